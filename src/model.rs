@@ -3,8 +3,16 @@
 //! Files scale their nodes freely, by 0.01 or by -1. Motion is simpler without that, so a model also has a rigid
 //! [`Skeleton`] with the same joints at the same places, and converts poses from it back to the nodes.
 
-use crate::math::{Affine, Mat3, Trs, Vec3};
+use nalgebra::Quaternion;
+
+use crate::animation::{Animation, Channel, Values};
+use crate::clip::Clip;
+use crate::error::Result;
+use crate::math::{Affine, Mat3, Quat, Rigid, Trs, Vec3};
 use crate::skeleton::Skeleton;
+
+/// A value within this share of its rest value is at rest: the difference is rounding in single precision.
+const REST_TOLERANCE: f32 = 1e-6;
 
 /// Every node of a scene, parents first, and its meshes.
 #[derive(Debug, Clone)]
@@ -59,4 +67,140 @@ pub(crate) struct Influence {
     /// An index into the mesh's `bones`.
     pub bone: u32,
     pub weight: f32,
+}
+
+/// A node as a file gives it, from which [`Model::new`] makes a [`Node`] and a joint.
+#[derive(Debug, Clone)]
+pub(crate) struct NodeSpec {
+    pub name: String,
+    /// An earlier entry of the same list.
+    pub parent: Option<usize>,
+    /// The node's index in the file.
+    pub index: usize,
+    pub rest: Trs,
+    pub is_bone: bool,
+}
+
+impl Model {
+    /// Folds the scale out of the nodes. Each joint is where its node is, and turns as the node's chain does.
+    pub fn new(specs: Vec<NodeSpec>, meshes: Vec<Mesh>, declared_roles: Vec<(String, usize)>) -> Result<Self> {
+        let mut skeleton = Skeleton::default();
+        let mut nodes: Vec<Node> = Vec::with_capacity(specs.len());
+        for NodeSpec { name, parent, index, rest, is_bone } in specs {
+            let outer = parent.and_then(|parent| nodes.get(parent)).map_or(Mat3::identity(), |node| node.stretch);
+            let rotation = rest.rotation * flip(rest.scale);
+            skeleton.push(name, parent, Rigid::new(outer * rest.translation, rotation))?;
+            let stretch = rotation.inverse().to_rotation_matrix() * outer * Affine::from(rest).linear;
+            nodes.push(Node { index, rest, stretch, is_bone });
+        }
+        Ok(Self { skeleton, nodes, meshes, declared_roles })
+    }
+
+    /// A clip of the skeleton as keys on the nodes. What stays at rest gets no channel.
+    pub fn animation(&self, name: &str, clip: &Clip) -> Animation {
+        let time = |frame: usize| (frame as f64 / clip.rate) as f32;
+        let mut channels = Vec::new();
+        for (joint, (track, rest)) in clip.tracks.iter().zip(self.skeleton.rest()).enumerate() {
+            let mut push =
+                |keys, values| channels.push(Channel { joint, times: (0..keys).map(time).collect(), values });
+            if !matches!(track.translations[..], [only] if is_same_place(only, rest.translation)) {
+                push(track.translations.len(), self.node_translations(joint, &track.translations));
+            }
+            if !matches!(track.rotations[..], [only] if is_same_turn(only, rest.rotation)) {
+                push(track.rotations.len(), self.node_rotations(joint, &track.rotations));
+            }
+        }
+
+        // An animation lasts until its last key, and needs a channel, so a still pose holds one rotation to the end.
+        if channels.iter().all(|channel| channel.times.len() < clip.frames) {
+            let joint = self.nodes.iter().position(|node| node.is_bone).unwrap_or(0);
+            if let Some(track) = clip.tracks.get(joint) {
+                let mut times = vec![0.0, time(clip.frames - 1)];
+                times.dedup();
+                let values = self.node_rotations(joint, &vec![track.rotation(0); times.len()]);
+                channels.retain(|channel| channel.joint != joint || matches!(channel.values, Values::Translations(_)));
+                channels.push(Channel { joint, times, values });
+            }
+        }
+        Animation { name: name.to_owned(), channels }
+    }
+
+    fn node_translations(&self, joint: usize, translations: &[Vec3]) -> Values {
+        let outer = self.skeleton.parents()[joint].map_or(Mat3::identity(), |parent| self.nodes[parent].stretch);
+        // Under a scale of zero no translation has any effect, so the node keeps its own.
+        let inverse = outer.try_inverse().filter(|inverse| inverse.sum().is_finite()).unwrap_or_else(Mat3::zeros);
+        let (node_rest, joint_rest) = (self.nodes[joint].rest.translation, self.skeleton.rest()[joint].translation);
+        Values::Translations(translations.iter().map(|place| node_rest + inverse * (place - joint_rest)).collect())
+    }
+
+    fn node_rotations(&self, joint: usize, rotations: &[Quat]) -> Values {
+        let rest = self.nodes[joint].rest;
+        let unflip = flip(rest.scale).inverse();
+        let mut previous = rest.rotation;
+        let keys = rotations.iter().map(|rotation| {
+            let key = Quat::new_normalize(*(rotation * unflip));
+            previous = if key.dot(&previous) < 0.0 { Quat::new_unchecked(-*key) } else { key };
+            previous
+        });
+        Values::Rotations(keys.collect())
+    }
+
+    /// Each node in the world, at rest.
+    pub fn rest_world(&self) -> Vec<Affine> {
+        self.world(self.nodes.iter().map(|node| node.rest))
+    }
+
+    /// Each node in the world, as a glTF player shows it `time` seconds into an animation.
+    pub fn play(&self, animation: &Animation, time: f32) -> Vec<Affine> {
+        let mut local: Vec<Trs> = self.nodes.iter().map(|node| node.rest).collect();
+        for channel in &animation.channels {
+            channel.apply(time, &mut local[channel.joint]);
+        }
+        self.world(local)
+    }
+
+    fn world(&self, local: impl IntoIterator<Item = Trs>) -> Vec<Affine> {
+        let mut world: Vec<Affine> = Vec::with_capacity(self.nodes.len());
+        for (&parent, local) in self.skeleton.parents().iter().zip(local) {
+            let local = Affine::from(local);
+            world.push(parent.map_or(local, |parent| world[parent] * local));
+        }
+        world
+    }
+}
+
+impl Mesh {
+    /// For each bone, the transform from the mesh to the world, given each node in the world.
+    pub fn palette(&self, world: &[Affine]) -> Vec<Affine> {
+        self.bones.iter().map(|bone| world[bone.joint] * bone.node_from_mesh).collect()
+    }
+
+    /// A vertex in the world, by linear-blend skinning.
+    #[inline]
+    pub fn vertex(&self, index: usize, palette: &[Affine]) -> Vec3 {
+        let position = self.positions[index];
+        let influences = &self.influences[index * self.influences_per_vertex..][..self.influences_per_vertex];
+        let weighted = influences.iter().take_while(|influence| influence.weight > 0.0);
+        weighted.map(|influence| palette[influence.bone as usize].point(position) * influence.weight).sum()
+    }
+}
+
+/// The half turn that leaves a scale with one sign on all axes: about the axis whose sign differs from the others.
+fn flip(scale: Vec3) -> Quat {
+    let [x, y, z] = [scale.x, scale.y, scale.z].map(|factor| factor < 0.0);
+    let axis = match (x == y, y == z) {
+        (true, true) => return Quat::identity(),
+        (false, true) => Vec3::x(),
+        (false, false) => Vec3::y(),
+        (true, false) => Vec3::z(),
+    };
+    Quat::new_unchecked(Quaternion::from_imag(axis))
+}
+
+fn is_same_place(place: Vec3, rest: Vec3) -> bool {
+    (place - rest).norm() <= REST_TOLERANCE * rest.norm()
+}
+
+fn is_same_turn(turn: Quat, rest: Quat) -> bool {
+    (*turn - *rest).norm().min((*turn + *rest).norm()) <= REST_TOLERANCE
 }
