@@ -1,1 +1,20 @@
 //! Bytes to data and back.
+//!
+//! [`bvh`] reads takes, and [`gltf`] reads characters and writes them back with new animations. Both work on bytes:
+//! [`files`] moves those to and from the disk, and [`text`] settles their encoding.
+
+pub(crate) mod bvh;
+pub(crate) mod files;
+pub(crate) mod gltf;
+mod signature;
+pub(crate) mod text;
+
+use std::path::Path;
+
+use crate::clip::Recording;
+use crate::error::{Result, Warning};
+
+/// Reads a take, in the units and axes of its file.
+pub(crate) fn read_recording(path: &Path, warnings: &mut Vec<Warning>) -> Result<Recording> {
+    bvh::parse(&files::read(path)?, warnings).map_err(|error| error.in_file(path))
+}

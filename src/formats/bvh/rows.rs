@@ -1,0 +1,127 @@
+//! The rows of numbers, read in blocks and stored by column.
+
+use super::scanner::Scanner;
+use super::{number, warning};
+use crate::error::{Error, Result, Warning};
+use crate::formats::text;
+
+/// Rows in a block: enough to fill vector registers many times, few enough for a block to stay in the cache.
+pub(super) const BLOCK_ROWS: usize = 32;
+
+/// One channel through one block.
+pub(super) type Column = [f32; BLOCK_ROWS];
+
+/// Consecutive frames. The columns hold stale numbers beyond `rows`.
+pub(super) struct Block<'a> {
+    pub columns: &'a [Column],
+    /// At least one.
+    pub rows: usize,
+}
+
+/// A reader of rows. A row may be wrapped over several lines, but always ends where a line does.
+pub(super) struct Rows<'a> {
+    text: &'a str,
+    offset: usize,
+    columns: Vec<Column>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(scanner: &Scanner<'a>, width: usize) -> Self {
+        Self { text: scanner.text, offset: scanner.offset, columns: vec![[0.0; BLOCK_ROWS]; width] }
+    }
+
+    /// A bound on the rows that are left: each number takes a digit and a blank.
+    pub fn most_that_fit(&self) -> usize {
+        (self.text.len() - self.offset) / (2 * self.columns.len())
+    }
+
+    pub fn next_block(&mut self, warnings: &mut Vec<Warning>) -> Result<Option<Block<'_>>> {
+        let mut rows = 0;
+        while rows < BLOCK_ROWS && self.read_row(rows, warnings)? {
+            rows += 1;
+        }
+        Ok((rows > 0).then_some(Block { columns: &self.columns, rows }))
+    }
+
+    /// Fills one row of the block, and says whether there was one.
+    fn read_row(&mut self, row: usize, warnings: &mut Vec<Warning>) -> Result<bool> {
+        let (text, bytes) = (self.text, self.text.as_bytes());
+        let start = next_word(bytes, self.offset);
+        let mut at = start;
+        for column in &mut self.columns {
+            // Most numbers start right after the one blank that ended the number before.
+            while bytes.get(at).is_some_and(|&byte| byte <= b' ') {
+                at += 1;
+            }
+            if let Some((value, length)) = number::plain(&bytes[at..]) {
+                column[row] = value;
+                at += length + 1;
+            } else if let Some((value, end)) = unusual_number(text, at)? {
+                column[row] = value;
+                at = bytes.len().min(end + 1);
+            } else {
+                if start < bytes.len() {
+                    warnings
+                        .push(warning(format!("{}: the last frame is cut short, and was left out", self.line(start))));
+                }
+                self.offset = bytes.len();
+                return Ok(false);
+            }
+        }
+        self.offset = next_word(bytes, at);
+        if self.offset < bytes.len() && !bytes[at - 1..self.offset].iter().any(is_line_end) {
+            return Err(self.wrong_length(start));
+        }
+        Ok(true)
+    }
+
+    /// The error for a row that began at `start` and ended in the middle of a line.
+    #[cold]
+    fn wrong_length(&self, start: usize) -> Error {
+        let count = |line: &str| line.split_ascii_whitespace().count();
+        let bytes = self.text.as_bytes();
+        // A row that ran over into another line is short, and ends before that line.
+        let end = bytes[start..self.offset].iter().rposition(is_line_end);
+        let end = end.or_else(|| bytes[start..].iter().position(is_line_end)).map_or(bytes.len(), |end| start + end);
+        let (found, wanted) = (count(&self.text[start..end]), self.columns.len());
+        Error::malformed(format!("the frame has {found} numbers, but the hierarchy has {wanted} channels"))
+            .at(self.line(start))
+            .with_help("correct or remove the line, or export the take again")
+    }
+
+    fn line(&self, offset: usize) -> String {
+        text::line_at(self.text, offset)
+    }
+}
+
+/// The slow path: the next number and where it ends, or nothing if the file ends before or within it.
+#[inline(never)]
+fn unusual_number(text: &str, offset: usize) -> Result<Option<(f32, usize)>> {
+    let bytes = text.as_bytes();
+    let start = next_word(bytes, offset);
+    let end = bytes[start..].iter().position(|&byte| byte <= b' ').map_or(bytes.len(), |length| start + length);
+    let word = &text[start..end];
+    match number::parse(word) {
+        Some(value) => Ok(Some((value as f32, end))),
+        // One more digit completes a number that was cut, such as `-` or `1e`.
+        None if end == bytes.len() && number::parse(&format!("{word}0")).is_some() => Ok(None),
+        None => Err(Error::malformed(format!("{} is not a usable number", text::quote(word)))
+            .at(text::line_at(text, start))
+            .with_help("correct or remove the line; if the capture has gaps, fill them and export it again")),
+    }
+}
+
+/// Where the next word starts, past blanks and comments.
+fn next_word(bytes: &[u8], mut at: usize) -> usize {
+    loop {
+        match &bytes[at..] {
+            [..=b' ', ..] => at += 1,
+            rest @ ([b'#', ..] | [b'/', b'/', ..]) => at += rest.iter().position(is_line_end).unwrap_or(rest.len()),
+            _ => return at,
+        }
+    }
+}
+
+fn is_line_end(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}

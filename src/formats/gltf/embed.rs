@@ -1,0 +1,150 @@
+//! Gathers every buffer and image into one buffer, so that a document needs no other file.
+
+use std::ops::Range;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::accessor::View;
+use super::container::ALIGNMENT;
+use super::json::{Json, Object, dangling, parse, raw};
+use super::malformed;
+use super::uri::SideFiles;
+use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
+use crate::formats::text;
+
+/// The most bytes of buffers and images together. A small file could otherwise name one large file endlessly.
+const MAX_EMBEDDED_BYTES: usize = 1 << 30;
+
+/// Extensions of a buffer view that hold a range of a buffer of their own.
+const RANGE_EXTENSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
+
+/// Image formats, each with where its signature starts and what that is.
+const IMAGE_TYPES: [(&str, usize, &[u8]); 6] = [
+    ("image/png", 0, b"\x89PNG"),
+    ("image/jpeg", 0, b"\xFF\xD8\xFF"),
+    ("image/webp", 8, b"WEBP"),
+    ("image/ktx2", 0, b"\xABKTX 20"),
+    ("image/avif", 4, b"ftypavif"),
+    ("image/vnd-ms.dds", 0, b"DDS "),
+];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Buffer {
+    uri: Option<String>,
+    byte_length: usize,
+}
+
+/// Joins the buffers and points every view at the result. Its length is a multiple of [`ALIGNMENT`].
+pub(super) fn buffers(json: &mut Json, mut chunk: Option<Vec<u8>>, side_files: &mut SideFiles) -> Result<Vec<u8>> {
+    let mut binary = Vec::new();
+    let mut ranges = Vec::new();
+    for (index, buffer) in json.all::<Buffer>("buffers")?.into_iter().enumerate() {
+        let path = format!("/buffers/{index}");
+        let mut bytes = match &buffer.uri {
+            Some(uri) => side_files.load(uri).map_err(|error| error.at(format!("{path}/uri")))?,
+            None => chunk.take().ok_or_else(|| malformed(&path, "the buffer has no URI and no binary chunk"))?,
+        };
+        if bytes.len() < buffer.byte_length {
+            let cause =
+                format!("the buffer is cut short: {} of its {} bytes are there", bytes.len(), buffer.byte_length);
+            return Err(malformed(path, cause));
+        }
+        bytes.truncate(buffer.byte_length);
+        ranges.push(append(&mut binary, bytes).map_err(|error| error.at(path))?);
+    }
+
+    if ranges.len() > 1 {
+        move_views(json, &ranges)?;
+    }
+    if !ranges.is_empty() {
+        let mut first: Object = json.get("buffers", 0, "")?;
+        first.remove("uri");
+        json.set_list("buffers", vec![raw(&first)?]);
+    }
+    Ok(binary)
+}
+
+fn move_views(json: &mut Json, buffers: &[Range<usize>]) -> Result<()> {
+    let mut views = Vec::new();
+    for (index, mut view) in json.all::<Object>("bufferViews")?.into_iter().enumerate() {
+        let path = format!("/bufferViews/{index}");
+        move_range(&mut view, buffers, &path)?;
+        let mut extensions: Object = view.get("extensions").unwrap_or_default();
+        for name in RANGE_EXTENSIONS {
+            if let Some(mut extension) = extensions.get(name) {
+                move_range(&mut extension, buffers, &format!("{path}/extensions/{name}"))?;
+                extensions.set(name, extension)?;
+                view.set("extensions", &extensions)?;
+            }
+        }
+        views.push(raw(&view)?);
+    }
+    json.set_list("bufferViews", views);
+    Ok(())
+}
+
+fn move_range(object: &mut Object, buffers: &[Range<usize>], path: &str) -> Result<()> {
+    let view: View = parse(&raw(object)?, || path.to_owned())?;
+    let buffer = buffers.get(view.buffer).ok_or_else(|| dangling(path, "buffers", view.buffer, buffers.len()))?;
+    let start = buffer.start + view.range(buffer.len(), path)?.start;
+    object.set("buffer", 0)?;
+    object.set("byteOffset", start)
+}
+
+/// Moves images into buffer views. One that cannot be had keeps its URI, since no motion depends on it.
+pub(super) fn images(
+    json: &mut Json,
+    binary: &mut Vec<u8>,
+    side_files: &mut SideFiles,
+    warnings: &mut Vec<Warning>,
+) -> Result<()> {
+    let mut images: Vec<Object> = json.all("images")?;
+    let mut views = Vec::new();
+    for (index, image) in images.iter_mut().enumerate() {
+        let Some(uri) = image.get::<String>("uri") else { continue };
+        let path = format!("/images/{index}/uri");
+        match load_image(&uri, side_files) {
+            Ok((bytes, mime_type)) => {
+                let range = append(binary, bytes).map_err(|error| error.at(path))?;
+                image.remove("uri");
+                image.set("mimeType", mime_type)?;
+                image.set("bufferView", json.list("bufferViews").len() + views.len())?;
+                views.push(raw(&json!({ "buffer": 0, "byteOffset": range.start, "byteLength": range.len() }))?);
+            }
+            Err(error) if error.kind() == ErrorKind::Unsupported => return Err(error.at(path)),
+            Err(error) => {
+                let message = format!("{path}: a texture cannot be embedded: {}", error.cause());
+                warnings.push(Warning::new(WarningKind::File, message));
+            }
+        }
+    }
+    if !views.is_empty() {
+        json.set_list("images", images.iter().map(raw).collect::<Result<_>>()?);
+        json.set_list("bufferViews", json.list("bufferViews").iter().cloned().chain(views).collect());
+    }
+    Ok(())
+}
+
+fn load_image(uri: &str, side_files: &mut SideFiles) -> Result<(Vec<u8>, &'static str)> {
+    let bytes = side_files.load(uri)?;
+    let known = IMAGE_TYPES.iter().find(|(_, start, mark)| bytes.get(*start..).is_some_and(|at| at.starts_with(mark)));
+    let unknown = || Error::malformed(format!("{} is in no image format of glTF", text::quote(uri)));
+    Ok((bytes, known.ok_or_else(unknown)?.0))
+}
+
+fn append(binary: &mut Vec<u8>, bytes: Vec<u8>) -> Result<Range<usize>> {
+    let range = binary.len()..binary.len() + bytes.len();
+    if range.end > MAX_EMBEDDED_BYTES {
+        let error = Error::unsupported(format!("buffers and images exceed {} GiB", MAX_EMBEDDED_BYTES >> 30));
+        return Err(error.with_help("export the character alone, or with smaller textures"));
+    }
+    if binary.is_empty() {
+        *binary = bytes;
+    } else {
+        binary.extend(bytes);
+    }
+    binary.resize(range.end.next_multiple_of(ALIGNMENT), 0);
+    Ok(range)
+}

@@ -1,0 +1,96 @@
+//! What a URI refers to: data written into it, or a file beside the character.
+
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::{files, text};
+
+/// Writes padding, and reads with or without it.
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+/// Loads URIs, and remembers which files they led to.
+pub(super) struct SideFiles<'a> {
+    folder: Option<&'a Path>,
+    paths: Vec<PathBuf>,
+}
+
+impl<'a> SideFiles<'a> {
+    pub fn new(folder: Option<&'a Path>) -> Self {
+        Self { folder, paths: Vec::new() }
+    }
+
+    /// The bytes behind a URI. A file that is not to be had is an [`ErrorKind::Io`].
+    pub fn load(&mut self, uri: &str) -> Result<Vec<u8>> {
+        if let Some(data) = uri.strip_prefix("data:") {
+            return decode(data).ok_or_else(|| {
+                Error::malformed("the data URI is damaged").with_help("export or download the character again")
+            });
+        }
+        let path = self.locate(uri)?;
+        let bytes =
+            files::read(&path).map_err(|error| unavailable(uri, &format!("is there, but {}", error.cause())))?;
+        self.paths.push(path);
+        Ok(bytes)
+    }
+
+    pub fn into_paths(self) -> Vec<PathBuf> {
+        self.paths
+    }
+
+    fn locate(&self, uri: &str) -> Result<PathBuf> {
+        if uri.contains("://") || uri.starts_with("//") || uri.starts_with(r"\\") {
+            return Err(unavailable(uri, "is an address, and nothing is ever fetched"));
+        }
+        let missing = || unavailable(uri, "is missing");
+        let folder = self.folder.and_then(|folder| folder.canonicalize().ok()).ok_or_else(missing)?;
+        // Exporters forget to escape names, and on Windows they write backslashes.
+        let names = [text::decode(&unescape(uri)).into_owned(), uri.to_owned()].map(|name| name.replace('\\', "/"));
+        let mut local = names.iter().filter(|name| !name.starts_with("//"));
+        let path = local.find_map(|name| folder.join(name).canonicalize().ok()).ok_or_else(missing)?;
+        // Whatever is read ends up in the output, so a character must not be able to name private files.
+        if !path.starts_with(&folder) {
+            let error = Error::unsupported(format!("{} is outside the character's folder", text::quote(uri)));
+            return Err(error.with_help("move it into that folder and correct the URI, or export a .glb"));
+        }
+        if path.is_file() { Ok(path) } else { Err(missing()) }
+    }
+}
+
+fn unavailable(uri: &str, reason: &str) -> Error {
+    Error::new(ErrorKind::Io, format!("{} {reason}", text::quote(uri)))
+        .with_help("keep a character's side files beside it, or export a .glb")
+}
+
+/// A data URI for a buffer.
+pub(super) fn encode(bytes: &[u8]) -> String {
+    let mut uri = "data:application/octet-stream;base64,".to_owned();
+    BASE64.encode_string(bytes, &mut uri);
+    uri
+}
+
+fn decode(data: &str) -> Option<Vec<u8>> {
+    let (kind, payload) = data.split_once(',')?;
+    if !kind.ends_with(";base64") {
+        return Some(unescape(payload));
+    }
+    BASE64.decode(payload).or_else(|_| BASE64.decode(unescape(&payload.replace(char::is_whitespace, "")))).ok()
+}
+
+/// Undoes percent-encoding. A stray `%` stays.
+fn unescape(text: &str) -> Vec<u8> {
+    let digit = |byte: u8| char::from(byte).to_digit(16);
+    let (mut rest, mut bytes) = (text.as_bytes(), Vec::new());
+    while let Some(&first) = rest.first() {
+        let escaped = if let [b'%', high, low, ..] = *rest { digit(high).zip(digit(low)) } else { None };
+        let (byte, length) = escaped.map_or((first, 1), |(high, low)| ((16 * high + low) as u8, "%00".len()));
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+    bytes
+}
