@@ -204,3 +204,92 @@ fn is_same_place(place: Vec3, rest: Vec3) -> bool {
 fn is_same_turn(turn: Quat, rest: Quat) -> bool {
     (*turn - *rest).norm().min((*turn + *rest).norm()) <= REST_TOLERANCE
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::clip::Track;
+
+    const UNIFORM: [[f32; 3]; 7] =
+        [[1.0; 3], [0.01; 3], [-2.0; 3], [-1.0, 1.0, 1.0], [3.0, -3.0, 3.0], [1.0, 1.0, -1.0], [-1.0, -1.0, 1.0]];
+
+    /// Four nodes in a chain, of which the first and third are scaled.
+    fn chain(scale: [f32; 3]) -> Model {
+        let spec = |index: usize| {
+            let rotation = Quat::from_euler_angles(0.3, index as f32, -0.8);
+            let scale = if index.is_multiple_of(2) { scale.into() } else { Vec3::repeat(1.0) };
+            let rest = Trs { translation: Vec3::new(0.1, 0.5, 0.2), rotation, scale };
+            NodeSpec { name: String::new(), parent: index.checked_sub(1), index, rest, is_bone: index > 0 }
+        };
+        Model::new((0..4).map(spec).collect(), Vec::new(), Vec::new()).unwrap()
+    }
+
+    fn still(model: &Model, frames: usize) -> Clip {
+        Clip { rate: 10.0, frames, tracks: model.skeleton.rest().iter().copied().map(Track::constant).collect() }
+    }
+
+    fn assert_joints_match_nodes(model: &Model, local: &[Rigid], nodes: &[Affine]) {
+        for ((joint, node), world) in model.skeleton.to_world(local).into_iter().zip(&model.nodes).zip(nodes) {
+            assert!((joint.translation - world.translation).norm() < 1e-4);
+            assert!((Affine::from(joint).linear * node.stretch - world.linear).norm() <= 1e-5 * world.linear.norm());
+        }
+    }
+
+    #[test]
+    fn a_node_is_its_joint_times_its_stretch_under_any_scale() {
+        for model in UNIFORM.into_iter().chain([[1.0, -2.0, 3.0], [1.0, 0.0, 1.0], [0.0; 3]]).map(chain) {
+            assert_joints_match_nodes(&model, model.skeleton.rest(), &model.rest_world());
+        }
+    }
+
+    #[test]
+    fn a_uniform_scale_stretches_evenly_even_if_mirrored() {
+        for Node { stretch, .. } in UNIFORM.into_iter().flat_map(|scale| chain(scale).nodes) {
+            assert!((stretch / stretch.m11 - Mat3::identity()).norm() < 1e-5);
+        }
+    }
+
+    #[test]
+    fn a_played_animation_shows_the_clip() {
+        for model in UNIFORM.map(chain) {
+            let track = Track {
+                translations: (0..9).map(|frame| Vec3::new(0.1, 0.2, frame as f32 * 0.1)).collect(),
+                rotations: (0..9).map(|frame| Quat::from_euler_angles(frame as f32, 0.2, 0.3)).collect(),
+            };
+            let animation = model.animation("", &Clip { rate: 10.0, frames: 9, tracks: vec![track.clone(); 4] });
+            assert_joints_match_nodes(&model, &[track.at(7); 4], &model.play(&animation, 0.7));
+        }
+    }
+
+    #[test]
+    fn keys_are_unit_quaternions_without_sign_flips() {
+        let model = chain([1.0; 3]);
+        let (mut clip, rest) = (still(&model, 3), model.nodes[2].rest.rotation);
+        clip.tracks[2].rotations = [-1.0, 1.01, -1.0].map(|factor| Quat::new_unchecked(*rest * factor)).to_vec();
+        let channels = model.animation("", &clip).channels;
+        let [Channel { joint: 2, values: Values::Rotations(keys), .. }] = &channels[..] else { panic!("{channels:?}") };
+        assert!(keys.iter().all(|key| (**key - *rest).norm() < 1e-6));
+    }
+
+    #[test]
+    fn a_still_clip_keeps_its_duration_and_keys_only_what_left_rest() {
+        let model = chain([0.01; 3]);
+        let keys = |clip: &Clip| -> Vec<_> {
+            model.animation("", clip).channels.into_iter().map(|channel| (channel.joint, channel.times)).collect()
+        };
+        assert_eq!(keys(&still(&model, 1)), [(1, vec![0.0])]);
+        let mut clip = still(&model, 21);
+        clip.tracks[1].rotations[0] = Quat::identity();
+        clip.tracks[3].translations[0] *= 2.0;
+        assert_eq!(keys(&clip), [(3, vec![0.0]), (1, vec![0.0, 2.0])]);
+    }
+
+    #[test]
+    fn under_a_zero_scale_a_node_keeps_its_translation() {
+        let model = chain([0.0; 3]);
+        let mut clip = still(&model, 2);
+        clip.tracks[1].translations = vec![Vec3::x(), Vec3::y()];
+        let wanted = Values::Translations(vec![model.nodes[1].rest.translation; 2]);
+        assert_eq!(model.animation("", &clip).channels[0].values, wanted);
+    }
+}

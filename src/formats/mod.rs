@@ -4,6 +4,8 @@
 //! [`files`] moves those to and from the disk, and [`text`] settles their encoding.
 
 pub(crate) mod bvh;
+#[cfg(test)]
+mod damage;
 pub(crate) mod files;
 pub(crate) mod gltf;
 mod signature;
