@@ -44,6 +44,26 @@ impl Rotations {
         }
     }
 
+    /// Negates quaternions so that each is on the same side as the one before it, starting from `previous`.
+    pub fn follow(&mut self, previous: Quat) {
+        let [x, y, z] = &mut self.vector;
+        let components = [x, y, z, &mut self.scalar];
+        let mut signs = [0.0; BLOCK_ROWS];
+        for (component, before) in components.iter().zip(&previous.coords) {
+            signs[0] += component[0] * before;
+            (1..BLOCK_ROWS).for_each(|row| signs[row] += component[row] * component[row - 1]);
+        }
+        // So far these are dot products. A negative one flips its row and all that follow.
+        let mut sign = 1.0;
+        for dot in &mut signs {
+            sign = if *dot < 0.0 { -sign } else { sign };
+            *dot = sign;
+        }
+        for component in components {
+            (0..BLOCK_ROWS).for_each(|row| component[row] *= signs[row]);
+        }
+    }
+
     #[inline]
     pub fn get(&self, row: usize) -> Quat {
         let [x, y, z] = &self.vector;

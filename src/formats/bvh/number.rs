@@ -6,6 +6,7 @@ const MAX_MAGNITUDE: f64 = 1e12;
 const WINDOW_BYTES: usize = 32;
 
 const TENTHS: [f64; 9] = [1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8];
+const TENS: [i64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
 
 /// Any finite number of a believable size.
@@ -21,16 +22,17 @@ pub(super) fn parse(word: &str) -> Option<f64> {
 pub(super) fn plain(bytes: &[u8]) -> Option<(f32, usize)> {
     let window: &[u8; WINDOW_BYTES] = bytes.first_chunk()?;
     let sign = usize::from(window[0] == b'-');
-    let (mut value, mut digits) = digit_run(window, sign)?;
+    let (whole, mut digits) = digit_run(window, sign)?;
+    let mut value = whole as f64;
     let mut end = sign + digits;
     if matches!(window.get(end)?, b'.' | b',') {
         let (fraction, count) = digit_run(window, end + 1)?;
-        value += fraction * TENTHS[count];
+        value = (whole * TENS[count] + fraction) as f64 * TENTHS[count];
         digits += count;
         end += 1 + count;
         if window.get(end)?.is_ascii_digit() {
             let (fraction, count) = digit_run(window, end)?;
-            value += fraction * TENTHS[count] * TENTHS[8];
+            value += fraction as f64 * TENTHS[count] * TENTHS[8];
             end += count;
         }
     }
@@ -41,7 +43,7 @@ pub(super) fn plain(bytes: &[u8]) -> Option<(f32, usize)> {
 
 /// The value and count of up to eight digits at `start`, all worked on at once in one register.
 #[inline]
-fn digit_run(window: &[u8; WINDOW_BYTES], start: usize) -> Option<(f64, usize)> {
+fn digit_run(window: &[u8; WINDOW_BYTES], start: usize) -> Option<(i64, usize)> {
     let bytes = u64::from_le_bytes(*window.get(start..)?.first_chunk()?) ^ (EACH_BYTE * u64::from(b'0'));
     // Digits are now 0 to 9. Any other byte has its top bit set, or gains it when 118 is added.
     let others = (bytes | bytes.wrapping_add(EACH_BYTE * 118)) & (EACH_BYTE * 128);
@@ -51,7 +53,7 @@ fn digit_run(window: &[u8; WINDOW_BYTES], start: usize) -> Option<(f64, usize)> 
     let pairs = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
     let eight = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
-    Some((f64::from(eight as u32), count as usize))
+    Some((eight as i64, count as usize))
 }
 
 #[cfg(test)]

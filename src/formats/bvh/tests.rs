@@ -270,7 +270,7 @@ fn an_independent_reader_agrees() {
     let (ours, theirs) = (read(&text).0, bvh_anim::from_str(&text).unwrap());
     assert_eq!(ours.clip.frames, theirs.frames().count());
     for (index, joint) in theirs.joints().enumerate() {
-        assert_eq!(ours.skeleton.names()[index].as_bytes(), &joint.data().name()[..]);
+        assert_eq!(ours.skeleton.names()[index].as_bytes(), joint.data().name());
         assert_eq!(ours.skeleton.rest()[index].translation, Vec3::from(<[f32; 3]>::from(*joint.data().offset())));
         for (frame, row) in theirs.frames().enumerate() {
             let mut wanted = Rigid::identity();

@@ -97,12 +97,8 @@ fn push_rotations(rotations: &mut Vec<Quat>, joint: &Joint, block: &Block, rows:
     for channel in channels(joint, Property::Rotation) {
         turned.turn(channel.axis, &block.columns[channel.column]);
     }
-    let mut previous = rotations.last().copied().unwrap_or_else(Quat::identity);
-    rotations.extend((0..rows).map(|row| {
-        let rotation = turned.get(row);
-        previous = if rotation.dot(&previous) < 0.0 { Quat::new_unchecked(-*rotation) } else { rotation };
-        previous
-    }));
+    turned.follow(rotations.last().copied().unwrap_or_else(Quat::identity));
+    rotations.extend((0..rows).map(|row| turned.get(row)));
 }
 
 /// Most exporters write a joint's whole position, but some write how far it is from its `OFFSET`.
