@@ -1,11 +1,34 @@
-//! Puts motion-capture takes on glTF characters.
+//! Puts motion-capture takes on glTF characters, with their contacts kept.
+//!
+//! ```
+//! use mocap_retarget::{Character, Options, Take};
+//!
+//! let hero = Character::open("rigs/hero.gltf")?;
+//! let walk = hero.retarget(&Take::open("mocap/walk.bvh")?, &Options::default())?;
+//! hero.save(&[walk], std::env::temp_dir().join("walk.glb"))?;
+//! # Ok::<(), mocap_retarget::Error>(())
+//! ```
+//!
+//! A [`Character`] is analysed once, and then takes any number of [`Take`]s, from any number of threads. Each gives
+//! a [`Motion`]. Nothing here prints or panics on bad input: failures are [`Error`]s, and repairs are [`Warning`]s.
 
+mod anatomy;
 mod animation;
 mod clip;
+mod constrain;
+mod contact;
 mod error;
+mod figure;
 mod formats;
 mod math;
 mod model;
+mod performance;
+mod pipeline;
+mod poses;
 mod skeleton;
+mod solve;
+mod transfer;
 
+pub use anatomy::Finding;
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
+pub use pipeline::{Align, Character, FrameRate, Motion, Options, Take};

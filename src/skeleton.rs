@@ -43,12 +43,17 @@ impl Skeleton {
     }
 
     /// Forward kinematics: from a pose relative to the parents to one in the world.
-    pub(crate) fn to_world(&self, local: &[Rigid]) -> Vec<Rigid> {
+    pub(crate) fn to_world(&self, local: impl IntoIterator<Item = Rigid>) -> Vec<Rigid> {
         let mut world: Vec<Rigid> = Vec::with_capacity(self.len());
-        for (&parent, &local) in self.parents.iter().zip(local) {
+        for (&parent, local) in self.parents.iter().zip(local) {
             world.push(parent.map_or(local, |parent| world[parent] * local));
         }
         world
+    }
+
+    /// The rest pose in the world.
+    pub(crate) fn rest_world(&self) -> Vec<Rigid> {
+        self.to_world(self.rest.iter().copied())
     }
 
     /// The joint itself, then its parent, and so on up to a root.

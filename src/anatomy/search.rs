@@ -1,0 +1,171 @@
+//! Chooses the legs and the arms among the pairs of chains, and tells left from right.
+
+use super::chains::{self, Chain, Pair};
+use super::evidence::Evidence;
+use super::role::{LimbKind, Side};
+use super::{names, trunk};
+use crate::math::signal::smoothstep;
+use crate::math::{FORWARD, Rigid, UP, Vec3, best_by, centroid, reject, unit};
+
+/// Only this many different pairs are tried as the legs, and as the arms.
+const FINALISTS: usize = 6;
+/// The vote against arms that have no head above them: they are more likely ears or plaits.
+const HEADLESS: f32 = 1.5;
+
+/// The four limbs, each pair with its left chain first.
+pub(super) struct Limbs {
+    pub legs: Pair,
+    pub arms: Pair,
+    /// By how many votes the legs, and the arms, beat the next best.
+    pub margins: [f32; 2],
+    /// The votes for the sides as chosen, and those that came from the shape alone.
+    pub side_votes: SideVotes,
+}
+
+/// Positive for the first chain of a pair being the left one.
+#[derive(Clone, Copy)]
+pub(super) struct SideVotes {
+    pub shape: f32,
+    pub names: f32,
+}
+
+pub(super) fn find_limbs(evidence: &Evidence) -> Option<Limbs> {
+    let pairs = chains::pairs(evidence);
+    let [legs, arms] = [LimbKind::Leg, LimbKind::Arm].map(|kind| finalists(evidence, &pairs, kind));
+    let bodies = legs.iter().flat_map(|legs| arms.iter().map(move |arms| (legs, arms)));
+    let mut bodies: Vec<(f32, [Pair; 2])> = bodies
+        .filter_map(|(legs, arms)| Some((legs.score + arms.score + together(evidence, legs, arms)?, [*legs, *arms])))
+        .collect();
+    bodies.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let (best, [mut legs, mut arms]) = *bodies.first()?;
+    let margin = |which: usize| {
+        let rival = bodies.iter().find(|(_, other)| !overlap(evidence, &other[which], &bodies[0].1[which]));
+        rival.map_or(f32::INFINITY, |(score, _)| best - score)
+    };
+    let margins = [margin(0), margin(1)];
+
+    if evidence.over_poses(|pose| across(&legs, pose).dot(&across(&arms, pose))) < 0.0 {
+        arms.chains.swap(0, 1);
+    }
+    let mut side_votes = side_votes(evidence, &legs, &arms);
+    if side_votes.shape + side_votes.names < 0.0 {
+        legs.chains.swap(0, 1);
+        arms.chains.swap(0, 1);
+        side_votes = SideVotes { shape: -side_votes.shape, names: -side_votes.names };
+    }
+    Some(Limbs { legs, arms, margins, side_votes })
+}
+
+fn across(pair: &Pair, pose: &[Rigid]) -> Vec3 {
+    unit(pose[pair.chains[0].upper].translation - pose[pair.chains[1].upper].translation)
+}
+
+/// Whether a limb of one pair hangs from a limb of the other.
+fn overlap(evidence: &Evidence, a: &Pair, b: &Pair) -> bool {
+    let related = |a: &Chain, b: &Chain| evidence.is_under(a.upper, b.upper) || evidence.is_under(b.upper, a.upper);
+    a.chains.iter().any(|a| b.chains.iter().any(|b| related(a, b)))
+}
+
+/// The best few pairs as one kind of limb, each in its best reading.
+fn finalists(evidence: &Evidence, pairs: &[Pair], kind: LimbKind) -> Vec<Pair> {
+    let heights = || {
+        evidence
+            .live_joints()
+            .map(|joint| evidence.place(joint))
+            .chain(evidence.flesh.iter().flat_map(|flesh| flesh.points.iter().copied()))
+            .map(|point| point.y)
+    };
+    let floor = crate::math::signal::percentile(heights(), 0.02).unwrap_or(0.0);
+    let mut ranked: Vec<Pair> =
+        pairs.iter().map(|pair| Pair { score: pair.score + as_kind(evidence, pair, kind, floor), ..*pair }).collect();
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+    ranked.truncate(16 * FINALISTS);
+    ranked.iter_mut().for_each(|pair| pair.score += pair.named_as(evidence, kind));
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let mut kept: Vec<Pair> = Vec::new();
+    for pair in ranked {
+        let same = |a: &Chain, b: &Chain| evidence.is_under(a.upper, b.upper) || evidence.is_under(b.upper, a.upper);
+        let repeats = |other: &Pair| pair.chains.iter().all(|a| other.chains.iter().any(|b| same(a, b)));
+        if kept.len() < FINALISTS && !kept.iter().any(repeats) {
+            kept.push(pair);
+        }
+    }
+    kept
+}
+
+/// The votes of a pair's proportions, and of its place on a standing body, for one kind of limb.
+fn as_kind(evidence: &Evidence, pair: &Pair, kind: LimbKind, floor: f32) -> f32 {
+    let [a, b] = pair.chains;
+    let width = evidence.distance(a.upper, b.upper) / pair.length();
+    // Clavicles start near the middle, and shoulders do not.
+    let narrow = if kind == LimbKind::Arm { smoothstep(0.3, 0.08, width) } else { 0.0 };
+    let wide = smoothstep(1.2, 3.0, width);
+    if !evidence.stands {
+        return -narrow - wide;
+    }
+    let pose = &evidence.poses[0];
+    let height = |point: Vec3| (point.y - floor) / (pair.middle(pose).y - floor).max(1e-3 * evidence.size);
+    let tips = (height(a.tip_in(pose)) + height(b.tip_in(pose))) / 2.0;
+    let tilted = (height(evidence.place(a.upper)) - height(evidence.place(b.upper))).abs();
+    let placed = match kind {
+        LimbKind::Leg => {
+            let knee_on_floor = a.lower.map_or(0.0, |knee| smoothstep(0.3, 0.12, height(evidence.place(knee))));
+            -4.0 * smoothstep(0.25, 0.9, tips) - 2.0 * knee_on_floor
+        }
+        LimbKind::Arm => 0.0,
+    };
+    placed - narrow - wide - 4.0 * tilted.min(1.0)
+}
+
+/// The votes for two pairs being the legs and the arms of one body, or `None` if they cannot be.
+fn together(evidence: &Evidence, legs: &Pair, arms: &Pair) -> Option<f32> {
+    let trunk_length = evidence.over_poses(|pose| (arms.middle(pose) - legs.middle(pose)).norm());
+    if overlap(evidence, legs, arms) || trunk_length < 0.15 * legs.length() {
+        return None;
+    }
+    let depth = |pair: &Pair| pair.fork.map_or(0, |fork| evidence.skeleton.lineage(fork).count()) as f32;
+    let arms_branch_later = 0.4 * (depth(arms) - depth(legs)).clamp(-1.0, 1.0);
+    let head = if trunk::neck_base(evidence, legs, arms).is_some() { 0.0 } else { -HEADLESS };
+    let posture = if evidence.stands {
+        2.0 * unit(arms.middle(&evidence.poses[0]) - legs.middle(&evidence.poses[0])).y
+    } else {
+        // A performer's legs are longer than the arms.
+        (legs.length() / arms.length()).ln().clamp(-0.5, 0.5)
+    };
+    Some(arms_branch_later + head + posture)
+}
+
+/// Knees fold backwards and feet point forwards; left follows from that.
+fn side_votes(evidence: &Evidence, legs: &Pair, arms: &Pair) -> SideVotes {
+    let mut shape = 0.0;
+    for leg in &legs.chains {
+        let foot = leg.end.and_then(|foot| Some((foot, foot_direction(evidence, foot)?)));
+        shape += evidence.over_poses(|pose| {
+            let (socket, ankle, left) = (pose[leg.upper].translation, leg.tip_in(pose), across(legs, pose));
+            let knee = leg.lower.map_or((socket + ankle) / 2.0, |knee| pose[knee].translation);
+            let (thigh, shin) = (unit(knee - socket), unit(ankle - knee));
+            let toes = foot.map_or(0.0, |(foot, direction)| (pose[foot].rotation * direction).cross(&shin).dot(&left));
+            // A character's legs may be an animal's, which fold the other way, so its feet count for more.
+            (thigh.cross(&shin).dot(&left) * 2.0).clamp(-1.0, 1.0) * if evidence.stands { 0.3 } else { 1.0 } + toes
+        });
+    }
+    if evidence.stands {
+        // glTF asks characters to face +Z, and most do.
+        shape += 0.1 * across(legs, &evidence.poses[0]).cross(&UP).dot(&FORWARD);
+    }
+    let named = |chain: &Chain| names::side(evidence.name(chain.upper)).map_or(0.0, Side::sign);
+    let names = [legs, arms].iter().map(|pair| 0.06 * (named(&pair.chains[0]) - named(&pair.chains[1]))).sum();
+    SideVotes { shape, names }
+}
+
+/// Which way a foot points in its own space. Shorter than a unit vector if that is unclear.
+fn foot_direction(evidence: &Evidence, foot: usize) -> Option<Vec3> {
+    let offsets = || evidence.points_below(foot).map(|point| reject(point - evidence.place(foot), UP));
+    match best_by(offsets(), Vec3::norm) {
+        Some(farthest) => Some(
+            evidence.poses[0][foot].rotation.inverse() * (centroid(offsets()) + farthest)
+                / (1.5 * farthest.norm()).max(1e-20),
+        ),
+        None => evidence.bone_end(foot).map(unit),
+    }
+}

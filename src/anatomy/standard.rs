@@ -1,0 +1,28 @@
+//! The standard adult, in metres. Takes are scaled to its legs and characters to its height, so that one set of
+//! thresholds serves every file. A take has no skin, and borrows this body's girth.
+
+pub(crate) const HEIGHT: f32 = 1.75;
+/// From the hip socket to the ankle.
+pub(crate) const LEG: f32 = 0.85;
+
+/// Above the sole of a flat foot.
+pub(crate) const ANKLE_HEIGHT: f32 = 0.07;
+/// Along the sole from below the ankle: back to the heel, and on to the ball; then from the ball to the tip.
+pub(crate) const HEEL_LENGTH: f32 = 0.04;
+pub(crate) const BALL_LENGTH: f32 = 0.14;
+pub(crate) const TOE_LENGTH: f32 = 0.05;
+
+/// From the wrist to the middle of the palm, and to the fingertips.
+pub(crate) const PALM_LENGTH: f32 = 0.08;
+pub(crate) const HAND_LENGTH: f32 = 0.19;
+/// From the middle of the hand to its skin.
+pub(crate) const PALM_RADIUS: f32 = 0.02;
+
+pub(crate) const KNEE_RADIUS: f32 = 0.06;
+pub(crate) const ELBOW_RADIUS: f32 = 0.045;
+pub(crate) const THIGH_RADIUS: f32 = 0.08;
+/// Half the trunk's width, and half its depth.
+pub(crate) const TRUNK_RADII: [f32; 2] = [0.16, 0.12];
+pub(crate) const HEAD_RADIUS: f32 = 0.105;
+/// From the head's joint up to its middle.
+pub(crate) const HEAD_CENTRE: f32 = 0.07;

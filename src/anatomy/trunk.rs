@@ -1,0 +1,209 @@
+//! Finds the hips, the spine, the neck and the head, once the limbs are known.
+
+use super::body::Limb;
+use super::chains::Pair;
+use super::evidence::Evidence;
+use super::names;
+use super::role::LimbKind;
+use crate::math::{Rigid, Vec3, best_by, centroid, nearest_on_segment, rotation, unit};
+
+/// The hips' joint lies within this many leg lengths of the point between the sockets.
+const HIPS_REACH: f32 = 0.5;
+/// A joint that turns less than this on its parent through a take only marks a place, in radians.
+const STILL: f32 = 0.002;
+
+/// The sockets of the four limbs: all that the trunk's search needs of them.
+pub(super) struct Sockets {
+    legs: Vec<usize>,
+    arms: Vec<usize>,
+    leg_length: f32,
+}
+
+impl Sockets {
+    pub fn of(evidence: &Evidence, limbs: &[Limb]) -> Self {
+        let of_kind = |kind| limbs.iter().filter(|limb| limb.kind == kind).map(|limb| limb.upper).collect();
+        let leg_length = limbs.first().map_or(0.0, |leg| leg.length_in(&evidence.poses[0]));
+        Self { legs: of_kind(LimbKind::Leg), arms: of_kind(LimbKind::Arm), leg_length }
+    }
+
+    /// The points between the legs and between the arms.
+    fn ends(&self, pose: &[Rigid]) -> [Vec3; 2] {
+        [&self.legs, &self.arms].map(|sockets| centroid(sockets.iter().map(|&socket| pose[socket].translation)))
+    }
+
+    /// How far a joint is above the shoulders, and how far to the side of the trunk, in trunk lengths.
+    fn locate(&self, evidence: &Evidence, joint: usize) -> (f32, f32) {
+        let measure = |along: bool| {
+            evidence.over_poses(|pose| {
+                let [hips, shoulders] = self.ends(pose);
+                let across = unit(pose[self.arms[0]].translation - shoulders);
+                let offset = (pose[joint].translation - shoulders) / (shoulders - hips).norm().max(1e-20);
+                if along { offset.dot(&unit(shoulders - hips)) } else { offset.dot(&across).abs() }
+            })
+        };
+        (measure(true), measure(false))
+    }
+
+    /// Whether a joint is in a limb or carries one.
+    fn touches(&self, evidence: &Evidence, joint: usize) -> bool {
+        self.legs
+            .iter()
+            .chain(&self.arms)
+            .any(|&socket| evidence.is_under(joint, socket) || evidence.is_under(socket, joint))
+    }
+
+    fn neck_base(&self, evidence: &Evidence) -> Option<usize> {
+        let starts_branch = |joint: usize| {
+            evidence.parent(joint).is_none_or(|parent| {
+                self.legs.iter().chain(&self.arms).any(|&socket| socket != parent && evidence.is_under(socket, parent))
+            }) && !self.touches(evidence, joint)
+        };
+        let shoulders = self.ends(&evidence.poses[0])[1];
+        let prominence = |base: usize| {
+            let (above, aside) = self.locate(evidence, base);
+            if evidence.flesh.is_empty() {
+                let top = evidence
+                    .subtree(base)
+                    .into_iter()
+                    .map(|joint| self.locate(evidence, joint).0)
+                    .fold(above, f32::max);
+                return if aside < 0.25 { top } else { 0.0 };
+            }
+            let is_high = centroid(evidence.points_below(base)).y > shoulders.y;
+            let high = evidence.subtree(base).into_iter().filter(|&joint| self.locate(evidence, joint).0 > -0.3);
+            if aside < 0.4 && (is_high || above < -0.3) { high.map(|joint| evidence.area(joint)).sum() } else { 0.0 }
+        };
+        let bases = evidence.live_joints().filter(|&joint| starts_branch(joint)).map(|base| (base, prominence(base)));
+        best_by(bases, |&(_, prominence)| prominence).filter(|&(_, prominence)| prominence > 0.0).map(|(base, _)| base)
+    }
+
+    /// The joint that turns the skull.
+    pub fn head(&self, evidence: &Evidence) -> Option<usize> {
+        let mut chain = vec![self.neck_base(evidence)?];
+        while let Some(next) = chain.last().and_then(|&joint| self.next_upwards(evidence, joint)) {
+            chain.push(next);
+        }
+        // Where the arms hang elsewhere, the branch starts with the spine.
+        let is_low = |&joint: &usize| self.locate(evidence, joint).0 < -0.3;
+        let chain = &chain[chain.iter().take_while(|joint| is_low(joint)).count().min(chain.len() - 1)..];
+        let by_shape = if evidence.flesh.is_empty() {
+            chain.iter().rposition(|&joint| turns(evidence, joint)).unwrap_or(1.min(chain.len() - 1))
+        } else {
+            // The skull is most of what the neck carries, and nearly all of what a second neck bone carries.
+            let share = |index: usize| evidence.area_below(chain[index]) / evidence.area_below(chain[index - 1]);
+            (1..chain.len()).take_while(|&index| share(index) > if index == 1 { 0.45 } else { 0.8 }).last().unwrap_or(0)
+        };
+        let by_name = chain.iter().position(|&joint| names::is_head(evidence.name(joint)));
+        let named =
+            by_name.filter(|&index| index.abs_diff(by_shape) <= 1 && !evidence.coincide(chain[index], chain[by_shape]));
+        Some(chain[named.unwrap_or(by_shape)])
+    }
+
+    /// The child that carries the middle line on towards the top of the head.
+    fn next_upwards(&self, evidence: &Evidence, joint: usize) -> Option<usize> {
+        let height = self.locate(evidence, joint).0;
+        let rises = |&child: &usize| {
+            let (above, aside) = self.locate(evidence, child);
+            above > height - 0.02 && aside < 0.3
+        };
+        let apart =
+            evidence.live_children(joint).filter(|&child| evidence.distance(joint, child) > 0.02 * evidence.size);
+        let has_face = evidence.flesh.is_empty() && height > 0.1 && apart.count() > 1;
+        let bulk = |&child: &usize| evidence.area_below(child) + self.locate(evidence, child).0 * f32::EPSILON;
+        best_by(evidence.live_children(joint).filter(rises), bulk).filter(|_| !has_face)
+    }
+
+    /// The joint that moves the whole body.
+    pub fn hips(&self, evidence: &Evidence, head: Option<usize>) -> Option<usize> {
+        let gap = |joint: usize| evidence.over_poses(|pose| (pose[joint].translation - self.ends(pose)[0]).norm());
+        let is_near = |&joint: &usize| gap(joint) < HIPS_REACH * self.leg_length;
+        let fork = self.legs.iter().try_fold(head.unwrap_or(self.arms[0]), |fork, &leg| evidence.fork(fork, leg));
+        match fork.filter(|fork| !evidence.stands || is_near(fork) || evidence.area(*fork) > 0.0) {
+            // Thighs may hang from the spine, above a pelvis that has skin of its own.
+            Some(fork) => evidence
+                .skeleton
+                .lineage(fork)
+                .take_while(|joint| *joint == fork || is_near(joint) && evidence.area(*joint) > 0.0)
+                .last(),
+            None => {
+                let in_limb =
+                    |joint: usize| self.legs.iter().chain(&self.arms).any(|&socket| evidence.is_under(joint, socket));
+                let carries = |joint: usize| evidence.is_under(head.unwrap_or(self.arms[0]), joint);
+                let candidates = evidence
+                    .live_joints()
+                    .filter(|&joint| !in_limb(joint) && (evidence.area(joint) > 0.0 || carries(joint)));
+                best_by(candidates, |&joint| if carries(joint) { 0.2 * self.leg_length } else { 0.0 } - gap(joint))
+            }
+        }
+    }
+
+    /// The joints between the hips and the head, split into the spine and the neck.
+    pub fn spine_and_neck(&self, evidence: &Evidence, hips: usize, head: Option<usize>) -> (Vec<usize>, Vec<usize>) {
+        let arms_fork = evidence.fork(self.arms[0], self.arms[1]);
+        let mut column = match head.or(arms_fork) {
+            Some(top) if evidence.is_under(top, hips) => {
+                let mut path = evidence.between(Some(hips), top);
+                path.extend(arms_fork.filter(|&fork| head.is_none() && fork != hips));
+                path
+            }
+            _ => self.column_by_place(evidence, hips, head),
+        };
+        column.retain(|&joint| !self.legs.iter().any(|&leg| evidence.is_under(leg, joint)));
+        let is_above_shoulders = |&joint: &usize| self.locate(evidence, joint).0 > 0.03;
+        let neck_start = match column.iter().position(|&joint| Some(joint) == arms_fork) {
+            // Some rigs hang the clavicles from the neck.
+            Some(fork)
+                if fork > 0 && fork + 1 == column.len() && head.is_some() && is_above_shoulders(&column[fork]) =>
+            {
+                fork
+            }
+            Some(fork) => fork + 1,
+            None if arms_fork == Some(hips) => 0,
+            None => column.iter().position(is_above_shoulders).unwrap_or(column.len()),
+        };
+        let neck = column.split_off(neck_start);
+        (column, neck)
+    }
+
+    /// The skinned joints on the line from the hips to the head, for a rig whose tree does not join the two.
+    fn column_by_place(&self, evidence: &Evidence, hips: usize, head: Option<usize>) -> Vec<usize> {
+        let (start, end) =
+            (evidence.place(hips), head.map_or(self.ends(&evidence.poses[0])[1], |head| evidence.place(head)));
+        let along = |joint: usize| nearest_on_segment(evidence.place(joint), start, end);
+        let on_line = |&joint: &usize| {
+            let (nearest, along) = along(joint);
+            let is_centred = self.locate(evidence, joint).1 < 0.02
+                && (nearest - evidence.place(joint)).norm() < 0.15 * (end - start).norm();
+            evidence.area(joint) > 0.0 && is_centred && (0.01..0.99).contains(&along) && !evidence.is_under(hips, joint)
+        };
+        let mut column: Vec<usize> = evidence.live_joints().filter(on_line).collect();
+        column.sort_by(|&a, &b| along(a).1.total_cmp(&along(b).1));
+        column
+    }
+
+    /// The clavicle of the arm with this socket: the joint off the trunk from which the shoulder is carried.
+    pub fn clavicle(&self, evidence: &Evidence, socket: usize) -> Option<usize> {
+        let is_own = |&joint: &usize| {
+            self.legs.iter().chain(&self.arms).all(|&other| other == socket || !evidence.is_under(other, joint))
+        };
+        let carriers: Vec<usize> = evidence.skeleton.lineage(socket).skip(1).take_while(is_own).collect();
+        let width = evidence.distance(self.arms[0], self.arms[1]);
+        carriers
+            .into_iter()
+            .find(|&joint| !evidence.coincide(joint, socket))
+            .filter(|&joint| evidence.distance(joint, socket) < width)
+    }
+}
+
+/// The first joint of the branch that rises between a pair of arms.
+pub(super) fn neck_base(evidence: &Evidence, legs: &Pair, arms: &Pair) -> Option<usize> {
+    let sockets = |pair: &Pair| pair.chains.iter().map(|chain| chain.upper).collect();
+    Sockets { legs: sockets(legs), arms: sockets(arms), leg_length: legs.length() }.neck_base(evidence)
+}
+
+/// Whether a joint turns on its parent from one pose to another.
+pub(super) fn turns(evidence: &Evidence, joint: usize) -> bool {
+    let Some(parent) = evidence.parent(joint) else { return true };
+    let local = |pose: &[Rigid]| pose[parent].rotation.inverse() * pose[joint].rotation;
+    evidence.poses.iter().any(|pose| rotation::distance(local(pose), local(&evidence.poses[0])) > STILL)
+}

@@ -1,0 +1,93 @@
+//! What the solver may move, and when.
+
+use std::ops::Range;
+
+use super::Setting;
+use crate::anatomy::{LimbKind, Part, Rig};
+use crate::contact::Region;
+use crate::math::signal::{bridged, runs, widened};
+use crate::math::{UP, Vec3};
+use crate::solve::{Axes, Group, Linkage, Pass};
+
+/// The pull back to the take. The hips rise and sink freely, but hold their path; limbs yield before the trunk does.
+const SHIFT_STIFFNESS: Vec3 = Vec3::new(0.3, 0.02, 0.3);
+const HIPS_STIFFNESS: f32 = 1.0;
+const SPINE_STIFFNESS: f32 = 0.8;
+const NECK_STIFFNESS: f32 = 0.3;
+const LIMB_STIFFNESS: f32 = 0.1;
+/// A group starts to move this long before it is needed, in seconds.
+const LEAD_IN: f32 = 0.5;
+
+/// The hips' turn, the spine and the neck.
+pub(super) const TRUNK: Group = Group(1);
+
+pub(super) fn limb_group(limb: usize) -> Group {
+    Group(2 + limb)
+}
+
+/// The group that answers for a part's constraints.
+pub(super) fn owner(part: Part) -> Group {
+    match part {
+        Part::End(limb) | Part::Middle(limb) => limb_group(limb),
+        Part::Seat | Part::Back | Part::Head => Linkage::SHIFT,
+    }
+}
+
+pub(super) fn linkage(rig: &Rig) -> Linkage {
+    let body = &rig.body;
+    let mut linkage =
+        Linkage::new(rig.bones[..rig.main_bones()].iter().map(|bone| (bone.parent, bone.offset)), SHIFT_STIFFNESS);
+    linkage.free(&[body.hips], Axes::Ball, TRUNK, HIPS_STIFFNESS);
+    linkage.free(&body.spine, Axes::Ball, TRUNK, SPINE_STIFFNESS);
+    linkage.free(&body.neck.iter().copied().chain(body.head).collect::<Vec<_>>(), Axes::Ball, TRUNK, NECK_STIFFNESS);
+    for (index, limb) in body.limbs.iter().enumerate() {
+        linkage.free(&[limb.upper], Axes::Ball, limb_group(index), LIMB_STIFFNESS);
+        linkage.free(limb.lower.as_slice(), Axes::Hinge(limb.hinge()), limb_group(index), LIMB_STIFFNESS);
+        linkage.free(limb.end.as_slice(), Axes::Ball, limb_group(index), LIMB_STIFFNESS);
+    }
+    linkage
+}
+
+/// First whatever carries the body, all together; then each arm on the body as it now moves.
+pub(super) fn passes(setting: &Setting) -> Vec<Pass> {
+    let (body, poses, supports) = (&setting.figure.rig.body, setting.poses, &setting.contacts.supports);
+    let (all, lead_in) = (0..poses.frames(), poses.frames_in(LEAD_IN));
+    let during = |group: Group, mut spans: Vec<Range<usize>>| {
+        spans.sort_by_key(|span| span.start);
+        bridged(spans.iter().map(|span| widened(span, lead_in, poses.frames())), lead_in)
+            .into_iter()
+            .map(move |span| (group, span))
+    };
+
+    let mut on_the_floor: Vec<Range<usize>> =
+        supports.iter().filter(|contact| !body.is_foot(contact.part)).map(|contact| contact.frames.clone()).collect();
+    for patch in
+        body.trunk().skip(1).filter_map(|bone| Some(&setting.patches[*setting.figure.surface.of_bone.get(&bone)?]))
+    {
+        let sinks = poses
+            .iter()
+            .enumerate()
+            .map(|(frame, pose)| patch.centre_in(pose).y < patch.radius && patch.lowest(pose, frame, UP) < 0.0);
+        on_the_floor.extend(runs(sinks));
+    }
+    let mut carriers =
+        Pass { moving: [(Linkage::SHIFT, all.clone())].into_iter().chain(during(TRUNK, on_the_floor)).collect() };
+    let (mut joined, mut alone) = (Pass::default(), Vec::new());
+    for (index, limb) in body.limbs.iter().enumerate() {
+        let group = limb_group(index);
+        if limb.kind == LimbKind::Leg {
+            carriers.moving.push((group, all.clone()));
+            continue;
+        }
+        let carrying = supports.iter().filter(|contact| owner(contact.part) == group);
+        carriers.moving.extend(during(group, carrying.map(|contact| contact.frames.clone()).collect()));
+        let meetings = setting
+            .contacts
+            .touches
+            .iter()
+            .filter(|touch| matches!(touch.region, Region::Hand(other) if other == index || touch.limb == index));
+        joined.moving.extend(during(group, meetings.map(|touch| touch.frames()).collect()));
+        alone.push(Pass { moving: vec![(group, all.clone())] });
+    }
+    [carriers, joined].into_iter().chain(alone).collect()
+}

@@ -1,0 +1,73 @@
+//! What carries the body stays down and in place, and nothing goes through the floor.
+
+use super::freedoms::{limb_group, owner};
+use super::{Setting, strength};
+use crate::anatomy::{LimbKind, Part};
+use crate::contact::Contact;
+use crate::math::signal::{runs, smoothstep};
+use crate::math::{UP, Vec3};
+use crate::solve::{Aim, Constraint, Floor, Goal, Linkage, Rest, Stick};
+
+/// A sole or a palm counts as flat between these two cosines of its tilt.
+const FLAT: (f32, f32) = (0.99, 0.9995);
+
+pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
+    let (figure, frames) = (setting.figure, setting.poses.frames());
+    let (body, scale) = (&figure.rig.body, figure.stride_scale());
+    for (&part, &patch) in &figure.surface.of_part {
+        let contacts: Vec<&Contact> = setting.contacts.supports.iter().filter(|contact| contact.part == part).collect();
+        let (down, stuck) = match part {
+            _ if body.is_foot(part) => (strength::FOOT_DOWN, strength::FOOT_STUCK),
+            Part::End(_) => (strength::HAND_DOWN, strength::HAND_STUCK),
+            _ => (strength::BODY_DOWN, strength::BODY_STUCK),
+        };
+        for contact in &contacts {
+            let rest = Rest { patch, height: contact.height * scale };
+            constraints.push(Constraint::new(Goal::Rest(rest), contact.frames.clone(), down, owner(part)));
+            let stick = Stick { patch, velocity: setting.contacts.belt * scale };
+            constraints.extend(
+                contact.stuck.then(|| Constraint::new(Goal::Stick(stick), contact.frames.clone(), stuck, owner(part))),
+            );
+        }
+        if let Part::End(limb) = part {
+            let mut is_down = vec![false; frames];
+            contacts.iter().for_each(|contact| is_down[contact.frames.clone()].fill(true));
+            keep_orientation(setting, limb, &is_down, constraints);
+            // A planted foot is held at its height firmly enough without the floor.
+            for span in runs(is_down.iter().map(|&is_down| !(is_down && body.is_foot(part)))) {
+                // Between two stairs the ground is at least as high as the lower.
+                let beside = contacts
+                    .iter()
+                    .filter(|contact| contact.frames.end == span.start || contact.frames.start == span.end);
+                let heights: Vec<f32> = beside.map(|contact| contact.height * scale).collect();
+                let height = if let [before, after] = heights[..] { before.min(after) } else { 0.0 };
+                constraints.push(Constraint::new(
+                    Goal::Floor(Floor { patch, heights: vec![height] }),
+                    span,
+                    strength::FLOOR,
+                    owner(part),
+                ));
+            }
+        }
+    }
+    for (&bone, &patch) in &figure.surface.of_bone {
+        let limb = body.limbs.iter().position(|limb| limb.upper == bone || limb.lower == Some(bone));
+        let floor = || Goal::Floor(Floor { patch, heights: vec![0.0] });
+        constraints.push(Constraint::new(floor(), 0..frames, strength::FLOOR, limb.map_or(Linkage::SHIFT, limb_group)));
+    }
+}
+
+/// A foot keeps the orientation that it has in the take, however its leg is moved; a hand does while it is down.
+fn keep_orientation(setting: &Setting, limb: usize, is_down: &[bool], constraints: &mut Vec<Constraint>) {
+    let (poses, kind) = (setting.poses, setting.figure.rig.body.limbs[limb].kind);
+    let Some(bone) = setting.figure.rig.body.limbs[limb].end else { return };
+    for span in runs(is_down.iter().map(|&is_down| is_down || kind == LimbKind::Leg)) {
+        let rotations: Vec<_> = span.clone().map(|frame| poses.frame(frame)[bone].rotation).collect();
+        let firmness = |(rotation, &is_down): (&crate::math::Quat, &bool)| {
+            1.0 + f32::from(is_down) * strength::FLAT * smoothstep(FLAT.0, FLAT.1, (rotation * UP).y)
+        };
+        let fade = rotations.iter().zip(&is_down[span.clone()]).map(firmness).collect();
+        let aim = Goal::Aim(Aim { bone, rotations, weights: Vec3::new(1.0, 0.5, 1.0) });
+        constraints.push(Constraint { fade, ..Constraint::new(aim, span, strength::ORIENTATION, limb_group(limb)) });
+    }
+}

@@ -1,0 +1,81 @@
+//! Hands that meet, or rest on the body, do so on the character's own skin.
+
+use super::freedoms::limb_group;
+use super::{Setting, strength};
+use crate::anatomy::{LimbKind, Part, standard};
+use crate::contact::{Place, Region, Touch};
+use crate::figure::Solid;
+use crate::math::{Rigid, Vec3, best_by, unit};
+use crate::solve::{Constraint, Goal, Meet};
+
+pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
+    for touch in &setting.contacts.touches {
+        let targets = touch.frames().zip(&touch.places).map(|(frame, place)| target(setting, touch, frame, place));
+        let Some(targets) = targets.collect() else { continue };
+        let hand = &setting.patches[setting.figure.surface.of_part[&Part::End(touch.limb)]];
+        let meet = Goal::Meet(Meet { bone: hand.bone(), point: palm(setting, touch.limb).0, targets });
+        let fade = touch.places.iter().map(|place| place.weight.powi(3)).collect();
+        constraints.push(match touch.region {
+            Region::Hand(_) => Constraint {
+                fade,
+                ..Constraint::new(meet, touch.frames(), strength::HANDS_MEET, limb_group(touch.limb))
+            },
+            _ => Constraint {
+                fade,
+                is_shared: false,
+                ..Constraint::new(meet, touch.frames(), strength::HAND_ON_BODY, limb_group(touch.limb))
+            },
+        });
+    }
+}
+
+/// The middle of a palm in its bone's frame, and how much larger than the standard one the hand is.
+fn palm(setting: &Setting, limb: usize) -> (Vec3, f32) {
+    let (rig, surface) = (&setting.figure.rig, &setting.figure.surface);
+    let (arm, patch) = (&rig.body.limbs[limb], &surface.patches[surface.of_part[&Part::End(limb)]]);
+    let length = 2.0 * (patch.centre - arm.tip).dot(&arm.along()).max(0.0);
+    let size = if arm.end.is_some() { length / standard::HAND_LENGTH } else { patch.radius / standard::HAND_LENGTH };
+    (patch.centre - arm.along() * (length / 2.0 - standard::PALM_LENGTH * size).min(length / 2.0), size)
+}
+
+/// Where the palm belongs: a bone, and a point in its frame.
+fn target(setting: &Setting, touch: &Touch, frame: usize, place: &Place) -> Option<(usize, Vec3)> {
+    let (body, surface, pose) = (&setting.figure.rig.body, &setting.figure.surface, setting.poses.frame(frame));
+    let solid = |bone: usize| surface.solid(bone).map(|solid| &surface.solids[solid]);
+    let (solids, start): (Vec<&Solid>, Vec3) = match touch.region {
+        Region::Hand(other) => {
+            let (bone, (middle, size)) = (body.limbs[other].last(), palm(setting, other));
+            let reach = place.outwards.norm() - place.gap;
+            return Some((
+                bone,
+                middle
+                    + pose[bone].rotation.inverse() * unit(place.outwards) * (reach * size.min(1.0) * 0.8 + place.gap),
+            ));
+        }
+        Region::Head => {
+            let head = solid(body.head?)?;
+            (vec![head], pose[head.bone].point(head.centre))
+        }
+        Region::Thigh(leg) => {
+            let [socket, knee, _] = body.limbs[leg].points_in(pose);
+            (vec![solid(body.limbs[leg].upper)?], socket.lerp(&knee, place.along.min(0.85)))
+        }
+        Region::Trunk => {
+            let column = [body.hips].into_iter().chain(body.spine.iter().copied());
+            (
+                column.filter_map(solid).collect(),
+                body.between_sockets(LimbKind::Leg, pose) + body.trunk_axis(pose) * place.along,
+            )
+        }
+    };
+    let outwards = unit(place.outwards);
+    let depth = |solid: &Solid| {
+        let bone_from_stage: Rigid = pose[solid.bone].inverse();
+        let (start, outwards) = (bone_from_stage.point(start), bone_from_stage.rotation * outwards);
+        let exit = solid.exit(start, outwards);
+        if solid.distance(start + outwards * exit) < 0.005 { exit } else { 0.0 }
+    };
+    let (solid, depth) = best_by(solids.into_iter().map(|solid| (solid, depth(solid))), |&(_, depth)| depth)?;
+    let lift = standard::PALM_RADIUS + (place.gap - 0.04).max(0.0);
+    Some((solid.bone, pose[solid.bone].inverse().point(start + outwards * (depth + lift))))
+}

@@ -1,0 +1,68 @@
+//! Finds the floor of a performance, and when each part of the body rests on something.
+//!
+//! Lengths are metres on the standard body. Contacts are plain data, so an edit can move them with the motion.
+
+mod belt;
+mod floor;
+mod probe;
+mod supports;
+mod touch;
+
+use std::ops::Range;
+
+pub(crate) use touch::{Place, Region, Touch};
+
+use crate::anatomy::Part;
+use crate::error::{Warning, WarningKind};
+use crate::math::Vec3;
+use crate::performance::Performance;
+
+/// A floor that wanders by more than this is worth a warning, in metres.
+const NOTABLE_DRIFT: f32 = 0.04;
+
+/// A stretch of time in which a part of the body rests on the floor or on something above it.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Contact {
+    pub part: Part,
+    pub frames: Range<usize>,
+    /// Of what it rests on.
+    pub height: f32,
+    /// Whether it stays in place. A deliberate slide only keeps its height.
+    pub stuck: bool,
+}
+
+/// All that a performance touches.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Contacts {
+    pub supports: Vec<Contact>,
+    /// The hands on the body and on each other.
+    pub touches: Vec<Touch>,
+    /// The velocity of the floor: zero, unless this is a cycle in place or a treadmill.
+    pub belt: Vec3,
+}
+
+/// Moves the performance onto a floor at zero, and returns its contacts.
+pub(crate) fn ground(performance: &mut Performance, warnings: &mut Vec<Warning>) -> Contacts {
+    let mut probes = probe::probes(performance);
+    let belt = belt::velocity(performance, &probes);
+    probe::mark_still(performance, &mut probes, belt);
+
+    let floor = floor::find(performance, &probes);
+    for (frame, level) in floor.levels.iter().enumerate() {
+        performance.poses.frame_mut(frame).iter_mut().for_each(|bone| bone.translation.y -= level);
+        probes.iter_mut().for_each(|probe| probe.heights[frame] -= level);
+    }
+    let drift = floor.levels.iter().fold(f32::MIN, |most, &level| most.max(level))
+        - floor.levels.iter().fold(f32::MAX, |least, &level| least.min(level));
+    if drift > NOTABLE_DRIFT {
+        warnings.push(Warning::new(
+            WarningKind::Capture,
+            format!("levelled a floor that drifts by {:.0} cm", drift * 100.0),
+        ));
+    }
+    Contacts {
+        supports: supports::find(performance, &probes, floor.is_terrain),
+        touches: touch::find(performance),
+        belt,
+    }
+}

@@ -1,0 +1,155 @@
+//! Finds where the hands rest on the performer's own body, and where they meet.
+
+use crate::anatomy::{Limb, LimbKind, standard};
+use crate::math::signal::{runs, smoothed, smoothstep};
+use crate::math::{Rigid, UP, Vec3, best_by, nearest_on_segment, unit};
+use crate::performance::Performance;
+use crate::poses::velocities;
+
+/// A hand touches the body fully at the first gap and not at all at the second, in metres.
+const BODY_GAP: (f32, f32) = (0.04, 0.12);
+/// The same between the middles of two palms.
+const HANDS_GAP: (f32, f32) = (0.1, 0.24);
+/// A hand that passes the body faster than this is not resting on it, in m/s.
+const PASSING: (f32, f32) = (0.25, 0.6);
+/// An arm that hangs with its elbow bent less than this only brushes the thigh, in radians.
+const HANGING: (f32, f32) = (0.55, 0.9);
+/// Touches fade in and out over about this long, in seconds.
+const FADE: f32 = 0.15;
+
+/// A stretch of time in which a hand is on or near one region of the body.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Touch {
+    /// The limb whose hand it is.
+    pub limb: usize,
+    pub region: Region,
+    pub first_frame: usize,
+    /// One a frame.
+    pub places: Vec<Place>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Region {
+    Trunk,
+    Head,
+    /// Of the limb with this index.
+    Thigh(usize),
+    Hand(usize),
+}
+
+/// Where a palm is on a region, in terms that any body shares.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Place {
+    /// Along the region's axis, from 0 to 1.
+    pub along: f32,
+    /// From the axis to the palm, in the world.
+    pub outwards: Vec3,
+    /// Between the skins.
+    pub gap: f32,
+    /// How surely this is a touch, from 0 to 1.
+    pub weight: f32,
+}
+
+impl Touch {
+    pub fn frames(&self) -> std::ops::Range<usize> {
+        self.first_frame..self.first_frame + self.places.len()
+    }
+}
+
+pub(super) fn find(performance: &Performance) -> Vec<Touch> {
+    let (body, poses) = (&performance.rig.body, &performance.poses);
+    let of_kind = |kind| (0..body.limbs.len()).filter(move |&limb| body.limbs[limb].kind == kind);
+    let mut touches = Vec::new();
+    for limb in of_kind(LimbKind::Arm) {
+        let mut regions = vec![Region::Trunk];
+        regions.extend(body.head.map(|_| Region::Head).into_iter().chain(of_kind(LimbKind::Leg).map(Region::Thigh)));
+        let mut tracks: Vec<(Region, Vec<Place>)> =
+            regions.into_iter().map(|region| (region, on_body(performance, limb, region))).collect();
+        // A hand rests on one region at a time.
+        for frame in 0..poses.frames() {
+            let nearest = best_by(0..tracks.len(), |&track| -tracks[track].1[frame].gap);
+            tracks
+                .iter_mut()
+                .enumerate()
+                .filter(|(track, _)| Some(*track) != nearest)
+                .for_each(|(_, (_, places))| places[frame].weight = 0.0);
+        }
+        for (_, places) in &mut tracks {
+            let faded = smoothed(&places.iter().map(|place| place.weight).collect::<Vec<_>>(), poses.frames_in(FADE));
+            places.iter_mut().zip(faded).for_each(|(place, weight)| place.weight = weight);
+        }
+        tracks.extend(
+            of_kind(LimbKind::Arm)
+                .filter(|&other| other > limb)
+                .map(|other| (Region::Hand(other), on_hand(performance, limb, other))),
+        );
+        for (region, places) in tracks {
+            let near = runs(places.iter().map(|place| place.weight > 0.01)).into_iter();
+            let touching = near.filter(|run| places[run.clone()].iter().any(|place| place.weight > 0.5));
+            touches.extend(touching.map(|run| Touch {
+                limb,
+                region,
+                first_frame: run.start,
+                places: places[run].to_vec(),
+            }));
+        }
+    }
+    touches
+}
+
+fn palm(arm: &Limb, pose: &[Rigid]) -> Vec3 {
+    pose[arm.last()].point(arm.tip + arm.along() * standard::PALM_LENGTH)
+}
+
+fn on_hand(performance: &Performance, limb: usize, other: usize) -> Vec<Place> {
+    let limbs = &performance.rig.body.limbs;
+    let place = |pose| {
+        let outwards = palm(&limbs[limb], pose) - palm(&limbs[other], pose);
+        let weight = smoothstep(HANDS_GAP.1, HANDS_GAP.0, outwards.norm());
+        Place { along: 0.0, outwards, gap: (outwards.norm() - HANDS_GAP.0).max(0.0), weight }
+    };
+    performance.poses.iter().map(place).collect()
+}
+
+fn on_body(performance: &Performance, limb: usize, region: Region) -> Vec<Place> {
+    let (body, poses) = (&performance.rig.body, &performance.poses);
+    let arm = &body.limbs[limb];
+    let (mut places, mut in_bone) = (Vec::new(), Vec::new());
+    for pose in poses.iter() {
+        let hand = palm(arm, pose);
+        let (bone, [start, end]) = match region {
+            Region::Head => (
+                body.head.unwrap_or(body.chest()),
+                [pose[body.head.unwrap_or(body.chest())].point(UP * standard::HEAD_CENTRE); 2],
+            ),
+            Region::Thigh(leg) => (body.limbs[leg].upper, [0, 1].map(|end| body.limbs[leg].points_in(pose)[end])),
+            _ => (body.chest(), [LimbKind::Leg, LimbKind::Arm].map(|kind| body.between_sockets(kind, pose))),
+        };
+        let (nearest, along) = nearest_on_segment(hand, start, end);
+        let (outwards, bone) = (hand - nearest, if region == Region::Trunk && along < 0.5 { body.hips } else { bone });
+        let radius = match region {
+            Region::Head => standard::HEAD_RADIUS,
+            Region::Thigh(_) => standard::THIGH_RADIUS + (standard::KNEE_RADIUS - standard::THIGH_RADIUS) * along,
+            _ => {
+                let ([width, depth], direction) =
+                    (standard::TRUNK_RADII, pose[bone].rotation.inverse() * unit(outwards));
+                1.0 / direction.component_div(&Vec3::new(width, 0.5 * depth, depth)).norm().max(1.0)
+            }
+        };
+        let gap = outwards.norm() - radius - standard::PALM_RADIUS;
+        let mut weight = smoothstep(BODY_GAP.1, BODY_GAP.0, gap);
+        if weight > 0.0 {
+            let [shoulder, elbow, wrist] = arm.points_in(pose);
+            let is_at_knee = matches!(region, Region::Thigh(_)) && along > 0.65;
+            let bend = crate::math::angle_between(elbow - shoulder, wrist - elbow)
+                .max(crate::math::angle_between(wrist - shoulder, -body.trunk_axis(pose)));
+            weight *= if is_at_knee { 1.0 } else { smoothstep(HANGING.0, HANGING.1, bend) };
+        }
+        places.push(Place { along, outwards, gap, weight });
+        in_bone.push(pose[if region == Region::Trunk { body.hips } else { bone }].inverse().point(hand));
+    }
+    for (place, velocity) in places.iter_mut().zip(velocities(&in_bone, poses.rate)) {
+        place.weight *= smoothstep(PASSING.1, PASSING.0, velocity.norm());
+    }
+    places
+}

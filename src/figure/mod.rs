@@ -1,0 +1,149 @@
+//! A character made ready to be moved: its rig, the patches of skin that can rest on things, and the solids that its
+//! limbs must stay out of.
+//!
+//! All of it is on the *stage*: the character's world, turned to face +Z and scaled to the standard height, with the
+//! soles of its rest pose at zero. A figure is worked out once, and shared by all clips.
+
+mod neutral;
+mod patch;
+mod riders;
+mod skin;
+mod solid;
+mod surface;
+
+pub(crate) use patch::{Cloud, Layer, POINTS, Patch};
+pub(crate) use riders::{Follower, Twist};
+pub(crate) use skin::Skin;
+pub(crate) use solid::Solid;
+pub(crate) use surface::Surface;
+
+use crate::anatomy::{self, Evidence, Given, LimbKind, Recognised, Rig, Role, standard};
+use crate::error::{Error, ErrorKind, Result};
+use crate::math::rotation::{about, aligning, heading};
+use crate::math::{LEFT, Quat, Rigid, UP, Vec3, horizontal};
+use crate::model::Model;
+
+/// Feet without skin stand on zero if the ankles are within this many leg lengths of it.
+const NEAR_ZERO: f32 = 0.3;
+/// The head of a rig without skin reaches this many leg lengths above its joint.
+const BARE_HEAD: f32 = 0.22;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Figure {
+    pub recognised: Recognised,
+    /// Whether the rest pose is a posed frame, so that the bind pose was measured instead.
+    pub uses_bind_pose: bool,
+    pub stage: Stage,
+    pub rig: Rig,
+    /// The rig's bones in its neutral pose, of which only the rotations are on the stage.
+    pub neutral: Vec<Rigid>,
+    /// Above the sole of a flat foot.
+    pub ankle_height: f32,
+    pub skin: Skin,
+    pub surface: Surface,
+    pub twists: Vec<Twist>,
+    pub followers: Vec<Follower>,
+}
+
+/// The change from the character's world to the stage.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Stage {
+    /// The point of the world that is the stage's origin: on the floor, under the hips.
+    pub origin: Vec3,
+    pub turn: Quat,
+    pub scale: f32,
+}
+
+impl Stage {
+    #[inline]
+    pub fn point(&self, world: Vec3) -> Vec3 {
+        self.turn * (world - self.origin) * self.scale
+    }
+
+    pub fn joint(&self, world: Rigid) -> Rigid {
+        Rigid::new(self.point(world.translation), self.turn * world.rotation)
+    }
+}
+
+impl Figure {
+    /// `corrections` override both the search and the roles that the file declares.
+    pub fn new(model: &Model, corrections: &Given) -> Result<Self> {
+        let skeleton = &model.skeleton;
+        let mut skin = Skin::at_rest(model);
+        let rest = skeleton.rest_world();
+        let evidence = Evidence::new(skeleton, vec![rest.clone()], true, &skin::bones(model), skin.flesh());
+        let recognised = anatomy::recognise(&evidence, &given(model, corrections))?;
+        let body = &recognised.body;
+        let (neutral, uses_bind_pose) = neutral::find(model, body);
+        let frames = anatomy::frames(&evidence, body, Some(&neutral), &[]);
+        let mut rig = Rig::new(skeleton, body, &frames, &rest);
+        let carriers = rig.carriers(skeleton);
+        skin.assign(&rig, &carriers);
+
+        let stage = stage(&rig, &skin)?;
+        rig.rescale(stage.scale);
+        rig.rest = rig.bones.iter().map(|bone| stage.joint(bone.in_world(&rest))).collect();
+        skin.vertices.iter_mut().for_each(|vertex| vertex.place = stage.point(vertex.place));
+        let upright = aligning((neutral.up, body.across_sockets(LimbKind::Leg, &neutral.pose)), (UP, LEFT));
+        let neutral: Vec<Rigid> = rig
+            .bones
+            .iter()
+            .map(|bone| Rigid::new(Vec3::zeros(), upright * bone.in_world(&neutral.pose).rotation))
+            .collect();
+
+        let joints: Vec<Rigid> = rest.iter().map(|&joint| stage.joint(joint)).collect();
+        let surface = Surface::new(model, &rig, &skin, &carriers, &stage);
+        let ankle_height = surface.ankle_height(&rig, &neutral);
+        let twists = riders::twists(model, &rig, &joints, &carriers);
+        let followers = riders::followers(model, &rig, &joints, &carriers, &skin);
+        Ok(Self { recognised, uses_bind_pose, stage, rig, neutral, ankle_height, skin, surface, twists, followers })
+    }
+
+    /// How much longer the legs are than the standard body's, and so its strides and its jumps.
+    pub fn stride_scale(&self) -> f32 {
+        self.rig.leg_length() / standard::LEG
+    }
+}
+
+/// A file that declares its roles declares all that it has.
+fn given(model: &Model, corrections: &Given) -> Given {
+    let declared = model.declared_roles.iter().filter_map(|(name, joint)| Some((Role::named(name)?, Some(*joint))));
+    let absent = Role::all().into_iter().filter(|_| !model.declared_roles.is_empty()).map(|role| (role, None));
+    absent.chain(declared).chain(corrections.clone()).collect()
+}
+
+fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {
+    let (body, rest, leg) = (&rig.body, &rig.rest, rig.leg_length());
+    let legs = || body.limbs_of(LimbKind::Leg);
+    let soles = legs().flat_map(|leg| skin.of_end(rig, leg)).map(|vertex| vertex.place.y).reduce(f32::min);
+    let floor = soles.unwrap_or_else(|| {
+        let lowest = legs()
+            .map(|leg| leg.toes.map_or(leg.tip_in(rest).y, |toes| rest[toes].translation.y))
+            .fold(f32::MAX, f32::min);
+        if (0.0..NEAR_ZERO * leg).contains(&lowest) { 0.0 } else { lowest }
+    });
+    let top_bone = body.head.unwrap_or(body.chest());
+    let crown = skin
+        .vertices
+        .iter()
+        .filter(|vertex| vertex.bone == Some(top_bone))
+        .map(|vertex| vertex.place.y)
+        .reduce(f32::max);
+    let top = crown
+        .unwrap_or(rest[top_bone].translation.y + BARE_HEAD * leg)
+        .max(body.between_sockets(LimbKind::Arm, rest).y);
+    let scale = standard::HEIGHT / (top - floor);
+    if !(scale.is_finite() && top - floor > 0.8 * leg) {
+        return Err(Error::new(
+            ErrorKind::Unrecognised,
+            "the character does not stand upright along +Y in its rest pose",
+        )
+        .with_help("export it standing, with Y up"));
+    }
+    let facing = heading(body.across_sockets(LimbKind::Leg, rest).cross(&UP));
+    Ok(Stage {
+        origin: horizontal(body.between_sockets(LimbKind::Leg, rest)) + UP * floor,
+        turn: about(UP, -facing),
+        scale,
+    })
+}

@@ -1,0 +1,86 @@
+//! A convex volume fitted to the skin of one bone.
+
+use crate::math::hull::{directions, extremes, face_normals};
+use crate::math::{Vec3, centroid};
+
+/// The hull is built from the outermost points in this many directions.
+const DIRECTIONS: usize = 72;
+/// Faces within this of being the nearest share the normal, in metres, so that it turns smoothly over edges.
+const ROUNDING: f32 = 0.012;
+const LANES: usize = 8;
+
+/// Planes in a bone's frame, with all the skin behind them.
+#[derive(Debug, Clone)]
+pub(crate) struct Solid {
+    pub bone: usize,
+    /// The normals' three coordinates and the offsets, a few planes at a time.
+    planes: Vec<[[f32; LANES]; 4]>,
+    /// A sphere that holds it.
+    pub centre: Vec3,
+    pub radius: f32,
+}
+
+impl Solid {
+    /// `None` if the points enclose no volume.
+    pub fn around(bone: usize, points: &[Vec3]) -> Option<Self> {
+        let corners: Vec<Vec3> =
+            extremes(points, directions(DIRECTIONS)).into_iter().map(|index| points[index]).collect();
+        let normals = face_normals(&corners);
+        let outermost: Vec<Vec3> =
+            extremes(points, normals.iter().copied()).into_iter().map(|index| points[index]).collect();
+        let plane =
+            |normal: Vec3| normal.push(outermost.iter().map(|point| point.dot(&normal)).fold(f32::MIN, f32::max));
+        let planes: Vec<_> = normals.into_iter().map(plane).collect();
+        let far_away = Vec3::zeros().push(f32::MAX);
+        let lanes = |planes: &[nalgebra::Vector4<f32>]| {
+            std::array::from_fn(|axis| std::array::from_fn(|lane| planes.get(lane).unwrap_or(&far_away)[axis]))
+        };
+        let centre = centroid(corners.iter().copied());
+        let radius = outermost.iter().map(|point| (point - centre).norm()).fold(0.0, f32::max);
+        (!planes.is_empty()).then(|| Self { bone, planes: planes.chunks(LANES).map(lanes).collect(), centre, radius })
+    }
+
+    #[inline]
+    fn distances(planes: &[[f32; LANES]; 4], point: Vec3) -> [f32; LANES] {
+        let [x, y, z, offsets] = planes;
+        std::array::from_fn(|lane| x[lane] * point.x + y[lane] * point.y + z[lane] * point.z - offsets[lane])
+    }
+
+    /// How far a point in the bone's frame is outside; negative inside.
+    #[inline]
+    pub fn distance(&self, point: Vec3) -> f32 {
+        let mut most = [f32::MIN; LANES];
+        for planes in &self.planes {
+            most.iter_mut()
+                .zip(Self::distances(planes, point))
+                .for_each(|(most, distance)| *most = if distance > *most { distance } else { *most });
+        }
+        most.into_iter().fold(f32::MIN, f32::max)
+    }
+
+    /// The plane that best separates a point at this `distance` from the solid: its outward normal and its offset.
+    pub fn facing(&self, point: Vec3, distance: f32) -> (Vec3, f32) {
+        let mut sums = [[0.0; LANES]; 4];
+        for planes in &self.planes {
+            let weights = Self::distances(planes, point).map(|other| (other - distance + ROUNDING).max(0.0).powi(3));
+            for (sums, values) in sums.iter_mut().zip(planes) {
+                *sums = std::array::from_fn(|lane| sums[lane] + values[lane] * weights[lane]);
+            }
+        }
+        let [x, y, z, offset] = sums.map(|lanes| lanes.iter().sum::<f32>());
+        let length = Vec3::new(x, y, z).norm().max(1e-20);
+        (Vec3::new(x, y, z) / length, offset / length)
+    }
+
+    /// How far a ray from inside goes before it leaves.
+    pub fn exit(&self, origin: Vec3, direction: Vec3) -> f32 {
+        let mut nearest = 2.0 * self.radius;
+        for planes in &self.planes {
+            let (behind, ahead) = (Self::distances(planes, origin), Self::distances(planes, origin + direction));
+            for (behind, ahead) in behind.into_iter().zip(ahead).filter(|(behind, ahead)| ahead - behind > 1e-4) {
+                nearest = nearest.min(-behind / (ahead - behind));
+            }
+        }
+        nearest.max(0.0)
+    }
+}

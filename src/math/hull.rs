@@ -1,0 +1,110 @@
+//! The outermost points of a cloud, and the planes that enclose it.
+
+use super::{Vec3, best_by, centroid, reject, unit};
+
+/// Unit vectors spread evenly over the sphere.
+pub(crate) fn directions(count: usize) -> impl Iterator<Item = Vec3> + Clone {
+    const GOLDEN_ANGLE: f32 = 2.399_963;
+    (0..count).map(move |index| {
+        let y = 1.0 - (2 * index + 1) as f32 / count as f32;
+        let (sin, cos) = (GOLDEN_ANGLE * index as f32).sin_cos();
+        Vec3::new(cos, 0.0, sin) * (1.0 - y * y).sqrt() + Vec3::y() * y
+    })
+}
+
+/// The indices of the points that are farthest in each direction, without repeats.
+pub(crate) fn extremes(points: &[Vec3], directions: impl Iterator<Item = Vec3>) -> Vec<usize> {
+    let directions: Vec<Vec3> = directions.collect();
+    let [x, y, z] = [0, 1, 2].map(|axis| directions.iter().map(|direction| direction[axis]).collect::<Vec<f32>>());
+    let (mut reaches, mut farthest) = (vec![f32::MIN; x.len()], vec![0; x.len()]);
+    for (point, index) in points.iter().zip(0u32..) {
+        for ((((reach, farthest), x), y), z) in reaches.iter_mut().zip(&mut farthest).zip(&x).zip(&y).zip(&z) {
+            let along = point.x * x + point.y * y + point.z * z;
+            *farthest = if along > *reach { index } else { *farthest };
+            *reach = if along > *reach { along } else { *reach };
+        }
+    }
+    let mut found: Vec<usize> =
+        farthest.into_iter().map(|index| index as usize).filter(|_| !points.is_empty()).collect();
+    found.sort_unstable();
+    found.dedup();
+    found
+}
+
+/// Up to `most` of the points, each as far as can be from those before it.
+pub(crate) fn farthest_first(points: &[Vec3], mut candidates: Vec<usize>, most: usize) -> Vec<usize> {
+    if candidates.len() <= most {
+        return candidates;
+    }
+    let middle = centroid(candidates.iter().map(|&index| points[index]));
+    let mut gaps: Vec<f32> = candidates.iter().map(|&index| (points[index] - middle).norm_squared()).collect();
+    let mut chosen = Vec::new();
+    while let Some(next) = best_by(0..gaps.len(), |&slot| gaps[slot]).filter(|_| chosen.len() < most) {
+        let index = candidates.swap_remove(next);
+        gaps.swap_remove(next);
+        gaps.iter_mut()
+            .zip(&candidates)
+            .for_each(|(gap, &other)| *gap = gap.min((points[other] - points[index]).norm_squared()));
+        chosen.push(index);
+    }
+    chosen
+}
+
+/// The outward normals of the convex hull's faces; none if the points are flat.
+pub(crate) fn face_normals(points: &[Vec3]) -> Vec<Vec3> {
+    let Some((corners, size)) = tetrahedron(points) else { return Vec::new() };
+    let inside = centroid(corners.map(|corner| points[corner]));
+    let face = |[a, b, c]: [usize; 3]| {
+        let normal = unit((points[b] - points[a]).cross(&(points[c] - points[a])));
+        if normal.dot(&(points[a] - inside)) < 0.0 { ([a, c, b], -normal) } else { ([a, b, c], normal) }
+    };
+    let [a, b, c, d] = corners;
+    let mut faces = [[a, b, c], [a, b, d], [a, c, d], [b, c, d]].map(face).to_vec();
+    for (index, point) in points.iter().enumerate() {
+        let seen = faces.extract_if(.., |(corners, normal)| normal.dot(&(point - points[corners[0]])) > 1e-3 * size);
+        let edges: Vec<[usize; 2]> = seen.flat_map(|([a, b, c], _)| [[a, b], [b, c], [c, a]]).collect();
+        let horizon = edges.iter().filter(|[a, b]| !edges.contains(&[*b, *a]));
+        faces.extend(horizon.map(|&[a, b]| face([a, b, index])));
+    }
+    faces.into_iter().map(|(_, normal)| normal).filter(|normal| normal.norm() > 0.5).collect()
+}
+
+/// Four points that span a volume, and the length of its longest edge.
+fn tetrahedron(points: &[Vec3]) -> Option<([usize; 4], f32)> {
+    let farthest = |measure: &dyn Fn(Vec3) -> f32| best_by(0..points.len(), |&index| measure(points[index]));
+    let a = farthest(&|point| (point - points[0]).norm())?;
+    let b = farthest(&|point| (point - points[a]).norm())?;
+    let edge = points[b] - points[a];
+    let c = farthest(&|point| reject(point - points[a], unit(edge)).norm())?;
+    let height = |point: Vec3| unit(edge.cross(&(points[c] - points[a]))).dot(&(point - points[a])).abs();
+    let d = farthest(&height)?;
+    (height(points[d]) > 0.01 * edge.norm()).then_some(([a, b, c, d], edge.norm()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cube_with_inner_points() -> Vec<Vec3> {
+        let corner = |bits: usize| Vec3::from_fn(|axis, _| (bits >> axis & 1) as f32 * 2.0 - 1.0);
+        (0..8).map(corner).chain(directions(20).map(|point| point * 0.9)).collect()
+    }
+
+    #[test]
+    fn the_extremes_of_a_cube_are_its_corners() {
+        assert_eq!(extremes(&cube_with_inner_points(), directions(64)), [0, 1, 2, 3, 4, 5, 6, 7]);
+    }
+
+    #[test]
+    fn a_cube_has_two_faces_on_each_side() {
+        let normals = face_normals(&cube_with_inner_points());
+        for axis in super::super::axes() {
+            assert_eq!(normals.iter().filter(|normal| normal.dot(&axis) > 0.9999).count(), 2);
+        }
+    }
+
+    #[test]
+    fn flat_points_have_no_hull() {
+        assert!(face_normals(&directions(20).map(super::super::horizontal).collect::<Vec<_>>()).is_empty());
+    }
+}

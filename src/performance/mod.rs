@@ -1,0 +1,127 @@
+//! A take made ready to transfer: recognised, repaired, resampled, turned upright and scaled to the standard body.
+
+mod feet;
+mod repair;
+mod upright;
+
+use crate::anatomy::{self, Body, Evidence, Given, LimbKind, Neutral, Recognised, Rig, standard};
+use crate::clip::Recording;
+use crate::error::{Result, Warning, WarningKind};
+use crate::math::rotation::arc;
+use crate::math::signal::{median, spread};
+use crate::math::{Rigid, UP, Vec3};
+use crate::poses::Poses;
+
+/// This many poses are enough to recognise a skeleton, and this many to find its hinges and its up axis.
+const POSES_TO_RECOGNISE: usize = 8;
+const POSES_TO_CALIBRATE: usize = 64;
+
+/// What a take is, as found from its data.
+#[derive(Debug, Clone)]
+pub(crate) struct Survey {
+    pub recognised: Recognised,
+    /// The leading frames that are a pasted reference pose, or that it bleeds into.
+    pub lead_frames: usize,
+    /// In the file's axes.
+    pub up: Vec3,
+    /// In the file's units.
+    pub leg_length: f32,
+    /// Whether the file has a standing pose to calibrate by: its zero pose or its first frame.
+    pub has_neutral_pose: bool,
+    rig: Rig,
+}
+
+/// The motion of a body in metres with Y up, on legs of the standard length, with the floor near zero.
+#[derive(Debug, Clone)]
+pub(crate) struct Performance {
+    pub rig: Rig,
+    pub poses: Poses,
+    /// Above the sole of a flat foot.
+    pub ankle_height: f32,
+    /// Whether the feet turn at all. A take from video may end at the ankles.
+    pub has_feet: bool,
+}
+
+impl Survey {
+    /// `up` overrides the axis that the motion suggests.
+    pub fn of(recording: &Recording, given: &Given, up: Option<Vec3>) -> Result<Self> {
+        let Recording { skeleton, clip, is_tip } = recording;
+        let poses_from = |first: usize, most| {
+            spread(clip.frames - first, most).map(|frame| clip.world(skeleton, first + frame)).collect::<Vec<_>>()
+        };
+        let bones: Vec<bool> = is_tip.iter().map(|is_tip| !is_tip).collect();
+        let evidence = Evidence::new(
+            skeleton,
+            poses_from(repair::MOST_LEAD_FRAMES.min(clip.frames / 2), POSES_TO_RECOGNISE),
+            false,
+            &bones,
+            Vec::new(),
+        );
+        let recognised = anatomy::recognise(&evidence, given)?;
+        let body = &recognised.body;
+
+        let lead_frames = repair::lead_frames(recording, body, body.leg_length(&evidence.poses[0]));
+        let motion = poses_from(lead_frames, POSES_TO_CALIBRATE);
+        let leg_length = median(motion.iter().map(|pose| body.leg_length(pose))).unwrap_or(1.0);
+        let first_frame = || {
+            Neutral::of_standing(body, clip.world(skeleton, 0))
+                .filter(|first| lead_frames > 0 || holds_arms_out(body, first))
+        };
+        let neutral = Neutral::of_standing(body, zero_pose(recording, &evidence)).or_else(first_frame);
+        let up = up
+            .unwrap_or_else(|| upright::up_axis(body, &motion, leg_length, neutral.as_ref().map(|neutral| neutral.up)));
+
+        let mut driving = body.clone();
+        // Where the legs have a joint of their own below the root, that is the pelvis.
+        driving.hips = evidence
+            .fork(body.limbs[0].upper, body.limbs[1].upper)
+            .filter(|fork| !body.spine.contains(fork))
+            .unwrap_or(body.hips);
+        let frames = anatomy::frames(&evidence, &driving, neutral.as_ref(), &motion);
+        let rig = Rig::new(skeleton, &driving, &frames, &motion[motion.len() / 2]);
+        Ok(Self { recognised, lead_frames, up, leg_length, has_neutral_pose: neutral.is_some(), rig })
+    }
+}
+
+/// The pose with no rotations, at the bone lengths that the motion has.
+fn zero_pose(recording: &Recording, evidence: &Evidence) -> Vec<Rigid> {
+    let skeleton = &recording.skeleton;
+    let local = skeleton.rest().iter().enumerate().map(|(joint, rest)| match evidence.parent(joint) {
+        Some(parent) => Rigid::new(evidence.seen_from(parent, joint), rest.rotation),
+        None => *rest,
+    });
+    skeleton.to_world(local)
+}
+
+fn holds_arms_out(body: &Body, neutral: &Neutral) -> bool {
+    body.limbs_of(LimbKind::Arm).all(|arm| {
+        let [shoulder, _, wrist] = arm.points_in(&neutral.pose);
+        (wrist - shoulder).dot(&neutral.up).abs() < 0.8 * arm.length_in(&neutral.pose)
+    })
+}
+
+impl Performance {
+    pub fn new(recording: &Recording, survey: &Survey, rate: f64, warnings: &mut Vec<Warning>) -> Self {
+        let repaired = repair::without_glitches(recording, survey);
+        if let Some((_, frames)) = &repaired {
+            let first = frames[0].saturating_sub(survey.lead_frames) as f64 / recording.clip.rate;
+            let message = format!("smoothed over {} glitch frames, the first at {first:.2} s", frames.len());
+            warnings.push(Warning::new(WarningKind::Capture, message));
+        }
+        let clip = repaired.as_ref().map_or(&recording.clip, |(clip, _)| clip).resampled(survey.lead_frames, rate);
+
+        let (turn, scale) = (arc(survey.up, UP), standard::LEG / survey.leg_length);
+        let mut rig = survey.rig.clone();
+        let mut poses = Poses::from_fn(rate as f32, clip.frames, rig.bones.len(), |frame, pose| {
+            let joints = clip.world(&recording.skeleton, frame);
+            for (placed, bone) in pose.iter_mut().zip(&rig.bones) {
+                let Rigid { translation, rotation } = bone.in_world(&joints);
+                *placed = Rigid::new(turn * translation * scale, turn * rotation);
+            }
+        });
+        rig.rescale(scale);
+        let has_feet = feet::turn(&rig, &poses);
+        let ankle_height = feet::calibrate(&mut rig, &mut poses);
+        Self { rig, poses, ankle_height, has_feet }
+    }
+}

@@ -1,0 +1,41 @@
+//! Finds which axis of a take points up.
+
+use crate::anatomy::Body;
+use crate::math::signal::{mean, percentile};
+use crate::math::{FORWARD, Rigid, UP, Vec3, axes, best_by, centroid, reject, unit};
+
+/// A joint within this many leg lengths of the lowest level may be carrying the body.
+const NEAR_FLOOR: f32 = 0.2;
+/// The body is balanced if its middle lies within this many leg lengths of what carries it.
+const BALANCED: f32 = 0.35;
+
+/// The axis along which the body is most often upright and carried by a level floor.
+///
+/// Someone who lies still looks like someone standing along another axis, so habits break the tie: Y or Z is up,
+/// the zero pose agrees, and the floor is at zero.
+pub(super) fn up_axis(body: &Body, motion: &[Vec<Rigid>], leg_length: f32, zero_pose_up: Option<Vec3>) -> Vec3 {
+    let points = |pose: &Vec<Rigid>| -> Vec<Vec3> {
+        let limbs = body.limbs.iter().flat_map(|limb| limb.points_in(pose));
+        limbs.chain(body.head.map(|head| pose[head].translation)).map(|point| point / leg_length).collect()
+    };
+    let clouds: Vec<Vec<Vec3>> = motion.iter().map(points).collect();
+    let feet_to_shoulders = centroid(motion.iter().map(|pose| unit(body.leg_axis(pose) + body.trunk_axis(pose))));
+    let score = |&up: &Vec3| {
+        let lowest = |cloud: &Vec<Vec3>| cloud.iter().map(|point| point.dot(&up)).fold(f32::MAX, f32::min);
+        let floor = percentile(clouds.iter().map(lowest), 0.25).unwrap_or(0.0);
+        let is_carried = |cloud: &Vec<Vec3>| {
+            let low = || cloud.iter().copied().filter(|point| (point.dot(&up) - floor).abs() < NEAR_FLOOR);
+            low().next().is_some() && reject(centroid(low()) - centroid(cloud.iter().copied()), up).norm() < BALANCED
+        };
+        let habits = [
+            (up == UP, 0.25),
+            (up == FORWARD, 0.1),
+            (Some(up) == zero_pose_up, 0.25),
+            (floor.abs() < NEAR_FLOOR, 0.25),
+        ];
+        feet_to_shoulders.dot(&up) * 0.7
+            + mean(clouds.iter().map(|cloud| f32::from(is_carried(cloud)))) * 0.7
+            + habits.iter().map(|&(holds, vote)| f32::from(holds) * vote).sum::<f32>()
+    };
+    best_by(axes(), score).unwrap_or(UP)
+}

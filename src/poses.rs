@@ -1,0 +1,67 @@
+//! World-space poses through time, stored frame by frame.
+
+use crate::math::{Rigid, Vec3};
+
+/// Where each of some bones is in the world, in every frame.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Poses {
+    /// Frames a second.
+    pub rate: f32,
+    bones: usize,
+    data: Vec<Rigid>,
+}
+
+impl Poses {
+    /// Calls `fill` with each frame's number and its bones, in order. There is at least one of each.
+    pub fn from_fn(rate: f32, frames: usize, bones: usize, mut fill: impl FnMut(usize, &mut [Rigid])) -> Self {
+        let mut data = vec![Rigid::identity(); frames * bones];
+        data.chunks_exact_mut(bones).enumerate().for_each(|(frame, pose)| fill(frame, pose));
+        Self { rate, bones, data }
+    }
+
+    pub fn frames(&self) -> usize {
+        self.data.len() / self.bones
+    }
+
+    /// The number of frames that last about this long.
+    pub fn frames_in(&self, seconds: f32) -> usize {
+        (seconds * self.rate).round() as usize
+    }
+
+    #[inline]
+    pub fn frame(&self, frame: usize) -> &[Rigid] {
+        &self.data[frame * self.bones..][..self.bones]
+    }
+
+    #[inline]
+    pub fn frame_mut(&mut self, frame: usize) -> &mut [Rigid] {
+        &mut self.data[frame * self.bones..][..self.bones]
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[Rigid]> + Clone {
+        self.data.chunks_exact(self.bones)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut [Rigid]> {
+        self.data.chunks_exact_mut(self.bones)
+    }
+
+    /// The path of a point that is fixed to a bone.
+    pub fn path(&self, bone: usize, point: Vec3) -> Vec<Vec3> {
+        self.iter().map(|pose| pose[bone].point(point)).collect()
+    }
+
+    /// Moves the whole motion.
+    pub fn transform(&mut self, by: Rigid) {
+        self.data.iter_mut().for_each(|bone| *bone = by * *bone);
+    }
+}
+
+/// The velocity along a path in each frame, by central differences.
+pub(crate) fn velocities(path: &[Vec3], rate: f32) -> Vec<Vec3> {
+    let at = |frame: usize| {
+        let (before, after) = (frame.saturating_sub(1), (frame + 1).min(path.len() - 1));
+        (path[after] - path[before]) * (rate / (after - before).max(1) as f32)
+    };
+    (0..path.len()).map(at).collect()
+}

@@ -1,0 +1,100 @@
+//! What must hold, when, and how firmly.
+
+use std::ops::Range;
+
+use super::goals::{Aim, Floor, Limit, Meet, Outside, Rest, Stick};
+use super::linkage::Group;
+use super::row::{Demand, Pull, Row, Rows};
+use crate::figure::{Patch, Solid};
+use crate::poses::Poses;
+
+/// The geometry that goals refer to by index.
+pub(crate) struct Scene<'a> {
+    pub patches: &'a [Patch],
+    pub solids: &'a [Solid],
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Constraint {
+    pub goal: Goal,
+    pub frames: Range<usize>,
+    pub strength: Strength,
+    /// A factor on the strength for each of the frames, or empty.
+    pub fade: Vec<f32>,
+    /// The constraint counts wherever this group moves.
+    pub owner: Group,
+    /// Whether every moving group helps to meet it, and not the owner alone.
+    pub is_shared: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Strength {
+    /// Of the squared error.
+    pub weight: f32,
+    /// Beyond this error the pull grows no more, so the impossible gives way to whatever is stronger.
+    pub give: f32,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Goal {
+    Floor(Floor),
+    Rest(Rest),
+    Stick(Stick),
+    Aim(Aim),
+    Meet(Meet),
+    Outside(Outside),
+    Limit(Limit),
+}
+
+/// One frame of a motion, as a goal sees it.
+pub(super) struct Moment<'a> {
+    pub scene: &'a Scene<'a>,
+    pub poses: &'a Poses,
+    pub frame: usize,
+    /// The frame's number within the constraint.
+    pub index: usize,
+}
+
+impl Constraint {
+    /// A constraint at full strength throughout, which all moving groups help to meet.
+    pub fn new(goal: Goal, frames: Range<usize>, strength: Strength, owner: Group) -> Self {
+        Self { goal, frames, strength, fade: Vec::new(), owner, is_shared: true }
+    }
+
+    pub(super) fn rows(&self, scene: &Scene, poses: &Poses, frame: usize, rows: &mut impl Rows) {
+        let moment = Moment { scene, poses, frame, index: frame - self.frames.start };
+        match &self.goal {
+            Goal::Floor(goal) => goal.rows(&moment, rows),
+            Goal::Rest(goal) => goal.rows(&moment, rows),
+            Goal::Stick(goal) => goal.rows(&moment, rows),
+            Goal::Aim(goal) => goal.rows(&moment, rows),
+            Goal::Meet(goal) => goal.rows(&moment, rows),
+            Goal::Outside(goal) => goal.rows(&moment, rows),
+            Goal::Limit(goal) => goal.rows(&moment, rows),
+        }
+    }
+
+    pub(super) fn fade_at(&self, frame: usize) -> f32 {
+        self.fade.get(frame - self.frames.start).copied().unwrap_or(1.0)
+    }
+
+    /// The frame in which the constraint is farthest from holding at its full strength, and by how much.
+    pub fn worst(&self, scene: &Scene, poses: &Poses) -> (usize, f32) {
+        struct Miss(f32);
+        impl Rows for Miss {
+            fn push(&mut self, row: Row, _: impl Iterator<Item = Pull>) {
+                self.0 += match row.demand {
+                    Demand::Zero => row.error.powi(2),
+                    Demand::NotNegative => row.error.min(0.0).powi(2),
+                    Demand::Steady => 0.0,
+                };
+            }
+        }
+        let misses = self.frames.clone().filter(|&frame| self.fade_at(frame) > 0.9).map(|frame| {
+            let mut miss = Miss(0.0);
+            self.rows(scene, poses, frame, &mut miss);
+            (frame, miss.0.sqrt())
+        });
+        crate::math::best_by(misses, |&(_, miss)| miss).unwrap_or((self.frames.start, 0.0))
+    }
+}

@@ -1,0 +1,60 @@
+//! The height of a patch's lowest point: never below the ground, or exactly on it.
+
+use super::at;
+use super::support::Load;
+use crate::math::{FORWARD, LEFT, UP, Vec3};
+use crate::solve::constraint::Moment;
+use crate::solve::row::{Demand, Pull, Row, Rows};
+
+/// The floor has no say over what is higher above it than this, in metres.
+const NEAR: f32 = 0.03;
+/// A sole that bears on both ends would rock from one to the other with each step of the solver. Its tilt is damped
+/// by this share of the weight.
+const ROCKING: f32 = 0.01;
+
+/// A patch stays above the ground.
+#[derive(Debug, Clone)]
+pub(crate) struct Floor {
+    pub patch: usize,
+    /// The ground's height: one, or one a frame.
+    pub heights: Vec<f32>,
+}
+
+/// A patch rests on the ground.
+#[derive(Debug, Clone)]
+pub(crate) struct Rest {
+    pub patch: usize,
+    pub height: f32,
+}
+
+impl Floor {
+    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut impl Rows) {
+        let (patch, height) = (&moment.scene.patches[self.patch], at(&self.heights, moment.index));
+        if patch.centre_in(moment.poses.frame(moment.frame)).y - patch.radius < height + NEAR {
+            height_rows(moment, self.patch, height, Demand::NotNegative, rows);
+        }
+    }
+}
+
+impl Rest {
+    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut impl Rows) {
+        height_rows(moment, self.patch, self.height, Demand::Zero, rows);
+    }
+}
+
+fn height_rows(moment: &Moment, patch: usize, height: f32, demand: Demand, rows: &mut impl Rows) {
+    let (patch, pose) = (&moment.scene.patches[patch], moment.poses.frame(moment.frame));
+    let load = Load::new(&patch.heights(pose, moment.frame, UP, Vec3::zeros()));
+    let error = load.lowest - height;
+    if demand == Demand::Zero || error < NEAR {
+        rows.push(Row::new(error, demand), load.support(patch, pose, moment.frame).pulls(UP));
+    }
+    if demand == Demand::Zero || error < 0.0 {
+        for (spread, axis) in load.spread(patch, pose, moment.frame, [FORWARD, LEFT]).into_iter().zip([LEFT, FORWARD]) {
+            rows.push(
+                Row { error: 0.0, demand: Demand::Steady, weight: ROCKING * spread },
+                [Pull::about(patch.bone(), axis)].into_iter(),
+            );
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! The kinds of goal, one a file. Each turns a frame into rows: errors, and how the bones change them.
+
+mod aim;
+mod ground;
+mod limit;
+mod meet;
+mod outside;
+mod stick;
+mod support;
+
+pub(crate) use aim::Aim;
+pub(crate) use ground::{Floor, Rest};
+pub(crate) use limit::{Angle, Limit};
+pub(crate) use meet::Meet;
+pub(crate) use outside::Outside;
+pub(crate) use stick::Stick;
+
+/// The value for a frame, from a list with one for each frame of the constraint, or just one for all.
+#[inline]
+fn at<T: Copy>(values: &[T], index: usize) -> T {
+    values[index.min(values.len() - 1)]
+}

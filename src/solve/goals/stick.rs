@@ -1,0 +1,36 @@
+//! Whatever point of a patch bears on the ground does not slip. Rolling and pivoting stay free, and so does the place
+//! of the footprint.
+
+use super::support::Load;
+use crate::math::{FORWARD, LEFT, UP, Vec3};
+use crate::solve::constraint::Moment;
+use crate::solve::equations::REFERENCE_RATE;
+use crate::solve::row::{Demand, Pull, Row, Rows};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Stick {
+    pub patch: usize,
+    /// Of the ground, in m/s.
+    pub velocity: Vec3,
+}
+
+impl Stick {
+    /// The slip since the frame before, so the constraint's first frame has no rows.
+    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut impl Rows) {
+        if moment.index == 0 {
+            return;
+        }
+        let (patch, poses) = (&moment.scene.patches[self.patch], moment.poses);
+        let frames = [moment.frame - 1, moment.frame];
+        let [before, after] = frames.map(|frame| patch.heights(poses.frame(frame), frame, UP, Vec3::zeros()));
+        let load = Load::new(&std::array::from_fn(|point| (before[point] + after[point]) / 2.0));
+        let [before, after] = frames.map(|frame| load.support(patch, poses.frame(frame), frame));
+        let slip = (after.origin - before.origin) + (after.offset - before.offset) - self.velocity / poses.rate;
+        // As the slip in a frame at the reference rate, so that one strength serves all rates.
+        let scale = poses.rate / REFERENCE_RATE;
+        for direction in [LEFT * scale, FORWARD * scale] {
+            let earlier = before.pulls(-direction).map(|pull| Pull { earlier: true, ..pull });
+            rows.push(Row::new(slip.dot(&direction), Demand::Zero), earlier.chain(after.pulls(direction)));
+        }
+    }
+}

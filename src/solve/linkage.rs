@@ -1,0 +1,75 @@
+//! The tree of bones that the solver moves, and its unknowns.
+
+use crate::math::Vec3;
+
+/// The distance that counts as much as one radian, in metres: about a limb's bone.
+pub(crate) const REACH: f32 = 0.4;
+
+/// Unknowns that start and stop moving together, such as those of one limb.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Group(pub usize);
+
+/// How a bone can turn on its parent.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Axes {
+    Ball,
+    /// About an axis in the parent's frame.
+    Hinge(Vec3),
+}
+
+impl Axes {
+    pub(super) fn count(self) -> usize {
+        if matches!(self, Self::Ball) { 3 } else { 1 }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Link {
+    pub parent: Option<usize>,
+    pub offset: Vec3,
+    pub freedom: Option<Freedom>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Freedom {
+    pub axes: Axes,
+    /// The first of its unknowns.
+    pub first: usize,
+    /// The bones of a spine share their unknowns, each taking this much of the turn.
+    pub share: f32,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Unknown {
+    pub group: Group,
+    /// How strongly it is pulled back to the original motion.
+    pub stiffness: f32,
+}
+
+/// Bones with parents first. The first three unknowns of a frame shift the whole tree along the world's axes.
+#[derive(Debug, Clone)]
+pub(crate) struct Linkage {
+    pub(super) links: Vec<Link>,
+    pub(super) unknowns: Vec<Unknown>,
+}
+
+impl Linkage {
+    /// The group of the shift.
+    pub const SHIFT: Group = Group(0);
+
+    /// Bones, each as its parent and its place in the parent's frame, that cannot turn yet.
+    pub fn new(bones: impl IntoIterator<Item = (Option<usize>, Vec3)>, shift_stiffness: Vec3) -> Self {
+        Self {
+            links: bones.into_iter().map(|(parent, offset)| Link { parent, offset, freedom: None }).collect(),
+            unknowns: shift_stiffness.iter().map(|&stiffness| Unknown { group: Self::SHIFT, stiffness }).collect(),
+        }
+    }
+
+    /// Lets some bones turn as one, each by an equal share.
+    pub fn free(&mut self, bones: &[usize], axes: Axes, group: Group, stiffness: f32) {
+        let freedom = Freedom { axes, first: self.unknowns.len(), share: 1.0 / bones.len() as f32 };
+        bones.iter().for_each(|&bone| self.links[bone].freedom = Some(freedom));
+        self.unknowns
+            .extend(std::iter::repeat_n(Unknown { group, stiffness }, if bones.is_empty() { 0 } else { axes.count() }));
+    }
+}

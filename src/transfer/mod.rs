@@ -1,0 +1,119 @@
+//! From one rig's pose to another's, and from a rig's poses to its skeleton's joints.
+//!
+//! Both rigs are in anatomical frames, so most of a transfer is copying rotations. What is left is that spines and
+//! fingers differ in their number of bones, and that a character's knees must be hinges even if a take's are not.
+
+mod joints;
+mod limb;
+
+pub(crate) use joints::to_clip;
+
+use crate::anatomy::{Body, Digit, Finger, LimbKind, Rig};
+use crate::figure::Figure;
+use crate::math::rotation::blend;
+use crate::math::{Rigid, UP, best_by};
+use crate::performance::Performance;
+use crate::poses::Poses;
+
+/// The performance on the figure's stage, with the same angles and a path scaled to its legs.
+pub(crate) fn transfer(performance: &Performance, figure: &Figure) -> Poses {
+    let (source, target) = (&performance.rig, &figure.rig);
+    let mixes = trunk_mixes(source, target);
+    let mut limbs: Vec<_> = source
+        .body
+        .limbs
+        .iter()
+        .zip(&target.body.limbs)
+        .map(|(from, to)| limb::Transfer::new(from, to, figure))
+        .collect();
+    let fingers = finger_sources(source, target);
+    let scale = figure.stride_scale();
+    let lift = UP * (figure.ankle_height - performance.ankle_height * scale);
+
+    Poses::from_fn(performance.poses.rate, performance.poses.frames(), target.bones.len(), |frame, pose| {
+        let from = performance.poses.frame(frame);
+        for mix in &mixes {
+            pose[mix.bone].rotation = blend(from[mix.between[0]].rotation, from[mix.between[1]].rotation, mix.amount);
+        }
+        limbs.iter_mut().for_each(|limb| limb.apply(from, pose, target.body.chest()));
+        for &(bone, source) in &fingers {
+            let parent = target.bones[bone].parent.unwrap_or(bone);
+            // What the take lacks keeps its neutral place on its parent.
+            let relaxed =
+                || pose[parent].rotation * figure.neutral[parent].rotation.inverse() * figure.neutral[bone].rotation;
+            pose[bone].rotation = source.map_or_else(relaxed, |source| from[source].rotation);
+        }
+        target.connect(pose);
+        let shift = source.body.between_sockets(LimbKind::Leg, from) * scale + lift
+            - target.body.between_sockets(LimbKind::Leg, pose);
+        pose.iter_mut().for_each(|bone| bone.translation += shift);
+    })
+}
+
+/// A bone whose rotation lies between those of two of the source's.
+struct Mix {
+    bone: usize,
+    between: [usize; 2],
+    amount: f32,
+}
+
+/// Spreads the spine's bend, and the neck's, over the target's bones by their place along the column.
+fn trunk_mixes(source: &Rig, target: &Rig) -> Vec<Mix> {
+    let spine = |body: &Body| [body.hips].into_iter().chain(body.spine.iter().copied()).collect::<Vec<_>>();
+    let neck =
+        |body: &Body| [body.chest()].into_iter().chain(body.neck.iter().copied()).chain(body.head).collect::<Vec<_>>();
+    let mut mixes = Vec::new();
+    for (column, skip) in [(&spine as &dyn Fn(&Body) -> Vec<usize>, 0), (&neck, 1)] {
+        let (from, to) = (column(&source.body), column(&target.body));
+        let known = stations(&source.rest, &from);
+        for (&bone, station) in to.iter().zip(stations(&target.rest, &to)).skip(skip) {
+            let after = known.iter().position(|&other| other >= station).unwrap_or(from.len() - 1);
+            let before = after.saturating_sub(1);
+            let amount = if before == after {
+                0.0
+            } else {
+                (station - known[before]) / (known[after] - known[before]).max(1e-6)
+            };
+            mixes.push(Mix { bone, between: [from[before], from[after]], amount });
+        }
+    }
+    mixes
+}
+
+/// Where each bone of a column counts as being: 0 for the first, 1 for the last, and its middle for those between.
+fn stations(rest: &[Rigid], column: &[usize]) -> Vec<f32> {
+    let [_, inner @ .., _] = column else { return vec![0.5] };
+    let lengths: Vec<f32> = column[1..]
+        .windows(2)
+        .map(|pair| (rest[pair[1]].translation - rest[pair[0]].translation).norm() + 1e-4)
+        .collect();
+    // The end bones have no length to go by, so each is given that of an average one.
+    let end = if inner.is_empty() { 1.0 } else { lengths.iter().sum::<f32>() / inner.len() as f32 };
+    let total = lengths.iter().sum::<f32>() + end;
+    let middles = lengths.iter().scan(end / 2.0, |start, length| {
+        *start += length;
+        Some((*start - length / 2.0) / total)
+    });
+    [0.0].into_iter().chain(middles).chain([1.0]).collect()
+}
+
+/// Each finger bone of the target with the source bone that it copies, if there is one.
+fn finger_sources(source: &Rig, target: &Rig) -> Vec<(usize, Option<usize>)> {
+    let mut sources = Vec::new();
+    for (from, to) in source.body.limbs.iter().zip(&target.body.limbs) {
+        for finger in &to.fingers {
+            let is_thumb = |finger: &Finger| finger.digit == Digit::Thumb;
+            // A thumb of one bone is only a marker that shows how the hand is turned.
+            let alike = from
+                .fingers
+                .iter()
+                .filter(|other| is_thumb(other) == is_thumb(finger) && (!is_thumb(other) || other.bones.len() > 1));
+            let nearest = best_by(alike, |other| -(other.digit as i32 - finger.digit as i32).abs() as f32);
+            let copied = |index: usize| {
+                nearest.map(|other| other.bones[(2 * index + 1) * other.bones.len() / (2 * finger.bones.len())])
+            };
+            sources.extend(finger.bones.iter().enumerate().map(|(index, &bone)| (bone, copied(index))));
+        }
+    }
+    sources
+}
