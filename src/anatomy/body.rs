@@ -160,6 +160,11 @@ impl Body {
         self.limbs_of(kind).map(|limb| pose[limb.upper].translation * limb.side.sign()).sum()
     }
 
+    /// The body's left, from its hips and its shoulders together: they swing against each other in a stride.
+    pub fn across(&self, pose: &[Rigid]) -> Vec3 {
+        self.across_sockets(LimbKind::Leg, pose) + self.across_sockets(LimbKind::Arm, pose)
+    }
+
     /// From between the hip sockets to between the shoulders.
     pub fn trunk_axis(&self, pose: &[Rigid]) -> Vec3 {
         self.between_sockets(LimbKind::Arm, pose) - self.between_sockets(LimbKind::Leg, pose)

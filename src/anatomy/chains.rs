@@ -225,7 +225,7 @@ fn endings(evidence: &Evidence, bone: usize, socket: usize) -> Vec<Ending> {
     endings
 }
 
-/// Whether three or more chains start at a joint, or at its only child.
+/// Whether three or more chains start around a joint.
 fn fans_out(evidence: &Evidence, joint: usize) -> bool {
     evidence.live_children(joint).filter(|&child| !evidence.coincide(joint, child)).count() >= 3
 }
@@ -236,8 +236,11 @@ pub(super) fn bare_wrist(evidence: &Evidence, bone: usize) -> Option<Vec3> {
     let wrist = (evidence.live_children(bone).count() >= 3).then(|| centroid(bases()))?;
     let reach =
         |child| evidence.subtree(child).into_iter().map(|joint| evidence.distance(child, joint)).fold(0.0, f32::max);
-    // A hand also has a fan of children, but they reach about as far again as it does.
-    let are_fingers = || evidence.live_children(bone).all(|child| reach(child) < 0.55 * wrist.norm());
+    // A hand also has a fan of children, but they start apart, and reach about as far again as it does.
+    let are_fingers = || {
+        evidence.live_children(bone).all(|child| reach(child) < 0.55 * wrist.norm())
+            || bases().all(|base| (base - wrist).norm() < 0.02 * wrist.norm())
+    };
     let is_long = wrist.norm() > 0.15 * evidence.size;
     (is_long && bases().all(|base| (base - wrist).norm() < 0.25 * wrist.norm()) && are_fingers()).then_some(wrist)
 }

@@ -45,7 +45,7 @@ pub(super) fn fingers(evidence: &Evidence, arm: &Limb) -> Vec<Finger> {
     let starts: Vec<usize> = chains.iter().map(|chain| chain[0]).collect();
     for chain in &mut chains {
         let shares_start = starts.iter().any(|&other| other != chain[0] && evidence.coincide(other, chain[0]));
-        chain.drain(..usize::from(shares_start && chain.len() > 1));
+        chain.drain(..usize::from(shares_start && chain.len() > 3));
     }
     let mut fingers = Vec::new();
     fingers.extend(hand.thumb(&chains).map(|thumb| Finger { digit: Digit::Thumb, bones: chains.remove(thumb) }));
@@ -96,6 +96,9 @@ impl Hand<'_> {
                 .take_while(|&joint| joint != self.joint && children(joint) < 2)
                 .collect();
             chain.reverse();
+            // A last bone that moves no skin still counts, so that the others keep their places in the finger.
+            let is_inner = |&&joint: &&usize| evidence.marks[joint] && !evidence.children(joint).is_empty();
+            chain.extend(evidence.children(end).iter().find(is_inner).filter(|_| chain.len() == 2));
             chain
         };
         ends.map(chain).collect()
@@ -121,7 +124,7 @@ impl Hand<'_> {
             let others = (0..chains.len()).filter(|&other| other != index).map(|other| self.direction(&chains[other]));
             let from = if chains.len() > 2 { centroid(others) } else { forearm };
             let name = match chains[index].iter().find_map(|&joint| names::digit(self.evidence.name(joint))) {
-                Some(Digit::Thumb) => 0.5,
+                Some(Digit::Thumb) => 0.6,
                 Some(_) => -0.3,
                 None => 0.0,
             };

@@ -7,7 +7,7 @@
 use super::body::{Body, Limb};
 use super::evidence::Evidence;
 use super::role::{Digit, LimbKind};
-use crate::math::rotation::{self, aligning, arc};
+use crate::math::rotation::{self, about, aligning, arc};
 use crate::math::signal::{percentile, smoothstep};
 use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, angle_between, centroid, nearest_axis, reject, unit};
 
@@ -16,6 +16,11 @@ const BENT_IN_MOTION: (f32, f32) = (0.1, 0.5);
 const BENT_AT_REST: (f32, f32) = (0.26, 0.5);
 /// A joint's own axes are taken as anatomical if they lie this close to the estimate, in radians.
 const AXES_AGREE: f32 = 0.45;
+
+/// A standing trunk is within this of upright, in radians. More is an artefact of where a rig puts its joints, up to
+/// the second angle; beyond that a character was made to stoop.
+const RELAXED_LEAN: f32 = 0.035;
+const MOST_LEAN_OF_A_CHARACTER: f32 = 0.14;
 
 /// A pose in which the body stands straight, in the world, and which way is up in it.
 pub(crate) struct Neutral {
@@ -38,7 +43,7 @@ impl Neutral {
 
 /// How far the limbs' joints are from mirroring each other, on average, in leg lengths.
 pub(crate) fn asymmetry(body: &Body, pose: &[Rigid]) -> f32 {
-    let (middle, left) = (body.between_sockets(LimbKind::Leg, pose), unit(body.across_sockets(LimbKind::Leg, pose)));
+    let (middle, left) = (body.between_sockets(LimbKind::Leg, pose), unit(body.across(pose)));
     let mirrored = |point: Vec3| point - left * 2.0 * left.dot(&(point - middle));
     let gaps = body.limbs.chunks_exact(2).flat_map(|pair| {
         let [a, b] = [&pair[0], &pair[1]].map(|limb| limb.points_in(pose));
@@ -114,9 +119,21 @@ impl<'a> Survey<'a> {
                 straight.iter().map(|pose| pose[joint].rotation.inverse() * self.body_axes(pose, sockets)),
             );
             // The mean would hide a head that is turned or bowed all through the take.
-            let is_head = self.neutral.is_none() && Some(joint) == body.head;
-            self.frames[joint] = if is_head { snapped(frame) } else { frame };
+            let is_head = Some(joint) == body.head;
+            self.frames[joint] = match self.neutral {
+                None if is_head => snapped(frame),
+                Some(neutral) if !is_head && !body.neck.contains(&joint) => frame * about(LEFT, self.lean(neutral)),
+                _ => frame,
+            };
         }
+    }
+
+    /// How far the trunk of a neutral pose leans forwards, beyond what a relaxed stance explains.
+    fn lean(&self, neutral: &Neutral) -> f32 {
+        let trunk = self.body_axes(&neutral.pose, LimbKind::Leg).inverse() * self.body.trunk_axis(&neutral.pose);
+        let (lean, most) =
+            (trunk.z.atan2(trunk.y), if self.evidence.stands { MOST_LEAN_OF_A_CHARACTER } else { f32::MAX });
+        (lean - lean.clamp(-RELAXED_LEAN, RELAXED_LEAN)).clamp(-most, most)
     }
 
     /// Sets the frames of the upper and the lower bone. Returns the frame that a relaxed hand has in the neutral pose.

@@ -26,7 +26,7 @@ pub(crate) struct Recognised {
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// What was decided: `legs`, `arms`, `sides` or `head`.
+    /// What was decided: `legs`, `arms`, `sides`, `head`, or `limbs` if they were given.
     pub subject: &'static str,
     /// The evidence, in a sentence.
     pub reason: String,
@@ -68,7 +68,7 @@ pub(crate) fn recognise(evidence: &Evidence, given: &Given) -> Result<Recognised
     let head = or_found(Role::Head, &|| sockets.head(evidence));
     let hips = or_found(Role::Hips, &|| sockets.hips(evidence, head))
         .ok_or_else(|| not_a_humanoid("no joint joins the legs and the spine"))?;
-    let (spine, neck) = column(given, sockets.spine_and_neck(evidence, hips, head));
+    let (spine, neck) = column(given, sockets.spine_and_neck(evidence, hips, head.or_else(|| sockets.head(evidence))));
     for limb in &mut limbs {
         if limb.kind == LimbKind::Arm {
             limb.clavicle = or_found(limb.role(Segment::Clavicle), &|| sockets.clavicle(evidence, limb.upper));
@@ -80,12 +80,13 @@ pub(crate) fn recognise(evidence: &Evidence, given: &Given) -> Result<Recognised
     }
     let body = Body { hips, spine, neck, head, limbs };
     check_distinct(evidence, &body)?;
+    check_separate(evidence, &body)?;
     if !all_given {
         check_two_legged(evidence, &body)?;
     }
     let findings = match found.filter(|_| !all_given) {
         Some(found) => findings(evidence, &body, &found),
-        None => vec![Finding::new("legs", "the limbs are declared by the file or by a map", f32::INFINITY)],
+        None => vec![Finding::new("limbs", "the limbs are declared by the file or by a map", f32::INFINITY)],
     };
     Ok(Recognised { body, findings })
 }
@@ -136,7 +137,12 @@ fn column(given: &Given, (mut spine, mut neck): (Vec<usize>, Vec<usize>)) -> (Ve
     let split = first_neck.flatten().and_then(position).unwrap_or(found_length.max(past_named));
     neck = spine.split_off(split);
     if named.iter().any(|joint| !spine.contains(joint)) {
-        spine = named;
+        spine.clone_from(&named);
+    }
+    if let Some(absent) =
+        (0..3).find(|&level| given.get(&Role::Spine(level)) == Some(&None)).filter(|&level| spine.len() > level)
+    {
+        spine = if named.is_empty() { spine.split_off(spine.len() - absent) } else { named };
     }
     match first_neck {
         Some(Some(joint)) if !neck.contains(&joint) => (spine, vec![joint]),
@@ -158,6 +164,27 @@ fn fingers(evidence: &Evidence, given: &Given, arm: &Limb) -> Vec<Finger> {
         (!bones.is_empty()).then_some(Finger { digit, bones })
     };
     Digit::ALL.into_iter().filter_map(finger).collect()
+}
+
+fn check_separate(evidence: &Evidence, body: &Body) -> Result<()> {
+    for (limb, other) in body
+        .limbs
+        .iter()
+        .flat_map(|limb| body.limbs.iter().map(move |other| (limb, other)))
+        .filter(|(limb, other)| limb != other)
+    {
+        if let Some((segment, joint)) = limb.segments().find(|&(_, joint)| evidence.is_under(joint, other.upper)) {
+            let cause = format!(
+                "joint \"{}\" cannot be {}: it hangs from {}",
+                evidence.name(joint),
+                limb.role(segment),
+                other.role(Segment::Upper)
+            );
+            return Err(Error::new(ErrorKind::Unrecognised, cause)
+                .with_help("correct that role in a map, and pass it with --map"));
+        }
+    }
+    Ok(())
 }
 
 fn check_distinct(evidence: &Evidence, body: &Body) -> Result<()> {

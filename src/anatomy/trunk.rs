@@ -9,6 +9,8 @@ use crate::math::{Rigid, Vec3, best_by, centroid, nearest_on_segment, rotation, 
 
 /// The hips' joint lies within this many leg lengths of the point between the sockets.
 const HIPS_REACH: f32 = 0.5;
+/// A head has at least this share of the skin.
+const SMALLEST_HEAD: f32 = 0.01;
 /// A joint that turns less than this on its parent through a take only marks a place, in radians.
 const STILL: f32 = 0.002;
 
@@ -74,7 +76,11 @@ impl Sockets {
             if aside < 0.4 && (is_high || above < -0.3) { high.map(|joint| evidence.area(joint)).sum() } else { 0.0 }
         };
         let bases = evidence.live_joints().filter(|&joint| starts_branch(joint)).map(|base| (base, prominence(base)));
-        best_by(bases, |&(_, prominence)| prominence).filter(|&(_, prominence)| prominence > 0.0).map(|(base, _)| base)
+        best_by(bases, |&(_, prominence)| prominence)
+            .filter(|&(_, prominence)| {
+                prominence > SMALLEST_HEAD * evidence.flesh.iter().map(|flesh| flesh.area).sum::<f32>()
+            })
+            .map(|(base, _)| base)
     }
 
     /// The joint that turns the skull.

@@ -3,11 +3,21 @@
 use super::freedoms::limb_group;
 use super::{Setting, strength};
 use crate::anatomy::{LimbKind, Part};
+use crate::math::signal::{percentile, spread};
 use crate::solve::{Constraint, Goal, Outside, Strength};
 
-/// A forearm presses this far into the flesh of a body, and two shoes' hulls into each other, in metres.
-const FOREARM_OVERLAP: f32 = 0.025;
+/// A hand and a forearm press this far into the flesh of a body, and two shoes' hulls into each other, in metres.
+const HAND_OVERLAP: f32 = 0.003;
+const FOREARM_OVERLAP: f32 = 0.02;
 const FEET_OVERLAP: f32 = 0.01;
+
+/// A body that the take's limbs reach deep into is a fat or a padded one, and holding them wholly out would splay
+/// them. It yields by this share of the depth beyond the first length, up to the second, in metres.
+const YIELD: f32 = 0.4;
+const FIRM_DEPTH: f32 = 0.04;
+const MOST_YIELD: f32 = 0.03;
+/// That depth is judged from this many frames.
+const SAMPLES: usize = 24;
 
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
     let (rig, surface) = (&setting.figure.rig, &setting.figure.surface);
@@ -15,7 +25,13 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
         // Whatever overlap the character was modelled with is allowed.
         let at_rest =
             Outside::gap(&surface.patches[patch], &surface.solids[solid], &rig.rest, 0).map_or(0.0, |gap| -gap);
-        let outside = Goal::Outside(Outside { patch, solid, overlap: overlap.max(at_rest) });
+        let depth = |frame| {
+            Outside::gap(&setting.patches[patch], &surface.solids[solid], setting.poses.frame(frame), frame)
+                .map_or(0.0, |gap| -gap)
+        };
+        let deepest = percentile(spread(setting.poses.frames(), SAMPLES).map(depth), 0.9).unwrap_or(0.0);
+        let yielded = (YIELD * (deepest - FIRM_DEPTH)).clamp(0.0, MOST_YIELD);
+        let outside = Goal::Outside(Outside { patch, solid, overlap: (overlap + yielded).max(at_rest) });
         constraints.push(Constraint {
             is_shared: false,
             ..Constraint::new(outside, 0..setting.poses.frames(), strength, limb_group(limb))
@@ -30,12 +46,12 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             other_feet.for_each(|solid| keep_out(index, end, solid, FEET_OVERLAP, strength::FEET_APART));
             continue;
         }
-        let forearm = limb.lower.and_then(|lower| surface.of_bone.get(&lower));
+        let forearm = surface.shaft_of_limb.get(&index);
         for solid in rig.body.trunk().chain(legs().map(|leg| leg.upper)).filter_map(|bone| surface.solid(bone)) {
-            keep_out(index, end, solid, 0.0, strength::OUTSIDE);
+            keep_out(index, end, solid, HAND_OVERLAP, strength::OUTSIDE);
             forearm
                 .into_iter()
-                .for_each(|&forearm| keep_out(index, forearm, solid, FOREARM_OVERLAP, strength::OUTSIDE));
+                .for_each(|&forearm| keep_out(index, forearm, solid, FOREARM_OVERLAP, strength::FOREARM_OUTSIDE));
         }
     }
 }

@@ -25,7 +25,6 @@ use crate::solve::{Constraint, Scene, solve};
 /// What the makers of constraints read.
 struct Setting<'a> {
     figure: &'a Figure,
-    performance: &'a Performance,
     contacts: &'a Contacts,
     /// The figure's, with this clip's fingers.
     patches: &'a [Patch],
@@ -44,7 +43,7 @@ pub(crate) fn hold(
     soles::level(figure, performance, contacts, poses);
     let fingers = hands::Fingers::of(&figure.rig, poses);
     let patches = fingers.fold_into(&figure.surface.patches);
-    let setting = Setting { figure, performance, contacts, patches: &patches, poses };
+    let setting = Setting { figure, contacts, patches: &patches, poses };
 
     let mut constraints: Vec<Constraint> = Vec::new();
     supports::add(&setting, &mut constraints);

@@ -1,10 +1,10 @@
 //! Lays soles and palms flat where the take has them nearly so, and bends toes that would dig into the floor.
 
 use crate::anatomy::{LimbKind, Part};
-use crate::contact::Contacts;
+use crate::contact::{Contact, Contacts};
 use crate::figure::Figure;
-use crate::math::rotation::{about, arc, blend};
-use crate::math::signal::{smoothed, smoothstep};
+use crate::math::rotation::{about, arc, blend, twist};
+use crate::math::signal::{interpolated, mean, smoothed, smoothstep};
 use crate::math::{FORWARD, LEFT, Quat, UP, Vec3};
 use crate::performance::Performance;
 use crate::poses::Poses;
@@ -21,10 +21,26 @@ const FADE: f32 = 0.07;
 const TOE_BEND: f32 = 0.8;
 const POINTED: (f32, f32) = (1.1, 1.45);
 
+/// A planted foot creeps below the first speed and pivots above the second, in rad/s, over this long, in seconds.
+const PIVOT: (f32, f32) = (0.7, 1.6);
+const PIVOT_WINDOW: f32 = 0.1;
+/// A slow turn that goes farther than this is meant, in radians.
+const MOST_SWIVEL: f32 = 0.3;
+
 pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Contacts, poses: &mut Poses) {
     let rig = &figure.rig;
     for (index, limb) in rig.body.limbs.iter().enumerate() {
         let Some(end) = limb.end else { continue };
+        let swivels = swivels(
+            contacts.supports.iter().filter(|contact| contact.part == Part::End(index) && contact.stuck),
+            end,
+            poses,
+        );
+        for (pose, swivel) in poses.iter_mut().zip(swivels) {
+            let turn = about(UP, -swivel);
+            limb.extremity().for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
+            rig.connect(pose);
+        }
         let (mut planted, mut tilts) = (vec![0.0; poses.frames()], vec![(0.0, 1.0); poses.frames()]);
         let fade = poses.frames_in(FADE);
         for contact in contacts.supports.iter().filter(|contact| contact.part == Part::End(index)) {
@@ -53,6 +69,33 @@ pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Conta
             rig.connect(pose);
         }
     }
+}
+
+/// How far a planted foot or hand has crept about the vertical in each frame. A real pivot is faster, and is kept.
+fn swivels<'a>(contacts: impl Iterator<Item = &'a Contact>, bone: usize, poses: &Poses) -> Vec<f32> {
+    let mut swivels = vec![None; poses.frames()];
+    for contact in contacts {
+        let turn = |frame: usize| {
+            twist(poses.frame(frame)[bone].rotation * poses.frame(frame - 1)[bone].rotation.inverse(), UP)
+        };
+        let turns: Vec<f32> = contact.frames.clone().skip(1).map(turn).collect();
+        let creeps = turns
+            .iter()
+            .zip(smoothed(&turns, poses.frames_in(PIVOT_WINDOW)))
+            .map(|(turn, trend)| turn * smoothstep(PIVOT.1, PIVOT.0, trend.abs() * poses.rate));
+        let sums: Vec<f32> = [0.0]
+            .into_iter()
+            .chain(creeps)
+            .scan(0.0, |sum, creep| Some(*sum + creep).inspect(|next| *sum = *next))
+            .collect();
+        let middle = mean(sums.iter().copied());
+        contact
+            .frames
+            .clone()
+            .zip(sums)
+            .for_each(|(frame, sum)| swivels[frame] = Some((sum - middle).clamp(-MOST_SWIVEL, MOST_SWIVEL)));
+    }
+    interpolated(&swivels)
 }
 
 /// How far a foot points down, in radians; past a right angle it lies on its instep.

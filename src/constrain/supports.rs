@@ -5,11 +5,14 @@ use super::{Setting, strength};
 use crate::anatomy::{LimbKind, Part};
 use crate::contact::Contact;
 use crate::math::signal::{runs, smoothstep};
-use crate::math::{UP, Vec3};
+use crate::math::{Quat, UP, Vec3};
 use crate::solve::{Aim, Constraint, Floor, Goal, Linkage, Rest, Stick};
 
 /// A sole or a palm counts as flat between these two cosines of its tilt.
 const FLAT: (f32, f32) = (0.99, 0.9995);
+
+/// A swinging foot clears the ground by this at each key, in metres, because it dips between them.
+const SWING_CLEARANCE: f32 = 0.004;
 
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
     let (figure, frames) = (setting.figure, setting.poses.frames());
@@ -41,8 +44,9 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
                     .filter(|contact| contact.frames.end == span.start || contact.frames.start == span.end);
                 let heights: Vec<f32> = beside.map(|contact| contact.height * scale).collect();
                 let height = if let [before, after] = heights[..] { before.min(after) } else { 0.0 };
+                let heights = vec![height + if body.is_foot(part) { SWING_CLEARANCE } else { 0.0 }];
                 constraints.push(Constraint::new(
-                    Goal::Floor(Floor { patch, heights: vec![height] }),
+                    Goal::Floor(Floor { patch, heights }),
                     span,
                     strength::FLOOR,
                     owner(part),
@@ -63,11 +67,12 @@ fn keep_orientation(setting: &Setting, limb: usize, is_down: &[bool], constraint
     let Some(bone) = setting.figure.rig.body.limbs[limb].end else { return };
     for span in runs(is_down.iter().map(|&is_down| is_down || kind == LimbKind::Leg)) {
         let rotations: Vec<_> = span.clone().map(|frame| poses.frame(frame)[bone].rotation).collect();
-        let firmness = |(rotation, &is_down): (&crate::math::Quat, &bool)| {
-            1.0 + f32::from(is_down) * strength::FLAT * smoothstep(FLAT.0, FLAT.1, (rotation * UP).y)
+        let firmness = |(rotation, &is_down): (&Quat, &bool)| {
+            let tilt = 1.0 + f32::from(is_down) * strength::FLAT * smoothstep(FLAT.0, FLAT.1, (rotation * UP).y);
+            Vec3::new(tilt, 1.0 + f32::from(is_down) * strength::HEADING, tilt)
         };
-        let fade = rotations.iter().zip(&is_down[span.clone()]).map(firmness).collect();
-        let aim = Goal::Aim(Aim { bone, rotations, weights: Vec3::new(1.0, 0.5, 1.0) });
-        constraints.push(Constraint { fade, ..Constraint::new(aim, span, strength::ORIENTATION, limb_group(limb)) });
+        let weights = rotations.iter().zip(&is_down[span.clone()]).map(firmness).collect();
+        let aim = Goal::Aim(Aim { bone, rotations, weights });
+        constraints.push(Constraint::new(aim, span, strength::ORIENTATION, limb_group(limb)));
     }
 }

@@ -5,27 +5,38 @@ use super::{Setting, strength};
 use crate::anatomy::{LimbKind, Part, standard};
 use crate::contact::{Place, Region, Touch};
 use crate::figure::Solid;
+use crate::math::signal::smoothstep;
 use crate::math::{Rigid, Vec3, best_by, unit};
-use crate::solve::{Constraint, Goal, Meet};
+use crate::solve::{Constraint, Goal, Graze, Meet, Outside};
+
+/// Palms that meet may press this far into each other, in metres.
+const PALM_OVERLAP: f32 = 0.012;
+/// Hands whose gap in the take is below the first length are skin to skin, and above the second not, in metres.
+const SKIN_TO_SKIN: (f32, f32) = (0.0, 0.025);
 
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
+    let (limbs, surface) = (&setting.figure.rig.body.limbs, &setting.figure.surface);
     for touch in &setting.contacts.touches {
         let targets = touch.frames().zip(&touch.places).map(|(frame, place)| target(setting, touch, frame, place));
         let Some(targets) = targets.collect() else { continue };
-        let hand = &setting.patches[setting.figure.surface.of_part[&Part::End(touch.limb)]];
-        let meet = Goal::Meet(Meet { bone: hand.bone(), point: palm(setting, touch.limb).0, targets });
+        let meet = Goal::Meet(Meet { bone: limbs[touch.limb].last(), point: palm(setting, touch.limb).0, targets });
+        let during_touch = |goal, strength| Constraint::new(goal, touch.frames(), strength, limb_group(touch.limb));
         let fade = touch.places.iter().map(|place| place.weight.powi(3)).collect();
-        constraints.push(match touch.region {
-            Region::Hand(_) => Constraint {
-                fade,
-                ..Constraint::new(meet, touch.frames(), strength::HANDS_MEET, limb_group(touch.limb))
-            },
-            _ => Constraint {
-                fade,
-                is_shared: false,
-                ..Constraint::new(meet, touch.frames(), strength::HAND_ON_BODY, limb_group(touch.limb))
-            },
-        });
+        let Region::Hand(other) = touch.region else {
+            constraints.push(Constraint { fade, is_shared: false, ..during_touch(meet, strength::HAND_ON_BODY) });
+            continue;
+        };
+        constraints.push(Constraint { fade, ..during_touch(meet, strength::HANDS_MEET) });
+        let graze = Goal::Graze(Graze { patches: [touch.limb, other].map(|limb| surface.of_part[&Part::End(limb)]) });
+        let fade =
+            touch.places.iter().map(|place| smoothstep(SKIN_TO_SKIN.1, SKIN_TO_SKIN.0, place.gap).powi(3)).collect();
+        constraints.push(Constraint { fade, ..during_touch(graze, strength::HANDS_GRAZE) });
+        if let Some((&patch, solid)) =
+            surface.palm_of_limb.get(&touch.limb).zip(limbs[other].end.and_then(|hand| surface.solid(hand)))
+        {
+            constraints
+                .push(during_touch(Goal::Outside(Outside { patch, solid, overlap: PALM_OVERLAP }), strength::OUTSIDE));
+        }
     }
 }
 
@@ -48,8 +59,7 @@ fn target(setting: &Setting, touch: &Touch, frame: usize, place: &Place) -> Opti
             let reach = place.outwards.norm() - place.gap;
             return Some((
                 bone,
-                middle
-                    + pose[bone].rotation.inverse() * unit(place.outwards) * (reach * size.min(1.0) * 0.8 + place.gap),
+                middle + pose[bone].rotation.inverse() * unit(place.outwards) * (reach * size + place.gap),
             ));
         }
         Region::Head => {
@@ -76,6 +86,6 @@ fn target(setting: &Setting, touch: &Touch, frame: usize, place: &Place) -> Opti
         if solid.distance(start + outwards * exit) < 0.005 { exit } else { 0.0 }
     };
     let (solid, depth) = best_by(solids.into_iter().map(|solid| (solid, depth(solid))), |&(_, depth)| depth)?;
-    let lift = standard::PALM_RADIUS + (place.gap - 0.04).max(0.0);
+    let lift = standard::PALM_RADIUS + place.gap.max(0.0) * (1.0 - place.weight);
     Some((solid.bone, pose[solid.bone].inverse().point(start + outwards * (depth + lift))))
 }

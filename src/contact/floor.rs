@@ -4,20 +4,28 @@ use std::ops::Range;
 
 use super::probe::Probe;
 use crate::math::Vec3;
-use crate::math::signal::{median, percentile, runs, smoothed};
+use crate::math::signal::{interpolated, median, percentile, runs, smoothed, widened};
 use crate::performance::Performance;
 
 /// A still foot carries the body if no other part is more than this far below it, in metres,
 const LOWEST_PART: f32 = 0.03;
 /// for at least this long, in seconds: longer than the top of a jump lasts.
 const SHORTEST_STAND: f32 = 0.1;
+/// Lower hips than this above a foot may be sitting or lying, in metres.
+const LOWEST_HIPS: f32 = 0.55;
 /// Less than one stair's height, in metres, is never taken for terrain; nor is a gentler slope than this.
 const LOWEST_STEP: f32 = 0.11;
 const GENTLEST_SLOPE: f32 = 0.05;
 /// Ground has one height at one place: stands this close together differ by less than half a step.
 const SAME_PLACE: f32 = 0.2;
-/// Drift is slower than this, in seconds.
+/// A floor drifts no faster than this, in m/s, and is smoothed over this long, in seconds. What is faster is a hop.
+const FASTEST_DRIFT: f32 = 0.06;
 const DRIFT_WINDOW: f32 = 0.4;
+/// No jump lasts longer than this, and no two bounces are closer than this, in seconds.
+const LONGEST_FLIGHT: f32 = 1.2;
+const BOUNCE: f32 = 0.3;
+/// A bounce farther than this from the floor is on something else, in metres.
+const MOST_HOVER: f32 = 0.25;
 
 pub(super) struct Floor {
     /// In each frame. On terrain, the lowest ground.
@@ -40,10 +48,9 @@ pub(super) fn find(performance: &Performance, probes: &[Probe]) -> Floor {
     let mut stands = Vec::new();
     for foot in probes.iter().filter(|probe| body.is_foot(probe.part)) {
         let carries = |frame: usize| {
-            let hips = poses.frame(frame)[body.hips].translation.y;
             foot.is_still(frame)
                 && foot.heights[frame] < lowest[frame] + LOWEST_PART
-                && hips > foot.heights[frame] + 0.55
+                && can_stand(performance, foot, frame)
         };
         for frames in runs((0..poses.frames()).map(carries))
             .into_iter()
@@ -61,7 +68,54 @@ pub(super) fn find(performance: &Performance, probes: &[Probe]) -> Floor {
     } else if is_terrain(&stands) {
         Floor { levels: level(stands.iter().map(|stand| stand.height).reduce(f32::min)), is_terrain: true }
     } else {
-        Floor { levels: smoothed(&through(&stands, poses.frames()), poses.frames_in(DRIFT_WINDOW)), is_terrain: false }
+        let mut levels = through(&stands, poses.frames());
+        stands.extend(bounces(performance, probes, &stands, &lowest, &levels));
+        levels = through(&stands, poses.frames());
+        slow_down(&mut levels, FASTEST_DRIFT / poses.rate);
+        Floor { levels: smoothed(&levels, poses.frames_in(DRIFT_WINDOW)), is_terrain: false }
+    }
+}
+
+/// Nobody stays in the air for long. Where no foot seems to stand, the feet touch down whenever they are lowest.
+fn bounces(
+    performance: &Performance,
+    probes: &[Probe],
+    stands: &[Stand],
+    lowest: &[f32],
+    levels: &[f32],
+) -> Vec<Stand> {
+    let poses = &performance.poses;
+    let mut is_unexplained = vec![true; poses.frames()];
+    stands.iter().for_each(|stand| is_unexplained[stand.frames.clone()].fill(false));
+    let flights = runs(is_unexplained).into_iter().filter(|gap| gap.len() > poses.frames_in(LONGEST_FLIGHT));
+    let bounce = |frame: usize| {
+        let around = widened(&(frame..frame + 1), poses.frames_in(BOUNCE), poses.frames());
+        let is_lowest = lowest[around].iter().all(|&height| height >= lowest[frame]);
+        let foot = probes
+            .iter()
+            .find(|probe| is_lowest && probe.heights[frame] == lowest[frame] && can_stand(performance, probe, frame))?;
+        ((lowest[frame] - levels[frame]).abs() < MOST_HOVER).then(|| Stand {
+            frames: frame..frame + 1,
+            place: foot.place(frame),
+            height: lowest[frame],
+        })
+    };
+    flights.flatten().filter_map(bounce).collect()
+}
+
+fn can_stand(performance: &Performance, probe: &Probe, frame: usize) -> bool {
+    let body = &performance.rig.body;
+    body.is_foot(probe.part)
+        && performance.poses.frame(frame)[body.hips].translation.y > probe.heights[frame] + LOWEST_HIPS
+}
+
+/// Lowers the levels until no two neighbours differ by more than `step`.
+fn slow_down(levels: &mut [f32], step: f32) {
+    for frame in 1..levels.len() {
+        levels[frame] = levels[frame].min(levels[frame - 1] + step);
+    }
+    for frame in (1..levels.len()).rev() {
+        levels[frame - 1] = levels[frame - 1].min(levels[frame] + step);
     }
 }
 
@@ -82,16 +136,11 @@ fn is_terrain(stands: &[Stand]) -> bool {
 
 /// The stands' heights while they last, and straight lines between them.
 fn through(stands: &[Stand], frames: usize) -> Vec<f32> {
-    let mut levels = vec![f32::MAX; frames];
+    let mut levels: Vec<Option<f32>> = vec![None; frames];
     for stand in stands {
-        levels[stand.frames.clone()].iter_mut().for_each(|level| *level = level.min(stand.height));
+        levels[stand.frames.clone()]
+            .iter_mut()
+            .for_each(|level| *level = Some(level.unwrap_or(f32::MAX).min(stand.height)));
     }
-    for gap in runs(levels.iter().map(|&level| level == f32::MAX)) {
-        let (before, after) = (gap.start.checked_sub(1).map(|frame| levels[frame]), levels.get(gap.end).copied());
-        let (from, to) = (before.or(after).unwrap_or(0.0), after.or(before).unwrap_or(0.0));
-        for frame in gap.clone() {
-            levels[frame] = from + (to - from) * (frame + 1 - gap.start) as f32 / (gap.len() + 1) as f32;
-        }
-    }
-    levels
+    interpolated(&levels)
 }

@@ -9,6 +9,8 @@ use crate::poses::velocities;
 /// A part is still below this speed in m/s, plus this share of the hips' speed: a sprinter's plant slips more.
 const STILL_SPEED: f32 = 0.14;
 const STILL_SHARE_OF_PACE: f32 = 0.14;
+/// A keyed cycle in place has no true belt, and its feet stray from their mean speed by this share of it.
+const UNEVEN_BELT: f32 = 0.25;
 /// In a noisy take even the carrying foot moves; the threshold rises with that, up to this, in m/s.
 const MOST_NOISE: f32 = 0.4;
 /// A point of a part counts for its stillness while it is within this of the part's lowest, in metres.
@@ -88,7 +90,8 @@ pub(super) fn mark_still(performance: &Performance, probes: &mut [Probe], belt: 
             .fold(f32::MAX, f32::min)
     };
     let noise = (2.0 * percentile((0..poses.frames()).map(slowest_foot), 0.3).unwrap_or(0.0)).min(MOST_NOISE);
-    let limit = |pace: &Vec3| (STILL_SPEED + STILL_SHARE_OF_PACE * (pace - belt).norm()).max(noise);
+    let limit =
+        |pace: &Vec3| (STILL_SPEED + STILL_SHARE_OF_PACE * (pace - belt).norm() + UNEVEN_BELT * belt.norm()).max(noise);
     let limits: Vec<f32> = velocities(&hips, poses.rate).iter().map(limit).collect();
     for probe in probes {
         probe.motion = limits.iter().enumerate().map(|(frame, limit)| probe.speed(frame, belt) / limit).collect();

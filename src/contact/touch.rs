@@ -7,9 +7,9 @@ use crate::performance::Performance;
 use crate::poses::velocities;
 
 /// A hand touches the body fully at the first gap and not at all at the second, in metres.
-const BODY_GAP: (f32, f32) = (0.04, 0.12);
+const BODY_GAP: (f32, f32) = (0.025, 0.08);
 /// The same between the middles of two palms.
-const HANDS_GAP: (f32, f32) = (0.1, 0.24);
+const HANDS_GAP: (f32, f32) = (0.09, 0.19);
 /// A hand that passes the body faster than this is not resting on it, in m/s.
 const PASSING: (f32, f32) = (0.25, 0.6);
 /// An arm that hangs with its elbow bent less than this only brushes the thigh, in radians.

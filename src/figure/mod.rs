@@ -25,6 +25,8 @@ use crate::model::Model;
 
 /// Feet without skin stand on zero if the ankles are within this many leg lengths of it.
 const NEAR_ZERO: f32 = 0.3;
+/// The trunk of a character that stands, however it stoops, is steeper than this sine.
+const LEAST_UPRIGHT: f32 = 0.35;
 /// The head of a rig without skin reaches this many leg lengths above its joint.
 const BARE_HEAD: f32 = 0.22;
 
@@ -133,7 +135,7 @@ fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {
         .unwrap_or(rest[top_bone].translation.y + BARE_HEAD * leg)
         .max(body.between_sockets(LimbKind::Arm, rest).y);
     let scale = standard::HEIGHT / (top - floor);
-    if !(scale.is_finite() && top - floor > 0.8 * leg) {
+    if !(scale.is_finite() && top - floor > 0.8 * leg && body.trunk_axis(rest).normalize().y > LEAST_UPRIGHT) {
         return Err(Error::new(
             ErrorKind::Unrecognised,
             "the character does not stand upright along +Y in its rest pose",

@@ -25,7 +25,7 @@ fn disorder(body: &Body, pose: &[Rigid]) -> f32 {
     let slack = body
         .limbs_of(LimbKind::Leg)
         .map(|leg| 1.0 - (leg.tip_in(pose) - pose[leg.upper].translation).norm() / leg.length_in(pose));
-    asymmetry(body, pose) + mean(slack)
+    asymmetry(body, pose) + 0.3 * mean(slack)
 }
 
 fn own_up(body: &Body, pose: &[Rigid]) -> Vec3 {

@@ -45,16 +45,18 @@ pub(crate) struct Patch {
     /// A sphere in that bone's frame that holds the patch in any pose.
     pub centre: Vec3,
     pub radius: f32,
+    /// How far the skin lies beyond the points: zero, unless they are the core of a round limb.
+    pub margin: f32,
 }
 
 impl Patch {
     /// A rigid patch of up to [`POINTS`] points in a bone's frame.
-    pub fn rigid(bone: usize, points: &[Vec3]) -> Self {
+    pub fn rigid(bone: usize, points: &[Vec3], margin: f32) -> Self {
         let mut cloud = Cloud::EMPTY;
         points.iter().cycle().take(POINTS).enumerate().for_each(|(index, &point)| cloud.add(index, point, 1.0));
         let centre = crate::math::centroid(points.iter().copied());
         let radius = points.iter().map(|point| (point - centre).norm()).fold(0.0, f32::max);
-        Self { layers: vec![Layer { bone, clouds: vec![cloud] }], centre, radius }
+        Self { layers: vec![Layer { bone, clouds: vec![cloud] }], centre, radius: radius + margin, margin }
     }
 
     pub fn bone(&self) -> usize {

@@ -7,8 +7,8 @@ use super::skin::{Skin, Vertex};
 use super::{Solid, Stage};
 use crate::anatomy::{Limb, LimbKind, Part, Rig, standard};
 use crate::math::hull::{directions, extremes, farthest_first};
-use crate::math::signal::mean;
-use crate::math::{Affine, FORWARD, Rigid, UP, Vec3, centroid, horizontal};
+use crate::math::signal::{mean, median};
+use crate::math::{Affine, FORWARD, Rigid, UP, Vec3, centroid, horizontal, nearest_on_segment};
 use crate::model::Model;
 
 /// A patch's points are chosen from the outermost in this many directions.
@@ -27,6 +27,10 @@ pub(crate) struct Surface {
     pub of_part: BTreeMap<Part, usize>,
     /// The patch of each trunk bone, clavicle and long bone that has skin.
     pub of_bone: BTreeMap<usize, usize>,
+    /// The outer part of each limb's lower bone as a capsule, by the limb's index.
+    pub shaft_of_limb: BTreeMap<usize, usize>,
+    /// Each hand without its fingers, by the limb's index.
+    pub palm_of_limb: BTreeMap<usize, usize>,
     /// Of the trunk's bones, the thighs, the feet and the palms.
     pub solids: Vec<Solid>,
 }
@@ -42,8 +46,14 @@ impl Surface {
             palettes: model.meshes.iter().map(|mesh| mesh.palette(&world)).collect(),
         };
         let (body, flesh) = (&rig.body, flesh_by_bone(rig, skin));
-        let mut surface =
-            Self { patches: Vec::new(), of_part: BTreeMap::new(), of_bone: BTreeMap::new(), solids: Vec::new() };
+        let mut surface = Self {
+            patches: Vec::new(),
+            of_part: BTreeMap::new(),
+            of_bone: BTreeMap::new(),
+            shaft_of_limb: BTreeMap::new(),
+            palm_of_limb: BTreeMap::new(),
+            solids: Vec::new(),
+        };
         let mut add = |patch: Option<Patch>| {
             surface.patches.push(patch?);
             Some(surface.patches.len() - 1)
@@ -56,8 +66,12 @@ impl Surface {
         for (index, limb) in body.limbs.iter().enumerate() {
             let end = cutter.extremity(limb, &skin.of_end(rig, limb)).unwrap_or_else(|| bare_end(rig, limb));
             surface.of_part.extend(add(Some(end)).map(|patch| (Part::End(index), patch)));
+            let palm =
+                limb.end.filter(|_| limb.kind == LimbKind::Arm).and_then(|hand| cutter.outermost(hand, &flesh[hand]));
+            surface.palm_of_limb.extend(add(palm).map(|patch| (index, patch)));
             let Some(lower) = limb.lower else { continue };
             let [_, joint, tip] = limb.points_in(&rig.rest);
+            surface.shaft_of_limb.extend(add(shaft(rig, lower, tip, &flesh[lower])).map(|patch| (index, patch)));
             let is_near = |vertex: &&Vertex| {
                 (vertex.place - joint).dot(&(tip - joint)).abs() < JOINT_REACH * (tip - joint).norm_squared()
             };
@@ -146,6 +160,17 @@ fn solids(rig: &Rig, skin: &Skin, flesh: &[Vec<&Vertex>]) -> Vec<Solid> {
     solids
 }
 
+/// A bone's outermost vertices are all at its ends, so they would let its middle pass through things.
+fn shaft(rig: &Rig, bone: usize, tip: Vec3, flesh: &[&Vertex]) -> Option<Patch> {
+    let start = rig.rest[bone].translation;
+    let radius =
+        median(flesh.iter().map(|vertex| (vertex.place - nearest_on_segment(vertex.place, start, tip).0).norm()))?;
+    let along = |point: usize| JOINT_REACH + (1.0 - JOINT_REACH) * point as f32 / POINTS as f32;
+    let core: Vec<Vec3> =
+        (0..POINTS).map(|point| rig.rest[bone].inverse().point(start.lerp(&tip, along(point)))).collect();
+    Some(Patch::rigid(bone, &core, radius))
+}
+
 /// A sole or a palm for a limb that has no skin.
 fn bare_end(rig: &Rig, limb: &Limb) -> Patch {
     let (bone, scale) = (limb.last(), rig.leg_length() / standard::LEG);
@@ -160,7 +185,7 @@ fn bare_end(rig: &Rig, limb: &Limb) -> Patch {
         (LimbKind::Arm, _) => [0.0, standard::PALM_LENGTH]
             .map(|reach| limb.tip + (limb.along() * reach - UP * standard::PALM_RADIUS) * scale),
     };
-    Patch::rigid(bone, &points)
+    Patch::rigid(bone, &points, 0.0)
 }
 
 /// Turns vertices into patches.
@@ -241,7 +266,7 @@ impl Cutter<'_> {
                 );
             }
         }
-        Some(Patch { layers, centre: self.rig.rest[bone].inverse().point(centre), radius: radius * 1.1 })
+        Some(Patch { layers, centre: self.rig.rest[bone].inverse().point(centre), radius: radius * 1.1, margin: 0.0 })
     }
 }
 

@@ -61,6 +61,19 @@ pub(crate) fn widened(range: &Range<usize>, margin: usize, limit: usize) -> Rang
     range.start.saturating_sub(margin)..(range.end + margin).min(limit)
 }
 
+/// The known values, with straight lines across the gaps between them. The first and the last hold to the ends.
+pub(crate) fn interpolated(known: &[Option<f32>]) -> Vec<f32> {
+    let mut values: Vec<f32> = known.iter().map(|value| value.unwrap_or(0.0)).collect();
+    for gap in runs(known.iter().map(Option::is_none)) {
+        let (before, after) = (gap.start.checked_sub(1).map(|index| values[index]), values.get(gap.end).copied());
+        let (from, to) = (before.or(after).unwrap_or(0.0), after.or(before).unwrap_or(0.0));
+        for index in gap.clone() {
+            values[index] = from + (to - from) * (index + 1 - gap.start) as f32 / (gap.len() + 1) as f32;
+        }
+    }
+    values
+}
+
 /// A triangular moving average that reaches `radius` samples each way. It narrows at the ends, so trends survive.
 pub(crate) fn smoothed<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[T], radius: usize) -> Vec<T> {
     let at = |index: usize| {

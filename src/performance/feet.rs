@@ -15,15 +15,6 @@ const HEEL_DOWN: f32 = 0.02;
 /// A sole that seems this far from its first estimate was never flat, in radians: the take is all on tiptoe.
 const MOST_CORRECTION: f32 = 0.6;
 
-/// Whether any foot turns on its shin.
-pub(super) fn turn(rig: &Rig, poses: &Poses) -> bool {
-    rig.body.limbs_of(LimbKind::Leg).filter_map(|leg| Some((leg.end?, leg.lower?))).any(|(foot, shin)| {
-        let local = |pose: &[crate::math::Rigid]| pose[shin].rotation.inverse() * pose[foot].rotation;
-        poses.iter().any(|pose| rotation::distance(local(pose), local(poses.frame(0))) > 0.01)
-            || poses.iter().all(|pose| rotation::distance(pose[shin].rotation, poses.frame(0)[shin].rotation) < 0.1)
-    })
-}
-
 /// Turns the frames of feet and toes to be level when they stand flat, and returns the ankle's height then.
 pub(super) fn calibrate(rig: &mut Rig, poses: &mut Poses) -> f32 {
     let mut drops = Vec::new();

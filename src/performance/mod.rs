@@ -1,6 +1,7 @@
 //! A take made ready to transfer: recognised, repaired, resampled, turned upright and scaled to the standard body.
 
 mod feet;
+mod jitter;
 mod repair;
 mod upright;
 
@@ -28,6 +29,7 @@ pub(crate) struct Survey {
     pub leg_length: f32,
     /// Whether the file has a standing pose to calibrate by: its zero pose or its first frame.
     pub has_neutral_pose: bool,
+    has_feet: bool,
     rig: Rig,
 }
 
@@ -38,7 +40,7 @@ pub(crate) struct Performance {
     pub poses: Poses,
     /// Above the sole of a flat foot.
     pub ankle_height: f32,
-    /// Whether the feet turn at all. A take from video may end at the ankles.
+    /// Whether the feet have any length. A take from video may end at the ankles.
     pub has_feet: bool,
 }
 
@@ -79,7 +81,9 @@ impl Survey {
             .unwrap_or(body.hips);
         let frames = anatomy::frames(&evidence, &driving, neutral.as_ref(), &motion);
         let rig = Rig::new(skeleton, &driving, &frames, &motion[motion.len() / 2]);
-        Ok(Self { recognised, lead_frames, up, leg_length, has_neutral_pose: neutral.is_some(), rig })
+        let has_feet =
+            body.limbs_of(LimbKind::Leg).any(|leg| leg.end.is_some_and(|foot| evidence.bone_end(foot).is_some()));
+        Ok(Self { recognised, lead_frames, up, leg_length, has_neutral_pose: neutral.is_some(), has_feet, rig })
     }
 }
 
@@ -108,7 +112,11 @@ impl Performance {
             let message = format!("smoothed over {} glitch frames, the first at {first:.2} s", frames.len());
             warnings.push(Warning::new(WarningKind::Capture, message));
         }
-        let clip = repaired.as_ref().map_or(&recording.clip, |(clip, _)| clip).resampled(survey.lead_frames, rate);
+        let mut clip = repaired.as_ref().map_or(&recording.clip, |(clip, _)| clip).resampled(survey.lead_frames, rate);
+
+        if jitter::calm(&mut clip, &survey.rig) {
+            warnings.push(Warning::new(WarningKind::Capture, "the take jitters, and was smoothed where it does"));
+        }
 
         let (turn, scale) = (arc(survey.up, UP), standard::LEG / survey.leg_length);
         let mut rig = survey.rig.clone();
@@ -120,8 +128,8 @@ impl Performance {
             }
         });
         rig.rescale(scale);
-        let has_feet = feet::turn(&rig, &poses);
+
         let ankle_height = feet::calibrate(&mut rig, &mut poses);
-        Self { rig, poses, ankle_height, has_feet }
+        Self { rig, poses, ankle_height, has_feet: survey.has_feet }
     }
 }

@@ -19,7 +19,7 @@ pub(super) fn up_axis(body: &Body, motion: &[Vec<Rigid>], leg_length: f32, zero_
         limbs.chain(body.head.map(|head| pose[head].translation)).map(|point| point / leg_length).collect()
     };
     let clouds: Vec<Vec<Vec3>> = motion.iter().map(points).collect();
-    let feet_to_shoulders = centroid(motion.iter().map(|pose| unit(body.leg_axis(pose) + body.trunk_axis(pose))));
+    let body_axes: Vec<Vec3> = motion.iter().map(|pose| unit(body.leg_axis(pose) + body.trunk_axis(pose))).collect();
     let score = |&up: &Vec3| {
         let lowest = |cloud: &Vec<Vec3>| cloud.iter().map(|point| point.dot(&up)).fold(f32::MAX, f32::min);
         let floor = percentile(clouds.iter().map(lowest), 0.25).unwrap_or(0.0);
@@ -27,13 +27,10 @@ pub(super) fn up_axis(body: &Body, motion: &[Vec<Rigid>], leg_length: f32, zero_
             let low = || cloud.iter().copied().filter(|point| (point.dot(&up) - floor).abs() < NEAR_FLOOR);
             low().next().is_some() && reject(centroid(low()) - centroid(cloud.iter().copied()), up).norm() < BALANCED
         };
-        let habits = [
-            (up == UP, 0.25),
-            (up == FORWARD, 0.1),
-            (Some(up) == zero_pose_up, 0.25),
-            (floor.abs() < NEAR_FLOOR, 0.25),
-        ];
-        feet_to_shoulders.dot(&up) * 0.7
+        let upright = || body_axes.iter().map(|axis| axis.dot(&up));
+        let habits =
+            [(up == UP, 0.5), (up == FORWARD, 0.2), (Some(up) == zero_pose_up, 0.25), (floor.abs() < NEAR_FLOOR, 0.25)];
+        (mean(upright()) + percentile(upright(), 0.9).unwrap_or(0.0)) * 0.35
             + mean(clouds.iter().map(|cloud| f32::from(is_carried(cloud)))) * 0.7
             + habits.iter().map(|&(holds, vote)| f32::from(holds) * vote).sum::<f32>()
     };

@@ -85,7 +85,10 @@ fn placement(performance: &Performance, figure: &Figure, align: Align) -> Rigid 
     let travel = hips(poses.frames() - 1) - hips(0);
     let facing = match align {
         Align::None => {
-            return Rigid::new(horizontal(figure.stage.point(Vec3::zeros())) / figure.stride_scale(), figure.stage.turn);
+            return Rigid::new(
+                horizontal(figure.stage.point(Vec3::zeros())) / figure.stride_scale(),
+                figure.stage.turn,
+            );
         }
         Align::Travel if travel.norm() > SHORTEST_TRAVEL => travel,
         Align::Start | Align::Travel => across.cross(&UP),

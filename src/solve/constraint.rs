@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::goals::{Aim, Floor, Limit, Meet, Outside, Rest, Stick};
+use super::goals::{Aim, Floor, Graze, Limit, Meet, Outside, Rest, Stick};
 use super::linkage::Group;
 use super::row::{Demand, Pull, Row, Rows};
 use crate::figure::{Patch, Solid};
@@ -42,6 +42,7 @@ pub(crate) enum Goal {
     Stick(Stick),
     Aim(Aim),
     Meet(Meet),
+    Graze(Graze),
     Outside(Outside),
     Limit(Limit),
 }
@@ -69,6 +70,7 @@ impl Constraint {
             Goal::Stick(goal) => goal.rows(&moment, rows),
             Goal::Aim(goal) => goal.rows(&moment, rows),
             Goal::Meet(goal) => goal.rows(&moment, rows),
+            Goal::Graze(goal) => goal.rows(&moment, rows),
             Goal::Outside(goal) => goal.rows(&moment, rows),
             Goal::Limit(goal) => goal.rows(&moment, rows),
         }

@@ -15,7 +15,7 @@ mod state;
 use std::ops::Range;
 
 pub(crate) use constraint::{Constraint, Goal, Scene, Strength};
-pub(crate) use goals::{Aim, Angle, Floor, Limit, Meet, Outside, Rest, Stick};
+pub(crate) use goals::{Aim, Angle, Floor, Graze, Limit, Meet, Outside, Rest, Stick};
 pub(crate) use linkage::{Axes, Group, Linkage};
 
 use crate::math::signal::{bridged, runs, widened};
@@ -24,7 +24,7 @@ use equations::Equations;
 use state::State;
 
 /// Frames whose last step was smaller than this have settled, in radians or [`linkage::REACH`]es.
-const SETTLED: f32 = 0.002;
+const SETTLED: f32 = 0.008;
 const MOST_STEPS: usize = 24;
 /// A frame that has not settled keeps those within this time of it moving too, in seconds.
 const UNSETTLING: f32 = 0.2;

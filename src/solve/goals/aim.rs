@@ -10,8 +10,8 @@ pub(crate) struct Aim {
     pub bone: usize,
     /// One, or one a frame.
     pub rotations: Vec<Quat>,
-    /// How much turning about each of the world's axes matters.
-    pub weights: Vec3,
+    /// How much turning about each of the world's axes matters: one, or one a frame.
+    pub weights: Vec<Vec3>,
 }
 
 impl Aim {
@@ -20,7 +20,11 @@ impl Aim {
         let (real, imaginary) = (miss.w.abs(), miss.imag() * miss.w.signum());
         for axis in 0..3 {
             let direction = Vec3::ith(axis, 1.0);
-            let row = Row { error: 2.0 * imaginary[axis], demand: Demand::Zero, weight: self.weights[axis] };
+            let row = Row {
+                error: 2.0 * imaginary[axis],
+                demand: Demand::Zero,
+                weight: at(&self.weights, moment.index)[axis],
+            };
             rows.push(row, [Pull::about(self.bone, direction * real + imaginary.cross(&direction))].into_iter());
         }
     }

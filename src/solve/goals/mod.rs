@@ -1,6 +1,7 @@
 //! The kinds of goal, one a file. Each turns a frame into rows: errors, and how the bones change them.
 
 mod aim;
+mod graze;
 mod ground;
 mod limit;
 mod meet;
@@ -9,6 +10,7 @@ mod stick;
 mod support;
 
 pub(crate) use aim::Aim;
+pub(crate) use graze::Graze;
 pub(crate) use ground::{Floor, Rest};
 pub(crate) use limit::{Angle, Limit};
 pub(crate) use meet::Meet;

@@ -26,6 +26,11 @@ impl Load {
         Self { shares: shares.map(|share| share / total), lowest }
     }
 
+    /// All of the load on one point.
+    pub fn on(point: usize) -> Self {
+        Self { shares: std::array::from_fn(|other| f32::from(other == point)), lowest: 0.0 }
+    }
+
     #[inline]
     fn mean(&self, values: &[f32; POINTS]) -> f32 {
         fold(&std::array::from_fn(|point| self.shares[point] * values[point]), 0.0, |sum, value| sum + value)
