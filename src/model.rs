@@ -229,7 +229,9 @@ mod tests {
     }
 
     fn assert_joints_match_nodes(model: &Model, local: &[Rigid], nodes: &[Affine]) {
-        for ((joint, node), world) in model.skeleton.to_world(local).into_iter().zip(&model.nodes).zip(nodes) {
+        for ((joint, node), world) in
+            model.skeleton.to_world(local.iter().copied()).into_iter().zip(&model.nodes).zip(nodes)
+        {
             assert!((joint.translation - world.translation).norm() < 1e-4);
             assert!((Affine::from(joint).linear * node.stretch - world.linear).norm() <= 1e-5 * world.linear.norm());
         }
