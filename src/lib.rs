@@ -11,6 +11,8 @@
 //!
 //! A [`Character`] is analysed once, and then takes any number of [`Take`]s, from any number of threads. Each gives
 //! a [`Motion`]. Nothing here prints or panics on bad input: failures are [`Error`]s, and repairs are [`Warning`]s.
+//!
+//! [`inspect`] tells how a skeleton was recognised, and a [`Map`] corrects that.
 
 mod anatomy;
 mod animation;
@@ -22,6 +24,7 @@ mod figure;
 mod formats;
 mod math;
 mod model;
+mod nearest;
 mod performance;
 mod pipeline;
 mod poses;
@@ -31,4 +34,7 @@ mod transfer;
 
 pub use anatomy::Finding;
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
-pub use pipeline::{Align, Character, FrameRate, Motion, Options, Take};
+pub use pipeline::{
+    Align, Assignment, Character, CharacterFacts, FileKind, FrameRate, Inspection, Joint, Map, Motion, Options,
+    SaveOptions, Take, TakeFacts, inspect, write_map,
+};

@@ -20,3 +20,20 @@ use crate::error::{Result, Warning};
 pub(crate) fn read_recording(path: &Path, warnings: &mut Vec<Warning>) -> Result<Recording> {
     bvh::parse(&files::read(path)?, warnings).map_err(|error| error.in_file(path))
 }
+
+/// What a file turned out to hold.
+pub(crate) enum Contents {
+    Take(Recording),
+    Character(gltf::Document),
+}
+
+/// Reads a take or a character, whichever the file is.
+pub(crate) fn read_either(path: &Path, warnings: &mut Vec<Warning>) -> Result<Contents> {
+    let bytes = files::read(path)?;
+    let contents = if signature::is_gltf(&bytes, path) {
+        gltf::Document::parse(bytes, Some(files::folder_of(path)), warnings).map(Contents::Character)
+    } else {
+        bvh::parse(&bytes, warnings).map(Contents::Take)
+    };
+    contents.map_err(|error| error.in_file(path))
+}

@@ -1,15 +1,29 @@
 //! Names the wrong kinds of file that people hand over by mistake.
 
+use std::path::Path;
+
+use super::text;
 use crate::error::Error;
 
 /// How many bytes to look at: signatures come first, after blank lines at most.
 const HEAD_BYTES: usize = 256;
 
+const GLTF: &[&str] = &["glTF", "{"];
+const BVH: &[&str] = &["HIERARCHY", "ROOT"];
+
 const ORDER_HELP: &str = "the arguments may be in the wrong order: clips come first, and the character last";
+
+/// Whether a file is glTF rather than BVH. Of one that starts like neither, the extension says which was meant.
+pub(super) fn is_gltf(bytes: &[u8], path: &Path) -> bool {
+    let head = text::decode(&bytes[..bytes.len().min(HEAD_BYTES)]);
+    let extension = path.extension().unwrap_or_default();
+    let is_named_so = ["gltf", "glb", "vrm"].iter().any(|known| extension.eq_ignore_ascii_case(known));
+    starts_with(&head, GLTF) || is_named_so && !starts_with(&head, BVH)
+}
 
 /// Explains a file that is plainly no BVH take.
 pub(super) fn instead_of_bvh(text: &str) -> Option<Error> {
-    if starts_with(text, &["glTF", "{"]) {
+    if starts_with(text, GLTF) {
         return Some(Error::invalid("this is a glTF file, where a BVH take was expected").with_help(ORDER_HELP));
     }
     foreign(text, "BVH")
@@ -17,7 +31,7 @@ pub(super) fn instead_of_bvh(text: &str) -> Option<Error> {
 
 /// Explains a file that is plainly no glTF character.
 pub(super) fn instead_of_gltf(text: &str) -> Option<Error> {
-    if starts_with(text, &["HIERARCHY", "ROOT"]) {
+    if starts_with(text, BVH) {
         return Some(Error::invalid("this is a BVH take, where a glTF character was expected").with_help(ORDER_HELP));
     }
     foreign(text, "glTF")

@@ -28,14 +28,14 @@ fn wide(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Cow<'static, str> {
 }
 
 /// A piece of a file, short and printable enough for a message.
-pub(super) fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     let mut chars = text.chars();
     let start: String = chars.by_ref().take(QUOTE_CHARS).collect();
     format!("{:?}", if chars.next().is_some() { start + "..." } else { start })
 }
 
 /// The place of a byte offset, as `line 12`. Lines end in LF, CRLF or CR.
-pub(super) fn line_at(text: &str, offset: usize) -> String {
+pub(crate) fn line_at(text: &str, offset: usize) -> String {
     let bytes = text.as_bytes();
     let ends_line = |&at: &usize| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
     format!("line {}", 1 + (0..offset.min(bytes.len())).filter(ends_line).count())

@@ -1,9 +1,11 @@
 //! A character, read and analysed once.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use super::{Motion, Options, Take};
-use crate::anatomy::Given;
+use super::{CharacterFacts, FileKind, Inspection, Map, Motion, Options, Take, doubts, joint};
+use crate::anatomy::Role;
+use crate::anatomy::limits::Range;
 use crate::error::{Error, Result, Warning};
 use crate::figure::Figure;
 use crate::formats::files;
@@ -15,22 +17,60 @@ pub struct Character {
     pub(super) document: Document,
     pub(super) model: Model,
     pub(super) figure: Figure,
+    /// The joint limits that a map sets.
+    pub(super) ranges: BTreeMap<Role, Range>,
+    path: PathBuf,
+    map_files: Vec<PathBuf>,
     warnings: Vec<Warning>,
+}
+
+/// How motions are added to a character's file.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SaveOptions {
+    /// Whether a motion replaces the character's animation of the same name. If not, its name gets a number.
+    pub replace: bool,
 }
 
 impl Character {
     /// Reads a .gltf, .glb or .vrm file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, &Map::default())
+    }
+
+    /// Reads a .gltf, .glb or .vrm file, with the corrections in a map's `[target]` and `[limits]`.
+    pub fn open_with(path: impl AsRef<Path>, map: &Map) -> Result<Self> {
         let (path, mut warnings) = (path.as_ref(), Vec::new());
         let document = Document::read(path, &mut warnings)?;
         let model = document.model().map_err(|error| error.in_file(path))?;
-        let figure = Figure::new(&model, &Given::new()).map_err(|error| error.in_file(path))?;
-        Ok(Self { document, model, figure, warnings })
+        Self::new(path, document, model, map, warnings)
+    }
+
+    pub(super) fn new(
+        path: &Path,
+        document: Document,
+        model: Model,
+        map: &Map,
+        mut warnings: Vec<Warning>,
+    ) -> Result<Self> {
+        let given = map.target.resolve(&joint::of_model(&model), path)?;
+        let figure = Figure::new(&model, &given).map_err(|error| error.in_file(path))?;
+        warnings.extend(doubts::about(&figure.recognised, &given));
+        let (ranges, map_files) = (map.ranges.clone(), map.files.clone());
+        Ok(Self { document, model, figure, ranges, path: path.to_owned(), map_files, warnings })
     }
 
     /// What was repaired or assumed in reading it.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
+    }
+
+    /// What was recognised in it.
+    pub fn inspection(&self) -> Inspection {
+        let joints = joint::of_model(&self.model);
+        let character = Some(CharacterFacts::new(&self.figure, &joints));
+        let bare = Inspection::bare(&self.path, FileKind::Character, joints, &self.warnings, &self.map_files);
+        Inspection { character, ..bare.with_body(&self.figure.recognised) }
     }
 
     /// Puts a take on this character.
@@ -42,40 +82,32 @@ impl Character {
     ///
     /// The file appears whole or not at all, and never replaces the character or a take.
     pub fn save(&self, motions: &[Motion], path: impl AsRef<Path>) -> Result<()> {
+        self.save_with(motions, path, &SaveOptions::default())
+    }
+
+    /// As [`save`](Self::save), with a choice of how the motions are added.
+    pub fn save_with(&self, motions: &[Motion], path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
         let path = path.as_ref();
-        let container = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-            "glb" | "vrm" => Container::Glb,
-            "gltf" => Container::Gltf,
-            _ => {
-                return Err(Error::invalid("the extension names no format that can be written")
-                    .in_file(path)
-                    .with_help("use .glb, .gltf or .vrm"));
-            }
-        };
         let animations: Vec<_> = motions.iter().map(|motion| motion.animation.clone()).collect();
-        let bytes =
-            self.document.encode(&self.model, &animations, container, false).map_err(|error| error.in_file(path))?;
-        let inputs: Vec<_> =
-            self.document.input_files().iter().chain(motions.iter().map(|motion| &motion.take_path)).cloned().collect();
+        let encoded = self.document.encode(&self.model, &animations, container(path)?, options.replace);
+        let bytes = encoded.map_err(|error| error.in_file(path))?;
+        let takes = motions.iter().map(|motion| &motion.take_path);
+        let inputs: Vec<_> = self.document.input_files().iter().chain(&self.map_files).chain(takes).cloned().collect();
         files::write(path, &bytes, &inputs)
     }
 
-    #[doc(hidden)]
-    pub fn debug(&self) -> String {
-        let roles: Vec<String> = self
-            .figure
-            .recognised
-            .body
-            .roles()
-            .iter()
-            .map(|(role, joint)| format!("{role}={}", self.model.nodes[*joint].index))
-            .collect();
-        format!(
-            "bind={};twists={};followers={};{}",
-            self.figure.uses_bind_pose,
-            self.figure.twists.len(),
-            self.figure.followers.len(),
-            roles.join(";")
-        )
+    /// Refuses a path whose extension [`save`](Self::save) would refuse, so that no work is done in vain.
+    pub fn check_extension(path: impl AsRef<Path>) -> Result<()> {
+        container(path.as_ref()).map(drop)
+    }
+}
+
+fn container(path: &Path) -> Result<Container> {
+    match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        "glb" | "vrm" => Ok(Container::Glb),
+        "gltf" => Ok(Container::Gltf),
+        _ => Err(Error::invalid("the extension names no format that can be written")
+            .in_file(path)
+            .with_help("use .glb, .gltf or .vrm")),
     }
 }

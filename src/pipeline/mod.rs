@@ -1,11 +1,25 @@
 //! The public face of the library: files in, a motion on a character, a file out.
+//!
+//! A [`Take`] and a [`Character`] make a [`Motion`]. Each of the two describes itself as an [`Inspection`], and is
+//! corrected by a [`Map`]; both speak of [`Joint`]s as the file numbers and names them.
 
 mod character;
+mod doubts;
+mod facts;
+mod inspect;
+mod joint;
+mod map;
 mod motion;
 mod options;
 mod take;
+mod template;
 
-pub use character::Character;
+pub use character::{Character, SaveOptions};
+pub use facts::{CharacterFacts, TakeFacts};
+pub use inspect::{Assignment, FileKind, Inspection, inspect};
+pub use joint::Joint;
+pub use map::Map;
 pub use motion::Motion;
 pub use options::{Align, FrameRate, Options};
 pub use take::Take;
+pub use template::write_map;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::anatomy::Given;
+use super::{FileKind, Inspection, Map, TakeFacts, doubts, joint};
 use crate::clip::Recording;
 use crate::error::{Result, Warning};
 use crate::formats;
@@ -15,17 +15,29 @@ pub struct Take {
     pub(super) path: PathBuf,
     pub(super) recording: Recording,
     pub(super) survey: Survey,
+    map_files: Vec<PathBuf>,
     warnings: Vec<Warning>,
 }
 
 impl Take {
     /// Reads a BVH file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, &Map::default())
+    }
+
+    /// Reads a BVH file, with the corrections in a map's `[source]`.
+    pub fn open_with(path: impl AsRef<Path>, map: &Map) -> Result<Self> {
         let (path, mut warnings) = (path.as_ref(), Vec::new());
         let recording = formats::read_recording(path, &mut warnings)?;
-        let survey = Survey::of(&recording, &Given::new(), None).map_err(|error| error.in_file(path))?;
+        Self::new(path, recording, map, warnings)
+    }
+
+    pub(super) fn new(path: &Path, recording: Recording, map: &Map, mut warnings: Vec<Warning>) -> Result<Self> {
+        let given = map.source.resolve(&joint::of_recording(&recording), path)?;
+        let survey = Survey::of(&recording, &given, map.up).map_err(|error| error.in_file(path))?;
+        warnings.extend(doubts::about(&survey.recognised, &given));
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { name, path: path.to_owned(), recording, survey, warnings })
+        Ok(Self { name, path: path.to_owned(), recording, survey, map_files: map.files.clone(), warnings })
     }
 
     /// The file's name without its extension.
@@ -38,22 +50,11 @@ impl Take {
         &self.warnings
     }
 
-    #[doc(hidden)]
-    pub fn debug(&self) -> String {
-        let roles: Vec<String> = self
-            .survey
-            .recognised
-            .body
-            .roles()
-            .iter()
-            .map(|(role, joint)| format!("{role}={}", self.recording.skeleton.names()[*joint]))
-            .collect();
-        format!(
-            "up={:?};lead={};neutral={};{}",
-            self.survey.up.as_slice(),
-            self.survey.lead_frames,
-            self.survey.has_neutral_pose,
-            roles.join(";")
-        )
+    /// What was recognised in it.
+    pub fn inspection(&self) -> Inspection {
+        let joints = joint::of_recording(&self.recording);
+        let take = Some(TakeFacts::new(&self.recording.clip, &self.survey));
+        let bare = Inspection::bare(&self.path, FileKind::Take, joints, &self.warnings, &self.map_files);
+        Inspection { take, ..bare.with_body(&self.survey.recognised) }
     }
 }

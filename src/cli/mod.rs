@@ -1,0 +1,32 @@
+//! The command line.
+//!
+//! [`args`] is its grammar, and [`plan`] resolves that once into checked values. [`convert`] and [`inspect`] do the
+//! work, [`summary`] puts results into words, and all that is printed goes through the [`terminal`].
+
+mod args;
+mod convert;
+mod inspect;
+mod plan;
+mod summary;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::args::Args;
+use self::plan::Plan;
+use self::terminal::Terminal;
+
+pub fn run() -> ExitCode {
+    let mut terminal = Terminal::default();
+    let outcome = match Args::try_parse().and_then(Plan::new) {
+        Ok(Plan::Convert(conversion)) => convert::run(&conversion, &mut terminal),
+        Ok(Plan::Inspect(args)) => inspect::run(&args, &mut terminal),
+        Err(usage) => return terminal::usage(&usage),
+    };
+    if let Err(error) = outcome {
+        terminal.error(&error);
+    }
+    terminal.exit_code()
+}

@@ -1,0 +1,109 @@
+//! Arguments, resolved once into checked values.
+
+use std::collections::HashSet;
+use std::path::{self, Path, PathBuf};
+
+use clap::CommandFactory;
+use clap::error::ErrorKind;
+use mocap_retarget::{Align, Character, Map, Options, SaveOptions};
+
+use super::args::{self, Args, Command, ConvertArgs, InspectArgs};
+
+/// Where a bare name is looked for, after the current folder.
+const SEARCHED_FOLDERS: [&str; 2] = ["mocap", "rigs"];
+const DEFAULT_OUTPUT: &str = "out/";
+
+pub enum Plan {
+    Convert(Conversion),
+    Inspect(InspectArgs),
+}
+
+pub struct Conversion {
+    /// At least one.
+    pub outputs: Vec<Output>,
+    pub character: PathBuf,
+    pub maps: Vec<PathBuf>,
+    pub options: Options,
+    pub save: SaveOptions,
+    pub quiet: bool,
+}
+
+/// A file to write, and the clips that go into it: at least one.
+pub struct Output {
+    pub path: PathBuf,
+    pub clips: Vec<PathBuf>,
+}
+
+impl Plan {
+    pub fn new(args: Args) -> Result<Self, clap::Error> {
+        match args.command {
+            Some(Command::Inspect(args)) => {
+                Ok(Self::Inspect(InspectArgs { files: args.files.into_iter().map(locate).collect(), ..args }))
+            }
+            None => Conversion::new(args.convert).map(Self::Convert),
+        }
+    }
+}
+
+impl Conversion {
+    fn new(args: ConvertArgs) -> Result<Self, clap::Error> {
+        let mut clips: Vec<PathBuf> = args.files.into_iter().map(locate).collect();
+        let character = clips.pop().filter(|_| !clips.is_empty());
+        let character = character.ok_or_else(|| misuse("name at least one clip, and then a character"))?;
+        let outputs = outputs(clips, args.output.unwrap_or_else(|| DEFAULT_OUTPUT.into()))?;
+
+        let (mut options, mut save) = (Options::default(), SaveOptions::default());
+        options.frame_rate = args.fps.unwrap_or(options.frame_rate);
+        options.contacts = !args.no_contacts;
+        options.align = match args.align {
+            args::Align::Start => Align::Start,
+            args::Align::Travel => Align::Travel,
+            args::Align::None => Align::None,
+        };
+        save.replace = args.replace;
+        Ok(Self { outputs, character, maps: args.maps, options, save, quiet: args.quiet })
+    }
+
+    pub fn clips(&self) -> impl Iterator<Item = &PathBuf> {
+        self.outputs.iter().flat_map(|output| &output.clips)
+    }
+}
+
+/// The maps as one, in which later ones win.
+pub fn open_maps(paths: &[PathBuf]) -> mocap_retarget::Result<Map> {
+    paths.iter().try_fold(Map::default(), |map, path| Ok(map.merged(Map::open(path)?)))
+}
+
+fn misuse(message: impl std::fmt::Display) -> clap::Error {
+    Args::command().error(ErrorKind::InvalidValue, message)
+}
+
+/// A name that is nowhere stays as it is, for its reader to report.
+fn locate(path: PathBuf) -> PathBuf {
+    if path.parent() != Some(Path::new("")) || path.exists() {
+        return path;
+    }
+    SEARCHED_FOLDERS.iter().map(|folder| Path::new(folder).join(&path)).find(|found| found.exists()).unwrap_or(path)
+}
+
+fn outputs(clips: Vec<PathBuf>, out: PathBuf) -> Result<Vec<Output>, clap::Error> {
+    let is_folder = out.is_dir() || out.to_string_lossy().ends_with(path::is_separator);
+    if is_folder || out.extension().is_none() && !out.exists() {
+        let mut claimed = HashSet::new();
+        let output = |clip: PathBuf| Output { path: out.join(claim_name(&clip, &mut claimed)), clips: vec![clip] };
+        return Ok(clips.into_iter().map(output).collect());
+    }
+    Character::check_extension(&out).map_err(|error| misuse(format!("{error}, or end a folder's name with /")))?;
+    Ok(vec![Output { path: out, clips }])
+}
+
+/// `<clip>.glb`, or `<clip>_2.glb` and so on. Letter case makes no difference, as on many disks it does not.
+fn claim_name(clip: &Path, claimed: &mut HashSet<String>) -> String {
+    let stem = clip.file_stem().unwrap_or_default().to_string_lossy();
+    let (mut name, mut number) = (format!("{stem}.glb"), 1);
+    while !claimed.insert(name.to_lowercase()) {
+        number += 1;
+        name = format!("{stem}_{number}.glb");
+    }
+    name
+}

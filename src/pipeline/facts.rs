@@ -1,0 +1,94 @@
+//! What is measured of a take and of a character, beyond their roles.
+
+use serde::Serialize;
+
+use super::joint::Joint;
+use super::map::AXES;
+use crate::anatomy::standard;
+use crate::clip::Clip;
+use crate::figure::Figure;
+use crate::math::rotation::heading;
+use crate::math::{FORWARD, best_by};
+use crate::performance::Survey;
+
+/// The units that producers use, each in metres.
+const UNITS: [(&str, f32); 6] = [
+    ("metres", 1.0),
+    ("feet", 0.3048),
+    ("decimetres", 0.1),
+    ("inches", 0.0254),
+    ("centimetres", 0.01),
+    ("millimetres", 0.001),
+];
+/// An adult's leg is within this factor of the standard one.
+const LEG_SPREAD: f32 = 1.35;
+
+/// What was found in a take's motion.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TakeFacts {
+    /// How many the file holds.
+    pub frames: usize,
+    /// Frames a second.
+    pub rate: f64,
+    /// In seconds, without the dropped frames.
+    pub duration: f64,
+    /// How many leading frames are a pasted reference pose, and are left out.
+    pub dropped_frames: usize,
+    /// The file's axis that points up, such as `y` or `-z`.
+    pub up: &'static str,
+    /// From the hip to the ankle, in the file's units.
+    pub leg_length: f32,
+    /// The unit in which that is an adult's leg, such as `centimetres`. Nothing depends on this guess.
+    pub units: Option<&'static str>,
+    /// Whether the file has a standing pose to calibrate by. Without one, the motion alone must serve.
+    pub has_neutral_pose: bool,
+}
+
+impl TakeFacts {
+    pub(super) fn new(clip: &Clip, survey: &Survey) -> Self {
+        let is_likely =
+            |metres: f32| (1.0 / LEG_SPREAD..LEG_SPREAD).contains(&(survey.leg_length * metres / standard::LEG));
+        Self {
+            frames: clip.frames,
+            rate: clip.rate,
+            duration: clip.frames.saturating_sub(survey.lead_frames + 1) as f64 / clip.rate,
+            dropped_frames: survey.lead_frames,
+            up: best_by(0..AXES.len(), |&axis| AXES[axis].1.dot(&survey.up)).map_or("y", |axis| AXES[axis].0),
+            leg_length: survey.leg_length,
+            units: UNITS.iter().find(|&&(_, metres)| is_likely(metres)).map(|&(name, _)| name),
+            has_neutral_pose: survey.has_neutral_pose,
+        }
+    }
+}
+
+/// What was found in a character's rest pose and skin.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CharacterFacts {
+    /// From the soles to the crown, in metres.
+    pub height: f32,
+    /// The way that it faces, in degrees from +Z towards +X.
+    pub facing: f32,
+    /// The Y of its soles, in metres.
+    pub floor: f32,
+    /// Whether the rest pose is a posed frame, so that the bind pose was measured instead.
+    pub uses_bind_pose: bool,
+    /// Joints along a limb's bone, which take a share of its twist.
+    pub twist_bones: Vec<Joint>,
+    /// Joints outside the body's tree, which are moved to follow a part of it.
+    pub helpers: Vec<Joint>,
+}
+
+impl CharacterFacts {
+    pub(super) fn new(figure: &Figure, joints: &[Joint]) -> Self {
+        Self {
+            height: standard::HEIGHT / figure.stage.scale,
+            facing: heading(figure.stage.turn.inverse() * FORWARD).to_degrees(),
+            floor: figure.stage.origin.y,
+            uses_bind_pose: figure.uses_bind_pose,
+            twist_bones: figure.twists.iter().map(|twist| joints[twist.joint].clone()).collect(),
+            helpers: figure.followers.iter().map(|follower| joints[follower.joint].clone()).collect(),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Writes what was recognised as a map, for a user to correct.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::joint::{self, Joint};
+use super::{FileKind, Inspection};
+use crate::anatomy::Role;
+use crate::error::{Error, Result};
+use crate::formats::files;
+
+/// Joints deeper than this are indented no further, so that a rope does not fill the file with spaces.
+const DEEPEST_INDENT: usize = 24;
+
+const HEADER: &str = "\
+# Correct what is wrong here, and pass this file with --map.
+#
+# A role takes a joint's name in quotes, its index, or false if the skeleton has no such joint.
+# A role without a line is searched for.
+";
+
+const FOOTER: &str = "
+# How far the character's joints may turn, in degrees. A role without a side means both.
+# [limits]
+# lowerLeg = { bend = [0, 150] }
+# leftUpperArm = { swing = 115, twist = [-110, 110] }
+";
+
+/// Writes a commented [`Map`](super::Map) to a .toml file: `[source]` from a take, and `[target]` from a character.
+///
+/// Passed back unchanged, it changes nothing. Of a skeleton that was not recognised, it lists the joints and leaves
+/// the roles to be filled in.
+pub fn write_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<()> {
+    let path = path.as_ref();
+    let refuse = |cause: &str, help: &str| Err(Error::invalid(cause).in_file(path).with_help(help));
+    // A forgotten name would otherwise put the map in the place of the first take on the command line.
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        return refuse("a map is written only to a .toml file", "choose a name such as map.toml");
+    }
+    let mut text = HEADER.to_owned();
+    for (kind, name) in [(FileKind::Take, "source"), (FileKind::Character, "target")] {
+        match inspections.iter().filter(|inspection| inspection.kind == kind).collect::<Vec<_>>()[..] {
+            [] => {}
+            [inspection] => text += &table(name, inspection),
+            _ => return refuse("a map describes one take and one character at most", "write a map for each"),
+        }
+    }
+    text += FOOTER;
+    let inputs = inspections.iter().flat_map(|inspection| inspection.map_files.iter().chain([&inspection.file]));
+    files::write(path, text.as_bytes(), &inputs.cloned().collect::<Vec<_>>())
+}
+
+fn table(name: &str, inspection: &Inspection) -> String {
+    let file = inspection.file.file_name().unwrap_or_default();
+    let mut lines = vec![String::new(), format!("[{name}]"), comment(&format!("From {}", file.display()))];
+    if let Some(error) = &inspection.unrecognised {
+        lines.push(comment(&format!("Not recognised: {}.", error.cause())));
+        lines.push(comment("Fill in the three joints of each limb from the list below. The rest is searched for."));
+    }
+    lines.extend(inspection.findings.iter().map(|finding| {
+        comment(&format!("{}, {:.0}% sure: {}", finding.subject, finding.confidence * 100.0, finding.reason))
+    }));
+    lines.extend(inspection.take.iter().map(|take| format!("up = \"{}\"", take.up)));
+    lines.extend(Role::all().into_iter().map(|role| entry(&role.to_string(), inspection)));
+    lines.extend([String::new(), comment("Every joint, with its index:")]);
+    lines.extend(tree(&inspection.joints));
+    lines.join("\n") + "\n"
+}
+
+fn entry(role: &str, inspection: &Inspection) -> String {
+    let joints = &inspection.joints;
+    let name_leads_back =
+        |joint: &Joint| matches!(joint::named(joints, &joint.name)[..], [only] if joints[only] == *joint);
+    match inspection.joint(role) {
+        Some(joint) if name_leads_back(joint) && !joint.name.contains(char::is_control) => {
+            format!("{role} = {}", toml::Value::from(joint.name.as_str()))
+        }
+        Some(joint) if joint.name.is_empty() => format!("{role} = {}", joint.index),
+        Some(joint) => format!("{role} = {} {}", joint.index, comment(&joint.name)),
+        None if inspection.unrecognised.is_some() => format!("# {role} = \"\""),
+        None => format!("{role} = false"),
+    }
+}
+
+/// A comment for each joint, indented under its parent.
+fn tree(joints: &[Joint]) -> Vec<String> {
+    let mut children: HashMap<Option<usize>, Vec<&Joint>> = HashMap::new();
+    joints.iter().for_each(|joint| children.entry(joint.parent).or_default().push(joint));
+    let below = |parent, depth: usize| children.get(&parent).into_iter().flatten().rev().map(move |&at| (at, depth));
+    let (mut lines, mut pending) = (Vec::new(), below(None, 0).collect::<Vec<_>>());
+    while let Some((joint, depth)) = pending.pop() {
+        lines.push(comment(&format!("{}{joint}", "  ".repeat(depth.min(DEEPEST_INDENT)))));
+        pending.extend(below(Some(joint.index), depth + 1));
+    }
+    lines
+}
+
+/// TOML allows no control character in a comment, and a line break would end it.
+fn comment(text: &str) -> String {
+    format!("# {}", text.replace(char::is_control, "\u{fffd}"))
+}
