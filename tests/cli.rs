@@ -1,0 +1,176 @@
+//! The main command, as a user runs it.
+
+mod common;
+
+use std::io;
+
+use common::{Project, assert_says};
+
+fn animation_names(project: &Project, file: &str) -> Vec<String> {
+    let json = project.json(file);
+    json["animations"].as_array().unwrap().iter().map(|animation| animation["name"].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn bare_names_are_found_and_the_result_goes_to_out() {
+    let project = Project::new();
+    let printed = project.run("walk.bvh hero.gltf", 0);
+    assert_says(&printed.out, &["hero.gltf", "m tall", "walk.bvh", "Y up", "out/walk.glb"]);
+    assert_eq!(printed.err, "");
+    assert_eq!(animation_names(&project, "out/walk.glb"), ["walk"]);
+}
+
+#[test]
+fn the_current_folder_comes_before_the_searched_ones() {
+    let project = Project::new();
+    project.write("walk.bvh", "");
+    assert_says(&project.run("walk.bvh hero.gltf", 1).err, &["error: walk.bvh: the file is empty"]);
+    project.run("./run.bvh hero.gltf", 1);
+}
+
+#[test]
+fn the_same_input_gives_the_same_bytes_and_each_option_changes_them() {
+    let project = Project::new();
+    let bytes = |options: &str| {
+        assert_eq!(project.run(&format!("walk.bvh {options} hero.gltf --quiet"), 0).out, "");
+        project.read("out/walk.glb")
+    };
+    let plain = bytes("");
+    assert!(plain == bytes("--fps 30 --align start"));
+    for options in ["--fps 24", "--fps source", "--align none", "--no-contacts"] {
+        assert!(plain != bytes(options), "{options}");
+    }
+}
+
+#[test]
+fn the_character_is_left_as_it_was() {
+    let project = Project::new();
+    project.write_hero("extra.gltf", |hero| hero["extras"] = serde_json::json!({ "b": [1, 2], "a": "kept" }));
+    project.run("run.bvh extra.gltf -o result.gltf", 0);
+    let (before, after) = (project.json("extra.gltf"), project.json("result.gltf"));
+    for (key, value) in before.as_object().unwrap() {
+        match key.as_str() {
+            "buffers" => {}
+            "accessors" | "bufferViews" => {
+                assert!(after[key].as_array().unwrap().starts_with(value.as_array().unwrap()), "{key}");
+            }
+            _ => assert_eq!(after[key], *value, "{key}"),
+        }
+    }
+}
+
+#[test]
+fn a_namesake_is_numbered_or_replaced() {
+    let project = Project::new();
+    project.run("run.bvh walk.bvh hero.gltf -o both.glb", 0);
+    project.run("run.bvh both.glb -o numbered.glb", 0);
+    project.run("run.bvh both.glb -o replaced.glb --replace", 0);
+    assert_eq!(animation_names(&project, "both.glb"), ["run", "walk"]);
+    assert_eq!(animation_names(&project, "numbered.glb"), ["run", "walk", "run_2"]);
+    assert_eq!(animation_names(&project, "replaced.glb"), ["walk", "run"]);
+}
+
+#[test]
+fn two_clips_never_share_an_output() {
+    let project = Project::new();
+    project.write("other/Run.bvh", project.read("mocap/run.bvh"));
+    project.write("run.v2.bvh", project.read("mocap/run.bvh"));
+    project.run("run.bvh other/Run.bvh run.v2.bvh hero.gltf -o new.d/", 0);
+    for (file, name) in [("run", "run"), ("Run_2", "Run"), ("run.v2", "run.v2")] {
+        assert_eq!(animation_names(&project, &format!("new.d/{file}.glb")), [name]);
+    }
+}
+
+#[test]
+fn a_bad_clip_is_reported_and_the_rest_go_on() {
+    let project = Project::new();
+    project.write("bad.bvh", "HIERARCHY\nROOT a\n{\nOFFSET x");
+    let printed = project.run("bad.bvh run.bvh gone.bvh hero.gltf -o folder", 1);
+    assert_says(&printed.err, &["error: bad.bvh: line 4", "error: gone.bvh"]);
+    assert_eq!(project.path("folder").read_dir().unwrap().count(), 1);
+    assert_eq!(animation_names(&project, "folder/run.glb"), ["run"]);
+    project.run("bad.bvh run.bvh hero.gltf -o one.glb", 1);
+    assert_eq!(animation_names(&project, "one.glb"), ["run"]);
+}
+
+#[test]
+fn a_failure_explains_itself_and_leaves_nothing() {
+    let project = Project::new();
+    project.write("cut.gltf", &project.read("rigs/hero.gltf")[..500]);
+    for (arguments, exit_code, message) in [
+        ("gone.bvh hero.gltf", 1, "gone.bvh: cannot read it"),
+        ("walk.bvh gone.glb", 1, "gone.glb: cannot read it"),
+        ("walk.bvh cut.gltf", 1, "cut.gltf: "),
+        ("walk.bvh hero.gltf --map gone.toml", 1, "gone.toml: cannot read it"),
+        ("hero.gltf walk.bvh", 1, "wrong order"),
+        ("", 2, "Usage"),
+        ("walk.bvh", 2, "and then a character"),
+        ("inspect", 2, "FILE"),
+        ("walk.bvh hero.gltf --fast", 2, "--fast"),
+        ("walk.bvh hero.gltf --fps 0", 2, "1 to 1000"),
+        ("walk.bvh hero.gltf --fps nan", 2, "1 to 1000"),
+        ("walk.bvh hero.gltf --align north", 2, "travel"),
+        ("gone.bvh hero.gltf -o out/walk.fbx", 2, "use .glb, .gltf or .vrm"),
+    ] {
+        let printed = project.run(arguments, exit_code);
+        assert_says(&printed.err, &[message]);
+        assert_eq!(printed.out, "", "{arguments}");
+        assert!(!project.path("out").exists(), "{arguments}");
+    }
+}
+
+#[test]
+fn no_input_is_overwritten() {
+    let project = Project::new();
+    project.write("take.glb", project.read("mocap/run.bvh"));
+    project.write("bad.glb", "no take");
+    project.write("map.glb", "[source]");
+    for (arguments, input) in [
+        ("run.bvh hero.gltf -o mocap/../rigs/hero.gltf", "rigs/hero.gltf"),
+        ("take.glb hero.gltf -o .", "take.glb"),
+        ("run.bvh bad.glb hero.gltf -o bad.glb", "bad.glb"),
+        ("run.bvh hero.gltf --map map.glb -o map.glb", "map.glb"),
+    ] {
+        let before = project.read(input);
+        assert_says(&project.run(arguments, 1).err, &["would overwrite"]);
+        assert!(project.read(input) == before, "{arguments}");
+    }
+}
+
+#[test]
+fn a_warning_names_its_file_and_is_no_failure() {
+    let project = Project::new();
+    project.write("miscounted.bvh", project.text("mocap/run.bvh").replace("Frames: ", "Frames: 1"));
+    assert_says(&project.run("miscounted.bvh hero.gltf -q", 0).err, &["warning: miscounted.bvh: the header declares"]);
+}
+
+#[test]
+fn control_characters_are_escaped() {
+    let project = Project::new();
+    project.write_hero("odd.gltf", |hero| hero["nodes"][1]["name"] = "a\x1b[2J\n\u{9b}b".into());
+    assert_says(&project.run("inspect odd.gltf", 0).out, &[r"a\u001b[2J\u000a\u009bb"]);
+    assert_says(&project.run("inspect odd.gltf --json", 0).out, &[r"a\u001b[2J\n\u009bb"]);
+    assert_says(&project.run("a\x1b.bvh hero.gltf", 1).err, &[r"a\u001b.bvh"]);
+    assert!(!project.run("walk.bvh hero.gltf --fps \x1b[2J\x07", 2).err.contains(['\x1b', '\x07']));
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let project = Project::new();
+    for arguments in ["run.bvh hero.gltf", "inspect hero.gltf", "--help"] {
+        let (_, closed) = io::pipe().unwrap();
+        let status = project.command(arguments).stdout(closed.try_clone().unwrap()).stderr(closed).status().unwrap();
+        assert!(status.success(), "{arguments}");
+    }
+}
+
+#[test]
+fn every_example_in_the_help_works() {
+    let project = Project::new();
+    let help = project.run("--help", 0).out;
+    let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  retarget ")).collect();
+    assert!(!examples.is_empty());
+    for example in examples {
+        project.run(example.split("  ").next().unwrap(), 0);
+    }
+}
