@@ -1,5 +1,7 @@
 //! Keyed motion as glTF stores and plays it, in each node's own space and scale.
 
+use nalgebra::Quaternion;
+
 use crate::math::{Quat, Trs, Vec3};
 
 /// Above this cosine of the angle between two quaternions (1.8°), a straight blend is exact to single precision, and
@@ -13,7 +15,7 @@ pub(crate) struct Animation {
     pub channels: Vec<Channel>,
 }
 
-/// The keys of one property of one joint, interpolated linearly.
+/// The keys of one property of one joint.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Channel {
     /// An index into the model's skeleton.
@@ -23,22 +25,73 @@ pub(crate) struct Channel {
     pub values: Values,
 }
 
-/// One value a key.
+/// One value a key, interpolated linearly unless it is wrapped in another rule.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Values {
     Translations(Vec<Vec3>),
     Rotations(Vec<Quat>),
+    Scales(Vec<Vec3>),
+    /// Each value holds until the next key.
+    Stepped(Box<Values>),
+    /// Three entries a key: the tangent that arrives, the value, and the tangent that leaves. Tangents are changes a
+    /// second, so those of rotations are not of unit length.
+    Cubic(Box<Values>),
 }
 
 impl Channel {
     /// Sets the channel's property to its value at `time`. The first and last keys hold beyond the ends.
     pub fn apply(&self, time: f32, node: &mut Trs) {
-        let next = self.times.partition_point(|&key| key <= time);
-        let (from, to) = (next.saturating_sub(1), next.min(self.times.len() - 1));
-        let share = if from == to { 0.0 } else { (time - self.times[from]) / (self.times[to] - self.times[from]) };
+        self.apply_near(&mut self.times.partition_point(|&key| key <= time), time, node);
+    }
+
+    /// The same without a search, for times that follow each other. `next` keeps the first key after the last time.
+    pub fn apply_near(&self, next: &mut usize, time: f32, node: &mut Trs) {
+        *next -= self.times[..*next].iter().rev().take_while(|&&key| key > time).count();
+        *next += self.times[*next..].iter().take_while(|&&key| key <= time).count();
+        let (from, to) = (next.saturating_sub(1), (*next).min(self.times.len() - 1));
+        let span = self.times[to] - self.times[from];
+        let share = if from == to { 0.0 } else { (time - self.times[from]) / span };
         match &self.values {
             Values::Translations(keys) => node.translation = keys[from].lerp(&keys[to], share),
             Values::Rotations(keys) => node.rotation = slerp(keys[from], keys[to], share),
+            Values::Scales(keys) => node.scale = keys[from].lerp(&keys[to], share),
+            Values::Stepped(values) => values.mix(&[(from, 1.0)], node),
+            Values::Cubic(values) => {
+                let (left, arrived) = (1.0 - share, share * share * (3.0 - 2.0 * share));
+                let hermite = [
+                    (3 * from + 1, 1.0 - arrived),
+                    (3 * from + 2, span * share * left * left),
+                    (3 * to, -span * share * share * left),
+                    (3 * to + 1, arrived),
+                ];
+                values.mix(&hermite, node);
+            }
+        }
+    }
+}
+
+impl Values {
+    /// Whether there are values for exactly this many keys.
+    pub fn has_keys(&self, count: usize) -> bool {
+        match self {
+            Self::Translations(entries) | Self::Scales(entries) => entries.len() == count,
+            Self::Rotations(entries) => entries.len() == count,
+            Self::Stepped(values) => values.has_keys(count),
+            Self::Cubic(values) => values.has_keys(3 * count),
+        }
+    }
+
+    /// Sets the property to a weighted sum of entries.
+    fn mix(&self, weights: &[(usize, f32)], node: &mut Trs) {
+        let sum = |entries: &[Vec3]| weights.iter().map(|&(entry, weight)| entries[entry] * weight).sum();
+        match self {
+            Self::Translations(entries) => node.translation = sum(entries),
+            Self::Scales(entries) => node.scale = sum(entries),
+            Self::Rotations(entries) => {
+                let coords = weights.iter().map(|&(entry, weight)| entries[entry].coords * weight).sum();
+                node.rotation = Quat::try_new(Quaternion::from_vector(coords), 0.0).unwrap_or(node.rotation);
+            }
+            Self::Stepped(values) | Self::Cubic(values) => values.mix(weights, node),
         }
     }
 }
@@ -69,6 +122,23 @@ mod tests {
         let values = Values::Translations([2.0, 4.0, 0.0].map(|x| Vec3::x() * x).to_vec());
         let found = [0.0, 1.0, 1.5, 2.0, 3.5, 9.0].map(|time| at(time, &[1.0, 2.0, 4.0], &values).translation.x);
         assert_eq!(found, [2.0, 2.0, 3.0, 4.0, 1.0, 0.0]);
+    }
+
+    #[test]
+    fn a_step_holds_until_the_next_key() {
+        let values = Values::Stepped(Box::new(Values::Scales(vec![Vec3::repeat(2.0), Vec3::repeat(3.0)])));
+        assert_eq!([0.0, 1.99, 2.0].map(|time| at(time, &[1.0, 2.0], &values).scale.x), [2.0, 2.0, 3.0]);
+    }
+
+    #[test]
+    fn a_spline_through_the_values_and_slopes_of_a_cubic_is_that_cubic() {
+        let entries = [1.0f32, 3.0].map(|time| [3.0 * time * time, time.powi(3), 3.0 * time * time]);
+        let entries = entries.as_flattened().iter().map(|&x| Vec3::x() * x).collect();
+        let values = Values::Cubic(Box::new(Values::Translations(entries)));
+        assert_eq!(
+            [0.0, 1.5, 2.0, 4.0].map(|time| at(time, &[1.0, 3.0], &values).translation.x),
+            [1.0, 3.375, 8.0, 27.0]
+        );
     }
 
     #[test]

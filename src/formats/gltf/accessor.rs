@@ -113,13 +113,14 @@ impl<'a> Accessors<'a> {
     /// Counts numbers against the budget, before memory is taken for them.
     pub fn spend(&mut self, numbers: usize, path: &str) -> Result<()> {
         self.numbers_left = self.numbers_left.checked_sub(numbers).ok_or_else(|| {
-            let error = Error::unsupported(format!("the meshes hold more than {MAX_NUMBERS} numbers"));
-            error.at(path).with_help("export the character alone, or with fewer vertices")
+            let error =
+                Error::unsupported(format!("the meshes or the animations hold more than {MAX_NUMBERS} numbers"));
+            error.at(path).with_help("export the character alone, or with fewer vertices or keys")
         })?;
         Ok(())
     }
 
-    /// Like [`Self::read`], for geometry, which must be finite.
+    /// Like [`Self::read`], for geometry and keys, which must be finite.
     pub fn floats<const N: usize>(&mut self, index: usize, referrer: &str) -> Result<Vec<[f32; N]>> {
         let elements = self.read::<f32, N>(index, referrer)?;
         if elements.as_flattened().iter().fold(true, |finite, value| finite & value.is_finite()) {

@@ -89,14 +89,8 @@ fn most_bytes(channel: &Channel) -> usize {
 
 /// Refuses what would make an invalid file.
 fn check(animation: &Animation, model: &Model) -> Result<()> {
-    let is_finite = |values: &[f32]| values.iter().fold(true, |finite, value| finite & value.is_finite());
     let is_sound = |Channel { joint, times, values }: &Channel| {
-        let has_values = match values {
-            Values::Translations(keys) => keys.len() == times.len() && keys.iter().all(|key| is_finite(key.as_slice())),
-            Values::Rotations(keys) => {
-                keys.len() == times.len() && keys.iter().all(|key| is_finite(key.coords.as_slice()))
-            }
-        };
+        let has_values = values.has_keys(times.len()) && has_finite_entries(values);
         let rises = times.first().is_some_and(|&start| start >= 0.0) && times.is_sorted_by(|a, b| a < b);
         *joint < model.nodes.len() && has_values && rises && is_finite(times)
     };
@@ -106,6 +100,18 @@ fn check(animation: &Animation, model: &Model) -> Result<()> {
         None => return Ok(()),
     };
     Err(Error::invalid(format!("the animation {:?} {cause}", animation.name)))
+}
+
+fn is_finite(values: &[f32]) -> bool {
+    values.iter().fold(true, |finite, value| finite & value.is_finite())
+}
+
+fn has_finite_entries(values: &Values) -> bool {
+    match values {
+        Values::Translations(entries) | Values::Scales(entries) => entries.iter().all(|v| is_finite(v.as_slice())),
+        Values::Rotations(entries) => entries.iter().all(|q| is_finite(q.coords.as_slice())),
+        Values::Stepped(values) | Values::Cubic(values) => has_finite_entries(values),
+    }
 }
 
 /// Claims `name`, or else the first of `name_2`, `name_3` and so on that is free.
@@ -130,13 +136,15 @@ fn write_animation(animation: &Animation, name: &str, model: &Model, keys: &mut 
                 input
             }
         };
-        let (path, output) = match values {
-            Values::Translations(values) => ("translation", keys.push::<3>(values.iter().map(|&v| v.into()), None)?),
-            Values::Rotations(values) => ("rotation", keys.push::<4>(values.iter().map(|q| q.coords.into()), None)?),
+        let (path, output) = keys.push_values(values)?;
+        let interpolation = match values {
+            Values::Stepped(_) => "STEP",
+            Values::Cubic(_) => "CUBICSPLINE",
+            _ => "LINEAR",
         };
         channels
             .push(json!({ "sampler": samplers.len(), "target": { "node": model.nodes[*joint].index, "path": path } }));
-        samplers.push(json!({ "input": input, "output": output, "interpolation": "LINEAR" }));
+        samplers.push(json!({ "input": input, "output": output, "interpolation": interpolation }));
     }
     let mut object = Object::default();
     object.set("name", name)?;
@@ -146,6 +154,16 @@ fn write_animation(animation: &Animation, name: &str, model: &Model, keys: &mut 
 }
 
 impl Keys<'_> {
+    /// Stores a channel's values, and returns the name of their property and the index of their accessor.
+    fn push_values(&mut self, values: &Values) -> Result<(&'static str, usize)> {
+        Ok(match values {
+            Values::Translations(values) => ("translation", self.push::<3>(values.iter().map(|&v| v.into()), None)?),
+            Values::Rotations(values) => ("rotation", self.push::<4>(values.iter().map(|q| q.coords.into()), None)?),
+            Values::Scales(values) => ("scale", self.push::<3>(values.iter().map(|&v| v.into()), None)?),
+            Values::Stepped(values) | Values::Cubic(values) => self.push_values(values)?,
+        })
+    }
+
     /// Stores the elements and returns the index of their accessor.
     fn push<const N: usize>(
         &mut self,

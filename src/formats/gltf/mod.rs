@@ -2,9 +2,11 @@
 //!
 //! Reading unwraps the [`container`], splits the [`json`] into elements that stay text, and [`embed`]s every side
 //! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`] and [`vrm`] parse only the
-//! elements that a model needs, and [`encode`] copies everything that it does not change.
+//! elements that a model needs, [`animations`] reads keys on demand, and [`encode`] copies everything that it does not
+//! change.
 
 mod accessor;
+mod animations;
 mod container;
 mod embed;
 mod encode;
@@ -80,6 +82,12 @@ impl Document {
     /// The animations that the file already has, in order. An unnamed one has an empty name.
     pub fn animation_names(&self) -> Vec<String> {
         self.animation_names.clone()
+    }
+
+    /// Those animations with their keys on the nodes of `model`. Morph weights and other targets are left out.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no command plays a file's own animations"))]
+    pub fn animations(&self, model: &Model) -> Result<Vec<Animation>> {
+        animations::read(&self.json, &self.binary, model).map_err(|error| self.blame(error))
     }
 
     /// The file itself and the side files that were read.

@@ -1,5 +1,6 @@
 //! A small character, built to order, and the tests that bend and break it.
 
+mod animations;
 mod read;
 mod side_files;
 mod write;

@@ -1,0 +1,123 @@
+//! From the animations of a file to keys on a model's nodes.
+
+use std::collections::HashMap;
+
+use nalgebra::Quaternion;
+use serde::Deserialize;
+
+use super::accessor::Accessors;
+use super::json::{Json, dangling};
+use super::malformed;
+use crate::animation::{Animation, Channel, Values};
+use crate::error::Result;
+use crate::math::{Quat, Vec3};
+use crate::model::Model;
+
+#[derive(Deserialize)]
+struct Stored {
+    name: Option<String>,
+    #[serde(default)]
+    channels: Vec<StoredChannel>,
+    #[serde(default)]
+    samplers: Vec<Sampler>,
+}
+
+#[derive(Deserialize)]
+struct StoredChannel {
+    sampler: usize,
+    target: Target,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    node: Option<usize>,
+    path: Property,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Property {
+    Translation,
+    Rotation,
+    Scale,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct Sampler {
+    input: usize,
+    output: usize,
+    #[serde(default)]
+    interpolation: Interpolation,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum Interpolation {
+    #[default]
+    Linear,
+    Step,
+    CubicSpline,
+}
+
+pub(super) fn read(json: &Json, binary: &[u8], model: &Model) -> Result<Vec<Animation>> {
+    let joints: HashMap<usize, usize> = model.nodes.iter().map(|node| node.index).zip(0..).collect();
+    let mut accessors = Accessors::new(json, binary);
+    let mut animations = Vec::new();
+    for (index, stored) in json.all::<Stored>("animations")?.into_iter().enumerate() {
+        let mut channels = Vec::new();
+        for (number, StoredChannel { sampler, target }) in stored.channels.iter().enumerate() {
+            let Some(&joint) = target.node.and_then(|node| joints.get(&node)) else { continue };
+            let samplers = format!("animations/{index}/samplers");
+            let path = format!("/{samplers}/{sampler}");
+            let sampler = stored.samplers.get(*sampler).ok_or_else(|| {
+                dangling(&format!("/animations/{index}/channels/{number}"), &samplers, *sampler, stored.samplers.len())
+            })?;
+            channels.extend(channel(joint, &target.path, sampler, &path, &mut accessors)?);
+        }
+        animations.push(Animation { name: stored.name.unwrap_or_default(), channels });
+    }
+    Ok(animations)
+}
+
+/// The keys exactly as they are stored; none for a property that moves no node.
+fn channel(
+    joint: usize,
+    property: &Property,
+    sampler: &Sampler,
+    path: &str,
+    accessors: &mut Accessors,
+) -> Result<Option<Channel>> {
+    let (input, output) = (format!("{path}/input"), format!("{path}/output"));
+    let vectors = |entries: Vec<[f32; 3]>| entries.into_iter().map(Vec3::from).collect();
+    let values = match property {
+        Property::Translation => Values::Translations(vectors(accessors.floats(sampler.output, &output)?)),
+        Property::Scale => Values::Scales(vectors(accessors.floats(sampler.output, &output)?)),
+        Property::Rotation => {
+            let entries = accessors.floats::<4>(sampler.output, &output)?;
+            Values::Rotations(entries.into_iter().map(Quaternion::from).map(Quat::new_unchecked).collect())
+        }
+        Property::Other => return Ok(None),
+    };
+    if let (Values::Rotations(keys), Interpolation::Linear) = (&values, &sampler.interpolation)
+        && !keys.iter().all(|key| key.coords.norm_squared().is_normal())
+    {
+        return Err(malformed(output, "a key is not a rotation"));
+    }
+    let values = match sampler.interpolation {
+        Interpolation::Linear => values,
+        Interpolation::Step => Values::Stepped(Box::new(values)),
+        Interpolation::CubicSpline => Values::Cubic(Box::new(values)),
+    };
+
+    // Exporters repeat a time to make a cut, which the specification forbids and players accept.
+    let times = accessors.floats::<1>(sampler.input, &input)?.into_flattened();
+    if times.is_empty() || !times.is_sorted() {
+        return Err(malformed(input, "the times of the keys are missing or out of order"));
+    }
+    if !values.has_keys(times.len()) {
+        return Err(malformed(output, format!("the number of values does not suit {} keys", times.len())));
+    }
+    Ok(Some(Channel { joint, times, values }))
+}
