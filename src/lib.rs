@@ -28,6 +28,7 @@ mod nearest;
 mod performance;
 mod pipeline;
 mod poses;
+mod quality;
 mod skeleton;
 mod solve;
 mod transfer;
@@ -35,6 +36,7 @@ mod transfer;
 pub use anatomy::Finding;
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
 pub use pipeline::{
-    Align, Assignment, Character, CharacterFacts, FileKind, FrameRate, Inspection, Joint, Map, Motion, Options,
-    SaveOptions, Take, TakeFacts, inspect, write_map,
+    Align, Assignment, Character, CharacterFacts, ContactSpan, FileKind, FrameRate, Inspection, Joint, Map, Motion,
+    Options, SaveOptions, Take, TakeFacts, inspect, write_map,
 };
+pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report, Sliding};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::{CharacterFacts, FileKind, Inspection, Map, Motion, Options, Take, doubts, joint};
 use crate::anatomy::Role;
@@ -11,6 +12,7 @@ use crate::figure::Figure;
 use crate::formats::files;
 use crate::formats::gltf::{Container, Document};
 use crate::model::Model;
+use crate::quality::Gauge;
 
 /// A glTF character whose skeleton has been recognised and whose skin has been measured.
 pub struct Character {
@@ -21,6 +23,8 @@ pub struct Character {
     pub(super) ranges: BTreeMap<Role, Range>,
     path: PathBuf,
     map_files: Vec<PathBuf>,
+    /// Made when the first motion is measured.
+    pub(super) gauge: OnceLock<Gauge>,
     warnings: Vec<Warning>,
 }
 
@@ -57,7 +61,7 @@ impl Character {
         let figure = Figure::new(&model, &given).map_err(|error| error.in_file(path))?;
         warnings.extend(doubts::about(&figure.recognised, &given));
         let (ranges, map_files) = (map.ranges.clone(), map.files.clone());
-        Ok(Self { document, model, figure, ranges, path: path.to_owned(), map_files, warnings })
+        Ok(Self { document, model, figure, ranges, gauge: OnceLock::new(), path: path.to_owned(), map_files, warnings })
     }
 
     /// What was repaired or assumed in reading it.

@@ -11,6 +11,7 @@ mod joint;
 mod map;
 mod motion;
 mod options;
+mod report;
 mod take;
 mod template;
 
@@ -19,7 +20,7 @@ pub use facts::{CharacterFacts, TakeFacts};
 pub use inspect::{Assignment, FileKind, Inspection, inspect};
 pub use joint::Joint;
 pub use map::Map;
-pub use motion::Motion;
+pub use motion::{ContactSpan, Motion};
 pub use options::{Align, FrameRate, Options};
 pub use take::Take;
 pub use template::write_map;

@@ -2,15 +2,18 @@
 
 use std::path::PathBuf;
 
+use serde::Serialize;
+
 use super::{Align, Character, FrameRate, Options, Take};
 use crate::anatomy::LimbKind;
 use crate::animation::Animation;
-use crate::contact::{self, Contacts};
+use crate::contact::{self, Contact, Contacts};
 use crate::error::{Error, Result, Warning};
 use crate::figure::Figure;
 use crate::math::rotation::{about, heading};
 use crate::math::{Rigid, UP, Vec3, horizontal, unit};
 use crate::performance::Performance;
+use crate::poses::Poses;
 use crate::{constrain, transfer};
 
 /// The rates that a result can have, in frames a second.
@@ -23,7 +26,29 @@ const SHORTEST_TRAVEL: f32 = 0.3;
 pub struct Motion {
     pub(super) animation: Animation,
     pub(super) take_path: PathBuf,
+    pub(super) performance: Performance,
+    pub(super) contacts: Contacts,
+    /// The poses before the contacts were held; none if they were not.
+    pub(super) plain: Option<Poses>,
+    /// From a height in the performance to one in the character's units.
+    height_scale: f32,
     warnings: Vec<Warning>,
+}
+
+/// A stretch of time in which a part of the body rests on something.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ContactSpan {
+    /// In words, such as `left foot` or `seat`.
+    pub part: String,
+    /// When it begins, in seconds.
+    pub start: f32,
+    /// When the part is free again or the motion ends, in seconds.
+    pub end: f32,
+    /// Whether the part stays in place. If not, the performer slides it on purpose.
+    pub stuck: bool,
+    /// Of what it rests on, above the floor, in the character's units.
+    pub height: f32,
 }
 
 impl Motion {
@@ -44,29 +69,41 @@ impl Motion {
         performance.poses.transform(placement);
         let contacts: Contacts = contact::ground(&mut performance, &mut warnings);
         let mut poses = transfer::transfer(&performance, figure);
+        let plain = options.contacts.then(|| poses.clone());
         if options.contacts {
             constrain::hold(figure, &performance, &contacts, &Default::default(), &mut poses);
         }
-        if std::env::var("DEBUG").is_ok() {
-            eprintln!(
-                "belt {:?} feet {} ankle {}",
-                contacts.belt.as_slice(),
-                performance.has_feet,
-                performance.ankle_height
-            );
-            contacts.supports.iter().for_each(|c| {
-                eprint!(
-                    "{:?}{:?}{}{} ",
-                    c.part,
-                    c.frames,
-                    if c.stuck { "" } else { "~" },
-                    if c.height > 0.0 { format!("@{:.2}", c.height) } else { String::new() }
-                )
-            });
-            contacts.touches.iter().for_each(|c| eprint!("T{}{:?}{:?} ", c.limb, c.region, c.frames()));
-        }
         let animation = model.animation(&take.name, &transfer::to_clip(&poses, figure, &model.skeleton));
-        Ok(Self { animation, take_path: take.path.clone(), warnings })
+        let height_scale = figure.stride_scale() / figure.stage.scale;
+        Ok(Self { animation, take_path: take.path.clone(), performance, contacts, plain, height_scale, warnings })
+    }
+
+    /// The name of its animation.
+    pub fn name(&self) -> &str {
+        &self.animation.name
+    }
+
+    /// The number of its frames; at least one.
+    pub fn frames(&self) -> usize {
+        self.performance.poses.frames()
+    }
+
+    /// From its first frame to its last, in seconds.
+    pub fn duration(&self) -> f32 {
+        (self.frames() - 1) as f32 / self.performance.poses.rate
+    }
+
+    /// When each part of the body rests on something, by part and then by time.
+    pub fn contacts(&self) -> Vec<ContactSpan> {
+        let time = |frame: usize| (frame as f32 / self.performance.poses.rate).min(self.duration());
+        let span = |contact: &Contact| ContactSpan {
+            part: self.performance.rig.body.describe(contact.part),
+            start: time(contact.frames.start),
+            end: time(contact.frames.end),
+            stuck: contact.stuck,
+            height: contact.height * self.height_scale,
+        };
+        self.contacts.supports.iter().map(span).collect()
     }
 
     /// What was repaired in the take, and what could not be met on this character.

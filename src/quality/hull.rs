@@ -1,0 +1,45 @@
+//! The convex shape of one bone's skin.
+
+use super::lanes::{Lanes, Transforms, Vectors};
+use crate::math::hull::{directions, extremes, face_normals};
+use crate::math::{Affine, Vec3};
+
+/// With this many corners, a ball's hull lies within a tenth of its radius of it.
+const CORNERS: usize = 42;
+
+/// An outward normal, and the distance from the origin along it.
+pub(super) type Face = ([f32; 3], f32);
+
+#[derive(Debug, Clone)]
+pub(super) struct Hull {
+    pub joint: usize,
+    /// From the stage in the rest pose, where the faces are, to the node's space.
+    pub node_from_rest: Transforms,
+    pub faces: Vec<Face>,
+}
+
+impl Hull {
+    /// None if the points are too few or too flat to hold anything.
+    pub fn new(points: &[Vec3], joint: usize, node_from_rest: Affine) -> Option<Self> {
+        let corners: Vec<Vec3> = extremes(points, directions(CORNERS)).into_iter().map(|index| points[index]).collect();
+        let reach = |normal: Vec3| corners.iter().map(|corner| corner.dot(&normal)).fold(f32::MIN, f32::max);
+        let faces: Vec<_> = face_normals(&corners).into_iter().map(|normal| (normal.into(), reach(normal))).collect();
+        (!faces.is_empty()).then(|| Self { joint, node_from_rest: Transforms::all(node_from_rest), faces })
+    }
+}
+
+/// How far behind all the faces a point of the rest pose is, or none if it is deeper than `least` in no lane.
+///
+/// The face that rules a point out moves towards the front, as a few faces mostly rule out the next points too.
+#[inline(always)]
+pub(super) fn depth(faces: &mut [Face], point: Vectors, least: Lanes) -> Option<Lanes> {
+    let mut depth = Lanes::all(f32::MAX);
+    for (index, &(normal, reach)) in faces.iter().enumerate() {
+        depth = depth.min(Lanes::all(reach) - point.dot(Vectors::all(normal)));
+        if !least.any_below(depth) {
+            faces.swap(index, index / 4);
+            return None;
+        }
+    }
+    Some(depth)
+}

@@ -1,0 +1,132 @@
+//! The result against the take, bone by bone at the frames: deviation and added jerk.
+
+use super::Bench;
+use super::cloud::{Term, blend};
+use super::player::Block;
+use super::tally::Tally;
+use crate::anatomy::{Body, Limb, LimbKind};
+use crate::math::{FORWARD, Rigid, Vec3, best_by, unit};
+
+/// A direction in a body, as a weighted sum of points and vectors in the anatomical frames of its bones. Each term is
+/// a bone, an offset, and the weight of the bone's joint.
+type Arrow = Vec<(usize, Vec3, f32)>;
+
+/// Where the bones point in the take, and how to find the same on the character.
+pub(super) struct Source {
+    /// The character's bones, each with its arrow.
+    arrows: Vec<(usize, Vec<Term>)>,
+    /// For each arrow, a value a frame.
+    directions: Vec<Vec<Vec3>>,
+    jerks: Vec<Vec<f32>>,
+}
+
+pub(super) struct Likeness<'a> {
+    source: &'a Source,
+    directions: Vec<Vec<Vec3>>,
+}
+
+impl Source {
+    pub fn new(bench: &Bench) -> Self {
+        let (performance, target) = (bench.performance, &bench.gauge.body);
+        let term = |(bone, offset, weight): (usize, Vec3, f32)| {
+            let (joint, mount) = bench.gauge.mounts[bone];
+            Term { joint, offset: (mount.linear * offset).into(), weight }
+        };
+        let (mut arrows, mut directions) = (Vec::new(), Vec::<Vec<Vec3>>::new());
+        for (bone, [from, to]) in pairs(&performance.rig.body, target, performance.has_feet) {
+            directions.push(performance.poses.iter().map(|pose| direction(&from, pose)).collect());
+            arrows.push((bone, to.into_iter().map(term).collect()));
+        }
+        Self { arrows, jerks: directions.iter().map(|path| jerks(path)).collect(), directions }
+    }
+}
+
+impl<'a> Likeness<'a> {
+    pub fn new(source: &'a Source) -> Self {
+        Self { source, directions: source.directions.iter().map(|path| Vec::with_capacity(path.len())).collect() }
+    }
+
+    /// Reads the frames alone: between them, interpolation rounds a jolt off.
+    pub fn read(&mut self, block: &Block) {
+        for ((_, terms), path) in self.source.arrows.iter().zip(&mut self.directions).filter(|_| !block.is_between) {
+            let directions = blend(terms, block.nodes).unit();
+            path.extend(block.lanes.clone().map(|lane| directions.lane(lane)));
+        }
+    }
+
+    /// Of every bone in every frame, in radians.
+    pub fn deviation(&self) -> Tally {
+        let mut tally = Tally::default();
+        for (((bone, _), wanted), found) in self.source.arrows.iter().zip(&self.source.directions).zip(&self.directions)
+        {
+            for (frame, (wanted, found)) in wanted.iter().zip(found).enumerate() {
+                tally.add(2.0 * ((wanted - found).norm() / 2.0).min(1.0).asin(), 2 * frame, *bone);
+            }
+        }
+        tally
+    }
+
+    /// Of the worst bone in each frame, in radians. A jolt that the take has one frame away is not added.
+    pub fn added_jerk(&self) -> Tally {
+        let (mut tally, found): (Tally, Vec<Vec<f32>>) =
+            (Tally::default(), self.directions.iter().map(|path| jerks(path)).collect());
+        for frame in 1..found.first().map_or(0, |jerks| jerks.len() - 1) {
+            let added =
+                self.source.arrows.iter().zip(&self.source.jerks).zip(&found).map(|(((bone, _), had), found)| {
+                    (found[frame] - had[frame - 1].max(had[frame]).max(had[frame + 1]), *bone)
+                });
+            if let Some((added, bone)) = best_by(added, |&(added, _)| added) {
+                tally.add(added.max(0.0), 2 * frame, bone);
+            }
+        }
+        tally
+    }
+}
+
+/// The length of the second difference in each frame; zero at the ends.
+fn jerks(path: &[Vec3]) -> Vec<f32> {
+    let mut jerks = vec![0.0; path.len()];
+    for (jerk, three) in jerks.iter_mut().skip(1).zip(path.windows(3)) {
+        *jerk = (three[0] + three[2] - three[1] * 2.0).norm();
+    }
+    jerks
+}
+
+fn direction(arrow: &Arrow, pose: &[Rigid]) -> Vec3 {
+    let term = |&(bone, offset, weight): &(usize, Vec3, f32)| {
+        let joint = pose[bone].translation * weight;
+        if offset == Vec3::zeros() { joint } else { joint + pose[bone].rotation * offset }
+    };
+    unit(arrow.iter().map(term).sum())
+}
+
+/// The arrows that both bodies have, in the source and in the target, each with the target's bone that names it.
+///
+/// Where joints give a direction they are used, so that a wrong anatomical frame shows too.
+fn pairs(source: &Body, target: &Body, has_feet: bool) -> Vec<(usize, [Arrow; 2])> {
+    let joint = |bone: usize, weight: f32| (bone, Vec3::zeros(), weight);
+    let axis = |bone: usize, axis: Vec3| vec![(bone, axis, 0.0)];
+    let across = |body: &Body| body.limbs_of(LimbKind::Leg).map(|leg| joint(leg.upper, leg.side.sign())).collect();
+    let upwards = |body: &Body| {
+        body.limbs.iter().map(|limb| joint(limb.upper, if limb.kind == LimbKind::Arm { 1.0 } else { -1.0 })).collect()
+    };
+    let mut pairs = vec![(target.hips, [source, target].map(across)), (target.chest(), [source, target].map(upwards))];
+    if let (Some(from), Some(to)) = (source.head, target.head) {
+        pairs.push((to, [from, to].map(|head| axis(head, FORWARD))));
+    }
+    for (from, to) in source.limbs.iter().zip(&target.limbs) {
+        let to_tip = |limb: &Limb, start: usize| vec![(limb.last(), limb.tip, 1.0), joint(start, -1.0)];
+        if let (Some(from_lower), Some(to_lower)) = (from.lower, to.lower) {
+            let limbs = [(from, from_lower), (to, to_lower)];
+            pairs.push((to.upper, limbs.map(|(limb, lower)| vec![joint(lower, 1.0), joint(limb.upper, -1.0)])));
+            pairs.push((to_lower, limbs.map(|(limb, lower)| to_tip(limb, lower))));
+        } else {
+            pairs.push((to.upper, [from, to].map(|limb| to_tip(limb, limb.upper))));
+        }
+        let is_leg = to.kind == LimbKind::Leg;
+        if let Some((from_end, to_end)) = from.end.zip(to.end).filter(|_| has_feet || !is_leg) {
+            pairs.push((to_end, [from_end, to_end].map(|end| axis(end, if is_leg { FORWARD } else { to.along() }))));
+        }
+    }
+    pairs
+}
