@@ -11,7 +11,7 @@ use crate::contact::{self, Contact, Contacts};
 use crate::error::{Error, Result, Warning};
 use crate::figure::Figure;
 use crate::math::rotation::{about, heading};
-use crate::math::{Rigid, UP, Vec3, horizontal, unit};
+use crate::math::{Rigid, UP, Vec3, horizontal};
 use crate::performance::Performance;
 use crate::poses::Poses;
 use crate::{constrain, transfer};
@@ -71,7 +71,7 @@ impl Motion {
         let mut poses = transfer::transfer(&performance, figure);
         let plain = options.contacts.then(|| poses.clone());
         if options.contacts {
-            constrain::hold(figure, &performance, &contacts, &Default::default(), &mut poses);
+            constrain::hold(figure, &performance, &contacts, &character.ranges, &mut poses);
         }
         let animation = model.animation(&take.name, &transfer::to_clip(&poses, figure, &model.skeleton));
         let height_scale = figure.stride_scale() / figure.stage.scale;
@@ -116,9 +116,7 @@ impl Motion {
 fn placement(performance: &Performance, figure: &Figure, align: Align) -> Rigid {
     let (body, poses) = (&performance.rig.body, &performance.poses);
     let hips = |frame| horizontal(body.between_sockets(LimbKind::Leg, poses.frame(frame)));
-    // Hips and shoulders swing against each other in a stride, so together they show the way.
-    let across: Vec3 =
-        [LimbKind::Leg, LimbKind::Arm].iter().map(|&kind| unit(body.across_sockets(kind, poses.frame(0)))).sum();
+
     let travel = hips(poses.frames() - 1) - hips(0);
     let facing = match align {
         Align::None => {
@@ -128,7 +126,7 @@ fn placement(performance: &Performance, figure: &Figure, align: Align) -> Rigid 
             );
         }
         Align::Travel if travel.norm() > SHORTEST_TRAVEL => travel,
-        Align::Start | Align::Travel => across.cross(&UP),
+        Align::Start | Align::Travel => body.across(poses.frame(0)).cross(&UP),
     };
     let turn = about(UP, -heading(facing));
     Rigid::new(turn * -hips(0), turn)
