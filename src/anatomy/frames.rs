@@ -7,7 +7,7 @@
 use super::body::{Body, Limb};
 use super::evidence::Evidence;
 use super::role::{Digit, LimbKind};
-use crate::math::rotation::{self, about, aligning, arc};
+use crate::math::rotation::{self, about, aligning, arc, blend};
 use crate::math::signal::{percentile, smoothstep};
 use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, angle_between, centroid, nearest_axis, reject, unit};
 
@@ -17,6 +17,8 @@ const BENT_AT_REST: (f32, f32) = (0.26, 0.5);
 /// A joint's own axes are taken as anatomical if they lie this close to the estimate, in radians.
 const AXES_AGREE: f32 = 0.45;
 
+/// A finger's last joint curls by this share of the one before it, to which a tendon ties it.
+const TIP_CURL: f32 = 0.7;
 /// A standing trunk is within this of upright, in radians. More is an artefact of where a rig puts its joints, up to
 /// the second angle; beyond that a character was made to stoop.
 const RELAXED_LEAN: f32 = 0.035;
@@ -151,8 +153,9 @@ impl<'a> Survey<'a> {
             };
             let shown = unit(upper.cross(&lower));
             let is_shown = limb.kind == LimbKind::Arm && shown.dot(&usual) > -0.2;
-            let trust =
-                if is_shown { smoothstep(BENT_AT_REST.0, BENT_AT_REST.1, angle_between(upper, lower)) } else { 0.0 };
+            // A rigger bends an elbow a little on purpose, so a bend that is roughly the usual way counts for more.
+            let bend = angle_between(upper, lower) * (1.0 + 1.5 * smoothstep(0.4, 0.7, shown.dot(&usual)));
+            let trust = if is_shown { smoothstep(BENT_AT_REST.0, BENT_AT_REST.1, bend) } else { 0.0 };
             aligning(axes, (upper, usual.lerp(&shown, trust)))
         });
         let hinge_in = |joint: usize| {
@@ -236,33 +239,33 @@ impl<'a> Survey<'a> {
     /// Each bone's frame is the one before it, bent the shortest way onto the bone: so fingers curl about their hinges.
     fn fingers(&mut self, arm: &Limb) {
         for finger in &arm.fingers {
-            let (mut before, mut direction) = (arm.last(), None);
-            for (index, &bone) in finger.bones.iter().enumerate() {
-                let next = finger.bones.get(index + 1).map(|&next| self.evidence.seen_from(bone, next));
-                let straight_on = self.direction_in_joint(bone, |pose| self.anatomical(before, pose) * arm.along());
-                direction = next.or_else(|| self.fingertip(bone, direction, straight_on));
-                let along = direction.unwrap_or(straight_on);
+            let chain: Vec<usize> = [arm.last()].into_iter().chain(finger.bones.iter().copied()).collect();
+            for (index, &bone) in chain.iter().enumerate().skip(1) {
+                let next = chain.get(index + 1).map(|&next| self.evidence.seen_from(bone, next));
+                let along = next.unwrap_or_else(|| self.fingertip(&chain, arm.along()));
                 let carried = self.in_joint(bone, |pose| {
-                    let frame = self.anatomical(before, pose);
+                    let frame = self.anatomical(chain[index - 1], pose);
                     arc(frame * arm.along(), pose[bone].rotation * along) * frame
                 });
                 self.frames[bone] = arc(carried * arm.along(), along) * carried;
-                before = bone;
             }
         }
     }
 
-    /// Which way a finger's last bone points. Exporters make up tips, so the bone before it is often the better guide.
-    fn fingertip(&self, bone: usize, before: Option<Vec3>, straight_on: Vec3) -> Option<Vec3> {
-        let tip = self.evidence.bone_end(bone).map(unit);
-        let same_axis = before
-            .map(unit)
-            .filter(|before| before.dot(&nearest_axis(*before)) > 0.99 && before.dot(&straight_on) > 0.0);
-        match (tip, same_axis) {
-            (Some(tip), Some(axis)) if self.evidence.stands && tip.dot(&axis) > 0.85 => Some(axis),
-            (Some(tip), _) if tip.dot(&straight_on) > 0.3 => Some(tip),
-            _ => same_axis,
-        }
+    /// Which way the last bone of a chain from the hand points. Exporters make up tips, so a tip is the last resort.
+    fn fingertip(&self, chain: &[usize], along: Vec3) -> Vec3 {
+        let (bone, before) = (chain[chain.len() - 1], chain[chain.len() - 2]);
+        let onwards = |joint: usize| self.direction_in_joint(bone, |pose| self.anatomical(joint, pose) * along);
+        let guess = match (chain, self.neutral) {
+            ([_, _], _) => self.evidence.bone_end(bone).filter(|_| !self.evidence.stands),
+            // Neighbouring joints of a finger share their axes.
+            (_, None) => Some(self.frames[before] * along),
+            ([_, .., earlier, _, _], Some(_)) => {
+                Some(blend(Quat::identity(), arc(onwards(*earlier), onwards(before)), TIP_CURL) * onwards(before))
+            }
+            _ => None,
+        };
+        guess.filter(|guess| guess.dot(&onwards(before)) > 0.0).unwrap_or_else(|| onwards(before))
     }
 }
 

@@ -21,8 +21,11 @@ const LEAD_IN: f32 = 0.5;
 /// The hips' turn, the spine and the neck.
 pub(super) const TRUNK: Group = Group(1);
 
+/// It has no unknowns, and owns the constraints that only count while both arms move.
+pub(super) const BOTH_ARMS: Group = Group(2);
+
 pub(super) fn limb_group(limb: usize) -> Group {
-    Group(2 + limb)
+    Group(3 + limb)
 }
 
 /// The group that answers for a part's constraints.
@@ -48,7 +51,7 @@ pub(super) fn linkage(rig: &Rig) -> Linkage {
     linkage
 }
 
-/// First whatever carries the body, all together; then each arm on the body as it now moves.
+/// First whatever carries the body, all together; then each arm on the body as it now moves; then arms that meet.
 pub(super) fn passes(setting: &Setting) -> Vec<Pass> {
     let (body, poses, supports) = (&setting.figure.rig.body, setting.poses, &setting.contacts.supports);
     let (all, lead_in) = (0..poses.frames(), poses.frames_in(LEAD_IN));
@@ -86,8 +89,12 @@ pub(super) fn passes(setting: &Setting) -> Vec<Pass> {
             .touches
             .iter()
             .filter(|touch| matches!(touch.region, Region::Hand(other) if other == index || touch.limb == index));
-        joined.moving.extend(during(group, meetings.map(|touch| touch.frames()).collect()));
+        joined.moving.extend(
+            [group, BOTH_ARMS]
+                .into_iter()
+                .flat_map(|group| during(group, meetings.clone().map(|touch| touch.frames()).collect())),
+        );
         alone.push(Pass { moving: vec![(group, all.clone())] });
     }
-    [carriers, joined].into_iter().chain(alone).collect()
+    [carriers].into_iter().chain(alone).chain([joined]).collect()
 }

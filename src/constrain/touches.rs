@@ -1,6 +1,6 @@
 //! Hands that meet, or rest on the body, do so on the character's own skin.
 
-use super::freedoms::limb_group;
+use super::freedoms::{BOTH_ARMS, limb_group};
 use super::{Setting, strength};
 use crate::anatomy::{LimbKind, Part, standard};
 use crate::contact::{Place, Region, Touch};
@@ -9,7 +9,9 @@ use crate::math::signal::smoothstep;
 use crate::math::{Rigid, Vec3, best_by, unit};
 use crate::solve::{Constraint, Goal, Graze, Meet, Outside};
 
-/// Palms that meet may press this far into each other, in metres.
+/// Palms that meet are drawn to this share of their distance in the take, and may press this far into each other, in
+/// metres: thin hands then touch as surely as thick ones.
+const PRESS: f32 = 0.8;
 const PALM_OVERLAP: f32 = 0.012;
 /// Hands whose gap in the take is below the first length are skin to skin, and above the second not, in metres.
 const SKIN_TO_SKIN: (f32, f32) = (0.0, 0.025);
@@ -20,7 +22,8 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
         let targets = touch.frames().zip(&touch.places).map(|(frame, place)| target(setting, touch, frame, place));
         let Some(targets) = targets.collect() else { continue };
         let meet = Goal::Meet(Meet { bone: limbs[touch.limb].last(), point: palm(setting, touch.limb).0, targets });
-        let during_touch = |goal, strength| Constraint::new(goal, touch.frames(), strength, limb_group(touch.limb));
+        let owner = if matches!(touch.region, Region::Hand(_)) { BOTH_ARMS } else { limb_group(touch.limb) };
+        let during_touch = |goal, strength| Constraint::new(goal, touch.frames(), strength, owner);
         let fade = touch.places.iter().map(|place| place.weight.powi(3)).collect();
         let Region::Hand(other) = touch.region else {
             constraints.push(Constraint { fade, is_shared: false, ..during_touch(meet, strength::HAND_ON_BODY) });
@@ -34,8 +37,10 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
         if let Some((&patch, solid)) =
             surface.palm_of_limb.get(&touch.limb).zip(limbs[other].end.and_then(|hand| surface.solid(hand)))
         {
-            constraints
-                .push(during_touch(Goal::Outside(Outside { patch, solid, overlap: PALM_OVERLAP }), strength::OUTSIDE));
+            constraints.push(during_touch(
+                Goal::Outside(Outside { patch, solid, overlap: PALM_OVERLAP }),
+                strength::PALMS_APART,
+            ));
         }
     }
 }
@@ -59,7 +64,10 @@ fn target(setting: &Setting, touch: &Touch, frame: usize, place: &Place) -> Opti
             let reach = place.outwards.norm() - place.gap;
             return Some((
                 bone,
-                middle + pose[bone].rotation.inverse() * unit(place.outwards) * (reach * size + place.gap),
+                middle
+                    + pose[bone].rotation.inverse()
+                        * unit(place.outwards)
+                        * (reach * size.min(1.0) * PRESS + place.gap),
             ));
         }
         Region::Head => {

@@ -14,6 +14,8 @@ const HANDS_GAP: (f32, f32) = (0.09, 0.19);
 const PASSING: (f32, f32) = (0.25, 0.6);
 /// An arm that hangs with its elbow bent less than this only brushes the thigh, in radians.
 const HANGING: (f32, f32) = (0.55, 0.9);
+/// Two hands take about this long to meet, in seconds.
+const APPROACH: f32 = 0.2;
 /// Touches fade in and out over about this long, in seconds.
 const FADE: f32 = 0.15;
 
@@ -103,12 +105,16 @@ fn palm(arm: &Limb, pose: &[Rigid]) -> Vec3 {
 
 fn on_hand(performance: &Performance, limb: usize, other: usize) -> Vec<Place> {
     let limbs = &performance.rig.body.limbs;
-    let place = |pose| {
-        let outwards = palm(&limbs[limb], pose) - palm(&limbs[other], pose);
-        let weight = smoothstep(HANDS_GAP.1, HANDS_GAP.0, outwards.norm());
-        Place { along: 0.0, outwards, gap: (outwards.norm() - HANDS_GAP.0).max(0.0), weight }
+    let offsets: Vec<Vec3> =
+        performance.poses.iter().map(|pose| palm(&limbs[limb], pose) - palm(&limbs[other], pose)).collect();
+    // Captured hands sink into each other, and even through. The way they came shows which side each belongs on.
+    let sides = smoothed(&offsets, performance.poses.frames_in(APPROACH));
+    let place = |(&offset, side): (&Vec3, Vec3)| {
+        let (distance, weight) = (offset.norm(), smoothstep(HANDS_GAP.1, HANDS_GAP.0, offset.norm()));
+        let outwards = unit(offset.lerp(&side, weight)) * distance.max(2.0 * standard::PALM_RADIUS);
+        Place { along: 0.0, outwards, gap: (distance - HANDS_GAP.0).max(0.0), weight }
     };
-    performance.poses.iter().map(place).collect()
+    offsets.iter().zip(sides).map(place).collect()
 }
 
 fn on_body(performance: &Performance, limb: usize, region: Region) -> Vec<Place> {
