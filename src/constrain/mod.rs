@@ -7,6 +7,7 @@ mod clearance;
 mod freedoms;
 mod hands;
 mod limits;
+mod shortfall;
 mod soles;
 mod strength;
 mod supports;
@@ -17,6 +18,7 @@ use std::collections::BTreeMap;
 use crate::anatomy::Role;
 use crate::anatomy::limits::Range;
 use crate::contact::Contacts;
+use crate::error::Warning;
 use crate::figure::{Figure, Patch};
 use crate::performance::Performance;
 use crate::poses::Poses;
@@ -28,18 +30,19 @@ struct Setting<'a> {
     contacts: &'a Contacts,
     /// The figure's, with this clip's fingers.
     patches: &'a [Patch],
-    /// The motion before the solve.
+    /// The motion so far.
     poses: &'a Poses,
 }
 
 /// Changes a transferred motion as little as it can, so that it keeps the performance's contacts.
+/// Returns what could not be kept.
 pub(crate) fn hold(
     figure: &Figure,
     performance: &Performance,
     contacts: &Contacts,
     ranges: &BTreeMap<Role, Range>,
     poses: &mut Poses,
-) {
+) -> Vec<Warning> {
     soles::level(figure, performance, contacts, poses);
     let fingers = hands::Fingers::of(&figure.rig, poses);
     let patches = fingers.fold_into(&figure.surface.patches);
@@ -55,4 +58,5 @@ pub(crate) fn hold(
     let scene = Scene { patches: &patches, solids: &figure.surface.solids };
     solve(&freedoms::linkage(&figure.rig), &scene, &constraints, &passes, poses);
     fingers.restore(poses);
+    shortfall::warnings(&Setting { figure, contacts, patches: &patches, poses }, &scene, &constraints)
 }

@@ -71,7 +71,7 @@ impl Motion {
         let mut poses = transfer::transfer(&performance, figure);
         let plain = options.contacts.then(|| poses.clone());
         if options.contacts {
-            constrain::hold(figure, &performance, &contacts, &character.ranges, &mut poses);
+            warnings.extend(constrain::hold(figure, &performance, &contacts, &character.ranges, &mut poses));
         }
         let animation = model.animation(&take.name, &transfer::to_clip(&poses, figure, &model.skeleton));
         let height_scale = figure.stride_scale() / figure.stage.scale;

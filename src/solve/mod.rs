@@ -11,6 +11,8 @@ mod goals;
 mod linkage;
 mod row;
 mod state;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

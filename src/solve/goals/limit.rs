@@ -30,20 +30,16 @@ pub(crate) enum Angle {
 }
 
 impl Limit {
-    /// A limit that is widened, frame by frame, to let in whatever the motion already does.
-    pub fn sparing<'a>(
-        bone: usize,
-        parent: usize,
-        angle: Angle,
-        [least, most]: [f32; 2],
-        poses: impl Iterator<Item = &'a [Rigid]>,
-    ) -> Self {
-        let mut limit = Self { bone, parent, angle, bounds: Vec::new() };
-        limit.bounds = poses.map(|pose| limit.measure(pose)).map(|angle| [least.min(angle), most.max(angle)]).collect();
-        if limit.bounds.iter().all(|&bounds| bounds == [least, most]) {
-            limit.bounds.truncate(1);
-        }
-        limit
+    pub fn new(bone: usize, parent: usize, angle: Angle, bounds: [f32; 2]) -> Self {
+        Self { bone, parent, angle, bounds: vec![bounds] }
+    }
+
+    /// The limit widened, frame by frame, to let in whatever a motion already does.
+    pub fn sparing<'a>(self, poses: impl Iterator<Item = &'a [Rigid]>) -> Self {
+        let [least, most] = self.bounds[0];
+        let bounds: Vec<_> =
+            poses.map(|pose| self.measure(pose)).map(|angle| [least.min(angle), most.max(angle)]).collect();
+        if bounds.iter().all(|&bounds| bounds == [least, most]) { self } else { Self { bounds, ..self } }
     }
 
     fn measure(&self, pose: &[Rigid]) -> f32 {
