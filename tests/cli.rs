@@ -21,6 +21,31 @@ fn bare_names_are_found_and_the_result_goes_to_out() {
 }
 
 #[test]
+fn the_summary_gives_the_figures_of_the_report() {
+    let project = Project::new();
+    let printed = project.run("walk.bvh hero.gltf --report r.json", 0).out;
+    let clip = &project.json("r.json")["clips"][0];
+    let [before, after] = ["before", "after"].map(|when| clip[when]["sliding_cm_s"]["feet"]["mean"].as_f64().unwrap());
+    assert_says(&printed, &["left foot 5", "carried for 100%", &format!("{before:.1} -> {after:.1} cm/s"), "r.json"]);
+    assert_says(&printed, &["floating", "sinking", "penetration", "added jerk", "deviation", ", frame "]);
+}
+
+#[test]
+fn the_report_lists_the_clips_that_were_written() {
+    let project = Project::new();
+    project.write("odd.bvh", project.text("mocap/run.bvh").replace("Frames: ", "Frames: 1"));
+    assert_eq!(project.run("walk.bvh gone.bvh odd.bvh hero.gltf -o all.glb --report new/r.json -q", 1).out, "");
+    let report = project.json("new/r.json");
+    assert_eq!((&report["version"], &report["character"]), (&1.into(), &"rigs/hero.gltf".into()));
+    let [walk, odd] = &report["clips"].as_array().unwrap()[..] else { panic!("{report}") };
+    let keys: Vec<&str> = walk.as_object().unwrap().keys().map(String::as_str).collect();
+    assert_eq!(keys.join(" "), "name take output frames duration warnings contacts before after contact");
+    assert_eq!([&walk["name"], &walk["take"], &walk["output"]], ["walk", "mocap/walk.bvh", "all.glb"]);
+    assert_eq!([&walk["frames"], &walk["duration"]], [151.0, 5.0]);
+    assert_eq!(odd["warnings"][0]["kind"], "file");
+}
+
+#[test]
 fn the_current_folder_comes_before_the_searched_ones() {
     let project = Project::new();
     project.write("walk.bvh", "");
@@ -103,6 +128,8 @@ fn a_failure_explains_itself_and_leaves_nothing() {
         ("walk.bvh cut.gltf", 1, "cut.gltf: "),
         ("walk.bvh hero.gltf --map gone.toml", 1, "gone.toml: cannot read it"),
         ("hero.gltf walk.bvh", 1, "wrong order"),
+        ("gone.bvh hero.gltf --report out/r.json", 1, "gone.bvh: cannot read it"),
+        ("walk.bvh hero.gltf --report out/walk.glb", 2, "must end in .json"),
         ("", 2, "Usage"),
         ("walk.bvh", 2, "and then a character"),
         ("inspect", 2, "FILE"),
@@ -125,11 +152,15 @@ fn no_input_is_overwritten() {
     project.write("take.glb", project.read("mocap/run.bvh"));
     project.write("bad.glb", "no take");
     project.write("map.glb", "[source]");
+    project.write("take.json", project.read("mocap/run.bvh"));
+    project.write("hero.json", project.read("rigs/hero.gltf"));
     for (arguments, input) in [
         ("run.bvh hero.gltf -o mocap/../rigs/hero.gltf", "rigs/hero.gltf"),
         ("take.glb hero.gltf -o .", "take.glb"),
         ("run.bvh bad.glb hero.gltf -o bad.glb", "bad.glb"),
         ("run.bvh hero.gltf --map map.glb -o map.glb", "map.glb"),
+        ("run.bvh hero.json --report hero.json", "hero.json"),
+        ("take.json hero.gltf --report new/../take.json", "take.json"),
     ] {
         let before = project.read(input);
         assert_says(&project.run(arguments, 1).err, &["would overwrite"]);

@@ -13,6 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   retarget walk.bvh hero.gltf                               writes out/walk.glb
   retarget walk.bvh run.bvh hero.gltf -o moves.glb          one file with both animations
+  retarget walk.bvh hero.gltf --report walk.json            also writes the quality report
   retarget inspect walk.bvh hero.gltf --write-map map.toml  shows what was recognised
   retarget walk.bvh hero.gltf --map map.toml                uses your corrections to it
 
@@ -61,6 +62,9 @@ pub struct ConvertArgs {
     /// Replace the character's animation of the same name, instead of numbering the new one
     #[arg(long)]
     pub replace: bool,
+    /// Write each clip's contacts and quality, before and after
+    #[arg(long, value_name = "FILE.json")]
+    pub report: Option<PathBuf>,
     /// Print no summary, only warnings and errors
     #[arg(short, long)]
     pub quiet: bool,

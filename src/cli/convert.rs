@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::{panic, thread};
 
-use mocap_retarget::{Character, Motion, Options, Result, Take};
+use mocap_retarget::{Character, Inspection, Motion, Options, Result, Take};
 
 use super::plan::{Conversion, open_maps};
+use super::report::{Clip, Document};
 use super::summary;
 use super::terminal::Terminal;
 
@@ -13,7 +14,7 @@ use super::terminal::Terminal;
 pub fn run(conversion: &Conversion, terminal: &mut Terminal) -> Result<()> {
     if let Some((output, input)) = overwritten_input(conversion) {
         let cause = format!("{}: the output would overwrite the input {}", output.display(), input.display());
-        terminal.fail(&cause, Some("choose another output with -o"));
+        terminal.fail(&cause, Some("choose another name for the output"));
         return Ok(());
     }
     let map = open_maps(&conversion.maps)?;
@@ -26,51 +27,77 @@ pub fn run(conversion: &Conversion, terminal: &mut Terminal) -> Result<()> {
     let (character, mut takes) = (character?, first_take.into_iter().chain(takes));
     terminal.warn(&conversion.character, character.warnings());
 
-    let mut lines = Vec::new();
+    let (mut lines, mut reported) = (Vec::new(), Vec::new());
     for output in &conversion.outputs {
-        let (mut motions, mut clip_lines) = (Vec::new(), Vec::new());
-        for (clip, take) in output.clips.iter().zip(&mut takes) {
-            match take.and_then(|take| retarget(&character, clip, &take, &conversion.options, terminal)) {
-                Ok((motion, lines)) => {
-                    motions.push(motion);
-                    clip_lines.extend(lines);
-                }
+        let mut clips = Vec::new();
+        for (path, take) in output.clips.iter().zip(&mut takes) {
+            match take.and_then(|take| retarget(&character, path, &take, &conversion.options, terminal)) {
+                Ok(clip) => clips.push(clip),
                 Err(error) => terminal.error(&error),
             }
         }
-        if !motions.is_empty() {
-            match character.save_with(&motions, &output.path, &conversion.save) {
-                Ok(()) => lines.extend(clip_lines.into_iter().chain([summary::written(&output.path)])),
-                Err(error) => terminal.error(&error),
+        if clips.is_empty() {
+            continue;
+        }
+        match save(&character, clips, &output.path, conversion) {
+            Ok(clips) => {
+                lines.extend(clips.iter().flat_map(summary::clip).chain([summary::written(&output.path)]));
+                reported.extend(clips);
             }
+            Err(error) => terminal.error(&error),
         }
     }
-    if !conversion.quiet && !lines.is_empty() {
-        terminal.print([summary::file(&character.inspection())].into_iter().chain(lines));
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let character_facts = character.inspection();
+    if let Some(path) = &conversion.report {
+        match character.save_report(&Document::new(&character_facts, &reported), conversion.inputs(), path) {
+            Ok(()) => lines.push(summary::written(path)),
+            Err(error) => terminal.error(&error),
+        }
+    }
+    if !conversion.quiet {
+        terminal.print([summary::file(&character_facts)].into_iter().chain(lines));
     }
     Ok(())
 }
 
-/// A motion, with its lines of the summary.
+/// Only the inspection of a take is kept, so that many long takes are never in memory together.
 fn retarget(
     character: &Character,
-    clip: &Path,
+    path: &Path,
     take: &Take,
     options: &Options,
     terminal: &Terminal,
-) -> Result<(Motion, Vec<String>)> {
-    terminal.warn(clip, take.warnings());
+) -> Result<(Inspection, Motion)> {
+    terminal.warn(path, take.warnings());
     let motion = character.retarget(take, options)?;
-    terminal.warn(clip, motion.warnings());
-    let lines = summary::clip(take, &motion);
-    Ok((motion, lines))
+    terminal.warn(path, motion.warnings());
+    Ok((take.inspection(), motion))
+}
+
+/// Writes one file, and measures its clips if anyone will read the figures.
+fn save(
+    character: &Character,
+    clips: Vec<(Inspection, Motion)>,
+    path: &Path,
+    conversion: &Conversion,
+) -> Result<Vec<Clip>> {
+    let (takes, motions): (Vec<_>, Vec<_>) = clips.into_iter().unzip();
+    character.save_with(&motions, path, &conversion.save)?;
+    if conversion.quiet && conversion.report.is_none() {
+        return Ok(Vec::new());
+    }
+    let clip = |(take, motion)| Ok(Clip::new(take, motion, path, character.measure(motion)?));
+    takes.into_iter().zip(&motions).map(clip).collect()
 }
 
 /// The library guards the inputs of each file that it writes, but knows nothing of clips that failed or go elsewhere.
 fn overwritten_input(conversion: &Conversion) -> Option<(&PathBuf, &PathBuf)> {
-    let mut existing = conversion.outputs.iter().map(|output| &output.path).filter(|path| path.is_file());
-    existing.find_map(|output| {
-        let mut inputs = conversion.clips().chain([&conversion.character]).filter(|input| input.is_file());
+    let outputs = conversion.outputs.iter().map(|output| &output.path).chain(&conversion.report);
+    outputs.filter(|path| path.is_file()).find_map(|output| {
+        let mut inputs = conversion.inputs().filter(|input| input.is_file());
         Some((output, inputs.find(|input| same_file::is_same_file(input, output).unwrap_or(false))?))
     })
 }

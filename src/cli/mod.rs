@@ -1,12 +1,14 @@
 //! The command line.
 //!
 //! [`args`] is its grammar, and [`plan`] resolves that once into checked values. [`convert`] and [`inspect`] do the
-//! work, [`summary`] puts results into words, and all that is printed goes through the [`terminal`].
+//! work, [`summary`] puts results into words and [`report`] into JSON, and all that is printed goes through the
+//! [`terminal`].
 
 mod args;
 mod convert;
 mod inspect;
 mod plan;
+mod report;
 mod summary;
 mod terminal;
 

@@ -25,6 +25,7 @@ pub struct Conversion {
     pub maps: Vec<PathBuf>,
     pub options: Options,
     pub save: SaveOptions,
+    pub report: Option<PathBuf>,
     pub quiet: bool,
 }
 
@@ -51,6 +52,9 @@ impl Conversion {
         let character = clips.pop().filter(|_| !clips.is_empty());
         let character = character.ok_or_else(|| misuse("name at least one clip, and then a character"))?;
         let outputs = outputs(clips, args.output.unwrap_or_else(|| DEFAULT_OUTPUT.into()))?;
+        if let Some(report) = args.report.as_ref().filter(|path| !has_extension(path, "json")) {
+            return Err(misuse(format!("{}: a report's name must end in .json", report.display())));
+        }
 
         let (mut options, mut save) = (Options::default(), SaveOptions::default());
         options.frame_rate = args.fps.unwrap_or(options.frame_rate);
@@ -61,17 +65,25 @@ impl Conversion {
             args::Align::None => Align::None,
         };
         save.replace = args.replace;
-        Ok(Self { outputs, character, maps: args.maps, options, save, quiet: args.quiet })
+        Ok(Self { outputs, character, maps: args.maps, options, save, report: args.report, quiet: args.quiet })
     }
 
     pub fn clips(&self) -> impl Iterator<Item = &PathBuf> {
         self.outputs.iter().flat_map(|output| &output.clips)
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.clips().chain([&self.character]).chain(&self.maps)
     }
 }
 
 /// The maps as one, in which later ones win.
 pub fn open_maps(paths: &[PathBuf]) -> mocap_retarget::Result<Map> {
     paths.iter().try_fold(Map::default(), |map, path| Ok(map.merged(Map::open(path)?)))
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
 fn misuse(message: impl std::fmt::Display) -> clap::Error {

@@ -1,12 +1,66 @@
 //! The few lines that end a run.
 
+use std::iter;
 use std::path::Path;
 
-use mocap_retarget::{Inspection, Motion, Take, TakeFacts};
+use mocap_retarget::{ByPart, Coverage, Inspection, Measure, Measures, Report, TakeFacts};
+
+use super::report::Clip;
+
+/// Finds one measure among those of an animation.
+type Pick = fn(&Measures) -> Option<&Measure>;
+
+/// A label, a unit and a measure.
+const MEASURES: [(&str, &str, Pick); 5] = [
+    ("floating", "cm", |measures| worst_part(&measures.floating_cm)),
+    ("sinking", "cm", |measures| measures.sinking_cm.as_ref()),
+    ("penetration", "cm", |measures| measures.penetration_cm.as_ref()),
+    ("added jerk", "deg", |measures| measures.added_jerk_deg.as_ref()),
+    ("deviation", "deg", |measures| measures.deviation_deg.as_ref()),
+];
+/// More would not fit in 120 columns.
+const FIGURES_A_LINE: usize = 2;
+/// Anything less prints as zero, and has no place worth naming.
+const NEGLIGIBLE: f32 = 0.05;
 
 /// The lines about one clip: what was recognised in its take, and what became of it.
-pub fn clip(take: &Take, _motion: &Motion) -> Vec<String> {
-    vec![file(&take.inspection())]
+pub fn clip(clip: &Clip) -> Vec<String> {
+    let mut lines = vec![file(&clip.inspection), row("contacts", &contacts(&clip.quality.contact))];
+    lines.push(row("sliding", &sliding(&clip.quality)));
+    let figures: Vec<String> = MEASURES.into_iter().filter_map(|measure| worst(&clip.quality, measure)).collect();
+    let labels = ["worst"].into_iter().chain(iter::repeat(""));
+    lines.extend(figures.chunks(FIGURES_A_LINE).zip(labels).map(|(figures, label)| row(label, &figures.join("; "))));
+    lines
+}
+
+fn contacts(found: &Coverage) -> String {
+    if found.parts.is_empty() {
+        return "none found".to_owned();
+    }
+    let parts: Vec<String> = found.parts.iter().map(|total| format!("{} {}", total.part, total.count)).collect();
+    let in_place = if found.in_place { "; a cycle in place" } else { "" };
+    format!("{}; carried for {:.0}% of the clip{in_place}", parts.join(", "), found.carried_share * 100.0)
+}
+
+fn sliding(Report { before, after, .. }: &Report) -> String {
+    let (Some(before), Some(after)) = (&before.sliding_cm_s.feet, &after.sliding_cm_s.feet) else {
+        return "no foot is planted".to_owned();
+    };
+    format!("feet {:.1} -> {:.1} cm/s on average, at worst {:.1}{}", before.mean, after.mean, after.worst, place(after))
+}
+
+/// The worst value before and after; none if the measure does not apply.
+fn worst(report: &Report, (label, unit, pick): (&str, &str, Pick)) -> Option<String> {
+    let (before, after) = (pick(&report.before)?, pick(&report.after)?);
+    Some(format!("{label} {:.1} -> {:.1} {unit}{}", before.worst, after.worst, place(after)))
+}
+
+fn place(measure: &Measure) -> String {
+    if measure.worst < NEGLIGIBLE { String::new() } else { format!(" ({}, frame {})", measure.bone, measure.frame) }
+}
+
+fn worst_part(ByPart { feet, hands, other, .. }: &ByPart) -> Option<&Measure> {
+    [feet, hands, other].into_iter().flatten().max_by(|a, b| a.worst.total_cmp(&b.worst))
 }
 
 /// What was recognised in a take or a character.

@@ -1,30 +1,66 @@
 //! The quality of a motion, measured on demand.
 
+use std::path::Path;
+
+use serde::Serialize;
+
 use super::{Character, Motion};
 use crate::animation::Animation;
+use crate::error::{Error, Result};
+use crate::formats::files;
 use crate::quality::{self, Bench, Gauge, Report, Sliding};
 use crate::transfer;
 
 impl Character {
     /// Measures a motion that [`Character::retarget`] gave for this character, beside a plain transfer of its take.
-    pub fn measure(&self, motion: &Motion) -> Report {
-        quality::report(&self.bench(motion), self.plain(motion).as_ref(), &motion.animation)
+    ///
+    /// A motion that does not fit this character is an error.
+    pub fn measure(&self, motion: &Motion) -> Result<Report> {
+        Ok(quality::report(&self.bench(motion)?, self.plain(motion).as_ref(), &motion.animation))
     }
 
     /// Only the sliding of the feet, as [`Character::measure`] gives it, in less time.
-    pub fn sliding(&self, motion: &Motion) -> Sliding {
-        quality::sliding(&self.bench(motion), self.plain(motion).as_ref(), &motion.animation)
+    pub fn sliding(&self, motion: &Motion) -> Result<Sliding> {
+        Ok(quality::sliding(&self.bench(motion)?, self.plain(motion).as_ref(), &motion.animation))
     }
 
-    fn bench<'a>(&'a self, Motion { performance, contacts, .. }: &'a Motion) -> Bench<'a> {
+    /// Writes a [`Report`], or anything that holds some, as JSON.
+    ///
+    /// The file appears whole or not at all, and never replaces a file of the character or one of the other `inputs`.
+    pub fn save_report(
+        &self,
+        report: &impl Serialize,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+        path: impl AsRef<Path>,
+    ) -> Result<()> {
+        let path = path.as_ref();
+        let json =
+            serde_json::to_string_pretty(report).map_err(|error| Error::invalid(error.to_string()).in_file(path))?;
+        let mut inputs: Vec<_> = inputs.into_iter().map(|input| input.as_ref().to_owned()).collect();
+        inputs.extend_from_slice(self.document.input_files());
+        files::write(path, (json + "\n").as_bytes(), &inputs)
+    }
+
+    /// Refuses a motion that was made for another character.
+    pub(super) fn check(&self, motion: &Motion) -> Result<()> {
+        let has_nodes = motion.animation.channels.iter().all(|channel| channel.joint < self.model.nodes.len());
+        if has_nodes && motion.plain.iter().all(|poses| poses.frame(0).len() == self.figure.rig.bones.len()) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("the motion {:?} was made for another character", motion.name()))
+            .with_help("retarget its take onto this one"))
+    }
+
+    fn bench<'a>(&'a self, motion: &'a Motion) -> Result<Bench<'a>> {
+        self.check(motion)?;
         let gauge = self.gauge.get_or_init(|| Gauge::new(&self.model, &self.figure));
-        Bench { model: &self.model, gauge, performance, contacts }
+        Ok(Bench { model: &self.model, gauge, performance: &motion.performance, contacts: &motion.contacts })
     }
 
-    /// The keys of the plain transfer; none if the motion is one itself, or was made for a different rig.
+    /// The keys of the plain transfer; none if the motion is one itself.
     fn plain(&self, motion: &Motion) -> Option<Animation> {
-        let poses = motion.plain.as_ref().filter(|poses| poses.frame(0).len() == self.figure.rig.bones.len())?;
-        Some(self.model.animation(motion.name(), &transfer::to_clip(poses, &self.figure, &self.model.skeleton)))
+        let clip = transfer::to_clip(motion.plain.as_ref()?, &self.figure, &self.model.skeleton);
+        Some(self.model.animation(motion.name(), &clip))
     }
 }
 
@@ -56,7 +92,7 @@ mod tests {
     #[test]
     fn before_is_what_the_plain_transfer_gives() {
         let ((hero, held), (_, plain)) = (on_hero("walk", true), on_hero("walk", false));
-        let (held, plain) = (hero.measure(&held), hero.measure(&plain));
+        let (held, plain) = (hero.measure(&held).unwrap(), hero.measure(&plain).unwrap());
         assert_eq!((&held.before, &plain.before), (&plain.after, &plain.after));
         assert!(held.after.sliding_cm_s.feet.unwrap().mean < held.before.sliding_cm_s.feet.unwrap().mean);
     }
@@ -64,7 +100,7 @@ mod tests {
     #[test]
     fn the_summary_agrees_with_the_report() {
         let (hero, run) = on_hero("run", true);
-        let (report, sliding) = (hero.measure(&run), hero.sliding(&run));
+        let (report, sliding) = (hero.measure(&run).unwrap(), hero.sliding(&run).unwrap());
         assert!(sliding.after.is_some());
         assert_eq!((sliding.before, sliding.after), (report.before.sliding_cm_s.feet, report.after.sliding_cm_s.feet));
     }
@@ -72,7 +108,7 @@ mod tests {
     #[test]
     fn the_listed_contacts_add_up_to_the_reported_ones() {
         let (hero, walk) = on_hero("walk", true);
-        let (spans, found) = (walk.contacts(), hero.measure(&walk).contact);
+        let (spans, found) = (walk.contacts(), hero.measure(&walk).unwrap().contact);
         assert_eq!(
             found.parts.iter().map(|total| total.part.as_str()).collect::<Vec<_>>(),
             ["left foot", "right foot"]
