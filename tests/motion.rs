@@ -1,0 +1,378 @@
+//! What the library makes of the samples, and of takes derived from them, in physical quantities.
+
+mod motion {
+    pub mod bvh;
+    pub mod playback;
+}
+
+use std::fs;
+use std::sync::LazyLock;
+
+use mocap_retarget::{
+    Align, Character, ContactSpan, ErrorKind, FrameRate, Map, Measure, Motion, Options, Report, Take, WarningKind,
+};
+use motion::bvh::{Bvh, LEG, X, Y, Z};
+use motion::playback::{Playback, Vector};
+
+const SAMPLES: [&str; 6] = ["walk", "run", "jump", "idle", "clap", "pushup"];
+/// The rate of a result, unless a test chooses another.
+const RATE: f32 = 30.0;
+
+static HERO: LazyLock<Character> = LazyLock::new(|| Character::open("rigs/hero.gltf").unwrap());
+
+/// A take on the hero, with its figures and its file.
+struct Outcome {
+    motion: Motion,
+    report: Report,
+    bytes: Vec<u8>,
+    played: Playback,
+}
+
+impl Outcome {
+    fn of(take: &Bvh) -> Self {
+        Self::with(&HERO, take, |_| {})
+    }
+
+    fn with(hero: &Character, take: &Bvh, choose: impl FnOnce(&mut Options)) -> Self {
+        let mut options = Options::default();
+        choose(&mut options);
+        let motion = hero.retarget(&take.take(), &options).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("result.glb");
+        hero.save(std::slice::from_ref(&motion), &path).unwrap();
+        let bytes = fs::read(path).unwrap();
+        Self { report: hero.measure(&motion).unwrap(), motion, played: Playback::new(&bytes), bytes }
+    }
+
+    fn contacts(&self, part: &str) -> Vec<ContactSpan> {
+        self.motion.contacts().into_iter().filter(|span| span.part == part).collect()
+    }
+
+    /// What was said of faults in the capture.
+    fn repairs(&self) -> String {
+        let repairs = self.motion.warnings().iter().filter(|warning| warning.kind == WarningKind::Capture);
+        repairs.map(ToString::to_string).collect()
+    }
+
+    /// From the hero's metres to the performer's centimetres, by the length of their legs.
+    fn scale(&self) -> f32 {
+        LEG / (self.played.rest_length("thigh.L", "shin.L") + self.played.rest_length("shin.L", "foot.L"))
+    }
+
+    #[track_caller]
+    fn assert_no_sliding(&self) {
+        assert_under(mean(&self.report.after.sliding_cm_s.feet), 1.0, "sliding, cm/s");
+    }
+
+    #[track_caller]
+    fn assert_planted(&self) {
+        self.assert_no_sliding();
+        let after = &self.report.after;
+        assert_under(worst(&after.floating_cm.feet), 0.5, "floating, cm");
+        assert_under(worst(&after.sinking_cm), 0.5, "sinking, cm");
+    }
+}
+
+fn mean(measure: &Option<Measure>) -> f32 {
+    measure.as_ref().unwrap().mean
+}
+
+fn worst(measure: &Option<Measure>) -> f32 {
+    measure.as_ref().unwrap().worst
+}
+
+fn most(values: impl IntoIterator<Item = f32>) -> f32 {
+    values.into_iter().reduce(f32::max).unwrap()
+}
+
+fn frame(time: f32) -> usize {
+    (time * RATE).round() as usize
+}
+
+/// Rises smoothly from 0 to 1.
+fn ease(start: f32, end: f32, time: f32) -> f32 {
+    let share = ((time - start) / (end - start)).clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
+}
+
+#[track_caller]
+fn assert_under(value: f32, limit: f32, what: &str) {
+    assert!(value < limit, "{what}: {value} is not under {limit}");
+}
+
+#[track_caller]
+fn assert_near(value: f32, expected: f32, tolerance: f32, what: &str) {
+    assert!((value - expected).abs() <= tolerance, "{what}: {value} is not within {tolerance} of {expected}");
+}
+
+#[track_caller]
+fn assert_gait(name: &str, contacts: [usize; 2]) {
+    let outcome = Outcome::of(&Bvh::sample(name));
+    let Report { before, after, contact, .. } = &outcome.report;
+    assert_eq!(["left foot", "right foot"].map(|foot| outcome.contacts(foot).len()), contacts);
+    assert!(contact.parts.len() == 2 && !contact.in_place, "{contact:?}");
+    outcome.assert_no_sliding();
+    assert_under(3.0 * mean(&after.sliding_cm_s.feet), mean(&before.sliding_cm_s.feet), "thrice the sliding, cm/s");
+}
+
+#[test]
+fn the_walk_does_not_slide() {
+    assert_gait("walk", [5, 5]);
+}
+
+#[test]
+fn the_run_does_not_slide() {
+    assert_gait("run", [5, 4]);
+}
+
+#[test]
+fn the_jump_does_not_slide() {
+    assert_gait("jump", [2, 2]);
+}
+
+#[test]
+fn the_run_and_the_jump_gain_little_jerk() {
+    for name in ["run", "jump"] {
+        assert_under(mean(&Outcome::of(&Bvh::sample(name)).report.after.added_jerk_deg), 1.0, "added jerk, degrees");
+    }
+}
+
+#[test]
+fn contacts_begin_and_end_with_the_steps() {
+    let steps = Outcome::of(&Bvh::sample("walk")).contacts("left foot");
+    for (cycle, step) in steps[1..].iter().enumerate() {
+        assert_near(step.start, 0.825 + 1.1 * cycle as f32, 0.1, "heel strike, s");
+        assert_near(step.end, 1.507 + 1.1 * cycle as f32, 0.1, "toe off, s");
+    }
+}
+
+#[test]
+fn nothing_carries_the_jump_in_its_flight() {
+    let spans = Outcome::of(&Bvh::sample("jump")).motion.contacts();
+    assert!(spans.iter().all(|span| span.end < 1.3 || span.start > 1.6), "{spans:?}");
+}
+
+#[test]
+fn knees_are_hinges_that_never_bend_backwards() {
+    for name in SAMPLES {
+        let played = Outcome::of(&Bvh::sample(name)).played;
+        for (bend, astray) in ["L", "R"].into_iter().flat_map(|side| played.knee(side)) {
+            assert_under(-bend, 0.5, &format!("{name}: backward bend, degrees"));
+            assert_under(astray.abs(), 0.5, &format!("{name}: off the hinge, degrees"));
+        }
+    }
+}
+
+#[test]
+fn bones_keep_their_lengths() {
+    let chains = [
+        ["pelvis", "thigh.L", "shin.L", "foot.L", "toe.L"],
+        ["spine", "chest", "shoulder.R", "upper_arm.R", "forearm.R"],
+    ];
+    let bones = chains.iter().flat_map(|chain| chain.windows(2)).chain([&["forearm.R", "hand.R"][..]]);
+    for name in SAMPLES {
+        let played = Outcome::of(&Bvh::sample(name)).played;
+        for ends in bones.clone() {
+            for (from, to) in played.path(ends[0]).into_iter().zip(played.path(ends[1])) {
+                assert_near((to - from).norm(), played.rest_length(ends[0], ends[1]), 1e-4, ends[1]);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_palms_of_the_push_up_are_planted() {
+    let outcome = Outcome::of(&Bvh::sample("pushup"));
+    for hand in ["left hand", "right hand"] {
+        let spans = outcome.contacts(hand);
+        assert!(matches!(&spans[..], [only] if only.stuck && only.start < 1.1 && only.end > 5.9), "{spans:?}");
+    }
+    let after = &outcome.report.after;
+    assert_under(mean(&after.sliding_cm_s.hands), 1.0, "sliding, cm/s");
+    assert_under(worst(&after.floating_cm.hands), 1.0, "floating, cm");
+    assert_under(worst(&after.sinking_cm), 0.5, "sinking, cm");
+}
+
+#[test]
+fn the_wrists_close_and_part_with_each_clap() {
+    let played = Outcome::of(&Bvh::sample("clap")).played;
+    let [left, right] = ["hand.L", "hand.R"].map(|hand| played.path(hand));
+    let apart = |time| left[frame(time)].x - right[frame(time)].x;
+    for clap in [1.2, 1.7, 2.2, 2.7] {
+        assert_near(apart(clap), 0.06, 0.04, "between the wrists, m");
+        assert_under(apart(clap) + 0.05, apart(clap - 0.17), "between the wrists before a clap, m");
+    }
+}
+
+#[test]
+fn the_hands_of_the_clap_stay_out_of_the_body() {
+    assert_under(worst(&Outcome::of(&Bvh::sample("clap")).report.after.penetration_cm), 1.0, "depth, cm");
+}
+
+#[test]
+fn a_walk_in_place_stays_in_place() {
+    let outcome = Outcome::of(&Bvh::sample("walk").edit(|time, row| row[Z] -= time * 136.0 / 1.1));
+    assert!(outcome.report.contact.in_place);
+    assert_eq!(outcome.contacts("left foot").len(), 5);
+    assert_under(most(outcome.played.path("pelvis").iter().map(|place| place.xz().norm())), 0.1, "travel, m");
+    outcome.assert_no_sliding();
+}
+
+#[test]
+fn a_drifting_floor_is_levelled() {
+    let outcome = Outcome::of(&Bvh::sample("walk").edit(|time, row| row[Y] += 1.6 * time));
+    assert!(outcome.repairs().contains("floor"), "{:?}", outcome.motion.contacts());
+    assert!(outcome.motion.contacts().iter().all(|span| span.height == 0.0));
+    outcome.assert_no_sliding();
+}
+
+#[test]
+fn stairs_keep_their_heights() {
+    const RISE: f32 = 18.0;
+    let hop = |stair: f32| {
+        Bvh::sample("jump").edit(|time, row| {
+            row[Y] += RISE * (stair + ease(1.2, 1.7, time));
+            row[Z] += 60.0 * stair;
+        })
+    };
+    let mut take = hop(0.0);
+    take.rows.extend([1.0, 2.0].into_iter().flat_map(|stair| hop(stair).rows));
+    let outcome = Outcome::of(&take);
+    let (steps, ankle) = (outcome.contacts("left foot"), outcome.played.path("foot.L"));
+    assert_eq!(steps.len(), 4, "{steps:?}");
+    for (stair, step) in steps.iter().enumerate() {
+        let standing = ankle[(stair * frame(3.0)).min(ankle.len() - 1)].y - ankle[0].y;
+        assert_near(step.height * outcome.scale(), RISE * stair as f32, 1.5, "stair, cm");
+        assert_near(standing * outcome.scale(), RISE * stair as f32, 1.5, "ankle, cm");
+    }
+    assert_eq!(outcome.repairs(), "");
+    outcome.assert_planted();
+}
+
+#[test]
+fn a_seat_keeps_its_height() {
+    let take = Bvh::sample("idle");
+    let legs = ["LeftUpLeg", "RightUpLeg"].map(|joint| take.angles(joint));
+    let outcome = Outcome::of(&take.edit(|_, row| {
+        // Level thighs on upright shins, with the hip sockets 48.5 cm above the floor.
+        row[..6].copy_from_slice(&[0.0, 53.5, 0.0, 0.0, 0.0, 0.0]);
+        for leg in legs {
+            row[leg..leg + 9].copy_from_slice(&[0.0, 0.0, -90.0, 0.0, 0.0, 90.0, 0.0, 0.0, 0.0]);
+        }
+    }));
+    let seats = outcome.contacts("seat");
+    assert!(matches!(&seats[..], [only] if only.end - only.start > 3.9), "{seats:?}");
+    assert_near(seats[0].height * outcome.scale(), 40.0, 5.0, "seat, cm");
+    assert_under(worst(&outcome.report.after.floating_cm.other), 2.0, "above the seat, cm");
+    assert_under(worst(&outcome.report.after.sinking_cm), 2.0, "in the seat, cm");
+    assert_under(worst(&outcome.report.after.floating_cm.feet), 0.5, "above the floor, cm");
+}
+
+#[test]
+fn clean_takes_are_not_repaired() {
+    for name in SAMPLES {
+        assert_eq!(Outcome::of(&Bvh::sample(name)).repairs(), "", "{name}");
+    }
+}
+
+#[test]
+fn a_glitch_of_one_frame_is_repaired() {
+    let mut take = Bvh::sample("walk");
+    let (clean, hip) = (Outcome::of(&take), take.angles("LeftUpLeg"));
+    take.rows[132][hip] += 50.0;
+    let repaired = Outcome::of(&take);
+    assert!(repaired.repairs().contains("2.20 s"), "{}", repaired.repairs());
+    let ankles = repaired.played.path("foot.L").into_iter().zip(clean.played.path("foot.L"));
+    assert_under(most(ankles.map(|(a, b)| (a - b).norm())), 0.005, "from the clean take, m");
+}
+
+#[test]
+fn noise_is_smoothed() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let shake = |_, row: &mut [f32]| row[6..].iter_mut().for_each(|angle| *angle += 4.0 * (random.f32() - 0.5));
+    let outcome = Outcome::of(&Bvh::sample("idle").edit(shake));
+    assert!(outcome.repairs().contains("jitters"));
+    // Unrepaired, this noise shakes a wrist by about 5 cm.
+    let wrist = outcome.played.path("hand.L");
+    let shakes = wrist.windows(3).map(|at| (at[0] - 2.0 * at[1] + at[2]).norm());
+    assert_under(shakes.sum::<f32>() / wrist.len() as f32, 0.01, "second difference, m");
+    outcome.assert_planted();
+}
+
+#[test]
+fn a_deliberate_slide_is_kept() {
+    let outcome = Outcome::of(&Bvh::sample("idle").edit(|time, row| row[X] += 80.0 * ease(1.5, 2.5, time)));
+    let (spans, ankle) = (outcome.contacts("left foot"), outcome.played.path("foot.L"));
+    assert!(spans.iter().any(|span| !span.stuck && (span.start..span.end).contains(&2.0)), "{spans:?}");
+    assert_near((ankle[frame(4.0)] - ankle[0]).norm() * outcome.scale(), 80.0, 4.0, "slide, cm");
+    assert_eq!(outcome.repairs(), "");
+    outcome.assert_planted();
+}
+
+#[test]
+fn feet_do_not_slide_at_other_rates() {
+    let (sixty, source) = (FrameRate::Fixed(60.0), FrameRate::Source);
+    for (name, rate, frames) in [("walk", source, 301), ("jump", source, 91), ("jump", sixty, 181), ("run", sixty, 181)]
+    {
+        let outcome = Outcome::with(&HERO, &Bvh::sample(name), |options| options.frame_rate = rate);
+        assert_eq!(outcome.played.path("pelvis").len(), frames, "{name}");
+        outcome.assert_no_sliding();
+    }
+}
+
+#[test]
+fn alignment_follows_the_start_the_path_or_the_capture() {
+    // Away from the origin, the performer faces +X and jumps 60 cm forwards and 60 cm to the left.
+    let take = Bvh::sample("jump").edit(|time, row| {
+        (row[X], row[Z]) = (100.0 + row[Z], 50.0 - row[X] - 60.0 * ease(1.2, 1.7, time));
+        row[4] += 90.0;
+    });
+    let heading = |way: Vector| way.x.atan2(way.z).to_degrees();
+    for (align, start, facing, travel) in [
+        (Align::Start, [0.0, 0.0], 0.0, 45.0),
+        (Align::Travel, [0.0, 0.0], -45.0, 0.0),
+        (Align::None, [100.0, 50.0], 90.0, 135.0),
+    ] {
+        let outcome = Outcome::with(&HERO, &take, |options| options.align = align);
+        let [hips, left, right] = ["pelvis", "thigh.L", "thigh.R"].map(|bone| outcome.played.path(bone));
+        assert_near(hips[0].x * outcome.scale(), start[0], 6.0, "X, cm");
+        assert_near(hips[0].z * outcome.scale(), start[1], 6.0, "Z, cm");
+        assert_near(heading((left[0] - right[0]).cross(&Vector::y())), facing, 3.0, "facing, degrees");
+        assert_near(heading(hips[hips.len() - 1] - hips[0]), travel, 3.0, "travel, degrees");
+    }
+}
+
+#[test]
+fn a_limit_binds_the_solver_but_not_the_take() {
+    let folder = tempfile::tempdir().unwrap();
+    let map = folder.path().join("map.toml");
+    fs::write(&map, "[limits]\nlowerLeg = { bend = [0, 10] }").unwrap();
+    let stiff = Character::open_with("rigs/hero.gltf", &Map::open(map).unwrap()).unwrap();
+    let bends = |hero: &Character, contacts| {
+        let outcome = Outcome::with(hero, &Bvh::sample("walk"), |options| options.contacts = contacts);
+        outcome.played.knee("L").into_iter().map(|(bend, _)| bend).collect::<Vec<_>>()
+    };
+    let (plain, free, bound) = (bends(&HERO, false), bends(&HERO, true), bends(&stiff, true));
+    let excess = |bends: &[f32]| most(bends.iter().zip(&plain).map(|(bend, plain)| bend - plain.max(10.0)));
+    assert_under(3.0, excess(&free), "without the limit, degrees");
+    assert_under(excess(&bound), 1.5, "beyond the limit and the take, degrees");
+    assert_near(most(bound), most(plain), 10.0, "deepest bend, degrees");
+}
+
+#[test]
+fn the_same_take_gives_the_same_bytes() {
+    let twin = Character::open("rigs/hero.gltf").unwrap();
+    for take in ["walk", "clap", "pushup"].map(Bvh::sample) {
+        assert!(Outcome::of(&take).bytes == Outcome::with(&twin, &take, |_| {}).bytes);
+    }
+}
+
+#[test]
+fn a_motion_of_another_character_is_not_measured() {
+    let folder = tempfile::tempdir().unwrap();
+    let map = folder.path().join("map.toml");
+    fs::write(&map, "[target]\nleftToes = false\nrightToes = false").unwrap();
+    let other = Character::open_with("rigs/hero.gltf", &Map::open(map).unwrap()).unwrap();
+    let motion = other.retarget(&Take::open("mocap/run.bvh").unwrap(), &Options::default()).unwrap();
+    assert_eq!(HERO.measure(&motion).unwrap_err().kind(), ErrorKind::Invalid);
+}

@@ -1,0 +1,99 @@
+//! Plays a written .glb with the gltf crate and none of the library's code.
+
+use gltf::animation::Property;
+use nalgebra::{Isometry3, Quaternion, UnitQuaternion, Vector3};
+
+pub type Vector = Vector3<f32>;
+
+/// The nodes of a file without scales, at each key of its last animation.
+pub struct Playback {
+    names: Vec<String>,
+    rest: Vec<Isometry3<f32>>,
+    frames: Vec<Vec<Isometry3<f32>>>,
+}
+
+impl Playback {
+    pub fn new(bytes: &[u8]) -> Self {
+        let file = gltf::Gltf::from_slice(bytes).unwrap();
+        let mut parents = vec![None; file.nodes().len()];
+        for node in file.nodes() {
+            node.children().for_each(|child| parents[child.index()] = Some(node.index()));
+        }
+        let local = |node: gltf::Node| {
+            let (translation, quaternion, scale) = node.transform().decomposed();
+            assert_eq!(scale, [1.0; 3]);
+            Isometry3::from_parts(translation.into(), rotation(&quaternion))
+        };
+        let rest: Vec<_> = file.nodes().map(local).collect();
+
+        let animation = file.animations().last().unwrap();
+        let mut frames = vec![rest.clone(); animation.samplers().map(|keys| keys.input().count()).max().unwrap()];
+        for channel in animation.channels() {
+            let (keys, target) = (keys(&channel.sampler().output(), file.blob.as_ref().unwrap()), channel.target());
+            assert!(keys.len() == 1 || keys.len() == frames.len());
+            for (pose, key) in frames.iter_mut().zip(keys.iter().cycle()) {
+                let node = &mut pose[target.node().index()];
+                match target.property() {
+                    Property::Translation => node.translation.vector = Vector::from_row_slice(key),
+                    Property::Rotation => node.rotation = rotation(key),
+                    other => panic!("{other:?} is animated"),
+                }
+            }
+        }
+
+        let world = |pose: &Vec<Isometry3<f32>>| {
+            let lineage = |node| std::iter::successors(Some(node), |&node| parents[node]);
+            let place = |node| lineage(node).fold(Isometry3::identity(), |inner, outer| pose[outer] * inner);
+            (0..pose.len()).map(place).collect()
+        };
+        let names = file.nodes().map(|node| node.name().unwrap_or_default().to_owned()).collect();
+        Self { names, rest: world(&rest), frames: frames.iter().map(world).collect() }
+    }
+
+    pub fn rest(&self, name: &str) -> Isometry3<f32> {
+        self.rest[self.node(name)]
+    }
+
+    pub fn track(&self, name: &str) -> Vec<Isometry3<f32>> {
+        let node = self.node(name);
+        self.frames.iter().map(|pose| pose[node]).collect()
+    }
+
+    pub fn path(&self, name: &str) -> Vec<Vector> {
+        self.track(name).iter().map(|place| place.translation.vector).collect()
+    }
+
+    pub fn rest_length(&self, from: &str, to: &str) -> f32 {
+        (self.rest(to).translation.vector - self.rest(from).translation.vector).norm()
+    }
+
+    /// In each frame, how far a knee is bent and how far its shin leaves the plane of the hinge, in degrees.
+    pub fn knee(&self, side: &str) -> Vec<(f32, f32)> {
+        let [thigh, shin, foot] = ["thigh", "shin", "foot"].map(|bone| format!("{bone}.{side}"));
+        // At rest the knees point along +Z.
+        let hinge = self.rest(&thigh).rotation.inverse() * Vector::x();
+        let angles = |((hip, knee), ankle): ((Isometry3<f32>, Vector), Vector)| {
+            let (upper, lower) = ((knee - hip.translation.vector).normalize(), (ankle - knee).normalize());
+            let hinge = hip.rotation * hinge;
+            (
+                upper.cross(&lower).dot(&hinge).atan2(upper.dot(&lower)).to_degrees(),
+                lower.dot(&hinge).asin().to_degrees(),
+            )
+        };
+        self.track(&thigh).into_iter().zip(self.path(&shin)).zip(self.path(&foot)).map(angles).collect()
+    }
+
+    fn node(&self, name: &str) -> usize {
+        self.names.iter().position(|other| other == name).unwrap()
+    }
+}
+
+fn keys(accessor: &gltf::Accessor, blob: &[u8]) -> Vec<Vec<f32>> {
+    let bytes = &blob[accessor.view().unwrap().offset() + accessor.offset()..];
+    let floats = |key: &[u8]| key.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+    bytes.chunks(accessor.size()).take(accessor.count()).map(floats).collect()
+}
+
+fn rotation(xyzw: &[f32]) -> UnitQuaternion<f32> {
+    UnitQuaternion::new_normalize(Quaternion::new(xyzw[3], xyzw[0], xyzw[1], xyzw[2]))
+}
