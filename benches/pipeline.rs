@@ -1,0 +1,74 @@
+//! Each stage and the whole job, on one thread: `cargo bench`.
+//!
+//! An item is one frame of the result at 30 fps, so item/s divided by 30 is the multiple of real time.
+
+use divan::Bencher;
+use mocap_retarget::{Character, Motion, Options, Take};
+
+const HERO: &str = "rigs/hero.gltf";
+/// Feet alone; hands and feet on the floor; hands on each other and on the body.
+const TAKES: [&str; 3] = ["walk", "pushup", "clap"];
+
+fn main() {
+    divan::main();
+}
+
+fn open_hero() -> Character {
+    Character::open(HERO).unwrap()
+}
+
+fn open_take(name: &str) -> Take {
+    Take::open(format!("mocap/{name}.bvh")).unwrap()
+}
+
+fn on_hero(name: &str) -> (Character, Motion) {
+    let hero = open_hero();
+    let motion = hero.retarget(&open_take(name), &Options::default()).unwrap();
+    (hero, motion)
+}
+
+/// Reads a take and recognises its skeleton.
+#[divan::bench(args = TAKES)]
+fn read(bencher: Bencher, name: &str) {
+    bencher.counter(on_hero(name).1.frames()).bench_local(|| open_take(name));
+}
+
+/// Reads the character, recognises its skeleton and fits its shapes. This is done once for any number of takes.
+#[divan::bench]
+fn analyse() -> Character {
+    open_hero()
+}
+
+#[divan::bench(args = TAKES)]
+fn retarget(bencher: Bencher, name: &str) {
+    let ((hero, motion), take) = (on_hero(name), open_take(name));
+    bencher.counter(motion.frames()).bench_local(|| hero.retarget(&take, &Options::default()).unwrap());
+}
+
+#[divan::bench(args = TAKES)]
+fn measure(bencher: Bencher, name: &str) {
+    let (hero, motion) = on_hero(name);
+    // The first measurement also prepares the character.
+    hero.measure(&motion).unwrap();
+    bencher.counter(motion.frames()).bench_local(|| hero.measure(&motion).unwrap());
+}
+
+/// Encodes a .glb and writes it.
+#[divan::bench]
+fn encode(bencher: Bencher) {
+    let ((hero, motion), folder) = (on_hero("walk"), tempfile::tempdir().unwrap());
+    let (motions, path) = ([motion], folder.path().join("result.glb"));
+    bencher.counter(motions[0].frames()).bench_local(|| hero.save(&motions, &path).unwrap());
+}
+
+/// All of the above, from the files to the file and its figures.
+#[divan::bench(args = TAKES)]
+fn whole_job(bencher: Bencher, name: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    bencher.counter(on_hero(name).1.frames()).bench_local(|| {
+        let (hero, motion) = on_hero(name);
+        let report = hero.measure(&motion).unwrap();
+        hero.save(&[motion], folder.path().join("result.glb")).unwrap();
+        report
+    });
+}
