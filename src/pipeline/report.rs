@@ -91,8 +91,8 @@ mod tests {
 
     #[test]
     fn before_is_what_the_plain_transfer_gives() {
-        let ((hero, held), (_, plain)) = (on_hero("walk", true), on_hero("walk", false));
-        let (held, plain) = (hero.measure(&held).unwrap(), hero.measure(&plain).unwrap());
+        let ((hero, held), (twin, plain)) = (on_hero("walk", true), on_hero("walk", false));
+        let (held, plain) = (hero.measure(&held).unwrap(), twin.measure(&plain).unwrap());
         assert_eq!((&held.before, &plain.before), (&plain.after, &plain.after));
         assert!(held.after.sliding_cm_s.feet.unwrap().mean < held.before.sliding_cm_s.feet.unwrap().mean);
     }
