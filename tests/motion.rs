@@ -368,11 +368,9 @@ fn the_same_take_gives_the_same_bytes() {
 }
 
 #[test]
-fn a_motion_of_another_character_is_not_measured() {
-    let folder = tempfile::tempdir().unwrap();
-    let map = folder.path().join("map.toml");
-    fs::write(&map, "[target]\nleftToes = false\nrightToes = false").unwrap();
-    let other = Character::open_with("rigs/hero.gltf", &Map::open(map).unwrap()).unwrap();
+fn a_motion_of_another_character_is_refused() {
+    let (other, folder) = (Character::open("rigs/hero.gltf").unwrap(), tempfile::tempdir().unwrap());
     let motion = other.retarget(&Take::open("mocap/run.bvh").unwrap(), &Options::default()).unwrap();
     assert_eq!(HERO.measure(&motion).unwrap_err().kind(), ErrorKind::Invalid);
+    assert_eq!(HERO.save(&[motion], folder.path().join("run.glb")).unwrap_err().kind(), ErrorKind::Invalid);
 }

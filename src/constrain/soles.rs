@@ -11,7 +11,7 @@ use crate::poses::Poses;
 
 /// A planted sole is laid flat up to the first tilt, and left alone from the second, in radians. A slope is only
 /// seen on raised ground, and a palm is captured less well than a sole.
-const SOLE_TILT: (f32, f32) = (0.1, 0.38);
+const SOLE_TILT: (f32, f32) = (0.07, 0.33);
 const SLOPE_TILT: (f32, f32) = (0.06, 0.2);
 const PALM_TILT: (f32, f32) = (0.45, 0.95);
 /// The levelling fades in and out over this long, in seconds.
@@ -28,47 +28,38 @@ const PIVOT_WINDOW: f32 = 0.1;
 const MOST_SWIVEL: f32 = 0.3;
 
 pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Contacts, poses: &mut Poses) {
-    let rig = &figure.rig;
+    let (rig, fade) = (&figure.rig, poses.frames_in(FADE));
     for (index, limb) in rig.body.limbs.iter().enumerate() {
         let Some(end) = limb.end else { continue };
-        let swivels = swivels(
-            contacts.supports.iter().filter(|contact| contact.part == Part::End(index) && contact.stuck),
-            end,
-            poses,
-        );
-        for (pose, swivel) in poses.iter_mut().zip(swivels) {
-            let turn = about(UP, -swivel);
-            limb.extremity().for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
-            rig.connect(pose);
+        let own = || contacts.supports.iter().filter(|contact| contact.part == Part::End(index));
+        if own().next().is_none() {
+            continue;
         }
-        let (mut planted, mut tilts) = (vec![0.0; poses.frames()], vec![(0.0, 1.0); poses.frames()]);
-        let fade = poses.frames_in(FADE);
-        for contact in contacts.supports.iter().filter(|contact| contact.part == Part::End(index)) {
-            planted[contact.frames.clone()].fill(1.0);
-            tilts[crate::math::signal::widened(&contact.frames, fade, poses.frames())].fill(match limb.kind {
-                LimbKind::Arm => PALM_TILT,
-                LimbKind::Leg if !performance.has_feet => PALM_TILT,
-                LimbKind::Leg if contact.height > 0.0 => SLOPE_TILT,
-                LimbKind::Leg => SOLE_TILT,
-            });
-        }
-        for ((pose, planted), (flat, tilted)) in
-            poses.iter_mut().zip(smoothed(&planted, fade)).zip(tilts).filter(|((_, planted), _)| *planted > 0.0)
-        {
-            let (up, planted) = (pose[end].rotation * UP, (1.5 * planted).min(1.0));
-            let turn =
-                blend(Quat::identity(), arc(up, UP), planted * smoothstep(tilted, flat, up.y.clamp(-1.0, 1.0).acos()));
-            limb.extremity().for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
-            if let Some(toes) = limb.toes {
-                pose[toes].rotation = blend(
-                    pose[toes].rotation,
-                    on_the_floor(pose[end].rotation),
-                    planted * is_on_ball(pose[end].rotation),
-                );
+        let (mut planted, mut tilts) = (vec![0.0; poses.frames()], vec![Vec3::zeros(); poses.frames()]);
+        for contact in own() {
+            let (flat, tilted) = match limb.kind {
+                LimbKind::Leg if performance.has_feet && contact.height > 0.0 => SLOPE_TILT,
+                LimbKind::Leg if performance.has_feet => SOLE_TILT,
+                _ => PALM_TILT,
+            };
+            for frame in contact.frames.clone() {
+                let tilt = arc(UP, poses.frame(frame)[end].rotation * UP).scaled_axis();
+                (planted[frame], tilts[frame]) = (1.0, tilt * smoothstep(tilted, flat, tilt.norm()));
             }
-            rig.connect(pose);
+        }
+        let swivels = swivels(own().filter(|contact| contact.stuck), end, poses);
+        let changes = smoothed(&planted, fade).into_iter().zip(smoothed(&tilts, fade)).zip(smoothed(&swivels, fade));
+        for (pose, ((planted, tilt), swivel)) in poses.iter_mut().zip(changes) {
+            let turn = about(UP, -swivel) * Quat::from_scaled_axis(-tilt);
+            limb.extremity().for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
+            if let Some(toes) = limb.toes.filter(|_| planted > 0.0) {
+                let foot = pose[end].rotation;
+                pose[toes].rotation =
+                    blend(pose[toes].rotation, on_the_floor(foot), (1.5 * planted).min(1.0) * is_on_ball(foot));
+            }
         }
     }
+    poses.iter_mut().for_each(|pose| rig.connect(pose));
 }
 
 /// How far a planted foot or hand has crept about the vertical in each frame. A real pivot is faster, and is kept.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::{CharacterFacts, FileKind, Inspection, Map, Motion, Options, Take, doubts, joint};
 use crate::anatomy::Role;
@@ -25,6 +25,8 @@ pub struct Character {
     map_files: Vec<PathBuf>,
     /// Made when the first motion is measured.
     pub(super) gauge: OnceLock<Gauge>,
+    /// Shared with its motions, which fit no other character.
+    pub(super) identity: Arc<()>,
     warnings: Vec<Warning>,
 }
 
@@ -61,7 +63,8 @@ impl Character {
         let figure = Figure::new(&model, &given).map_err(|error| error.in_file(path))?;
         warnings.extend(doubts::about(&figure.recognised, &given));
         let (ranges, map_files) = (map.ranges.clone(), map.files.clone());
-        Ok(Self { document, model, figure, ranges, gauge: OnceLock::new(), path: path.to_owned(), map_files, warnings })
+        let (gauge, identity) = (OnceLock::new(), Arc::default());
+        Ok(Self { document, model, figure, ranges, gauge, identity, path: path.to_owned(), map_files, warnings })
     }
 
     /// What was repaired or assumed in reading it.
@@ -84,7 +87,8 @@ impl Character {
 
     /// Writes the character with these motions added to its animations, as .glb, .vrm or .gltf by the extension.
     ///
-    /// The file appears whole or not at all, and never replaces the character or a take.
+    /// The file appears whole or not at all, and never replaces the character or a take. A motion that another
+    /// `Character` made is an error.
     pub fn save(&self, motions: &[Motion], path: impl AsRef<Path>) -> Result<()> {
         self.save_with(motions, path, &SaveOptions::default())
     }
@@ -92,6 +96,7 @@ impl Character {
     /// As [`save`](Self::save), with a choice of how the motions are added.
     pub fn save_with(&self, motions: &[Motion], path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
         let path = path.as_ref();
+        motions.iter().try_for_each(|motion| self.check(motion))?;
         let animations: Vec<_> = motions.iter().map(|motion| motion.animation.clone()).collect();
         let encoded = self.document.encode(&self.model, &animations, container(path)?, options.replace);
         let bytes = encoded.map_err(|error| error.in_file(path))?;

@@ -1,6 +1,7 @@
 //! One take through the whole pipeline.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -25,6 +26,8 @@ const SHORTEST_TRAVEL: f32 = 0.3;
 #[derive(Debug, Clone)]
 pub struct Motion {
     pub(super) animation: Animation,
+    /// The identity of the character that made it.
+    pub(super) owner: Arc<()>,
     pub(super) take_path: PathBuf,
     pub(super) performance: Performance,
     pub(super) contacts: Contacts,
@@ -75,7 +78,8 @@ impl Motion {
         }
         let animation = model.animation(&take.name, &transfer::to_clip(&poses, figure, &model.skeleton));
         let height_scale = figure.stride_scale() / figure.stage.scale;
-        Ok(Self { animation, take_path: take.path.clone(), performance, contacts, plain, height_scale, warnings })
+        let (owner, take_path) = (character.identity.clone(), take.path.clone());
+        Ok(Self { animation, owner, take_path, performance, contacts, plain, height_scale, warnings })
     }
 
     /// The name of its animation.

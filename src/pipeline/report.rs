@@ -1,6 +1,7 @@
 //! The quality of a motion, measured on demand.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -14,7 +15,7 @@ use crate::transfer;
 impl Character {
     /// Measures a motion that [`Character::retarget`] gave for this character, beside a plain transfer of its take.
     ///
-    /// A motion that does not fit this character is an error.
+    /// A motion that another `Character` made is an error.
     pub fn measure(&self, motion: &Motion) -> Result<Report> {
         Ok(quality::report(&self.bench(motion)?, self.plain(motion).as_ref(), &motion.animation))
     }
@@ -43,8 +44,7 @@ impl Character {
 
     /// Refuses a motion that was made for another character.
     pub(super) fn check(&self, motion: &Motion) -> Result<()> {
-        let has_nodes = motion.animation.channels.iter().all(|channel| channel.joint < self.model.nodes.len());
-        if has_nodes && motion.plain.iter().all(|poses| poses.frame(0).len() == self.figure.rig.bones.len()) {
+        if Arc::ptr_eq(&motion.owner, &self.identity) {
             return Ok(());
         }
         Err(Error::invalid(format!("the motion {:?} was made for another character", motion.name()))

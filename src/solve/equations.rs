@@ -219,7 +219,7 @@ impl Rows for Gather<'_> {
                             && derivative != 0.0
                             && (constraint.is_shared || unknowns[unknown].group == constraint.owner)
                         {
-                            used.push(column);
+                            used.extend((values[column as usize] == 0.0).then_some(column));
                             values[column as usize] += derivative;
                         }
                     },

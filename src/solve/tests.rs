@@ -204,7 +204,11 @@ fn plants_hold_across_the_windows_of_a_long_take() {
     let (_, after, sole) = solve_gliding(1200, |_| plants().flat_map(plant).collect());
     for frames in plants() {
         let place = |frame: usize| after.frame(frame)[FOOT].translation;
-        assert!((place(frames.start) - place(frames.end - 1)).norm() < 2e-3, "{frames:?}");
+        assert!(
+            (place(frames.start) - place(frames.end - 1)).norm() < 2e-3,
+            "{frames:?}: {}",
+            place(frames.start) - place(frames.end - 1)
+        );
         assert!(frames.clone().all(|frame| sole.lowest(after.frame(frame), frame, UP).abs() < 1e-3), "{frames:?}");
     }
 }
@@ -215,7 +219,8 @@ fn a_correction_fades_out_smoothly() {
     let shifts: Vec<Vec3> =
         before.iter().zip(after.iter()).map(|(a, b)| b[FOOT].translation - a[FOOT].translation).collect();
     assert!(shifts[29].norm() > 0.05 && shifts[100].norm() < 1e-3);
-    assert!(shifts.windows(3).all(|three| (three[0] + three[2] - three[1] * 2.0).norm() < 5e-3));
+    let jolts: Vec<f32> = shifts.windows(3).map(|three| (three[0] + three[2] - three[1] * 2.0).norm()).collect();
+    assert!(jolts.iter().all(|&jolt| jolt < 5e-3), "{jolts:?}");
 }
 
 #[test]

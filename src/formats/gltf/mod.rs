@@ -80,6 +80,7 @@ impl Document {
     }
 
     /// The animations that the file already has, in order. An unnamed one has an empty name.
+    #[cfg(test)]
     pub fn animation_names(&self) -> Vec<String> {
         self.animation_names.clone()
     }
