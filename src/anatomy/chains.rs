@@ -13,6 +13,17 @@ const SHORTEST_BONE: f32 = 0.03;
 const MOST_JOINTS_IN_A_BONE: usize = 5;
 /// A twist joint strays from its bone's line by less than this share of the bone's length.
 const IN_LINE: f32 = 0.02;
+/// Twist joints usually divide their bone evenly, to within this share of its length.
+const EVENLY: f32 = 0.08;
+/// A limb has at least this share of the skin. A chain with less is more likely a strand of hair or a strap.
+const LEAST_SKIN: f32 = 0.015;
+/// A joint within this many bone lengths of a sibling that reaches this many times as far is a spur, such as a heel.
+const SPUR_GAP: f32 = 0.3;
+const SPUR_RATIO: f32 = 2.0;
+/// The two sides differ by no more than this, summed over the logarithms of the ratios of their bones.
+const MOST_LOPSIDED: f32 = 0.7;
+/// A detached foot or hand lies within this many bone lengths of the end of that bone's skin.
+const DETACHED_GAP: f32 = 0.6;
 /// Only this many of the best chains are paired, which bounds the work on huge skeletons.
 const MOST_CHAINS: usize = 96;
 const CHAINS_PER_SOCKET: usize = 4;
@@ -26,6 +37,11 @@ const LOPSIDED: f32 = 6.0;
 /// Against each joint inside a bone: little for a twist joint, much for any other.
 const SKIPPED_TWIST: f32 = 0.12;
 const SKIPPED_JOINT: f32 = 0.8;
+/// Against a joint that is in line, but at an odd place. In a rest pose it may be a shoulder; in a take that would bend.
+const IN_LINE_AT_REST: f32 = 0.5;
+const IN_LINE_IN_MOTION: f32 = 0.25;
+/// Against such a joint's distance from the bone, in bone lengths.
+const STRAY: f32 = 4.0;
 /// Against a limb without a foot or hand, and against one without a knee or elbow.
 const NO_END: f32 = 0.45;
 const NO_HINGE: f32 = 1.6;
@@ -96,7 +112,13 @@ impl Pair {
 
 /// Every plausible pair of limbs.
 pub(super) fn pairs(evidence: &Evidence) -> Vec<Pair> {
-    let mut chains: Vec<Chain> = evidence.live_joints().flat_map(|upper| chains_from(evidence, upper)).collect();
+    let least_skin = LEAST_SKIN * evidence.total_area();
+    let mut chains = Vec::new();
+    for upper in evidence.live_joints() {
+        let thin = if least_skin > 0.0 { (least_skin / evidence.area_below(upper)).ln().max(0.0) } else { 0.0 };
+        chains
+            .extend(chains_from(evidence, upper).into_iter().map(|chain| Chain { score: chain.score - thin, ..chain }));
+    }
     keep_best(&mut chains, MOST_CHAINS);
     let all = chains.iter().enumerate().flat_map(|(index, a)| chains[..index].iter().map(move |b| (a, b)));
     all.filter_map(|(a, b)| paired(evidence, a, b)).collect()
@@ -110,8 +132,8 @@ fn keep_best(chains: &mut Vec<Chain>, most: usize) {
 fn paired(evidence: &Evidence, a: &Chain, b: &Chain) -> Option<Pair> {
     let mismatch = |a: f32, b: f32| (a / b).ln().abs();
     let lopsided = mismatch(a.lengths[0], b.lengths[0]) + mismatch(a.lengths[1], b.lengths[1]);
-    let related = || evidence.is_under(a.upper, b.upper) || evidence.is_under(b.upper, a.upper);
-    if lopsided > 0.7 || a.lower.is_some() != b.lower.is_some() || a.last() == b.last() || related() {
+    let are_alike = lopsided <= MOST_LOPSIDED && a.lower.is_some() == b.lower.is_some();
+    if !are_alike || a.last() == b.last() || evidence.are_related(a.upper, b.upper) {
         return None;
     }
     let (fork, length) = (evidence.fork(a.upper, b.upper), (a.length() + b.length()) / 2.0);
@@ -128,7 +150,7 @@ fn paired(evidence: &Evidence, a: &Chain, b: &Chain) -> Option<Pair> {
 fn chains_from(evidence: &Evidence, upper: usize) -> Vec<Chain> {
     let shortest = SHORTEST_BONE * evidence.size;
     let mut chains = Vec::new();
-    let mut add = |lower: Option<usize>, Ending { end, tip, score }: Ending, first: f32| {
+    let mut add = |lower: Option<usize>, Ending { end, tip, score, .. }: Ending, first: f32| {
         let mut chain = Chain { upper, lower, end, tip, lengths: [first; 2], score };
         let second = evidence.over_poses(|pose| (chain.tip_in(pose) - pose[lower.unwrap_or(upper)].translation).norm());
         chain.lengths = if lower.is_some() { [first, second] } else { [second / 2.0; 2] };
@@ -140,12 +162,15 @@ fn chains_from(evidence: &Evidence, upper: usize) -> Vec<Chain> {
     };
     for (lower, first, skipped) in bones_from(evidence, upper).filter(|&(lower, ..)| evidence.live[lower]) {
         for ending in endings(evidence, lower, upper) {
-            add(Some(lower), Ending { score: ending.score - skipped, ..ending }, first);
+            // Twist joints come in sets, so those of one bone vouch for those of the other.
+            let worse = skipped.max(ending.skipped);
+            let against = if worse < SKIPPED_JOINT { worse } else { skipped + ending.skipped };
+            add(Some(lower), Ending { score: ending.score - against, ..ending }, first);
         }
     }
     if evidence.stands {
         for ending in endings(evidence, upper, upper) {
-            add(None, Ending { score: ending.score - NO_HINGE, ..ending }, 0.0);
+            add(None, Ending { score: ending.score - ending.skipped - NO_HINGE, ..ending }, 0.0);
         }
     }
     keep_best(&mut chains, CHAINS_PER_SOCKET);
@@ -176,6 +201,7 @@ fn bones_from<'a>(evidence: &'a Evidence, start: usize) -> impl Iterator<Item = 
 /// The votes against the joints that lie inside a bone.
 fn skipped(evidence: &Evidence, start: usize, end: usize) -> f32 {
     let inner = evidence.between(Some(start), end);
+    let in_line = if evidence.poses.len() > 1 { IN_LINE_IN_MOTION } else { IN_LINE_AT_REST };
     let mut total = 0.0;
     for (index, &joint) in inner.iter().enumerate() {
         let locate = |pose: &[Rigid]| {
@@ -184,10 +210,15 @@ fn skipped(evidence: &Evidence, start: usize, end: usize) -> f32 {
             ((joint - nearest).norm() / (end - start).norm().max(1e-20), along)
         };
         let (stray, along) = (evidence.over_poses(|pose| locate(pose).0), locate(&evidence.poses[0]).1);
-        let evenly_spaced = (along - (index + 1) as f32 / (inner.len() + 1) as f32).abs() < 0.08;
-        let is_twist = stray < IN_LINE && (evenly_spaced || !(0.01..0.99).contains(&along));
-        total +=
-            if is_twist || names::is_twist(evidence.name(joint)) { SKIPPED_TWIST } else { SKIPPED_JOINT } + 4.0 * stray;
+        let evenly_spaced = (along - (index + 1) as f32 / (inner.len() + 1) as f32).abs() < EVENLY;
+        let against = match stray < IN_LINE {
+            _ if names::is_twist(evidence.name(joint)) => SKIPPED_TWIST,
+            true if evenly_spaced || !(0.01..0.99).contains(&along) => SKIPPED_TWIST,
+            // What is in line before a mere tip is a straight wrist.
+            true if evidence.reach(end) > SHORTEST_BONE * evidence.size => in_line,
+            _ => SKIPPED_JOINT,
+        };
+        total += against + STRAY * stray;
         if total > 2.0 * SKIPPED_JOINT {
             break;
         }
@@ -201,20 +232,23 @@ struct Ending {
     end: Option<usize>,
     tip: Vec3,
     score: f32,
+    /// The votes against the joints inside the last bone, which `score` leaves out.
+    skipped: f32,
 }
 
 /// The ways in which a limb whose last long bone starts at `bone` can end.
 fn endings(evidence: &Evidence, bone: usize, socket: usize) -> Vec<Ending> {
-    let at_joint = |end, score| Ending { end: Some(end), tip: Vec3::zeros(), score };
-    let at_tip = |tip, score| Ending { end: None, tip, score: score - NO_END };
+    let at_joint = |end, score| Ending { end: Some(end), tip: Vec3::zeros(), score, skipped: 0.0 };
+    let at_tip = |tip, score| Ending { end: None, tip, score: score - NO_END, skipped: 0.0 };
     if let Some(wrist) = bare_wrist(evidence, bone) {
         return vec![at_tip(wrist, NO_END + FINGERS)];
     }
     let mut endings: Vec<Ending> = bones_from(evidence, bone)
         .filter(|&(end, ..)| evidence.live[end] || evidence.flesh.is_empty() || evidence.parent(end) == Some(bone))
+        .filter(|&(end, length, _)| !is_spur(evidence, end, length))
         .map(|(end, _, skipped)| match evidence.live[end] {
-            true => at_joint(end, if fans_out(evidence, end) { FINGERS } else { 0.0 } - skipped),
-            false => at_tip(evidence.seen_from(bone, end), -skipped),
+            true => Ending { skipped, ..at_joint(end, if fans_out(evidence, end) { FINGERS } else { 0.0 }) },
+            false => Ending { skipped, ..at_tip(evidence.seen_from(bone, end), 0.0) },
         })
         .collect();
     let ends_here = evidence.live_children(bone).all(|child| evidence.live_children(child).next().is_none());
@@ -223,6 +257,14 @@ fn endings(evidence: &Evidence, bone: usize, socket: usize) -> Vec<Ending> {
         endings.extend(detached_end(evidence, bone, socket, tip).map(|end| at_joint(end, -SKIPPED_TWIST)));
     }
     endings
+}
+
+/// Whether a joint at the end of a bone of this length only sits beside the foot or hand.
+fn is_spur(evidence: &Evidence, joint: usize, length: f32) -> bool {
+    let siblings = evidence.parent(joint).into_iter().flat_map(|parent| evidence.live_children(parent));
+    siblings
+        .filter(|&other| other != joint && evidence.distance(joint, other) < SPUR_GAP * length)
+        .any(|other| evidence.reach(other) > SPUR_RATIO * evidence.reach(joint))
 }
 
 /// Whether three or more chains start around a joint.
@@ -248,15 +290,9 @@ pub(super) fn bare_wrist(evidence: &Evidence, bone: usize) -> Option<Vec3> {
 /// A skinned foot or hand that hangs elsewhere in the tree, but sits where this bone's skin ends.
 fn detached_end(evidence: &Evidence, bone: usize, socket: usize, tip: Vec3) -> Option<usize> {
     let place = evidence.poses[0][bone].point(tip);
-    let is_loose = |joint: usize| {
-        let has_skinned_parent = evidence.parent(joint).is_some_and(|parent| evidence.area(parent) > 0.0);
-        evidence.area(joint) > 0.0
-            && !has_skinned_parent
-            && !evidence.is_under(joint, socket)
-            && !evidence.is_under(socket, joint)
-    };
     let gap = |joint: usize| (evidence.place(joint) - place).norm();
-    best_by(evidence.live_joints().filter(|&joint| gap(joint) < 0.6 * tip.norm() && is_loose(joint)), |&joint| {
+    let near = evidence.live_joints().filter(|&joint| gap(joint) < DETACHED_GAP * tip.norm());
+    best_by(near.filter(|&joint| evidence.is_loose(joint) && !evidence.are_related(joint, socket)), |&joint| {
         -gap(joint)
     })
 }

@@ -4,12 +4,14 @@ use super::body::{Finger, Limb};
 use super::evidence::Evidence;
 use super::names;
 use super::role::Digit;
-use crate::math::{Vec3, angle_between, best_by, centroid, reject, unit};
+use crate::math::{Vec3, angle_between, best_by, centroid, horizontal, reject, unit};
 
 /// No finger reaches farther from the wrist than this share of the arm's length; what does is a prop.
 const LONGEST_HAND: f32 = 0.9;
 /// A lone chain that leaves the hand at more than this angle is a thumb, in radians.
 const THUMB_ANGLE: f32 = 0.55;
+/// Seen from above, a joint at more than this angle to the foot's skin is a heel, in radians.
+const HEEL_ANGLE: f32 = 2.1;
 
 /// The joint at the ball of the foot: the child that reaches farthest, so not a heel.
 pub(super) fn toes(evidence: &Evidence, foot: usize) -> Option<usize> {
@@ -21,7 +23,12 @@ pub(super) fn toes(evidence: &Evidence, foot: usize) -> Option<usize> {
             .map(|joint| evidence.distance(foot, joint));
         farthest.fold(0.0, f32::max)
     };
-    let child = best_by(evidence.live_children(foot), reach)?;
+    let ahead = evidence.far_end(foot).map(|end| horizontal(evidence.poses[0][foot].rotation * end));
+    let is_heel = |child: usize| {
+        let offset = horizontal(evidence.place(child) - evidence.place(foot));
+        !evidence.coincide(foot, child) && ahead.is_some_and(|ahead| angle_between(offset, ahead) > HEEL_ANGLE)
+    };
+    let child = best_by(evidence.live_children(foot).filter(|&child| !is_heel(child)), reach)?;
     if evidence.coincide(foot, child) {
         evidence.live_children(child).find(|&next| !evidence.coincide(foot, next))
     } else {

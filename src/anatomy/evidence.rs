@@ -8,6 +8,8 @@ use crate::skeleton::Skeleton;
 const COINCIDENT: f32 = 0.002;
 /// The far end of a bone's flesh begins at this share of its greatest reach.
 const FAR_END: f32 = 0.7;
+/// This share of a character may hang below its floor, as the tip of a sword does.
+const BELOW_FLOOR: f32 = 0.02;
 
 /// The part of the skin that follows one joint more than any other.
 #[derive(Debug, Clone, Default)]
@@ -135,6 +137,43 @@ impl<'a> Evidence<'a> {
 
     pub fn area(&self, joint: usize) -> f32 {
         self.flesh.get(joint).map_or(0.0, |flesh| flesh.area)
+    }
+
+    pub fn total_area(&self) -> f32 {
+        self.flesh.iter().map(|flesh| flesh.area).sum()
+    }
+
+    /// Whether a joint moves skin, but its parent does not: the tree does not say what it is part of.
+    pub fn is_loose(&self, joint: usize) -> bool {
+        self.area(joint) > 0.0 && self.parent(joint).is_none_or(|parent| self.area(parent) == 0.0)
+    }
+
+    /// Whether one of two joints is under the other.
+    pub fn are_related(&self, a: usize, b: usize) -> bool {
+        self.is_under(a, b) || self.is_under(b, a)
+    }
+
+    /// The level on which a character stands. Skin counts by area, so that dense hair or a detailed face does not.
+    pub fn floor(&self) -> f32 {
+        let weighed = |flesh: &Flesh| flesh.area / flesh.points.len() as f32;
+        let skin = self.flesh.iter().flat_map(|flesh| flesh.points.iter().map(move |point| (point.y, weighed(flesh))));
+        let mut levels: Vec<(f32, f32)> = skin.collect();
+        if levels.is_empty() {
+            levels.extend(self.live_joints().map(|joint| (self.place(joint).y, 1.0)));
+        }
+        levels.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let mut left = BELOW_FLOOR * levels.iter().map(|&(_, weight)| weight).sum::<f32>();
+        let floor = levels.into_iter().find(|&(_, weight)| {
+            left -= weight;
+            left <= 0.0
+        });
+        floor.map_or(0.0, |(level, _)| level)
+    }
+
+    /// How far the joints and the skin below a joint extend from it.
+    pub fn reach(&self, joint: usize) -> f32 {
+        let joints = self.subtree(joint).into_iter().filter(|&below| self.marks[below]).map(|below| self.place(below));
+        joints.chain(self.points_below(joint)).map(|point| (point - self.place(joint)).norm()).fold(0.0, f32::max)
     }
 
     /// The area that a joint moves, with all below it.

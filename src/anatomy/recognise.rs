@@ -1,6 +1,7 @@
 //! From evidence, and any roles that a file or a user gave, to a body.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::body::{Body, Finger, Limb};
 use super::chains::{self, Chain};
@@ -11,6 +12,17 @@ use super::trunk::Sockets;
 use super::{digits, names};
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::{Vec3, angle_between, unit};
+
+/// A limb that bears an animal leaves the trunk within these angles, lies within this angle of the other limbs, in
+/// radians, and is stretched to this share of its length.
+const STRUT_ANGLES: Range<f32> = 0.9..2.2;
+const STRUT_SPREAD: f32 = 1.3;
+const STRUT_STRETCH: f32 = 0.7;
+/// An animal's trunk rises by less than this sine. In a take it is longer than this many legs, and is on all four for
+/// more than this share of the time.
+const LEVEL_TRUNK: f32 = 0.5;
+const LONG_TRUNK: f32 = 0.75;
+const MOSTLY: f32 = 0.6;
 
 /// Roles that override the search. `None` says that the skeleton has no such joint.
 pub(crate) type Given = BTreeMap<Role, Option<usize>>;
@@ -210,16 +222,17 @@ fn check_two_legged(evidence: &Evidence, body: &Body) -> Result<()> {
         let trunk = body.trunk_axis(pose);
         let down = |limb: &Limb| limb.tip_in(pose) - pose[limb.upper].translation;
         let is_strut = |limb: &Limb| {
-            (0.9..2.2).contains(&angle_between(down(limb), trunk)) && down(limb).norm() > 0.7 * limb.length_in(pose)
+            STRUT_ANGLES.contains(&angle_between(down(limb), trunk))
+                && down(limb).norm() > STRUT_STRETCH * limb.length_in(pose)
         };
-        body.limbs.iter().all(|limb| is_strut(limb) && angle_between(down(limb), down(&body.limbs[0])) < 1.3)
+        body.limbs.iter().all(|limb| is_strut(limb) && angle_between(down(limb), down(&body.limbs[0])) < STRUT_SPREAD)
     };
     let pose = &evidence.poses[0];
     let is_animal = if evidence.stands {
-        unit(body.trunk_axis(pose)).y.abs() < 0.5 && stands_on_all(pose)
+        unit(body.trunk_axis(pose)).y.abs() < LEVEL_TRUNK && stands_on_all(pose)
     } else {
-        body.trunk_axis(pose).norm() > 0.75 * body.leg_length(pose)
-            && evidence.over_poses(|pose| f32::from(stands_on_all(pose))) > 0.6
+        body.trunk_axis(pose).norm() > LONG_TRUNK * body.leg_length(pose)
+            && evidence.over_poses(|pose| f32::from(stands_on_all(pose))) > MOSTLY
     };
     if is_animal { Err(not_a_humanoid("it stands on four legs, with a level trunk")) } else { Ok(()) }
 }

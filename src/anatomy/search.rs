@@ -5,12 +5,27 @@ use super::evidence::Evidence;
 use super::role::{LimbKind, Side};
 use super::{names, trunk};
 use crate::math::signal::smoothstep;
-use crate::math::{FORWARD, Rigid, UP, Vec3, best_by, centroid, reject, unit};
+use crate::math::{FORWARD, Rigid, UP, Vec3, best_by, centroid, nearest_on_segment, reject, unit};
 
 /// Only this many different pairs are tried as the legs, and as the arms.
-const FINALISTS: usize = 6;
+const FINALISTS: usize = 8;
 /// The vote against arms that have no head above them: they are more likely ears or plaits.
 const HEADLESS: f32 = 1.5;
+/// Against arms that start off the line from the hips to the head, as wings do; and the distances, in shoulder widths,
+/// over which it grows.
+const WINGS: f32 = 1.5;
+const OFF_THE_TRUNK: (f32, f32) = (0.25, 0.7);
+/// Against arms that reach the floor: they are more likely the legs, under a skirt.
+const GROUNDED_ARMS: f32 = 1.5;
+/// Against legs that end in the air, knees on the floor, and a pair whose sockets are not level.
+const DANGLING: f32 = 4.0;
+const KNEELING: f32 = 2.0;
+const TILTED: f32 = 4.0;
+/// No trunk is shorter than this many leg lengths.
+const SHORTEST_TRUNK: f32 = 0.15;
+/// For arms that branch later in the tree than the legs, and for arms above the legs.
+const BRANCH_LATER: f32 = 0.4;
+const UPRIGHT: f32 = 2.0;
 
 /// The four limbs, each pair with its left chain first.
 pub(super) struct Limbs {
@@ -30,8 +45,8 @@ pub(super) struct SideVotes {
 }
 
 pub(super) fn find_limbs(evidence: &Evidence) -> Option<Limbs> {
-    let pairs = chains::pairs(evidence);
-    let [legs, arms] = [LimbKind::Leg, LimbKind::Arm].map(|kind| finalists(evidence, &pairs, kind));
+    let (pairs, floor) = (chains::pairs(evidence), evidence.floor());
+    let [legs, arms] = [LimbKind::Leg, LimbKind::Arm].map(|kind| finalists(evidence, &pairs, kind, floor));
     let bodies = legs.iter().flat_map(|legs| arms.iter().map(move |arms| (legs, arms)));
     let mut bodies: Vec<(f32, [Pair; 2])> = bodies
         .filter_map(|(legs, arms)| Some((legs.score + arms.score + together(evidence, legs, arms)?, [*legs, *arms])))
@@ -62,20 +77,11 @@ fn across(pair: &Pair, pose: &[Rigid]) -> Vec3 {
 
 /// Whether a limb of one pair hangs from a limb of the other.
 fn overlap(evidence: &Evidence, a: &Pair, b: &Pair) -> bool {
-    let related = |a: &Chain, b: &Chain| evidence.is_under(a.upper, b.upper) || evidence.is_under(b.upper, a.upper);
-    a.chains.iter().any(|a| b.chains.iter().any(|b| related(a, b)))
+    a.chains.iter().any(|a| b.chains.iter().any(|b| evidence.are_related(a.upper, b.upper)))
 }
 
 /// The best few pairs as one kind of limb, each in its best reading.
-fn finalists(evidence: &Evidence, pairs: &[Pair], kind: LimbKind) -> Vec<Pair> {
-    let heights = || {
-        evidence
-            .live_joints()
-            .map(|joint| evidence.place(joint))
-            .chain(evidence.flesh.iter().flat_map(|flesh| flesh.points.iter().copied()))
-            .map(|point| point.y)
-    };
-    let floor = crate::math::signal::percentile(heights(), 0.02).unwrap_or(0.0);
+fn finalists(evidence: &Evidence, pairs: &[Pair], kind: LimbKind, floor: f32) -> Vec<Pair> {
     let mut ranked: Vec<Pair> =
         pairs.iter().map(|pair| Pair { score: pair.score + as_kind(evidence, pair, kind, floor), ..*pair }).collect();
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -84,9 +90,11 @@ fn finalists(evidence: &Evidence, pairs: &[Pair], kind: LimbKind) -> Vec<Pair> {
     ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
     let mut kept: Vec<Pair> = Vec::new();
     for pair in ranked {
-        let same = |a: &Chain, b: &Chain| evidence.is_under(a.upper, b.upper) || evidence.is_under(b.upper, a.upper);
-        let repeats = |other: &Pair| pair.chains.iter().all(|a| other.chains.iter().any(|b| same(a, b)));
-        if kept.len() < FINALISTS && !kept.iter().any(repeats) {
+        // The chains of a skirt pair up in many ways, which would crowd out the limbs.
+        let is_taken = |chain: &Chain| {
+            kept.iter().flat_map(|pair| &pair.chains).any(|other| evidence.are_related(chain.upper, other.upper))
+        };
+        if kept.len() < FINALISTS && !pair.chains.iter().all(is_taken) {
             kept.push(pair);
         }
     }
@@ -110,24 +118,31 @@ fn as_kind(evidence: &Evidence, pair: &Pair, kind: LimbKind, floor: f32) -> f32 
     let placed = match kind {
         LimbKind::Leg => {
             let knee_on_floor = a.lower.map_or(0.0, |knee| smoothstep(0.3, 0.12, height(evidence.place(knee))));
-            -4.0 * smoothstep(0.25, 0.9, tips) - 2.0 * knee_on_floor
+            -DANGLING * smoothstep(0.25, 0.9, tips) - KNEELING * knee_on_floor
         }
-        LimbKind::Arm => 0.0,
+        LimbKind::Arm => -GROUNDED_ARMS * smoothstep(0.25, 0.12, tips),
     };
-    placed - narrow - wide - 4.0 * tilted.min(1.0)
+    placed - narrow - wide - TILTED * tilted.min(1.0)
 }
 
 /// The votes for two pairs being the legs and the arms of one body, or `None` if they cannot be.
 fn together(evidence: &Evidence, legs: &Pair, arms: &Pair) -> Option<f32> {
     let trunk_length = evidence.over_poses(|pose| (arms.middle(pose) - legs.middle(pose)).norm());
-    if overlap(evidence, legs, arms) || trunk_length < 0.15 * legs.length() {
+    if overlap(evidence, legs, arms) || trunk_length < SHORTEST_TRUNK * legs.length() {
         return None;
     }
     let depth = |pair: &Pair| pair.fork.map_or(0, |fork| evidence.skeleton.lineage(fork).count()) as f32;
-    let arms_branch_later = 0.4 * (depth(arms) - depth(legs)).clamp(-1.0, 1.0);
-    let head = if trunk::neck_base(evidence, legs, arms).is_some() { 0.0 } else { -HEADLESS };
+    let arms_branch_later = BRANCH_LATER * (depth(arms) - depth(legs)).clamp(-1.0, 1.0);
+    let head = trunk::head(evidence, legs, arms).map_or(-HEADLESS, |head| {
+        let off_the_trunk = evidence.over_poses(|pose| {
+            let (nearest, _) = nearest_on_segment(arms.middle(pose), legs.middle(pose), pose[head].translation);
+            (nearest - arms.middle(pose)).norm()
+        });
+        let width = evidence.distance(arms.chains[0].upper, arms.chains[1].upper);
+        -WINGS * smoothstep(OFF_THE_TRUNK.0, OFF_THE_TRUNK.1, off_the_trunk / width)
+    });
     let posture = if evidence.stands {
-        2.0 * unit(arms.middle(&evidence.poses[0]) - legs.middle(&evidence.poses[0])).y
+        UPRIGHT * unit(arms.middle(&evidence.poses[0]) - legs.middle(&evidence.poses[0])).y
     } else {
         // A performer's legs are longer than the arms.
         (legs.length() / arms.length()).ln().clamp(-0.5, 0.5)

@@ -13,6 +13,17 @@ const HIPS_REACH: f32 = 0.5;
 const SMALLEST_HEAD: f32 = 0.01;
 /// A joint that turns less than this on its parent through a take only marks a place, in radians.
 const STILL: f32 = 0.002;
+/// A branch in which nothing turns counts for this share of its height: it is more likely a prop than the neck.
+const STILL_BRANCH: f32 = 0.1;
+/// A joint more than this many trunk lengths below the shoulders is in the spine, and not in the neck.
+const LOWEST_NECK: f32 = -0.3;
+/// The middle of a head's skin is within this many shoulder widths of the body's middle plane.
+const HEAD_ASIDE: f32 = 0.25;
+/// The skull has this share of the skin that the neck carries, and this of what a second neck bone carries.
+const SKULL_SHARES: [f32; 2] = [0.45, 0.8];
+/// A clavicle is at least this many shoulder widths long, and its skin ends within this share of that of the socket.
+const SHORTEST_CLAVICLE: f32 = 0.2;
+const CLAVICLE_GAP: f32 = 0.5;
 
 /// The sockets of the four limbs: all that the trunk's search needs of them.
 pub(super) struct Sockets {
@@ -48,10 +59,7 @@ impl Sockets {
 
     /// Whether a joint is in a limb or carries one.
     fn touches(&self, evidence: &Evidence, joint: usize) -> bool {
-        self.legs
-            .iter()
-            .chain(&self.arms)
-            .any(|&socket| evidence.is_under(joint, socket) || evidence.is_under(socket, joint))
+        self.legs.iter().chain(&self.arms).any(|&socket| evidence.are_related(joint, socket))
     }
 
     fn neck_base(&self, evidence: &Evidence) -> Option<usize> {
@@ -69,17 +77,21 @@ impl Sockets {
                     .into_iter()
                     .map(|joint| self.locate(evidence, joint).0)
                     .fold(above, f32::max);
+                let moves = evidence.subtree(base).into_iter().any(|joint| turns(evidence, joint));
+                let top = if moves { top } else { STILL_BRANCH * top };
                 return if aside < 0.25 { top } else { 0.0 };
             }
-            let is_high = centroid(evidence.points_below(base)).y > shoulders.y;
-            let high = evidence.subtree(base).into_iter().filter(|&joint| self.locate(evidence, joint).0 > -0.3);
-            if aside < 0.4 && (is_high || above < -0.3) { high.map(|joint| evidence.area(joint)).sum() } else { 0.0 }
+            let middle = centroid(evidence.points_below(base)) - shoulders;
+            let across = evidence.place(self.arms[0]) - evidence.place(self.arms[1]);
+            let is_central = middle.dot(&across).abs() < HEAD_ASIDE * across.norm_squared();
+            let high = evidence.subtree(base).into_iter().filter(|&joint| self.locate(evidence, joint).0 > LOWEST_NECK);
+            // Long hair can pull the middle of a head below the shoulders.
+            let rises = middle.y > 0.0 || !(LOWEST_NECK..=0.0).contains(&above);
+            if aside < 0.4 && is_central && rises { high.map(|joint| evidence.area(joint)).sum() } else { 0.0 }
         };
         let bases = evidence.live_joints().filter(|&joint| starts_branch(joint)).map(|base| (base, prominence(base)));
         best_by(bases, |&(_, prominence)| prominence)
-            .filter(|&(_, prominence)| {
-                prominence > SMALLEST_HEAD * evidence.flesh.iter().map(|flesh| flesh.area).sum::<f32>()
-            })
+            .filter(|&(_, prominence)| prominence > SMALLEST_HEAD * evidence.total_area())
             .map(|(base, _)| base)
     }
 
@@ -90,14 +102,16 @@ impl Sockets {
             chain.push(next);
         }
         // Where the arms hang elsewhere, the branch starts with the spine.
-        let is_low = |&joint: &usize| self.locate(evidence, joint).0 < -0.3;
+        let is_low = |&joint: &usize| self.locate(evidence, joint).0 < LOWEST_NECK;
         let chain = &chain[chain.iter().take_while(|joint| is_low(joint)).count().min(chain.len() - 1)..];
         let by_shape = if evidence.flesh.is_empty() {
             chain.iter().rposition(|&joint| turns(evidence, joint)).unwrap_or(1.min(chain.len() - 1))
         } else {
-            // The skull is most of what the neck carries, and nearly all of what a second neck bone carries.
             let share = |index: usize| evidence.area_below(chain[index]) / evidence.area_below(chain[index - 1]);
-            (1..chain.len()).take_while(|&index| share(index) > if index == 1 { 0.45 } else { 0.8 }).last().unwrap_or(0)
+            (1..chain.len())
+                .take_while(|&index| share(index) > SKULL_SHARES[usize::from(index > 1)])
+                .last()
+                .unwrap_or(0)
         };
         let by_name = chain.iter().position(|&joint| names::is_head(evidence.name(joint)));
         let named =
@@ -130,7 +144,8 @@ impl Sockets {
                 .skeleton
                 .lineage(fork)
                 .take_while(|joint| *joint == fork || is_near(joint) && evidence.area(*joint) > 0.0)
-                .last(),
+                .last()
+                .map(|hips| self.skinned_twin(evidence, hips).unwrap_or(hips)),
             None => {
                 let in_limb =
                     |joint: usize| self.legs.iter().chain(&self.arms).any(|&socket| evidence.is_under(joint, socket));
@@ -141,6 +156,17 @@ impl Sockets {
                 best_by(candidates, |&joint| if carries(joint) { 0.2 * self.leg_length } else { 0.0 } - gap(joint))
             }
         }
+    }
+
+    /// The bone that a control stands for: one with skin, at the same place but in another branch.
+    fn skinned_twin(&self, evidence: &Evidence, control: usize) -> Option<usize> {
+        let twins = evidence.live_joints().filter(|&joint| evidence.coincide(joint, control));
+        best_by(twins, |&joint| evidence.area(joint)).filter(|&twin| {
+            evidence.area(control) == 0.0
+                && evidence.is_loose(twin)
+                && !evidence.are_related(twin, control)
+                && !self.touches(evidence, twin)
+        })
     }
 
     /// The joints between the hips and the head, split into the spine and the neck.
@@ -194,17 +220,34 @@ impl Sockets {
         };
         let carriers: Vec<usize> = evidence.skeleton.lineage(socket).skip(1).take_while(is_own).collect();
         let width = evidence.distance(self.arms[0], self.arms[1]);
-        carriers
+        let carrier = carriers
             .into_iter()
             .find(|&joint| !evidence.coincide(joint, socket))
-            .filter(|&joint| evidence.distance(joint, socket) < width)
+            .filter(|&joint| evidence.distance(joint, socket) < width);
+        let is_moved =
+            |joint| carrier.is_some_and(|carrier| evidence.area(carrier) > 0.0 || evidence.is_under(joint, carrier));
+        self.loose_clavicle(evidence, socket).filter(|&joint| !is_moved(joint)).or(carrier)
+    }
+
+    /// A bone that does not carry the arm, but whose skin runs from near the middle to the socket.
+    fn loose_clavicle(&self, evidence: &Evidence, socket: usize) -> Option<usize> {
+        let (shoulders, width) = (self.ends(&evidence.poses[0])[1], evidence.distance(self.arms[0], self.arms[1]));
+        let spans_shoulder = |&joint: &usize| {
+            let length = evidence.distance(joint, socket);
+            let gap = |end| (evidence.poses[0][joint].point(end) - evidence.place(socket)).norm();
+            length > SHORTEST_CLAVICLE * width
+                && (evidence.place(joint) - shoulders).norm() < width / 2.0
+                && evidence.far_end(joint).is_some_and(|end| gap(end) < CLAVICLE_GAP * length)
+        };
+        let loose = evidence.live_joints().filter(|&joint| evidence.is_loose(joint) && !self.touches(evidence, joint));
+        best_by(loose.filter(spans_shoulder), |&joint| evidence.area(joint))
     }
 }
 
-/// The first joint of the branch that rises between a pair of arms.
-pub(super) fn neck_base(evidence: &Evidence, legs: &Pair, arms: &Pair) -> Option<usize> {
+/// The head that a body with these limbs would have.
+pub(super) fn head(evidence: &Evidence, legs: &Pair, arms: &Pair) -> Option<usize> {
     let sockets = |pair: &Pair| pair.chains.iter().map(|chain| chain.upper).collect();
-    Sockets { legs: sockets(legs), arms: sockets(arms), leg_length: legs.length() }.neck_base(evidence)
+    Sockets { legs: sockets(legs), arms: sockets(arms), leg_length: legs.length() }.head(evidence)
 }
 
 /// Whether a joint turns on its parent from one pose to another.

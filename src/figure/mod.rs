@@ -140,7 +140,7 @@ fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {
             ErrorKind::Unrecognised,
             "the character does not stand upright along +Y in its rest pose",
         )
-        .with_help("export it standing, with Y up"));
+        .with_help("only humanoids can be moved: export one standing, with Y up; if this one is, run `retarget inspect FILE --write-map map.toml` and name its limbs there"));
     }
     let facing = heading(body.across_sockets(LimbKind::Leg, rest).cross(&UP));
     Ok(Stage {

@@ -8,6 +8,14 @@ use crate::math::{FORWARD, Rigid, UP, Vec3, axes, best_by, centroid, reject, uni
 const NEAR_FLOOR: f32 = 0.2;
 /// The body is balanced if its middle lies within this many leg lengths of what carries it.
 const BALANCED: f32 = 0.35;
+/// The votes for a body that is upright, and for one that is carried, all the time.
+const UPRIGHT: f32 = 0.7;
+const CARRIED: f32 = 0.7;
+/// The votes of the habits.
+const Y_UP: f32 = 0.5;
+const Z_UP: f32 = 0.2;
+const ZERO_POSE_AGREES: f32 = 0.25;
+const FLOOR_AT_ZERO: f32 = 0.25;
 
 /// The axis along which the body is most often upright and carried by a level floor.
 ///
@@ -28,10 +36,14 @@ pub(super) fn up_axis(body: &Body, motion: &[Vec<Rigid>], leg_length: f32, zero_
             low().next().is_some() && reject(centroid(low()) - centroid(cloud.iter().copied()), up).norm() < BALANCED
         };
         let upright = || body_axes.iter().map(|axis| axis.dot(&up));
-        let habits =
-            [(up == UP, 0.5), (up == FORWARD, 0.2), (Some(up) == zero_pose_up, 0.25), (floor.abs() < NEAR_FLOOR, 0.25)];
-        (mean(upright()) + percentile(upright(), 0.9).unwrap_or(0.0)) * 0.35
-            + mean(clouds.iter().map(|cloud| f32::from(is_carried(cloud)))) * 0.7
+        let habits = [
+            (up == UP, Y_UP),
+            (up == FORWARD, Z_UP),
+            (Some(up) == zero_pose_up, ZERO_POSE_AGREES),
+            (floor.abs() < NEAR_FLOOR, FLOOR_AT_ZERO),
+        ];
+        (mean(upright()) + percentile(upright(), 0.9).unwrap_or(0.0)) / 2.0 * UPRIGHT
+            + mean(clouds.iter().map(|cloud| f32::from(is_carried(cloud)))) * CARRIED
             + habits.iter().map(|&(holds, vote)| f32::from(holds) * vote).sum::<f32>()
     };
     best_by(axes(), score).unwrap_or(UP)
