@@ -1,0 +1,27 @@
+//! Skeletons as many producers build them are recognised, and move as they should.
+
+mod capture;
+mod characters;
+mod puppet;
+mod refusals;
+mod takes;
+
+use mocap_retarget::{Character, Inspection, Options, Take};
+
+const X: [f32; 3] = [1.0, 0.0, 0.0];
+const Y: [f32; 3] = [0.0, 1.0, 0.0];
+const Z: [f32; 3] = [0.0, 0.0, 1.0];
+
+/// The index of the joint that has a role.
+fn joint_of(inspection: &Inspection, role: &str) -> Option<usize> {
+    inspection.roles.iter().find(|found| found.role == role).map(|found| found.joint.index)
+}
+
+#[track_caller]
+fn assert_planted_and_alike(character: &Character, take: &Take) {
+    let motion = character.retarget(take, &Options::default()).unwrap();
+    let after = character.measure(&motion).after;
+    let (sliding, deviation) = (after.sliding_cm_s.feet.unwrap(), after.deviation_deg.unwrap());
+    assert!(sliding.mean < 1.2, "the feet slide: {sliding:?}");
+    assert!(deviation.mean < 3.0, "the pose differs: {deviation:?}");
+}
