@@ -151,6 +151,7 @@ impl Model {
     }
 
     /// Each node in the world, as a glTF player shows it `time` seconds into an animation.
+    #[cfg(test)]
     pub fn play(&self, animation: &Animation, time: f32) -> Vec<Affine> {
         let mut local: Vec<Trs> = self.nodes.iter().map(|node| node.rest).collect();
         for channel in &animation.channels {

@@ -3,8 +3,9 @@
 use super::freedoms::limb_group;
 use super::{Setting, strength};
 use crate::anatomy::{LimbKind, Part};
+use crate::math::Vec3;
 use crate::math::signal::{percentile, spread};
-use crate::solve::{Constraint, Goal, Outside, Strength};
+use crate::solve::{Constraint, Goal, Outside, Scene, Strength};
 
 /// A hand and a forearm press this far into the flesh of a body, and two shoes' hulls into each other, in metres.
 const HAND_OVERLAP: f32 = 0.003;
@@ -15,26 +16,36 @@ const FEET_OVERLAP: f32 = 0.01;
 /// them. It yields by this share of the depth beyond the first length, up to the second, in metres.
 const YIELD: f32 = 0.4;
 const FIRM_DEPTH: f32 = 0.04;
-const MOST_YIELD: f32 = 0.03;
+const MOST_YIELD: f32 = 0.033;
 /// That depth is judged from this many frames.
 const SAMPLES: usize = 24;
 
+/// Limbs leave the body towards their own side, and arms also towards the front.
+const ESCAPE: Vec3 = Vec3::new(1.2, 0.0, 0.4);
+
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let (rig, surface) = (&setting.figure.rig, &setting.figure.surface);
+    let (rig, surface, poses) = (&setting.figure.rig, &setting.figure.surface, setting.poses);
+    let (modelled, moving) = (
+        Scene { patches: &surface.patches, solids: &surface.solids },
+        Scene { patches: setting.patches, solids: &surface.solids },
+    );
     let mut keep_out = |limb: usize, patch: usize, solid: usize, overlap: f32, strength: Strength| {
+        let nearest = Outside { patch, solid, overlap: 0.0, escape: Vec3::zeros() };
+        let depth = |scene, pose, frame| nearest.gap(scene, pose, frame).map_or(0.0, |gap| -gap);
+        let depths = spread(poses.frames(), SAMPLES).map(|frame| depth(&moving, poses.frame(frame), frame));
+        let yielded = (YIELD * (percentile(depths, 0.9).unwrap_or(0.0) - FIRM_DEPTH)).clamp(0.0, MOST_YIELD);
         // Whatever overlap the character was modelled with is allowed.
-        let at_rest =
-            Outside::gap(&surface.patches[patch], &surface.solids[solid], &rig.rest, 0).map_or(0.0, |gap| -gap);
-        let depth = |frame| {
-            Outside::gap(&setting.patches[patch], &surface.solids[solid], setting.poses.frame(frame), frame)
-                .map_or(0.0, |gap| -gap)
-        };
-        let deepest = percentile(spread(setting.poses.frames(), SAMPLES).map(depth), 0.9).unwrap_or(0.0);
-        let yielded = (YIELD * (deepest - FIRM_DEPTH)).clamp(0.0, MOST_YIELD);
-        let outside = Goal::Outside(Outside { patch, solid, overlap: (overlap + yielded).max(at_rest) });
+        let overlap = (overlap + yielded).max(depth(&modelled, &rig.rest, 0));
+
+        let side = rig.body.limbs[limb].side;
+        let is_far_thigh =
+            rig.body.limbs.iter().any(|other| other.side != side && other.upper == surface.solids[solid].bone);
+        let is_arm = rig.body.limbs[limb].kind == LimbKind::Arm;
+        let escape = ESCAPE.component_mul(&Vec3::new(f32::from(!is_far_thigh) * side.sign(), 0.0, f32::from(is_arm)));
+        let outside = Goal::Outside(Outside { patch, solid, overlap, escape });
         constraints.push(Constraint {
             is_shared: false,
-            ..Constraint::new(outside, 0..setting.poses.frames(), strength, limb_group(limb))
+            ..Constraint::new(outside, 0..poses.frames(), strength, limb_group(limb))
         });
     };
     let legs = || rig.body.limbs_of(LimbKind::Leg);
@@ -46,12 +57,11 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             other_feet.for_each(|solid| keep_out(index, end, solid, FEET_OVERLAP, strength::FEET_APART));
             continue;
         }
-        let forearm = surface.shaft_of_limb.get(&index);
         for solid in rig.body.trunk().chain(legs().map(|leg| leg.upper)).filter_map(|bone| surface.solid(bone)) {
             keep_out(index, end, solid, HAND_OVERLAP, strength::OUTSIDE);
-            forearm
-                .into_iter()
-                .for_each(|&forearm| keep_out(index, forearm, solid, FOREARM_OVERLAP, strength::FOREARM_OUTSIDE));
+            if let Some(&forearm) = surface.shaft_of_limb.get(&index) {
+                keep_out(index, forearm, solid, FOREARM_OVERLAP, strength::FOREARM_OUTSIDE);
+            }
         }
     }
 }

@@ -38,7 +38,7 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             surface.palm_of_limb.get(&touch.limb).zip(limbs[other].end.and_then(|hand| surface.solid(hand)))
         {
             constraints.push(during_touch(
-                Goal::Outside(Outside { patch, solid, overlap: PALM_OVERLAP }),
+                Goal::Outside(Outside { patch, solid, overlap: PALM_OVERLAP, escape: Vec3::zeros() }),
                 strength::PALMS_APART,
             ));
         }

@@ -12,9 +12,12 @@ use crate::performance::Performance;
 /// How far above the floor a still part can seem and yet be on it, in metres. Wrists are captured least well, and
 /// stand high on spread fingers.
 const FOOT_REACH: f32 = 0.07;
+const LYING_FOOT_REACH: f32 = 0.15;
 const HAND_REACH: f32 = 0.11;
 const MIDDLE_REACH: f32 = 0.05;
 const TRUNK_REACH: f32 = 0.07;
+/// Hips below this are on the floor, in metres.
+const LYING_HIPS: f32 = 0.25;
 /// On terrain, ground this near the lowest is the floor, in metres.
 const SAME_LEVEL: f32 = 0.025;
 
@@ -44,8 +47,15 @@ pub(super) fn find(performance: &Performance, probes: &[Probe], is_terrain: bool
             Part::Middle(_) => (MIDDLE_REACH, SHORTEST_REST),
             _ => (TRUNK_REACH, SHORTEST_REST),
         };
-        let stays = stays(performance, probe, shortest, |frame| probe.heights[frame] < reach);
-        contacts.extend(stays.map(|frames| stuck(probe, frames, if reach == f32::MAX { SAME_LEVEL } else { reach })));
+        // Feet are captured badly, and rest on heel or side, while the body lies.
+        let is_lying =
+            |frame: usize| body.is_foot(probe.part) && poses.frame(frame)[body.hips].translation.y < LYING_HIPS;
+        let stays = stays(performance, probe, shortest, |frame| {
+            probe.heights[frame] < reach || is_lying(frame) && probe.heights[frame] < LYING_FOOT_REACH
+        });
+        contacts.extend(stays.map(|frames| {
+            stuck(probe, frames, if is_terrain && body.is_foot(probe.part) { SAME_LEVEL } else { f32::MAX })
+        }));
     }
 
     let carried = carried_frames(&contacts, poses.frames());

@@ -1,5 +1,7 @@
 //! A piece of skin reduced to its outermost points, weighted to the rig's bones exactly as the mesh is.
 
+use multiversion::multiversion;
+
 use crate::math::{Rigid, Vec3};
 
 /// The points of a patch; fewer are padded with repeats. Enough for a sole or a hand to within a millimetre or two.
@@ -71,21 +73,25 @@ impl Patch {
     /// How far each point lies along a direction, from `origin`.
     #[inline]
     pub fn heights(&self, pose: &[Rigid], frame: usize, direction: Vec3, origin: Vec3) -> [f32; POINTS] {
-        let mut heights = [0.0; POINTS];
-        for layer in &self.layers {
-            let bone = pose[layer.bone];
-            let (local, offset) = (bone.rotation.inverse() * direction, (bone.translation - origin).dot(&direction));
-            let [x, y, z, weights] = &layer.at(frame).0;
-            for point in 0..POINTS {
-                heights[point] +=
-                    x[point] * local.x + y[point] * local.y + z[point] * local.z + weights[point] * offset;
-            }
-        }
-        heights
+        heights(&self.layers, pose, frame, direction, origin)
     }
 
     /// The least of the [`heights`](Self::heights) from the world's origin.
     pub fn lowest(&self, pose: &[Rigid], frame: usize, direction: Vec3) -> f32 {
         self.heights(pose, frame, direction, Vec3::zeros()).into_iter().fold(f32::MAX, f32::min)
     }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn heights(layers: &[Layer], pose: &[Rigid], frame: usize, direction: Vec3, origin: Vec3) -> [f32; POINTS] {
+    let mut heights = [0.0; POINTS];
+    for layer in layers {
+        let bone = pose[layer.bone];
+        let (local, offset) = (bone.rotation.inverse() * direction, (bone.translation - origin).dot(&direction));
+        let [x, y, z, weights] = &layer.at(frame).0;
+        for point in 0..POINTS {
+            heights[point] += x[point] * local.x + y[point] * local.y + z[point] * local.z + weights[point] * offset;
+        }
+    }
+    heights
 }

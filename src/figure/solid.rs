@@ -1,5 +1,8 @@
 //! A convex volume fitted to the skin of one bone.
 
+use multiversion::multiversion;
+use nalgebra::Vector4;
+
 use crate::math::hull::{directions, extremes, face_normals};
 use crate::math::{Vec3, centroid};
 
@@ -9,12 +12,14 @@ const DIRECTIONS: usize = 72;
 const ROUNDING: f32 = 0.012;
 const LANES: usize = 8;
 
+/// A few planes side by side: their normals' three coordinates, and their offsets.
+type Planes = [[f32; LANES]; 4];
+
 /// Planes in a bone's frame, with all the skin behind them.
 #[derive(Debug, Clone)]
 pub(crate) struct Solid {
     pub bone: usize,
-    /// The normals' three coordinates and the offsets, a few planes at a time.
-    planes: Vec<[[f32; LANES]; 4]>,
+    planes: Vec<Planes>,
     /// A sphere that holds it.
     pub centre: Vec3,
     pub radius: f32,
@@ -32,7 +37,7 @@ impl Solid {
             |normal: Vec3| normal.push(outermost.iter().map(|point| point.dot(&normal)).fold(f32::MIN, f32::max));
         let planes: Vec<_> = normals.into_iter().map(plane).collect();
         let far_away = Vec3::zeros().push(f32::MAX);
-        let lanes = |planes: &[nalgebra::Vector4<f32>]| {
+        let lanes = |planes: &[Vector4<f32>]| {
             std::array::from_fn(|axis| std::array::from_fn(|lane| planes.get(lane).unwrap_or(&far_away)[axis]))
         };
         let centre = centroid(corners.iter().copied());
@@ -40,36 +45,26 @@ impl Solid {
         (!planes.is_empty()).then(|| Self { bone, planes: planes.chunks(LANES).map(lanes).collect(), centre, radius })
     }
 
-    #[inline]
-    fn distances(planes: &[[f32; LANES]; 4], point: Vec3) -> [f32; LANES] {
-        let [x, y, z, offsets] = planes;
-        std::array::from_fn(|lane| x[lane] * point.x + y[lane] * point.y + z[lane] * point.z - offsets[lane])
+    #[inline(always)]
+    fn distances(planes: &Planes, point: Vec3) -> [f32; LANES] {
+        let mut distances = [0.0; LANES];
+        for (lane, distance) in distances.iter_mut().enumerate() {
+            *distance =
+                planes[0][lane] * point.x + planes[1][lane] * point.y + planes[2][lane] * point.z - planes[3][lane];
+        }
+        distances
     }
 
     /// How far a point in the bone's frame is outside; negative inside.
-    #[inline]
     pub fn distance(&self, point: Vec3) -> f32 {
-        let mut most = [f32::MIN; LANES];
-        for planes in &self.planes {
-            most.iter_mut()
-                .zip(Self::distances(planes, point))
-                .for_each(|(most, distance)| *most = if distance > *most { distance } else { *most });
-        }
-        most.into_iter().fold(f32::MIN, f32::max)
+        farthest(&self.planes, point)
     }
 
     /// The plane that best separates a point at this `distance` from the solid: its outward normal and its offset.
     pub fn facing(&self, point: Vec3, distance: f32) -> (Vec3, f32) {
-        let mut sums = [[0.0; LANES]; 4];
-        for planes in &self.planes {
-            let weights = Self::distances(planes, point).map(|other| (other - distance + ROUNDING).max(0.0).powi(3));
-            for (sums, values) in sums.iter_mut().zip(planes) {
-                *sums = std::array::from_fn(|lane| sums[lane] + values[lane] * weights[lane]);
-            }
-        }
-        let [x, y, z, offset] = sums.map(|lanes| lanes.iter().sum::<f32>());
-        let length = Vec3::new(x, y, z).norm().max(1e-20);
-        (Vec3::new(x, y, z) / length, offset / length)
+        let sum = blend_above(&self.planes, point, distance - ROUNDING);
+        let length = sum.xyz().norm().max(1e-20);
+        (sum.xyz() / length, sum.w / length)
     }
 
     /// How far a ray from inside goes before it leaves.
@@ -83,4 +78,30 @@ impl Solid {
         }
         nearest.max(0.0)
     }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn farthest(planes: &[Planes], point: Vec3) -> f32 {
+    let mut most = [f32::MIN; LANES];
+    for planes in planes {
+        let distances = Solid::distances(planes, point);
+        most.iter_mut()
+            .zip(&distances)
+            .for_each(|(most, &distance)| *most = if distance > *most { distance } else { *most });
+    }
+    most.into_iter().fold(f32::MIN, |most, next| if next > most { next } else { most })
+}
+
+/// The sum of the planes that a point is more than `least` outside of, the farther the heavier.
+#[multiversion(targets("x86_64+avx2"))]
+fn blend_above(planes: &[Planes], point: Vec3, least: f32) -> Vector4<f32> {
+    let mut sums = [[0.0; LANES]; 4];
+    for planes in planes {
+        let mut weights = Solid::distances(planes, point);
+        weights.iter_mut().for_each(|weight| *weight = if *weight > least { (*weight - least).powi(3) } else { 0.0 });
+        for (sums, values) in sums.iter_mut().zip(planes) {
+            (0..LANES).for_each(|lane| sums[lane] += values[lane] * weights[lane]);
+        }
+    }
+    Vector4::from_fn(|axis, _| sums[axis].iter().sum())
 }

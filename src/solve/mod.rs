@@ -27,7 +27,7 @@ use state::State;
 
 /// Frames whose last step was smaller than this have settled, in radians or [`linkage::REACH`]es.
 const SETTLED: f32 = 0.008;
-const MOST_STEPS: usize = 24;
+const MOST_STEPS: usize = 16;
 /// A frame that has not settled keeps those within this time of it moving too, in seconds.
 const UNSETTLING: f32 = 0.2;
 /// Long takes are solved in overlapping windows of this many frames, which bounds the memory.

@@ -67,7 +67,8 @@ impl<'a> State<'a> {
             Axes::Hinge(axis) => [parent * axis * rate, Vec3::zeros(), Vec3::zeros()],
             Axes::Ball => {
                 let (parent, half) = (parent.to_rotation_matrix().into_inner(), parent * half);
-                [0, 1, 2].map(|axis| (parent.column(axis) + half.cross(&parent.column(axis))) * rate)
+                let axis = |axis: usize| (parent.column(axis) + half.cross(&parent.column(axis))) * rate;
+                [axis(0), axis(1), axis(2)]
             }
         }
     }

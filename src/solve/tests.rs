@@ -149,7 +149,7 @@ fn graze_derivatives() {
 
 #[test]
 fn outside_derivatives() {
-    check_derivatives(Goal::Outside(Outside { patch: 1, solid: 0, overlap: 0.0 }));
+    check_derivatives(Goal::Outside(Outside { patch: 1, solid: 0, overlap: 0.0, escape: Vec3::zeros() }));
 }
 
 #[test]

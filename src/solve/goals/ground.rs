@@ -50,7 +50,8 @@ fn height_rows(moment: &Moment, patch: usize, height: f32, demand: Demand, rows:
         rows.push(Row::new(error, demand), load.support(patch, pose, moment.frame).pulls(UP));
     }
     if demand == Demand::Zero || error < 0.0 {
-        for (spread, axis) in load.spread(patch, pose, moment.frame, [FORWARD, LEFT]).into_iter().zip([LEFT, FORWARD]) {
+        for (direction, axis) in [(FORWARD, LEFT), (LEFT, FORWARD)] {
+            let spread = load.spread(patch, pose, moment.frame, direction);
             rows.push(
                 Row { error: 0.0, demand: Demand::Steady, weight: ROCKING * spread },
                 [Pull::about(patch.bone(), axis)].into_iter(),

@@ -1,17 +1,16 @@
 //! A patch stays outside a solid: none of its points is inside.
 
 use super::support::Load;
-use crate::figure::{POINTS, Patch, Solid};
+use crate::figure::POINTS;
 use crate::math::{Rigid, Vec3};
-use crate::solve::constraint::Moment;
+use crate::solve::constraint::{Moment, Scene};
 use crate::solve::row::{Demand, Pull, Row, Rows};
 
 /// A solid has no say over what is farther from it than this, in metres.
 const NEAR: f32 = 0.015;
-
-/// The search for the deepest point stops this near the truth, in metres, or after this many planes.
-const CLOSE_ENOUGH: f32 = 0.006;
-const MOST_ROUNDS: usize = 3;
+/// The search for the deepest point stops once the normal turns by less than this cosine, or after this many planes.
+const SAME_NORMAL: f32 = 0.97;
+const MOST_PLANES: usize = 3;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Outside {
@@ -19,56 +18,66 @@ pub(crate) struct Outside {
     pub solid: usize,
     /// How deep the patch may go all the same.
     pub overlap: f32,
+    /// The preferred way out from deep inside, in the solid's frame; the longer, the more it is preferred. The nearest
+    /// way out would flip from front to back as a hand swings through a thigh.
+    pub escape: Vec3,
 }
 
 impl Outside {
-    /// The gap between a patch and a solid, negative if they overlap; `None` if they are far apart.
-    pub fn gap(patch: &Patch, solid: &Solid, pose: &[Rigid], frame: usize) -> Option<f32> {
-        bearing(patch, solid, pose, frame).map(|(load, _)| load.lowest - patch.margin)
+    /// The gap between the patch and the solid, negative if they overlap; `None` if they are far apart.
+    pub fn gap(&self, scene: &Scene, pose: &[Rigid], frame: usize) -> Option<f32> {
+        self.bearing(scene, pose, frame).map(|(load, _)| load.lowest - scene.patches[self.patch].margin)
     }
 
     pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut impl Rows) {
-        let (patch, solid, pose) =
-            (&moment.scene.patches[self.patch], &moment.scene.solids[self.solid], moment.poses.frame(moment.frame));
-        if let Some((load, normal)) = bearing(patch, solid, pose, moment.frame)
-            .filter(|(load, _)| load.lowest - patch.margin + self.overlap < NEAR)
-        {
+        let (patch, bone, pose) =
+            (&moment.scene.patches[self.patch], moment.scene.solids[self.solid].bone, moment.poses.frame(moment.frame));
+        let Some((load, normal)) = self.bearing(moment.scene, pose, moment.frame) else { return };
+        let error = load.lowest - patch.margin + self.overlap;
+        if error < NEAR {
             let support = load.support(patch, pose, moment.frame);
-            let on_solid = pose[solid.bone].inverse().point(support.origin + support.offset);
-            let pulls = support.pulls(normal).chain([Pull::at(pose, solid.bone, on_solid, -normal)]);
-            rows.push(Row::new(load.lowest - patch.margin + self.overlap, Demand::NotNegative), pulls);
+            let on_solid = pose[bone].inverse().point(support.origin + support.offset);
+            rows.push(
+                Row::new(error, Demand::NotNegative),
+                support.pulls(normal).chain([Pull::at(pose, bone, on_solid, -normal)]),
+            );
         }
     }
-}
 
-/// How the patch bears on the solid, and the solid's normal there in the world.
-///
-/// Every plane of the solid gives a lower bound on each point's distance. Starting with the plane that faces the
-/// patch's middle, the bounds are raised by the plane that faces whichever point seems deepest.
-fn bearing(patch: &Patch, solid: &Solid, pose: &[Rigid], frame: usize) -> Option<(Load, Vec3)> {
-    let bone = pose[solid.bone];
-    let in_solid = |point: Vec3| bone.rotation.inverse() * (point - bone.translation);
-    let mut point = in_solid(patch.centre_in(pose));
-    if (point - solid.centre).norm_squared() > (patch.radius + solid.radius + NEAR).powi(2) {
-        return None;
-    }
-    let mut distance = Some(solid.distance(point)).filter(|&distance| distance < patch.radius + NEAR)?;
-    let mut heights = [f32::MIN; POINTS];
-    for round in 0.. {
-        let (normal, offset) = solid.facing(point, distance);
-        let normal = bone.rotation * normal;
-        let above = patch.heights(pose, frame, normal, bone.translation + normal * offset);
-        heights = std::array::from_fn(|point| heights[point].max(above[point]));
-        let load = Load::new(&heights);
-        if round == MOST_ROUNDS || load.lowest > patch.margin + NEAR {
-            return Some((load, normal));
+    /// How the patch bears on the solid, and the solid's normal there in the world.
+    ///
+    /// Every plane of the solid gives a lower bound on each point's distance. Starting with the plane that faces the
+    /// patch's middle, the bounds are raised by the plane that faces whichever point seems deepest.
+    fn bearing(&self, scene: &Scene, pose: &[Rigid], frame: usize) -> Option<(Load, Vec3)> {
+        let (patch, solid) = (&scene.patches[self.patch], &scene.solids[self.solid]);
+        let (bone, reach) = (pose[solid.bone], patch.radius + NEAR - self.overlap);
+        let in_solid = |point: Vec3| bone.rotation.inverse() * (point - bone.translation);
+        let mut point = in_solid(patch.centre_in(pose));
+        if (point - solid.centre).norm_squared() > (reach + solid.radius).powi(2) {
+            return None;
         }
-        let support = load.support(patch, pose, frame);
-        point = in_solid(support.origin + support.offset);
-        distance = solid.distance(point);
-        if round > 0 && distance < load.lowest + CLOSE_ENOUGH {
-            return Some((load, normal));
+        let (mut heights, mut found) = ([f32::MIN; POINTS], None::<(Load, Vec3)>);
+        for _ in 0..MOST_PLANES {
+            let mut distance = Some(solid.distance(point)).filter(|&distance| found.is_some() || distance < reach)?;
+            if distance < 0.0 {
+                point -= self.escape * distance;
+                distance = solid.distance(point);
+            }
+            let (normal, offset) = solid.facing(point, distance);
+            let normal = bone.rotation * normal;
+            let is_settled = found.as_ref().is_some_and(|(_, last)| last.dot(&normal) > SAME_NORMAL);
+            let above = patch.heights(pose, frame, normal, bone.translation + normal * offset);
+            heights
+                .iter_mut()
+                .zip(above)
+                .for_each(|(height, above)| *height = if above > *height { above } else { *height });
+            let (load, _) = found.insert((Load::new(&heights), normal));
+            if is_settled || load.lowest > patch.margin + NEAR - self.overlap {
+                break;
+            }
+            let support = load.support(patch, pose, frame);
+            point = in_solid(support.origin + support.offset);
         }
+        found
     }
-    None
 }

@@ -8,7 +8,7 @@ use crate::solve::row::Pull;
 const SOFTNESS: f32 = 0.016;
 /// Skin is seldom weighted to more bones than this; the lightest of any more are taken to hold still.
 const MOST_LAYERS: usize = 5;
-const LANES: usize = 8;
+const LANES: usize = 4;
 
 /// How much each point of a patch bears.
 pub(super) struct Load {
@@ -20,10 +20,16 @@ pub(super) struct Load {
 impl Load {
     #[inline]
     pub fn new(heights: &[f32; POINTS]) -> Self {
-        let lowest = fold(heights, f32::MAX, |least, height| if height < least { height } else { least });
-        let shares = heights.map(|height| (1.0 - (height - lowest) / SOFTNESS).max(0.0).powi(3));
-        let total = fold(&shares, 0.0, |sum, share| sum + share);
-        Self { shares: shares.map(|share| share / total), lowest }
+        let lowest =
+            fold(|point| heights[point], f32::MAX, |least, height| if height < least { height } else { least });
+        let mut shares = [0.0; POINTS];
+        for (share, height) in shares.iter_mut().zip(heights) {
+            let nearness = 1.0 - (height - lowest) * (1.0 / SOFTNESS);
+            *share = if nearness > 0.0 { nearness * nearness * nearness } else { 0.0 };
+        }
+        let scale = 1.0 / fold(|point| shares[point], 0.0, |sum, share| sum + share);
+        shares.iter_mut().for_each(|share| *share *= scale);
+        Self { shares, lowest }
     }
 
     /// All of the load on one point.
@@ -32,8 +38,8 @@ impl Load {
     }
 
     #[inline]
-    fn mean(&self, values: &[f32; POINTS]) -> f32 {
-        fold(&std::array::from_fn(|point| self.shares[point] * values[point]), 0.0, |sum, value| sum + value)
+    fn mean(&self, value: impl Fn(usize) -> f32) -> f32 {
+        fold(|point| self.shares[point] * value(point), 0.0, |sum, value| sum + value)
     }
 
     /// The bearing place, as a point of the skin in this frame.
@@ -46,9 +52,11 @@ impl Load {
             offset: Vec3::zeros(),
         };
         for layer in &patch.layers {
-            let [x, y, z, weight] = layer.at(frame).0.each_ref().map(|values| self.mean(values));
+            let [x, y, z, weights] = &layer.at(frame).0;
+            let weight = self.mean(|point| weights[point]);
             if weight > 0.0 {
-                let arm = pose[layer.bone].rotation * Vec3::new(x, y, z);
+                let arm = pose[layer.bone].rotation
+                    * Vec3::new(self.mean(|point| x[point]), self.mean(|point| y[point]), self.mean(|point| z[point]));
                 support.offset += arm + (pose[layer.bone].translation - support.origin) * weight;
                 if let Some(slot) = support.arms.get_mut(support.count) {
                     *slot = (layer.bone, arm, weight);
@@ -59,12 +67,10 @@ impl Load {
         support
     }
 
-    /// How widely the load is spread over a rigid patch, as a variance along each of two directions in the world.
-    pub fn spread(&self, patch: &Patch, pose: &[Rigid], frame: usize, directions: [Vec3; 2]) -> [f32; 2] {
-        directions.map(|direction| {
-            let places = patch.heights(pose, frame, direction, pose[patch.bone()].translation);
-            (self.mean(&places.map(|place| place * place)) - self.mean(&places).powi(2)).max(0.0)
-        })
+    /// How widely the load is spread along a direction in the world, as a variance.
+    pub fn spread(&self, patch: &Patch, pose: &[Rigid], frame: usize, direction: Vec3) -> f32 {
+        let places = patch.heights(pose, frame, direction, pose[patch.bone()].translation);
+        (self.mean(|point| places[point] * places[point]) - self.mean(|point| places[point]).powi(2)).max(0.0)
     }
 }
 
@@ -92,13 +98,11 @@ impl Support {
 }
 
 /// Folds several lanes at once, which the compiler may not arrange for floats by itself.
-#[inline]
-fn fold(values: &[f32; POINTS], start: f32, combine: impl Fn(f32, f32) -> f32) -> f32 {
-    let lanes = values
-        .as_chunks::<LANES>()
-        .0
-        .iter()
-        .fold([start; LANES], |lanes, next| std::array::from_fn(|lane| combine(lanes[lane], next[lane])));
-    let half: [f32; 4] = std::array::from_fn(|lane| combine(lanes[lane], lanes[lane + 4]));
-    combine(combine(half[0], half[2]), combine(half[1], half[3]))
+#[inline(always)]
+fn fold(value: impl Fn(usize) -> f32, start: f32, combine: impl Fn(f32, f32) -> f32) -> f32 {
+    let mut lanes = [start; LANES];
+    for first in (0..POINTS).step_by(LANES) {
+        lanes.iter_mut().enumerate().for_each(|(lane, folded)| *folded = combine(*folded, value(first + lane)));
+    }
+    combine(combine(lanes[0], lanes[2]), combine(lanes[1], lanes[3]))
 }
