@@ -374,3 +374,92 @@ fn a_motion_of_another_character_is_refused() {
     assert_eq!(HERO.measure(&motion).unwrap_err().kind(), ErrorKind::Invalid);
     assert_eq!(HERO.save(&[motion], folder.path().join("run.glb")).unwrap_err().kind(), ErrorKind::Invalid);
 }
+
+#[test]
+fn the_hands_of_the_clap_meet() {
+    let outcome = Outcome::of(&Bvh::sample("clap"));
+    assert_under(worst(&outcome.report.after.hand_gap_cm), 1.0, "gap, cm");
+    let [left, right] = ["hand.L", "hand.R"].map(|hand| outcome.played.path(hand));
+    let apart = |time| left[frame(time)].x - right[frame(time)].x;
+    for clap in [1.2, 1.7, 2.2, 2.7] {
+        assert_near(apart(clap), 0.06, 0.04, "between the wrists, m");
+        assert_under(apart(clap) + 0.05, apart(clap - 0.17), "between the wrists before a clap, m");
+    }
+}
+
+#[test]
+fn the_jump_keeps_its_height_in_leg_lengths() {
+    let take = Bvh::sample("jump");
+    let outcome = Outcome::of(&take);
+    let hips = outcome.played.path("pelvis");
+    let rise = most(hips.iter().map(|place| place.y - hips[0].y)) * outcome.scale();
+    let expected = most(take.rows.iter().map(|row| row[Y] - take.rows[0][Y]));
+    assert_near(rise / LEG, expected / LEG, 0.03, "rise, leg lengths");
+    assert!(outcome.motion.contacts().iter().all(|span| span.end < 1.3 || span.start > 1.6));
+}
+
+#[test]
+fn the_walk_is_planted_without_a_jolt() {
+    let outcome = Outcome::of(&Bvh::sample("walk"));
+    outcome.assert_planted();
+    assert_under(worst(&outcome.report.after.added_jerk_deg), 5.0, "added jerk, degrees");
+}
+
+#[test]
+fn the_run_is_planted_without_a_jolt() {
+    let outcome = Outcome::of(&Bvh::sample("run"));
+    outcome.assert_planted();
+    assert_under(worst(&outcome.report.after.added_jerk_deg), 5.0, "added jerk, degrees");
+}
+
+#[test]
+fn the_jump_is_planted_without_a_jolt() {
+    let outcome = Outcome::of(&Bvh::sample("jump"));
+    outcome.assert_planted();
+    assert_under(worst(&outcome.report.after.added_jerk_deg), 5.0, "added jerk, degrees");
+}
+
+#[test]
+fn a_drifting_floor_is_levelled_and_planted() {
+    let outcome = Outcome::of(&Bvh::sample("walk").edit(|time, row| row[Y] += 1.6 * time));
+    assert!(outcome.repairs().contains("floor"), "{:?}", outcome.motion.contacts());
+    assert!(outcome.motion.contacts().iter().all(|span| span.height == 0.0));
+    outcome.assert_planted();
+}
+
+#[test]
+fn a_walk_in_place_stays_in_place_and_planted() {
+    let outcome = Outcome::of(&Bvh::sample("walk").edit(|time, row| row[Z] -= time * 136.0 / 1.1));
+    assert!(outcome.report.contact.in_place);
+    assert_eq!(outcome.contacts("left foot").len(), 5);
+    assert_under(most(outcome.played.path("pelvis").iter().map(|place| place.xz().norm())), 0.1, "travel, m");
+    outcome.assert_planted();
+}
+
+#[test]
+fn contacts_hold_at_other_rates_and_planted() {
+    let (sixty, source) = (FrameRate::Fixed(60.0), FrameRate::Source);
+    for (name, rate, frames) in [("walk", source, 301), ("jump", source, 91), ("jump", sixty, 181), ("run", sixty, 181)]
+    {
+        let outcome = Outcome::with(&HERO, &Bvh::sample(name), |options| options.frame_rate = rate);
+        assert_eq!(outcome.played.path("pelvis").len(), frames, "{name}");
+        outcome.assert_planted();
+    }
+}
+
+#[test]
+fn the_flight_of_the_jump_keeps_its_height_in_leg_lengths() {
+    let take = Bvh::sample("jump");
+    let (outcome, flight) = (Outcome::of(&take), frame(1.2)..=frame(1.7));
+    // Above the line from take-off to landing, as longer feet start and end a flight higher.
+    let arc = |heights: Vec<f32>| most(heights.clone()) - (heights[0] + heights[heights.len() - 1]) / 2.0;
+    let result = arc(outcome.played.path("pelvis")[flight.clone()].iter().map(|place| place.y).collect());
+    let expected = arc(take.rows[flight].iter().map(|row| row[Y]).collect());
+    assert_near(result * outcome.scale() / LEG, expected / LEG, 0.03, "flight, leg lengths");
+    assert!(outcome.motion.contacts().iter().all(|span| span.end < 1.3 || span.start > 1.6));
+}
+
+#[test]
+fn the_walk_gains_little_jerk() {
+    assert_under(mean(&Outcome::of(&Bvh::sample("walk")).report.after.added_jerk_deg), 1.0, "added jerk, degrees");
+}

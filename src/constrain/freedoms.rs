@@ -11,8 +11,8 @@ use crate::solve::{Axes, Group, Linkage, Pass};
 
 /// The pull back to the take. The hips rise and sink freely, but hold their path; limbs yield before the trunk does.
 const SHIFT_STIFFNESS: Vec3 = Vec3::new(0.3, 0.02, 0.3);
-const HIPS_STIFFNESS: f32 = 0.5;
-const SPINE_STIFFNESS: f32 = 0.5;
+const HIPS_STIFFNESS: f32 = 0.25;
+const SPINE_STIFFNESS: f32 = 0.3;
 const NECK_STIFFNESS: f32 = 0.3;
 const LIMB_STIFFNESS: f32 = 0.1;
 /// A group starts to move this long before it is needed, in seconds.

@@ -6,6 +6,7 @@
 mod clearance;
 mod freedoms;
 mod hands;
+mod lift;
 mod limits;
 mod shortfall;
 mod soles;
@@ -46,6 +47,7 @@ pub(crate) fn hold(
     soles::level(figure, performance, contacts, poses);
     let fingers = hands::Fingers::of(&figure.rig, poses);
     let patches = fingers.fold_into(&figure.surface.patches);
+    lift::onto_hands(figure, &patches, contacts, poses);
     let setting = Setting { figure, contacts, patches: &patches, poses };
 
     let mut constraints: Vec<Constraint> = Vec::new();

@@ -24,6 +24,7 @@ pub(super) const HAND_ON_BODY: Strength = Strength { weight: 15.0, give: 0.04 };
 
 /// In radians.
 pub(super) const JOINT_LIMIT: Strength = Strength { weight: 300.0, give: 0.3 };
+pub(super) const INVERTED: Strength = Strength { weight: 12.0, give: 1.0 };
 /// A foot, or a hand on the floor, keeps its orientation; one that lies flat keeps its tilt, and one that
 /// is down its heading, this many times more firmly.
 pub(super) const ORIENTATION: Strength = Strength { weight: 0.25, give: 1.0 };

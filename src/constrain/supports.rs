@@ -1,11 +1,11 @@
 //! What carries the body stays down and in place, and nothing goes through the floor.
 
-use super::freedoms::{limb_group, owner};
+use super::freedoms::{TRUNK, limb_group, owner};
 use super::{Setting, strength};
 use crate::anatomy::{LimbKind, Part};
 use crate::contact::Contact;
 use crate::math::signal::{runs, smoothstep};
-use crate::math::{Quat, UP, Vec3};
+use crate::math::{Quat, UP, Vec3, unit};
 use crate::solve::{Aim, Constraint, Floor, Goal, Linkage, Rest, Stick};
 
 /// A sole or a palm counts as flat between these two cosines of its tilt.
@@ -54,10 +54,26 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             }
         }
     }
+    stay_inverted(setting, constraints);
     for (&bone, &patch) in &figure.surface.of_bone {
         let limb = body.limbs.iter().position(|limb| limb.upper == bone || limb.lower == Some(bone));
         let floor = || Goal::Floor(Floor { patch, heights: vec![0.0] });
         constraints.push(Constraint::new(floor(), 0..frames, strength::FLOOR, limb.map_or(Linkage::SHIFT, limb_group)));
+    }
+}
+
+/// A body that is upside down stays so. Tipping over would be the cheapest way to get a large head off the floor.
+fn stay_inverted(setting: &Setting, constraints: &mut Vec<Constraint>) {
+    let (body, poses) = (&setting.figure.rig.body, setting.poses);
+    let inverted: Vec<f32> = poses.iter().map(|pose| smoothstep(0.0, -1.0, unit(body.trunk_axis(pose)).y)).collect();
+    for (span, bone) in runs(inverted.iter().map(|&inverted| inverted > 0.0))
+        .into_iter()
+        .flat_map(|span| [body.hips, body.chest()].map(|bone| (span.clone(), bone)))
+    {
+        let rotations = span.clone().map(|frame| poses.frame(frame)[bone].rotation).collect();
+        let (aim, fade) =
+            (Goal::Aim(Aim { bone, rotations, weights: vec![Vec3::repeat(1.0)] }), inverted[span.clone()].to_vec());
+        constraints.push(Constraint { fade, ..Constraint::new(aim, span, strength::INVERTED, TRUNK) });
     }
 }
 

@@ -31,9 +31,30 @@ impl Banded {
         &mut self.entries[column * self.stride..][..self.stride]
     }
 
+    /// Adds `weight` times the product of a row with itself. The row's entries start at column `first`.
+    pub fn add_outer_product(&mut self, first: usize, row: &mut Vec<f64>, weight: f64) {
+        // Padded, so that whole vectors can be added; a column has room for that.
+        let length = row.len();
+        row.extend([0.0; 3]);
+        add_outer_product(&mut self.entries[first * self.stride..], self.stride, row, weight);
+        row.truncate(length);
+    }
+
     /// Replaces `values` with the solution, and the matrix with its factors. False if it is not positive definite.
     pub fn solve(&mut self, values: &mut [f64]) -> bool {
         factor_and_solve(&self.ends, self.stride, &mut self.entries, values)
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn add_outer_product(entries: &mut [f64], stride: usize, row: &[f64], weight: f64) {
+    for (index, column) in
+        entries.chunks_exact_mut(stride).take(row.len()).enumerate().filter(|(index, _)| row[*index] != 0.0)
+    {
+        let factor = weight * row[index];
+        for (entries, values) in column.as_chunks_mut::<4>().0.iter_mut().zip(row[index..].as_chunks::<4>().0) {
+            (0..4).for_each(|lane| entries[lane] += factor * values[lane]);
+        }
     }
 }
 

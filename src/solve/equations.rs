@@ -37,9 +37,9 @@ pub(super) struct Equations {
     moving: Vec<(Group, Vec<bool>)>,
     matrix: Banded,
     slope: Vec<f64>,
-    /// The row being gathered: a value for each column, and the columns in use.
+    /// The row being gathered: a value for each column, and then those from its first column to its last.
     row: Vec<f32>,
-    used: Vec<u32>,
+    entries: Vec<f64>,
 }
 
 impl Equations {
@@ -204,38 +204,35 @@ impl Rows for Gather<'_> {
         };
 
         let (unknowns, bones) = (&state.linkage.unknowns, state.linkage.links.len());
-        let Equations { window, columns, axes, row: values, used, slope, matrix, .. } = equations;
+        let Equations { window, columns, axes, row: values, entries, slope, matrix, .. } = equations;
+        let (mut first, mut last) = (FIXED, 0);
         for pull in pulls {
             let frame = *frame - usize::from(pull.earlier);
             if window.contains(&frame) {
                 let columns = &columns[(frame - window.start) * unknowns.len()..][..unknowns.len()];
+                let moves = |unknown: usize| {
+                    columns[unknown] != FIXED && (constraint.is_shared || unknowns[unknown].group == constraint.owner)
+                };
                 state.differentiate(
                     frame,
                     &pull,
                     &axes[(frame - window.start) * bones..][..bones],
+                    moves,
                     |unknown, derivative| {
                         let column = columns[unknown];
-                        if column != FIXED
-                            && derivative != 0.0
-                            && (constraint.is_shared || unknowns[unknown].group == constraint.owner)
-                        {
-                            used.extend((values[column as usize] == 0.0).then_some(column));
-                            values[column as usize] += derivative;
-                        }
+                        values[column as usize] += derivative;
+                        (first, last) = (first.min(column), last.max(column));
                     },
                 );
             }
         }
-        used.sort_unstable();
-        used.dedup();
-        for (position, &column) in used.iter().enumerate() {
-            let weighted = f64::from(weight) * f64::from(values[column as usize]);
-            slope[column as usize] += weighted * f64::from(error);
-            let entries = matrix.column_mut(column as usize);
-            used[position..]
-                .iter()
-                .for_each(|&other| entries[(other - column) as usize] += weighted * f64::from(values[other as usize]));
-        }
-        used.drain(..).for_each(|column| values[column as usize] = 0.0);
+        let Some(span) = values.get_mut(first as usize..=last as usize) else { return };
+        entries.clear();
+        entries.extend(span.iter_mut().map(|value| f64::from(std::mem::take(value))));
+        matrix.add_outer_product(first as usize, entries, f64::from(weight));
+        slope[first as usize..]
+            .iter_mut()
+            .zip(entries)
+            .for_each(|(slope, entry)| *slope += f64::from(weight * error) * *entry);
     }
 }

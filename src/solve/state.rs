@@ -74,19 +74,29 @@ impl<'a> State<'a> {
     }
 
     /// Reports the derivative of a pull by each unknown that it depends on, given the [`axes`](Self::axes) of the bones.
+    /// The unknowns of a bone, or of the shift, are passed over unless the first of them `is_wanted`.
     #[inline]
-    pub fn differentiate(&self, frame: usize, pull: &Pull, axes: &[[Vec3; 3]], mut report: impl FnMut(usize, f32)) {
+    pub fn differentiate(
+        &self,
+        frame: usize,
+        pull: &Pull,
+        axes: &[[Vec3; 3]],
+        is_wanted: impl Fn(usize) -> bool,
+        mut report: impl FnMut(usize, f32),
+    ) {
         let pose = self.poses.frame(frame);
         let mut next = Some(pull.bone);
         while let Some(bone) = next {
             let link = &self.linkage.links[bone];
-            if let Some(freedom) = &link.freedom {
+            if let Some(freedom) = link.freedom.as_ref().filter(|freedom| is_wanted(freedom.first)) {
                 let torque = pull.torque + (pose[pull.bone].translation - pose[bone].translation).cross(&pull.force);
                 (0..freedom.axes.count()).for_each(|axis| report(freedom.first + axis, axes[bone][axis].dot(&torque)));
             }
             next = link.parent;
         }
-        (0..3).for_each(|axis| report(axis, pull.force[axis] * REACH));
+        if is_wanted(0) {
+            (0..3).for_each(|axis| report(axis, pull.force[axis] * REACH));
+        }
     }
 }
 

@@ -95,9 +95,13 @@ fn check_derivatives(goal: Goal) {
             let derivative = |(_, pulls): &(f32, Vec<Pull>)| {
                 let mut sum = 0.0;
                 for pull in pulls.iter().filter(|pull| pull.earlier == (frame == 0)) {
-                    state.differentiate(frame, pull, &axes, |other, value| {
-                        sum += if other == unknown { value } else { 0.0 }
-                    });
+                    state.differentiate(
+                        frame,
+                        pull,
+                        &axes,
+                        |_| true,
+                        |other, value| sum += if other == unknown { value } else { 0.0 },
+                    );
                 }
                 sum
             };
