@@ -4,19 +4,16 @@ use super::freedoms::limb_group;
 use super::{Setting, strength};
 use crate::anatomy::{LimbKind, Part};
 use crate::math::Vec3;
-use crate::math::signal::{percentile, spread};
+use crate::math::signal::{percentile, smoothstep, spread};
 use crate::solve::{Constraint, Goal, Outside, Scene, Strength};
 
-/// A hand and a forearm press this far into the flesh of a body, and two shoes' hulls into each other, in metres.
-const HAND_OVERLAP: f32 = 0.003;
-const FOREARM_OVERLAP: f32 = 0.02;
-const FEET_OVERLAP: f32 = 0.01;
-
-/// A body that the take's limbs reach deep into is a fat or a padded one, and holding them wholly out would splay
-/// them. It yields by this share of the depth beyond the first length, up to the second, in metres.
-const YIELD: f32 = 0.4;
-const FIRM_DEPTH: f32 = 0.04;
-const MOST_YIELD: f32 = 0.033;
+/// How far a part may press into what it meets, in metres: always, and at most. A body that the take's limbs reach
+/// deep into is a fat or a padded one, and holding them wholly out of it would splay them.
+const HAND_OVERLAP: (f32, f32) = (0.003, 0.036);
+const FOREARM_OVERLAP: (f32, f32) = (0.005, 0.06);
+const FEET_OVERLAP: (f32, f32) = (0.01, 0.04);
+/// The most is allowed once the plain transfer goes as deep as the second of these, in metres.
+const YIELDING: (f32, f32) = (0.025, 0.13);
 /// That depth is judged from this many frames.
 const SAMPLES: usize = 24;
 
@@ -29,13 +26,13 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
         Scene { patches: &surface.patches, solids: &surface.solids },
         Scene { patches: setting.patches, solids: &surface.solids },
     );
-    let mut keep_out = |limb: usize, patch: usize, solid: usize, overlap: f32, strength: Strength| {
+    let mut keep_out = |limb: usize, patch: usize, solid: usize, (least, most): (f32, f32), strength: Strength| {
         let nearest = Outside { patch, solid, overlap: 0.0, escape: Vec3::zeros() };
         let depth = |scene, pose, frame| nearest.gap(scene, pose, frame).map_or(0.0, |gap| -gap);
         let depths = spread(poses.frames(), SAMPLES).map(|frame| depth(&moving, poses.frame(frame), frame));
-        let yielded = (YIELD * (percentile(depths, 0.9).unwrap_or(0.0) - FIRM_DEPTH)).clamp(0.0, MOST_YIELD);
+        let yielded = (most - least) * smoothstep(YIELDING.0, YIELDING.1, percentile(depths, 0.9).unwrap_or(0.0));
         // Whatever overlap the character was modelled with is allowed.
-        let overlap = (overlap + yielded).max(depth(&modelled, &rig.rest, 0));
+        let overlap = (least + yielded).max(depth(&modelled, &rig.rest, 0));
 
         let side = rig.body.limbs[limb].side;
         let is_far_thigh =

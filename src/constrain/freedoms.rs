@@ -18,6 +18,9 @@ const LIMB_STIFFNESS: f32 = 0.1;
 /// A group starts to move this long before it is needed, in seconds.
 const LEAD_IN: f32 = 0.5;
 
+/// A flight starts this long after a contact and ends this long before one, in seconds: room for a larger foot's push.
+const PUSH_OFF: f32 = 0.07;
+
 /// The hips' turn, the spine and the neck.
 pub(super) const TRUNK: Group = Group(1);
 
@@ -73,8 +76,14 @@ pub(super) fn passes(setting: &Setting) -> Vec<Pass> {
             .map(|(frame, pose)| patch.centre_in(pose).y < patch.radius && patch.lowest(pose, frame, UP) < 0.0);
         on_the_floor.extend(runs(sinks));
     }
-    let mut carriers =
-        Pass { moving: [(Linkage::SHIFT, all.clone())].into_iter().chain(during(TRUNK, on_the_floor)).collect() };
+    let mut airborne = vec![true; poses.frames()];
+    supports
+        .iter()
+        .for_each(|contact| airborne[widened(&contact.frames, poses.frames_in(PUSH_OFF), poses.frames())].fill(false));
+    let mut carriers = Pass {
+        moving: [(Linkage::SHIFT, all.clone())].into_iter().chain(during(TRUNK, on_the_floor)).collect(),
+        airborne,
+    };
     let (mut joined, mut alone) = (Pass::default(), Vec::new());
     for (index, limb) in body.limbs.iter().enumerate() {
         let group = limb_group(index);
@@ -94,7 +103,7 @@ pub(super) fn passes(setting: &Setting) -> Vec<Pass> {
                 .into_iter()
                 .flat_map(|group| during(group, meetings.clone().map(|touch| touch.frames()).collect())),
         );
-        alone.push(Pass { moving: vec![(group, all.clone())] });
+        alone.push(Pass { moving: vec![(group, all.clone())], ..Pass::default() });
     }
     [carriers].into_iter().chain(alone).chain([joined]).collect()
 }

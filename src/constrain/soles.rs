@@ -14,8 +14,9 @@ use crate::poses::Poses;
 const SOLE_TILT: (f32, f32) = (0.07, 0.33);
 const SLOPE_TILT: (f32, f32) = (0.06, 0.2);
 const PALM_TILT: (f32, f32) = (0.45, 0.95);
-/// The levelling fades in and out over this long, in seconds.
+/// The levelling fades in and out over this long, in seconds. Toes straighten more slowly, or they would dig in.
 const FADE: f32 = 0.07;
+const TOE_FADE: f32 = 0.17;
 /// Toes bend back to lie on the floor by up to this, in radians. A foot that points down more than this is on its
 /// tips, or on its instep.
 const TOE_BEND: f32 = 0.8;
@@ -48,14 +49,17 @@ pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Conta
             }
         }
         let swivels = swivels(own().filter(|contact| contact.stuck), end, poses);
-        let changes = smoothed(&planted, fade).into_iter().zip(smoothed(&tilts, fade)).zip(smoothed(&swivels, fade));
+        let changes = smoothed(&planted, poses.frames_in(TOE_FADE))
+            .into_iter()
+            .zip(smoothed(&tilts, fade))
+            .zip(smoothed(&swivels, fade));
         for (pose, ((planted, tilt), swivel)) in poses.iter_mut().zip(changes) {
             let turn = about(UP, -swivel) * Quat::from_scaled_axis(-tilt);
             limb.extremity().for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
             if let Some(toes) = limb.toes.filter(|_| planted > 0.0) {
                 let foot = pose[end].rotation;
                 pose[toes].rotation =
-                    blend(pose[toes].rotation, on_the_floor(foot), (1.5 * planted).min(1.0) * is_on_ball(foot));
+                    blend(pose[toes].rotation, on_the_floor(foot), smoothstep(0.0, 0.5, planted) * is_on_ball(foot));
             }
         }
     }

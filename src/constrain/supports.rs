@@ -4,15 +4,16 @@ use super::freedoms::{TRUNK, limb_group, owner};
 use super::{Setting, strength};
 use crate::anatomy::{LimbKind, Part};
 use crate::contact::Contact;
+use crate::math::rotation::blend;
 use crate::math::signal::{runs, smoothstep};
-use crate::math::{Quat, UP, Vec3, unit};
+use crate::math::{Quat, Rigid, UP, Vec3, unit};
 use crate::solve::{Aim, Constraint, Floor, Goal, Linkage, Rest, Stick};
 
 /// A sole or a palm counts as flat between these two cosines of its tilt.
 const FLAT: (f32, f32) = (0.99, 0.9995);
 
-/// A swinging foot clears the ground by this at each key, in metres, because it dips between them.
-const SWING_CLEARANCE: f32 = 0.004;
+/// A swinging foot clears the ground by at least this at each key, in metres; higher up, its dips do not matter.
+const SWING_CLEARANCE: (f32, f32) = (0.003, 0.05);
 
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
     let (figure, frames) = (setting.figure, setting.poses.frames());
@@ -44,7 +45,9 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
                     .filter(|contact| contact.frames.end == span.start || contact.frames.start == span.end);
                 let heights: Vec<f32> = beside.map(|contact| contact.height * scale).collect();
                 let height = if let [before, after] = heights[..] { before.min(after) } else { 0.0 };
-                let heights = vec![height + if body.is_foot(part) { SWING_CLEARANCE } else { 0.0 }];
+                let clearance =
+                    |frame| if body.is_foot(part) { swing_clearance(setting, limb, patch, frame) } else { 0.0 };
+                let heights = span.clone().map(|frame| height + clearance(frame)).collect();
                 constraints.push(Constraint::new(
                     Goal::Floor(Floor { patch, heights }),
                     span,
@@ -60,6 +63,29 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
         let floor = || Goal::Floor(Floor { patch, heights: vec![0.0] });
         constraints.push(Constraint::new(floor(), 0..frames, strength::FLOOR, limb.map_or(Linkage::SHIFT, limb_group)));
     }
+}
+
+/// A foot that turns fast dips between its keys, so a key near the ground must be higher by as much.
+fn swing_clearance(setting: &Setting, limb: usize, patch: usize, frame: usize) -> f32 {
+    let (rig, poses, patch) = (&setting.figure.rig, setting.poses, &setting.patches[patch]);
+    let lowest = |pose: &[Rigid]| patch.lowest(pose, frame, UP);
+    let here = poses.frame(frame);
+    if lowest(here) > SWING_CLEARANCE.1 {
+        return SWING_CLEARANCE.0;
+    }
+    let dip = |other: usize| {
+        let (there, mut between) = (poses.frame(other), here[..rig.main_bones()].to_vec());
+        for (index, (_, bone)) in rig.body.limbs[limb].segments().enumerate() {
+            let on_parent = rig.bones[bone]
+                .parent
+                .filter(|_| index > 0)
+                .map(|parent| between[parent].point(rig.bones[bone].offset));
+            let place = on_parent.unwrap_or(here[bone].translation.lerp(&there[bone].translation, 0.5));
+            between[bone] = Rigid::new(place, blend(here[bone].rotation, there[bone].rotation, 0.5));
+        }
+        lowest(here) + lowest(there) - 2.0 * lowest(&between)
+    };
+    SWING_CLEARANCE.0.max(dip(frame.saturating_sub(1))).max(dip((frame + 1).min(poses.frames() - 1)))
 }
 
 /// A body that is upside down stays so. Tipping over would be the cheapest way to get a large head off the floor.

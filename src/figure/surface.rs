@@ -27,7 +27,7 @@ pub(crate) struct Surface {
     pub of_part: BTreeMap<Part, usize>,
     /// The patch of each trunk bone, clavicle and long bone that has skin.
     pub of_bone: BTreeMap<usize, usize>,
-    /// The outer part of each limb's lower bone as a capsule, by the limb's index.
+    /// Each limb's lower bone as a capsule, by the limb's index.
     pub shaft_of_limb: BTreeMap<usize, usize>,
     /// Each hand without its fingers, by the limb's index.
     pub palm_of_limb: BTreeMap<usize, usize>,
@@ -165,7 +165,7 @@ fn shaft(rig: &Rig, bone: usize, tip: Vec3, flesh: &[&Vertex]) -> Option<Patch> 
     let start = rig.rest[bone].translation;
     let radius =
         median(flesh.iter().map(|vertex| (vertex.place - nearest_on_segment(vertex.place, start, tip).0).norm()))?;
-    let along = |point: usize| JOINT_REACH + (1.0 - JOINT_REACH) * point as f32 / POINTS as f32;
+    let along = |point: usize| (point + 1) as f32 / POINTS as f32;
     let core: Vec<Vec3> =
         (0..POINTS).map(|point| rig.rest[bone].inverse().point(start.lerp(&tip, along(point)))).collect();
     Some(Patch::rigid(bone, &core, radius))

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Pass;
 use super::constraint::{Constraint, Scene};
-use super::linkage::Group;
+use super::linkage::{Group, Linkage, Unknown};
 use super::row::{Demand, Pull, Row, Rows};
 use super::state::State;
 use crate::math::Vec3;
@@ -13,6 +13,8 @@ use crate::math::banded::Banded;
 /// The costs of the displacement's speed and acceleration, per frame at 30 Hz, beside an unknown's stiffness.
 const SPEED_COST: f64 = 1.0;
 const ACCELERATION_COST: f64 = 50.0;
+/// Nothing can push a body that is in the air, so there the shift's acceleration costs this many times more.
+const BALLISTIC: f64 = 10.0;
 pub(super) const REFERENCE_RATE: f32 = 30.0;
 /// No unknown changes by more than this in one step: the equations only hold for small turns.
 const LONGEST_STEP: f64 = 0.45;
@@ -84,7 +86,7 @@ impl Equations {
         self.slope.resize(count.start as usize, 0.0);
         self.row.resize(self.slope.len(), 0.0);
         self.shape_matrix(unknowns.len());
-        self.add_smoothness(state);
+        self.add_smoothness(state, pass);
     }
 
     /// A column reaches to the end of the next frame, and to its own unknown in the frame after that.
@@ -110,22 +112,18 @@ impl Equations {
         }));
     }
 
-    fn add_smoothness(&mut self, state: &State) {
+    fn add_smoothness(&mut self, state: &State, pass: &Pass) {
         let (unknowns, frames) = (&state.linkage.unknowns, state.poses.frames());
         let squared_rate = f64::from(state.poses.rate / REFERENCE_RATE).powi(2);
-        let differences: [(&[f64], f64); 2] =
-            [(&[-1.0, 1.0], SPEED_COST * squared_rate), (&[1.0, -2.0, 1.0], ACCELERATION_COST * squared_rate.powi(2))];
         for (frame, columns) in self.window.clone().zip(self.columns.chunks_exact(unknowns.len())) {
-            // This frame's row of the cost's matrix, from two frames before to two after.
-            let mut stencil = [0.0; 5];
-            for (taps, cost) in differences {
-                for own in (0..taps.len()).filter(|&own| own <= frame && frame - own + taps.len() <= frames) {
-                    taps.iter().enumerate().for_each(|(other, tap)| stencil[2 + other - own] += cost * taps[own] * tap);
-                }
-            }
+            let in_flight = |middle: usize| if pass.airborne.get(middle) == Some(&true) { BALLISTIC } else { 1.0 };
+            let (turning, shifting) =
+                (stencil(frame, frames, squared_rate, |_| 1.0), stencil(frame, frames, squared_rate, in_flight));
             let nearby = [0, 1, 2, 3, 4].map(|step| state.at((frame + step).saturating_sub(2).min(frames - 1)));
             for (unknown, &column) in columns.iter().enumerate().filter(|(_, column)| **column != FIXED) {
-                let stiffness = f64::from(unknowns[unknown].stiffness);
+                let Unknown { group, stiffness } = unknowns[unknown];
+                let (stencil, stiffness) =
+                    (if group == Linkage::SHIFT { &shifting } else { &turning }, f64::from(stiffness));
                 let bending: f64 =
                     stencil.iter().zip(nearby).map(|(weight, values)| weight * f64::from(values[unknown])).sum();
                 self.slope[column as usize] = bending + stiffness * f64::from(nearby[2][unknown]);
@@ -179,6 +177,21 @@ impl Equations {
         let width = self.columns.len() / self.window.len();
         self.window.clone().zip(self.columns.chunks_exact(width)).map(take).collect()
     }
+}
+
+/// A frame's row of the matrix of the smoothness cost, from two frames before it to two after. The acceleration at
+/// each frame costs `factor` times the usual.
+fn stencil(frame: usize, frames: usize, squared_rate: f64, factor: impl Fn(usize) -> f64) -> [f64; 5] {
+    let mut stencil = [0.0; 5];
+    let mut add = |taps: &[f64], cost: &dyn Fn(usize) -> f64| {
+        for own in (0..taps.len()).filter(|&own| own <= frame && frame - own + taps.len() <= frames) {
+            let weight = cost(frame - own + 1) * taps[own];
+            taps.iter().enumerate().for_each(|(other, tap)| stencil[2 + other - own] += weight * tap);
+        }
+    };
+    add(&[-1.0, 1.0], &|_| SPEED_COST * squared_rate);
+    add(&[1.0, -2.0, 1.0], &|middle| ACCELERATION_COST * squared_rate.powi(2) * factor(middle));
+    stencil
 }
 
 fn moving_frames(moving: &[(Group, Vec<bool>)], group: Group) -> &[bool] {

@@ -40,6 +40,8 @@ const OVERLAP: usize = 48;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Pass {
     pub moving: Vec<(Group, Range<usize>)>,
+    /// Whether the body is in flight in each frame; or empty.
+    pub airborne: Vec<bool>,
 }
 
 /// Displaces the first bones of `poses`, those of the linkage, to meet the constraints as nearly as they can be met.

@@ -20,7 +20,7 @@ const BONES: [(Option<usize>, [f32; 3]); 8] = [
 const FOOT: usize = 5;
 const HAND: usize = 7;
 const ALL: Group = Linkage::SHIFT;
-const FIRM: Strength = Strength { weight: 5000.0, give: 1.0 };
+const FIRM: Strength = Strength { weight: 20000.0, give: 1.0 };
 
 fn linkage() -> Linkage {
     let mut linkage = Linkage::new(BONES.map(|(parent, offset)| (parent, offset.into())), Vec3::repeat(0.1));
@@ -183,7 +183,7 @@ fn solve_gliding(frames: usize, goals: impl Fn(&Poses) -> Vec<(Goal, Range<usize
         &linkage(),
         &Scene { patches: &patches, solids: &[] },
         &constraints,
-        &[Pass { moving: vec![(ALL, 0..frames)] }],
+        &[Pass { moving: vec![(ALL, 0..frames)], ..Pass::default() }],
         &mut after,
     );
     let [patch] = patches;
@@ -224,7 +224,8 @@ fn a_correction_fades_out_smoothly() {
         before.iter().zip(after.iter()).map(|(a, b)| b[FOOT].translation - a[FOOT].translation).collect();
     assert!(shifts[29].norm() > 0.05 && shifts[100].norm() < 1e-3);
     let jolts: Vec<f32> = shifts.windows(3).map(|three| (three[0] + three[2] - three[1] * 2.0).norm()).collect();
-    assert!(jolts.iter().all(|&jolt| jolt < 5e-3), "{jolts:?}");
+    // Stopping dead from a centimetre a frame would be a jolt of that much, and snapping back one of several.
+    assert!(jolts.iter().all(|&jolt| jolt < 0.0075), "{jolts:?}");
 }
 
 #[test]

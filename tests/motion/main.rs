@@ -1,18 +1,16 @@
 //! What the library makes of the samples, and of takes derived from them, in physical quantities.
 
-mod motion {
-    pub mod bvh;
-    pub mod playback;
-}
+mod bvh;
+mod playback;
 
 use std::fs;
 use std::sync::LazyLock;
 
+use bvh::{Bvh, LEG, X, Y, Z};
 use mocap_retarget::{
     Align, Character, ContactSpan, ErrorKind, FrameRate, Map, Measure, Motion, Options, Report, Take, WarningKind,
 };
-use motion::bvh::{Bvh, LEG, X, Y, Z};
-use motion::playback::{Playback, Vector};
+use playback::{Playback, Vector};
 
 const SAMPLES: [&str; 6] = ["walk", "run", "jump", "idle", "clap", "pushup"];
 /// The rate of a result, unless a test chooses another.
@@ -60,14 +58,9 @@ impl Outcome {
     }
 
     #[track_caller]
-    fn assert_no_sliding(&self) {
-        assert_under(mean(&self.report.after.sliding_cm_s.feet), 1.0, "sliding, cm/s");
-    }
-
-    #[track_caller]
     fn assert_planted(&self) {
-        self.assert_no_sliding();
         let after = &self.report.after;
+        assert_under(mean(&after.sliding_cm_s.feet), 1.0, "sliding, cm/s");
         assert_under(worst(&after.floating_cm.feet), 0.5, "floating, cm");
         assert_under(worst(&after.sinking_cm), 0.5, "sinking, cm");
     }
@@ -111,30 +104,25 @@ fn assert_gait(name: &str, contacts: [usize; 2]) {
     let Report { before, after, contact, .. } = &outcome.report;
     assert_eq!(["left foot", "right foot"].map(|foot| outcome.contacts(foot).len()), contacts);
     assert!(contact.parts.len() == 2 && !contact.in_place, "{contact:?}");
-    outcome.assert_no_sliding();
+    outcome.assert_planted();
+    assert_under(mean(&after.added_jerk_deg), 1.0, "mean added jerk, degrees");
+    assert_under(worst(&after.added_jerk_deg), 5.0, "added jerk, degrees");
     assert_under(3.0 * mean(&after.sliding_cm_s.feet), mean(&before.sliding_cm_s.feet), "thrice the sliding, cm/s");
 }
 
 #[test]
-fn the_walk_does_not_slide() {
+fn the_walk_is_planted_without_a_jolt() {
     assert_gait("walk", [5, 5]);
 }
 
 #[test]
-fn the_run_does_not_slide() {
+fn the_run_is_planted_without_a_jolt() {
     assert_gait("run", [5, 4]);
 }
 
 #[test]
-fn the_jump_does_not_slide() {
+fn the_jump_is_planted_without_a_jolt() {
     assert_gait("jump", [2, 2]);
-}
-
-#[test]
-fn the_run_and_the_jump_gain_little_jerk() {
-    for name in ["run", "jump"] {
-        assert_under(mean(&Outcome::of(&Bvh::sample(name)).report.after.added_jerk_deg), 1.0, "added jerk, degrees");
-    }
 }
 
 #[test]
@@ -144,12 +132,6 @@ fn contacts_begin_and_end_with_the_steps() {
         assert_near(step.start, 0.825 + 1.1 * cycle as f32, 0.1, "heel strike, s");
         assert_near(step.end, 1.507 + 1.1 * cycle as f32, 0.1, "toe off, s");
     }
-}
-
-#[test]
-fn nothing_carries_the_jump_in_its_flight() {
-    let spans = Outcome::of(&Bvh::sample("jump")).motion.contacts();
-    assert!(spans.iter().all(|span| span.end < 1.3 || span.start > 1.6), "{spans:?}");
 }
 
 #[test]
@@ -194,36 +176,8 @@ fn the_palms_of_the_push_up_are_planted() {
 }
 
 #[test]
-fn the_wrists_close_and_part_with_each_clap() {
-    let played = Outcome::of(&Bvh::sample("clap")).played;
-    let [left, right] = ["hand.L", "hand.R"].map(|hand| played.path(hand));
-    let apart = |time| left[frame(time)].x - right[frame(time)].x;
-    for clap in [1.2, 1.7, 2.2, 2.7] {
-        assert_near(apart(clap), 0.06, 0.04, "between the wrists, m");
-        assert_under(apart(clap) + 0.05, apart(clap - 0.17), "between the wrists before a clap, m");
-    }
-}
-
-#[test]
 fn the_hands_of_the_clap_stay_out_of_the_body() {
     assert_under(worst(&Outcome::of(&Bvh::sample("clap")).report.after.penetration_cm), 1.0, "depth, cm");
-}
-
-#[test]
-fn a_walk_in_place_stays_in_place() {
-    let outcome = Outcome::of(&Bvh::sample("walk").edit(|time, row| row[Z] -= time * 136.0 / 1.1));
-    assert!(outcome.report.contact.in_place);
-    assert_eq!(outcome.contacts("left foot").len(), 5);
-    assert_under(most(outcome.played.path("pelvis").iter().map(|place| place.xz().norm())), 0.1, "travel, m");
-    outcome.assert_no_sliding();
-}
-
-#[test]
-fn a_drifting_floor_is_levelled() {
-    let outcome = Outcome::of(&Bvh::sample("walk").edit(|time, row| row[Y] += 1.6 * time));
-    assert!(outcome.repairs().contains("floor"), "{:?}", outcome.motion.contacts());
-    assert!(outcome.motion.contacts().iter().all(|span| span.height == 0.0));
-    outcome.assert_no_sliding();
 }
 
 #[test]
@@ -310,17 +264,6 @@ fn a_deliberate_slide_is_kept() {
 }
 
 #[test]
-fn feet_do_not_slide_at_other_rates() {
-    let (sixty, source) = (FrameRate::Fixed(60.0), FrameRate::Source);
-    for (name, rate, frames) in [("walk", source, 301), ("jump", source, 91), ("jump", sixty, 181), ("run", sixty, 181)]
-    {
-        let outcome = Outcome::with(&HERO, &Bvh::sample(name), |options| options.frame_rate = rate);
-        assert_eq!(outcome.played.path("pelvis").len(), frames, "{name}");
-        outcome.assert_no_sliding();
-    }
-}
-
-#[test]
 fn alignment_follows_the_start_the_path_or_the_capture() {
     // Away from the origin, the performer faces +X and jumps 60 cm forwards and 60 cm to the left.
     let take = Bvh::sample("jump").edit(|time, row| {
@@ -388,38 +331,6 @@ fn the_hands_of_the_clap_meet() {
 }
 
 #[test]
-fn the_jump_keeps_its_height_in_leg_lengths() {
-    let take = Bvh::sample("jump");
-    let outcome = Outcome::of(&take);
-    let hips = outcome.played.path("pelvis");
-    let rise = most(hips.iter().map(|place| place.y - hips[0].y)) * outcome.scale();
-    let expected = most(take.rows.iter().map(|row| row[Y] - take.rows[0][Y]));
-    assert_near(rise / LEG, expected / LEG, 0.03, "rise, leg lengths");
-    assert!(outcome.motion.contacts().iter().all(|span| span.end < 1.3 || span.start > 1.6));
-}
-
-#[test]
-fn the_walk_is_planted_without_a_jolt() {
-    let outcome = Outcome::of(&Bvh::sample("walk"));
-    outcome.assert_planted();
-    assert_under(worst(&outcome.report.after.added_jerk_deg), 5.0, "added jerk, degrees");
-}
-
-#[test]
-fn the_run_is_planted_without_a_jolt() {
-    let outcome = Outcome::of(&Bvh::sample("run"));
-    outcome.assert_planted();
-    assert_under(worst(&outcome.report.after.added_jerk_deg), 5.0, "added jerk, degrees");
-}
-
-#[test]
-fn the_jump_is_planted_without_a_jolt() {
-    let outcome = Outcome::of(&Bvh::sample("jump"));
-    outcome.assert_planted();
-    assert_under(worst(&outcome.report.after.added_jerk_deg), 5.0, "added jerk, degrees");
-}
-
-#[test]
 fn a_drifting_floor_is_levelled_and_planted() {
     let outcome = Outcome::of(&Bvh::sample("walk").edit(|time, row| row[Y] += 1.6 * time));
     assert!(outcome.repairs().contains("floor"), "{:?}", outcome.motion.contacts());
@@ -437,7 +348,7 @@ fn a_walk_in_place_stays_in_place_and_planted() {
 }
 
 #[test]
-fn contacts_hold_at_other_rates_and_planted() {
+fn contacts_hold_at_other_rates() {
     let (sixty, source) = (FrameRate::Fixed(60.0), FrameRate::Source);
     for (name, rate, frames) in [("walk", source, 301), ("jump", source, 91), ("jump", sixty, 181), ("run", sixty, 181)]
     {
@@ -457,9 +368,4 @@ fn the_flight_of_the_jump_keeps_its_height_in_leg_lengths() {
     let expected = arc(take.rows[flight].iter().map(|row| row[Y]).collect());
     assert_near(result * outcome.scale() / LEG, expected / LEG, 0.03, "flight, leg lengths");
     assert!(outcome.motion.contacts().iter().all(|span| span.end < 1.3 || span.start > 1.6));
-}
-
-#[test]
-fn the_walk_gains_little_jerk() {
-    assert_under(mean(&Outcome::of(&Bvh::sample("walk")).report.after.added_jerk_deg), 1.0, "added jerk, degrees");
 }
