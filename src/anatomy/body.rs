@@ -1,6 +1,7 @@
 //! A body plan: a trunk, and limbs that hang from it.
 
 use super::role::{Digit, LimbKind, Role, Segment, Side};
+use crate::math::signal::mean;
 use crate::math::{LEFT, Rigid, UP, Vec3, centroid};
 
 /// Which index is which part. The indices are a skeleton's joints, or, in a [`Rig`](super::Rig), its bones.
@@ -177,7 +178,7 @@ impl Body {
 
     /// The mean length of the legs, from socket to ankle.
     pub fn leg_length(&self, pose: &[Rigid]) -> f32 {
-        crate::math::signal::mean(self.limbs_of(LimbKind::Leg).map(|leg| leg.length_in(pose)))
+        mean(self.limbs_of(LimbKind::Leg).map(|leg| leg.length_in(pose)))
     }
 
     /// Every index that has a role. A long spine or neck has more bones than there are roles.

@@ -1,7 +1,7 @@
 //! What is known about a skeleton before anything is known about its anatomy.
 
 use crate::math::signal::{mean, percentile};
-use crate::math::{Rigid, Vec3, centroid};
+use crate::math::{Rigid, Vec3, best_by, centroid};
 use crate::skeleton::Skeleton;
 
 /// Joints closer than this share of the body's size are at one place.
@@ -201,7 +201,7 @@ impl<'a> Evidence<'a> {
     /// Where a bone ends, in its space: at the far end of its skin, or else at its farthest child.
     pub fn bone_end(&self, joint: usize) -> Option<Vec3> {
         let children = self.children[joint].iter().filter(|&&child| self.marks[child] && !self.coincide(joint, child));
-        let child = || crate::math::best_by(children.map(|&child| self.seen_from(joint, child)), Vec3::norm);
+        let child = || best_by(children.map(|&child| self.seen_from(joint, child)), Vec3::norm);
         self.far_end(joint).or_else(child)
     }
 }

@@ -8,7 +8,7 @@ use super::body::{Body, Limb};
 use super::evidence::Evidence;
 use super::role::{Digit, LimbKind};
 use crate::math::rotation::{self, about, aligning, arc, blend};
-use crate::math::signal::{percentile, smoothstep};
+use crate::math::signal::{mean, percentile, smoothstep};
 use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, angle_between, centroid, nearest_axis, reject, unit};
 
 /// A knee or elbow shows its hinge once it is bent this far, in radians; less may be the shape of the bones.
@@ -51,7 +51,7 @@ pub(crate) fn asymmetry(body: &Body, pose: &[Rigid]) -> f32 {
         let [a, b] = [&pair[0], &pair[1]].map(|limb| limb.points_in(pose));
         [0, 1, 2].map(|index| (mirrored(a[index]) - b[index]).norm())
     });
-    crate::math::signal::mean(gaps) / body.leg_length(pose)
+    mean(gaps) / body.leg_length(pose)
 }
 
 /// The anatomical frame of every joint in its own space; the identity for joints with no role.

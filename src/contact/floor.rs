@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::probe::Probe;
 use crate::math::Vec3;
-use crate::math::signal::{interpolated, median, percentile, runs, smoothed, widened};
+use crate::math::signal::{interpolated, median, percentile, runs, smoothed, spread, widened};
 use crate::performance::Performance;
 
 /// A still foot carries the body if no other part is more than this far below it, in metres,
@@ -18,6 +18,8 @@ const LOWEST_STEP: f32 = 0.11;
 const GENTLEST_SLOPE: f32 = 0.05;
 /// Ground has one height at one place: stands this close together differ by less than half a step.
 const SAME_PLACE: f32 = 0.2;
+/// Only this many stands are compared with each other, which bounds the work on long takes.
+const MOST_STANDS: usize = 400;
 /// A floor drifts no faster than this, in m/s, and is smoothed over this long, in seconds. What is faster is a hop.
 const FASTEST_DRIFT: f32 = 0.06;
 const DRIFT_WINDOW: f32 = 0.4;
@@ -120,7 +122,7 @@ fn slow_down(levels: &mut [f32], step: f32) {
 }
 
 fn is_terrain(stands: &[Stand]) -> bool {
-    let some: Vec<&Stand> = crate::math::signal::spread(stands.len(), 400).map(|index| &stands[index]).collect();
+    let some: Vec<&Stand> = spread(stands.len(), MOST_STANDS).map(|index| &stands[index]).collect();
     let pairs = some.iter().enumerate().flat_map(|(index, a)| {
         some[..index].iter().map(move |b| ((a.place - b.place).norm(), (a.height - b.height).abs()))
     });

@@ -2,7 +2,7 @@
 
 use crate::anatomy::{Limb, LimbKind, Part, standard};
 use crate::math::signal::{percentile, smoothed};
-use crate::math::{FORWARD, UP, Vec3, horizontal};
+use crate::math::{FORWARD, UP, Vec3, best_by, horizontal};
 use crate::performance::Performance;
 use crate::poses::velocities;
 
@@ -49,7 +49,7 @@ impl Probe {
     }
 
     pub fn velocity(&self, frame: usize) -> Vec3 {
-        crate::math::best_by(&self.points, |point| point.radius - point.path[frame].y)
+        best_by(&self.points, |point| point.radius - point.path[frame].y)
             .map_or(Vec3::zeros(), |point| point.velocities[frame])
     }
 

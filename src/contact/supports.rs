@@ -34,54 +34,75 @@ const SHORTEST_PERCH: f32 = 0.4;
 /// A moving part slides if it stays this low, in metres: a foot beside another support, or any part alone.
 const DRAGGING: f32 = 0.008;
 const SKIDDING: f32 = 0.03;
+/// A raised foot beside another support stands on something if its sole is level to this cosine, and it moves by less
+/// than this share of what counts as still. Nobody holds a foot in the air so.
+const LEVEL_SOLE: f32 = 0.96;
+const DEAD_STILL: f32 = 0.25;
+/// The thighs of someone who sits are less steep than this sine.
+const LEVEL_THIGH: f32 = 0.5;
 /// Hips this far from above the feet are not balanced on them, in metres.
 const SITTING_BACK: f32 = 0.24;
 
+/// The surest contacts come first, and the later kinds fill in where those leave the body unexplained.
 pub(super) fn find(performance: &Performance, probes: &[Probe], is_terrain: bool) -> Vec<Contact> {
-    let (body, poses) = (&performance.rig.body, &performance.poses);
-    let mut contacts = Vec::new();
-    for probe in probes {
-        let (reach, shortest) = match probe.part {
-            part if body.is_foot(part) => (if is_terrain { f32::MAX } else { FOOT_REACH }, SHORTEST_STEP),
-            Part::End(_) => (HAND_REACH, SHORTEST_STEP),
-            Part::Middle(_) => (MIDDLE_REACH, SHORTEST_REST),
-            _ => (TRUNK_REACH, SHORTEST_REST),
-        };
-        // Feet are captured badly, and rest on heel or side, while the body lies.
-        let is_lying =
-            |frame: usize| body.is_foot(probe.part) && poses.frame(frame)[body.hips].translation.y < LYING_HIPS;
-        let stays = stays(performance, probe, shortest, |frame| {
-            probe.heights[frame] < reach || is_lying(frame) && probe.heights[frame] < LYING_FOOT_REACH
-        });
-        contacts.extend(stays.map(|frames| {
-            stuck(probe, frames, if is_terrain && body.is_foot(probe.part) { SAME_LEVEL } else { f32::MAX })
-        }));
-    }
-
-    let carried = carried_frames(&contacts, poses.frames());
-    for probe in probes {
-        let is_free = free_frames(&contacts, probe.part, poses.frames());
-        let perches = stays(performance, probe, SHORTEST_PERCH, |frame| {
-            is_free[frame] && is_perched(performance, probe, frame, carried[frame])
-        });
-        contacts.extend(perches.map(|frames| stuck(probe, frames, 0.0)).collect::<Vec<_>>());
-    }
-
-    let carried = carried_frames(&contacts, poses.frames());
-    for probe in probes {
-        let is_free = free_frames(&contacts, probe.part, poses.frames());
-        let is_trunk = matches!(probe.part, Part::Seat | Part::Back);
-        for (low, shortest, alone) in [(SKIDDING, SHORTEST_REST, !is_trunk), (DRAGGING, SHORTEST_PERCH, false)] {
-            let slides = (0..poses.frames())
-                .map(|frame| is_free[frame] && probe.heights[frame] < low && (is_trunk || carried[frame] != alone));
-            let slides = runs(slides)
-                .into_iter()
-                .filter(|run| run.len() >= poses.frames_in(shortest) && (alone || is_trunk == (low == SKIDDING)));
-            contacts.extend(slides.map(|frames| Contact { part: probe.part, frames, height: 0.0, stuck: false }));
+    let frames = performance.poses.frames();
+    let mut contacts: Vec<Contact> =
+        probes.iter().flat_map(|probe| on_ground(performance, probe, is_terrain)).collect();
+    for kind in [perches, slides] {
+        let carried = carried_frames(&contacts, frames);
+        for probe in probes {
+            let held = carried_frames(contacts.iter().filter(|contact| contact.part == probe.part), frames);
+            contacts.extend(kind(performance, probe, &held, &carried));
         }
     }
     contacts.sort_by_key(|contact| (contact.part, contact.frames.start));
     contacts
+}
+
+/// When a part is still on the floor, or a foot on terrain.
+fn on_ground(performance: &Performance, probe: &Probe, is_terrain: bool) -> Vec<Contact> {
+    let (body, poses) = (&performance.rig.body, &performance.poses);
+    if body.is_foot(probe.part) && is_terrain {
+        return stays(performance, probe, SHORTEST_STEP, |_| true)
+            .map(|frames| stuck(probe, frames, SAME_LEVEL))
+            .collect();
+    }
+    let reach = |frame: usize| match probe.part {
+        // Feet are captured badly, and rest on heel or side, while the body lies.
+        part if body.is_foot(part) && poses.frame(frame)[body.hips].translation.y < LYING_HIPS => LYING_FOOT_REACH,
+        part if body.is_foot(part) => FOOT_REACH,
+        Part::End(_) => HAND_REACH,
+        Part::Middle(_) => MIDDLE_REACH,
+        _ => TRUNK_REACH,
+    };
+    let shortest = if matches!(probe.part, Part::End(_)) { SHORTEST_STEP } else { SHORTEST_REST };
+    let stays = stays(performance, probe, shortest, |frame| probe.heights[frame] < reach(frame));
+    stays.map(|frames| stuck(probe, frames, f32::MAX)).collect()
+}
+
+/// When a part that is not yet `held` is still on something above the floor.
+fn perches(performance: &Performance, probe: &Probe, held: &[bool], carried: &[bool]) -> Vec<Contact> {
+    let may_rest = |frame: usize| !held[frame] && is_perched(performance, probe, frame, carried[frame]);
+    stays(performance, probe, SHORTEST_PERCH, may_rest).map(|frames| stuck(probe, frames, 0.0)).collect()
+}
+
+/// When a part that is not yet `held` moves along the floor. A limb beside another support may only be swinging low.
+fn slides(performance: &Performance, probe: &Probe, held: &[bool], carried: &[bool]) -> Vec<Contact> {
+    let poses = &performance.poses;
+    let below = |height: f32, shortest: f32, while_carried: Option<bool>| {
+        let is_low = |frame: usize| {
+            !held[frame] && probe.heights[frame] < height && while_carried.is_none_or(|wanted| carried[frame] == wanted)
+        };
+        runs((0..poses.frames()).map(is_low))
+            .into_iter()
+            .filter(|run| run.len() >= poses.frames_in(shortest))
+            .collect::<Vec<_>>()
+    };
+    let slides = match probe.part {
+        Part::Seat | Part::Back => below(SKIDDING, SHORTEST_REST, None),
+        _ => [below(SKIDDING, SHORTEST_REST, Some(false)), below(DRAGGING, SHORTEST_PERCH, Some(true))].concat(),
+    };
+    slides.into_iter().map(|frames| Contact { part: probe.part, frames, height: 0.0, stuck: false }).collect()
 }
 
 /// The stretches in which a part is still and may be resting.
@@ -118,24 +139,17 @@ fn carried_frames<'a>(contacts: impl IntoIterator<Item = &'a Contact>, frames: u
     carried
 }
 
-fn free_frames(contacts: &[Contact], part: Part, frames: usize) -> Vec<bool> {
-    carried_frames(contacts.iter().filter(|contact| contact.part == part), frames)
-        .into_iter()
-        .map(|held| !held)
-        .collect()
-}
-
 /// Whether a part above the floor must be resting on something: a foot on a box, or the seat on a chair or a bed.
 fn is_perched(performance: &Performance, probe: &Probe, frame: usize, is_carried: bool) -> bool {
     let (body, pose) = (&performance.rig.body, performance.poses.frame(frame));
     match probe.part {
         Part::End(limb) if body.is_foot(probe.part) => {
-            let is_level = (pose[body.limbs[limb].last()].rotation * UP).y > 0.96;
-            !is_carried || is_level && probe.motion[frame] < 0.25
+            let is_level = (pose[body.limbs[limb].last()].rotation * UP).y > LEVEL_SOLE;
+            !is_carried || is_level && probe.motion[frame] < DEAD_STILL
         }
         Part::Seat => {
             let legs = || body.limbs_of(LimbKind::Leg).map(|leg| leg.points_in(pose));
-            let thighs_are_level = legs().all(|[socket, knee, _]| unit(knee - socket).y.abs() < 0.5);
+            let thighs_are_level = legs().all(|[socket, knee, _]| unit(knee - socket).y.abs() < LEVEL_THIGH);
             let behind =
                 horizontal(centroid(legs().map(|[socket, _, ankle]| socket - ankle)) + body.trunk_axis(pose) * 0.4);
             thighs_are_level && (behind.norm() > SITTING_BACK || !is_carried)

@@ -2,7 +2,7 @@
 
 use crate::anatomy::{Limb, LimbKind, standard};
 use crate::math::signal::{runs, smoothed, smoothstep};
-use crate::math::{Rigid, UP, Vec3, best_by, nearest_on_segment, unit};
+use crate::math::{Rigid, UP, Vec3, angle_between, best_by, nearest_on_segment, unit};
 use crate::performance::Performance;
 use crate::poses::velocities;
 
@@ -147,8 +147,8 @@ fn on_body(performance: &Performance, limb: usize, region: Region) -> Vec<Place>
         if weight > 0.0 {
             let [shoulder, elbow, wrist] = arm.points_in(pose);
             let is_at_knee = matches!(region, Region::Thigh(_)) && along > 0.65;
-            let bend = crate::math::angle_between(elbow - shoulder, wrist - elbow)
-                .max(crate::math::angle_between(wrist - shoulder, -body.trunk_axis(pose)));
+            let bend = angle_between(elbow - shoulder, wrist - elbow)
+                .max(angle_between(wrist - shoulder, -body.trunk_axis(pose)));
             weight *= if is_at_knee { 1.0 } else { smoothstep(HANGING.0, HANGING.1, bend) };
         }
         places.push(Place { along, outwards, gap, weight });

@@ -2,7 +2,7 @@
 
 use multiversion::multiversion;
 
-use crate::math::{Rigid, Vec3};
+use crate::math::{Rigid, Vec3, centroid};
 
 /// The points of a patch; fewer are padded with repeats. Enough for a sole or a hand to within a millimetre or two.
 pub(crate) const POINTS: usize = 48;
@@ -56,7 +56,7 @@ impl Patch {
     pub fn rigid(bone: usize, points: &[Vec3], margin: f32) -> Self {
         let mut cloud = Cloud::EMPTY;
         points.iter().cycle().take(POINTS).enumerate().for_each(|(index, &point)| cloud.add(index, point, 1.0));
-        let centre = crate::math::centroid(points.iter().copied());
+        let centre = centroid(points.iter().copied());
         let radius = points.iter().map(|point| (point - centre).norm()).fold(0.0, f32::max);
         Self { layers: vec![Layer { bone, clouds: vec![cloud] }], centre, radius: radius + margin, margin }
     }

@@ -6,6 +6,7 @@ use super::goals::{Aim, Floor, Graze, Limit, Meet, Outside, Rest, Stick};
 use super::linkage::Group;
 use super::row::{Demand, Pull, Row, Rows};
 use crate::figure::{Patch, Solid};
+use crate::math::best_by;
 use crate::poses::Poses;
 
 /// The geometry that goals refer to by index.
@@ -97,6 +98,6 @@ impl Constraint {
             self.rows(scene, poses, frame, &mut miss);
             (frame, miss.0.sqrt())
         });
-        crate::math::best_by(misses, |&(_, miss)| miss).unwrap_or((self.frames.start, 0.0))
+        best_by(misses, |&(_, miss)| miss).unwrap_or((self.frames.start, 0.0))
     }
 }
