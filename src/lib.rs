@@ -16,6 +16,7 @@
 
 mod anatomy;
 mod animation;
+mod appearance;
 mod clip;
 mod constrain;
 mod contact;
@@ -28,6 +29,7 @@ mod nearest;
 mod performance;
 mod pipeline;
 mod poses;
+mod preview;
 mod quality;
 mod skeleton;
 mod solve;

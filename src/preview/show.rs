@@ -1,0 +1,73 @@
+//! All that a preview shows, as plain data. Places are in the character's world and units, and times in seconds.
+
+use crate::animation::Animation;
+use crate::appearance::Appearance;
+use crate::math::Vec3;
+use crate::model::Model;
+
+/// One character, and its clips.
+pub(crate) struct Show<'a> {
+    pub title: String,
+    /// One without meshes is drawn as its bones.
+    pub model: &'a Model,
+    pub appearance: Appearance,
+    /// The level of the floor, and the character's height above it at rest.
+    pub floor: f32,
+    pub height: f32,
+    /// The level direction that the character faces at rest.
+    pub forward: Vec3,
+    /// The joint that a camera follows.
+    pub focus: usize,
+    /// Empty to show the rest pose.
+    pub acts: Vec<Act>,
+}
+
+/// One clip. An animation that the character already had comes with nothing but its keys.
+pub(crate) struct Act {
+    pub animation: Animation,
+    pub duration: f32,
+    /// Frames a second, for stepping.
+    pub rate: f32,
+    /// The same take without its contacts held.
+    pub plain: Option<Animation>,
+    pub source: Option<Source>,
+    pub marks: Vec<Mark>,
+    pub worst: Vec<Moment>,
+}
+
+/// The take as a stick figure, scaled to the character's legs and on its path.
+pub(crate) struct Source {
+    /// The pairs of points that are joined.
+    pub sticks: Vec<[usize; 2]>,
+    /// The points in each frame, at the act's rate.
+    pub frames: Vec<Vec<Vec3>>,
+}
+
+/// A contact, and the print that it leaves.
+pub(crate) struct Mark {
+    /// In words, such as `left foot`.
+    pub part: String,
+    pub start: f32,
+    pub end: f32,
+    /// Whether the part stays in place, and does not slide on purpose.
+    pub stuck: bool,
+    /// The joint that touches.
+    pub joint: usize,
+    /// The middle of the print, on what the part rests on.
+    pub place: Vec3,
+    /// From there to the print's front, level.
+    pub half_length: Vec3,
+    pub half_width: f32,
+}
+
+/// The worst moment of one measure of the quality report.
+pub(crate) struct Moment {
+    /// In words, such as `sliding`.
+    pub measure: &'static str,
+    pub unit: &'static str,
+    /// The worst value of the plain transfer, and of the result.
+    pub before: Option<f32>,
+    pub after: f32,
+    pub time: f32,
+    pub bone: String,
+}
