@@ -38,6 +38,13 @@ pub(crate) enum Values {
     Cubic(Box<Values>),
 }
 
+impl Animation {
+    /// The time of the last key, in seconds.
+    pub fn duration(&self) -> f32 {
+        self.channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max)
+    }
+}
+
 impl Channel {
     /// Sets the channel's property to its value at `time`. The first and last keys hold beyond the ends.
     pub fn apply(&self, time: f32, node: &mut Trs) {

@@ -41,4 +41,5 @@ pub use pipeline::{
     Align, Assignment, Character, CharacterFacts, ContactSpan, FileKind, FrameRate, Inspection, Joint, Map, Motion,
     Options, SaveOptions, Take, TakeFacts, inspect, write_map,
 };
+pub use pipeline::{AnimationInfo, Asset};
 pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report, Sliding};

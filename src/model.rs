@@ -51,6 +51,10 @@ pub(crate) struct Mesh {
     /// A vertex's weights sum to one, and its heaviest comes first.
     pub influences: Vec<Influence>,
     pub is_skinned: bool,
+    /// The index in the file of the node that shows it.
+    pub node: usize,
+    /// Its place among the primitives of that node's mesh.
+    pub primitive: usize,
 }
 
 /// A joint that moves a mesh.
@@ -151,7 +155,6 @@ impl Model {
     }
 
     /// Each node in the world, as a glTF player shows it `time` seconds into an animation.
-    #[cfg(test)]
     pub fn play(&self, animation: &Animation, time: f32) -> Vec<Affine> {
         let mut local: Vec<Trs> = self.nodes.iter().map(|node| node.rest).collect();
         for channel in &animation.channels {

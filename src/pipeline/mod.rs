@@ -3,6 +3,7 @@
 //! A [`Take`] and a [`Character`] make a [`Motion`]. Each of the two describes itself as an [`Inspection`], and is
 //! corrected by a [`Map`]; both speak of [`Joint`]s as the file numbers and names them.
 
+mod asset;
 mod character;
 mod doubts;
 mod facts;
@@ -15,6 +16,7 @@ mod report;
 mod take;
 mod template;
 
+pub use asset::{AnimationInfo, Asset};
 pub use character::{Character, SaveOptions};
 pub use facts::{CharacterFacts, TakeFacts};
 pub use inspect::{Assignment, FileKind, Inspection, inspect};

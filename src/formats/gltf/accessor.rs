@@ -209,6 +209,7 @@ impl<'a> Accessors<'a> {
 pub(super) fn type_name(components: usize) -> &'static str {
     match components {
         1 => "SCALAR",
+        2 => "VEC2",
         3 => "VEC3",
         4 => "VEC4",
         _ => "MAT4",

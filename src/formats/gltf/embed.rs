@@ -129,9 +129,15 @@ pub(super) fn images(
 
 fn load_image(uri: &str, side_files: &mut SideFiles) -> Result<(Vec<u8>, &'static str)> {
     let bytes = side_files.load(uri)?;
-    let known = IMAGE_TYPES.iter().find(|(_, start, mark)| bytes.get(*start..).is_some_and(|at| at.starts_with(mark)));
+    let known = image_type(&bytes);
     let unknown = || Error::malformed(format!("{} is in no image format of glTF", text::quote(uri)));
-    Ok((bytes, known.ok_or_else(unknown)?.0))
+    Ok((bytes, known.ok_or_else(unknown)?))
+}
+
+/// The media type of an image, by its signature.
+pub(super) fn image_type(bytes: &[u8]) -> Option<&'static str> {
+    let known = IMAGE_TYPES.iter().find(|(_, start, mark)| bytes.get(*start..).is_some_and(|at| at.starts_with(mark)));
+    known.map(|(mime_type, ..)| *mime_type)
 }
 
 fn append(binary: &mut Vec<u8>, bytes: Vec<u8>) -> Result<Range<usize>> {

@@ -33,25 +33,21 @@ pub(super) struct Instance<'a> {
 }
 
 #[derive(Deserialize)]
-struct Primitives {
-    primitives: Vec<Primitive>,
+pub(super) struct Primitives {
+    pub primitives: Vec<Primitive>,
     #[serde(default)]
-    weights: Vec<f32>,
+    pub weights: Vec<f32>,
 }
 
 #[derive(Deserialize)]
-struct Primitive {
-    attributes: HashMap<String, usize>,
+pub(super) struct Primitive {
+    pub attributes: HashMap<String, usize>,
+    pub material: Option<isize>,
     indices: Option<usize>,
     mode: Option<u32>,
+    /// Early VRM exporters put extras among the accessors, and -1 for none.
     #[serde(default)]
-    targets: Vec<Target>,
-}
-
-#[derive(Deserialize)]
-struct Target {
-    #[serde(rename = "POSITION")]
-    position: Option<usize>,
+    targets: Vec<HashMap<String, serde_json::Value>>,
 }
 
 /// One mesh for each primitive that has positions.
@@ -63,7 +59,7 @@ pub(super) fn read(json: &Json, accessors: &mut Accessors, instance: &Instance) 
     for (index, primitive) in mesh.primitives.iter().enumerate() {
         let path = format!("/meshes/{}/primitives/{index}", instance.mesh);
         accessors.spend(PRIMITIVE_COST + bone_cost, &path)?;
-        let positions = positions(primitive, morph_weights, accessors, &path)?;
+        let positions = morphed("POSITION", primitive, morph_weights, accessors, &path)?;
         if positions.is_empty() {
             continue;
         }
@@ -84,26 +80,36 @@ pub(super) fn read(json: &Json, accessors: &mut Accessors, instance: &Instance) 
             influences_per_vertex,
             influences,
             is_skinned: skin.is_some(),
+            node: instance.node,
+            primitive: index,
         });
     }
     Ok(meshes)
 }
 
-fn positions(primitive: &Primitive, morph_weights: &[f32], accessors: &mut Accessors, path: &str) -> Result<Vec<Vec3>> {
-    let Some(&accessor) = primitive.attributes.get("POSITION") else { return Ok(Vec::new()) };
-    let positions = accessors.floats::<3>(accessor, &format!("{path}/attributes/POSITION"))?;
-    let mut positions: Vec<Vec3> = positions.into_iter().map(Vec3::from).collect();
+/// The positions or the normals, with the morph targets added. They are none if the primitive lacks the attribute.
+pub(super) fn morphed(
+    attribute: &str,
+    primitive: &Primitive,
+    morph_weights: &[f32],
+    accessors: &mut Accessors,
+    path: &str,
+) -> Result<Vec<Vec3>> {
+    let Some(&accessor) = primitive.attributes.get(attribute) else { return Ok(Vec::new()) };
+    let vectors = accessors.floats::<3>(accessor, &format!("{path}/attributes/{attribute}"))?;
+    let mut vectors: Vec<Vec3> = vectors.into_iter().map(Vec3::from).collect();
     for (index, (target, &weight)) in primitive.targets.iter().zip(morph_weights).enumerate() {
-        let Some(accessor) = target.position.filter(|_| weight != 0.0) else { continue };
-        let path = format!("{path}/targets/{index}/POSITION");
+        let accessor = target.get(attribute).and_then(|index| usize::deserialize(index).ok());
+        let Some(accessor) = accessor.filter(|_| weight != 0.0) else { continue };
+        let path = format!("{path}/targets/{index}/{attribute}");
         let shifts = accessors.floats::<3>(accessor, &path)?;
-        check_count(shifts.len(), positions.len(), &path)?;
-        positions.iter_mut().zip(shifts).for_each(|(position, shift)| *position += weight * Vec3::from(shift));
-        if !positions.iter().flatten().all(|value| value.is_finite()) {
+        check_count(shifts.len(), vectors.len(), &path)?;
+        vectors.iter_mut().zip(shifts).for_each(|(vector, shift)| *vector += weight * Vec3::from(shift));
+        if !vectors.iter().flatten().all(|value| value.is_finite()) {
             return Err(malformed(path, "the morph target overflows at its default weight"));
         }
     }
-    Ok(positions)
+    Ok(vectors)
 }
 
 /// Points and lines have none.
@@ -178,7 +184,7 @@ fn normalise(influences: &mut [Influence]) {
     }
 }
 
-fn check_count(count: usize, vertices: usize, path: &str) -> Result<()> {
+pub(super) fn check_count(count: usize, vertices: usize, path: &str) -> Result<()> {
     if count == vertices {
         Ok(())
     } else {

@@ -2,8 +2,8 @@
 //!
 //! Reading unwraps the [`container`], splits the [`json`] into elements that stay text, and [`embed`]s every side
 //! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`] and [`vrm`] parse only the
-//! elements that a model needs, [`animations`] reads keys on demand, and [`encode`] copies everything that it does not
-//! change.
+//! elements that a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do surfaces, and
+//! [`encode`] copies everything that it does not change.
 
 mod accessor;
 mod animations;
@@ -11,6 +11,8 @@ mod container;
 mod embed;
 mod encode;
 mod json;
+mod looks;
+mod materials;
 mod mesh;
 mod scene;
 #[cfg(test)]
@@ -26,6 +28,7 @@ pub(crate) use self::container::Container;
 use self::json::Json;
 use super::files;
 use crate::animation::Animation;
+use crate::appearance::Appearance;
 use crate::error::{Error, Result, Warning};
 use crate::model::Model;
 
@@ -86,9 +89,13 @@ impl Document {
     }
 
     /// Those animations with their keys on the nodes of `model`. Morph weights and other targets are left out.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no command plays a file's own animations"))]
     pub fn animations(&self, model: &Model) -> Result<Vec<Animation>> {
         animations::read(&self.json, &self.binary, model).map_err(|error| self.blame(error))
+    }
+
+    /// The normals, colours and textures of the meshes of `model`. A texture that cannot be had is a warning.
+    pub fn appearance(&self, model: &Model, warnings: &mut Vec<Warning>) -> Result<Appearance> {
+        looks::read(&self.json, &self.binary, model, warnings).map_err(|error| self.blame(error))
     }
 
     /// The file itself and the side files that were read.
