@@ -32,6 +32,7 @@ mod poses;
 mod preview;
 mod quality;
 mod skeleton;
+mod skin;
 mod solve;
 mod transfer;
 
@@ -41,5 +42,6 @@ pub use pipeline::{
     Align, Assignment, Character, CharacterFacts, ContactSpan, FileKind, FrameRate, Inspection, Joint, Map, Motion,
     Options, SaveOptions, Take, TakeFacts, inspect, write_map,
 };
-pub use pipeline::{AnimationInfo, Asset};
+pub use pipeline::{AnimationInfo, Asset, PosedMesh, SkinOptions, Skinner};
 pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report, Sliding};
+pub use skin::SkinMethod;

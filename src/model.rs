@@ -149,6 +149,11 @@ impl Model {
         Values::Rotations(keys.collect())
     }
 
+    /// The name of the node that shows a mesh.
+    pub fn name_of(&self, mesh: &Mesh) -> &str {
+        self.nodes.iter().position(|node| node.index == mesh.node).map_or("", |joint| &self.skeleton.names()[joint])
+    }
+
     /// Each node in the world, at rest.
     pub fn rest_world(&self) -> Vec<Affine> {
         self.world(self.nodes.iter().map(|node| node.rest))
@@ -182,11 +187,16 @@ impl Mesh {
     /// A vertex in the world, by linear-blend skinning.
     #[inline]
     pub fn vertex(&self, index: usize, palette: &[Affine]) -> Vec3 {
-        let position = self.positions[index];
         let influences = &self.influences[index * self.influences_per_vertex..][..self.influences_per_vertex];
-        let weighted = influences.iter().take_while(|influence| influence.weight > 0.0);
-        weighted.map(|influence| palette[influence.bone as usize].point(position) * influence.weight).sum()
+        blend(self.positions[index], influences, palette)
     }
+}
+
+/// The weighted mean of where each bone puts a point: the plain twin of the vectorised skinning.
+#[inline]
+pub(crate) fn blend(point: Vec3, influences: &[Influence], palette: &[Affine]) -> Vec3 {
+    let weighted = influences.iter().take_while(|influence| influence.weight > 0.0);
+    weighted.map(|influence| palette[influence.bone as usize].point(point) * influence.weight).sum()
 }
 
 /// The half turn that leaves a scale with one sign on all axes: about the axis whose sign differs from the others.

@@ -5,9 +5,12 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand, ValueEnum};
 use mocap_retarget::FrameRate;
 
+use super::skin::SkinArgs;
+
 const USAGE: &str = "\
 retarget CLIP... CHARACTER [OPTIONS]
-       retarget inspect FILE... [OPTIONS]";
+       retarget inspect FILE... [OPTIONS]
+       retarget skin ANIMATED --time S -o OUT.obj|.glb [OPTIONS]";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,6 +39,9 @@ pub enum Command {
     /// Show what is recognised in takes and characters, why, and how surely
     #[command(override_usage = "retarget inspect FILE... [OPTIONS]")]
     Inspect(InspectArgs),
+    /// Write the posed mesh of an animated character, at one time or as a sequence
+    #[command(override_usage = "retarget skin ANIMATED [--time S | --range A..B] -o OUT.obj|.glb [OPTIONS]")]
+    Skin(SkinArgs),
 }
 
 #[derive(clap::Args)]

@@ -9,6 +9,7 @@ mod convert;
 mod inspect;
 mod plan;
 mod report;
+mod skin;
 mod summary;
 mod terminal;
 
@@ -25,6 +26,7 @@ pub fn run() -> ExitCode {
     let outcome = match Args::try_parse().and_then(Plan::new) {
         Ok(Plan::Convert(conversion)) => convert::run(&conversion, &mut terminal),
         Ok(Plan::Inspect(args)) => inspect::run(&args, &mut terminal),
+        Ok(Plan::Skin(args)) => skin::run(&args, &mut terminal),
         Err(usage) => return terminal::usage(&usage),
     };
     if let Err(error) = outcome {

@@ -8,6 +8,7 @@ use clap::error::ErrorKind;
 use mocap_retarget::{Align, Character, Map, Options, SaveOptions};
 
 use super::args::{self, Args, Command, ConvertArgs, InspectArgs};
+use super::skin::SkinArgs;
 
 /// Where a bare name is looked for, after the current folder.
 const SEARCHED_FOLDERS: [&str; 2] = ["mocap", "rigs"];
@@ -16,6 +17,7 @@ const DEFAULT_OUTPUT: &str = "out/";
 pub enum Plan {
     Convert(Conversion),
     Inspect(InspectArgs),
+    Skin(SkinArgs),
 }
 
 pub struct Conversion {
@@ -40,6 +42,10 @@ impl Plan {
         match args.command {
             Some(Command::Inspect(args)) => {
                 Ok(Self::Inspect(InspectArgs { files: args.files.into_iter().map(locate).collect(), ..args }))
+            }
+            Some(Command::Skin(mut args)) => {
+                args.file = locate(args.file);
+                Ok(Self::Skin(args))
             }
             None => Conversion::new(args.convert).map(Self::Convert),
         }

@@ -1,20 +1,33 @@
 //! Bytes to data and back.
 //!
 //! [`bvh`] reads takes, and [`gltf`] reads characters and writes them back with new animations. Both work on bytes:
-//! [`files`] moves those to and from the disk, and [`text`] settles their encoding.
+//! [`files`] moves those to and from the disk, and [`text`] settles their encoding. [`obj`] and [`gltf`] also
+//! write posed meshes, given as [`Part`]s.
 
 pub(crate) mod bvh;
 #[cfg(test)]
 mod damage;
 pub(crate) mod files;
 pub(crate) mod gltf;
+pub(crate) mod obj;
 mod signature;
 pub(crate) mod text;
 
 use std::path::Path;
 
+use crate::appearance::Look;
 use crate::clip::Recording;
 use crate::error::{Result, Warning};
+
+/// One posed mesh, to be written.
+pub(crate) struct Part<'a> {
+    pub name: &'a str,
+    pub positions: &'a [[f32; 3]],
+    /// One a vertex, or empty.
+    pub normals: &'a [[f32; 3]],
+    pub triangles: &'a [[u32; 3]],
+    pub look: &'a Look,
+}
 
 /// Reads a take, in the units and axes of its file.
 pub(crate) fn read_recording(path: &Path, warnings: &mut Vec<Warning>) -> Result<Recording> {

@@ -15,8 +15,13 @@ use crate::error::{Error, Result, Warning, WarningKind};
 
 /// glTF's default for a masked material. Blended ones get it too, since nothing here sorts by depth.
 const DEFAULT_ALPHA_CUTOFF: f32 = 0.5;
-/// The extensions that give a texture another source, the most widely decoded first.
-const SOURCE_EXTENSIONS: [&str; 4] = ["EXT_texture_webp", "EXT_texture_avif", "KHR_texture_basisu", "MSFT_texture_dds"];
+/// The extensions that give a texture another source, each with its format. The most widely decoded come first.
+pub(super) const SOURCE_EXTENSIONS: [(&str, &str); 4] = [
+    ("EXT_texture_webp", "image/webp"),
+    ("EXT_texture_avif", "image/avif"),
+    ("KHR_texture_basisu", "image/ktx2"),
+    ("MSFT_texture_dds", "image/vnd-ms.dds"),
+];
 
 /// What a material does to the base colour.
 #[derive(Clone, Copy)]
@@ -154,7 +159,7 @@ impl<'a> Materials<'a> {
     fn gather(&mut self, texture: usize) -> Result<usize> {
         let referrer = format!("/textures/{texture}");
         let Texture { source, extensions } = element(&self.textures, "textures", texture)?;
-        let extended = |name: &&str| usize::deserialize(&extensions[name]["source"]).ok();
+        let extended = |(name, _): &(&str, &str)| usize::deserialize(&extensions[name]["source"]).ok();
         let index = source.or_else(|| SOURCE_EXTENSIONS.iter().find_map(extended));
         let index = index.ok_or_else(|| malformed(&referrer, "the texture has no image"))?;
         if let Some(&place) = self.places.get(&index) {

@@ -3,7 +3,7 @@
 //! Reading unwraps the [`container`], splits the [`json`] into elements that stay text, and [`embed`]s every side
 //! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`] and [`vrm`] parse only the
 //! elements that a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do surfaces, and
-//! [`encode`] copies everything that it does not change.
+//! [`encode`] copies everything that it does not change. [`still`] writes posed meshes as a new file.
 
 mod accessor;
 mod animations;
@@ -15,6 +15,7 @@ mod looks;
 mod materials;
 mod mesh;
 mod scene;
+pub(crate) mod still;
 #[cfg(test)]
 mod tests;
 mod uri;

@@ -1,0 +1,40 @@
+//! Skinning with matrices: their weighted sum, or the heaviest alone.
+
+use super::Piece;
+#[cfg(target_arch = "x86_64")]
+use super::avx2;
+use crate::math::Affine;
+use crate::model::blend;
+
+/// The transform of each bone of a mesh.
+pub(super) struct Palette {
+    bones: Vec<Affine>,
+    /// The same for the fast path, if that is wanted and the processor has it.
+    #[cfg(target_arch = "x86_64")]
+    packed: Option<avx2::Palette>,
+}
+
+impl Palette {
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "there is only the plain path"))]
+    pub fn new(bones: Vec<Affine>, vectorised: bool) -> Self {
+        Self {
+            #[cfg(target_arch = "x86_64")]
+            packed: vectorised.then(|| avx2::Palette::new(&bones)).flatten(),
+            bones,
+        }
+    }
+
+    /// Moves each vector by all of its bones.
+    pub fn blend(&self, piece: Piece, posed: &mut [[f32; 3]]) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(packed) = &self.packed {
+            return packed.blend(piece, posed);
+        }
+        piece.map_into(posed, |vector, influences| blend(vector, influences, &self.bones));
+    }
+
+    /// Moves each vector by its heaviest bone.
+    pub fn follow(&self, piece: Piece, posed: &mut [[f32; 3]]) {
+        piece.map_into(posed, |vector, influences| self.bones[influences[0].bone as usize].point(vector));
+    }
+}
