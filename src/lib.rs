@@ -43,5 +43,6 @@ pub use pipeline::{
     Options, SaveOptions, Take, TakeFacts, inspect, write_map,
 };
 pub use pipeline::{AnimationInfo, Asset, PosedMesh, SkinOptions, Skinner};
+pub use pipeline::{PreviewFormat, PreviewOptions, View};
 pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report, Sliding};
 pub use skin::SkinMethod;

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
-use mocap_retarget::FrameRate;
+use mocap_retarget::{FrameRate, View};
 
 use super::skin::SkinArgs;
 
 const USAGE: &str = "\
 retarget CLIP... CHARACTER [OPTIONS]
+       retarget preview [CLIP...] CHARACTER [OPTIONS]
        retarget inspect FILE... [OPTIONS]
        retarget skin ANIMATED --time S -o OUT.obj|.glb [OPTIONS]";
 
@@ -17,6 +18,7 @@ Examples:
   retarget walk.bvh hero.gltf                               writes out/walk.glb
   retarget walk.bvh run.bvh hero.gltf -o moves.glb          one file with both animations
   retarget walk.bvh hero.gltf --report walk.json            also writes the quality report
+  retarget preview walk.bvh hero.gltf                       plays the result in your browser
   retarget inspect walk.bvh hero.gltf --write-map map.toml  shows what was recognised
   retarget walk.bvh hero.gltf --map map.toml                uses your corrections to it
 
@@ -36,6 +38,9 @@ pub struct Args {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// See the result, or a character's own animations, as a web page, a contact sheet or a GIF
+    #[command(override_usage = "retarget preview [CLIP...] CHARACTER [OPTIONS]")]
+    Preview(PreviewArgs),
     /// Show what is recognised in takes and characters, why, and how surely
     #[command(override_usage = "retarget inspect FILE... [OPTIONS]")]
     Inspect(InspectArgs),
@@ -50,9 +55,25 @@ pub struct ConvertArgs {
     // One list, so that options may stand anywhere among the files.
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// A .glb, .gltf or .vrm file for all clips, or a folder for one .glb each [default: out/]
+    /// A .glb, .gltf or .vrm file for all clips, a .html, .png or .gif preview, or a folder for one .glb each [default: out/]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub motion: MotionArgs,
+    /// Replace the character's animation of the same name, instead of numbering the new one
+    #[arg(long)]
+    pub replace: bool,
+    /// Write each clip's contacts and quality, before and after
+    #[arg(long, value_name = "FILE.json")]
+    pub report: Option<PathBuf>,
+    /// Print no summary, only warnings and errors
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+/// How a take becomes a motion.
+#[derive(clap::Args)]
+pub struct MotionArgs {
     /// Keys a second, or the take's own rate [default: 30]
     #[arg(long, value_name = "N|source", value_parser = frame_rate, allow_negative_numbers = true)]
     pub fps: Option<FrameRate>,
@@ -65,15 +86,33 @@ pub struct ConvertArgs {
     /// Transfer the rotations only, for comparison
     #[arg(long)]
     pub no_contacts: bool,
-    /// Replace the character's animation of the same name, instead of numbering the new one
+}
+
+#[derive(clap::Args)]
+pub struct PreviewArgs {
+    /// The clips (.bvh), if any, and last the character (.gltf, .glb or .vrm)
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// A page (.html), a contact sheet (.png) or a .gif [default: out/<clip>.html]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// Of a sheet or a GIF, in pixels [default: 1600 or 480 wide]
+    #[arg(long, value_name = "WxH|W", value_parser = size)]
+    pub size: Option<(u32, Option<u32>)>,
+    /// Of a sheet or a GIF: front, side, three-quarter, back, top, or degrees round [default: three-quarter]
+    #[arg(long, value_parser = view, allow_negative_numbers = true)]
+    pub view: Option<View>,
+    /// Draw the plain transfer beside the solved one
+    #[arg(long, conflicts_with = "no_contacts")]
+    pub compare: bool,
+    /// Without clips: show only this one of the character's animations
+    #[arg(long, value_name = "NAME")]
+    pub animation: Option<String>,
+    /// Do not open the page in a browser
     #[arg(long)]
-    pub replace: bool,
-    /// Write each clip's contacts and quality, before and after
-    #[arg(long, value_name = "FILE.json")]
-    pub report: Option<PathBuf>,
-    /// Print no summary, only warnings and errors
-    #[arg(short, long)]
-    pub quiet: bool,
+    pub no_open: bool,
+    #[command(flatten)]
+    pub motion: MotionArgs,
 }
 
 #[derive(clap::Args)]
@@ -97,6 +136,29 @@ pub enum Align {
     Start,
     Travel,
     None,
+}
+
+fn size(text: &str) -> Result<(u32, Option<u32>), &'static str> {
+    let side = |text: &str| {
+        let pixels = text.parse().ok().filter(|pixels| (64..=8192).contains(pixels));
+        pixels.ok_or("give a width, or a width and a height as in 640x480, each from 64 to 8192")
+    };
+    match text.split_once(['x', 'X']) {
+        Some((width, height)) => Ok((side(width)?, Some(side(height)?))),
+        None => Ok((side(text)?, None)),
+    }
+}
+
+fn view(text: &str) -> Result<View, &'static str> {
+    match (text, text.parse::<f32>()) {
+        ("front", _) => Ok(View::Front),
+        ("side", _) => Ok(View::Side),
+        ("three-quarter", _) => Ok(View::ThreeQuarter),
+        ("back", _) => Ok(View::Back),
+        ("top", _) => Ok(View::Top),
+        (_, Ok(degrees)) if degrees.is_finite() => Ok(View::Degrees(degrees)),
+        _ => Err("give front, side, three-quarter, back, top, or a number of degrees"),
+    }
 }
 
 fn frame_rate(text: &str) -> Result<FrameRate, &'static str> {

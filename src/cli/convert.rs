@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::{panic, thread};
 
-use mocap_retarget::{Character, Inspection, Motion, Options, Result, Take};
+use mocap_retarget::{Character, Inspection, Motion, Options, PreviewFormat, Result, Take};
 
 use super::plan::{Conversion, open_maps};
 use super::report::{Clip, Document};
 use super::summary;
-use super::terminal::Terminal;
+use super::terminal::{self, Terminal};
 
 /// A bad map or character ends the run. A bad clip is reported, and the rest go on.
 pub fn run(conversion: &Conversion, terminal: &mut Terminal) -> Result<()> {
@@ -39,7 +39,7 @@ pub fn run(conversion: &Conversion, terminal: &mut Terminal) -> Result<()> {
         if clips.is_empty() {
             continue;
         }
-        match save(&character, clips, &output.path, conversion) {
+        match save(&character, clips, &output.path, conversion, terminal) {
             Ok(clips) => {
                 lines.extend(clips.iter().flat_map(summary::clip).chain([summary::written(&output.path)]));
                 reported.extend(clips);
@@ -83,9 +83,15 @@ fn save(
     clips: Vec<(Inspection, Motion)>,
     path: &Path,
     conversion: &Conversion,
+    terminal: &Terminal,
 ) -> Result<Vec<Clip>> {
     let (takes, motions): (Vec<_>, Vec<_>) = clips.into_iter().unzip();
-    character.save_with(&motions, path, &conversion.save)?;
+    if PreviewFormat::of(path).is_ok() {
+        let warnings = character.preview(&motions, path, &conversion.picture, terminal::progress())?;
+        terminal.warn(&conversion.character, &warnings);
+    } else {
+        character.save_with(&motions, path, &conversion.save)?;
+    }
     if conversion.quiet && conversion.report.is_none() {
         return Ok(Vec::new());
     }

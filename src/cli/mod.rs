@@ -8,6 +8,7 @@ mod args;
 mod convert;
 mod inspect;
 mod plan;
+mod preview;
 mod report;
 mod skin;
 mod summary;
@@ -27,6 +28,7 @@ pub fn run() -> ExitCode {
         Ok(Plan::Convert(conversion)) => convert::run(&conversion, &mut terminal),
         Ok(Plan::Inspect(args)) => inspect::run(&args, &mut terminal),
         Ok(Plan::Skin(args)) => skin::run(&args, &mut terminal),
+        Ok(Plan::Preview(preview)) => preview::run(&preview, &mut terminal),
         Err(usage) => return terminal::usage(&usage),
     };
     if let Err(error) = outcome {

@@ -5,9 +5,9 @@ use std::path::{self, Path, PathBuf};
 
 use clap::CommandFactory;
 use clap::error::ErrorKind;
-use mocap_retarget::{Align, Character, Map, Options, SaveOptions};
+use mocap_retarget::{Align, Character, Map, Options, PreviewFormat, PreviewOptions, SaveOptions};
 
-use super::args::{self, Args, Command, ConvertArgs, InspectArgs};
+use super::args::{self, Args, Command, ConvertArgs, InspectArgs, MotionArgs, PreviewArgs};
 use super::skin::SkinArgs;
 
 /// Where a bare name is looked for, after the current folder.
@@ -16,8 +16,16 @@ const DEFAULT_OUTPUT: &str = "out/";
 
 pub enum Plan {
     Convert(Conversion),
+    Preview(Preview),
     Inspect(InspectArgs),
     Skin(SkinArgs),
+}
+
+pub struct Preview {
+    /// It has one output, without clips if the character's own animations are shown.
+    pub conversion: Conversion,
+    pub animation: Option<String>,
+    pub open: bool,
 }
 
 pub struct Conversion {
@@ -27,11 +35,12 @@ pub struct Conversion {
     pub maps: Vec<PathBuf>,
     pub options: Options,
     pub save: SaveOptions,
+    pub picture: PreviewOptions,
     pub report: Option<PathBuf>,
     pub quiet: bool,
 }
 
-/// A file to write, and the clips that go into it: at least one.
+/// A file to write, and the clips that go into it.
 pub struct Output {
     pub path: PathBuf,
     pub clips: Vec<PathBuf>,
@@ -40,6 +49,7 @@ pub struct Output {
 impl Plan {
     pub fn new(args: Args) -> Result<Self, clap::Error> {
         match args.command {
+            Some(Command::Preview(args)) => Preview::new(args).map(Self::Preview),
             Some(Command::Inspect(args)) => {
                 Ok(Self::Inspect(InspectArgs { files: args.files.into_iter().map(locate).collect(), ..args }))
             }
@@ -49,6 +59,31 @@ impl Plan {
             }
             None => Conversion::new(args.convert).map(Self::Convert),
         }
+    }
+}
+
+impl Preview {
+    fn new(args: PreviewArgs) -> Result<Self, clap::Error> {
+        let mut clips: Vec<PathBuf> = args.files.into_iter().map(locate).collect();
+        let character = clips.pop().ok_or_else(|| misuse("name a character"))?;
+        if clips.is_empty() && args.compare {
+            return Err(misuse("--compare needs a clip: name one before the character"));
+        }
+        if !clips.is_empty() && args.animation.is_some() {
+            return Err(misuse("--animation chooses among the character's own animations: name no clip"));
+        }
+        let path = args.output.unwrap_or_else(|| {
+            let stem = clips.first().unwrap_or(&character).file_stem().unwrap_or_default();
+            Path::new(DEFAULT_OUTPUT).join(format!("{}.html", stem.to_string_lossy()))
+        });
+        PreviewFormat::of(&path).map_err(misuse)?;
+
+        let mut conversion = Conversion::plain(vec![Output { path, clips }], character, args.motion);
+        conversion.picture.width = args.size.map(|size| size.0);
+        conversion.picture.height = args.size.and_then(|size| size.1);
+        conversion.picture.view = args.view.unwrap_or_default();
+        conversion.picture.compare = args.compare;
+        Ok(Self { conversion, animation: args.animation, open: !args.no_open })
     }
 }
 
@@ -62,7 +97,14 @@ impl Conversion {
             return Err(misuse(format!("{}: a report's name must end in .json", report.display())));
         }
 
-        let (mut options, mut save) = (Options::default(), SaveOptions::default());
+        let mut save = SaveOptions::default();
+        save.replace = args.replace;
+        Ok(Self { save, report: args.report, quiet: args.quiet, ..Self::plain(outputs, character, args.motion) })
+    }
+
+    /// With every choice about the outputs at its default.
+    fn plain(outputs: Vec<Output>, character: PathBuf, args: MotionArgs) -> Self {
+        let mut options = Options::default();
         options.frame_rate = args.fps.unwrap_or(options.frame_rate);
         options.contacts = !args.no_contacts;
         options.align = match args.align {
@@ -70,8 +112,8 @@ impl Conversion {
             args::Align::Travel => Align::Travel,
             args::Align::None => Align::None,
         };
-        save.replace = args.replace;
-        Ok(Self { outputs, character, maps: args.maps, options, save, report: args.report, quiet: args.quiet })
+        let (save, picture) = Default::default();
+        Self { outputs, character, maps: args.maps, options, save, picture, report: None, quiet: false }
     }
 
     pub fn clips(&self) -> impl Iterator<Item = &PathBuf> {
@@ -111,7 +153,11 @@ fn outputs(clips: Vec<PathBuf>, out: PathBuf) -> Result<Vec<Output>, clap::Error
         let output = |clip: PathBuf| Output { path: out.join(claim_name(&clip, &mut claimed)), clips: vec![clip] };
         return Ok(clips.into_iter().map(output).collect());
     }
-    Character::check_extension(&out).map_err(|error| misuse(format!("{error}, or end a folder's name with /")))?;
+    if PreviewFormat::of(&out).is_err() {
+        let advise =
+            |error| misuse(format!("{error}, or end a folder's name with /; a preview is .html, .png or .gif"));
+        Character::check_extension(&out).map_err(advise)?;
+    }
     Ok(vec![Output { path: out, clips }])
 }
 

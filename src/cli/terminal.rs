@@ -3,10 +3,14 @@
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use mocap_retarget::{Error, Warning};
 
 const WRONG_USAGE: u8 = 2;
+/// Work that is over sooner than this needs no progress bar.
+const PATIENCE: Duration = Duration::from_millis(500);
 
 /// Prints, and remembers whether anything failed.
 #[derive(Default)]
@@ -39,8 +43,26 @@ impl Terminal {
         complain([format!("error: {message}")].into_iter().chain(help.map(|help| format!("  help: {help}"))));
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
     pub fn exit_code(&self) -> ExitCode {
         if self.has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    }
+}
+
+/// A bar for frames done, of how many. It shows only on a terminal, and goes when it is dropped.
+pub fn progress() -> impl FnMut(usize, usize) {
+    let style = ProgressStyle::with_template("drawing    {bar:40} {pos}/{len} frames, {eta} left");
+    let bar = ProgressBar::hidden().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let bar = bar.with_finish(ProgressFinish::AndClear);
+    move |done, total| {
+        if bar.is_hidden() && bar.elapsed() > PATIENCE {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
     }
 }
 

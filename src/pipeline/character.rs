@@ -21,7 +21,7 @@ pub struct Character {
     pub(super) figure: Figure,
     /// The joint limits that a map sets.
     pub(super) ranges: BTreeMap<Role, Range>,
-    path: PathBuf,
+    pub(super) path: PathBuf,
     map_files: Vec<PathBuf>,
     /// Made when the first motion is measured.
     pub(super) gauge: OnceLock<Gauge>,
@@ -100,9 +100,13 @@ impl Character {
         let animations: Vec<_> = motions.iter().map(|motion| motion.animation.clone()).collect();
         let encoded = self.document.encode(&self.model, &animations, container(path)?, options.replace);
         let bytes = encoded.map_err(|error| error.in_file(path))?;
+        files::write(path, &bytes, &self.inputs(motions))
+    }
+
+    /// The files that no output may replace.
+    pub(super) fn inputs(&self, motions: &[Motion]) -> Vec<PathBuf> {
         let takes = motions.iter().map(|motion| &motion.take_path);
-        let inputs: Vec<_> = self.document.input_files().iter().chain(&self.map_files).chain(takes).cloned().collect();
-        files::write(path, &bytes, &inputs)
+        self.document.input_files().iter().chain(&self.map_files).chain(takes).cloned().collect()
     }
 
     /// Refuses a path whose extension [`save`](Self::save) would refuse, so that no work is done in vain.

@@ -13,7 +13,9 @@ mod map;
 mod motion;
 mod options;
 mod posed;
+mod preview;
 mod report;
+mod show;
 mod take;
 mod template;
 
@@ -26,5 +28,6 @@ pub use map::Map;
 pub use motion::{ContactSpan, Motion};
 pub use options::{Align, FrameRate, Options};
 pub use posed::{PosedMesh, SkinOptions, Skinner};
+pub use preview::{PreviewFormat, PreviewOptions, View};
 pub use take::Take;
 pub use template::write_map;

@@ -31,6 +31,8 @@ pub struct Motion {
     pub(super) take_path: PathBuf,
     pub(super) performance: Performance,
     pub(super) contacts: Contacts,
+    /// The result, on the stage.
+    pub(super) poses: Poses,
     /// The poses before the contacts were held; none if they were not.
     pub(super) plain: Option<Poses>,
     /// From a height in the performance to one in the character's units.
@@ -79,7 +81,7 @@ impl Motion {
         let animation = model.animation(&take.name, &transfer::to_clip(&poses, figure, &model.skeleton));
         let height_scale = figure.stride_scale() / figure.stage.scale;
         let (owner, take_path) = (character.identity.clone(), take.path.clone());
-        Ok(Self { animation, owner, take_path, performance, contacts, plain, height_scale, warnings })
+        Ok(Self { animation, owner, take_path, performance, contacts, poses, plain, height_scale, warnings })
     }
 
     /// The name of its animation.

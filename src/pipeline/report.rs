@@ -58,7 +58,7 @@ impl Character {
     }
 
     /// The keys of the plain transfer; none if the motion is one itself.
-    fn plain(&self, motion: &Motion) -> Option<Animation> {
+    pub(super) fn plain(&self, motion: &Motion) -> Option<Animation> {
         let clip = transfer::to_clip(motion.plain.as_ref()?, &self.figure, &self.model.skeleton);
         Some(self.model.animation(motion.name(), &clip))
     }

@@ -1,5 +1,7 @@
 //! Pictures and the web page, drawn from finished data: a [`Show`].
 
+mod extent;
 mod show;
 
+pub(crate) use extent::{Span, bodily_points};
 pub(crate) use show::{Act, Mark, Moment, Show, Source};

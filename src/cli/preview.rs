@@ -1,0 +1,39 @@
+//! The `preview` command, and previews as outputs of the main one.
+
+use std::env;
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use mocap_retarget::{Asset, PreviewFormat, Result};
+
+use super::plan::Preview;
+use super::terminal::{self, Terminal};
+use super::{convert, summary};
+
+pub fn run(preview: &Preview, terminal: &mut Terminal) -> Result<()> {
+    let Preview { conversion, animation, .. } = preview;
+    let path = &conversion.outputs[0].path;
+    if conversion.clips().next().is_some() {
+        convert::run(conversion, terminal)?;
+    } else {
+        let asset = Asset::open(&conversion.character)?;
+        terminal.warn(&conversion.character, asset.warnings());
+        let warnings = asset.preview(animation.as_deref(), path, &conversion.picture, terminal::progress())?;
+        terminal.warn(&conversion.character, &warnings);
+        terminal.print([summary::written(path)]);
+    }
+    if preview.open && !terminal.has_failed() && matches!(PreviewFormat::of(path), Ok(PreviewFormat::Page)) {
+        open_page(path, terminal);
+    }
+    Ok(())
+}
+
+/// Only for a person at a desktop: a script gets the file and nothing else.
+fn open_page(path: &Path, terminal: &mut Terminal) {
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    let has_desktop = cfg!(any(target_os = "macos", windows)) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
+    // An absolute path cannot be taken for an option or an address.
+    if has_desktop && io::stdout().is_terminal() && std::path::absolute(path).and_then(open::that_detached).is_err() {
+        terminal.print([summary::row("", "no browser could be started: open the file yourself")]);
+    }
+}

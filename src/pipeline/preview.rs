@@ -1,0 +1,127 @@
+//! Previews: a web page, a contact sheet or a GIF.
+
+use std::path::{Path, PathBuf};
+
+use super::{Asset, Character, Motion, show};
+use crate::animation::Animation;
+use crate::error::{Error, Result, Warning};
+use crate::formats::files;
+use crate::preview::Show;
+
+/// What a preview is written as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PreviewFormat {
+    /// `.html`: one page that plays the clips, offline.
+    Page,
+    /// `.png`: a contact sheet, with a block of moments for each clip.
+    Sheet,
+    /// `.gif`: the clips one after another, in a loop.
+    Gif,
+}
+
+/// How a sheet or a GIF is drawn. A page has controls instead.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct PreviewOptions {
+    /// Of the whole picture, in pixels. By default 1600 for a sheet and 480 for a GIF, or 720 if it compares.
+    pub width: Option<u32>,
+    /// By default it follows from the width.
+    pub height: Option<u32>,
+    /// Where the camera stands.
+    pub view: View,
+    /// Whether the plain transfer is shown beside the solved one.
+    pub compare: bool,
+}
+
+/// Where the camera stands, relative to the way that the character faces at rest.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub enum View {
+    /// Facing it.
+    Front,
+    /// On its right, so that it walks from left to right.
+    Side,
+    /// Between the front and the side.
+    #[default]
+    ThreeQuarter,
+    /// Behind it.
+    Back,
+    /// Above it.
+    Top,
+    /// This many degrees round from the front, by way of the side.
+    Degrees(f32),
+}
+
+impl PreviewFormat {
+    /// The format that a path's extension names.
+    pub fn of(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "html" => Ok(Self::Page),
+            "png" => Ok(Self::Sheet),
+            "gif" => Ok(Self::Gif),
+            _ => Err(Error::invalid("the extension names no format of a preview")
+                .in_file(path)
+                .with_help("use .html, .png or .gif")),
+        }
+    }
+}
+
+impl Character {
+    /// Writes a preview of some motions, or of the rest pose if there are none, in the extension's [`PreviewFormat`].
+    ///
+    /// `progress` is told how many frames of a GIF are done, and of how many. The warnings are about textures.
+    /// The file appears whole or not at all, and never replaces the character or a take.
+    pub fn preview(
+        &self,
+        motions: &[Motion],
+        path: impl AsRef<Path>,
+        options: &PreviewOptions,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<Vec<Warning>> {
+        let mut warnings = Vec::new();
+        let show = show::of_character(self, motions, &mut warnings)?;
+        write(&show, path.as_ref(), &self.inputs(motions), options, &mut progress, warnings)
+    }
+}
+
+impl Asset {
+    /// As [`Character::preview`], for the asset's own animations: all of them, or those with one name.
+    pub fn preview(
+        &self,
+        animation: Option<&str>,
+        path: impl AsRef<Path>,
+        options: &PreviewOptions,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<Vec<Warning>> {
+        let is_chosen = |found: &&Animation| animation.is_none_or(|name| found.name == name);
+        let chosen: Vec<&Animation> = self.animations.iter().filter(is_chosen).collect();
+        if let Some(name) = animation.filter(|_| chosen.is_empty()) {
+            let names: Vec<String> = self.animations.iter().map(|found| format!("{:?}", found.name)).collect();
+            let help = if names.is_empty() { "it has none".to_owned() } else { format!("it has {}", names.join(", ")) };
+            return Err(Error::invalid(format!("no animation is named {name:?}")).in_file(&self.path).with_help(help));
+        }
+        let mut warnings = Vec::new();
+        let show = show::of_asset(self, &chosen, &mut warnings)?;
+        write(&show, path.as_ref(), self.document.input_files(), options, &mut progress, warnings)
+    }
+}
+
+fn write(
+    show: &Show,
+    path: &Path,
+    inputs: &[PathBuf],
+    _options: &PreviewOptions,
+    _progress: &mut dyn FnMut(usize, usize),
+    warnings: Vec<Warning>,
+) -> Result<Vec<Warning>> {
+    let bytes: Result<Vec<u8>> = match PreviewFormat::of(path)? {
+        // PAGE: Ok(crate::preview::page::html(show).into_bytes())
+        PreviewFormat::Page => Err(Error::unsupported(format!("no page can be made of {}", show.title))),
+
+        PreviewFormat::Sheet | PreviewFormat::Gif => Err(Error::unsupported("no picture can be drawn")),
+    };
+    files::write(path, &bytes.map_err(|error| error.in_file(path))?, inputs)?;
+    Ok(warnings)
+}

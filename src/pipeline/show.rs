@@ -1,0 +1,181 @@
+//! A character and its motions, or an asset and its animations, as the data that a preview shows.
+
+use super::{Asset, Character, Motion};
+use crate::anatomy::{LimbKind, Part, standard};
+use crate::animation::Animation;
+use crate::contact::Contact;
+use crate::error::{Result, Warning};
+use crate::figure::Figure;
+use crate::math::{FORWARD, UP, Vec3, best_by, horizontal};
+use crate::performance::Performance;
+use crate::preview::{Act, Mark, Moment, Show, Source, Span, bodily_points};
+use crate::quality::{ByPart, Measure, Measures, Report};
+
+/// Keys lie on no grid, so an asset's animation is stepped at this many frames a second.
+const ASSET_RATE: f32 = 30.0;
+/// The skin within this of a part's lowest point makes its print, in metres on the stage.
+const PRINT_DEPTH: f32 = 0.05;
+/// Half the least length and width of a print, so that a part without skin leaves one too.
+const LEAST_PRINT: f32 = 0.03;
+
+pub(super) fn of_character<'a>(
+    character: &'a Character,
+    motions: &[Motion],
+    warnings: &mut Vec<Warning>,
+) -> Result<Show<'a>> {
+    let Character { model, figure, .. } = character;
+    let act = |motion: &Motion| {
+        let worst = moments(&character.measure(motion)?, motion.plain.is_some());
+        Ok(Act {
+            animation: motion.animation.clone(),
+            duration: motion.duration(),
+            rate: motion.performance.poses.rate,
+            plain: character.plain(motion),
+            source: Some(source(&motion.performance, figure)),
+            marks: motion.contacts.supports.iter().filter_map(|contact| mark(contact, motion, figure)).collect(),
+            worst,
+        })
+    };
+    Ok(Show {
+        title: title(&character.path),
+        model,
+        appearance: character.document.appearance(model, warnings)?,
+        floor: figure.stage.origin.y,
+        height: standard::HEIGHT / figure.stage.scale,
+        forward: figure.stage.turn.inverse() * FORWARD,
+        focus: figure.rig.bones[figure.rig.body.hips].joint,
+        acts: motions.iter().map(act).collect::<Result<_>>()?,
+    })
+}
+
+/// Nothing is recognised in an asset: it stands on its lowest point and faces +Z, as glTF asks.
+pub(super) fn of_asset<'a>(
+    asset: &'a Asset,
+    animations: &[&Animation],
+    warnings: &mut Vec<Warning>,
+) -> Result<Show<'a>> {
+    let model = &asset.model;
+    let points = bodily_points(model, &model.rest_world(), usize::MAX);
+    let [width, height, depth] = [0, 1, 2].map(|axis| Span::of(points.iter().map(|point| point[axis])));
+    // What is flat is as tall as it is wide, and a single point gets any size.
+    let sizes = [height.length(), width.length().max(depth.length()), 1.0];
+    let act = |&animation: &&Animation| Act {
+        animation: animation.clone(),
+        duration: animation.duration(),
+        rate: ASSET_RATE,
+        plain: None,
+        source: None,
+        marks: Vec::new(),
+        worst: Vec::new(),
+    };
+    Ok(Show {
+        title: title(&asset.path),
+        model,
+        appearance: asset.document.appearance(model, warnings)?,
+        floor: height.low,
+        height: sizes.into_iter().find(|size| size.is_normal()).unwrap_or(1.0),
+        forward: FORWARD,
+        focus: fork(asset),
+        acts: animations.iter().map(act).collect(),
+    })
+}
+
+fn title(path: &std::path::Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The first bone from which several others branch, as the hips do. A root above it may stay behind.
+fn fork(asset: &Asset) -> usize {
+    let (nodes, parents) = (&asset.model.nodes, asset.model.skeleton.parents());
+    let bones = || (0..nodes.len()).filter(|&joint| nodes[joint].is_bone);
+    let mut branches = vec![0; nodes.len()];
+    bones().filter_map(|bone| parents[bone]).for_each(|parent| branches[parent] += 1);
+    bones().find(|&bone| branches[bone] > 1).or(bones().next()).unwrap_or(0)
+}
+
+fn to_world(figure: &Figure, on_stage: Vec3) -> Vec3 {
+    figure.stage.turn.inverse() * on_stage / figure.stage.scale + figure.stage.origin
+}
+
+fn source(performance: &Performance, figure: &Figure) -> Source {
+    let (rig, body) = (&performance.rig, &performance.rig.body);
+    let bones = rig.main_bones();
+    // Each point is a bone and a place on it: first the joints, then the tips that no joint marks.
+    let mut points: Vec<(usize, Vec3)> = (0..bones).map(|bone| (bone, Vec3::zeros())).collect();
+    points.extend(body.head.map(|head| (head, UP * (standard::HEAD_CENTRE + standard::HEAD_RADIUS))));
+    points.extend(body.limbs.iter().map(|limb| match (limb.kind, limb.toes) {
+        (LimbKind::Arm, _) => (limb.last(), limb.tip + limb.along() * standard::HAND_LENGTH),
+        (LimbKind::Leg, Some(toes)) => (toes, FORWARD * standard::TOE_LENGTH),
+        (LimbKind::Leg, None) => {
+            (limb.last(), limb.tip + FORWARD * standard::BALL_LENGTH - UP * performance.ankle_height)
+        }
+    }));
+    let joined = (0..bones).filter_map(|bone| Some([rig.bones[bone].parent?, bone]));
+    let sticks = joined.chain((bones..points.len()).map(|tip| [points[tip].0, tip])).collect();
+    let scale = figure.stride_scale();
+    let frames = performance
+        .poses
+        .iter()
+        .map(|pose| points.iter().map(|&(bone, place)| to_world(figure, pose[bone].point(place) * scale)).collect());
+    Source { sticks, frames: frames.collect() }
+}
+
+/// The print is the outline of the part's patch, in the frame in which it lies flattest.
+fn mark(contact: &Contact, motion: &Motion, figure: &Figure) -> Option<Mark> {
+    let (body, poses) = (&figure.rig.body, &motion.poses);
+    let patch = &figure.surface.patches[*figure.surface.of_part.get(&contact.part)?];
+    let along = |frame: usize, direction: Vec3| patch.heights(poses.frame(frame), frame, direction, Vec3::zeros());
+    let frame = best_by(contact.frames.clone(), |&frame| -along(frame, UP).iter().sum::<f32>())?;
+
+    let pointing = match contact.part {
+        part if body.is_foot(part) => FORWARD,
+        Part::End(limb) | Part::Middle(limb) => body.limbs[limb].along(),
+        Part::Seat | Part::Back | Part::Head => UP,
+    };
+    let front = horizontal(poses.frame(frame)[patch.bone()].rotation * pointing).try_normalize(1e-3).unwrap_or(FORWARD);
+    let (side, heights) = (UP.cross(&front), along(frame, UP));
+    let top = Span::of(heights).low + PRINT_DEPTH;
+    let [length, width] = [front, side].map(|direction| {
+        let points = along(frame, direction).into_iter().zip(heights);
+        Span::of(points.filter(|&(_, height)| height <= top).map(|(place, _)| place))
+    });
+    let half = |span: Span| (span.length() / 2.0 + patch.margin).max(LEAST_PRINT) / figure.stage.scale;
+    let time = |frame: usize| (frame as f32 / poses.rate).min(motion.duration());
+    let place = front * length.middle() + side * width.middle() + UP * contact.height * figure.stride_scale();
+    Some(Mark {
+        part: body.describe(contact.part),
+        start: time(contact.frames.start),
+        end: time(contact.frames.end),
+        stuck: contact.stuck,
+        joint: figure.rig.bones[patch.bone()].joint,
+        place: to_world(figure, place),
+        half_length: figure.stage.turn.inverse() * front * half(length),
+        half_width: half(width),
+    })
+}
+
+fn moments(report: &Report, is_solved: bool) -> Vec<Moment> {
+    let pairs = named(&report.before).into_iter().zip(named(&report.after));
+    let moments = pairs.filter_map(|((_, _, before), (measure, unit, after))| {
+        // A measure that is zero throughout has no worst moment.
+        let after = after.filter(|after| after.worst > 0.0)?;
+        let before = before.filter(|_| is_solved).map(|before| before.worst);
+        Some(Moment { measure, unit, before, after: after.worst, time: after.time, bone: after.bone.clone() })
+    });
+    moments.collect()
+}
+
+fn named(measures: &Measures) -> [(&'static str, &'static str, Option<&Measure>); 7] {
+    fn worst(parts: &ByPart) -> Option<&Measure> {
+        best_by([&parts.feet, &parts.hands, &parts.other].into_iter().flatten(), |measure| measure.worst)
+    }
+    [
+        ("sliding", "cm/s", worst(&measures.sliding_cm_s)),
+        ("floating", "cm", worst(&measures.floating_cm)),
+        ("sinking", "cm", measures.sinking_cm.as_ref()),
+        ("penetration", "cm", measures.penetration_cm.as_ref()),
+        ("hand gap", "cm", measures.hand_gap_cm.as_ref()),
+        ("added jerk", "deg", measures.added_jerk_deg.as_ref()),
+        ("deviation", "deg", measures.deviation_deg.as_ref()),
+    ]
+}
