@@ -7,6 +7,12 @@ use crate::animation::Animation;
 use crate::error::{Error, Result, Warning};
 use crate::formats::files;
 use crate::preview::Show;
+use crate::preview::picture::{self, Shot};
+
+/// How far a camera looks down, in degrees: enough to see the prints on the floor.
+const ELEVATION: f32 = 18.0;
+/// Where the three-quarter view is, in degrees from the front: nearer the side, which shows a stride.
+const THREE_QUARTER: f32 = 50.0;
 
 /// What a preview is written as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -112,16 +118,30 @@ fn write(
     show: &Show,
     path: &Path,
     inputs: &[PathBuf],
-    _options: &PreviewOptions,
-    _progress: &mut dyn FnMut(usize, usize),
-    warnings: Vec<Warning>,
+    options: &PreviewOptions,
+    progress: &mut dyn FnMut(usize, usize),
+    mut warnings: Vec<Warning>,
 ) -> Result<Vec<Warning>> {
     let bytes: Result<Vec<u8>> = match PreviewFormat::of(path)? {
         // PAGE: Ok(crate::preview::page::html(show).into_bytes())
         PreviewFormat::Page => Err(Error::unsupported(format!("no page can be made of {}", show.title))),
 
-        PreviewFormat::Sheet | PreviewFormat::Gif => Err(Error::unsupported("no picture can be drawn")),
+        PreviewFormat::Sheet => picture::png(show, &shot(options), &mut warnings),
+        PreviewFormat::Gif => picture::gif(show, &shot(options), progress, &mut warnings),
     };
     files::write(path, &bytes.map_err(|error| error.in_file(path))?, inputs)?;
     Ok(warnings)
+}
+
+fn shot(options: &PreviewOptions) -> Shot {
+    let PreviewOptions { width, height, view, compare } = *options;
+    let (azimuth, elevation) = match view {
+        View::Front => (0.0, ELEVATION),
+        View::ThreeQuarter => (THREE_QUARTER, ELEVATION),
+        View::Side => (90.0, ELEVATION),
+        View::Back => (180.0, ELEVATION),
+        View::Top => (90.0, 90.0),
+        View::Degrees(degrees) => (degrees, ELEVATION),
+    };
+    Shot { width, height, azimuth: azimuth.to_radians(), elevation: elevation.to_radians(), compare }
 }

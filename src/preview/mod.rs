@@ -1,6 +1,7 @@
 //! Pictures and the web page, drawn from finished data: a [`Show`].
 
 mod extent;
+pub(crate) mod picture;
 mod show;
 
 pub(crate) use extent::{Span, bodily_points};

@@ -1,0 +1,156 @@
+//! A z-buffer with several samples a pixel, and the triangles and sticks that are drawn on it.
+
+use std::ops::Range;
+
+use nalgebra::Vector4;
+
+use super::bitmap::Bitmap;
+use super::texture::Texture;
+use super::{Color, Vec2};
+use crate::math::{Vec3, nearest_on_segment};
+
+/// Along each side of a pixel.
+const SAMPLES: usize = 2;
+/// Towards the lamp, in the camera's axes: above the viewer's left shoulder.
+const LAMP: Vec3 = Vec3::new(-0.45, 0.62, 0.64);
+/// The brightness of a surface that is turned away from the lamp, and what turning to it adds.
+const LIGHT: (f32, f32) = (0.46, 0.58);
+/// A normal that points away from the viewer by more than this cosine is on a sheet that is seen from behind.
+const BACK_FACING: f32 = -0.35;
+
+pub(super) struct Canvas {
+    /// In samples.
+    size: [usize; 2],
+    /// Greater is nearer.
+    depths: Vec<f32>,
+    /// The last byte is one where something is drawn.
+    colors: Vec<[u8; 4]>,
+}
+
+/// A corner of a triangle, projected and lit.
+#[derive(Clone, Copy)]
+pub(super) struct Corner {
+    pub place: Vec3,
+    pub color: Vector4<f32>,
+    pub uv: Vec2,
+}
+
+/// The brightness for a unit normal in the camera's axes. The light wraps round, so that the far side keeps its shape.
+#[inline]
+pub(super) fn light(normal: Vec3) -> f32 {
+    let facing = if normal.z < BACK_FACING { -normal } else { normal };
+    let turned = facing.dot(&LAMP) * 0.5 + 0.5;
+    LIGHT.0 + LIGHT.1 * turned * turned
+}
+
+impl Canvas {
+    pub fn new(pixels: [usize; 2]) -> Self {
+        let size = pixels.map(|side| side * SAMPLES);
+        Self { size, depths: vec![f32::MIN; size[0] * size[1]], colors: vec![[0; 4]; size[0] * size[1]] }
+    }
+
+    pub fn triangle(&mut self, [a, b, c]: [&Corner; 3], texture: Option<&Texture>, alpha_cutoff: f32) {
+        let depths = Vec3::new(a.place.z, b.place.z, c.place.z);
+        fill_triangle([a, b, c].map(|corner| corner.place.xy() * SAMPLES as f32), self.size, |sample, shares| {
+            let depth = depths.dot(&shares);
+            if depth > self.depths[sample] {
+                let mut color = a.color * shares.x + b.color * shares.y + c.color * shares.z;
+                if let Some(texture) = texture {
+                    color.component_mul_assign(&texture.at(a.uv * shares.x + b.uv * shares.y + c.uv * shares.z));
+                }
+                if color.w >= alpha_cutoff {
+                    self.put(sample, depth, color.xyz());
+                }
+            }
+        });
+    }
+
+    /// A round rod with round ends, between two projected points.
+    pub fn stick(&mut self, [from, to]: [Vec3; 2], radius: f32, color: Color) {
+        let ends = [from, to].map(|end| end.xy() * SAMPLES as f32);
+        fill_stick(ends, radius * SAMPLES as f32, self.size, |sample, along, out| {
+            let normal = Vec3::new(out.x, -out.y, (1.0 - out.norm_squared()).max(0.0).sqrt());
+            let depth = from.z + (to.z - from.z) * along + normal.z * radius;
+            if depth > self.depths[sample] {
+                self.put(sample, depth, color * light(normal));
+            }
+        });
+    }
+
+    #[inline]
+    fn put(&mut self, sample: usize, depth: f32, color: Color) {
+        self.depths[sample] = depth;
+        self.colors[sample] = [byte(color.x), byte(color.y), byte(color.z), 1];
+    }
+
+    /// Averages the samples onto a backdrop of the same size.
+    pub fn over(&self, mut backdrop: Bitmap) -> Bitmap {
+        const ALL: u16 = (SAMPLES * SAMPLES) as u16;
+        let bands = self.colors.chunks_exact(self.size[0] * SAMPLES);
+        for (row, band) in backdrop.pixels.chunks_exact_mut(backdrop.width).zip(bands) {
+            for (x, pixel) in row.iter_mut().enumerate() {
+                let mut sum = [0; 4];
+                for sample in (0..SAMPLES).flat_map(|line| &band[line * self.size[0] + x * SAMPLES..][..SAMPLES]) {
+                    sum = std::array::from_fn(|channel| sum[channel] + u16::from(sample[channel]));
+                }
+                if sum[3] > 0 {
+                    let mixed = |channel: usize| sum[channel] + u16::from(pixel[channel]) * (ALL - sum[3]);
+                    *pixel = std::array::from_fn(|channel| (mixed(channel) / ALL) as u8);
+                }
+            }
+        }
+        backdrop
+    }
+}
+
+#[inline]
+pub(super) fn byte(share: f32) -> u8 {
+    (share * 255.0 + 0.5) as u8
+}
+
+/// The columns and rows of a grid whose cells have their middles within `reach` of the box round some points.
+#[inline]
+pub(super) fn cells(points: &[Vec2], reach: f32, size: [usize; 2]) -> [Range<usize>; 2] {
+    let (low, high) =
+        points.iter().fold((points[0], points[0]), |(low, high), point| (low.inf(point), high.sup(point)));
+    [0, 1].map(|axis| (low[axis] - reach + 0.5) as usize..((high[axis] + reach + 0.5) as usize).min(size[axis]))
+}
+
+#[inline]
+pub(super) fn middle(x: usize, y: usize) -> Vec2 {
+    Vec2::new(x as f32 + 0.5, y as f32 + 0.5)
+}
+
+/// Visits each cell of a grid that a triangle covers, with the shares of the corners.
+#[inline]
+pub(super) fn fill_triangle([a, b, c]: [Vec2; 3], size: [usize; 2], mut visit: impl FnMut(usize, Vec3)) {
+    let area = (b - a).perp(&(c - a));
+    if !area.is_normal() {
+        return;
+    }
+    let [columns, rows] = cells(&[a, b, c], 0.0, size);
+    for y in rows {
+        for x in columns.clone() {
+            // Neighbours work out a shared edge from the same two differences, so no cell falls between them.
+            let [a, b, c] = [a, b, c].map(|corner| corner - middle(x, y));
+            let shares = Vec3::new(b.perp(&c), c.perp(&a), a.perp(&b)) * area.recip();
+            if shares.x >= 0.0 && shares.y >= 0.0 && shares.z >= 0.0 {
+                visit(y * size[0] + x, shares);
+            }
+        }
+    }
+}
+
+/// Visits each cell near a segment, with how far along it is, and its offset in radii.
+pub(super) fn fill_stick(ends: [Vec2; 2], radius: f32, size: [usize; 2], mut visit: impl FnMut(usize, f32, Vec2)) {
+    let [columns, rows] = cells(&ends, radius, size);
+    for y in rows {
+        for x in columns.clone() {
+            let (nearest, along) = nearest_on_segment(middle(x, y).push(0.0), ends[0].push(0.0), ends[1].push(0.0));
+            let out = (middle(x, y) - nearest.xy()) / radius;
+            if out.norm_squared() <= 1.0 {
+                visit(y * size[0] + x, along, out);
+            }
+        }
+    }
+}

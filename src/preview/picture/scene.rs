@@ -1,0 +1,219 @@
+//! A show made ready to draw, and the panel that shows one subject at one time.
+
+use nalgebra::Vector4;
+use rayon::prelude::*;
+
+use super::bitmap::Bitmap;
+use super::camera::Dolly;
+use super::canvas::{Canvas, Corner, light};
+use super::ground::{self, Print, Shadow};
+use super::texture::Texture;
+use super::{Color, Shot, Vec2, font};
+use crate::animation::Animation;
+use crate::appearance::Look;
+use crate::error::Warning;
+use crate::math::{Affine, Mat3, UP, Vec3, unit};
+use crate::model::Mesh;
+use crate::preview::extent::bones;
+use crate::preview::{Act, Mark, Show, Source, bodily_points};
+
+const BONE: Color = Color::new(0.42, 0.58, 0.85);
+const SOURCE: Color = Color::new(0.98, 0.56, 0.22);
+/// The radius of a stick, and of the ball at its end. Short ones, such as fingers, are at most this share as thick as long.
+const STICK_RADIUS: f32 = 0.009;
+const JOINT_RADIUS: f32 = 0.014;
+const STOUTEST: f32 = 0.25;
+/// The camera frames about this many of the vertices.
+const FRAMED_POINTS: usize = 400;
+/// A print stays this long after its contact, in seconds.
+const PRINT_LIFE: f32 = 3.0;
+const GAMMA: f32 = 2.2;
+/// A label gets dots of one pixel for each this many pixels of its panel's width.
+const WIDTH_PER_DOT: usize = 130;
+/// Around a label, in dots.
+const LABEL_INSET: usize = 5;
+
+pub(super) struct Scene<'a> {
+    show: &'a Show<'a>,
+    /// From the character's world to the picture's units.
+    unit_from_world: Affine,
+    /// One for each image; none if it could not be decoded.
+    textures: Vec<Option<Texture>>,
+    /// The RGBA of each vertex of each mesh.
+    tints: Vec<Vec<Vector4<f32>>>,
+}
+
+/// One act, or the rest pose, with its camera.
+pub(super) struct Reel<'a> {
+    pub name: &'a str,
+    pub duration: f32,
+    pub rate: f32,
+    /// What is shown side by side, each with its label.
+    pub subjects: Vec<(&'static str, Subject<'a>)>,
+    pub dolly: Dolly,
+    marks: &'a [Mark],
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Subject<'a> {
+    /// At rest without an animation.
+    Character(Option<&'a Animation>),
+    /// With its frames a second.
+    Source(&'a Source, f32),
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(show: &'a Show, warnings: &mut Vec<Warning>) -> Self {
+        let decoded: Vec<_> = show.appearance.images.par_iter().map(Texture::decode).collect();
+        let textures = decoded.into_iter().map(|texture| texture.map_err(|warning| warnings.push(warning)).ok());
+        let looks = show.model.meshes.iter().zip(&show.appearance.looks);
+        Self {
+            show,
+            unit_from_world: Affine {
+                linear: Mat3::identity() / show.height,
+                translation: -UP * show.floor / show.height,
+            },
+            textures: textures.collect(),
+            tints: looks
+                .map(|(mesh, look)| (0..mesh.positions.len()).map(|index| tint(look, index)).collect())
+                .collect(),
+        }
+    }
+
+    /// At least one.
+    pub fn reels(&self, shot: &Shot, with_source: bool) -> Vec<Reel<'a>> {
+        let dolly = |duration, subjects: &[(&str, Subject)]| {
+            let points = |time| subjects.iter().flat_map(|&(_, subject)| self.points(subject, time)).collect();
+            Dolly::new(shot, self.show.forward, duration, points)
+        };
+        if self.show.acts.is_empty() {
+            let subjects = vec![("", Subject::Character(None))];
+            let dolly = dolly(0.0, &subjects);
+            return vec![Reel { name: "rest pose", duration: 0.0, rate: 1.0, subjects, dolly, marks: &[] }];
+        }
+        let reel = |act: &'a Act| {
+            let source = act.source.as_ref().filter(|_| with_source);
+            let plain = act.plain.as_ref().filter(|_| shot.compare);
+            let subjects = [
+                source.map(|source| ("source", Subject::Source(source, act.rate))),
+                plain.map(|plain| ("plain transfer", Subject::Character(Some(plain)))),
+                Some((if plain.is_some() { "solved" } else { "" }, Subject::Character(Some(&act.animation)))),
+            ];
+            let subjects: Vec<_> = subjects.into_iter().flatten().collect();
+            let dolly = dolly(act.duration, &subjects);
+            Reel {
+                name: &act.animation.name,
+                duration: act.duration,
+                rate: act.rate,
+                subjects,
+                dolly,
+                marks: &act.marks,
+            }
+        };
+        self.show.acts.par_iter().map(reel).collect()
+    }
+
+    pub fn panel(&self, reel: &Reel, subject: Subject, time: f32, size: [usize; 2], label: &str) -> Bitmap {
+        let dot = (size[0] / WIDTH_PER_DOT).max(1);
+        // Panels side by side share a camera, so all of them leave room if any has a label.
+        let headroom = if label.is_empty() && reel.subjects.len() == 1 { 0 } else { (LABEL_INSET + font::ROWS) * dot };
+        let camera = reel.dolly.at(time, size, headroom);
+        let (mut canvas, mut shadow) = (Canvas::new(size), Shadow::new(&camera, size));
+        let (sticks, color, marks) = match subject {
+            Subject::Source(source, rate) => {
+                let points = self.source_points(source, time * rate);
+                (source.sticks.iter().map(|ends| ends.map(|end| points[end])).collect(), SOURCE, &[][..])
+            }
+            Subject::Character(animation) => {
+                let world = self.pose(animation, time);
+                for ((mesh, look), tints) in
+                    self.show.model.meshes.iter().zip(&self.show.appearance.looks).zip(&self.tints)
+                {
+                    let corner = |(index, (place, normal)): (usize, (Vec3, Vec3))| {
+                        let color = (tints[index].xyz() * light(camera.axes * normal)).push(tints[index].w);
+                        let uv = look.uvs.get(index).map_or(Vec2::zeros(), |&uv| uv.into());
+                        (Corner { place: camera.project(place), color, uv }, shadow.cast(place))
+                    };
+                    let (corners, cast): (Vec<_>, Vec<_>) = skinned(mesh, look, &world).enumerate().map(corner).unzip();
+                    let texture = look.image.and_then(|image| self.textures[image].as_ref());
+                    for triangle in &mesh.triangles {
+                        canvas.triangle(triangle.map(|index| &corners[index as usize]), texture, look.alpha_cutoff);
+                        shadow.triangle(triangle.map(|index| cast[index as usize]));
+                    }
+                }
+                (self.bare_bones(&world), BONE, reel.marks)
+            }
+        };
+        for [from, to] in sticks {
+            let slimness = ((to - from).norm() * STOUTEST / STICK_RADIUS).min(1.0);
+            let ends = [from, to].map(|end| camera.project(end));
+            canvas.stick(ends, STICK_RADIUS * slimness * camera.zoom, color);
+            canvas.stick([ends[1]; 2], JOINT_RADIUS * slimness * camera.zoom, color);
+            shadow.stick([from, to], STICK_RADIUS);
+        }
+        let mut panel = canvas.over(ground::draw(&camera, size, &self.prints(marks, time), shadow));
+        font::write(&mut panel, label, [LABEL_INSET * dot; 2], dot);
+        panel
+    }
+
+    /// Each node in the picture's units.
+    fn pose(&self, animation: Option<&Animation>, time: f32) -> Vec<Affine> {
+        let model = self.show.model;
+        let world = animation.map_or_else(|| model.rest_world(), |animation| model.play(animation, time));
+        world.into_iter().map(|node| self.unit_from_world * node).collect()
+    }
+
+    fn points(&self, subject: Subject, time: f32) -> Vec<Vec3> {
+        match subject {
+            Subject::Character(animation) => bodily_points(self.show.model, &self.pose(animation, time), FRAMED_POINTS),
+            Subject::Source(source, rate) => self.source_points(source, time * rate),
+        }
+    }
+
+    fn source_points(&self, source: &Source, frame: f32) -> Vec<Vec3> {
+        let [from, to] = [0, 1].map(|next| &source.frames[(frame as usize + next).min(source.frames.len() - 1)]);
+        from.iter().zip(to).map(|(from, to)| self.unit_from_world.point(from.lerp(to, frame.fract()))).collect()
+    }
+
+    /// The bones of a character that has no mesh to show instead. A root that stays behind is not joined to the hips.
+    fn bare_bones(&self, world: &[Affine]) -> Vec<[Vec3; 2]> {
+        let (skeleton, focus) = (&self.show.model.skeleton, self.show.focus);
+        if !self.show.model.meshes.is_empty() {
+            return Vec::new();
+        }
+        let above: Vec<usize> = skeleton.lineage(focus).filter(|&joint| joint != focus).collect();
+        let stick = |bone: usize| {
+            let parent = skeleton.parents()[bone].filter(|parent| !above.contains(parent))?;
+            Some([parent, bone].map(|joint| world[joint].translation))
+        };
+        bones(self.show.model).filter_map(stick).collect()
+    }
+
+    fn prints(&self, marks: &[Mark], time: f32) -> Vec<Print> {
+        let print = |mark: &Mark| Print {
+            place: self.unit_from_world.point(mark.place),
+            half_length: mark.half_length / self.show.height,
+            half_width: mark.half_width / self.show.height,
+            is_down: time <= mark.end,
+            stuck: mark.stuck,
+        };
+        marks.iter().filter(|mark| (mark.start..mark.end + PRINT_LIFE).contains(&time)).map(print).collect()
+    }
+}
+
+fn tint(look: &Look, vertex: usize) -> Vector4<f32> {
+    let painted = Vector4::from(look.colors.get(vertex).copied().unwrap_or([1.0; 4]));
+    let linear = Vector4::from(look.base_color).component_mul(&painted);
+    linear.xyz().map(|channel| channel.max(0.0).powf(GAMMA.recip())).push(linear.w)
+}
+
+/// The place and the normal of each vertex. The heaviest bones turn a normal well enough for lighting.
+fn skinned<'a>(mesh: &'a Mesh, look: &'a Look, world: &[Affine]) -> impl Iterator<Item = (Vec3, Vec3)> + use<'a> {
+    let palette = mesh.palette(world);
+    let influences = mesh.influences.chunks_exact(mesh.influences_per_vertex);
+    influences.zip(&look.normals).enumerate().map(move |(index, (influences, normal))| {
+        let heaviest = influences.iter().take(2).filter(|influence| influence.weight > 0.0);
+        let turned = heaviest.map(|influence| palette[influence.bone as usize].linear * normal * influence.weight);
+        (mesh.vertex(index, &palette), unit(turned.sum()))
+    })
+}
