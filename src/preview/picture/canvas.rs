@@ -14,17 +14,21 @@ const SAMPLES: usize = 2;
 /// Towards the lamp, in the camera's axes: above the viewer's left shoulder.
 const LAMP: Vec3 = Vec3::new(-0.45, 0.62, 0.64);
 /// The brightness of a surface that is turned away from the lamp, and what turning to it adds.
-const LIGHT: (f32, f32) = (0.46, 0.58);
+const LIGHT: (f32, f32) = (0.52, 0.55);
 /// A normal that points away from the viewer by more than this cosine is on a sheet that is seen from behind.
 const BACK_FACING: f32 = -0.35;
+/// The colour that marks what has sunk into the floor, and its share.
+const SUNK: (Color, f32) = (Color::new(1.0, 0.13, 0.15), 0.75);
 
 pub(super) struct Canvas {
     /// In samples.
     size: [usize; 2],
-    /// Greater is nearer.
+    /// Greater is nearer. They start as zeros, which cost nothing until they are touched.
     depths: Vec<f32>,
     /// The last byte is one where something is drawn.
     colors: Vec<[u8; 4]>,
+    /// Two corners of a box round all that is drawn, in pixels.
+    bounds: [Vec2; 2],
 }
 
 /// A corner of a triangle, projected and lit.
@@ -33,6 +37,8 @@ pub(super) struct Corner {
     pub place: Vec3,
     pub color: Vector4<f32>,
     pub uv: Vec2,
+    /// Negative where the surface has sunk into the floor.
+    pub clearance: f32,
 }
 
 /// The brightness for a unit normal in the camera's axes. The light wraps round, so that the far side keeps its shape.
@@ -46,20 +52,36 @@ pub(super) fn light(normal: Vec3) -> f32 {
 impl Canvas {
     pub fn new(pixels: [usize; 2]) -> Self {
         let size = pixels.map(|side| side * SAMPLES);
-        Self { size, depths: vec![f32::MIN; size[0] * size[1]], colors: vec![[0; 4]; size[0] * size[1]] }
+        let (count, middle) = (size[0] * size[1], middle(pixels[0] / 2, pixels[1] / 2));
+        Self { size, depths: vec![0.0; count], colors: vec![[0; 4]; count], bounds: [middle; 2] }
+    }
+
+    #[inline]
+    fn include(&mut self, place: Vec3, reach: f32) {
+        let [low, high] = &mut self.bounds;
+        (low.x, low.y) = (low.x.min(place.x - reach), low.y.min(place.y - reach));
+        (high.x, high.y) = (high.x.max(place.x + reach), high.y.max(place.y + reach));
+    }
+
+    #[inline]
+    fn shows(&self, sample: usize, depth: f32) -> bool {
+        self.colors[sample][3] == 0 || depth > self.depths[sample]
     }
 
     pub fn triangle(&mut self, [a, b, c]: [&Corner; 3], texture: Option<&Texture>, alpha_cutoff: f32) {
+        [a, b, c].into_iter().for_each(|corner| self.include(corner.place, 0.0));
+        let clearances = Vec3::new(a.clearance, b.clearance, c.clearance);
         let depths = Vec3::new(a.place.z, b.place.z, c.place.z);
         fill_triangle([a, b, c].map(|corner| corner.place.xy() * SAMPLES as f32), self.size, |sample, shares| {
             let depth = depths.dot(&shares);
-            if depth > self.depths[sample] {
+            if self.shows(sample, depth) {
                 let mut color = a.color * shares.x + b.color * shares.y + c.color * shares.z;
                 if let Some(texture) = texture {
                     color.component_mul_assign(&texture.at(a.uv * shares.x + b.uv * shares.y + c.uv * shares.z));
                 }
                 if color.w >= alpha_cutoff {
-                    self.put(sample, depth, color.xyz());
+                    let is_sunk = clearances.dot(&shares) < 0.0;
+                    self.put(sample, depth, if is_sunk { color.xyz().lerp(&SUNK.0, SUNK.1) } else { color.xyz() });
                 }
             }
         });
@@ -67,11 +89,12 @@ impl Canvas {
 
     /// A round rod with round ends, between two projected points.
     pub fn stick(&mut self, [from, to]: [Vec3; 2], radius: f32, color: Color) {
+        [from, to].into_iter().for_each(|end| self.include(end, radius));
         let ends = [from, to].map(|end| end.xy() * SAMPLES as f32);
         fill_stick(ends, radius * SAMPLES as f32, self.size, |sample, along, out| {
             let normal = Vec3::new(out.x, -out.y, (1.0 - out.norm_squared()).max(0.0).sqrt());
             let depth = from.z + (to.z - from.z) * along + normal.z * radius;
-            if depth > self.depths[sample] {
+            if self.shows(sample, depth) {
                 self.put(sample, depth, color * light(normal));
             }
         });
@@ -86,17 +109,18 @@ impl Canvas {
     /// Averages the samples onto a backdrop of the same size.
     pub fn over(&self, mut backdrop: Bitmap) -> Bitmap {
         const ALL: u16 = (SAMPLES * SAMPLES) as u16;
-        let bands = self.colors.chunks_exact(self.size[0] * SAMPLES);
-        for (row, band) in backdrop.pixels.chunks_exact_mut(backdrop.width).zip(bands) {
-            for (x, pixel) in row.iter_mut().enumerate() {
+        let [columns, rows] = cells(&self.bounds, 1.0, self.size.map(|side| side / SAMPLES));
+        for y in rows {
+            for x in columns.clone() {
                 let mut sum = [0; 4];
-                for sample in (0..SAMPLES).flat_map(|line| &band[line * self.size[0] + x * SAMPLES..][..SAMPLES]) {
-                    sum = std::array::from_fn(|channel| sum[channel] + u16::from(sample[channel]));
+                for line in y * SAMPLES..(y + 1) * SAMPLES {
+                    for sample in &self.colors[line * self.size[0] + x * SAMPLES..][..SAMPLES] {
+                        sum = std::array::from_fn(|channel| sum[channel] + u16::from(sample[channel]));
+                    }
                 }
-                if sum[3] > 0 {
-                    let mixed = |channel: usize| sum[channel] + u16::from(pixel[channel]) * (ALL - sum[3]);
-                    *pixel = std::array::from_fn(|channel| (mixed(channel) / ALL) as u8);
-                }
+                let pixel = &mut backdrop.pixels[y * backdrop.width + x];
+                let mixed = |channel: usize| sum[channel] + u16::from(pixel[channel]) * (ALL - sum[3]);
+                *pixel = std::array::from_fn(|channel| (mixed(channel) / ALL) as u8);
             }
         }
         backdrop
@@ -128,14 +152,16 @@ pub(super) fn fill_triangle([a, b, c]: [Vec2; 3], size: [usize; 2], mut visit: i
     if !area.is_normal() {
         return;
     }
+    let (corners, per_area) = ([a, b, c].map(|corner| [corner.x, corner.y]), area.recip());
     let [columns, rows] = cells(&[a, b, c], 0.0, size);
     for y in rows {
         for x in columns.clone() {
             // Neighbours work out a shared edge from the same two differences, so no cell falls between them.
-            let [a, b, c] = [a, b, c].map(|corner| corner - middle(x, y));
-            let shares = Vec3::new(b.perp(&c), c.perp(&a), a.perp(&b)) * area.recip();
-            if shares.x >= 0.0 && shares.y >= 0.0 && shares.z >= 0.0 {
-                visit(y * size[0] + x, shares);
+            let [a, b, c] = corners.map(|corner| [corner[0] - (x as f32 + 0.5), corner[1] - (y as f32 + 0.5)]);
+            let share = |from: [f32; 2], to: [f32; 2]| (from[0] * to[1] - from[1] * to[0]) * per_area;
+            let shares = [share(b, c), share(c, a), share(a, b)];
+            if shares[0].min(shares[1]).min(shares[2]) >= 0.0 {
+                visit(y * size[0] + x, shares.into());
             }
         }
     }

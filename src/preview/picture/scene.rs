@@ -19,17 +19,20 @@ use crate::preview::{Act, Mark, Show, Source, bodily_points};
 
 const BONE: Color = Color::new(0.42, 0.58, 0.85);
 const SOURCE: Color = Color::new(0.98, 0.56, 0.22);
-/// The radius of a stick, and of the ball at its end. Short ones, such as fingers, are at most this share as thick as long.
+/// The radius of a stick, and of the ball at its end.
 const STICK_RADIUS: f32 = 0.009;
 const JOINT_RADIUS: f32 = 0.014;
+/// A short stick, such as a finger's, has a radius of at most this share of its length.
 const STOUTEST: f32 = 0.25;
 /// The camera frames about this many of the vertices.
 const FRAMED_POINTS: usize = 400;
 /// A print stays this long after its contact, in seconds.
 const PRINT_LIFE: f32 = 3.0;
+/// Skin deeper in the floor than this is marked: a centimetre on an adult.
+const SINKING: f32 = 0.006;
 const GAMMA: f32 = 2.2;
-/// A label gets dots of one pixel for each this many pixels of its panel's width.
-const WIDTH_PER_DOT: usize = 130;
+/// A label has dots of two pixels in a panel that is at least this wide, and else of one.
+const WIDE_PANEL: usize = 190;
 /// Around a label, in dots.
 const LABEL_INSET: usize = 5;
 
@@ -114,7 +117,7 @@ impl<'a> Scene<'a> {
     }
 
     pub fn panel(&self, reel: &Reel, subject: Subject, time: f32, size: [usize; 2], label: &str) -> Bitmap {
-        let dot = (size[0] / WIDTH_PER_DOT).max(1);
+        let dot = if size[0] < WIDE_PANEL { 1 } else { 2 };
         // Panels side by side share a camera, so all of them leave room if any has a label.
         let headroom = if label.is_empty() && reel.subjects.len() == 1 { 0 } else { (LABEL_INSET + font::ROWS) * dot };
         let camera = reel.dolly.at(time, size, headroom);
@@ -131,8 +134,10 @@ impl<'a> Scene<'a> {
                 {
                     let corner = |(index, (place, normal)): (usize, (Vec3, Vec3))| {
                         let color = (tints[index].xyz() * light(camera.axes * normal)).push(tints[index].w);
+                        // Only a motion with contacts is known to belong on this floor.
+                        let clearance = if reel.marks.is_empty() { 1.0 } else { place.y + SINKING };
                         let uv = look.uvs.get(index).map_or(Vec2::zeros(), |&uv| uv.into());
-                        (Corner { place: camera.project(place), color, uv }, shadow.cast(place))
+                        (Corner { place: camera.project(place), color, uv, clearance }, shadow.cast(place))
                     };
                     let (corners, cast): (Vec<_>, Vec<_>) = skinned(mesh, look, &world).enumerate().map(corner).unzip();
                     let texture = look.image.and_then(|image| self.textures[image].as_ref());
