@@ -18,7 +18,7 @@ Examples:
   retarget walk.bvh hero.gltf                               writes out/walk.glb
   retarget walk.bvh run.bvh hero.gltf -o moves.glb          one file with both animations
   retarget walk.bvh hero.gltf --report walk.json            also writes the quality report
-  retarget preview walk.bvh hero.gltf                       plays the result in your browser
+  retarget preview walk.bvh hero.gltf -o walk.png           draws the result; .gif and .html move
   retarget inspect walk.bvh hero.gltf --write-map map.toml  shows what was recognised
   retarget walk.bvh hero.gltf --map map.toml                uses your corrections to it
 
