@@ -123,8 +123,7 @@ fn write(
     mut warnings: Vec<Warning>,
 ) -> Result<Vec<Warning>> {
     let bytes: Result<Vec<u8>> = match PreviewFormat::of(path)? {
-        // PAGE: Ok(crate::preview::page::html(show).into_bytes())
-        PreviewFormat::Page => Err(Error::unsupported(format!("no page can be made of {}", show.title))),
+        PreviewFormat::Page => Ok(crate::preview::page::html(show).into_bytes()),
 
         PreviewFormat::Sheet => picture::png(show, &shot(options), &mut warnings),
         PreviewFormat::Gif => picture::gif(show, &shot(options), progress, &mut warnings),

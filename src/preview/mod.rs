@@ -2,6 +2,7 @@
 
 mod extent;
 pub(crate) mod picture;
+pub(crate) mod page;
 mod show;
 
 pub(crate) use extent::{Span, bodily_points};

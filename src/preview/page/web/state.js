@@ -1,0 +1,44 @@
+// What the viewer has chosen. Everything on the screen follows from this and the camera.
+
+import { show } from "./show.js";
+import { clamp } from "./space.js";
+/** @import { Act } from "./show.js" */
+
+/** @type {Act} */
+const REST = { name: "Rest pose", duration: 0, rate: 30, solved: [], plain: null, source: null, marks: [], worst: [] };
+
+export const state = {
+  act: show.acts[0] ?? REST,
+  time: 0,
+  playing: !matchMedia("(prefers-reduced-motion: reduce)").matches,
+  speed: 1,
+  solved: true,
+  source: true,
+  contacts: true,
+  skeleton: false,
+  follow: true,
+};
+
+/** @type {(time: number) => number} */
+export const frameAt = (time) => Math.round(time * state.act.rate);
+
+/** Pauses on a frame. @param {number} frame */
+export function seek(frame) {
+  state.playing = false;
+  state.time = clamp(frame / state.act.rate, 0, state.act.duration);
+}
+
+/** @param {number} seconds */
+export function advance(seconds) {
+  const { playing, time, speed, act } = state;
+  if (playing && act.duration > 0) state.time = (time + seconds * speed) % act.duration;
+}
+
+/** @param {number} index */
+export function chooseAct(index) {
+  state.act = show.acts.at(index % show.acts.length) ?? REST;
+  state.time = 0;
+}
+
+/** The source, if it is drawn. */
+export const shownSource = () => (state.source ? state.act.source : null);
