@@ -1,3 +1,21 @@
-import js from "@eslint/js";
+// Paths are from the project's root, where `npm run check` runs the linter.
 
-export default [js.configs.recommended, { languageOptions: { globals: { console: "readonly", process: "readonly" } } }];
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  js.configs.recommended,
+  { rules: { eqeqeq: "error", "max-len": ["error", 120], "prefer-const": "error" } },
+  { files: [".ci/*.js"], languageOptions: { globals: globals.node } },
+  { files: [".ci/browser.js", "src/**/*.js"], languageOptions: { globals: globals.browser } },
+  {
+    files: ["src/**/*.js"],
+    // Names from files must never be parsed as markup.
+    rules: {
+      "no-restricted-properties": [
+        "error",
+        ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property })),
+      ],
+    },
+  },
+];

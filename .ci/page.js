@@ -1,0 +1,165 @@
+// Opens preview pages from disk in headless Chromium, and uses them: node .ci/page.js RETARGET
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+
+import { launch, picture, shareChanged } from "./browser.js";
+/** @import { Page } from "playwright-core" */
+
+const HERO = "rigs/hero.gltf";
+const HOSTILE = ["</script><h1>", "<!--<script>", "<img src=x onerror=console.error(1)>"];
+
+const [retarget] = process.argv.slice(2);
+if (!retarget) {
+  console.error("usage: node .ci/page.js RETARGET");
+  process.exit(2);
+}
+const scratch = mkdtempSync(join(tmpdir(), "retarget-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
+const browser = await launch();
+after(() => browser.close());
+
+/**
+ * Previews some files and uses the page, which must log no error and request nothing.
+ * @param {string[]} inputs
+ * @param {(page: Page) => Promise<void>} use
+ * @param {string} prelude A script that runs before the page's own.
+ */
+async function withPage(inputs, use, prelude = "") {
+  const file = join(scratch, "page.html");
+  execFileSync(retarget, ["preview", ...inputs, "-o", file], { stdio: "pipe" });
+  const address = pathToFileURL(file).href;
+  // With reduced motion the page starts paused, so pictures can be compared.
+  const page = await browser.newPage({ viewport: { width: 860, height: 540 }, reducedMotion: "reduce", offline: true });
+  /** @type {string[]} */
+  const faults = [];
+  page.on("console", (message) => {
+    if (message.type() === "error" || /INVALID_/.test(message.text())) faults.push(message.text());
+  });
+  page.on("pageerror", (error) => faults.push(`${error}`));
+  page.on("request", (request) => request.url() === address || faults.push(`requested ${request.url()}`));
+  // Without a GPU, on a busy machine, one picture can take seconds.
+  page.setDefaultTimeout(120_000);
+  try {
+    await page.addInitScript(prelude);
+    await page.goto(address);
+    await page.locator("#app:visible, #failure:visible").waitFor();
+    await use(page);
+  } finally {
+    await page.close();
+    assert.deepEqual(faults, []);
+  }
+}
+
+/** The share of the picture that an action changes. @param {Page} page @param {() => Promise<unknown>} action */
+async function changeBy(page, action) {
+  const before = await picture(page);
+  await action();
+  return shareChanged(before, await picture(page));
+}
+
+/** Writes a changed copy of the sample character. @param {(gltf: any) => void} change */
+function heroWith(change) {
+  const gltf = JSON.parse(readFileSync(HERO, "utf8"));
+  change(gltf);
+  const file = join(scratch, "hero.gltf");
+  writeFileSync(file, JSON.stringify(gltf));
+  return file;
+}
+
+test("the character is drawn, and without a mesh its bones are", async () => {
+  /** @type {Buffer[]} */
+  const pictures = [];
+  const bare = heroWith((gltf) => {
+    for (const node of gltf.nodes) delete node.mesh;
+  });
+  for (const character of [HERO, bare]) {
+    await withPage([character], async (page) => {
+      for (const id of ["#player", "#versions", "#source", "#clips"]) assert.ok(await page.isHidden(id), id);
+      pictures.push(await picture(page));
+    });
+  }
+  // The backdrop and the floor are darker than this.
+  const [meshed, boned] = pictures.map((bytes) => bytes.filter((byte, at) => at % 4 === 0 && byte > 130).length);
+  assert.ok(meshed > 1000 && boned > 300, `${meshed} and ${boned} bright pixels`);
+  assert.ok(shareChanged(pictures[0], pictures[1]) > 0.02);
+});
+
+test("scrubbing and every control change the picture", () =>
+  withPage(["mocap/walk.bvh", "mocap/jump.bvh", HERO], async (page) => {
+    assert.equal(await changeBy(page, async () => {}), 0);
+    assert.ok((await changeBy(page, () => page.click("#scrub", { position: { x: 300, y: 8 } }))) > 0.01);
+    for (const id of ["#plain", "#solved", "#contacts", "#skeleton", "#source", "#ahead", "#back"]) {
+      assert.ok((await changeBy(page, () => page.click(id))) > 0, id);
+    }
+    await page.keyboard.press("f");
+    await page.keyboard.press("Home");
+    assert.equal(await page.textContent("#frame"), "frame 0");
+    assert.ok((await changeBy(page, () => page.click("#follow"))) > 0, "follow");
+    assert.ok((await changeBy(page, () => page.selectOption("#clips", "1"))) > 0, "clips");
+    const drag = { sourcePosition: { x: 300, y: 200 }, targetPosition: { x: 400, y: 200 } };
+    assert.ok((await changeBy(page, () => page.dragAndDrop("#view", "#view", drag))) > 0.01, "orbit");
+    assert.ok((await changeBy(page, () => page.dispatchEvent("#view", "wheel", { deltaY: 300 }))) > 0.01, "zoom");
+
+    const worst = page.locator("#moments button").first();
+    await worst.click();
+    await picture(page);
+    assert.equal(await page.textContent("#frame"), await worst.locator("span").last().textContent());
+    await page.keyboard.press("Home");
+    await page.keyboard.press("Space");
+    await page.locator("#frame", { hasText: /frame [1-9]/ }).waitFor();
+    await page.keyboard.press("?");
+    assert.ok(await page.isVisible("#help"));
+  }));
+
+test("joint names add no markup", () => {
+  const character = heroWith((gltf) => {
+    for (const node of gltf.nodes) node.name += HOSTILE.join("");
+  });
+  return withPage(["mocap/walk.bvh", character], async (page) => {
+    assert.ok(await page.isVisible("#moments"));
+    assert.equal(await page.locator("img, h1").count(), 1);
+  });
+});
+
+test("clip names stay text", () => {
+  const animated = join(scratch, "animated.gltf");
+  execFileSync(retarget, ["mocap/walk.bvh", HERO, "-o", animated, "--quiet"]);
+  const gltf = JSON.parse(readFileSync(animated, "utf8"));
+  gltf.animations = HOSTILE.map((name) => ({ ...gltf.animations[0], name }));
+  writeFileSync(animated, JSON.stringify(gltf));
+  return withPage([animated], async (page) => {
+    assert.deepEqual(await page.locator("#clips option").allTextContents(), HOSTILE);
+    assert.equal(await page.locator("img, h1").count(), 1);
+  });
+});
+
+test("a texture that cannot be decoded gives a notice", () => {
+  const character = heroWith((gltf) => {
+    // A PNG's signature, and nothing after it.
+    gltf.images = [{ name: "torn", uri: "data:image/png;base64,iVBORw0KGgo=" }];
+    gltf.textures = [{ source: 0 }];
+    gltf.materials[0].pbrMetallicRoughness.baseColorTexture = { index: 0 };
+    for (const { attributes } of gltf.meshes[0].primitives) {
+      const { bufferView, byteOffset, count } = gltf.accessors[attributes.POSITION];
+      attributes.TEXCOORD_0 = gltf.accessors.length;
+      gltf.accessors.push({ bufferView, byteOffset, count, componentType: 5126, type: "VEC2" });
+    }
+  });
+  return withPage([character], async (page) => {
+    assert.ok(await page.isVisible("#notice"));
+    assert.match(await page.innerText("#notice"), /torn.*plain colour/);
+  });
+});
+
+test("without WebGL2 the page says so", () =>
+  withPage(
+    [HERO],
+    async (page) => assert.match(await page.innerText("#failure"), /needs WebGL2/),
+    "HTMLCanvasElement.prototype.getContext = () => null",
+  ));
