@@ -17,6 +17,8 @@ fn soup(vertices: u32) -> Model {
         influences_per_vertex: 1,
         influences: vec![Influence { bone: 0, weight: 1.0 }; vertices as usize],
         is_skinned: false,
+        node: 0,
+        primitive: 0,
     };
     let node = NodeSpec { name: String::new(), parent: None, index: 0, rest, is_bone: false };
     Model::new(vec![node], vec![mesh], Vec::new()).unwrap()

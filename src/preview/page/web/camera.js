@@ -18,7 +18,7 @@ const restFocus = originOf(restPose[show.focus]);
 /** The character's height, or about its length if it stands on all fours. */
 export const size = show.nodes.bones.reduce((most, joint) => {
   const [x, , z] = add(originOf(restPose[joint]), restFocus, -1);
-  return Math.max(most, 1.3 * Math.hypot(x, z));
+  return Math.max(most, 1.6 * Math.hypot(x, z));
 }, show.height) || 1;
 
 export const camera = { ...HOME };

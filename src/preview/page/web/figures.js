@@ -1,5 +1,6 @@
 // Skeletons, contact markers and prints, as the rows that the capsule and patch shaders draw.
 
+import { restPose } from "./pose.js";
 import { show, stored } from "./show.js";
 import { add, clamp, cross, mix, originOf, scale, unit, UP } from "./space.js";
 /** @import { Mark, Source, Vec } from "./show.js" */
@@ -49,6 +50,8 @@ function ancestors(joint) {
 
 /** A root stays behind as the body travels, so a bone from it would be a long leash. */
 const roots = new Set(ancestors(show.focus));
+// No hips are this near the floor: the focus is itself a root, from which a rig's controls branch.
+if (originOf(restPose[show.focus])[1] - show.floor < 0.02 * show.height) roots.add(show.focus);
 
 /** The character's bones, or all its nodes if no skin lists any. @param {Vec[]} world @param {number} girth */
 export function skeletonRows(world, girth) {

@@ -6,7 +6,8 @@ export const BONES_PER_ROW = 256;
 const VERTEX_OUTPUTS = `
 uniform mat4 clipFromWorld;
 out vec3 place, normal;
-out vec2 uv;
+// Without centroid, the edge of a triangle samples its neighbours in a texture atlas.
+centroid out vec2 uv;
 out vec4 tint;`;
 
 export const SKIN_VERTEX = `${VERTEX_OUTPUTS}
@@ -77,7 +78,7 @@ void main() {
 
 const FRAGMENT_INPUTS = `
 in vec3 place, normal;
-in vec2 uv;
+centroid in vec2 uv;
 in vec4 tint;
 out vec4 pixel;
 uniform sampler2D picture;
@@ -119,9 +120,11 @@ void main() {
   float key = max(dot(n, sun), 0.0) * lit;
   float facing = clamp(dot(n, toEye), 0.0, 1.0);
   vec3 sky = mix(vec3(0.16, 0.15, 0.15), vec3(0.30, 0.33, 0.39), n.y * 0.5 + 0.5);
-  vec3 color = base.rgb * (sky + vec3(0.78, 0.73, 0.65) * key + 0.22 * facing);
+  vec3 color = base.rgb * (sky + vec3(0.78, 0.73, 0.65) * key + 0.16 * facing);
   color += 0.07 * key * pow(max(dot(n, normalize(sun + toEye)), 0.0), 40.0);
   color += vec3(0.05, 0.065, 0.09) * pow(1.0 - facing, 4.0);
+  // A soft shoulder keeps the shape of a white surface.
+  color = min(color, 0.5) + 0.5 * (1.0 - exp(-2.0 * max(color - 0.5, 0.0)));
   pixel = vec4(mix(12.92 * color, 1.055 * pow(color, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, color)), 1.0);
 }`;
 

@@ -32,7 +32,7 @@ function createShadowMap(gl) {
 
 /** A light over the viewer's shoulder, so that no side is dark, and its view of the figures. @param {Vec} middle */
 function sunOver(middle) {
-  const sun = unit([Math.sin(camera.yaw - 0.8), 1.35, Math.cos(camera.yaw - 0.8)]);
+  const sun = unit([Math.sin(camera.yaw - 0.55), 1.25, Math.cos(camera.yaw - 0.55)]);
   const [across, deep] = [1 / (1.4 * size), 1 / (8 * size)];
   const lens = [[across, 0, 0, 0], [0, across, 0, 0], [0, 0, -deep, 0], [0, 0, 0, 1]];
   return { sun, sunFromWorld: clipFromWorld(add(middle, sourceOffset(), 0.5), sun, lens) };
