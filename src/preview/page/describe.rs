@@ -51,6 +51,9 @@ fn mesh(mesh: &Mesh, look: &Look, blob: &mut Blob) -> Value {
     let joints: Vec<u32> = mesh.bones.iter().map(|bone| bone.joint as u32).collect();
     let binds = mesh.bones.iter().map(|bone| &bone.node_from_mesh);
     let binds = binds.flat_map(|bind| bind.linear.iter().chain(bind.translation.iter())).copied();
+    let corners = mesh.triangles.as_flattened();
+    // A file needs no indices for such a mesh, so the page cannot afford them.
+    let is_in_order = corners.iter().copied().eq(0..mesh.positions.len() as u32);
     let uvs = look.uvs.as_flattened();
     let is_tiled = uvs.iter().any(|value| value.abs() > MAX_QUANTISED_UV);
     json!({
@@ -59,7 +62,7 @@ fn mesh(mesh: &Mesh, look: &Look, blob: &mut Blob) -> Value {
         "uvs": if is_tiled { blob.floats(uvs.iter().copied()) } else { blob.points(&look.uvs) },
         // The square root spends a byte's steps as the eye does.
         "colors": blob.shares(look.colors.iter().flatten().map(|value| value.sqrt())),
-        "triangles": blob.integers(mesh.triangles.as_flattened()),
+        "triangles": blob.integers(if is_in_order { &[] } else { corners }),
         "joints": blob.integers(&joints),
         "binds": blob.floats(binds),
         "width": width,

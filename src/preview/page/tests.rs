@@ -69,7 +69,7 @@ fn the_page_is_at_most_one_and_a_half_characters_and_200_kb() {
 #[test]
 fn the_player_is_one_script() {
     let player = player();
-    assert!(!["</script", "<!--", "from \"./", "\nexport "].iter().any(|text| player.contains(text)));
+    assert!(!["</script", "<!--", "\n} from ", "\nexport "].iter().any(|text| player.contains(text)));
 }
 
 #[test]

@@ -85,11 +85,12 @@ export function createMeshes(gl, bitmaps) {
     /** Leaves the white texture bound, for shapes that have none. @param {Program} program */
     draw(program) {
       gl.activeTexture(gl.TEXTURE0 + UNITS.picture);
-      for (const [index, { color, cutoff, image, triangles }] of show.meshes.entries()) {
+      for (const [index, { color, cutoff, image, positions, triangles }] of show.meshes.entries()) {
         program({ color, cutoff: [cutoff] });
         gl.bindTexture(gl.TEXTURE_2D, image === null ? white : textures[image]);
         gl.bindVertexArray(arrays[index]);
-        gl.drawElements(gl.TRIANGLES, triangles[2], gl.UNSIGNED_INT, 0);
+        if (triangles[2] > 0) gl.drawElements(gl.TRIANGLES, triangles[2], gl.UNSIGNED_INT, 0);
+        else gl.drawArrays(gl.TRIANGLES, 0, positions[2] / 3);
       }
       gl.bindTexture(gl.TEXTURE_2D, white);
     },
