@@ -17,8 +17,10 @@ const YIELDING: (f32, f32) = (0.025, 0.13);
 /// That depth is judged from this many frames.
 const SAMPLES: usize = 24;
 
-/// Limbs leave the body towards their own side, and arms also towards the front.
-const ESCAPE: Vec3 = Vec3::new(1.2, 0.0, 0.4);
+/// A foot, and a hand at its own thigh, get out towards their own side. Elsewhere hands get out in front, where they
+/// can still meet.
+const SIDEWAYS: Vec3 = Vec3::new(1.2, 0.0, 0.2);
+const FORWARDS: Vec3 = Vec3::new(0.2, 0.0, 0.4);
 
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
     let (rig, surface, poses) = (&setting.figure.rig, &setting.figure.surface, setting.poses);
@@ -35,10 +37,9 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
         let overlap = (least + yielded).max(depth(&modelled, &rig.rest, 0));
 
         let side = rig.body.limbs[limb].side;
-        let is_far_thigh =
-            rig.body.limbs.iter().any(|other| other.side != side && other.upper == surface.solids[solid].bone);
-        let is_arm = rig.body.limbs[limb].kind == LimbKind::Arm;
-        let escape = ESCAPE.component_mul(&Vec3::new(f32::from(!is_far_thigh) * side.sign(), 0.0, f32::from(is_arm)));
+        let is_own_thigh = rig.body.limbs.iter().any(|leg| leg.side == side && leg.upper == surface.solids[solid].bone);
+        let escape = if is_own_thigh || rig.body.limbs[limb].kind == LimbKind::Leg { SIDEWAYS } else { FORWARDS };
+        let escape = escape.component_mul(&Vec3::new(side.sign(), 1.0, 1.0));
         let outside = Goal::Outside(Outside { patch, solid, overlap, escape });
         constraints.push(Constraint {
             is_shared: false,

@@ -14,12 +14,12 @@ pub(super) const HAND_DOWN: Strength = Strength { weight: 1000.0, give: 0.01 };
 pub(super) const BODY_STUCK: Strength = Strength { weight: 300.0, give: 0.003 };
 pub(super) const BODY_DOWN: Strength = Strength { weight: 60.0, give: 0.01 };
 
-pub(super) const OUTSIDE: Strength = Strength { weight: 600.0, give: 0.005 };
+pub(super) const OUTSIDE: Strength = Strength { weight: 600.0, give: 0.007 };
 pub(super) const FOREARM_OUTSIDE: Strength = Strength { weight: 30.0, give: 0.012 };
 pub(super) const FEET_APART: Strength = Strength { weight: 60.0, give: 0.01 };
 pub(super) const HANDS_MEET: Strength = Strength { weight: 25.0, give: 0.03 };
 pub(super) const PALMS_APART: Strength = Strength { weight: 200.0, give: 0.01 };
-pub(super) const HANDS_GRAZE: Strength = Strength { weight: 500.0, give: 0.006 };
+pub(super) const HANDS_GRAZE: Strength = Strength { weight: 500.0, give: 0.008 };
 pub(super) const HAND_ON_BODY: Strength = Strength { weight: 15.0, give: 0.04 };
 
 /// In radians.

@@ -1,8 +1,8 @@
 //! Pictures and the web page, drawn from finished data: a [`Show`].
 
 mod extent;
-pub(crate) mod picture;
 pub(crate) mod page;
+pub(crate) mod picture;
 mod show;
 
 pub(crate) use extent::{Span, bodily_points};
