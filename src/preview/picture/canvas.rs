@@ -72,16 +72,26 @@ impl Canvas {
         [a, b, c].into_iter().for_each(|corner| self.include(corner.place, 0.0));
         let clearances = Vec3::new(a.clearance, b.clearance, c.clearance);
         let depths = Vec3::new(a.place.z, b.place.z, c.place.z);
-        fill_triangle([a, b, c].map(|corner| corner.place.xy() * SAMPLES as f32), self.size, |sample, shares| {
+        let shade = |shares: Vec3| {
+            let mut color = a.color * shares.x + b.color * shares.y + c.color * shares.z;
+            if let Some(texture) = texture {
+                color.component_mul_assign(&texture.at(a.uv * shares.x + b.uv * shares.y + c.uv * shares.z));
+            }
+            let is_sunk = clearances.dot(&shares) < 0.0;
+            (color.w >= alpha_cutoff)
+                .then(|| drawn(if is_sunk { color.xyz().lerp(&SUNK.0, SUNK.1) } else { color.xyz() }))
+        };
+        let corner = |corner: &Corner| corner.place.xy() * SAMPLES as f32;
+        // Samples side by side in one pixel share their colour.
+        let mut shaded = (usize::MAX, None);
+        fill_triangle([corner(a), corner(b), corner(c)], self.size, |sample, shares| {
             let depth = depths.dot(&shares);
             if self.shows(sample, depth) {
-                let mut color = a.color * shares.x + b.color * shares.y + c.color * shares.z;
-                if let Some(texture) = texture {
-                    color.component_mul_assign(&texture.at(a.uv * shares.x + b.uv * shares.y + c.uv * shares.z));
+                if shaded.0 != sample / SAMPLES {
+                    shaded = (sample / SAMPLES, shade(shares));
                 }
-                if color.w >= alpha_cutoff {
-                    let is_sunk = clearances.dot(&shares) < 0.0;
-                    self.put(sample, depth, if is_sunk { color.xyz().lerp(&SUNK.0, SUNK.1) } else { color.xyz() });
+                if let Some(color) = shaded.1 {
+                    (self.depths[sample], self.colors[sample]) = (depth, color);
                 }
             }
         });
@@ -95,15 +105,9 @@ impl Canvas {
             let normal = Vec3::new(out.x, -out.y, (1.0 - out.norm_squared()).max(0.0).sqrt());
             let depth = from.z + (to.z - from.z) * along + normal.z * radius;
             if self.shows(sample, depth) {
-                self.put(sample, depth, color * light(normal));
+                (self.depths[sample], self.colors[sample]) = (depth, drawn(color * light(normal)));
             }
         });
-    }
-
-    #[inline]
-    fn put(&mut self, sample: usize, depth: f32, color: Color) {
-        self.depths[sample] = depth;
-        self.colors[sample] = [byte(color.x), byte(color.y), byte(color.z), 1];
     }
 
     /// Averages the samples onto a backdrop of the same size.
@@ -115,7 +119,7 @@ impl Canvas {
                 let mut sum = [0; 4];
                 for line in y * SAMPLES..(y + 1) * SAMPLES {
                     for sample in &self.colors[line * self.size[0] + x * SAMPLES..][..SAMPLES] {
-                        sum = std::array::from_fn(|channel| sum[channel] + u16::from(sample[channel]));
+                        sum.iter_mut().zip(sample).for_each(|(sum, &value)| *sum += u16::from(value));
                     }
                 }
                 let pixel = &mut backdrop.pixels[y * backdrop.width + x];
@@ -128,6 +132,11 @@ impl Canvas {
 }
 
 #[inline]
+fn drawn(color: Color) -> [u8; 4] {
+    [byte(color.x), byte(color.y), byte(color.z), 1]
+}
+
+#[inline]
 pub(super) fn byte(share: f32) -> u8 {
     (share * 255.0 + 0.5) as u8
 }
@@ -137,7 +146,8 @@ pub(super) fn byte(share: f32) -> u8 {
 pub(super) fn cells(points: &[Vec2], reach: f32, size: [usize; 2]) -> [Range<usize>; 2] {
     let (low, high) =
         points.iter().fold((points[0], points[0]), |(low, high), point| (low.inf(point), high.sup(point)));
-    [0, 1].map(|axis| (low[axis] - reach + 0.5) as usize..((high[axis] + reach + 0.5) as usize).min(size[axis]))
+    let span = |axis: usize| (low[axis] - reach + 0.5) as usize..((high[axis] + reach + 0.5) as usize).min(size[axis]);
+    [span(0), span(1)]
 }
 
 #[inline]
@@ -152,16 +162,22 @@ pub(super) fn fill_triangle([a, b, c]: [Vec2; 3], size: [usize; 2], mut visit: i
     if !area.is_normal() {
         return;
     }
-    let (corners, per_area) = ([a, b, c].map(|corner| [corner.x, corner.y]), area.recip());
+    let per_area = area.recip();
     let [columns, rows] = cells(&[a, b, c], 0.0, size);
     for y in rows {
+        let line = y as f32 + 0.5;
+        let (ay, by, cy) = (a.y - line, b.y - line, c.y - line);
+        let mut has_entered = false;
         for x in columns.clone() {
             // Neighbours work out a shared edge from the same two differences, so no cell falls between them.
-            let [a, b, c] = corners.map(|corner| [corner[0] - (x as f32 + 0.5), corner[1] - (y as f32 + 0.5)]);
-            let share = |from: [f32; 2], to: [f32; 2]| (from[0] * to[1] - from[1] * to[0]) * per_area;
-            let shares = [share(b, c), share(c, a), share(a, b)];
-            if shares[0].min(shares[1]).min(shares[2]) >= 0.0 {
-                visit(y * size[0] + x, shares.into());
+            let column = x as f32 + 0.5;
+            let (ax, bx, cx) = (a.x - column, b.x - column, c.x - column);
+            let shares = Vec3::new(bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx) * per_area;
+            if (shares.x >= 0.0) & (shares.y >= 0.0) & (shares.z >= 0.0) {
+                has_entered = true;
+                visit(y * size[0] + x, shares);
+            } else if has_entered {
+                break;
             }
         }
     }

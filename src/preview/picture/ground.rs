@@ -113,7 +113,10 @@ pub(super) fn draw(camera: &Camera, size: [usize; 2], prints: &[Print], shadow: 
         }
     }
     shadow.darken(&mut colors, size[0]);
-    Bitmap { width: size[0], pixels: colors.iter().map(|color| color.map(byte).into()).collect() }
+    Bitmap {
+        width: size[0],
+        pixels: colors.iter().map(|color| [byte(color.x), byte(color.y), byte(color.z)]).collect(),
+    }
 }
 
 /// How much of the sky's colour a point of the ground takes on.

@@ -141,9 +141,15 @@ impl<'a> Scene<'a> {
                     };
                     let (corners, cast): (Vec<_>, Vec<_>) = skinned(mesh, look, &world).enumerate().map(corner).unzip();
                     let texture = look.image.and_then(|image| self.textures[image].as_ref());
-                    for triangle in &mesh.triangles {
-                        canvas.triangle(triangle.map(|index| &corners[index as usize]), texture, look.alpha_cutoff);
-                        shadow.triangle(triangle.map(|index| cast[index as usize]));
+                    let place = |index: u32| corners[index as usize].place.xy();
+                    let faces_viewer =
+                        |&&[a, b, c]: &&[u32; 3]| (place(b) - place(a)).perp(&(place(c) - place(a))) < 0.0;
+                    // The near side goes first, so that the far side is hidden before it is shaded.
+                    let (near, far): (Vec<&[u32; 3]>, Vec<_>) = mesh.triangles.iter().partition(faces_viewer);
+                    for triangle in near.into_iter().chain(far) {
+                        let [a, b, c] = [triangle[0] as usize, triangle[1] as usize, triangle[2] as usize];
+                        canvas.triangle([&corners[a], &corners[b], &corners[c]], texture, look.alpha_cutoff);
+                        shadow.triangle([cast[a], cast[b], cast[c]]);
                     }
                 }
                 (self.bare_bones(&world), BONE, reel.marks)
