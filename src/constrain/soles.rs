@@ -19,7 +19,7 @@ const FADE: f32 = 0.07;
 const TOE_FADE: f32 = 0.17;
 /// Toes bend back to lie on the floor by up to this, in radians. A foot that points down more than this is on its
 /// tips, or on its instep.
-const TOE_BEND: f32 = 0.8;
+const TOE_BEND: f32 = 1.1;
 const POINTED: (f32, f32) = (1.1, 1.45);
 
 /// A planted foot creeps below the first speed and pivots above the second, in rad/s, over this long, in seconds.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::equations::REFERENCE_RATE;
 use super::goals::{Aim, Floor, Graze, Limit, Meet, Outside, Rest, Stick};
 use super::linkage::Group;
 use super::row::{Demand, Pull, Row, Rows};
@@ -55,6 +56,13 @@ pub(super) struct Moment<'a> {
     pub frame: usize,
     /// The frame's number within the constraint.
     pub index: usize,
+}
+
+impl Moment<'_> {
+    /// A factor on the weight of a contact: the push that stops a landing foot acts in one frame, however short.
+    pub fn impact(&self) -> f32 {
+        self.poses.rate / REFERENCE_RATE
+    }
 }
 
 impl Constraint {

@@ -4,7 +4,6 @@ use super::at;
 use super::support::Load;
 use crate::math::{FORWARD, LEFT, UP, Vec3};
 use crate::solve::constraint::Moment;
-use crate::solve::equations::REFERENCE_RATE;
 use crate::solve::row::{Demand, Pull, Row, Rows};
 
 /// The floor has no say over what is higher above it than this, in metres.
@@ -48,9 +47,7 @@ fn height_rows(moment: &Moment, patch: usize, height: f32, demand: Demand, rows:
     let load = Load::new(&patch.heights(pose, moment.frame, UP, Vec3::zeros()));
     let error = load.lowest - height;
     if demand == Demand::Zero || error < NEAR {
-        // The push that stops a landing foot acts in one frame, however short frames are.
-        let weight = (moment.poses.rate / REFERENCE_RATE).powi(2);
-        rows.push(Row { error, demand, weight }, load.support(patch, pose, moment.frame).pulls(UP));
+        rows.push(Row { error, demand, weight: moment.impact() }, load.support(patch, pose, moment.frame).pulls(UP));
     }
     if demand == Demand::Zero || error < 0.0 {
         for (direction, axis) in [(FORWARD, LEFT), (LEFT, FORWARD)] {

@@ -30,7 +30,10 @@ impl Stick {
         let scale = poses.rate / REFERENCE_RATE;
         for direction in [LEFT * scale, FORWARD * scale] {
             let earlier = before.pulls(-direction).map(|pull| Pull { earlier: true, ..pull });
-            rows.push(Row::new(slip.dot(&direction), Demand::Zero), earlier.chain(after.pulls(direction)));
+            rows.push(
+                Row { error: slip.dot(&direction), demand: Demand::Zero, weight: moment.impact() },
+                earlier.chain(after.pulls(direction)),
+            );
         }
     }
 }
