@@ -99,6 +99,8 @@ test("scrubbing and every control change the picture", () =>
     }
     await page.keyboard.press("f");
     await page.keyboard.press("Home");
+    // The counter changes when the page next draws.
+    await picture(page);
     assert.equal(await page.textContent("#frame"), "frame 0");
     assert.ok((await changeBy(page, () => page.click("#follow"))) > 0, "follow");
     assert.ok((await changeBy(page, () => page.selectOption("#clips", "1"))) > 0, "clips");
