@@ -9,6 +9,7 @@ use crate::anatomy::LimbKind;
 use crate::clip::{Clip, Track};
 use crate::figure::{Figure, Twist};
 use crate::math::rotation::{self, about, twist, unwrapped};
+use crate::math::signal::smoothstep;
 use crate::math::{Quat, Rigid, Vec3};
 use crate::poses::Poses;
 use crate::skeleton::Skeleton;
@@ -18,6 +19,8 @@ const SAME_PLACE: f32 = 1e-3;
 const SAME_TURN: f32 = 2e-6;
 /// The share of the upper arm's twist that its first bone keeps when more of its own chain follow to take the rest.
 const SHOULDER_SHARE: f32 = 0.4;
+/// A path whose second difference is below the first length, in metres, may be landing, and must stay exact.
+const FAST_SWING: (f32, f32) = (0.03, 0.06);
 /// No more twist than this is spread along a bone, in radians.
 const MOST_TWIST: f32 = 2.6;
 
@@ -74,7 +77,19 @@ pub(crate) fn to_clip(poses: &Poses, figure: &Figure, skeleton: &Skeleton) -> Cl
         }));
         mounts.push(driven.unwrap_or_else(|| Mount { place: parent.place * on_stage, ..parent.clone() }));
     }
+    for end in rig.body.limbs.iter().filter_map(|limb| limb.end) {
+        round_out(&mut tracks[rig.bones[end].joint].translations, figure.stage.scale);
+    }
     Clip { rate: f64::from(poses.rate), frames: poses.frames(), tracks }
+}
+
+/// Between keys a detached foot moves straight, while its shin swings in an arc that bulges by an eighth of the path's
+/// second difference. Moving the keys of a fast swing out by half of that halves the gap.
+fn round_out(places: &mut [Vec3], scale: f32) {
+    let bends: Vec<Vec3> = places.windows(3).map(|three| three[0] + three[2] - three[1] * 2.0).collect();
+    for (place, bend) in places.iter_mut().skip(1).zip(bends) {
+        *place -= bend / 16.0 * smoothstep(FAST_SWING.0, FAST_SWING.1, bend.norm() * scale);
+    }
 }
 
 fn track(poses: &Poses, joint: &Mount, parent: &Mount, rest_place: Vec3, scale: f32) -> Track {
