@@ -43,6 +43,7 @@ pub use pipeline::{
     Options, SaveOptions, Take, TakeFacts, inspect, write_map,
 };
 pub use pipeline::{AnimationInfo, Asset, PosedMesh, SkinOptions, Skinner};
+pub use pipeline::{Interpolation, RootMotion};
 pub use pipeline::{PreviewFormat, PreviewOptions, View};
 pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report, Sliding};
 pub use skin::SkinMethod;

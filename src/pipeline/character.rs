@@ -36,6 +36,10 @@ pub struct Character {
 pub struct SaveOptions {
     /// Whether a motion replaces the character's animation of the same name. If not, its name gets a number.
     pub replace: bool,
+    /// Whether to write only the skeleton and the motions: no meshes, materials or animations of the character's.
+    pub animation_only: bool,
+    /// Whether to leave out the character's own animations.
+    pub drop_animations: bool,
 }
 
 impl Character {

@@ -26,7 +26,7 @@ pub use inspect::{Assignment, FileKind, Inspection, inspect};
 pub use joint::Joint;
 pub use map::Map;
 pub use motion::{ContactSpan, Motion};
-pub use options::{Align, FrameRate, Options};
+pub use options::{Align, FrameRate, Interpolation, Options, RootMotion};
 pub use posed::{PosedMesh, SkinOptions, Skinner};
 pub use preview::{PreviewFormat, PreviewOptions, View};
 pub use take::Take;

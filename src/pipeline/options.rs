@@ -10,11 +10,24 @@ pub struct Options {
     pub align: Align,
     /// Whether to keep the contacts. Without, the result is a plain transfer of rotations, for comparison.
     pub contacts: bool,
+    /// What carries the body over the floor.
+    pub root_motion: RootMotion,
+    /// How far leaving out keys may move the skin, in millimetres on a character 175 cm tall. Zero keeps every frame.
+    pub tolerance: f32,
+    /// How the result moves between its keys.
+    pub interpolation: Interpolation,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { frame_rate: FrameRate::Fixed(30.0), align: Align::Start, contacts: true }
+        Self {
+            frame_rate: FrameRate::Fixed(30.0),
+            align: Align::Start,
+            contacts: true,
+            root_motion: RootMotion::Hips,
+            tolerance: 1.0,
+            interpolation: Interpolation::Linear,
+        }
     }
 }
 
@@ -38,4 +51,26 @@ pub enum Align {
     Travel,
     /// It keeps the origin and the heading of the capture.
     None,
+}
+
+/// What carries the body over the floor.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RootMotion {
+    /// The hips, as in the capture.
+    Hips,
+    /// A root bone, which travels and turns on the floor beneath the hips. A character without one gets one.
+    Root,
+    /// Nothing: the travel and the turn are taken out, and left to the game.
+    InPlace,
+}
+
+/// How a result moves between its keys.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Interpolation {
+    /// In straight lines, which every importer reads alike.
+    Linear,
+    /// Along glTF's cubic splines, whose tangents some importers drop.
+    Cubic,
 }
