@@ -45,5 +45,5 @@ pub use pipeline::{
 pub use pipeline::{AnimationInfo, Asset, PosedMesh, SkinOptions, Skinner};
 pub use pipeline::{Interpolation, RootMotion};
 pub use pipeline::{PreviewFormat, PreviewOptions, View};
-pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report, Sliding};
+pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};
 pub use skin::SkinMethod;

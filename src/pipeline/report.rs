@@ -9,7 +9,7 @@ use super::{Character, Motion};
 use crate::animation::Animation;
 use crate::error::{Error, Result};
 use crate::formats::files;
-use crate::quality::{self, Bench, Gauge, Report, Sliding};
+use crate::quality::{self, Bench, Gauge, Report};
 use crate::transfer;
 
 impl Character {
@@ -18,11 +18,6 @@ impl Character {
     /// A motion that another `Character` made is an error.
     pub fn measure(&self, motion: &Motion) -> Result<Report> {
         Ok(quality::report(&self.bench(motion)?, self.plain(motion).as_ref(), &motion.animation))
-    }
-
-    /// Only the sliding of the feet, as [`Character::measure`] gives it, in less time.
-    pub fn sliding(&self, motion: &Motion) -> Result<Sliding> {
-        Ok(quality::sliding(&self.bench(motion)?, self.plain(motion).as_ref(), &motion.animation))
     }
 
     /// Writes a [`Report`], or anything that holds some, as JSON.
@@ -95,14 +90,6 @@ mod tests {
         let (held, plain) = (hero.measure(&held).unwrap(), twin.measure(&plain).unwrap());
         assert_eq!((&held.before, &plain.before), (&plain.after, &plain.after));
         assert!(held.after.sliding_cm_s.feet.unwrap().mean < held.before.sliding_cm_s.feet.unwrap().mean);
-    }
-
-    #[test]
-    fn the_summary_agrees_with_the_report() {
-        let (hero, run) = on_hero("run", true);
-        let (report, sliding) = (hero.measure(&run).unwrap(), hero.sliding(&run).unwrap());
-        assert!(sliding.after.is_some());
-        assert_eq!((sliding.before, sliding.after), (report.before.sliding_cm_s.feet, report.after.sliding_cm_s.feet));
     }
 
     #[test]

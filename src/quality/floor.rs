@@ -15,7 +15,7 @@ use crate::math::Vec3;
 const TOUCHING: f32 = 0.02;
 
 /// The indices of the tallies.
-pub(super) const FEET: usize = 0;
+const FEET: usize = 0;
 const HANDS: usize = 1;
 const OTHER: usize = 2;
 
@@ -34,9 +34,9 @@ pub(super) struct Supports<'a> {
 }
 
 impl<'a> Supports<'a> {
-    pub fn new(bench: &Bench<'a>, is_wanted: impl Fn(Part) -> bool) -> Self {
+    pub fn new(bench: &Bench<'a>) -> Self {
         let (gauge, rate) = (bench.gauge, bench.performance.poses.rate);
-        let contacts = bench.contacts.supports.iter().filter(|contact| is_wanted(contact.part));
+        let contacts = bench.contacts.supports.iter();
         let entries =
             contacts.filter_map(|contact| Some((contact.frames.clone(), (contact, gauge.part(contact.part)?))));
         Self {

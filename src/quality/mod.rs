@@ -19,7 +19,7 @@ mod tally;
 mod tests;
 
 pub(crate) use gauge::Gauge;
-pub use report::{ByPart, ContactTotal, Coverage, Measure, Measures, Report, Sliding};
+pub use report::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};
 
 use self::floor::{Sinking, Supports};
 use self::likeness::{Likeness, Source};
@@ -51,24 +51,9 @@ pub(crate) fn report(bench: &Bench, plain: Option<&Animation>, result: &Animatio
     Report { before, after, contact: coverage(bench, steps) }
 }
 
-/// The part of a report that is about the sliding of feet.
-pub(crate) fn sliding(bench: &Bench, plain: Option<&Animation>, result: &Animation) -> Sliding {
-    let is_foot = |part| bench.gauge.body.is_foot(part);
-    let measure = |animation| {
-        let mut supports = Supports::new(bench, is_foot);
-        let feet = bench.gauge.parts.iter().filter(|(part, _)| is_foot(*part));
-        Player::new(bench, animation, feet.flat_map(|(_, cloud)| cloud.joints())).play(|block| {
-            supports.read(block);
-        });
-        bench.summary(&supports.sliding[floor::FEET], CENTIMETRES)
-    };
-    let after = measure(result);
-    Sliding { before: plain.map_or_else(|| after.clone(), measure), after }
-}
-
 /// Also returns the number of steps from frame to frame that sliding was measured over.
 fn measures(bench: &Bench, source: &Source, animation: &Animation) -> (Measures, usize) {
-    let (mut supports, mut sinking) = (Supports::new(bench, |_| true), Sinking::new(bench.gauge));
+    let (mut supports, mut sinking) = (Supports::new(bench), Sinking::new(bench.gauge));
     let (mut overlap, mut meetings) = (Overlap::new(bench.gauge), Meetings::new(bench));
     let mut likeness = Likeness::new(source);
     Player::new(bench, animation, bench.gauge.joints()).play(|block| {

@@ -14,16 +14,6 @@ pub struct Report {
     pub contact: Coverage,
 }
 
-/// The sliding of the feet alone, in cm/s; none if no foot is ever planted.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Sliding {
-    /// In a plain transfer of the take's rotations.
-    pub before: Option<Measure>,
-    /// In the result.
-    pub after: Option<Measure>,
-}
-
 /// The faults of one animation. Less is better, and a measure that does not apply is `None`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
