@@ -97,8 +97,7 @@ impl Pair {
 
     /// How much the names of the joints speak for this kind of limb.
     pub fn named_as(&self, evidence: &Evidence, kind: LimbKind) -> f32 {
-        let vote = |joint: Option<usize>, segment| match joint.and_then(|joint| names::limb_part(evidence.name(joint)))
-        {
+        let vote = |joint: Option<usize>, segment| match joint.and_then(|joint| evidence.named_part(joint)) {
             Some(part) if part == (kind, segment) => NAME,
             Some(_) => -NAME,
             None => 0.0,
@@ -110,14 +109,19 @@ impl Pair {
     }
 }
 
+/// A way for a bone to end: the joint, the length, and the votes against the joints inside it.
+type Bone = (usize, f32, f32);
+
 /// Every plausible pair of limbs.
 pub(super) fn pairs(evidence: &Evidence) -> Vec<Pair> {
     let least_skin = LEAST_SKIN * evidence.total_area();
+    let from = |joint: usize| if evidence.live[joint] { bones_from(evidence, joint).collect() } else { Vec::new() };
+    let bones: Vec<Vec<Bone>> = (0..evidence.skeleton.len()).map(from).collect();
     let mut chains = Vec::new();
     for upper in evidence.live_joints() {
         let thin = if least_skin > 0.0 { (least_skin / evidence.area_below(upper)).ln().max(0.0) } else { 0.0 };
-        chains
-            .extend(chains_from(evidence, upper).into_iter().map(|chain| Chain { score: chain.score - thin, ..chain }));
+        let found = chains_from(evidence, &bones, upper);
+        chains.extend(found.into_iter().map(|chain| Chain { score: chain.score - thin, ..chain }));
     }
     keep_best(&mut chains, MOST_CHAINS);
     let all = chains.iter().enumerate().flat_map(|(index, a)| chains[..index].iter().map(move |b| (a, b)));
@@ -146,8 +150,8 @@ fn paired(evidence: &Evidence, a: &Chain, b: &Chain) -> Option<Pair> {
     (evidence.distance(a.upper, b.upper) > 0.02 * length).then_some(Pair { chains: [*a, *b], fork, score })
 }
 
-/// The best few chains that have their socket at a joint.
-fn chains_from(evidence: &Evidence, upper: usize) -> Vec<Chain> {
+/// The best few chains that have their socket at a joint. `bones` holds those that start at each joint.
+fn chains_from(evidence: &Evidence, bones: &[Vec<Bone>], upper: usize) -> Vec<Chain> {
     let shortest = SHORTEST_BONE * evidence.size;
     let mut chains = Vec::new();
     let mut add = |lower: Option<usize>, Ending { end, tip, score, .. }: Ending, first: f32| {
@@ -160,8 +164,8 @@ fn chains_from(evidence: &Evidence, upper: usize) -> Vec<Chain> {
             chains.push(chain);
         }
     };
-    for (lower, first, skipped) in bones_from(evidence, upper).filter(|&(lower, ..)| evidence.live[lower]) {
-        for ending in endings(evidence, lower, upper) {
+    for &(lower, first, skipped) in bones[upper].iter().filter(|&&(lower, ..)| evidence.live[lower]) {
+        for ending in endings(evidence, &bones[lower], lower, upper) {
             // Twist joints come in sets, so those of one bone vouch for those of the other.
             let worse = skipped.max(ending.skipped);
             let against = if worse < SKIPPED_JOINT { worse } else { skipped + ending.skipped };
@@ -169,7 +173,7 @@ fn chains_from(evidence: &Evidence, upper: usize) -> Vec<Chain> {
         }
     }
     if evidence.stands {
-        for ending in endings(evidence, upper, upper) {
+        for ending in endings(evidence, &bones[upper], upper, upper) {
             add(None, Ending { score: ending.score - ending.skipped - NO_HINGE, ..ending }, 0.0);
         }
     }
@@ -177,8 +181,8 @@ fn chains_from(evidence: &Evidence, upper: usize) -> Vec<Chain> {
     chains
 }
 
-/// Each joint that could end a bone starting at `start`: the joint, the length, and the votes against.
-fn bones_from<'a>(evidence: &'a Evidence, start: usize) -> impl Iterator<Item = (usize, f32, f32)> + 'a {
+/// Each bone that could start at a joint.
+fn bones_from<'a>(evidence: &'a Evidence, start: usize) -> impl Iterator<Item = Bone> + 'a {
     let mut level = vec![start];
     let levels = std::iter::repeat_with(move || {
         level = level
@@ -236,14 +240,16 @@ struct Ending {
     skipped: f32,
 }
 
-/// The ways in which a limb whose last long bone starts at `bone` can end.
-fn endings(evidence: &Evidence, bone: usize, socket: usize) -> Vec<Ending> {
+/// The ways in which a limb whose last long bone starts at `bone` can end, given the `candidates` for that bone.
+fn endings(evidence: &Evidence, candidates: &[Bone], bone: usize, socket: usize) -> Vec<Ending> {
     let at_joint = |end, score| Ending { end: Some(end), tip: Vec3::zeros(), score, skipped: 0.0 };
     let at_tip = |tip, score| Ending { end: None, tip, score: score - NO_END, skipped: 0.0 };
     if let Some(wrist) = bare_wrist(evidence, bone) {
         return vec![at_tip(wrist, NO_END + FINGERS)];
     }
-    let mut endings: Vec<Ending> = bones_from(evidence, bone)
+    let mut endings: Vec<Ending> = candidates
+        .iter()
+        .copied()
         .filter(|&(end, ..)| evidence.live[end] || evidence.flesh.is_empty() || evidence.parent(end) == Some(bone))
         .filter(|&(end, length, _)| !is_spur(evidence, end, length))
         .map(|(end, _, skipped)| match evidence.live[end] {

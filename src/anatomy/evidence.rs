@@ -1,5 +1,9 @@
 //! What is known about a skeleton before anything is known about its anatomy.
 
+use std::cell::OnceCell;
+
+use super::names;
+use super::role::{LimbKind, Segment};
 use crate::math::signal::{mean, percentile};
 use crate::math::{Rigid, Vec3, best_by, centroid};
 use crate::skeleton::Skeleton;
@@ -36,6 +40,14 @@ pub(crate) struct Evidence<'a> {
     /// Roughly the body's height.
     pub size: f32,
     children: Vec<Vec<usize>>,
+    answers: Vec<Answers>,
+}
+
+/// What the search asks about one joint over and over, worked out when it first does.
+#[derive(Clone, Default)]
+struct Answers {
+    reach: OnceCell<f32>,
+    limb_part: OnceCell<Option<(LimbKind, Segment)>>,
 }
 
 impl<'a> Evidence<'a> {
@@ -60,11 +72,17 @@ impl<'a> Evidence<'a> {
         let middle = centroid(places());
         let size = 2.0 * percentile(places().map(|place| (place - middle).norm()), 0.9).unwrap_or(0.0);
         let marks = (0..skeleton.len()).map(|joint| live[joint] || bones[joint] || !stands).collect();
-        Self { skeleton, poses, stands, flesh, live, marks, size, children }
+        let answers = vec![Answers::default(); skeleton.len()];
+        Self { skeleton, poses, stands, flesh, live, marks, size, children, answers }
     }
 
     pub fn name(&self, joint: usize) -> &str {
         &self.skeleton.names()[joint]
+    }
+
+    /// The part of a limb that the joint's name speaks of.
+    pub(super) fn named_part(&self, joint: usize) -> Option<(LimbKind, Segment)> {
+        *self.answers[joint].limb_part.get_or_init(|| names::limb_part(self.name(joint)))
     }
 
     pub fn parent(&self, joint: usize) -> Option<usize> {
@@ -172,8 +190,12 @@ impl<'a> Evidence<'a> {
 
     /// How far the joints and the skin below a joint extend from it.
     pub fn reach(&self, joint: usize) -> f32 {
-        let joints = self.subtree(joint).into_iter().filter(|&below| self.marks[below]).map(|below| self.place(below));
-        joints.chain(self.points_below(joint)).map(|point| (point - self.place(joint)).norm()).fold(0.0, f32::max)
+        *self.answers[joint].reach.get_or_init(|| {
+            let origin = self.place(joint);
+            let joints = self.subtree(joint).into_iter().filter(|&below| self.marks[below]);
+            let points = joints.map(|below| self.place(below)).chain(self.points_below(joint));
+            points.map(|point| (point - origin).norm_squared()).fold(0.0, f32::max).sqrt()
+        })
     }
 
     /// The area that a joint moves, with all below it.

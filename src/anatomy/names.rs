@@ -4,13 +4,10 @@ use super::role::{Digit, LimbKind, Segment, Side};
 
 /// The name's letters in lower case, without a namespace such as `rig:`.
 fn letters(name: &str) -> String {
-    name.rsplit(':')
-        .next()
-        .unwrap_or(name)
-        .chars()
-        .filter(char::is_ascii_alphabetic)
-        .flat_map(char::to_lowercase)
-        .collect()
+    let own = name.rsplit(':').next().unwrap_or(name);
+    let mut letters = own.to_ascii_lowercase();
+    letters.retain(|letter| letter.is_ascii_alphabetic());
+    letters
 }
 
 fn mentions(name: &str, words: &[&str]) -> bool {

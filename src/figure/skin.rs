@@ -66,6 +66,7 @@ impl Skin {
                 .iter()
                 .map(|bone| model.skeleton.lineage(bone.joint).find(|&joint| is_bone[joint]))
                 .collect();
+            skin.vertices.reserve(mesh.positions.len());
             let palette = mesh.palette(&world);
             let places: Vec<Vec3> = (0..mesh.positions.len()).map(|index| mesh.vertex(index, &palette)).collect();
             let mut areas = vec![0.0; places.len()];

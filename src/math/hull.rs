@@ -1,6 +1,11 @@
 //! The outermost points of a cloud, and the planes that enclose it.
 
+use multiversion::multiversion;
+
 use super::{Vec3, best_by, centroid, reject, unit};
+
+/// Directions that are tried together: two AVX registers, so that one need not wait for the other.
+const LANES: usize = 16;
 
 /// Unit vectors spread evenly over the sphere.
 pub(crate) fn directions(count: usize) -> impl Iterator<Item = Vec3> + Clone {
@@ -15,20 +20,33 @@ pub(crate) fn directions(count: usize) -> impl Iterator<Item = Vec3> + Clone {
 /// The indices of the points that are farthest in each direction, without repeats.
 pub(crate) fn extremes(points: &[Vec3], directions: impl Iterator<Item = Vec3>) -> Vec<usize> {
     let directions: Vec<Vec3> = directions.collect();
-    let [x, y, z] = [0, 1, 2].map(|axis| directions.iter().map(|direction| direction[axis]).collect::<Vec<f32>>());
-    let (mut reaches, mut farthest) = (vec![f32::MIN; x.len()], vec![0; x.len()]);
-    for (point, index) in points.iter().zip(0u32..) {
-        for ((((reach, farthest), x), y), z) in reaches.iter_mut().zip(&mut farthest).zip(&x).zip(&y).zip(&z) {
-            let along = point.x * x + point.y * y + point.z * z;
-            *farthest = if along > *reach { index } else { *farthest };
-            *reach = if along > *reach { along } else { *reach };
+    let mut found = Vec::with_capacity(directions.len());
+    for some in directions.chunks(LANES).filter(|_| !points.is_empty()) {
+        let mut lanes = [[0.0; LANES]; 3];
+        for (lane, direction) in some.iter().enumerate() {
+            (0..3).for_each(|axis| lanes[axis][lane] = direction[axis]);
         }
+        found.extend(farthest_along(points, &lanes)[..some.len()].iter().map(|&index| index as usize));
     }
-    let mut found: Vec<usize> =
-        farthest.into_iter().map(|index| index as usize).filter(|_| !points.is_empty()).collect();
     found.sort_unstable();
     found.dedup();
     found
+}
+
+/// For each direction, given by its coordinates, the first of the points that are farthest along it.
+#[multiversion(targets("x86_64+avx2"))]
+fn farthest_along(points: &[Vec3], directions: &[[f32; LANES]; 3]) -> [u32; LANES] {
+    let (mut reaches, mut farthest) = ([f32::MIN; LANES], [0; LANES]);
+    for (index, point) in points.iter().enumerate() {
+        let [x, y, z] = point.data.0[0];
+        for lane in 0..LANES {
+            let along = x * directions[0][lane] + y * directions[1][lane] + z * directions[2][lane];
+            let is_farther = along > reaches[lane];
+            farthest[lane] = if is_farther { index as u32 } else { farthest[lane] };
+            reaches[lane] = if is_farther { along } else { reaches[lane] };
+        }
+    }
+    farthest
 }
 
 /// Up to `most` of the points, each as far as can be from those before it.
