@@ -32,6 +32,7 @@ pub(super) fn of_character<'a>(
             rate: motion.performance.poses.rate,
             plain: character.plain(motion),
             source: Some(source(&motion.performance, figure)),
+            belt: figure.stage.turn.inverse() * belt(motion, figure) / figure.stage.scale,
             marks: motion.contacts.supports.iter().filter_map(|contact| mark(contact, motion, figure)).collect(),
             worst,
         })
@@ -65,6 +66,7 @@ pub(super) fn of_asset<'a>(
         rate: ASSET_RATE,
         plain: None,
         source: None,
+        belt: Vec3::zeros(),
         marks: Vec::new(),
         worst: Vec::new(),
     };
@@ -97,6 +99,11 @@ fn to_world(figure: &Figure, on_stage: Vec3) -> Vec3 {
     figure.stage.turn.inverse() * on_stage / figure.stage.scale + figure.stage.origin
 }
 
+/// The floor's velocity on the stage.
+fn belt(motion: &Motion, figure: &Figure) -> Vec3 {
+    motion.contacts.belt * figure.stride_scale()
+}
+
 fn source(performance: &Performance, figure: &Figure) -> Source {
     let (rig, body) = (&performance.rig, &performance.rig.body);
     let bones = rig.main_bones();
@@ -117,7 +124,7 @@ fn source(performance: &Performance, figure: &Figure) -> Source {
         .poses
         .iter()
         .map(|pose| points.iter().map(|&(bone, place)| to_world(figure, pose[bone].point(place) * scale)).collect());
-    Source { sticks, frames: frames.collect() }
+    Source { sticks, frames: frames.collect(), stature: scale }
 }
 
 /// The print is the outline of the part's patch, in the frame in which it lies flattest.
@@ -148,7 +155,7 @@ fn mark(contact: &Contact, motion: &Motion, figure: &Figure) -> Option<Mark> {
         end: time(contact.frames.end),
         stuck: contact.stuck,
         joint: figure.rig.bones[patch.bone()].joint,
-        place: to_world(figure, place),
+        place: to_world(figure, place - belt(motion, figure) * time(frame)),
         half_length: figure.stage.turn.inverse() * front * half(length),
         half_width: half(width),
     })
@@ -178,4 +185,46 @@ fn named(measures: &Measures) -> [(&'static str, &'static str, Option<&Measure>)
         ("added jerk", "deg", measures.added_jerk_deg.as_ref()),
         ("deviation", "deg", measures.deviation_deg.as_ref()),
     ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Options, Take};
+
+    /// The sample walk, with its even progress taken out of the root's first three channels.
+    fn walk_in_place() -> Take {
+        let text = std::fs::read_to_string("mocap/walk.bvh").unwrap();
+        let lines: Vec<&str> = text.lines().collect();
+        let (header, rows) = lines.split_at(lines.iter().position(|line| line.starts_with("Frame Time")).unwrap() + 1);
+        let numbers = |row: &&str| row.split_whitespace().map(|word| word.parse().unwrap()).collect();
+        let rows: Vec<Vec<f32>> = rows.iter().map(numbers).collect();
+        let last = rows.len() - 1;
+        let mut lines: Vec<String> = header.iter().map(|&line| line.to_owned()).collect();
+        for (frame, mut row) in rows.iter().cloned().enumerate() {
+            for axis in [0, 2] {
+                row[axis] -= (rows[last][axis] - rows[0][axis]) * frame as f32 / last as f32;
+            }
+            lines.push(row.iter().map(f32::to_string).collect::<Vec<_>>().join(" "));
+        }
+        let file = tempfile::Builder::new().suffix(".bvh").tempfile().unwrap();
+        std::fs::write(&file, lines.join("\n")).unwrap();
+        Take::open(&file).unwrap()
+    }
+
+    #[test]
+    fn on_a_belt_a_print_stays_under_its_foot() {
+        let hero = Character::open("rigs/hero.gltf").unwrap();
+        let motion = hero.retarget(&walk_in_place(), &Options::default()).unwrap();
+        let show = of_character(&hero, &[motion], &mut Vec::new()).unwrap();
+        let act = &show.acts[0];
+        assert!(act.belt.norm() > 0.3 * show.height && act.marks.len() > 2);
+        for mark in &act.marks {
+            for time in [0.1, 0.5, 0.9].map(|share| mark.start + (mark.end - mark.start) * share) {
+                let ankle = hero.model.play(&act.animation, time)[mark.joint].translation;
+                let gap = horizontal(mark.place + act.belt * time - ankle).norm();
+                assert!(gap < mark.half_length.norm(), "{} at {time} s is {gap} from its print", mark.part);
+            }
+        }
+    }
 }

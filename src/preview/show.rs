@@ -31,6 +31,8 @@ pub(crate) struct Act {
     /// The same take without its contacts held.
     pub plain: Option<Animation>,
     pub source: Option<Source>,
+    /// The velocity of the floor and its prints, which move under a cycle in place.
+    pub belt: Vec3,
     pub marks: Vec<Mark>,
     pub worst: Vec<Moment>,
 }
@@ -41,6 +43,8 @@ pub(crate) struct Source {
     pub sticks: Vec<[usize; 2]>,
     /// The points in each frame, at the act's rate.
     pub frames: Vec<Vec<Vec3>>,
+    /// Its height, as a share of the character's.
+    pub stature: f32,
 }
 
 /// A contact, and the print that it leaves.
@@ -53,7 +57,7 @@ pub(crate) struct Mark {
     pub stuck: bool,
     /// The joint that touches.
     pub joint: usize,
-    /// The middle of the print, on what the part rests on.
+    /// The middle of the print, on what the part rests on, where the belt has it at time zero.
     pub place: Vec3,
     /// From there to the print's front, level.
     pub half_length: Vec3,

@@ -82,6 +82,7 @@ fn act(act: &Act, blob: &mut Blob) -> Value {
         "solved": channels(&act.animation, blob),
         "plain": act.plain.as_ref().map(|plain| channels(plain, blob)),
         "source": act.source.as_ref().map(|figure| source(figure, blob)),
+        "belt": act.belt.as_slice(),
         "marks": act.marks.iter().map(mark).collect::<Value>(),
         "worst": act.worst.iter().map(moment).collect::<Value>(),
     })

@@ -38,7 +38,16 @@ fn show<'a>(model: &'a Model, name: &str, texture: usize) -> Show<'a> {
         height: 1.0,
         forward: Vec3::z(),
         focus: 0,
-        acts: vec![Act { animation, duration: 1.0, rate: 30.0, plain: None, source: None, marks: vec![], worst }],
+        acts: vec![Act {
+            animation,
+            duration: 1.0,
+            rate: 30.0,
+            plain: None,
+            source: None,
+            belt: Default::default(),
+            marks: vec![],
+            worst,
+        }],
     }
 }
 

@@ -57,6 +57,19 @@ impl Dolly {
         Self { axes: axes.into_inner(), path, duration, frame }
     }
 
+    /// Makes room for something more, which is magnified about what the camera looks at.
+    pub fn include(&mut self, magnification: f32, points: impl Fn(f32) -> Vec<Vec3>) {
+        let steps = self.path.len() - 1;
+        for (step, target) in self.path.iter().enumerate() {
+            for point in points(self.duration * step as f32 / steps as f32) {
+                let seen = self.axes * (point - target) * magnification;
+                for (span, &place) in self.frame.iter_mut().zip(&seen) {
+                    *span = Span::of([span.low, span.high, place - MARGIN, place + MARGIN]);
+                }
+            }
+        }
+    }
+
     /// The width of what must be in view, over its height.
     pub fn aspect(&self) -> f32 {
         self.frame[0].length() / self.frame[1].length()

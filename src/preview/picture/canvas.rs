@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
-use nalgebra::Vector4;
+use wide::{f32x4, u32x4};
 
 use super::bitmap::Bitmap;
 use super::texture::Texture;
 use super::{Color, Vec2};
 use crate::math::{Vec3, nearest_on_segment};
 
-/// Along each side of a pixel.
-const SAMPLES: usize = 2;
+/// Where the four samples of a pixel lie, from its left and from its top.
+const SAMPLES: [f32x4; 2] = [f32x4::new([0.25, 0.75, 0.25, 0.75]), f32x4::new([0.25, 0.25, 0.75, 0.75])];
+/// No sample is farther than this from its pixel's middle, across or down.
+const SAMPLE_REACH: f32 = 0.25;
 /// Towards the lamp, in the camera's axes: above the viewer's left shoulder.
 const LAMP: Vec3 = Vec3::new(-0.45, 0.62, 0.64);
 /// The brightness of a surface that is turned away from the lamp, and what turning to it adds.
@@ -18,24 +20,34 @@ const LIGHT: (f32, f32) = (0.52, 0.55);
 /// A normal that points away from the viewer by more than this cosine is on a sheet that is seen from behind.
 const BACK_FACING: f32 = -0.35;
 /// The colour that marks what has sunk into the floor, and its share.
-const SUNK: (Color, f32) = (Color::new(1.0, 0.13, 0.15), 0.75);
+const SUNK: (f32x4, f32) = (f32x4::new([1.0, 0.13, 0.15, 1.0]), 0.75);
 
+/// It is blank again after [`Canvas::over`], so that its memory can serve many panels.
+#[derive(Default)]
 pub(super) struct Canvas {
-    /// In samples.
     size: [usize; 2],
-    /// Greater is nearer. They start as zeros, which cost nothing until they are touched.
-    depths: Vec<f32>,
-    /// The last byte is one where something is drawn.
-    colors: Vec<[u8; 4]>,
-    /// Two corners of a box round all that is drawn, in pixels.
-    bounds: [Vec2; 2],
+    pixels: Vec<Pixel>,
+    /// For each row, the columns that may have been drawn on.
+    touched: Vec<Range<usize>>,
 }
+
+/// Four samples, which are tested together.
+#[derive(Clone, Copy)]
+struct Pixel {
+    /// Greater is nearer.
+    depths: f32x4,
+    /// Red, green and blue from the lowest byte up. The last byte is one where something is drawn.
+    colors: u32x4,
+}
+
+const BLANK: Pixel = Pixel { depths: f32x4::new([f32::MIN; 4]), colors: u32x4::new([0; 4]) };
 
 /// A corner of a triangle, projected and lit.
 #[derive(Clone, Copy)]
 pub(super) struct Corner {
     pub place: Vec3,
-    pub color: Vector4<f32>,
+    /// RGBA.
+    pub color: f32x4,
     pub uv: Vec2,
     /// Negative where the surface has sunk into the floor.
     pub clearance: f32,
@@ -50,103 +62,118 @@ pub(super) fn light(normal: Vec3) -> f32 {
 }
 
 impl Canvas {
-    pub fn new(pixels: [usize; 2]) -> Self {
-        let size = pixels.map(|side| side * SAMPLES);
-        let (count, middle) = (size[0] * size[1], middle(pixels[0] / 2, pixels[1] / 2));
-        Self { size, depths: vec![0.0; count], colors: vec![[0; 4]; count], bounds: [middle; 2] }
+    pub fn resize(&mut self, size: [usize; 2]) {
+        self.size = size;
+        self.pixels.resize(size[0] * size[1], BLANK);
+        self.touched.resize(size[1], 0..0);
     }
 
+    /// Some pixels of a row, to draw on.
     #[inline]
-    fn include(&mut self, place: Vec3, reach: f32) {
-        let [low, high] = &mut self.bounds;
-        (low.x, low.y) = (low.x.min(place.x - reach), low.y.min(place.y - reach));
-        (high.x, high.y) = (high.x.max(place.x + reach), high.y.max(place.y + reach));
+    fn span(&mut self, y: usize, columns: Range<usize>) -> &mut [Pixel] {
+        let touched = &mut self.touched[y];
+        let start = if touched.end == 0 { columns.start } else { touched.start.min(columns.start) };
+        *touched = start..touched.end.max(columns.end);
+        &mut self.pixels[y * self.size[0]..][columns]
     }
 
-    #[inline]
-    fn shows(&self, sample: usize, depth: f32) -> bool {
-        self.colors[sample][3] == 0 || depth > self.depths[sample]
-    }
-
+    /// Depth and cover are tested for each sample, and the colour is worked out once a pixel.
     pub fn triangle(&mut self, [a, b, c]: [&Corner; 3], texture: Option<&Texture>, alpha_cutoff: f32) {
-        [a, b, c].into_iter().for_each(|corner| self.include(corner.place, 0.0));
-        let clearances = Vec3::new(a.clearance, b.clearance, c.clearance);
-        let depths = Vec3::new(a.place.z, b.place.z, c.place.z);
-        let shade = |shares: Vec3| {
-            let mut color = a.color * shares.x + b.color * shares.y + c.color * shares.z;
+        let places = [a.place.xy(), b.place.xy(), c.place.xy()];
+        let area = (places[1] - places[0]).perp(&(places[2] - places[0]));
+        let [columns, rows] = cells(&places, SAMPLE_REACH, self.size);
+        if !area.is_normal() || columns.is_empty() {
+            return;
+        }
+        let shade = |[of_a, of_b, of_c]: [f32; 3]| {
+            let mut color = a.color * of_a + b.color * of_b + c.color * of_c;
             if let Some(texture) = texture {
-                color.component_mul_assign(&texture.at(a.uv * shares.x + b.uv * shares.y + c.uv * shares.z));
+                color *= texture.at(a.uv * of_a + b.uv * of_b + c.uv * of_c);
             }
-            let is_sunk = clearances.dot(&shares) < 0.0;
-            (color.w >= alpha_cutoff)
-                .then(|| drawn(if is_sunk { color.xyz().lerp(&SUNK.0, SUNK.1) } else { color.xyz() }))
+            let is_sunk = a.clearance * of_a + b.clearance * of_b + c.clearance * of_c < 0.0;
+            (color.to_array()[3] >= alpha_cutoff)
+                .then(|| drawn(if is_sunk { color + (SUNK.0 - color) * SUNK.1 } else { color }))
         };
-        let corner = |corner: &Corner| corner.place.xy() * SAMPLES as f32;
-        // Samples side by side in one pixel share their colour.
-        let mut shaded = (usize::MAX, None);
-        fill_triangle([corner(a), corner(b), corner(c)], self.size, |sample, shares| {
-            let depth = depths.dot(&shares);
-            if self.shows(sample, depth) {
-                if shaded.0 != sample / SAMPLES {
-                    shaded = (sample / SAMPLES, shade(shares));
-                }
-                if let Some(color) = shaded.1 {
-                    (self.depths[sample], self.colors[sample]) = (depth, color);
+        let (per_area, first) = (area.recip(), SAMPLES[0] + columns.start as f32);
+        for y in rows {
+            let (mut across, down) = (first, SAMPLES[1] + y as f32);
+            let (ay, by, cy) = (a.place.y - down, b.place.y - down, c.place.y - down);
+            for pixel in self.span(y, columns.clone()) {
+                // Neighbours work out a shared edge from the same two differences, so no sample falls between them.
+                let (ax, bx, cx) = (a.place.x - across, b.place.x - across, c.place.x - across);
+                let (of_a, of_b, of_c) =
+                    ((bx * cy - by * cx) * per_area, (cx * ay - cy * ax) * per_area, (ax * by - ay * bx) * per_area);
+                across += f32x4::ONE;
+                let depths = of_a * a.place.z + of_b * b.place.z + of_c * c.place.z;
+                let shows = of_a.fast_min(of_b).fast_min(of_c).simd_ge(f32x4::ZERO) & depths.simd_gt(pixel.depths);
+                if shows.any() {
+                    let sample = shows.to_bitmask().trailing_zeros() as usize % 4;
+                    let shares = [of_a.to_array()[sample], of_b.to_array()[sample], of_c.to_array()[sample]];
+                    if let Some(color) = shade(shares) {
+                        pixel.paint(shows, depths, color);
+                    }
                 }
             }
-        });
+        }
     }
 
     /// A round rod with round ends, between two projected points.
     pub fn stick(&mut self, [from, to]: [Vec3; 2], radius: f32, color: Color) {
-        [from, to].into_iter().for_each(|end| self.include(end, radius));
-        let ends = [from, to].map(|end| end.xy() * SAMPLES as f32);
-        fill_stick(ends, radius * SAMPLES as f32, self.size, |sample, along, out| {
+        // A grid with a cell for each sample.
+        let (ends, size) = ([from, to].map(|end| end.xy() * 2.0), self.size.map(|side| side * 2));
+        fill_stick(ends, radius * 2.0, size, |[x, y], along, out| {
             let normal = Vec3::new(out.x, -out.y, (1.0 - out.norm_squared()).max(0.0).sqrt());
-            let depth = from.z + (to.z - from.z) * along + normal.z * radius;
-            if self.shows(sample, depth) {
-                (self.depths[sample], self.colors[sample]) = (depth, drawn(color * light(normal)));
-            }
+            let mut depths = BLANK.depths.to_array();
+            depths[y % 2 * 2 + x % 2] = from.z + (to.z - from.z) * along + normal.z * radius;
+            let (pixel, depths) = (&mut self.span(y / 2, x / 2..x / 2 + 1)[0], f32x4::new(depths));
+            let color = f32x4::new((color * light(normal)).push(1.0).into());
+            pixel.paint(depths.simd_gt(pixel.depths), depths, drawn(color));
         });
     }
 
-    /// Averages the samples onto a backdrop of the same size.
-    pub fn over(&self, mut backdrop: Bitmap) -> Bitmap {
-        const ALL: u16 = (SAMPLES * SAMPLES) as u16;
-        let [columns, rows] = cells(&self.bounds, 1.0, self.size.map(|side| side / SAMPLES));
-        for y in rows {
-            for x in columns.clone() {
-                let mut sum = [0; 4];
-                for line in y * SAMPLES..(y + 1) * SAMPLES {
-                    for sample in &self.colors[line * self.size[0] + x * SAMPLES..][..SAMPLES] {
-                        sum.iter_mut().zip(sample).for_each(|(sum, &value)| *sum += u16::from(value));
-                    }
+    /// Averages the samples onto a backdrop of the same size, and wipes them.
+    pub fn over(&mut self, mut backdrop: Bitmap) -> Bitmap {
+        for (y, touched) in self.touched.iter_mut().enumerate() {
+            for index in std::mem::take(touched).map(|x| y * self.size[0] + x) {
+                let [red, green, blue] = backdrop.pixels[index];
+                let (behind, mut sums) = (u32::from_le_bytes([red, green, blue, 0]), [0; 3]);
+                for color in std::mem::replace(&mut self.pixels[index], BLANK).colors.to_array() {
+                    let [red, green, blue, _] = if color == 0 { behind } else { color }.to_le_bytes();
+                    sums = [sums[0] + u16::from(red), sums[1] + u16::from(green), sums[2] + u16::from(blue)];
                 }
-                let pixel = &mut backdrop.pixels[y * backdrop.width + x];
-                let mixed = |channel: usize| sum[channel] + u16::from(pixel[channel]) * (ALL - sum[3]);
-                *pixel = std::array::from_fn(|channel| (mixed(channel) / ALL) as u8);
+                backdrop.pixels[index] = [(sums[0] / 4) as u8, (sums[1] / 4) as u8, (sums[2] / 4) as u8];
             }
         }
         backdrop
     }
 }
 
-#[inline]
-fn drawn(color: Color) -> [u8; 4] {
-    [byte(color.x), byte(color.y), byte(color.z), 1]
+impl Pixel {
+    /// Only the samples that the mask `shows`.
+    #[inline]
+    fn paint(&mut self, shows: f32x4, depths: f32x4, color: u32) {
+        self.depths = shows.select(depths, self.depths);
+        self.colors = shows.to_bits().select(u32x4::splat(color), self.colors);
+    }
 }
 
 #[inline]
-pub(super) fn byte(share: f32) -> u8 {
-    (share * 255.0 + 0.5) as u8
+fn drawn(color: f32x4) -> u32 {
+    let [red, green, blue, _] = (color.fast_max(f32x4::ZERO).fast_min(f32x4::ONE) * 255.0).fast_round_int().to_array();
+    u32::from_le_bytes([red as u8, green as u8, blue as u8, 1])
 }
 
 /// The columns and rows of a grid whose cells have their middles within `reach` of the box round some points.
 #[inline]
 pub(super) fn cells(points: &[Vec2], reach: f32, size: [usize; 2]) -> [Range<usize>; 2] {
-    let (low, high) =
-        points.iter().fold((points[0], points[0]), |(low, high), point| (low.inf(point), high.sup(point)));
-    let span = |axis: usize| (low[axis] - reach + 0.5) as usize..((high[axis] + reach + 0.5) as usize).min(size[axis]);
+    let span = |axis: usize| {
+        let (mut low, mut high) = (f32::MAX, f32::MIN);
+        for point in points {
+            let place = point[axis];
+            (low, high) = (if place < low { place } else { low }, if place > high { place } else { high });
+        }
+        (low - reach + 0.5) as u32 as usize..((high + reach + 0.5) as u32 as usize).min(size[axis])
+    };
     [span(0), span(1)]
 }
 
@@ -155,9 +182,9 @@ pub(super) fn middle(x: usize, y: usize) -> Vec2 {
     Vec2::new(x as f32 + 0.5, y as f32 + 0.5)
 }
 
-/// Visits each cell of a grid that a triangle covers, with the shares of the corners.
+/// Visits each cell of a grid that a triangle covers.
 #[inline]
-pub(super) fn fill_triangle([a, b, c]: [Vec2; 3], size: [usize; 2], mut visit: impl FnMut(usize, Vec3)) {
+pub(super) fn fill_triangle([a, b, c]: [Vec2; 3], size: [usize; 2], mut visit: impl FnMut(usize)) {
     let area = (b - a).perp(&(c - a));
     if !area.is_normal() {
         return;
@@ -169,13 +196,12 @@ pub(super) fn fill_triangle([a, b, c]: [Vec2; 3], size: [usize; 2], mut visit: i
         let (ay, by, cy) = (a.y - line, b.y - line, c.y - line);
         let mut has_entered = false;
         for x in columns.clone() {
-            // Neighbours work out a shared edge from the same two differences, so no cell falls between them.
             let column = x as f32 + 0.5;
             let (ax, bx, cx) = (a.x - column, b.x - column, c.x - column);
             let shares = Vec3::new(bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx) * per_area;
             if (shares.x >= 0.0) & (shares.y >= 0.0) & (shares.z >= 0.0) {
                 has_entered = true;
-                visit(y * size[0] + x, shares);
+                visit(y * size[0] + x);
             } else if has_entered {
                 break;
             }
@@ -184,15 +210,56 @@ pub(super) fn fill_triangle([a, b, c]: [Vec2; 3], size: [usize; 2], mut visit: i
 }
 
 /// Visits each cell near a segment, with how far along it is, and its offset in radii.
-pub(super) fn fill_stick(ends: [Vec2; 2], radius: f32, size: [usize; 2], mut visit: impl FnMut(usize, f32, Vec2)) {
+pub(super) fn fill_stick(ends: [Vec2; 2], radius: f32, size: [usize; 2], mut visit: impl FnMut([usize; 2], f32, Vec2)) {
     let [columns, rows] = cells(&ends, radius, size);
     for y in rows {
         for x in columns.clone() {
             let (nearest, along) = nearest_on_segment(middle(x, y).push(0.0), ends[0].push(0.0), ends[1].push(0.0));
             let out = (middle(x, y) - nearest.xy()) / radius;
             if out.norm_squared() <= 1.0 {
-                visit(y * size[0] + x, along, out);
+                visit([x, y], along, out);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SIZE: [usize; 2] = [16, 12];
+
+    /// A grey rectangle from `left` to beyond the other three edges, as two triangles.
+    fn cover(canvas: &mut Canvas, left: f32, depth: f32, grey: f32) {
+        let color = f32x4::new([grey, grey, grey, 1.0]);
+        let corner = |(x, y)| Corner { place: Vec3::new(x, y, depth), color, uv: Vec2::zeros(), clearance: 1.0 };
+        let [a, b, c, d] = [(left, -1.3), (20.7, -2.1), (19.2, 14.6), (left, 13.9)].map(corner);
+        canvas.triangle([&a, &b, &c], None, 0.0);
+        canvas.triangle([&a, &d, &c], None, 0.0);
+    }
+
+    fn reds(canvas: &mut Canvas, [width, height]: [usize; 2]) -> Vec<u8> {
+        canvas.over(Bitmap::blank(width, height)).pixels.iter().map(|pixel| pixel[0]).collect()
+    }
+
+    #[test]
+    fn the_nearer_surface_shows_with_soft_edges_and_no_seam() {
+        let mut canvas = Canvas::default();
+        canvas.resize(SIZE);
+        cover(&mut canvas, 8.0, -1.0, 0.2);
+        cover(&mut canvas, 2.5, -2.0, 0.0);
+        let row = [[255, 255, 127, 0, 0, 0, 0, 0], [51; 8]].concat();
+        assert_eq!(reds(&mut canvas, SIZE), row.repeat(SIZE[1]));
+    }
+
+    #[test]
+    fn nothing_is_left_for_the_next_panel() {
+        let mut canvas = Canvas::default();
+        canvas.resize(SIZE);
+        cover(&mut canvas, 9.0, 0.0, 0.0);
+        canvas.stick([Vec3::new(1.0, 1.0, 0.0), Vec3::new(4.0, 9.0, 0.0)], 1.5, Color::zeros());
+        assert_eq!(reds(&mut canvas, SIZE)[SIZE[0] + 1], 0);
+        canvas.resize([20, 10]);
+        assert!(canvas.pixels.iter().all(|pixel| pixel.depths == BLANK.depths && pixel.colors == BLANK.colors));
     }
 }

@@ -1,8 +1,10 @@
 //! What lies behind the body: a chequered floor, the prints of the contacts, and a soft shadow.
 
-use super::bitmap::Bitmap;
+use wide::f32x4;
+
+use super::bitmap::{Bitmap, Rgb, WHOLE, mix, rgb};
 use super::camera::Camera;
-use super::canvas::{byte, cells, fill_stick, fill_triangle, middle};
+use super::canvas::{cells, fill_stick, fill_triangle, middle};
 use super::{Color, Vec2};
 use crate::math::signal::smoothstep;
 use crate::math::{UP, Vec3, horizontal, unit};
@@ -65,12 +67,12 @@ impl<'a> Shadow<'a> {
     }
 
     pub fn triangle(&mut self, cast: [Vec2; 3]) {
-        fill_triangle(cast, self.size, |cell, _| self.mask[cell] = 1.0);
+        fill_triangle(cast, self.size, |cell| self.mask[cell] = 1.0);
     }
 
     pub fn stick(&mut self, ends: [Vec3; 2], radius: f32) {
         let (cast, radius) = (ends.map(|end| self.cast(end)), radius * self.camera.zoom / self.cell);
-        fill_stick(cast, radius, self.size, |cell, _, _| self.mask[cell] = 1.0);
+        fill_stick(cast, radius, self.size, |[x, y], _, _| self.mask[y * self.size[0] + x] = 1.0);
     }
 
     fn blur(&mut self) {
@@ -82,27 +84,37 @@ impl<'a> Shadow<'a> {
         }
     }
 
-    fn darken(mut self, colors: &mut [Color], width: usize) {
+    fn darken(mut self, colors: &mut [Rgb], width: usize) {
         self.blur();
         let split = |pixel: usize| {
             let place = ((pixel as f32 + 0.5) / self.cell - 0.5).max(0.0);
             (place as usize, place.fract())
         };
-        let columns: Vec<_> = (0..width).map(split).collect();
+        let (columns, mut line): (Vec<_>, Vec<f32>) = ((0..width).map(split).collect(), Vec::new());
         for (y, row) in colors.chunks_exact_mut(width).enumerate() {
             let (top, down) = split(y);
             let lines = self.mask[top * self.size[0]..][..2 * self.size[0]].split_at(self.size[0]);
-            let line: Vec<f32> =
-                lines.0.iter().zip(lines.1).map(|(above, below)| above + (below - above) * down).collect();
-            for (color, &(left, across)) in row.iter_mut().zip(&columns) {
-                *color *= 1.0 - SHADOW_DEPTH * (line[left] + (line[left + 1] - line[left]) * across);
+            line.clear();
+            line.extend(lines.0.iter().zip(lines.1).map(|(above, below)| above + (below - above) * down));
+            let is_shaded = |shade: &f32| *shade > 0.0;
+            let Some((first, last)) = line.iter().position(is_shaded).zip(line.iter().rposition(is_shaded)) else {
+                continue;
+            };
+            let start = columns.partition_point(|&(left, _)| left + 1 < first);
+            for (color, &(left, across)) in row[start..].iter_mut().zip(&columns[start..]) {
+                if left > last {
+                    break;
+                }
+                let shade = line[left] + (line[left + 1] - line[left]) * across;
+                *color = mix(*color, [0; 3], (shade * SHADOW_DEPTH * WHOLE as f32) as i32);
             }
         }
     }
 }
 
-pub(super) fn draw(camera: &Camera, size: [usize; 2], prints: &[Print], shadow: Shadow) -> Bitmap {
-    let mut colors = floor(camera, size);
+/// `travel` is how far a belt has carried the floor.
+pub(super) fn draw(camera: &Camera, size: [usize; 2], travel: Vec3, prints: &[Print], shadow: Shadow) -> Bitmap {
+    let mut colors = floor(camera, size, travel);
     for print in prints.iter().filter(|print| print.place.y > RAISED) {
         stamp(&mut colors, camera, size, print, STEP_RIM, STEP);
     }
@@ -113,10 +125,7 @@ pub(super) fn draw(camera: &Camera, size: [usize; 2], prints: &[Print], shadow: 
         }
     }
     shadow.darken(&mut colors, size[0]);
-    Bitmap {
-        width: size[0],
-        pixels: colors.iter().map(|color| [byte(color.x), byte(color.y), byte(color.z)]).collect(),
-    }
+    Bitmap { width: size[0], pixels: colors }
 }
 
 /// How much of the sky's colour a point of the ground takes on.
@@ -124,23 +133,33 @@ fn haze(camera: &Camera, point: Vec3) -> f32 {
     smoothstep(HAZE.0, HAZE.1, horizontal(camera.target - point).dot(&camera.axes.row(2).transpose()))
 }
 
-fn floor(camera: &Camera, [width, height]: [usize; 2]) -> Vec<Color> {
-    let tile = |x, y| camera.on_level(middle(x, y), 0.0).xz() / TILE_SIDE;
-    let (across, down) = (tile(1, 0) - tile(0, 0), tile(0, 1) - tile(0, 0));
+fn floor(camera: &Camera, [width, height]: [usize; 2], travel: Vec3) -> Vec<Rgb> {
+    let tile = |x, y| (camera.on_level(middle(x, y), 0.0) - travel).xz() / TILE_SIDE;
+    // Over the whole panel, as one pixel's step would be lost in rounding far from the origin.
+    let (across, down) = ((tile(width, 0) - tile(0, 0)) / width as f32, (tile(0, height) - tile(0, 0)) / height as f32);
     let sharpness = (across.abs() + down.abs()).map(|footprint| 2.0 / footprint);
     // A square wave whose edges are one pixel wide.
-    let wave = |place: f32, sharpness: f32| {
-        let phase = place / 2.0 - (place / 2.0) as i32 as f32;
-        (((2.0 * phase.abs() - 1.0).abs() - 0.5) * sharpness).clamp(-1.0, 1.0)
+    let wave = |place: f32x4, sharpness: f32| {
+        let phase = place * 0.5 - (place * 0.5).fast_round_int().round_float();
+        ((0.5 - phase.abs() * 2.0) * sharpness).fast_max(-f32x4::ONE).fast_min(f32x4::ONE)
     };
-    let mut colors = vec![SKY; width * height];
+    let mut colors = vec![rgb(SKY); width * height];
     for (y, row) in colors.chunks_exact_mut(width).enumerate() {
         let (start, haze) = (tile(0, y), haze(camera, camera.on_level(middle(0, y), 0.0)));
         if haze < 1.0 {
-            let [light, dark] = TILES.map(|tile| tile.lerp(&SKY, haze));
-            for (x, color) in row.iter_mut().enumerate() {
-                let place = start + across * x as f32;
-                *color = light.lerp(&dark, 0.5 + 0.5 * wave(place.x, sharpness.x) * wave(place.y, sharpness.y));
+            let [light, dark] = TILES.map(|tile| rgb(tile.lerp(&SKY, haze)));
+            let mut x = f32x4::new([0.0, 1.0, 2.0, 3.0]);
+            for four in row.chunks_mut(4) {
+                let waves = wave(x * across.x + start.x, sharpness.x) * wave(x * across.y + start.y, sharpness.y);
+                let steps = ((waves + 1.0) * (WHOLE / 2) as f32).fast_round_int().to_array();
+                for (index, color) in four.iter_mut().enumerate() {
+                    *color = match steps[index] {
+                        ..=0 => light,
+                        WHOLE.. => dark,
+                        steps => mix(light, dark, steps),
+                    };
+                }
+                x += f32x4::splat(4.0);
             }
         }
     }
@@ -148,22 +167,29 @@ fn floor(camera: &Camera, [width, height]: [usize; 2]) -> Vec<Color> {
 }
 
 /// A level rectangle with round ends, `rim` beyond the print.
-fn stamp(colors: &mut [Color], camera: &Camera, size: [usize; 2], print: &Print, rim: f32, color: Color) {
+fn stamp(colors: &mut [Rgb], camera: &Camera, size: [usize; 2], print: &Print, rim: f32, color: Color) {
     let (front, half) = (unit(print.half_length), Vec2::new(print.half_length.norm(), print.half_width));
     let (side, radius) = (UP.cross(&front), half.min());
+    let centre = camera.project(print.place).xy();
+    // How a step of one pixel, right or down, goes along the print and across it.
+    let [right, down] = [Vec2::x(), Vec2::y()].map(|step| {
+        let offset = camera.on_level(centre + step, 0.0) - camera.on_level(centre, 0.0);
+        Vec2::new(offset.dot(&front), offset.dot(&side))
+    });
     let outside = |pixel: Vec2| {
-        let offset = camera.on_level(pixel, print.place.y) - print.place;
-        let corner = Vec2::new(offset.dot(&front), offset.dot(&side)).abs() - half.add_scalar(-radius);
-        corner.sup(&Vec2::zeros()).norm() - radius - rim
+        let offset = right * (pixel.x - centre.x) + down * (pixel.y - centre.y);
+        let beyond = |axis: usize| (offset[axis].abs() - half[axis] + radius).max(0.0);
+        Vec2::new(beyond(0), beyond(1)).norm() - radius - rim
     };
-    let color = color.lerp(&SKY, haze(camera, print.place));
-    let [columns, rows] = cells(&[camera.project(print.place).xy()], (half.max() + rim) * camera.zoom + 1.0, size);
+    let color = rgb(color.lerp(&SKY, haze(camera, print.place)));
+    let [columns, rows] = cells(&[centre], (half.max() + rim) * camera.zoom + 1.0, size);
     for y in rows {
         for x in columns.clone() {
-            let [here, right, below] = [middle(x, y), middle(x + 1, y), middle(x, y + 1)].map(outside);
+            let here = outside(middle(x, y));
+            let (right, below) = (outside(middle(x + 1, y)), outside(middle(x, y + 1)));
             let pixel_width = Vec2::new(right - here, below - here).norm().max(f32::EPSILON);
             let pixel = &mut colors[y * size[0] + x];
-            *pixel = pixel.lerp(&color, (0.5 - here / pixel_width).clamp(0.0, 1.0));
+            *pixel = mix(*pixel, color, ((0.5 - here / pixel_width).clamp(0.0, 1.0) * WHOLE as f32) as i32);
         }
     }
 }

@@ -1,7 +1,10 @@
 //! A show made ready to draw, and the panel that shows one subject at one time.
 
+use std::sync::{Mutex, PoisonError};
+
 use nalgebra::Vector4;
 use rayon::prelude::*;
+use wide::f32x4;
 
 use super::bitmap::Bitmap;
 use super::camera::Dolly;
@@ -12,10 +15,11 @@ use super::{Color, Shot, Vec2, font};
 use crate::animation::Animation;
 use crate::appearance::Look;
 use crate::error::Warning;
-use crate::math::{Affine, Mat3, UP, Vec3, unit};
+use crate::math::{Affine, Mat3, UP, Vec3};
 use crate::model::Mesh;
 use crate::preview::extent::bones;
 use crate::preview::{Act, Mark, Show, Source, bodily_points};
+use crate::skin::{self, SkinMethod};
 
 const BONE: Color = Color::new(0.42, 0.58, 0.85);
 const SOURCE: Color = Color::new(0.98, 0.56, 0.22);
@@ -43,7 +47,9 @@ pub(super) struct Scene<'a> {
     /// One for each image; none if it could not be decoded.
     textures: Vec<Option<Texture>>,
     /// The RGBA of each vertex of each mesh.
-    tints: Vec<Vec<Vector4<f32>>>,
+    tints: Vec<Vec<f32x4>>,
+    /// Blank ones, which panels borrow: fresh memory costs more than drawing on it.
+    canvases: Mutex<Vec<Canvas>>,
 }
 
 /// One act, or the rest pose, with its camera.
@@ -55,6 +61,8 @@ pub(super) struct Reel<'a> {
     pub subjects: Vec<(&'static str, Subject<'a>)>,
     pub dolly: Dolly,
     marks: &'a [Mark],
+    /// The floor's velocity, in the picture's units.
+    belt: Vec3,
 }
 
 #[derive(Clone, Copy)]
@@ -63,6 +71,16 @@ pub(super) enum Subject<'a> {
     Character(Option<&'a Animation>),
     /// With its frames a second.
     Source(&'a Source, f32),
+}
+
+impl Subject<'_> {
+    /// A source has the character's legs, so beside one that is mostly head it is enlarged, path and all, to be as tall.
+    fn magnification(self) -> f32 {
+        match self {
+            Self::Character(_) => 1.0,
+            Self::Source(source, _) => source.stature.recip().max(1.0),
+        }
+    }
 }
 
 impl<'a> Scene<'a> {
@@ -80,19 +98,33 @@ impl<'a> Scene<'a> {
             tints: looks
                 .map(|(mesh, look)| (0..mesh.positions.len()).map(|index| tint(look, index)).collect())
                 .collect(),
+            canvases: Mutex::default(),
         }
     }
 
     /// At least one.
     pub fn reels(&self, shot: &Shot, with_source: bool) -> Vec<Reel<'a>> {
         let dolly = |duration, subjects: &[(&str, Subject)]| {
-            let points = |time| subjects.iter().flat_map(|&(_, subject)| self.points(subject, time)).collect();
-            Dolly::new(shot, self.show.forward, duration, points)
+            let characters = || subjects.iter().filter(|(_, subject)| matches!(subject, Subject::Character(_)));
+            let points = |time| characters().flat_map(|&(_, subject)| self.points(subject, time)).collect();
+            let mut dolly = Dolly::new(shot, self.show.forward, duration, points);
+            for &(_, source) in subjects.iter().filter(|(_, subject)| matches!(subject, Subject::Source(..))) {
+                dolly.include(source.magnification(), |time| self.points(source, time));
+            }
+            dolly
         };
         if self.show.acts.is_empty() {
             let subjects = vec![("", Subject::Character(None))];
             let dolly = dolly(0.0, &subjects);
-            return vec![Reel { name: "rest pose", duration: 0.0, rate: 1.0, subjects, dolly, marks: &[] }];
+            return vec![Reel {
+                name: "rest pose",
+                duration: 0.0,
+                rate: 1.0,
+                subjects,
+                dolly,
+                marks: &[],
+                belt: Vec3::zeros(),
+            }];
         }
         let reel = |act: &'a Act| {
             let source = act.source.as_ref().filter(|_| with_source);
@@ -111,6 +143,7 @@ impl<'a> Scene<'a> {
                 subjects,
                 dolly,
                 marks: &act.marks,
+                belt: act.belt / self.show.height,
             }
         };
         self.show.acts.par_iter().map(reel).collect()
@@ -120,12 +153,20 @@ impl<'a> Scene<'a> {
         let dot = if size[0] < WIDE_PANEL { 1 } else { 2 };
         // Panels side by side share a camera, so all of them leave room if any has a label.
         let headroom = if label.is_empty() && reel.subjects.len() == 1 { 0 } else { (LABEL_INSET + font::ROWS) * dot };
-        let camera = reel.dolly.at(time, size, headroom);
-        let (mut canvas, mut shadow) = (Canvas::new(size), Shadow::new(&camera, size));
+        let mut camera = reel.dolly.at(time, size, headroom);
+        let magnification = subject.magnification();
+        camera.target *= magnification;
+        let spares = || self.canvases.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut canvas, mut shadow) = (spares().pop().unwrap_or_default(), Shadow::new(&camera, size));
+        canvas.resize(size);
         let (sticks, color, marks) = match subject {
             Subject::Source(source, rate) => {
                 let points = self.source_points(source, time * rate);
-                (source.sticks.iter().map(|ends| ends.map(|end| points[end])).collect(), SOURCE, &[][..])
+                (
+                    source.sticks.iter().map(|ends| ends.map(|end| points[end] * magnification)).collect(),
+                    SOURCE,
+                    &[][..],
+                )
             }
             Subject::Character(animation) => {
                 let world = self.pose(animation, time);
@@ -133,7 +174,8 @@ impl<'a> Scene<'a> {
                     self.show.model.meshes.iter().zip(&self.show.appearance.looks).zip(&self.tints)
                 {
                     let corner = |(index, (place, normal)): (usize, (Vec3, Vec3))| {
-                        let color = (tints[index].xyz() * light(camera.axes * normal)).push(tints[index].w);
+                        let light = light(camera.axes * normal);
+                        let color = tints[index] * f32x4::new([light, light, light, 1.0]);
                         // Only a motion with contacts is known to belong on this floor.
                         let clearance = if reel.marks.is_empty() { 1.0 } else { place.y + SINKING };
                         let uv = look.uvs.get(index).map_or(Vec2::zeros(), |&uv| uv.into());
@@ -162,7 +204,9 @@ impl<'a> Scene<'a> {
             canvas.stick([ends[1]; 2], JOINT_RADIUS * slimness * camera.zoom, color);
             shadow.stick([from, to], STICK_RADIUS);
         }
-        let mut panel = canvas.over(ground::draw(&camera, size, &self.prints(marks, time), shadow));
+        let travel = reel.belt * time * magnification;
+        let mut panel = canvas.over(ground::draw(&camera, size, travel, &self.prints(marks, time, travel), shadow));
+        spares().push(canvas);
         font::write(&mut panel, label, [LABEL_INSET * dot; 2], dot);
         panel
     }
@@ -200,9 +244,9 @@ impl<'a> Scene<'a> {
         bones(self.show.model).filter_map(stick).collect()
     }
 
-    fn prints(&self, marks: &[Mark], time: f32) -> Vec<Print> {
+    fn prints(&self, marks: &[Mark], time: f32, travel: Vec3) -> Vec<Print> {
         let print = |mark: &Mark| Print {
-            place: self.unit_from_world.point(mark.place),
+            place: self.unit_from_world.point(mark.place) + travel,
             half_length: mark.half_length / self.show.height,
             half_width: mark.half_width / self.show.height,
             is_down: time <= mark.end,
@@ -212,19 +256,15 @@ impl<'a> Scene<'a> {
     }
 }
 
-fn tint(look: &Look, vertex: usize) -> Vector4<f32> {
+fn tint(look: &Look, vertex: usize) -> f32x4 {
     let painted = Vector4::from(look.colors.get(vertex).copied().unwrap_or([1.0; 4]));
     let linear = Vector4::from(look.base_color).component_mul(&painted);
-    linear.xyz().map(|channel| channel.max(0.0).powf(GAMMA.recip())).push(linear.w)
+    f32x4::new(linear.xyz().map(|channel| channel.max(0.0).powf(GAMMA.recip())).push(linear.w).into())
 }
 
-/// The place and the normal of each vertex. The heaviest bones turn a normal well enough for lighting.
-fn skinned<'a>(mesh: &'a Mesh, look: &'a Look, world: &[Affine]) -> impl Iterator<Item = (Vec3, Vec3)> + use<'a> {
-    let palette = mesh.palette(world);
-    let influences = mesh.influences.chunks_exact(mesh.influences_per_vertex);
-    influences.zip(&look.normals).enumerate().map(move |(index, (influences, normal))| {
-        let heaviest = influences.iter().take(2).filter(|influence| influence.weight > 0.0);
-        let turned = heaviest.map(|influence| palette[influence.bone as usize].linear * normal * influence.weight);
-        (mesh.vertex(index, &palette), unit(turned.sum()))
-    })
+/// The place and the normal of each vertex.
+fn skinned(mesh: &Mesh, look: &Look, world: &[Affine]) -> impl Iterator<Item = (Vec3, Vec3)> + use<> {
+    let (mut places, mut normals) = (vec![[0.0; 3]; mesh.positions.len()], vec![[0.0; 3]; look.normals.len()]);
+    skin::deform((mesh, &look.normals), world, (SkinMethod::Linear, true), (&mut places, &mut normals));
+    places.into_iter().zip(normals).map(|(place, normal)| (place.into(), normal.into()))
 }

@@ -84,8 +84,11 @@ export function markerRows(marks, time, world) {
   });
 }
 
-/** The prints so far: bright while the part rests, then fading. @param {Mark[]} marks @param {number} time */
-export function printRows(marks, time) {
+/**
+ * The prints so far: bright while the part rests, then fading.
+ * @param {Mark[]} marks @param {number} time @param {Vec} travel How far a belt has carried the floor.
+ */
+export function printRows(marks, time, travel) {
   const made = marks.filter(({ start, end }) => start <= time && time < end + PRINT_LIFE);
   return made.map(({ part, end, place, halfLength, halfWidth }) => {
     // A margin keeps the print in sight around the part that stands on it.
@@ -93,6 +96,6 @@ export function printRows(marks, time) {
     const ahead = Math.hypot(...halfLength) > 0 ? unit(halfLength) : show.forward;
     const [length, width] = [add(halfLength, ahead, margin), scale(cross(UP, ahead), halfWidth + margin)];
     const alpha = time <= end ? 1 : 0.55 * (1 - (time - end) / PRINT_LIFE);
-    return [...place, 0, length[0], length[2], width[0], width[2], ...partColor(part), alpha];
+    return [...add(place, travel), 0, length[0], length[2], width[0], width[2], ...partColor(part), alpha];
   });
 }

@@ -130,6 +130,7 @@ void main() {
 
 export const FLOOR_FRAGMENT = `${FRAGMENT_INPUTS}${SUNLIGHT}
 uniform float cell;
+uniform vec3 travel;
 
 float lines(vec2 at) {
   vec2 perPixel = fwidth(at);
@@ -140,7 +141,8 @@ float lines(vec2 at) {
 }
 
 void main() {
-  vec3 color = tint.rgb + 0.045 * lines(place.xz / cell) + 0.06 * lines(place.xz / (5.0 * cell));
+  vec2 cells = (place - travel).xz / cell;
+  vec3 color = tint.rgb + 0.045 * lines(cells) + 0.06 * lines(cells / 5.0);
   pixel = vec4(color * mix(0.58, 1.0, sunlight(place)), 1.0 - smoothstep(0.1, 1.0, length(uv)));
 }`;
 

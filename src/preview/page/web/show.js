@@ -13,7 +13,7 @@
  * }} Moment
  * @typedef {{ sticks: number[][], frames: number, points: Packed }} Source
  * @typedef {{ name: string, duration: number, rate: number, solved: Channel[], plain: Channel[] | null,
- *   source: Source | null, marks: Mark[], worst: Moment[] }} Act
+ *   source: Source | null, belt: Vec, marks: Mark[], worst: Moment[] }} Act
  * @typedef {{ name: string, type: string, bytes: Packed }} Picture
  * @typedef {{ title: string, floor: number, height: number, forward: Vec, focus: number, images: Picture[],
  *   nodes: { parents: (number | null)[], bones: number[], rest: Packed }, meshes: Mesh[], acts: Act[] }} Show

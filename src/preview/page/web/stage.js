@@ -8,7 +8,7 @@ import { poseAt } from "./pose.js";
 import { CAPSULE_VERTEX, PATCH_VERTEX, SKIN_VERTEX } from "./shaders.js";
 import { DEPTH_FRAGMENT, FLOOR_FRAGMENT, PRINT_FRAGMENT, SURFACE_FRAGMENT } from "./shaders.js";
 import { show } from "./show.js";
-import { add, clipFromWorld, unit } from "./space.js";
+import { add, clipFromWorld, scale, unit } from "./space.js";
 import { shownSource, state } from "./state.js";
 /** @import { GL } from "./gl.js" */
 /** @import { Vec } from "./show.js" */
@@ -109,10 +109,11 @@ export function createStage(gl, bitmaps) {
     gl.disable(gl.DEPTH_TEST);
     gl.enable(gl.BLEND);
     const reach = 2 * size + distance;
-    floor({ ...scene, cell: [2 * 10 ** Math.round(Math.log10(size / 15))] });
+    const travel = scale(act.belt, time);
+    floor({ ...scene, travel, cell: [2 * 10 ** Math.round(Math.log10(size / 15))] });
     drawPatches([[target[0], show.floor, target[2], 0, reach, 0, 0, reach, ...FLOOR_COLOR, 1]]);
     print(scene);
-    drawPatches(state.contacts ? printRows(act.marks, time) : []);
+    drawPatches(state.contacts ? printRows(act.marks, time, travel) : []);
     drawFigures(surface, scene);
 
     gl.clear(gl.DEPTH_BUFFER_BIT);

@@ -5,7 +5,17 @@ import { clamp } from "./space.js";
 /** @import { Act } from "./show.js" */
 
 /** @type {Act} */
-const REST = { name: "Rest pose", duration: 0, rate: 30, solved: [], plain: null, source: null, marks: [], worst: [] };
+const REST = {
+  name: "Rest pose",
+  duration: 0,
+  rate: 30,
+  solved: [],
+  plain: null,
+  source: null,
+  belt: [0, 0, 0],
+  marks: [],
+  worst: [],
+};
 
 export const state = {
   act: show.acts[0] ?? REST,
