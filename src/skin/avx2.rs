@@ -17,25 +17,29 @@ const USUAL_INFLUENCES: usize = 4;
 
 /// The X and Y columns, then the Z column and the translation, each padded to four numbers. It fills one cache line.
 #[repr(align(64))]
-struct Matrix([[f32; 8]; 2]);
+struct Matrix([__m256; 2]);
 
 /// Exists only on a processor with AVX2.
 pub(super) struct Palette(Vec<Matrix>);
 
 impl Palette {
     pub fn new(bones: &[Affine]) -> Option<Self> {
-        let pair = |a: Vec3, b: Vec3| [a.x, a.y, a.z, 0.0, b.x, b.y, b.z, 0.0];
-        let pack = |bone: &Affine| {
-            let column = |axis| Vec3::from(bone.linear.column(axis));
-            Matrix([pair(column(0), column(1)), pair(column(2), bone.translation)])
-        };
-        is_x86_feature_detected!("avx2").then(|| Self(bones.iter().map(pack).collect()))
+        // SAFETY: the function needs only AVX2, which has just been detected.
+        is_x86_feature_detected!("avx2").then(|| Self(bones.iter().map(|bone| unsafe { pack(bone) }).collect()))
     }
 
     pub fn blend(&self, piece: Piece, posed: &mut [[f32; 3]]) {
         // SAFETY: the function needs only AVX2, which `new` has detected.
         unsafe { blend(&self.0, piece, posed) }
     }
+}
+
+/// A matrix is kept as whole registers: from an array of numbers, the compiler may load it one number at a time.
+#[target_feature(enable = "avx2")]
+fn pack(bone: &Affine) -> Matrix {
+    let pair = |a: Vec3, b: Vec3| _mm256_setr_ps(a.x, a.y, a.z, 0.0, b.x, b.y, b.z, 0.0);
+    let [x, y, z] = bone.linear.data.0.map(Vec3::from);
+    Matrix([pair(x, y), pair(z, bone.translation)])
 }
 
 #[target_feature(enable = "avx2")]
@@ -61,9 +65,8 @@ fn blend(palette: &[Matrix], piece: Piece, posed: &mut [[f32; 3]]) {
 #[inline]
 #[target_feature(enable = "avx2")]
 fn weigh(palette: &[Matrix], influence: &Influence) -> [__m256; 2] {
-    let load = |&[a, b, c, d, e, f, g, h]: &[f32; 8]| _mm256_setr_ps(a, b, c, d, e, f, g, h);
     let (Matrix([first, second]), weight) = (&palette[influence.bone as usize], _mm256_set1_ps(influence.weight));
-    [_mm256_mul_ps(load(first), weight), _mm256_mul_ps(load(second), weight)]
+    [_mm256_mul_ps(*first, weight), _mm256_mul_ps(*second, weight)]
 }
 
 #[inline]
