@@ -1,13 +1,17 @@
 //! Decimal numbers, with a point or a comma.
 
+use wide::u8x32;
+
 /// The largest size of a number. No length or angle comes near it, and its square still fits single precision.
 const MAX_MAGNITUDE: f64 = 1e12;
 /// How many bytes the fast path looks at: a sign, three runs of eight digits, the point and the blank after them.
 const WINDOW_BYTES: usize = 32;
 
+/// The digits that fit one register.
+const RUN: usize = 8;
+
 const TENTHS: [f64; 9] = [1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8];
 const TENS: [i64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
 
 /// Any finite number of a believable size.
 pub(super) fn parse(word: &str) -> Option<f64> {
@@ -21,39 +25,38 @@ pub(super) fn parse(word: &str) -> Option<f64> {
 #[inline]
 pub(super) fn plain(bytes: &[u8]) -> Option<(f32, usize)> {
     let window: &[u8; WINDOW_BYTES] = bytes.first_chunk()?;
-    let sign = usize::from(window[0] == b'-');
-    let (whole, mut digits) = digit_run(window, sign)?;
-    let mut value = whole as f64;
-    let mut end = sign + digits;
-    if matches!(window.get(end)?, b'.' | b',') {
-        let (fraction, count) = digit_run(window, end + 1)?;
-        value = (whole * TENS[count] + fraction) as f64 * TENTHS[count];
-        digits += count;
-        end += 1 + count;
-        if window.get(end)?.is_ascii_digit() {
-            let (fraction, count) = digit_run(window, end)?;
-            value += fraction as f64 * TENTHS[count] * TENTHS[8];
-            end += count;
-        }
+    // A bit for each byte. The end comes from these alone, so the next number need not wait for this one's value.
+    let (text, sign) = (u8x32::new(*window), usize::from(window[0] == b'-'));
+    let at_most = |bytes: u8x32, most: u8| bytes.min(u8x32::splat(most)).simd_eq(bytes).to_bitmask();
+    let (blanks, others) = (at_most(text, b' '), !(at_most(text - u8x32::splat(b'0'), 9) | sign as u32));
+    let (point, end) = (others.trailing_zeros() as usize, blanks.trailing_zeros() as usize);
+    let (wholes, places) = (point - sign, end.saturating_sub(point + 1));
+    if wholes > RUN || places > 2 * RUN || wholes + places == 0 {
+        return None;
+    }
+    let after_point = (others & (others - 1)).trailing_zeros() as usize;
+    if point != end && !(after_point == end && matches!(window[point], b'.' | b',')) {
+        return None;
+    }
+    let near = places.min(RUN);
+    let mut value =
+        (digits(window, sign, wholes)? * TENS[near] + digits(window, point + 1, near)?) as f64 * TENTHS[near];
+    if places > RUN {
+        value += digits(window, point + 1 + RUN, places - RUN)? as f64 * TENTHS[places - RUN] * TENTHS[RUN];
     }
     // The sign is as good as random, so it is set without a branch.
-    let signed = f32::from_bits((value as f32).to_bits() | (sign as u32) << 31);
-    (digits > 0 && *window.get(end)? <= b' ').then_some((signed, end))
+    Some((f32::from_bits((value as f32).to_bits() | (sign as u32) << 31), end))
 }
 
-/// The value and count of up to eight digits at `start`, all worked on at once in one register.
+/// The value of up to eight digits at `start`, all worked on at once in one register.
 #[inline]
-fn digit_run(window: &[u8; WINDOW_BYTES], start: usize) -> Option<(i64, usize)> {
-    let bytes = u64::from_le_bytes(*window.get(start..)?.first_chunk()?) ^ (EACH_BYTE * u64::from(b'0'));
-    // Digits are now 0 to 9. Any other byte has its top bit set, or gains it when 118 is added.
-    let others = (bytes | bytes.wrapping_add(EACH_BYTE * 118)) & (EACH_BYTE * 128);
-    let count = others.trailing_zeros() / 8;
+fn digits(window: &[u8; WINDOW_BYTES], start: usize, count: usize) -> Option<i64> {
+    let bytes = u64::from_le_bytes(*window.get(start..)?.first_chunk()?) & 0x0F0F_0F0F_0F0F_0F0F;
     // The first digit is the lowest byte, so the shift drops what follows the run and pads it with leading zeros.
-    let ones = bytes.unbounded_shl(64 - 8 * count);
+    let ones = bytes.unbounded_shl(64 - 8 * count as u32);
     let pairs = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
-    let eight = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
-    Some((eight as i64, count as usize))
+    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64)
 }
 
 #[cfg(test)]
