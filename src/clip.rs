@@ -1,5 +1,7 @@
 //! Motion sampled at an even rate, one track a joint.
 
+use std::ops::Range;
+
 use crate::math::{Quat, Rigid, Vec3, rotation};
 use crate::skeleton::Skeleton;
 
@@ -54,6 +56,18 @@ impl Clip {
     /// Every joint in the world.
     pub fn world(&self, skeleton: &Skeleton, frame: usize) -> Vec<Rigid> {
         skeleton.to_world(self.tracks.iter().map(|track| track.at(frame)))
+    }
+
+    /// Some of its frames, at least one.
+    pub fn part(&self, frames: Range<usize>) -> Self {
+        fn of<T: Clone>(values: &[T], frames: &Range<usize>) -> Vec<T> {
+            if values.len() == 1 { values } else { &values[frames.clone()] }.to_vec()
+        }
+        let track = |all: &Track| Track {
+            translations: of(&all.translations, &frames),
+            rotations: of(&all.rotations, &frames),
+        };
+        Self { rate: self.rate, frames: frames.len(), tracks: self.tracks.iter().map(track).collect() }
     }
 
     /// The clip from frame `first` on at another rate, filtered so that what is too fast for that rate does not alias.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The result of anything here that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -113,7 +113,7 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// Something that was repaired, assumed or could not be met. The work went on.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Warning {
     /// The class of the warning.
@@ -123,7 +123,7 @@ pub struct Warning {
 }
 
 /// The broad class of a [`Warning`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum WarningKind {
@@ -135,6 +135,8 @@ pub enum WarningKind {
     Capture,
     /// A contact or another constraint could not be met.
     Unmet,
+    /// An entry of a recipe, a map or a reference take had no effect.
+    Unused,
 }
 
 impl Warning {

@@ -12,7 +12,8 @@
 //! A [`Character`] is analysed once, and then takes any number of [`Take`]s, from any number of threads. Each gives
 //! a [`Motion`]. Nothing here prints or panics on bad input: failures are [`Error`]s, and repairs are [`Warning`]s.
 //!
-//! [`inspect`] tells how a skeleton was recognised, and a [`Map`] corrects that.
+//! [`inspect`] tells how a skeleton was recognised, and a [`Map`] corrects that. A [`Batch`] converts whole folders
+//! on all cores, with the choices in a [`Recipe`].
 
 mod anatomy;
 mod animation;
@@ -43,6 +44,7 @@ pub use pipeline::{
     Options, SaveOptions, Take, TakeFacts, inspect, write_map,
 };
 pub use pipeline::{AnimationInfo, Asset, PosedMesh, SkinOptions, Skinner};
+pub use pipeline::{Batch, Choices, ClipOutcome, Converted, Fault, Flaw, Outcome, Progress, Recipe, Spot, Stage};
 pub use pipeline::{Interpolation, RootMotion};
 pub use pipeline::{PreviewFormat, PreviewOptions, View};
 pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};

@@ -39,9 +39,13 @@ fn the_report_lists_the_clips_that_were_written() {
     assert_eq!((&report["version"], &report["character"]), (&1.into(), &"rigs/hero.gltf".into()));
     let [walk, odd] = &report["clips"].as_array().unwrap()[..] else { panic!("{report}") };
     let keys: Vec<&str> = walk.as_object().unwrap().keys().map(String::as_str).collect();
-    assert_eq!(keys.join(" "), "name take output frames duration warnings contacts before after contact");
+    assert_eq!(
+        keys.join(" "),
+        "name take output frames duration loop reference worst few_contacts over_limits warnings contacts before after contact"
+    );
     assert_eq!([&walk["name"], &walk["take"], &walk["output"]], ["walk", "mocap/walk.bvh", "all.glb"]);
     assert_eq!([&walk["frames"], &walk["duration"]], [151.0, 5.0]);
+    assert_eq!(report["failed"][0]["take"], "gone.bvh");
     assert_eq!(odd["warnings"][0]["kind"], "file");
 }
 
@@ -112,7 +116,7 @@ fn a_bad_clip_is_reported_and_the_rest_go_on() {
     project.write("bad.bvh", "HIERARCHY\nROOT a\n{\nOFFSET x");
     let printed = project.run("bad.bvh run.bvh gone.bvh hero.gltf -o folder", 1);
     assert_says(&printed.err, &["error: bad.bvh: line 4", "error: gone.bvh"]);
-    assert_eq!(project.path("folder").read_dir().unwrap().count(), 1);
+    assert!(!project.path("folder/bad.glb").exists() && !project.path("folder/gone.glb").exists());
     assert_eq!(animation_names(&project, "folder/run.glb"), ["run"]);
     project.run("bad.bvh run.bvh hero.gltf -o one.glb", 1);
     assert_eq!(animation_names(&project, "one.glb"), ["run"]);
@@ -130,6 +134,13 @@ fn a_failure_explains_itself_and_leaves_nothing() {
         ("hero.gltf walk.bvh", 1, "wrong order"),
         ("gone.bvh hero.gltf --report out/r.json", 1, "gone.bvh: cannot read it"),
         ("walk.bvh hero.gltf --report out/walk.glb", 2, "must end in .json"),
+        ("walk.bvh hero.gltf --recipe gone.toml", 1, "gone.toml: cannot read it"),
+        ("mocap hero.gltf --reference gone.bvh", 1, "gone.bvh: cannot read it"),
+        ("mocap gone.glb", 1, "gone.glb: cannot read it"),
+        ("walk.bvh hero.gltf -o a.html --report ./a.html", 2, "would overwrite the output"),
+        ("walk.bvh hero.gltf -j 0", 2, "1 to 1024"),
+        ("walk.bvh hero.gltf --tolerance -1", 2, "from 0"),
+        ("walk.bvh hero.gltf --max-slide nan", 2, "from 0"),
         ("", 2, "Usage"),
         ("walk.bvh", 2, "and then a character"),
         ("inspect", 2, "FILE"),

@@ -1,8 +1,10 @@
 //! The grammar of the command line, and its help.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
 use mocap_retarget::{FrameRate, View};
 
 use super::skin::SkinArgs;
@@ -11,19 +13,23 @@ const USAGE: &str = "\
 retarget CLIP... CHARACTER [OPTIONS]
        retarget preview [CLIP...] CHARACTER [OPTIONS]
        retarget inspect FILE... [OPTIONS]
-       retarget skin ANIMATED --time S -o OUT.obj|.glb [OPTIONS]";
+       retarget skin ANIMATED --time S -o OUT.obj|.glb [OPTIONS]
+       retarget completions SHELL";
 
 const EXAMPLES: &str = "\
 Examples:
   retarget walk.bvh hero.gltf                               writes out/walk.glb
   retarget walk.bvh run.bvh hero.gltf -o moves.glb          one file with both animations
-  retarget walk.bvh hero.gltf --report walk.json            also writes the quality report
+  retarget mocap/ hero.gltf -o clips/ --animation-only      a whole library; run it again for what changed
+  retarget mocap/ hero.gltf --report out/triage.html        also lists the clips worst first, with pictures
+  retarget mocap/ hero.gltf --max-slide 2 -q                fails if planted feet slide more than 2 cm/s
+  retarget run.bvh hero.gltf --root-motion in-place         leaves the travel to the game
   retarget preview walk.bvh hero.gltf -o walk.png           draws the result; .gif and .html move
   retarget inspect walk.bvh hero.gltf --write-map map.toml  shows what was recognised
   retarget walk.bvh hero.gltf --map map.toml                uses your corrections to it
 
 A bare file name that is not in the current folder is looked up in ./mocap and ./rigs.
-Exit status: 0 done, 1 an input failed, 2 wrong usage.";
+Exit status: 0 done, 1 an input failed or a clip is over a limit, 2 wrong usage.";
 
 /// Puts motion-capture takes on a glTF character, with their contacts kept.
 #[derive(Parser)]
@@ -47,45 +53,120 @@ pub enum Command {
     /// Write the posed mesh of an animated character, at one time or as a sequence
     #[command(override_usage = "retarget skin ANIMATED [--time S | --range A..B] -o OUT.obj|.glb [OPTIONS]")]
     Skin(SkinArgs),
+    /// Print a script that completes these commands and options in a shell
+    #[command(override_usage = "retarget completions SHELL")]
+    #[command(
+        after_help = "Example:\n  retarget completions bash > ~/.local/share/bash-completion/completions/retarget"
+    )]
+    Completions { shell: Shell },
 }
 
 #[derive(clap::Args)]
 pub struct ConvertArgs {
-    /// The clips (.bvh), and last the character (.gltf, .glb or .vrm)
+    /// The clips (.bvh files, folders, globs or @LIST), and last the character (.gltf, .glb or .vrm)
     // One list, so that options may stand anywhere among the files.
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// A .glb, .gltf or .vrm file for all clips, a .html, .png or .gif preview, or a folder for one .glb each [default: out/]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
-    #[command(flatten)]
-    pub motion: MotionArgs,
-    /// Replace the character's animation of the same name, instead of numbering the new one
+    /// Clips to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = jobs)]
+    pub jobs: Option<NonZeroUsize>,
+    /// Redo even the outputs that are up to date
     #[arg(long)]
-    pub replace: bool,
-    /// Write each clip's contacts and quality, before and after
-    #[arg(long, value_name = "FILE.json")]
-    pub report: Option<PathBuf>,
-    /// Print no summary, only warnings and errors
+    pub force: bool,
+    /// Write each clip's quality: a page with the worst first, or data for scripts; may repeat
+    #[arg(long = "report", value_name = "FILE.html|.json")]
+    pub reports: Vec<PathBuf>,
+    /// Print no progress or summary, only warnings and errors
     #[arg(short, long)]
     pub quiet: bool,
+    #[command(flatten)]
+    pub motion: MotionArgs,
+    #[command(flatten)]
+    pub save: SaveArgs,
+    #[command(flatten)]
+    pub gate: GateArgs,
 }
 
-/// How a take becomes a motion.
+// How a take becomes a motion. What is not given is left to the recipe, which `--flag=false` can also overrule.
 #[derive(clap::Args)]
+#[command(next_help_heading = "Motion")]
 pub struct MotionArgs {
+    /// A project file with options, overrides by glob and clips to cut; flags win over it
+    #[arg(long, value_name = "FILE.toml")]
+    pub recipe: Option<PathBuf>,
     /// Keys a second, or the take's own rate [default: 30]
     #[arg(long, value_name = "N|source", value_parser = frame_rate, allow_negative_numbers = true)]
     pub fps: Option<FrameRate>,
     /// Corrections to what is recognised; may repeat, and later ones win
     #[arg(long = "map", value_name = "FILE")]
     pub maps: Vec<PathBuf>,
-    /// Face the character's way at the start, travel that way, or keep the capture's origin and heading
-    #[arg(long, value_name = "start|travel|none", default_value = "start", hide_possible_values = true)]
-    pub align: Align,
+    /// Calibrate all takes of this take's skeleton by it; may repeat
+    #[arg(long = "reference", value_name = "TAKE")]
+    pub references: Vec<PathBuf>,
+    /// Face the character's way at the start, travel that way, or stay as captured [default: start]
+    #[arg(long, value_name = "start|travel|none", hide_possible_values = true)]
+    pub align: Option<Align>,
+    /// What carries the body over the floor [default: hips]
+    #[arg(long, value_name = "hips|root|in-place", hide_possible_values = true)]
+    pub root_motion: Option<RootMotion>,
+    /// How far leaving out keys may move the skin; 0 keeps every frame [default: 1]
+    #[arg(long, value_name = "MM", value_parser = amount, allow_negative_numbers = true)]
+    pub tolerance: Option<f32>,
+    /// Between keys; some importers drop cubic tangents [default: linear]
+    #[arg(long, value_name = "linear|cubic", hide_possible_values = true)]
+    pub interpolation: Option<Interpolation>,
     /// Transfer the rotations only, for comparison
-    #[arg(long)]
-    pub no_contacts: bool,
+    #[arg(long, switch())]
+    pub no_contacts: Option<bool>,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Contents")]
+pub struct SaveArgs {
+    /// Write only the skeleton and the new clips, without the mesh
+    #[arg(long, switch())]
+    pub animation_only: Option<bool>,
+    /// Leave out the character's own animations
+    #[arg(long, switch())]
+    pub drop_animations: Option<bool>,
+    /// Replace the character's animation of the same name, instead of numbering the new one
+    #[arg(long, switch())]
+    pub replace: Option<bool>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits (a clip over one is still written, and the exit status is 1)")]
+pub struct GateArgs {
+    /// Mean speed of planted feet or hands
+    #[arg(long, value_name = "CM/S", value_parser = amount, allow_negative_numbers = true)]
+    pub max_slide: Option<f32>,
+    /// Their greatest speed
+    #[arg(long, value_name = "CM/S", value_parser = amount, allow_negative_numbers = true)]
+    pub max_slip: Option<f32>,
+    /// Gap under a part that should rest on something
+    #[arg(long, value_name = "CM", value_parser = amount, allow_negative_numbers = true)]
+    pub max_float: Option<f32>,
+    /// Depth of the skin in the floor
+    #[arg(long, value_name = "CM", value_parser = amount, allow_negative_numbers = true)]
+    pub max_sink: Option<f32>,
+    /// Depth of a limb in the body
+    #[arg(long, value_name = "CM", value_parser = amount, allow_negative_numbers = true)]
+    pub max_penetration: Option<f32>,
+    /// Gap between hands that should meet
+    #[arg(long, value_name = "CM", value_parser = amount, allow_negative_numbers = true)]
+    pub max_hand_gap: Option<f32>,
+    /// Jerk added to a bone
+    #[arg(long, value_name = "DEG", value_parser = amount, allow_negative_numbers = true)]
+    pub max_jerk: Option<f32>,
+    /// Mean angle between the bones and those of the take
+    #[arg(long, value_name = "DEG", value_parser = amount, allow_negative_numbers = true)]
+    pub max_deviation: Option<f32>,
+    /// Share of a clip without any contact
+    #[arg(long, value_name = "PERCENT", value_parser = amount, allow_negative_numbers = true)]
+    pub max_airborne: Option<f32>,
 }
 
 #[derive(clap::Args)]
@@ -136,6 +217,49 @@ pub enum Align {
     Start,
     Travel,
     None,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum RootMotion {
+    Hips,
+    Root,
+    InPlace,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Interpolation {
+    Linear,
+    Cubic,
+}
+
+/// A flag that may also be given as `--flag=false`.
+trait Switch {
+    fn switch(self) -> Self;
+}
+
+impl Switch for clap::Arg {
+    fn switch(self) -> Self {
+        self.num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true")
+            .value_name("false")
+            .hide_possible_values(true)
+    }
+}
+
+/// The script that completes the command line in a shell.
+pub fn completions(shell: Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Args::command(), "retarget", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
+
+fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().ok().filter(|jobs: &NonZeroUsize| jobs.get() <= 1024).ok_or("give a whole number from 1 to 1024")
+}
+
+fn amount(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|amount| (0.0..=f32::MAX).contains(amount)).ok_or("give a number from 0, without a unit")
 }
 
 fn size(text: &str) -> Result<(u32, Option<u32>), &'static str> {

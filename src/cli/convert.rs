@@ -1,109 +1,53 @@
 //! The main command: clips onto a character.
 
-use std::path::{Path, PathBuf};
-use std::{panic, thread};
+use mocap_retarget::{ClipOutcome, Outcome, Result};
 
-use mocap_retarget::{Character, Inspection, Motion, Options, PreviewFormat, Result, Take};
-
-use super::plan::{Conversion, open_maps};
-use super::report::{Clip, Document};
+use super::plan::Conversion;
 use super::summary;
 use super::terminal::{self, Terminal};
 
-/// A bad map or character ends the run. A bad clip is reported, and the rest go on.
+/// A bad recipe, map or character ends the run. A bad clip is reported, and the rest go on.
 pub fn run(conversion: &Conversion, terminal: &mut Terminal) -> Result<()> {
-    if let Some((output, input)) = overwritten_input(conversion) {
-        let cause = format!("{}: the output would overwrite the input {}", output.display(), input.display());
-        terminal.fail(&cause, Some("choose another name for the output"));
-        return Ok(());
+    let batch = conversion.batch()?;
+    if let Some(threads) = batch.threads {
+        // Pictures are drawn on this pool. With one thread it is this one, and no other is started.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get());
+        if threads.get() == 1 { pool.use_current_thread() } else { pool }.build_global().ok();
     }
-    let map = open_maps(&conversion.maps)?;
-    let mut takes = conversion.clips().map(|clip| Take::open_with(clip, &map));
-    let (character, first_take) = thread::scope(|scope| {
-        let reader = scope.spawn(|| takes.next());
-        let character = Character::open_with(&conversion.character, &map);
-        (character, reader.join().unwrap_or_else(|payload| panic::resume_unwind(payload)))
-    });
-    let (character, mut takes) = (character?, first_take.into_iter().chain(takes));
-    terminal.warn(&conversion.character, character.warnings());
-
-    let (mut lines, mut reported) = (Vec::new(), Vec::new());
-    for output in &conversion.outputs {
-        let mut clips = Vec::new();
-        for (path, take) in output.clips.iter().zip(&mut takes) {
-            match take.and_then(|take| retarget(&character, path, &take, &conversion.options, terminal)) {
-                Ok(clip) => clips.push(clip),
-                Err(error) => terminal.error(&error),
-            }
-        }
-        if clips.is_empty() {
-            continue;
-        }
-        match save(&character, clips, &output.path, conversion, terminal) {
-            Ok(clips) => {
-                lines.extend(clips.iter().flat_map(summary::clip).chain([summary::written(&output.path)]));
-                reported.extend(clips);
-            }
-            Err(error) => terminal.error(&error),
-        }
-    }
-    if lines.is_empty() {
-        return Ok(());
-    }
-    let character_facts = character.inspection();
-    if let Some(path) = &conversion.report {
-        match character.save_report(&Document::new(&character_facts, &reported), conversion.inputs(), path) {
-            Ok(()) => lines.push(summary::written(path)),
-            Err(error) => terminal.error(&error),
-        }
-    }
-    if !conversion.quiet {
-        terminal.print([summary::file(&character_facts)].into_iter().chain(lines));
+    let outcome = batch.run(terminal::batch_progress(conversion.quiet))?;
+    complain(&outcome, terminal);
+    if !conversion.quiet && outcome.clips.iter().any(|clip| clip.result.is_ok()) {
+        terminal.print(summary::batch(&outcome, &batch.output));
     }
     Ok(())
 }
 
-/// Only the inspection of a take is kept, so that many long takes are never in memory together.
-fn retarget(
-    character: &Character,
-    path: &Path,
-    take: &Take,
-    options: &Options,
-    terminal: &Terminal,
-) -> Result<(Inspection, Motion)> {
-    terminal.warn(path, take.warnings());
-    let motion = character.retarget(take, options)?;
-    terminal.warn(path, motion.warnings());
-    Ok((take.inspection(), motion))
+/// Errors come last, where a long run's warnings cannot bury them.
+fn complain(outcome: &Outcome, terminal: &mut Terminal) {
+    terminal.warn(&outcome.character.file, &outcome.character.warnings);
+    for clip in &outcome.clips {
+        clip.result.iter().for_each(|converted| terminal.warn(label(clip).as_ref(), &converted.warnings));
+    }
+    for (file, warning) in &outcome.warnings {
+        terminal.warn(file, std::slice::from_ref(warning));
+    }
+    let mut errors: Vec<_> = outcome.clips.iter().filter_map(|clip| clip.result.as_ref().err()).collect();
+    // The clips of a bad take, or of a file that could not be written, share one error.
+    errors.dedup_by_key(|error| error.to_string());
+    errors.into_iter().chain(&outcome.errors).for_each(|error| terminal.error(error));
+    for clip in &outcome.clips {
+        for (flaw, limit) in clip.excesses() {
+            terminal.fail(&format!("{}: {flaw} is over {} {limit}", label(clip), flaw.fault.limit_name()), None);
+        }
+    }
 }
 
-/// Writes one file, and measures its clips if anyone will read the figures.
-fn save(
-    character: &Character,
-    clips: Vec<(Inspection, Motion)>,
-    path: &Path,
-    conversion: &Conversion,
-    terminal: &Terminal,
-) -> Result<Vec<Clip>> {
-    let (takes, motions): (Vec<_>, Vec<_>) = clips.into_iter().unzip();
-    if PreviewFormat::of(path).is_ok() {
-        let warnings = character.preview(&motions, path, &conversion.picture, terminal::progress())?;
-        terminal.warn(&conversion.character, &warnings);
+/// Its take, and its own name if that does not tell it.
+pub fn label(clip: &ClipOutcome) -> String {
+    let take = clip.take.display();
+    if clip.take.file_stem().is_some_and(|stem| *stem == *clip.name) {
+        take.to_string()
     } else {
-        character.save_with(&motions, path, &conversion.save)?;
+        format!("{take} ({})", clip.name)
     }
-    if conversion.quiet && conversion.report.is_none() {
-        return Ok(Vec::new());
-    }
-    let clip = |(take, motion)| Ok(Clip::new(take, motion, path, character.measure(motion)?));
-    takes.into_iter().zip(&motions).map(clip).collect()
-}
-
-/// The library guards the inputs of each file that it writes, but knows nothing of clips that failed or go elsewhere.
-fn overwritten_input(conversion: &Conversion) -> Option<(&PathBuf, &PathBuf)> {
-    let outputs = conversion.outputs.iter().map(|output| &output.path).chain(&conversion.report);
-    outputs.filter(|path| path.is_file()).find_map(|output| {
-        let mut inputs = conversion.inputs().filter(|input| input.is_file());
-        Some((output, inputs.find(|input| same_file::is_same_file(input, output).unwrap_or(false))?))
-    })
 }

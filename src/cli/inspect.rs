@@ -1,9 +1,8 @@
 //! The `inspect` command.
 
-use mocap_retarget::{CharacterFacts, FileKind, Inspection, Joint, Result, TakeFacts, inspect, write_map};
+use mocap_retarget::{CharacterFacts, FileKind, Inspection, Joint, Map, Result, TakeFacts, inspect, write_map};
 
 use super::args::InspectArgs;
-use super::plan::open_maps;
 use super::summary::{self, row};
 use super::terminal::Terminal;
 
@@ -11,7 +10,7 @@ use super::terminal::Terminal;
 const WIDEST_COLUMN: usize = 48;
 
 pub fn run(args: &InspectArgs, terminal: &mut Terminal) -> Result<()> {
-    let map = open_maps(&args.maps)?;
+    let map = Map::open_all(&args.maps)?;
     let mut inspections = Vec::new();
     for file in &args.files {
         match inspect(file, &map) {

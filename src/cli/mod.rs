@@ -1,15 +1,13 @@
 //! The command line.
 //!
 //! [`args`] is its grammar, and [`plan`] resolves that once into checked values. [`convert`] and [`inspect`] do the
-//! work, [`summary`] puts results into words and [`report`] into JSON, and all that is printed goes through the
-//! [`terminal`].
+//! work, [`summary`] puts results into words, and all that is printed goes through the [`terminal`].
 
 mod args;
 mod convert;
 mod inspect;
 mod plan;
 mod preview;
-mod report;
 mod skin;
 mod summary;
 mod terminal;
@@ -29,6 +27,10 @@ pub fn run() -> ExitCode {
         Ok(Plan::Inspect(args)) => inspect::run(&args, &mut terminal),
         Ok(Plan::Skin(args)) => skin::run(&args, &mut terminal),
         Ok(Plan::Preview(preview)) => preview::run(&preview, &mut terminal),
+        Ok(Plan::Completions(shell)) => {
+            terminal.print(args::completions(shell).replace('\t', "    ").lines());
+            Ok(())
+        }
         Err(usage) => return terminal::usage(&usage),
     };
     if let Err(error) = outcome {

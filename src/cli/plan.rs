@@ -1,13 +1,13 @@
 //! Arguments, resolved once into checked values.
 
-use std::collections::HashSet;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 use clap::error::ErrorKind;
-use mocap_retarget::{Align, Character, Map, Options, PreviewFormat, PreviewOptions, SaveOptions};
+use clap_complete::Shell;
+use mocap_retarget::{Align, Batch, Choices, Fault, Interpolation, PreviewFormat, Recipe, RootMotion};
 
-use super::args::{self, Args, Command, ConvertArgs, InspectArgs, MotionArgs, PreviewArgs};
+use super::args::{self, Args, Command, ConvertArgs, GateArgs, InspectArgs, MotionArgs, PreviewArgs, SaveArgs};
 use super::skin::SkinArgs;
 
 /// Where a bare name is looked for, after the current folder.
@@ -19,31 +19,22 @@ pub enum Plan {
     Preview(Preview),
     Inspect(InspectArgs),
     Skin(SkinArgs),
+    Completions(Shell),
 }
 
 pub struct Preview {
-    /// It has one output, without clips if the character's own animations are shown.
+    /// It has no clips if the character's own animations are shown.
     pub conversion: Conversion,
     pub animation: Option<String>,
     pub open: bool,
 }
 
 pub struct Conversion {
-    /// At least one.
-    pub outputs: Vec<Output>,
-    pub character: PathBuf,
-    pub maps: Vec<PathBuf>,
-    pub options: Options,
-    pub save: SaveOptions,
-    pub picture: PreviewOptions,
-    pub report: Option<PathBuf>,
+    /// Its recipe holds only the choices of the flags.
+    pub batch: Batch,
+    recipe: Option<PathBuf>,
+    save: SaveArgs,
     pub quiet: bool,
-}
-
-/// A file to write, and the clips that go into it.
-pub struct Output {
-    pub path: PathBuf,
-    pub clips: Vec<PathBuf>,
 }
 
 impl Plan {
@@ -57,6 +48,7 @@ impl Plan {
                 args.file = locate(args.file);
                 Ok(Self::Skin(args))
             }
+            Some(Command::Completions { shell }) => Ok(Self::Completions(shell)),
             None => Conversion::new(args.convert).map(Self::Convert),
         }
     }
@@ -73,16 +65,22 @@ impl Preview {
             return Err(misuse("--animation chooses among the character's own animations: name no clip"));
         }
         let path = args.output.unwrap_or_else(|| {
-            let stem = clips.first().unwrap_or(&character).file_stem().unwrap_or_default();
+            // A glob or `.` has no name that a file could take.
+            let stem = clips
+                .first()
+                .and_then(|clip| clip.file_stem())
+                .filter(|stem| !stem.to_string_lossy().contains(['*', '?']));
+            let stem = stem.or(character.file_stem()).unwrap_or_default();
             Path::new(DEFAULT_OUTPUT).join(format!("{}.html", stem.to_string_lossy()))
         });
         PreviewFormat::of(&path).map_err(misuse)?;
 
-        let mut conversion = Conversion::plain(vec![Output { path, clips }], character, args.motion);
-        conversion.picture.width = args.size.map(|size| size.0);
-        conversion.picture.height = args.size.and_then(|size| size.1);
-        conversion.picture.view = args.view.unwrap_or_default();
-        conversion.picture.compare = args.compare;
+        let mut conversion = Conversion::plain(clips, character, path, args.motion);
+        let picture = &mut conversion.batch.picture;
+        picture.width = args.size.map(|size| size.0);
+        picture.height = args.size.and_then(|size| size.1);
+        picture.view = args.view.unwrap_or_default();
+        picture.compare = args.compare;
         Ok(Self { conversion, animation: args.animation, open: !args.no_open })
     }
 }
@@ -92,46 +90,77 @@ impl Conversion {
         let mut clips: Vec<PathBuf> = args.files.into_iter().map(locate).collect();
         let character = clips.pop().filter(|_| !clips.is_empty());
         let character = character.ok_or_else(|| misuse("name at least one clip, and then a character"))?;
-        let outputs = outputs(clips, args.output.unwrap_or_else(|| DEFAULT_OUTPUT.into()))?;
-        if let Some(report) = args.report.as_ref().filter(|path| !has_extension(path, "json")) {
-            return Err(misuse(format!("{}: a report's name must end in .json", report.display())));
-        }
-
-        let mut save = SaveOptions::default();
-        save.replace = args.replace;
-        Ok(Self { save, report: args.report, quiet: args.quiet, ..Self::plain(outputs, character, args.motion) })
+        let output = args.output.unwrap_or_else(|| DEFAULT_OUTPUT.into());
+        let mut conversion =
+            Self { save: args.save, quiet: args.quiet, ..Self::plain(clips, character, output, args.motion) };
+        let batch = &mut conversion.batch;
+        batch.recipe.overriding.limits = limits(&args.gate).collect();
+        batch.reports = args.reports;
+        batch.threads = args.jobs;
+        batch.force = args.force;
+        batch.describe_lone_clip = !args.quiet;
+        batch.check().map_err(misuse)?;
+        Ok(conversion)
     }
 
     /// With every choice about the outputs at its default.
-    fn plain(outputs: Vec<Output>, character: PathBuf, args: MotionArgs) -> Self {
-        let mut options = Options::default();
-        options.frame_rate = args.fps.unwrap_or(options.frame_rate);
-        options.contacts = !args.no_contacts;
-        options.align = match args.align {
-            args::Align::Start => Align::Start,
-            args::Align::Travel => Align::Travel,
-            args::Align::None => Align::None,
-        };
-        let (save, picture) = Default::default();
-        Self { outputs, character, maps: args.maps, options, save, picture, report: None, quiet: false }
+    fn plain(clips: Vec<PathBuf>, character: PathBuf, output: PathBuf, args: MotionArgs) -> Self {
+        let mut batch = Batch::new(clips, character, output);
+        batch.recipe.overriding = choices(&args);
+        batch.describe_lone_clip = true;
+        Self { batch, recipe: args.recipe, save: SaveArgs::default(), quiet: false }
     }
 
-    pub fn clips(&self) -> impl Iterator<Item = &PathBuf> {
-        self.outputs.iter().flat_map(|output| &output.clips)
-    }
-
-    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.clips().chain([&self.character]).chain(&self.maps)
+    /// Reads the recipe, and puts the flags over it.
+    pub fn batch(&self) -> mocap_retarget::Result<Batch> {
+        let mut batch = self.batch.clone();
+        batch.recipe = self.recipe.as_ref().map(Recipe::open).transpose()?.unwrap_or_default();
+        batch.recipe.overriding = self.batch.recipe.overriding.clone();
+        let save = &mut batch.recipe.save;
+        save.replace = self.save.replace.unwrap_or(save.replace);
+        save.animation_only = self.save.animation_only.unwrap_or(save.animation_only);
+        save.drop_animations = self.save.drop_animations.unwrap_or(save.drop_animations);
+        Ok(batch)
     }
 }
 
-/// The maps as one, in which later ones win.
-pub fn open_maps(paths: &[PathBuf]) -> mocap_retarget::Result<Map> {
-    paths.iter().try_fold(Map::default(), |map, path| Ok(map.merged(Map::open(path)?)))
+fn choices(args: &MotionArgs) -> Choices {
+    let mut choices = Choices::default();
+    choices.frame_rate = args.fps;
+    choices.contacts = args.no_contacts.map(|plain| !plain);
+    choices.align = args.align.map(|align| match align {
+        args::Align::Start => Align::Start,
+        args::Align::Travel => Align::Travel,
+        args::Align::None => Align::None,
+    });
+    choices.root_motion = args.root_motion.map(|carrier| match carrier {
+        args::RootMotion::Hips => RootMotion::Hips,
+        args::RootMotion::Root => RootMotion::Root,
+        args::RootMotion::InPlace => RootMotion::InPlace,
+    });
+    choices.tolerance = args.tolerance;
+    choices.interpolation = args.interpolation.map(|interpolation| match interpolation {
+        args::Interpolation::Linear => Interpolation::Linear,
+        args::Interpolation::Cubic => Interpolation::Cubic,
+    });
+    choices.maps.clone_from(&args.maps);
+    choices.references = args.references.iter().cloned().map(locate).collect();
+    choices
 }
 
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+fn limits(args: &GateArgs) -> impl Iterator<Item = (Fault, f32)> + use<> {
+    let limits = [
+        (Fault::Slide, args.max_slide),
+        (Fault::Slip, args.max_slip),
+        (Fault::Float, args.max_float),
+        (Fault::Sink, args.max_sink),
+        (Fault::Penetration, args.max_penetration),
+        (Fault::HandGap, args.max_hand_gap),
+        (Fault::Jerk, args.max_jerk),
+        (Fault::Deviation, args.max_deviation),
+        (Fault::Airborne, args.max_airborne),
+    ];
+    limits.into_iter().filter_map(|(fault, limit)| Some((fault, limit?)))
 }
 
 fn misuse(message: impl std::fmt::Display) -> clap::Error {
@@ -144,30 +173,4 @@ fn locate(path: PathBuf) -> PathBuf {
         return path;
     }
     SEARCHED_FOLDERS.iter().map(|folder| Path::new(folder).join(&path)).find(|found| found.exists()).unwrap_or(path)
-}
-
-fn outputs(clips: Vec<PathBuf>, out: PathBuf) -> Result<Vec<Output>, clap::Error> {
-    let is_folder = out.is_dir() || out.to_string_lossy().ends_with(path::is_separator);
-    if is_folder || out.extension().is_none() && !out.exists() {
-        let mut claimed = HashSet::new();
-        let output = |clip: PathBuf| Output { path: out.join(claim_name(&clip, &mut claimed)), clips: vec![clip] };
-        return Ok(clips.into_iter().map(output).collect());
-    }
-    if PreviewFormat::of(&out).is_err() {
-        let advise =
-            |error| misuse(format!("{error}, or end a folder's name with /; a preview is .html, .png or .gif"));
-        Character::check_extension(&out).map_err(advise)?;
-    }
-    Ok(vec![Output { path: out, clips }])
-}
-
-/// `<clip>.glb`, or `<clip>_2.glb` and so on. Letter case makes no difference, as on many disks it does not.
-fn claim_name(clip: &Path, claimed: &mut HashSet<String>) -> String {
-    let stem = clip.file_stem().unwrap_or_default().to_string_lossy();
-    let (mut name, mut number) = (format!("{stem}.glb"), 1);
-    while !claimed.insert(name.to_lowercase()) {
-        number += 1;
-        name = format!("{stem}_{number}.glb");
-    }
-    name
 }

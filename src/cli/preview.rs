@@ -4,7 +4,7 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use mocap_retarget::{Asset, PreviewFormat, Result};
+use mocap_retarget::{Asset, Batch, PreviewFormat, Result};
 
 use super::plan::Preview;
 use super::terminal::{self, Terminal};
@@ -12,15 +12,15 @@ use super::{convert, summary};
 
 pub fn run(preview: &Preview, terminal: &mut Terminal) -> Result<()> {
     let Preview { conversion, animation, .. } = preview;
-    let path = &conversion.outputs[0].path;
-    if conversion.clips().next().is_some() {
-        convert::run(conversion, terminal)?;
-    } else {
-        let asset = Asset::open(&conversion.character)?;
-        terminal.warn(&conversion.character, asset.warnings());
-        let warnings = asset.preview(animation.as_deref(), path, &conversion.picture, terminal::progress())?;
-        terminal.warn(&conversion.character, &warnings);
+    let Batch { clips, character, output: path, picture, .. } = &conversion.batch;
+    if clips.is_empty() {
+        let asset = Asset::open(character)?;
+        terminal.warn(character, asset.warnings());
+        let warnings = asset.preview(animation.as_deref(), path, picture, terminal::drawing_progress())?;
+        terminal.warn(character, &warnings);
         terminal.print([summary::written(path)]);
+    } else {
+        convert::run(conversion, terminal)?;
     }
     if preview.open && !terminal.has_failed() && matches!(PreviewFormat::of(path), Ok(PreviewFormat::Page)) {
         open_page(path, terminal);

@@ -3,9 +3,11 @@
 use std::iter;
 use std::path::Path;
 
-use mocap_retarget::{ByPart, Coverage, Inspection, Measure, Measures, Report, TakeFacts};
+use mocap_retarget::{
+    ByPart, ClipOutcome, Converted, Coverage, Inspection, Measure, Measures, Outcome, Report, TakeFacts,
+};
 
-use super::report::Clip;
+use super::convert::label;
 
 /// Finds one measure among those of an animation.
 type Pick = fn(&Measures) -> Option<&Measure>;
@@ -22,15 +24,77 @@ const MEASURES: [(&str, &str, Pick); 5] = [
 const FIGURES_A_LINE: usize = 2;
 /// Anything less prints as zero, and has no place worth naming.
 const NEGLIGIBLE: f32 = 0.05;
+/// The rest of a library's ranking is in its report.
+const WORST_CLIPS: usize = 3;
 
-/// The lines about one clip: what was recognised in its take, and what became of it.
-pub fn clip(clip: &Clip) -> Vec<String> {
-    let mut lines = vec![file(&clip.inspection), row("contacts", &contacts(&clip.quality.contact))];
-    lines.push(row("sliding", &sliding(&clip.quality)));
-    let figures: Vec<String> = MEASURES.into_iter().filter_map(|measure| worst(&clip.quality, measure)).collect();
-    let labels = ["worst"].into_iter().chain(iter::repeat(""));
-    lines.extend(figures.chunks(FIGURES_A_LINE).zip(labels).map(|(figures, label)| row(label, &figures.join("; "))));
+/// A lone clip is described in full, and several in a few lines. `output` is the file or folder that was asked for.
+pub fn batch(outcome: &Outcome, output: &Path) -> Vec<String> {
+    let mut lines = vec![file(&outcome.character)];
+    match &outcome.clips[..] {
+        [
+            ClipOutcome {
+                result: Ok(converted @ Converted { inspection: Some(take), quality: Some(quality), .. }),
+                output,
+                ..
+            },
+        ] => {
+            lines.push(file(take));
+            lines.extend(converted.reference.iter().map(|path| row("reference", path)));
+            lines.extend(converted.is_loop.then(|| row("loop", "its end leads into its start")));
+            lines.extend(measures(quality));
+            lines.push(written(output));
+        }
+        clips => {
+            lines.extend(library(outcome));
+            let has_news = clips.iter().any(|clip| clip.result.is_ok() && !clip.is_unchanged);
+            lines.extend(has_news.then(|| written(output)));
+        }
+    }
+    lines.extend(outcome.reports.iter().map(|path| written(path)));
     lines
+}
+
+fn library(outcome: &Outcome) -> Vec<String> {
+    let count = |what: &str, test: fn(&ClipOutcome) -> bool| {
+        let count = outcome.clips.iter().filter(|clip| test(clip)).count();
+        (count > 0).then(|| format!("{count} {what}"))
+    };
+    let joined = |counts: [Option<String>; 3]| counts.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    let fates = joined([
+        count("converted", |clip| clip.result.is_ok() && !clip.is_unchanged),
+        count("unchanged", |clip| clip.result.is_ok() && clip.is_unchanged),
+        count("failed", |clip| clip.result.is_err()),
+    ]);
+    let seconds: f32 = outcome.clips.iter().flat_map(|clip| &clip.result).map(|clip| clip.duration).sum();
+    let loops = count("looping", |clip| clip.result.as_ref().is_ok_and(|clip| clip.is_loop));
+    let facts: Vec<String> = [fates, format!("{seconds:.0} s of motion")].into_iter().chain(loops).collect();
+    let mut lines = vec![row("clips", &facts.join("; "))];
+
+    let ranked = outcome.worst_first();
+    if !ranked.is_empty() {
+        let concerns = joined([
+            count("over a limit", |clip| !clip.excesses().is_empty()),
+            count("with few contacts", ClipOutcome::has_few_contacts),
+            count("worth a look", |clip| clip.worst().is_some_and(|flaw| flaw.is_noticeable())),
+        ]);
+        lines.push(row("quality", if concerns.is_empty() { "no noticeable fault" } else { &concerns }));
+    }
+    let worst =
+        ranked.iter().take(WORST_CLIPS).map(|(index, flaw)| format!("{}: {flaw}", label(&outcome.clips[*index])));
+    lines.extend(rows("worst", worst));
+    lines
+}
+
+fn measures(quality: &Report) -> Vec<String> {
+    let mut lines = vec![row("contacts", &contacts(&quality.contact)), row("sliding", &sliding(quality))];
+    let figures: Vec<String> = MEASURES.into_iter().filter_map(|measure| worst(quality, measure)).collect();
+    lines.extend(rows("worst", figures.chunks(FIGURES_A_LINE).map(|figures| figures.join("; "))));
+    lines
+}
+
+/// Only the first bears the label.
+fn rows(label: &str, texts: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
+    [label].into_iter().chain(iter::repeat("")).zip(texts).map(|(label, text)| row(label, &text))
 }
 
 fn contacts(found: &Coverage) -> String {
@@ -64,7 +128,7 @@ fn worst_part(ByPart { feet, hands, other, .. }: &ByPart) -> Option<&Measure> {
 }
 
 /// What was recognised in a take or a character.
-pub fn file(inspection: &Inspection) -> String {
+fn file(inspection: &Inspection) -> String {
     let mut facts = Vec::new();
     if let Some(take) = &inspection.take {
         facts.extend([timing(take), format!("{} up", take.up.to_uppercase())]);

@@ -1,16 +1,18 @@
 //! All that is printed: results to standard output, warnings and errors to standard error.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use mocap_retarget::{Error, Warning};
+use mocap_retarget::{Error, Progress, Stage, Warning};
 
 const WRONG_USAGE: u8 = 2;
 /// Work that is over sooner than this needs no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
+/// Fine enough for the time left to be estimated from small clips among thousands.
+const BAR_STEPS: u64 = 1_000_000;
 
 /// Prints, and remembers whether anything failed.
 #[derive(Default)]
@@ -52,17 +54,44 @@ impl Terminal {
     }
 }
 
-/// A bar for frames done, of how many. It shows only on a terminal, and goes when it is dropped.
-pub fn progress() -> impl FnMut(usize, usize) {
-    let style = ProgressStyle::with_template("drawing    {bar:40} {pos}/{len} frames, {eta} left");
-    let bar = ProgressBar::hidden().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-    let bar = bar.with_finish(ProgressFinish::AndClear);
-    move |done, total| {
+/// A bar that shows only on a terminal, and goes when it is dropped.
+struct Bar(ProgressBar);
+
+impl Bar {
+    fn new() -> Self {
+        let style = ProgressStyle::with_template("{prefix:10} {bar:40} {msg}, {eta} left");
+        let bar = ProgressBar::hidden().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        bar.set_length(BAR_STEPS);
+        Self(bar.with_finish(ProgressFinish::AndClear))
+    }
+
+    /// `share` is of the work, from 0 to 1, and `done` and `total` count its `things`.
+    fn show(&self, verb: &'static str, things: &str, (done, total): (usize, usize), share: f64) {
+        let Self(bar) = self;
+        bar.set_prefix(verb);
+        bar.set_message(format!("{done}/{total} {things}, {:.1} a second", done as f64 / bar.elapsed().as_secs_f64()));
+        bar.set_position((share * BAR_STEPS as f64) as u64);
         if bar.is_hidden() && bar.elapsed() > PATIENCE {
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
+        if done == total {
+            // The next stage has its own rate.
+            bar.reset();
+        }
+    }
+}
+
+/// Shows how many pictures are done, and of how many.
+pub fn drawing_progress() -> impl FnMut(usize, usize) {
+    let bar = Bar::new();
+    move |done, total| bar.show("drawing", "pictures", (done, total), done as f64 / total as f64)
+}
+
+pub fn batch_progress(quiet: bool) -> impl FnMut(Progress) + Send {
+    let bar = (!quiet && io::stderr().is_terminal()).then(Bar::new);
+    move |Progress { stage, done, total, share, .. }| {
+        let (verb, things) = if stage == Stage::Drawing { ("drawing", "pictures") } else { ("converting", "clips") };
+        bar.iter().for_each(|bar| bar.show(verb, things, (done, total), share));
     }
 }
 

@@ -2,12 +2,17 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use crate::error::{Error, ErrorKind, Result};
 
 /// The largest input, in bytes. It is also the most that a GLB can hold.
 const MAX_FILE_BYTES: u64 = u32::MAX as u64;
+/// Hidden, so that an engine that watches the folder imports none.
+const TEMPORARY_PREFIX: &str = ".retarget-partial-";
+/// A temporary file that is untouched for this long is no longer being written.
+const ABANDONED: Duration = Duration::from_secs(60);
 
 /// Reads a whole file.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
@@ -38,10 +43,14 @@ pub(crate) fn write(path: &Path, bytes: &[u8], inputs: &[PathBuf]) -> Result<()>
     if path.is_file()
         && let Some(input) = inputs.iter().find(is_output)
     {
-        let error = Error::invalid(format!("the output would overwrite the input {}", input.display()));
-        return Err(error.in_file(path).with_help("choose another output"));
+        return Err(overwriting(path, input));
     }
     replace(path, folder, bytes).map_err(|error| failure("write", path, &error))
+}
+
+pub(crate) fn overwriting(output: &Path, input: &Path) -> Error {
+    let error = Error::invalid(format!("the output would overwrite the input {}", input.display()));
+    error.in_file(output).with_help("choose another output")
 }
 
 fn replace(path: &Path, folder: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -49,24 +58,81 @@ fn replace(path: &Path, folder: &Path, bytes: &[u8]) -> io::Result<()> {
     if path.exists() && !path.is_file() {
         return fs::write(path, bytes);
     }
+    #[cfg(target_os = "linux")]
+    if replace_unseen(path, folder, bytes)? {
+        return Ok(());
+    }
     // Opened here so that it gets the usual permissions, not the private ones of a temporary file.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    file.write_all(bytes)?;
+    let mut file = temporary().make_in(folder, |path| File::create_new(path))?;
+    file.as_file_mut().write_all(bytes)?;
     file.persist(path)?;
     Ok(())
 }
 
+/// Writes a file that has no name until it is whole, so that even a killed process leaves nothing of it.
+///
+/// Returns false if the disk has no such files.
+#[cfg(target_os = "linux")]
+fn replace_unseen(path: &Path, folder: &Path, bytes: &[u8]) -> io::Result<bool> {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
+
+    let Ok(file) = open(folder, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::from_raw_mode(0o666)) else {
+        return Ok(false);
+    };
+    let mut file = File::from(file);
+    file.write_all(bytes)?;
+    let unnamed = format!("/proc/self/fd/{}", file.as_raw_fd());
+    let link = |name: &Path| linkat(CWD, &unnamed, CWD, name, AtFlags::SYMLINK_FOLLOW).map_err(io::Error::from);
+    // A link cannot replace a file; a rename can.
+    Ok(link(path).is_ok() || temporary().make_in(folder, link).is_ok_and(|named| named.persist(path).is_ok()))
+}
+
+fn temporary() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(TEMPORARY_PREFIX);
+    builder
+}
+
+/// Removes the temporary files that a killed process left in a folder.
+pub(crate) fn remove_leftovers(folder: &Path) {
+    let is_idle = |entry: &fs::DirEntry| Some(entry.metadata().ok()?.modified().ok()?.elapsed().ok()? > ABANDONED);
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(TEMPORARY_PREFIX.as_bytes())
+            && is_idle(&entry) == Some(true)
+        {
+            fs::remove_file(entry.path()).ok();
+        }
+    }
+}
+
 /// The folder that holds a file: `.` for a bare name.
-pub(super) fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn failure(verb: &str, path: &Path, error: &io::Error) -> Error {
+/// A path from the root, without `.` and `..`, so that two spellings of it compare equal. Links are not followed.
+pub(crate) fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+        match component {
+            Component::ParentDir => drop(normal.pop()),
+            _ => normal.push(component),
+        }
+    }
+    normal
+}
+
+pub(crate) fn failure(verb: &str, path: &Path, error: &io::Error) -> Error {
     let (reason, help) = match error.kind() {
         io::ErrorKind::NotFound => ("there is no such file".to_owned(), "check the path and its spelling"),
         io::ErrorKind::IsADirectory => ("it is a folder".to_owned(), "name a file"),
         io::ErrorKind::PermissionDenied => {
             ("permission is denied".to_owned(), "check its and its folder's permissions")
+        }
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            ("the disk is full".to_owned(), "make room, and run again")
         }
         _ => (error.to_string(), "check the path and the disk"),
     };
@@ -99,6 +165,17 @@ mod tests {
             assert_eq!(write(&folder.path().join(name), b"", &inputs).unwrap_err().kind(), ErrorKind::Invalid);
         }
         assert_eq!(read(&inputs[0]).unwrap(), b"input");
+    }
+
+    #[test]
+    fn only_abandoned_temporary_files_are_removed() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = [".retarget-partial-old", ".retarget-partial-busy", ".other"].map(|name| folder.path().join(name));
+        for (path, age) in paths.iter().zip([2 * ABANDONED, Duration::ZERO, 2 * ABANDONED]) {
+            File::create(path).unwrap().set_modified(std::time::SystemTime::now() - age).unwrap();
+        }
+        remove_leftovers(folder.path());
+        assert_eq!(paths.map(|path| path.exists()), [false, true, true]);
     }
 
     #[test]

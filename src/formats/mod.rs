@@ -2,7 +2,7 @@
 //!
 //! [`bvh`] reads takes, and [`gltf`] reads characters and writes them back with new animations. Both work on bytes:
 //! [`files`] moves those to and from the disk, and [`text`] settles their encoding. [`obj`] and [`gltf`] also
-//! write posed meshes, given as [`Part`]s.
+//! write posed meshes, given as [`Part`]s. [`toml`] reads the files that users write.
 
 pub(crate) mod bvh;
 #[cfg(test)]
@@ -12,6 +12,7 @@ pub(crate) mod gltf;
 pub(crate) mod obj;
 mod signature;
 pub(crate) mod text;
+pub(crate) mod toml;
 
 use std::path::Path;
 
@@ -28,6 +29,9 @@ pub(crate) struct Part<'a> {
     pub triangles: &'a [[u32; 3]],
     pub look: &'a Look,
 }
+
+/// The extensions of the files in a folder that are takes. A file that is named by itself may have any.
+pub(crate) const TAKE_EXTENSIONS: [&str; 1] = ["bvh"];
 
 /// Reads a take, in the units and axes of its file.
 pub(crate) fn read_recording(path: &Path, warnings: &mut Vec<Warning>) -> Result<Recording> {

@@ -114,7 +114,7 @@ impl Character {
     }
 
     /// Refuses a path whose extension [`save`](Self::save) would refuse, so that no work is done in vain.
-    pub fn check_extension(path: impl AsRef<Path>) -> Result<()> {
+    pub(super) fn check_extension(path: impl AsRef<Path>) -> Result<()> {
         container(path.as_ref()).map(drop)
     }
 }

@@ -2,8 +2,11 @@
 //!
 //! A [`Take`] and a [`Character`] make a [`Motion`]. Each of the two describes itself as an [`Inspection`], and is
 //! corrected by a [`Map`]; both speak of [`Joint`]s as the file numbers and names them.
+//!
+//! A [`Batch`] does that for a library, by a [`Recipe`], and [`triage`] reports on it.
 
 mod asset;
+mod batch;
 mod character;
 mod doubts;
 mod facts;
@@ -14,12 +17,15 @@ mod motion;
 mod options;
 mod posed;
 mod preview;
+mod recipe;
 mod report;
 mod show;
 mod take;
 mod template;
+mod triage;
 
 pub use asset::{AnimationInfo, Asset};
+pub use batch::{Batch, ClipOutcome, Converted, Outcome, Progress, Stage};
 pub use character::{Character, SaveOptions};
 pub use facts::{CharacterFacts, TakeFacts};
 pub use inspect::{Assignment, FileKind, Inspection, inspect};
@@ -29,5 +35,7 @@ pub use motion::{ContactSpan, Motion};
 pub use options::{Align, FrameRate, Interpolation, Options, RootMotion};
 pub use posed::{PosedMesh, SkinOptions, Skinner};
 pub use preview::{PreviewFormat, PreviewOptions, View};
+pub use recipe::{Choices, Recipe};
 pub use take::Take;
 pub use template::write_map;
+pub use triage::{Fault, Flaw, Spot};

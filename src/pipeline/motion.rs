@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Align, Character, FrameRate, Options, Take};
 use crate::anatomy::LimbKind;
@@ -18,7 +18,7 @@ use crate::poses::Poses;
 use crate::{constrain, transfer};
 
 /// The rates that a result can have, in frames a second.
-const FRAME_RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
+pub(super) const FRAME_RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
 /// A path shorter than this has no direction to speak of, in metres.
 const SHORTEST_TRAVEL: f32 = 0.3;
 
@@ -41,7 +41,7 @@ pub struct Motion {
 }
 
 /// A stretch of time in which a part of the body rests on something.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ContactSpan {
     /// In words, such as `left foot` or `seat`.

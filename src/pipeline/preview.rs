@@ -132,7 +132,7 @@ fn write(
     Ok(warnings)
 }
 
-fn shot(options: &PreviewOptions) -> Shot {
+pub(super) fn shot(options: &PreviewOptions) -> Shot {
     let PreviewOptions { width, height, view, compare } = *options;
     let (azimuth, elevation) = match view {
         View::Front => (0.0, ELEVATION),

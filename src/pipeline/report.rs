@@ -1,14 +1,10 @@
 //! The quality of a motion, measured on demand.
 
-use std::path::Path;
 use std::sync::Arc;
-
-use serde::Serialize;
 
 use super::{Character, Motion};
 use crate::animation::Animation;
 use crate::error::{Error, Result};
-use crate::formats::files;
 use crate::quality::{self, Bench, Gauge, Report};
 use crate::transfer;
 
@@ -20,23 +16,6 @@ impl Character {
         Ok(quality::report(&self.bench(motion)?, self.plain(motion).as_ref(), &motion.animation))
     }
 
-    /// Writes a [`Report`], or anything that holds some, as JSON.
-    ///
-    /// The file appears whole or not at all, and never replaces a file of the character or one of the other `inputs`.
-    pub fn save_report(
-        &self,
-        report: &impl Serialize,
-        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
-        path: impl AsRef<Path>,
-    ) -> Result<()> {
-        let path = path.as_ref();
-        let json =
-            serde_json::to_string_pretty(report).map_err(|error| Error::invalid(error.to_string()).in_file(path))?;
-        let mut inputs: Vec<_> = inputs.into_iter().map(|input| input.as_ref().to_owned()).collect();
-        inputs.extend_from_slice(self.document.input_files());
-        files::write(path, (json + "\n").as_bytes(), &inputs)
-    }
-
     /// Refuses a motion that was made for another character.
     pub(super) fn check(&self, motion: &Motion) -> Result<()> {
         if Arc::ptr_eq(&motion.owner, &self.identity) {
@@ -46,9 +25,13 @@ impl Character {
             .with_help("retarget its take onto this one"))
     }
 
+    pub(super) fn gauge(&self) -> &Gauge {
+        self.gauge.get_or_init(|| Gauge::new(&self.model, &self.figure))
+    }
+
     fn bench<'a>(&'a self, motion: &'a Motion) -> Result<Bench<'a>> {
         self.check(motion)?;
-        let gauge = self.gauge.get_or_init(|| Gauge::new(&self.model, &self.figure));
+        let gauge = self.gauge();
         Ok(Bench { model: &self.model, gauge, performance: &motion.performance, contacts: &motion.contacts })
     }
 

@@ -24,18 +24,9 @@ pub(super) fn of_character<'a>(
     warnings: &mut Vec<Warning>,
 ) -> Result<Show<'a>> {
     let Character { model, figure, .. } = character;
-    let act = |motion: &Motion| {
+    let measured = |motion: &Motion| {
         let worst = moments(&character.measure(motion)?, motion.plain.is_some());
-        Ok(Act {
-            animation: motion.animation.clone(),
-            duration: motion.duration(),
-            rate: motion.performance.poses.rate,
-            plain: character.plain(motion),
-            source: Some(source(&motion.performance, figure)),
-            belt: figure.stage.turn.inverse() * belt(motion, figure) / figure.stage.scale,
-            marks: motion.contacts.supports.iter().filter_map(|contact| mark(contact, motion, figure)).collect(),
-            worst,
-        })
+        Ok(Act { plain: character.plain(motion), worst, ..act(character, motion) })
     };
     Ok(Show {
         title: title(&character.path),
@@ -45,8 +36,22 @@ pub(super) fn of_character<'a>(
         height: standard::HEIGHT / figure.stage.scale,
         forward: figure.stage.turn.inverse() * FORWARD,
         focus: figure.rig.bones[figure.rig.body.hips].joint,
-        acts: motions.iter().map(act).collect::<Result<_>>()?,
+        acts: motions.iter().map(measured).collect::<Result<_>>()?,
     })
+}
+
+/// A motion alone: without the plain transfer and the worst moments, which take long to make.
+pub(super) fn act(Character { figure, .. }: &Character, motion: &Motion) -> Act {
+    Act {
+        animation: motion.animation.clone(),
+        duration: motion.duration(),
+        rate: motion.performance.poses.rate,
+        plain: None,
+        source: Some(source(&motion.performance, figure)),
+        belt: figure.stage.turn.inverse() * belt(motion, figure) / figure.stage.scale,
+        marks: motion.contacts.supports.iter().filter_map(|contact| mark(contact, motion, figure)).collect(),
+        worst: Vec::new(),
+    }
 }
 
 /// Nothing is recognised in an asset: it stands on its lowest point and faces +Z, as glTF asks.

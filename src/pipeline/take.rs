@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::{FileKind, Inspection, Map, TakeFacts, doubts, joint};
 use crate::clip::Recording;
-use crate::error::{Result, Warning};
+use crate::error::{Error, Result, Warning};
 use crate::formats;
 use crate::performance::Survey;
+
+/// A part may end this long after its take, in seconds, as a length that was rounded or counted in whole frames does.
+const END_SLACK: f64 = 0.05;
 
 /// A motion-capture take whose skeleton has been recognised.
 #[derive(Debug, Clone)]
@@ -40,7 +43,28 @@ impl Take {
         Ok(Self { name, path: path.to_owned(), recording, survey, map_files: map.files.clone(), warnings })
     }
 
-    /// The file's name without its extension.
+    /// A named part of the take, between two times in seconds, both included. Without `to` it runs to the end.
+    ///
+    /// The part keeps what was recognised in the whole, so all parts are calibrated alike. Times are rounded to the
+    /// take's frames, and count from the first that is no pasted reference pose.
+    pub fn cut(&self, name: impl Into<String>, from: f64, to: Option<f64>) -> Result<Self> {
+        let (name, Recording { skeleton, clip, is_tip }) = (name.into(), &self.recording);
+        let duration = (clip.frames - 1 - self.survey.lead_frames) as f64 / clip.rate;
+        let to = to.unwrap_or(duration.max(from));
+        if !(0.0 <= from && from <= to && to <= duration + END_SLACK) {
+            let cause = format!("the clip {name:?}, from {from} s to {to} s, is not within {}", self.path.display());
+            return Err(Error::invalid(cause).with_help(format!("the take lasts {duration:.2} s")));
+        }
+        let frame = |time: f64| self.survey.lead_frames + (time.min(duration) * clip.rate).round() as usize;
+        let clip = clip.part(frame(from)..frame(to) + 1);
+        let recording = Recording { skeleton: skeleton.clone(), clip, is_tip: is_tip.clone() };
+        let mut survey = self.survey.clone();
+        survey.lead_frames = 0;
+        let (path, map_files, warnings) = (self.path.clone(), self.map_files.clone(), self.warnings.clone());
+        Ok(Self { name, path, recording, survey, map_files, warnings })
+    }
+
+    /// The file's name without its extension, or the name that it was [`cut`](Self::cut) with.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -1,9 +1,9 @@
 //! The figures, as callers and the JSON report see them.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// How good a motion is. Centimetres are on the character scaled to a height of 175 cm.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
     /// A plain transfer of the take's rotations.
@@ -15,7 +15,7 @@ pub struct Report {
 }
 
 /// The faults of one animation. Less is better, and a measure that does not apply is `None`.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Measures {
     /// The speed over the ground of a part that should stay in place. Rolling and pivoting are free.
@@ -35,7 +35,7 @@ pub struct Measures {
 }
 
 /// One measure for each kind of support.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ByPart {
     /// The feet, with their toes.
@@ -47,7 +47,7 @@ pub struct ByPart {
 }
 
 /// A quantity over a clip, and where it is worst. If the worst is zero, its place means nothing.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Measure {
     /// Over the moments at which it applies.
@@ -63,7 +63,7 @@ pub struct Measure {
 }
 
 /// The contacts that were found in the take.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Coverage {
     /// Each part that rests on something at some time.
@@ -77,7 +77,7 @@ pub struct Coverage {
 }
 
 /// All the contacts of one part.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ContactTotal {
     /// In words, such as `left foot` or `seat`.

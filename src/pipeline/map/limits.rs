@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use toml::de::DeValue;
 
-use super::parse::Item;
 use crate::anatomy::limits::Range;
 use crate::anatomy::{Role, Side};
 use crate::error::Result;
+use crate::formats::toml::{Item, number};
 
 /// No angle is larger, in degrees.
 const HALF_TURN: f32 = 180.0;
@@ -84,11 +84,7 @@ fn interval(item: &Item) -> Result<[f32; 2]> {
 
 /// A number of degrees, if it is one and within half a turn.
 fn radians(value: &DeValue) -> Option<f32> {
-    let degrees = match value {
-        DeValue::Integer(number) => f32::from(i16::from_str_radix(number.as_str(), number.radix()).ok()?),
-        DeValue::Float(number) => number.as_str().parse().ok()?,
-        _ => return None,
-    };
+    let degrees = number(value)? as f32;
     (degrees.abs() <= HALF_TURN).then(|| degrees.to_radians())
 }
 

@@ -79,6 +79,16 @@ impl Map {
         parse::map(&text::decode(&files::read(path)?), path)
     }
 
+    /// Reads any number of files as one map, in which later ones win.
+    pub fn open_all(paths: &[impl AsRef<Path>]) -> Result<Self> {
+        paths.iter().try_fold(Self::default(), |map, path| Ok(map.merged(Self::open(path)?)))
+    }
+
+    /// Whether it says anything about a character.
+    pub(super) fn has_target(&self) -> bool {
+        !self.target.0.is_empty() || !self.ranges.is_empty()
+    }
+
     /// Both maps in one. Where they differ, `later` wins.
     #[must_use]
     pub fn merged(mut self, later: Self) -> Self {

@@ -2,73 +2,24 @@
 
 use std::path::Path;
 
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::DeValue;
 
 use super::{AXES, Choice, Entry, Map, Roles, limits};
 use crate::anatomy::{Role, Segment};
-use crate::error::{Error, Result};
-use crate::formats::text::{line_at, quote};
+use crate::error::Result;
+use crate::formats::toml::{Item, read};
 use crate::math::Vec3;
-use crate::nearest::nearest;
 
 const TABLES: [&str; 3] = ["source", "target", "limits"];
 
-/// A key with its value, and where it was written.
-pub(super) struct Item<'a> {
-    pub key: &'a str,
-    pub value: &'a DeValue<'a>,
-    offset: usize,
-    text: &'a str,
-}
-
-impl<'a> Item<'a> {
-    fn all_of(table: &'a DeTable<'a>, text: &'a str) -> Vec<Self> {
-        let item = |(key, value): (&'a Spanned<std::borrow::Cow<str>>, &'a Spanned<DeValue>)| Self {
-            key: key.get_ref(),
-            value: value.get_ref(),
-            offset: key.span().start,
-            text,
-        };
-        let mut items: Vec<Self> = table.iter().map(item).collect();
-        items.sort_by_key(|item| item.offset);
-        items
-    }
-
-    /// The items of this table, in the order of the file.
-    pub fn items(&self) -> Result<Vec<Self>> {
-        let table = self.value.as_table().map(|table| Self::all_of(table, self.text));
-        table.ok_or_else(|| self.error(format!("{} is not a table", self.key), "give it a header in square brackets"))
-    }
-
-    pub fn error(&self, cause: impl Into<String>, help: impl Into<String>) -> Error {
-        Error::invalid(cause).at(self.line()).with_help(help)
-    }
-
-    /// Refuses the key, as it is none of `choices`.
-    pub fn unknown<T: AsRef<str>>(&self, what: &str, choices: impl IntoIterator<Item = T>) -> Error {
-        let nearest = nearest(self.key, choices);
-        let help = format!("the nearest is {}", nearest.as_ref().map_or("none", T::as_ref));
-        self.error(format!("{} is not {what}", quote(self.key)), help)
-    }
-
-    fn line(&self) -> String {
-        line_at(self.text, self.offset)
-    }
-}
-
 pub(super) fn map(text: &str, path: &Path) -> Result<Map> {
-    let document = DeTable::parse(text).map_err(|error| {
-        Error::malformed(format!("this is not valid TOML: {}", error.message()))
-            .at(line_at(text, error.span().map_or(0, |span| span.start)))
-            .with_help("a map has lines such as head = \"Head\", each role once, under [source] or [target]")
-    });
-    document.and_then(|document| tables(document.get_ref(), text, path)).map_err(|error| error.in_file(path))
+    let help = "a map has lines such as head = \"Head\", each role once, under [source] or [target]";
+    read(text, path, help, |items| tables(items, path))
 }
 
-fn tables(document: &DeTable, text: &str, path: &Path) -> Result<Map> {
+fn tables(items: Vec<Item>, path: &Path) -> Result<Map> {
     let mut map = Map { files: vec![path.to_owned()], ..Map::default() };
-    for table in Item::all_of(document, text) {
+    for table in items {
         match table.key {
             "source" => {
                 let (up, others): (Vec<_>, Vec<_>) = table.items()?.into_iter().partition(|item| item.key == "up");

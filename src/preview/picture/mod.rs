@@ -1,7 +1,7 @@
 //! Contact sheets and GIFs, drawn on the CPU.
 //!
 //! A [`scene`] poses one subject at one time, and a [`camera`] frames the whole act. The subject goes on a [`canvas`],
-//! over the [`ground`], which makes a panel. [`sheet`] and [`movie`] lay panels out and encode them.
+//! over the [`ground`], which makes a panel. [`sheet`], [`movie`] and [`still`] lay panels out and encode them.
 //!
 //! Lengths are in heights of the character, with the floor at zero. Colours are sRGB from 0 to 1 throughout: tints and
 //! light only multiply, which a power law leaves as it is.
@@ -15,12 +15,14 @@ mod movie;
 mod palette;
 mod scene;
 mod sheet;
+mod still;
 mod texture;
 
 use std::ops::RangeInclusive;
 
 pub(crate) use movie::gif;
 pub(crate) use sheet::png;
+pub(crate) use still::{Still, Studio};
 
 use crate::error::{Error, Result};
 

@@ -149,6 +149,17 @@ impl<'a> Scene<'a> {
         self.show.acts.par_iter().map(reel).collect()
     }
 
+    /// The result of any act, with a camera that frames it and its source at one time only.
+    pub fn moment<'b>(&self, act: &'b Act, shot: &Shot, time: f32) -> Reel<'b> {
+        let (result, duration) = (Subject::Character(Some(&act.animation)), 1.0 / act.rate);
+        let mut dolly = Dolly::new(shot, self.show.forward, duration, |_| self.points(result, time));
+        if let Some(source) = act.source.as_ref().map(|source| Subject::Source(source, act.rate)) {
+            dolly.include(source.magnification(), |_| self.points(source, time));
+        }
+        let (subjects, belt) = (vec![("", result)], act.belt / self.show.height);
+        Reel { name: &act.animation.name, duration, rate: act.rate, subjects, dolly, marks: &act.marks, belt }
+    }
+
     pub fn panel(&self, reel: &Reel, subject: Subject, time: f32, size: [usize; 2], label: &str) -> Bitmap {
         let dot = if size[0] < WIDE_PANEL { 1 } else { 2 };
         // Panels side by side share a camera, so all of them leave room if any has a label.
@@ -212,7 +223,7 @@ impl<'a> Scene<'a> {
     }
 
     /// Each node in the picture's units.
-    fn pose(&self, animation: Option<&Animation>, time: f32) -> Vec<Affine> {
+    pub fn pose(&self, animation: Option<&Animation>, time: f32) -> Vec<Affine> {
         let model = self.show.model;
         let world = animation.map_or_else(|| model.rest_world(), |animation| model.play(animation, time));
         world.into_iter().map(|node| self.unit_from_world * node).collect()

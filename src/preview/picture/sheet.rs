@@ -87,7 +87,7 @@ fn cell(scene: &Scene, reel: &Reel, grid: &Grid, index: usize) -> Bitmap {
     cell
 }
 
-fn encode(sheet: &Bitmap, height: usize) -> Result<Vec<u8>, png::EncodingError> {
+pub(super) fn encode(sheet: &Bitmap, height: usize) -> Result<Vec<u8>, png::EncodingError> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, sheet.width as u32, height as u32);
     encoder.set_color(png::ColorType::Rgb);

@@ -1,0 +1,125 @@
+//! What earlier runs wrote, and from what, so that the next redoes only what changed.
+//!
+//! The journal is a hidden file beside the outputs, with a line of JSON for each. A line is added when its output is
+//! whole, so a killed run keeps what it finished. It is only a cache: a line that cannot be read is passed over, and
+//! its output is made again.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::UNIX_EPOCH;
+
+use serde::{Deserialize, Serialize};
+
+use super::Converted;
+use crate::formats::files;
+
+const FILE_NAME: &str = ".retarget-journal";
+
+/// What tells that a file has changed, without reading it. Times are in nanoseconds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Stamp {
+    pub bytes: u64,
+    modified: u128,
+    /// A copy can keep the time above, but not this one. Zero where the system has none.
+    replaced: i128,
+}
+
+/// One output.
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    /// Relative to the journal.
+    output: String,
+    /// The [`digest`] of what it was made from and of the file itself.
+    digest: u64,
+    clips: Vec<Converted>,
+}
+
+pub(super) struct Journal {
+    folder: PathBuf,
+    earlier: BTreeMap<String, Entry>,
+    /// Opened for the first new line. A journal that cannot be written only costs the next run some time.
+    file: OnceLock<Option<File>>,
+}
+
+impl Stamp {
+    /// None if it is no ordinary file.
+    pub fn of(path: &Path) -> Option<Self> {
+        let facts = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+        let modified = facts.modified().ok()?.duration_since(UNIX_EPOCH).map_or(0, |time| time.as_nanos());
+        #[cfg(unix)]
+        let replaced = {
+            use std::os::unix::fs::MetadataExt;
+            i128::from(facts.ctime()) * 1_000_000_000 + i128::from(facts.ctime_nsec())
+        };
+        #[cfg(not(unix))]
+        let replaced = 0;
+        Some(Self { bytes: facts.len(), modified, replaced })
+    }
+}
+
+/// It may differ between builds of the program, which redo each other's work anyway.
+pub(super) fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Journal {
+    pub fn open(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), earlier: entries(&folder.join(FILE_NAME)), file: OnceLock::new() }
+    }
+
+    /// Whether an earlier run made any output here.
+    pub fn is_empty(&self) -> bool {
+        self.earlier.is_empty()
+    }
+
+    /// The clips of an output, if it was made from these `sources` and has not been touched since.
+    pub fn recall(&self, output: &Path, sources: u64) -> Option<&[Converted]> {
+        let entry = self.earlier.get(&self.name(output))?;
+        (entry.digest == sealed(output, sources)?).then_some(&entry.clips)
+    }
+
+    pub fn record(&self, output: &Path, sources: u64, clips: Vec<Converted>) {
+        let Some(digest) = sealed(output, sources) else { return };
+        let open = || File::options().append(true).create(true).open(self.folder.join(FILE_NAME)).ok();
+        if let Some(mut file) = self.file.get_or_init(open).as_ref() {
+            // In one write, so that the lines of two threads or processes do not mix.
+            file.write_all(&line(&Entry { output: self.name(output), digest, clips })).ok();
+        }
+    }
+
+    /// Drops the lines that new ones have replaced, and those of outputs that are gone.
+    pub fn close(self) {
+        if self.file.into_inner().is_some() && !self.earlier.is_empty() {
+            let path = self.folder.join(FILE_NAME);
+            let current = entries(&path).into_values().filter(|entry| self.folder.join(&entry.output).exists());
+            files::write(&path, &current.flat_map(|entry| line(&entry)).collect::<Vec<_>>(), &[]).ok();
+        }
+    }
+
+    fn name(&self, output: &Path) -> String {
+        output.strip_prefix(&self.folder).unwrap_or(output).to_string_lossy().into_owned()
+    }
+}
+
+/// An output that was only moved or had its permissions changed is still the same.
+fn sealed(output: &Path, sources: u64) -> Option<u64> {
+    Stamp::of(output).map(|stamp| digest((sources, stamp.bytes, stamp.modified)))
+}
+
+/// The break comes first, so that a line that was cut short does not spoil the next.
+fn line(entry: &Entry) -> Vec<u8> {
+    [b"\n", &serde_json::to_vec(entry).unwrap_or_default()[..]].concat()
+}
+
+/// The last line for each output.
+fn entries(path: &Path) -> BTreeMap<String, Entry> {
+    let bytes = files::read(path).unwrap_or_default();
+    let entries = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Entry>(line).ok());
+    entries.map(|entry| (entry.output.clone(), entry)).collect()
+}

@@ -1,0 +1,118 @@
+//! Every clip of a batch and the file that it goes into, settled before any is read.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::path::{self, Path, PathBuf};
+
+use super::journal::Stamp;
+use super::{Batch, find, names};
+use crate::error::{Error, Result};
+use crate::formats::files;
+use crate::pipeline::recipe::Order;
+use crate::pipeline::{Character, PreviewFormat};
+
+/// What a batch's output is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    FileEach,
+    OneFile,
+    Preview,
+}
+
+pub(super) struct Plan {
+    pub layout: Layout,
+    /// The clips of one take are neighbours.
+    pub orders: Vec<Order>,
+    pub outputs: Vec<Output>,
+    /// Every file that the batch names to be read, as it was before any was.
+    pub inputs: HashMap<PathBuf, Option<Stamp>>,
+}
+
+/// A file to write, and the orders that go into it.
+pub(super) struct Output {
+    pub path: PathBuf,
+    pub orders: Range<usize>,
+}
+
+impl Layout {
+    pub fn of(out: &Path) -> Result<Self> {
+        let is_folder = out.is_dir() || out.to_string_lossy().ends_with(path::is_separator);
+        if is_folder || out.extension().is_none() && !out.exists() {
+            return Ok(Self::FileEach);
+        }
+        if PreviewFormat::of(out).is_ok() {
+            return Ok(Self::Preview);
+        }
+        let help = "use .glb, .gltf or .vrm, or end a folder's name with /; a preview is .html, .png or .gif";
+        Character::check_extension(out).map(|()| Self::OneFile).map_err(|error| error.with_help(help))
+    }
+}
+
+impl Plan {
+    /// `errors` gets those of the folders, globs and lists.
+    pub fn new(batch: &Batch, errors: &mut Vec<Error>) -> Result<Self> {
+        let layout = Layout::of(&batch.output)?;
+        let found = find::takes(&batch.clips, &[&batch.character, &batch.output], errors);
+        let of_take = found.iter().map(|found| (found.folder.as_path(), batch.recipe.orders(&found.take)));
+        let (folders, mut orders): (Vec<&Path>, Vec<Order>) =
+            of_take.flat_map(|(folder, orders)| orders.into_iter().map(move |order| (folder, order))).unzip();
+
+        let outputs = if layout == Layout::FileEach {
+            let stem =
+                |order: &Order| if order.part.is_some() { names::file_stem(&order.name) } else { order.name.clone() };
+            let stems =
+                names::unique(folders.iter().zip(&orders).map(|(folder, order)| folder.join(stem(order))).collect());
+            let output = |(index, mut name): (usize, PathBuf)| {
+                name.as_mut_os_string().push(".glb");
+                Output { path: batch.output.join(name), orders: index..index + 1 }
+            };
+            stems.into_iter().enumerate().map(output).collect()
+        } else {
+            let clips: Vec<_> =
+                folders.iter().zip(&orders).map(|(&folder, order)| (folder, order.name.as_str())).collect();
+            let names = names::of_animations(&clips);
+            orders.iter_mut().zip(names).for_each(|(order, name)| order.name = name);
+            vec![Output { path: batch.output.clone(), orders: 0..orders.len() }]
+        };
+
+        let paths: BTreeSet<&Path> =
+            orders.iter().flat_map(Order::inputs).chain(batch.recipe.file()).chain([&*batch.character]).collect();
+        let inputs = paths.into_iter().map(|path| (path.to_owned(), Stamp::of(path))).collect();
+        let plan = Self { layout, orders, outputs, inputs };
+        plan.refuse_overwriting(&batch.reports)?;
+        Ok(plan)
+    }
+
+    /// Whether each clip is written as soon as it is done. A lone clip has even a named file to itself.
+    pub fn has_file_each(&self) -> bool {
+        self.layout == Layout::FileEach || self.layout == Layout::OneFile && self.orders.len() == 1
+    }
+
+    /// The output that an order goes into.
+    pub fn output_of(&self, order: usize) -> &Output {
+        &self.outputs[if self.layout == Layout::FileEach { order } else { 0 }]
+    }
+
+    /// Of an order's take, in bytes.
+    pub fn size(&self, order: usize) -> u64 {
+        self.inputs[&self.orders[order].take].map_or(0, |stamp| stamp.bytes)
+    }
+
+    /// Each file guards its own inputs when it is written, but knows nothing of clips that fail or go elsewhere.
+    fn refuse_overwriting(&self, reports: &[PathBuf]) -> Result<()> {
+        // Only files with the same stamp can be the same, so few pairs are compared.
+        let mut by_stamp: HashMap<Stamp, Vec<&Path>> = HashMap::new();
+        for (path, stamp) in &self.inputs {
+            stamp.iter().for_each(|&stamp| by_stamp.entry(stamp).or_default().push(path));
+        }
+        for output in self.outputs.iter().map(|output| &output.path).chain(reports) {
+            // `new/../input` leads nowhere yet, but will once its folder is made.
+            let file = if output.exists() { output.clone() } else { files::normal(output) };
+            let alike = Stamp::of(&file).and_then(|stamp| by_stamp.get(&stamp)).into_iter().flatten();
+            if let Some(input) = alike.filter(|input| same_file::is_same_file(input, &file).unwrap_or(false)).min() {
+                return Err(files::overwriting(output, input));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,137 @@
+//! One clip of a batch, from its take to its file.
+
+use std::sync::{Arc, OnceLock};
+
+use super::journal::{Journal, Stamp, digest};
+use super::plan::{Layout, Output, Plan};
+use super::{Batch, Converted, crew};
+use crate::error::Result;
+use crate::pipeline::recipe::{Order, Supplies};
+use crate::pipeline::{Character, Map, Motion, Take};
+
+/// What all the clips of a run share.
+pub(super) struct Shop<'a> {
+    pub batch: &'a Batch,
+    pub plan: &'a Plan,
+    pub supplies: Supplies,
+    pub threads: usize,
+    /// None if every output is made anew: a lone clip's is as quickly made as checked.
+    pub journal: Option<Journal>,
+    map: Map,
+    /// Opened by the first thread that needs it, while the others read takes.
+    character: OnceLock<Result<Character>>,
+    /// The digest of what every output is made from.
+    common_sources: OnceLock<u64>,
+}
+
+/// The take of some clips. It is read for the first of them, and freed with the last.
+pub(super) type SharedTake = Arc<OnceLock<Result<Take>>>;
+
+impl<'a> Shop<'a> {
+    pub fn new(batch: &'a Batch, plan: &'a Plan, threads: usize) -> Result<Self> {
+        let folder = match plan.layout {
+            Layout::FileEach => Some(batch.output.as_path()),
+            Layout::OneFile => batch.output.parent(),
+            Layout::Preview => None,
+        };
+        Ok(Self {
+            batch,
+            plan,
+            map: batch.recipe.map()?,
+            supplies: Supplies::open(&batch.recipe, &plan.orders)?,
+            threads,
+            journal: folder.filter(|_| plan.orders.len() > 1).map(Journal::open),
+            character: OnceLock::new(),
+            common_sources: OnceLock::new(),
+        })
+    }
+
+    pub fn character(&self) -> Result<&Character> {
+        let open = || Character::open_with(&self.batch.character, &self.map);
+        self.character.get_or_init(open).as_ref().map_err(Clone::clone)
+    }
+
+    /// Whether the character has turned out to be bad, so that reading more takes is in vain.
+    pub fn is_hopeless(&self) -> bool {
+        self.character.get().is_some_and(Result::is_err)
+    }
+
+    fn describes(&self) -> bool {
+        self.batch.describe_lone_clip && self.plan.orders.len() == 1
+    }
+
+    pub fn measures(&self, order: &Order) -> bool {
+        !self.batch.reports.is_empty() || !order.choices.limits.is_empty() || self.describes()
+    }
+
+    /// The digest of all that an output's bytes depend on; none if an input, such as a pipe, cannot be stamped.
+    pub fn sources(&self, output: &Output) -> Option<u64> {
+        let character = self.character().ok()?;
+        let common = self.common_sources.get_or_init(|| {
+            // The version alone would not tell two builds apart.
+            let program = (env!("CARGO_PKG_VERSION"), std::env::current_exe().ok().and_then(|path| Stamp::of(&path)));
+            let stamp = |path: &_| self.plan.inputs.get(path).copied().unwrap_or_else(|| Stamp::of(path));
+            let files: Vec<_> = character.inputs(&[]).iter().map(|path| stamp(path)).collect();
+            digest((program, files, format!("{:?}", self.batch.recipe.save)))
+        });
+        let of_order = |order: &Order| {
+            let stamps: Vec<Stamp> = order.inputs().map(|path| self.plan.inputs[path]).collect::<Option<_>>()?;
+            // As text, the options take in any that is added later.
+            let times = order.part.as_ref().map(|part| (part.from, part.to));
+            Some(digest((stamps, &order.take, &order.name, format!("{:?}", (times, order.choices.options())))))
+        };
+        let orders: Vec<u64> = self.plan.orders[output.orders.clone()].iter().map(of_order).collect::<Option<_>>()?;
+        Some(digest((common, orders)))
+    }
+
+    pub fn record(&self, output: &Output, clips: impl FnOnce() -> Vec<Converted>) {
+        if let Some(journal) = &self.journal
+            && let Some(sources) = self.sources(output)
+        {
+            journal.record(&output.path, sources, clips());
+        }
+    }
+
+    /// The motion of an order, and what is known of it before it is measured.
+    pub fn retarget(&self, order: &Order, take: SharedTake) -> Result<(Motion, Converted)> {
+        let whole = take.get_or_init(|| self.supplies.take(order)).as_ref().map_err(Clone::clone)?;
+        let part = order.cut(whole)?;
+        let take = part.as_ref().unwrap_or(whole);
+        let motion = self.character()?.retarget(take, &order.choices.options())?;
+        let converted = Converted {
+            frames: motion.frames(),
+            duration: motion.duration(),
+            is_loop: false,
+            warnings: [take.warnings(), motion.warnings()].concat(),
+            reference: self.supplies.reference(order, whole).map(|path| path.display().to_string()),
+            contacts: Vec::new(),
+            quality: None,
+            inspection: self.describes().then(|| take.inspection()),
+        };
+        Ok((motion, converted))
+    }
+
+    /// Converts and measures an order. If it has a file of its own, that is written unless it `is_unchanged`.
+    ///
+    /// The motion is given back only if a file of several clips still needs it.
+    pub fn convert(&self, index: usize, take: SharedTake, is_unchanged: bool) -> Result<(Converted, Option<Motion>)> {
+        let (order, output) = (&self.plan.orders[index], self.plan.output_of(index));
+        let (motion, mut converted) = self.retarget(order, take)?;
+        let (character, has_own_file) = (self.character()?, self.plan.has_file_each());
+        let save = || {
+            let motions = std::slice::from_ref(&motion);
+            (has_own_file && !is_unchanged).then(|| character.save_with(motions, &output.path, &self.batch.recipe.save))
+        };
+        let measure = || self.measures(order).then(|| character.measure(&motion));
+        let (saved, quality) = crew::both(self.threads > self.plan.orders.len() && self.measures(order), save, measure);
+        saved.transpose()?;
+        converted.quality = quality.transpose()?;
+        if converted.quality.is_some() {
+            converted.contacts = motion.contacts();
+        }
+        if has_own_file {
+            self.record(output, || vec![converted.clone()]);
+        }
+        Ok((converted, (!has_own_file && !is_unchanged).then_some(motion)))
+    }
+}

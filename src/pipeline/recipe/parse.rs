@@ -1,0 +1,136 @@
+//! From TOML to a recipe, with the line of every mistake. docs/recipes.md lists the keys.
+
+use std::path::{Path, PathBuf};
+
+use super::{Choices, Cut, Pattern, Recipe, Rule};
+use crate::error::Result;
+use crate::formats::toml::{Item, read};
+use crate::pipeline::motion::FRAME_RATES;
+use crate::pipeline::{Align, Fault, FrameRate, Interpolation, RootMotion};
+
+/// The latest version of the format. It rises only if a key changes its meaning.
+const VERSION: f64 = 1.0;
+
+/// The keys that any table may hold, beside the limits.
+const CLIP_KEYS: [&str; 6] = ["fps", "align", "contacts", "root-motion", "tolerance", "interpolation"];
+/// Those about reading a take, which its clips share.
+const TAKE_KEYS: [&str; 2] = ["map", "reference"];
+const TOP_KEYS: [&str; 6] = ["version", "replace", "animation-only", "drop-animations", "override", "clip"];
+const CUT_KEYS: [&str; 4] = ["take", "name", "from", "to"];
+
+const ALIGNMENTS: [(&str, Align); 3] = [("start", Align::Start), ("travel", Align::Travel), ("none", Align::None)];
+const ROOT_MOTIONS: [(&str, RootMotion); 3] =
+    [("hips", RootMotion::Hips), ("root", RootMotion::Root), ("in-place", RootMotion::InPlace)];
+const INTERPOLATIONS: [(&str, Interpolation); 2] = [("linear", Interpolation::Linear), ("cubic", Interpolation::Cubic)];
+
+pub(super) fn recipe(text: &str, path: &Path) -> Result<Recipe> {
+    let help = "a recipe has lines such as align = \"travel\", each key once; write paths with /";
+    read(text, path, help, |items| top(&items, path))
+}
+
+fn top(items: &[Item], path: &Path) -> Result<Recipe> {
+    // A later version's keys are no spelling mistakes.
+    for item in items.iter().filter(|item| item.key == "version") {
+        if item.number(1.0..=f64::MAX, "a version, from 1")? > VERSION {
+            return Err(item.error("this recipe is for a later version of the program", "update the program"));
+        }
+    }
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let mut recipe = Recipe { file: Some(path.to_owned()), ..Recipe::default() };
+    for item in items {
+        let entries = item.elements().into_iter();
+        match item.key {
+            "version" => {}
+            "replace" => recipe.save.replace = item.flag()?,
+            "animation-only" => recipe.save.animation_only = item.flag()?,
+            "drop-animations" => recipe.save.drop_animations = item.flag()?,
+            "override" => recipe.overrides = entries.map(|entry| rule(&entry, folder)).collect::<Result<_>>()?,
+            "clip" => recipe.cuts = entries.map(|entry| cut(&entry, folder)).collect::<Result<_>>()?,
+            _ => choose(&mut recipe.common, item, folder, "a recipe", &[&TOP_KEYS, &TAKE_KEYS])?,
+        }
+    }
+    Ok(recipe)
+}
+
+fn rule(entry: &Item, folder: &Path) -> Result<Rule> {
+    let mut rule = Rule { line: entry.line(), ..Rule::default() };
+    for item in entry.items()? {
+        match item.key {
+            "match" => rule.patterns = patterns(&item, folder)?,
+            _ => choose(&mut rule.choices, &item, folder, "an [[override]]", &[&["match"], &TAKE_KEYS])?,
+        }
+    }
+    if rule.patterns.is_empty() {
+        return Err(entry.error("this [[override]] has no match", "name its takes, as in match = \"runs/*.bvh\""));
+    }
+    Ok(rule)
+}
+
+fn cut(entry: &Item, folder: &Path) -> Result<Cut> {
+    let mut cut = Cut { rule: Rule { line: entry.line(), ..Rule::default() }, ..Cut::default() };
+    let seconds = |item: &Item| item.number(0.0..=f64::MAX, "a number of seconds, from 0");
+    for item in entry.items()? {
+        match item.key {
+            "take" => cut.rule.patterns = patterns(&item, folder)?,
+            "name" => cut.name = item.text()?.to_owned(),
+            "from" => cut.from = seconds(&item)?,
+            "to" => cut.to = Some(seconds(&item)?),
+            key if TAKE_KEYS.contains(&key) => {
+                return Err(item.error(format!("{key} applies to a whole take"), "put it in an [[override]]"));
+            }
+            _ => choose(&mut cut.rule.choices, &item, folder, "a [[clip]]", &[&CUT_KEYS])?,
+        }
+    }
+    if cut.name.is_empty() {
+        return Err(entry.error("this [[clip]] has no name", "give it one, as in name = \"walk\""));
+    }
+    if cut.to.is_some_and(|to| to < cut.from) {
+        return Err(entry.error("this [[clip]] ends before it begins", "from and to are both times in the take"));
+    }
+    Ok(cut)
+}
+
+/// Reads a key that several tables share. `own_keys` are the others that this `table` may hold.
+fn choose(choices: &mut Choices, item: &Item, folder: &Path, table: &str, own_keys: &[&[&str]]) -> Result<()> {
+    match item.key {
+        "fps" if item.value.as_str() == Some("source") => choices.frame_rate = Some(FrameRate::Source),
+        "fps" => {
+            let rate = item.number(FRAME_RATES, "\"source\" or a number from 1 to 1000")?;
+            choices.frame_rate = Some(FrameRate::Fixed(rate));
+        }
+        "align" => choices.align = Some(item.choice(&ALIGNMENTS)?),
+        "contacts" => choices.contacts = Some(item.flag()?),
+        "root-motion" => choices.root_motion = Some(item.choice(&ROOT_MOTIONS)?),
+        "tolerance" => choices.tolerance = Some(amount(item, "mm")?),
+        "interpolation" => choices.interpolation = Some(item.choice(&INTERPOLATIONS)?),
+        "map" => choices.maps = paths(item, folder)?,
+        "reference" => choices.references = paths(item, folder)?,
+        key if TOP_KEYS.contains(&key) => {
+            return Err(item.error(format!("{key} applies to the whole recipe"), "put it above the first [[table]]"));
+        }
+        key => {
+            let keys = own_keys.concat().into_iter().chain(CLIP_KEYS).chain(Fault::ALL.map(Fault::limit_name));
+            let fault = Fault::ALL.into_iter().find(|fault| fault.limit_name() == key);
+            let fault = fault.ok_or_else(|| item.unknown(&format!("a key of {table}"), keys))?;
+            choices.limits.insert(fault, amount(item, fault.unit())?);
+        }
+    }
+    Ok(())
+}
+
+fn amount(item: &Item, unit: &str) -> Result<f32> {
+    Ok(item.number(0.0..=f32::MAX.into(), &format!("a number of {unit}, from 0"))? as f32)
+}
+
+fn paths(item: &Item, folder: &Path) -> Result<Vec<PathBuf>> {
+    item.elements().iter().map(|path| Ok(folder.join(slashed(path)?))).collect()
+}
+
+fn patterns(item: &Item, folder: &Path) -> Result<Vec<Pattern>> {
+    item.elements().iter().map(|pattern| Ok(Pattern::new(&slashed(pattern)?, folder))).collect()
+}
+
+/// A team shares its recipe, whichever system it was written on.
+fn slashed(item: &Item) -> Result<String> {
+    Ok(item.text()?.replace('\\', "/"))
+}

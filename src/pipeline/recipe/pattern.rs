@@ -1,0 +1,83 @@
+//! The globs by which a recipe picks takes.
+
+use std::path::{Path, PathBuf};
+
+use glob::MatchOptions;
+
+use crate::formats::files;
+
+/// A `*` stays within a name. Letter case makes no difference, so that a recipe means the same on every disk.
+const MATCHING: MatchOptions =
+    MatchOptions { case_sensitive: false, require_literal_separator: true, require_literal_leading_dot: false };
+
+/// A glob, or a plain path. It picks a take if it matches the take's file or a folder above it.
+#[derive(Debug, Clone)]
+pub(super) struct Pattern {
+    /// The recipe's folder, or where the pattern's leading names lead from there.
+    base: PathBuf,
+    /// The rest, as a glob and as it was written: a name may well hold brackets.
+    glob: Option<glob::Pattern>,
+    literal: PathBuf,
+    /// Whether it is one name, which matches at any depth.
+    is_bare: bool,
+}
+
+/// Splits a path before its first name with a wildcard.
+pub(in crate::pipeline) fn split_at_wildcard(path: &Path) -> (PathBuf, PathBuf) {
+    let plain = path.iter().take_while(|name| !name.to_string_lossy().contains(['*', '?', '['])).count();
+    (path.iter().take(plain).collect(), path.iter().skip(plain).collect())
+}
+
+impl Pattern {
+    pub fn new(text: &str, folder: &Path) -> Self {
+        let is_bare = !text.contains('/') && !matches!(text, "." | "..");
+        let (plain, literal) = if is_bare { (PathBuf::new(), text.into()) } else { split_at_wildcard(text.as_ref()) };
+        let glob = glob::Pattern::new(&literal.to_string_lossy()).ok();
+        Self { base: files::normal(&folder.join(plain)), glob, literal, is_bare }
+    }
+
+    /// `take` is a [normal](files::normal) path.
+    pub fn matches(&self, take: &Path) -> bool {
+        let fits = |path: &Path| {
+            path == self.literal || self.glob.as_ref().is_some_and(|glob| glob.matches_path_with(path, MATCHING))
+        };
+        match take.strip_prefix(&self.base) {
+            Ok(below) if self.is_bare => below.iter().any(|name| fits(name.as_ref())),
+            Ok(below) => below.ancestors().any(fits),
+            Err(_) => self.is_bare && take.file_name().is_some_and(|name| fits(name.as_ref())),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn picks(pattern: &str, take: &str) -> bool {
+        Pattern::new(pattern, "game/anim".as_ref()).matches(&files::normal(take.as_ref()))
+    }
+
+    #[test]
+    fn a_path_is_relative_to_the_recipe() {
+        for pattern in ["raw/a/walk.bvh", "raw/*/w*.bvh", "raw/**/*.bvh", "raw/**", "raw/", "./raw/a", "../anim/raw/*"]
+        {
+            assert!(picks(pattern, "game/anim/raw/a/walk.bvh"), "{pattern}");
+            assert!(!picks(pattern, "raw/a/walk.bvh"), "{pattern}");
+        }
+        assert!(!picks("raw/*.bvh", "game/anim/raw/a/walk.bvh"));
+        assert!(!picks("raw/a/wal", "game/anim/raw/a/walk.bvh"));
+    }
+
+    #[test]
+    fn a_bare_name_matches_at_any_depth_but_no_folder_above_the_recipe() {
+        assert!(picks("w*.bvh", "game/anim/raw/a/Walk.BVH") && picks("w*.bvh", "elsewhere/walk.bvh"));
+        assert!(picks("raw", "game/anim/old/raw/walk.bvh"));
+        assert!(!picks("game", "game/anim/walk.bvh") && !picks("*game*", "game/walk.bvh"));
+    }
+
+    #[test]
+    fn brackets_may_be_part_of_a_name() {
+        assert!(picks("take[1].bvh", "take[1].bvh") && picks("take[1].bvh", "take1.bvh"));
+        assert!(picks("raw/take[.bvh", "game/anim/raw/take[.bvh"));
+    }
+}

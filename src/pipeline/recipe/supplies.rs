@@ -1,0 +1,69 @@
+//! The maps and reference takes that some clips need, each opened once.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::{Order, Recipe};
+use crate::error::Result;
+use crate::pipeline::{Map, Take};
+
+#[derive(Default)]
+pub(in crate::pipeline) struct Supplies {
+    maps: BTreeMap<PathBuf, Map>,
+    references: BTreeMap<PathBuf, Take>,
+}
+
+impl Supplies {
+    pub fn open<'a>(recipe: &Recipe, orders: impl IntoIterator<Item = &'a Order>) -> Result<Self> {
+        let mut supplies = Self::default();
+        for order in orders {
+            supplies.open_maps(&order.choices.maps)?;
+            for path in &order.choices.references {
+                if !supplies.references.contains_key(path) {
+                    // A reference is read as it would be if it were converted.
+                    let maps = recipe.orders(path).swap_remove(0).choices.maps;
+                    supplies.open_maps(&maps)?;
+                    supplies.references.insert(path.clone(), Take::open_with(path, &supplies.map(&maps))?);
+                }
+            }
+        }
+        Ok(supplies)
+    }
+
+    fn open_maps(&mut self, paths: &[PathBuf]) -> Result<()> {
+        for path in paths {
+            if !self.maps.contains_key(path) {
+                self.maps.insert(path.clone(), Map::open(path)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn map(&self, paths: &[PathBuf]) -> Map {
+        paths.iter().fold(Map::default(), |map, path| map.merged(self.maps[path].clone()))
+    }
+
+    /// Reads the whole take of one of the orders, under that order's name.
+    pub fn take(&self, order: &Order) -> Result<Take> {
+        let mut take = Take::open_with(&order.take, &self.map(&order.choices.maps))?;
+        take.name.clone_from(&order.name);
+        match self.reference(order, &take) {
+            Some(path) => Err(crate::Error::unsupported("takes cannot yet be calibrated by a reference").in_file(path)),
+            None => Ok(take),
+        }
+    }
+
+    /// The reference that calibrates the take of an order.
+    pub fn reference<'a>(&self, order: &'a Order, take: &Take) -> Option<&'a Path> {
+        let mut paths = order.choices.references.iter().map(PathBuf::as_path);
+        paths.rfind(|&path| take.recording.skeleton == self.references[path].recording.skeleton)
+    }
+
+    pub fn references(&self) -> impl Iterator<Item = &Path> {
+        self.references.keys().map(PathBuf::as_path)
+    }
+
+    pub fn maps(&self) -> impl Iterator<Item = (&Path, &Map)> {
+        self.maps.iter().map(|(path, map)| (path.as_path(), map))
+    }
+}

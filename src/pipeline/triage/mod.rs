@@ -1,0 +1,40 @@
+//! Reports on a batch, which tell where to look first.
+//!
+//! Each [`fault`] is one figure of a clip's measures. The [`json`] lists them for scripts, and the [`page`] for people,
+//! with [`pictures`] of the worst moments.
+
+mod fault;
+mod json;
+mod page;
+mod pictures;
+
+use std::path::Path;
+
+pub use self::fault::{Fault, Flaw, Spot};
+pub(super) use self::pictures::Exhibits;
+use super::Outcome;
+use crate::error::{Error, Result};
+
+pub(super) enum ReportFormat {
+    Json,
+    Page,
+}
+
+impl ReportFormat {
+    pub fn of(path: &Path) -> Result<Self> {
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "json" => Ok(Self::Json),
+            "html" => Ok(Self::Page),
+            _ => Err(Error::invalid("a report's name must end in .json or .html").in_file(path)),
+        }
+    }
+}
+
+/// The bytes of a report, in the format that its `path` names.
+pub(super) fn report(path: &Path, outcome: &Outcome, exhibits: Exhibits) -> Result<Vec<u8>> {
+    let text = match ReportFormat::of(path)? {
+        ReportFormat::Json => json::document(outcome),
+        ReportFormat::Page => pictures::of_worst(outcome, exhibits).map(|pictures| page::html(outcome, &pictures)),
+    };
+    text.map(String::into_bytes).map_err(|error| error.in_file(path))
+}
