@@ -55,7 +55,14 @@ pub(crate) struct Recording {
 impl Clip {
     /// Every joint in the world.
     pub fn world(&self, skeleton: &Skeleton, frame: usize) -> Vec<Rigid> {
-        skeleton.to_world(self.tracks.iter().map(|track| track.at(frame)))
+        let mut world = Vec::with_capacity(self.tracks.len());
+        self.pose(skeleton, frame, &mut world);
+        world
+    }
+
+    /// The same into a list that is used again.
+    pub fn pose(&self, skeleton: &Skeleton, frame: usize, world: &mut Vec<Rigid>) {
+        skeleton.pose(self.tracks.iter().map(|track| track.at(frame)), world);
     }
 
     /// Some of its frames, at least one.

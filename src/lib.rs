@@ -21,6 +21,7 @@ mod appearance;
 mod clip;
 mod constrain;
 mod contact;
+mod cycle;
 mod error;
 mod figure;
 mod formats;

@@ -51,6 +51,11 @@ impl Poses {
         self.iter().map(|pose| pose[bone].point(point)).collect()
     }
 
+    /// Some of the frames; at least one.
+    pub fn cut(&self, frames: &std::ops::Range<usize>) -> Self {
+        Self { data: self.data[frames.start * self.bones..frames.end * self.bones].to_vec(), ..*self }
+    }
+
     /// Moves the whole motion.
     pub fn transform(&mut self, by: Rigid) {
         self.data.iter_mut().for_each(|bone| *bone = by * *bone);

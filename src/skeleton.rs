@@ -44,11 +44,17 @@ impl Skeleton {
 
     /// Forward kinematics: from a pose relative to the parents to one in the world.
     pub(crate) fn to_world(&self, local: impl IntoIterator<Item = Rigid>) -> Vec<Rigid> {
-        let mut world: Vec<Rigid> = Vec::with_capacity(self.len());
+        let mut world = Vec::with_capacity(self.len());
+        self.pose(local, &mut world);
+        world
+    }
+
+    /// The same into a list that is used again.
+    pub(crate) fn pose(&self, local: impl IntoIterator<Item = Rigid>, world: &mut Vec<Rigid>) {
+        world.clear();
         for (&parent, local) in self.parents.iter().zip(local) {
             world.push(parent.map_or(local, |parent| world[parent] * local));
         }
-        world
     }
 
     /// The rest pose in the world.

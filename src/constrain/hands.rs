@@ -7,6 +7,8 @@ use crate::poses::Poses;
 
 /// Fingers that turn less than this through a clip hold one shape, in radians.
 const ONE_SHAPE: f32 = 0.01;
+/// Less than this is rounding.
+const STILL: f32 = 1e-5;
 
 /// Each finger bone relative to its hand.
 pub(super) struct Fingers {
@@ -22,8 +24,13 @@ impl Fingers {
             .limbs
             .iter()
             .flat_map(|limb| limb.fingers.iter().flat_map(|finger| &finger.bones).map(|&bone| (limb.last(), bone)));
-        let on_hand =
-            |(hand, bone): (usize, usize)| (hand, poses.iter().map(|pose| pose[hand].inverse() * pose[bone]).collect());
+        let on_hand = |(hand, bone): (usize, usize)| {
+            let place = |pose: &[Rigid]| pose[hand].inverse() * pose[bone];
+            let first = place(poses.frame(0));
+            let is_still =
+                |pose: &[Rigid]| rotation::distance(pose[hand].rotation * first.rotation, pose[bone].rotation) < STILL;
+            (hand, if poses.iter().all(is_still) { vec![first] } else { poses.iter().map(place).collect() })
+        };
         Self { first: rig.main_bones(), bones: fingers.map(on_hand).collect() }
     }
 
@@ -61,7 +68,7 @@ impl Fingers {
     pub fn restore(&self, poses: &mut Poses) {
         for (frame, pose) in poses.iter_mut().enumerate() {
             for (bone, (hand, places)) in (self.first..).zip(&self.bones) {
-                pose[bone] = pose[*hand] * places[frame];
+                pose[bone] = pose[*hand] * places[frame.min(places.len() - 1)];
             }
         }
     }

@@ -20,7 +20,7 @@ pub(super) fn add(setting: &Setting, ranges: &BTreeMap<Role, Range>, constraints
             (Angle::Twist { along, centre }, range.twist),
         ];
         for (angle, bounds) in angles.into_iter().filter_map(|(angle, bounds)| Some((angle, bounds?))) {
-            let goal = Goal::Limit(Limit::new(bone, parent, angle, bounds).sparing(poses.iter()));
+            let goal = Goal::Limit(Limit { bone, parent, angle, bounds });
             constraints.push(Constraint {
                 is_shared: false,
                 ..Constraint::new(goal, 0..poses.frames(), strength::JOINT_LIMIT, group)

@@ -3,6 +3,7 @@
 //! When not everything can hold, the strengths in [`strength`] decide: the floor, then staying outside the body,
 //! then touch, then likeness.
 
+mod anchors;
 mod clearance;
 mod freedoms;
 mod hands;
@@ -19,11 +20,12 @@ use std::collections::BTreeMap;
 use crate::anatomy::Role;
 use crate::anatomy::limits::Range;
 use crate::contact::Contacts;
+use crate::cycle::Cycle;
 use crate::error::Warning;
 use crate::figure::{Figure, Patch};
 use crate::performance::Performance;
 use crate::poses::Poses;
-use crate::solve::{Constraint, Scene, solve};
+use crate::solve::{Constraint, Miss, Scene, solve};
 
 /// What the makers of constraints read.
 struct Setting<'a> {
@@ -44,21 +46,53 @@ pub(crate) fn hold(
     ranges: &BTreeMap<Role, Range>,
     poses: &mut Poses,
 ) -> Vec<Warning> {
-    soles::level(figure, performance, contacts, poses);
-    let fingers = hands::Fingers::of(&figure.rig, poses);
-    let patches = fingers.fold_into(&figure.surface.patches);
-    lift::onto_hands(figure, &patches, contacts, poses);
-    let setting = Setting { figure, contacts, patches: &patches, poses };
+    let (holder, rate) = (Holder { figure, performance, ranges }, poses.rate);
+    let last = poses.frames() - 1;
+    let ends = Some([0, last]).filter(|_| performance.has_reference && last > 0).into_iter().flatten();
+    if !performance.is_loop {
+        let misses = holder.hold(contacts, &ends.collect::<Vec<_>>(), poses);
+        return shortfall::warnings(figure, misses, |frame| frame as f32 / rate);
+    }
+    let cycle = Cycle::of(poses);
+    let mut unrolled = cycle.unroll(poses);
+    let seams: Vec<usize> = ends.map(|frame| cycle.margin + frame).collect();
+    let misses = holder.hold(&contacts.unrolled(&cycle), &seams, &mut unrolled);
+    *poses = unrolled.cut(&cycle.middle());
+    cycle.close(poses);
+    poses.iter_mut().for_each(|pose| figure.rig.connect(pose));
+    shortfall::warnings(figure, misses, |frame| cycle.source(frame).0 as f32 / rate)
+}
 
-    let mut constraints: Vec<Constraint> = Vec::new();
-    supports::add(&setting, &mut constraints);
-    touches::add(&setting, &mut constraints);
-    clearance::add(&setting, &mut constraints);
-    limits::add(&setting, ranges, &mut constraints);
-    let passes = freedoms::passes(&setting);
+struct Holder<'a> {
+    figure: &'a Figure,
+    performance: &'a Performance,
+    ranges: &'a BTreeMap<Role, Range>,
+}
 
-    let scene = Scene { patches: &patches, solids: &figure.surface.solids };
-    solve(&freedoms::linkage(&figure.rig), &scene, &constraints, &passes, poses);
-    fingers.restore(poses);
-    shortfall::warnings(&Setting { figure, contacts, patches: &patches, poses }, &scene, &constraints)
+impl Holder<'_> {
+    /// Solves a clip that does not repeat. The `anchored` frames come out as they would by themselves.
+    fn hold(&self, contacts: &Contacts, anchored: &[usize], poses: &mut Poses) -> Vec<(Constraint, Miss)> {
+        let (figure, mut constraints) = (self.figure, Vec::new());
+        for &frame in anchored {
+            let mut alone = poses.cut(&(frame..frame + 1));
+            self.hold(&contacts.cut(&(frame..frame + 1)), &[], &mut alone);
+            anchors::add(&figure.rig.body, frame, alone.frame(0), &mut constraints);
+        }
+        soles::level(figure, self.performance, contacts, poses);
+        let fingers = hands::Fingers::of(&figure.rig, poses);
+        let patches = fingers.fold_into(&figure.surface.patches);
+        lift::onto_hands(figure, &patches, contacts, poses);
+
+        let setting = Setting { figure, contacts, patches: &patches, poses };
+        supports::add(&setting, &mut constraints);
+        touches::add(&setting, &mut constraints);
+        clearance::add(&setting, &mut constraints);
+        limits::add(&setting, self.ranges, &mut constraints);
+        let passes = freedoms::passes(&setting);
+
+        let scene = Scene { patches: &patches, solids: &figure.surface.solids };
+        let misses = solve(&freedoms::linkage(&figure.rig), &scene, &constraints, &passes, poses);
+        fingers.restore(poses);
+        constraints.into_iter().zip(misses).collect()
+    }
 }

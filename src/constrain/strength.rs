@@ -19,11 +19,12 @@ pub(super) const FOREARM_OUTSIDE: Strength = Strength { weight: 30.0, give: 0.01
 pub(super) const FEET_APART: Strength = Strength { weight: 60.0, give: 0.01 };
 pub(super) const HANDS_MEET: Strength = Strength { weight: 100.0, give: 0.03 };
 pub(super) const PALMS_APART: Strength = Strength { weight: 200.0, give: 0.01 };
-pub(super) const HANDS_GRAZE: Strength = Strength { weight: 500.0, give: 0.008 };
+pub(super) const HANDS_GRAZE: Strength = Strength { weight: 800.0, give: 0.008 };
 pub(super) const HAND_ON_BODY: Strength = Strength { weight: 15.0, give: 0.04 };
 
 /// In radians.
 pub(super) const JOINT_LIMIT: Strength = Strength { weight: 300.0, give: 0.3 };
+pub(super) const ANCHOR: Strength = Strength { weight: 10000.0, give: 0.02 };
 pub(super) const INVERTED: Strength = Strength { weight: 12.0, give: 1.0 };
 /// A foot, or a hand on the floor, keeps its orientation; one that lies flat keeps its tilt, and one that
 /// is down its heading, this many times more firmly.

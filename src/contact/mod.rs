@@ -5,6 +5,7 @@
 mod belt;
 mod floor;
 mod probe;
+mod repeat;
 mod supports;
 mod touch;
 
@@ -13,6 +14,7 @@ use std::ops::Range;
 pub(crate) use touch::{Place, Region, Touch};
 
 use crate::anatomy::Part;
+use crate::cycle::Cycle;
 use crate::error::{Warning, WarningKind};
 use crate::math::Vec3;
 use crate::performance::Performance;
@@ -43,6 +45,18 @@ pub(crate) struct Contacts {
 
 /// Moves the performance onto a floor at zero, and returns its contacts.
 pub(crate) fn ground(performance: &mut Performance, warnings: &mut Vec<Warning>) -> Contacts {
+    if !performance.is_loop {
+        return find(performance, warnings);
+    }
+    let cycle = Cycle::of(&performance.poses);
+    performance.poses = cycle.unroll(&performance.poses);
+    let contacts = find(performance, warnings);
+    performance.poses = performance.poses.cut(&cycle.middle());
+    cycle.close(&mut performance.poses);
+    contacts.cut(&cycle.middle())
+}
+
+fn find(performance: &mut Performance, warnings: &mut Vec<Warning>) -> Contacts {
     let mut probes = probe::probes(performance);
     let belt = belt::velocity(performance, &probes);
     probe::mark_still(performance, &mut probes, belt);

@@ -11,7 +11,7 @@ mod skin;
 mod solid;
 mod surface;
 
-pub(crate) use patch::{Cloud, Layer, POINTS, Patch};
+pub(crate) use patch::{Cloud, Layer, POINTS, Patch, PerPoint};
 pub(crate) use riders::{Follower, Twist};
 pub(crate) use skin::Skin;
 pub(crate) use solid::Solid;

@@ -1,28 +1,83 @@
 //! A piece of skin reduced to its outermost points, weighted to the rig's bones exactly as the mesh is.
 
-use multiversion::multiversion;
+use fearless_simd::f32x8;
+use fearless_simd::prelude::*;
 
+use crate::math::lanes::{LANES, vectorised};
 use crate::math::{Rigid, Vec3, centroid};
 
 /// The points of a patch; fewer are padded with repeats. Enough for a sole or a hand to within a millimetre or two.
 pub(crate) const POINTS: usize = 48;
 
+/// A number for each point of a patch.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[repr(align(32))]
+pub(crate) struct PerPoint(pub [f32; POINTS]);
+
+type Vectors<S> = [f32x8<S>; POINTS / LANES];
+
+impl PerPoint {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> Vectors<S> {
+        let mut vectors = [f32x8::splat(simd, 0.0); POINTS / LANES];
+        for (vector, lanes) in vectors.iter_mut().zip(self.0.as_chunks().0) {
+            *vector = f32x8::load_array_ref(simd, lanes);
+        }
+        vectors
+    }
+
+    #[inline(always)]
+    pub fn from_vectors<S: Simd>(vectors: Vectors<S>) -> Self {
+        let mut values = [0.0; POINTS];
+        for (vector, lanes) in vectors.into_iter().zip(values.as_chunks_mut().0) {
+            vector.store_array(lanes);
+        }
+        Self(values)
+    }
+
+    #[inline(always)]
+    pub fn dot<S: Simd>(&self, simd: S, other: &Self) -> f32 {
+        let (ours, theirs) = (self.load(simd), other.load(simd));
+        let mut sum = ours[0] * theirs[0];
+        for vector in 1..ours.len() {
+            sum = ours[vector].mul_add(theirs[vector], sum);
+        }
+        sum.reduce_sum()
+    }
+
+    pub fn least(&self) -> f32 {
+        vectorised!(simd => {
+            let [mut least, others @ ..] = self.load(simd);
+            for other in others {
+                least = least.min(other);
+            }
+            least.reduce_min()
+        })
+    }
+
+    #[inline]
+    pub fn combined(&self, other: &Self, combine: impl Fn(f32, f32) -> f32) -> Self {
+        Self(std::array::from_fn(|point| combine(self.0[point], other.0[point])))
+    }
+}
+
 /// Each point's share on one bone: its place in the bone's frame times its weight, then the weight.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Cloud(pub [[f32; POINTS]; 4]);
+pub(crate) struct Cloud(pub [PerPoint; 4]);
 
 impl Cloud {
-    pub const EMPTY: Self = Self([[0.0; POINTS]; 4]);
+    pub const EMPTY: Self = Self([PerPoint([0.0; POINTS]); 4]);
 
     pub fn share(&self, point: usize) -> (Vec3, f32) {
-        (Vec3::new(self.0[0][point], self.0[1][point], self.0[2][point]), self.0[3][point])
+        let [x, y, z, weight] = self.0.each_ref().map(|values| values.0[point]);
+        (Vec3::new(x, y, z), weight)
     }
 
     pub fn add(&mut self, point: usize, weighted: Vec3, weight: f32) {
         self.0
             .iter_mut()
             .zip([weighted.x, weighted.y, weighted.z, weight])
-            .for_each(|(lane, value)| lane[point] += value);
+            .for_each(|(values, value)| values.0[point] += value);
     }
 }
 
@@ -71,27 +126,25 @@ impl Patch {
     }
 
     /// How far each point lies along a direction, from `origin`.
-    #[inline]
-    pub fn heights(&self, pose: &[Rigid], frame: usize, direction: Vec3, origin: Vec3) -> [f32; POINTS] {
-        heights(&self.layers, pose, frame, direction, origin)
+    pub fn heights(&self, pose: &[Rigid], frame: usize, direction: Vec3, origin: Vec3) -> PerPoint {
+        vectorised!(simd => {
+            let mut heights = [f32x8::splat(simd, 0.0); POINTS / LANES];
+            for layer in &self.layers {
+                let bone = &pose[layer.bone];
+                let local = bone.rotation.inverse() * direction;
+                let factors = [local.x, local.y, local.z, (bone.translation - origin).dot(&direction)];
+                for (values, factor) in layer.at(frame).0.iter().zip(factors) {
+                    for (height, values) in heights.iter_mut().zip(values.load(simd)) {
+                        *height = values.mul_add(factor, *height);
+                    }
+                }
+            }
+            PerPoint::from_vectors(heights)
+        })
     }
 
     /// The least of the [`heights`](Self::heights) from the world's origin.
     pub fn lowest(&self, pose: &[Rigid], frame: usize, direction: Vec3) -> f32 {
-        self.heights(pose, frame, direction, Vec3::zeros()).into_iter().fold(f32::MAX, f32::min)
+        self.heights(pose, frame, direction, Vec3::zeros()).least()
     }
-}
-
-#[multiversion(targets("x86_64+avx2"))]
-fn heights(layers: &[Layer], pose: &[Rigid], frame: usize, direction: Vec3, origin: Vec3) -> [f32; POINTS] {
-    let mut heights = [0.0; POINTS];
-    for layer in layers {
-        let bone = pose[layer.bone];
-        let (local, offset) = (bone.rotation.inverse() * direction, (bone.translation - origin).dot(&direction));
-        let [x, y, z, weights] = &layer.at(frame).0;
-        for point in 0..POINTS {
-            heights[point] += x[point] * local.x + y[point] * local.y + z[point] * local.z + weights[point] * offset;
-        }
-    }
-    heights
 }

@@ -1,108 +1,170 @@
 //! Symmetric positive definite systems with a narrow band, solved in time linear in their size.
+//!
+//! The band is cut into square tiles, a vector wide, so that all of the work is on whole, aligned vectors. A *panel*
+//! is the tiles of eight columns, from the diagonal down.
 
-use multiversion::multiversion;
+use fearless_simd::prelude::*;
 
-/// Rows of a column that are updated together: enough to keep the vector units busy.
-const LANES: usize = 12;
+use super::lanes::{LANES, Lanes, Real, vectorised};
 
-/// The lower band of a symmetric matrix, column by column. Columns may differ in height.
+/// Column by column.
+type Tile<T> = [Lanes<T>; LANES];
+
+/// The lower band of a symmetric matrix, and a right-hand side. Columns may differ in height.
 #[derive(Debug, Default)]
-pub(crate) struct Banded {
-    /// For each column, one past its last row; never falling.
-    ends: Vec<usize>,
-    stride: usize,
-    entries: Vec<f64>,
+pub(crate) struct Banded<T> {
+    /// Where each panel's tiles start, and then where the last one's end.
+    starts: Vec<usize>,
+    /// The columns of all tiles.
+    columns: Vec<Lanes<T>>,
+    values: Vec<Lanes<T>>,
+    size: usize,
 }
 
-impl Banded {
-    /// Makes this a zero matrix whose columns end before the given rows. It keeps its memory.
-    pub fn reset(&mut self, ends: impl IntoIterator<Item = usize>) {
-        self.ends.clear();
-        self.ends.extend(ends);
-        // The zeros after each column let whole lanes be read past its end.
-        self.stride = self.ends.iter().enumerate().map(|(column, end)| end - column).max().unwrap_or(0) + LANES;
-        self.entries.clear();
-        self.entries.resize(self.ends.len() * self.stride, 0.0);
+impl<T: Real> Banded<T> {
+    /// Makes this all zeros, in its old memory. `end` gives one past a column's last row, and never falls.
+    pub fn reset(&mut self, size: usize, end: impl Fn(usize) -> usize) {
+        let panels = size.div_ceil(LANES);
+        self.starts.clear();
+        self.starts.push(0);
+        for panel in 0..panels {
+            let last = ((panel + 1) * LANES).min(size) - 1;
+            self.starts.push(self.starts[panel] + end(last).div_ceil(LANES) - panel);
+        }
+        self.columns.clear();
+        self.columns.resize(self.starts[panels] * LANES, Lanes::default());
+        self.values.clear();
+        self.values.resize(panels, Lanes::default());
+        self.size = size;
+        (size..panels * LANES).for_each(|padding| *self.entry(padding, padding) = T::from(1f32));
     }
 
-    /// A column from its diagonal entry down.
+    /// An entry on or below the diagonal.
     #[inline]
-    pub fn column_mut(&mut self, column: usize) -> &mut [f64] {
-        &mut self.entries[column * self.stride..][..self.stride]
+    pub fn entry(&mut self, row: usize, column: usize) -> &mut T {
+        let panel = column / LANES;
+        &mut self.columns[(self.starts[panel] + row / LANES - panel) * LANES + column % LANES].0[row % LANES]
     }
 
-    /// Adds `weight` times the product of a row with itself. The row's entries start at column `first`.
-    pub fn add_outer_product(&mut self, first: usize, row: &mut Vec<f64>, weight: f64) {
-        // Padded, so that whole vectors can be added; a column has room for that.
-        let length = row.len();
-        row.extend([0.0; 3]);
-        add_outer_product(&mut self.entries[first * self.stride..], self.stride, row, weight);
-        row.truncate(length);
+    /// An entry of the right-hand side, or after [`solve`](Self::solve) of the solution.
+    #[inline]
+    pub fn value(&mut self, row: usize) -> &mut T {
+        &mut self.values[row / LANES].0[row % LANES]
     }
 
-    /// Replaces `values` with the solution, and the matrix with its factors. False if it is not positive definite.
-    pub fn solve(&mut self, values: &mut [f64]) -> bool {
-        factor_and_solve(&self.ends, self.stride, &mut self.entries, values)
+    pub fn values(&self) -> impl Iterator<Item = T> {
+        self.values.iter().flat_map(|lanes| lanes.0).take(self.size)
+    }
+
+    /// Adds the equation `row · x = value` to a least-squares problem. The row is given by panels, in rising order.
+    #[inline(always)]
+    pub fn add_equation<S: Simd>(&mut self, simd: S, row: &[(usize, Lanes<T>)], value: T, weight: T) {
+        for (index, (panel, entries)) in row.iter().enumerate() {
+            let weighted = entries.load(simd) * weight;
+            let sum = weighted.mul_add(value, self.values[*panel].load(simd));
+            self.values[*panel].store(sum);
+            for (earlier, factors) in &row[..=index] {
+                let tile = &mut self.columns.as_chunks_mut::<LANES>().0[self.starts[*earlier] + panel - earlier];
+                for (column, &factor) in tile.iter_mut().zip(&factors.0) {
+                    column.store(weighted.mul_add(factor, column.load(simd)));
+                }
+            }
+        }
+    }
+
+    /// Replaces the values with the solution, and the matrix with its factors. False if it is not positive definite.
+    pub fn solve(&mut self) -> bool {
+        vectorised!(simd => self.eliminate(simd) && {
+            self.substitute(simd);
+            true
+        })
+    }
+
+    /// Factors the matrix as LDLᵀ, which needs no roots, and keeps LD with the inverse of D on the diagonal.
+    #[inline(always)]
+    fn eliminate<S: Simd>(&mut self, simd: S) -> bool {
+        for (panel, bounds) in self.starts.windows(2).enumerate() {
+            let (own, later) = self.columns.as_chunks_mut::<LANES>().0.split_at_mut(bounds[1]);
+            let [diagonal, below @ ..] = &mut own[bounds[0]..] else { return false };
+            let [solved, values @ ..] = &mut self.values[panel..] else { return false };
+            let Some((lower, inverses)) = factor_tile(simd, diagonal, solved) else { return false };
+
+            for (index, value) in (0..below.len()).zip(values) {
+                let (mut columns, mut rest) = (load(simd, &below[index]), value.load(simd));
+                for pivot in 0..LANES {
+                    below[index][pivot].store(columns[pivot]);
+                    for other in pivot + 1..LANES {
+                        columns[other] = (-columns[pivot]).mul_add(lower[pivot].0[other], columns[other]);
+                    }
+                    rest = (-columns[pivot]).mul_add(solved.0[pivot], rest);
+                    columns[pivot] *= -inverses[pivot];
+                }
+                value.store(rest);
+                for (above, factors) in below[..=index].iter().enumerate() {
+                    let tile = &mut later[self.starts[panel + 1 + above] - bounds[1] + index - above];
+                    for (lane, column) in tile.iter_mut().enumerate() {
+                        let mut sum = column.load(simd);
+                        for pivot in 0..LANES {
+                            sum = columns[pivot].mul_add(factors[pivot].0[lane], sum);
+                        }
+                        column.store(sum);
+                    }
+                }
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn substitute<S: Simd>(&mut self, simd: S) {
+        for (panel, bounds) in self.starts.windows(2).enumerate().rev() {
+            let [diagonal, below @ ..] = &self.columns.as_chunks::<LANES>().0[bounds[0]..bounds[1]] else { continue };
+            let [solved, known @ ..] = &mut self.values[panel..] else { continue };
+            let mut sums = load(simd, &Tile::<T>::default());
+            for (tile, known) in below.iter().zip(known) {
+                for pivot in 0..LANES {
+                    sums[pivot] = tile[pivot].load(simd).mul_add(known.load(simd), sums[pivot]);
+                }
+            }
+            for pivot in (0..LANES).rev() {
+                let mut sum = sums[pivot].reduce_sum();
+                for other in (pivot + 1..LANES).rev() {
+                    sum += diagonal[pivot].0[other] * solved.0[other];
+                }
+                solved.0[pivot] -= sum * diagonal[pivot].0[pivot];
+            }
+        }
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn add_outer_product(entries: &mut [f64], stride: usize, row: &[f64], weight: f64) {
-    for (index, column) in
-        entries.chunks_exact_mut(stride).take(row.len()).enumerate().filter(|(index, _)| row[*index] != 0.0)
-    {
-        let factor = weight * row[index];
-        for (entries, values) in column.as_chunks_mut::<4>().0.iter_mut().zip(row[index..].as_chunks::<4>().0) {
-            (0..4).for_each(|lane| entries[lane] += factor * values[lane]);
+/// Eliminates within a tile on the diagonal, and in its values. Returns its L, and the inverse of its D.
+#[inline(always)]
+fn factor_tile<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>, values: &mut Lanes<T>) -> Option<(Tile<T>, [T; LANES])> {
+    let (mut columns, mut rest) = (load(simd, tile), values.load(simd));
+    let (mut lower, mut inverses, mut is_definite) = (Tile::default(), [T::default(); LANES], true);
+    for pivot in 0..LANES {
+        let (column, value) = (columns[pivot], rest[pivot]);
+        is_definite &= column[pivot] > T::default();
+        inverses[pivot] = T::from(1f32) / column[pivot];
+        let scaled = column * inverses[pivot];
+        for other in pivot + 1..LANES {
+            columns[other] = (-scaled).mul_add(column[other], columns[other]);
         }
+        rest = (-scaled).mul_add(value, rest);
+        lower[pivot].store(scaled);
+        tile[pivot].store(column);
+        (tile[pivot].0[pivot], values.0[pivot]) = (inverses[pivot], value * inverses[pivot]);
     }
+    is_definite.then_some((lower, inverses))
 }
 
-/// Cholesky by columns, with the forward substitution folded in while each column is still in the cache.
-#[multiversion(targets("x86_64+avx2"))]
-fn factor_and_solve(ends: &[usize], stride: usize, entries: &mut [f64], values: &mut [f64]) -> bool {
-    let mut first = 0;
-    for (index, &end) in ends.iter().enumerate() {
-        let (done, rest) = entries.split_at_mut(index * stride);
-        let column = &mut rest[..stride];
-        while ends[first] <= index {
-            first += 1;
-        }
-        let mut reaching = first;
-        for top in (0..end - index).step_by(LANES) {
-            while reaching < index && ends[reaching] <= index + top {
-                reaching += 1;
-            }
-            let mut sums = [0.0; LANES];
-            for earlier in reaching..index {
-                let at = earlier * stride + index - earlier;
-                let (factor, lanes) = (done[at], &done[at + top..at + top + LANES]);
-                sums.iter_mut().zip(lanes).for_each(|(sum, entry)| *sum += factor * entry);
-            }
-            column[top..top + LANES].iter_mut().zip(sums).for_each(|(entry, sum)| *entry -= sum);
-        }
-        if column[0].is_nan() || column[0] <= 0.0 {
-            return false;
-        }
-        let inverse = 1.0 / column[0].sqrt();
-        let solved = values[index] * inverse;
-        (column[0], values[index]) = (inverse, solved);
-        for (entry, value) in column[1..].iter_mut().zip(&mut values[index + 1..end]) {
-            *entry *= inverse;
-            *value -= *entry * solved;
-        }
+#[inline(always)]
+fn load<S: Simd, T: Real>(simd: S, tile: &Tile<T>) -> [T::Vector<S>; LANES] {
+    let mut columns = [tile[0].load(simd); LANES];
+    for pivot in 1..LANES {
+        columns[pivot] = tile[pivot].load(simd);
     }
-    for (index, &end) in ends.iter().enumerate().rev() {
-        let column = &entries[index * stride..][..end - index];
-        let ((entries, last_entries), (known, last_known)) =
-            (column[1..].as_chunks::<4>(), values[index + 1..end].as_chunks::<4>());
-        let mut sums = [last_entries.iter().zip(last_known).map(|(entry, value)| entry * value).sum(), 0.0, 0.0, 0.0];
-        for (entries, known) in entries.iter().zip(known) {
-            sums = std::array::from_fn(|lane| sums[lane] + entries[lane] * known[lane]);
-        }
-        values[index] = (values[index] - sums.iter().sum::<f64>()) * column[0];
-    }
-    true
+    columns
 }
 
 #[cfg(test)]
@@ -111,37 +173,42 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn agrees_with_dense_cholesky_on_uneven_bands() {
+    fn agrees_with_dense_cholesky<T: Real>(tolerance: f64) {
         let mut random = fastrand::Rng::with_seed(1);
-        for size in [1, 2, 17, 90] {
+        for size in [1, 2, 8, 17, 90] {
             let ends = (0..size).scan(0, |end, column| {
                 *end = (column + random.usize(1..40)).clamp(*end, size);
                 Some(*end)
             });
             let (ends, mut banded, mut dense) =
-                (ends.collect::<Vec<_>>(), Banded::default(), DMatrix::zeros(size, size));
-            banded.reset(ends.iter().copied());
+                (ends.collect::<Vec<_>>(), Banded::<T>::default(), DMatrix::zeros(size, size));
+            banded.reset(size, |column| ends[column]);
+            let values = DVector::from_fn(size, |_, _| random.f64());
             for (column, &end) in ends.iter().enumerate() {
                 for row in column..end {
                     let entry = if row == column { 50.0 } else { random.f64() - 0.5 };
-                    (banded.column_mut(column)[row - column], dense[(row, column)], dense[(column, row)]) =
-                        (entry, entry, entry);
+                    (*banded.entry(row, column), dense[(row, column)], dense[(column, row)]) =
+                        (T::rounded(entry), entry, entry);
                 }
+                *banded.value(column) = T::rounded(values[column]);
             }
-            let mut values = DVector::from_fn(size, |_, _| random.f64());
             let wanted = dense.cholesky().unwrap().solve(&values);
-            assert!(banded.solve(values.as_mut_slice()));
-            assert!((values - wanted).amax() < 1e-12);
+            assert!(banded.solve());
+            assert!((DVector::from_iterator(size, banded.values().map(T::into)) - wanted).amax() < tolerance);
         }
     }
 
     #[test]
+    fn both_precisions_agree_with_dense_cholesky_on_uneven_bands() {
+        agrees_with_dense_cholesky::<f64>(1e-12);
+        agrees_with_dense_cholesky::<f32>(1e-7);
+    }
+
+    #[test]
     fn an_indefinite_matrix_is_refused() {
-        let mut banded = Banded::default();
-        banded.reset([2, 2]);
-        banded.column_mut(0)[..2].copy_from_slice(&[1.0, 2.0]);
-        banded.column_mut(1)[0] = 1.0;
-        assert!(!banded.solve(&mut [1.0, 1.0]));
+        let mut banded = Banded::<f32>::default();
+        banded.reset(2, |_| 2);
+        (*banded.entry(0, 0), *banded.entry(1, 0), *banded.entry(1, 1)) = (1.0, 2.0, 1.0);
+        assert!(!banded.solve());
     }
 }

@@ -4,6 +4,7 @@
 
 pub(crate) mod banded;
 pub(crate) mod hull;
+pub(crate) mod lanes;
 pub(crate) mod rotation;
 pub(crate) mod signal;
 mod transform;
@@ -41,7 +42,24 @@ pub(crate) fn horizontal(vector: Vec3) -> Vec3 {
 /// The angle between two vectors of any length; zero if either has none.
 #[inline]
 pub(crate) fn angle_between(a: Vec3, b: Vec3) -> f32 {
-    a.cross(&b).norm().atan2(a.dot(&b))
+    atan2(a.cross(&b).norm(), a.dot(&b))
+}
+
+/// As [`f32::atan2`] to within a rounding or two, without branches or a call, and so several times faster.
+#[inline]
+pub(crate) fn atan2(y: f32, x: f32) -> f32 {
+    use std::f32::consts::{FRAC_PI_2, PI};
+    /// A least-squares fit of `atan(t) / t` in powers of `t²`, from 0 to 1.
+    const FIT: [f32; 8] =
+        [0.9999992, -0.33329538, 0.19943078, -0.13892025, 0.09601612, -0.055381067, 0.0215088, -0.0039601275];
+    let is_steep = y.abs() > x.abs();
+    let (small, large) = if is_steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
+    let slope = if large == 0.0 { 0.0 } else { small / large };
+    let (square, pair) = (slope * slope, |first: usize| FIT[first] + FIT[first + 1] * slope * slope);
+    let fourth = square * square;
+    let angle = slope * (pair(0) + pair(2) * fourth + (pair(4) + pair(6) * fourth) * (fourth * fourth));
+    let angle = if is_steep { FRAC_PI_2 - angle } else { angle };
+    (if x < 0.0 { PI - angle } else { angle }).copysign(y)
 }
 
 /// The mean of some points, or the origin if there are none.
@@ -71,4 +89,17 @@ pub(crate) fn nearest_axis(direction: Vec3) -> Vec3 {
 pub(crate) fn best_by<T>(items: impl IntoIterator<Item = T>, mut score: impl FnMut(&T) -> f32) -> Option<T> {
     let scored = items.into_iter().map(|item| (score(&item), item));
     scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, item)| item)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_arctangent_agrees_all_the_way_round() {
+        for angle in (-3141..=3141).map(|step| step as f32 / 1000.0) {
+            assert!((atan2(3.0 * angle.sin(), 3.0 * angle.cos()) - angle).abs() < 5e-7, "{angle}");
+        }
+        assert_eq!(atan2(0.0, 0.0), 0.0);
+    }
 }

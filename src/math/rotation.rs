@@ -2,7 +2,7 @@
 
 use nalgebra::{Quaternion, Rotation3, Vector4};
 
-use super::{FORWARD, LEFT, Mat3, Quat, UP, Vec3, reject, unit};
+use super::{FORWARD, LEFT, Mat3, Quat, UP, Vec3, atan2, reject, unit};
 
 /// The rotation nearest to four coordinates `x, y, z, w`.
 #[inline]
@@ -49,7 +49,7 @@ pub(crate) fn aligning(from: (Vec3, Vec3), to: (Vec3, Vec3)) -> Quat {
 /// How far a rotation turns about a unit axis, once its swing away from that axis is taken out: -π to π.
 #[inline]
 pub(crate) fn twist(rotation: Quat, axis: Vec3) -> f32 {
-    2.0 * (rotation.imag().dot(&axis) * rotation.w.signum()).atan2(rotation.w.abs())
+    2.0 * atan2(rotation.imag().dot(&axis) * rotation.w.signum(), rotation.w.abs())
 }
 
 /// `angle`, moved by whole turns to lie nearest to `previous`.

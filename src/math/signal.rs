@@ -78,9 +78,8 @@ pub(crate) fn interpolated(known: &[Option<f32>]) -> Vec<f32> {
 pub(crate) fn smoothed<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[T], radius: usize) -> Vec<T> {
     let at = |index: usize| {
         let reach = radius.min(index).min(values.len() - 1 - index);
-        let weight = |step: usize| (reach + 1 - step) as f32 / ((reach + 1) * (reach + 1)) as f32;
-        let pairs = (1..=reach).map(|step| (values[index - step] + values[index + step]) * weight(step));
-        pairs.fold(values[index] * weight(0), T::add)
+        let pairs = (1..=reach).map(|step| (values[index - step] + values[index + step]) * (reach + 1 - step) as f32);
+        pairs.fold(values[index] * (reach + 1) as f32, T::add) * (1.0 / ((reach + 1) * (reach + 1)) as f32)
     };
     (0..values.len()).map(at).collect()
 }

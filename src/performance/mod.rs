@@ -1,12 +1,14 @@
 //! A take made ready to transfer: recognised, repaired, resampled, turned upright and scaled to the standard body.
 
+mod ends;
 mod feet;
 mod jitter;
 mod repair;
 mod upright;
 
 use crate::anatomy::{self, Body, Evidence, Given, LimbKind, Neutral, Recognised, Rig, standard};
-use crate::clip::Recording;
+use crate::clip::{Clip, Recording};
+use crate::cycle::Cycle;
 use crate::error::{Result, Warning, WarningKind};
 use crate::math::rotation::arc;
 use crate::math::signal::{median, spread};
@@ -16,6 +18,9 @@ use crate::poses::Poses;
 /// This many poses are enough to recognise a skeleton, and this many to find its hinges and its up axis.
 const POSES_TO_RECOGNISE: usize = 8;
 const POSES_TO_CALIBRATE: usize = 64;
+
+/// The feet of a reference take are calibrated at this many frames a second.
+const REFERENCE_RATE: f64 = 30.0;
 
 /// What a take is, as found from its data.
 #[derive(Debug, Clone)]
@@ -31,6 +36,8 @@ pub(crate) struct Survey {
     pub has_neutral_pose: bool,
     has_feet: bool,
     rig: Rig,
+    /// Known only where the feet of the rig have been calibrated already, by a reference take.
+    ankle_height: Option<f32>,
 }
 
 /// The motion of a body in metres with Y up, on legs of the standard length, with the floor near zero.
@@ -42,6 +49,10 @@ pub(crate) struct Performance {
     pub ankle_height: f32,
     /// Whether the feet have any length. A take from video may end at the ankles.
     pub has_feet: bool,
+    /// Whether its last frame is its first again, so that it is treated as a [`Cycle`].
+    pub is_loop: bool,
+    /// Whether it was calibrated by a reference take, and so is meant to join others.
+    pub has_reference: bool,
 }
 
 impl Survey {
@@ -83,7 +94,29 @@ impl Survey {
         let rig = Rig::new(skeleton, &driving, &frames, &motion[motion.len() / 2]);
         let has_feet =
             body.limbs_of(LimbKind::Leg).any(|leg| leg.end.is_some_and(|foot| evidence.bone_end(foot).is_some()));
-        Ok(Self { recognised, lead_frames, up, leg_length, has_neutral_pose: neutral.is_some(), has_feet, rig })
+        Ok(Self {
+            recognised,
+            lead_frames,
+            up,
+            leg_length,
+            has_neutral_pose: neutral.is_some(),
+            has_feet,
+            rig,
+            ankle_height: None,
+        })
+    }
+
+    /// With all that is otherwise found anew in each take settled by this one, for other takes of its skeleton.
+    pub fn as_reference(&self, recording: &Recording) -> Self {
+        let Performance { mut rig, ankle_height, .. } =
+            Performance::new(recording, self, REFERENCE_RATE, &mut Vec::new());
+        rig.rescale(self.leg_length / standard::LEG);
+        Self { rig, ankle_height: Some(ankle_height), ..self.clone() }
+    }
+
+    /// That of a reference take, for this one.
+    pub fn calibrated_by(&self, reference: &Self) -> Self {
+        Self { lead_frames: self.lead_frames, ..reference.clone() }
     }
 }
 
@@ -112,16 +145,21 @@ impl Performance {
             let message = format!("smoothed over {} glitch frames, the first at {first:.2} s", frames.len());
             warnings.push(Warning::new(WarningKind::Capture, message));
         }
-        let mut clip = repaired.as_ref().map_or(&recording.clip, |(clip, _)| clip).resampled(survey.lead_frames, rate);
+        let clip = repaired.as_ref().map_or(&recording.clip, |(clip, _)| clip);
+        let duration = (clip.frames - 1 - survey.lead_frames) as f64 / clip.rate;
+        let is_loop = duration * rate >= 2.0 && ends::do_match(recording, survey);
+        // A loop must end on a frame, so it plays faster or slower by up to half of one.
+        let fitted = if is_loop { (duration * rate).round() / duration } else { rate };
+        let mut clip = Clip { rate, ..clip.resampled(survey.lead_frames, fitted) };
 
         if jitter::calm(&mut clip, &survey.rig) {
             warnings.push(Warning::new(WarningKind::Capture, "the take jitters, and was smoothed where it does"));
         }
 
         let (turn, scale) = (arc(survey.up, UP), standard::LEG / survey.leg_length);
-        let mut rig = survey.rig.clone();
+        let (mut rig, mut joints) = (survey.rig.clone(), Vec::new());
         let mut poses = Poses::from_fn(rate as f32, clip.frames, rig.bones.len(), |frame, pose| {
-            let joints = clip.world(&recording.skeleton, frame);
+            clip.pose(&recording.skeleton, frame, &mut joints);
             for (placed, bone) in pose.iter_mut().zip(&rig.bones) {
                 let Rigid { translation, rotation } = bone.in_world(&joints);
                 *placed = Rigid::new(turn * translation * scale, turn * rotation);
@@ -129,7 +167,17 @@ impl Performance {
         });
         rig.rescale(scale);
 
-        let ankle_height = feet::calibrate(&mut rig, &mut poses);
-        Self { rig, poses, ankle_height, has_feet: survey.has_feet }
+        let ankle_height = survey.ankle_height.unwrap_or_else(|| feet::calibrate(&mut rig, &mut poses));
+        if is_loop {
+            Cycle::of(&poses).close(&mut poses);
+        }
+        Self {
+            rig,
+            poses,
+            ankle_height,
+            has_feet: survey.has_feet,
+            is_loop,
+            has_reference: survey.ankle_height.is_some(),
+        }
     }
 }

@@ -99,6 +99,11 @@ impl Motion {
         (self.frames() - 1) as f32 / self.performance.poses.rate
     }
 
+    /// Whether the ends of its take match, so that it was solved as a cycle: its last frame is its first again.
+    pub fn is_loop(&self) -> bool {
+        self.performance.is_loop
+    }
+
     /// When each part of the body rests on something, by part and then by time.
     pub fn contacts(&self) -> Vec<ContactSpan> {
         let time = |frame: usize| (frame as f32 / self.performance.poses.rate).min(self.duration());

@@ -136,7 +136,7 @@ fn source(performance: &Performance, figure: &Figure) -> Source {
 fn mark(contact: &Contact, motion: &Motion, figure: &Figure) -> Option<Mark> {
     let (body, poses) = (&figure.rig.body, &motion.poses);
     let patch = &figure.surface.patches[*figure.surface.of_part.get(&contact.part)?];
-    let along = |frame: usize, direction: Vec3| patch.heights(poses.frame(frame), frame, direction, Vec3::zeros());
+    let along = |frame: usize, direction: Vec3| patch.heights(poses.frame(frame), frame, direction, Vec3::zeros()).0;
     let frame = best_by(contact.frames.clone(), |&frame| -along(frame, UP).iter().sum::<f32>())?;
 
     let pointing = match contact.part {

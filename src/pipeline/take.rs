@@ -1,6 +1,7 @@
 //! A captured performance, read and recognised.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::{FileKind, Inspection, Map, TakeFacts, doubts, joint};
 use crate::clip::Recording;
@@ -10,6 +11,8 @@ use crate::performance::Survey;
 
 /// A part may end this long after its take, in seconds, as a length that was rounded or counted in whole frames does.
 const END_SLACK: f64 = 0.05;
+/// The bones of one skeleton differ between files by less than this many leg lengths: by rounding.
+const SAME_BONE: f32 = 0.01;
 
 /// A motion-capture take whose skeleton has been recognised.
 #[derive(Debug, Clone)]
@@ -20,6 +23,8 @@ pub struct Take {
     pub(super) survey: Survey,
     map_files: Vec<PathBuf>,
     warnings: Vec<Warning>,
+    /// Made when it first calibrates another take.
+    as_reference: OnceLock<Survey>,
 }
 
 impl Take {
@@ -40,7 +45,43 @@ impl Take {
         let survey = Survey::of(&recording, &given, map.up).map_err(|error| error.in_file(path))?;
         warnings.extend(doubts::about(&survey.recognised, &given));
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { name, path: path.to_owned(), recording, survey, map_files: map.files.clone(), warnings })
+        Ok(Self {
+            name,
+            path: path.to_owned(),
+            recording,
+            survey,
+            map_files: map.files.clone(),
+            warnings,
+            as_reference: OnceLock::new(),
+        })
+    }
+
+    /// Whether two takes have the same joints, with bones of the same lengths.
+    pub fn has_skeleton_of(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.recording.skeleton, &other.recording.skeleton);
+        // Exporters write any place as the offset of a joint that travels, such as the hips.
+        let travels = |take: &Self, joint: usize| take.recording.clip.tracks[joint].translations.len() > 1;
+        let is_alike = |joint: usize| {
+            let gap =
+                self.recording.clip.tracks[joint].translation(0) - other.recording.clip.tracks[joint].translation(0);
+            gap.norm() < SAME_BONE * self.survey.leg_length || travels(self, joint) || travels(other, joint)
+        };
+        ours.names() == theirs.names()
+            && ours.parents() == theirs.parents()
+            && (1..ours.len()).all(is_alike)
+            && (self.survey.leg_length / other.survey.leg_length - 1.0).abs() < 2.0 * SAME_BONE
+    }
+
+    /// The take with the roles, hinges, neutral pose and flat feet that were found in another of the same skeleton.
+    ///
+    /// Takes that share a reference give the same result for the same pose. A walk makes a good reference.
+    pub fn calibrated_by(self, reference: &Self) -> Result<Self> {
+        if !self.has_skeleton_of(reference) {
+            let cause = format!("its skeleton is not that of the reference take {}", reference.path.display());
+            return Err(Error::invalid(cause).in_file(&self.path).with_help("choose a take of the same performer"));
+        }
+        let settled = reference.as_reference.get_or_init(|| reference.survey.as_reference(&reference.recording));
+        Ok(Self { survey: self.survey.calibrated_by(settled), as_reference: OnceLock::new(), ..self })
     }
 
     /// A named part of the take, between two times in seconds, both included. Without `to` it runs to the end.
@@ -61,7 +102,7 @@ impl Take {
         let mut survey = self.survey.clone();
         survey.lead_frames = 0;
         let (path, map_files, warnings) = (self.path.clone(), self.map_files.clone(), self.warnings.clone());
-        Ok(Self { name, path, recording, survey, map_files, warnings })
+        Ok(Self { name, path, recording, survey, map_files, warnings, as_reference: OnceLock::new() })
     }
 
     /// The file's name without its extension, or the name that it was [`cut`](Self::cut) with.

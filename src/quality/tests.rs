@@ -34,7 +34,14 @@ impl Fixture {
         let poses = Poses::from_fn(RATE, FRAMES, rig.bones.len(), |_, pose| pose.copy_from_slice(&rig.rest));
         let feet = rig.body.parts().filter(|&part| rig.body.is_foot(part));
         let supports = feet.map(|part| Contact { part, frames: 0..FRAMES, height: 0.0, stuck: true }).collect();
-        let performance = Performance { rig, poses, ankle_height: figure.ankle_height, has_feet: true };
+        let performance = Performance {
+            rig,
+            poses,
+            ankle_height: figure.ankle_height,
+            has_feet: true,
+            is_loop: false,
+            has_reference: false,
+        };
         Self { model, figure, performance, contacts: Contacts { supports, ..Contacts::default() } }
     }
 

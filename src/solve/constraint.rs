@@ -5,9 +5,10 @@ use std::ops::Range;
 use super::equations::REFERENCE_RATE;
 use super::goals::{Aim, Floor, Graze, Limit, Meet, Outside, Rest, Stick};
 use super::linkage::Group;
-use super::row::{Demand, Pull, Row, Rows};
+use super::row::Rows;
 use crate::figure::{Patch, Solid};
-use crate::math::best_by;
+
+use crate::math::Quat;
 use crate::poses::Poses;
 
 /// The geometry that goals refer to by index.
@@ -54,6 +55,8 @@ pub(super) struct Moment<'a> {
     pub scene: &'a Scene<'a>,
     pub poses: &'a Poses,
     pub frame: usize,
+    /// Each bone's rotation on its parent in this frame, before any displacement.
+    pub originals: &'a [Quat],
     /// The frame's number within the constraint.
     pub index: usize,
 }
@@ -71,8 +74,9 @@ impl Constraint {
         Self { goal, frames, strength, fade: Vec::new(), owner, is_shared: true }
     }
 
-    pub(super) fn rows(&self, scene: &Scene, poses: &Poses, frame: usize, rows: &mut impl Rows) {
-        let moment = Moment { scene, poses, frame, index: frame - self.frames.start };
+    pub(super) fn rows(&self, scene: &Scene, poses: &Poses, originals: &[Quat], frame: usize, rows: &mut Rows) {
+        rows.clear();
+        let moment = Moment { scene, poses, frame, originals, index: frame - self.frames.start };
         match &self.goal {
             Goal::Floor(goal) => goal.rows(&moment, rows),
             Goal::Rest(goal) => goal.rows(&moment, rows),
@@ -87,25 +91,5 @@ impl Constraint {
 
     pub(super) fn fade_at(&self, frame: usize) -> f32 {
         self.fade.get(frame - self.frames.start).copied().unwrap_or(1.0)
-    }
-
-    /// The frame in which the constraint is farthest from holding at its full strength, and by how much.
-    pub fn worst(&self, scene: &Scene, poses: &Poses) -> (usize, f32) {
-        struct Miss(f32);
-        impl Rows for Miss {
-            fn push(&mut self, row: Row, _: impl Iterator<Item = Pull>) {
-                self.0 += match row.demand {
-                    Demand::Zero => row.error.powi(2),
-                    Demand::NotNegative => row.error.min(0.0).powi(2),
-                    Demand::Steady => 0.0,
-                };
-            }
-        }
-        let misses = self.frames.clone().filter(|&frame| self.fade_at(frame) > 0.9).map(|frame| {
-            let mut miss = Miss(0.0);
-            self.rows(scene, poses, frame, &mut miss);
-            (frame, miss.0.sqrt())
-        });
-        best_by(misses, |&(_, miss)| miss).unwrap_or((self.frames.start, 0.0))
     }
 }

@@ -28,6 +28,8 @@ pub(super) struct Link {
     pub parent: Option<usize>,
     pub offset: Vec3,
     pub freedom: Option<Freedom>,
+    /// In a depth-first order of the bones: its own place, and the place after the last bone below it.
+    pub ranks: [f32; 2],
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -59,10 +61,28 @@ impl Linkage {
 
     /// Bones, each as its parent and its place in the parent's frame, that cannot turn yet.
     pub fn new(bones: impl IntoIterator<Item = (Option<usize>, Vec3)>, shift_stiffness: Vec3) -> Self {
+        let mut links: Vec<Link> =
+            bones.into_iter().map(|(parent, offset)| Link { parent, offset, freedom: None, ranks: [0.0; 2] }).collect();
+        let mut sizes = vec![1.0; links.len()];
+        for (bone, link) in links.iter().enumerate().rev() {
+            link.parent.into_iter().for_each(|parent| sizes[parent] += sizes[bone]);
+        }
+        // A bone's second rank grows as its children take their places.
+        for (bone, size) in sizes.into_iter().enumerate() {
+            let rank = links[bone].parent.map_or(0.0, |parent| {
+                links[parent].ranks[1] += size;
+                links[parent].ranks[1] - size
+            });
+            links[bone].ranks = [rank, rank + 1.0];
+        }
         Self {
-            links: bones.into_iter().map(|(parent, offset)| Link { parent, offset, freedom: None }).collect(),
+            links,
             unknowns: shift_stiffness.iter().map(|&stiffness| Unknown { group: Self::SHIFT, stiffness }).collect(),
         }
+    }
+
+    pub(super) fn group(&self, freedom: Freedom) -> Group {
+        self.unknowns[freedom.first].group
     }
 
     /// Lets some bones turn as one, each by an equal share.

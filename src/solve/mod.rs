@@ -5,31 +5,42 @@
 //! is not singular, and is found by Gauss-Newton steps on banded equations, so the cost is linear in the clip's length.
 //! The motion itself is never smoothed.
 
+mod columns;
 mod constraint;
 mod equations;
 mod goals;
+mod jacobian;
 mod linkage;
 mod row;
 mod state;
 #[cfg(test)]
 mod tests;
+mod watch;
 
 use std::ops::Range;
 
 pub(crate) use constraint::{Constraint, Goal, Scene, Strength};
 pub(crate) use goals::{Aim, Angle, Floor, Graze, Limit, Meet, Outside, Rest, Stick};
 pub(crate) use linkage::{Axes, Group, Linkage};
+pub(crate) use watch::Miss;
 
+use crate::math::lanes::Real;
 use crate::math::signal::{bridged, runs, widened};
 use crate::poses::Poses;
 use equations::Equations;
+use row::Rows;
 use state::State;
+use watch::Watch;
 
 /// Frames whose last step was smaller than this have settled, in radians or [`linkage::REACH`]es.
-const SETTLED: f32 = 0.008;
+const SETTLED: f32 = 0.016;
 const MOST_STEPS: usize = 16;
 /// A frame that has not settled keeps those within this time of it moving too, in seconds.
 const UNSETTLING: f32 = 0.2;
+/// A correction fades out within this time, in seconds.
+const FADING: f32 = 0.8;
+/// Smoothness outweighs stiffness by the fourth power of the frame rate. Above this one, that needs double precision.
+const MOST_SINGLE_RATE: f32 = 61.0;
 /// Long takes are solved in overlapping windows of this many frames, which bounds the memory.
 const WINDOW: usize = 480;
 const OVERLAP: usize = 48;
@@ -45,30 +56,71 @@ pub(crate) struct Pass {
 }
 
 /// Displaces the first bones of `poses`, those of the linkage, to meet the constraints as nearly as they can be met.
-pub(crate) fn solve(linkage: &Linkage, scene: &Scene, constraints: &[Constraint], passes: &[Pass], poses: &mut Poses) {
-    let (frames, margin) = (poses.frames(), poses.frames_in(UNSETTLING));
-    let mut state = State::new(linkage, poses);
-    let mut equations = Equations::default();
+/// Returns how far each is missed.
+pub(crate) fn solve(
+    linkage: &Linkage,
+    scene: &Scene,
+    constraints: &[Constraint],
+    passes: &[Pass],
+    poses: &mut Poses,
+) -> Vec<Miss> {
+    let mut watched: Vec<_> = constraints.iter().map(|constraint| (constraint, Watch::new(constraint))).collect();
+    let run = if poses.rate > MOST_SINGLE_RATE { run::<f64> } else { run::<f32> };
+    run(&mut State::new(linkage, poses), scene, &mut watched, passes);
+    watched.iter().map(|(constraint, watch)| watch.worst(constraint)).collect()
+}
+
+fn run<T: Real>(state: &mut State, scene: &Scene, watched: &mut [(&Constraint, Watch)], passes: &[Pass]) {
+    let (frames, margin) = (state.poses.frames(), state.poses.frames_in(UNSETTLING));
+    let mut equations = Equations::<T>::default();
     for pass in passes {
-        let relevant: Vec<&Constraint> = constraints
-            .iter()
-            .filter(|constraint| pass.moving.iter().any(|(group, _)| *group == constraint.owner))
-            .collect();
-        let mut unsettled = vec![false; frames];
-        pass.moving.iter().for_each(|(_, frames)| unsettled[frames.clone()].fill(true));
-        let mut spans = runs(unsettled.iter().copied());
+        let mut relevant: Vec<_> = watched.iter_mut().filter(|(constraint, _)| pass.moves(constraint.owner)).collect();
+        let mut spans = first_spans(state, scene, &mut relevant, pass);
         for step in 0..MOST_STEPS {
-            unsettled.fill(false);
+            let mut unsettled = vec![false; frames];
             for window in spans.iter().flat_map(windows) {
-                equations.begin(&state, pass, window.clone());
-                relevant.iter().for_each(|constraint| equations.add(&state, scene, constraint));
-                for (frame, size) in equations.step(&mut state, step) {
-                    unsettled[frame] |= size > SETTLED;
-                }
+                equations.begin(state, pass, window);
+                relevant.iter_mut().for_each(|(constraint, watch)| equations.add(state, scene, constraint, watch));
+                equations.step(state, step, |frame, size| unsettled[frame] |= size > SETTLED);
             }
-            spans = bridged(runs(unsettled.iter().copied()).iter().map(|run| widened(run, margin, frames)), margin);
+            spans = bridged(runs(unsettled).iter().map(|run| widened(run, margin, frames)), margin);
+            if spans.is_empty() {
+                break;
+            }
         }
     }
+}
+
+impl Pass {
+    fn moves(&self, group: Group) -> bool {
+        self.moving.iter().any(|(other, _)| *other == group)
+    }
+}
+
+/// The frames to start with. What carries the body always has work to do, but a limb alone is mostly idle.
+fn first_spans(
+    state: &State,
+    scene: &Scene,
+    watched: &mut [&mut (&Constraint, Watch)],
+    pass: &Pass,
+) -> Vec<Range<usize>> {
+    let frames = state.poses.frames();
+    let mut is_needed = vec![false; frames];
+    if pass.moves(Linkage::SHIFT) {
+        pass.moving.iter().for_each(|(_, span)| is_needed[span.clone()].fill(true));
+        return runs(is_needed);
+    }
+    let mut rows = Rows::default();
+    // A limit only answers to a displacement.
+    for (constraint, watch) in watched.iter_mut().filter(|(constraint, _)| !matches!(constraint.goal, Goal::Limit(_))) {
+        for (_, span) in pass.moving.iter().filter(|(group, _)| *group == constraint.owner) {
+            for frame in span.start.max(constraint.frames.start)..span.end.min(constraint.frames.end) {
+                is_needed[frame] = is_needed[frame]
+                    || watch.look(constraint, scene, state, frame, &mut rows) && watch.miss(constraint, frame) > 0.0;
+            }
+        }
+    }
+    bridged(runs(is_needed).iter().map(|run| widened(run, state.poses.frames_in(FADING), frames)), 0)
 }
 
 fn windows(span: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {

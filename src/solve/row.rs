@@ -9,7 +9,7 @@ pub(super) struct Pull {
     /// Whether it is the bone in the frame before.
     pub earlier: bool,
     pub force: Vec3,
-    /// About the bone's origin.
+    /// About the root bone's origin.
     pub torque: Vec3,
 }
 
@@ -17,7 +17,8 @@ impl Pull {
     /// For an error that is the distance along `direction` of a point fixed in the bone's frame.
     #[inline]
     pub fn at(pose: &[Rigid], bone: usize, point: Vec3, direction: Vec3) -> Self {
-        Self { bone, earlier: false, force: direction, torque: (pose[bone].rotation * point).cross(&direction) }
+        let arm = pose[bone].rotation * point + (pose[bone].translation - pose[0].translation);
+        Self { bone, earlier: false, force: direction, torque: arm.cross(&direction) }
     }
 
     /// For an error that is an angle about `axis`.
@@ -51,7 +52,46 @@ impl Row {
     }
 }
 
-/// Takes a goal's rows.
-pub(super) trait Rows {
-    fn push(&mut self, row: Row, pulls: impl Iterator<Item = Pull>);
+/// The rows of one constraint in one frame.
+#[derive(Default)]
+pub(super) struct Rows {
+    /// Each with the end of its pulls.
+    rows: Vec<(Row, usize)>,
+    pulls: Vec<Pull>,
+    /// Where there are no rows: how far the bones can move before there are any, in metres or radians.
+    pub slack: f32,
+}
+
+impl Rows {
+    pub fn clear(&mut self) {
+        self.rows.clear();
+        self.pulls.clear();
+        self.slack = 0.0;
+    }
+
+    /// Pulls in the frame before come first.
+    #[inline]
+    pub fn push(&mut self, row: Row, pulls: impl IntoIterator<Item = Pull>) {
+        self.pulls.extend(pulls);
+        self.rows.push((row, self.pulls.len()));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (Row, &[Pull])> {
+        self.rows.iter().scan(0, |start, &(row, end)| Some((row, &self.pulls[std::mem::replace(start, end)..end])))
+    }
+
+    /// How far the rows are from holding.
+    pub fn miss(&self) -> f32 {
+        let miss = |(row, _): &(Row, usize)| match row.demand {
+            Demand::Zero => row.error.powi(2),
+            Demand::NotNegative => row.error.min(0.0).powi(2),
+            Demand::Steady => 0.0,
+        };
+        self.rows.iter().map(miss).sum::<f32>().sqrt()
+    }
 }

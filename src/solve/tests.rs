@@ -1,8 +1,11 @@
 //! Every goal's derivatives against finite differences, and whole solves of a small mechanism.
 
-use super::row::{Demand, Pull, Row, Rows};
+use super::columns::Columns;
+use super::jacobian::Jacobian;
+use super::row::{Demand, Pull, Rows};
 use super::*;
 use crate::figure::{Cloud, Layer, Patch, Solid};
+use crate::math::lanes::{LANES, Lanes, vectorised};
 use crate::math::rotation::about;
 use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3};
 
@@ -55,17 +58,6 @@ fn points() -> [Patch; 2] {
     ]
 }
 
-#[derive(Default)]
-struct Recorded(Vec<(f32, Vec<Pull>)>);
-
-impl Rows for Recorded {
-    fn push(&mut self, row: Row, pulls: impl Iterator<Item = Pull>) {
-        if row.demand != Demand::Steady {
-            self.0.push((row.error, pulls.collect()));
-        }
-    }
-}
-
 /// Compares the derivatives of a goal's rows in the second of two frames by every unknown of both, in random poses.
 fn check_derivatives(goal: Goal) {
     const STEP: f32 = 5e-3;
@@ -83,27 +75,27 @@ fn check_derivatives(goal: Goal) {
         let (mut state, unknowns, everything) =
             (State::new(&linkage, &mut poses), linkage.unknowns.len(), [true; BONES.len()]);
         (0..2).for_each(|frame| state.displace(frame, (0..unknowns).map(|unknown| (unknown, signed())), &everything));
-        let rows = |state: &State| {
-            let mut rows = Recorded::default();
-            constraint.rows(&scene, state.poses, 1, &mut rows);
-            rows.0
+        // As if the motion had these poses from the start, so that every limit is just reached.
+        let pose = state.poses.frame(1);
+        let on_parent = |bone: usize| pose[BONES[bone].0.unwrap_or(0)].rotation.inverse() * pose[bone].rotation;
+        let originals: Vec<Quat> = (0..BONES.len()).map(on_parent).collect();
+        let rows = |state: &State| -> Vec<(f32, Vec<Pull>)> {
+            let mut rows = Rows::default();
+            constraint.rows(&scene, state.poses, &originals, 1, &mut rows);
+            let demanding = rows.iter().filter(|(row, _)| row.demand != Demand::Steady);
+            demanding.map(|(row, pulls)| (row.error, pulls.to_vec())).collect()
         };
         let at_start = rows(&state);
         assert!(!at_start.is_empty(), "the goal is not active");
+        let (mut columns, mut jacobian) = (Columns::default(), Jacobian::default());
+        columns.reset(&linkage, &Pass { moving: vec![(ALL, 0..2)], ..Pass::default() }, 0..2);
+        jacobian.reset(&state, &columns);
         for (frame, unknown) in (0..2).flat_map(|frame| (0..unknowns).map(move |unknown| (frame, unknown))) {
-            let axes: Vec<_> = (0..BONES.len()).map(|bone| state.axes(frame, bone)).collect();
+            let column = columns.of(frame, unknown).unwrap();
             let derivative = |(_, pulls): &(f32, Vec<Pull>)| {
-                let mut sum = 0.0;
-                for pull in pulls.iter().filter(|pull| pull.earlier == (frame == 0)) {
-                    state.differentiate(
-                        frame,
-                        pull,
-                        &axes,
-                        |_| true,
-                        |other, value| sum += if other == unknown { value } else { 0.0 },
-                    );
-                }
-                sum
+                let mut row: Vec<(usize, Lanes)> = Vec::new();
+                vectorised!(simd => jacobian.differentiate(simd, &state, &columns, 1, pulls, None, &mut row));
+                row.iter().find(|(panel, _)| *panel == column / LANES).map_or(0.0, |(_, row)| row.0[column % LANES])
             };
             let derivatives: Vec<f32> = at_start.iter().map(derivative).collect();
             let [ahead, behind, _] = [STEP, -2.0 * STEP, STEP].map(|change| {
@@ -165,8 +157,7 @@ fn limit_derivatives() {
         (6, Angle::Twist { along: LEFT, centre }),
     ];
     for (bone, angle) in limits {
-        // A bound that no pose comes near keeps the limit active.
-        check_derivatives(Goal::Limit(Limit::new(bone, BONES[bone].0.unwrap(), angle, [-9.0, -8.0])));
+        check_derivatives(Goal::Limit(Limit { bone, parent: BONES[bone].0.unwrap(), angle, bounds: [-9.0, -8.0] }));
     }
 }
 
@@ -231,9 +222,9 @@ fn a_correction_fades_out_smoothly() {
 #[test]
 fn a_limit_holds_against_a_goal_out_of_reach() {
     let bend = Angle::Bend { along: -UP, hinge: LEFT };
-    let (_, after, _) = solve_gliding(10, |poses| {
+    let (_, after, _) = solve_gliding(10, |_| {
         let far = Goal::Meet(Meet { bone: FOOT, point: Vec3::zeros(), targets: vec![(0, UP * -0.79)] });
-        vec![(far, 0..10), (Goal::Limit(Limit::new(4, 3, bend, [0.8, 2.0]).sparing(poses.iter())), 0..10)]
+        vec![(far, 0..10), (Goal::Limit(Limit { bone: 4, parent: 3, angle: bend, bounds: [0.8, 2.0] }), 0..10)]
     });
     let knee = crate::math::rotation::twist(after.frame(5)[3].rotation.inverse() * after.frame(5)[4].rotation, LEFT);
     assert!((0.78..0.82).contains(&knee), "{knee}");
@@ -241,7 +232,7 @@ fn a_limit_holds_against_a_goal_out_of_reach() {
 
 #[test]
 fn a_limit_never_fights_the_motion_itself() {
-    let limit = Limit::new(4, 3, Angle::Bend { along: -UP, hinge: LEFT }, [0.0, 0.2]);
-    let (before, after, _) = solve_gliding(10, |poses| vec![(Goal::Limit(limit.clone().sparing(poses.iter())), 0..10)]);
+    let limit = Limit { bone: 4, parent: 3, angle: Angle::Bend { along: -UP, hinge: LEFT }, bounds: [0.0, 0.2] };
+    let (before, after, _) = solve_gliding(10, |_| vec![(Goal::Limit(limit.clone()), 0..10)]);
     assert!((before.frame(5)[FOOT].translation - after.frame(5)[FOOT].translation).norm() < 1e-5);
 }

@@ -2,6 +2,7 @@
 
 mod bvh;
 mod playback;
+mod together;
 
 use std::fs;
 use std::sync::LazyLock;

@@ -15,7 +15,7 @@ pub(crate) struct Aim {
 }
 
 impl Aim {
-    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut impl Rows) {
+    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
         let miss = moment.poses.frame(moment.frame)[self.bone].rotation * at(&self.rotations, moment.index).inverse();
         let (real, imaginary) = (miss.w.abs(), miss.imag() * miss.w.signum());
         for axis in 0..3 {
@@ -25,7 +25,7 @@ impl Aim {
                 demand: Demand::Zero,
                 weight: at(&self.weights, moment.index)[axis],
             };
-            rows.push(row, [Pull::about(self.bone, direction * real + imaginary.cross(&direction))].into_iter());
+            rows.push(row, [Pull::about(self.bone, direction * real + imaginary.cross(&direction))]);
         }
     }
 }

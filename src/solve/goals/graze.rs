@@ -12,12 +12,12 @@ pub(crate) struct Graze {
 }
 
 impl Graze {
-    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut impl Rows) {
+    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
         let (pose, patches) =
             (moment.poses.frame(moment.frame), self.patches.map(|patch| &moment.scene.patches[patch]));
         let origin = pose[patches[0].bone()].translation;
         let [ours, theirs] =
-            patches.map(|patch| [LEFT, UP, FORWARD].map(|axis| patch.heights(pose, moment.frame, axis, origin)));
+            patches.map(|patch| [LEFT, UP, FORWARD].map(|axis| patch.heights(pose, moment.frame, axis, origin).0));
         let squared_gap =
             |a: usize, b: usize| (0..3).map(|axis| (ours[axis][a] - theirs[axis][b]).powi(2)).sum::<f32>();
         let mut nearest = [f32::MAX; POINTS];

@@ -28,33 +28,38 @@ pub(crate) struct Rest {
 }
 
 impl Floor {
-    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut impl Rows) {
+    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
         let (patch, height) = (&moment.scene.patches[self.patch], at(&self.heights, moment.index));
-        if patch.centre_in(moment.poses.frame(moment.frame)).y - patch.radius < height + NEAR {
+        rows.slack = patch.centre_in(moment.poses.frame(moment.frame)).y - patch.radius - height - NEAR;
+        if rows.slack < 0.0 {
             height_rows(moment, self.patch, height, Demand::NotNegative, rows);
         }
     }
 }
 
 impl Rest {
-    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut impl Rows) {
+    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
         height_rows(moment, self.patch, self.height, Demand::Zero, rows);
     }
 }
 
-fn height_rows(moment: &Moment, patch: usize, height: f32, demand: Demand, rows: &mut impl Rows) {
+fn height_rows(moment: &Moment, patch: usize, height: f32, demand: Demand, rows: &mut Rows) {
     let (patch, pose) = (&moment.scene.patches[patch], moment.poses.frame(moment.frame));
-    let load = Load::new(&patch.heights(pose, moment.frame, UP, Vec3::zeros()));
-    let error = load.lowest - height;
-    if demand == Demand::Zero || error < NEAR {
-        rows.push(Row { error, demand, weight: moment.impact() }, load.support(patch, pose, moment.frame).pulls(UP));
+    let heights = patch.heights(pose, moment.frame, UP, Vec3::zeros());
+    let lowest = heights.least();
+    let error = lowest - height;
+    if demand != Demand::Zero && error >= NEAR {
+        rows.slack = error - NEAR;
+        return;
     }
+    let load = Load::new(&heights, lowest);
+    rows.push(Row { error, demand, weight: moment.impact() }, load.support(patch, pose, moment.frame).pulls(UP));
     if demand == Demand::Zero || error < 0.0 {
         for (direction, axis) in [(FORWARD, LEFT), (LEFT, FORWARD)] {
             let spread = load.spread(patch, pose, moment.frame, direction);
             rows.push(
                 Row { error: 0.0, demand: Demand::Steady, weight: ROCKING * spread },
-                [Pull::about(patch.bone(), axis)].into_iter(),
+                [Pull::about(patch.bone(), axis)],
             );
         }
     }

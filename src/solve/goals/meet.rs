@@ -15,12 +15,12 @@ pub(crate) struct Meet {
 }
 
 impl Meet {
-    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut impl Rows) {
+    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
         let (pose, (other, target)) = (moment.poses.frame(moment.frame), at(&self.targets, moment.index));
         let gap = pose[self.bone].point(self.point) - pose[other].point(target);
         for direction in [LEFT, UP, FORWARD] {
             let pulls = [Pull::at(pose, self.bone, self.point, direction), Pull::at(pose, other, target, -direction)];
-            rows.push(Row::new(gap.dot(&direction), Demand::Zero), pulls.into_iter());
+            rows.push(Row::new(gap.dot(&direction), Demand::Zero), pulls);
         }
     }
 }

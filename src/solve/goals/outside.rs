@@ -1,7 +1,7 @@
 //! A patch stays outside a solid: none of its points is inside.
 
 use super::support::Load;
-use crate::figure::POINTS;
+use crate::figure::PerPoint;
 use crate::math::{Rigid, Vec3};
 use crate::solve::constraint::{Moment, Scene};
 use crate::solve::row::{Demand, Pull, Row, Rows};
@@ -23,61 +23,75 @@ pub(crate) struct Outside {
     pub escape: Vec3,
 }
 
+/// How the points of a patch lie against a solid.
+struct Bearing {
+    heights: PerPoint,
+    lowest: f32,
+    /// The solid's, in the world.
+    normal: Vec3,
+}
+
 impl Outside {
     /// The gap between the patch and the solid, negative if they overlap; `None` if they are far apart.
     pub fn gap(&self, scene: &Scene, pose: &[Rigid], frame: usize) -> Option<f32> {
-        self.bearing(scene, pose, frame).map(|(load, _)| load.lowest - scene.patches[self.patch].margin)
+        self.bearing(scene, pose, frame).ok().map(|bearing| bearing.lowest - scene.patches[self.patch].margin)
     }
 
-    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut impl Rows) {
+    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
         let (patch, bone, pose) =
             (&moment.scene.patches[self.patch], moment.scene.solids[self.solid].bone, moment.poses.frame(moment.frame));
-        let Some((load, normal)) = self.bearing(moment.scene, pose, moment.frame) else { return };
-        let error = load.lowest - patch.margin + self.overlap;
+        let Bearing { heights, lowest, normal } = match self.bearing(moment.scene, pose, moment.frame) {
+            Ok(bearing) => bearing,
+            Err(slack) => return rows.slack = slack,
+        };
+        let error = lowest - patch.margin + self.overlap;
+        rows.slack = error - NEAR;
         if error < NEAR {
-            let support = load.support(patch, pose, moment.frame);
-            let on_solid = pose[bone].inverse().point(support.origin + support.offset);
-            rows.push(
-                Row::new(error, Demand::NotNegative),
-                support.pulls(normal).chain([Pull::at(pose, bone, on_solid, -normal)]),
-            );
+            let support = Load::new(&heights, lowest).support(patch, pose, moment.frame);
+            let back = Pull { bone, earlier: false, force: -normal, torque: normal.cross(&support.offset) };
+            rows.push(Row::new(error, Demand::NotNegative), support.pulls(normal).chain([back]));
         }
     }
 
-    /// How the patch bears on the solid, and the solid's normal there in the world.
+    /// How the patch bears on the solid; or by how much even the sphere around it is too far away to matter.
     ///
     /// Every plane of the solid gives a lower bound on each point's distance. Starting with the plane that faces the
     /// patch's middle, the bounds are raised by the plane that faces whichever point seems deepest.
-    fn bearing(&self, scene: &Scene, pose: &[Rigid], frame: usize) -> Option<(Load, Vec3)> {
+    #[inline]
+    fn bearing(&self, scene: &Scene, pose: &[Rigid], frame: usize) -> Result<Bearing, f32> {
         let (patch, solid) = (&scene.patches[self.patch], &scene.solids[self.solid]);
         let (bone, reach) = (pose[solid.bone], patch.radius + NEAR - self.overlap);
         let in_solid = |point: Vec3| bone.rotation.inverse() * (point - bone.translation);
-        let mut point = in_solid(patch.centre_in(pose));
-        if (point - solid.centre).norm_squared() > (reach + solid.radius).powi(2) {
-            return None;
+        let middle = in_solid(patch.centre_in(pose));
+        let apart = (middle - solid.centre).norm() - solid.radius;
+        let distance = if apart < reach { solid.distance(middle) } else { apart };
+        if distance >= reach {
+            return Err(distance - reach);
         }
-        let (mut heights, mut found) = ([f32::MIN; POINTS], None::<(Load, Vec3)>);
-        for _ in 0..MOST_PLANES {
-            let mut distance = Some(solid.distance(point)).filter(|&distance| found.is_some() || distance < reach)?;
+        let above_plane = |mut point: Vec3, mut distance: f32| {
             if distance < 0.0 {
                 point -= self.escape * distance;
                 distance = solid.distance(point);
             }
             let (normal, offset) = solid.facing(point, distance);
             let normal = bone.rotation * normal;
-            let is_settled = found.as_ref().is_some_and(|(_, last)| last.dot(&normal) > SAME_NORMAL);
-            let above = patch.heights(pose, frame, normal, bone.translation + normal * offset);
-            heights
-                .iter_mut()
-                .zip(above)
-                .for_each(|(height, above)| *height = if above > *height { above } else { *height });
-            let (load, _) = found.insert((Load::new(&heights), normal));
-            if is_settled || load.lowest > patch.margin + NEAR - self.overlap {
+            (patch.heights(pose, frame, normal, bone.translation + normal * offset), normal)
+        };
+        let (mut heights, mut normal) = above_plane(middle, distance);
+        let mut lowest = heights.least();
+        for _ in 1..MOST_PLANES {
+            if lowest > patch.margin + NEAR - self.overlap {
                 break;
             }
-            let support = load.support(patch, pose, frame);
-            point = in_solid(support.origin + support.offset);
+            let support = Load::new(&heights, lowest).support(patch, pose, frame);
+            let point = in_solid(support.origin + support.offset);
+            let (above, next) = above_plane(point, solid.distance(point));
+            heights = heights.combined(&above, |height, above| if above > height { above } else { height });
+            lowest = heights.least();
+            if std::mem::replace(&mut normal, next).dot(&next) > SAME_NORMAL {
+                break;
+            }
         }
-        found
+        Ok(Bearing { heights, lowest, normal })
     }
 }

@@ -16,15 +16,17 @@ pub(crate) struct Stick {
 
 impl Stick {
     /// The slip since the frame before, so the constraint's first frame has no rows.
-    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut impl Rows) {
+    pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
         if moment.index == 0 {
             return;
         }
         let (patch, poses) = (&moment.scene.patches[self.patch], moment.poses);
-        let frames = [moment.frame - 1, moment.frame];
-        let [before, after] = frames.map(|frame| patch.heights(poses.frame(frame), frame, UP, Vec3::zeros()));
-        let load = Load::new(&std::array::from_fn(|point| (before[point] + after[point]) / 2.0));
-        let [before, after] = frames.map(|frame| load.support(patch, poses.frame(frame), frame));
+        let (frame, earlier) = (moment.frame, moment.frame - 1);
+        let heights = |frame: usize| patch.heights(poses.frame(frame), frame, UP, Vec3::zeros());
+        let heights = heights(earlier).combined(&heights(frame), |before, after| (before + after) / 2.0);
+        let load = Load::new(&heights, heights.least());
+        let before = load.support(patch, poses.frame(earlier), earlier);
+        let after = load.support(patch, poses.frame(frame), frame);
         let slip = (after.origin - before.origin) + (after.offset - before.offset) - self.velocity / poses.rate;
         // As the slip in a frame at the reference rate, so that one strength serves all rates.
         let scale = poses.rate / REFERENCE_RATE;

@@ -1,0 +1,57 @@
+//! Remembers how each constraint stood, so that one that is far from mattering is not looked at in every step.
+
+use super::constraint::{Constraint, Scene};
+use super::row::Rows;
+use super::state::State;
+use crate::math::best_by;
+
+/// For each frame of one constraint, what was last seen there.
+pub(super) struct Watch(Vec<Seen>);
+
+/// Below zero, the negative of a miss. Otherwise the frame's [`travel`](State::travel) up to which nothing can matter.
+/// One number, because a long take has tens of millions of them.
+type Seen = f32;
+
+/// The frame in which a constraint is farthest from holding at its full strength, and by how much.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Miss {
+    pub frame: usize,
+    pub size: f32,
+}
+
+impl Watch {
+    pub fn new(constraint: &Constraint) -> Self {
+        Self(vec![0.0; constraint.frames.len()])
+    }
+
+    /// Whether the constraint has a say in this frame. If so, `rows` holds it.
+    #[inline]
+    pub fn look(
+        &mut self,
+        constraint: &Constraint,
+        scene: &Scene,
+        state: &State,
+        frame: usize,
+        rows: &mut Rows,
+    ) -> bool {
+        let (seen, travel) = (&mut self.0[frame - constraint.frames.start], state.travel(frame));
+        if travel < *seen {
+            return false;
+        }
+        constraint.rows(scene, state.poses, state.originals(frame), frame, rows);
+        *seen = if rows.is_empty() { travel + rows.slack } else { -rows.miss() };
+        !rows.is_empty()
+    }
+
+    /// As it was last seen, which is before the last and smallest step.
+    pub fn miss(&self, constraint: &Constraint, frame: usize) -> f32 {
+        (-self.0[frame - constraint.frames.start]).max(0.0)
+    }
+
+    pub fn worst(&self, constraint: &Constraint) -> Miss {
+        let missed = constraint.frames.clone().zip(&self.0).filter(|(_, seen)| **seen < 0.0);
+        let firm = missed.filter(|&(frame, _)| constraint.fade_at(frame) > 0.9);
+        best_by(firm.map(|(frame, seen)| Miss { frame, size: -seen }), |miss| miss.size)
+            .unwrap_or(Miss { frame: constraint.frames.start, size: 0.0 })
+    }
+}
