@@ -21,6 +21,8 @@ mod appearance;
 mod clip;
 mod constrain;
 mod contact;
+#[allow(dead_code, unused_imports)]
+mod curve;
 mod cycle;
 mod error;
 mod figure;

@@ -30,7 +30,7 @@ pub(super) fn warnings(
             }
             Goal::Graze(graze) => (part_with(graze.patches[0]), "cannot reach the other hand"),
             Goal::Meet(_) => (end, "cannot reach its place on the body"),
-            Goal::Stick(_) | Goal::Aim(_) | Goal::Limit(_) => continue,
+            _ => continue,
         };
         let Some(part) = part else { continue };
         let is_loose = matches!(

@@ -17,6 +17,12 @@ pub(crate) fn about(axis: Vec3, angle: f32) -> Quat {
     Quat::new_unchecked(Quaternion::from_parts(cos, axis * sin))
 }
 
+/// A rotation's axis times its angle, the short way round. It is exact near zero.
+#[inline]
+pub(crate) fn log(rotation: Quat) -> Vec3 {
+    unit(rotation.imag()) * (2.0 * atan2(rotation.imag().norm(), rotation.w.abs()) * rotation.w.signum())
+}
+
 /// The shortest turn from one direction to another.
 #[inline]
 pub(crate) fn arc(from: Vec3, to: Vec3) -> Quat {

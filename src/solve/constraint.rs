@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::equations::REFERENCE_RATE;
-use super::goals::{Aim, Floor, Graze, Limit, Meet, Outside, Rest, Stick};
+use super::goals::{Aim, Floor, Graze, Limit, Meet, Outside, Place, Rest, Stick};
 use super::linkage::Group;
 use super::row::Rows;
 use crate::figure::{Patch, Solid};
@@ -44,6 +44,8 @@ pub(crate) enum Goal {
     Rest(Rest),
     Stick(Stick),
     Aim(Aim),
+    #[allow(dead_code)]
+    Place(Place),
     Meet(Meet),
     Graze(Graze),
     Outside(Outside),
@@ -82,6 +84,7 @@ impl Constraint {
             Goal::Rest(goal) => goal.rows(&moment, rows),
             Goal::Stick(goal) => goal.rows(&moment, rows),
             Goal::Aim(goal) => goal.rows(&moment, rows),
+            Goal::Place(goal) => goal.rows(&moment, rows),
             Goal::Meet(goal) => goal.rows(&moment, rows),
             Goal::Graze(goal) => goal.rows(&moment, rows),
             Goal::Outside(goal) => goal.rows(&moment, rows),

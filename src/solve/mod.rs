@@ -20,7 +20,8 @@ mod watch;
 use std::ops::Range;
 
 pub(crate) use constraint::{Constraint, Goal, Scene, Strength};
-pub(crate) use goals::{Aim, Angle, Floor, Graze, Limit, Meet, Outside, Rest, Stick};
+#[allow(unused_imports)]
+pub(crate) use goals::{Aim, Angle, Floor, Graze, Limit, Meet, Outside, Place, Rest, Stick};
 pub(crate) use linkage::{Axes, Group, Linkage};
 pub(crate) use watch::Miss;
 

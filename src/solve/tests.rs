@@ -134,6 +134,11 @@ fn aim_derivatives() {
 }
 
 #[test]
+fn place_derivatives() {
+    check_derivatives(Goal::Place(Place { bone: HAND, point: LEFT * 0.1, positions: vec![UP], weights: UP + LEFT }));
+}
+
+#[test]
 fn meet_derivatives() {
     check_derivatives(Goal::Meet(Meet { bone: HAND, point: LEFT * 0.1, targets: vec![(3, UP * -0.2)] }));
 }

@@ -6,6 +6,7 @@ mod ground;
 mod limit;
 mod meet;
 mod outside;
+mod place;
 mod stick;
 mod support;
 
@@ -15,6 +16,7 @@ pub(crate) use ground::{Floor, Rest};
 pub(crate) use limit::{Angle, Limit};
 pub(crate) use meet::Meet;
 pub(crate) use outside::Outside;
+pub(crate) use place::Place;
 pub(crate) use stick::Stick;
 
 /// The value for a frame, from a list with one for each frame of the constraint, or just one for all.
