@@ -101,7 +101,7 @@ impl<'a> Shop<'a> {
         let converted = Converted {
             frames: motion.frames(),
             duration: motion.duration(),
-            is_loop: false,
+            is_loop: motion.is_loop(),
             warnings: [take.warnings(), motion.warnings()].concat(),
             reference: self.supplies.reference(order, whole).map(|path| path.display().to_string()),
             contacts: Vec::new(),

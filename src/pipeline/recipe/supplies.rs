@@ -48,7 +48,7 @@ impl Supplies {
         let mut take = Take::open_with(&order.take, &self.map(&order.choices.maps))?;
         take.name.clone_from(&order.name);
         match self.reference(order, &take) {
-            Some(path) => Err(crate::Error::unsupported("takes cannot yet be calibrated by a reference").in_file(path)),
+            Some(path) => take.calibrated_by(&self.references[path]),
             None => Ok(take),
         }
     }
@@ -56,7 +56,7 @@ impl Supplies {
     /// The reference that calibrates the take of an order.
     pub fn reference<'a>(&self, order: &'a Order, take: &Take) -> Option<&'a Path> {
         let mut paths = order.choices.references.iter().map(PathBuf::as_path);
-        paths.rfind(|&path| take.recording.skeleton == self.references[path].recording.skeleton)
+        paths.rfind(|&path| take.has_skeleton_of(&self.references[path]))
     }
 
     pub fn references(&self) -> impl Iterator<Item = &Path> {
