@@ -13,7 +13,7 @@
 //! a [`Motion`]. Nothing here prints or panics on bad input: failures are [`Error`]s, and repairs are [`Warning`]s.
 //!
 //! [`inspect`] tells how a skeleton was recognised, and a [`Map`] corrects that. A [`Batch`] converts whole folders
-//! on all cores, with the choices in a [`Recipe`].
+//! on all cores, with the choices in a [`Recipe`]. [`ik`] solves single poses of any tree of joints.
 
 mod anatomy;
 mod animation;
@@ -27,6 +27,7 @@ mod cycle;
 mod error;
 mod figure;
 mod formats;
+pub mod ik;
 mod math;
 mod model;
 mod nearest;

@@ -58,6 +58,12 @@ pub(crate) fn twist(rotation: Quat, axis: Vec3) -> f32 {
     2.0 * atan2(rotation.imag().dot(&axis) * rotation.w.signum(), rotation.w.abs())
 }
 
+/// The turn about a unit axis that brings one vector nearest to another: -π to π.
+#[inline]
+pub(crate) fn angle_about(axis: Vec3, from: Vec3, to: Vec3) -> f32 {
+    from.cross(&to).dot(&axis).atan2(reject(from, axis).dot(&to))
+}
+
 /// `angle`, moved by whole turns to lie nearest to `previous`.
 #[inline]
 pub(crate) fn unwrapped(angle: f32, previous: f32) -> f32 {
