@@ -2,6 +2,10 @@
 
 mod cli;
 
+/// The system's allocator hands large buffers back after each clip, and faulting them in again costs a tenth of a batch.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::run()
 }
