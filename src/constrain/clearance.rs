@@ -43,6 +43,7 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
         let outside = Goal::Outside(Outside { patch, solid, overlap, escape });
         constraints.push(Constraint {
             is_shared: false,
+            stride: setting.loose_stride(),
             ..Constraint::new(outside, 0..poses.frames(), strength, limb_group(limb))
         });
     };

@@ -30,7 +30,7 @@ pub(super) fn onto_hands(figure: &Figure, patches: &[Patch], contacts: &Contacts
         .filter(|contact| !is_upper(contact.part))
         .for_each(|contact| lifts[contact.frames.clone()].fill(Some(0.0)));
     let lifts = smoothed(&interpolated(&lifts), poses.frames_in(EASE));
-    for (pose, lift) in poses.iter_mut().zip(lifts) {
+    for (pose, lift) in poses.iter_mut().zip(lifts).filter(|(_, lift)| *lift != 0.0) {
         pose.iter_mut().for_each(|bone| bone.translation.y += lift);
     }
 }

@@ -23,6 +23,8 @@ pub(super) fn add(setting: &Setting, ranges: &BTreeMap<Role, Range>, constraints
             let goal = Goal::Limit(Limit { bone, parent, angle, bounds });
             constraints.push(Constraint {
                 is_shared: false,
+                // A straight knee is at its limit, where one frame beyond it would show.
+                stride: if matches!(angle, Angle::Bend { .. }) { 1 } else { setting.loose_stride() },
                 ..Constraint::new(goal, 0..poses.frames(), strength::JOINT_LIMIT, group)
             });
         }

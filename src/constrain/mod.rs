@@ -37,6 +37,15 @@ struct Setting<'a> {
     poses: &'a Poses,
 }
 
+impl Setting<'_> {
+    /// The stride of constraints that need not hold to the millimetre.
+    fn loose_stride(&self) -> usize {
+        /// In seconds. The displacement is too smooth to stray far in this time.
+        const SPACING: f32 = 0.06;
+        self.poses.frames_in(SPACING).max(1)
+    }
+}
+
 /// Changes a transferred motion as little as it can, so that it keeps the performance's contacts.
 /// Returns what could not be kept.
 pub(crate) fn hold(
@@ -78,8 +87,8 @@ impl Holder<'_> {
             self.hold(&contacts.cut(&(frame..frame + 1)), &[], &mut alone);
             anchors::add(&figure.rig.body, frame, alone.frame(0), &mut constraints);
         }
-        soles::level(figure, self.performance, contacts, poses);
         let fingers = hands::Fingers::of(&figure.rig, poses);
+        soles::level(figure, self.performance, contacts, poses);
         let patches = fingers.fold_into(&figure.surface.patches);
         lift::onto_hands(figure, &patches, contacts, poses);
 

@@ -5,7 +5,7 @@ use crate::contact::{Contact, Contacts};
 use crate::figure::Figure;
 use crate::math::rotation::{about, arc, blend, twist};
 use crate::math::signal::{interpolated, mean, smoothed, smoothstep};
-use crate::math::{FORWARD, LEFT, Quat, UP, Vec3};
+use crate::math::{FORWARD, LEFT, Quat, UP, Vec3, atan2};
 use crate::performance::Performance;
 use crate::poses::Poses;
 
@@ -28,6 +28,7 @@ const PIVOT_WINDOW: f32 = 0.1;
 /// A slow turn that goes farther than this is meant, in radians.
 const MOST_SWIVEL: f32 = 0.3;
 
+/// Fingers are left behind, for [`Fingers::restore`](super::hands::Fingers::restore).
 pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Contacts, poses: &mut Poses) {
     let (rig, fade) = (&figure.rig, poses.frames_in(FADE));
     for (index, limb) in rig.body.limbs.iter().enumerate() {
@@ -55,15 +56,17 @@ pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Conta
             .zip(smoothed(&swivels, fade));
         for (pose, ((planted, tilt), swivel)) in poses.iter_mut().zip(changes) {
             let turn = about(UP, -swivel) * Quat::from_scaled_axis(-tilt);
-            limb.extremity().for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
+            [end].into_iter().chain(limb.toes).for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
             if let Some(toes) = limb.toes.filter(|_| planted > 0.0) {
                 let foot = pose[end].rotation;
                 pose[toes].rotation =
                     blend(pose[toes].rotation, on_the_floor(foot), smoothstep(0.0, 0.5, planted) * is_on_ball(foot));
             }
+            if let Some(toes) = limb.toes {
+                pose[toes].translation = pose[end].point(rig.bones[toes].offset);
+            }
         }
     }
-    poses.iter_mut().for_each(|pose| rig.connect(pose));
 }
 
 /// How far a planted foot or hand has crept about the vertical in each frame. A real pivot is faster, and is kept.
@@ -96,7 +99,7 @@ fn swivels<'a>(contacts: impl Iterator<Item = &'a Contact>, bone: usize, poses: 
 /// How far a foot points down, in radians; past a right angle it lies on its instep.
 fn pitch(foot: Quat) -> f32 {
     let up: Vec3 = foot.inverse() * UP;
-    (-up.dot(&FORWARD)).atan2(up.y)
+    atan2(-up.dot(&FORWARD), up.y)
 }
 
 fn is_on_ball(foot: Quat) -> f32 {

@@ -25,8 +25,9 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             Part::End(_) => (strength::HAND_DOWN, strength::HAND_STUCK),
             _ => (strength::BODY_DOWN, strength::BODY_STUCK),
         };
+        let may_rock = !matches!(part, Part::End(limb) if body.is_foot(part) && body.limbs[limb].end.is_some());
         for contact in &contacts {
-            let rest = Rest { patch, height: contact.height * scale };
+            let rest = Rest { patch, height: contact.height * scale, may_rock };
             constraints.push(Constraint::new(Goal::Rest(rest), contact.frames.clone(), down, owner(part)));
             let stick = Stick { patch, velocity: setting.contacts.belt * scale };
             constraints.extend(

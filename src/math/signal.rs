@@ -81,7 +81,19 @@ pub(crate) fn smoothed<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values:
         let pairs = (1..=reach).map(|step| (values[index - step] + values[index + step]) * (reach + 1 - step) as f32);
         pairs.fold(values[index] * (reach + 1) as f32, T::add) * (1.0 / ((reach + 1) * (reach + 1)) as f32)
     };
-    (0..values.len()).map(at).collect()
+    if values.len() <= 2 * radius {
+        return (0..values.len()).map(at).collect();
+    }
+    // Away from the ends the taps are added one at a time to all samples, which vectorises.
+    let (inner, weight) = (values.len() - 2 * radius, |step| (radius + 1 - step) as f32 / (radius + 1).pow(2) as f32);
+    let mut means: Vec<T> = Vec::with_capacity(values.len());
+    means.extend((0..radius).map(at).chain(values[radius..][..inner].iter().map(|&value| value * weight(0))));
+    for step in 1..=radius {
+        let (pairs, weight) = (values[radius - step..].iter().zip(&values[radius + step..]), weight(step));
+        means[radius..].iter_mut().zip(pairs).for_each(|(mean, (&a, &b))| *mean = *mean + (a + b) * weight);
+    }
+    means.extend((radius + inner..values.len()).map(at));
+    means
 }
 
 #[cfg(test)]

@@ -28,6 +28,8 @@ pub(crate) struct Constraint {
     pub owner: Group,
     /// Whether every moving group helps to meet it, and not the owner alone.
     pub is_shared: bool,
+    /// It is held in one of this many frames, and that much more firmly. Smoothness sees to those between.
+    pub stride: usize,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -73,7 +75,7 @@ impl Moment<'_> {
 impl Constraint {
     /// A constraint at full strength throughout, which all moving groups help to meet.
     pub fn new(goal: Goal, frames: Range<usize>, strength: Strength, owner: Group) -> Self {
-        Self { goal, frames, strength, fade: Vec::new(), owner, is_shared: true }
+        Self { goal, frames, strength, fade: Vec::new(), owner, is_shared: true, stride: 1 }
     }
 
     pub(super) fn rows(&self, scene: &Scene, poses: &Poses, originals: &[Quat], frame: usize, rows: &mut Rows) {

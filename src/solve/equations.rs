@@ -78,7 +78,8 @@ impl<T: Real> Equations<T> {
         let Self { columns, jacobian, system, rows, derivatives } = self;
         // A row may reach back one frame, so the frame after the window still has a say.
         let window = &columns.window;
-        let frames = constraint.frames.start.max(window.start)..constraint.frames.end.min(window.end + 1);
+        let first = constraint.frames.start.max(window.start).next_multiple_of(constraint.stride);
+        let frames = (first..constraint.frames.end.min(window.end + 1)).step_by(constraint.stride);
         let Some(moves) = columns.moves(constraint.owner) else { return };
         for frame in frames.filter(|&frame| moves[frame.min(window.end - 1) - window.start]) {
             if watch.look(constraint, scene, state, frame, rows) {
@@ -156,10 +157,11 @@ impl Gather<'_> {
         let Self { state, columns, jacobian, constraint, frame } = *self;
         let only = (!constraint.is_shared).then_some(constraint.owner);
         for (row, pulls) in rows.iter() {
-            let full = constraint.strength.weight * constraint.fade_at(frame) * row.weight;
+            let weight = row.weight * constraint.stride as f32;
+            let full = constraint.strength.weight * constraint.fade_at(frame) * weight;
             let (weight, error) = match row.demand {
                 Demand::Steady => (full, 0.0),
-                Demand::NotNegative if row.error >= 0.0 => (full.min(BARRIER * row.weight / row.error), 0.0),
+                Demand::NotNegative if row.error >= 0.0 => (full.min(BARRIER * weight / row.error), 0.0),
                 _ => (full * (constraint.strength.give / row.error.abs()).min(1.0), row.error),
             };
             jacobian.differentiate(simd, state, columns, frame, pulls, only, derivatives);

@@ -33,13 +33,16 @@ use row::Rows;
 use state::State;
 use watch::Watch;
 
-/// Frames whose last step was smaller than this have settled, in radians or [`linkage::REACH`]es.
-const SETTLED: f32 = 0.016;
+/// Frames whose last step was smaller than this have settled, in radians or [`linkage::REACH`]es. What
+/// such a step leaves undone is about its square: under half a millimetre.
+const SETTLED: f32 = 0.03;
 const MOST_STEPS: usize = 16;
 /// A frame that has not settled keeps those within this time of it moving too, in seconds.
-const UNSETTLING: f32 = 0.2;
+const UNSETTLING: f32 = 0.1;
 /// A correction fades out within this time, in seconds.
-const FADING: f32 = 0.8;
+const FADING: f32 = 0.6;
+/// A limb that is clear of something is taken to near it no faster than this, in m/s.
+const FASTEST_APPROACH: f32 = 3.0;
 /// Smoothness outweighs stiffness by the fourth power of the frame rate. Above this one, that needs double precision.
 const MOST_SINGLE_RATE: f32 = 61.0;
 /// Long takes are solved in overlapping windows of this many frames, which bounds the memory.
@@ -115,9 +118,19 @@ fn first_spans(
     // A limit only answers to a displacement.
     for (constraint, watch) in watched.iter_mut().filter(|(constraint, _)| !matches!(constraint.goal, Goal::Limit(_))) {
         for (_, span) in pass.moving.iter().filter(|(group, _)| *group == constraint.owner) {
-            for frame in span.start.max(constraint.frames.start)..span.end.min(constraint.frames.end) {
-                is_needed[frame] = is_needed[frame]
-                    || watch.look(constraint, scene, state, frame, &mut rows) && watch.miss(constraint, frame) > 0.0;
+            let (mut frame, end) = (
+                span.start.max(constraint.frames.start).next_multiple_of(constraint.stride),
+                span.end.min(constraint.frames.end),
+            );
+            while frame < end {
+                let mut slack = 0.0;
+                if !is_needed[frame] {
+                    let has_say = watch.look(constraint, scene, state, frame, &mut rows);
+                    is_needed[frame] = has_say && watch.miss(constraint, frame) > 0.0;
+                    slack = watch.slack(constraint, state, frame);
+                }
+                frame +=
+                    (1 + (slack * state.poses.rate / FASTEST_APPROACH) as usize).next_multiple_of(constraint.stride);
             }
         }
     }

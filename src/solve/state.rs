@@ -6,9 +6,6 @@ use crate::math::rotation::normalized;
 use crate::math::{Quat, Vec3};
 use crate::poses::Poses;
 
-/// A step moves no bone by more than about this many times its largest change, in metres or radians.
-const LEVERAGE: f32 = 2.0;
-
 pub(super) struct State<'a> {
     pub linkage: &'a Linkage,
     pub poses: &'a mut Poses,
@@ -47,7 +44,8 @@ impl<'a> State<'a> {
         &self.rotations[frame * self.linkage.links.len()..][..self.linkage.links.len()]
     }
 
-    /// How far the bones of a frame may have moved in all steps so far.
+    /// The sum of the largest change in each of a frame's steps. Limbs are under a metre long, so this is about the
+    /// most that a bone has moved, in metres as in radians.
     #[inline]
     pub fn travel(&self, frame: usize) -> f32 {
         self.travel[frame]
@@ -61,7 +59,7 @@ impl<'a> State<'a> {
             values[unknown] += change;
             largest = if change.abs() > largest { change.abs() } else { largest };
         }
-        self.travel[frame] += LEVERAGE * largest;
+        self.travel[frame] += largest;
         let (pose, rotations) = (self.poses.frame_mut(frame), &self.rotations[frame * links.len()..]);
         let place = self.places[frame] + Vec3::new(values[0], values[1], values[2]) * REACH;
         let shift = place - pose[0].translation;

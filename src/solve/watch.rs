@@ -48,6 +48,11 @@ impl Watch {
         (-self.0[frame - constraint.frames.start]).max(0.0)
     }
 
+    /// How far the bones can still move before the constraint has a say.
+    pub fn slack(&self, constraint: &Constraint, state: &State, frame: usize) -> f32 {
+        (self.0[frame - constraint.frames.start] - state.travel(frame)).max(0.0)
+    }
+
     pub fn worst(&self, constraint: &Constraint) -> Miss {
         let missed = constraint.frames.clone().zip(&self.0).filter(|(_, seen)| **seen < 0.0);
         let firm = missed.filter(|&(frame, _)| constraint.fade_at(frame) > 0.9);

@@ -25,6 +25,8 @@ pub(crate) struct Floor {
 pub(crate) struct Rest {
     pub patch: usize,
     pub height: f32,
+    /// False saves work where another constraint holds its tilt.
+    pub may_rock: bool,
 }
 
 impl Floor {
@@ -32,18 +34,18 @@ impl Floor {
         let (patch, height) = (&moment.scene.patches[self.patch], at(&self.heights, moment.index));
         rows.slack = patch.centre_in(moment.poses.frame(moment.frame)).y - patch.radius - height - NEAR;
         if rows.slack < 0.0 {
-            height_rows(moment, self.patch, height, Demand::NotNegative, rows);
+            height_rows(moment, self.patch, height, Demand::NotNegative, true, rows);
         }
     }
 }
 
 impl Rest {
     pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        height_rows(moment, self.patch, self.height, Demand::Zero, rows);
+        height_rows(moment, self.patch, self.height, Demand::Zero, self.may_rock, rows);
     }
 }
 
-fn height_rows(moment: &Moment, patch: usize, height: f32, demand: Demand, rows: &mut Rows) {
+fn height_rows(moment: &Moment, patch: usize, height: f32, demand: Demand, may_rock: bool, rows: &mut Rows) {
     let (patch, pose) = (&moment.scene.patches[patch], moment.poses.frame(moment.frame));
     let heights = patch.heights(pose, moment.frame, UP, Vec3::zeros());
     let lowest = heights.least();
@@ -54,7 +56,7 @@ fn height_rows(moment: &Moment, patch: usize, height: f32, demand: Demand, rows:
     }
     let load = Load::new(&heights, lowest);
     rows.push(Row { error, demand, weight: moment.impact() }, load.support(patch, pose, moment.frame).pulls(UP));
-    if demand == Demand::Zero || error < 0.0 {
+    if may_rock && (demand == Demand::Zero || error < 0.0) {
         for (direction, axis) in [(FORWARD, LEFT), (LEFT, FORWARD)] {
             let spread = load.spread(patch, pose, moment.frame, direction);
             rows.push(
