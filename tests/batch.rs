@@ -4,7 +4,6 @@
 mod common;
 
 use std::fs;
-use std::process::Stdio;
 
 use common::{Project, assert_says};
 use serde_json::Value;
@@ -153,24 +152,28 @@ fn a_second_run_reports_and_gates_the_clips_that_it_skips() {
     assert!(summary.contains("3 unchanged") && measured_later == fresh);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_killed_run_leaves_whole_files_and_the_next_finishes() {
-    const TAKES: usize = 60;
+    const TAKES: usize = 24;
     let names: Vec<String> = (0..TAKES).map(|number| format!("{number}.bvh")).collect();
     let project = library(&names.iter().map(String::as_str).collect::<Vec<_>>());
-    let mut child = project.command("lib hero.gltf -j 2").stdout(Stdio::null()).spawn().unwrap();
-    while files(&project, "out").len() < TAKES / 6 && child.try_wait().unwrap().is_none() {
+    // This take never arrives, so the run cannot end before it is killed, however fast it is.
+    std::os::unix::fs::symlink("/dev/stdin", project.path("last.bvh")).unwrap();
+    let mut child = project.command("lib last.bvh hero.gltf -j 2").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    while files(&project, "out").len() < TAKES / 2 && child.try_wait().unwrap().is_none() {
         std::thread::yield_now();
     }
     child.kill().unwrap();
-    assert!(!child.wait().unwrap().success(), "it was done before it could be killed");
+    assert_eq!(child.wait().unwrap().code(), None);
+    project.write("lib/last.bvh", project.read("mocap/run.bvh"));
 
     let mut left = contents(&project, "out");
     // Only Linux can write a file before it has a name.
     left.retain(|(_, name)| cfg!(target_os = "linux") || !name.starts_with('.'));
     project.run("lib hero.gltf -o whole", 0);
     let whole = contents(&project, "whole");
-    assert!(left.len() < TAKES && left.iter().all(|file| whole.contains(file)));
+    assert!(left.len() < whole.len() && left.iter().all(|file| whole.contains(file)));
 
     // Each of the two threads may have been between a file and its line in the journal.
     let printed = project.run("lib hero.gltf", 0).out;

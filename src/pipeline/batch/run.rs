@@ -180,7 +180,19 @@ fn write_reports(
     }
     let inputs: Vec<PathBuf> = shop.plan.inputs.keys().cloned().chain(character.inputs(&[])).collect();
     // The few motions that are drawn are made again, which is cheaper than keeping or drawing them all.
-    let motion = |index: usize| Ok(shop.retarget(&shop.plan.orders[index], SharedTake::default())?.0);
+    let latest: Mutex<(&Path, SharedTake)> = Mutex::new((Path::new(""), SharedTake::default()));
+    let motion = |index: usize| {
+        let order = &shop.plan.orders[index];
+        // A pipe cannot be read twice.
+        shop.plan.inputs[&order.take]?;
+        let mut latest = latest.lock().unwrap_or_else(PoisonError::into_inner);
+        if latest.0 != order.take {
+            *latest = (&order.take, SharedTake::default());
+        }
+        let take = latest.1.clone();
+        drop(latest);
+        Some(shop.retarget(order, take).ok()?.0)
+    };
     for path in &shop.batch.reports {
         let progress = &mut |done, total| progress(Progress::drawing(done, total));
         let bytes =

@@ -20,7 +20,7 @@ pub(super) type Pictures = BTreeMap<usize, Still>;
 pub(in crate::pipeline) struct Exhibits<'a> {
     pub character: &'a Character,
     /// Makes the motion of the clip with an index.
-    pub motion: &'a (dyn Fn(usize) -> Result<Motion> + Sync),
+    pub motion: &'a (dyn Fn(usize) -> Option<Motion> + Sync),
     pub threads: usize,
     /// Is told how many pictures are done, and of how many.
     pub progress: &'a mut (dyn FnMut(usize, usize) + Send),
@@ -35,7 +35,7 @@ pub(super) fn of_worst(
     let stage = show::of_character(character, &[], &mut Vec::new())?;
     let studio = Studio::new(&stage, preview::shot(&PreviewOptions::default()));
     let draw = |index: usize, flaw: &Flaw| {
-        let motion = motion(index).ok()?;
+        let motion = motion(index)?;
         let time = flaw.spot.as_ref().map_or(motion.duration() / 2.0, |spot| spot.time);
         let joint = flaw.spot.as_ref().and_then(|spot| joint_of(character, &spot.bone));
         studio.still(&show::act(character, &motion), time, joint).ok()
@@ -43,6 +43,8 @@ pub(super) fn of_worst(
 
     let mut worst = outcome.worst_first();
     worst.truncate(MOST_PICTURES);
+    // The clips of one take then follow each other, and can share it.
+    worst.sort_by_key(|&(index, _)| index);
     let (total, tally) = (worst.len(), Mutex::new((0, progress)));
     let pictures = crew::each(threads, worst, |(index, flaw)| {
         let picture = draw(index, &flaw);
