@@ -20,7 +20,8 @@ pub(crate) struct Item<'a> {
     pub key: &'a str,
     pub value: &'a DeValue<'a>,
     offset: usize,
-    text: &'a str,
+    /// The offsets of the file's line breaks.
+    breaks: &'a [usize],
 }
 
 /// Hands the top items of the `text` of a file to `reader`. `syntax_help` says what such a file looks like.
@@ -35,7 +36,8 @@ pub(crate) fn read<T>(
             .at(line_at(text, error.span().map_or(0, |span| span.start)))
             .with_help(syntax_help)
     });
-    document.and_then(|document| reader(Item::all_of(document.get_ref(), text))).map_err(|error| error.in_file(path))
+    let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+    document.and_then(|document| reader(Item::all_of(document.get_ref(), &breaks))).map_err(|error| error.in_file(path))
 }
 
 /// An integer or a float, if it is finite.
@@ -48,12 +50,12 @@ pub(crate) fn number(value: &DeValue) -> Option<f64> {
 }
 
 impl<'a> Item<'a> {
-    fn all_of(table: &'a DeTable<'a>, text: &'a str) -> Vec<Self> {
+    fn all_of(table: &'a DeTable<'a>, breaks: &'a [usize]) -> Vec<Self> {
         let item = |(key, value): (&'a Spanned<Cow<str>>, &'a Spanned<DeValue>)| Self {
             key: key.get_ref(),
             value: value.get_ref(),
             offset: key.span().start,
-            text,
+            breaks,
         };
         let mut items: Vec<Self> = table.iter().map(item).collect();
         items.sort_by_key(|item| item.offset);
@@ -62,7 +64,7 @@ impl<'a> Item<'a> {
 
     /// The items of this table, in the order of the file.
     pub fn items(&self) -> Result<Vec<Self>> {
-        let table = self.value.as_table().map(|table| Self::all_of(table, self.text));
+        let table = self.value.as_table().map(|table| Self::all_of(table, self.breaks));
         table.ok_or_else(|| self.error(format!("{} is not a table", self.key), "give it a header in square brackets"))
     }
 
@@ -91,13 +93,15 @@ impl<'a> Item<'a> {
         number(self.value).filter(|number| range.contains(number)).ok_or_else(error)
     }
 
-    /// The meaning of one of a few words.
+    /// The meaning of one of a few words, in any letter case.
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
         let (word, words) = (self.text()?, choices.iter().map(|&(word, _)| word));
-        choices.iter().find(|(known, _)| *known == word).map(|&(_, meaning)| meaning).ok_or_else(|| {
-            let all = words.clone().collect::<Vec<_>>().join(", ");
-            self.error(format!("{} is not a choice for {}: {all}", quote(word), self.key), suggestion(word, words))
-        })
+        choices.iter().find(|(known, _)| known.eq_ignore_ascii_case(word)).map(|&(_, meaning)| meaning).ok_or_else(
+            || {
+                let all = words.clone().collect::<Vec<_>>().join(", ");
+                self.error(format!("{} is not a choice for {}: {all}", quote(word), self.key), suggestion(word, words))
+            },
+        )
     }
 
     pub fn error(&self, cause: impl Into<String>, help: impl Into<String>) -> Error {
@@ -111,7 +115,7 @@ impl<'a> Item<'a> {
 
     /// Its place, as `line 12`.
     pub fn line(&self) -> String {
-        line_at(self.text, self.offset)
+        format!("line {}", 1 + self.breaks.partition_point(|&at| at < self.offset))
     }
 }
 

@@ -1,25 +1,31 @@
 //! A project file: which clips each take gives, and with which choices.
 //!
 //! A clip's [`Choices`] are layers, of which later ones win: the top of the file, each `[[override]]` that matches its
-//! take, its own `[[clip]]`, and the caller's. [`parse`] reads the layers, a [`Pattern`] picks takes for them, and
+//! take, its own `[[clip]]`, and the caller's. [`parse`] reads the layers, a [`Picker`] finds those of a take, and
 //! [`Supplies`] opens the maps and references that they name.
 
 mod choices;
 mod parse;
 mod pattern;
+mod picker;
 mod supplies;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use self::choices::Choices;
 use self::pattern::Pattern;
 pub(super) use self::pattern::split_at_wildcard;
+use self::picker::Picker;
 pub(super) use self::supplies::Supplies;
 use super::{Map, Options, SaveOptions, Take};
 use crate::error::{Result, Warning, WarningKind};
 use crate::formats::{files, text};
+
+/// A run of one take leaves most of a large recipe idle, and a warning names only this many of its entries.
+const MOST_LINES: usize = 5;
 
 /// Options, maps and reference takes for a library, and the clips to cut from its takes. The default changes nothing.
 ///
@@ -56,15 +62,13 @@ pub struct Recipe {
     pub overriding: Choices,
     file: Option<PathBuf>,
     common: Choices,
-    overrides: Vec<Rule>,
-    cuts: Vec<Cut>,
+    overrides: Picker<Rule>,
+    cuts: Picker<Cut>,
 }
 
 /// Choices for some takes.
 #[derive(Debug, Clone, Default)]
 struct Rule {
-    /// Without any, it is for every take.
-    patterns: Vec<Pattern>,
     choices: Choices,
     line: String,
 }
@@ -127,8 +131,7 @@ impl Recipe {
 
     /// The clips of a take: at least one, and all with the same maps and references.
     pub(super) fn orders(&self, take: &Path) -> Vec<Order> {
-        let normal = files::normal(take);
-        let overrides = self.overrides.iter().filter(|rule| rule.matches(&normal));
+        let overrides = self.overrides.picking(take);
         let shared = overrides.fold(self.common.clone(), |choices, rule| choices.under(&rule.choices));
         let order = |name: &str, part, choices: Choices| Order {
             take: take.to_owned(),
@@ -141,7 +144,7 @@ impl Recipe {
                 Part { from: *from, to: *to, file: self.file.clone().unwrap_or_default(), line: rule.line.clone() };
             order(name, Some(part), shared.clone().under(&rule.choices))
         };
-        let cuts: Vec<Order> = self.cuts.iter().filter(|cut| cut.rule.matches(&normal)).map(of_cut).collect();
+        let cuts: Vec<Order> = self.cuts.picking(take).map(of_cut).collect();
         if cuts.is_empty() {
             return vec![order(&take.file_stem().unwrap_or_default().to_string_lossy(), None, shared)];
         }
@@ -151,18 +154,14 @@ impl Recipe {
     /// A warning if some entries pick none of these takes: their globs may be misspelt.
     pub(super) fn unused<'a>(&self, takes: impl Iterator<Item = &'a Path>) -> Option<(PathBuf, Warning)> {
         let file = self.file.clone()?;
-        let takes: Vec<PathBuf> = takes.map(files::normal).collect();
-        let rules = self.overrides.iter().chain(self.cuts.iter().map(|cut| &cut.rule));
-        let idle = rules.filter(|rule| !takes.iter().any(|take| rule.matches(take)));
+        let takes: BTreeSet<&Path> = takes.collect();
+        let idle = self.overrides.idle(&takes).chain(self.cuts.idle(&takes).map(|cut| &cut.rule));
         let lines: Vec<&str> = idle.map(|rule| rule.line.as_str()).collect();
-        let message = format!("no take matches the entry at {}; paths are relative to the recipe", lines.join(", "));
+        let others = lines.len().saturating_sub(MOST_LINES);
+        let places = lines[..lines.len() - others].join(", ")
+            + &if others > 0 { format!(" and {others} more") } else { String::new() };
+        let message = format!("no take matches the entry at {places}; paths are relative to the recipe");
         (!lines.is_empty()).then(|| (file, Warning::new(WarningKind::Unused, message)))
-    }
-}
-
-impl Rule {
-    fn matches(&self, take: &Path) -> bool {
-        self.patterns.is_empty() || self.patterns.iter().any(|pattern| pattern.matches(take))
     }
 }
 

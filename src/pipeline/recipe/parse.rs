@@ -52,26 +52,28 @@ fn top(items: &[Item], path: &Path) -> Result<Recipe> {
     Ok(recipe)
 }
 
-fn rule(entry: &Item, folder: &Path) -> Result<Rule> {
+fn rule(entry: &Item, folder: &Path) -> Result<(Vec<Pattern>, Rule)> {
+    let mut takes = Vec::new();
     let mut rule = Rule { line: entry.line(), ..Rule::default() };
     for item in entry.items()? {
         match item.key {
-            "match" => rule.patterns = patterns(&item, folder)?,
+            "match" => takes = patterns(&item, folder)?,
             _ => choose(&mut rule.choices, &item, folder, "an [[override]]", &[&["match"], &TAKE_KEYS])?,
         }
     }
-    if rule.patterns.is_empty() {
+    if takes.is_empty() {
         return Err(entry.error("this [[override]] has no match", "name its takes, as in match = \"runs/*.bvh\""));
     }
-    Ok(rule)
+    Ok((takes, rule))
 }
 
-fn cut(entry: &Item, folder: &Path) -> Result<Cut> {
+fn cut(entry: &Item, folder: &Path) -> Result<(Vec<Pattern>, Cut)> {
+    let mut takes = vec![Pattern::new("*", folder)];
     let mut cut = Cut { rule: Rule { line: entry.line(), ..Rule::default() }, ..Cut::default() };
     let seconds = |item: &Item| item.number(0.0..=f64::MAX, "a number of seconds, from 0");
     for item in entry.items()? {
         match item.key {
-            "take" => cut.rule.patterns = patterns(&item, folder)?,
+            "take" => takes = patterns(&item, folder)?,
             "name" => cut.name = item.text()?.to_owned(),
             "from" => cut.from = seconds(&item)?,
             "to" => cut.to = Some(seconds(&item)?),
@@ -87,7 +89,7 @@ fn cut(entry: &Item, folder: &Path) -> Result<Cut> {
     if cut.to.is_some_and(|to| to < cut.from) {
         return Err(entry.error("this [[clip]] ends before it begins", "from and to are both times in the take"));
     }
-    Ok(cut)
+    Ok((takes, cut))
 }
 
 /// Reads a key that several tables share. `own_keys` are the others that this `table` may hold.

@@ -1,5 +1,6 @@
 //! The globs by which a recipe picks takes.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use glob::MatchOptions;
@@ -24,8 +25,12 @@ pub(super) struct Pattern {
 
 /// Splits a path before its first name with a wildcard.
 pub(in crate::pipeline) fn split_at_wildcard(path: &Path) -> (PathBuf, PathBuf) {
-    let plain = path.iter().take_while(|name| !name.to_string_lossy().contains(['*', '?', '['])).count();
+    let plain = path.iter().take_while(|name| !has_wildcard(name)).count();
     (path.iter().take(plain).collect(), path.iter().skip(plain).collect())
+}
+
+fn has_wildcard(name: &OsStr) -> bool {
+    name.to_string_lossy().contains(['*', '?', '['])
 }
 
 impl Pattern {
@@ -34,6 +39,13 @@ impl Pattern {
         let (plain, literal) = if is_bare { (PathBuf::new(), text.into()) } else { split_at_wildcard(text.as_ref()) };
         let glob = glob::Pattern::new(&literal.to_string_lossy()).ok();
         Self { base: files::normal(&folder.join(plain)), glob, literal, is_bare }
+    }
+
+    /// A name that the path of every take it picks must hold, in lower case.
+    pub fn clue(&self) -> Option<String> {
+        let whole = self.base.join(&self.literal);
+        let name = whole.file_name().filter(|name| !has_wildcard(name))?;
+        Some(name.to_string_lossy().to_lowercase())
     }
 
     /// `take` is a [normal](files::normal) path.
@@ -51,10 +63,12 @@ impl Pattern {
 
 #[cfg(test)]
 mod tests {
+    use super::super::Picker;
     use super::*;
 
     fn picks(pattern: &str, take: &str) -> bool {
-        Pattern::new(pattern, "game/anim".as_ref()).matches(&files::normal(take.as_ref()))
+        let picker: Picker<()> = [(vec![Pattern::new(pattern, "game/anim".as_ref())], ())].into_iter().collect();
+        picker.picking(take.as_ref()).count() == 1
     }
 
     #[test]

@@ -101,7 +101,7 @@ impl Fault {
 
     /// How much of it the result has; none if it does not apply, as to hands that never meet.
     pub fn of(self, Report { after, contact, .. }: &Report) -> Option<Flaw> {
-        let (mean, worst): (fn(&Measure) -> f32, fn(&Measure) -> f32) = (|of| of.mean, |of| of.worst);
+        let [mean, worst]: [fn(&Measure) -> f32; 2] = [|measure| measure.mean, |measure| measure.worst];
         let ByPart { feet, hands, other } = &after.floating_cm;
         let planted = [&after.sliding_cm_s.feet, &after.sliding_cm_s.hands];
         let (measures, figure): (&[&Option<Measure>], _) = match self {
