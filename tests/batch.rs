@@ -278,6 +278,38 @@ fn a_bad_recipe_writes_nothing_and_a_bad_cut_fails_alone() {
 }
 
 #[test]
+fn a_take_uses_the_reference_with_its_skeleton() {
+    let project = library(&["a.bvh"]);
+    let other_skeleton = project.text("mocap/run.bvh").replacen("JOINT ", "JOINT other_", 1);
+    project.write("lib/b.bvh", &other_skeleton);
+    project.write("idle.bvh", other_skeleton.replacen("other_", "third_", 1));
+    project.run("lib hero.gltf -o plain", 0);
+    let printed = project.run("lib hero.gltf --reference walk.bvh --reference idle.bvh --report r.json", 0);
+    assert_says(&printed.err, &["warning: idle.bvh: this reference calibrates no take"]);
+    assert_eq!(column(&project.json("r.json")["clips"], "reference"), ["mocap/walk.bvh".into(), Value::Null]);
+    assert!(project.read("out/a.glb") != project.read("plain/a.glb"));
+    assert!(project.read("out/b.glb") == project.read("plain/b.glb"));
+}
+
+#[test]
+fn a_cycle_is_reported_as_a_loop() {
+    let project = Project::new();
+    project.write("r.toml", "[[clip]]\nname = 'cycle'\nto = 1.1\n[[clip]]\nname = 'step'\nto = 0.5");
+    let printed = project.run("walk.bvh hero.gltf --recipe r.toml --report r.json", 0);
+    assert_says(&printed.out, &["1 looping"]);
+    assert_eq!(column(&project.json("r.json")["clips"], "loop"), [true, false]);
+}
+
+#[test]
+fn a_clip_is_the_same_in_its_own_file_and_in_a_shared_one() {
+    let project = library(&["a.bvh"]);
+    project.run("lib hero.gltf -o alone.glb", 0);
+    project.write("lib/bad.bvh", "");
+    project.run("lib hero.gltf -o shared.glb", 1);
+    assert!(project.read("alone.glb") == project.read("shared.glb"));
+}
+
+#[test]
 fn each_limit_passes_just_above_the_reported_figure_and_fails_just_below() {
     let project = Project::new();
     project.write("clap.bvh", fs::read("mocap/clap.bvh").unwrap());

@@ -8,6 +8,7 @@ use super::{Batch, Converted, crew};
 use crate::error::Result;
 use crate::pipeline::recipe::{Order, Supplies};
 use crate::pipeline::{Character, Map, Motion, Take};
+use crate::poses::Poses;
 
 /// What all the clips of a run share.
 pub(super) struct Shop<'a> {
@@ -132,6 +133,14 @@ impl<'a> Shop<'a> {
         if has_own_file {
             self.record(output, || vec![converted.clone()]);
         }
-        Ok((converted, (!has_own_file && !is_unchanged).then_some(motion)))
+        let kept = (!has_own_file && !is_unchanged).then_some(motion);
+        Ok((converted, if self.plan.layout == Layout::Preview { kept } else { kept.map(without_poses) }))
     }
+}
+
+/// Poses are most of a motion's memory, and saving needs only their number and rate. Thousands may wait for one file.
+fn without_poses(mut motion: Motion) -> Motion {
+    let blank = Poses::from_fn(motion.poses.rate, motion.frames(), 1, |_, _| {});
+    (motion.performance.poses, motion.poses, motion.plain) = (blank.clone(), blank, None);
+    motion
 }
