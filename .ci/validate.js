@@ -1,6 +1,7 @@
-// Runs the Khronos validator on what `retarget` writes: node .ci/validate.js RETARGET RIGS
+// Runs the Khronos validator on what `retarget` writes: node .ci/validate.js RETARGET ENGINE_CASES RIGS
 //
-// The samples must give no error. A rig in the folder RIGS may keep its own errors, but must gain none.
+// The samples must give no error. A rig in the folder RIGS may keep its own errors, but must gain none, in any
+// kind of output that the example ENGINE_CASES writes.
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
@@ -17,9 +18,9 @@ const validator = createRequire(import.meta.url)("gltf-validator");
 const ERROR = 0;
 const COMPRESSED = /_(draco_mesh|meshopt)_compression$/;
 
-const [retarget, rigs] = process.argv.slice(2);
-if (!retarget || !rigs) {
-  console.error("usage: node .ci/validate.js RETARGET RIGS");
+const [retarget, cases, rigs] = process.argv.slice(2);
+if (!retarget || !cases || !rigs) {
+  console.error("usage: node .ci/validate.js RETARGET ENGINE_CASES RIGS");
   process.exit(2);
 }
 const scratch = mkdtempSync(join(tmpdir(), "retarget-"));
@@ -45,31 +46,25 @@ function errors(report) {
 }
 
 /**
- * Converts a take, prints the verdict and returns whether the result passes.
- * @param {string} take
- * @param {string} rig
- * @param {string} extension
+ * Prints the verdict on a file, and returns whether it passes.
+ * @param {string} title
+ * @param {string} output
  * @param {Counts} allowed
  */
-async function check(take, rig, extension, allowed) {
-  const output = join(scratch, `result.${extension}`);
-  let faults;
-  try {
-    execFileSync(retarget, [take, rig, "-o", output, "--quiet"], { stdio: "pipe" });
-    faults = [...errors(await validate(output))]
-      .filter(([code, count]) => count > (allowed.get(code) ?? 0))
-      .map(([code, count]) => `${code}: ${allowed.get(code) ?? 0} -> ${count}`);
-  } catch (error) {
-    faults = [String(error)];
-  }
-  console.log([`${faults.length ? "FAIL" : "ok  "} ${take} on ${rig} as .${extension}`, ...faults].join("\n     "));
+async function check(title, output, allowed) {
+  const faults = [...errors(await validate(output))]
+    .filter(([code, count]) => count > (allowed.get(code) ?? 0))
+    .map(([code, count]) => `${code}: ${allowed.get(code) ?? 0} -> ${count}`);
+  console.log([`${faults.length ? "FAIL" : "ok  "} ${title}`, ...faults].join("\n     "));
   return faults.length === 0;
 }
 
 const passes = [];
 for (const take of readdirSync("mocap").filter((name) => name.endsWith(".bvh"))) {
   for (const extension of ["glb", "gltf"]) {
-    passes.push(await check(join("mocap", take), "rigs/hero.gltf", extension, new Map()));
+    const output = join(scratch, `${take}.${extension}`);
+    execFileSync(retarget, [join("mocap", take), "rigs/hero.gltf", "-o", output, "--quiet"], { stdio: "pipe" });
+    passes.push(await check(`${take} on the hero as .${extension}`, output, new Map()));
   }
 }
 
@@ -79,7 +74,11 @@ for (const name of Object.keys(labels).filter((name) => labels[name].humanoid)) 
   const rig = join(rigs, name);
   const input = await validate(rig);
   if (input.info?.extensionsUsed?.some((extension) => COMPRESSED.test(extension))) continue;
-  passes.push(await check("mocap/walk.bvh", rig, "glb", errors(input)));
+  const folder = join(scratch, "cases");
+  execFileSync(cases, ["mocap/walk.bvh", rig, folder], { stdio: "pipe" });
+  for (const output of readdirSync(folder).filter((file) => file.endsWith(".glb"))) {
+    passes.push(await check(`${name} as ${output}`, join(folder, output), errors(input)));
+  }
 }
 
 const failed = passes.filter((passed) => !passed).length;

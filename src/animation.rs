@@ -43,6 +43,19 @@ impl Animation {
     pub fn duration(&self) -> f32 {
         self.channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max)
     }
+
+    /// An animation lasts until its last key, so one in which nothing moves holds its first rotation to the `end`.
+    pub fn hold_until(&mut self, end: f32) {
+        if self.duration() >= end {
+            return;
+        }
+        for Channel { times, values, .. } in &mut self.channels {
+            if let Values::Rotations(keys) = values {
+                times.push(end);
+                return keys.extend_from_within(keys.len() - 1..);
+            }
+        }
+    }
 }
 
 impl Channel {

@@ -33,6 +33,13 @@ impl Track {
     }
 }
 
+/// Which properties of a joint get a channel even if they never change.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Keyed {
+    pub translation: bool,
+    pub rotation: bool,
+}
+
 /// The motion of a skeleton: a track for each of its joints, relative to the joint's parent.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Clip {

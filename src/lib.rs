@@ -28,6 +28,7 @@ mod error;
 mod figure;
 mod formats;
 pub mod ik;
+mod keys;
 mod math;
 mod model;
 mod nearest;

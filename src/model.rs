@@ -100,53 +100,50 @@ impl Model {
         Ok(Self { skeleton, nodes, meshes, declared_roles })
     }
 
-    /// A clip of the skeleton as keys on the nodes. What stays at rest gets no channel.
-    pub fn animation(&self, name: &str, clip: &Clip) -> Animation {
-        let time = |frame: usize| (frame as f64 / clip.rate) as f32;
+    /// A clip of the skeleton as keys on the nodes, in every frame. What stays at rest gets no channel.
+    pub fn animation(&self, name: &str, clip: Clip) -> Animation {
+        let grid: Vec<f32> = (0..clip.frames).map(|frame| (frame as f64 / clip.rate) as f32).collect();
         let mut channels = Vec::new();
-        for (joint, (track, rest)) in clip.tracks.iter().zip(self.skeleton.rest()).enumerate() {
-            let mut push =
-                |keys, values| channels.push(Channel { joint, times: (0..keys).map(time).collect(), values });
+        for (joint, (track, rest)) in clip.tracks.into_iter().zip(self.skeleton.rest()).enumerate() {
+            let mut push = |keys: usize, values| channels.push(Channel { joint, times: grid[..keys].to_vec(), values });
             if !matches!(track.translations[..], [only] if is_same_place(only, rest.translation)) {
-                push(track.translations.len(), self.node_translations(joint, &track.translations));
+                push(track.translations.len(), Values::Translations(track.translations));
             }
             if !matches!(track.rotations[..], [only] if is_same_turn(only, rest.rotation)) {
-                push(track.rotations.len(), self.node_rotations(joint, &track.rotations));
+                push(track.rotations.len(), Values::Rotations(track.rotations));
             }
         }
-
-        // An animation lasts until its last key, and needs a channel, so a still pose holds one rotation to the end.
-        if channels.iter().all(|channel| channel.times.len() < clip.frames) {
-            let joint = self.nodes.iter().position(|node| node.is_bone).unwrap_or(0);
-            if let Some(track) = clip.tracks.get(joint) {
-                let mut times = vec![0.0, time(clip.frames - 1)];
-                times.dedup();
-                let values = self.node_rotations(joint, &vec![track.rotation(0); times.len()]);
-                channels.retain(|channel| channel.joint != joint || matches!(channel.values, Values::Translations(_)));
-                channels.push(Channel { joint, times, values });
-            }
-        }
+        channels.iter_mut().for_each(|channel| self.put_on_node(channel));
         Animation { name: name.to_owned(), channels }
     }
 
-    fn node_translations(&self, joint: usize, translations: &[Vec3]) -> Values {
-        let outer = self.skeleton.parents()[joint].map_or(Mat3::identity(), |parent| self.nodes[parent].stretch);
-        // Under a scale of zero no translation has any effect, so the node keeps its own.
-        let inverse = outer.try_inverse().filter(|inverse| inverse.sum().is_finite()).unwrap_or_else(Mat3::zeros);
-        let (node_rest, joint_rest) = (self.nodes[joint].rest.translation, self.skeleton.rest()[joint].translation);
-        Values::Translations(translations.iter().map(|place| node_rest + inverse * (place - joint_rest)).collect())
+    /// Turns the keys of a joint into those of its node.
+    pub fn put_on_node(&self, channel: &mut Channel) {
+        let (parent, joint) = (self.skeleton.parents()[channel.joint], self.skeleton.rest()[channel.joint]);
+        self.put_under(parent, joint.translation, self.nodes[channel.joint].rest, &mut channel.values);
     }
 
-    fn node_rotations(&self, joint: usize, rotations: &[Quat]) -> Values {
-        let rest = self.nodes[joint].rest;
-        let unflip = flip(rest.scale).inverse();
-        let mut previous = rest.rotation;
-        let keys = rotations.iter().map(|rotation| {
-            let key = Quat::new_normalize(*(rotation * unflip));
-            previous = if key.dot(&previous) < 0.0 { Quat::new_unchecked(-*key) } else { key };
-            previous
-        });
-        Values::Rotations(keys.collect())
+    /// The same for any joint that rests at `place` on `parent`, and whose node rests at `rest`.
+    pub fn put_under(&self, parent: Option<usize>, place: Vec3, rest: Trs, values: &mut Values) {
+        let (values, entries_per_key) = match values {
+            Values::Cubic(values) => (&mut **values, 3),
+            values => (values, 1),
+        };
+        match values {
+            Values::Translations(entries) => {
+                let outer = parent.map_or(Mat3::identity(), |parent| self.nodes[parent].stretch);
+                // Under a scale of zero no translation has any effect, so the node keeps its own.
+                let inverse = outer.try_inverse().filter(|inverse| inverse.sum().is_finite()).unwrap_or_default();
+                for (index, entry) in entries.iter_mut().enumerate() {
+                    let is_tangent = index % entries_per_key != entries_per_key / 2;
+                    *entry = if is_tangent { inverse * *entry } else { rest.translation + inverse * (*entry - place) };
+                }
+            }
+            Values::Rotations(entries) if flip(rest.scale) != Quat::identity() => {
+                entries.iter_mut().for_each(|entry| *entry *= flip(rest.scale).inverse());
+            }
+            _ => {}
+        }
     }
 
     /// The name of the node that shows a mesh.
@@ -272,32 +269,19 @@ mod tests {
                 translations: (0..9).map(|frame| Vec3::new(0.1, 0.2, frame as f32 * 0.1)).collect(),
                 rotations: (0..9).map(|frame| Quat::from_euler_angles(frame as f32, 0.2, 0.3)).collect(),
             };
-            let animation = model.animation("", &Clip { rate: 10.0, frames: 9, tracks: vec![track.clone(); 4] });
+            let animation = model.animation("", Clip { rate: 10.0, frames: 9, tracks: vec![track.clone(); 4] });
             assert_joints_match_nodes(&model, &[track.at(7); 4], &model.play(&animation, 0.7));
         }
     }
 
     #[test]
-    fn keys_are_unit_quaternions_without_sign_flips() {
-        let model = chain([1.0; 3]);
-        let (mut clip, rest) = (still(&model, 3), model.nodes[2].rest.rotation);
-        clip.tracks[2].rotations = [-1.0, 1.01, -1.0].map(|factor| Quat::new_unchecked(*rest * factor)).to_vec();
-        let channels = model.animation("", &clip).channels;
-        let [Channel { joint: 2, values: Values::Rotations(keys), .. }] = &channels[..] else { panic!("{channels:?}") };
-        assert!(keys.iter().all(|key| (**key - *rest).norm() < 1e-6));
-    }
-
-    #[test]
-    fn a_still_clip_keeps_its_duration_and_keys_only_what_left_rest() {
+    fn only_what_left_rest_is_keyed() {
         let model = chain([0.01; 3]);
-        let keys = |clip: &Clip| -> Vec<_> {
-            model.animation("", clip).channels.into_iter().map(|channel| (channel.joint, channel.times)).collect()
-        };
-        assert_eq!(keys(&still(&model, 1)), [(1, vec![0.0])]);
         let mut clip = still(&model, 21);
         clip.tracks[1].rotations[0] = Quat::identity();
         clip.tracks[3].translations[0] *= 2.0;
-        assert_eq!(keys(&clip), [(3, vec![0.0]), (1, vec![0.0, 2.0])]);
+        let keys = model.animation("", clip).channels.into_iter().map(|channel| (channel.joint, channel.times));
+        assert_eq!(keys.collect::<Vec<_>>(), [(1, vec![0.0]), (3, vec![0.0])]);
     }
 
     #[test]
@@ -306,6 +290,6 @@ mod tests {
         let mut clip = still(&model, 2);
         clip.tracks[1].translations = vec![Vec3::x(), Vec3::y()];
         let wanted = Values::Translations(vec![model.nodes[1].rest.translation; 2]);
-        assert_eq!(model.animation("", &clip).channels[0].values, wanted);
+        assert_eq!(model.animation("", clip).channels[0].values, wanted);
     }
 }

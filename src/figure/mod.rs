@@ -62,6 +62,10 @@ impl Stage {
         self.turn * (world - self.origin) * self.scale
     }
 
+    pub fn to_world(self, on_stage: Vec3) -> Vec3 {
+        self.turn.inverse() * on_stage / self.scale + self.origin
+    }
+
     pub fn joint(&self, world: Rigid) -> Rigid {
         Rigid::new(self.point(world.translation), self.turn * world.rotation)
     }

@@ -36,6 +36,11 @@ fn contents(path: &Path) -> io::Result<Vec<u8>> {
 
 /// Writes a whole file or nothing, creating its folder. Refuses to overwrite any of `inputs`.
 pub(crate) fn write(path: &Path, bytes: &[u8], inputs: &[PathBuf]) -> Result<()> {
+    write_parts(path, &[bytes], inputs)
+}
+
+/// The same for bytes that lie in several places.
+pub(crate) fn write_parts(path: &Path, parts: &[impl AsRef<[u8]>], inputs: &[PathBuf]) -> Result<()> {
     let folder = folder_of(path);
     // Folders come first: only once `new` exists does `new/../input` lead anywhere.
     fs::create_dir_all(folder).map_err(|error| failure("create", folder, &error))?;
@@ -45,7 +50,7 @@ pub(crate) fn write(path: &Path, bytes: &[u8], inputs: &[PathBuf]) -> Result<()>
     {
         return Err(overwriting(path, input));
     }
-    replace(path, folder, bytes).map_err(|error| failure("write", path, &error))
+    replace(path, folder, parts).map_err(|error| failure("write", path, &error))
 }
 
 pub(crate) fn overwriting(output: &Path, input: &Path) -> Error {
@@ -53,18 +58,23 @@ pub(crate) fn overwriting(output: &Path, input: &Path) -> Error {
     error.in_file(output).with_help("choose another output")
 }
 
-fn replace(path: &Path, folder: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, folder: &Path, parts: &[impl AsRef<[u8]>]) -> io::Result<()> {
+    let fill = |file: &File| {
+        let mut writer = io::BufWriter::new(file);
+        parts.iter().try_for_each(|part| writer.write_all(part.as_ref()))?;
+        writer.flush()
+    };
     // A rename would put a file in the place of a device or a pipe.
     if path.exists() && !path.is_file() {
-        return fs::write(path, bytes);
+        return fill(&File::create(path)?);
     }
     #[cfg(target_os = "linux")]
-    if replace_unseen(path, folder, bytes)? {
+    if replace_unseen(path, folder, fill)? {
         return Ok(());
     }
     // Opened here so that it gets the usual permissions, not the private ones of a temporary file.
-    let mut file = temporary().make_in(folder, |path| File::create_new(path))?;
-    file.as_file_mut().write_all(bytes)?;
+    let file = temporary().make_in(folder, |path| File::create_new(path))?;
+    fill(file.as_file())?;
     file.persist(path)?;
     Ok(())
 }
@@ -73,7 +83,7 @@ fn replace(path: &Path, folder: &Path, bytes: &[u8]) -> io::Result<()> {
 ///
 /// Returns false if the disk has no such files.
 #[cfg(target_os = "linux")]
-fn replace_unseen(path: &Path, folder: &Path, bytes: &[u8]) -> io::Result<bool> {
+fn replace_unseen(path: &Path, folder: &Path, fill: impl Fn(&File) -> io::Result<()>) -> io::Result<bool> {
     use std::os::fd::AsRawFd;
 
     use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
@@ -81,8 +91,8 @@ fn replace_unseen(path: &Path, folder: &Path, bytes: &[u8]) -> io::Result<bool> 
     let Ok(file) = open(folder, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::from_raw_mode(0o666)) else {
         return Ok(false);
     };
-    let mut file = File::from(file);
-    file.write_all(bytes)?;
+    let file = File::from(file);
+    fill(&file)?;
     let unnamed = format!("/proc/self/fd/{}", file.as_raw_fd());
     let link = |name: &Path| linkat(CWD, &unnamed, CWD, name, AtFlags::SYMLINK_FOLLOW).map_err(io::Error::from);
     // A link cannot replace a file; a rename can.

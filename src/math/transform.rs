@@ -51,6 +51,12 @@ pub(crate) struct Trs {
     pub scale: Vec3,
 }
 
+impl Trs {
+    pub fn identity() -> Self {
+        Self { translation: Vec3::zeros(), rotation: Quat::identity(), scale: Vec3::repeat(1.0) }
+    }
+}
+
 /// A linear map followed by a translation.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Affine {

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::{CharacterFacts, FileKind, Inspection, Map, Motion, Options, Take, doubts, joint};
+use super::bake::{Baker, Layout};
+use super::save::Editions;
+use super::{CharacterFacts, FileKind, Inspection, Map, Motion, Options, RootMotion, Take, doubts, joint};
 use crate::anatomy::Role;
 use crate::anatomy::limits::Range;
 use crate::error::{Error, Result, Warning};
 use crate::figure::Figure;
-use crate::formats::files;
 use crate::formats::gltf::{Container, Document};
 use crate::model::Model;
 use crate::quality::Gauge;
@@ -19,6 +20,8 @@ pub struct Character {
     pub(super) document: Document,
     pub(super) model: Model,
     pub(super) figure: Figure,
+    pub(super) layout: Layout,
+    pub(super) editions: Editions,
     /// The joint limits that a map sets.
     pub(super) ranges: BTreeMap<Role, Range>,
     pub(super) path: PathBuf,
@@ -68,7 +71,20 @@ impl Character {
         warnings.extend(doubts::about(&figure.recognised, &given));
         let (ranges, map_files) = (map.ranges.clone(), map.files.clone());
         let (gauge, identity) = (OnceLock::new(), Arc::default());
-        Ok(Self { document, model, figure, ranges, gauge, identity, path: path.to_owned(), map_files, warnings })
+        let (layout, editions) = (Layout::new(&model, &figure), Editions::default());
+        Ok(Self {
+            document,
+            model,
+            figure,
+            layout,
+            editions,
+            ranges,
+            gauge,
+            identity,
+            path: path.to_owned(),
+            map_files,
+            warnings,
+        })
     }
 
     /// What was repaired or assumed in reading it.
@@ -89,6 +105,18 @@ impl Character {
         Motion::new(self, take, options).map_err(|error| error.in_file(&take.path))
     }
 
+    /// Where a motion means the body's joints to be: each one's node, and its place in the character's world in every
+    /// frame. A player that shows the saved keys rightly comes within the tolerance of these.
+    pub fn joint_paths(&self, motion: &Motion) -> Result<BTreeMap<usize, Vec<[f32; 3]>>> {
+        self.check(motion)?;
+        let in_place =
+            (motion.baked.root_motion == RootMotion::InPlace).then(|| motion.baked.travel.taken_from(&motion.poses));
+        let (poses, stage) = (in_place.as_ref().unwrap_or(&motion.poses), &self.figure.stage);
+        let path = |bone: usize| poses.iter().map(|pose| stage.to_world(pose[bone].translation).into()).collect();
+        let bones = self.figure.rig.bones.iter().enumerate();
+        Ok(bones.map(|(index, bone)| (self.model.nodes[bone.joint].index, path(index))).collect())
+    }
+
     /// Writes the character with these motions added to its animations, as .glb, .vrm or .gltf by the extension.
     ///
     /// The file appears whole or not at all, and never replaces the character or a take. A motion that another
@@ -101,10 +129,11 @@ impl Character {
     pub fn save_with(&self, motions: &[Motion], path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
         let path = path.as_ref();
         motions.iter().try_for_each(|motion| self.check(motion))?;
-        let animations: Vec<_> = motions.iter().map(|motion| motion.animation.clone()).collect();
-        let encoded = self.document.encode(&self.model, &animations, container(path)?, options.replace);
-        let bytes = encoded.map_err(|error| error.in_file(path))?;
-        files::write(path, &bytes, &self.inputs(motions))
+        self.write(motions, path, container(path)?, options)
+    }
+
+    pub(super) fn baker(&self) -> Baker<'_> {
+        Baker { model: &self.model, figure: &self.figure, layout: &self.layout }
     }
 
     /// The files that no output may replace.

@@ -6,9 +6,11 @@
 //! A [`Batch`] does that for a library, by a [`Recipe`], and [`triage`] reports on it.
 
 mod asset;
+mod bake;
 mod batch;
 mod character;
 mod doubts;
+mod extras;
 mod facts;
 mod inspect;
 mod joint;
@@ -19,6 +21,7 @@ mod posed;
 mod preview;
 mod recipe;
 mod report;
+mod save;
 mod show;
 mod take;
 mod template;

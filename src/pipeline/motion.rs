@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::bake::Baked;
 use super::{Align, Character, FrameRate, Options, Take};
 use crate::anatomy::LimbKind;
-use crate::animation::Animation;
 use crate::contact::{self, Contact, Contacts};
 use crate::error::{Error, Result, Warning};
 use crate::figure::Figure;
@@ -25,7 +25,7 @@ const SHORTEST_TRAVEL: f32 = 0.3;
 /// A take on one character.
 #[derive(Debug, Clone)]
 pub struct Motion {
-    pub(super) animation: Animation,
+    pub(super) baked: Baked,
     /// The identity of the character that made it.
     pub(super) owner: Arc<()>,
     pub(super) take_path: PathBuf,
@@ -58,7 +58,7 @@ pub struct ContactSpan {
 
 impl Motion {
     pub(super) fn new(character: &Character, take: &Take, options: &Options) -> Result<Self> {
-        let Character { model, figure, .. } = character;
+        let Character { figure, .. } = character;
         let rate = match options.frame_rate {
             FrameRate::Fixed(rate) => rate,
             FrameRate::Source => take.recording.clip.rate,
@@ -78,15 +78,16 @@ impl Motion {
         if options.contacts {
             warnings.extend(constrain::hold(figure, &performance, &contacts, &character.ranges, &mut poses));
         }
-        let animation = model.animation(&take.name, &transfer::to_clip(&poses, figure, &model.skeleton));
+        let baked =
+            character.baker().bake(&take.name, (&poses, &contacts, performance.is_loop), options, &mut warnings)?;
         let height_scale = figure.stride_scale() / figure.stage.scale;
         let (owner, take_path) = (character.identity.clone(), take.path.clone());
-        Ok(Self { animation, owner, take_path, performance, contacts, poses, plain, height_scale, warnings })
+        Ok(Self { baked, owner, take_path, performance, contacts, poses, plain, height_scale, warnings })
     }
 
     /// The name of its animation.
     pub fn name(&self) -> &str {
-        &self.animation.name
+        &self.baked.animation.name
     }
 
     /// The number of its frames; at least one.

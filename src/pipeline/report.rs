@@ -6,14 +6,13 @@ use super::{Character, Motion};
 use crate::animation::Animation;
 use crate::error::{Error, Result};
 use crate::quality::{self, Bench, Gauge, Report};
-use crate::transfer;
 
 impl Character {
     /// Measures a motion that [`Character::retarget`] gave for this character, beside a plain transfer of its take.
     ///
     /// A motion that another `Character` made is an error.
     pub fn measure(&self, motion: &Motion) -> Result<Report> {
-        Ok(quality::report(&self.bench(motion)?, self.plain(motion).as_ref(), &motion.animation))
+        Ok(quality::report(&self.bench(motion)?, self.plain(motion).as_ref(), &self.baker().played(&motion.baked)))
     }
 
     /// Refuses a motion that was made for another character.
@@ -37,47 +36,47 @@ impl Character {
 
     /// The keys of the plain transfer; none if the motion is one itself.
     pub(super) fn plain(&self, motion: &Motion) -> Option<Animation> {
-        let clip = transfer::to_clip(motion.plain.as_ref()?, &self.figure, &self.model.skeleton);
-        Some(self.model.animation(motion.name(), &clip))
+        Some(self.model.animation(motion.name(), self.baker().clip(motion.plain.as_ref()?)))
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::formats::gltf::{Container, Document};
+    use crate::formats::gltf::Document;
     use crate::{Character, Motion, Options, Take};
 
-    fn on_hero(take: &str, contacts: bool) -> (Character, Motion) {
+    fn on_hero(take: &str) -> (Character, Motion) {
         let hero = Character::open("rigs/hero.gltf").unwrap();
         let take = Take::open(format!("mocap/{take}.bvh")).unwrap();
-        let motion = hero.retarget(&take, &Options { contacts, ..Options::default() }).unwrap();
+        let motion = hero.retarget(&take, &Options::default()).unwrap();
         (hero, motion)
     }
 
     #[test]
     fn the_keys_in_the_file_are_the_keys_that_are_measured() {
-        let (hero, walk) = on_hero("walk", true);
-        for container in [Container::Glb, Container::Gltf] {
-            let keys = std::slice::from_ref(&walk.animation);
-            let bytes = hero.document.encode(&hero.model, keys, container, false).unwrap();
-            let written = Document::parse(bytes, None, &mut Vec::new()).unwrap();
+        let (hero, walk) = on_hero("walk");
+        let folder = tempfile::tempdir().unwrap();
+        for path in ["walk.glb", "walk.gltf"].map(|name| folder.path().join(name)) {
+            hero.save(std::slice::from_ref(&walk), &path).unwrap();
+            let written = Document::read(&path, &mut Vec::new()).unwrap();
             let decoded = written.animations(&written.model().unwrap()).unwrap().pop().unwrap();
             // Printed floats differ whenever their bits do, even 0 and -0.
-            assert!(format!("{decoded:?}") == format!("{:?}", walk.animation));
+            assert!(format!("{decoded:?}") == format!("{:?}", hero.baker().played(&walk.baked)));
         }
     }
 
     #[test]
     fn before_is_what_the_plain_transfer_gives() {
-        let ((hero, held), (twin, plain)) = (on_hero("walk", true), on_hero("walk", false));
-        let (held, plain) = (hero.measure(&held).unwrap(), twin.measure(&plain).unwrap());
+        let ((hero, held), take) = (on_hero("walk"), Take::open("mocap/walk.bvh").unwrap());
+        let plain = hero.retarget(&take, &Options { contacts: false, tolerance: 0.0, ..Options::default() }).unwrap();
+        let (held, plain) = (hero.measure(&held).unwrap(), hero.measure(&plain).unwrap());
         assert_eq!((&held.before, &plain.before), (&plain.after, &plain.after));
         assert!(held.after.sliding_cm_s.feet.unwrap().mean < held.before.sliding_cm_s.feet.unwrap().mean);
     }
 
     #[test]
     fn the_listed_contacts_add_up_to_the_reported_ones() {
-        let (hero, walk) = on_hero("walk", true);
+        let (hero, walk) = on_hero("walk");
         let (spans, found) = (walk.contacts(), hero.measure(&walk).unwrap().contact);
         assert_eq!(
             found.parts.iter().map(|total| total.part.as_str()).collect::<Vec<_>>(),

@@ -41,9 +41,10 @@ pub(super) fn of_character<'a>(
 }
 
 /// A motion alone: without the plain transfer and the worst moments, which take long to make.
-pub(super) fn act(Character { figure, .. }: &Character, motion: &Motion) -> Act {
+pub(super) fn act(character: &Character, motion: &Motion) -> Act {
+    let figure = &character.figure;
     Act {
-        animation: motion.animation.clone(),
+        animation: character.baker().played(&motion.baked).into_owned(),
         duration: motion.duration(),
         rate: motion.performance.poses.rate,
         plain: None,
@@ -100,10 +101,6 @@ fn fork(asset: &Asset) -> usize {
     bones().find(|&bone| branches[bone] > 1).or(bones().next()).unwrap_or(0)
 }
 
-fn to_world(figure: &Figure, on_stage: Vec3) -> Vec3 {
-    figure.stage.turn.inverse() * on_stage / figure.stage.scale + figure.stage.origin
-}
-
 /// The floor's velocity on the stage.
 fn belt(motion: &Motion, figure: &Figure) -> Vec3 {
     motion.contacts.belt * figure.stride_scale()
@@ -125,10 +122,9 @@ fn source(performance: &Performance, figure: &Figure) -> Source {
     let joined = (0..bones).filter_map(|bone| Some([rig.bones[bone].parent?, bone]));
     let sticks = joined.chain((bones..points.len()).map(|tip| [points[tip].0, tip])).collect();
     let scale = figure.stride_scale();
-    let frames = performance
-        .poses
-        .iter()
-        .map(|pose| points.iter().map(|&(bone, place)| to_world(figure, pose[bone].point(place) * scale)).collect());
+    let frames = performance.poses.iter().map(|pose| {
+        points.iter().map(|&(bone, place)| figure.stage.to_world(pose[bone].point(place) * scale)).collect()
+    });
     Source { sticks, frames: frames.collect(), stature: scale }
 }
 
@@ -160,7 +156,7 @@ fn mark(contact: &Contact, motion: &Motion, figure: &Figure) -> Option<Mark> {
         end: time(contact.frames.end),
         stuck: contact.stuck,
         joint: figure.rig.bones[patch.bone()].joint,
-        place: to_world(figure, place - belt(motion, figure) * time(frame)),
+        place: figure.stage.to_world(place - belt(motion, figure) * time(frame)),
         half_length: figure.stage.turn.inverse() * front * half(length),
         half_width: half(width),
     })

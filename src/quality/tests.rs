@@ -62,7 +62,7 @@ impl Fixture {
         let (translations, rotations) = local.map(|local| (local.translation / stage.scale, local.rotation)).unzip();
         let mut tracks: Vec<Track> = skeleton.rest().iter().copied().map(Track::constant).collect();
         tracks[joint] = Track { translations, rotations };
-        self.model.animation("", &Clip { rate: RATE.into(), frames: self.performance.poses.frames(), tracks })
+        self.model.animation("", Clip { rate: RATE.into(), frames: self.performance.poses.frames(), tracks })
     }
 
     fn carried(&self, by: impl Fn(f32) -> Vec3) -> Animation {

@@ -5,8 +5,10 @@
 
 use std::rc::Rc;
 
+use nalgebra::{Matrix4, Quaternion, Vector4};
+
 use crate::anatomy::LimbKind;
-use crate::clip::{Clip, Track};
+use crate::clip::{Clip, Keyed, Track};
 use crate::figure::{Figure, Twist};
 use crate::math::rotation::{self, about, twist, unwrapped};
 use crate::math::signal::smoothstep;
@@ -24,6 +26,11 @@ const FAST_SWING: (f32, f32) = (0.03, 0.06);
 /// No more twist than this is spread along a bone, in radians.
 const MOST_TWIST: f32 = 2.6;
 
+/// The number of unrelated poses in which a joint must keep its place to count as fixed.
+const TRIAL_POSES: usize = 12;
+/// Frames are read this many at a time, so that a long take's poses stay in the cache from joint to joint.
+const BLOCK: usize = 64;
+
 /// What moves a joint: a bone, its fixed place on that bone, and a roll about the bone in each frame, if any.
 #[derive(Clone)]
 struct Mount {
@@ -33,18 +40,105 @@ struct Mount {
 }
 
 impl Mount {
+    /// The bone, with its roll.
+    #[inline(always)]
+    fn turn(&self, pose: &[Rigid], frame: usize) -> Quat {
+        let Some(bone) = self.bone else { return Quat::identity() };
+        self.rolls.as_ref().map_or(pose[bone].rotation, |rolls| pose[bone].rotation * rolls[frame])
+    }
+
     #[inline]
-    fn at(&self, poses: &Poses, frame: usize) -> Rigid {
-        let Some(bone) = self.bone else { return self.place };
-        let mut bone = poses.frame(frame)[bone];
-        if let Some(rolls) = &self.rolls {
-            bone.rotation *= rolls[frame];
-        }
-        bone * self.place
+    fn at(&self, pose: &[Rigid], frame: usize) -> Rigid {
+        self.bone.map_or(self.place, |bone| Rigid::new(pose[bone].translation, self.turn(pose, frame)) * self.place)
     }
 }
 
-pub(crate) fn to_clip(poses: &Poses, figure: &Figure, skeleton: &Skeleton) -> Clip {
+/// A joint that the rig drives.
+struct Link {
+    joint: usize,
+    mount: Mount,
+    parent: Mount,
+}
+
+impl Link {
+    /// Relative to the parent, on the stage's scale.
+    #[inline]
+    fn place(&self, poses: &Poses, frame: usize) -> Vec3 {
+        let (parent, joint) = (self.parent.at(poses.frame(frame), frame), self.mount.at(poses.frame(frame), frame));
+        parent.rotation.inverse() * (joint.translation - parent.translation)
+    }
+
+    /// Relative to the parent, from the turn of the one's bone relative to the other's.
+    fn rotations(&self, mut turns: Vec<Quat>, rest: Quat) -> Vec<Quat> {
+        let first = turns[0].coords;
+        let squared_angle = |turn: &Quat| 4.0 * (turn.coords - first * turn.coords.dot(&first).signum()).norm_squared();
+        if turns.iter().all(|turn| squared_angle(turn) < SAME_TURN * SAME_TURN) {
+            turns = vec![turns[0]];
+        }
+        // The fixed rotations on both sides make one linear map.
+        let (before, after) = (*self.parent.place.rotation.inverse(), *self.mount.place.rotation);
+        let column = |axis| (before * Quaternion::from(Vector4::ith(axis, 1.0)) * after).coords;
+        let (map, mut previous) = (Matrix4::from_columns(&[0, 1, 2, 3].map(column)), rest.coords);
+        for turn in &mut turns {
+            let next = (map * turn.coords).normalize();
+            previous = if next.dot(&previous) < 0.0 { -next } else { next };
+            *turn = Quat::new_unchecked(previous.into());
+        }
+        // Without its rounding, a joint at rest has the same key in every clip, which a file stores once.
+        if matches!(turns[..], [only] if rotation::distance(only, rest) < SAME_TURN) { vec![rest] } else { turns }
+    }
+}
+
+/// For each joint, the properties that any motion at all can change. It is the same for all clips of a character.
+pub(crate) fn keyed(figure: &Figure, skeleton: &Skeleton) -> Vec<Keyed> {
+    let bones = figure.rig.bones.len();
+    let trials = Poses::from_fn(1.0, TRIAL_POSES, bones, |frame, pose| {
+        for (bone, count) in pose.iter_mut().zip(frame * bones..) {
+            let [roll, pitch, yaw] = [1.3, 2.9, 4.7].map(|step| step * (count * count % 101) as f32);
+            *bone = Rigid::new(Vec3::repeat(frame as f32), Quat::from_euler_angles(roll, pitch, yaw));
+        }
+        figure.rig.connect(pose);
+    });
+    let mut keyed = vec![Keyed::default(); skeleton.len()];
+    for link in links(&trials, figure, skeleton) {
+        let rest = skeleton.rest()[link.joint].translation * figure.stage.scale;
+        let translation = (0..TRIAL_POSES).any(|frame| (link.place(&trials, frame) - rest).norm() >= SAME_PLACE);
+        keyed[link.joint] = Keyed { translation, rotation: true };
+    }
+    keyed
+}
+
+/// Rotations are of unit length, and each has the sign that is nearer to the one before.
+pub(crate) fn to_clip(poses: &Poses, figure: &Figure, skeleton: &Skeleton, keyed: &[Keyed]) -> Clip {
+    let (links, frames, scale) = (links(poses, figure, skeleton), poses.frames(), figure.stage.scale);
+    let mut turns: Vec<Vec<Quat>> = links.iter().map(|_| Vec::with_capacity(frames)).collect();
+    for first in (0..frames).step_by(BLOCK) {
+        for (Link { mount, parent, .. }, turns) in links.iter().zip(&mut turns) {
+            turns.extend((first..frames.min(first + BLOCK)).map(|frame| {
+                let pose = poses.frame(frame);
+                parent.turn(pose, frame).inverse() * mount.turn(pose, frame)
+            }));
+        }
+    }
+
+    let mut tracks: Vec<Track> = skeleton.rest().iter().copied().map(Track::constant).collect();
+    for (link, turns) in links.iter().zip(turns) {
+        let (track, rest) = (&mut tracks[link.joint], skeleton.rest()[link.joint]);
+        track.rotations = link.rotations(turns, rest.rotation);
+        if keyed[link.joint].translation {
+            let places: Vec<Vec3> = (0..frames).map(|frame| link.place(poses, frame) / scale).collect();
+            if places.iter().any(|place| (place - rest.translation).norm() * scale >= SAME_PLACE) {
+                track.translations = places;
+            }
+        }
+    }
+    for end in figure.rig.body.limbs.iter().filter_map(|limb| limb.end) {
+        round_out(&mut tracks[figure.rig.bones[end].joint].translations, scale);
+    }
+    Clip { rate: f64::from(poses.rate), frames, tracks }
+}
+
+fn links(poses: &Poses, figure: &Figure, skeleton: &Skeleton) -> Vec<Link> {
     let rig = &figure.rig;
     let rest: Vec<Rigid> = skeleton.rest_world().into_iter().map(|joint| figure.stage.joint(joint)).collect();
     let mut driven: Vec<Option<Mount>> = vec![None; skeleton.len()];
@@ -68,19 +162,14 @@ pub(crate) fn to_clip(poses: &Poses, figure: &Figure, skeleton: &Skeleton) -> Cl
     }
 
     let world = Mount { bone: None, place: figure.stage.joint(Rigid::identity()), rolls: None };
-    let (mut mounts, mut tracks) = (Vec::<Mount>::new(), Vec::new());
-    for ((driven, local), parent) in driven.into_iter().zip(skeleton.rest()).zip(skeleton.parents()) {
-        let parent = parent.map_or(&world, |parent| &mounts[parent]);
+    let (mut mounts, mut links) = (Vec::<Mount>::new(), Vec::new());
+    for (joint, (driven, local)) in driven.into_iter().zip(skeleton.rest()).enumerate() {
+        let parent = skeleton.parents()[joint].map_or(&world, |parent| &mounts[parent]);
         let on_stage = Rigid::new(local.translation * figure.stage.scale, local.rotation);
-        tracks.push(driven.as_ref().map_or(Track::constant(*local), |joint| {
-            track(poses, joint, parent, local.translation, figure.stage.scale)
-        }));
+        links.extend(driven.clone().map(|mount| Link { joint, mount, parent: parent.clone() }));
         mounts.push(driven.unwrap_or_else(|| Mount { place: parent.place * on_stage, ..parent.clone() }));
     }
-    for end in rig.body.limbs.iter().filter_map(|limb| limb.end) {
-        round_out(&mut tracks[rig.bones[end].joint].translations, figure.stage.scale);
-    }
-    Clip { rate: f64::from(poses.rate), frames: poses.frames(), tracks }
+    links
 }
 
 /// Between keys a detached foot moves straight, while its shin swings in an arc that bulges by an eighth of the path's
@@ -90,22 +179,6 @@ fn round_out(places: &mut [Vec3], scale: f32) {
     for (place, bend) in places.iter_mut().skip(1).zip(bends) {
         *place -= bend / 16.0 * smoothstep(FAST_SWING.0, FAST_SWING.1, bend.norm() * scale);
     }
-}
-
-fn track(poses: &Poses, joint: &Mount, parent: &Mount, rest_place: Vec3, scale: f32) -> Track {
-    let local = |frame| {
-        let (parent, joint) = (parent.at(poses, frame), joint.at(poses, frame));
-        let inverse = parent.rotation.inverse();
-        (inverse * (joint.translation - parent.translation) / scale, inverse * joint.rotation)
-    };
-    let (mut translations, mut rotations): (Vec<Vec3>, Vec<Quat>) = (0..poses.frames()).map(local).unzip();
-    if translations.iter().all(|place| (place - rest_place).norm() * scale < SAME_PLACE) {
-        translations = vec![rest_place];
-    }
-    if rotations.iter().all(|&other| rotation::distance(other, rotations[0]) < SAME_TURN) {
-        rotations.truncate(1);
-    }
-    Track { translations, rotations }
 }
 
 /// A twist bone's roll about its long bone. Near a socket it undoes the limb's twist; near a wrist it follows the hand's.

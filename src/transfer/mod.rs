@@ -5,8 +5,10 @@
 
 mod joints;
 mod limb;
+mod root;
 
-pub(crate) use joints::to_clip;
+pub(crate) use joints::{keyed, to_clip};
+pub(crate) use root::{Root, Travel};
 
 use crate::anatomy::{Body, Digit, Finger, LimbKind, Rig};
 use crate::figure::Figure;

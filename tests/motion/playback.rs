@@ -5,7 +5,7 @@ use nalgebra::{Isometry3, Quaternion, UnitQuaternion, Vector3};
 
 pub type Vector = Vector3<f32>;
 
-/// The nodes of a file without scales, at each key of its last animation.
+/// The nodes of a file without scales, in each frame of its last animation.
 pub struct Playback {
     names: Vec<String>,
     rest: Vec<Isometry3<f32>>,
@@ -27,15 +27,24 @@ impl Playback {
         let rest: Vec<_> = file.nodes().map(local).collect();
 
         let animation = file.animations().last().unwrap();
-        let mut frames = vec![rest.clone(); animation.samplers().map(|keys| keys.input().count()).max().unwrap()];
+        let json: serde_json::Value = serde_json::from_slice(&gltf::Glb::from_slice(bytes).unwrap().json).unwrap();
+        let extra = |name: &str| json["animations"][animation.index()]["extras"][name].as_f64().unwrap();
+        let mut frames = vec![rest.clone(); extra("frames") as usize];
         for channel in animation.channels() {
-            let (keys, target) = (keys(&channel.sampler().output(), file.blob.as_ref().unwrap()), channel.target());
-            assert!(keys.len() == 1 || keys.len() == frames.len());
-            for (pose, key) in frames.iter_mut().zip(keys.iter().cycle()) {
-                let node = &mut pose[target.node().index()];
+            let (sampler, target) = (channel.sampler(), channel.target());
+            let [times, keys] =
+                [sampler.input(), sampler.output()].map(|list| keys(&list, file.blob.as_ref().unwrap()));
+            for (frame, pose) in frames.iter_mut().enumerate() {
+                let time = (frame as f64 / extra("frameRate")) as f32;
+                let from = times.partition_point(|key| key[0] <= time) - 1;
+                let to = (from + 1).min(times.len() - 1);
+                let share = if from == to { 0.0 } else { (time - times[from][0]) / (times[to][0] - times[from][0]) };
+                let (node, from, to) = (&mut pose[target.node().index()], &keys[from], &keys[to]);
                 match target.property() {
-                    Property::Translation => node.translation.vector = Vector::from_row_slice(key),
-                    Property::Rotation => node.rotation = rotation(key),
+                    Property::Translation => {
+                        node.translation.vector = Vector::from_row_slice(from).lerp(&Vector::from_row_slice(to), share);
+                    }
+                    Property::Rotation => node.rotation = rotation(from).slerp(&rotation(to), share),
                     other => panic!("{other:?} is animated"),
                 }
             }

@@ -1,5 +1,7 @@
 //! The two wrappings of glTF: plain JSON, and GLB's chunks.
 
+use std::borrow::Cow;
+
 use super::json::Json;
 use crate::error::{Error, Result};
 use crate::formats::{signature, text};
@@ -13,6 +15,9 @@ const JSON_CHUNK: &[u8; 4] = b"JSON";
 const BINARY_CHUNK: &[u8; 4] = b"BIN\0";
 const HEADER_BYTES: usize = 12;
 const CHUNK_HEADER_BYTES: usize = 8;
+
+/// Bytes to write one after another.
+pub(crate) type Parts<'a> = Vec<Cow<'a, [u8]>>;
 
 /// The kind of file to write.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,22 +75,23 @@ fn damaged(offset: usize, cause: &str) -> Error {
     Error::malformed(cause).at(format!("byte {offset}")).with_help("export or download the character again")
 }
 
-/// A GLB file whose binary chunk is `parts`, one after another.
-pub(super) fn glb(json: &[u8], parts: &[&[u8]]) -> Result<Vec<u8>> {
-    let length = |parts: &[&[u8]]| parts.iter().map(|part| part.len()).sum::<usize>().next_multiple_of(ALIGNMENT);
-    let chunks = [(JSON_CHUNK, &[json][..], b' '), (BINARY_CHUNK, parts, 0)];
-    let chunks = chunks.iter().filter(|(_, parts, _)| length(parts) > 0);
-    let total = HEADER_BYTES + chunks.clone().map(|(_, parts, _)| CHUNK_HEADER_BYTES + length(parts)).sum::<usize>();
-    let too_large = |_| Error::unsupported("a GLB cannot exceed 4 GiB").with_help("write fewer clips to each file");
-    let header = [*MAGIC, VERSION.to_le_bytes(), u32::try_from(total).map_err(too_large)?.to_le_bytes()];
-
-    let mut bytes = Vec::with_capacity(total);
-    bytes.extend(header.as_flattened());
-    for &(kind, parts, padding) in chunks {
-        bytes.extend((length(parts) as u32).to_le_bytes());
-        bytes.extend(kind);
-        parts.iter().for_each(|part| bytes.extend_from_slice(part));
-        bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), padding);
+/// A GLB file with these two chunks.
+pub(super) fn glb<'a>(json: Parts<'a>, binary: Parts<'a>) -> Result<Parts<'a>> {
+    let mut chunks = Parts::new();
+    for (kind, parts, padding) in [(JSON_CHUNK, json, b' '), (BINARY_CHUNK, binary, 0)] {
+        let (bare, padded) = (length(&parts), length(&parts).next_multiple_of(ALIGNMENT));
+        if bare > 0 {
+            chunks.push([(padded as u32).to_le_bytes(), *kind].concat().into());
+            chunks.extend(parts);
+            chunks.push(vec![padding; padded - bare].into());
+        }
     }
-    Ok(bytes)
+    let too_large = |_| Error::unsupported("a GLB cannot exceed 4 GiB").with_help("write fewer clips to each file");
+    let total = u32::try_from(HEADER_BYTES + length(&chunks)).map_err(too_large)?;
+    chunks.insert(0, [*MAGIC, VERSION.to_le_bytes(), total.to_le_bytes()].concat().into());
+    Ok(chunks)
+}
+
+pub(super) fn length(parts: &Parts) -> usize {
+    parts.iter().map(|part| part.len()).sum()
 }

@@ -5,12 +5,14 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
+use super::container::Parts;
 use super::malformed;
 use crate::error::{Error, Result};
 
@@ -24,7 +26,8 @@ pub(super) struct Json(IndexMap<String, Member>);
 
 #[derive(Debug, Clone)]
 enum Member {
-    List(Vec<Box<RawValue>>),
+    /// The elements, and once it has been written, their text with its commas.
+    List(Vec<Box<RawValue>>, OnceLock<Vec<u8>>),
     Other(Box<RawValue>),
 }
 
@@ -32,8 +35,14 @@ enum Member {
 #[derive(Default, Deserialize, Serialize)]
 pub(super) struct Object(IndexMap<String, Box<RawValue>>);
 
-/// Lists to write in the place of the document's own.
-pub(super) type Changes<'a> = IndexMap<&'a str, Vec<Cow<'a, RawValue>>>;
+/// Elements to write after those of a list, or in their place.
+#[derive(Default)]
+pub(super) struct Change {
+    replaces: bool,
+    text: Vec<u8>,
+}
+
+pub(super) type Changes = IndexMap<&'static str, Change>;
 
 #[derive(Deserialize)]
 struct Header {
@@ -69,7 +78,7 @@ impl Json {
     /// The elements of a list, which are none if the file lacks it.
     pub fn list(&self, list: &str) -> &[Box<RawValue>] {
         match self.0.get(list) {
-            Some(Member::List(elements)) => elements,
+            Some(Member::List(elements, _)) => elements,
             _ => &[],
         }
     }
@@ -86,27 +95,87 @@ impl Json {
     }
 
     pub fn set_list(&mut self, list: &str, elements: Vec<Box<RawValue>>) {
-        self.0.insert(list.to_owned(), Member::List(elements));
+        self.0.insert(list.to_owned(), Member::List(elements, OnceLock::new()));
+    }
+
+    /// Appends an element, and returns its index.
+    pub fn push(&mut self, list: &str, element: Box<RawValue>) -> usize {
+        let mut elements = self.take_list(list);
+        elements.push(element);
+        self.set_list(list, elements);
+        self.list(list).len() - 1
+    }
+
+    pub fn replace(&mut self, list: &str, index: usize, element: Box<RawValue>) {
+        let mut elements = self.take_list(list);
+        elements[index] = element;
+        self.set_list(list, elements);
+    }
+
+    pub fn edit(&mut self, list: &str, index: usize, edit: impl FnOnce(&mut Object) -> Result<()>) -> Result<()> {
+        let mut element = self.get(list, index, "")?;
+        edit(&mut element)?;
+        self.replace(list, index, raw(&element)?);
+        Ok(())
+    }
+
+    fn take_list(&mut self, list: &str) -> Vec<Box<RawValue>> {
+        match self.0.get_mut(list) {
+            Some(Member::List(elements, _)) => std::mem::take(elements),
+            _ => Vec::new(),
+        }
+    }
+
+    /// A copy with no other members than these.
+    pub fn only(&self, keys: &[&str]) -> Self {
+        let kept = self.0.iter().filter(|(key, _)| keys.contains(&key.as_str()));
+        Self(kept.map(|(key, member)| (key.clone(), member.clone())).collect())
     }
 
     /// The text of the document with some lists changed.
-    pub fn write(&self, changes: &Changes) -> Result<Vec<u8>> {
-        #[derive(Serialize)]
-        #[serde(untagged)]
-        enum Written<'a> {
-            Kept(&'a [Box<RawValue>]),
-            Changed(&'a [Cow<'a, RawValue>]),
-            Other(&'a RawValue),
+    pub fn write(&self, mut changes: Changes) -> Result<Parts<'_>> {
+        let added: Vec<&str> = changes.keys().copied().filter(|&key| !self.0.contains_key(key)).collect();
+        let mut parts = Parts::new();
+        for key in self.0.keys().map(String::as_str).chain(added) {
+            let change = changes.swap_remove(key).unwrap_or_default();
+            let value = match self.0.get(key) {
+                Some(Member::Other(text)) => vec![text.get().as_bytes().into()],
+                Some(Member::List(elements, text)) if !change.replaces => change.after(text.get_or_init(|| {
+                    elements.iter().map(|element| element.get()).collect::<Vec<_>>().join(",").into_bytes()
+                })),
+                _ => change.after(&[]),
+            };
+            if !value.is_empty() {
+                let opening = if parts.is_empty() { '{' } else { ',' };
+                parts.push(format!("{opening}{}:", raw(&key)?).into_bytes().into());
+                parts.extend(value);
+            }
         }
-        let mut members: IndexMap<&str, Written> = IndexMap::new();
-        members.extend(self.0.iter().map(|(key, member)| match member {
-            Member::List(elements) => (key.as_str(), Written::Kept(elements)),
-            Member::Other(text) => (key.as_str(), Written::Other(text)),
-        }));
-        // glTF forbids empty arrays.
-        let changes = changes.iter().filter(|(_, elements)| !elements.is_empty());
-        members.extend(changes.map(|(&key, elements)| (key, Written::Changed(elements))));
-        serde_json::to_vec(&members).map_err(unwritable)
+        parts.push(b"}".into());
+        Ok(parts)
+    }
+}
+
+impl Change {
+    pub fn replacing(elements: impl IntoIterator<Item = impl Serialize>) -> Result<Self> {
+        let mut change = Self { replaces: true, text: Vec::new() };
+        elements.into_iter().try_for_each(|element| change.push(&element))?;
+        Ok(change)
+    }
+
+    pub fn push(&mut self, element: &impl Serialize) -> Result<()> {
+        self.text.extend((!self.text.is_empty()).then_some(b','));
+        serde_json::to_writer(&mut self.text, element).map_err(unwritable)
+    }
+
+    /// The whole list, given the text of the elements before these. glTF forbids an empty one, so that is nothing.
+    fn after(self, kept: &[u8]) -> Parts<'_> {
+        let comma: &[u8] = match (kept.is_empty(), self.text.is_empty()) {
+            (true, true) => return Parts::new(),
+            (false, false) => b",",
+            _ => b"",
+        };
+        vec![b"[".into(), kept.into(), comma.into(), Cow::Owned(self.text), b"]".into()]
     }
 }
 
@@ -129,6 +198,11 @@ impl Object {
     pub fn set(&mut self, key: &str, value: impl Serialize) -> Result<()> {
         self.0.insert(key.to_owned(), raw(&value)?);
         Ok(())
+    }
+
+    /// Removes all other members.
+    pub fn keep(&mut self, keys: &[&str]) {
+        self.0.retain(|key, _| keys.contains(&key.as_str()));
     }
 
     /// Removes a member, and says whether it was there.
@@ -184,8 +258,12 @@ impl<'de> Visitor<'de> for Json {
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(key) = map.next_key::<String>()? {
             let is_list = LISTS.contains(&key.as_str());
-            self.0
-                .insert(key, if is_list { Member::List(map.next_value()?) } else { Member::Other(map.next_value()?) });
+            let member = if is_list {
+                Member::List(map.next_value()?, OnceLock::new())
+            } else {
+                Member::Other(map.next_value()?)
+            };
+            self.0.insert(key, member);
         }
         Ok(self)
     }

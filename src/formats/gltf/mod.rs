@@ -3,7 +3,8 @@
 //! Reading unwraps the [`container`], splits the [`json`] into elements that stay text, and [`embed`]s every side
 //! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`] and [`vrm`] parse only the
 //! elements that a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do surfaces, and
-//! [`encode`] copies everything that it does not change. [`still`] writes posed meshes as a new file.
+//! [`encode`] copies everything that it does not change, after [`trim`] or [`root`] if they are asked for.
+//! [`still`] writes posed meshes as a new file.
 
 mod accessor;
 mod animations;
@@ -14,23 +15,30 @@ mod json;
 mod looks;
 mod materials;
 mod mesh;
+mod names;
+mod root;
+mod samplers;
 mod scene;
 pub(crate) mod still;
 #[cfg(test)]
 mod tests;
+mod trim;
 mod uri;
 mod vrm;
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::container::Container;
+use self::container::Parts;
+pub(crate) use self::encode::Addition;
 use self::json::Json;
 use super::files;
 use crate::animation::Animation;
 use crate::appearance::Appearance;
 use crate::error::{Error, Result, Warning};
+use crate::math::Affine;
 use crate::model::Model;
 
 /// Extensions that leave no plain copy of the geometry when a file requires them.
@@ -104,17 +112,47 @@ impl Document {
         &self.input_files
     }
 
-    /// The character as one self-contained file, with `animations` of its `model` after those that it has.
+    /// The character as one self-contained file, with new animations after those that it has. `nodes` has the node of
+    /// each joint.
     ///
     /// A name that is taken gets a number, unless `replace_namesakes` drops the file's animation of that name.
     pub fn encode(
         &self,
-        model: &Model,
-        animations: &[Animation],
+        nodes: &[usize],
+        additions: &[Addition<impl Serialize>],
         container: Container,
         replace_namesakes: bool,
-    ) -> Result<Vec<u8>> {
-        encode::encode(self, model, animations, container, replace_namesakes).map_err(|error| self.blame(error))
+    ) -> Result<Parts<'_>> {
+        encode::encode(self, nodes, additions, container, replace_namesakes).map_err(|error| self.blame(error))
+    }
+
+    /// Only the nodes, scenes and skins.
+    pub fn skeleton_only(&self) -> Result<Self> {
+        trim::skeleton_only(self).map_err(|error| self.blame(error))
+    }
+
+    pub fn without_animations(&self) -> Result<Self> {
+        trim::without_animations(self).map_err(|error| self.blame(error))
+    }
+
+    /// Appends a bone between the `adopted` nodes and their parent, which rests at `world`.
+    pub fn add_root(&mut self, parent: Option<usize>, adopted: &[usize], world: Affine) -> Result<()> {
+        root::add(self, parent, adopted, world).map_err(|error| self.blame(error))
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.json.list("nodes").len()
+    }
+
+    /// This file with other contents, which hold no animations.
+    fn with_contents(&self, json: Json, binary: Vec<u8>) -> Self {
+        Self {
+            json,
+            binary,
+            animation_names: Vec::new(),
+            path: self.path.clone(),
+            input_files: self.input_files.clone(),
+        }
     }
 
     fn blame(&self, error: Error) -> Error {

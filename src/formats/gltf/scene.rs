@@ -96,6 +96,11 @@ pub(super) fn model(json: &Json, binary: &[u8]) -> Result<Model> {
     Ok(model)
 }
 
+/// The transform of the node with this index.
+pub(super) fn rest(json: &Json, index: usize) -> Result<Trs> {
+    Ok(json.get::<Node>("nodes", index, "/nodes")?.rest())
+}
+
 impl Tree {
     fn new(nodes: &[Node]) -> Result<Self> {
         let mut parents = vec![None; nodes.len()];

@@ -58,7 +58,7 @@ pub(crate) fn encode(parts: &[Part], images: &[Image]) -> Result<Vec<u8>> {
     ];
     // glTF forbids empty arrays.
     lists.into_iter().filter(|(_, list)| !list.is_empty()).for_each(|(key, list)| root[key] = list.into());
-    container::glb(root.to_string().as_bytes(), &[&buffer.bytes])
+    Ok(container::glb(vec![root.to_string().into_bytes().into()], vec![buffer.bytes.into()])?.concat())
 }
 
 fn extension_for(image: &Image) -> Option<&'static str> {

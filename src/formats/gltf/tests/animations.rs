@@ -29,7 +29,7 @@ fn every_kind_of_channel_is_read_as_it_was_written() {
     ];
     animation.channels.extend(kinds.map(|values| Channel { joint: 0, times: vec![0.5, 1.0], values }));
     let (document, animations) = (parse(Fixture::new().glb()).unwrap(), [animation]);
-    let glb = document.encode(&document.model().unwrap(), &animations, Container::Glb, false).unwrap();
+    let glb = encode_all(&document, &animations, Container::Glb, false).unwrap();
     assert!(::gltf::Gltf::from_slice(&glb).is_ok());
     assert_eq!(read(glb).unwrap(), animations);
 }

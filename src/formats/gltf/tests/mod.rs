@@ -3,6 +3,7 @@
 mod animations;
 mod read;
 mod side_files;
+mod trim;
 mod write;
 
 use serde_json::{Value, json};
@@ -82,7 +83,7 @@ impl Fixture {
     }
 
     fn glb(&self) -> Vec<u8> {
-        container::glb(self.json.to_string().as_bytes(), &[&self.binary]).unwrap()
+        container::glb(vec![self.json.to_string().into_bytes().into()], vec![(&self.binary).into()]).unwrap().concat()
     }
 
     fn model(&self) -> Result<Model> {
@@ -112,5 +113,11 @@ fn wave(name: &str) -> Animation {
 
 fn encode(document: &Document, names: &[&str], container: Container, replace: bool) -> Vec<u8> {
     let animations: Vec<_> = names.iter().copied().map(wave).collect();
-    document.encode(&document.model().unwrap(), &animations, container, replace).unwrap()
+    encode_all(document, &animations, container, replace).unwrap()
+}
+
+fn encode_all(document: &Document, animations: &[Animation], container: Container, replace: bool) -> Result<Vec<u8>> {
+    let nodes: Vec<_> = document.model()?.nodes.iter().map(|node| node.index).collect();
+    let addition = |animation| Addition { animation: std::borrow::Cow::Borrowed(animation), extras: None::<()> };
+    Ok(document.encode(&nodes, &animations.iter().map(addition).collect::<Vec<_>>(), container, replace)?.concat())
 }

@@ -214,7 +214,7 @@ fn exercise(bytes: Vec<u8>) -> Result<()> {
         let palette = mesh.palette(&model.rest_world());
         mesh.triangles.iter().flatten().for_each(|&corner| _ = mesh.vertex(corner as usize, &palette));
     }
-    parse(document.encode(&model, &[wave("wave")], Container::Glb, false)?).unwrap().model().unwrap();
+    parse(encode_all(&document, &[wave("wave")], Container::Glb, false)?).unwrap().model().unwrap();
     Ok(())
 }
 

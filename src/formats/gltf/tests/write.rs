@@ -49,6 +49,12 @@ fn a_taken_name_is_numbered_or_replaced() {
 }
 
 #[test]
+fn a_numbered_loop_still_ends_in_loop() {
+    let glb = encode(&parse(Fixture::new().glb()).unwrap(), &["run-loop"; 3], Container::Glb, false);
+    assert_eq!(parse(glb).unwrap().animation_names(), ["run-loop", "run_2-loop", "run_3-loop"]);
+}
+
+#[test]
 fn only_animated_nodes_lose_their_matrix() {
     let matrix = json!([2, 0, 0, 0, 0, 2, 0, 0, 0, 0, 2, 0, 3, 4, 5, 1]);
     let fixture = Fixture::new().with("/nodes/1/matrix", matrix.clone()).with("/nodes/2/matrix", matrix.clone());
@@ -93,6 +99,6 @@ fn keys_that_would_make_an_invalid_file_are_refused() {
     for fault in faults {
         let mut animation = wave("wave");
         fault(&mut animation.channels);
-        assert!(document.encode(&document.model().unwrap(), &[animation], Container::Glb, false).is_err());
+        assert!(encode_all(&document, &[animation], Container::Glb, false).is_err());
     }
 }

@@ -1,0 +1,39 @@
+//! Writes a take in each kind of output, with the joint positions that a player should show for it.
+//!
+//! `cargo run --example engine_cases TAKE CHARACTER FOLDER`. The scripts in .ci/ play the folder in other programs.
+
+use std::error::Error;
+use std::path::Path;
+use std::{env, fs};
+
+use mocap_retarget::{Character, Interpolation, Options, RootMotion, SaveOptions, Take};
+use serde_json::json;
+
+type Choice = fn(&mut Options, &mut SaveOptions);
+
+const CASES: [(&str, Choice); 8] = [
+    ("default", |_, _| {}),
+    ("every-frame", |options, _| options.tolerance = 0.0),
+    ("cubic", |options, _| options.interpolation = Interpolation::Cubic),
+    ("root", |options, _| options.root_motion = RootMotion::Root),
+    ("in-place", |options, _| options.root_motion = RootMotion::InPlace),
+    ("drop-animations", |_, save| save.drop_animations = true),
+    ("animation-only", |_, save| save.animation_only = true),
+    ("animation-only-root", |options, save| (options.root_motion, save.animation_only) = (RootMotion::Root, true)),
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let [take, character, folder] = &env::args().skip(1).collect::<Vec<_>>()[..] else {
+        return Err("usage: engine_cases TAKE CHARACTER FOLDER".into());
+    };
+    let (take, character) = (Take::open(take)?, Character::open(character)?);
+    for (name, choose) in CASES {
+        let (mut options, mut save) = (Options::default(), SaveOptions::default());
+        choose(&mut options, &mut save);
+        let (motion, path) = (character.retarget(&take, &options)?, Path::new(folder).join(name));
+        let (duration, paths) = (motion.duration(), character.joint_paths(&motion)?);
+        character.save_with(&[motion], path.with_extension("glb"), &save)?;
+        fs::write(path.with_extension("json"), json!({ "duration": duration, "paths": paths }).to_string())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,64 @@
+//! A character's file with motions in it.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use super::extras::Extras;
+use super::{Character, Motion, RootMotion, SaveOptions};
+use crate::error::Result;
+use crate::formats::files;
+use crate::formats::gltf::{Addition, Container, Document};
+use crate::math::Affine;
+
+/// The character's document as outputs need it, each made once: by what it keeps, and by whether it has a new root.
+#[derive(Default)]
+pub(super) struct Editions([[OnceLock<Result<Document>>; 2]; 3]);
+
+impl Character {
+    pub(super) fn write(
+        &self,
+        motions: &[Motion],
+        path: &Path,
+        container: Container,
+        options: &SaveOptions,
+    ) -> Result<()> {
+        let is_rooted = |motion: &Motion| motion.baked.root_motion != RootMotion::Hips;
+        let adds_root = self.layout.root.is_new() && motions.iter().any(is_rooted);
+        let document = self.edition(options, adds_root)?;
+        let mut nodes: Vec<usize> = self.model.nodes.iter().map(|node| node.index).collect();
+        nodes.extend(adds_root.then(|| self.document.node_count()));
+
+        let (root_node, mut additions) = (nodes.get(self.layout.root.joint).copied(), Vec::new());
+        for motion in motions {
+            let mut animation = Cow::Borrowed(&motion.baked.animation);
+            // Without these, the root would stay where the clip before has left it.
+            if adds_root && !is_rooted(motion) {
+                animation.to_mut().channels.extend(self.baker().resting_root());
+            }
+            additions.push(Addition { animation, extras: Some(Extras::new(motion, &self.figure, root_node)) });
+        }
+        let parts = document.encode(&nodes, &additions, container, options.replace);
+        files::write_parts(path, &parts.map_err(|error| error.in_file(path))?, &self.inputs(motions))
+    }
+
+    fn edition(&self, options: &SaveOptions, adds_root: bool) -> Result<&Document> {
+        let (kept, trim): (_, fn(&Document) -> Result<Document>) = match options {
+            SaveOptions { animation_only: true, .. } => (0, Document::skeleton_only),
+            SaveOptions { drop_animations: true, .. } => (1, Document::without_animations),
+            _ if adds_root => (2, |document| Ok(document.clone())),
+            _ => return Ok(&self.document),
+        };
+        let make = || {
+            let (mut document, root) = (trim(&self.document)?, &self.layout.root);
+            if adds_root {
+                let node = |joint: usize| self.model.nodes[joint].index;
+                let adopted: Vec<usize> = root.adopted.iter().copied().map(node).collect();
+                let world = root.parent.map_or_else(Affine::identity, |parent| self.model.rest_world()[parent]);
+                document.add_root(root.parent.map(node), &adopted, world)?;
+            }
+            Ok(document)
+        };
+        self.editions.0[kept][usize::from(adds_root)].get_or_init(make).as_ref().map_err(Clone::clone)
+    }
+}
