@@ -36,6 +36,10 @@ use watch::Watch;
 /// Frames whose last step was smaller than this have settled, in radians or [`linkage::REACH`]es. What
 /// such a step leaves undone is about its square: under half a millimetre.
 const SETTLED: f32 = 0.03;
+/// But a step of this size can bring another point of a patch to bear. It has not settled if that misses by this much,
+/// in metres.
+const SWITCHING: f32 = 0.007;
+const NOTABLE_MISS: f32 = 0.002;
 const MOST_STEPS: usize = 16;
 /// A frame that has not settled keeps those within this time of it moving too, in seconds.
 const UNSETTLING: f32 = 0.1;
@@ -81,18 +85,44 @@ fn run<T: Real>(state: &mut State, scene: &Scene, watched: &mut [(&Constraint, W
         let mut relevant: Vec<_> = watched.iter_mut().filter(|(constraint, _)| pass.moves(constraint.owner)).collect();
         let mut spans = first_spans(state, scene, &mut relevant, pass);
         for step in 0..MOST_STEPS {
-            let mut unsettled = vec![false; frames];
+            let mut sizes = vec![0f32; frames];
             for window in spans.iter().flat_map(windows) {
                 equations.begin(state, pass, window);
                 relevant.iter_mut().for_each(|(constraint, watch)| equations.add(state, scene, constraint, watch));
-                equations.step(state, step, |frame, size| unsettled[frame] |= size > SETTLED);
+                equations.step(state, step, |frame, size| sizes[frame] = sizes[frame].max(size));
             }
-            spans = bridged(runs(unsettled).iter().map(|run| widened(run, margin, frames)), margin);
+            spans = bridged(
+                unsettled(state, scene, &mut relevant, &sizes).iter().map(|run| widened(run, margin, frames)),
+                margin,
+            );
             if spans.is_empty() {
                 break;
             }
         }
     }
+}
+
+/// The frames that need another step, given the size of each one's last.
+fn unsettled(
+    state: &State,
+    scene: &Scene,
+    watched: &mut [&mut (&Constraint, Watch)],
+    sizes: &[f32],
+) -> Vec<Range<usize>> {
+    let mut is_unsettled: Vec<bool> = sizes.iter().map(|&size| size > SETTLED).collect();
+    let doubtful: Vec<usize> =
+        (0..sizes.len()).filter(|&frame| sizes[frame] > SWITCHING && !is_unsettled[frame]).collect();
+    let mut rows = Rows::default();
+    let can_switch = |goal: &Goal| matches!(goal, Goal::Floor(_) | Goal::Rest(_) | Goal::Graze(_));
+    for (constraint, watch) in watched.iter_mut().filter(|(constraint, _)| can_switch(&constraint.goal)) {
+        let from = doubtful.partition_point(|&frame| frame < constraint.frames.start);
+        for &frame in doubtful[from..].iter().take_while(|&&frame| frame < constraint.frames.end) {
+            is_unsettled[frame] = is_unsettled[frame]
+                || watch.look(constraint, scene, state, frame, &mut rows)
+                    && watch.miss(constraint, frame) * constraint.fade_at(frame) > NOTABLE_MISS;
+        }
+    }
+    runs(is_unsettled)
 }
 
 impl Pass {
