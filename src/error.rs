@@ -66,6 +66,12 @@ impl Error {
         self
     }
 
+    /// Replaces the place, for a caller that knows what a deeper one's means.
+    pub(crate) fn moved_to(mut self, place: String) -> Self {
+        self.0.place = Some(place);
+        self
+    }
+
     pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self

@@ -24,6 +24,8 @@ mod contact;
 #[allow(dead_code, unused_imports)]
 mod curve;
 mod cycle;
+mod demand;
+pub mod edit;
 mod error;
 mod figure;
 mod formats;

@@ -13,6 +13,7 @@ pub(crate) mod obj;
 mod signature;
 pub(crate) mod text;
 pub(crate) mod toml;
+pub(crate) mod typed;
 
 use std::path::Path;
 

@@ -9,6 +9,8 @@ use super::bake::Baked;
 use super::{Align, Character, FrameRate, Options, Take};
 use crate::anatomy::LimbKind;
 use crate::contact::{self, Contact, Contacts};
+use crate::demand::Demand;
+use crate::edit::{self, Context, Draft};
 use crate::error::{Error, Result, Warning};
 use crate::figure::Figure;
 use crate::math::rotation::{about, heading};
@@ -35,6 +37,14 @@ pub struct Motion {
     pub(super) poses: Poses,
     /// The poses before the contacts were held; none if they were not.
     pub(super) plain: Option<Poses>,
+    /// The take as it was before the edits, if there are any.
+    unedited: Option<Box<Draft>>,
+    /// What the edits ask of single bones.
+    #[allow(dead_code)]
+    pub(super) demands: Vec<Demand>,
+    /// The curves that the edits bend the travel along, as points on the stage.
+    #[allow(dead_code)]
+    pub(super) paths: Vec<Vec<Vec3>>,
     /// From a height in the performance to one in the character's units.
     height_scale: f32,
     warnings: Vec<Warning>,
@@ -58,7 +68,7 @@ pub struct ContactSpan {
 
 impl Motion {
     pub(super) fn new(character: &Character, take: &Take, options: &Options) -> Result<Self> {
-        let Character { figure, .. } = character;
+        let Character { model, figure, .. } = character;
         let rate = match options.frame_rate {
             FrameRate::Fixed(rate) => rate,
             FrameRate::Source => take.recording.clip.rate,
@@ -68,12 +78,10 @@ impl Motion {
                 Error::invalid(format!("{rate} is no usable frame rate")).with_help("choose one from 1 to 1000")
             );
         }
-        let mut warnings = Vec::new();
-        let mut performance = Performance::new(&take.recording, &take.survey, rate, &mut warnings);
-        let placement = placement(&performance, figure, options.align);
-        performance.poses.transform(placement);
-        let contacts: Contacts = contact::ground(&mut performance, &mut warnings);
-        let mut poses = transfer::transfer(&performance, figure);
+        let mut draft = draft(figure, take, rate, options.align);
+        let unedited = (!options.edits.is_empty()).then(|| Box::new(draft.clone()));
+        edit::apply(&options.edits, &mut draft, &Context { model, figure })?;
+        let Draft { performance, contacts, mut poses, demands, paths, mut warnings, .. } = draft;
         let plain = options.contacts.then(|| poses.clone());
         if options.contacts {
             warnings.extend(constrain::hold(figure, &performance, &contacts, &character.ranges, &mut poses));
@@ -82,7 +90,31 @@ impl Motion {
             character.baker().bake(&take.name, (&poses, &contacts, performance.is_loop), options, &mut warnings)?;
         let height_scale = figure.stride_scale() / figure.stage.scale;
         let (owner, take_path) = (character.identity.clone(), take.path.clone());
-        Ok(Self { baked, owner, take_path, performance, contacts, poses, plain, height_scale, warnings })
+        Ok(Self {
+            baked,
+            owner,
+            take_path,
+            performance,
+            contacts,
+            poses,
+            plain,
+            unedited,
+            demands,
+            paths,
+            height_scale,
+            warnings,
+        })
+    }
+
+    /// What its `character` would do without the edits, on the stage; none if there are none. It is solved anew.
+    #[allow(dead_code)]
+    pub(super) fn unedited_poses(&self, character: &Character) -> Option<Poses> {
+        let Draft { performance, contacts, poses, .. } = self.unedited.as_deref()?;
+        let mut poses = poses.clone();
+        if self.plain.is_some() {
+            constrain::hold(&character.figure, performance, contacts, &character.ranges, &mut poses);
+        }
+        Some(poses)
     }
 
     /// The name of its animation.
@@ -122,6 +154,17 @@ impl Motion {
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
+}
+
+/// A take on a figure, with its contacts, before any edit.
+fn draft(figure: &Figure, take: &Take, rate: f64, align: Align) -> Draft {
+    let mut warnings = Vec::new();
+    let mut performance = Performance::new(&take.recording, &take.survey, rate, &mut warnings);
+    let placement = placement(&performance, figure, align);
+    performance.poses.transform(placement);
+    let contacts = contact::ground(&mut performance, &mut warnings);
+    let poses = transfer::transfer(&performance, figure);
+    Draft::new(&take.name, performance, contacts, poses, warnings)
 }
 
 /// The turn and shift that put a performance where it belongs on the figure's stage.

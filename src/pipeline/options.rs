@@ -1,5 +1,7 @@
 //! What a caller can choose about a retargeting.
 
+use crate::edit::Edit;
+
 /// How a take is put on a character.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -16,6 +18,8 @@ pub struct Options {
     pub tolerance: f32,
     /// How the result moves between its keys.
     pub interpolation: Interpolation,
+    /// Changes to the motion, in the order in which they apply.
+    pub edits: Vec<Edit>,
 }
 
 impl Default for Options {
@@ -27,6 +31,7 @@ impl Default for Options {
             root_motion: RootMotion::Hips,
             tolerance: 1.0,
             interpolation: Interpolation::Linear,
+            edits: Vec::new(),
         }
     }
 }

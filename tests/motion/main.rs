@@ -1,6 +1,7 @@
 //! What the library makes of the samples, and of takes derived from them, in physical quantities.
 
 mod bvh;
+mod edits;
 mod playback;
 mod together;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use crate::edit::Edit;
 use crate::pipeline::{Align, Fault, FrameRate, Interpolation, Options, RootMotion};
 
 /// Choices about clips, each of which may be left to an earlier layer of a [`Recipe`](super::Recipe).
@@ -21,6 +22,8 @@ pub struct Choices {
     pub tolerance: Option<f32>,
     /// See [`Options::interpolation`].
     pub interpolation: Option<Interpolation>,
+    /// See [`Options::edits`]. They follow the earlier ones.
+    pub edits: Vec<Edit>,
     /// Files of corrections, which add to the earlier ones. Later ones win.
     pub maps: Vec<PathBuf>,
     /// Takes to calibrate by, which add to the earlier ones. A take uses the last that has its skeleton.
@@ -38,6 +41,7 @@ impl Choices {
         self.root_motion = later.root_motion.or(self.root_motion);
         self.tolerance = later.tolerance.or(self.tolerance);
         self.interpolation = later.interpolation.or(self.interpolation);
+        self.edits.extend_from_slice(&later.edits);
         self.maps.extend_from_slice(&later.maps);
         self.references.extend_from_slice(&later.references);
         self.limits.extend(&later.limits);
@@ -54,6 +58,7 @@ impl Choices {
             root_motion: self.root_motion.unwrap_or(default.root_motion),
             tolerance: self.tolerance.unwrap_or(default.tolerance),
             interpolation: self.interpolation.unwrap_or(default.interpolation),
+            edits: self.edits.clone(),
         }
     }
 }

@@ -21,6 +21,7 @@ pub(super) use self::pattern::split_at_wildcard;
 use self::picker::Picker;
 pub(super) use self::supplies::Supplies;
 use super::{Map, Options, SaveOptions, Take};
+use crate::edit::Edit;
 use crate::error::{Result, Warning, WarningKind};
 use crate::formats::{files, text};
 
@@ -137,7 +138,7 @@ impl Recipe {
             take: take.to_owned(),
             name: name.to_owned(),
             part,
-            choices: choices.under(&self.overriding),
+            choices: self.own(choices).under(&self.overriding),
         };
         let of_cut = |Cut { rule, name, from, to }: &Cut| {
             let part =
@@ -149,6 +150,12 @@ impl Recipe {
             return vec![order(&take.file_stem().unwrap_or_default().to_string_lossy(), None, shared)];
         }
         cuts
+    }
+
+    /// Choices from this file, whose edits can name it in their errors.
+    fn own(&self, mut choices: Choices) -> Choices {
+        choices.edits.iter_mut().for_each(|edit| edit.set_recipe(self.file().unwrap_or(Path::new(""))));
+        choices
     }
 
     /// A warning if some entries pick none of these takes: their globs may be misspelt.
@@ -168,7 +175,8 @@ impl Recipe {
 impl Order {
     /// The files that it is made from, beside the character's.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        [&self.take].into_iter().chain(&self.choices.maps).chain(&self.choices.references).map(PathBuf::as_path)
+        let named = [&self.take].into_iter().chain(&self.choices.maps).chain(&self.choices.references);
+        named.map(PathBuf::as_path).chain(self.choices.edits.iter().flat_map(Edit::files))
     }
 
     /// Its part of the take; none if it is the `whole`, which is then not copied.

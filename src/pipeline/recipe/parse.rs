@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Choices, Cut, Pattern, Recipe, Rule};
+use crate::edit::Edit;
 use crate::error::Result;
 use crate::formats::toml::{Item, read};
 use crate::pipeline::motion::FRAME_RATES;
@@ -12,7 +13,7 @@ use crate::pipeline::{Align, Fault, FrameRate, Interpolation, RootMotion};
 const VERSION: f64 = 1.0;
 
 /// The keys that any table may hold, beside the limits.
-const CLIP_KEYS: [&str; 6] = ["fps", "align", "contacts", "root-motion", "tolerance", "interpolation"];
+const CLIP_KEYS: [&str; 7] = ["fps", "align", "contacts", "root-motion", "tolerance", "interpolation", "edit"];
 /// Those about reading a take, which its clips share.
 const TAKE_KEYS: [&str; 2] = ["map", "reference"];
 const TOP_KEYS: [&str; 6] = ["version", "replace", "animation-only", "drop-animations", "override", "clip"];
@@ -105,6 +106,9 @@ fn choose(choices: &mut Choices, item: &Item, folder: &Path, table: &str, own_ke
         "root-motion" => choices.root_motion = Some(item.choice(&ROOT_MOTIONS)?),
         "tolerance" => choices.tolerance = Some(amount(item, "mm")?),
         "interpolation" => choices.interpolation = Some(item.choice(&INTERPOLATIONS)?),
+        "edit" => {
+            choices.edits = item.elements().iter().map(|entry| Edit::read(entry, folder)).collect::<Result<_>>()?
+        }
         "map" => choices.maps = paths(item, folder)?,
         "reference" => choices.references = paths(item, folder)?,
         key if TOP_KEYS.contains(&key) => {

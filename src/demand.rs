@@ -1,0 +1,36 @@
+//! What a user asks of a motion, such as a pinned hand, as plain data for every frame.
+//!
+//! Edits in time and space carry demands along without knowing what they ask, and `constrain` turns them into
+//! constraints. So whatever changes from frame to frame, or moves with the scene, belongs in a [`Target`].
+
+use crate::math::{Rigid, Vec3};
+
+/// Something that one bone of a figure must do.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Demand {
+    pub kind: DemandKind,
+    pub bone: usize,
+    /// The point of the bone that it is about, in the bone's anatomical frame.
+    pub point: Vec3,
+    /// How a warning names it, such as `the pin of rightHand`.
+    pub label: String,
+    /// One for each frame of the clip.
+    pub targets: Vec<Target>,
+}
+
+/// What a [`Demand`] makes of its targets. A mirror leaves it as it is.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum DemandKind {
+    /// The point is at the target.
+    #[allow(dead_code)]
+    Place,
+}
+
+/// A [`Demand`] in one frame.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Target {
+    /// On the stage. Give a direction as its Y or Z axis: those are the ones that a mirror reflects.
+    pub place: Rigid,
+    /// From 0, where the demand is idle and its place means nothing, to 1.
+    pub weight: f32,
+}

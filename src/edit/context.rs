@@ -1,0 +1,78 @@
+//! The character that a draft is on: its joints by name, and its world.
+
+use crate::anatomy::Role;
+use crate::error::{Error, Result};
+use crate::figure::Figure;
+use crate::formats::text::quote;
+use crate::math::Vec3;
+use crate::model::Model;
+use crate::nearest::nearest;
+
+/// What an op can look up.
+pub(crate) struct Context<'a> {
+    pub model: &'a Model,
+    pub figure: &'a Figure,
+}
+
+/// What the name of a joint means.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Named {
+    /// A bone of the figure's rig.
+    Bone(usize),
+    /// A joint of the model's skeleton that has no part in the rig, such as a tail's.
+    Extra(usize),
+}
+
+#[allow(dead_code)]
+impl Context<'_> {
+    /// Finds a role, by its VRM name, or else a node. The error's place is the key `joint`.
+    pub(super) fn joint(&self, name: &str) -> Result<Named> {
+        let (rig, names) = (&self.figure.rig, self.model.skeleton.names());
+        let roles = rig.body.roles();
+        let role = Role::named(name);
+        let of_role = roles.iter().find(|(known, _)| Some(*known) == role).map(|&(_, bone)| Named::Bone(bone));
+        // A mesh often shares its bone's name.
+        let namesakes = (0..names.len()).filter(|&joint| !name.is_empty() && names[joint] == name);
+        let of_node = namesakes.min_by_key(|&joint| !self.model.nodes[joint].is_bone).map(|joint| {
+            rig.bones.iter().position(|bone| bone.joint == joint).map_or(Named::Extra(joint), Named::Bone)
+        });
+        of_role.or(of_node).ok_or_else(|| {
+            let choices = roles.iter().map(|(role, _)| role.to_string()).chain(names.iter().cloned());
+            let cause = match role {
+                Some(role) => format!("the character has no {role}"),
+                None => format!("{} is neither a role nor a node of the character", quote(name)),
+            };
+            let help = format!("the nearest is {}", nearest(name, choices).unwrap_or_default());
+            Error::invalid(cause).at("joint").with_help(help)
+        })
+    }
+
+    /// As [`joint`](Self::joint), for an op that works on the body alone.
+    pub(super) fn bone(&self, name: &str) -> Result<usize> {
+        let joint = match self.joint(name)? {
+            Named::Bone(bone) => return Ok(bone),
+            Named::Extra(joint) => joint,
+        };
+        let rig = &self.figure.rig;
+        let carrier = rig.carriers(&self.model.skeleton)[joint];
+        let role = rig.body.roles().into_iter().find(|&(_, bone)| Some(bone) == carrier);
+        Err(Error::invalid(format!("{} is no bone of the body", quote(name)))
+            .at("joint")
+            .with_help(format!("the nearest is {}", role.map_or(Role::Hips, |(role, _)| role))))
+    }
+
+    /// A point of the character's world, on the stage.
+    pub(super) fn point(&self, world: [f32; 3]) -> Vec3 {
+        self.figure.stage.point(world.into())
+    }
+
+    /// An offset in the character's world, on the stage.
+    pub(super) fn vector(&self, world: [f32; 3]) -> Vec3 {
+        self.figure.stage.turn * Vec3::from(world) * self.figure.stage.scale
+    }
+
+    /// A length in the character's world, on the stage.
+    pub(super) fn length(&self, world: f32) -> f32 {
+        world * self.figure.stage.scale
+    }
+}

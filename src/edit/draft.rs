@@ -1,0 +1,63 @@
+//! The working state that every op changes.
+
+use crate::contact::Contacts;
+use crate::cycle;
+use crate::demand::Demand;
+use crate::error::Warning;
+use crate::math::{Rigid, Vec3, rotation};
+use crate::performance::Performance;
+use crate::poses::Poses;
+
+/// An edited loop is still one if no bone ends farther than this from how it began, in metres and in radians.
+const SAME_PLACE: f32 = 0.005;
+const SAME_TURN: f32 = 0.01;
+
+/// A take on a figure, before the solve. All of its parts have the same frames.
+#[derive(Debug, Clone)]
+pub(crate) struct Draft {
+    pub name: String,
+    /// What the result is measured against, and drawn beside.
+    pub performance: Performance,
+    /// In the performance's space.
+    pub contacts: Contacts,
+    /// The figure's bones on the stage.
+    pub poses: Poses,
+    pub extras: Vec<Extra>,
+    pub demands: Vec<Demand>,
+    /// The curves that the travel was bent along, as points on the stage. They are only drawn.
+    pub paths: Vec<Vec<Vec3>>,
+    pub warnings: Vec<Warning>,
+}
+
+/// The motion of a joint that has no part in the rig.
+#[derive(Debug, Clone)]
+pub(crate) struct Extra {
+    /// Of the model's skeleton.
+    #[allow(dead_code)]
+    pub joint: usize,
+    /// For each frame, a change from what the joint would do otherwise, in its own space.
+    pub changes: Vec<Rigid>,
+}
+
+impl Draft {
+    pub fn new(name: &str, performance: Performance, contacts: Contacts, poses: Poses, warnings: Vec<Warning>) -> Self {
+        let (extras, demands, paths) = Default::default();
+        Self { name: name.to_owned(), performance, contacts, poses, extras, demands, paths, warnings }
+    }
+
+    pub fn frames(&self) -> usize {
+        self.poses.frames()
+    }
+
+    /// Whether the last frame is the first again, wherever on the floor.
+    pub fn ends_match(&self) -> bool {
+        let (first, last) = (self.poses.frame(0), self.poses.frame(self.frames() - 1));
+        let step = cycle::step(first[0], last[0]);
+        let is_back = |(first, last): (&Rigid, &Rigid)| {
+            let moved = step * *first;
+            (moved.translation - last.translation).norm() < SAME_PLACE
+                && rotation::distance(moved.rotation, last.rotation) < SAME_TURN
+        };
+        self.frames() > 2 && first.iter().zip(last).all(is_back)
+    }
+}

@@ -1,0 +1,104 @@
+//! Changes to a motion that keep its contacts. docs/editing.md is the reference.
+//!
+//! An [`Edit`] is one [`Op`] with its options. Edits apply in order, after the take is put on the character and before
+//! the solve, so the feet stay planted. Lengths are metres in the character's world, and angles are degrees.
+//!
+//! ```
+//! use mocap_retarget::edit::{Time, Trim};
+//! use mocap_retarget::{Character, Options, Take};
+//!
+//! let mut options = Options::default();
+//! options.edits.push(Trim::new(Time::Seconds(0.5), Time::Seconds(1.5)).into());
+//! let walk = Character::open("rigs/hero.gltf")?.retarget(&Take::open("mocap/walk.bvh")?, &options)?;
+//! assert_eq!(walk.duration(), 1.0);
+//! # Ok::<(), mocap_retarget::Error>(())
+//! ```
+
+// Each op is a file with one options type, which implements `Apply` and has a line in `op.rs`. It changes a `Draft`,
+// and finds the character's joints and world in a `Context`.
+mod context;
+mod draft;
+mod op;
+mod origin;
+mod resample;
+mod time;
+
+mod trim;
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+pub(crate) use self::context::Context;
+pub(crate) use self::draft::Draft;
+pub use self::op::Op;
+use self::origin::Origin;
+pub use self::time::Time;
+
+pub use self::trim::Trim;
+
+use crate::error::Result;
+use crate::formats::toml::Item;
+use crate::formats::typed::{self, Mistake};
+
+/// One change to a motion. Make one from an op's options with `into`, or deserialise a table that has an `op`.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(from = "Op")]
+#[non_exhaustive]
+pub struct Edit {
+    /// What it does.
+    pub op: Op,
+    origin: Origin,
+}
+
+/// What the options of every op can do.
+trait Apply {
+    /// An error names the key at fault as its place, as in `.at("from")`. That becomes the key's line in the recipe.
+    fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()>;
+
+    /// The files that it reads.
+    fn files(&self) -> Vec<&Path> {
+        Vec::new()
+    }
+
+    /// Makes its paths relative to the folder of its recipe.
+    fn locate(&mut self, _folder: &Path) {}
+}
+
+impl<T: Into<Op>> From<T> for Edit {
+    fn from(op: T) -> Self {
+        Self { op: op.into(), origin: Origin::default() }
+    }
+}
+
+impl Edit {
+    /// Reads an `[[edit]]` of a recipe in `folder`.
+    pub(crate) fn read(entry: &Item, folder: &Path) -> Result<Self> {
+        let (names, options): (Vec<Item>, Vec<Item>) = entry.items()?.into_iter().partition(|item| item.key == "op");
+        let name = names.first().ok_or_else(|| entry.error("this edit has no op", "name it, as in op = \"trim\""))?;
+        let origin = Origin::new(entry, &options);
+        let op = Op::read(name.choice(&Op::names())?, typed::table(options));
+        let mut op = op.map_err(|Mistake(error)| error.at(entry.line()))?;
+        op.options_mut().locate(folder);
+        Ok(Self { op, origin })
+    }
+
+    /// Names the recipe that it was [`read`](Self::read) from, for its errors.
+    pub(crate) fn set_recipe(&mut self, file: &Path) {
+        self.origin.set_file(file);
+    }
+
+    /// The files that it reads, such as a second take or a ground mesh.
+    pub fn files(&self) -> Vec<&Path> {
+        self.op.options().files()
+    }
+}
+
+/// Changes a draft by each edit in turn.
+pub(crate) fn apply(edits: &[Edit], draft: &mut Draft, context: &Context) -> Result<()> {
+    for (index, Edit { op, origin }) in edits.iter().enumerate() {
+        op.options().apply(draft, context).map_err(|error| origin.blame(error, index, op.name()))?;
+        draft.performance.is_loop &= draft.ends_match();
+    }
+    Ok(())
+}
