@@ -47,8 +47,8 @@ mod transfer;
 pub use anatomy::Finding;
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
 pub use pipeline::{
-    Align, Assignment, Character, CharacterFacts, ContactSpan, FileKind, FrameRate, Inspection, Joint, Map, Motion,
-    Options, SaveOptions, Take, TakeFacts, inspect, write_map,
+    Align, Assignment, Chain, Character, CharacterFacts, ContactSpan, FileKind, FrameRate, Inspection, Joint, Map,
+    Motion, Options, SaveOptions, Take, TakeFacts, inspect, write_map,
 };
 pub use pipeline::{AnimationInfo, Asset, PosedMesh, SkinOptions, Skinner};
 pub use pipeline::{Batch, Choices, ClipOutcome, Converted, Fault, Flaw, Outcome, Progress, Recipe, Spot, Stage};

@@ -1,5 +1,6 @@
 //! A body plan: a trunk, and limbs that hang from it.
 
+use super::creature::Chain;
 use super::role::{Digit, LimbKind, Role, Segment, Side};
 use crate::math::signal::mean;
 use crate::math::{LEFT, Rigid, UP, Vec3, centroid};
@@ -13,6 +14,8 @@ pub(crate) struct Body {
     pub neck: Vec<usize>,
     pub head: Option<usize>,
     pub limbs: Vec<Limb>,
+    /// None for a humanoid. A creature has one for each limb, all of which are legs, and then its tails and the like.
+    pub chains: Vec<Chain>,
 }
 
 /// A leg or an arm. Only its first bone is certain to exist.
@@ -27,7 +30,8 @@ pub(crate) struct Limb {
     pub end: Option<usize>,
     pub toes: Option<usize>,
     pub fingers: Vec<Finger>,
-    /// Where the ankle or the wrist is, in the space of [`Limb::last`]: zero if the limb has an `end`.
+    /// Where the ankle or the wrist is, in the space of [`Limb::last`]: zero if the limb has an `end`. For a creature
+    /// it is the sole.
     pub tip: Vec3,
 }
 
@@ -126,7 +130,14 @@ impl Body {
 
     pub fn parts(&self) -> impl Iterator<Item = Part> + use<> {
         let limbs = 0..self.limbs.len();
-        limbs.clone().map(Part::End).chain(limbs.map(Part::Middle)).chain([Part::Seat, Part::Back, Part::Head])
+        // A creature's girth is unknown, so only its feet can be seen to rest.
+        let count = if self.is_creature() { limbs.len() } else { usize::MAX };
+        limbs
+            .clone()
+            .map(Part::End)
+            .chain(limbs.map(Part::Middle))
+            .chain([Part::Seat, Part::Back, Part::Head])
+            .take(count)
     }
 
     pub fn is_foot(&self, part: Part) -> bool {
@@ -143,6 +154,7 @@ impl Body {
             )
         };
         match part {
+            Part::End(limb) if self.is_creature() => format!("{} foot", self.chains[limb].name),
             Part::End(limb) => of_limb(limb, ["foot", "hand"]),
             Part::Middle(limb) => of_limb(limb, ["knee", "elbow"]),
             Part::Seat => "seat".to_owned(),
@@ -163,11 +175,17 @@ impl Body {
 
     /// The body's left, from its hips and its shoulders together: they swing against each other in a stride.
     pub fn across(&self, pose: &[Rigid]) -> Vec3 {
+        if self.is_creature() {
+            return self.facing(pose) * LEFT;
+        }
         self.across_sockets(LimbKind::Leg, pose) + self.across_sockets(LimbKind::Arm, pose)
     }
 
-    /// From between the hip sockets to between the shoulders.
+    /// From between the hip sockets to between the shoulders. A creature is upright along its legs.
     pub fn trunk_axis(&self, pose: &[Rigid]) -> Vec3 {
+        if self.is_creature() {
+            return self.leg_axis(pose);
+        }
         self.between_sockets(LimbKind::Arm, pose) - self.between_sockets(LimbKind::Leg, pose)
     }
 
@@ -181,8 +199,11 @@ impl Body {
         mean(self.limbs_of(LimbKind::Leg).map(|leg| leg.length_in(pose)))
     }
 
-    /// Every index that has a role. A long spine or neck has more bones than there are roles.
+    /// Every index that has a role. A long spine or neck has more bones than there are roles, and a creature has none.
     pub fn roles(&self) -> Vec<(Role, usize)> {
+        if self.is_creature() {
+            return Vec::new();
+        }
         let named = self.spine.len().min(3);
         let spine = (0..named)
             .map(|level| (Role::Spine(level), self.spine[level * (self.spine.len() - 1) / (named - 1).max(1)]));
@@ -222,6 +243,11 @@ impl Body {
             neck: all(&self.neck),
             head: self.head.map(new),
             limbs: self.limbs.iter().map(limb).collect(),
+            chains: self
+                .chains
+                .iter()
+                .map(|chain| Chain { name: chain.name.clone(), bones: all(&chain.bones) })
+                .collect(),
         }
     }
 }

@@ -1,16 +1,18 @@
-//! All that is known about what a humanoid is.
+//! All that is known about what a humanoid or a creature is.
 //!
 //! [`recognise`] turns the [`Evidence`] about a skeleton into a [`Body`]. [`frames`] gives that body's joints their
 //! anatomical frames, and a [`Rig`] is the body in those frames. The rest of the library works on rigs: a trunk and
-//! any number of limbs.
+//! any number of limbs. A creature's body comes from a [`Plan`] of chains, which a map gives and [`propose`] guesses.
 
 mod body;
 mod chains;
+mod creature;
 mod digits;
 mod evidence;
 mod frames;
 pub(crate) mod limits;
 mod names;
+mod proposal;
 mod recognise;
 mod rig;
 mod role;
@@ -19,8 +21,10 @@ pub(crate) mod standard;
 mod trunk;
 
 pub(crate) use body::{Body, Finger, Limb, Part};
+pub(crate) use creature::{NECK, Plan, SPINE, TAIL};
 pub(crate) use evidence::{Evidence, Flesh};
 pub(crate) use frames::{Neutral, asymmetry, frames};
+pub(crate) use proposal::propose;
 pub use recognise::Finding;
 pub(crate) use recognise::{Given, Recognised, recognise};
 pub(crate) use rig::Rig;

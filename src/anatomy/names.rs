@@ -66,6 +66,10 @@ pub(super) fn digit(name: &str) -> Option<Digit> {
     WORDS.iter().position(|words| words.iter().any(|word| letters.contains(word))).map(|found| Digit::ALL[found])
 }
 
+pub(super) fn is_tail(name: &str) -> bool {
+    mentions(name, &["tail"])
+}
+
 pub(super) fn is_head(name: &str) -> bool {
     mentions(name, &["head"])
 }

@@ -90,7 +90,7 @@ pub(crate) fn recognise(evidence: &Evidence, given: &Given) -> Result<Recognised
                 .filter(|_| limb.end.is_some());
         }
     }
-    let body = Body { hips, spine, neck, head, limbs };
+    let body = Body { hips, spine, neck, head, limbs, chains: Vec::new() };
     check_distinct(evidence, &body)?;
     check_separate(evidence, &body)?;
     if !all_given {
@@ -105,7 +105,7 @@ pub(crate) fn recognise(evidence: &Evidence, given: &Given) -> Result<Recognised
 
 fn not_a_humanoid(why: &str) -> Error {
     Error::new(ErrorKind::Unrecognised, format!("the skeleton is not a humanoid: {why}")).with_help(
-        "if it is one, run `retarget inspect FILE --write-map map.toml`, name its limbs in that file, and pass it with --map",
+        "run `retarget inspect FILE --write-map map.toml`, name its limbs or a creature's chains in that file, and pass it with --map",
     )
 }
 

@@ -106,6 +106,18 @@ fn links(skeleton: &Skeleton, body: &Body) -> Vec<(usize, Option<usize>)> {
         links.extend(joints.map(|joint| (joint, parent.replace(joint))));
     };
     chain(None, &mut body.trunk());
+    if body.is_creature() {
+        let mut hung: Vec<usize> = body.trunk().collect();
+        let mut chains: Vec<&[usize]> = body.chains.iter().map(|chain| &chain.bones[..]).collect();
+        chains.sort();
+        chains.dedup();
+        for joints in chains {
+            let parent = skeleton.lineage(joints[0]).find(|above| hung.contains(above)).unwrap_or(body.hips);
+            chain(Some(parent), &mut joints.iter().copied());
+            hung.extend(joints);
+        }
+        return links;
+    }
     for limb in &body.limbs {
         let first = limb.clavicle.unwrap_or(limb.upper);
         let in_file = skeleton.lineage(first).find(|&above| body.trunk().any(|joint| joint == above));

@@ -1,6 +1,6 @@
 //! The `inspect` command.
 
-use mocap_retarget::{CharacterFacts, FileKind, Inspection, Joint, Map, Result, TakeFacts, inspect, write_map};
+use mocap_retarget::{Chain, CharacterFacts, FileKind, Inspection, Joint, Map, Result, TakeFacts, inspect, write_map};
 
 use super::args::InspectArgs;
 use super::summary::{self, row};
@@ -47,6 +47,8 @@ fn describe(inspection: &Inspection) -> Vec<String> {
     facts.extend(inspection.character.iter().flat_map(character));
     let outcome = if inspection.unrecognised.is_some() {
         "not recognised as a humanoid".to_owned()
+    } else if !inspection.chains.is_empty() {
+        format!("a creature with {} legs", inspection.chains.iter().filter(|chain| chain.is_leg).count())
     } else {
         format!("{} with a role", inspection.roles.len())
     };
@@ -58,7 +60,9 @@ fn describe(inspection: &Inspection) -> Vec<String> {
         .map(|finding| row(finding.subject, &format!("{:.0}% sure: {}", finding.confidence * 100.0, finding.reason)));
 
     let mut lines = vec![format!("{}: a {kind}", inspection.file.display())];
-    for block in [facts, findings.collect(), roles(inspection)].into_iter().filter(|block| !block.is_empty()) {
+    for block in
+        [facts, findings.collect(), roles(inspection), chains(inspection)].into_iter().filter(|block| !block.is_empty())
+    {
         lines.extend(block.iter().map(|line| format!("  {line}")).chain([String::new()]));
     }
     lines
@@ -69,7 +73,7 @@ fn take(take: &TakeFacts) -> Vec<String> {
         0 => String::new(),
         count => format!(", after dropping {count} at the start as a reference pose"),
     };
-    let units = take.units.map_or("unusual".to_owned(), |units| format!("probably {units}"));
+    let units = take.units.map_or("unknown".to_owned(), |units| format!("probably {units}"));
     let pose = if take.has_neutral_pose { "has a neutral pose" } else { "no neutral pose; calibrated by its motion" };
     vec![
         row("frames", &format!("{}: {}{dropped}", take.frames, summary::timing(take))),
@@ -101,6 +105,15 @@ fn character(character: &CharacterFacts) -> Vec<String> {
 
 fn list(label: &str, items: &[impl ToString]) -> Option<String> {
     (!items.is_empty()).then(|| row(label, &items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")))
+}
+
+fn chains(inspection: &Inspection) -> Vec<String> {
+    let width = inspection.chains.iter().map(|chain| chain.name.chars().count()).max().unwrap_or(0).min(WIDEST_COLUMN);
+    let line = |chain: &Chain| {
+        let joints: Vec<String> = chain.joints.iter().map(Joint::to_string).collect();
+        format!("{:width$}  {}{}", chain.name, joints.join(", "), if chain.is_leg { " (the foot)" } else { "" })
+    };
+    inspection.chains.iter().map(line).collect()
 }
 
 /// The trunk, and then the left and the right side by side.

@@ -134,7 +134,8 @@ fn file(inspection: &Inspection) -> String {
         facts.extend([timing(take), format!("{} up", take.up.to_uppercase())]);
     }
     facts.extend(inspection.character.iter().map(|character| format!("{:.2} m tall", character.height)));
-    facts.push(format!("{} joints recognised", inspection.roles.len()));
+    let in_chains: usize = inspection.chains.iter().map(|chain| chain.joints.len()).sum();
+    facts.push(format!("{} joints recognised", inspection.roles.len() + in_chains));
     if !inspection.missing.is_empty() {
         facts.push(format!("missing {}", both_sides_as_one(&inspection.missing).join(", ")));
     }

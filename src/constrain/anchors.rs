@@ -15,6 +15,7 @@ pub(super) fn add(body: &Body, frame: usize, pose: &[Rigid], constraints: &mut V
     };
     body.trunk().for_each(|bone| hold(bone, TRUNK));
     for (index, limb) in body.limbs.iter().enumerate() {
-        [Some(limb.upper), limb.lower, limb.end].into_iter().flatten().for_each(|bone| hold(bone, limb_group(index)));
+        let is_solved = |bone: &usize| ![limb.clavicle, limb.toes].contains(&Some(*bone));
+        body.bones_of(index).into_iter().filter(is_solved).for_each(|bone| hold(bone, limb_group(index)));
     }
 }

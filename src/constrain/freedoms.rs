@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Setting;
+use super::{Setting, creature};
 use crate::anatomy::{LimbKind, Part, Rig};
 use crate::contact::Region;
 use crate::math::signal::{bridged, runs, widened};
@@ -14,7 +14,7 @@ const SHIFT_STIFFNESS: Vec3 = Vec3::new(0.3, 0.02, 0.3);
 const HIPS_STIFFNESS: f32 = 0.25;
 const SPINE_STIFFNESS: f32 = 0.3;
 const NECK_STIFFNESS: f32 = 0.3;
-const LIMB_STIFFNESS: f32 = 0.1;
+pub(super) const LIMB_STIFFNESS: f32 = 0.1;
 /// A group starts to move this long before it is needed, in seconds.
 const LEAD_IN: f32 = 0.5;
 
@@ -49,8 +49,12 @@ pub(super) fn linkage(rig: &Rig) -> Linkage {
     for (index, limb) in body.limbs.iter().enumerate() {
         linkage.free(&[limb.upper], Axes::Ball, limb_group(index), LIMB_STIFFNESS);
         linkage.free(limb.lower.as_slice(), Axes::Hinge(limb.hinge()), limb_group(index), LIMB_STIFFNESS);
+        if body.is_creature() {
+            creature::free(rig, index, &mut linkage);
+        }
         linkage.free(limb.end.as_slice(), Axes::Ball, limb_group(index), LIMB_STIFFNESS);
     }
+    (body.limbs.len()..body.chains.len()).for_each(|chain| creature::free(rig, chain, &mut linkage));
     linkage
 }
 
@@ -76,6 +80,8 @@ pub(super) fn passes(setting: &Setting) -> Vec<Pass> {
             .map(|(frame, pose)| patch.centre_in(pose).y < patch.radius && patch.lowest(pose, frame, UP) < 0.0);
         on_the_floor.extend(runs(sinks));
     }
+    // Legs at both ends of a trunk need it to pitch.
+    on_the_floor.extend(body.is_creature().then(|| all.clone()));
     let mut airborne = vec![true; poses.frames()];
     supports
         .iter()
@@ -105,5 +111,5 @@ pub(super) fn passes(setting: &Setting) -> Vec<Pass> {
         );
         alone.push(Pass { moving: vec![(group, all.clone())], ..Pass::default() });
     }
-    [carriers].into_iter().chain(alone).chain([joined]).collect()
+    [carriers].into_iter().chain(alone).chain(creature::passes(setting)).chain([joined]).collect()
 }

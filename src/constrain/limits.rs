@@ -11,6 +11,9 @@ use crate::solve::{Angle, Constraint, Goal, Group, Limit};
 
 pub(super) fn add(setting: &Setting, ranges: &BTreeMap<Role, Range>, constraints: &mut Vec<Constraint>) {
     let (rig, poses) = (&setting.figure.rig, setting.poses);
+    if rig.body.is_creature() {
+        return super::creature::add_limits(setting, constraints);
+    }
     let mut limit = |bone: usize, role: Role, group: Group, along: Vec3, hinge: Vec3, centre: Quat| {
         let Some(parent) = rig.bones[bone].parent else { return };
         let range = ranges.get(&role).copied().unwrap_or_default().or(Range::usual(role));

@@ -5,6 +5,7 @@
 
 mod anchors;
 mod clearance;
+mod creature;
 mod freedoms;
 mod hands;
 mod lift;

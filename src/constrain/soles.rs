@@ -41,7 +41,7 @@ pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Conta
         for contact in own() {
             let (flat, tilted) = match limb.kind {
                 LimbKind::Leg if performance.has_feet && contact.height > 0.0 => SLOPE_TILT,
-                LimbKind::Leg if performance.has_feet => SOLE_TILT,
+                LimbKind::Leg if performance.has_feet || rig.body.is_creature() => SOLE_TILT,
                 _ => PALM_TILT,
             };
             for frame in contact.frames.clone() {

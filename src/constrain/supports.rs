@@ -61,6 +61,7 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
     stay_inverted(setting, constraints);
     for (&bone, &patch) in &figure.surface.of_bone {
         let limb = body.limbs.iter().position(|limb| limb.upper == bone || limb.lower == Some(bone));
+        let limb = limb.or_else(|| body.chains.iter().position(|chain| chain.bones.contains(&bone)));
         let floor = || Goal::Floor(Floor { patch, heights: vec![0.0] });
         constraints.push(Constraint::new(floor(), 0..frames, strength::FLOOR, limb.map_or(Linkage::SHIFT, limb_group)));
     }
@@ -76,7 +77,7 @@ fn swing_clearance(setting: &Setting, limb: usize, patch: usize, frame: usize) -
     }
     let dip = |other: usize| {
         let (there, mut between) = (poses.frame(other), here[..rig.main_bones()].to_vec());
-        for (index, (_, bone)) in rig.body.limbs[limb].segments().enumerate() {
+        for (index, bone) in rig.body.bones_of(limb).into_iter().enumerate() {
             let on_parent = rig.bones[bone]
                 .parent
                 .filter(|_| index > 0)

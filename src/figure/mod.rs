@@ -4,6 +4,7 @@
 //! All of it is on the *stage*: the character's world, turned to face +Z and scaled to the standard height, with the
 //! soles of its rest pose at zero. A figure is worked out once, and shared by all clips.
 
+mod creature;
 mod neutral;
 mod patch;
 mod riders;
@@ -69,6 +70,14 @@ impl Stage {
     pub fn joint(&self, world: Rigid) -> Rigid {
         Rigid::new(self.point(world.translation), self.turn * world.rotation)
     }
+
+    /// Moves a rig and its skin from the world onto the stage, and returns the rest pose of every joint there.
+    fn place(&self, rig: &mut Rig, skin: &mut Skin, rest: &[Rigid]) -> Vec<Rigid> {
+        rig.rescale(self.scale);
+        rig.rest = rig.bones.iter().map(|bone| self.joint(bone.in_world(rest))).collect();
+        skin.vertices.iter_mut().for_each(|vertex| vertex.place = self.point(vertex.place));
+        rest.iter().map(|&joint| self.joint(joint)).collect()
+    }
 }
 
 impl Figure {
@@ -87,9 +96,7 @@ impl Figure {
         skin.assign(&rig, &carriers);
 
         let stage = stage(&rig, &skin)?;
-        rig.rescale(stage.scale);
-        rig.rest = rig.bones.iter().map(|bone| stage.joint(bone.in_world(&rest))).collect();
-        skin.vertices.iter_mut().for_each(|vertex| vertex.place = stage.point(vertex.place));
+        let joints = stage.place(&mut rig, &mut skin, &rest);
         let upright = aligning((neutral.up, body.across_sockets(LimbKind::Leg, &neutral.pose)), (UP, LEFT));
         let neutral: Vec<Rigid> = rig
             .bones
@@ -97,7 +104,6 @@ impl Figure {
             .map(|bone| Rigid::new(Vec3::zeros(), upright * bone.in_world(&neutral.pose).rotation))
             .collect();
 
-        let joints: Vec<Rigid> = rest.iter().map(|&joint| stage.joint(joint)).collect();
         let surface = Surface::new(model, &rig, &skin, &carriers, &stage);
         let ankle_height = surface.ankle_height(&rig, &neutral);
         let twists = riders::twists(model, &rig, &joints, &carriers);
@@ -144,7 +150,7 @@ fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {
             ErrorKind::Unrecognised,
             "the character does not stand upright along +Y in its rest pose",
         )
-        .with_help("only humanoids can be moved: export one standing, with Y up; if this one is, run `retarget inspect FILE --write-map map.toml` and name its limbs there"));
+        .with_help("export it standing, with Y up; if it is, or if it is a creature, run `retarget inspect FILE --write-map map.toml` and name its limbs there"));
     }
     let facing = heading(body.across_sockets(LimbKind::Leg, rest).cross(&UP));
     Ok(Stage {

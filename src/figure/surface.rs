@@ -60,7 +60,7 @@ impl Surface {
         };
 
         let long_bones = body.limbs.iter().flat_map(|limb| [limb.clavicle, Some(limb.upper), limb.lower]).flatten();
-        for bone in body.trunk().chain(long_bones) {
+        for bone in body.trunk().chain(long_bones).chain(body.loose_bones()) {
             surface.of_bone.extend(add(cutter.outermost(bone, &flesh[bone])).map(|patch| (bone, patch)));
         }
         for (index, limb) in body.limbs.iter().enumerate() {

@@ -17,6 +17,10 @@ const MOST_CORRECTION: f32 = 0.6;
 
 /// Turns the frames of feet and toes to be level when they stand flat, and returns the ankle's height then.
 pub(super) fn calibrate(rig: &mut Rig, poses: &mut Poses) -> f32 {
+    // A creature's soles are found with its standing pose.
+    if rig.body.is_creature() {
+        return 0.0;
+    }
     let mut drops = Vec::new();
     for leg in rig.body.limbs_of(LimbKind::Leg).cloned().collect::<Vec<_>>() {
         let Some(foot) = leg.end else { continue };

@@ -1,5 +1,6 @@
 //! A take made ready to transfer: recognised, repaired, resampled, turned upright and scaled to the standard body.
 
+mod creature;
 mod ends;
 mod feet;
 mod jitter;
@@ -152,7 +153,8 @@ impl Performance {
         let fitted = if is_loop { (duration * rate).round() / duration } else { rate };
         let mut clip = Clip { rate, ..clip.resampled(survey.lead_frames, fitted) };
 
-        if jitter::calm(&mut clip, &survey.rig) {
+        // An animal's quick steps have the spectrum of a person's jitter.
+        if !survey.rig.body.is_creature() && jitter::calm(&mut clip, &survey.rig) {
             warnings.push(Warning::new(WarningKind::Capture, "the take jitters, and was smoothed where it does"));
         }
 

@@ -7,8 +7,8 @@ use std::sync::{Arc, OnceLock};
 use super::bake::{Baker, Layout};
 use super::save::Editions;
 use super::{CharacterFacts, FileKind, Inspection, Map, Motion, Options, RootMotion, Take, doubts, joint};
-use crate::anatomy::Role;
 use crate::anatomy::limits::Range;
+use crate::anatomy::{Plan, Role};
 use crate::error::{Error, Result, Warning};
 use crate::figure::Figure;
 use crate::formats::gltf::{Container, Document};
@@ -56,18 +56,22 @@ impl Character {
         let (path, mut warnings) = (path.as_ref(), Vec::new());
         let document = Document::read(path, &mut warnings)?;
         let model = document.model().map_err(|error| error.in_file(path))?;
-        Self::new(path, document, model, map, warnings)
+        let plan = map.target_chains.resolve(&joint::of_model(&model), path, false)?;
+        Self::new(path, document, model, map, plan.as_ref(), warnings)
     }
 
+    /// With a `plan` it is a creature.
     pub(super) fn new(
         path: &Path,
         document: Document,
         model: Model,
         map: &Map,
+        plan: Option<&Plan>,
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
         let given = map.target.resolve(&joint::of_model(&model), path)?;
-        let figure = Figure::new(&model, &given).map_err(|error| error.in_file(path))?;
+        let figure = plan.map_or_else(|| Figure::new(&model, &given), |plan| Figure::of_creature(&model, plan));
+        let figure = figure.map_err(|error| error.in_file(path))?;
         warnings.extend(doubts::about(&figure.recognised, &given));
         let (ranges, map_files) = (map.ranges.clone(), map.files.clone());
         let (gauge, identity) = (OnceLock::new(), Arc::default());

@@ -8,6 +8,9 @@ const SURE: f32 = 0.75;
 
 /// What a map says to be absent is no news to its author, and gets no warning.
 pub(super) fn about(Recognised { body, findings }: &Recognised, given: &Given) -> Vec<Warning> {
+    if body.is_creature() {
+        return Vec::new();
+    }
     // A head that is missing has a warning of its own, below.
     let is_settled = |subject| subject == "head" && (body.head.is_none() || given.contains_key(&Role::Head));
     let mut doubts: Vec<String> = findings

@@ -56,7 +56,10 @@ impl TakeFacts {
             dropped_frames: survey.lead_frames,
             up: best_by(0..AXES.len(), |&axis| AXES[axis].1.dot(&survey.up)).map_or("y", |axis| AXES[axis].0),
             leg_length: survey.leg_length,
-            units: UNITS.iter().find(|&&(_, metres)| is_likely(metres)).map(|&(name, _)| name),
+            units: UNITS
+                .iter()
+                .find(|&&(_, metres)| is_likely(metres) && !survey.recognised.body.is_creature())
+                .map(|&(name, _)| name),
             has_neutral_pose: survey.has_neutral_pose,
         }
     }

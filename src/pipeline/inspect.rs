@@ -6,9 +6,11 @@ use serde::{Serialize, Serializer};
 
 use super::joint::{self, Joint};
 use super::{Character, CharacterFacts, Map, Take, TakeFacts};
-use crate::anatomy::{Finding, Recognised, Role};
-use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::anatomy::{Finding, NECK, Plan, Recognised, Role, SPINE};
+use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
+use crate::figure::Figure;
 use crate::formats::{self, Contents};
+use crate::performance::Survey;
 
 /// How a take or a character was understood.
 #[derive(Debug, Clone, Serialize)]
@@ -30,6 +32,8 @@ pub struct Inspection {
     pub roles: Vec<Assignment>,
     /// The roles that have no joint, leaving aside the fingers and the upper levels of the spine.
     pub missing: Vec<String>,
+    /// What a creature has in place of roles: those of the map, or else a proposal, which a warning then tells of.
+    pub chains: Vec<Chain>,
     /// The reasons for the roles.
     pub findings: Vec<Finding>,
     /// What was repaired or assumed.
@@ -61,22 +65,50 @@ pub struct Assignment {
     pub joint: Joint,
 }
 
+/// A run of a creature's joints.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Chain {
+    /// What pairs it with a chain of another creature.
+    pub name: String,
+    /// Whether its last joint is a foot.
+    pub is_leg: bool,
+    /// From the trunk outwards.
+    pub joints: Vec<Joint>,
+}
+
 /// Reads a take or a character, whichever the file holds, and tells how it was understood.
 ///
 /// A skeleton that is not recognised is no error here, as its joints are what the author of a map needs: see
-/// [`Inspection::unrecognised`].
+/// [`Inspection::unrecognised`]. For one that looks like a creature's, [`Inspection::chains`] are proposed.
 pub fn inspect(path: impl AsRef<Path>, map: &Map) -> Result<Inspection> {
     let (path, mut warnings) = (path.as_ref(), Vec::new());
     let (bare, outcome) = match formats::read_either(path, &mut warnings)? {
-        Contents::Take(recording) => (
-            Inspection::bare(path, FileKind::Take, joint::of_recording(&recording), &warnings, &map.files),
-            Take::new(path, recording, map, warnings).map(|take| take.inspection()),
-        ),
+        Contents::Take(recording) => {
+            let bare = Inspection::bare(path, FileKind::Take, joint::of_recording(&recording), &warnings, &map.files);
+            let plan = map.source_chains.resolve(&bare.joints, path, true)?;
+            let is_humanoid = || {
+                map.source
+                    .resolve(&bare.joints, path)
+                    .map(|given| !given.is_empty() || Survey::of(&recording, &given, map.up).is_ok())
+            };
+            let plan = or_proposed(plan, is_humanoid, || Survey::propose(&recording), &mut warnings)?;
+            (bare, Take::new(path, recording, map, plan.as_ref(), warnings).map(|take| take.inspection()))
+        }
         Contents::Character(document) => {
             let model = document.model().map_err(|error| error.in_file(path))?;
+            let bare = Inspection::bare(path, FileKind::Character, joint::of_model(&model), &warnings, &map.files);
+            let plan = map.target_chains.resolve(&bare.joints, path, false)?;
+            let is_humanoid = || {
+                map.target
+                    .resolve(&bare.joints, path)
+                    .map(|given| !given.is_empty() || Figure::new(&model, &given).is_ok())
+            };
+            let plan = or_proposed(plan, is_humanoid, || Figure::propose(&model), &mut warnings)?;
             (
-                Inspection::bare(path, FileKind::Character, joint::of_model(&model), &warnings, &map.files),
-                Character::new(path, document, model, map, warnings).map(|character| character.inspection()),
+                bare,
+                Character::new(path, document, model, map, plan.as_ref(), warnings)
+                    .map(|character| character.inspection()),
             )
         }
     };
@@ -84,6 +116,20 @@ pub fn inspect(path: impl AsRef<Path>, map: &Map) -> Result<Inspection> {
         Err(error) if error.kind() == ErrorKind::Unrecognised => Ok(Inspection { unrecognised: Some(error), ..bare }),
         outcome => outcome,
     }
+}
+
+/// The chains that a map gives, or else those proposed for a skeleton that is no humanoid.
+fn or_proposed(
+    given: Option<Plan>,
+    is_humanoid: impl FnOnce() -> Result<bool>,
+    propose: impl FnOnce() -> Option<Plan>,
+    warnings: &mut Vec<Warning>,
+) -> Result<Option<Plan>> {
+    if given.is_some() || is_humanoid()? {
+        return Ok(given);
+    }
+    let message = "this is a creature, and its chains are a proposal: write them with --write-map, check them, and pass that file with --map";
+    Ok(propose().inspect(|_| warnings.push(Warning::new(WarningKind::Skeleton, message))))
 }
 
 impl Inspection {
@@ -103,6 +149,7 @@ impl Inspection {
             character: None,
             roles: Vec::new(),
             missing: Vec::new(),
+            chains: Vec::new(),
             findings: Vec::new(),
             warnings: warnings.to_vec(),
             joints,
@@ -111,7 +158,24 @@ impl Inspection {
     }
 
     pub(super) fn with_body(self, recognised: &Recognised) -> Self {
-        let roles = recognised.body.roles();
+        let body = &recognised.body;
+        if body.is_creature() {
+            let (trunk, neck): (Vec<usize>, usize) = (body.trunk().collect(), 1 + body.spine.len());
+            let trunk = [(SPINE, false, &trunk[..neck]), (NECK, false, &trunk[neck..])];
+            let others = body
+                .chains
+                .iter()
+                .enumerate()
+                .map(|(index, chain)| (&*chain.name, index < body.limbs.len(), &chain.bones[..]));
+            let chain = |(name, is_leg, joints): (&str, bool, &[usize])| Chain {
+                name: name.to_owned(),
+                is_leg,
+                joints: joints.iter().map(|&joint| self.joints[joint].clone()).collect(),
+            };
+            let chains = trunk.into_iter().chain(others).map(chain).filter(|chain| !chain.joints.is_empty()).collect();
+            return Self { chains, ..self };
+        }
+        let roles = body.roles();
         let assignment =
             |&(role, joint): &(Role, usize)| Assignment { role: role.to_string(), joint: self.joints[joint].clone() };
         let is_missing = |role: &Role| {

@@ -31,7 +31,7 @@ pub use asset::{AnimationInfo, Asset};
 pub use batch::{Batch, ClipOutcome, Converted, Outcome, Progress, Stage};
 pub use character::{Character, SaveOptions};
 pub use facts::{CharacterFacts, TakeFacts};
-pub use inspect::{Assignment, FileKind, Inspection, inspect};
+pub use inspect::{Assignment, Chain, FileKind, Inspection, inspect};
 pub use joint::Joint;
 pub use map::Map;
 pub use motion::{ContactSpan, Motion};

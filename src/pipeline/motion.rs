@@ -78,6 +78,7 @@ impl Motion {
                 Error::invalid(format!("{rate} is no usable frame rate")).with_help("choose one from 1 to 1000")
             );
         }
+        transfer::check_pairing(&take.survey.recognised.body, &figure.rig.body)?;
         let mut draft = draft(figure, take, rate, options.align);
         let unedited = (!options.edits.is_empty()).then(|| Box::new(draft.clone()));
         edit::apply(&options.edits, &mut draft, &Context { model, figure })?;

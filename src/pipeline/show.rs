@@ -111,8 +111,13 @@ fn source(performance: &Performance, figure: &Figure) -> Source {
     let bones = rig.main_bones();
     // Each point is a bone and a place on it: first the joints, then the tips that no joint marks.
     let mut points: Vec<(usize, Vec3)> = (0..bones).map(|bone| (bone, Vec3::zeros())).collect();
-    points.extend(body.head.map(|head| (head, UP * (standard::HEAD_CENTRE + standard::HEAD_RADIUS))));
+    points.extend(
+        body.head
+            .filter(|_| !body.is_creature())
+            .map(|head| (head, UP * (standard::HEAD_CENTRE + standard::HEAD_RADIUS))),
+    );
     points.extend(body.limbs.iter().map(|limb| match (limb.kind, limb.toes) {
+        _ if body.is_creature() => (limb.last(), limb.tip),
         (LimbKind::Arm, _) => (limb.last(), limb.tip + limb.along() * standard::HAND_LENGTH),
         (LimbKind::Leg, Some(toes)) => (toes, FORWARD * standard::TOE_LENGTH),
         (LimbKind::Leg, None) => {

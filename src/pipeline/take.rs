@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::{FileKind, Inspection, Map, TakeFacts, doubts, joint};
+use crate::anatomy::Plan;
 use crate::clip::Recording;
 use crate::error::{Error, Result, Warning};
 use crate::formats;
@@ -37,12 +38,24 @@ impl Take {
     pub fn open_with(path: impl AsRef<Path>, map: &Map) -> Result<Self> {
         let (path, mut warnings) = (path.as_ref(), Vec::new());
         let recording = formats::read_recording(path, &mut warnings)?;
-        Self::new(path, recording, map, warnings)
+        let plan = map.source_chains.resolve(&joint::of_recording(&recording), path, true)?;
+        Self::new(path, recording, map, plan.as_ref(), warnings)
     }
 
-    pub(super) fn new(path: &Path, recording: Recording, map: &Map, mut warnings: Vec<Warning>) -> Result<Self> {
+    /// With a `plan` it is a creature's.
+    pub(super) fn new(
+        path: &Path,
+        recording: Recording,
+        map: &Map,
+        plan: Option<&Plan>,
+        mut warnings: Vec<Warning>,
+    ) -> Result<Self> {
         let given = map.source.resolve(&joint::of_recording(&recording), path)?;
-        let survey = Survey::of(&recording, &given, map.up).map_err(|error| error.in_file(path))?;
+        let survey = match plan {
+            Some(plan) => Survey::of_creature(&recording, plan, map.up),
+            None => Survey::of(&recording, &given, map.up),
+        };
+        let survey = survey.map_err(|error| error.in_file(path))?;
         warnings.extend(doubts::about(&survey.recognised, &given));
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::joint::{self, Joint};
-use super::{FileKind, Inspection};
+use super::{Chain, FileKind, Inspection};
 use crate::anatomy::Role;
 use crate::error::{Error, Result};
 use crate::formats::files;
@@ -17,6 +17,13 @@ const HEADER: &str = "\
 #
 # A role takes a joint's name in quotes, its index, or false if the skeleton has no such joint.
 # A role without a line is searched for.
+";
+
+const CREATURE_HEADER: &str = "\
+# Correct what is wrong here, and pass this file with --map.
+#
+# A chain is its first and its last joint, each by name or index. It drives the chain of the same name.
+# The spine starts at the hips, the neck ends at the head, and a leg runs from its socket to its foot.
 ";
 
 const FOOTER: &str = "
@@ -37,7 +44,8 @@ pub fn write_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<(
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
         return refuse("a map is written only to a .toml file", "choose a name such as map.toml");
     }
-    let mut text = HEADER.to_owned();
+    let has_creature = inspections.iter().any(|inspection| !inspection.chains.is_empty());
+    let mut text = if has_creature { CREATURE_HEADER } else { HEADER }.to_owned();
     for (kind, name) in [(FileKind::Take, "source"), (FileKind::Character, "target")] {
         match inspections.iter().filter(|inspection| inspection.kind == kind).collect::<Vec<_>>()[..] {
             [] => {}
@@ -45,7 +53,7 @@ pub fn write_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<(
             _ => return refuse("a map describes one take and one character at most", "write a map for each"),
         }
     }
-    text += FOOTER;
+    text += if has_creature { "" } else { FOOTER };
     let inputs = inspections.iter().flat_map(|inspection| inspection.map_files.iter().chain([&inspection.file]));
     files::write(path, text.as_bytes(), &inputs.cloned().collect::<Vec<_>>())
 }
@@ -61,25 +69,47 @@ fn table(name: &str, inspection: &Inspection) -> String {
         comment(&format!("{}, {:.0}% sure: {}", finding.subject, finding.confidence * 100.0, finding.reason))
     }));
     lines.extend(inspection.take.iter().map(|take| format!("up = \"{}\"", take.up)));
-    lines.extend(Role::all().into_iter().map(|role| entry(&role.to_string(), inspection)));
+    if inspection.chains.is_empty() {
+        lines.extend(Role::all().into_iter().map(|role| entry(&role.to_string(), inspection)));
+    } else {
+        for (key, is_leg) in [("chains", false), ("legs", true)] {
+            lines.extend([String::new(), format!("[{name}.{key}]")]);
+            let chains = inspection.chains.iter().filter(|chain| chain.is_leg == is_leg);
+            lines.extend(chains.map(|chain| chain_entry(chain, &inspection.joints)));
+        }
+    }
     lines.extend([String::new(), comment("Every joint, with its index:")]);
     lines.extend(tree(&inspection.joints));
     lines.join("\n") + "\n"
 }
 
+/// A joint's name in quotes, if a map can call it by that.
+fn quoted_name(joint: &Joint, joints: &[Joint]) -> Option<String> {
+    let leads_back = matches!(joint::named(joints, &joint.name)[..], [only] if joints[only] == *joint);
+    (leads_back && !joint.name.contains(char::is_control)).then(|| toml::Value::from(joint.name.as_str()).to_string())
+}
+
 fn entry(role: &str, inspection: &Inspection) -> String {
-    let joints = &inspection.joints;
-    let name_leads_back =
-        |joint: &Joint| matches!(joint::named(joints, &joint.name)[..], [only] if joints[only] == *joint);
-    match inspection.joint(role) {
-        Some(joint) if name_leads_back(joint) && !joint.name.contains(char::is_control) => {
-            format!("{role} = {}", toml::Value::from(joint.name.as_str()))
-        }
-        Some(joint) if joint.name.is_empty() => format!("{role} = {}", joint.index),
-        Some(joint) => format!("{role} = {} {}", joint.index, comment(&joint.name)),
+    match inspection.joint(role).map(|joint| (joint, quoted_name(joint, &inspection.joints))) {
+        Some((_, Some(name))) => format!("{role} = {name}"),
+        Some((joint, None)) if joint.name.is_empty() => format!("{role} = {}", joint.index),
+        Some((joint, None)) => format!("{role} = {} {}", joint.index, comment(&joint.name)),
         None if inspection.unrecognised.is_some() => format!("# {role} = \"\""),
         None => format!("{role} = false"),
     }
+}
+
+/// A chain that is in one piece is written as its two ends.
+fn chain_entry(chain: &Chain, joints: &[Joint]) -> String {
+    let is_whole = chain.joints.windows(2).all(|pair| pair[1].parent == Some(pair[0].index));
+    let mut written: Vec<String> =
+        chain.joints.iter().map(|joint| quoted_name(joint, joints).unwrap_or(joint.index.to_string())).collect();
+    if is_whole && written.len() > 2 {
+        written.drain(1..written.len() - 1);
+    }
+    let is_bare = chain.name.chars().all(|letter| letter.is_ascii_alphanumeric()) && !chain.name.is_empty();
+    let key = if is_bare { chain.name.clone() } else { serde_json::Value::from(chain.name.as_str()).to_string() };
+    format!("{key} = [{}]", written.join(", "))
 }
 
 /// A comment for each joint, indented under its parent.

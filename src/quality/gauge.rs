@@ -32,8 +32,8 @@ pub(crate) struct Gauge {
     /// From the character's world to the stage.
     pub(super) stage: Affine,
     pub(super) stride_scale: f32,
-    /// For each bone. One without a role has its parent's.
-    pub(super) roles: Vec<Role>,
+    /// For each bone. One without a role has its parent's, and a creature's has its joint's name.
+    pub(super) roles: Vec<String>,
     /// For each bone, its node and the change from its anatomical frame to that node's space.
     pub(super) mounts: Vec<(usize, Affine)>,
     /// The whole skin, each piece with the farthest that it gets from its bone's joint.
@@ -65,7 +65,7 @@ impl Gauge {
         let outer: Vec<Vec<Point>> = (0..rig.bones.len()).map(|bone| survey.outer_points(bone)).collect();
         let parts: Vec<(Part, Cloud)> = body.parts().map(|part| (part, survey.part(part, &outer))).collect();
         let ends = parts.iter().filter(|(part, _)| matches!(part, Part::End(_))).map(|(_, cloud)| cloud.clone());
-        let inner = body.trunk().chain(body.limbs.iter().flat_map(inner_bones));
+        let inner = body.trunk().chain(body.limbs.iter().flat_map(inner_bones)).chain(body.loose_bones());
         let pieces = inner.map(|bone| survey.cloud(bone, outer[bone].clone())).chain(ends);
         let with_reach = |cloud: Cloud| {
             let gaps = cloud.points.iter().map(|point| (point.rest - rig.rest[cloud.bone].translation).norm());
@@ -78,7 +78,7 @@ impl Gauge {
             body: body.clone(),
             stage,
             stride_scale: figure.stride_scale(),
-            roles: roles(figure),
+            roles: roles(model, figure),
             mounts: (0..rig.bones.len()).map(mount).collect(),
             pieces: pieces.map(with_reach).collect(),
             parts,
@@ -103,13 +103,16 @@ fn inner_bones(limb: &Limb) -> impl Iterator<Item = usize> + use<> {
     limb.clavicle.into_iter().chain([limb.upper]).chain(limb.lower)
 }
 
-fn roles(figure: &Figure) -> Vec<Role> {
+fn roles(model: &Model, figure: &Figure) -> Vec<String> {
+    if figure.rig.body.is_creature() {
+        return figure.rig.bones.iter().map(|bone| model.skeleton.names()[bone.joint].clone()).collect();
+    }
     let (named, mut roles) = (figure.rig.body.roles(), Vec::new());
     for (index, bone) in figure.rig.bones.iter().enumerate() {
         let own = named.iter().find(|&&(_, other)| other == index).map(|&(role, _)| role);
         roles.push(own.or(bone.parent.map(|parent| roles[parent])).unwrap_or(Role::Hips));
     }
-    roles
+    roles.iter().map(Role::to_string).collect()
 }
 
 impl<'a> Survey<'a> {

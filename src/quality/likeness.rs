@@ -5,7 +5,7 @@ use super::cloud::{Term, blend};
 use super::player::Block;
 use super::tally::Tally;
 use crate::anatomy::{Body, Limb, LimbKind};
-use crate::math::{FORWARD, Rigid, Vec3, best_by, unit};
+use crate::math::{FORWARD, LEFT, Rigid, Vec3, best_by, unit};
 
 /// A direction in a body, as a weighted sum of points and vectors in the anatomical frames of its bones. Each term is
 /// a bone, an offset, and the weight of the bone's joint.
@@ -111,6 +111,12 @@ fn pairs(source: &Body, target: &Body, has_feet: bool) -> Vec<(usize, [Arrow; 2]
         body.limbs.iter().map(|limb| joint(limb.upper, if limb.kind == LimbKind::Arm { 1.0 } else { -1.0 })).collect()
     };
     let mut pairs = vec![(target.hips, [source, target].map(across)), (target.chest(), [source, target].map(upwards))];
+    if target.is_creature() {
+        pairs = vec![
+            (target.hips, [source, target].map(|body| axis(body.hips, LEFT))),
+            (target.chest(), [source, target].map(|body| axis(body.chest(), FORWARD))),
+        ];
+    }
     if let (Some(from), Some(to)) = (source.head, target.head) {
         pairs.push((to, [from, to].map(|head| axis(head, FORWARD))));
     }

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::Measure;
 use super::lanes::{LANES, Lanes};
 use super::player::Block;
-use crate::anatomy::Role;
 
 /// Of samples that are never negative.
 #[derive(Debug, Clone, Default)]
@@ -43,13 +42,13 @@ impl Tally {
     }
 
     /// With the values times `unit`; none without samples.
-    pub fn summary(&self, unit: f32, rate: f32, roles: &[Role]) -> Option<Measure> {
+    pub fn summary(&self, unit: f32, rate: f32, roles: &[String]) -> Option<Measure> {
         (self.count > 0).then(|| Measure {
             mean: (self.sum / self.count as f64) as f32 * unit,
             worst: self.worst * unit,
             frame: self.worst_moment / 2,
             time: self.worst_moment as f32 / 2.0 / rate,
-            bone: roles[self.worst_bone].to_string(),
+            bone: roles[self.worst_bone].clone(),
         })
     }
 }

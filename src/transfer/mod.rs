@@ -3,10 +3,12 @@
 //! Both rigs are in anatomical frames, so most of a transfer is copying rotations. What is left is that spines and
 //! fingers differ in their number of bones, and that a character's knees must be hinges even if a take's are not.
 
+mod creature;
 mod joints;
 mod limb;
 mod root;
 
+pub(crate) use creature::check_pairing;
 pub(crate) use joints::{keyed, to_clip};
 pub(crate) use root::{Root, Travel};
 
@@ -20,6 +22,9 @@ use crate::poses::Poses;
 /// The performance on the figure's stage, with the same angles and a path scaled to its legs.
 pub(crate) fn transfer(performance: &Performance, figure: &Figure) -> Poses {
     let (source, target) = (&performance.rig, &figure.rig);
+    if target.body.is_creature() {
+        return creature::transfer(performance, figure);
+    }
     let mixes = trunk_mixes(source, target);
     let mut limbs: Vec<_> = source
         .body
@@ -64,22 +69,22 @@ fn trunk_mixes(source: &Rig, target: &Rig) -> Vec<Mix> {
     let spine = |body: &Body| [body.hips].into_iter().chain(body.spine.iter().copied()).collect::<Vec<_>>();
     let neck =
         |body: &Body| [body.chest()].into_iter().chain(body.neck.iter().copied()).chain(body.head).collect::<Vec<_>>();
-    let mut mixes = Vec::new();
-    for (column, skip) in [(&spine as &dyn Fn(&Body) -> Vec<usize>, 0), (&neck, 1)] {
-        let (from, to) = (column(&source.body), column(&target.body));
-        let known = stations(&source.rest, &from);
-        for (&bone, station) in to.iter().zip(stations(&target.rest, &to)).skip(skip) {
-            let after = known.iter().position(|&other| other >= station).unwrap_or(from.len() - 1);
-            let before = after.saturating_sub(1);
-            let amount = if before == after {
-                0.0
-            } else {
-                (station - known[before]) / (known[after] - known[before]).max(1e-6)
-            };
-            mixes.push(Mix { bone, between: [from[before], from[after]], amount });
-        }
-    }
+    let mut mixes = column_mixes(source, target, &spine(&source.body), &spine(&target.body));
+    mixes.extend(column_mixes(source, target, &neck(&source.body), &neck(&target.body)).into_iter().skip(1));
     mixes
+}
+
+/// Spreads the bend of one column of bones over another.
+fn column_mixes(source: &Rig, target: &Rig, from: &[usize], to: &[usize]) -> Vec<Mix> {
+    let known = stations(&source.rest, from);
+    let mix = |(&bone, station): (&usize, f32)| {
+        let after = known.iter().position(|&other| other >= station).unwrap_or(from.len() - 1);
+        let before = after.saturating_sub(1);
+        let amount =
+            if before == after { 0.0 } else { (station - known[before]) / (known[after] - known[before]).max(1e-6) };
+        Mix { bone, between: [from[before], from[after]], amount }
+    };
+    to.iter().zip(stations(&target.rest, to)).map(mix).collect()
 }
 
 /// Where each bone of a column counts as being: 0 for the first, 1 for the last, and its middle for those between.

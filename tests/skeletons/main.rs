@@ -2,6 +2,7 @@
 
 mod capture;
 mod characters;
+mod creatures;
 mod puppet;
 mod refusals;
 mod takes;

@@ -3,12 +3,14 @@
 //! [`parse`] and [`limits`] check all that a map can get wrong by itself. Its joints are looked up later, in each
 //! skeleton that it is used on, so every entry remembers where it was written.
 
+mod chains;
 mod limits;
 mod parse;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use self::chains::Chains;
 use super::joint::{self, Joint};
 use crate::anatomy::limits::Range;
 use crate::anatomy::{Given, Role};
@@ -44,10 +46,14 @@ const LIST_HELP: &str = "`retarget inspect FILE --write-map new.toml` lists ever
 /// [limits.lowerLeg]       # both knees, in degrees
 /// bend = [0, 120]
 /// ```
+///
+/// For creatures it has the tables `legs` and `chains` in place of roles, as [`write_map`](super::write_map) proposes.
 #[derive(Debug, Clone, Default)]
 pub struct Map {
     pub(super) source: Roles,
     pub(super) target: Roles,
+    pub(super) source_chains: Chains,
+    pub(super) target_chains: Chains,
     pub(super) up: Option<Vec3>,
     pub(super) ranges: BTreeMap<Role, Range>,
     /// What it was read from, and so must not be overwritten.
@@ -86,7 +92,7 @@ impl Map {
 
     /// Whether it says anything about a character.
     pub(super) fn has_target(&self) -> bool {
-        !self.target.0.is_empty() || !self.ranges.is_empty()
+        !self.target.0.is_empty() || !self.target_chains.is_empty() || !self.ranges.is_empty()
     }
 
     /// Both maps in one. Where they differ, `later` wins.
@@ -94,6 +100,8 @@ impl Map {
     pub fn merged(mut self, later: Self) -> Self {
         self.source.0.extend(later.source.0);
         self.target.0.extend(later.target.0);
+        self.source_chains.extend(later.source_chains);
+        self.target_chains.extend(later.target_chains);
         self.up = later.up.or(self.up);
         for (role, range) in later.ranges {
             let earlier = self.ranges.entry(role).or_default();
@@ -109,21 +117,31 @@ impl Roles {
     pub fn resolve(&self, joints: &[Joint], path: &Path) -> Result<Given> {
         let mut given = Given::new();
         for (&role, entry) in &self.0 {
-            let blame = |error: Error| error.in_file(&entry.file).at(&entry.line);
-            let joint = match &entry.choice {
-                Choice::Name(name) => Some(by_name(name, joints, path).map_err(blame)?),
-                Choice::Index(index) => Some(by_index(*index, joints, path).map_err(blame)?),
-                Choice::Absent => None,
-            };
+            let joint = entry.resolve(joints, path)?;
             if let Some(joint) = joint
                 && let Some((other, _)) = given.iter().find(|(_, taken)| **taken == Some(joint))
             {
                 let error = Error::invalid(format!("joint {} is both {other} and {role}", joints[joint]));
-                return Err(blame(error.with_help("give each role its own joint, or false")));
+                return Err(entry.blame(error.with_help("give each role its own joint, or false")));
             }
             given.insert(role, joint);
         }
         Ok(given)
+    }
+}
+
+impl Entry {
+    fn resolve(&self, joints: &[Joint], path: &Path) -> Result<Option<usize>> {
+        let joint = match &self.choice {
+            Choice::Name(name) => by_name(name, joints, path).map(Some),
+            Choice::Index(index) => by_index(*index, joints, path).map(Some),
+            Choice::Absent => Ok(None),
+        };
+        joint.map_err(|error| self.blame(error))
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        error.in_file(&self.file).at(&self.line)
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use toml::de::DeValue;
 
+use super::chains::{self, Chains};
 use super::{AXES, Choice, Entry, Map, Roles, limits};
 use crate::anatomy::{Role, Segment};
 use crate::error::Result;
@@ -24,9 +25,9 @@ fn tables(items: Vec<Item>, path: &Path) -> Result<Map> {
             "source" => {
                 let (up, others): (Vec<_>, Vec<_>) = table.items()?.into_iter().partition(|item| item.key == "up");
                 map.up = up.first().map(axis).transpose()?;
-                map.source = roles(&others, &["up"], path)?;
+                (map.source, map.source_chains) = skeleton(others, &["up"], path)?;
             }
-            "target" => map.target = roles(&table.items()?, &[], path)?,
+            "target" => (map.target, map.target_chains) = skeleton(table.items()?, &[], path)?,
             "limits" => map.ranges = limits::ranges(&table)?,
             key if key == "up" || Role::named(key).is_some() => {
                 let help = "put it under [source] for a take, or [target] for a character";
@@ -43,6 +44,18 @@ fn axis(item: &Item) -> Result<Vec3> {
     let name = name.strip_prefix('+').unwrap_or(name);
     let axis = AXES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, axis)| axis);
     axis.ok_or_else(|| item.error("up is not an axis", r#"write "x", "y", "z", "-x", "-y" or "-z""#))
+}
+
+/// A humanoid's roles, or a creature's chains.
+fn skeleton(items: Vec<Item>, other_keys: &[&str], path: &Path) -> Result<(Roles, Chains)> {
+    let (tables, items): (Vec<_>, Vec<_>) = items.into_iter().partition(|item| chains::KEYS.contains(&item.key));
+    let (roles, chains) = (roles(&items, &[other_keys, &chains::KEYS].concat(), path)?, Chains::parse(&tables, path)?);
+    match items.first().filter(|_| !chains.is_empty()) {
+        Some(role) => {
+            Err(role.error("a creature has chains, and no roles", "remove the roles, or the legs and chains"))
+        }
+        None => Ok((roles, chains)),
+    }
 }
 
 /// `other_keys` are those that the table may hold beside roles.
@@ -67,14 +80,20 @@ fn roles(items: &[Item], other_keys: &[&str], path: &Path) -> Result<Roles> {
 fn choice(item: &Item, role: Role) -> Result<Choice> {
     let is_essential = matches!(role, Role::Hips | Role::Limb(_, _, Segment::Upper));
     let choice = match item.value {
-        DeValue::String(name) => Some(Choice::Name(name.to_string())),
-        DeValue::Integer(index) => usize::from_str_radix(index.as_str(), index.radix()).ok().map(Choice::Index),
         DeValue::Boolean(false) if is_essential => {
             return Err(item.error(format!("a body cannot do without {role}"), "name its joint, or remove the line"));
         }
         DeValue::Boolean(false) => Some(Choice::Absent),
-        _ => None,
+        _ => joint_choice(item),
     };
     let help = "give a joint's name in quotes, its index, or false if there is no such joint";
     choice.ok_or_else(|| item.error(format!("the value of {role} is not a joint"), help))
+}
+
+pub(super) fn joint_choice(item: &Item) -> Option<Choice> {
+    match item.value {
+        DeValue::String(name) => Some(Choice::Name(name.to_string())),
+        DeValue::Integer(index) => usize::from_str_radix(index.as_str(), index.radix()).ok().map(Choice::Index),
+        _ => None,
+    }
 }

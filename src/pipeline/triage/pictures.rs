@@ -57,6 +57,10 @@ pub(super) fn of_worst(
 }
 
 fn joint_of(character: &Character, role: &str) -> Option<usize> {
-    let (rig, role) = (&character.figure.rig, Role::named(role)?);
+    let rig = &character.figure.rig;
+    if rig.body.is_creature() {
+        return rig.bones.iter().map(|bone| bone.joint).find(|&joint| character.model.skeleton.names()[joint] == role);
+    }
+    let role = Role::named(role)?;
     rig.body.roles().into_iter().find(|&(found, _)| found == role).map(|(_, bone)| rig.bones[bone].joint)
 }
