@@ -2,7 +2,7 @@
 
 use super::freedom::{Freedom, State};
 use crate::math::rotation::{about, normalized};
-use crate::math::{Mat3, Quat, Vec3};
+use crate::math::{Mat3, Quat, Vec3, atan2};
 
 /// A ball is turned about its best axis this many times, if it has more than one arm to bring round.
 const BALL_ROUNDS: usize = 3;
@@ -53,7 +53,7 @@ impl Fit {
 
     fn angle_about(&self, axis: Vec3) -> f32 {
         let (sine, cosine) = (self.torque().dot(&axis), self.cosine_about(axis));
-        if sine.abs().max(cosine.abs()) > IN_LINE * self.size() { sine.atan2(cosine) } else { 0.0 }
+        if sine.abs().max(cosine.abs()) > IN_LINE * self.size() { atan2(sine, cosine) } else { 0.0 }
     }
 
     fn turn_arms(&mut self, turn: Quat) {

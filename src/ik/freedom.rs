@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use super::check_finite;
 use crate::error::{Error, Result};
 use crate::math::rotation::{about, angle_about, log, normalized, perpendicular, twist, unwrapped};
-use crate::math::{Quat, Rigid, Vec3};
+use crate::math::{Quat, Rigid, Vec3, atan2};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Range {
@@ -24,7 +24,7 @@ impl Range {
     /// The legal angle that is nearest round the circle; of several, the one nearest to `present`.
     #[inline]
     pub fn nearest_angle(self, angle: f32, present: f32) -> f32 {
-        let near = unwrapped(angle, present);
+        let near = if (angle - present).abs() < PI { angle } else { unwrapped(angle, present) };
         if self.clamp(near) == near {
             return near;
         }
@@ -243,7 +243,7 @@ impl SwingTwist {
         // With the axis reversed the twist is undefined, and counts as none.
         let hinge = (across * real + axis.cross(&across) * along).try_normalize(1e-12);
         let hinge = hinge.or_else(|| across.try_normalize(1e-6)).unwrap_or_else(|| perpendicular(axis));
-        let swing = 2.0 * across.norm().atan2((along * along + real * real).sqrt());
+        let swing = 2.0 * atan2(across.norm(), (along * along + real * real).sqrt());
         Self { hinge, swing, twist: twist(turn, axis) }
     }
 }

@@ -10,7 +10,7 @@ use super::locus::Locus;
 use super::problem::Problem;
 use crate::error::{Error, Result};
 use crate::math::rotation::{about, angle_about, arc, distance, perpendicular};
-use crate::math::{Quat, UP, Vec3, reject};
+use crate::math::{Quat, UP, Vec3, atan2, reject};
 
 /// Lengths below this share of a limb's give no direction.
 const NO_LENGTH: f32 = 1e-5;
@@ -158,7 +158,7 @@ impl Triangle {
         let (cos, sin) = corner(a, b, self.target.norm_squared() - (self.upper + self.lower).dot(&hinge).powi(2));
         let (present_cos, present_sin) = (upper.dot(&lower), upper.cross(&lower).dot(&hinge));
         let side = if present_sin < -self.tiny * b { -1.0 } else { 1.0 };
-        let bend = |sin: f32| (sin * present_cos + cos * present_sin).atan2(sin * present_sin - cos * present_cos);
+        let bend = |sin: f32| atan2(sin * present_cos + cos * present_sin, sin * present_sin - cos * present_cos);
         [bend(sin * side), bend(-sin * side)]
     }
 
