@@ -16,7 +16,7 @@ const SPINE_STIFFNESS: f32 = 0.3;
 const NECK_STIFFNESS: f32 = 0.3;
 pub(super) const LIMB_STIFFNESS: f32 = 0.1;
 /// A group starts to move this long before it is needed, in seconds.
-const LEAD_IN: f32 = 0.5;
+const LEAD_IN: f32 = 0.35;
 
 /// A flight starts this long after a contact and ends this long before one, in seconds: room for a larger foot's push.
 const PUSH_OFF: f32 = 0.07;

@@ -36,6 +36,8 @@ struct Setting<'a> {
     patches: &'a [Patch],
     /// The motion so far.
     poses: &'a Poses,
+    /// Whether that is a cycle, unrolled.
+    is_loop: bool,
 }
 
 impl Setting<'_> {
@@ -43,7 +45,8 @@ impl Setting<'_> {
     fn loose_stride(&self) -> usize {
         /// In seconds. The displacement is too smooth to stray far in this time.
         const SPACING: f32 = 0.06;
-        self.poses.frames_in(SPACING).max(1)
+        // Every round of a cycle must be held in the same frames.
+        if self.is_loop { 1 } else { self.poses.frames_in(SPACING).max(1) }
     }
 }
 
@@ -93,7 +96,7 @@ impl Holder<'_> {
         let patches = fingers.fold_into(&figure.surface.patches);
         lift::onto_hands(figure, &patches, contacts, poses);
 
-        let setting = Setting { figure, contacts, patches: &patches, poses };
+        let setting = Setting { figure, contacts, patches: &patches, poses, is_loop: self.performance.is_loop };
         supports::add(&setting, &mut constraints);
         touches::add(&setting, &mut constraints);
         clearance::add(&setting, &mut constraints);

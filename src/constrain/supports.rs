@@ -63,7 +63,8 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
         let limb = body.limbs.iter().position(|limb| limb.upper == bone || limb.lower == Some(bone));
         let limb = limb.or_else(|| body.chains.iter().position(|chain| chain.bones.contains(&bone)));
         let floor = || Goal::Floor(Floor { patch, heights: vec![0.0] });
-        constraints.push(Constraint::new(floor(), 0..frames, strength::FLOOR, limb.map_or(Linkage::SHIFT, limb_group)));
+        let (owner, stride) = (limb.map_or(Linkage::SHIFT, limb_group), setting.loose_stride());
+        constraints.push(Constraint { stride, ..Constraint::new(floor(), 0..frames, strength::FLOOR, owner) });
     }
 }
 
@@ -117,6 +118,7 @@ fn keep_orientation(setting: &Setting, limb: usize, is_down: &[bool], constraint
         };
         let weights = rotations.iter().zip(&is_down[span.clone()]).map(firmness).collect();
         let aim = Goal::Aim(Aim { bone, rotations, weights });
-        constraints.push(Constraint::new(aim, span, strength::ORIENTATION, limb_group(limb)));
+        let stride = setting.loose_stride();
+        constraints.push(Constraint { stride, ..Constraint::new(aim, span, strength::ORIENTATION, limb_group(limb)) });
     }
 }

@@ -45,19 +45,21 @@ impl PerPoint {
         sum.reduce_sum()
     }
 
-    pub fn least(&self) -> f32 {
-        vectorised!(simd => {
-            let [mut least, others @ ..] = self.load(simd);
-            for other in others {
-                least = least.min(other);
-            }
-            least.reduce_min()
-        })
+    #[inline(always)]
+    pub fn least<S: Simd>(&self, simd: S) -> f32 {
+        let [mut least, others @ ..] = self.load(simd);
+        for other in others {
+            least = least.min(other);
+        }
+        least.reduce_min()
     }
 
-    #[inline]
-    pub fn combined(&self, other: &Self, combine: impl Fn(f32, f32) -> f32) -> Self {
-        Self(std::array::from_fn(|point| combine(self.0[point], other.0[point])))
+    #[inline(always)]
+    pub fn combined(mut self, other: &Self, combine: impl Fn(f32, f32) -> f32) -> Self {
+        for point in 0..POINTS {
+            self.0[point] = combine(self.0[point], other.0[point]);
+        }
+        self
     }
 }
 
@@ -127,24 +129,35 @@ impl Patch {
 
     /// How far each point lies along a direction, from `origin`.
     pub fn heights(&self, pose: &[Rigid], frame: usize, direction: Vec3, origin: Vec3) -> PerPoint {
-        vectorised!(simd => {
-            let mut heights = [f32x8::splat(simd, 0.0); POINTS / LANES];
-            for layer in &self.layers {
-                let bone = &pose[layer.bone];
-                let local = bone.rotation.inverse() * direction;
-                let factors = [local.x, local.y, local.z, (bone.translation - origin).dot(&direction)];
-                for (values, factor) in layer.at(frame).0.iter().zip(factors) {
-                    for (height, values) in heights.iter_mut().zip(values.load(simd)) {
-                        *height = values.mul_add(factor, *height);
-                    }
+        vectorised!(simd => self.heights_with(simd, pose, frame, direction, origin))
+    }
+
+    /// The same within a kernel.
+    #[inline(always)]
+    pub fn heights_with<S: Simd>(
+        &self,
+        simd: S,
+        pose: &[Rigid],
+        frame: usize,
+        direction: Vec3,
+        origin: Vec3,
+    ) -> PerPoint {
+        let mut heights = [f32x8::splat(simd, 0.0); POINTS / LANES];
+        for layer in &self.layers {
+            let bone = &pose[layer.bone];
+            let local = bone.rotation.inverse() * direction;
+            let factors = [local.x, local.y, local.z, (bone.translation - origin).dot(&direction)];
+            for (values, factor) in layer.at(frame).0.iter().zip(factors) {
+                for (height, values) in heights.iter_mut().zip(values.load(simd)) {
+                    *height = values.mul_add(factor, *height);
                 }
             }
-            PerPoint::from_vectors(heights)
-        })
+        }
+        PerPoint::from_vectors(heights)
     }
 
     /// The least of the [`heights`](Self::heights) from the world's origin.
     pub fn lowest(&self, pose: &[Rigid], frame: usize, direction: Vec3) -> f32 {
-        self.heights(pose, frame, direction, Vec3::zeros()).least()
+        vectorised!(simd => self.heights_with(simd, pose, frame, direction, Vec3::zeros()).least(simd))
     }
 }

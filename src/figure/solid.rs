@@ -48,29 +48,32 @@ impl Solid {
 
     /// How far a point in the bone's frame is outside; negative inside.
     pub fn distance(&self, point: Vec3) -> f32 {
-        vectorised!(simd => {
-            let mut most = f32x8::splat(simd, f32::MIN);
-            for planes in &self.planes {
-                most = most.max(distances(simd, planes, point));
-            }
-            most.reduce_max()
-        })
+        vectorised!(simd => self.distance_with(simd, point))
+    }
+
+    /// The same within a kernel.
+    #[inline(always)]
+    pub fn distance_with<S: Simd>(&self, simd: S, point: Vec3) -> f32 {
+        let mut most = f32x8::splat(simd, f32::MIN);
+        for planes in &self.planes {
+            most = most.max(distances(simd, planes, point));
+        }
+        most.reduce_max()
     }
 
     /// The plane that best separates a point at this `distance` from the solid: its outward normal and its offset.
-    pub fn facing(&self, point: Vec3, distance: f32) -> (Vec3, f32) {
-        vectorised!(simd => {
-            let mut sums = [f32x8::splat(simd, 0.0); 4];
-            for planes in &self.planes {
-                let nearness = (distances(simd, planes, point) - (distance - ROUNDING)).max(0.0);
-                for (sum, values) in sums.iter_mut().zip(planes) {
-                    *sum = values.load(simd).mul_add(nearness * nearness * nearness, *sum);
-                }
+    #[inline(always)]
+    pub fn facing<S: Simd>(&self, simd: S, point: Vec3, distance: f32) -> (Vec3, f32) {
+        let mut sums = [f32x8::splat(simd, 0.0); 4];
+        for planes in &self.planes {
+            let nearness = (distances(simd, planes, point) - (distance - ROUNDING)).max(0.0);
+            for (sum, values) in sums.iter_mut().zip(planes) {
+                *sum = values.load(simd).mul_add(nearness * nearness * nearness, *sum);
             }
-            let normal = Vec3::new(sums[0].reduce_sum(), sums[1].reduce_sum(), sums[2].reduce_sum());
-            let scale = 1.0 / normal.norm().max(1e-20);
-            (normal * scale, sums[3].reduce_sum() * scale)
-        })
+        }
+        let normal = Vec3::new(sums[0].reduce_sum(), sums[1].reduce_sum(), sums[2].reduce_sum());
+        let scale = 1.0 / normal.norm().max(1e-20);
+        (normal * scale, sums[3].reduce_sum() * scale)
     }
 
     /// How far a ray from inside goes before it leaves.

@@ -100,14 +100,15 @@ impl<T: Real> Banded<T> {
                     columns[pivot] *= -inverses[pivot];
                 }
                 value.store(rest);
+                // The band's edge cuts through the last tiles, and often leaves their first half empty.
+                let half = columns[0].abs().max(columns[1].abs()).max(columns[2].abs().max(columns[3].abs()));
+                let is_half_empty = half.simd_eq(T::default()).all_true();
                 for (above, factors) in below[..=index].iter().enumerate() {
                     let tile = &mut later[self.starts[panel + 1 + above] - bounds[1] + index - above];
-                    for (lane, column) in tile.iter_mut().enumerate() {
-                        let mut sum = column.load(simd);
-                        for pivot in 0..LANES {
-                            sum = columns[pivot].mul_add(factors[pivot].0[lane], sum);
-                        }
-                        column.store(sum);
+                    if is_half_empty {
+                        add_product::<S, T, { LANES / 2 }>(simd, tile, &columns, factors);
+                    } else {
+                        add_product::<S, T, 0>(simd, tile, &columns, factors);
                     }
                 }
             }
@@ -134,6 +135,25 @@ impl<T: Real> Banded<T> {
                 solved.0[pivot] -= sum * diagonal[pivot].0[pivot];
             }
         }
+    }
+}
+
+/// Adds one tile times the transpose of another, whose columns before `FIRST` count as zero.
+#[inline(always)]
+fn add_product<S: Simd, T: Real, const FIRST: usize>(
+    simd: S,
+    tile: &mut Tile<T>,
+    left: &[T::Vector<S>; LANES],
+    right: &Tile<T>,
+) {
+    let mut sums = load(simd, tile);
+    for pivot in FIRST..LANES {
+        for (sum, &factor) in sums.iter_mut().zip(&right[pivot].0) {
+            *sum = left[pivot].mul_add(factor, *sum);
+        }
+    }
+    for (column, sum) in tile.iter_mut().zip(sums) {
+        column.store(sum);
     }
 }
 

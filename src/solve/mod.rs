@@ -34,11 +34,11 @@ use state::State;
 use watch::Watch;
 
 /// Frames whose last step was smaller than this have settled, in radians or [`linkage::REACH`]es. What
-/// such a step leaves undone is about its square: under half a millimetre.
-const SETTLED: f32 = 0.03;
+/// such a step leaves undone is about its square: under a millimetre.
+const SETTLED: f32 = 0.05;
 /// But a step of this size can bring another point of a patch to bear. It has not settled if that misses by this much,
 /// in metres.
-const SWITCHING: f32 = 0.007;
+const SWITCHING: f32 = 0.01;
 const NOTABLE_MISS: f32 = 0.002;
 const MOST_STEPS: usize = 16;
 /// A frame that has not settled keeps those within this time of it moving too, in seconds.
@@ -74,7 +74,9 @@ pub(crate) fn solve(
 ) -> Vec<Miss> {
     let mut watched: Vec<_> = constraints.iter().map(|constraint| (constraint, Watch::new(constraint))).collect();
     let run = if poses.rate > MOST_SINGLE_RATE { run::<f64> } else { run::<f32> };
-    run(&mut State::new(linkage, poses), scene, &mut watched, passes);
+    let mut state = State::new(linkage, poses);
+    run(&mut state, scene, &mut watched, passes);
+    watched.iter_mut().for_each(|(constraint, watch)| watch.confirm(constraint, scene, &state));
     watched.iter().map(|(constraint, watch)| watch.worst(constraint)).collect()
 }
 

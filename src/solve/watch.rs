@@ -5,6 +5,9 @@ use super::row::Rows;
 use super::state::State;
 use crate::math::best_by;
 
+/// In metres or radians.
+const LARGE_MISS: f32 = 0.02;
+
 /// For each frame of one constraint, what was last seen there.
 pub(super) struct Watch(Vec<Seen>);
 
@@ -35,7 +38,7 @@ impl Watch {
         rows: &mut Rows,
     ) -> bool {
         let (seen, travel) = (&mut self.0[frame - constraint.frames.start], state.travel(frame));
-        if travel < *seen {
+        if travel < *seen || constraint.fade_at(frame) == 0.0 {
             return false;
         }
         constraint.rows(scene, state.poses, state.originals(frame), frame, rows);
@@ -46,6 +49,16 @@ impl Watch {
     /// As it was last seen, which is before the last and smallest step.
     pub fn miss(&self, constraint: &Constraint, frame: usize) -> f32 {
         (-self.0[frame - constraint.frames.start]).max(0.0)
+    }
+
+    /// Looks again at the large misses, which the last step may have mended.
+    pub fn confirm(&mut self, constraint: &Constraint, scene: &Scene, state: &State) {
+        let mut rows = Rows::default();
+        for frame in constraint.frames.clone() {
+            if self.miss(constraint, frame) > LARGE_MISS {
+                self.look(constraint, scene, state, frame, &mut rows);
+            }
+        }
     }
 
     /// How far the bones can still move before the constraint has a say.

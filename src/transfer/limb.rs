@@ -2,9 +2,9 @@
 
 use crate::anatomy::{Limb, LimbKind};
 use crate::figure::Figure;
-use crate::math::rotation::{about, arc, twist, unwrapped};
+use crate::math::rotation::{about, about_towards, arc, twist, unwrapped};
 use crate::math::signal::smoothstep;
-use crate::math::{Quat, Rigid, Vec3, atan2, unit};
+use crate::math::{Quat, Rigid, Vec3, unit};
 
 /// While a limb is nearly straight, its plane says little about the upper bone's roll. This much flexion, as a sine,
 /// is added before reading the roll from it, and fades out between these two bends, in radians.
@@ -73,9 +73,9 @@ impl<'a> Transfer<'a> {
             let slack = CARRYING_ANGLE * local.dot(&flexion).clamp(0.0, 1.0);
             aside -= aside.max(-slack).min(slack);
         }
-        let upper = upper * about(along, atan2(aside, local.dot(&flexion) + bias));
+        let upper = upper * about_towards(along, aside, local.dot(&flexion) + bias);
         let local = upper.inverse() * lower_direction;
-        let bent = about(hinge, atan2(local.dot(&flexion).max(0.0), local.dot(&along)));
+        let bent = about_towards(hinge, local.dot(&flexion).max(0.0), local.dot(&along));
         match self.to.kind {
             LimbKind::Leg => (upper, upper * bent),
             LimbKind::Arm => (upper, upper * arc(bent * along, local) * bent),

@@ -2,6 +2,7 @@
 
 use super::support::Load;
 use crate::figure::POINTS;
+use crate::math::lanes::vectorised;
 use crate::math::{FORWARD, LEFT, UP, best_by};
 use crate::solve::constraint::Moment;
 use crate::solve::row::{Demand, Row, Rows};
@@ -27,7 +28,7 @@ impl Graze {
         let own = best_by(0..POINTS, |&own| -nearest[own]).unwrap_or(0);
         let other = best_by(0..POINTS, |&other| -squared_gap(own, other)).unwrap_or(0);
         let [a, b] = [(own, patches[0]), (other, patches[1])]
-            .map(|(point, patch)| Load::on(point).support(patch, pose, moment.frame));
+            .map(|(point, patch)| vectorised!(simd => Load::on(point).support(simd, patch, pose, moment.frame)));
         for (axis, direction) in [LEFT, UP, FORWARD].into_iter().enumerate() {
             rows.push(
                 Row::new(ours[axis][own] - theirs[axis][other], Demand::Zero),

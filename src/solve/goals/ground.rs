@@ -1,7 +1,10 @@
 //! The height of a patch's lowest point: never below the ground, or exactly on it.
 
+use fearless_simd::Simd;
+
 use super::at;
 use super::support::Load;
+use crate::math::lanes::vectorised;
 use crate::math::{FORWARD, LEFT, UP, Vec3};
 use crate::solve::constraint::Moment;
 use crate::solve::row::{Demand, Pull, Row, Rows};
@@ -34,28 +37,37 @@ impl Floor {
         let (patch, height) = (&moment.scene.patches[self.patch], at(&self.heights, moment.index));
         rows.slack = patch.centre_in(moment.poses.frame(moment.frame)).y - patch.radius - height - NEAR;
         if rows.slack < 0.0 {
-            height_rows(moment, self.patch, height, Demand::NotNegative, true, rows);
+            vectorised!(simd => height_rows(simd, moment, self.patch, height, Demand::NotNegative, true, rows));
         }
     }
 }
 
 impl Rest {
     pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        height_rows(moment, self.patch, self.height, Demand::Zero, self.may_rock, rows);
+        vectorised!(simd => height_rows(simd, moment, self.patch, self.height, Demand::Zero, self.may_rock, rows));
     }
 }
 
-fn height_rows(moment: &Moment, patch: usize, height: f32, demand: Demand, may_rock: bool, rows: &mut Rows) {
+#[inline(always)]
+fn height_rows<S: Simd>(
+    simd: S,
+    moment: &Moment,
+    patch: usize,
+    height: f32,
+    demand: Demand,
+    may_rock: bool,
+    rows: &mut Rows,
+) {
     let (patch, pose) = (&moment.scene.patches[patch], moment.poses.frame(moment.frame));
-    let heights = patch.heights(pose, moment.frame, UP, Vec3::zeros());
-    let lowest = heights.least();
+    let heights = patch.heights_with(simd, pose, moment.frame, UP, Vec3::zeros());
+    let lowest = heights.least(simd);
     let error = lowest - height;
     if demand != Demand::Zero && error >= NEAR {
         rows.slack = error - NEAR;
         return;
     }
-    let load = Load::new(&heights, lowest);
-    rows.push(Row { error, demand, weight: moment.impact() }, load.support(patch, pose, moment.frame).pulls(UP));
+    let load = Load::new(simd, &heights, lowest);
+    rows.push(Row { error, demand, weight: moment.impact() }, load.support(simd, patch, pose, moment.frame).pulls(UP));
     if may_rock && (demand == Demand::Zero || error < 0.0) {
         for (direction, axis) in [(FORWARD, LEFT), (LEFT, FORWARD)] {
             let spread = load.spread(patch, pose, moment.frame, direction);

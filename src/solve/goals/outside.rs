@@ -1,7 +1,10 @@
 //! A patch stays outside a solid: none of its points is inside.
 
+use fearless_simd::Simd;
+
 use super::support::Load;
-use crate::figure::PerPoint;
+use crate::figure::{POINTS, PerPoint};
+use crate::math::lanes::vectorised;
 use crate::math::{Rigid, Vec3};
 use crate::solve::constraint::{Moment, Scene};
 use crate::solve::row::{Demand, Pull, Row, Rows};
@@ -34,20 +37,27 @@ struct Bearing {
 impl Outside {
     /// The gap between the patch and the solid, negative if they overlap; `None` if they are far apart.
     pub fn gap(&self, scene: &Scene, pose: &[Rigid], frame: usize) -> Option<f32> {
-        self.bearing(scene, pose, frame).ok().map(|bearing| bearing.lowest - scene.patches[self.patch].margin)
+        vectorised!(simd => self.bearing(simd, scene, pose, frame))
+            .ok()
+            .map(|bearing| bearing.lowest - scene.patches[self.patch].margin)
     }
 
     pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
+        vectorised!(simd => self.rows_with(simd, moment, rows));
+    }
+
+    #[inline(always)]
+    fn rows_with<S: Simd>(&self, simd: S, moment: &Moment, rows: &mut Rows) {
         let (patch, bone, pose) =
             (&moment.scene.patches[self.patch], moment.scene.solids[self.solid].bone, moment.poses.frame(moment.frame));
-        let Bearing { heights, lowest, normal } = match self.bearing(moment.scene, pose, moment.frame) {
+        let Bearing { heights, lowest, normal } = match self.bearing(simd, moment.scene, pose, moment.frame) {
             Ok(bearing) => bearing,
             Err(slack) => return rows.slack = slack,
         };
         let error = lowest - patch.margin + self.overlap;
         rows.slack = error - NEAR;
         if error < NEAR {
-            let support = Load::new(&heights, lowest).support(patch, pose, moment.frame);
+            let support = Load::new(simd, &heights, lowest).support(simd, patch, pose, moment.frame);
             let back = Pull { bone, earlier: false, force: -normal, torque: normal.cross(&support.offset) };
             rows.push(Row::new(error, Demand::NotNegative), support.pulls(normal).chain([back]));
         }
@@ -57,41 +67,36 @@ impl Outside {
     ///
     /// Every plane of the solid gives a lower bound on each point's distance. Starting with the plane that faces the
     /// patch's middle, the bounds are raised by the plane that faces whichever point seems deepest.
-    #[inline]
-    fn bearing(&self, scene: &Scene, pose: &[Rigid], frame: usize) -> Result<Bearing, f32> {
+    #[inline(always)]
+    fn bearing<S: Simd>(&self, simd: S, scene: &Scene, pose: &[Rigid], frame: usize) -> Result<Bearing, f32> {
         let (patch, solid) = (&scene.patches[self.patch], &scene.solids[self.solid]);
         let (bone, reach) = (pose[solid.bone], patch.radius + NEAR - self.overlap);
         let in_solid = |point: Vec3| bone.rotation.inverse() * (point - bone.translation);
-        let middle = in_solid(patch.centre_in(pose));
-        let apart = (middle - solid.centre).norm() - solid.radius;
-        let distance = if apart < reach { solid.distance(middle) } else { apart };
+        let mut point = in_solid(patch.centre_in(pose));
+        let apart = (point - solid.centre).norm() - solid.radius;
+        let mut distance = if apart < reach { solid.distance_with(simd, point) } else { apart };
         if distance >= reach {
             return Err(distance - reach);
         }
-        let above_plane = |mut point: Vec3, mut distance: f32| {
+        let mut bearing = Bearing { heights: PerPoint([f32::MIN; POINTS]), lowest: 0.0, normal: Vec3::zeros() };
+        for planes in 1.. {
             if distance < 0.0 {
                 point -= self.escape * distance;
-                distance = solid.distance(point);
+                distance = solid.distance_with(simd, point);
             }
-            let (normal, offset) = solid.facing(point, distance);
+            let (normal, offset) = solid.facing(simd, point, distance);
             let normal = bone.rotation * normal;
-            (patch.heights(pose, frame, normal, bone.translation + normal * offset), normal)
-        };
-        let (mut heights, mut normal) = above_plane(middle, distance);
-        let mut lowest = heights.least();
-        for _ in 1..MOST_PLANES {
-            if lowest > patch.margin + NEAR - self.overlap {
+            let above = patch.heights_with(simd, pose, frame, normal, bone.translation + normal * offset);
+            let heights = above.combined(&bearing.heights, |above, height| if above > height { above } else { height });
+            let is_settled = planes == MOST_PLANES || bearing.normal.dot(&normal) > SAME_NORMAL;
+            bearing = Bearing { heights, lowest: heights.least(simd), normal };
+            if is_settled || bearing.lowest > patch.margin + NEAR - self.overlap {
                 break;
             }
-            let support = Load::new(&heights, lowest).support(patch, pose, frame);
-            let point = in_solid(support.origin + support.offset);
-            let (above, next) = above_plane(point, solid.distance(point));
-            heights = heights.combined(&above, |height, above| if above > height { above } else { height });
-            lowest = heights.least();
-            if std::mem::replace(&mut normal, next).dot(&next) > SAME_NORMAL {
-                break;
-            }
+            let support = Load::new(simd, &heights, bearing.lowest).support(simd, patch, pose, frame);
+            point = in_solid(support.origin + support.offset);
+            distance = solid.distance_with(simd, point);
         }
-        Ok(Bearing { heights, lowest, normal })
+        Ok(bearing)
     }
 }

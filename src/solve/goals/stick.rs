@@ -1,7 +1,10 @@
 //! Whatever point of a patch bears on the ground does not slip. Rolling and pivoting stay free, and so does the place
 //! of the footprint.
 
+use fearless_simd::Simd;
+
 use super::support::Load;
+use crate::math::lanes::vectorised;
 use crate::math::{FORWARD, LEFT, UP, Vec3};
 use crate::solve::constraint::Moment;
 use crate::solve::equations::REFERENCE_RATE;
@@ -17,16 +20,21 @@ pub(crate) struct Stick {
 impl Stick {
     /// The slip since the frame before, so the constraint's first frame has no rows.
     pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        if moment.index == 0 {
-            return;
+        if moment.index > 0 {
+            vectorised!(simd => self.slip_rows(simd, moment, rows));
         }
+    }
+
+    #[inline(always)]
+    fn slip_rows<S: Simd>(&self, simd: S, moment: &Moment, rows: &mut Rows) {
         let (patch, poses) = (&moment.scene.patches[self.patch], moment.poses);
         let (frame, earlier) = (moment.frame, moment.frame - 1);
-        let heights = |frame: usize| patch.heights(poses.frame(frame), frame, UP, Vec3::zeros());
-        let heights = heights(earlier).combined(&heights(frame), |before, after| (before + after) / 2.0);
-        let load = Load::new(&heights, heights.least());
-        let before = load.support(patch, poses.frame(earlier), earlier);
-        let after = load.support(patch, poses.frame(frame), frame);
+        let before = patch.heights_with(simd, poses.frame(earlier), earlier, UP, Vec3::zeros());
+        let after = patch.heights_with(simd, poses.frame(frame), frame, UP, Vec3::zeros());
+        let heights = before.combined(&after, |before, after| (before + after) / 2.0);
+        let load = Load::new(simd, &heights, heights.least(simd));
+        let before = load.support(simd, patch, poses.frame(earlier), earlier);
+        let after = load.support(simd, patch, poses.frame(frame), frame);
         let slip = (after.origin - before.origin) + (after.offset - before.offset) - self.velocity / poses.rate;
         // As the slip in a frame at the reference rate, so that one strength serves all rates.
         let scale = poses.rate / REFERENCE_RATE;

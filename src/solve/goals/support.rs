@@ -17,23 +17,22 @@ pub(super) struct Load(PerPoint);
 
 impl Load {
     /// Given the height of each point, and the least of those.
-    pub fn new(heights: &PerPoint, lowest: f32) -> Self {
-        vectorised!(simd => {
-            let mut shares = heights.load(simd);
-            for share in &mut shares {
-                let nearness = (*share - lowest).mul_add(-1.0 / SOFTNESS, 1.0).max(0.0);
-                *share = nearness * nearness * nearness;
-            }
-            let mut total = shares[0];
-            for &share in &shares[1..] {
-                total += share;
-            }
-            let scale = 1.0 / total.reduce_sum();
-            for share in &mut shares {
-                *share *= scale;
-            }
-            Self(PerPoint::from_vectors(shares))
-        })
+    #[inline(always)]
+    pub fn new<S: Simd>(simd: S, heights: &PerPoint, lowest: f32) -> Self {
+        let mut shares = heights.load(simd);
+        for share in &mut shares {
+            let nearness = (*share - lowest).mul_add(-1.0 / SOFTNESS, 1.0).max(0.0);
+            *share = nearness * nearness * nearness;
+        }
+        let mut total = shares[0];
+        for &share in &shares[1..] {
+            total += share;
+        }
+        let scale = 1.0 / total.reduce_sum();
+        for share in &mut shares {
+            *share *= scale;
+        }
+        Self(PerPoint::from_vectors(shares))
     }
 
     /// All of the load on one point.
@@ -43,14 +42,14 @@ impl Load {
 
     /// The bearing place, as a point of the skin in this frame.
     #[inline(always)]
-    pub fn support(&self, patch: &Patch, pose: &[Rigid], frame: usize) -> Support {
+    pub fn support<S: Simd>(&self, simd: S, patch: &Patch, pose: &[Rigid], frame: usize) -> Support {
         let mut support = Support {
             arms: [(0, Vec3::zeros(), 0.0); MOST_LAYERS],
             count: 0,
             origin: pose[0].translation,
             offset: Vec3::zeros(),
         };
-        vectorised!(simd => for layer in &patch.layers {
+        for layer in &patch.layers {
             let [x, y, z, weights] = &layer.at(frame).0;
             let weight = self.0.dot(simd, weights);
             if weight > 0.0 {
@@ -63,7 +62,7 @@ impl Load {
                     support.count += 1;
                 }
             }
-        });
+        }
         support
     }
 
@@ -86,7 +85,7 @@ pub(super) struct Support {
 
 impl Support {
     /// For an error that is the point's distance along a direction.
-    #[inline]
+    #[inline(always)]
     pub fn pulls(&self, direction: Vec3) -> impl Iterator<Item = Pull> {
         let pull = move |&(bone, arm, weight): &(usize, Vec3, f32)| Pull {
             bone,
