@@ -62,9 +62,8 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
     for (&bone, &patch) in &figure.surface.of_bone {
         let limb = body.limbs.iter().position(|limb| limb.upper == bone || limb.lower == Some(bone));
         let limb = limb.or_else(|| body.chains.iter().position(|chain| chain.bones.contains(&bone)));
-        let floor = || Goal::Floor(Floor { patch, heights: vec![0.0] });
-        let (owner, stride) = (limb.map_or(Linkage::SHIFT, limb_group), setting.loose_stride());
-        constraints.push(Constraint { stride, ..Constraint::new(floor(), 0..frames, strength::FLOOR, owner) });
+        let floor = Goal::Floor(Floor { patch, heights: vec![0.0] });
+        constraints.push(Constraint::new(floor, 0..frames, strength::FLOOR, limb.map_or(Linkage::SHIFT, limb_group)));
     }
 }
 
