@@ -8,10 +8,14 @@ import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 /** In millimetres. Errors are scaled to a character of this height. */
 export const STANDARD_HEIGHT = 1750;
 
-/** @param {Uint8Array} glb */
-export function load(glb) {
+/**
+ * @param {Uint8Array} glb
+ * @param {Parameters<GLTFLoader["register"]>[0]} [plugin]
+ */
+export function load(glb, plugin) {
   // Node cannot decode images, and no joint depends on them.
   const loader = new GLTFLoader().register(() => ({ name: "blank", loadTexture: async () => new Texture() }));
+  if (plugin) loader.register(plugin);
   return loader.parseAsync(new Uint8Array(glb).buffer, "");
 }
 

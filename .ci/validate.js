@@ -10,13 +10,12 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
 /** @typedef {{ code: string, severity: number }} Message */
-/** @typedef {{ issues: { messages: Message[] }, info?: { extensionsUsed?: string[] } }} Report */
+/** @typedef {{ issues: { messages: Message[] } }} Report */
 /** @typedef {Map<string, number>} Counts How often each error code occurs. */
 
 /** @type {{ validateBytes(bytes: Uint8Array, options: object): Promise<Report> }} */
 const validator = createRequire(import.meta.url)("gltf-validator");
 const ERROR = 0;
-const COMPRESSED = /_(draco_mesh|meshopt)_compression$/;
 
 const [retarget, cases, rigs] = process.argv.slice(2);
 if (!retarget || !cases || !rigs) {
@@ -61,7 +60,7 @@ async function check(title, output, allowed) {
 
 const passes = [];
 for (const take of readdirSync("mocap").filter((name) => name.endsWith(".bvh"))) {
-  for (const extension of ["glb", "gltf"]) {
+  for (const extension of ["glb", "gltf", "vrma"]) {
     const output = join(scratch, `${take}.${extension}`);
     execFileSync(retarget, [join("mocap", take), "rigs/hero.gltf", "-o", output, "--quiet"], { stdio: "pipe" });
     passes.push(await check(`${take} on the hero as .${extension}`, output, new Map()));
@@ -73,7 +72,6 @@ const labels = JSON.parse(readFileSync(join(rigs, "labels.json"), "utf8"));
 for (const name of Object.keys(labels).filter((name) => labels[name].humanoid)) {
   const rig = join(rigs, name);
   const input = await validate(rig);
-  if (input.info?.extensionsUsed?.some((extension) => COMPRESSED.test(extension))) continue;
   const folder = join(scratch, "cases");
   execFileSync(cases, ["mocap/walk.bvh", rig, folder], { stdio: "pipe" });
   for (const output of readdirSync(folder).filter((file) => file.endsWith(".glb"))) {

@@ -92,9 +92,8 @@ impl Model {
         let mut nodes: Vec<Node> = Vec::with_capacity(specs.len());
         for NodeSpec { name, parent, index, rest, is_bone } in specs {
             let outer = parent.and_then(|parent| nodes.get(parent)).map_or(Mat3::identity(), |node| node.stretch);
-            let rotation = rest.rotation * flip(rest.scale);
-            skeleton.push(name, parent, Rigid::new(outer * rest.translation, rotation))?;
-            let stretch = rotation.inverse().to_rotation_matrix() * outer * Affine::from(rest).linear;
+            let (joint, stretch) = fold(outer, rest);
+            skeleton.push(name, parent, joint)?;
             nodes.push(Node { index, rest, stretch, is_bone });
         }
         Ok(Self { skeleton, nodes, meshes, declared_roles })
@@ -194,6 +193,13 @@ impl Mesh {
 pub(crate) fn blend(point: Vec3, influences: &[Influence], palette: &[Affine]) -> Vec3 {
     let weighted = influences.iter().take_while(|influence| influence.weight > 0.0);
     weighted.map(|influence| palette[influence.bone as usize].point(point) * influence.weight).sum()
+}
+
+/// A node under a parent with the stretch `outer`, as a rigid joint and its own [stretch](Node::stretch).
+pub(crate) fn fold(outer: Mat3, node: Trs) -> (Rigid, Mat3) {
+    let rotation = node.rotation * flip(node.scale);
+    let stretch = rotation.inverse().to_rotation_matrix() * outer * Affine::from(node).linear;
+    (Rigid::new(outer * node.translation, rotation), stretch)
 }
 
 /// The half turn that leaves a scale with one sign on all axes: about the axis whose sign differs from the others.

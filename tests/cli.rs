@@ -148,7 +148,7 @@ fn a_failure_explains_itself_and_leaves_nothing() {
         ("walk.bvh hero.gltf --fps 0", 2, "1 to 1000"),
         ("walk.bvh hero.gltf --fps nan", 2, "1 to 1000"),
         ("walk.bvh hero.gltf --align north", 2, "travel"),
-        ("gone.bvh hero.gltf -o out/walk.fbx", 2, "use .glb, .gltf or .vrm"),
+        ("gone.bvh hero.gltf -o out/walk.fbx", 2, "use .glb, .gltf, .vrm, .vrma or .bvh"),
     ] {
         let printed = project.run(arguments, exit_code);
         assert_says(&printed.err, &[message]);

@@ -189,7 +189,6 @@ fn senseless_choices_are_refused() {
     for options in ["-o x.glb", "--size 0", "--size 100x", "--view up", "--view nan", "--compare"] {
         project.run(&format!("preview hero.gltf {options}"), 2);
     }
-    project.run("preview walk.bvh hero.gltf --animation walk", 2);
 
     let (hero, mut options) = (Asset::open(project.path("rigs/hero.gltf")).unwrap(), PreviewOptions::default());
     options.width = Some(0);

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
-use mocap_retarget::{FrameRate, View};
+use mocap_retarget::{FrameRate, SaveFormat, View};
 
 use super::skin::SkinArgs;
 
 const USAGE: &str = "\
 retarget CLIP... CHARACTER [OPTIONS]
+       retarget CLIP... --skeleton FILE.bvh [OPTIONS]
        retarget preview [CLIP...] CHARACTER [OPTIONS]
        retarget inspect FILE... [OPTIONS]
        retarget skin ANIMATED --time S -o OUT.obj|.glb [OPTIONS]
@@ -24,6 +25,8 @@ Examples:
   retarget mocap/ hero.gltf --report out/triage.html        also lists the clips worst first, with pictures
   retarget mocap/ hero.gltf --max-slide 2 -q                fails if planted feet slide more than 2 cm/s
   retarget run.bvh hero.gltf --root-motion in-place         leaves the travel to the game
+  retarget moves.glb hero.gltf --animation run              one character's clip on another
+  retarget walk.bvh hero.gltf -o walk.vrma                  an animation for any VRM avatar
   retarget preview walk.bvh hero.gltf -o walk.png           draws the result; .gif and .html move
   retarget inspect walk.bvh hero.gltf --write-map map.toml  shows what was recognised
   retarget walk.bvh hero.gltf --map map.toml                uses your corrections to it
@@ -63,13 +66,16 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct ConvertArgs {
-    /// The clips (.bvh files, folders, globs or @LIST), and last the character (.gltf, .glb or .vrm)
+    /// The clips (.bvh, .fbx, .gltf, .glb or .vrma files, folders, globs or @LIST), and last the character (.gltf, .glb or .vrm)
     // One list, so that options may stand anywhere among the files.
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// A .glb, .gltf or .vrm file for all clips, a .html, .png or .gif preview, or a folder for one .glb each [default: out/]
+    /// A .glb, .gltf, .vrm, .vrma or .bvh file, a .html, .png or .gif preview, or a folder for one file a clip [default: out/]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
+    /// Of the files in a folder [default: glb, or bvh with --skeleton]
+    #[arg(long, value_name = "glb|gltf|vrm|vrma|bvh", value_parser = format)]
+    pub format: Option<SaveFormat>,
     /// Clips to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = jobs)]
     pub jobs: Option<NonZeroUsize>,
@@ -97,6 +103,15 @@ pub struct MotionArgs {
     /// A project file with options, overrides by glob and clips to cut; flags win over it
     #[arg(long, value_name = "FILE.toml")]
     pub recipe: Option<PathBuf>,
+    /// Only this animation of a glTF or FBX file [default: all]
+    #[arg(long, value_name = "NAME")]
+    pub animation: Option<String>,
+    /// Put the clips on this BVH file's skeleton, in place of a character
+    #[arg(long, value_name = "FILE.bvh")]
+    pub skeleton: Option<PathBuf>,
+    /// Let a glTF file use buffers and textures outside its folder; they end up in the output
+    #[arg(long, switch())]
+    pub allow_outside_files: Option<bool>,
     /// Keys a second, or the take's own rate [default: 30]
     #[arg(long, value_name = "N|source", value_parser = frame_rate, allow_negative_numbers = true)]
     pub fps: Option<FrameRate>,
@@ -171,7 +186,7 @@ pub struct GateArgs {
 
 #[derive(clap::Args)]
 pub struct PreviewArgs {
-    /// The clips (.bvh), if any, and last the character (.gltf, .glb or .vrm)
+    /// The clips, if any, and last the character (.gltf, .glb or .vrm)
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     /// A page (.html), a contact sheet (.png) or a .gif [default: out/<clip>.html]
@@ -186,9 +201,6 @@ pub struct PreviewArgs {
     /// Draw the plain transfer beside the solved one
     #[arg(long, conflicts_with = "no_contacts")]
     pub compare: bool,
-    /// Without clips: show only this one of the character's animations
-    #[arg(long, value_name = "NAME")]
-    pub animation: Option<String>,
     /// Do not open the page in a browser
     #[arg(long)]
     pub no_open: bool,
@@ -207,6 +219,12 @@ pub struct InspectArgs {
     /// Corrections to apply first; may repeat, and later ones win
     #[arg(long = "map", value_name = "FILE")]
     pub maps: Vec<PathBuf>,
+    /// Read a glTF or FBX file as a take, with this animation
+    #[arg(long, value_name = "NAME")]
+    pub animation: Option<String>,
+    /// Let a glTF file use buffers and textures outside its folder
+    #[arg(long)]
+    pub allow_outside_files: bool,
     /// Write the roles of a take, a character or one of each, to correct and pass with --map
     #[arg(long, value_name = "MAP.toml")]
     pub write_map: Option<PathBuf>,
@@ -256,6 +274,10 @@ pub fn completions(shell: Shell) -> String {
 
 fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
     text.parse().ok().filter(|jobs: &NonZeroUsize| jobs.get() <= 1024).ok_or("give a whole number from 1 to 1024")
+}
+
+fn format(text: &str) -> Result<SaveFormat, &'static str> {
+    SaveFormat::of(format!("clip.{text}")).map_err(|_| "give glb, gltf, vrm, vrma or bvh")
 }
 
 fn amount(text: &str) -> Result<f32, &'static str> {

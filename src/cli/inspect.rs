@@ -1,6 +1,8 @@
 //! The `inspect` command.
 
-use mocap_retarget::{Chain, CharacterFacts, FileKind, Inspection, Joint, Map, Result, TakeFacts, inspect, write_map};
+use mocap_retarget::{
+    Chain, CharacterFacts, FileKind, Inspection, Joint, Map, ReadOptions, Result, TakeFacts, inspect_with, write_map,
+};
 
 use super::args::InspectArgs;
 use super::summary::{self, row};
@@ -11,9 +13,12 @@ const WIDEST_COLUMN: usize = 48;
 
 pub fn run(args: &InspectArgs, terminal: &mut Terminal) -> Result<()> {
     let map = Map::open_all(&args.maps)?;
+    let mut options = ReadOptions::default();
+    options.animation.clone_from(&args.animation);
+    options.allow_outside_files = args.allow_outside_files;
     let mut inspections = Vec::new();
     for file in &args.files {
-        match inspect(file, &map) {
+        match inspect_with(file, &map, &options) {
             Ok(inspection) => {
                 if !args.json {
                     terminal.print(describe(&inspection));

@@ -25,7 +25,6 @@ pub enum Plan {
 pub struct Preview {
     /// It has no clips if the character's own animations are shown.
     pub conversion: Conversion,
-    pub animation: Option<String>,
     pub open: bool,
 }
 
@@ -34,6 +33,7 @@ pub struct Conversion {
     pub batch: Batch,
     recipe: Option<PathBuf>,
     save: SaveArgs,
+    allow_outside_files: Option<bool>,
     pub quiet: bool,
 }
 
@@ -57,12 +57,9 @@ impl Plan {
 impl Preview {
     fn new(args: PreviewArgs) -> Result<Self, clap::Error> {
         let mut clips: Vec<PathBuf> = args.files.into_iter().map(locate).collect();
-        let character = clips.pop().ok_or_else(|| misuse("name a character"))?;
+        let character = target(&mut clips, &args.motion).ok_or_else(|| misuse("name a character"))?;
         if clips.is_empty() && args.compare {
             return Err(misuse("--compare needs a clip: name one before the character"));
-        }
-        if !clips.is_empty() && args.animation.is_some() {
-            return Err(misuse("--animation chooses among the character's own animations: name no clip"));
         }
         let path = args.output.unwrap_or_else(|| {
             // A glob or `.` has no name that a file could take.
@@ -81,20 +78,21 @@ impl Preview {
         picture.height = args.size.and_then(|size| size.1);
         picture.view = args.view.unwrap_or_default();
         picture.compare = args.compare;
-        Ok(Self { conversion, animation: args.animation, open: !args.no_open })
+        Ok(Self { conversion, open: !args.no_open })
     }
 }
 
 impl Conversion {
     fn new(args: ConvertArgs) -> Result<Self, clap::Error> {
         let mut clips: Vec<PathBuf> = args.files.into_iter().map(locate).collect();
-        let character = clips.pop().filter(|_| !clips.is_empty());
+        let character = target(&mut clips, &args.motion).filter(|_| !clips.is_empty());
         let character = character.ok_or_else(|| misuse("name at least one clip, and then a character"))?;
         let output = args.output.unwrap_or_else(|| DEFAULT_OUTPUT.into());
         let mut conversion =
             Self { save: args.save, quiet: args.quiet, ..Self::plain(clips, character, output, args.motion) };
         let batch = &mut conversion.batch;
         batch.recipe.overriding.limits = limits(&args.gate).collect();
+        batch.recipe.format = args.format;
         batch.reports = args.reports;
         batch.threads = args.jobs;
         batch.force = args.force;
@@ -107,8 +105,15 @@ impl Conversion {
     fn plain(clips: Vec<PathBuf>, character: PathBuf, output: PathBuf, args: MotionArgs) -> Self {
         let mut batch = Batch::new(clips, character, output);
         batch.recipe.overriding = choices(&args);
+        batch.is_skeleton = args.skeleton.is_some();
         batch.describe_lone_clip = true;
-        Self { batch, recipe: args.recipe, save: SaveArgs::default(), quiet: false }
+        Self {
+            batch,
+            recipe: args.recipe,
+            allow_outside_files: args.allow_outside_files,
+            save: SaveArgs::default(),
+            quiet: false,
+        }
     }
 
     /// Reads the recipe, and puts the flags over it.
@@ -116,12 +121,19 @@ impl Conversion {
         let mut batch = self.batch.clone();
         batch.recipe = self.recipe.as_ref().map(Recipe::open).transpose()?.unwrap_or_default();
         batch.recipe.overriding = self.batch.recipe.overriding.clone();
+        batch.recipe.format = self.batch.recipe.format.or(batch.recipe.format);
+        batch.recipe.allow_outside_files = self.allow_outside_files.unwrap_or(batch.recipe.allow_outside_files);
         let save = &mut batch.recipe.save;
         save.replace = self.save.replace.unwrap_or(save.replace);
         save.animation_only = self.save.animation_only.unwrap_or(save.animation_only);
         save.drop_animations = self.save.drop_animations.unwrap_or(save.drop_animations);
         Ok(batch)
     }
+}
+
+/// The skeleton that the option names, or else the last of the files.
+fn target(files: &mut Vec<PathBuf>, args: &MotionArgs) -> Option<PathBuf> {
+    args.skeleton.clone().map(locate).or_else(|| files.pop())
 }
 
 fn choices(args: &MotionArgs) -> Choices {
@@ -143,6 +155,7 @@ fn choices(args: &MotionArgs) -> Choices {
         args::Interpolation::Linear => Interpolation::Linear,
         args::Interpolation::Cubic => Interpolation::Cubic,
     });
+    choices.animation.clone_from(&args.animation);
     choices.maps.clone_from(&args.maps);
     choices.references = args.references.iter().cloned().map(locate).collect();
     choices

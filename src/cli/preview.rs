@@ -4,17 +4,19 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use mocap_retarget::{Asset, Batch, PreviewFormat, Result};
+use mocap_retarget::{Asset, Batch, PreviewFormat, ReadOptions, Result};
 
 use super::plan::Preview;
 use super::terminal::{self, Terminal};
 use super::{convert, summary};
 
 pub fn run(preview: &Preview, terminal: &mut Terminal) -> Result<()> {
-    let Preview { conversion, animation, .. } = preview;
+    let conversion = &preview.conversion;
     let Batch { clips, character, output: path, picture, .. } = &conversion.batch;
     if clips.is_empty() {
-        let asset = Asset::open(character)?;
+        let (recipe, mut reading) = (conversion.batch()?.recipe, ReadOptions::default());
+        reading.allow_outside_files = recipe.allow_outside_files;
+        let (asset, animation) = (Asset::read(character, &reading)?, recipe.overriding.animation);
         terminal.warn(character, asset.warnings());
         let warnings = asset.preview(animation.as_deref(), path, picture, terminal::drawing_progress())?;
         terminal.warn(character, &warnings);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use mocap_retarget::{Asset, PosedMesh, Result, SkinMethod, SkinOptions};
+use mocap_retarget::{Asset, PosedMesh, ReadOptions, Result, SkinMethod, SkinOptions};
 
 use super::terminal::Terminal;
 
@@ -39,6 +39,9 @@ pub struct SkinArgs {
     /// The animation to play [default: the last, or the rest pose if there is none]
     #[arg(long, value_name = "NAME")]
     animation: Option<String>,
+    /// Let the file use buffers and textures outside its folder
+    #[arg(long)]
+    allow_outside_files: bool,
     /// Print no summary, only warnings and errors
     #[arg(short, long)]
     quiet: bool,
@@ -59,7 +62,9 @@ pub fn run(args: &SkinArgs, terminal: &mut Terminal) -> Result<()> {
         Method::DualQuaternion => SkinMethod::DualQuaternion,
         Method::Rigid => SkinMethod::Rigid,
     };
-    let asset = Asset::open(&args.file)?;
+    let mut reading = ReadOptions::default();
+    reading.allow_outside_files = args.allow_outside_files;
+    let asset = Asset::read(&args.file, &reading)?;
     terminal.warn(&args.file, asset.warnings());
     let mut skinner = asset.skinner(&options)?;
     terminal.warn(&args.file, skinner.warnings());

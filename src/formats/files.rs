@@ -19,6 +19,13 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     contents(path).map_err(|error| failure("read", path, &error))
 }
 
+/// The first bytes of an ordinary file. A pipe has none to spare.
+pub(super) fn head(path: &Path, bytes: usize) -> Option<Vec<u8>> {
+    let mut head = Vec::with_capacity(bytes);
+    File::open(path.is_file().then_some(path)?).ok()?.take(bytes as u64).read_to_end(&mut head).ok()?;
+    Some(head)
+}
+
 fn contents(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let length = file.metadata()?.len();

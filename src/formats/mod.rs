@@ -1,24 +1,30 @@
 //! Bytes to data and back.
 //!
-//! [`bvh`] reads takes, and [`gltf`] reads characters and writes them back with new animations. Both work on bytes:
-//! [`files`] moves those to and from the disk, and [`text`] settles their encoding. [`obj`] and [`gltf`] also
-//! write posed meshes, given as [`Part`]s. [`toml`] reads the files that users write.
+//! [`takes`] come from [`bvh`], or by [`sampling`] from [`gltf`] and FBX, as the [`signature`] of a file says. [`gltf`]
+//! also reads characters and writes them back with new animations. All work on bytes: [`files`] moves those to and from
+//! the disk, and [`text`] settles their encoding. [`obj`] and [`gltf`] also write posed meshes, given as [`Part`]s.
+//! [`toml`] reads the files that users write.
 
 pub(crate) mod bvh;
 #[cfg(test)]
 mod damage;
+#[cfg(feature = "fbx")]
+mod fbx;
 pub(crate) mod files;
 pub(crate) mod gltf;
 pub(crate) mod obj;
+mod sampling;
 mod signature;
+mod takes;
 pub(crate) mod text;
 pub(crate) mod toml;
 pub(crate) mod typed;
 
 use std::path::Path;
 
+use self::signature::Format;
+pub(crate) use self::takes::{Catalogue, Footage};
 use crate::appearance::Look;
-use crate::clip::Recording;
 use crate::error::{Result, Warning};
 
 /// One posed mesh, to be written.
@@ -31,27 +37,45 @@ pub(crate) struct Part<'a> {
     pub look: &'a Look,
 }
 
-/// The extensions of the files in a folder that are takes. A file that is named by itself may have any.
-pub(crate) const TAKE_EXTENSIONS: [&str; 1] = ["bvh"];
-
-/// Reads a take, in the units and axes of its file.
-pub(crate) fn read_recording(path: &Path, warnings: &mut Vec<Warning>) -> Result<Recording> {
-    bvh::parse(&files::read(path)?, warnings).map_err(|error| error.in_file(path))
+/// How a take or a character is read.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// Which of a glTF or FBX file's animations is the take. A file that has only one needs no name.
+    pub animation: Option<String>,
+    /// Whether a glTF file may name buffers and textures outside its own folder. They end up in the output, so allow
+    /// it only for files that you trust. Nothing is ever fetched from a network.
+    pub allow_outside_files: bool,
 }
+
+/// The extensions of the files in a folder that may be takes. A file that is named by itself may have any.
+pub(crate) const TAKE_EXTENSIONS: [&str; 5] = ["bvh", "fbx", "glb", "gltf", "vrma"];
 
 /// What a file turned out to hold.
 pub(crate) enum Contents {
-    Take(Recording),
+    Take(Footage),
     Character(gltf::Document),
 }
 
-/// Reads a take or a character, whichever the file is.
-pub(crate) fn read_either(path: &Path, warnings: &mut Vec<Warning>) -> Result<Contents> {
+/// Reads a take or a character, whichever the file is. glTF is a take if it is a VRM animation, or if one is named.
+pub(crate) fn read_either(path: &Path, options: &ReadOptions, warnings: &mut Vec<Warning>) -> Result<Contents> {
     let bytes = files::read(path)?;
-    let contents = if signature::is_gltf(&bytes, path) {
-        gltf::Document::parse(bytes, Some(files::folder_of(path)), warnings).map(Contents::Character)
+    let contents = if Format::of(&bytes, path) == Format::Gltf && options.animation.is_none() {
+        gltf::Document::with_side_files(bytes, path, options, warnings).and_then(|document| {
+            if document.is_vrm_animation() {
+                return Footage::of_document(&document, options).map(Contents::Take);
+            }
+            Ok(Contents::Character(document))
+        })
     } else {
-        bvh::parse(&bytes, warnings).map(Contents::Take)
+        Footage::parse(bytes, path, options, warnings).map(Contents::Take)
     };
     contents.map_err(|error| error.in_file(path))
+}
+
+/// The error for a file that needs a cargo feature which is off.
+#[cfg(not(all(feature = "draco", feature = "fbx", feature = "meshopt")))]
+fn not_built(feature: &str) -> crate::Error {
+    crate::Error::unsupported(format!("this build of the program cannot read {feature} data"))
+        .with_help(format!("build it with the cargo feature {feature}"))
 }

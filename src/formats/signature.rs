@@ -1,4 +1,4 @@
-//! Names the wrong kinds of file that people hand over by mistake.
+//! Tells formats apart by their first bytes, and names the wrong kinds of file that people hand over by mistake.
 
 use std::path::Path;
 
@@ -6,48 +6,66 @@ use super::text;
 use crate::error::Error;
 
 /// How many bytes to look at: signatures come first, after blank lines at most.
-const HEAD_BYTES: usize = 256;
+pub(super) const HEAD_BYTES: usize = 256;
 
 const GLTF: &[&str] = &["glTF", "{"];
 const BVH: &[&str] = &["HIERARCHY", "ROOT"];
+const FBX: &[&str] = &["Kaydara FBX", "; FBX", "FBXHeaderExtension"];
 
-const ORDER_HELP: &str = "the arguments may be in the wrong order: clips come first, and the character last";
+pub(super) const ORDER_HELP: &str = "the arguments may be in the wrong order: clips come first, and the character last";
 
-/// Whether a file is glTF rather than BVH. Of one that starts like neither, the extension says which was meant.
-pub(super) fn is_gltf(bytes: &[u8], path: &Path) -> bool {
-    let head = text::decode(&bytes[..bytes.len().min(HEAD_BYTES)]);
-    let extension = path.extension().unwrap_or_default();
-    let is_named_so = ["gltf", "glb", "vrm"].iter().any(|known| extension.eq_ignore_ascii_case(known));
-    starts_with(&head, GLTF) || is_named_so && !starts_with(&head, BVH)
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Format {
+    Bvh,
+    Gltf,
+    Fbx,
 }
 
-/// Explains a file that is plainly no BVH take.
-pub(super) fn instead_of_bvh(text: &str) -> Option<Error> {
-    if starts_with(text, GLTF) {
-        return Some(Error::invalid("this is a glTF file, where a BVH take was expected").with_help(ORDER_HELP));
+impl Format {
+    /// Of a file that starts like none, the extension says which was meant, and so whose reader explains it.
+    pub fn of(bytes: &[u8], path: &Path) -> Self {
+        let head = text::decode(&bytes[..bytes.len().min(HEAD_BYTES)]);
+        let signatures = [(BVH, Self::Bvh), (GLTF, Self::Gltf), (FBX, Self::Fbx)];
+        let by_content = signatures.into_iter().find(|(marks, _)| starts_with(&head, marks));
+        let by_name = || match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "gltf" | "glb" | "vrm" | "vrma" => Self::Gltf,
+            "fbx" if foreign(&head).is_none() => Self::Fbx,
+            _ => Self::Bvh,
+        };
+        by_content.map_or_else(by_name, |(_, format)| format)
     }
-    foreign(text, "BVH")
+}
+
+/// Explains a file that is plainly no BVH.
+pub(super) fn instead_of_bvh(text: &str) -> Option<Error> {
+    let other = [(GLTF, "a glTF"), (FBX, "an FBX")].into_iter().find(|(marks, _)| starts_with(text, marks));
+    let named = other.map(|(_, name)| Error::invalid(format!("this is {name} file, where BVH was expected")));
+    named.map(|error| error.with_help("a character comes last, without an option")).or_else(|| foreign(text))
 }
 
 /// Explains a file that is plainly no glTF character.
 pub(super) fn instead_of_gltf(text: &str) -> Option<Error> {
     if starts_with(text, BVH) {
-        return Some(Error::invalid("this is a BVH take, where a glTF character was expected").with_help(ORDER_HELP));
+        let help = format!("{ORDER_HELP}; to put clips on a BVH skeleton, name it with --skeleton");
+        return Some(Error::invalid("this is a BVH take, where a glTF character was expected").with_help(help));
     }
-    foreign(text, "glTF")
+    if starts_with(text, FBX) {
+        let help = "in Blender, use File > Import > FBX and then File > Export > glTF 2.0, or run `FBX2glTF --binary`";
+        let error = Error::unsupported("this is an FBX file, and a character must be glTF");
+        return Some(error.with_help(format!("{help}; if it is a clip, {ORDER_HELP}")));
+    }
+    foreign(text)
 }
 
-fn foreign(text: &str, wanted: &str) -> Option<Error> {
+fn foreign(text: &str) -> Option<Error> {
     let (error, help) = if text.trim_start().is_empty() {
-        (Error::malformed("the file is empty"), "export or download it again".to_owned())
+        (Error::malformed("the file is empty"), "export or download it again")
     } else if starts_with(text, &["version https://git-lfs"]) {
-        (Error::malformed("this is a Git LFS pointer, not the file itself"), "run `git lfs pull`".to_owned())
+        (Error::malformed("this is a Git LFS pointer, not the file itself"), "run `git lfs pull`")
     } else if starts_with(text, &["<!DOCTYPE html", "<html"]) {
-        (Error::malformed("this is a web page"), "download the raw file, not the page that shows it".to_owned())
+        (Error::malformed("this is a web page"), "download the raw file, not the page that shows it")
     } else if starts_with(text, &["PK\x03\x04", "\x1f\u{8b}"]) {
-        (Error::unsupported("this is a compressed archive"), "unpack it first".to_owned())
-    } else if starts_with(text, &["Kaydara FBX", "; FBX"]) {
-        (Error::unsupported("this is an FBX file"), format!("convert it to {wanted}, for example with Blender"))
+        (Error::unsupported("this is a compressed archive"), "unpack it first")
     } else {
         return None;
     };

@@ -65,6 +65,7 @@ impl Survey {
             up,
             leg_length,
             has_neutral_pose: false,
+            is_authored: false,
             has_feet: false,
             rig,
             ankle_height: None,

@@ -35,6 +35,8 @@ pub(crate) struct Survey {
     pub leg_length: f32,
     /// Whether the file has a standing pose to calibrate by: its zero pose or its first frame.
     pub has_neutral_pose: bool,
+    /// Whether it is a character's finished animation. Its kinks are keys, and no noise of a capture.
+    pub is_authored: bool,
     has_feet: bool,
     rig: Rig,
     /// Known only where the feet of the rig have been calibrated already, by a reference take.
@@ -101,6 +103,7 @@ impl Survey {
             up,
             leg_length,
             has_neutral_pose: neutral.is_some(),
+            is_authored: false,
             has_feet,
             rig,
             ankle_height: None,
@@ -117,7 +120,7 @@ impl Survey {
 
     /// That of a reference take, for this one.
     pub fn calibrated_by(&self, reference: &Self) -> Self {
-        Self { lead_frames: self.lead_frames, ..reference.clone() }
+        Self { lead_frames: self.lead_frames, is_authored: self.is_authored, ..reference.clone() }
     }
 }
 
@@ -140,7 +143,7 @@ fn holds_arms_out(body: &Body, neutral: &Neutral) -> bool {
 
 impl Performance {
     pub fn new(recording: &Recording, survey: &Survey, rate: f64, warnings: &mut Vec<Warning>) -> Self {
-        let repaired = repair::without_glitches(recording, survey);
+        let repaired = if survey.is_authored { None } else { repair::without_glitches(recording, survey) };
         if let Some((_, frames)) = &repaired {
             let first = frames[0].saturating_sub(survey.lead_frames) as f64 / recording.clip.rate;
             let message = format!("smoothed over {} glitch frames, the first at {first:.2} s", frames.len());
@@ -154,7 +157,7 @@ impl Performance {
         let mut clip = Clip { rate, ..clip.resampled(survey.lead_frames, fitted) };
 
         // An animal's quick steps have the spectrum of a person's jitter.
-        if !survey.rig.body.is_creature() && jitter::calm(&mut clip, &survey.rig) {
+        if !survey.is_authored && !survey.rig.body.is_creature() && jitter::calm(&mut clip, &survey.rig) {
             warnings.push(Warning::new(WarningKind::Capture, "the take jitters, and was smoothed where it does"));
         }
 

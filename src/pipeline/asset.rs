@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::animation::Animation;
 use crate::error::{Result, Warning};
+use crate::formats::ReadOptions;
 use crate::formats::gltf::Document;
 use crate::model::Model;
 
@@ -29,8 +30,13 @@ pub struct AnimationInfo {
 impl Asset {
     /// Reads a .gltf, .glb or .vrm file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::read(path, &ReadOptions::default())
+    }
+
+    /// As [`open`](Self::open), with a choice of where side files may be.
+    pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let (path, mut warnings) = (path.as_ref(), Vec::new());
-        let document = Document::read(path, &mut warnings)?;
+        let document = Document::read(path, options, &mut warnings)?;
         let model = document.model()?;
         let animations = document.animations(&model)?;
         Ok(Self { path: path.to_owned(), document, model, animations, warnings })

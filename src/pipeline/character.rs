@@ -6,12 +6,14 @@ use std::sync::{Arc, OnceLock};
 
 use super::bake::{Baker, Layout};
 use super::save::Editions;
-use super::{CharacterFacts, FileKind, Inspection, Map, Motion, Options, RootMotion, Take, doubts, joint};
+use super::{CharacterFacts, FileKind, Inspection, Map, Motion, Options, SaveFormat, Take, doubts, joint};
 use crate::anatomy::limits::Range;
 use crate::anatomy::{Plan, Role};
-use crate::error::{Error, Result, Warning};
+use crate::error::{Result, Warning};
 use crate::figure::Figure;
-use crate::formats::gltf::{Container, Document};
+use crate::formats::ReadOptions;
+use crate::formats::bvh::Hierarchy;
+use crate::formats::gltf::Document;
 use crate::model::Model;
 use crate::quality::Gauge;
 
@@ -30,7 +32,9 @@ pub struct Character {
     pub(super) gauge: OnceLock<Gauge>,
     /// Shared with its motions, which fit no other character.
     pub(super) identity: Arc<()>,
-    warnings: Vec<Warning>,
+    /// That of the BVH file that it was made from, if it was.
+    pub(super) hierarchy: Option<Hierarchy>,
+    pub(super) warnings: Vec<Warning>,
 }
 
 /// How motions are added to a character's file.
@@ -53,8 +57,13 @@ impl Character {
 
     /// Reads a .gltf, .glb or .vrm file, with the corrections in a map's `[target]` and `[limits]`.
     pub fn open_with(path: impl AsRef<Path>, map: &Map) -> Result<Self> {
+        Self::read(path, map, &ReadOptions::default())
+    }
+
+    /// As [`open_with`](Self::open_with), with a choice of where side files may be.
+    pub fn read(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
         let (path, mut warnings) = (path.as_ref(), Vec::new());
-        let document = Document::read(path, &mut warnings)?;
+        let document = Document::read(path, options, &mut warnings)?;
         let model = document.model().map_err(|error| error.in_file(path))?;
         let plan = map.target_chains.resolve(&joint::of_model(&model), path, false)?;
         Self::new(path, document, model, map, plan.as_ref(), warnings)
@@ -87,6 +96,7 @@ impl Character {
             identity,
             path: path.to_owned(),
             map_files,
+            hierarchy: None,
             warnings,
         })
     }
@@ -113,15 +123,13 @@ impl Character {
     /// frame. A player that shows the saved keys rightly comes within the tolerance of these.
     pub fn joint_paths(&self, motion: &Motion) -> Result<BTreeMap<usize, Vec<[f32; 3]>>> {
         self.check(motion)?;
-        let in_place =
-            (motion.baked.root_motion == RootMotion::InPlace).then(|| motion.baked.travel.taken_from(&motion.poses));
-        let (poses, stage) = (in_place.as_ref().unwrap_or(&motion.poses), &self.figure.stage);
+        let (poses, stage) = (motion.written_poses(), &self.figure.stage);
         let path = |bone: usize| poses.iter().map(|pose| stage.to_world(pose[bone].translation).into()).collect();
         let bones = self.figure.rig.bones.iter().enumerate();
         Ok(bones.map(|(index, bone)| (self.model.nodes[bone.joint].index, path(index))).collect())
     }
 
-    /// Writes the character with these motions added to its animations, as .glb, .vrm or .gltf by the extension.
+    /// Writes the character with these motions added to its animations, or them alone: see [`SaveFormat`].
     ///
     /// The file appears whole or not at all, and never replaces the character or a take. A motion that another
     /// `Character` made is an error.
@@ -133,7 +141,7 @@ impl Character {
     pub fn save_with(&self, motions: &[Motion], path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
         let path = path.as_ref();
         motions.iter().try_for_each(|motion| self.check(motion))?;
-        self.write(motions, path, container(path)?, options)
+        self.export(motions, path, SaveFormat::of(path)?, options)
     }
 
     pub(super) fn baker(&self) -> Baker<'_> {
@@ -144,20 +152,5 @@ impl Character {
     pub(super) fn inputs(&self, motions: &[Motion]) -> Vec<PathBuf> {
         let takes = motions.iter().map(|motion| &motion.take_path);
         self.document.input_files().iter().chain(&self.map_files).chain(takes).cloned().collect()
-    }
-
-    /// Refuses a path whose extension [`save`](Self::save) would refuse, so that no work is done in vain.
-    pub(super) fn check_extension(path: impl AsRef<Path>) -> Result<()> {
-        container(path.as_ref()).map(drop)
-    }
-}
-
-fn container(path: &Path) -> Result<Container> {
-    match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        "glb" | "vrm" => Ok(Container::Glb),
-        "gltf" => Ok(Container::Gltf),
-        _ => Err(Error::invalid("the extension names no format that can be written")
-            .in_file(path)
-            .with_help("use .glb, .gltf or .vrm")),
     }
 }

@@ -9,7 +9,7 @@ use super::{Character, CharacterFacts, Map, Take, TakeFacts};
 use crate::anatomy::{Finding, NECK, Plan, Recognised, Role, SPINE};
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
 use crate::figure::Figure;
-use crate::formats::{self, Contents};
+use crate::formats::{self, Contents, ReadOptions};
 use crate::performance::Survey;
 
 /// How a take or a character was understood.
@@ -82,18 +82,23 @@ pub struct Chain {
 /// A skeleton that is not recognised is no error here, as its joints are what the author of a map needs: see
 /// [`Inspection::unrecognised`]. For one that looks like a creature's, [`Inspection::chains`] are proposed.
 pub fn inspect(path: impl AsRef<Path>, map: &Map) -> Result<Inspection> {
+    inspect_with(path, map, &ReadOptions::default())
+}
+
+/// As [`inspect`]. If the options name an animation, a glTF file is read as that take, and not as a character.
+pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Inspection> {
     let (path, mut warnings) = (path.as_ref(), Vec::new());
-    let (bare, outcome) = match formats::read_either(path, &mut warnings)? {
-        Contents::Take(recording) => {
-            let bare = Inspection::bare(path, FileKind::Take, joint::of_recording(&recording), &warnings, &map.files);
+    let (bare, outcome) = match formats::read_either(path, options, &mut warnings)? {
+        Contents::Take(footage) => {
+            let bare = Inspection::bare(path, FileKind::Take, joint::of_footage(&footage), &warnings, &map.files);
             let plan = map.source_chains.resolve(&bare.joints, path, true)?;
             let is_humanoid = || {
                 map.source
                     .resolve(&bare.joints, path)
-                    .map(|given| !given.is_empty() || Survey::of(&recording, &given, map.up).is_ok())
+                    .map(|given| !given.is_empty() || Survey::of(&footage.recording, &given, map.up).is_ok())
             };
-            let plan = or_proposed(plan, is_humanoid, || Survey::propose(&recording), &mut warnings)?;
-            (bare, Take::new(path, recording, map, plan.as_ref(), warnings).map(|take| take.inspection()))
+            let plan = or_proposed(plan, is_humanoid, || Survey::propose(&footage.recording), &mut warnings)?;
+            (bare, Take::new(path, footage, map, plan.as_ref(), warnings).map(|take| take.inspection()))
         }
         Contents::Character(document) => {
             let model = document.model().map_err(|error| error.in_file(path))?;

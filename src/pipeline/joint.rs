@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::clip::Recording;
+use crate::formats::Footage;
 use crate::model::Model;
 use crate::skeleton::Skeleton;
 
@@ -30,8 +30,9 @@ impl fmt::Display for Joint {
 }
 
 /// In the order of the skeleton.
-pub(super) fn of_recording(recording: &Recording) -> Vec<Joint> {
-    list(&recording.skeleton, |joint| joint, |joint| !recording.is_tip[joint])
+pub(super) fn of_footage(Footage { recording, performer, .. }: &Footage) -> Vec<Joint> {
+    let index = |joint: usize| performer.as_ref().map_or(joint, |model| model.nodes[joint].index);
+    list(&recording.skeleton, index, |joint| !recording.is_tip[joint])
 }
 
 /// In the order of the skeleton, which is not that of the file.

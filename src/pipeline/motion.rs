@@ -1,12 +1,13 @@
 //! One take through the whole pipeline.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::bake::Baked;
-use super::{Align, Character, FrameRate, Options, Take};
+use super::{Align, Character, FrameRate, Options, RootMotion, Take};
 use crate::anatomy::LimbKind;
 use crate::contact::{self, Contact, Contacts};
 use crate::demand::Demand;
@@ -116,6 +117,14 @@ impl Motion {
             constrain::hold(&character.figure, performance, contacts, &character.ranges, &mut poses);
         }
         Some(poses)
+    }
+
+    /// The poses as a player shows them: without their travel, if that is left to the game.
+    pub(super) fn written_poses(&self) -> Cow<'_, Poses> {
+        match self.baked.root_motion {
+            RootMotion::InPlace => Cow::Owned(self.baked.travel.taken_from(&self.poses)),
+            RootMotion::Hips | RootMotion::Root => Cow::Borrowed(&self.poses),
+        }
     }
 
     /// The name of its animation.

@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::{FileKind, Inspection, Map, TakeFacts, doubts, joint};
-use crate::anatomy::Plan;
+use super::{FileKind, Inspection, Joint, Map, TakeFacts, doubts, joint};
+use crate::anatomy::{Plan, Role};
 use crate::clip::Recording;
 use crate::error::{Error, Result, Warning};
-use crate::formats;
+use crate::figure::Figure;
+use crate::formats::{Catalogue, Footage, ReadOptions};
+use crate::math::UP;
+use crate::model::Model;
 use crate::performance::Survey;
 
 /// A part may end this long after its take, in seconds, as a length that was rounded or counted in whole frames does.
@@ -22,6 +25,7 @@ pub struct Take {
     pub(super) path: PathBuf,
     pub(super) recording: Recording,
     pub(super) survey: Survey,
+    joints: Vec<Joint>,
     map_files: Vec<PathBuf>,
     warnings: Vec<Warning>,
     /// Made when it first calibrates another take.
@@ -29,39 +33,65 @@ pub struct Take {
 }
 
 impl Take {
-    /// Reads a BVH file.
+    /// Reads a BVH file, or a glTF, VRMA or FBX file with one animation. The format is told by the content.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(path, &Map::default())
     }
 
-    /// Reads a BVH file, with the corrections in a map's `[source]`.
+    /// As [`open`](Self::open), with the corrections in a map's `[source]`.
     pub fn open_with(path: impl AsRef<Path>, map: &Map) -> Result<Self> {
+        Self::read(path, map, &ReadOptions::default())
+    }
+
+    /// As [`open_with`](Self::open_with), with a choice among the file's [animations](Self::animations).
+    pub fn read(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
         let (path, mut warnings) = (path.as_ref(), Vec::new());
-        let recording = formats::read_recording(path, &mut warnings)?;
-        let plan = map.source_chains.resolve(&joint::of_recording(&recording), path, true)?;
-        Self::new(path, recording, map, plan.as_ref(), warnings)
+        let footage = Footage::read(path, options, &mut warnings)?;
+        let plan = map.source_chains.resolve(&joint::of_footage(&footage), path, true)?;
+        Self::new(path, footage, map, plan.as_ref(), warnings)
+    }
+
+    /// The distinct names by which the animations of a glTF, VRMA or FBX file are chosen. A BVH file has none.
+    pub fn animations(path: impl AsRef<Path>) -> Result<Vec<String>> {
+        Ok(Catalogue::read(path.as_ref(), &ReadOptions::default())?.unwrap_or_default().names)
     }
 
     /// With a `plan` it is a creature's.
     pub(super) fn new(
         path: &Path,
-        recording: Recording,
+        footage: Footage,
         map: &Map,
         plan: Option<&Plan>,
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
-        let given = map.source.resolve(&joint::of_recording(&recording), path)?;
-        let survey = match plan {
-            Some(plan) => Survey::of_creature(&recording, plan, map.up),
-            None => Survey::of(&recording, &given, map.up),
+        let joints = joint::of_footage(&footage);
+        let (given, Footage { recording, performer, name }) = (map.source.resolve(&joints, path)?, footage);
+        // A skin or a humanoid table tells more about the roles than the motion does, and its character stands on Y.
+        let is_telling =
+            |model: &Model| plan.is_none() && (!model.meshes.is_empty() || !model.declared_roles.is_empty());
+        let is_authored = performer.as_ref().is_some_and(|model| !model.meshes.is_empty());
+        let figure = performer.filter(is_telling).and_then(|model| Figure::new(&model, &given).ok());
+        let survey = match (plan, &figure) {
+            (Some(plan), _) => Survey::of_creature(&recording, plan, map.up),
+            (None, Some(Figure { recognised, .. })) => {
+                let absent = Role::all().into_iter().map(|role| (role, None));
+                let found = recognised.body.roles().into_iter().map(|(role, joint)| (role, Some(joint)));
+                Survey::of(&recording, &absent.chain(found).collect(), map.up.or(Some(UP)))
+            }
+            (None, None) => Survey::of(&recording, &given, map.up),
         };
-        let survey = survey.map_err(|error| error.in_file(path))?;
+        let mut survey = survey.map_err(|error| error.in_file(path))?;
+        survey.is_authored = is_authored;
+        if let Some(figure) = figure {
+            survey.recognised.findings = figure.recognised.findings;
+        }
         warnings.extend(doubts::about(&survey.recognised, &given));
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let name = name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         Ok(Self {
             name,
             path: path.to_owned(),
             recording,
+            joints,
             survey,
             map_files: map.files.clone(),
             warnings,
@@ -115,10 +145,19 @@ impl Take {
         let mut survey = self.survey.clone();
         survey.lead_frames = 0;
         let (path, map_files, warnings) = (self.path.clone(), self.map_files.clone(), self.warnings.clone());
-        Ok(Self { name, path, recording, survey, map_files, warnings, as_reference: OnceLock::new() })
+        Ok(Self {
+            name,
+            path,
+            recording,
+            survey,
+            joints: self.joints.clone(),
+            map_files,
+            warnings,
+            as_reference: OnceLock::new(),
+        })
     }
 
-    /// The file's name without its extension, or the name that it was [`cut`](Self::cut) with.
+    /// The file's name without its extension, its animation's if it has several, or the one that it was cut with.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -130,7 +169,7 @@ impl Take {
 
     /// What was recognised in it.
     pub fn inspection(&self) -> Inspection {
-        let joints = joint::of_recording(&self.recording);
+        let joints = self.joints.clone();
         let take = Some(TakeFacts::new(&self.recording.clip, &self.survey));
         let bare = Inspection::bare(&self.path, FileKind::Take, joints, &self.warnings, &self.map_files);
         Inspection { take, ..bare.with_body(&self.survey.recognised) }

@@ -76,7 +76,7 @@ impl Fixture {
 }
 
 fn hero() -> Model {
-    Document::read(Path::new("rigs/hero.gltf"), &mut Vec::new()).unwrap().model().unwrap()
+    Document::read(Path::new("rigs/hero.gltf"), &Default::default(), &mut Vec::new()).unwrap().model().unwrap()
 }
 
 fn shift(by: Vec3) -> Rigid {

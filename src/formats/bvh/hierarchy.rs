@@ -38,7 +38,17 @@ pub(super) enum Property {
     Scale,
 }
 
-/// Reads the joints, parents first, up to and including the word `MOTION`.
+impl Property {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Position => "position",
+            Self::Rotation => "rotation",
+            Self::Scale => "scale",
+        }
+    }
+}
+
+/// Reads the joints, parents first, up to and including the word `MOTION`. A skeleton alone may lack that.
 pub(super) fn read(scanner: &mut Scanner, warnings: &mut Vec<Warning>) -> Result<Vec<Joint>> {
     skip_title(scanner)?;
     let mut joints: Vec<Joint> = Vec::new();
@@ -65,7 +75,7 @@ pub(super) fn read(scanner: &mut Scanner, warnings: &mut Vec<Warning>) -> Result
                 columns += joints[joint].channels.len();
             }
             ("}", Some(_)) => drop(open.pop()),
-            ("MOTION", _) if !joints.is_empty() => break,
+            ("", None) | ("MOTION", _) if !joints.is_empty() => break,
             (_, Some(_)) => return Err(scanner.unexpected(word, "a JOINT, an End Site or a closing brace")),
             (_, None) => return Err(scanner.unexpected(word, if joints.is_empty() { "ROOT" } else { "MOTION" })),
         }
@@ -123,12 +133,8 @@ fn channels(scanner: &mut Scanner, first_column: usize) -> Result<Vec<Channel>> 
 fn channel(word: &str, column: usize) -> Option<Channel> {
     let word = word.to_ascii_lowercase();
     let (axis, property) = word.split_at_checked(1)?;
-    let property = match property {
-        "position" => Property::Position,
-        "rotation" => Property::Rotation,
-        "scale" => Property::Scale,
-        _ => return None,
-    };
+    let properties = [Property::Position, Property::Rotation, Property::Scale];
+    let property = properties.into_iter().find(|known| known.name() == property)?;
     Some(Channel { property, axis: "xyz".find(axis)?, column })
 }
 

@@ -1,7 +1,8 @@
-//! Reads Biovision Hierarchy (BVH) takes.
+//! Reads and writes Biovision Hierarchy (BVH) takes.
 //!
 //! [`hierarchy`] and [`timing`] read the header through a [`scanner`]. [`rows`] then reads the numbers a block at a
 //! time, and [`tracks`] turns each block into translations and rotations while it is still in the cache.
+//! [`write`] puts a clip on a [`Hierarchy`].
 
 mod euler;
 mod hierarchy;
@@ -12,38 +13,100 @@ mod scanner;
 mod tests;
 mod timing;
 mod tracks;
+mod write;
 
+use self::hierarchy::{Channel, Joint, Property};
 use self::rows::Rows;
 use self::scanner::Scanner;
 use self::tracks::Tracks;
+use super::sampling::MAX_HOURS;
 use super::{signature, text};
-use crate::clip::{Clip, Recording};
+use crate::clip::{Clip, Recording, Track};
 use crate::error::{Error, Result, Warning, WarningKind};
-use crate::math::{Quat, Rigid};
+use crate::math::{Quat, Rigid, Vec3};
 use crate::skeleton::Skeleton;
 
-/// The longest take, in hours. Beyond it, single-precision key times are coarser than a millisecond.
-const MAX_HOURS: f64 = 4.0;
+/// The frames a second of a skeleton that has no motion. Any would do.
+const STILL_RATE: f64 = 30.0;
+
+/// The joints of a file, depth first, with their offsets and channels.
+pub(crate) struct Hierarchy(Vec<Joint>);
+
+/// A joint for a new [`Hierarchy`].
+pub(crate) struct Node<'a> {
+    pub name: &'a str,
+    pub parent: Option<usize>,
+    pub offset: Vec3,
+    /// Where its bone ends, if it turns out to have no children.
+    pub end: Vec3,
+}
 
 /// Reads a take, in the units and axes of its file.
 pub(crate) fn parse(bytes: &[u8], warnings: &mut Vec<Warning>) -> Result<Recording> {
     let text = text::decode(bytes);
-    if let Some(error) = signature::instead_of_bvh(&text) {
+    let (joints, scanner) = header(&text, warnings)?;
+    recording(&joints, motion(scanner, &joints, warnings)?)
+}
+
+impl Hierarchy {
+    /// Reads a skeleton, and a take on it. Without usable motion, as in a file of no frames, that is its zero pose.
+    pub fn parse(bytes: &[u8], warnings: &mut Vec<Warning>) -> Result<(Self, Recording)> {
+        let text = text::decode(bytes);
+        let (joints, scanner) = header(&text, warnings)?;
+        let still =
+            || Clip { rate: STILL_RATE, frames: 1, tracks: joints.iter().map(|joint| at(joint.offset)).collect() };
+        let take = recording(&joints, motion(scanner, &joints, &mut Vec::new()).unwrap_or_else(|_| still()))?;
+        Ok((Self(joints), take))
+    }
+
+    /// The nodes, which come depth first, with an End Site on each last one; and their tracks with one for each of those.
+    pub fn with_tracks(nodes: &[Node], tracks: Vec<Track>) -> (Self, Vec<Track>) {
+        let (mut joints, mut all_tracks, mut places) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, (node, track)) in nodes.iter().zip(tracks).enumerate() {
+            // Most readers end a name at a blank, and expect three rotations on each joint and six channels on the root.
+            let name = node.name.replace(|c: char| c <= ' ' || c.is_whitespace() || matches!(c, '{' | '}'), "_");
+            let name = if name.is_empty() { format!("joint_{index}") } else { name };
+            let positions =
+                [0, 1, 2].map(|axis| (Property::Position, axis)).into_iter().filter(|_| node.parent.is_none());
+            let all = positions.chain(write::USUAL_ORDER.map(|axis| (Property::Rotation, axis)));
+            let channels = all.zip(0..).map(|((property, axis), column)| Channel { property, axis, column }).collect();
+            let parent = node.parent.map(|parent| places[parent]);
+            places.push(joints.len());
+            joints.push(Joint { name, parent, offset: node.offset, channels, is_tip: false });
+            all_tracks.push(track);
+            if nodes.get(index + 1).is_none_or(|next| next.parent != Some(index)) {
+                let (name, parent) = (String::new(), Some(places[index]));
+                joints.push(Joint { name, parent, offset: node.end, channels: Vec::new(), is_tip: true });
+                all_tracks.push(at(node.end));
+            }
+        }
+        (Self(joints), all_tracks)
+    }
+}
+
+fn at(offset: Vec3) -> Track {
+    Track::constant(Rigid::new(offset, Quat::identity()))
+}
+
+/// The joints, and the place after them.
+fn header<'a>(text: &'a str, warnings: &mut Vec<Warning>) -> Result<(Vec<Joint>, Scanner<'a>)> {
+    if let Some(error) = signature::instead_of_bvh(text) {
         return Err(error);
     }
     // Old tools end a file with Ctrl-Z, and interrupted ones with zeros.
     let mut scanner = Scanner::new(text.trim_end_matches(|c: char| c <= ' '));
-    let joints = hierarchy::read(&mut scanner, warnings)?;
-    let clip = motion(scanner, &joints, warnings)?;
+    Ok((hierarchy::read(&mut scanner, warnings)?, scanner))
+}
 
+fn recording(joints: &[Joint], clip: Clip) -> Result<Recording> {
     let mut skeleton = Skeleton::default();
-    for joint in &joints {
+    for joint in joints {
         skeleton.push(&joint.name, joint.parent, Rigid::new(joint.offset, Quat::identity()))?;
     }
     Ok(Recording { skeleton, clip, is_tip: joints.iter().map(|joint| joint.is_tip).collect() })
 }
 
-fn motion(mut scanner: Scanner, joints: &[hierarchy::Joint], warnings: &mut Vec<Warning>) -> Result<Clip> {
+fn motion(mut scanner: Scanner, joints: &[Joint], warnings: &mut Vec<Warning>) -> Result<Clip> {
     let width = joints.iter().map(|joint| joint.channels.len()).sum();
     if width == 0 {
         return Err(scanner.error("no joint has any channels").with_help("export the take with its animation"));

@@ -219,8 +219,8 @@ fn other_kinds_of_file_are_named() {
     let cases: [(&[u8], &str); 7] = [
         (b"", "empty"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
-        (b"glTF\x02\0\0\0\xff", "wrong order"),
-        (b" {\"asset\": {}}", "wrong order"),
+        (b"glTF\x02\0\0\0\xff", "a glTF file"),
+        (b" {\"asset\": {}}", "a glTF file"),
         (b"Kaydara FBX Binary  \0", "FBX"),
         (b"time,x,y,z\n", "not a BVH"),
         (&HEADER.as_bytes()[..60], "cut short"),

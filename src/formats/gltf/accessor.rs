@@ -1,11 +1,13 @@
-//! Typed arrays out of the buffer: strided, quantized or sparse.
+//! Typed arrays out of the buffer: strided, quantized, sparse or compressed.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use super::json::{Json, dangling};
-use super::malformed;
+use super::json::{Json, Object, dangling, parse};
+use super::{draco, malformed, meshopt};
 use crate::error::{Error, Result};
 
 /// The most numbers in a model: about four million skinned vertices with their triangles, and under 1 GiB of memory.
@@ -27,6 +29,7 @@ pub(super) struct View {
     byte_offset: usize,
     byte_length: usize,
     byte_stride: Option<usize>,
+    extensions: Option<Object>,
 }
 
 #[derive(Deserialize)]
@@ -103,21 +106,64 @@ pub(super) struct Accessors<'a> {
     json: &'a Json,
     binary: &'a [u8],
     numbers_left: usize,
+    /// The bytes of the meshopt views that have been read, by view.
+    inflated: HashMap<usize, Vec<u8>>,
+    /// The accessors of the Draco primitive that is being read: their components an element, and the stored values.
+    unpacked: HashMap<usize, (usize, Vec<f64>)>,
 }
 
 impl<'a> Accessors<'a> {
     pub fn new(json: &'a Json, binary: &'a [u8]) -> Self {
-        Self { json, binary, numbers_left: MAX_NUMBERS }
+        Self { json, binary, numbers_left: MAX_NUMBERS, inflated: HashMap::new(), unpacked: HashMap::new() }
     }
 
     /// Counts numbers against the budget, before memory is taken for them.
     pub fn spend(&mut self, numbers: usize, path: &str) -> Result<()> {
-        self.numbers_left = self.numbers_left.checked_sub(numbers).ok_or_else(|| {
-            let error =
-                Error::unsupported(format!("the meshes or the animations hold more than {MAX_NUMBERS} numbers"));
-            error.at(path).with_help("export the character alone, or with fewer vertices or keys")
-        })?;
+        self.numbers_left = self.numbers_left.checked_sub(numbers).ok_or_else(|| too_many_numbers(path))?;
         Ok(())
+    }
+
+    /// Decodes a Draco primitive, so that its `attributes` and its `indices` can be read like any others.
+    pub fn unpack(
+        &mut self,
+        draco: &draco::Extension,
+        attributes: &HashMap<String, usize>,
+        indices: Option<usize>,
+        path: &str,
+    ) -> Result<()> {
+        let (path, most) = (format!("{path}/extensions/KHR_draco_mesh_compression"), self.numbers_left);
+        let geometry = draco.decode(self.view(draco.buffer_view, &path)?.0, most, &path)?;
+        self.unpacked.clear();
+        for (name, (components, values)) in draco.attributes.keys().zip(geometry.attributes) {
+            self.spend(values.len(), &path)?;
+            let values = values.into_iter().map(f64::from).collect();
+            self.unpacked.extend(attributes.get(name).map(|&accessor| (accessor, (components, values))));
+        }
+        self.spend(geometry.corners.len(), &path)?;
+        let corners = geometry.corners.into_iter().map(f64::from).collect();
+        self.unpacked.extend(indices.map(|accessor| (accessor, (1, corners))));
+        Ok(())
+    }
+
+    /// The bytes of a buffer view, decoded if the file has them only compressed, and their stride.
+    fn view(&mut self, index: usize, referrer: &str) -> Result<(&[u8], Option<usize>)> {
+        let view: View = self.json.get("bufferViews", index, referrer)?;
+        let (path, binary) = (format!("/bufferViews/{index}"), self.binary);
+        if view.buffer == 0 {
+            return Ok((&binary[view.range(binary.len(), &path)?], view.byte_stride));
+        }
+        if !self.inflated.contains_key(&index) {
+            let named = |name| Some((name, view.extensions.as_ref()?.get::<Box<RawValue>>(name)?));
+            let (name, text) = (meshopt::EXTENSIONS.into_iter().find_map(named))
+                .ok_or_else(|| dangling(&path, "buffers", view.buffer, self.json.list("buffers").len().min(1)))?;
+            let path = format!("{path}/extensions/{name}");
+            let (source, stream): (View, meshopt::Stream) =
+                (parse(&text, || path.clone())?, parse(&text, || path.clone())?);
+            let compressed = &binary[source.range(if source.buffer == 0 { binary.len() } else { 0 }, &path)?];
+            self.spend(stream.decoded_length() / size_of::<f32>(), &path)?;
+            self.inflated.insert(index, stream.decode(compressed, &path)?);
+        }
+        Ok((&self.inflated[&index], view.byte_stride))
     }
 
     /// Like [`Self::read`], for geometry and keys, which must be finite.
@@ -140,6 +186,13 @@ impl<'a> Accessors<'a> {
         let run = |view, offset, count| Run { view, offset, count, component_type, normalized };
         let mut elements = if let Some(view) = accessor.buffer_view {
             self.run(run(view, accessor.byte_offset, count), &path)?
+        } else if let Some((components, values)) = self.unpacked.get(&index) {
+            if *components != N {
+                return Err(malformed(path, format!("its Draco data has {components} components, not {N}")));
+            }
+            let (scale, least) = normalization(component_type, normalized);
+            let element = |values: &[f64; N]| values.map(|value| T::from_stored((value * scale).max(least)));
+            values.as_chunks().0.iter().map(element).collect()
         } else {
             self.spend(count.saturating_mul(N), &path)?;
             vec![[T::default(); N]; count]
@@ -160,16 +213,12 @@ impl<'a> Accessors<'a> {
     }
 
     fn run<T: Number, const N: usize>(&mut self, run: Run, path: &str) -> Result<Vec<[T; N]>> {
-        // Normalized integers map their largest value to one, and signed ones stop at minus one.
-        let scale = |largest: f64| if run.normalized { largest.recip() } else { 1.0 };
-        let least = if run.normalized { -1.0 } else { f64::MIN };
-        let [byte, unsigned_byte] = [i8::MAX.into(), u8::MAX.into()].map(scale);
-        let [short, unsigned_short] = [i16::MAX.into(), u16::MAX.into()].map(scale);
+        let (scale, least) = normalization(run.component_type, run.normalized);
         match run.component_type {
-            BYTE => self.gather(run, path, |bytes| (f64::from(i8::from_le_bytes(bytes)) * byte).max(least)),
-            UNSIGNED_BYTE => self.gather(run, path, |bytes| f64::from(u8::from_le_bytes(bytes)) * unsigned_byte),
-            SHORT => self.gather(run, path, |bytes| (f64::from(i16::from_le_bytes(bytes)) * short).max(least)),
-            UNSIGNED_SHORT => self.gather(run, path, |bytes| f64::from(u16::from_le_bytes(bytes)) * unsigned_short),
+            BYTE => self.gather(run, path, |bytes| (f64::from(i8::from_le_bytes(bytes)) * scale).max(least)),
+            UNSIGNED_BYTE => self.gather(run, path, |bytes| f64::from(u8::from_le_bytes(bytes)) * scale),
+            SHORT => self.gather(run, path, |bytes| (f64::from(i16::from_le_bytes(bytes)) * scale).max(least)),
+            UNSIGNED_SHORT => self.gather(run, path, |bytes| f64::from(u16::from_le_bytes(bytes)) * scale),
             UNSIGNED_INT => self.gather(run, path, |bytes| u32::from_le_bytes(bytes).into()),
             FLOAT => self.gather(run, path, |bytes| f32::from_le_bytes(bytes).into()),
             other => Err(malformed(path, format!("{other} is not a component type"))),
@@ -182,27 +231,44 @@ impl<'a> Accessors<'a> {
         path: &str,
         component: impl Fn([u8; SIZE]) -> f64,
     ) -> Result<Vec<[T; N]>> {
-        let view: View = self.json.get("bufferViews", run.view, path)?;
-        let view_path = format!("/bufferViews/{}", run.view);
-        if view.buffer != 0 {
-            return Err(dangling(&view_path, "buffers", view.buffer, self.json.list("buffers").len()));
-        }
+        let (view_path, numbers_left) = (format!("/bufferViews/{}", run.view), self.numbers_left);
+        let (bytes, stride) = self.view(run.view, path)?;
         // Some exporters write a stride of zero for tightly packed data, as glTF 1 did.
-        let stride = view.byte_stride.filter(|&stride| stride > 0).unwrap_or(N * SIZE);
+        let stride = stride.filter(|&stride| stride > 0).unwrap_or(N * SIZE);
         if stride < N * SIZE {
             return Err(malformed(view_path, format!("a stride of {stride} bytes is too short for {path}")));
         }
         let length = run.count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(N * SIZE));
-        let bytes = self.binary[view.range(self.binary.len(), &view_path)?].get(run.offset..);
+        let bytes = bytes.get(run.offset..);
         let overrun = || malformed(path, format!("its {} elements do not fit in {view_path}", run.count));
         let bytes = bytes.and_then(|bytes| bytes.get(..length)).ok_or_else(overrun)?;
-        self.spend(run.count * N, path)?;
+        if run.count * N > numbers_left {
+            return Err(too_many_numbers(path));
+        }
         let element = |bytes: &[u8]| {
             let components = &bytes.as_chunks().0[..N];
             std::array::from_fn(|index| T::from_stored(component(components[index])))
         };
-        Ok(bytes.chunks(stride).map(element).collect())
+        let elements = bytes.chunks(stride).map(element).collect();
+        self.spend(run.count * N, path).map(|()| elements)
     }
+}
+
+/// The factor and the least value of a component. Normalized integers reach one, and signed ones stop at minus one.
+fn normalization(component_type: u32, normalized: bool) -> (f64, f64) {
+    let largest: f64 = match component_type {
+        BYTE if normalized => i8::MAX.into(),
+        UNSIGNED_BYTE if normalized => u8::MAX.into(),
+        SHORT if normalized => i16::MAX.into(),
+        UNSIGNED_SHORT if normalized => u16::MAX.into(),
+        _ => return (1.0, f64::MIN),
+    };
+    (largest.recip(), -1.0)
+}
+
+pub(super) fn too_many_numbers(path: &str) -> Error {
+    let error = Error::unsupported(format!("the meshes or the animations hold more than {MAX_NUMBERS} numbers"));
+    error.at(path).with_help("export the character alone, or with fewer vertices or keys")
 }
 
 /// glTF's name for an element of this many components.

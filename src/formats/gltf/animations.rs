@@ -61,24 +61,35 @@ enum Interpolation {
     CubicSpline,
 }
 
+/// The index and the name of each animation that moves a node, and not only morph weights or materials.
+pub(super) fn of_nodes(json: &Json) -> Result<Vec<(usize, String)>> {
+    let moves =
+        |StoredChannel { target, .. }: &StoredChannel| target.node.is_some() && !matches!(target.path, Property::Other);
+    let all = json.all::<Stored>("animations")?.into_iter().enumerate();
+    let moving = all.filter(|(_, stored)| stored.channels.iter().any(moves));
+    Ok(moving.map(|(index, stored)| (index, stored.name.unwrap_or_default())).collect())
+}
+
 pub(super) fn read(json: &Json, binary: &[u8], model: &Model) -> Result<Vec<Animation>> {
-    let joints: HashMap<usize, usize> = model.nodes.iter().map(|node| node.index).zip(0..).collect();
     let mut accessors = Accessors::new(json, binary);
-    let mut animations = Vec::new();
-    for (index, stored) in json.all::<Stored>("animations")?.into_iter().enumerate() {
-        let mut channels = Vec::new();
-        for (number, StoredChannel { sampler, target }) in stored.channels.iter().enumerate() {
-            let Some(&joint) = target.node.and_then(|node| joints.get(&node)) else { continue };
-            let samplers = format!("animations/{index}/samplers");
-            let path = format!("/{samplers}/{sampler}");
-            let sampler = stored.samplers.get(*sampler).ok_or_else(|| {
-                dangling(&format!("/animations/{index}/channels/{number}"), &samplers, *sampler, stored.samplers.len())
-            })?;
-            channels.extend(channel(joint, &target.path, sampler, &path, &mut accessors)?);
-        }
-        animations.push(Animation { name: stored.name.unwrap_or_default(), channels });
+    (0..json.list("animations").len()).map(|index| read_one(json, &mut accessors, index, model)).collect()
+}
+
+pub(super) fn read_one(json: &Json, accessors: &mut Accessors, index: usize, model: &Model) -> Result<Animation> {
+    let stored: Stored = json.get("animations", index, "")?;
+    accessors.spend(model.nodes.len(), "/animations")?;
+    let joints: HashMap<usize, usize> = model.nodes.iter().map(|node| node.index).zip(0..).collect();
+    let mut channels = Vec::new();
+    for (number, StoredChannel { sampler, target }) in stored.channels.iter().enumerate() {
+        let Some(&joint) = target.node.and_then(|node| joints.get(&node)) else { continue };
+        let samplers = format!("animations/{index}/samplers");
+        let path = format!("/{samplers}/{sampler}");
+        let sampler = stored.samplers.get(*sampler).ok_or_else(|| {
+            dangling(&format!("/animations/{index}/channels/{number}"), &samplers, *sampler, stored.samplers.len())
+        })?;
+        channels.extend(channel(joint, &target.path, sampler, &path, accessors)?);
     }
-    Ok(animations)
+    Ok(Animation { name: stored.name.unwrap_or_default(), channels })
 }
 
 /// The keys exactly as they are stored; none for a property that moves no node.

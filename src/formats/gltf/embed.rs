@@ -8,16 +8,13 @@ use serde_json::json;
 use super::accessor::View;
 use super::container::ALIGNMENT;
 use super::json::{Json, Object, dangling, parse, raw};
-use super::malformed;
 use super::uri::SideFiles;
+use super::{malformed, meshopt};
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
 use crate::formats::text;
 
 /// The most bytes of buffers and images together. A small file could otherwise name one large file endlessly.
 const MAX_EMBEDDED_BYTES: usize = 1 << 30;
-
-/// Extensions of a buffer view that hold a range of a buffer of their own.
-const RANGE_EXTENSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 
 /// Image formats, each with where its signature starts and what that is.
 const IMAGE_TYPES: [(&str, usize, &[u8]); 6] = [
@@ -36,15 +33,31 @@ struct Buffer {
     byte_length: usize,
 }
 
+/// What has become of one of the file's buffers.
+struct Place {
+    /// Zero for the joined buffer.
+    buffer: usize,
+    range: Range<usize>,
+}
+
 /// Joins the buffers and points every view at the result. Its length is a multiple of [`ALIGNMENT`].
+///
+/// The placeholders of compressed views hold no bytes. They stay, after the joined buffer.
 pub(super) fn buffers(json: &mut Json, mut chunk: Option<Vec<u8>>, side_files: &mut SideFiles) -> Result<Vec<u8>> {
-    let mut binary = Vec::new();
-    let mut ranges = Vec::new();
+    let required: Vec<String> = json.member("extensionsRequired")?.unwrap_or_default();
+    let has_placeholders = required.iter().any(|name| meshopt::EXTENSIONS.contains(&name.as_str()));
+    let (mut binary, mut places, mut placeholders) = (Vec::new(), Vec::new(), Vec::new());
     for (index, buffer) in json.all::<Buffer>("buffers")?.into_iter().enumerate() {
         let path = format!("/buffers/{index}");
-        let mut bytes = match &buffer.uri {
-            Some(uri) => side_files.load(uri).map_err(|error| error.at(format!("{path}/uri")))?,
-            None => chunk.take().ok_or_else(|| malformed(&path, "the buffer has no URI and no binary chunk"))?,
+        let mut bytes = match (&buffer.uri, chunk.take_if(|_| buffer.uri.is_none())) {
+            (Some(uri), _) => side_files.load(uri).map_err(|error| error.at(format!("{path}/uri")))?,
+            (None, Some(chunk)) => chunk,
+            (None, None) if has_placeholders => {
+                placeholders.push(json.list("buffers")[index].clone());
+                places.push(Place { buffer: placeholders.len(), range: 0..buffer.byte_length });
+                continue;
+            }
+            (None, None) => return Err(malformed(path, "the buffer has no URI and no binary chunk")),
         };
         if bytes.len() < buffer.byte_length {
             let cause =
@@ -52,27 +65,33 @@ pub(super) fn buffers(json: &mut Json, mut chunk: Option<Vec<u8>>, side_files: &
             return Err(malformed(path, cause));
         }
         bytes.truncate(buffer.byte_length);
-        ranges.push(append(&mut binary, bytes).map_err(|error| error.at(path))?);
+        places.push(Place { buffer: 0, range: append(&mut binary, bytes).map_err(|error| error.at(path))? });
     }
 
-    if ranges.len() > 1 {
-        move_views(json, &ranges)?;
+    if places.iter().enumerate().any(|(index, place)| place.buffer != index) {
+        move_views(json, &places)?;
     }
-    if !ranges.is_empty() {
-        let mut first: Object = json.get("buffers", 0, "")?;
-        first.remove("uri");
-        json.set_list("buffers", vec![raw(&first)?]);
+    if let Some(first) = places.iter().position(|place| place.buffer == 0) {
+        let mut joined: Object = json.get("buffers", first, "")?;
+        joined.remove("uri");
+        // What an extension says of one buffer, such as that it need not be loaded, is not true of them all.
+        if places.len() > placeholders.len() + 1 {
+            joined.remove("extensions");
+        }
+        json.set_list("buffers", [raw(&joined)?].into_iter().chain(placeholders).collect());
+    } else if !placeholders.is_empty() {
+        return Err(malformed("/buffers", "no buffer has a URI or a binary chunk"));
     }
     Ok(binary)
 }
 
-fn move_views(json: &mut Json, buffers: &[Range<usize>]) -> Result<()> {
+fn move_views(json: &mut Json, buffers: &[Place]) -> Result<()> {
     let mut views = Vec::new();
     for (index, mut view) in json.all::<Object>("bufferViews")?.into_iter().enumerate() {
         let path = format!("/bufferViews/{index}");
         move_range(&mut view, buffers, &path)?;
         let mut extensions: Object = view.get("extensions").unwrap_or_default();
-        for name in RANGE_EXTENSIONS {
+        for name in meshopt::EXTENSIONS {
             if let Some(mut extension) = extensions.get(name) {
                 move_range(&mut extension, buffers, &format!("{path}/extensions/{name}"))?;
                 extensions.set(name, extension)?;
@@ -85,11 +104,11 @@ fn move_views(json: &mut Json, buffers: &[Range<usize>]) -> Result<()> {
     Ok(())
 }
 
-fn move_range(object: &mut Object, buffers: &[Range<usize>], path: &str) -> Result<()> {
+fn move_range(object: &mut Object, buffers: &[Place], path: &str) -> Result<()> {
     let view: View = parse(&raw(object)?, || path.to_owned())?;
-    let buffer = buffers.get(view.buffer).ok_or_else(|| dangling(path, "buffers", view.buffer, buffers.len()))?;
-    let start = buffer.start + view.range(buffer.len(), path)?.start;
-    object.set("buffer", 0)?;
+    let place = buffers.get(view.buffer).ok_or_else(|| dangling(path, "buffers", view.buffer, buffers.len()))?;
+    let start = place.range.start + view.range(place.range.len(), path)?.start;
+    object.set("buffer", place.buffer)?;
     object.set("byteOffset", start)
 }
 

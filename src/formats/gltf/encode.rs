@@ -87,5 +87,7 @@ fn buffers(json: &Json, parts: &Parts, container: Container) -> Result<Change> {
     if container == Container::Gltf {
         buffer.set("uri", uri::encode(&parts.concat()))?;
     }
-    Change::replacing((length > 0).then_some(buffer))
+    // Any further buffers are the placeholders of compressed views.
+    let (joined, placeholders) = (raw(&buffer)?, json.list("buffers").iter().skip(1));
+    Change::replacing((length > 0).then_some(&joined).into_iter().chain(placeholders))
 }

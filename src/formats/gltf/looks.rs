@@ -40,6 +40,7 @@ pub(super) fn read(json: &Json, binary: &[u8], model: &Model, warnings: &mut Vec
         for mesh in meshes {
             let primitive = &source.primitives[mesh.primitive];
             let path = format!("/meshes/{}/primitives/{}", node.mesh, mesh.primitive);
+            primitive.unpack(json, &mut accessors, &path)?;
             let paint = materials.paint(primitive.material);
             let normals = morphed("NORMAL", primitive, morph_weights, &mut accessors, &path)?;
             let uvs = uvs(primitive, &paint, &mut accessors, &path)?;

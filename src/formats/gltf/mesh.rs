@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::accessor::Accessors;
 use super::json::Json;
-use super::malformed;
+use super::{draco, malformed};
 use crate::error::Result;
 use crate::math::{Affine, Vec3};
 use crate::model::{Bone, Influence, Mesh};
@@ -48,6 +48,33 @@ pub(super) struct Primitive {
     /// Early VRM exporters put extras among the accessors, and -1 for none.
     #[serde(default)]
     targets: Vec<HashMap<String, serde_json::Value>>,
+    #[serde(default)]
+    extensions: Extensions,
+}
+
+#[derive(Default, Deserialize)]
+struct Extensions {
+    #[serde(rename = "KHR_draco_mesh_compression")]
+    draco: Option<draco::Extension>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stored {
+    buffer_view: Option<usize>,
+}
+
+impl Primitive {
+    /// Readies its accessors to be read, if the file has their data only compressed. Says whether that is so.
+    pub fn unpack(&self, json: &Json, accessors: &mut Accessors, path: &str) -> Result<bool> {
+        let Some((draco, &positions)) = self.extensions.draco.as_ref().zip(self.attributes.get("POSITION")) else {
+            return Ok(false);
+        };
+        if json.get::<Stored>("accessors", positions, path)?.buffer_view.is_some() {
+            return Ok(false);
+        }
+        accessors.unpack(draco, &self.attributes, self.indices, path).map(|()| true)
+    }
 }
 
 /// One mesh for each primitive that has positions.
@@ -59,11 +86,13 @@ pub(super) fn read(json: &Json, accessors: &mut Accessors, instance: &Instance) 
     for (index, primitive) in mesh.primitives.iter().enumerate() {
         let path = format!("/meshes/{}/primitives/{index}", instance.mesh);
         accessors.spend(PRIMITIVE_COST + bone_cost, &path)?;
+        // Draco gives a list of triangles, even of a strip.
+        let mode = if primitive.unpack(json, accessors, &path)? { None } else { primitive.mode };
         let positions = morphed("POSITION", primitive, morph_weights, accessors, &path)?;
         if positions.is_empty() {
             continue;
         }
-        let triangles = triangles(primitive, positions.len(), accessors, &path)?;
+        let triangles = triangles(primitive.indices, mode, positions.len(), accessors, &path)?;
         let skin = instance.skin.as_ref().filter(|_| primitive.attributes.contains_key("JOINTS_0"));
         let (bones, influences) = match skin {
             Some(bones) => (bones.clone(), influences(primitive, positions.len(), bones.len(), accessors, &path)?),
@@ -113,9 +142,15 @@ pub(super) fn morphed(
 }
 
 /// Points and lines have none.
-fn triangles(primitive: &Primitive, vertices: usize, accessors: &mut Accessors, path: &str) -> Result<Vec<[u32; 3]>> {
+fn triangles(
+    indices: Option<usize>,
+    mode: Option<u32>,
+    vertices: usize,
+    accessors: &mut Accessors,
+    path: &str,
+) -> Result<Vec<[u32; 3]>> {
     let path = format!("{path}/indices");
-    let corners: Vec<u32> = match primitive.indices {
+    let corners: Vec<u32> = match indices {
         Some(accessor) => accessors.read::<u32, 1>(accessor, &path)?.into_flattened(),
         None => (0..vertices as u32).collect(),
     };
@@ -123,7 +158,7 @@ fn triangles(primitive: &Primitive, vertices: usize, accessors: &mut Accessors, 
         return Err(malformed(path, format!("it refers to vertex {corner}, but there are only {vertices}")));
     }
     let each_new_corner = 0..corners.len().saturating_sub(2);
-    Ok(match primitive.mode.unwrap_or(TRIANGLES) {
+    Ok(match mode.unwrap_or(TRIANGLES) {
         TRIANGLES => corners.as_chunks().0.to_vec(),
         TRIANGLE_STRIP => each_new_corner.map(|n| [n, n + 1 + n % 2, n + 2 - n % 2].map(|at| corners[at])).collect(),
         TRIANGLE_FAN => each_new_corner.map(|n| [n + 1, n + 2, 0].map(|at| corners[at])).collect(),

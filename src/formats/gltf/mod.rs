@@ -4,18 +4,23 @@
 //! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`] and [`vrm`] parse only the
 //! elements that a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do surfaces, and
 //! [`encode`] copies everything that it does not change, after [`trim`] or [`root`] if they are asked for.
-//! [`still`] writes posed meshes as a new file.
+//! [`accessor`] decodes [`draco`] and [`meshopt`] data as it is asked for, so the document stays compressed.
+//! [`still`] writes posed meshes as a new file, [`bare`] makes one of a skeleton, and [`outline`] lists a file's takes.
 
 mod accessor;
 mod animations;
+mod bare;
 mod container;
+mod draco;
 mod embed;
 mod encode;
 mod json;
 mod looks;
 mod materials;
 mod mesh;
+mod meshopt;
 mod names;
+mod outline;
 mod root;
 mod samplers;
 mod scene;
@@ -34,19 +39,14 @@ pub(crate) use self::container::Container;
 use self::container::Parts;
 pub(crate) use self::encode::Addition;
 use self::json::Json;
-use super::files;
+pub(super) use self::outline::Outline;
+use self::uri::SideFiles;
+use super::{ReadOptions, files};
 use crate::animation::Animation;
 use crate::appearance::Appearance;
 use crate::error::{Error, Result, Warning};
 use crate::math::Affine;
 use crate::model::Model;
-
-/// Extensions that leave no plain copy of the geometry when a file requires them.
-const COMPRESSIONS: [(&str, &str); 3] = [
-    ("KHR_draco_mesh_compression", "Draco"),
-    ("EXT_meshopt_compression", "meshopt"),
-    ("KHR_meshopt_compression", "meshopt"),
-];
 
 /// A character's file with its side files, kept whole so that it can be written back.
 #[derive(Debug, Clone)]
@@ -66,21 +66,45 @@ struct Named {
 
 impl Document {
     /// Reads a `.gltf`, `.glb` or `.vrm` file, whatever its extension.
-    pub fn read(path: &Path, warnings: &mut Vec<Warning>) -> Result<Self> {
-        let parsed = Self::parse(files::read(path)?, Some(files::folder_of(path)), warnings);
-        let mut document = parsed.map_err(|error| error.in_file(path))?;
+    pub fn read(path: &Path, options: &ReadOptions, warnings: &mut Vec<Warning>) -> Result<Self> {
+        Self::with_side_files(files::read(path)?, path, options, warnings)
+    }
+
+    /// Reads the contents of the file at `path`, and the files that they name.
+    pub fn with_side_files(
+        bytes: Vec<u8>,
+        path: &Path,
+        options: &ReadOptions,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Self> {
+        Self::at(path, bytes, options, Some(warnings))
+    }
+
+    /// The same for a take, whose textures do not matter.
+    pub fn without_images(bytes: Vec<u8>, path: &Path, options: &ReadOptions) -> Result<Self> {
+        Self::at(path, bytes, options, None)
+    }
+
+    /// Reads contents that need no other file.
+    pub fn parse(bytes: Vec<u8>, warnings: &mut Vec<Warning>) -> Result<Self> {
+        Self::gather(bytes, SideFiles::new(None, false), Some(warnings))
+    }
+
+    fn at(path: &Path, bytes: Vec<u8>, options: &ReadOptions, images: Option<&mut Vec<Warning>>) -> Result<Self> {
+        let side_files = SideFiles::new(Some(files::folder_of(path)), options.allow_outside_files);
+        let mut document = Self::gather(bytes, side_files, images).map_err(|error| error.in_file(path))?;
         document.path = Some(path.to_owned());
         document.input_files.insert(0, path.to_owned());
         Ok(document)
     }
 
-    /// Reads a file's contents. Side files are looked for within `folder`, and nowhere without one.
-    pub fn parse(bytes: Vec<u8>, folder: Option<&Path>, warnings: &mut Vec<Warning>) -> Result<Self> {
+    /// Images are embedded only if there is a list for the warnings about them.
+    fn gather(bytes: Vec<u8>, mut side_files: SideFiles, images: Option<&mut Vec<Warning>>) -> Result<Self> {
         let (mut json, chunk) = container::unwrap(bytes)?;
-        refuse_compression(&json)?;
-        let mut side_files = uri::SideFiles::new(folder);
         let mut binary = embed::buffers(&mut json, chunk, &mut side_files)?;
-        embed::images(&mut json, &mut binary, &mut side_files, warnings)?;
+        if let Some(warnings) = images {
+            embed::images(&mut json, &mut binary, &mut side_files, warnings)?;
+        }
         let animations: Vec<Named> = json.all("animations")?;
         let animation_names = animations.into_iter().map(|named| named.name.unwrap_or_default()).collect();
         Ok(Self { json, binary, animation_names, path: None, input_files: side_files.into_paths() })
@@ -100,6 +124,25 @@ impl Document {
     /// Those animations with their keys on the nodes of `model`. Morph weights and other targets are left out.
     pub fn animations(&self, model: &Model) -> Result<Vec<Animation>> {
         animations::read(&self.json, &self.binary, model).map_err(|error| self.blame(error))
+    }
+
+    /// One of them, by its index.
+    pub fn animation(&self, index: usize, model: &Model) -> Result<Animation> {
+        let mut accessors = accessor::Accessors::new(&self.json, &self.binary);
+        animations::read_one(&self.json, &mut accessors, index, model).map_err(|error| self.blame(error))
+    }
+
+    /// The index and the name of each animation that moves a node.
+    pub fn node_animations(&self) -> Result<Vec<(usize, String)>> {
+        animations::of_nodes(&self.json).map_err(|error| self.blame(error))
+    }
+
+    pub fn is_vrm(&self) -> bool {
+        vrm::is_avatar(&self.json)
+    }
+
+    pub fn is_vrm_animation(&self) -> bool {
+        vrm::is_animation(&self.json)
     }
 
     /// The normals, colours and textures of the meshes of `model`. A texture that cannot be had is a warning.
@@ -160,16 +203,6 @@ impl Document {
             Some(path) => error.in_file(path),
             None => error,
         }
-    }
-}
-
-fn refuse_compression(json: &Json) -> Result<()> {
-    let required: Vec<String> = json.member("extensionsRequired")?.unwrap_or_default();
-    match COMPRESSIONS.iter().find(|(extension, _)| required.iter().any(|name| name == extension)) {
-        Some((extension, name)) => Err(Error::unsupported(format!("{name} compression ({extension}) is unsupported"))
-            .at("/extensionsRequired")
-            .with_help("export the character without compression")),
-        None => Ok(()),
     }
 }
 

@@ -54,6 +54,15 @@ struct Tree {
 }
 
 pub(super) fn model(json: &Json, binary: &[u8]) -> Result<Model> {
+    read(json, Some(binary))
+}
+
+/// The model without its meshes.
+pub(super) fn skeleton(json: &Json) -> Result<Model> {
+    read(json, None)
+}
+
+fn read(json: &Json, binary: Option<&[u8]>) -> Result<Model> {
     if json.list("nodes").len() > MAX_NODES {
         return Err(too_large(format!("there are more than {MAX_NODES} nodes")).at("/nodes"));
     }
@@ -84,6 +93,7 @@ pub(super) fn model(json: &Json, binary: &[u8]) -> Result<Model> {
 
     let mut model = Model::new(specs, Vec::new(), vrm::roles(json, &joints))?;
     check_finite(&model)?;
+    let Some(binary) = binary else { return check_rigged(&model).map(|()| model) };
     let mut accessors = Accessors::new(json, binary);
     for (joint, index) in model.nodes.iter().map(|node| node.index).enumerate().filter(|&(_, index)| is_shown[index]) {
         let node = &nodes[index];

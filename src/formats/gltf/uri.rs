@@ -17,12 +17,13 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 /// Loads URIs, and remembers which files they led to.
 pub(super) struct SideFiles<'a> {
     folder: Option<&'a Path>,
+    allows_outside: bool,
     paths: Vec<PathBuf>,
 }
 
 impl<'a> SideFiles<'a> {
-    pub fn new(folder: Option<&'a Path>) -> Self {
-        Self { folder, paths: Vec::new() }
+    pub fn new(folder: Option<&'a Path>, allows_outside: bool) -> Self {
+        Self { folder, allows_outside, paths: Vec::new() }
     }
 
     /// The bytes behind a URI. A file that is not to be had is an [`ErrorKind::Io`].
@@ -43,7 +44,7 @@ impl<'a> SideFiles<'a> {
         self.paths
     }
 
-    fn locate(&self, uri: &str) -> Result<PathBuf> {
+    pub fn locate(&self, uri: &str) -> Result<PathBuf> {
         if uri.contains("://") || uri.starts_with("//") || uri.starts_with(r"\\") {
             return Err(unavailable(uri, "is an address, and nothing is ever fetched"));
         }
@@ -54,9 +55,9 @@ impl<'a> SideFiles<'a> {
         let mut local = names.iter().filter(|name| !name.starts_with("//"));
         let path = local.find_map(|name| folder.join(name).canonicalize().ok()).ok_or_else(missing)?;
         // Whatever is read ends up in the output, so a character must not be able to name private files.
-        if !path.starts_with(&folder) {
-            let error = Error::unsupported(format!("{} is outside the character's folder", text::quote(uri)));
-            return Err(error.with_help("move it into that folder and correct the URI, or export a .glb"));
+        if !path.starts_with(&folder) && !self.allows_outside {
+            let error = Error::unsupported(format!("{} is outside the file's folder", text::quote(uri)));
+            return Err(error.with_help("if you trust the file, pass --allow-outside-files; or export a .glb"));
         }
         if path.is_file() { Ok(path) } else { Err(missing()) }
     }

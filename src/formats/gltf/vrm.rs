@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use super::json::{Json, Object};
 
+pub(super) const ANIMATION: &str = "VRMC_vrm_animation";
 /// The extensions that hold a table, newest first.
-const EXTENSIONS: [&str; 3] = ["VRMC_vrm", "VRMC_vrm_animation", "VRM"];
+const EXTENSIONS: [&str; 3] = ["VRMC_vrm", ANIMATION, "VRM"];
 
 /// The declared roles by their VRM 1.0 names, each with its joint. `joints` gives the joint of each node.
 ///
@@ -28,6 +29,15 @@ pub(super) fn roles(json: &Json, joints: &[Option<usize>]) -> Vec<(String, usize
     };
     let joint = |bone: &Value| *joints.get(usize::try_from(bone["node"].as_u64()?).ok()?)?;
     entries.into_iter().filter_map(|(name, bone)| Some((role(name), joint(bone)?))).collect()
+}
+
+pub(super) fn is_avatar(json: &Json) -> bool {
+    table(json).is_some_and(|(extension, _)| extension != ANIMATION)
+}
+
+/// Whether the file is a VRM animation: a skeleton that is there only for its motion.
+pub(super) fn is_animation(json: &Json) -> bool {
+    table(json).is_some_and(|(extension, _)| extension == ANIMATION)
 }
 
 fn table(json: &Json) -> Option<(&'static str, Value)> {

@@ -33,7 +33,7 @@ fn motion(hero: &Character, take: &str, options: Options) -> Motion {
 fn saved(hero: &Character, motions: &[Motion]) -> (Model, Vec<Animation>, Value) {
     let file = tempfile::Builder::new().suffix(".gltf").tempfile().unwrap();
     hero.save(motions, &file).unwrap();
-    let document = Document::read(file.path(), &mut Vec::new()).unwrap();
+    let document = Document::read(file.path(), &Default::default(), &mut Vec::new()).unwrap();
     let (model, json) = (document.model().unwrap(), std::fs::read(&file).unwrap());
     let mut animations = document.animations(&model).unwrap();
     let json: Value = serde_json::from_slice(&json).unwrap();

@@ -7,16 +7,19 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::{TAKE_EXTENSIONS, files, text};
+use crate::formats::{Catalogue, ReadOptions, TAKE_EXTENSIONS, files, text};
 use crate::pipeline::recipe::split_at_wildcard;
 
 /// A take, and the folder below the output's in which its clips go.
 pub(super) struct Found {
     pub take: PathBuf,
     pub folder: PathBuf,
+    /// None for BVH, and for a file that cannot be read, whose error comes when it is converted.
+    pub catalogue: Option<Catalogue>,
 }
 
-struct Search {
+struct Search<'a> {
+    options: &'a ReadOptions,
     /// What is no take even if it looks like one, as [normal](files::normal) paths.
     passed_over: Vec<PathBuf>,
     found: Vec<Found>,
@@ -24,7 +27,12 @@ struct Search {
 }
 
 /// The takes in the order of their `sources`, and by name within each. One that is named twice comes once.
-pub(super) fn takes(sources: &[PathBuf], passed_over: &[&Path], errors: &mut Vec<Error>) -> Vec<Found> {
+pub(super) fn takes(
+    sources: &[PathBuf],
+    passed_over: &[&Path],
+    options: &ReadOptions,
+    errors: &mut Vec<Error>,
+) -> Vec<Found> {
     let mut named = Vec::new();
     for source in sources {
         match source.to_str().and_then(|name| name.strip_prefix('@')).filter(|_| !source.exists()) {
@@ -33,7 +41,7 @@ pub(super) fn takes(sources: &[PathBuf], passed_over: &[&Path], errors: &mut Vec
         }
     }
     let passed_over: Vec<_> = passed_over.iter().map(|path| files::normal(path)).collect();
-    let mut search = Search { passed_over, found: Vec::new(), errors: Vec::new() };
+    let mut search = Search { options, passed_over, found: Vec::new(), errors: Vec::new() };
     let has_several_folders = named.iter().filter(|path| path.is_dir()).count() > 1;
     for path in &named {
         let before = search.found.len();
@@ -44,10 +52,10 @@ pub(super) fn takes(sources: &[PathBuf], passed_over: &[&Path], errors: &mut Vec
         } else if !path.exists() && split_at_wildcard(path).1 != Path::new("") {
             search.glob(path);
         } else {
-            search.found.push(Found { take: path.clone(), folder: PathBuf::new() });
+            search.found.push(Found::new(path.clone(), PathBuf::new(), options));
         }
         if search.found.len() == before {
-            let help = format!("a take's name ends in .{}", TAKE_EXTENSIONS.join(" or ."));
+            let help = format!("a take has an animation, and its name ends in .{}", TAKE_EXTENSIONS.join(" or ."));
             search.errors.push(Error::new(ErrorKind::Io, "no take is found there").in_file(path).with_help(help));
         }
     }
@@ -68,14 +76,14 @@ fn listed(list: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-impl Search {
+impl Search<'_> {
     /// Adds the takes in `root`, whose tree is mirrored in `folder`.
     fn folder(&mut self, root: &Path, folder: &Path) {
         let is_wanted = |entry: &DirEntry| entry.depth() == 0 || !is_passed_over(entry.path(), &self.passed_over);
         for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             match entry {
                 Ok(entry) if entry.file_type().is_file() && is_take(entry.path()) => {
-                    self.found.push(Found::below(root, entry.into_path(), folder));
+                    self.found.extend(Found::below(root, entry.into_path(), folder, self.options));
                 }
                 Ok(_) => {}
                 // A link that leads in a circle has no such cause, and one that leads nowhere matters only to a take.
@@ -103,7 +111,7 @@ impl Search {
                         self.folder(&path, &relative(&path, root));
                     } else if is_take(&path) || pattern.extension().is_some_and(|named| path.extension() == Some(named))
                     {
-                        self.found.push(Found::below(root, path, Path::new("")));
+                        self.found.extend(Found::below(root, path, Path::new(""), self.options));
                     }
                 }
                 Err(error) => self.errors.push(files::failure("read", error.path(), error.error())),
@@ -113,8 +121,15 @@ impl Search {
 }
 
 impl Found {
-    fn below(root: &Path, take: PathBuf, folder: &Path) -> Self {
-        Self { folder: folder.join(relative(take.parent().unwrap_or(root), root)), take }
+    fn new(take: PathBuf, folder: PathBuf, options: &ReadOptions) -> Self {
+        Self { catalogue: Catalogue::read(&take, options).ok().flatten(), take, folder }
+    }
+
+    /// A file that a search came upon, unless it is a model without animations or an earlier output.
+    fn below(root: &Path, take: PathBuf, folder: &Path, options: &ReadOptions) -> Option<Self> {
+        let folder = folder.join(relative(take.parent().unwrap_or(root), root));
+        let has_takes = |catalogue: &Catalogue| !catalogue.names.is_empty() && !catalogue.is_output;
+        Some(Self::new(take, folder, options)).filter(|found| found.catalogue.as_ref().is_none_or(has_takes))
     }
 }
 

@@ -43,7 +43,9 @@ pub struct Batch {
     pub clips: Vec<PathBuf>,
     /// A .gltf, .glb or .vrm file.
     pub character: PathBuf,
-    /// A folder for one .glb a clip, or one file for all: a character or a preview, by its extension.
+    /// Whether the character is instead the skeleton of a BVH file.
+    pub is_skeleton: bool,
+    /// A folder for one file a clip, or one file for all: a character or a preview, by its extension.
     pub output: PathBuf,
     /// What is chosen for the clips.
     pub recipe: Recipe,
@@ -93,6 +95,7 @@ impl Batch {
         Self {
             clips: clips.into_iter().map(Into::into).collect(),
             character: character.into(),
+            is_skeleton: false,
             output: output.into(),
             recipe: Recipe::default(),
             reports: Vec::new(),

@@ -4,12 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{self, Path, PathBuf};
 
+use super::find::Found;
 use super::journal::Stamp;
 use super::{Batch, find, names};
 use crate::error::{Error, Result};
 use crate::formats::files;
 use crate::pipeline::recipe::Order;
-use crate::pipeline::{Character, PreviewFormat};
+use crate::pipeline::{PreviewFormat, SaveFormat};
 
 /// What a batch's output is.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,8 +44,9 @@ impl Layout {
         if PreviewFormat::of(out).is_ok() {
             return Ok(Self::Preview);
         }
-        let help = "use .glb, .gltf or .vrm, or end a folder's name with /; a preview is .html, .png or .gif";
-        Character::check_extension(out).map(|()| Self::OneFile).map_err(|error| error.with_help(help))
+        let help =
+            "use .glb, .gltf, .vrm, .vrma or .bvh, or end a folder's name with /; a preview is .html, .png or .gif";
+        SaveFormat::of(out).map(|_| Self::OneFile).map_err(|error| error.with_help(help))
     }
 }
 
@@ -52,24 +54,35 @@ impl Plan {
     /// `errors` gets those of the folders, globs and lists.
     pub fn new(batch: &Batch, errors: &mut Vec<Error>) -> Result<Self> {
         let layout = Layout::of(&batch.output)?;
-        let found = find::takes(&batch.clips, &[&batch.character, &batch.output], errors);
-        let of_take = found.iter().map(|found| (found.folder.as_path(), batch.recipe.orders(&found.take)));
-        let (folders, mut orders): (Vec<&Path>, Vec<Order>) =
-            of_take.flat_map(|(folder, orders)| orders.into_iter().map(move |order| (folder, order))).unzip();
+        let found = find::takes(&batch.clips, &[&batch.character, &batch.output], &batch.recipe.read_options(), errors);
+        let (mut folders, mut orders) = (Vec::new(), Vec::new());
+        for Found { take, folder, catalogue } in &found {
+            let of_take = batch.recipe.orders_in(take, catalogue.as_ref());
+            // The animations of one file stay together, in a folder of its name.
+            let has_several = of_take.len() > 1 && of_take[0].part.is_none();
+            let own = has_several.then(|| names::file_stem(&take.file_stem().unwrap_or_default().to_string_lossy()));
+            folders
+                .extend(std::iter::repeat_n(own.map_or_else(|| folder.clone(), |own| folder.join(own)), of_take.len()));
+            orders.extend(of_take);
+        }
 
         let outputs = if layout == Layout::FileEach {
-            let stem =
-                |order: &Order| if order.part.is_some() { names::file_stem(&order.name) } else { order.name.clone() };
+            // Any name but that of the take's own file came from inside some file.
+            let is_own =
+                |order: &Order| order.take.file_stem().is_some_and(|stem| stem.to_string_lossy() == order.name);
+            let stem = |order: &Order| if is_own(order) { order.name.clone() } else { names::file_stem(&order.name) };
+            let usual = if batch.is_skeleton { SaveFormat::Bvh } else { SaveFormat::Glb };
+            let extension = format!(".{}", batch.recipe.format.unwrap_or(usual).extension());
             let stems =
                 names::unique(folders.iter().zip(&orders).map(|(folder, order)| folder.join(stem(order))).collect());
             let output = |(index, mut name): (usize, PathBuf)| {
-                name.as_mut_os_string().push(".glb");
+                name.as_mut_os_string().push(&extension);
                 Output { path: batch.output.join(name), orders: index..index + 1 }
             };
             stems.into_iter().enumerate().map(output).collect()
         } else {
             let clips: Vec<_> =
-                folders.iter().zip(&orders).map(|(&folder, order)| (folder, order.name.as_str())).collect();
+                folders.iter().zip(&orders).map(|(folder, order)| (folder.as_path(), order.name.as_str())).collect();
             let names = names::of_animations(&clips);
             orders.iter_mut().zip(names).for_each(|(order, name)| order.name = name);
             vec![Output { path: batch.output.clone(), orders: 0..orders.len() }]

@@ -95,7 +95,7 @@ fn convert(
     // The first job, which has no order, opens the character while the next ones read their takes.
     let (mut jobs, total) = (vec![None], orders.len());
     let mut all_bytes = 0.0;
-    for group in orders.chunk_by(|&a, &b| plan.orders[a].take == plan.orders[b].take) {
+    for group in orders.chunk_by(|&a, &b| plan.orders[a].shares_take_with(&plan.orders[b])) {
         let (take, bytes) = (SharedTake::default(), plan.size(group[0]).max(1) as f64);
         jobs.extend(group.iter().map(|&index| Some((index, take.clone(), bytes / group.len() as f64))));
         all_bytes += bytes;
@@ -180,14 +180,14 @@ fn write_reports(
     }
     let inputs: Vec<PathBuf> = shop.plan.inputs.keys().cloned().chain(character.inputs(&[])).collect();
     // The few motions that are drawn are made again, which is cheaper than keeping or drawing them all.
-    let latest: Mutex<(&Path, SharedTake)> = Mutex::new((Path::new(""), SharedTake::default()));
+    let latest: Mutex<(usize, SharedTake)> = Mutex::default();
     let motion = |index: usize| {
         let order = &shop.plan.orders[index];
         // A pipe cannot be read twice.
         shop.plan.inputs[&order.take]?;
         let mut latest = latest.lock().unwrap_or_else(PoisonError::into_inner);
-        if latest.0 != order.take {
-            *latest = (&order.take, SharedTake::default());
+        if !shop.plan.orders[latest.0].shares_take_with(order) {
+            *latest = (index, SharedTake::default());
         }
         let take = latest.1.clone();
         drop(latest);

@@ -7,7 +7,7 @@ use super::plan::{Layout, Output, Plan};
 use super::{Batch, Converted, crew};
 use crate::error::Result;
 use crate::pipeline::recipe::{Order, Supplies};
-use crate::pipeline::{Character, Map, Motion, Take};
+use crate::pipeline::{Character, Map, Motion, SaveFormat, Take};
 use crate::poses::Poses;
 
 /// What all the clips of a run share.
@@ -48,7 +48,13 @@ impl<'a> Shop<'a> {
     }
 
     pub fn character(&self) -> Result<&Character> {
-        let open = || Character::open_with(&self.batch.character, &self.map);
+        let Batch { character, is_skeleton, recipe, .. } = self.batch;
+        let open = || {
+            if *is_skeleton {
+                return Character::of_skeleton(character, &self.map);
+            }
+            Character::read(character, &self.map, &recipe.read_options())
+        };
         self.character.get_or_init(open).as_ref().map_err(Clone::clone)
     }
 
@@ -79,7 +85,13 @@ impl<'a> Shop<'a> {
             let stamps: Vec<Stamp> = order.inputs().map(|path| self.plan.inputs[path]).collect::<Option<_>>()?;
             // As text, the options take in any that is added later.
             let times = order.part.as_ref().map(|part| (part.from, part.to));
-            Some(digest((stamps, &order.take, &order.name, format!("{:?}", (times, order.choices.options())))))
+            Some(digest((
+                stamps,
+                &order.take,
+                &order.choices.animation,
+                &order.name,
+                format!("{:?}", (times, order.choices.options())),
+            )))
         };
         let orders: Vec<u64> = self.plan.orders[output.orders.clone()].iter().map(of_order).collect::<Option<_>>()?;
         Some(digest((common, orders)))
@@ -134,7 +146,8 @@ impl<'a> Shop<'a> {
             self.record(output, || vec![converted.clone()]);
         }
         let kept = (!has_own_file && !is_unchanged).then_some(motion);
-        Ok((converted, if self.plan.layout == Layout::Preview { kept } else { kept.map(without_poses) }))
+        let needs_poses = !SaveFormat::of(&output.path).is_ok_and(SaveFormat::holds_character);
+        Ok((converted, if needs_poses { kept } else { kept.map(without_poses) }))
     }
 }
 

@@ -5,7 +5,7 @@
 
 mod chains;
 mod limits;
-mod parse;
+pub(super) mod parse;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

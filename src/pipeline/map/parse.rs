@@ -13,7 +13,7 @@ use crate::math::Vec3;
 
 const TABLES: [&str; 3] = ["source", "target", "limits"];
 
-pub(super) fn map(text: &str, path: &Path) -> Result<Map> {
+pub(in crate::pipeline) fn map(text: &str, path: &Path) -> Result<Map> {
     let help = "a map has lines such as head = \"Head\", each role once, under [source] or [target]";
     read(text, path, help, |items| tables(items, path))
 }

@@ -24,6 +24,8 @@ pub struct Choices {
     pub interpolation: Option<Interpolation>,
     /// See [`Options::edits`]. They follow the earlier ones.
     pub edits: Vec<Edit>,
+    /// The one animation to take from a glTF or FBX file. Without it, each is a clip.
+    pub animation: Option<String>,
     /// Files of corrections, which add to the earlier ones. Later ones win.
     pub maps: Vec<PathBuf>,
     /// Takes to calibrate by, which add to the earlier ones. A take uses the last that has its skeleton.
@@ -42,6 +44,7 @@ impl Choices {
         self.tolerance = later.tolerance.or(self.tolerance);
         self.interpolation = later.interpolation.or(self.interpolation);
         self.edits.extend_from_slice(&later.edits);
+        self.animation = later.animation.clone().or(self.animation);
         self.maps.extend_from_slice(&later.maps);
         self.references.extend_from_slice(&later.references);
         self.limits.extend(&later.limits);

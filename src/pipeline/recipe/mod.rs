@@ -5,7 +5,7 @@
 //! [`Supplies`] opens the maps and references that they name.
 
 mod choices;
-mod parse;
+pub(super) mod parse;
 mod pattern;
 mod picker;
 mod supplies;
@@ -20,10 +20,10 @@ use self::pattern::Pattern;
 pub(super) use self::pattern::split_at_wildcard;
 use self::picker::Picker;
 pub(super) use self::supplies::Supplies;
-use super::{Map, Options, SaveOptions, Take};
+use super::{Map, Options, SaveFormat, SaveOptions, Take};
 use crate::edit::Edit;
 use crate::error::{Result, Warning, WarningKind};
-use crate::formats::{files, text};
+use crate::formats::{Catalogue, ReadOptions, files, text};
 
 /// A run of one take leaves most of a large recipe idle, and a warning names only this many of its entries.
 const MOST_LINES: usize = 5;
@@ -59,6 +59,10 @@ const MOST_LINES: usize = 5;
 pub struct Recipe {
     /// How the clips are added to the character's file.
     pub save: SaveOptions,
+    /// Of the files in an output folder. By default it is .glb, or .bvh on a BVH skeleton.
+    pub format: Option<SaveFormat>,
+    /// See [`ReadOptions::allow_outside_files`].
+    pub allow_outside_files: bool,
     /// Choices that win over all in the file, as the command's flags do.
     pub overriding: Choices,
     file: Option<PathBuf>,
@@ -91,6 +95,8 @@ pub(super) struct Order {
     /// None for the whole take.
     pub part: Option<Part>,
     pub choices: Choices,
+    /// The buffers that a .gltf take names.
+    pub side_files: Vec<PathBuf>,
 }
 
 /// The times of a [`Cut`], and where it was written.
@@ -116,10 +122,16 @@ impl Recipe {
 
     /// Reads a take, and gives each of its clips with the options for it. A take that is not cut is one clip.
     pub fn clips(&self, take: impl AsRef<Path>) -> Result<Vec<(Take, Options)>> {
-        let orders = self.orders(take.as_ref());
-        let whole = Supplies::open(self, &orders)?.take(&orders[0])?;
-        let clip = |order: &Order| Ok((order.cut(&whole)?.unwrap_or_else(|| whole.clone()), order.choices.options()));
-        orders.iter().map(clip).collect()
+        let catalogue = Catalogue::read(take.as_ref(), &self.read_options())?;
+        let orders = self.orders_in(take.as_ref(), catalogue.as_ref());
+        let (supplies, mut clips) = (Supplies::open(self, &orders)?, Vec::new());
+        for group in orders.chunk_by(Order::shares_take_with) {
+            let whole = supplies.take(&group[0])?;
+            for order in group {
+                clips.push((order.cut(&whole)?.unwrap_or_else(|| whole.clone()), order.choices.options()));
+            }
+        }
+        Ok(clips)
     }
 
     pub(super) fn file(&self) -> Option<&Path> {
@@ -139,6 +151,7 @@ impl Recipe {
             name: name.to_owned(),
             part,
             choices: self.own(choices).under(&self.overriding),
+            side_files: Vec::new(),
         };
         let of_cut = |Cut { rule, name, from, to }: &Cut| {
             let part =
@@ -158,6 +171,24 @@ impl Recipe {
         choices
     }
 
+    /// The same, but a file of several animations that is not cut gives a clip for each, under its name.
+    pub(super) fn orders_in(&self, take: &Path, catalogue: Option<&Catalogue>) -> Vec<Order> {
+        let mut orders = self.orders(take);
+        let Some(Catalogue { names, side_files, .. }) = catalogue else { return orders };
+        orders.iter_mut().for_each(|order| order.side_files.clone_from(side_files));
+        let ([whole @ Order { part: None, .. }], [_, _, ..]) = (&orders[..], &names[..]) else { return orders };
+        let of_animation = |name: &String| {
+            let choices = Choices { animation: Some(name.clone()), ..whole.choices.clone() };
+            Order { name: name.clone(), choices, ..whole.clone() }
+        };
+        whole.choices.animation.as_ref().map_or(&names[..], std::slice::from_ref).iter().map(of_animation).collect()
+    }
+
+    /// For the character, and for listing a file's animations.
+    pub(super) fn read_options(&self) -> ReadOptions {
+        ReadOptions { animation: None, allow_outside_files: self.allow_outside_files }
+    }
+
     /// A warning if some entries pick none of these takes: their globs may be misspelt.
     pub(super) fn unused<'a>(&self, takes: impl Iterator<Item = &'a Path>) -> Option<(PathBuf, Warning)> {
         let file = self.file.clone()?;
@@ -175,8 +206,14 @@ impl Recipe {
 impl Order {
     /// The files that it is made from, beside the character's.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let named = [&self.take].into_iter().chain(&self.choices.maps).chain(&self.choices.references);
+        let named =
+            [&self.take].into_iter().chain(&self.side_files).chain(&self.choices.maps).chain(&self.choices.references);
         named.map(PathBuf::as_path).chain(self.choices.edits.iter().flat_map(Edit::files))
+    }
+
+    /// Whether two orders are cut from the same animation of the same file.
+    pub fn shares_take_with(&self, other: &Self) -> bool {
+        self.take == other.take && self.choices.animation == other.choices.animation
     }
 
     /// Its part of the take; none if it is the `whole`, which is then not copied.

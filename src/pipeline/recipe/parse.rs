@@ -7,7 +7,7 @@ use crate::edit::Edit;
 use crate::error::Result;
 use crate::formats::toml::{Item, read};
 use crate::pipeline::motion::FRAME_RATES;
-use crate::pipeline::{Align, Fault, FrameRate, Interpolation, RootMotion};
+use crate::pipeline::{Align, Fault, FrameRate, Interpolation, RootMotion, SaveFormat};
 
 /// The latest version of the format. It rises only if a key changes its meaning.
 const VERSION: f64 = 1.0;
@@ -16,7 +16,8 @@ const VERSION: f64 = 1.0;
 const CLIP_KEYS: [&str; 7] = ["fps", "align", "contacts", "root-motion", "tolerance", "interpolation", "edit"];
 /// Those about reading a take, which its clips share.
 const TAKE_KEYS: [&str; 2] = ["map", "reference"];
-const TOP_KEYS: [&str; 6] = ["version", "replace", "animation-only", "drop-animations", "override", "clip"];
+const TOP_KEYS: [&str; 8] =
+    ["version", "format", "allow-outside-files", "replace", "animation-only", "drop-animations", "override", "clip"];
 const CUT_KEYS: [&str; 4] = ["take", "name", "from", "to"];
 
 const ALIGNMENTS: [(&str, Align); 3] = [("start", Align::Start), ("travel", Align::Travel), ("none", Align::None)];
@@ -24,7 +25,7 @@ const ROOT_MOTIONS: [(&str, RootMotion); 3] =
     [("hips", RootMotion::Hips), ("root", RootMotion::Root), ("in-place", RootMotion::InPlace)];
 const INTERPOLATIONS: [(&str, Interpolation); 2] = [("linear", Interpolation::Linear), ("cubic", Interpolation::Cubic)];
 
-pub(super) fn recipe(text: &str, path: &Path) -> Result<Recipe> {
+pub(in crate::pipeline) fn recipe(text: &str, path: &Path) -> Result<Recipe> {
     let help = "a recipe has lines such as align = \"travel\", each key once; write paths with /";
     read(text, path, help, |items| top(&items, path))
 }
@@ -42,6 +43,8 @@ fn top(items: &[Item], path: &Path) -> Result<Recipe> {
         let entries = item.elements().into_iter();
         match item.key {
             "version" => {}
+            "format" => recipe.format = Some(item.choice(&SaveFormat::ALL.map(|format| (format.extension(), format)))?),
+            "allow-outside-files" => recipe.allow_outside_files = item.flag()?,
             "replace" => recipe.save.replace = item.flag()?,
             "animation-only" => recipe.save.animation_only = item.flag()?,
             "drop-animations" => recipe.save.drop_animations = item.flag()?,
@@ -109,13 +112,19 @@ fn choose(choices: &mut Choices, item: &Item, folder: &Path, table: &str, own_ke
         "edit" => {
             choices.edits = item.elements().iter().map(|entry| Edit::read(entry, folder)).collect::<Result<_>>()?
         }
+        "animation" => choices.animation = Some(item.text()?.to_owned()),
         "map" => choices.maps = paths(item, folder)?,
         "reference" => choices.references = paths(item, folder)?,
         key if TOP_KEYS.contains(&key) => {
             return Err(item.error(format!("{key} applies to the whole recipe"), "put it above the first [[table]]"));
         }
         key => {
-            let keys = own_keys.concat().into_iter().chain(CLIP_KEYS).chain(Fault::ALL.map(Fault::limit_name));
+            let keys = own_keys
+                .concat()
+                .into_iter()
+                .chain(CLIP_KEYS)
+                .chain(["animation"])
+                .chain(Fault::ALL.map(Fault::limit_name));
             let fault = Fault::ALL.into_iter().find(|fault| fault.limit_name() == key);
             let fault = fault.ok_or_else(|| item.unknown(&format!("a key of {table}"), keys))?;
             choices.limits.insert(fault, amount(item, fault.unit())?);

@@ -3,27 +3,29 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Order, Recipe};
+use super::{Choices, Order, Recipe};
 use crate::error::Result;
+use crate::formats::ReadOptions;
 use crate::pipeline::{Map, Take};
 
 #[derive(Default)]
 pub(in crate::pipeline) struct Supplies {
     maps: BTreeMap<PathBuf, Map>,
     references: BTreeMap<PathBuf, Take>,
+    options: ReadOptions,
 }
 
 impl Supplies {
     pub fn open<'a>(recipe: &Recipe, orders: impl IntoIterator<Item = &'a Order>) -> Result<Self> {
-        let mut supplies = Self::default();
+        let mut supplies = Self { options: recipe.read_options(), ..Self::default() };
         for order in orders {
             supplies.open_maps(&order.choices.maps)?;
             for path in &order.choices.references {
                 if !supplies.references.contains_key(path) {
                     // A reference is read as it would be if it were converted.
-                    let maps = recipe.orders(path).swap_remove(0).choices.maps;
-                    supplies.open_maps(&maps)?;
-                    supplies.references.insert(path.clone(), Take::open_with(path, &supplies.map(&maps))?);
+                    let choices = recipe.orders(path).swap_remove(0).choices;
+                    supplies.open_maps(&choices.maps)?;
+                    supplies.references.insert(path.clone(), supplies.read(path, &choices)?);
                 }
             }
         }
@@ -43,9 +45,14 @@ impl Supplies {
         paths.iter().fold(Map::default(), |map, path| map.merged(self.maps[path].clone()))
     }
 
+    fn read(&self, path: &Path, choices: &Choices) -> Result<Take> {
+        let options = ReadOptions { animation: choices.animation.clone(), ..self.options.clone() };
+        Take::read(path, &self.map(&choices.maps), &options)
+    }
+
     /// Reads the whole take of one of the orders, under that order's name.
     pub fn take(&self, order: &Order) -> Result<Take> {
-        let mut take = Take::open_with(&order.take, &self.map(&order.choices.maps))?;
+        let mut take = self.read(&order.take, &order.choices)?;
         take.name.clone_from(&order.name);
         match self.reference(order, &take) {
             Some(path) => take.calibrated_by(&self.references[path]),

@@ -1,6 +1,7 @@
 //! A small character, built to order, and the tests that bend and break it.
 
 mod animations;
+mod compressed;
 mod read;
 mod side_files;
 mod trim;
@@ -92,7 +93,7 @@ impl Fixture {
 }
 
 fn parse(bytes: Vec<u8>) -> Result<Document> {
-    Document::parse(bytes, None, &mut Vec::new())
+    Document::parse(bytes, &mut Vec::new())
 }
 
 /// The JSON and the binary chunk of a GLB, as an independent reader sees them.

@@ -177,11 +177,9 @@ fn faults_are_named_with_their_json_path() {
 }
 
 #[test]
-fn compression_old_versions_and_excess_are_unsupported() {
+fn old_versions_and_excess_are_unsupported() {
     let chain: Vec<_> = (1..2_000).map(|child| json!({ "children": [child] })).chain([json!({})]).collect();
     let cases = [
-        Fixture::new().with("/extensionsRequired", json!(["KHR_draco_mesh_compression"])),
-        Fixture::new().with("/extensionsRequired", json!(["EXT_meshopt_compression"])),
         Fixture::new().with("/asset/version", json!("1.0")).with("/nodes", json!({})),
         Fixture::new().with("/accessors/0/bufferView", Value::Null).with("/accessors/0/count", json!(1u64 << 31)),
         Fixture::new().with("/nodes", chain.into()),

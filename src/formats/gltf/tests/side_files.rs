@@ -19,7 +19,7 @@ fn save(fixture: &Fixture, buffer_name: &str) -> TempDir {
 }
 
 fn read(folder: &TempDir, warnings: &mut Vec<Warning>) -> Result<Document> {
-    Document::read(&folder.path().join("rig/rig.gltf"), warnings)
+    Document::read(&folder.path().join("rig/rig.gltf"), &ReadOptions::default(), warnings)
 }
 
 fn with_image(uri: &str) -> Fixture {
@@ -67,6 +67,15 @@ fn a_texture_that_cannot_be_embedded_is_a_warning() {
 fn a_missing_buffer_is_an_error_that_names_both_files() {
     let error = read(&save(&with_image("skin.png"), "other.bin"), &mut Vec::new()).unwrap_err();
     assert!(error.to_string().contains("rig.gltf: /buffers/0/uri: \"rig.bin\" is missing"), "{error}");
+}
+
+#[test]
+fn the_option_that_a_refusal_names_lets_an_outside_file_in() {
+    let folder = save(&with_image("../outside.png"), "rig.bin");
+    assert!(read(&folder, &mut Vec::new()).unwrap_err().help().unwrap().contains("--allow-outside-files"));
+    let options = ReadOptions { allow_outside_files: true, ..ReadOptions::default() };
+    let document = Document::read(&folder.path().join("rig/rig.gltf"), &options, &mut Vec::new()).unwrap();
+    assert!(document.binary.windows(PNG.len()).any(|bytes| bytes == PNG));
 }
 
 #[test]
