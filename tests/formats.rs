@@ -213,7 +213,7 @@ fn a_file_outside_the_characters_folder_needs_the_option() {
     let project = Project::new();
     project.write("skin.png", b"\x89PNG");
     project.write_hero("rigs/painted.gltf", |hero| hero["images"] = serde_json::json!([{ "uri": "../skin.png" }]));
-    project.write("trusting.toml", "allow-outside-files = true");
+    project.write("trusting.toml", "fps = 30\rallow-outside-files = true\r");
     assert_says(&project.run("walk.bvh painted.gltf", 1).err, &["../skin.png", "--allow-outside-files"]);
     project.run("walk.bvh painted.gltf -q --recipe trusting.toml --allow-outside-files=false", 1);
     for option in ["--allow-outside-files", "--recipe trusting.toml"] {

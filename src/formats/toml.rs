@@ -31,6 +31,9 @@ pub(crate) fn read<T>(
     syntax_help: &str,
     reader: impl FnOnce(Vec<Item>) -> Result<T>,
 ) -> Result<T> {
+    // TOML knows no line that ends in a lone CR, but some editors write them.
+    let with_line_feeds = (!text.contains('\n')).then(|| text.replace('\r', "\n"));
+    let text = with_line_feeds.as_deref().unwrap_or(text);
     let document = DeTable::parse(text).map_err(|error| {
         Error::malformed(format!("this is not valid TOML: {}", error.message()))
             .at(line_at(text, error.span().map_or(0, |span| span.start)))
