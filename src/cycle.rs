@@ -44,11 +44,13 @@ impl Cycle {
         (offset.rem_euclid(period) as usize, (0..rounds.abs()).fold(Rigid::identity(), |moved, _| step * moved))
     }
 
+    /// The [`source`](Self::source) of each unrolled frame.
+    pub fn sources(&self) -> Vec<(usize, Rigid)> {
+        (0..self.unrolled_frames()).map(|frame| self.source(frame)).collect()
+    }
+
     pub fn unroll(&self, poses: &Poses) -> Poses {
-        Poses::from_fn(poses.rate, self.unrolled_frames(), poses.frame(0).len(), |frame, pose| {
-            let (source, moved) = self.source(frame);
-            pose.iter_mut().zip(poses.frame(source)).for_each(|(bone, source)| *bone = moved * *source);
-        })
+        poses.excerpt(&self.sources())
     }
 
     /// Spreads what is left of a gap between the ends over the whole round.

@@ -3,6 +3,7 @@
 //! Edits in time and space carry demands along without knowing what they ask, and `constrain` turns them into
 //! constraints. So whatever changes from frame to frame, or moves with the scene, belongs in a [`Target`].
 
+use crate::math::shape::Shape;
 use crate::math::{Rigid, Vec3};
 
 /// Something that one bone of a figure must do.
@@ -22,8 +23,21 @@ pub(crate) struct Demand {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum DemandKind {
     /// The point is at the target.
-    #[allow(dead_code)]
     Place,
+    /// The point is on a shape that lies at the target.
+    Locus(Shape),
+    /// The bone is turned as the target is.
+    Orientation,
+    /// The point is an axis of the bone, which points at the target.
+    Look,
+    /// The bone keeps the rotation on its parent that it has before the solve.
+    Key,
+    /// The centre of mass is at the target.
+    Mass,
+    /// The centre of mass is over what carries the body.
+    Balance,
+    /// This joint of the model has no bone, and a key that key reduction must keep.
+    Extra(usize),
 }
 
 /// A [`Demand`] in one frame.

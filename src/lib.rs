@@ -21,7 +21,6 @@ mod appearance;
 mod clip;
 mod constrain;
 mod contact;
-#[allow(dead_code, unused_imports)]
 mod curve;
 mod cycle;
 mod demand;

@@ -56,6 +56,12 @@ impl Poses {
         Self { data: self.data[frames.start * self.bones..frames.end * self.bones].to_vec(), ..*self }
     }
 
+    /// Any frames in any order, each moved; at least one.
+    pub fn excerpt(&self, sources: &[(usize, Rigid)]) -> Self {
+        let frame = |&(frame, moved): &(usize, Rigid)| self.frame(frame).iter().map(move |&bone| moved * bone);
+        Self { data: sources.iter().flat_map(frame).collect(), ..*self }
+    }
+
     /// Moves the whole motion.
     pub fn transform(&mut self, by: Rigid) {
         self.data.iter_mut().for_each(|bone| *bone = by * *bone);

@@ -50,6 +50,23 @@ impl Rig {
             - self.body.limbs.iter().flat_map(|limb| &limb.fingers).map(|finger| finger.bones.len()).sum::<usize>()
     }
 
+    /// The bone itself, then its parent, and so on up to the hips.
+    pub fn lineage(&self, bone: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(Some(bone), |&bone| self.bones[bone].parent)
+    }
+
+    /// The bone itself, or its hand if it is a finger's.
+    pub fn main_bone(&self, bone: usize) -> usize {
+        let main = self.main_bones();
+        self.lineage(bone).find(|&bone| bone < main).unwrap_or(bone)
+    }
+
+    /// The index of the limb that a bone is a part of.
+    pub fn limb_of(&self, bone: usize) -> Option<usize> {
+        let bone = self.main_bone(bone);
+        (0..self.body.limbs.len()).find(|&limb| self.body.bones_of(limb).contains(&bone))
+    }
+
     pub fn leg_length(&self) -> f32 {
         self.body.leg_length(&self.rest)
     }

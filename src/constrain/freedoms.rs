@@ -15,6 +15,11 @@ const HIPS_STIFFNESS: f32 = 0.25;
 const SPINE_STIFFNESS: f32 = 0.3;
 const NECK_STIFFNESS: f32 = 0.3;
 pub(super) const LIMB_STIFFNESS: f32 = 0.1;
+/// In a retouch the hips hold their height too, and a limb does nearly all that it can before the trunk helps.
+const RETOUCH_SHIFT_STIFFNESS: Vec3 = Vec3::new(0.8, 0.3, 0.8);
+const RETOUCH_LIMB_STIFFNESS: f32 = 0.03;
+/// A body finds its balance by shifting its hips, more than by leaning.
+const BALANCING_SHIFT_STIFFNESS: Vec3 = Vec3::new(0.05, 0.3, 0.05);
 /// A group starts to move this long before it is needed, in seconds.
 const LEAD_IN: f32 = 0.35;
 
@@ -39,27 +44,58 @@ pub(super) fn owner(part: Part) -> Group {
     }
 }
 
+/// The group that turns a bone.
+pub(super) fn group_of(rig: &Rig, bone: usize) -> Group {
+    rig.limb_of(bone).map_or(TRUNK, limb_group)
+}
+
 pub(super) fn linkage(rig: &Rig) -> Linkage {
+    stiff_linkage(rig, SHIFT_STIFFNESS, LIMB_STIFFNESS)
+}
+
+/// Every group at once, in some frames.
+pub(super) fn whole_body(setting: &Setting, frames: Range<usize>, is_balancing: bool) -> (Linkage, Pass) {
+    let rig = &setting.figure.rig;
+    let chains = rig.body.limbs.len().max(rig.body.chains.len());
+    let groups = [Linkage::SHIFT, TRUNK, BOTH_ARMS].into_iter().chain((0..chains).map(limb_group));
+    let pass = Pass { moving: groups.map(|group| (group, frames.clone())).collect(), airborne: airborne(setting) };
+    let shift_stiffness = if is_balancing { BALANCING_SHIFT_STIFFNESS } else { RETOUCH_SHIFT_STIFFNESS };
+    (stiff_linkage(rig, shift_stiffness, RETOUCH_LIMB_STIFFNESS), pass)
+}
+
+fn airborne(setting: &Setting) -> Vec<bool> {
+    let (frames, push_off) = (setting.poses.frames(), setting.poses.frames_in(PUSH_OFF));
+    let mut airborne = vec![true; frames];
+    setting
+        .contacts
+        .supports
+        .iter()
+        .for_each(|contact| airborne[widened(&contact.frames, push_off, frames)].fill(false));
+    airborne
+}
+
+fn stiff_linkage(rig: &Rig, shift_stiffness: Vec3, limb_stiffness: f32) -> Linkage {
     let body = &rig.body;
     let mut linkage =
-        Linkage::new(rig.bones[..rig.main_bones()].iter().map(|bone| (bone.parent, bone.offset)), SHIFT_STIFFNESS);
+        Linkage::new(rig.bones[..rig.main_bones()].iter().map(|bone| (bone.parent, bone.offset)), shift_stiffness);
     linkage.free(&[body.hips], Axes::Ball, TRUNK, HIPS_STIFFNESS);
     linkage.free(&body.spine, Axes::Ball, TRUNK, SPINE_STIFFNESS);
     linkage.free(&body.neck.iter().copied().chain(body.head).collect::<Vec<_>>(), Axes::Ball, TRUNK, NECK_STIFFNESS);
     for (index, limb) in body.limbs.iter().enumerate() {
-        linkage.free(&[limb.upper], Axes::Ball, limb_group(index), LIMB_STIFFNESS);
-        linkage.free(limb.lower.as_slice(), Axes::Hinge(limb.hinge()), limb_group(index), LIMB_STIFFNESS);
+        linkage.free(&[limb.upper], Axes::Ball, limb_group(index), limb_stiffness);
+        linkage.free(limb.lower.as_slice(), Axes::Hinge(limb.hinge()), limb_group(index), limb_stiffness);
         if body.is_creature() {
             creature::free(rig, index, &mut linkage);
         }
-        linkage.free(limb.end.as_slice(), Axes::Ball, limb_group(index), LIMB_STIFFNESS);
+        linkage.free(limb.end.as_slice(), Axes::Ball, limb_group(index), limb_stiffness);
     }
     (body.limbs.len()..body.chains.len()).for_each(|chain| creature::free(rig, chain, &mut linkage));
     linkage
 }
 
 /// First whatever carries the body, all together; then each arm on the body as it now moves; then arms that meet.
-pub(super) fn passes(setting: &Setting) -> Vec<Pass> {
+/// The trunk also moves in the `demanded` frames.
+pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass> {
     let (body, poses, supports) = (&setting.figure.rig.body, setting.poses, &setting.contacts.supports);
     let (all, lead_in) = (0..poses.frames(), poses.frames_in(LEAD_IN));
     let during = |group: Group, mut spans: Vec<Range<usize>>| {
@@ -82,13 +118,10 @@ pub(super) fn passes(setting: &Setting) -> Vec<Pass> {
     }
     // Legs at both ends of a trunk need it to pitch.
     on_the_floor.extend(body.is_creature().then(|| all.clone()));
-    let mut airborne = vec![true; poses.frames()];
-    supports
-        .iter()
-        .for_each(|contact| airborne[widened(&contact.frames, poses.frames_in(PUSH_OFF), poses.frames())].fill(false));
+    on_the_floor.extend(demanded);
     let mut carriers = Pass {
         moving: [(Linkage::SHIFT, all.clone())].into_iter().chain(during(TRUNK, on_the_floor)).collect(),
-        airborne,
+        airborne: airborne(setting),
     };
     let (mut joined, mut alone) = (Pass::default(), Vec::new());
     for (index, limb) in body.limbs.iter().enumerate() {

@@ -22,7 +22,15 @@ pub(super) const PALMS_APART: Strength = Strength { weight: 200.0, give: 0.01 };
 pub(super) const HANDS_GRAZE: Strength = Strength { weight: 800.0, give: 0.008 };
 pub(super) const HAND_ON_BODY: Strength = Strength { weight: 15.0, give: 0.04 };
 
+/// What a user asks for holds exactly if it can, and yields to the feet if not.
+pub(super) const PIN: Strength = Strength { weight: 10000.0, give: 0.003 };
+pub(super) const BALANCE: Strength = Strength { weight: 1000.0, give: 0.01 };
+pub(super) const FLIGHT: Strength = Strength { weight: 50000.0, give: 0.01 };
+pub(super) const FOOTPRINT: Strength = Strength { weight: 3000.0, give: 0.01 };
+
 /// In radians.
+pub(super) const KEY: Strength = Strength { weight: 100000.0, give: 0.005 };
+pub(super) const LOOK: Strength = Strength { weight: 3000.0, give: 0.001 };
 pub(super) const JOINT_LIMIT: Strength = Strength { weight: 300.0, give: 0.3 };
 pub(super) const ANCHOR: Strength = Strength { weight: 10000.0, give: 0.02 };
 pub(super) const INVERTED: Strength = Strength { weight: 12.0, give: 1.0 };

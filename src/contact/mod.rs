@@ -3,6 +3,7 @@
 //! Lengths are metres on the standard body. Contacts are plain data, so an edit can move them with the motion.
 
 mod belt;
+mod change;
 mod floor;
 mod probe;
 mod repeat;

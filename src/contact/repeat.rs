@@ -27,7 +27,7 @@ impl Contacts {
 
     /// As [`Cycle::unroll`] does to poses. A plant that spans the seam becomes one.
     pub fn unrolled(&self, cycle: &Cycle) -> Self {
-        let sources: Vec<_> = (0..cycle.unrolled_frames()).map(|frame| cycle.source(frame)).collect();
+        let sources = cycle.sources();
         let repeats = |span: Range<usize>| runs(sources.iter().map(|(source, _)| span.contains(source)));
         let mut supports: Vec<Contact> = (self.supports.iter())
             .flat_map(|contact| {

@@ -1,6 +1,9 @@
 //! The character that a draft is on: its joints by name, and its world.
 
+use std::collections::BTreeMap;
+
 use crate::anatomy::Role;
+use crate::anatomy::limits::Range;
 use crate::error::{Error, Result};
 use crate::figure::Figure;
 use crate::formats::text::quote;
@@ -12,6 +15,10 @@ use crate::nearest::nearest;
 pub(crate) struct Context<'a> {
     pub model: &'a Model,
     pub figure: &'a Figure,
+    /// Those of the joints that differ from the usual.
+    pub ranges: &'a BTreeMap<Role, Range>,
+    /// False for a plain transfer.
+    pub holds_contacts: bool,
 }
 
 /// What the name of a joint means.
@@ -23,7 +30,6 @@ pub(super) enum Named {
     Extra(usize),
 }
 
-#[allow(dead_code)]
 impl Context<'_> {
     /// Finds a role, by its VRM name, or else a node. The error's place is the key `joint`.
     pub(super) fn joint(&self, name: &str) -> Result<Named> {

@@ -1,5 +1,6 @@
 //! The working state that every op changes.
 
+use super::authoring::Solved;
 use crate::contact::Contacts;
 use crate::cycle;
 use crate::demand::Demand;
@@ -27,13 +28,14 @@ pub(crate) struct Draft {
     /// The curves that the travel was bent along, as points on the stage. They are only drawn.
     pub paths: Vec<Vec<Vec3>>,
     pub warnings: Vec<Warning>,
+    /// None until the poses are solved, and again once an op has left them unsolved.
+    pub solved: Option<Solved>,
 }
 
 /// The motion of a joint that has no part in the rig.
 #[derive(Debug, Clone)]
 pub(crate) struct Extra {
     /// Of the model's skeleton.
-    #[allow(dead_code)]
     pub joint: usize,
     /// For each frame, a change from what the joint would do otherwise, in its own space.
     pub changes: Vec<Rigid>,
@@ -42,7 +44,7 @@ pub(crate) struct Extra {
 impl Draft {
     pub fn new(name: &str, performance: Performance, contacts: Contacts, poses: Poses, warnings: Vec<Warning>) -> Self {
         let (extras, demands, paths) = Default::default();
-        Self { name: name.to_owned(), performance, contacts, poses, extras, demands, paths, warnings }
+        Self { name: name.to_owned(), performance, contacts, poses, extras, demands, paths, warnings, solved: None }
     }
 
     pub fn frames(&self) -> usize {

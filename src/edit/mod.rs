@@ -23,6 +23,24 @@ mod origin;
 mod resample;
 mod time;
 
+// Poses, constraints and physics.
+mod aim;
+mod authoring;
+mod balance;
+mod contact;
+mod course;
+mod displace;
+mod extra;
+mod flight;
+mod inbetween;
+mod key;
+mod locus;
+mod offset;
+mod pin;
+mod posing;
+mod reach;
+mod still;
+
 mod trim;
 
 use std::path::Path;
@@ -34,6 +52,20 @@ pub(crate) use self::draft::Draft;
 pub use self::op::Op;
 use self::origin::Origin;
 pub use self::time::Time;
+
+pub use self::aim::Aim;
+pub use self::balance::Balance;
+pub use self::contact::Contact;
+pub use self::course::Waypoint;
+pub use self::flight::Flight;
+pub use self::inbetween::Inbetween;
+pub use self::key::{Key, Keyframe};
+pub use self::locus::Locus;
+pub use self::offset::Offset;
+pub use self::pin::Pin;
+pub use self::reach::Reach;
+pub use self::still::Still;
+pub use crate::curve::Spline;
 
 pub use self::trim::Trim;
 
@@ -55,6 +87,11 @@ pub struct Edit {
 trait Apply {
     /// An error names the key at fault as its place, as in `.at("from")`. That becomes the key's line in the recipe.
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()>;
+
+    /// Whether it has the draft [solved](Draft::solve), and leaves it so.
+    fn solves(&self) -> bool {
+        false
+    }
 
     /// The files that it reads.
     fn files(&self) -> Vec<&Path> {
@@ -97,6 +134,7 @@ impl Edit {
 /// Changes a draft by each edit in turn.
 pub(crate) fn apply(edits: &[Edit], draft: &mut Draft, context: &Context) -> Result<()> {
     for (index, Edit { op, origin }) in edits.iter().enumerate() {
+        draft.solved.take_if(|_| !op.options().solves());
         op.options().apply(draft, context).map_err(|error| origin.blame(error, index, op.name()))?;
         draft.performance.is_loop &= draft.ends_match();
     }

@@ -53,6 +53,17 @@ macro_rules! ops {
 
 ops! {
     // Poses, constraints and physics.
+    "key" => Key,
+    "offset" => Offset,
+    "still" => Still,
+    "pin" => Pin,
+    "aim" => Aim,
+    "locus" => Locus,
+    "reach" => Reach,
+    "balance" => Balance,
+    "contact" => Contact,
+    "inbetween" => Inbetween,
+    "flight" => Flight,
 
     // Time, space and combinations.
     "trim" => Trim,

@@ -51,6 +51,7 @@ impl Figure {
             surface,
             twists,
             followers,
+            masses: Default::default(),
         })
     }
 }

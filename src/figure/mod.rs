@@ -5,6 +5,7 @@
 //! soles of its rest pose at zero. A figure is worked out once, and shared by all clips.
 
 mod creature;
+pub(crate) mod mass;
 mod neutral;
 mod patch;
 mod riders;
@@ -12,6 +13,9 @@ mod skin;
 mod solid;
 mod surface;
 
+use std::sync::OnceLock;
+
+pub(crate) use mass::Masses;
 pub(crate) use patch::{Cloud, Layer, POINTS, Patch, PerPoint};
 pub(crate) use riders::{Follower, Twist};
 pub(crate) use skin::Skin;
@@ -21,7 +25,7 @@ pub(crate) use surface::Surface;
 use crate::anatomy::{self, Evidence, Given, LimbKind, Recognised, Rig, Role, standard};
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::rotation::{about, aligning, heading};
-use crate::math::{LEFT, Quat, Rigid, UP, Vec3, horizontal};
+use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, horizontal};
 use crate::model::Model;
 
 /// Feet without skin stand on zero if the ankles are within this many leg lengths of it.
@@ -46,6 +50,7 @@ pub(crate) struct Figure {
     pub surface: Surface,
     pub twists: Vec<Twist>,
     pub followers: Vec<Follower>,
+    masses: OnceLock<Masses>,
 }
 
 /// The change from the character's world to the stage.
@@ -108,7 +113,40 @@ impl Figure {
         let ankle_height = surface.ankle_height(&rig, &neutral);
         let twists = riders::twists(model, &rig, &joints, &carriers);
         let followers = riders::followers(model, &rig, &joints, &carriers, &skin);
-        Ok(Self { recognised, uses_bind_pose, stage, rig, neutral, ankle_height, skin, surface, twists, followers })
+        Ok(Self {
+            recognised,
+            uses_bind_pose,
+            stage,
+            rig,
+            neutral,
+            ankle_height,
+            skin,
+            surface,
+            twists,
+            followers,
+            masses: OnceLock::new(),
+        })
+    }
+
+    /// Few clips need them, so they are worked out on first use.
+    pub fn masses(&self) -> &Masses {
+        self.masses.get_or_init(|| Masses::new(self))
+    }
+
+    /// The point of a leg's sole that stays put as the heel rises, in the frame of its last bone.
+    pub fn ball(&self, limb: usize) -> Vec3 {
+        let leg = &self.rig.body.limbs[limb];
+        let patch = &self.surface.patches[self.surface.of_part[&anatomy::Part::End(limb)]];
+        let foot = self.rig.rest[leg.last()];
+        let tip = || {
+            -patch.lowest(&self.rig.rest, 0, foot.rotation * -FORWARD)
+                - foot.translation.dot(&(foot.rotation * FORWARD))
+        };
+        match (leg.end, leg.toes) {
+            (None, _) => leg.tip,
+            (_, Some(toes)) => horizontal(self.rig.bones[toes].offset) - UP * self.ankle_height,
+            (_, None) => FORWARD * tip() - UP * self.ankle_height,
+        }
     }
 
     /// How much longer the legs are than the standard body's, and so its strides and its jumps.

@@ -108,7 +108,7 @@ impl Surface {
 }
 
 /// The vertices that make each bone's shape. A helmet is part of the head, but a cape is no part of the back.
-fn flesh_by_bone<'a>(rig: &Rig, skin: &'a Skin) -> Vec<Vec<&'a Vertex>> {
+pub(super) fn flesh_by_bone<'a>(rig: &Rig, skin: &'a Skin) -> Vec<Vec<&'a Vertex>> {
     let mut flesh = vec![Vec::new(); rig.bones.len()];
     for vertex in &skin.vertices {
         if let Some(bone) = vertex.bone.filter(|_| vertex.is_body || vertex.bone == rig.body.head) {

@@ -13,7 +13,8 @@ const TOLERANCE: f32 = 1e-3;
 const DEFAULT_RESTARTS: usize = 40;
 
 /// A way to solve. All keep the limits, and all but [`TwoBone`](Self::TwoBone) take any goals on any skeleton.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Method {
     /// Exact, in one step, for one position. It bends the revolute or spherical joint above the goal's, and turns the

@@ -68,6 +68,23 @@ pub(crate) fn farthest_first(points: &[Vec3], mut candidates: Vec<usize>, most: 
     chosen
 }
 
+/// The corners of the convex polygon around some points on the floor, anticlockwise from above.
+pub(crate) fn outline(mut points: Vec<Vec3>) -> Vec<Vec3> {
+    points.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.z.total_cmp(&b.z)));
+    let side = |points: &mut dyn Iterator<Item = &Vec3>| {
+        let mut corners: Vec<Vec3> = Vec::new();
+        for &point in points {
+            while matches!(corners[..], [.., a, b] if (b - a).cross(&(point - b)).y <= 0.0) {
+                corners.pop();
+            }
+            corners.push(point);
+        }
+        corners.pop();
+        corners
+    };
+    [side(&mut points.iter()), side(&mut points.iter().rev())].concat()
+}
+
 /// The outward normals of the convex hull's faces; none if the points are flat.
 pub(crate) fn face_normals(points: &[Vec3]) -> Vec<Vec3> {
     let Some((corners, size)) = tetrahedron(points) else { return Vec::new() };
@@ -119,6 +136,13 @@ mod tests {
         for axis in super::super::axes() {
             assert_eq!(normals.iter().filter(|normal| normal.dot(&axis) > 0.9999).count(), 2);
         }
+    }
+
+    #[test]
+    fn a_cube_stands_on_a_square_whose_inside_is_to_the_left() {
+        let corners = outline(cube_with_inner_points().into_iter().map(super::super::horizontal).collect());
+        assert_eq!(corners.len(), 4);
+        assert!(corners.windows(2).all(|edge| Vec3::y().cross(&(edge[1] - edge[0])).dot(&-edge[0]) > 0.0));
     }
 
     #[test]

@@ -3,9 +3,11 @@
 //! Everything is right-handed, with Y up.
 
 pub(crate) mod banded;
+pub(crate) mod fairing;
 pub(crate) mod hull;
 pub(crate) mod lanes;
 pub(crate) mod rotation;
+pub(crate) mod shape;
 pub(crate) mod signal;
 mod transform;
 

@@ -82,14 +82,14 @@ impl Motion {
         transfer::check_pairing(&take.survey.recognised.body, &figure.rig.body)?;
         let mut draft = draft(figure, take, rate, options.align);
         let unedited = (!options.edits.is_empty()).then(|| Box::new(draft.clone()));
-        edit::apply(&options.edits, &mut draft, &Context { model, figure })?;
-        let Draft { performance, contacts, mut poses, demands, paths, mut warnings, .. } = draft;
-        let plain = options.contacts.then(|| poses.clone());
-        if options.contacts {
-            warnings.extend(constrain::hold(figure, &performance, &contacts, &character.ranges, &mut poses));
-        }
-        let baked =
-            character.baker().bake(&take.name, (&poses, &contacts, performance.is_loop), options, &mut warnings)?;
+        let context = Context { model, figure, ranges: &character.ranges, holds_contacts: options.contacts };
+        edit::apply(&options.edits, &mut draft, &context)?;
+        draft.solve(&context);
+        let (plain, unmet) = draft.solved.take().map(|solved| (solved.plain, solved.unmet)).unzip();
+        let mut warnings = std::mem::take(&mut draft.warnings);
+        warnings.extend(unmet.into_iter().flatten());
+        let baked = character.baker().bake(&draft, options, &mut warnings)?;
+        let Draft { performance, contacts, poses, demands, paths, .. } = draft;
         let height_scale = figure.stride_scale() / figure.stage.scale;
         let (owner, take_path) = (character.identity.clone(), take.path.clone());
         Ok(Self {
@@ -114,7 +114,7 @@ impl Motion {
         let Draft { performance, contacts, poses, .. } = self.unedited.as_deref()?;
         let mut poses = poses.clone();
         if self.plain.is_some() {
-            constrain::hold(&character.figure, performance, contacts, &character.ranges, &mut poses);
+            constrain::hold(&character.figure, performance, contacts, &[], &character.ranges, &mut poses);
         }
         Some(poses)
     }

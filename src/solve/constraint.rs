@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::equations::REFERENCE_RATE;
-use super::goals::{Aim, Floor, Graze, Limit, Meet, Outside, Place, Rest, Stick};
+use super::goals::{Aim, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn};
 use super::linkage::Group;
 use super::row::Rows;
+use super::watch::Miss;
 use crate::figure::{Patch, Solid};
 
-use crate::math::Quat;
+use crate::math::{Quat, best_by};
 use crate::poses::Poses;
 
 /// The geometry that goals refer to by index.
@@ -46,12 +47,16 @@ pub(crate) enum Goal {
     Rest(Rest),
     Stick(Stick),
     Aim(Aim),
-    #[allow(dead_code)]
     Place(Place),
     Meet(Meet),
     Graze(Graze),
     Outside(Outside),
     Limit(Limit),
+    Turn(Turn),
+    Look(Look),
+    Locus(Locus),
+    Carry(Carry),
+    Balance(Balance),
 }
 
 /// One frame of a motion, as a goal sees it.
@@ -91,7 +96,28 @@ impl Constraint {
             Goal::Graze(goal) => goal.rows(&moment, rows),
             Goal::Outside(goal) => goal.rows(&moment, rows),
             Goal::Limit(goal) => goal.rows(&moment, rows),
+            Goal::Turn(goal) => goal.rows(&moment, rows),
+            Goal::Look(goal) => goal.rows(&moment, rows),
+            Goal::Locus(goal) => goal.rows(&moment, rows),
+            Goal::Carry(goal) => goal.rows(&moment, rows),
+            Goal::Balance(goal) => goal.rows(&moment, rows),
         }
+    }
+
+    /// How far a motion is from meeting it, wherever it has its full strength. Not for a [`Limit`].
+    pub fn miss(&self, scene: &Scene, poses: &Poses) -> Miss {
+        let mut rows = Rows::default();
+        self.worst(|frame| {
+            self.rows(scene, poses, &[], frame, &mut rows);
+            rows.miss()
+        })
+    }
+
+    /// The largest of the misses in those frames.
+    pub(super) fn worst(&self, mut size: impl FnMut(usize) -> f32) -> Miss {
+        let firm = self.frames.clone().filter(|&frame| self.fade_at(frame) > 0.9);
+        let misses = firm.map(|frame| Miss { frame, size: size(frame) }).filter(|miss| miss.size > 0.0);
+        best_by(misses, |miss| miss.size).unwrap_or(Miss { frame: self.frames.start, size: 0.0 })
     }
 
     pub(super) fn fade_at(&self, frame: usize) -> f32 {

@@ -20,8 +20,9 @@ mod watch;
 use std::ops::Range;
 
 pub(crate) use constraint::{Constraint, Goal, Scene, Strength};
-#[allow(unused_imports)]
-pub(crate) use goals::{Aim, Angle, Floor, Graze, Limit, Meet, Outside, Place, Rest, Stick};
+pub(crate) use goals::{
+    Aim, Angle, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn,
+};
 pub(crate) use linkage::{Axes, Group, Linkage};
 pub(crate) use watch::Miss;
 

@@ -4,9 +4,11 @@ use super::columns::Columns;
 use super::jacobian::Jacobian;
 use super::row::{Demand, Pull, Rows};
 use super::*;
-use crate::figure::{Cloud, Layer, Patch, Solid};
+use crate::figure::mass::Mass;
+use crate::figure::{Cloud, Layer, Masses, Patch, Solid};
 use crate::math::lanes::{LANES, Lanes, vectorised};
 use crate::math::rotation::about;
+use crate::math::shape::Shape;
 use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3};
 
 /// A root, a spine of two bones, a leg (3 to 5) on the root and an arm (6 and 7) on the spine.
@@ -136,6 +138,32 @@ fn aim_derivatives() {
 #[test]
 fn place_derivatives() {
     check_derivatives(Goal::Place(Place { bone: HAND, point: LEFT * 0.1, positions: vec![UP], weights: UP + LEFT }));
+}
+
+#[test]
+fn turn_derivatives() {
+    check_derivatives(Goal::Turn(Turn { bone: HAND, parent: 6, rotations: vec![about(UP, 0.4)] }));
+}
+
+#[test]
+fn look_derivatives() {
+    check_derivatives(Goal::Look(Look { bone: HAND, axis: LEFT, targets: vec![Vec3::new(0.5, 1.0, 1.5)] }));
+}
+
+#[test]
+fn locus_derivatives() {
+    for shape in [Shape::Plane, Shape::Line, Shape::Sphere(0.3)] {
+        let places = vec![Rigid::new(-UP, about(LEFT, 0.7))];
+        check_derivatives(Goal::Locus(Locus { bone: HAND, point: LEFT * 0.1, shape, places }));
+    }
+}
+
+#[test]
+fn mass_derivatives() {
+    let masses =
+        Masses([(0, 0.5), (4, 0.3), (HAND, 0.2)].map(|(bone, share)| Mass { bone, share, centre: UP * 0.1 }).to_vec());
+    check_derivatives(Goal::Carry(Carry { masses: masses.clone(), positions: vec![UP] }));
+    check_derivatives(Goal::Balance(Balance { masses, edges: vec![vec![(LEFT, LEFT), (-FORWARD, -FORWARD)]; 2] }));
 }
 
 #[test]

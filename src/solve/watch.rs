@@ -3,7 +3,6 @@
 use super::constraint::{Constraint, Scene};
 use super::row::Rows;
 use super::state::State;
-use crate::math::best_by;
 
 /// In metres or radians.
 const LARGE_MISS: f32 = 0.02;
@@ -67,9 +66,6 @@ impl Watch {
     }
 
     pub fn worst(&self, constraint: &Constraint) -> Miss {
-        let missed = constraint.frames.clone().zip(&self.0).filter(|(_, seen)| **seen < 0.0);
-        let firm = missed.filter(|&(frame, _)| constraint.fade_at(frame) > 0.9);
-        best_by(firm.map(|(frame, seen)| Miss { frame, size: -seen }), |miss| miss.size)
-            .unwrap_or(Miss { frame: constraint.frames.start, size: 0.0 })
+        constraint.worst(|frame| self.miss(constraint, frame))
     }
 }

@@ -3,6 +3,7 @@
 mod bvh;
 mod edits;
 mod playback;
+mod poses;
 mod together;
 
 use std::fs;

@@ -9,9 +9,12 @@ use super::{Interpolation, Options, RootMotion};
 use crate::animation::{Animation, Channel, Values};
 use crate::clip::{Clip, Keyed};
 use crate::contact::Contacts;
+use crate::demand::{Demand, DemandKind};
+use crate::edit::Draft;
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::figure::Figure;
 use crate::keys::{self, Demands, Strict};
+use crate::math::signal::runs;
 use crate::math::{Quat, Trs, Vec3};
 use crate::model::Model;
 use crate::poses::Poses;
@@ -66,24 +69,21 @@ impl Baker<'_> {
         transfer::to_clip(poses, self.figure, &self.model.skeleton, &self.layout.keyed)
     }
 
-    pub fn bake(
-        &self,
-        name: &str,
-        (poses, contacts, is_loop): (&Poses, &Contacts, bool),
-        options: &Options,
-        warnings: &mut Vec<Warning>,
-    ) -> Result<Baked> {
+    pub fn bake(&self, draft: &Draft, options: &Options, warnings: &mut Vec<Warning>) -> Result<Baked> {
         let (Self { model, figure, layout }, &Options { root_motion, tolerance, .. }) = (self, options);
         if !(0.0..=f32::MAX).contains(&tolerance) {
             let error = Error::invalid(format!("{tolerance} mm is no usable tolerance"));
             return Err(error.with_help("give a length from 0"));
         }
+        let (Draft { name, poses, contacts, .. }, is_loop) = (draft, draft.performance.is_loop);
         let travel = Travel::new(poses, figure, is_loop);
-        let clip =
+        let mut clip =
             if root_motion == RootMotion::Hips { self.clip(poses) } else { self.clip(&travel.taken_from(poses)) };
+        draft.extras.iter().for_each(|extra| extra.apply(&mut clip, figure.stage.scale));
 
         let is_cubic = options.interpolation == Interpolation::Cubic;
-        let (tolerance, strict) = (tolerance * MILLIMETRE / figure.stage.scale, self.planted(contacts));
+        let tolerance = tolerance * MILLIMETRE / figure.stage.scale;
+        let strict = [self.planted(contacts), self.authored(&draft.demands)].concat();
         let demands = Demands { tolerance, is_cubic, radii: &layout.radii, strict: &strict };
         let mut channels = keys::reduce(&clip, &model.skeleton, &layout.keyed, &demands);
         channels.iter_mut().for_each(|channel| model.put_on_node(channel));
@@ -119,6 +119,21 @@ impl Baker<'_> {
     pub fn resting_root(&self) -> [Channel; 2] {
         let values = [Values::Translations(vec![Vec3::zeros()]), Values::Rotations(vec![Quat::identity()])];
         values.map(|values| Channel { joint: self.layout.root.joint, times: vec![0.0], values })
+    }
+
+    /// The frames of a user's keys stay exact, and what a constraint holds is kept as tightly as a planted foot.
+    fn authored(&self, demands: &[Demand]) -> Vec<Strict> {
+        let mut strict = Vec::new();
+        for demand in demands {
+            let own = self.figure.rig.bones[demand.bone].joint;
+            let joint = if let DemandKind::Extra(joint) = demand.kind { joint } else { own };
+            let is_key = matches!(demand.kind, DemandKind::Key | DemandKind::Extra(_) | DemandKind::Mass);
+            for frames in runs(demand.targets.iter().map(|target| target.weight > 0.0)) {
+                let share = if is_key || frames.len() == 1 { 0.0 } else { PLANTED_SHARE };
+                strict.push(Strict { joint, frames, share });
+            }
+        }
+        strict
     }
 
     /// Each resting part is held tightly, and exactly where it lands and where it leaves.

@@ -1,7 +1,7 @@
 //! A bone keeps an orientation in the world.
 
 use super::at;
-use crate::math::{Quat, Vec3};
+use crate::math::{FORWARD, LEFT, Quat, UP, Vec3};
 use crate::solve::constraint::Moment;
 use crate::solve::row::{Demand, Pull, Row, Rows};
 
@@ -16,16 +16,19 @@ pub(crate) struct Aim {
 
 impl Aim {
     pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        let miss = moment.poses.frame(moment.frame)[self.bone].rotation * at(&self.rotations, moment.index).inverse();
-        let (real, imaginary) = (miss.w.abs(), miss.imag() * miss.w.signum());
-        for axis in 0..3 {
-            let direction = Vec3::ith(axis, 1.0);
-            let row = Row {
-                error: 2.0 * imaginary[axis],
-                demand: Demand::Zero,
-                weight: at(&self.weights, moment.index)[axis],
-            };
-            rows.push(row, [Pull::about(self.bone, direction * real + imaginary.cross(&direction))]);
+        let rotation = moment.poses.frame(moment.frame)[self.bone].rotation;
+        let weights = at(&self.weights, moment.index);
+        for ((error, axis), &weight) in misses(rotation, at(&self.rotations, moment.index)).into_iter().zip(&weights) {
+            rows.push(Row { error, demand: Demand::Zero, weight }, [Pull::about(self.bone, axis)]);
         }
     }
+}
+
+/// How far a rotation is past the wanted one about each axis, with the turn that makes that grow.
+#[inline]
+pub(super) fn misses(rotation: Quat, wanted: Quat) -> [(f32, Vec3); 3] {
+    let miss = rotation * wanted.inverse();
+    let (real, imaginary) = (miss.w.abs(), miss.imag() * miss.w.signum());
+    let about = |axis: usize, direction: Vec3| (2.0 * imaginary[axis], direction * real + imaginary.cross(&direction));
+    [about(0, LEFT), about(1, UP), about(2, FORWARD)]
 }

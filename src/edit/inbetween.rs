@@ -1,0 +1,158 @@
+//! `inbetween`: fills a gap, or joins sparse poses, with the least jerk.
+
+use std::ops::Range;
+
+use nalgebra::SVector;
+use serde::Deserialize;
+
+use super::{Apply, Context, Draft, Time, posing};
+use crate::anatomy::Part;
+use crate::error::{Error, Result};
+use crate::math::fairing::{ACCELERATION, Fairing, JERK};
+use crate::math::rotation::{log, normalized};
+use crate::math::{Quat, Rigid};
+use crate::poses::Poses;
+
+/// The frames on each side that give the speed and the acceleration there.
+const NEIGHBOURS: usize = 2;
+/// An acceleration at an end of the gap dies away in about this long, in seconds. Otherwise a little noise there would
+/// grow into a wide swing across a long gap.
+const MEMORY: f32 = 0.1;
+
+/// Replaces the frames between two times with the motion of least jerk that joins them, under the contacts.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Inbetween {
+    /// The last good pose; the start, if none.
+    pub from: Option<Time>,
+    /// The next good pose; the end, if none.
+    pub to: Option<Time>,
+    /// Poses between those that the motion passes through.
+    #[serde(default)]
+    pub keep: Vec<Time>,
+}
+
+impl Inbetween {
+    /// Joins the poses at two times.
+    pub fn new(from: impl Into<Time>, to: impl Into<Time>) -> Self {
+        Self { from: Some(from.into()), to: Some(to.into()), keep: Vec::new() }
+    }
+}
+
+impl Apply for Inbetween {
+    fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
+        let (frames, rig) = (draft.span(self.from, self.to)?, &context.figure.rig);
+        let mut gap = Gap::new(frames.clone(), &draft.poses);
+        for &time in &self.keep {
+            let frame = draft.frame_at(time).map_err(|error| error.at("keep"))?;
+            if !frames.contains(&frame) {
+                let help = format!("the nearest is {:.2}", frame.clamp(frames.start, frames.end - 1) as f32 / gap.rate);
+                return Err(Error::invalid(format!("{time} is outside the span")).at("keep").with_help(help));
+            }
+            gap.keep(frame);
+        }
+
+        draft.solve(context);
+        let before = draft.poses.clone();
+        let roots = gap.fill(|frame| before.frame(frame)[0].translation);
+        let locals: Vec<Vec<Quat>> = (0..rig.bones.len())
+            .map(|bone| gap.fill_rotations(|frame| posing::local(rig, before.frame(frame), bone)))
+            .collect();
+        for (index, frame) in frames.clone().enumerate() {
+            posing::assemble(rig, draft.poses.frame_mut(frame), roots[index], |bone| locals[bone][index]);
+        }
+        for extra in &mut draft.extras {
+            let places = gap.fill(|frame| extra.changes[frame].translation);
+            let changes = places.into_iter().zip(gap.fill_rotations(|frame| extra.changes[frame].rotation));
+            extra.changes.splice(frames.clone(), changes.map(|(place, turn)| Rigid::new(place, turn)));
+        }
+        for limb in (0..rig.body.limbs.len()).filter(|_| context.holds_contacts) {
+            replant(draft, context, limb, &gap, &before);
+        }
+        draft.retouch(context, &frames, &before, None);
+        Ok(())
+    }
+
+    fn solves(&self) -> bool {
+        true
+    }
+}
+
+/// Puts a foot or a hand back on its contacts within the gap, and spreads that over its swings.
+fn replant(draft: &mut Draft, context: &Context, index: usize, gap: &Gap, before: &Poses) {
+    let (rig, mut swings) = (&context.figure.rig, gap.clone());
+    let contacts = draft.contacts.supports.iter().filter(|contact| contact.part == Part::End(index));
+    contacts.flat_map(|contact| contact.frames.clone()).for_each(|frame| swings.keep(frame));
+    if swings.is_known == gap.is_known {
+        return;
+    }
+    let limb = &rig.body.limbs[index];
+    let ends = |frame: usize| [before, &draft.poses].map(|poses| poses.frame(frame)[limb.last()]);
+    let shifts = swings.fill(|frame| ends(frame)[0].translation - ends(frame)[1].translation);
+    let turns = swings.fill(|frame| log(ends(frame)[0].rotation * ends(frame)[1].rotation.inverse()));
+    let bends =
+        limb.toes.map(|toes| (toes, swings.fill_rotations(|frame| posing::local(rig, before.frame(frame), toes))));
+    for (step, frame) in gap.frames.clone().enumerate() {
+        let pose = draft.poses.frame_mut(frame);
+        let Rigid { translation, rotation } = pose[limb.last()];
+        posing::plant(
+            rig,
+            pose,
+            limb,
+            Rigid::new(translation + shifts[step], Quat::from_scaled_axis(turns[step]) * rotation),
+        );
+        if let Some((toes, bends)) = &bends {
+            pose[*toes].rotation = pose[limb.last()].rotation * bends[step];
+        }
+    }
+}
+
+/// Some frames, of which the first, the last and a few others are known.
+#[derive(Clone)]
+struct Gap {
+    frames: Range<usize>,
+    /// With the neighbours. Beyond an end of the clip that end repeats, so the motion is at rest there.
+    sources: Vec<usize>,
+    is_known: Vec<bool>,
+    rate: f32,
+}
+
+impl Gap {
+    fn new(frames: Range<usize>, poses: &Poses) -> Self {
+        let padded = frames.start..frames.end + 2 * NEIGHBOURS;
+        let sources: Vec<usize> =
+            padded.map(|frame| frame.saturating_sub(NEIGHBOURS).min(poses.frames() - 1)).collect();
+        let is_known = sources.iter().map(|&frame| frame <= frames.start || frame + 1 >= frames.end).collect();
+        Self { frames, sources, is_known, rate: poses.rate }
+    }
+
+    fn keep(&mut self, frame: usize) {
+        if self.frames.contains(&frame) {
+            self.is_known[frame - self.frames.start + NEIGHBOURS] = true;
+        }
+    }
+
+    /// A value for each frame. Only the known ones are asked for, in order.
+    fn fill<const N: usize>(&self, mut value: impl FnMut(usize) -> SVector<f32, N>) -> Vec<SVector<f32, N>> {
+        let known: Vec<_> =
+            self.sources.iter().zip(&self.is_known).map(|(&frame, is)| is.then(|| value(frame))).collect();
+        let coordinates: [Vec<f32>; N] = std::array::from_fn(|axis| {
+            let known: Vec<Option<f32>> = known.iter().map(|value| value.map(|value| value[axis])).collect();
+            let mut fairing = Fairing::new(&known);
+            fairing.calm(JERK, f64::from(MEMORY * self.rate).powi(2));
+            fairing.calm(ACCELERATION, 1.0);
+            fairing.solve()
+        });
+        (0..self.frames.len()).map(|step| SVector::from_fn(|axis, _| coordinates[axis][step + NEIGHBOURS])).collect()
+    }
+
+    fn fill_rotations(&self, rotation: impl Fn(usize) -> Quat) -> Vec<Quat> {
+        let mut last = Quat::identity().coords;
+        let unflipped = |frame: usize| {
+            last = rotation(frame).coords * rotation(frame).coords.dot(&last).signum();
+            last
+        };
+        self.fill(unflipped).into_iter().map(normalized).collect()
+    }
+}
