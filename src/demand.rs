@@ -4,7 +4,7 @@
 //! constraints. So whatever changes from frame to frame, or moves with the scene, belongs in a [`Target`].
 
 use crate::math::shape::Shape;
-use crate::math::{Rigid, Vec3};
+use crate::math::{Quat, Rigid, Vec3};
 
 /// Something that one bone of a figure must do.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,6 +24,8 @@ pub(crate) struct Demand {
 pub(crate) enum DemandKind {
     /// The point is at the target.
     Place,
+    /// The point is above or below the target.
+    Footprint,
     /// The point is on a shape that lies at the target.
     Locus(Shape),
     /// The bone is turned as the target is.
@@ -47,4 +49,14 @@ pub(crate) struct Target {
     pub place: Rigid,
     /// From 0, where the demand is idle and its place means nothing, to 1.
     pub weight: f32,
+}
+
+impl Target {
+    pub const IDLE: Self = Self {
+        place: Rigid {
+            translation: Vec3::new(0.0, 0.0, 0.0),
+            rotation: Quat::new_unchecked(nalgebra::Quaternion::new(1.0, 0.0, 0.0, 0.0)),
+        },
+        weight: 0.0,
+    };
 }

@@ -62,6 +62,12 @@ impl Poses {
         Self { data: sources.iter().flat_map(frame).collect(), ..*self }
     }
 
+    /// Goes on with other poses of the same bones, whose first frame takes the place of the last.
+    pub fn join(&mut self, next: &Self) {
+        self.data.truncate(self.data.len() - self.bones);
+        self.data.extend_from_slice(&next.data);
+    }
+
     /// Moves the whole motion.
     pub fn transform(&mut self, by: Rigid) {
         self.data.iter_mut().for_each(|bone| *bone = by * *bone);

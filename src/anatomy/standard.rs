@@ -26,3 +26,20 @@ pub(crate) const TRUNK_RADII: [f32; 2] = [0.16, 0.12];
 pub(crate) const HEAD_RADIUS: f32 = 0.105;
 /// From the head's joint up to its middle.
 pub(crate) const HEAD_CENTRE: f32 = 0.07;
+
+/// The units that producers use, each in metres.
+const UNITS: [(&str, f32); 6] = [
+    ("metres", 1.0),
+    ("feet", 0.3048),
+    ("decimetres", 0.1),
+    ("inches", 0.0254),
+    ("centimetres", 0.01),
+    ("millimetres", 0.001),
+];
+/// An adult's leg is within this factor of the standard one.
+const LEG_SPREAD: f32 = 1.35;
+
+/// The unit in which a leg of this length is an adult's, with its length in metres.
+pub(crate) fn likely_unit(leg: f32) -> Option<(&'static str, f32)> {
+    UNITS.into_iter().find(|(_, metres)| (1.0 / LEG_SPREAD..LEG_SPREAD).contains(&(leg * metres / LEG)))
+}

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
+use mocap_retarget::edit::Trim;
 use mocap_retarget::{FrameRate, SaveFormat, View};
 
 use super::skin::SkinArgs;
@@ -96,6 +97,8 @@ pub struct ConvertArgs {
     pub gate: GateArgs,
 }
 
+const EDITS: &str = "Edits (in this order, after those of the recipe)";
+
 // How a take becomes a motion. What is not given is left to the recipe, which `--flag=false` can also overrule.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Motion")]
@@ -136,6 +139,18 @@ pub struct MotionArgs {
     /// Transfer the rotations only, for comparison
     #[arg(long, switch())]
     pub no_contacts: Option<bool>,
+    /// Keep a part: seconds, negative from the end, or percentages; either side may be left out
+    #[arg(long, value_name = "A..B", value_parser = trim, allow_hyphen_values = true, help_heading = EDITS)]
+    pub trim: Option<Trim>,
+    /// Play this many times as fast
+    #[arg(long, value_name = "X", value_parser = speed, allow_negative_numbers = true, help_heading = EDITS)]
+    pub speed: Option<f32>,
+    /// Swap left and right
+    #[arg(long, help_heading = EDITS)]
+    pub mirror: bool,
+    /// Keep the best cycle, with a seamless join
+    #[arg(long = "loop", help_heading = EDITS)]
+    pub looped: bool,
 }
 
 #[derive(clap::Args, Default)]
@@ -305,6 +320,18 @@ fn view(text: &str) -> Result<View, &'static str> {
         (_, Ok(degrees)) if degrees.is_finite() => Ok(View::Degrees(degrees)),
         _ => Err("give front, side, three-quarter, back, top, or a number of degrees"),
     }
+}
+
+fn trim(text: &str) -> Result<Trim, &'static str> {
+    let help = "give two times, as in 0.5..2, 1..-0.5, 25%..75% or ..3";
+    let time = |text: &str| (!text.is_empty()).then(|| text.parse().map_err(|_| help)).transpose();
+    let ((from, to), mut trim) = (text.split_once("..").ok_or(help)?, Trim::default());
+    (trim.from, trim.to) = (time(from)?, time(to)?);
+    Ok(trim)
+}
+
+fn speed(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|factor| (0.01..=100.0).contains(factor)).ok_or("give a number from 0.01 to 100")
 }
 
 fn frame_rate(text: &str) -> Result<FrameRate, &'static str> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 use clap::error::ErrorKind;
 use clap_complete::Shell;
+use mocap_retarget::edit::{Edit, Loop, Mirror, Speed};
 use mocap_retarget::{Align, Batch, Choices, Fault, Interpolation, PreviewFormat, Recipe, RootMotion};
 
 use super::args::{self, Args, Command, ConvertArgs, GateArgs, InspectArgs, MotionArgs, PreviewArgs, SaveArgs};
@@ -156,6 +157,10 @@ fn choices(args: &MotionArgs) -> Choices {
         args::Interpolation::Cubic => Interpolation::Cubic,
     });
     choices.animation.clone_from(&args.animation);
+    choices.edits.extend(args.trim.clone().map(Edit::from));
+    choices.edits.extend(args.speed.map(|factor| Speed::new(factor).into()));
+    choices.edits.extend(args.mirror.then(|| Mirror::default().into()));
+    choices.edits.extend(args.looped.then(|| Loop::default().into()));
     choices.maps.clone_from(&args.maps);
     choices.references = args.references.iter().cloned().map(locate).collect();
     choices

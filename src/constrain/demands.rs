@@ -112,6 +112,9 @@ fn constraint(setting: &Setting, demand: &Demand, frames: Range<usize>) -> Optio
         (DemandKind::Place, _) => {
             (Goal::Place(Place { bone, point, positions: positions(), weights: Vec3::repeat(1.0) }), strength::PIN)
         }
+        (DemandKind::Footprint, _) => {
+            (Goal::Place(Place { bone, point, positions: positions(), weights: LEFT + FORWARD }), strength::PIN)
+        }
         (DemandKind::Locus(shape), _) => {
             (Goal::Locus(Locus { bone, point, shape, places: places().collect() }), strength::PIN)
         }

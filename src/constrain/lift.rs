@@ -19,8 +19,9 @@ pub(super) fn onto_hands(figure: &Figure, patches: &[Patch], contacts: &Contacts
     for contact in contacts.supports.iter().filter(|contact| is_upper(contact.part)) {
         let bearing =
             body.head.and_then(|head| surface.of_bone.get(&head)).into_iter().chain(surface.of_part.get(&contact.part));
+        let ground = contact.height * figure.stride_scale();
         for frame in contact.frames.clone() {
-            let depths = bearing.clone().map(|&patch| -patches[patch].lowest(poses.frame(frame), frame, UP));
+            let depths = bearing.clone().map(|&patch| ground - patches[patch].lowest(poses.frame(frame), frame, UP));
             lifts[frame] = depths.chain(lifts[frame]).reduce(f32::max);
         }
     }

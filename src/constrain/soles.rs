@@ -4,8 +4,8 @@ use crate::anatomy::{LimbKind, Part};
 use crate::contact::{Contact, Contacts};
 use crate::figure::Figure;
 use crate::math::rotation::{about, arc, blend, twist};
-use crate::math::signal::{interpolated, mean, smoothed, smoothstep};
-use crate::math::{FORWARD, LEFT, Quat, UP, Vec3, atan2};
+use crate::math::signal::{interpolated, mean, smoothed, smoothstep, widened};
+use crate::math::{FORWARD, LEFT, Quat, UP, Vec3, atan2, unit};
 use crate::performance::Performance;
 use crate::poses::Poses;
 
@@ -38,14 +38,17 @@ pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Conta
             continue;
         }
         let (mut planted, mut tilts) = (vec![0.0; poses.frames()], vec![Vec3::zeros(); poses.frames()]);
+        let mut normals = vec![UP; poses.frames()];
         for contact in own() {
+            let normal = unit(contact.plane().0);
+            normals[widened(&contact.frames, poses.frames_in(TOE_FADE), poses.frames())].fill(normal);
             let (flat, tilted) = match limb.kind {
-                LimbKind::Leg if performance.has_feet && contact.height > 0.0 => SLOPE_TILT,
+                LimbKind::Leg if performance.has_feet && contact.height > 0.0 && contact.slope.is_none() => SLOPE_TILT,
                 LimbKind::Leg if performance.has_feet || rig.body.is_creature() => SOLE_TILT,
                 _ => PALM_TILT,
             };
             for frame in contact.frames.clone() {
-                let tilt = arc(UP, poses.frame(frame)[end].rotation * UP).scaled_axis();
+                let tilt = arc(normal, poses.frame(frame)[end].rotation * UP).scaled_axis();
                 (planted[frame], tilts[frame]) = (1.0, tilt * smoothstep(tilted, flat, tilt.norm()));
             }
         }
@@ -54,13 +57,16 @@ pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Conta
             .into_iter()
             .zip(smoothed(&tilts, fade))
             .zip(smoothed(&swivels, fade));
-        for (pose, ((planted, tilt), swivel)) in poses.iter_mut().zip(changes) {
+        for ((pose, normal), ((planted, tilt), swivel)) in poses.iter_mut().zip(normals).zip(changes) {
             let turn = about(UP, -swivel) * Quat::from_scaled_axis(-tilt);
             [end].into_iter().chain(limb.toes).for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
             if let Some(toes) = limb.toes.filter(|_| planted > 0.0) {
-                let foot = pose[end].rotation;
-                pose[toes].rotation =
-                    blend(pose[toes].rotation, on_the_floor(foot), smoothstep(0.0, 0.5, planted) * is_on_ball(foot));
+                let (foot, pitch) = (pose[end].rotation, pitch(pose[end].rotation, normal));
+                pose[toes].rotation = blend(
+                    pose[toes].rotation,
+                    on_the_floor(foot, pitch),
+                    smoothstep(0.0, 0.5, planted) * is_on_ball(pitch),
+                );
             }
             if let Some(toes) = limb.toes {
                 pose[toes].translation = pose[end].point(rig.bones[toes].offset);
@@ -97,15 +103,15 @@ fn swivels<'a>(contacts: impl Iterator<Item = &'a Contact>, bone: usize, poses: 
 }
 
 /// How far a foot points down, in radians; past a right angle it lies on its instep.
-fn pitch(foot: Quat) -> f32 {
-    let up: Vec3 = foot.inverse() * UP;
+fn pitch(foot: Quat, ground_normal: Vec3) -> f32 {
+    let up: Vec3 = foot.inverse() * ground_normal;
     atan2(-up.dot(&FORWARD), up.y)
 }
 
-fn is_on_ball(foot: Quat) -> f32 {
-    smoothstep(POINTED.1, POINTED.0, pitch(foot)) * smoothstep(-0.3, -0.05, pitch(foot))
+fn is_on_ball(pitch: f32) -> f32 {
+    smoothstep(POINTED.1, POINTED.0, pitch) * smoothstep(-0.3, -0.05, pitch)
 }
 
-fn on_the_floor(foot: Quat) -> Quat {
-    foot * about(LEFT, -pitch(foot).clamp(0.0, TOE_BEND))
+fn on_the_floor(foot: Quat, pitch: f32) -> Quat {
+    foot * about(LEFT, -pitch.clamp(0.0, TOE_BEND))
 }

@@ -18,6 +18,7 @@ const SWING_CLEARANCE: (f32, f32) = (0.003, 0.05);
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
     let (figure, frames) = (setting.figure, setting.poses.frames());
     let (body, scale) = (&figure.rig.body, figure.stride_scale());
+    let lowest = setting.contacts.floor * scale;
     for (&part, &patch) in &figure.surface.of_part {
         let contacts: Vec<&Contact> = setting.contacts.supports.iter().filter(|contact| contact.part == part).collect();
         let (down, stuck) = match part {
@@ -27,9 +28,10 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
         };
         let may_rock = !matches!(part, Part::End(limb) if body.is_foot(part) && body.limbs[limb].end.is_some());
         for contact in &contacts {
-            let rest = Rest { patch, height: contact.height * scale, may_rock };
+            let (up, height) = contact.plane();
+            let rest = Rest { patch, up, height: height * scale, may_rock };
             constraints.push(Constraint::new(Goal::Rest(rest), contact.frames.clone(), down, owner(part)));
-            let stick = Stick { patch, velocity: setting.contacts.belt * scale };
+            let stick = Stick { patch, up, velocity: setting.contacts.belt * scale };
             constraints.extend(
                 contact.stuck.then(|| Constraint::new(Goal::Stick(stick), contact.frames.clone(), stuck, owner(part))),
             );
@@ -44,8 +46,8 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
                 let beside = contacts
                     .iter()
                     .filter(|contact| contact.frames.end == span.start || contact.frames.start == span.end);
-                let heights: Vec<f32> = beside.map(|contact| contact.height * scale).collect();
-                let height = if let [before, after] = heights[..] { before.min(after) } else { 0.0 };
+                let heights: Vec<f32> = beside.map(|contact| contact.lowest() * scale).collect();
+                let height = if let [before, after] = heights[..] { before.min(after) } else { lowest };
                 let clearance =
                     |frame| if body.is_foot(part) { swing_clearance(setting, limb, patch, frame) } else { 0.0 };
                 let heights = span.clone().map(|frame| height + clearance(frame)).collect();
@@ -62,7 +64,7 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
     for (&bone, &patch) in &figure.surface.of_bone {
         let limb = body.limbs.iter().position(|limb| limb.upper == bone || limb.lower == Some(bone));
         let limb = limb.or_else(|| body.chains.iter().position(|chain| chain.bones.contains(&bone)));
-        let floor = Goal::Floor(Floor { patch, heights: vec![0.0] });
+        let floor = Goal::Floor(Floor { patch, heights: vec![lowest] });
         constraints.push(Constraint::new(floor, 0..frames, strength::FLOOR, limb.map_or(Linkage::SHIFT, limb_group)));
     }
 }

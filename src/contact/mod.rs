@@ -17,11 +17,13 @@ pub(crate) use touch::{Place, Region, Touch};
 use crate::anatomy::Part;
 use crate::cycle::Cycle;
 use crate::error::{Warning, WarningKind};
-use crate::math::Vec3;
+use crate::math::{Rigid, UP, Vec3, horizontal};
 use crate::performance::Performance;
 
 /// A floor that wanders by more than this is worth a warning, in metres.
 const NOTABLE_DRIFT: f32 = 0.04;
+/// A sole reaches no farther than this from its ankle, in metres.
+const SLOPE_REACH: f32 = 0.4;
 
 /// A stretch of time in which a part of the body rests on the floor or on something above it.
 #[derive(Debug, Clone, PartialEq)]
@@ -32,6 +34,35 @@ pub(crate) struct Contact {
     pub height: f32,
     /// Whether it stays in place. A deliberate slide only keeps its height.
     pub stuck: bool,
+    /// None on level ground.
+    pub slope: Option<Slope>,
+}
+
+/// A plane that is not level.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Slope {
+    /// The point of the floor over which it has its contact's height.
+    pub at: Vec3,
+    /// It points uphill along the floor, and is as long as the plane rises in a metre.
+    pub gradient: Vec3,
+}
+
+impl Contact {
+    /// What it rests on, as the points whose dot product with this upward vector is this number.
+    pub fn plane(&self) -> (Vec3, f32) {
+        self.slope.map_or((UP, self.height), |Slope { at, gradient }| (UP - gradient, self.height - gradient.dot(&at)))
+    }
+
+    /// The lowest ground that the part may touch.
+    pub fn lowest(&self) -> f32 {
+        self.slope.map_or(self.height, |slope| self.height - slope.gradient.norm() * SLOPE_REACH)
+    }
+
+    /// With its ground shifted, and turned about the vertical.
+    pub fn moved(&self, by: Rigid) -> Self {
+        let moved = |Slope { at, gradient }| Slope { at: horizontal(by.point(at)), gradient: by.rotation * gradient };
+        Self { height: self.height + by.translation.y, slope: self.slope.map(moved), ..self.clone() }
+    }
 }
 
 /// All that a performance touches.
@@ -42,6 +73,8 @@ pub(crate) struct Contacts {
     pub touches: Vec<Touch>,
     /// The velocity of the floor: zero, unless this is a cycle in place or a treadmill.
     pub belt: Vec3,
+    /// The height that nothing sinks below: zero, unless an edit leads downhill.
+    pub floor: f32,
 }
 
 /// Moves the performance onto a floor at zero, and returns its contacts.
@@ -79,5 +112,6 @@ fn find(performance: &mut Performance, warnings: &mut Vec<Warning>) -> Contacts 
         supports: supports::find(performance, &probes, floor.is_terrain),
         touches: touch::find(performance),
         belt,
+        floor: 0.0,
     }
 }

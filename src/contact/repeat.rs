@@ -22,7 +22,7 @@ impl Contacts {
             Some(Touch { first_frame: span.start - frames.start, places, ..*touch })
         };
         let supports = self.supports.iter().filter_map(support).collect();
-        Self { supports, touches: self.touches.iter().filter_map(touch).collect(), belt: self.belt }
+        Self { supports, touches: self.touches.iter().filter_map(touch).collect(), ..*self }
     }
 
     /// As [`Cycle::unroll`] does to poses. A plant that spans the seam becomes one.
@@ -31,7 +31,9 @@ impl Contacts {
         let repeats = |span: Range<usize>| runs(sources.iter().map(|(source, _)| span.contains(source)));
         let mut supports: Vec<Contact> = (self.supports.iter())
             .flat_map(|contact| {
-                repeats(contact.frames.clone()).into_iter().map(|frames| Contact { frames, ..*contact })
+                let repeat =
+                    |frames: Range<usize>| Contact { frames: frames.clone(), ..contact.moved(sources[frames.start].1) };
+                repeats(contact.frames.clone()).into_iter().map(repeat)
             })
             .collect();
         supports.sort_by_key(|contact| (contact.part, contact.frames.start));
@@ -52,6 +54,6 @@ impl Contacts {
                 touches.push(Touch { first_frame: frames.start, places: places.collect(), ..*touch });
             }
         }
-        Self { supports, touches, belt: self.belt }
+        Self { supports, touches, ..*self }
     }
 }

@@ -102,7 +102,10 @@ fn slides(performance: &Performance, probe: &Probe, held: &[bool], carried: &[bo
         Part::Seat | Part::Back => below(SKIDDING, SHORTEST_REST, None),
         _ => [below(SKIDDING, SHORTEST_REST, Some(false)), below(DRAGGING, SHORTEST_PERCH, Some(true))].concat(),
     };
-    slides.into_iter().map(|frames| Contact { part: probe.part, frames, height: 0.0, stuck: false }).collect()
+    slides
+        .into_iter()
+        .map(|frames| Contact { part: probe.part, frames, height: 0.0, stuck: false, slope: None })
+        .collect()
 }
 
 /// The stretches in which a part is still and may be resting.
@@ -130,7 +133,7 @@ fn stays(
 /// A contact at the part's own height, or on the floor if it is within `reach` of it.
 fn stuck(probe: &Probe, frames: Range<usize>, reach: f32) -> Contact {
     let height = median(probe.heights[frames.clone()].iter().copied()).filter(|&height| height > reach).unwrap_or(0.0);
-    Contact { part: probe.part, frames, height, stuck: true }
+    Contact { part: probe.part, frames, height, stuck: true, slope: None }
 }
 
 fn carried_frames<'a>(contacts: impl IntoIterator<Item = &'a Contact>, frames: usize) -> Vec<bool> {

@@ -178,5 +178,5 @@ impl Context<'_> {
 
 /// A place without a turn.
 pub(super) fn at(position: Vec3) -> Rigid {
-    Rigid::new(position, Quat::identity())
+    Rigid::shift(position)
 }

@@ -66,7 +66,7 @@ impl Apply for Contact {
             let own = draft.contacts.supports.iter().filter(|other| other.part == part);
             let nearest = best_by(own, |other| -(apart(other) as f32)).map_or(0.0, |other| other.height);
             let height = height.map_or(nearest, |[height]| context.length(height) / figure.stride_scale());
-            let support = Support { part, frames: span.held.clone(), height, stuck: !self.slide };
+            let support = Support { part, frames: span.held.clone(), height, stuck: !self.slide, slope: None };
             if context.holds_contacts {
                 constrain::lay_flat(figure, &draft.performance, &support, &mut draft.poses);
             }

@@ -1,7 +1,9 @@
 //! The character that a draft is on: its joints by name, and its world.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
+use super::Draft;
 use crate::anatomy::Role;
 use crate::anatomy::limits::Range;
 use crate::error::{Error, Result};
@@ -15,6 +17,12 @@ use crate::nearest::nearest;
 pub(crate) struct Context<'a> {
     pub model: &'a Model,
     pub figure: &'a Figure,
+    /// Puts another take on the figure, and gives the length of its legs as well.
+    pub open: &'a dyn Fn(&Path) -> Result<(Draft, f32)>,
+    /// The length of the performer's legs, in the take's units.
+    pub performer_leg: f32,
+    /// Where the origin of the capture is on the stage, if the take kept it; else zero.
+    pub origin: Vec3,
     /// Those of the joints that differ from the usual.
     pub ranges: &'a BTreeMap<Role, Range>,
     /// False for a plain transfer.

@@ -41,9 +41,27 @@ mod posing;
 mod reach;
 mod still;
 
+// Time, space and combinations.
+mod append;
+mod blend;
+mod footprints;
+mod ground;
+mod layer;
+mod likeness;
+mod looping;
+mod mirror;
+mod mix;
+mod moves;
+mod other;
+mod path;
+mod smooth;
+mod speed;
+mod stride;
+mod terrain;
+mod time_warp;
 mod trim;
 
-use std::path::Path;
+use std::path::{Path as FilePath, PathBuf};
 
 use serde::Deserialize;
 
@@ -67,9 +85,21 @@ pub use self::reach::Reach;
 pub use self::still::Still;
 pub use crate::curve::Spline;
 
+pub use self::append::Append;
+pub use self::blend::Blend;
+pub use self::footprints::Footprints;
+pub use self::layer::Layer;
+pub use self::looping::Loop;
+pub use self::mirror::Mirror;
+pub use self::path::Path;
+pub use self::smooth::Smooth;
+pub use self::speed::Speed;
+pub use self::stride::Stride;
+pub use self::terrain::Terrain;
+pub use self::time_warp::{TimeWarp, WarpKey};
 pub use self::trim::Trim;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formats::toml::Item;
 use crate::formats::typed::{self, Mistake};
 
@@ -94,12 +124,12 @@ trait Apply {
     }
 
     /// The files that it reads.
-    fn files(&self) -> Vec<&Path> {
+    fn files(&self) -> Vec<&FilePath> {
         Vec::new()
     }
 
     /// Makes its paths relative to the folder of its recipe.
-    fn locate(&mut self, _folder: &Path) {}
+    fn locate(&mut self, _folder: &FilePath) {}
 }
 
 impl<T: Into<Op>> From<T> for Edit {
@@ -110,7 +140,7 @@ impl<T: Into<Op>> From<T> for Edit {
 
 impl Edit {
     /// Reads an `[[edit]]` of a recipe in `folder`.
-    pub(crate) fn read(entry: &Item, folder: &Path) -> Result<Self> {
+    pub(crate) fn read(entry: &Item, folder: &FilePath) -> Result<Self> {
         let (names, options): (Vec<Item>, Vec<Item>) = entry.items()?.into_iter().partition(|item| item.key == "op");
         let name = names.first().ok_or_else(|| entry.error("this edit has no op", "name it, as in op = \"trim\""))?;
         let origin = Origin::new(entry, &options);
@@ -121,12 +151,12 @@ impl Edit {
     }
 
     /// Names the recipe that it was [`read`](Self::read) from, for its errors.
-    pub(crate) fn set_recipe(&mut self, file: &Path) {
+    pub(crate) fn set_recipe(&mut self, file: &FilePath) {
         self.origin.set_file(file);
     }
 
     /// The files that it reads, such as a second take or a ground mesh.
-    pub fn files(&self) -> Vec<&Path> {
+    pub fn files(&self) -> Vec<&FilePath> {
         self.op.options().files()
     }
 }
@@ -139,4 +169,19 @@ pub(crate) fn apply(edits: &[Edit], draft: &mut Draft, context: &Context) -> Res
         draft.performance.is_loop &= draft.ends_match();
     }
     Ok(())
+}
+
+/// Refuses a number outside a range.
+fn within(key: &str, number: f32, (least, most): (f32, f32)) -> Result<f32> {
+    if (least..=most).contains(&number) {
+        return Ok(number);
+    }
+    Err(Error::invalid(format!("{number} is not from {least} to {most}"))
+        .at(key)
+        .with_help(format!("the nearest is {}", number.max(least).min(most))))
+}
+
+/// A path of a recipe in `folder`. A team shares its recipe, whichever system it was written on.
+fn located(folder: &FilePath, path: &FilePath) -> PathBuf {
+    folder.join(path.to_string_lossy().replace('\\', "/"))
 }

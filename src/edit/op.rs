@@ -67,4 +67,16 @@ ops! {
 
     // Time, space and combinations.
     "trim" => Trim,
+    "speed" => Speed,
+    "time-warp" => TimeWarp,
+    "path" => Path,
+    "stride" => Stride,
+    "terrain" => Terrain,
+    "mirror" => Mirror,
+    "footprints" => Footprints,
+    "loop" => Loop,
+    "append" => Append,
+    "blend" => Blend,
+    "layer" => Layer,
+    "smooth" => Smooth,
 }

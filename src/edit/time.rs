@@ -98,12 +98,7 @@ impl de::Visitor<'_> for TimeVisitor {
 impl Draft {
     /// Where a time lies, in frames and their fractions. One outside the clip is refused.
     pub fn moment(&self, time: Time) -> Result<f32> {
-        let (rate, last) = (self.poses.rate, (self.frames() - 1) as f32);
-        let moment = match time {
-            Time::Seconds(seconds) => seconds * rate,
-            Time::BeforeEnd(seconds) => last - seconds * rate,
-            Time::Percent(share) => last * share / 100.0,
-        };
+        let (rate, last, moment) = (self.poses.rate, (self.frames() - 1) as f32, self.unbounded_moment(time));
         if (-SLACK * rate..=last + SLACK * rate).contains(&moment) {
             return Ok(moment.clamp(0.0, last));
         }
@@ -114,6 +109,16 @@ impl Draft {
             last / rate
         ))
         .with_help(format!("the nearest time is {nearest}")))
+    }
+
+    /// The same, wherever it lies.
+    pub(super) fn unbounded_moment(&self, time: Time) -> f32 {
+        let (rate, last) = (self.poses.rate, (self.frames() - 1) as f32);
+        match time {
+            Time::Seconds(seconds) => seconds * rate,
+            Time::BeforeEnd(seconds) => last - seconds * rate,
+            Time::Percent(share) => last * share / 100.0,
+        }
     }
 
     /// The frame nearest to a time.

@@ -1,8 +1,47 @@
-//! Writes posed meshes as Wavefront OBJ.
+//! Wavefront OBJ: writes posed meshes, and reads the faces of a ground.
 
 use std::fmt::{self, Write};
 
 use super::Part;
+use super::text::quote;
+use crate::error::{Error, Result};
+use crate::math::Vec3;
+
+/// Every face, as a fan of triangles. All else is passed over.
+pub(crate) fn triangles(text: &str) -> Result<Vec<[Vec3; 3]>> {
+    let (mut vertices, mut triangles) = (Vec::<Vec3>::new(), Vec::new());
+    for (index, line) in text.lines().enumerate() {
+        let mut words = line.split('#').next().unwrap_or_default().split_whitespace();
+        let fault = |what: &str, help: &str| {
+            Error::malformed(format!("{} is not {what}", quote(line))).at(format!("line {}", index + 1)).with_help(help)
+        };
+        match words.next() {
+            Some("v") => {
+                let mut number = || words.next()?.parse().ok().filter(|number: &f32| number.is_finite());
+                let vertex = (|| Some(Vec3::new(number()?, number()?, number()?)))();
+                vertices.push(vertex.ok_or_else(|| fault("a vertex", "it needs three numbers"))?);
+            }
+            Some("f") => {
+                // Vertices count from one, or back from the latest.
+                let corner = |word: &str| {
+                    let number: isize = word.split('/').next()?.parse().ok()?;
+                    let index = if number < 0 {
+                        vertices.len().checked_add_signed(number)
+                    } else {
+                        (number as usize).checked_sub(1)
+                    };
+                    vertices.get(index?).copied()
+                };
+                let corners = words.map(corner).collect::<Option<Vec<_>>>().filter(|corners| corners.len() >= 3);
+                let corners =
+                    corners.ok_or_else(|| fault("a face", "it needs three or more of the vertices above it"))?;
+                triangles.extend(corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]]));
+            }
+            _ => {}
+        }
+    }
+    Ok(triangles)
+}
 
 /// One object for each part.
 pub(crate) fn encode(parts: &[Part]) -> Vec<u8> {

@@ -18,6 +18,10 @@ impl Rigid {
         Self { translation, rotation }
     }
 
+    pub(crate) fn shift(translation: Vec3) -> Self {
+        Self::new(translation, Quat::identity())
+    }
+
     pub(crate) fn identity() -> Self {
         Self::new(Vec3::zeros(), Quat::identity())
     }

@@ -11,18 +11,6 @@ use crate::math::rotation::heading;
 use crate::math::{FORWARD, best_by};
 use crate::performance::Survey;
 
-/// The units that producers use, each in metres.
-const UNITS: [(&str, f32); 6] = [
-    ("metres", 1.0),
-    ("feet", 0.3048),
-    ("decimetres", 0.1),
-    ("inches", 0.0254),
-    ("centimetres", 0.01),
-    ("millimetres", 0.001),
-];
-/// An adult's leg is within this factor of the standard one.
-const LEG_SPREAD: f32 = 1.35;
-
 /// What was found in a take's motion.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -39,7 +27,7 @@ pub struct TakeFacts {
     pub up: &'static str,
     /// From the hip to the ankle, in the file's units.
     pub leg_length: f32,
-    /// The unit in which that is an adult's leg, such as `centimetres`. Nothing depends on this guess.
+    /// The unit in which that is an adult's leg, such as `centimetres`. Only `footprints` depends on this guess.
     pub units: Option<&'static str>,
     /// Whether the file has a standing pose to calibrate by. Without one, the motion alone must serve.
     pub has_neutral_pose: bool,
@@ -47,8 +35,6 @@ pub struct TakeFacts {
 
 impl TakeFacts {
     pub(super) fn new(clip: &Clip, survey: &Survey) -> Self {
-        let is_likely =
-            |metres: f32| (1.0 / LEG_SPREAD..LEG_SPREAD).contains(&(survey.leg_length * metres / standard::LEG));
         Self {
             frames: clip.frames,
             rate: clip.rate,
@@ -56,10 +42,9 @@ impl TakeFacts {
             dropped_frames: survey.lead_frames,
             up: best_by(0..AXES.len(), |&axis| AXES[axis].1.dot(&survey.up)).map_or("y", |axis| AXES[axis].0),
             leg_length: survey.leg_length,
-            units: UNITS
-                .iter()
-                .find(|&&(_, metres)| is_likely(metres) && !survey.recognised.body.is_creature())
-                .map(|&(name, _)| name),
+            units: standard::likely_unit(survey.leg_length)
+                .filter(|_| !survey.recognised.body.is_creature())
+                .map(|(name, _)| name),
             has_neutral_pose: survey.has_neutral_pose,
         }
     }

@@ -1,7 +1,7 @@
 //! One take through the whole pipeline.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -82,7 +82,25 @@ impl Motion {
         transfer::check_pairing(&take.survey.recognised.body, &figure.rig.body)?;
         let mut draft = draft(figure, take, rate, options.align);
         let unedited = (!options.edits.is_empty()).then(|| Box::new(draft.clone()));
-        let context = Context { model, figure, ranges: &character.ranges, holds_contacts: options.contacts };
+        let open = |path: &Path| {
+            let other = take.open_beside(path)?;
+            transfer::check_pairing(&other.survey.recognised.body, &figure.rig.body)
+                .map_err(|error| error.in_file(path))?;
+            let mut draft = self::draft(figure, &other, rate, options.align);
+            draft.warnings.extend_from_slice(other.warnings());
+            Ok((draft, other.survey.leg_length))
+        };
+        let origin =
+            if options.align == Align::None { horizontal(figure.stage.point(Vec3::zeros())) } else { Vec3::zeros() };
+        let context = Context {
+            open: &open,
+            performer_leg: take.survey.leg_length,
+            origin,
+            model,
+            figure,
+            ranges: &character.ranges,
+            holds_contacts: options.contacts,
+        };
         edit::apply(&options.edits, &mut draft, &context)?;
         draft.solve(&context);
         let (plain, unmet) = draft.solved.take().map(|solved| (solved.plain, solved.unmet)).unzip();

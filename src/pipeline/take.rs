@@ -99,6 +99,14 @@ impl Take {
         })
     }
 
+    /// Reads a take to be combined with this one: with this one's corrections, unless they name joints that it lacks.
+    pub(super) fn open_beside(&self, path: &Path) -> Result<Self> {
+        match &self.map_files[..] {
+            [] => Self::open(path),
+            files => Self::open_with(path, &Map::open_all(files)?).or_else(|_| Self::open(path)),
+        }
+    }
+
     /// Whether two takes have the same joints, with bones of the same lengths.
     pub fn has_skeleton_of(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.recording.skeleton, &other.recording.skeleton);

@@ -61,8 +61,12 @@ impl<'a> Supports<'a> {
                 _ => OTHER,
             };
             cloud::place(cloud, block.nodes, &mut self.places);
+            let (up, height) = contact.plane();
+            if contact.slope.is_some() {
+                self.places.iter_mut().for_each(|place| place.y = place.dot(Vectors::all(up.into())));
+            }
             let (lowest, slip) = lowest_and_slip(&self.places, self.belt_step);
-            let (lanes, gap) = (block.lanes_in(frames.clone()), lowest - contact.height * self.gauge.stride_scale);
+            let (lanes, gap) = (block.lanes_in(frames.clone()), lowest - height * self.gauge.stride_scale);
             sunk.raise(lanes.clone(), Lanes::ZERO - gap, cloud.bone);
             if cloud.is_surface {
                 self.floating[kind].add_lanes(block, lanes, Lanes::ZERO.max(gap), cloud.bone);
@@ -99,19 +103,20 @@ fn lowest_and_slip(places: &[Vectors], belt_step: Vec3) -> (Lanes, Lanes) {
 pub(super) struct Sinking<'a> {
     pub depth: Tally,
     gauge: &'a Gauge,
+    floor: f32,
 }
 
 impl<'a> Sinking<'a> {
-    pub fn new(gauge: &'a Gauge) -> Self {
-        Self { depth: Tally::default(), gauge }
+    pub fn new(bench: &Bench<'a>) -> Self {
+        Self { depth: Tally::default(), gauge: bench.gauge, floor: bench.contacts.floor * bench.gauge.stride_scale }
     }
 
     /// `sunk` is the depth of the supports in what they rest on.
     pub fn read(&mut self, block: &Block, mut sunk: Peak) {
         for (cloud, reach) in &self.gauge.pieces {
             let (joint, _) = self.gauge.mounts[cloud.bone];
-            if block.nodes[joint].origin.y.any_below(Lanes::all(*reach)) {
-                sunk.raise(block.lanes.clone(), Lanes::ZERO - cloud::lowest(cloud, block.nodes), cloud.bone);
+            if block.nodes[joint].origin.y.any_below(Lanes::all(self.floor + reach)) {
+                sunk.raise(block.lanes.clone(), Lanes::all(self.floor) - cloud::lowest(cloud, block.nodes), cloud.bone);
             }
         }
         self.depth.add_peak(block, &sunk);

@@ -53,7 +53,7 @@ pub(crate) fn report(bench: &Bench, plain: Option<&Animation>, result: &Animatio
 
 /// Also returns the number of steps from frame to frame that sliding was measured over.
 fn measures(bench: &Bench, source: &Source, animation: &Animation) -> (Measures, usize) {
-    let (mut supports, mut sinking) = (Supports::new(bench), Sinking::new(bench.gauge));
+    let (mut supports, mut sinking) = (Supports::new(bench), Sinking::new(bench));
     let (mut overlap, mut meetings) = (Overlap::new(bench.gauge), Meetings::new(bench));
     let mut likeness = Likeness::new(source);
     Player::new(bench, animation, bench.gauge.joints()).play(|block| {

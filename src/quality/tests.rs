@@ -33,7 +33,8 @@ impl Fixture {
         let rig = figure.rig.clone();
         let poses = Poses::from_fn(RATE, FRAMES, rig.bones.len(), |_, pose| pose.copy_from_slice(&rig.rest));
         let feet = rig.body.parts().filter(|&part| rig.body.is_foot(part));
-        let supports = feet.map(|part| Contact { part, frames: 0..FRAMES, height: 0.0, stuck: true }).collect();
+        let supports =
+            feet.map(|part| Contact { part, frames: 0..FRAMES, height: 0.0, stuck: true, slope: None }).collect();
         let performance = Performance {
             rig,
             poses,

@@ -122,12 +122,12 @@ fn floor_derivatives() {
 
 #[test]
 fn rest_derivatives() {
-    check_derivatives(Goal::Rest(Rest { patch: 0, height: 0.2, may_rock: true }));
+    check_derivatives(Goal::Rest(Rest { patch: 0, up: UP, height: 0.2, may_rock: true }));
 }
 
 #[test]
 fn stick_derivatives() {
-    check_derivatives(Goal::Stick(Stick { patch: 0, velocity: FORWARD }));
+    check_derivatives(Goal::Stick(Stick { patch: 0, up: UP, velocity: FORWARD }));
 }
 
 #[test]
@@ -217,8 +217,8 @@ fn solve_gliding(frames: usize, goals: impl Fn(&Poses) -> Vec<(Goal, Range<usize
 fn plant(frames: Range<usize>) -> [(Goal, Range<usize>); 3] {
     let level = Goal::Aim(Aim { bone: FOOT, rotations: vec![Quat::identity()], weights: vec![Vec3::repeat(0.01)] });
     [
-        Goal::Rest(Rest { patch: 0, height: 0.0, may_rock: true }),
-        Goal::Stick(Stick { patch: 0, velocity: Vec3::zeros() }),
+        Goal::Rest(Rest { patch: 0, up: UP, height: 0.0, may_rock: true }),
+        Goal::Stick(Stick { patch: 0, up: UP, velocity: Vec3::zeros() }),
         level,
     ]
     .map(|goal| (goal, frames.clone()))

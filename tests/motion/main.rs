@@ -4,6 +4,7 @@ mod bvh;
 mod edits;
 mod playback;
 mod poses;
+mod shaping;
 mod together;
 
 use std::fs;

@@ -27,6 +27,8 @@ pub(crate) struct Floor {
 #[derive(Debug, Clone)]
 pub(crate) struct Rest {
     pub patch: usize,
+    /// The height is the dot product with this: `UP`, less the gradient of a slope.
+    pub up: Vec3,
     pub height: f32,
     /// False saves work where another constraint holds its tilt.
     pub may_rock: bool,
@@ -37,14 +39,14 @@ impl Floor {
         let (patch, height) = (&moment.scene.patches[self.patch], at(&self.heights, moment.index));
         rows.slack = patch.centre_in(moment.poses.frame(moment.frame)).y - patch.radius - height - NEAR;
         if rows.slack < 0.0 {
-            vectorised!(simd => height_rows(simd, moment, self.patch, height, Demand::NotNegative, true, rows));
+            vectorised!(simd => height_rows(simd, moment, self.patch, (UP, height), Demand::NotNegative, true, rows));
         }
     }
 }
 
 impl Rest {
     pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        vectorised!(simd => height_rows(simd, moment, self.patch, self.height, Demand::Zero, self.may_rock, rows));
+        vectorised!(simd => height_rows(simd, moment, self.patch, (self.up, self.height), Demand::Zero, self.may_rock, rows));
     }
 }
 
@@ -53,13 +55,13 @@ fn height_rows<S: Simd>(
     simd: S,
     moment: &Moment,
     patch: usize,
-    height: f32,
+    (up, height): (Vec3, f32),
     demand: Demand,
     may_rock: bool,
     rows: &mut Rows,
 ) {
     let (patch, pose) = (&moment.scene.patches[patch], moment.poses.frame(moment.frame));
-    let heights = patch.heights_with(simd, pose, moment.frame, UP, Vec3::zeros());
+    let heights = patch.heights_with(simd, pose, moment.frame, up, Vec3::zeros());
     let lowest = heights.least(simd);
     let error = lowest - height;
     if demand != Demand::Zero && error >= NEAR {
@@ -67,7 +69,7 @@ fn height_rows<S: Simd>(
         return;
     }
     let load = Load::new(simd, &heights, lowest);
-    rows.push(Row { error, demand, weight: moment.impact() }, load.support(simd, patch, pose, moment.frame).pulls(UP));
+    rows.push(Row { error, demand, weight: moment.impact() }, load.support(simd, patch, pose, moment.frame).pulls(up));
     if may_rock && (demand == Demand::Zero || error < 0.0) {
         for (direction, axis) in [(FORWARD, LEFT), (LEFT, FORWARD)] {
             let spread = load.spread(patch, pose, moment.frame, direction);

@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 
 use super::support::Load;
 use crate::math::lanes::vectorised;
-use crate::math::{FORWARD, LEFT, UP, Vec3};
+use crate::math::{FORWARD, LEFT, Vec3};
 use crate::solve::constraint::Moment;
 use crate::solve::equations::REFERENCE_RATE;
 use crate::solve::row::{Demand, Pull, Row, Rows};
@@ -13,6 +13,8 @@ use crate::solve::row::{Demand, Pull, Row, Rows};
 #[derive(Debug, Clone)]
 pub(crate) struct Stick {
     pub patch: usize,
+    /// As for [`Rest`](super::Rest).
+    pub up: Vec3,
     /// Of the ground, in m/s.
     pub velocity: Vec3,
 }
@@ -29,8 +31,8 @@ impl Stick {
     fn slip_rows<S: Simd>(&self, simd: S, moment: &Moment, rows: &mut Rows) {
         let (patch, poses) = (&moment.scene.patches[self.patch], moment.poses);
         let (frame, earlier) = (moment.frame, moment.frame - 1);
-        let before = patch.heights_with(simd, poses.frame(earlier), earlier, UP, Vec3::zeros());
-        let after = patch.heights_with(simd, poses.frame(frame), frame, UP, Vec3::zeros());
+        let before = patch.heights_with(simd, poses.frame(earlier), earlier, self.up, Vec3::zeros());
+        let after = patch.heights_with(simd, poses.frame(frame), frame, self.up, Vec3::zeros());
         let heights = before.combined(&after, |before, after| (before + after) / 2.0);
         let load = Load::new(simd, &heights, heights.least(simd));
         let before = load.support(simd, patch, poses.frame(earlier), earlier);

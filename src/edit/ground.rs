@@ -1,0 +1,72 @@
+//! The height of a mesh that can be walked on.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use crate::error::{Error, Result};
+use crate::figure::Stage;
+use crate::formats::gltf::Document;
+use crate::formats::{files, obj, text};
+use crate::math::{Vec3, best_by};
+
+/// The side of a cell of the grid that finds triangles, in metres.
+const CELL: f32 = 0.5;
+/// Ground is at most this far above the last, in metres. What is higher is a roof, if there is anything below it.
+const HIGHEST_STEP: f32 = 0.6;
+/// A point this far outside a triangle, as a share of its size, is on its edge.
+const EDGE: f32 = 1e-4;
+
+/// Triangles on the stage.
+pub(super) struct Ground {
+    triangles: Vec<[Vec3; 3]>,
+    /// Those that may lie over each cell. A cell is filled when it is first asked for, so a whole level costs little.
+    cells: HashMap<[i32; 2], Vec<usize>>,
+}
+
+impl Ground {
+    /// Reads an OBJ or a glTF file, which is in the character's world.
+    pub fn open(path: &Path, stage: &Stage) -> Result<Self> {
+        let mut triangles = triangles(path).map_err(|error| error.in_file(path))?;
+        if triangles.is_empty() {
+            return Err(Error::invalid("it has no triangles to walk on").in_file(path).with_help("export a mesh"));
+        }
+        triangles.iter_mut().flatten().for_each(|corner| *corner = stage.point(*corner));
+        Ok(Self { triangles, cells: HashMap::new() })
+    }
+
+    /// The height under a point, for someone who comes from ground of the point's own height. None beside the mesh.
+    pub fn height(&mut self, point: Vec3) -> Option<f32> {
+        let cell = [point.x, point.z].map(|along| (along / CELL).floor() as i32);
+        let is_over = |corners: &[Vec3; 3]| {
+            [0, 2].into_iter().zip(cell).all(|(axis, cell)| {
+                corners.iter().any(|corner| corner[axis] >= cell as f32 * CELL)
+                    && corners.iter().any(|corner| corner[axis] <= (cell as f32 + 1.0) * CELL)
+            })
+        };
+        let all = 0..self.triangles.len();
+        let near = self.cells.entry(cell).or_insert_with(|| all.filter(|&at| is_over(&self.triangles[at])).collect());
+        let heights = near.iter().filter_map(|&at| height_in(self.triangles[at], point));
+        best_by(heights, |&height| if height <= point.y + HIGHEST_STEP { height } else { -1e4 - height })
+    }
+}
+
+fn triangles(path: &Path) -> Result<Vec<[Vec3; 3]>> {
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj")) {
+        return obj::triangles(&text::decode(&files::read(path)?));
+    }
+    let model = Document::read(path, &Default::default(), &mut Vec::new())?.model()?;
+    let (world, mut triangles) = (model.rest_world(), Vec::new());
+    for mesh in &model.meshes {
+        let palette = mesh.palette(&world);
+        triangles.extend(mesh.triangles.iter().map(|corners| corners.map(|at| mesh.vertex(at as usize, &palette))));
+    }
+    Ok(triangles)
+}
+
+fn height_in([a, b, c]: [Vec3; 3], point: Vec3) -> Option<f32> {
+    let area = |p: Vec3, q: Vec3| (p - point).cross(&(q - point)).y;
+    let areas = Vec3::new(area(b, c), area(c, a), area(a, b));
+    // A wall has no area seen from above, and so no shares.
+    let shares = areas / areas.sum();
+    shares.iter().all(|share| (-EDGE..=1.0 + 2.0 * EDGE).contains(share)).then(|| shares.dot(&Vec3::new(a.y, b.y, c.y)))
+}

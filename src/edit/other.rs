@@ -1,0 +1,70 @@
+//! The second clip of an op, and the parts of the body that an op is about.
+
+use std::path::{Path, PathBuf};
+
+use super::mix::Mask;
+use super::{Context, Draft, Edit};
+use crate::anatomy::{Rig, Role};
+use crate::error::Result;
+use crate::figure::Figure;
+use crate::math::{Rigid, Vec3};
+
+impl Context<'_> {
+    /// Another take on this character, after its own edits. It and `draft` then have performances of one rig.
+    pub(super) fn other(&self, take: &Path, edits: &[Edit], draft: &mut Draft) -> Result<Draft> {
+        let (mut other, performer_leg) = (self.open)(take)?;
+        super::apply(edits, &mut other, &Context { performer_leg, ..*self })?;
+        other.ride(self.figure, Vec3::zeros());
+        let (ours, theirs) = (&draft.performance.rig, &other.performance.rig);
+        let parents = |rig: &Rig| rig.bones.iter().map(|bone| bone.parent).collect::<Vec<_>>();
+        if ours.body.roles() != theirs.body.roles() || parents(ours) != parents(theirs) {
+            draft.perform_as(self.figure);
+            other.perform_as(self.figure);
+        }
+        for mut warning in std::mem::take(&mut other.warnings) {
+            warning.message = format!("in {}: {}", other.name, warning.message);
+            draft.warnings.push(warning);
+        }
+        Ok(other)
+    }
+
+    /// Some joints with all that they carry; the whole body, if there are none.
+    pub(super) fn mask(&self, joints: &[String], draft: &Draft) -> Result<Mask> {
+        let (rig, source) = (&self.figure.rig, &draft.performance.rig);
+        let tops: Result<Vec<usize>> = joints.iter().map(|name| self.bone(name)).collect();
+        let tops = tops.map_err(|error| error.moved_to("mask".to_owned()))?;
+        let is_in = |bone: usize| tops.is_empty() || rig.lineage(bone).any(|above| tops.contains(&above));
+        // A bone of the performance goes with the nearest role above it that the figure has too.
+        let (roles, source_roles) = (rig.body.roles(), source.body.roles());
+        let of_role = |role: Role| roles.iter().find(|(other, _)| *other == role).map(|&(_, bone)| bone);
+        let twin =
+            |bone: usize| source_roles.iter().find(|(_, other)| *other == bone).and_then(|&(role, _)| of_role(role));
+        Ok(Mask {
+            figure: (0..rig.bones.len()).map(|bone| f32::from(is_in(bone))).collect(),
+            performance: (0..source.bones.len())
+                .map(|bone| f32::from(source.lineage(bone).find_map(twin).is_some_and(is_in)))
+                .collect(),
+        })
+    }
+}
+
+impl Draft {
+    /// Makes the figure its own performer, where two takes have no skeleton in common.
+    fn perform_as(&mut self, figure: &Figure) {
+        let (performance, scale) = (&mut self.performance, 1.0 / figure.stride_scale());
+        (performance.rig, performance.poses) = (figure.rig.clone(), self.poses.clone());
+        performance.rig.rescale(scale);
+        performance.poses.iter_mut().flatten().for_each(|bone: &mut Rigid| bone.translation *= scale);
+        performance.ankle_height = figure.ankle_height * scale;
+    }
+}
+
+/// A second take, and the files of its edits.
+pub(super) fn files<'a>(take: &'a Path, edits: &'a [Edit]) -> Vec<&'a Path> {
+    [take].into_iter().chain(edits.iter().flat_map(Edit::files)).collect()
+}
+
+pub(super) fn locate(folder: &Path, take: &mut PathBuf, edits: &mut [Edit]) {
+    *take = super::located(folder, take);
+    edits.iter_mut().for_each(|edit| edit.op.options_mut().locate(folder));
+}
