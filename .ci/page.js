@@ -1,8 +1,9 @@
-// Opens preview pages from disk in headless Chromium, and uses them: node .ci/page.js RETARGET
+// Opens preview pages, from disk and served, in headless Chromium, and uses them: node .ci/page.js RETARGET
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -33,16 +34,22 @@ after(() => browser.close());
 async function withPage(inputs, use, prelude = "") {
   const file = join(scratch, "page.html");
   execFileSync(retarget, ["preview", ...inputs, "-o", file], { stdio: "pipe" });
-  const address = pathToFileURL(file).href;
+  await visit(pathToFileURL(file).href, use, prelude);
+}
+
+/** Only a served page may ask for its events. @param {string} address @param {(page: Page) => Promise<void>} use */
+async function visit(address, use, prelude = "") {
+  const offline = address.startsWith("file:");
+  const allowed = offline ? [address] : [address, `${address}events`];
   // With reduced motion the page starts paused, so pictures can be compared.
-  const page = await browser.newPage({ viewport: { width: 860, height: 540 }, reducedMotion: "reduce", offline: true });
+  const page = await browser.newPage({ viewport: { width: 860, height: 540 }, reducedMotion: "reduce", offline });
   /** @type {string[]} */
   const faults = [];
   page.on("console", (message) => {
     if (message.type() === "error" || /INVALID_/.test(message.text())) faults.push(message.text());
   });
   page.on("pageerror", (error) => faults.push(`${error}`));
-  page.on("request", (request) => request.url() === address || faults.push(`requested ${request.url()}`));
+  page.on("request", (request) => allowed.includes(request.url()) || faults.push(`requested ${request.url()}`));
   // Without a GPU, on a busy machine, one picture can take seconds.
   page.setDefaultTimeout(120_000);
   try {
@@ -118,6 +125,42 @@ test("scrubbing and every control change the picture", () =>
     await page.keyboard.press("?");
     assert.ok(await page.isVisible("#help"));
   }));
+
+test("a watched page keeps its camera and time, and shows a mistake over the last good result", async (context) => {
+  const [recipe, character] = [join(scratch, "edits.toml"), join(scratch, "watched.gltf")];
+  const trim = (/** @type {string} */ key) => writeFileSync(recipe, `[[edit]]\nop = "trim"\n${key}`);
+  trim("to = 2");
+  copyFileSync(HERO, character);
+  const server = spawn(retarget, ["preview", "mocap/run.bvh", character, "--recipe", recipe, "--watch"]);
+  context.after(() => server.kill());
+  const [address] = `${await once(server.stdout, "data")}`.match(/http\S+/) ?? [""];
+  await visit(address, async (page) => {
+    const clock = (/** @type {string} */ hasText) => page.locator("#clock", { hasText }).waitFor();
+    await clock("/ 2.00 s");
+    await page.locator("#moments").waitFor();
+    await page.keyboard.press("Shift+ArrowRight");
+    await page.dispatchEvent("#view", "wheel", { deltaY: 600 });
+    const chosen = await picture(page);
+    const assertKept = async () => assert.ok(shareChanged(chosen, await picture(page)) < 0.005);
+
+    trim("to = 2.5");
+    await clock("0.33 / 2.50 s");
+    await assertKept();
+    trim(`to = "${HOSTILE[2]}"`);
+    await page.locator("#errors", { hasText: /edits.toml: line 3.*<img/ }).waitFor();
+    await assertKept();
+    trim("to = 2");
+    await page.locator("#errors p").waitFor({ state: "detached" });
+    await Promise.all([page.waitForEvent("load"), copyFileSync(HERO, character)]);
+    await clock("0.33 / 2.00 s");
+    await page.locator("#moments").waitFor();
+    await assertKept();
+
+    writeFileSync(recipe, '[[edit]]\nop = "path"\npoints = [[0, 0], [3, 1], [6, 0]]');
+    await page.locator("#guides").waitFor();
+    for (const id of ["#ghost", "#guides"]) assert.ok((await changeBy(page, () => page.click(id))) > 0, id);
+  });
+});
 
 test("joint names add no markup", () => {
   const character = heroWith((gltf) => {

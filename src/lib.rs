@@ -56,6 +56,6 @@ pub use pipeline::{
 pub use pipeline::{AnimationInfo, Asset, PosedMesh, SkinOptions, Skinner};
 pub use pipeline::{Batch, Choices, ClipOutcome, Converted, Fault, Flaw, Outcome, Progress, Recipe, Spot, Stage};
 pub use pipeline::{Interpolation, RootMotion};
-pub use pipeline::{PreviewFormat, PreviewOptions, View};
+pub use pipeline::{LivePreview, LiveUpdate, PreviewFormat, PreviewOptions, View};
 pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};
 pub use skin::SkinMethod;

@@ -1,14 +1,18 @@
-//! Contact sheets and GIFs, decoded and looked at.
+//! Contact sheets and GIFs, decoded and looked at, and the server of a watched page.
 
 #[allow(dead_code, reason = "the test targets share it, and each uses a part")]
 mod common;
+#[path = "common/watching.rs"]
+mod watching;
 
+use std::fs;
 use std::io::Cursor;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use common::{Project, assert_says};
 use mocap_retarget::{Asset, ErrorKind, PreviewOptions};
 use serde_json::{Value, json};
+use watching::Watching;
 
 struct Picture {
     size: (usize, usize),
@@ -201,4 +205,107 @@ fn a_preview_never_replaces_an_input() {
     project.write("hero.png", project.read("rigs/hero.gltf"));
     project.run("preview hero.png -o hero.png", 1);
     assert!(project.read("hero.png") == project.read("rigs/hero.gltf"));
+}
+
+fn trim(to: &str) -> String {
+    format!("[[edit]]\nop = \"trim\"\nto = {to}\n")
+}
+
+fn lasts(seconds: f64) -> impl Fn(&Value) -> bool {
+    move |clips| (clips["acts"][0]["duration"].as_f64().unwrap() - seconds).abs() < 1e-3
+}
+
+fn has_errors(status: &Value) -> bool {
+    status["errors"] != json!([])
+}
+
+#[test]
+fn the_server_gives_only_its_page_and_only_under_its_own_address() {
+    let project = Project::new();
+    let server = Watching::start(project.command("preview run.bvh hero.gltf --watch"));
+    let port = server.address.strip_prefix("127.0.0.1:").unwrap();
+    for host in [&server.address, &format!("localhost:{port}")] {
+        assert_says(&server.get("/", host), &["HTTP/1.1 200", "connect-src 'self'", "\"title\":\"hero\""]);
+    }
+    let twice = format!("{}\r\nHost: other.example", server.address);
+    for host in ["", "127.0.0.1", &format!("other.example:{port}"), &format!("localhost.example:{port}"), &twice] {
+        for target in ["/", "/events"] {
+            assert!(server.get(target, host).starts_with("HTTP/1.1 403"), "{host}{target}");
+        }
+    }
+    for target in ["/rigs/hero.gltf", "/../rigs/hero.gltf", project.path("mocap/run.bvh").to_str().unwrap()] {
+        assert!(server.get(target, &server.address).starts_with("HTTP/1.1 404"), "{target}");
+    }
+    assert!(!project.path("out").exists());
+
+    let taken = project.run(&format!("preview run.bvh hero.gltf --watch --port {port}"), 1);
+    assert_says(&taken.err, &["cannot serve on port", "--port"]);
+    assert_says(&project.run("preview none.bvh hero.gltf --watch", 1).err, &["none.bvh"]);
+    project.run("preview run.bvh hero.gltf --watch -o run.png", 2);
+}
+
+#[test]
+fn a_watched_page_follows_every_save_and_outlives_a_mistake() {
+    let project = Project::new();
+    project.write("edits.toml", trim("99"));
+    let server = Watching::start(project.command("preview mocap hero.gltf --recipe edits.toml --watch"));
+    let mut events = server.events();
+    events.until("status", has_errors);
+    assert_says(&server.get("/", &server.address), &["No result yet"]);
+
+    project.write("edits.toml", trim("2"));
+    let first = events.until("clips", lasts(2.0));
+    assert!(first["acts"][0]["ghost"].is_array() && first.get("meshes").is_none());
+    assert_says(&server.get("/", &server.address), &[first["edition"].as_str().unwrap()]);
+    events.until("worst", |worst| worst[0][0]["measure"].is_string());
+
+    // As an editor that saves by renaming.
+    for seconds in [1.5, 1.0] {
+        project.write("edits.toml.new", trim(&seconds.to_string()));
+        fs::rename(project.path("edits.toml"), project.path("edits.toml~")).unwrap();
+        fs::rename(project.path("edits.toml.new"), project.path("edits.toml")).unwrap();
+        assert_eq!(events.until("clips", lasts(seconds))["edition"], first["edition"]);
+    }
+
+    project.write("edits.toml", trim("1").replace("trim", "trin"));
+    let status = events.until("status", has_errors);
+    assert_says(status["errors"][0].as_str().unwrap(), &["edits.toml: line 2", "trim"]);
+    assert!(lasts(1.0)(&server.events().until("clips", |_| true)));
+
+    // A file that the recipe has only now come to name.
+    project.write("edits.toml", "map = \"map.toml\"");
+    events.until("status", |status| status.to_string().contains("map.toml"));
+    project.write("map.toml", "");
+    assert!(events.until("clips", lasts(3.0))["acts"][0]["ghost"].is_null());
+    events.until("status", |status| !has_errors(status));
+
+    project.write("mocap/run.bvh", project.read("mocap/walk.bvh"));
+    events.until("clips", lasts(5.0));
+    project.write("mocap/stroll.bvh", project.read("mocap/walk.bvh"));
+    let before = events.until("clips", |clips| clips["acts"][1]["name"] == "stroll");
+    project.write_hero("rigs/hero.gltf", |hero| hero["asset"]["copyright"] = json!("changed"));
+    let after = events.until("clips", |clips| clips["edition"] != before["edition"]);
+    assert_says(&server.get("/", &server.address), &[after["edition"].as_str().unwrap()]);
+}
+
+#[test]
+fn a_saved_page_has_the_ghost_the_pins_and_the_paths_and_no_connection() {
+    let project = Project::new();
+    let path = "[[edit]]\nop = \"path\"\npoints = [[0, 0], [0.5, 1], [2, 2]]\n";
+    let pin = "[[edit]]\nop = \"pin\"\njoint = \"rightHand\"\nposition = [-0.2, 0.9, 0.4]\nfrom = 0.2\nto = 0.5\n";
+    project.write("edits.toml", [path, pin].concat());
+    project.run("preview walk.bvh hero.gltf --recipe edits.toml", 0);
+    let page = project.text("out/walk.html");
+    let (text, _) = page.split_once("id=\"show\">").unwrap().1.split_once("</script>").unwrap();
+    let show: Value = serde_json::from_str(text).unwrap();
+    assert!(show["edition"].is_null() && !page.contains("connect-src"));
+
+    let act = &show["acts"][0];
+    assert!(act["ghost"].is_array() && act["paths"].as_array().unwrap().len() == 1);
+    // Packed points tell their least coordinates.
+    let (pin, least) = (&act["pins"][0], &act["pins"][0]["places"][3]);
+    let found = [&pin["start"], &pin["end"], &least[0], &least[1], &least[2]];
+    for (found, asked) in found.into_iter().zip([0.2, 0.5, -0.2, 0.9, 0.4]) {
+        assert!((found.as_f64().unwrap() - asked).abs() < 1e-3, "{found} for {asked}");
+    }
 }

@@ -219,6 +219,12 @@ pub struct PreviewArgs {
     /// Do not open the page in a browser
     #[arg(long)]
     pub no_open: bool,
+    /// Serve the page on this machine, and solve again whenever the recipe or an input is saved
+    #[arg(long, conflicts_with_all = ["output", "size", "view", "compare"])]
+    pub watch: bool,
+    /// The port that --watch serves on [default: any free one]
+    #[arg(long, value_name = "N", requires = "watch")]
+    pub port: Option<u16>,
     #[command(flatten)]
     pub motion: MotionArgs,
 }

@@ -2,15 +2,18 @@
 //!
 //! [`args`] is its grammar, and [`plan`] resolves that once into checked values. [`convert`] and [`inspect`] do the
 //! work, [`summary`] puts results into words, and all that is printed goes through the [`terminal`].
+//! [`watch`] keeps a preview up to date, through the [`server`].
 
 mod args;
 mod convert;
 mod inspect;
 mod plan;
 mod preview;
+mod server;
 mod skin;
 mod summary;
 mod terminal;
+mod watch;
 
 use std::process::ExitCode;
 

@@ -27,12 +27,14 @@ pub struct Preview {
     /// It has no clips if the character's own animations are shown.
     pub conversion: Conversion,
     pub open: bool,
+    /// The port to serve the page on, instead of writing it. Zero is any free one.
+    pub watch: Option<u16>,
 }
 
 pub struct Conversion {
     /// Its recipe holds only the choices of the flags.
     pub batch: Batch,
-    recipe: Option<PathBuf>,
+    pub recipe: Option<PathBuf>,
     save: SaveArgs,
     allow_outside_files: Option<bool>,
     pub quiet: bool,
@@ -79,7 +81,7 @@ impl Preview {
         picture.height = args.size.and_then(|size| size.1);
         picture.view = args.view.unwrap_or_default();
         picture.compare = args.compare;
-        Ok(Self { conversion, open: !args.no_open })
+        Ok(Self { conversion, open: !args.no_open, watch: args.watch.then(|| args.port.unwrap_or(0)) })
     }
 }
 

@@ -1,16 +1,19 @@
 //! The `preview` command, and previews as outputs of the main one.
 
 use std::env;
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::path::Path;
 
 use mocap_retarget::{Asset, Batch, PreviewFormat, ReadOptions, Result};
 
 use super::plan::Preview;
 use super::terminal::{self, Terminal};
-use super::{convert, summary};
+use super::{convert, summary, watch};
 
 pub fn run(preview: &Preview, terminal: &mut Terminal) -> Result<()> {
+    if let Some(port) = preview.watch {
+        return watch::run(preview, port, terminal);
+    }
     let conversion = &preview.conversion;
     let Batch { clips, character, output: path, picture, .. } = &conversion.batch;
     if clips.is_empty() {
@@ -25,17 +28,17 @@ pub fn run(preview: &Preview, terminal: &mut Terminal) -> Result<()> {
         convert::run(conversion, terminal)?;
     }
     if preview.open && !terminal.has_failed() && matches!(PreviewFormat::of(path), Ok(PreviewFormat::Page)) {
-        open_page(path, terminal);
+        // An absolute path cannot be taken for an option or an address.
+        open_page(std::path::absolute(path).map(Into::into), terminal);
     }
     Ok(())
 }
 
 /// Only for a person at a desktop: a script gets the file and nothing else.
-fn open_page(path: &Path, terminal: &mut Terminal) {
+pub fn open_page(page: io::Result<OsString>, terminal: &mut Terminal) {
     let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
     let has_desktop = cfg!(any(target_os = "macos", windows)) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
-    // An absolute path cannot be taken for an option or an address.
-    if has_desktop && io::stdout().is_terminal() && std::path::absolute(path).and_then(open::that_detached).is_err() {
-        terminal.print([summary::row("", "no browser could be started: open the file yourself")]);
+    if has_desktop && io::stdout().is_terminal() && page.and_then(open::that_detached).is_err() {
+        terminal.print([summary::row("", "no browser could be started: open the page yourself")]);
     }
 }

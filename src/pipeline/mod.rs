@@ -32,7 +32,7 @@ mod template;
 mod triage;
 
 pub use asset::{AnimationInfo, Asset};
-pub use batch::{Batch, ClipOutcome, Converted, Outcome, Progress, Stage};
+pub use batch::{Batch, ClipOutcome, Converted, LivePreview, LiveUpdate, Outcome, Progress, Stage};
 pub use character::{Character, SaveOptions};
 pub use export::SaveFormat;
 pub use facts::{CharacterFacts, TakeFacts};

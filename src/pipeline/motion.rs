@@ -41,10 +41,8 @@ pub struct Motion {
     /// The take as it was before the edits, if there are any.
     unedited: Option<Box<Draft>>,
     /// What the edits ask of single bones.
-    #[allow(dead_code)]
     pub(super) demands: Vec<Demand>,
     /// The curves that the edits bend the travel along, as points on the stage.
-    #[allow(dead_code)]
     pub(super) paths: Vec<Vec<Vec3>>,
     /// From a height in the performance to one in the character's units.
     height_scale: f32,
@@ -127,7 +125,6 @@ impl Motion {
     }
 
     /// What its `character` would do without the edits, on the stage; none if there are none. It is solved anew.
-    #[allow(dead_code)]
     pub(super) fn unedited_poses(&self, character: &Character) -> Option<Poses> {
         let Draft { performance, contacts, poses, .. } = self.unedited.as_deref()?;
         let mut poses = poses.clone();

@@ -101,6 +101,12 @@ impl Asset {
         options: &PreviewOptions,
         mut progress: impl FnMut(usize, usize),
     ) -> Result<Vec<Warning>> {
+        let mut warnings = Vec::new();
+        let show = show::of_asset(self, &self.chosen(animation)?, &mut warnings)?;
+        write(&show, path.as_ref(), self.document.input_files(), options, &mut progress, warnings)
+    }
+
+    pub(super) fn chosen(&self, animation: Option<&str>) -> Result<Vec<&Animation>> {
         let is_chosen = |found: &&Animation| animation.is_none_or(|name| found.name == name);
         let chosen: Vec<&Animation> = self.animations.iter().filter(is_chosen).collect();
         if let Some(name) = animation.filter(|_| chosen.is_empty()) {
@@ -108,9 +114,7 @@ impl Asset {
             let help = if names.is_empty() { "it has none".to_owned() } else { format!("it has {}", names.join(", ")) };
             return Err(Error::invalid(format!("no animation is named {name:?}")).in_file(&self.path).with_help(help));
         }
-        let mut warnings = Vec::new();
-        let show = show::of_asset(self, &chosen, &mut warnings)?;
-        write(&show, path.as_ref(), self.document.input_files(), options, &mut progress, warnings)
+        Ok(chosen)
     }
 }
 

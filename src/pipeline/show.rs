@@ -1,14 +1,18 @@
 //! A character and its motions, or an asset and its animations, as the data that a preview shows.
 
+use std::ops::Range;
+
 use super::{Asset, Character, Motion};
 use crate::anatomy::{LimbKind, Part, standard};
 use crate::animation::Animation;
 use crate::contact::Contact;
+use crate::demand::{Demand, DemandKind};
 use crate::error::{Result, Warning};
 use crate::figure::Figure;
+use crate::math::signal::runs;
 use crate::math::{FORWARD, UP, Vec3, best_by, horizontal};
 use crate::performance::Performance;
-use crate::preview::{Act, Mark, Moment, Show, Source, Span, bodily_points};
+use crate::preview::{Act, Mark, Moment, Pin, Show, Source, Span, bodily_points};
 use crate::quality::{ByPart, Measure, Measures, Report};
 
 /// Keys lie on no grid, so an asset's animation is stepped at this many frames a second.
@@ -25,8 +29,8 @@ pub(super) fn of_character<'a>(
 ) -> Result<Show<'a>> {
     let Character { model, figure, .. } = character;
     let measured = |motion: &Motion| {
-        let worst = moments(&character.measure(motion)?, motion.plain.is_some());
-        Ok(Act { plain: character.plain(motion), worst, ..act(character, motion) })
+        let worst = worst(character, motion)?;
+        Ok(Act { plain: character.plain(motion), ghost: ghost(character, motion), worst, ..act(character, motion) })
     };
     Ok(Show {
         title: title(&character.path),
@@ -40,7 +44,7 @@ pub(super) fn of_character<'a>(
     })
 }
 
-/// A motion alone: without the plain transfer and the worst moments, which take long to make.
+/// A motion alone: without the plain transfer, the ghost and the worst moments, which take long to make.
 pub(super) fn act(character: &Character, motion: &Motion) -> Act {
     let figure = &character.figure;
     Act {
@@ -48,11 +52,23 @@ pub(super) fn act(character: &Character, motion: &Motion) -> Act {
         duration: motion.duration(),
         rate: motion.performance.poses.rate,
         plain: None,
+        ghost: None,
+        pins: motion.demands.iter().flat_map(|demand| pins(demand, motion.poses.rate, figure)).collect(),
+        paths: motion.paths.iter().map(|path| path.iter().map(|&at| figure.stage.to_world(at)).collect()).collect(),
         source: Some(source(&motion.performance, figure)),
         belt: figure.stage.turn.inverse() * belt(motion, figure) / figure.stage.scale,
         marks: motion.contacts.supports.iter().filter_map(|contact| mark(contact, motion, figure)).collect(),
         worst: Vec::new(),
     }
+}
+
+/// The motion without its edits, which takes a solve of its own; none if it has no edits.
+pub(super) fn ghost(character: &Character, motion: &Motion) -> Option<Animation> {
+    Some(character.model.animation(motion.name(), character.baker().clip(&motion.unedited_poses(character)?)))
+}
+
+pub(super) fn worst(character: &Character, motion: &Motion) -> Result<Vec<Moment>> {
+    Ok(moments(&character.measure(motion)?, motion.plain.is_some()))
 }
 
 /// Nothing is recognised in an asset: it stands on its lowest point and faces +Z, as glTF asks.
@@ -71,6 +87,9 @@ pub(super) fn of_asset<'a>(
         duration: animation.duration(),
         rate: ASSET_RATE,
         plain: None,
+        ghost: None,
+        pins: Vec::new(),
+        paths: Vec::new(),
         source: None,
         belt: Vec3::zeros(),
         marks: Vec::new(),
@@ -165,6 +184,17 @@ fn mark(contact: &Contact, motion: &Motion, figure: &Figure) -> Option<Mark> {
         half_length: figure.stage.turn.inverse() * front * half(length),
         half_width: half(width),
     })
+}
+
+/// One for each stretch in which a demand holds a point at a place.
+fn pins(demand: &Demand, rate: f32, figure: &Figure) -> Vec<Pin> {
+    let pin = |frames: Range<usize>| Pin {
+        start: frames.start as f32 / rate,
+        end: (frames.end - 1) as f32 / rate,
+        places: demand.targets[frames].iter().map(|target| figure.stage.to_world(target.place.translation)).collect(),
+    };
+    let holds = demand.targets.iter().map(|target| demand.kind == DemandKind::Place && target.weight > 0.0);
+    runs(holds).into_iter().map(pin).collect()
 }
 
 fn moments(report: &Report, is_solved: bool) -> Vec<Moment> {

@@ -30,11 +30,24 @@ pub(crate) struct Act {
     pub rate: f32,
     /// The same take without its contacts held.
     pub plain: Option<Animation>,
+    /// The same take without its edits, if it has any.
+    pub ghost: Option<Animation>,
+    pub pins: Vec<Pin>,
+    /// The curves that the edits bend the travel along.
+    pub paths: Vec<Vec<Vec3>>,
     pub source: Option<Source>,
     /// The velocity of the floor and its prints, which move under a cycle in place.
     pub belt: Vec3,
     pub marks: Vec<Mark>,
     pub worst: Vec<Moment>,
+}
+
+/// Where an edit holds a joint.
+pub(crate) struct Pin {
+    pub start: f32,
+    pub end: f32,
+    /// The target in each frame between the two, at the act's rate.
+    pub places: Vec<Vec3>,
 }
 
 /// The take as a stick figure, scaled to the character's legs and on its path.

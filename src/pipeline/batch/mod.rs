@@ -2,11 +2,13 @@
 //!
 //! [`find`] turns folders, globs and lists into takes. The [`plan`] gives each of their clips an output, under one of
 //! the [`names`]. A [`run`] asks the [`journal`] what is already done and hands the rest to a [`crew`] of threads,
-//! where each clip goes through the [`work`] and leaves only its [`outcome`].
+//! where each clip goes through the [`work`] and leaves only its [`outcome`]. A [`live`] preview follows the same
+//! plan, but keeps everything in memory.
 
 pub(super) mod crew;
 mod find;
 mod journal;
+mod live;
 mod names;
 mod outcome;
 mod plan;
@@ -16,10 +18,11 @@ mod work;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+pub use self::live::{LivePreview, LiveUpdate};
 pub use self::outcome::{ClipOutcome, Converted, Outcome};
 use self::plan::Layout;
 use super::triage::ReportFormat;
-use super::{PreviewOptions, Recipe};
+use super::{Character, Map, PreviewOptions, Recipe};
 use crate::error::{Error, Result};
 use crate::formats::files;
 
@@ -125,6 +128,13 @@ impl Batch {
     pub fn run(&self, progress: impl FnMut(Progress) + Send) -> Result<Outcome> {
         self.check()?;
         run::run(self, progress)
+    }
+
+    fn open_character(&self, map: &Map) -> Result<Character> {
+        if self.is_skeleton {
+            return Character::of_skeleton(&self.character, map);
+        }
+        Character::read(&self.character, map, &self.recipe.read_options())
     }
 }
 

@@ -48,14 +48,7 @@ impl<'a> Shop<'a> {
     }
 
     pub fn character(&self) -> Result<&Character> {
-        let Batch { character, is_skeleton, recipe, .. } = self.batch;
-        let open = || {
-            if *is_skeleton {
-                return Character::of_skeleton(character, &self.map);
-            }
-            Character::read(character, &self.map, &recipe.read_options())
-        };
-        self.character.get_or_init(open).as_ref().map_err(Clone::clone)
+        self.character.get_or_init(|| self.batch.open_character(&self.map)).as_ref().map_err(Clone::clone)
     }
 
     /// Whether the character has turned out to be bad, so that reading more takes is in vain.

@@ -7,7 +7,7 @@ use crate::animation::{Animation, Values};
 use crate::appearance::Look;
 use crate::math::Vec3;
 use crate::model::{Mesh, Model};
-use crate::preview::{Act, Mark, Moment, Show, Source};
+use crate::preview::{Act, Mark, Moment, Pin, Show, Source};
 
 /// The weights a vertex that the shader takes. Lighter ones are left out.
 const MAX_INFLUENCES: usize = 8;
@@ -74,13 +74,16 @@ fn mesh(mesh: &Mesh, look: &Look, blob: &mut Blob) -> Value {
     })
 }
 
-fn act(act: &Act, blob: &mut Blob) -> Value {
+pub(super) fn act(act: &Act, blob: &mut Blob) -> Value {
     json!({
         "name": act.animation.name,
         "duration": act.duration,
         "rate": act.rate,
         "solved": channels(&act.animation, blob),
         "plain": act.plain.as_ref().map(|plain| channels(plain, blob)),
+        "ghost": act.ghost.as_ref().map(|ghost| channels(ghost, blob)),
+        "pins": act.pins.iter().map(|each| pin(each, blob)).collect::<Value>(),
+        "paths": act.paths.iter().map(|path| places(path, blob)).collect::<Value>(),
         "source": act.source.as_ref().map(|figure| source(figure, blob)),
         "belt": act.belt.as_slice(),
         "marks": act.marks.iter().map(mark).collect::<Value>(),
@@ -119,6 +122,10 @@ fn places(places: &[Vec3], blob: &mut Blob) -> Value {
     blob.points(&places.iter().map(|&place| place.into()).collect::<Vec<[f32; 3]>>())
 }
 
+fn pin(pin: &Pin, blob: &mut Blob) -> Value {
+    json!({"start": pin.start, "end": pin.end, "places": places(&pin.places, blob)})
+}
+
 fn mark(mark: &Mark) -> Value {
     json!({
         "part": mark.part,
@@ -132,7 +139,7 @@ fn mark(mark: &Mark) -> Value {
     })
 }
 
-fn moment(moment: &Moment) -> Value {
+pub(super) fn moment(moment: &Moment) -> Value {
     let Moment { measure, unit, before, after, time, bone } = moment;
     json!({"measure": measure, "unit": unit, "before": before, "after": after, "time": time, "bone": bone})
 }

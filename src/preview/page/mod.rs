@@ -1,7 +1,7 @@
 //! The web page: one file that plays a [`Show`] offline.
 //!
 //! [`describe`] turns the show into JSON, whose arrays [`blob`] packs. Both go into the page with the player, whose
-//! sources are in `web/`.
+//! sources are in `web/`. A [`served`] page comes without clips, and gets them as events.
 
 mod blob;
 mod describe;
@@ -10,12 +10,16 @@ mod tests;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use serde_json::{Value, json};
 
 use self::blob::Blob;
-use super::Show;
+use super::{Act, Moment, Show};
+use crate::error::Result;
+use crate::math::{FORWARD, Quat, Trs, Vec3};
+use crate::model::{Model, NodeSpec};
 
 /// The player's modules, each after those that it imports. They share one scope, so their top-level names must differ.
-const MODULES: [&str; 15] = [
+const MODULES: [&str; 17] = [
     include_str!("web/show.js"),
     include_str!("web/space.js"),
     include_str!("web/pose.js"),
@@ -26,18 +30,53 @@ const MODULES: [&str; 15] = [
     include_str!("web/shaders.js"),
     include_str!("web/meshes.js"),
     include_str!("web/figures.js"),
+    include_str!("web/guides.js"),
     include_str!("web/stage.js"),
     include_str!("web/timeline.js"),
     include_str!("web/orbit.js"),
     include_str!("web/controls.js"),
+    include_str!("web/live.js"),
     include_str!("web/main.js"),
 ];
 
 /// The whole page.
 pub(crate) fn html(show: &Show) -> String {
+    assemble(show, None)
+}
+
+/// A page that listens to its server. It loads itself again when [`clips`] come for another `edition` of its character.
+pub(crate) fn served(show: &Show, edition: u64) -> String {
+    assemble(show, Some(edition)).replacen("default-src 'none';", "default-src 'none'; connect-src 'self';", 1)
+}
+
+/// A served page with nobody on its stage.
+pub(crate) fn empty() -> Result<String> {
+    let rest = Trs { translation: Vec3::zeros(), rotation: Quat::identity(), scale: Vec3::repeat(1.0) };
+    let node = NodeSpec { name: String::new(), parent: None, index: 0, rest, is_bone: false };
+    let model = &Model::new(vec![node], Vec::new(), Vec::new())?;
+    let (title, appearance, acts) = ("No result yet".into(), Default::default(), Vec::new());
+    Ok(served(&Show { title, model, appearance, floor: 0.0, height: 1.0, forward: FORWARD, focus: 0, acts }, 0))
+}
+
+/// The data of the event that replaces a served page's clips.
+pub(crate) fn clips<'a>(acts: impl IntoIterator<Item = &'a Act>, edition: u64) -> String {
     let mut blob = Blob::default();
+    let acts: Value = acts.into_iter().map(|act| describe::act(act, &mut blob)).collect();
+    json!({"edition": edition.to_string(), "acts": acts, "blob": STANDARD.encode(blob.bytes())}).to_string()
+}
+
+/// The data of the event that gives each of those clips its worst frames.
+pub(crate) fn worst(clips: &[&[Moment]]) -> String {
+    clips.iter().map(|moments| moments.iter().map(describe::moment).collect::<Value>()).collect::<Value>().to_string()
+}
+
+fn assemble(show: &Show, edition: Option<u64>) -> String {
+    let mut blob = Blob::default();
+    let mut json = describe::show(show, &mut blob);
+    // As text, since JavaScript's numbers have too few digits.
+    json["edition"] = edition.map(|edition| edition.to_string()).into();
     // Without a `<`, no name can close the script element or open a comment in it.
-    let json = describe::show(show, &mut blob).to_string().replace('<', "\\u003c");
+    let json = json.to_string().replace('<', "\\u003c");
     // The names go in last, so that none is taken for a placeholder.
     include_str!("web/page.html")
         .replacen("/* style */", include_str!("web/page.css"), 1)

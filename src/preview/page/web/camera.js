@@ -39,7 +39,9 @@ const path = { knots: [] };
 /** The middle of the character, on a B-spline: smooth, and the same however a time is reached. */
 function smoothMiddle() {
   const { act, time } = state;
-  if (path.act !== act) Object.assign(path, { act, knots: [], followed: undefined });
+  // A camera that stands still stays there when its clip is solved again.
+  if (path.act?.name !== act.name) path.followed = undefined;
+  if (path.act !== act) Object.assign(path, { act, knots: [] });
   const first = Math.floor(time / KNOT_SPACING);
   const t = time / KNOT_SPACING - first;
   const weights = [(1 - t) ** 3, 3 * t ** 3 - 6 * t * t + 4, -3 * t ** 3 + 3 * t * t + 3 * t + 1, t ** 3];

@@ -7,7 +7,7 @@ import { chooseAct, frameAt, seek, state } from "./state.js";
 import { buildTimeline } from "./timeline.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2];
-const SWITCHES = /** @type {const} */ (["source", "contacts", "skeleton", "follow"]);
+const SWITCHES = /** @type {const} */ (["source", "contacts", "ghost", "guides", "skeleton", "follow"]);
 
 /** @type {(name: typeof SWITCHES[number] | "playing" | "solved") => () => void} */
 const toggle = (name) => () => (state[name] = !state[name]);
@@ -54,6 +54,8 @@ const SHORTCUTS = [
   ["W", "Next worst frame", { w: nextWorst }],
   ["O", "Source skeleton", { o: toggle("source") }],
   ["C", "Footprints and contact markers", { c: toggle("contacts") }],
+  ["G", "The unedited motion, as a ghost", { g: toggle("ghost") }],
+  ["P", "Pins and paths", { p: toggle("guides") }],
   ["B", "The character's bones", { b: toggle("skeleton") }],
   ["F", "Follow the character", { f: toggle("follow") }],
   ["R", "Reset the view", { r: resetCamera }],
@@ -74,11 +76,16 @@ function pressKey(event) {
   action(event.shiftKey ? 10 : 1);
 }
 
+export function listActs() {
+  const options = show.acts.map(({ name }, index) => new Option(name || `Clip ${index + 1}`, `${index}`));
+  element("clips").replaceChildren(...options);
+}
+
 /** @param {() => void} redraw */
 export function bindControls(redraw) {
   document.title = `${show.title} · retarget`;
   element("title").textContent = show.title;
-  element("clips").append(...show.acts.map(({ name }, index) => new Option(name || `Clip ${index + 1}`, `${index}`)));
+  listActs();
   element("speed").append(...SPEEDS.map((speed) => new Option(`${speed}×`, `${speed}`)));
   element("shortcuts").append(...SHORTCUTS.flatMap(([keys, meaning]) => [make("dt", keys), make("dd", meaning)]));
   buildTimeline();
@@ -104,20 +111,22 @@ export function bindControls(redraw) {
 }
 
 export function showControls() {
-  const { act, playing, solved, source, contacts, skeleton, follow } = state;
+  const { act, playing, solved, source, contacts, ghost, guides, skeleton, follow } = state;
   const applies = {
     clips: show.acts.length > 1,
     clip: show.acts.length <= 1 && act.name !== show.title,
     versions: act.plain,
     source: act.source,
     contacts: act.marks.length,
+    ghost: act.ghost,
+    guides: act.pins.length + act.paths.length,
     skeleton: show.meshes.length,
     follow: act.duration,
     player: act.duration,
     report: act.worst.length,
   };
   for (const [id, value] of Object.entries(applies)) element(id).hidden = !value;
-  const pressed = { source, contacts, skeleton, follow, solved, plain: !solved, play: playing };
+  const pressed = { source, contacts, ghost, guides, skeleton, follow, solved, plain: !solved, play: playing };
   for (const [id, value] of Object.entries(pressed)) element(id).setAttribute("aria-pressed", `${value}`);
   element("clip").textContent = act.name;
   field("clips").value = `${show.acts.indexOf(act)}`;

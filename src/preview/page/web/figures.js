@@ -9,11 +9,13 @@ const SOURCE_COLOR = [0.74, 0.68, 0.98];
 const BONE_COLOR = [0.96, 0.92, 0.78];
 /** Blue and orange stay apart for colour-blind eyes. */
 const SIDE_COLORS = { left: [0.3, 0.72, 1], right: [1, 0.56, 0.32], middle: [0.5, 0.86, 0.6] };
+const PIN_COLOR = [1, 0.38, 0.72];
 /** Seconds for which a print stays, so that a long take does not cover the floor. */
 const PRINT_LIFE = 8;
 
 /** In sRGB, from 0 to 1. @param {string} part */
 export function partColor(part) {
+  if (part === "pins") return PIN_COLOR;
   return SIDE_COLORS[part.includes("left") ? "left" : part.includes("right") ? "right" : "middle"];
 }
 

@@ -2,6 +2,7 @@
 
 import { bindControls, showControls } from "./controls.js";
 import { element } from "./dom.js";
+import { followServer } from "./live.js";
 import { decodePicture } from "./meshes.js";
 import { bindOrbit } from "./orbit.js";
 import { show } from "./show.js";
@@ -70,6 +71,7 @@ async function start() {
   new ResizeObserver(redraw).observe(canvas);
   element("app").hidden = false;
   refresh();
+  if (show.edition) followServer(refresh);
 }
 
 start().catch((error) => {

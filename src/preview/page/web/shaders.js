@@ -128,6 +128,16 @@ void main() {
   pixel = vec4(mix(12.92 * color, 1.055 * pow(color, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, color)), 1.0);
 }`;
 
+export const GHOST_FRAGMENT = `${FRAGMENT_INPUTS}
+uniform vec3 eye;
+
+void main() {
+  vec3 facet = normalize(cross(dFdx(place / size), dFdy(place / size)));
+  if (cutoff > 0.0 && tint.a * texture(picture, uv).a < cutoff) discard;
+  float facing = abs(dot(dot(normal, normal) > 0.0 ? normalize(normal) : facet, normalize(eye - place)));
+  pixel = vec4(0.78, 0.88, 1.0, mix(0.6, 0.16, facing));
+}`;
+
 export const FLOOR_FRAGMENT = `${FRAGMENT_INPUTS}${SUNLIGHT}
 uniform float cell;
 uniform vec3 travel;

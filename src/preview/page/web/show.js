@@ -12,11 +12,14 @@
  * @typedef {{ measure: string, unit: string, before: number | null, after: number | null, time: number, bone: string
  * }} Moment
  * @typedef {{ sticks: number[][], frames: number, points: Packed }} Source
+ * @typedef {{ start: number, end: number, places: Packed }} Pin
  * @typedef {{ name: string, duration: number, rate: number, solved: Channel[], plain: Channel[] | null,
- *   source: Source | null, belt: Vec, marks: Mark[], worst: Moment[] }} Act
+ *   ghost: Channel[] | null, pins: Pin[], paths: Packed[], source: Source | null, belt: Vec, marks: Mark[],
+ *   worst: Moment[] }} Act
  * @typedef {{ name: string, type: string, bytes: Packed }} Picture
  * @typedef {{ title: string, floor: number, height: number, forward: Vec, focus: number, images: Picture[],
- *   nodes: { parents: (number | null)[], bones: number[], rest: Packed }, meshes: Mesh[], acts: Act[] }} Show
+ *   nodes: { parents: (number | null)[], bones: number[], rest: Packed }, meshes: Mesh[], acts: Act[],
+ *   edition: string | null }} Show Only a served page has an edition.
  */
 
 const ARRAY_TYPES = {
@@ -41,9 +44,26 @@ function decodeBase64(text) {
   return bytes.buffer;
 }
 
+/** The blobs of the arrays that came after the page. @type {WeakMap<object, ArrayBuffer>} */
+const laterBlobs = new WeakMap();
+
+/** Clips from a server, with a blob of their own. @param {string} text @returns {{ edition: string, acts: Act[] }} */
+export function parseClips(text) {
+  const clips = JSON.parse(text);
+  const bytes = decodeBase64(clips.blob);
+  /** @param {unknown} value */
+  const adopt = (value) => {
+    if (Array.isArray(value) && typeof value[0] === "string") laterBlobs.set(value, bytes);
+    else if (value instanceof Object) Object.values(value).forEach(adopt);
+  };
+  adopt(clips.acts);
+  return clips;
+}
+
 /** An array as it is stored, without a copy. @param {Packed} packed */
-export function stored([type, offset, length]) {
-  return new ARRAY_TYPES[type](blob, offset, length);
+export function stored(packed) {
+  const [type, offset, length] = packed;
+  return new ARRAY_TYPES[type](laterBlobs.get(packed) ?? blob, offset, length);
 }
 
 /** A copy as floats, with quantised points back in their box. @param {Packed} packed */

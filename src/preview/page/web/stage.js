@@ -1,12 +1,13 @@
-// Draws one picture: the shadow map, the floor and its prints, the figures, then what shows through them.
+// Draws one picture: the shadow map, the floor and its prints, the ghost, the figures, then what shows through them.
 
 import { camera, size, sourceOffset, viewpoint } from "./camera.js";
 import { capsuleStrip, markerRows, printRows, skeletonRows, sourceRows } from "./figures.js";
 import { instanced, link, newTexture, UNITS } from "./gl.js";
+import { pathRows, pinRows } from "./guides.js";
 import { createMeshes } from "./meshes.js";
 import { poseAt } from "./pose.js";
 import { CAPSULE_VERTEX, PATCH_VERTEX, SKIN_VERTEX } from "./shaders.js";
-import { DEPTH_FRAGMENT, FLOOR_FRAGMENT, PRINT_FRAGMENT, SURFACE_FRAGMENT } from "./shaders.js";
+import { DEPTH_FRAGMENT, FLOOR_FRAGMENT, GHOST_FRAGMENT, PRINT_FRAGMENT, SURFACE_FRAGMENT } from "./shaders.js";
 import { show } from "./show.js";
 import { add, clipFromWorld, scale, unit } from "./space.js";
 import { shownSource, state } from "./state.js";
@@ -18,6 +19,8 @@ const BACKDROP = [0.135, 0.155, 0.195];
 const FLOOR_COLOR = [0.3, 0.33, 0.385];
 /** Beyond two device pixels to one of the page's, sharpness costs more than it shows. */
 const MAX_PIXEL_RATIO = 2;
+/** The radius of the bones of a character without a mesh, in heights. */
+const BARE_GIRTH = 0.016;
 
 /** @param {GL} gl */
 function createShadowMap(gl) {
@@ -54,18 +57,20 @@ function capsulesFor(world) {
   return {
     solid: [
       ...(source ? sourceRows(source, time * act.rate, sourceOffset()) : []),
-      ...(isBare ? skeletonRows(world, 0.016) : []),
+      ...(isBare ? skeletonRows(world, BARE_GIRTH) : []),
+      ...(state.guides ? pathRows(act) : []),
     ],
     overlaid: [
       ...(state.skeleton && !isBare ? skeletonRows(world, 0.007) : []),
       ...(state.contacts ? markerRows(act.marks, time, world) : []),
+      ...(state.guides ? pinRows(act, time) : []),
     ],
   };
 }
 
 /** Returns the function that draws the present state. @param {GL} gl @param {(ImageBitmap | null)[]} bitmaps */
 export function createStage(gl, bitmaps) {
-  const [depth, surface] = [DEPTH_FRAGMENT, SURFACE_FRAGMENT].map((fragment) => ({
+  const [depth, surface, veil] = [DEPTH_FRAGMENT, SURFACE_FRAGMENT, GHOST_FRAGMENT].map((fragment) => ({
     skin: link(gl, SKIN_VERTEX, fragment),
     capsule: link(gl, CAPSULE_VERTEX, fragment),
   }));
@@ -76,6 +81,22 @@ export function createStage(gl, bitmaps) {
   const shadowMap = createShadowMap(gl);
   gl.clearColor(BACKDROP[0], BACKDROP[1], BACKDROP[2], 1);
   gl.blendFunc(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA);
+
+  /** Only its nearest surface shows, and it hides nothing. @param {Vec[]} world @param {Record<string, Vec>} scene */
+  function drawGhost(world, scene) {
+    meshes.pose(world);
+    gl.enable(gl.DEPTH_TEST);
+    for (const paints of [false, true]) {
+      gl.colorMask(paints, paints, paints, paints);
+      gl.depthFunc(paints ? gl.LEQUAL : gl.LESS);
+      veil.skin(scene);
+      meshes.draw(veil.skin);
+      veil.capsule(scene);
+      drawCapsules(show.meshes.length ? [] : skeletonRows(world, BARE_GIRTH));
+    }
+    gl.depthFunc(gl.LESS);
+    gl.clear(gl.DEPTH_BUFFER_BIT);
+  }
 
   return () => {
     const { act, time } = state;
@@ -114,6 +135,10 @@ export function createStage(gl, bitmaps) {
     drawPatches([[target[0], show.floor, target[2], 0, reach, 0, 0, reach, ...FLOOR_COLOR, 1]]);
     print(scene);
     drawPatches(state.contacts ? printRows(act.marks, time, travel) : []);
+    if (state.ghost && act.ghost) {
+      drawGhost(poseAt(act.ghost, time), scene);
+      meshes.pose(world);
+    }
     drawFigures(surface, scene);
 
     gl.clear(gl.DEPTH_BUFFER_BIT);

@@ -11,6 +11,9 @@ const REST = {
   rate: 30,
   solved: [],
   plain: null,
+  ghost: null,
+  pins: [],
+  paths: [],
   source: null,
   belt: [0, 0, 0],
   marks: [],
@@ -25,6 +28,8 @@ export const state = {
   solved: true,
   source: true,
   contacts: true,
+  ghost: true,
+  guides: true,
   skeleton: false,
   follow: true,
 };
@@ -48,6 +53,15 @@ export function advance(seconds) {
 export function chooseAct(index) {
   state.act = show.acts.at(index % show.acts.length) ?? REST;
   state.time = 0;
+}
+
+/** Stays on the clip of the same name, and at the same time as far as it lasts. @param {Act[]} acts */
+export function replaceActs(acts) {
+  const namesakes = acts.filter(({ name }) => name === state.act.name);
+  const inItsPlace = acts[show.acts.indexOf(state.act)];
+  show.acts = acts;
+  state.act = (namesakes.length === 1 ? namesakes[0] : inItsPlace) ?? acts[0] ?? REST;
+  state.time = Math.min(state.time, state.act.duration);
 }
 
 /** The source, if it is drawn. */

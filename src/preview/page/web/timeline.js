@@ -27,7 +27,7 @@ function ticks(duration) {
   return times.map((time) => placeAt(make("span", `${Number(time.toPrecision(6))} s`), time));
 }
 
-/** @param {string} part @param {Mark[]} marks */
+/** @param {string} part @param {Pick<Mark, "part" | "start" | "end" | "stuck">[]} marks */
 function lane(part, marks) {
   const row = make("div");
   row.style.color = `color(srgb ${partColor(part).join(" ")})`;
@@ -55,7 +55,8 @@ function momentButton(moment, cells = []) {
 
 /** Lays out the present clip. */
 export function buildTimeline() {
-  const { duration, marks, worst } = state.act;
+  const { duration, pins, worst } = state.act;
+  const marks = [...state.act.marks, ...pins.map((pin) => ({ ...pin, part: "pins", stuck: true }))];
   const parts = [...new Set(marks.map(({ part }) => part))].sort();
   const labels = [...(worst.length ? ["worst frames"] : []), ...parts];
   element("labels").replaceChildren(...labels.map((label) => make("div", label)));

@@ -1,0 +1,96 @@
+//! `preview --watch`: serves the page, and brings it up to date when an input is saved.
+//!
+//! Files are polled by name. That works on every disk, and however an editor saves: in place, or by a rename.
+
+use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use mocap_retarget::{Error, ErrorKind, LivePreview, LiveUpdate, Result, Warning};
+use serde_json::json;
+
+use super::plan::Preview;
+use super::server::Server;
+use super::terminal::Terminal;
+use super::{preview, summary};
+
+/// Between two looks at the files. A save is over once two looks agree.
+const POLL: Duration = Duration::from_millis(10);
+/// Among many files, the wait is this many times as long as a look, up to a limit.
+const IDLE_FACTOR: u32 = 20;
+const LONGEST_POLL: Duration = Duration::from_millis(250);
+/// An error is told only if no file changes for this long: it may be about a save that is half done.
+const DOUBT: Duration = Duration::from_millis(100);
+
+/// Runs until the process is ended. Only a file that cannot be read at the start ends it sooner.
+pub fn run(preview: &Preview, port: u16, terminal: &mut Terminal) -> Result<()> {
+    let (conversion, mut live) = (&preview.conversion, LivePreview::default());
+    let recipe: Vec<PathBuf> = conversion.recipe.iter().cloned().collect();
+    let solve = |live: &mut LivePreview| conversion.batch().and_then(|batch| live.update(&batch));
+    // An update that finds new inputs changes the fingerprint, so another follows and sees what was saved meanwhile.
+    let mut seen = live.fingerprint(&recipe);
+    let mut update = match solve(&mut live) {
+        Err(error) if error.kind() == ErrorKind::Io => return Err(error),
+        update => update,
+    };
+    let page = update.as_mut().ok().and_then(|update| update.page.take());
+    let server = match Server::start(port, page.map_or_else(LivePreview::empty_page, Ok)?) {
+        Ok(server) => server,
+        Err(error) => {
+            terminal.fail(&format!("cannot serve on port {port}: {error}"), Some("choose another with --port"));
+            return Ok(());
+        }
+    };
+    terminal.print([summary::row("watching", &format!("{}  (Ctrl-C stops)", server.url()))]);
+    if preview.open {
+        preview::open_page(Ok(server.url().into()), terminal);
+    }
+
+    let mut told = String::new();
+    loop {
+        let (errors, warnings) = match update {
+            Ok(LiveUpdate { page, clips, errors, warnings, .. }) => {
+                page.into_iter().for_each(|page| server.set_page(page));
+                server.publish("clips", clips);
+                (errors, warnings)
+            }
+            Err(error) => (vec![error], Vec::new()),
+        };
+        if !errors.is_empty() {
+            thread::sleep(DOUBT);
+        }
+        if live.fingerprint(&recipe) == seen {
+            let status = status(&errors, &warnings);
+            if status != told {
+                warnings.iter().for_each(|(file, warning)| terminal.warn(file, std::slice::from_ref(warning)));
+                errors.iter().for_each(|error| terminal.error(error));
+                told.clone_from(&status);
+            }
+            server.publish("status", status);
+            live.measure().into_iter().for_each(|worst| server.publish("worst", worst));
+        }
+        seen = next_change(seen, || live.fingerprint(&recipe));
+        update = solve(&mut live);
+    }
+}
+
+/// Waits until the fingerprint has changed and come to rest.
+fn next_change(seen: u64, fingerprint: impl Fn() -> u64) -> u64 {
+    let mut last = seen;
+    loop {
+        let start = Instant::now();
+        let now = fingerprint();
+        if now == last && now != seen {
+            return now;
+        }
+        thread::sleep(if now == seen { POLL.max(start.elapsed() * IDLE_FACTOR).min(LONGEST_POLL) } else { POLL });
+        last = now;
+    }
+}
+
+/// The data of the page's `status` event.
+fn status(errors: &[Error], warnings: &[(PathBuf, Warning)]) -> String {
+    let errors: Vec<String> = errors.iter().map(Error::to_string).collect();
+    let warnings: Vec<String> = warnings.iter().map(|(file, text)| format!("{}: {text}", file.display())).collect();
+    json!({"errors": errors, "warnings": warnings}).to_string()
+}
