@@ -3,7 +3,6 @@
 //! Every curve passes through its keys, which may be unevenly spaced, and holds its first and last value beyond them.
 //! The cubic kinds differ only in the velocity that they choose at each key, which is the job of [`slopes`].
 
-#[allow(dead_code)]
 mod monotone;
 mod points;
 mod slopes;
@@ -13,7 +12,6 @@ mod turning;
 
 use serde::{Deserialize, Serialize};
 
-#[allow(unused_imports)]
 pub(crate) use monotone::Monotone;
 pub(crate) use points::Curve;
 pub(crate) use turning::Turning;

@@ -33,7 +33,11 @@ pub(crate) fn transfer(performance: &Performance, figure: &Figure) -> Poses {
         .zip(&target.body.limbs)
         .map(|(from, to)| limb::Transfer::new(from, to, figure))
         .collect();
-    let fingers = finger_sources(source, target);
+    let with_neutral = |(bone, source): (usize, Option<usize>)| {
+        let parent = target.bones[bone].parent.unwrap_or(bone);
+        (bone, parent, source, figure.neutral[parent].rotation.inverse() * figure.neutral[bone].rotation)
+    };
+    let fingers: Vec<_> = finger_sources(source, target).into_iter().map(with_neutral).collect();
     let scale = figure.stride_scale();
     let lift = UP * (figure.ankle_height - performance.ankle_height * scale);
 
@@ -43,12 +47,10 @@ pub(crate) fn transfer(performance: &Performance, figure: &Figure) -> Poses {
             pose[mix.bone].rotation = blend(from[mix.between[0]].rotation, from[mix.between[1]].rotation, mix.amount);
         }
         limbs.iter_mut().for_each(|limb| limb.apply(from, pose, target.body.chest()));
-        for &(bone, source) in &fingers {
-            let parent = target.bones[bone].parent.unwrap_or(bone);
+        for &(bone, parent, source, neutral) in &fingers {
             // What the take lacks keeps its neutral place on its parent.
-            let relaxed =
-                || pose[parent].rotation * figure.neutral[parent].rotation.inverse() * figure.neutral[bone].rotation;
-            pose[bone].rotation = source.map_or_else(relaxed, |source| from[source].rotation);
+            pose[bone].rotation =
+                source.map_or_else(|| pose[parent].rotation * neutral, |source| from[source].rotation);
         }
         target.connect(pose);
         let shift = source.body.between_sockets(LimbKind::Leg, from) * scale + lift
