@@ -21,7 +21,7 @@ const SAME_PLACE: f32 = 0.2;
 /// Only this many stands are compared with each other, which bounds the work on long takes.
 const MOST_STANDS: usize = 400;
 /// A floor drifts no faster than this, in m/s, and is smoothed over this long, in seconds. What is faster is a hop.
-const FASTEST_DRIFT: f32 = 0.06;
+const FASTEST_DRIFT: f32 = 0.05;
 const DRIFT_WINDOW: f32 = 0.4;
 /// No jump lasts longer than this, and no two bounces are closer than this, in seconds.
 const LONGEST_FLIGHT: f32 = 1.2;
