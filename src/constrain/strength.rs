@@ -19,7 +19,7 @@ pub(super) const FOREARM_OUTSIDE: Strength = Strength { weight: 30.0, give: 0.01
 pub(super) const FEET_APART: Strength = Strength { weight: 60.0, give: 0.01 };
 pub(super) const HANDS_MEET: Strength = Strength { weight: 100.0, give: 0.03 };
 pub(super) const PALMS_APART: Strength = Strength { weight: 200.0, give: 0.01 };
-pub(super) const HANDS_GRAZE: Strength = Strength { weight: 800.0, give: 0.008 };
+pub(super) const HANDS_GRAZE: Strength = Strength { weight: 600.0, give: 0.008 };
 pub(super) const HAND_ON_BODY: Strength = Strength { weight: 15.0, give: 0.04 };
 
 /// What a user asks for holds exactly if it can, and yields to the feet if not.

@@ -37,7 +37,9 @@ use watch::Watch;
 /// Frames whose last step was smaller than this have settled, in radians or [`linkage::REACH`]es. What
 /// such a step leaves undone is about its square: under a millimetre.
 const SETTLED: f32 = 0.05;
-/// But a step of this size can bring another point of a patch to bear. It has not settled if that misses by this much,
+/// The same where two patches graze: they near each other in many small steps, as their nearest points change.
+const SETTLED_GRAZING: f32 = 0.008;
+/// A step of even this size can bring another point of a patch to bear. It has not settled if that misses by this much,
 /// in metres.
 const SWITCHING: f32 = 0.01;
 const NOTABLE_MISS: f32 = 0.002;
@@ -112,11 +114,13 @@ fn unsettled(
     watched: &mut [&mut (&Constraint, Watch)],
     sizes: &[f32],
 ) -> Vec<Range<usize>> {
-    let mut is_unsettled: Vec<bool> = sizes.iter().map(|&size| size > SETTLED).collect();
+    let grazes = watched.iter().any(|(constraint, _)| matches!(constraint.goal, Goal::Graze(_)));
+    let settled = if grazes { SETTLED_GRAZING } else { SETTLED };
+    let mut is_unsettled: Vec<bool> = sizes.iter().map(|&size| size > settled).collect();
     let doubtful: Vec<usize> =
         (0..sizes.len()).filter(|&frame| sizes[frame] > SWITCHING && !is_unsettled[frame]).collect();
     let mut rows = Rows::default();
-    let can_switch = |goal: &Goal| matches!(goal, Goal::Floor(_) | Goal::Rest(_) | Goal::Graze(_));
+    let can_switch = |goal: &Goal| matches!(goal, Goal::Floor(_) | Goal::Rest(_));
     for (constraint, watch) in watched.iter_mut().filter(|(constraint, _)| can_switch(&constraint.goal)) {
         let from = doubtful.partition_point(|&frame| frame < constraint.frames.start);
         for &frame in doubtful[from..].iter().take_while(|&&frame| frame < constraint.frames.end) {
