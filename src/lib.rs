@@ -19,6 +19,7 @@ mod anatomy;
 mod animation;
 mod appearance;
 mod clip;
+mod compose;
 mod constrain;
 mod contact;
 mod curve;
@@ -55,6 +56,7 @@ pub use pipeline::{
 };
 pub use pipeline::{AnimationInfo, Asset, PosedMesh, SkinOptions, Skinner};
 pub use pipeline::{Batch, Choices, ClipOutcome, Converted, Fault, Flaw, Outcome, Progress, Recipe, Spot, Stage};
+pub use pipeline::{Graph, Machine, Transform};
 pub use pipeline::{Interpolation, RootMotion};
 pub use pipeline::{LivePreview, LiveUpdate, PreviewFormat, PreviewOptions, View};
 pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};

@@ -8,6 +8,7 @@ use clap_complete::Shell;
 use mocap_retarget::edit::Trim;
 use mocap_retarget::{FrameRate, SaveFormat, View};
 
+use super::compose::ComposeArgs;
 use super::skin::SkinArgs;
 
 const USAGE: &str = "\
@@ -16,6 +17,7 @@ retarget CLIP... CHARACTER [OPTIONS]
        retarget preview [CLIP...] CHARACTER [OPTIONS]
        retarget inspect FILE... [OPTIONS]
        retarget skin ANIMATED --time S -o OUT.obj|.glb [OPTIONS]
+       retarget compose GRAPH.toml CHARACTER [OPTIONS]
        retarget completions SHELL";
 
 const EXAMPLES: &str = "\
@@ -57,6 +59,9 @@ pub enum Command {
     /// Write the posed mesh of an animated character, at one time or as a sequence
     #[command(override_usage = "retarget skin ANIMATED [--time S | --range A..B] -o OUT.obj|.glb [OPTIONS]")]
     Skin(SkinArgs),
+    /// Bake a state machine of clips into one clip
+    #[command(override_usage = "retarget compose GRAPH.toml CHARACTER [OPTIONS]")]
+    Compose(ComposeArgs),
     /// Print a script that completes these commands and options in a shell
     #[command(override_usage = "retarget completions SHELL")]
     #[command(
@@ -265,6 +270,16 @@ pub enum RootMotion {
     InPlace,
 }
 
+impl From<RootMotion> for mocap_retarget::RootMotion {
+    fn from(carrier: RootMotion) -> Self {
+        match carrier {
+            RootMotion::Hips => Self::Hips,
+            RootMotion::Root => Self::Root,
+            RootMotion::InPlace => Self::InPlace,
+        }
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Interpolation {
     Linear,
@@ -301,11 +316,11 @@ fn format(text: &str) -> Result<SaveFormat, &'static str> {
     SaveFormat::of(format!("clip.{text}")).map_err(|_| "give glb, gltf, vrm, vrma or bvh")
 }
 
-fn amount(text: &str) -> Result<f32, &'static str> {
+pub fn amount(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|amount| (0.0..=f32::MAX).contains(amount)).ok_or("give a number from 0, without a unit")
 }
 
-fn size(text: &str) -> Result<(u32, Option<u32>), &'static str> {
+pub fn size(text: &str) -> Result<(u32, Option<u32>), &'static str> {
     let side = |text: &str| {
         let pixels = text.parse().ok().filter(|pixels| (64..=8192).contains(pixels));
         pixels.ok_or("give a width, or a width and a height as in 640x480, each from 64 to 8192")
@@ -316,7 +331,7 @@ fn size(text: &str) -> Result<(u32, Option<u32>), &'static str> {
     }
 }
 
-fn view(text: &str) -> Result<View, &'static str> {
+pub fn view(text: &str) -> Result<View, &'static str> {
     match (text, text.parse::<f32>()) {
         ("front", _) => Ok(View::Front),
         ("side", _) => Ok(View::Side),
@@ -340,7 +355,7 @@ fn speed(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|factor| (0.01..=100.0).contains(factor)).ok_or("give a number from 0.01 to 100")
 }
 
-fn frame_rate(text: &str) -> Result<FrameRate, &'static str> {
+pub fn frame_rate(text: &str) -> Result<FrameRate, &'static str> {
     match text.parse() {
         Ok(rate) if (1.0..=1000.0).contains(&rate) => Ok(FrameRate::Fixed(rate)),
         _ if text == "source" => Ok(FrameRate::Source),

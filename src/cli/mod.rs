@@ -5,6 +5,7 @@
 //! [`watch`] keeps a preview up to date, through the [`server`].
 
 mod args;
+mod compose;
 mod convert;
 mod inspect;
 mod plan;
@@ -29,6 +30,7 @@ pub fn run() -> ExitCode {
         Ok(Plan::Convert(conversion)) => convert::run(&conversion, &mut terminal),
         Ok(Plan::Inspect(args)) => inspect::run(&args, &mut terminal),
         Ok(Plan::Skin(args)) => skin::run(&args, &mut terminal),
+        Ok(Plan::Compose(args)) => compose::run(&args, &mut terminal),
         Ok(Plan::Preview(preview)) => preview::run(&preview, &mut terminal),
         Ok(Plan::Completions(shell)) => {
             terminal.print(args::completions(shell).replace('\t', "    ").lines());

@@ -6,20 +6,22 @@ use clap::CommandFactory;
 use clap::error::ErrorKind;
 use clap_complete::Shell;
 use mocap_retarget::edit::{Edit, Loop, Mirror, Speed};
-use mocap_retarget::{Align, Batch, Choices, Fault, Interpolation, PreviewFormat, Recipe, RootMotion};
+use mocap_retarget::{Align, Batch, Choices, Fault, Interpolation, PreviewFormat, Recipe};
 
 use super::args::{self, Args, Command, ConvertArgs, GateArgs, InspectArgs, MotionArgs, PreviewArgs, SaveArgs};
+use super::compose::ComposeArgs;
 use super::skin::SkinArgs;
 
 /// Where a bare name is looked for, after the current folder.
 const SEARCHED_FOLDERS: [&str; 2] = ["mocap", "rigs"];
-const DEFAULT_OUTPUT: &str = "out/";
+pub const DEFAULT_OUTPUT: &str = "out/";
 
 pub enum Plan {
     Convert(Conversion),
     Preview(Preview),
     Inspect(InspectArgs),
     Skin(SkinArgs),
+    Compose(ComposeArgs),
     Completions(Shell),
 }
 
@@ -51,6 +53,7 @@ impl Plan {
                 args.file = locate(args.file);
                 Ok(Self::Skin(args))
             }
+            Some(Command::Compose(args)) => Ok(Self::Compose(args)),
             Some(Command::Completions { shell }) => Ok(Self::Completions(shell)),
             None => Conversion::new(args.convert).map(Self::Convert),
         }
@@ -148,11 +151,7 @@ fn choices(args: &MotionArgs) -> Choices {
         args::Align::Travel => Align::Travel,
         args::Align::None => Align::None,
     });
-    choices.root_motion = args.root_motion.map(|carrier| match carrier {
-        args::RootMotion::Hips => RootMotion::Hips,
-        args::RootMotion::Root => RootMotion::Root,
-        args::RootMotion::InPlace => RootMotion::InPlace,
-    });
+    choices.root_motion = args.root_motion.map(Into::into);
     choices.tolerance = args.tolerance;
     choices.interpolation = args.interpolation.map(|interpolation| match interpolation {
         args::Interpolation::Linear => Interpolation::Linear,
@@ -188,7 +187,7 @@ fn misuse(message: impl std::fmt::Display) -> clap::Error {
 }
 
 /// A name that is nowhere stays as it is, for its reader to report.
-fn locate(path: PathBuf) -> PathBuf {
+pub fn locate(path: PathBuf) -> PathBuf {
     if path.parent() != Some(Path::new("")) || path.exists() {
         return path;
     }

@@ -85,7 +85,7 @@ fn library(outcome: &Outcome) -> Vec<String> {
     lines
 }
 
-fn measures(quality: &Report) -> Vec<String> {
+pub fn measures(quality: &Report) -> Vec<String> {
     let mut lines = vec![row("contacts", &contacts(&quality.contact)), row("sliding", &sliding(quality))];
     let figures: Vec<String> = MEASURES.into_iter().filter_map(|measure| worst(quality, measure)).collect();
     lines.extend(rows("worst", figures.chunks(FIGURES_A_LINE).map(|figures| figures.join("; "))));
@@ -128,7 +128,7 @@ fn worst_part(ByPart { feet, hands, other, .. }: &ByPart) -> Option<&Measure> {
 }
 
 /// What was recognised in a take or a character.
-fn file(inspection: &Inspection) -> String {
+pub fn file(inspection: &Inspection) -> String {
     let mut facts = Vec::new();
     if let Some(take) = &inspection.take {
         facts.extend([timing(take), format!("{} up", take.up.to_uppercase())]);

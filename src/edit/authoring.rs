@@ -3,13 +3,15 @@
 //! They work on the *solved* motion, which is what the user has seen: each poses some frames, leaves a [`Demand`]
 //! that later solves keep, and has those frames solved again. So an offset is exact, and no other frame moves.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{Context, Draft, Time, posing};
-use crate::anatomy::Part;
+use crate::anatomy::{Part, Role, limits};
 use crate::constrain::{self, Retouch};
 use crate::demand::{Demand, DemandKind, Target};
 use crate::error::{Error, Result, Warning};
+use crate::figure::Figure;
 use crate::math::rotation::distance;
 use crate::math::signal::{smoothstep, widened};
 use crate::math::{Quat, Rigid, Vec3};
@@ -85,10 +87,15 @@ impl Draft {
     /// Holds the contacts and meets the demands in the whole clip, unless that is done.
     pub fn solve(&mut self, context: &Context) {
         if self.solved.is_none() && context.holds_contacts {
-            let (plain, Self { performance, contacts, demands, poses, .. }) = (self.poses.clone(), &mut *self);
-            let unmet = constrain::hold(context.figure, performance, contacts, demands, context.ranges, poses);
-            self.solved = Some(Solved { plain, unmet });
+            self.hold(context.figure, context.ranges);
         }
+    }
+
+    /// The same in any case, within these ranges of the joints.
+    pub fn hold(&mut self, figure: &Figure, ranges: &BTreeMap<Role, limits::Range>) {
+        let (plain, Self { performance, contacts, demands, poses, .. }) = (self.poses.clone(), &mut *self);
+        let unmet = constrain::hold(figure, performance, contacts, demands, ranges, poses);
+        self.solved = Some(Solved { plain, unmet });
     }
 
     pub(super) fn eased(&self, from: Option<Time>, to: Option<Time>, seconds: Option<f32>) -> Result<Eased> {

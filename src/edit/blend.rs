@@ -131,7 +131,7 @@ fn courses(draft: &Draft, figure: &Figure) -> Vec<f32> {
 }
 
 /// The middle of each stance that lies whole within a clip, with its foot, in order. There are at least two.
-fn stances(draft: &Draft, figure: &Figure) -> Result<Vec<(Part, f32)>> {
+pub(crate) fn stances(draft: &Draft, figure: &Figure) -> Result<Vec<(Part, f32)>> {
     let mut stances = Vec::new();
     for foot in figure.rig.body.parts().filter(|&part| figure.rig.body.is_foot(part)) {
         let own = draft.contacts.supports.iter().filter(|contact| contact.part == foot);

@@ -15,7 +15,7 @@ const OTHER_CONTACT: f32 = 0.12;
 const AROUND: f32 = 0.4;
 
 /// Each frame as a list of lengths, seen from the body: where its joints are, how they move, and what is down.
-pub(super) struct Features(Vec<Vec<f32>>);
+pub(crate) struct Features(Vec<Vec<f32>>);
 
 impl Features {
     pub fn of(draft: &Draft, figure: &Figure) -> Self {

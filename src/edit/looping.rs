@@ -135,7 +135,7 @@ impl Draft {
     }
 
     /// Plays a loop several times.
-    pub(super) fn repeat(&mut self, figure: &Figure, rounds: usize) {
+    pub(crate) fn repeat(&mut self, figure: &Figure, rounds: usize) {
         let (step, mut round) = (Cycle::of(&self.poses).step, self.clone());
         for _ in 1..rounds {
             round.transform(figure, step);

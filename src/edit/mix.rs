@@ -36,24 +36,35 @@ pub(super) fn between(from: Rigid, to: Rigid, amount: f32) -> Rigid {
     Rigid::new(from.translation.lerp(&to.translation, amount), blend(from.rotation, to.rotation, amount))
 }
 
+/// Takes each bone, on its parent, its own amount of the way to another pose.
+pub(crate) fn mix_pose(rig: &Rig, pose: &mut [Rigid], other: &[Rigid], amount: impl Fn(usize) -> f32) {
+    let mut other = other.to_vec();
+    to_local(rig, pose);
+    to_local(rig, &mut other);
+    for (index, (bone, other)) in pose.iter_mut().zip(other).enumerate() {
+        *bone = between(*bone, other, amount(index));
+    }
+    to_world(rig, pose);
+}
+
 /// A share for each bone of the figure, and for each of the performance.
-pub(super) struct Mask {
+pub(crate) struct Mask {
     pub figure: Vec<f32>,
     pub performance: Vec<f32>,
 }
 
+impl Mask {
+    pub fn whole(draft: &Draft, figure: &Figure) -> Self {
+        Self { figure: vec![1.0; figure.rig.bones.len()], performance: vec![1.0; draft.performance.rig.bones.len()] }
+    }
+}
+
 impl Draft {
     /// Takes the bones of a mask, in each frame, some of the way to another draft with the same frames and rigs.
-    pub(super) fn mix(&mut self, figure: &Figure, other: &Self, mask: &Mask, amount: impl Fn(usize) -> f32) {
+    pub(crate) fn mix(&mut self, figure: &Figure, other: &Self, mask: &Mask, amount: impl Fn(usize) -> f32) {
         let mix = |rig: &Rig, poses: &mut Poses, others: &Poses, shares: &[f32]| {
             for (frame, pose) in poses.iter_mut().enumerate().filter(|&(frame, _)| amount(frame) > 0.0) {
-                let mut other = others.frame(frame).to_vec();
-                to_local(rig, pose);
-                to_local(rig, &mut other);
-                for ((bone, other), share) in pose.iter_mut().zip(other).zip(shares) {
-                    *bone = between(*bone, other, share * amount(frame));
-                }
-                to_world(rig, pose);
+                mix_pose(rig, pose, others.frame(frame), |bone| shares[bone] * amount(frame));
             }
         };
         mix(&figure.rig, &mut self.poses, &other.poses, &mask.figure);
@@ -101,7 +112,7 @@ impl Draft {
     }
 
     /// Goes on with another draft of the same rigs, whose first frame takes the place of this one's last.
-    pub(super) fn join(&mut self, mut next: Self) {
+    pub(crate) fn join(&mut self, mut next: Self) {
         let (seam, frames) = (self.frames() - 1, self.frames() - 1 + next.frames());
         next.extras.iter().for_each(|extra| _ = self.changes(extra.joint));
         for extra in &mut self.extras {

@@ -65,10 +65,15 @@ use std::path::{Path as FilePath, PathBuf};
 
 use serde::Deserialize;
 
+pub(crate) use self::blend::stances;
 pub(crate) use self::context::Context;
 pub(crate) use self::draft::Draft;
+pub(crate) use self::likeness::Features;
+pub(crate) use self::mix::{Mask, mix_pose};
 pub use self::op::Op;
 use self::origin::Origin;
+pub(crate) use self::other::share_performer;
+pub(crate) use self::resample::{frames_for, sampled};
 pub use self::time::Time;
 
 pub use self::aim::Aim;

@@ -48,7 +48,7 @@ impl Draft {
     }
 
     /// Moves each frame by its own turn about the vertical and shift, on the stage.
-    pub(super) fn carry(&mut self, figure: &Figure, moves: &[Rigid]) {
+    pub(crate) fn carry(&mut self, figure: &Figure, moves: &[Rigid]) {
         let in_performance = |by: Rigid| Rigid::new(by.translation / figure.stride_scale(), by.rotation);
         for ((pose, source), &by) in self.poses.iter_mut().zip(self.performance.poses.iter_mut()).zip(moves) {
             pose.iter_mut().for_each(|bone| *bone = by * *bone);
@@ -83,7 +83,7 @@ impl Draft {
     }
 
     /// Puts the clip on a floor that moves at this velocity, in the performance. At zero, a cycle in place travels.
-    pub(super) fn ride(&mut self, figure: &Figure, belt: Vec3) {
+    pub(crate) fn ride(&mut self, figure: &Figure, belt: Vec3) {
         let step = (belt - self.contacts.belt) * figure.stride_scale() / self.poses.rate;
         if step != Vec3::zeros() {
             let moves: Vec<Rigid> = (0..self.frames()).map(|frame| Rigid::shift(step * frame as f32)).collect();

@@ -15,12 +15,7 @@ impl Context<'_> {
         let (mut other, performer_leg) = (self.open)(take)?;
         super::apply(edits, &mut other, &Context { performer_leg, ..*self })?;
         other.ride(self.figure, Vec3::zeros());
-        let (ours, theirs) = (&draft.performance.rig, &other.performance.rig);
-        let parents = |rig: &Rig| rig.bones.iter().map(|bone| bone.parent).collect::<Vec<_>>();
-        if ours.body.roles() != theirs.body.roles() || parents(ours) != parents(theirs) {
-            draft.perform_as(self.figure);
-            other.perform_as(self.figure);
-        }
+        share_performer(&mut [draft, &mut other], self.figure);
         for mut warning in std::mem::take(&mut other.warnings) {
             warning.message = format!("in {}: {}", other.name, warning.message);
             draft.warnings.push(warning);
@@ -48,8 +43,15 @@ impl Context<'_> {
     }
 }
 
+/// Gives drafts performances of one rig. Where their takes have none in common, the figure is its own performer.
+pub(crate) fn share_performer(drafts: &mut [&mut Draft], figure: &Figure) {
+    let build = |rig: &Rig| (rig.body.roles(), rig.bones.iter().map(|bone| bone.parent).collect::<Vec<_>>());
+    if drafts.windows(2).any(|pair| build(&pair[0].performance.rig) != build(&pair[1].performance.rig)) {
+        drafts.iter_mut().for_each(|draft| draft.perform_as(figure));
+    }
+}
+
 impl Draft {
-    /// Makes the figure its own performer, where two takes have no skeleton in common.
     fn perform_as(&mut self, figure: &Figure) {
         let (performance, scale) = (&mut self.performance, 1.0 / figure.stride_scale());
         (performance.rig, performance.poses) = (figure.rig.clone(), self.poses.clone());

@@ -16,7 +16,7 @@ use crate::poses::Poses;
 const MOST_FRAMES: f32 = 216_000.0;
 
 /// The number of frames in a clip with this many steps between them, unless that is too long.
-pub(super) fn frames_for(steps: f32) -> Result<usize> {
+pub(crate) fn frames_for(steps: f32) -> Result<usize> {
     if steps <= MOST_FRAMES {
         return Ok(steps.round() as usize + 1);
     }
@@ -34,14 +34,14 @@ impl Draft {
         self.demands.iter_mut().for_each(|demand| demand.targets = demand.targets[frames.clone()].to_vec());
     }
 
-    pub(super) fn part(&self, frames: &Range<usize>) -> Self {
+    pub(crate) fn part(&self, frames: &Range<usize>) -> Self {
         let mut part = self.clone();
         part.cut(frames);
         part
     }
 
     /// Makes each new frame from one of these `moments`, in old frames. They lie in the clip, and never fall.
-    pub(super) fn resample(&mut self, figure: &Figure, moments: &[f32]) {
+    pub(crate) fn resample(&mut self, figure: &Figure, moments: &[f32]) {
         self.performance.poses = sampled(&self.performance.poses, moments);
         self.poses = sampled(&self.poses, moments);
         self.poses.iter_mut().for_each(|pose| figure.rig.connect(pose));
@@ -64,7 +64,7 @@ impl Draft {
     }
 }
 
-fn sampled(poses: &Poses, moments: &[f32]) -> Poses {
+pub(crate) fn sampled(poses: &Poses, moments: &[f32]) -> Poses {
     Poses::from_fn(poses.rate, moments.len(), poses.frame(0).len(), |frame, pose| {
         for (bone, placed) in pose.iter_mut().enumerate() {
             *placed = cubic(moments[frame], poses.frames() - 1, |frame| poses.frame(frame)[bone]);

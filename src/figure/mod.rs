@@ -72,6 +72,11 @@ impl Stage {
         self.turn.inverse() * on_stage / self.scale + self.origin
     }
 
+    /// A move on the stage, as the same move in the world.
+    pub fn move_in_world(self, by: Rigid) -> Rigid {
+        Rigid::new(self.to_world(by.point(self.point(Vec3::zeros()))), self.turn.inverse() * by.rotation * self.turn)
+    }
+
     pub fn joint(&self, world: Rigid) -> Rigid {
         Rigid::new(self.point(world.translation), self.turn * world.rotation)
     }

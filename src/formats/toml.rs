@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -41,6 +41,16 @@ pub(crate) fn read<T>(
     });
     let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
     document.and_then(|document| reader(Item::all_of(document.get_ref(), &breaks))).map_err(|error| error.in_file(path))
+}
+
+/// Refuses a file for a later version than `latest`, whose keys are no spelling mistakes. `what` is its kind.
+pub(crate) fn check_version(items: &[Item], latest: f64, what: &str) -> Result<()> {
+    for item in items.iter().filter(|item| item.key == "version") {
+        if item.number(1.0..=f64::MAX, "a version, from 1")? > latest {
+            return Err(item.error(format!("this {what} is for a later version of the program"), "update the program"));
+        }
+    }
+    Ok(())
 }
 
 /// An integer or a float, if it is finite.
@@ -81,6 +91,11 @@ impl<'a> Item<'a> {
     pub fn text(&self) -> Result<&'a str> {
         let text = self.value.as_str().filter(|text| !text.trim().is_empty());
         text.ok_or_else(|| self.error(format!("{} needs some text", self.key), "write it in quotes"))
+    }
+
+    /// Relative to the `folder` of its file. A team shares that, whichever system it was written on.
+    pub fn path(&self, folder: &Path) -> Result<PathBuf> {
+        Ok(folder.join(self.text()?.replace('\\', "/")))
     }
 
     pub fn flag(&self) -> Result<bool> {

@@ -150,7 +150,7 @@ impl Character {
 
     /// The files that no output may replace.
     pub(super) fn inputs(&self, motions: &[Motion]) -> Vec<PathBuf> {
-        let takes = motions.iter().map(|motion| &motion.take_path);
+        let takes = motions.iter().flat_map(|motion| [&motion.take_path].into_iter().chain(&motion.other_files));
         self.document.input_files().iter().chain(&self.map_files).chain(takes).cloned().collect()
     }
 }

@@ -32,6 +32,8 @@ pub struct Motion {
     /// The identity of the character that made it.
     pub(super) owner: Arc<()>,
     pub(super) take_path: PathBuf,
+    /// What else it was read from.
+    pub(super) other_files: Vec<PathBuf>,
     pub(super) performance: Performance,
     pub(super) contacts: Contacts,
     /// The result, on the stage.
@@ -67,56 +69,30 @@ pub struct ContactSpan {
 
 impl Motion {
     pub(super) fn new(character: &Character, take: &Take, options: &Options) -> Result<Self> {
-        let Character { model, figure, .. } = character;
-        let rate = match options.frame_rate {
-            FrameRate::Fixed(rate) => rate,
-            FrameRate::Source => take.recording.clip.rate,
-        };
-        if !FRAME_RATES.contains(&rate) {
-            return Err(
-                Error::invalid(format!("{rate} is no usable frame rate")).with_help("choose one from 1 to 1000")
-            );
-        }
-        transfer::check_pairing(&take.survey.recognised.body, &figure.rig.body)?;
-        let mut draft = draft(figure, take, rate, options.align);
-        let unedited = (!options.edits.is_empty()).then(|| Box::new(draft.clone()));
-        let open = |path: &Path| {
-            let other = take.open_beside(path)?;
-            transfer::check_pairing(&other.survey.recognised.body, &figure.rig.body)
-                .map_err(|error| error.in_file(path))?;
-            let mut draft = self::draft(figure, &other, rate, options.align);
-            draft.warnings.extend_from_slice(other.warnings());
-            Ok((draft, other.survey.leg_length))
-        };
-        let origin =
-            if options.align == Align::None { horizontal(figure.stage.point(Vec3::zeros())) } else { Vec3::zeros() };
-        let context = Context {
-            open: &open,
-            performer_leg: take.survey.leg_length,
-            origin,
-            model,
-            figure,
-            ranges: &character.ranges,
-            holds_contacts: options.contacts,
-        };
-        edit::apply(&options.edits, &mut draft, &context)?;
-        draft.solve(&context);
+        let (draft, unedited) = edited(character, take, options)?;
+        Ok(Self { unedited, ..Self::of(character, draft, &take.path, options)? })
+    }
+
+    /// Bakes a finished draft, which was made from the file at `path`.
+    pub(super) fn of(character: &Character, mut draft: Draft, path: &Path, options: &Options) -> Result<Self> {
+        let figure = &character.figure;
         let (plain, unmet) = draft.solved.take().map(|solved| (solved.plain, solved.unmet)).unzip();
         let mut warnings = std::mem::take(&mut draft.warnings);
         warnings.extend(unmet.into_iter().flatten());
         let baked = character.baker().bake(&draft, options, &mut warnings)?;
         let Draft { performance, contacts, poses, demands, paths, .. } = draft;
         let height_scale = figure.stride_scale() / figure.stage.scale;
-        let (owner, take_path) = (character.identity.clone(), take.path.clone());
+        let (owner, take_path) = (character.identity.clone(), path.to_owned());
         Ok(Self {
             baked,
             owner,
             take_path,
+            other_files: Vec::new(),
             performance,
             contacts,
             poses,
             plain,
-            unedited,
+            unedited: None,
             demands,
             paths,
             height_scale,
@@ -179,6 +155,43 @@ impl Motion {
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
+}
+
+/// A take on a character, edited and solved; and as it was before the edits, if there are any.
+pub(super) fn edited(character: &Character, take: &Take, options: &Options) -> Result<(Draft, Option<Box<Draft>>)> {
+    let Character { model, figure, .. } = character;
+    let rate = match options.frame_rate {
+        FrameRate::Fixed(rate) => rate,
+        FrameRate::Source => take.recording.clip.rate,
+    };
+    if !FRAME_RATES.contains(&rate) {
+        return Err(Error::invalid(format!("{rate} is no usable frame rate")).with_help("choose one from 1 to 1000"));
+    }
+    transfer::check_pairing(&take.survey.recognised.body, &figure.rig.body)?;
+    let mut draft = draft(figure, take, rate, options.align);
+    let unedited = (!options.edits.is_empty()).then(|| Box::new(draft.clone()));
+    let open = |path: &Path| {
+        let other = take.open_beside(path)?;
+        transfer::check_pairing(&other.survey.recognised.body, &figure.rig.body)
+            .map_err(|error| error.in_file(path))?;
+        let mut draft = self::draft(figure, &other, rate, options.align);
+        draft.warnings.extend_from_slice(other.warnings());
+        Ok((draft, other.survey.leg_length))
+    };
+    let origin =
+        if options.align == Align::None { horizontal(figure.stage.point(Vec3::zeros())) } else { Vec3::zeros() };
+    let context = Context {
+        open: &open,
+        performer_leg: take.survey.leg_length,
+        origin,
+        model,
+        figure,
+        ranges: &character.ranges,
+        holds_contacts: options.contacts,
+    };
+    edit::apply(&options.edits, &mut draft, &context)?;
+    draft.solve(&context);
+    Ok((draft, unedited))
 }
 
 /// A take on a figure, with its contacts, before any edit.

@@ -28,7 +28,7 @@ const MILLIMETRE: f32 = 1e-3;
 /// What is the same in the keys of all motions of one character.
 pub(super) struct Layout {
     pub root: Root,
-    keyed: Vec<Keyed>,
+    pub keyed: Vec<Keyed>,
     radii: Vec<f32>,
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Choices, Cut, Pattern, Recipe, Rule};
 use crate::edit::Edit;
 use crate::error::Result;
-use crate::formats::toml::{Item, read};
+use crate::formats::toml::{Item, check_version, read};
 use crate::pipeline::motion::FRAME_RATES;
 use crate::pipeline::{Align, Fault, FrameRate, Interpolation, RootMotion, SaveFormat};
 
@@ -31,12 +31,7 @@ pub(in crate::pipeline) fn recipe(text: &str, path: &Path) -> Result<Recipe> {
 }
 
 fn top(items: &[Item], path: &Path) -> Result<Recipe> {
-    // A later version's keys are no spelling mistakes.
-    for item in items.iter().filter(|item| item.key == "version") {
-        if item.number(1.0..=f64::MAX, "a version, from 1")? > VERSION {
-            return Err(item.error("this recipe is for a later version of the program", "update the program"));
-        }
-    }
+    check_version(items, VERSION, "recipe")?;
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut recipe = Recipe { file: Some(path.to_owned()), ..Recipe::default() };
     for item in items {
@@ -138,7 +133,7 @@ fn amount(item: &Item, unit: &str) -> Result<f32> {
 }
 
 fn paths(item: &Item, folder: &Path) -> Result<Vec<PathBuf>> {
-    item.elements().iter().map(|path| Ok(folder.join(slashed(path)?))).collect()
+    item.elements().iter().map(|path| path.path(folder)).collect()
 }
 
 fn patterns(item: &Item, folder: &Path) -> Result<Vec<Pattern>> {

@@ -1,0 +1,97 @@
+//! `retarget compose`: a graph's script as one clip.
+
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use mocap_retarget::{
+    Character, FrameRate, Graph, Map, Options, PreviewFormat, PreviewOptions, Result, SaveFormat, View,
+};
+
+use super::args::{self, RootMotion};
+use super::plan::{DEFAULT_OUTPUT, locate};
+use super::summary::{self, row};
+use super::terminal::{self, Terminal};
+
+#[derive(clap::Args)]
+pub struct ComposeArgs {
+    /// The clips, states, transitions and script
+    #[arg(value_name = "GRAPH.toml")]
+    graph: PathBuf,
+    /// A .gltf, .glb or .vrm file
+    character: PathBuf,
+    /// A .glb, .gltf, .vrm, .vrma or .bvh file, or a .html, .png or .gif preview [default: out/<graph>.glb]
+    #[arg(short, long, value_name = "OUT", value_parser = PathBufValueParser::new().try_map(output))]
+    output: Option<PathBuf>,
+    /// Corrections to what is recognised in the character; may repeat
+    #[arg(long = "map", value_name = "FILE")]
+    maps: Vec<PathBuf>,
+    /// Keys a second, or the first take's own rate [default: 30]
+    #[arg(long, value_name = "N|source", value_parser = args::frame_rate, allow_negative_numbers = true)]
+    fps: Option<FrameRate>,
+    /// What carries the body over the floor [default: hips]
+    #[arg(long, value_name = "hips|root|in-place", hide_possible_values = true)]
+    root_motion: Option<RootMotion>,
+    /// How far leaving out keys may move the skin; 0 keeps every frame [default: 1]
+    #[arg(long, value_name = "MM", value_parser = args::amount, allow_negative_numbers = true)]
+    tolerance: Option<f32>,
+    /// Of a sheet or a GIF, in pixels
+    #[arg(long, value_name = "WxH|W", value_parser = args::size)]
+    size: Option<(u32, Option<u32>)>,
+    /// Of a sheet or a GIF: front, side, three-quarter, back, top, or degrees round [default: three-quarter]
+    #[arg(long, value_parser = args::view, allow_negative_numbers = true)]
+    view: Option<View>,
+    /// Print no summary, only warnings and errors
+    #[arg(short, long)]
+    quiet: bool,
+}
+
+impl ComposeArgs {
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.frame_rate = self.fps.unwrap_or(options.frame_rate);
+        options.root_motion = self.root_motion.map_or(options.root_motion, Into::into);
+        options.tolerance = self.tolerance.unwrap_or(options.tolerance);
+        options
+    }
+
+    fn picture(&self) -> PreviewOptions {
+        let mut picture = PreviewOptions::default();
+        (picture.width, picture.height) = (self.size.map(|size| size.0), self.size.and_then(|size| size.1));
+        picture.view = self.view.unwrap_or_default();
+        picture
+    }
+}
+
+pub fn run(args: &ComposeArgs, terminal: &mut Terminal) -> Result<()> {
+    let (graph, rig, options) = (Graph::open(&args.graph)?, locate(args.character.clone()), args.options());
+    terminal.warn(&args.graph, graph.warnings());
+    let character = Character::open_with(&rig, &Map::open_all(&args.maps)?)?;
+    terminal.warn(&rig, character.warnings());
+    let machine = character.machine(&graph, &options)?;
+    terminal.warn(&args.graph, machine.warnings());
+    let stem = args.graph.file_stem().unwrap_or_default().to_string_lossy();
+    let path = args.output.clone().unwrap_or_else(|| Path::new(DEFAULT_OUTPUT).join(format!("{stem}.glb")));
+
+    let motions = [character.compose(&machine, &options)?];
+    terminal.warn(&args.graph, motions[0].warnings());
+    if PreviewFormat::of(&path).is_ok() {
+        terminal.warn(&rig, &character.preview(&motions, &path, &args.picture(), terminal::drawing_progress())?);
+    } else {
+        character.save(&motions, &path)?;
+    }
+    if !args.quiet {
+        let speeds: Vec<String> = machine.speeds().map(|(name, speed)| format!("{name} {speed:.2}")).collect();
+        let mut lines =
+            vec![summary::file(&character.inspection()), row("clips", &format!("{} m/s", speeds.join(", ")))];
+        lines.push(row("script", &format!("{:.2} s", motions[0].duration())));
+        lines.extend(summary::measures(&character.measure(&motions[0])?));
+        lines.push(summary::written(&path));
+        terminal.print(lines);
+    }
+    Ok(())
+}
+
+fn output(path: PathBuf) -> Result<PathBuf, &'static str> {
+    let is_known = SaveFormat::of(&path).is_ok() || PreviewFormat::of(&path).is_ok();
+    is_known.then_some(path).ok_or("the name must end in .glb, .gltf, .vrm, .vrma, .bvh, .html, .png or .gif")
+}

@@ -1,0 +1,259 @@
+//! Steps through a graph. It decides what plays and moves the root, and touches no pose.
+
+use std::sync::Arc;
+
+use super::Repertoire;
+use super::graph::{Kind, Transition};
+use super::piece::Advance;
+use super::repertoire::Way;
+use crate::math::rotation::about;
+use crate::math::signal::smoothstep;
+use crate::math::{Rigid, UP, best_by};
+
+/// An eased value covers 95% of a change in its ease, which is this many time constants of a critically damped spring.
+const SETTLED: f32 = 4.74;
+/// The phases that are tried for the start of a gait, in each of its strides.
+const ENTRIES: usize = 32;
+/// No state turns faster than this, in degrees a second.
+const FASTEST_TURN: f32 = 720.0;
+/// Times that differ by less than this are the same, in seconds.
+const ROUNDING: f32 = 1e-4;
+
+#[derive(Clone)]
+pub(crate) struct Machine {
+    pub repertoire: Arc<Repertoire>,
+    /// Of the parameters.
+    pub values: Vec<f32>,
+    pub scene: Scene,
+    /// Of the root in the last step, on the stage.
+    speed: f32,
+    /// The cues of the script that have been given.
+    cues: usize,
+}
+
+/// All that makes the pose of one frame.
+#[derive(Debug, Clone)]
+pub(crate) struct Scene {
+    /// Each fades in over those before it. The first is whole, and the last is the present state.
+    pub(super) plays: Vec<Play>,
+    /// All gaits share it, so they step together.
+    phase: f64,
+}
+
+/// One visit to a state.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Play {
+    /// It counts the visits.
+    pub number: usize,
+    pub state: usize,
+    /// In seconds.
+    age: f32,
+    fade: f32,
+    /// Of a piece without a gait.
+    moment: f64,
+    /// On the stage in m/s, and in radians a second.
+    speed: Eased,
+    turn: Eased,
+}
+
+/// A piece as a play sounds it.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Voice {
+    pub clip: usize,
+    pub moment: f64,
+    /// Within its play.
+    pub share: f32,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Eased {
+    value: f32,
+    velocity: f32,
+}
+
+impl Eased {
+    fn follow(&mut self, target: f32, ease: f32, seconds: f32) {
+        let stiffness = SETTLED / ease.max(ROUNDING);
+        let (gap, decay) = (self.value - target, (-stiffness * seconds).exp());
+        let drift = (self.velocity + stiffness * gap) * seconds;
+        (self.value, self.velocity) = (target + (gap + drift) * decay, (self.velocity - stiffness * drift) * decay);
+    }
+}
+
+impl Play {
+    /// How far it has faded in.
+    pub fn amount(&self) -> f32 {
+        if self.age + ROUNDING < self.fade { smoothstep(0.0, self.fade, self.age) } else { 1.0 }
+    }
+}
+
+impl Scene {
+    pub fn state(&self) -> usize {
+        self.present().state
+    }
+
+    pub(super) fn present(&self) -> &Play {
+        &self.plays[self.plays.len() - 1]
+    }
+
+    pub(super) fn play(&self, number: usize) -> Option<&Play> {
+        self.plays.get(number.checked_sub(self.plays[0].number)?)
+    }
+
+    /// Each play with its share of the whole pose, from the last to the first.
+    fn shares(&self) -> impl Iterator<Item = (&Play, f32)> {
+        self.plays.iter().rev().scan(1.0, |left, play| {
+            let share = *left * play.amount();
+            *left -= share;
+            Some((play, share))
+        })
+    }
+
+    pub(super) fn moment(&self, repertoire: &Repertoire, play: &Play, clip: usize) -> f64 {
+        repertoire.pieces[clip].gait.as_ref().map_or(play.moment, |gait| gait.moment(self.phase))
+    }
+
+    pub(super) fn voices(&self, repertoire: &Repertoire, play: &Play) -> [Voice; 2] {
+        let voice = |(clip, share)| Voice { clip, moment: self.moment(repertoire, play, clip), share };
+        repertoire.mix(play.state, play.speed.value).clips.map(voice)
+    }
+
+    /// Where the present state is, in the unit of its exits.
+    fn progress(&self, repertoire: &Repertoire) -> f64 {
+        if repertoire.lead(self.state()).gait.is_some() { self.phase } else { self.present().moment }
+    }
+}
+
+impl Machine {
+    /// In the graph's first state, of which a loop has played the share `head_start`.
+    pub fn new(repertoire: Arc<Repertoire>, head_start: f64) -> Self {
+        let (graph, lead) = (&repertoire.graph, repertoire.lead(repertoire.graph.start));
+        let values: Vec<f32> = graph.parameters.iter().map(|parameter| parameter.initial).collect();
+        let [speed, turn] = wanted(&repertoire, graph.start, &values).map(|value| Eased { value, velocity: 0.0 });
+        let moment = if lead.is_loop() { head_start * lead.last() } else { 0.0 };
+        let play = Play { number: 0, state: graph.start, age: 0.0, fade: 0.0, moment, speed, turn };
+        Self { scene: Scene { plays: vec![play], phase: head_start }, repertoire, values, speed: speed.value, cues: 0 }
+    }
+
+    /// Gives the cues of the script up to a time.
+    pub fn follow_script(&mut self, time: f32) {
+        for cue in self.repertoire.graph.script[self.cues..].iter().take_while(|cue| cue.time <= time + ROUNDING) {
+            self.values[cue.parameter] = cue.value;
+            self.cues += 1;
+        }
+    }
+
+    /// The scenes and roots of the graph's script, in each frame of its duration.
+    pub fn run(mut self) -> (Vec<Scene>, Vec<Rigid>) {
+        let (rate, mut scenes, mut roots) = (self.repertoire.rate, vec![self.scene.clone()], vec![Rigid::identity()]);
+        for frame in 1..self.repertoire.frames {
+            self.follow_script(frame as f32 / rate);
+            roots.push(self.step(1.0 / rate).taken_from(roots[frame - 1]));
+            scenes.push(self.scene.clone());
+        }
+        (scenes, roots)
+    }
+
+    /// Plays on for a short time, and then begins the first transition that is due.
+    pub fn step(&mut self, seconds: f32) -> Advance {
+        // A play is kept for the first frame in which it is hidden, so that its draft overlaps the next.
+        let whole = self.scene.plays.iter().rposition(|play| play.amount() == 1.0).unwrap_or(0);
+        self.scene.plays.drain(..whole);
+        let (repertoire, before) = (&*self.repertoire, self.scene.clone());
+        for play in &mut self.scene.plays {
+            let ([speed, turn], ease) =
+                (wanted(repertoire, play.state, &self.values), repertoire.graph.states[play.state].ease);
+            play.speed.follow(speed, ease, seconds);
+            play.turn.follow(turn, ease, seconds);
+            play.age += seconds;
+            play.moment += f64::from(seconds * repertoire.rate);
+        }
+        self.scene.phase += f64::from(seconds * repertoire.rate) / self.stride();
+
+        let mut advance = Advance::default();
+        for ((play, share), earlier) in self.scene.shares().zip(before.plays.iter().rev()) {
+            for voice in self.scene.voices(repertoire, play) {
+                let own =
+                    repertoire.pieces[voice.clip].advance(before.moment(repertoire, earlier, voice.clip), voice.moment);
+                let turn = play.turn.value * seconds;
+                advance.shift += about(UP, turn / 2.0) * own.shift * (share * voice.share);
+                advance.turn += (own.turn + turn) * (share * voice.share);
+            }
+        }
+        self.speed = advance.shift.norm() / seconds;
+
+        let played = (before.progress(repertoire), self.scene.progress(repertoire));
+        if let Some(way) = repertoire.ways[self.scene.state()].iter().find(|way| self.is_due(way, played)) {
+            self.begin(way.transition);
+        }
+        advance
+    }
+
+    /// The frames that a stride of all playing gaits lasts; endless if there are none.
+    fn stride(&self) -> f64 {
+        let (repertoire, mut frames, mut total) = (&self.repertoire, 0.0, 0.0);
+        for (play, share) in self.scene.shares() {
+            let mix = repertoire.mix(play.state, play.speed.value);
+            for (clip, own) in mix.clips {
+                let Some(gait) = &repertoire.pieces[clip].gait else { continue };
+                let share = f64::from(share * own);
+                (frames, total) = (frames + share * gait.stride(self.scene.phase) / f64::from(mix.pace), total + share);
+            }
+        }
+        if total > 0.0 { frames / total } else { f64::INFINITY }
+    }
+
+    /// `played` is the state's progress before and after this step.
+    fn is_due(&self, way: &Way, (from, to): (f64, f64)) -> bool {
+        let piece = self.repertoire.lead(self.scene.state());
+        let round = if piece.gait.is_some() { 1.0 } else { piece.last() };
+        let is_passed = |&exit: &f64| match piece.is_loop() {
+            true => (to - exit).div_euclid(round) > (from - exit).div_euclid(round),
+            false => to + f64::from(ROUNDING) >= exit,
+        };
+        let conditions = &self.repertoire.graph.transitions[way.transition].when;
+        conditions.iter().all(|condition| condition.holds(&self.values))
+            && (way.exits.is_empty() || way.exits.iter().any(is_passed))
+    }
+
+    fn begin(&mut self, transition: usize) {
+        let repertoire = &*self.repertoire;
+        let &Transition { to: state, fade, ref when, .. } = &repertoire.graph.transitions[transition];
+        for parameter in when.iter().map(|condition| condition.parameter) {
+            if repertoire.graph.parameters[parameter].kind == Kind::Trigger {
+                self.values[parameter] = 0.0;
+            }
+        }
+        // It sets out from the way that the body moves now.
+        let (speed, present) = (Eased { value: self.speed, velocity: 0.0 }, self.scene.present());
+        let play = Play { number: present.number + 1, state, age: 0.0, fade, moment: 0.0, speed, turn: present.turn };
+        if self.scene.plays.iter().all(|play| repertoire.lead(play.state).gait.is_none()) {
+            self.scene.phase = self.entry(&play).unwrap_or(0.0);
+        }
+        self.scene.plays.push(play);
+    }
+
+    /// The phase from which a new gait is most like the present state, half way through its fade.
+    fn entry(&self, play: &Play) -> Option<f64> {
+        let (repertoire, present) = (&self.repertoire, self.scene.present());
+        let mix = repertoire.mix(play.state, play.speed.value);
+        let (ours, theirs) = (repertoire.lead(present.state), &repertoire.pieces[mix.clips[0].0]);
+        let (gait, ahead) = (theirs.gait.as_ref()?, f64::from(play.fade * repertoire.rate) / 2.0);
+        let own = ours.frame(present.moment + ahead).round() as usize;
+        let phases = (0..ENTRIES * gait.strides()).map(|entry| entry as f64 / ENTRIES as f64);
+        best_by(phases, |&phase| {
+            let frame = theirs.frame(gait.moment(phase) + ahead * f64::from(mix.pace)).round() as usize;
+            -ours.features.distance(own, &theirs.features, frame)
+        })
+    }
+}
+
+/// The speed on the stage and the turn in radians a second that the parameters ask of a state.
+fn wanted(repertoire: &Repertoire, state: usize, values: &[f32]) -> [f32; 2] {
+    let state = &repertoire.graph.states[state];
+    let [speed, turn] = [state.speed, state.turn].map(|parameter| parameter.map_or(0.0, |index| values[index]));
+    [
+        (speed * repertoire.stage.scale).clamp(0.0, repertoire.speeds(state).1),
+        turn.clamp(-FASTEST_TURN, FASTEST_TURN).to_radians(),
+    ]
+}
