@@ -24,6 +24,12 @@ pub(crate) struct Banded<T> {
 impl<T: Real> Banded<T> {
     /// Makes this all zeros, in its old memory. `end` gives one past a column's last row, and never falls.
     pub fn reset(&mut self, size: usize, end: impl Fn(usize) -> usize) {
+        self.lay_out(size, end);
+        self.open(size);
+    }
+
+    /// The same, but no column can be used until it is [opened](Self::open).
+    pub fn lay_out(&mut self, size: usize, end: impl Fn(usize) -> usize) {
         let panels = size.div_ceil(LANES);
         self.starts.clear();
         self.starts.push(0);
@@ -32,11 +38,17 @@ impl<T: Real> Banded<T> {
             self.starts.push(self.starts[panel] + end(last).div_ceil(LANES) - panel);
         }
         self.columns.clear();
-        self.columns.resize(self.starts[panels] * LANES, Lanes::default());
+        self.columns.reserve(self.starts[panels] * LANES);
         self.values.clear();
         self.values.resize(panels, Lanes::default());
         self.size = size;
-        (size..panels * LANES).for_each(|padding| *self.entry(padding, padding) = T::from(1f32));
+    }
+
+    /// Zeros the columns up to `end`. Doing that just before their use keeps a long band's work in the cache.
+    pub fn open(&mut self, end: usize) {
+        let panels = end.div_ceil(LANES);
+        self.columns.resize(self.starts[panels] * LANES, Lanes::default());
+        (self.size..panels * LANES).for_each(|padding| *self.entry(padding, padding) = T::from(1f32));
     }
 
     /// An entry on or below the diagonal.

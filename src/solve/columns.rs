@@ -27,6 +27,16 @@ pub(super) struct Columns {
     moving: Vec<(Group, Vec<bool>)>,
 }
 
+pub(super) struct FrameColumns<'a>(&'a [u32]);
+
+impl FrameColumns<'_> {
+    /// The column of an unknown; none if it holds still.
+    #[inline]
+    pub fn of(&self, unknown: usize) -> Option<usize> {
+        self.0.get(unknown).filter(|&&column| column != FIXED).map(|&column| column as usize)
+    }
+}
+
 impl Columns {
     pub fn reset(&mut self, linkage: &Linkage, pass: &Pass, window: Range<usize>) {
         self.moving.clear();
@@ -77,11 +87,16 @@ impl Columns {
         self.moving.iter().find(|(other, _)| *other == group).map(|(_, moves)| &moves[..])
     }
 
-    /// The column of an unknown in a frame that is not before the window.
+    /// Those of a frame that is not before the window. After it, all unknowns hold still.
     #[inline]
-    pub fn of(&self, frame: usize, unknown: usize) -> Option<usize> {
-        let column = *self.columns.get((frame - self.window.start) * self.width + unknown)?;
-        (column != FIXED).then_some(column as usize)
+    pub fn all(&self, frame: usize) -> FrameColumns<'_> {
+        let first = (frame - self.window.start) * self.width;
+        FrameColumns(self.columns.get(first..first + self.width).unwrap_or_default())
+    }
+
+    /// The number of columns before a frame.
+    pub fn before(&self, frame: usize) -> usize {
+        self.starts[frame - self.window.start]
     }
 
     /// Each column of a frame, with its unknown.

@@ -30,6 +30,8 @@ const UNDAMPED_STEPS: usize = 3;
 const ROUNDINGS: f32 = 8.0;
 /// Near a bound that is not yet reached, steps are slowed as by a barrier of this force.
 const BARRIER: f32 = 0.15;
+/// All constraints see this many frames before any sees the next, so that poses and matrix stay in the cache.
+const BLOCK: usize = 24;
 
 #[derive(Default)]
 pub(super) struct Equations<T> {
@@ -42,50 +44,73 @@ pub(super) struct Equations<T> {
 }
 
 impl<T: Real> Equations<T> {
-    /// Starts the equations of a window with the cost of the displacement itself.
-    pub fn begin(&mut self, state: &State, pass: &Pass, window: Range<usize>) {
-        self.columns.reset(state.linkage, pass, window);
-        self.jacobian.reset(state, &self.columns);
-        self.system.reset(self.columns.len(), |column| self.columns.reach(column));
-        self.add_smoothness(state, pass);
+    /// Makes the equations of a window: the cost of the displacement itself, and the errors of the constraints.
+    pub fn gather(
+        &mut self,
+        state: &State,
+        scene: &Scene,
+        pass: &Pass,
+        window: Range<usize>,
+        watched: &mut [&mut (&Constraint, Watch)],
+    ) {
+        self.columns.reset(state.linkage, pass, window.clone());
+        self.system.lay_out(self.columns.len(), |column| self.columns.reach(column));
+        // A row may reach back one frame, so the frame after the window still has a say.
+        let is_near = |frames: &Range<usize>| frames.start <= window.end && window.start < frames.end;
+        let mut near: Vec<_> = watched.iter_mut().filter(|(constraint, _)| is_near(&constraint.frames)).collect();
+        for start in window.clone().step_by(BLOCK) {
+            let end = window.end.min(start + BLOCK);
+            self.system.open(self.columns.before(end));
+            self.add_smoothness(state, pass, start..end);
+            self.jacobian.reset(state, &self.columns, start.saturating_sub(1).max(window.start)..end);
+            let end = end + usize::from(end == window.end);
+            for (constraint, watch) in near.iter_mut().map(|watched| &mut ***watched) {
+                let frames = start.max(constraint.frames.start)..end.min(constraint.frames.end);
+                if !frames.is_empty() {
+                    self.add(state, scene, constraint, watch, frames);
+                }
+            }
+        }
     }
 
-    fn add_smoothness(&mut self, state: &State, pass: &Pass) {
+    fn add_smoothness(&mut self, state: &State, pass: &Pass, block: Range<usize>) {
         let (unknowns, frames) = (&state.linkage.unknowns, state.poses.frames());
         let squared_rate = f64::from(state.poses.rate / REFERENCE_RATE).powi(2);
-        for frame in self.columns.window.clone() {
+        for frame in block {
             let in_flight = |middle: usize| if pass.airborne.get(middle) == Some(&true) { BALLISTIC } else { 1.0 };
-            let (turning, shifting) =
-                (stencil(frame, frames, squared_rate, |_| 1.0), stencil(frame, frames, squared_rate, in_flight));
-            let nearby = [0, 1, 2, 3, 4].map(|step| state.at((frame + step).saturating_sub(2).min(frames - 1)));
+            let stencils =
+                [stencil(frame, frames, squared_rate, |_| 1.0), stencil(frame, frames, squared_rate, in_flight)];
+            let around = [0, 1, 2, 3, 4].map(|step| (frame + step).saturating_sub(2).min(frames - 1));
+            let is_displaced = around.iter().any(|&frame| state.travel(frame) > 0.0);
+            let (nearby, later) =
+                (around.map(|frame| state.at(frame)), [1, 2].map(|step| self.columns.all(frame + step)));
             for (column, unknown) in self.columns.in_frame(frame) {
                 let Unknown { group, stiffness } = unknowns[unknown];
-                let mut stencil = if group == Linkage::SHIFT { shifting } else { turning };
-                stencil[2] += f64::from(stiffness);
-                let slope: f64 = (0..5).map(|step| stencil[step] * f64::from(nearby[step][unknown])).sum();
-                *self.system.value(column) = T::rounded(-slope);
-                *self.system.entry(column, column) = T::rounded(stencil[2]);
-                for step in 1..3 {
-                    if let Some(later) = self.columns.of(frame + step, unknown) {
-                        *self.system.entry(later, column) = T::rounded(stencil[2 + step]);
+                let (stencil, stiffness) = (&stencils[usize::from(group == Linkage::SHIFT)], f64::from(stiffness));
+                if is_displaced {
+                    let slope: f64 = (0..5).map(|step| stencil[step] * f64::from(nearby[step][unknown])).sum();
+                    *self.system.value(column) = T::rounded(-slope - stiffness * f64::from(nearby[2][unknown]));
+                }
+                *self.system.entry(column, column) = T::rounded(stencil[2] + stiffness);
+                for (later, &coupling) in later.iter().zip(&stencil[3..]) {
+                    if let Some(later) = later.of(unknown) {
+                        *self.system.entry(later, column) = T::rounded(coupling);
                     }
                 }
             }
         }
     }
 
-    pub fn add(&mut self, state: &State, scene: &Scene, constraint: &Constraint, watch: &mut Watch) {
+    fn add(&mut self, state: &State, scene: &Scene, constraint: &Constraint, watch: &mut Watch, frames: Range<usize>) {
         let Self { columns, jacobian, system, rows, derivatives } = self;
-        // A row may reach back one frame, so the frame after the window still has a say.
-        let window = &columns.window;
-        let first = constraint.frames.start.max(window.start).next_multiple_of(constraint.stride);
-        let frames = (first..constraint.frames.end.min(window.end + 1)).step_by(constraint.stride);
-        let Some(moves) = columns.moves(constraint.owner) else { return };
-        for frame in frames.filter(|&frame| moves[frame.min(window.end - 1) - window.start]) {
-            if watch.look(constraint, scene, state, frame, rows) {
-                let gather = Gather { state, columns, jacobian, constraint, frame };
+        let (window, Some(moves)) = (&columns.window, columns.moves(constraint.owner)) else { return };
+        let mut frame = frames.start.next_multiple_of(constraint.stride);
+        while frame < frames.end {
+            if moves[frame.min(window.end - 1) - window.start] && watch.look(constraint, scene, state, frame, rows) {
+                let gather = Gather { state, jacobian, constraint, frame };
                 vectorised!(simd => gather.add(simd, rows, derivatives, system));
             }
+            frame += constraint.stride;
         }
     }
 
@@ -139,7 +164,7 @@ fn stencil(frame: usize, frames: usize, squared_rate: f64, factor: impl Fn(usize
 /// Adds the rows of one constraint in one frame.
 struct Gather<'a> {
     state: &'a State<'a>,
-    columns: &'a Columns,
+
     jacobian: &'a Jacobian,
     constraint: &'a Constraint,
     frame: usize,
@@ -154,7 +179,7 @@ impl Gather<'_> {
         derivatives: &mut Vec<(usize, Lanes<T>)>,
         system: &mut Banded<T>,
     ) {
-        let Self { state, columns, jacobian, constraint, frame } = *self;
+        let Self { state, jacobian, constraint, frame } = *self;
         let only = (!constraint.is_shared).then_some(constraint.owner);
         for (row, pulls) in rows.iter() {
             let weight = row.weight * constraint.stride as f32;
@@ -164,7 +189,7 @@ impl Gather<'_> {
                 Demand::NotNegative if row.error >= 0.0 => (full.min(BARRIER * weight / row.error), 0.0),
                 _ => (full * (constraint.strength.give / row.error.abs()).min(1.0), row.error),
             };
-            jacobian.differentiate(simd, state, columns, frame, pulls, only, derivatives);
+            jacobian.differentiate(simd, state, frame, pulls, only, derivatives);
             system.add_equation(simd, derivatives, T::from(-error), T::from(weight));
         }
     }

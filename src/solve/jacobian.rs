@@ -1,5 +1,7 @@
 //! How the unknowns of a window move the bones, and so how they change an error.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::columns::Columns;
@@ -23,26 +25,29 @@ struct Screws {
 
 #[derive(Default)]
 pub(super) struct Jacobian {
+    frames: Range<usize>,
     screws: Vec<Screws>,
     /// Where each frame's screws start, and then where the last one's end.
     starts: Vec<usize>,
 }
 
 impl Jacobian {
-    pub fn reset(&mut self, state: &State, columns: &Columns) {
+    /// Takes some of a window's frames. Any other counts as holding still.
+    pub fn reset(&mut self, state: &State, columns: &Columns, frames: Range<usize>) {
+        self.frames = frames.clone();
         self.screws.clear();
         self.starts.clear();
         let links = &state.linkage.links;
-        for frame in columns.window.clone() {
+        for frame in frames {
             self.starts.push(self.screws.len());
-            let pose = state.poses.frame(frame);
-            if let Some(first) = columns.of(frame, 0) {
+            let (pose, own) = (state.poses.frame(frame), columns.all(frame));
+            if let Some(first) = own.of(0) {
                 for axis in 0..3 {
                     self.add(first + axis, Vec3::zeros(), Vec3::ith(axis, REACH), links[0].ranks, Group(0));
                 }
             }
             for &(bone, freedom) in &columns.turning {
-                let Some(first) = columns.of(frame, freedom.first) else { continue };
+                let Some(first) = own.of(freedom.first) else { continue };
                 let (arm, group) = (pose[bone].translation - pose[0].translation, state.linkage.group(freedom));
                 for (axis, spin) in state.axes(frame, bone).into_iter().take(freedom.axes.count()).enumerate() {
                     self.add(first + axis, spin, arm.cross(&spin), links[bone].ranks, group);
@@ -70,12 +75,11 @@ impl Jacobian {
 
     /// The derivatives of an error in `frame` by the unknowns of one group, or of all, for each panel that has any.
     #[inline(always)]
-    #[expect(clippy::too_many_arguments, reason = "a kernel, which is inlined")]
+
     pub fn differentiate<S: Simd, T: Real>(
         &self,
         simd: S,
         state: &State,
-        columns: &Columns,
         frame: usize,
         pulls: &[Pull],
         only: Option<Group>,
@@ -84,10 +88,10 @@ impl Jacobian {
         row.clear();
         for pulls in pulls.chunk_by(|a, b| a.earlier == b.earlier) {
             let frame = frame - usize::from(pulls[0].earlier);
-            if !columns.window.contains(&frame) {
+            if !self.frames.contains(&frame) {
                 continue;
             }
-            let slot = frame - columns.window.start;
+            let slot = frame - self.frames.start;
             for screws in &self.screws[self.starts[slot]..self.starts[slot + 1]] {
                 let zero = Lanes::<f32>::default().load(simd);
                 let (mut sum, [from, to]) = (zero, &screws.ranks);

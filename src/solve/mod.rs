@@ -92,8 +92,7 @@ fn run<T: Real>(state: &mut State, scene: &Scene, watched: &mut [(&Constraint, W
         for step in 0..MOST_STEPS {
             let mut sizes = vec![0f32; frames];
             for window in spans.iter().flat_map(windows) {
-                equations.begin(state, pass, window);
-                relevant.iter_mut().for_each(|(constraint, watch)| equations.add(state, scene, constraint, watch));
+                equations.gather(state, scene, pass, window, &mut relevant);
                 equations.step(state, step, |frame, size| sizes[frame] = sizes[frame].max(size));
             }
             spans = bridged(
@@ -154,6 +153,7 @@ fn first_spans(
     let mut rows = Rows::default();
     // A limit only answers to a displacement.
     for (constraint, watch) in watched.iter_mut().filter(|(constraint, _)| !matches!(constraint.goal, Goal::Limit(_))) {
+        let strides_per_metre = state.poses.rate / FASTEST_APPROACH / constraint.stride as f32;
         for (_, span) in pass.moving.iter().filter(|(group, _)| *group == constraint.owner) {
             let (mut frame, end) = (
                 span.start.max(constraint.frames.start).next_multiple_of(constraint.stride),
@@ -166,8 +166,7 @@ fn first_spans(
                     is_needed[frame] = has_say && watch.miss(constraint, frame) > 0.0;
                     slack = watch.slack(constraint, state, frame);
                 }
-                frame +=
-                    (1 + (slack * state.poses.rate / FASTEST_APPROACH) as usize).next_multiple_of(constraint.stride);
+                frame += (1 + (slack * strides_per_metre) as u32 as usize) * constraint.stride;
             }
         }
     }

@@ -91,12 +91,12 @@ fn check_derivatives(goal: Goal) {
         assert!(!at_start.is_empty(), "the goal is not active");
         let (mut columns, mut jacobian) = (Columns::default(), Jacobian::default());
         columns.reset(&linkage, &Pass { moving: vec![(ALL, 0..2)], ..Pass::default() }, 0..2);
-        jacobian.reset(&state, &columns);
+        jacobian.reset(&state, &columns, 0..2);
         for (frame, unknown) in (0..2).flat_map(|frame| (0..unknowns).map(move |unknown| (frame, unknown))) {
-            let column = columns.of(frame, unknown).unwrap();
+            let column = columns.all(frame).of(unknown).unwrap();
             let derivative = |(_, pulls): &(f32, Vec<Pull>)| {
                 let mut row: Vec<(usize, Lanes)> = Vec::new();
-                vectorised!(simd => jacobian.differentiate(simd, &state, &columns, 1, pulls, None, &mut row));
+                vectorised!(simd => jacobian.differentiate(simd, &state, 1, pulls, None, &mut row));
                 row.iter().find(|(panel, _)| *panel == column / LANES).map_or(0.0, |(_, row)| row.0[column % LANES])
             };
             let derivatives: Vec<f32> = at_start.iter().map(derivative).collect();

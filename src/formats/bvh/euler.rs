@@ -27,6 +27,7 @@ impl Rotations {
     }
 
     /// Turns each rotation further, about one of its own axes.
+    #[inline(always)]
     pub fn turn(&mut self, axis: usize, degrees: &Column) {
         let [x, y, z] = &mut self.vector;
         let (along, next, last) = match axis {
@@ -45,6 +46,7 @@ impl Rotations {
     }
 
     /// Negates quaternions so that each is on the same side as the one before it, starting from `previous`.
+    #[inline(always)]
     pub fn follow(&mut self, previous: Quat) {
         let [x, y, z] = &mut self.vector;
         let components = [x, y, z, &mut self.scalar];
@@ -72,7 +74,7 @@ impl Rotations {
 }
 
 /// The sine and cosine of half an angle, up to a shared sign, which makes no difference to a rotation.
-#[inline]
+#[inline(always)]
 fn half_sin_cos(degrees: f32) -> (f32, f32) {
     let degrees = degrees.clamp(-MAX_DEGREES, MAX_DEGREES);
     let turns = (degrees * (1.0 / 360.0) + ROUNDER) - ROUNDER;

@@ -1,6 +1,7 @@
 //! Decimal numbers, with a point or a comma.
 
-use wide::u8x32;
+use fearless_simd::prelude::*;
+use fearless_simd::u8x32;
 
 /// The largest size of a number. No length or angle comes near it, and its square still fits single precision.
 const MAX_MAGNITUDE: f64 = 1e12;
@@ -22,13 +23,13 @@ pub(super) fn parse(word: &str) -> Option<f64> {
 /// The fast path: a plain decimal at the start of `bytes` that a blank follows, and its length.
 ///
 /// It leaves exponents, very long numbers and the last few of a file to [`parse`].
-#[inline]
-pub(super) fn plain(bytes: &[u8]) -> Option<(f32, usize)> {
+#[inline(always)]
+pub(super) fn plain<S: Simd>(simd: S, bytes: &[u8]) -> Option<(f32, usize)> {
     let window: &[u8; WINDOW_BYTES] = bytes.first_chunk()?;
     // A bit for each byte. The end comes from these alone, so the next number need not wait for this one's value.
-    let (text, sign) = (u8x32::new(*window), usize::from(window[0] == b'-'));
-    let at_most = |bytes: u8x32, most: u8| bytes.min(u8x32::splat(most)).simd_eq(bytes).to_bitmask();
-    let (blanks, others) = (at_most(text, b' '), !(at_most(text - u8x32::splat(b'0'), 9) | sign as u32));
+    let (text, sign) = (u8x32::load_array_ref(simd, window), usize::from(window[0] == b'-'));
+    let blanks = text.simd_le(b' ').to_bitmask() as u32;
+    let others = !((text - b'0').simd_le(9).to_bitmask() as u32 | sign as u32);
     let (point, end) = (others.trailing_zeros() as usize, blanks.trailing_zeros() as usize);
     let (wholes, places) = (point - sign, end.saturating_sub(point + 1));
     if wholes > RUN || places > 2 * RUN || wholes + places == 0 {
@@ -49,7 +50,7 @@ pub(super) fn plain(bytes: &[u8]) -> Option<(f32, usize)> {
 }
 
 /// The value of up to eight digits at `start`, all worked on at once in one register.
-#[inline]
+#[inline(always)]
 fn digits(window: &[u8; WINDOW_BYTES], start: usize, count: usize) -> Option<i64> {
     let bytes = u64::from_le_bytes(*window.get(start..)?.first_chunk()?) & 0x0F0F_0F0F_0F0F_0F0F;
     // The first digit is the lowest byte, so the shift drops what follows the run and pads it with leading zeros.
@@ -64,7 +65,7 @@ mod tests {
     use super::*;
 
     fn padded(word: &str) -> Option<(f32, usize)> {
-        plain(format!("{word:64}").as_bytes())
+        crate::math::lanes::vectorised!(simd => plain(simd, format!("{word:64}").as_bytes()))
     }
 
     #[test]

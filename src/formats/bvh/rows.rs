@@ -1,9 +1,12 @@
 //! The rows of numbers, read in blocks and stored by column.
 
+use fearless_simd::Simd;
+
 use super::scanner::Scanner;
 use super::{number, warning};
 use crate::error::{Error, Result, Warning};
 use crate::formats::text;
+use crate::math::lanes::vectorised;
 
 /// Rows in a block: enough to fill vector registers many times, few enough for a block to stay in the cache.
 pub(super) const BLOCK_ROWS: usize = 32;
@@ -37,14 +40,15 @@ impl<'a> Rows<'a> {
 
     pub fn next_block(&mut self, warnings: &mut Vec<Warning>) -> Result<Option<Block<'_>>> {
         let mut rows = 0;
-        while rows < BLOCK_ROWS && self.read_row(rows, warnings)? {
+        while rows < BLOCK_ROWS && vectorised!(simd => self.read_row(simd, rows, warnings))? {
             rows += 1;
         }
         Ok((rows > 0).then_some(Block { columns: &self.columns, rows }))
     }
 
     /// Fills one row of the block, and says whether there was one.
-    fn read_row(&mut self, row: usize, warnings: &mut Vec<Warning>) -> Result<bool> {
+    #[inline(always)]
+    fn read_row<S: Simd>(&mut self, simd: S, row: usize, warnings: &mut Vec<Warning>) -> Result<bool> {
         let (text, bytes) = (self.text, self.text.as_bytes());
         let start = next_word(bytes, self.offset);
         let mut at = start;
@@ -53,7 +57,7 @@ impl<'a> Rows<'a> {
             while bytes.get(at).is_some_and(|&byte| byte <= b' ') {
                 at += 1;
             }
-            if let Some((value, length)) = number::plain(&bytes[at..]) {
+            if let Some((value, length)) = number::plain(simd, &bytes[at..]) {
                 column[row] = value;
                 at += length + 1;
             } else if let Some((value, end)) = unusual_number(text, at)? {

@@ -4,6 +4,7 @@ use super::euler::Rotations;
 use super::hierarchy::{Channel, Joint, Property};
 use super::rows::Block;
 use crate::clip::Track;
+use crate::math::lanes::vectorised;
 use crate::math::{Quat, Vec3};
 
 /// Positions shorter than this share of the bone cannot be the bone itself, so they are displacements from it.
@@ -93,11 +94,13 @@ fn push_rotations(rotations: &mut Vec<Quat>, joint: &Joint, block: &Block, rows:
     if rows == 0 {
         return;
     }
-    let mut turned = Rotations::identity();
-    for channel in channels(joint, Property::Rotation) {
-        turned.turn(channel.axis, &block.columns[channel.column]);
-    }
-    turned.follow(rotations.last().copied().unwrap_or_else(Quat::identity));
+    let (mut turned, previous) = (Rotations::identity(), rotations.last().copied().unwrap_or_else(Quat::identity));
+    vectorised!(_simd => {
+        for channel in channels(joint, Property::Rotation) {
+            turned.turn(channel.axis, &block.columns[channel.column]);
+        }
+        turned.follow(previous);
+    });
     rotations.extend((0..rows).map(|row| turned.get(row)));
 }
 
