@@ -58,8 +58,10 @@ impl Poses {
 
     /// Any frames in any order, each moved; at least one.
     pub fn excerpt(&self, sources: &[(usize, Rigid)]) -> Self {
-        let frame = |&(frame, moved): &(usize, Rigid)| self.frame(frame).iter().map(move |&bone| moved * bone);
-        Self { data: sources.iter().flat_map(frame).collect(), ..*self }
+        Self::from_fn(self.rate, sources.len(), self.bones, |frame, pose| {
+            let (source, moved) = sources[frame];
+            pose.iter_mut().zip(self.frame(source)).for_each(|(bone, &source)| *bone = moved * source);
+        })
     }
 
     /// Goes on with other poses of the same bones, whose first frame takes the place of the last.

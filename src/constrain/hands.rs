@@ -27,8 +27,10 @@ impl Fingers {
         let on_hand = |(hand, bone): (usize, usize)| {
             let place = |pose: &[Rigid]| pose[hand].inverse() * pose[bone];
             let first = place(poses.frame(0));
-            let is_still =
-                |pose: &[Rigid]| rotation::distance(pose[hand].rotation * first.rotation, pose[bone].rotation) < STILL;
+            let is_still = |pose: &[Rigid]| {
+                ((pose[hand].rotation * first.rotation).coords - pose[bone].rotation.coords).norm_squared()
+                    < STILL * STILL / 4.0
+            };
             (hand, if poses.iter().all(is_still) { vec![first] } else { poses.iter().map(place).collect() })
         };
         Self { first: rig.main_bones(), bones: fingers.map(on_hand).collect() }

@@ -1,6 +1,6 @@
 //! Finds where the hands rest on the performer's own body, and where they meet.
 
-use crate::anatomy::{Limb, LimbKind, standard};
+use crate::anatomy::{Body, Limb, LimbKind, standard};
 use crate::math::signal::{runs, smoothed, smoothstep};
 use crate::math::{Rigid, UP, Vec3, angle_between, best_by, nearest_on_segment, unit};
 use crate::performance::Performance;
@@ -63,10 +63,13 @@ pub(super) fn find(performance: &Performance) -> Vec<Touch> {
     let of_kind = |kind| (0..body.limbs.len()).filter(move |&limb| body.limbs[limb].kind == kind);
     let mut touches = Vec::new();
     for limb in of_kind(LimbKind::Arm) {
+        let palms: Vec<Vec3> = poses.iter().map(|pose| palm(&body.limbs[limb], pose)).collect();
         let mut regions = vec![Region::Trunk];
         regions.extend(body.head.map(|_| Region::Head).into_iter().chain(of_kind(LimbKind::Leg).map(Region::Thigh)));
-        let mut tracks: Vec<(Region, Vec<Place>)> =
-            regions.into_iter().map(|region| (region, on_body(performance, limb, region))).collect();
+        let mut tracks: Vec<(Region, Vec<Place>)> = regions
+            .into_iter()
+            .filter_map(|region| Some((region, on_body(performance, limb, &palms, region)?)))
+            .collect();
         // A hand rests on one region at a time.
         for frame in 0..poses.frames() {
             let nearest = best_by(0..tracks.len(), |&track| -tracks[track].1[frame].gap);
@@ -117,20 +120,41 @@ fn on_hand(performance: &Performance, limb: usize, other: usize) -> Vec<Place> {
     offsets.iter().zip(sides).map(place).collect()
 }
 
-fn on_body(performance: &Performance, limb: usize, region: Region) -> Vec<Place> {
+/// A region's bone, and the ends of its axis.
+#[inline]
+fn axis(body: &Body, region: Region, pose: &[Rigid]) -> (usize, [Vec3; 2]) {
+    match region {
+        Region::Head => {
+            let head = body.head.unwrap_or(body.chest());
+            (head, [pose[head].point(UP * standard::HEAD_CENTRE); 2])
+        }
+        Region::Thigh(leg) => {
+            let [socket, knee, _] = body.limbs[leg].points_in(pose);
+            (body.limbs[leg].upper, [socket, knee])
+        }
+        _ => (body.chest(), [LimbKind::Leg, LimbKind::Arm].map(|kind| body.between_sockets(kind, pose))),
+    }
+}
+
+/// None if the hand never comes near, which a look at every few frames tells.
+fn on_body(performance: &Performance, limb: usize, palms: &[Vec3], region: Region) -> Option<Vec<Place>> {
     let (body, poses) = (&performance.rig.body, &performance.poses);
+    let widest = match region {
+        Region::Head => standard::HEAD_RADIUS,
+        Region::Thigh(_) => standard::THIGH_RADIUS,
+        _ => standard::TRUNK_RADII[0],
+    };
+    let is_near = |frame: usize| {
+        let (_, [start, end]) = axis(body, region, poses.frame(frame));
+        let distance = (palms[frame] - nearest_on_segment(palms[frame], start, end).0).norm();
+        distance < widest + standard::PALM_RADIUS + BODY_GAP.1 + PASSING.1 * FADE
+    };
+    (0..poses.frames()).step_by(poses.frames_in(FADE).max(1)).find(|&frame| is_near(frame))?;
+
     let arm = &body.limbs[limb];
-    let (mut places, mut in_bone) = (Vec::new(), Vec::new());
-    for pose in poses.iter() {
-        let hand = palm(arm, pose);
-        let (bone, [start, end]) = match region {
-            Region::Head => (
-                body.head.unwrap_or(body.chest()),
-                [pose[body.head.unwrap_or(body.chest())].point(UP * standard::HEAD_CENTRE); 2],
-            ),
-            Region::Thigh(leg) => (body.limbs[leg].upper, [0, 1].map(|end| body.limbs[leg].points_in(pose)[end])),
-            _ => (body.chest(), [LimbKind::Leg, LimbKind::Arm].map(|kind| body.between_sockets(kind, pose))),
-        };
+    let (mut places, mut in_bone) = (Vec::with_capacity(palms.len()), Vec::with_capacity(palms.len()));
+    for (pose, &hand) in poses.iter().zip(palms) {
+        let (bone, [start, end]) = axis(body, region, pose);
         let (nearest, along) = nearest_on_segment(hand, start, end);
         let (outwards, bone) = (hand - nearest, if region == Region::Trunk && along < 0.5 { body.hips } else { bone });
         let radius = match region {
@@ -157,5 +181,5 @@ fn on_body(performance: &Performance, limb: usize, region: Region) -> Vec<Place>
     for (place, velocity) in places.iter_mut().zip(velocities(&in_bone, poses.rate)) {
         place.weight *= smoothstep(PASSING.1, PASSING.0, velocity.norm());
     }
-    places
+    Some(places)
 }

@@ -127,6 +127,12 @@ impl Patch {
         pose[self.bone()].point(self.centre)
     }
 
+    /// How far it gets from its bone's origin: a looser bound than its sphere, but one that needs no rotation.
+    #[inline]
+    pub fn reach(&self) -> f32 {
+        self.centre.norm() + self.radius
+    }
+
     /// How far each point lies along a direction, from `origin`.
     pub fn heights(&self, pose: &[Rigid], frame: usize, direction: Vec3, origin: Vec3) -> PerPoint {
         vectorised!(simd => self.heights_with(simd, pose, frame, direction, origin))

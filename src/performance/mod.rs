@@ -13,8 +13,9 @@ use crate::cycle::Cycle;
 use crate::error::{Result, Warning, WarningKind};
 use crate::math::rotation::arc;
 use crate::math::signal::{median, spread};
-use crate::math::{Rigid, UP, Vec3};
+use crate::math::{Quat, Rigid, UP, Vec3};
 use crate::poses::Poses;
+use crate::skeleton::Skeleton;
 
 /// This many poses are enough to recognise a skeleton, and this many to find its hinges and its up axis.
 const POSES_TO_RECOGNISE: usize = 8;
@@ -162,14 +163,8 @@ impl Performance {
         }
 
         let (turn, scale) = (arc(survey.up, UP), standard::LEG / survey.leg_length);
-        let (mut rig, mut joints) = (survey.rig.clone(), Vec::new());
-        let mut poses = Poses::from_fn(rate as f32, clip.frames, rig.bones.len(), |frame, pose| {
-            clip.pose(&recording.skeleton, frame, &mut joints);
-            for (placed, bone) in pose.iter_mut().zip(&rig.bones) {
-                let Rigid { translation, rotation } = bone.in_world(&joints);
-                *placed = Rigid::new(turn * translation * scale, turn * rotation);
-            }
-        });
+        let mut rig = survey.rig.clone();
+        let mut poses = in_world(&clip, &recording.skeleton, &rig, turn, scale);
         rig.rescale(scale);
 
         let ankle_height = survey.ankle_height.unwrap_or_else(|| feet::calibrate(&mut rig, &mut poses));
@@ -185,4 +180,24 @@ impl Performance {
             has_reference: survey.ankle_height.is_some(),
         }
     }
+}
+
+/// The bones of a clip in the world, turned and scaled.
+fn in_world(clip: &Clip, skeleton: &Skeleton, rig: &Rig, turn: Quat, scale: f32) -> Poses {
+    let mut is_needed = vec![false; skeleton.len()];
+    rig.bones.iter().flat_map(|bone| skeleton.lineage(bone.joint)).for_each(|joint| is_needed[joint] = true);
+    // The turn is the parent of the roots, in the last place.
+    let (root, parents) = (skeleton.len(), skeleton.parents());
+    let needed = (0..root).filter(|&joint| is_needed[joint]);
+    let mut order: Vec<_> = needed.map(|joint| (joint, parents[joint].unwrap_or(root), &clip.tracks[joint])).collect();
+    // Level by level, a joint seldom has to wait for the one before it.
+    order.sort_by_cached_key(|&(joint, ..)| skeleton.lineage(joint).count());
+    let mut joints = vec![Rigid::new(Vec3::zeros(), turn); root + 1];
+    Poses::from_fn(clip.rate as f32, clip.frames, rig.bones.len(), |frame, pose| {
+        order.iter().for_each(|&(joint, parent, track)| joints[joint] = joints[parent] * track.at(frame));
+        for (placed, bone) in pose.iter_mut().zip(&rig.bones) {
+            *placed = bone.in_world(&joints);
+            placed.translation *= scale;
+        }
+    })
 }

@@ -45,14 +45,16 @@ pub(super) fn without_glitches(recording: &Recording, survey: &Survey) -> Option
     let size = GLITCH_SIZE + FASTEST_REVERSAL_PER_S / clip.rate as f32;
     let (mut repaired, mut frames) = (None, BTreeSet::new());
     for (joint, track) in clip.tracks.iter().enumerate() {
-        for frame in spikes(&track.rotations, survey.lead_frames, size, |a, b| rotation::distance(*a, *b)) {
+        for frame in spikes(&track.rotations, survey.lead_frames, size, |a, b| {
+            4.0 * (a.coords - b.coords * a.dot(b).signum()).norm_squared()
+        }) {
             let rotations = &mut repaired.get_or_insert_with(|| clip.clone()).tracks[joint].rotations;
             rotations[frame] = rotation::blend(rotations[frame - 1], rotations[frame + 1], 0.5);
             frames.insert(frame);
         }
-        for frame in
-            spikes(&track.translations, survey.lead_frames, 0.5 * size * survey.leg_length, |a, b| (a - b).norm())
-        {
+        for frame in spikes(&track.translations, survey.lead_frames, 0.5 * size * survey.leg_length, |a, b| {
+            (a - b).norm_squared()
+        }) {
             let translations = &mut repaired.get_or_insert_with(|| clip.clone()).tracks[joint].translations;
             translations[frame] = (translations[frame - 1] + translations[frame + 1]) / 2.0;
             frames.insert(frame);
@@ -61,10 +63,10 @@ pub(super) fn without_glitches(recording: &Recording, survey: &Survey) -> Option
     Some((repaired?, frames.into_iter().collect()))
 }
 
-fn spikes<T>(values: &[T], first: usize, size: f32, distance: impl Fn(&T, &T) -> f32) -> Vec<usize> {
-    let gap = |a: usize, b: usize| distance(&values[a], &values[b]);
+fn spikes<T>(values: &[T], first: usize, size: f32, squared_distance: impl Fn(&T, &T) -> f32) -> Vec<usize> {
+    let gap = |a: usize, b: usize| squared_distance(&values[a], &values[b]).sqrt();
     let is_spike = |&frame: &usize| {
-        gap(frame - 1, frame) > size && {
+        squared_distance(&values[frame - 1], &values[frame]) > size * size && {
             let jump = gap(frame - 1, frame).min(gap(frame, frame + 1));
             let around = [(frame - 2, frame - 1), (frame - 1, frame + 1), (frame + 1, frame + 2)];
             jump > size && around.iter().all(|&(a, b)| gap(a, b) < GLITCH_CALM * jump)

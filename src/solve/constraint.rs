@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::equations::REFERENCE_RATE;
-use super::goals::{Aim, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn};
+use super::goals::{
+    Aim, Angle, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn,
+};
 use super::linkage::Group;
 use super::row::Rows;
 use super::watch::Miss;
@@ -77,6 +79,14 @@ impl Moment<'_> {
     }
 }
 
+impl Goal {
+    /// Whether it can sit out a frame's first step. A ball joint's range holds until then, and if the step is large
+    /// enough to matter, another follows. A straight knee cannot wait.
+    pub(super) fn waits(&self) -> bool {
+        matches!(self, Self::Limit(Limit { angle: Angle::Swing { .. } | Angle::Twist { .. }, .. }))
+    }
+}
+
 impl Constraint {
     /// A constraint at full strength throughout, which all moving groups help to meet.
     pub fn new(goal: Goal, frames: Range<usize>, strength: Strength, owner: Group) -> Self {
@@ -107,15 +117,15 @@ impl Constraint {
     /// How far a motion is from meeting it, wherever it has its full strength. Not for a [`Limit`].
     pub fn miss(&self, scene: &Scene, poses: &Poses) -> Miss {
         let mut rows = Rows::default();
-        self.worst(|frame| {
+        self.worst(self.frames.clone(), |frame| {
             self.rows(scene, poses, &[], frame, &mut rows);
             rows.miss()
         })
     }
 
-    /// The largest of the misses in those frames.
-    pub(super) fn worst(&self, mut size: impl FnMut(usize) -> f32) -> Miss {
-        let firm = self.frames.clone().filter(|&frame| self.fade_at(frame) > 0.9);
+    /// The largest of the misses in some of those frames.
+    pub(super) fn worst(&self, frames: Range<usize>, mut size: impl FnMut(usize) -> f32) -> Miss {
+        let firm = frames.filter(|&frame| self.fade_at(frame) > 0.9);
         let misses = firm.map(|frame| Miss { frame, size: size(frame) }).filter(|miss| miss.size > 0.0);
         best_by(misses, |miss| miss.size).unwrap_or(Miss { frame: self.frames.start, size: 0.0 })
     }

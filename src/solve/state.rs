@@ -19,17 +19,18 @@ pub(super) struct State<'a> {
 
 impl<'a> State<'a> {
     pub fn new(linkage: &'a Linkage, poses: &'a mut Poses) -> Self {
-        let rotations = poses.iter().flat_map(|pose| {
-            linkage.links.iter().zip(pose).map(|(link, bone)| {
+        let mut rotations = Vec::with_capacity(poses.frames() * linkage.links.len());
+        for pose in poses.iter() {
+            rotations.extend(linkage.links.iter().zip(pose).map(|(link, bone)| {
                 link.parent.map_or(bone.rotation, |parent| pose[parent].rotation.inverse() * bone.rotation)
-            })
-        });
+            }));
+        }
         Self {
             linkage,
             displacement: vec![0.0; poses.frames() * linkage.unknowns.len()],
             travel: vec![0.0; poses.frames()],
             places: poses.iter().map(|pose| pose[0].translation).collect(),
-            rotations: rotations.collect(),
+            rotations,
             poses,
         }
     }

@@ -1,5 +1,7 @@
 //! Remembers how each constraint stood, so that one that is far from mattering is not looked at in every step.
 
+use std::ops::Range;
+
 use super::constraint::{Constraint, Scene};
 use super::row::Rows;
 use super::state::State;
@@ -8,7 +10,11 @@ use super::state::State;
 const LARGE_MISS: f32 = 0.02;
 
 /// For each frame of one constraint, what was last seen there.
-pub(super) struct Watch(Vec<Seen>);
+pub(super) struct Watch {
+    frames: Vec<Seen>,
+    /// Whether the constraint ever had a say. Most never do.
+    has_spoken: bool,
+}
 
 /// Below zero, the negative of a miss. Otherwise the frame's [`travel`](State::travel) up to which nothing can matter.
 /// One number, because a long take has tens of millions of them.
@@ -23,7 +29,7 @@ pub(crate) struct Miss {
 
 impl Watch {
     pub fn new(constraint: &Constraint) -> Self {
-        Self(vec![0.0; constraint.frames.len()])
+        Self { frames: vec![0.0; constraint.frames.len()], has_spoken: false }
     }
 
     /// Whether the constraint has a say in this frame. If so, `rows` holds it.
@@ -36,24 +42,25 @@ impl Watch {
         frame: usize,
         rows: &mut Rows,
     ) -> bool {
-        let (seen, travel) = (&mut self.0[frame - constraint.frames.start], state.travel(frame));
-        if travel < *seen || constraint.fade_at(frame) == 0.0 {
+        let (seen, travel) = (&mut self.frames[frame - constraint.frames.start], state.travel(frame));
+        if travel < *seen || constraint.fade_at(frame) == 0.0 || travel == 0.0 && constraint.goal.waits() {
             return false;
         }
         constraint.rows(scene, state.poses, state.originals(frame), frame, rows);
+        self.has_spoken |= !rows.is_empty();
         *seen = if rows.is_empty() { travel + rows.slack } else { -rows.miss() };
         !rows.is_empty()
     }
 
     /// As it was last seen, which is before the last and smallest step.
     pub fn miss(&self, constraint: &Constraint, frame: usize) -> f32 {
-        (-self.0[frame - constraint.frames.start]).max(0.0)
+        (-self.frames[frame - constraint.frames.start]).max(0.0)
     }
 
     /// Looks again at the large misses, which the last step may have mended.
     pub fn confirm(&mut self, constraint: &Constraint, scene: &Scene, state: &State) {
         let mut rows = Rows::default();
-        for frame in constraint.frames.clone() {
+        for frame in self.spoken(constraint) {
             if self.miss(constraint, frame) > LARGE_MISS {
                 self.look(constraint, scene, state, frame, &mut rows);
             }
@@ -62,10 +69,15 @@ impl Watch {
 
     /// How far the bones can still move before the constraint has a say.
     pub fn slack(&self, constraint: &Constraint, state: &State, frame: usize) -> f32 {
-        (self.0[frame - constraint.frames.start] - state.travel(frame)).max(0.0)
+        (self.frames[frame - constraint.frames.start] - state.travel(frame)).max(0.0)
     }
 
     pub fn worst(&self, constraint: &Constraint) -> Miss {
-        constraint.worst(|frame| self.miss(constraint, frame))
+        constraint.worst(self.spoken(constraint), |frame| self.miss(constraint, frame))
+    }
+
+    /// The frames that may hold a miss.
+    fn spoken(&self, constraint: &Constraint) -> Range<usize> {
+        if self.has_spoken { constraint.frames.clone() } else { 0..0 }
     }
 }

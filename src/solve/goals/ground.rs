@@ -11,6 +11,8 @@ use crate::solve::row::{Demand, Pull, Row, Rows};
 
 /// The floor has no say over what is higher above it than this, in metres.
 const NEAR: f32 = 0.03;
+/// With this much room, in metres, a closer estimate of it would save no later look.
+const AMPLE: f32 = 0.15;
 /// A sole that bears on both ends would rock from one to the other with each step of the solver. Its tilt is damped
 /// by this share of the weight.
 const ROCKING: f32 = 0.01;
@@ -37,7 +39,11 @@ pub(crate) struct Rest {
 impl Floor {
     pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
         let (patch, height) = (&moment.scene.patches[self.patch], at(&self.heights, moment.index));
-        rows.slack = patch.centre_in(moment.poses.frame(moment.frame)).y - patch.radius - height - NEAR;
+        let pose = moment.poses.frame(moment.frame);
+        rows.slack = pose[patch.bone()].translation.y - patch.reach() - height - NEAR;
+        if rows.slack < AMPLE {
+            rows.slack = patch.centre_in(pose).y - patch.radius - height - NEAR;
+        }
         if rows.slack < 0.0 {
             vectorised!(simd => height_rows(simd, moment, self.patch, (UP, height), Demand::NotNegative, true, rows));
         }

@@ -1,7 +1,7 @@
 //! A joint stays within its range: a hinge's bend, a ball joint's swing cone, or its twist.
 
 use crate::math::rotation::twist;
-use crate::math::{Quat, Rigid, Vec3, angle_between, atan2, unit};
+use crate::math::{Quat, Rigid, Vec3, atan2, unit};
 use crate::solve::constraint::Moment;
 use crate::solve::row::{Demand, Pull, Row, Rows};
 
@@ -39,7 +39,12 @@ impl Limit {
                 // Measured from a right angle, so that the seam is as far as can be from the range.
                 atan2(-direction.dot(&along), direction.dot(&hinge.cross(&along))) + std::f32::consts::FRAC_PI_2
             }
-            Angle::Swing { along, centre } => angle_between(local * along, centre * along),
+            Angle::Swing { along, centre } => {
+                // What is left of the turn from the centre without its twist, which takes no vector to be rotated.
+                let turn = centre.inverse() * local;
+                let (axial, imaginary) = (turn.imag().dot(&along), turn.imag());
+                2.0 * atan2((imaginary - along * axial).norm(), (turn.w * turn.w + axial * axial).sqrt())
+            }
             Angle::Twist { along, centre } => twist(centre.inverse() * local, along),
         }
     }

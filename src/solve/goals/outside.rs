@@ -37,13 +37,25 @@ struct Bearing {
 impl Outside {
     /// The gap between the patch and the solid, negative if they overlap; `None` if they are far apart.
     pub fn gap(&self, scene: &Scene, pose: &[Rigid], frame: usize) -> Option<f32> {
-        vectorised!(simd => self.bearing(simd, scene, pose, frame))
+        (self.apart(scene, pose) <= 0.0)
+            .then(|| vectorised!(simd => self.bearing(simd, scene, pose, frame)))?
             .ok()
             .map(|bearing| bearing.lowest - scene.patches[self.patch].margin)
     }
 
     pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        vectorised!(simd => self.rows_with(simd, moment, rows));
+        rows.slack = self.apart(moment.scene, moment.poses.frame(moment.frame));
+        if rows.slack <= 0.0 {
+            vectorised!(simd => self.rows_with(simd, moment, rows));
+        }
+    }
+
+    /// By how much the spheres around the two are too far apart to matter.
+    #[inline]
+    fn apart(&self, scene: &Scene, pose: &[Rigid]) -> f32 {
+        let (patch, solid) = (&scene.patches[self.patch], &scene.solids[self.solid]);
+        let (between, bone) = (patch.centre_in(pose) - pose[solid.bone].translation, pose[solid.bone].rotation);
+        (between - bone * solid.centre).norm() - solid.radius - patch.radius - NEAR + self.overlap
     }
 
     #[inline(always)]
@@ -73,8 +85,7 @@ impl Outside {
         let (bone, reach) = (pose[solid.bone], patch.radius + NEAR - self.overlap);
         let in_solid = |point: Vec3| bone.rotation.inverse() * (point - bone.translation);
         let mut point = in_solid(patch.centre_in(pose));
-        let apart = (point - solid.centre).norm() - solid.radius;
-        let mut distance = if apart < reach { solid.distance_with(simd, point) } else { apart };
+        let mut distance = solid.distance_with(simd, point);
         if distance >= reach {
             return Err(distance - reach);
         }
