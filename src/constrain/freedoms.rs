@@ -88,6 +88,10 @@ fn stiff_linkage(rig: &Rig, shift_stiffness: Vec3, limb_stiffness: f32) -> Linka
             creature::free(rig, index, &mut linkage);
         }
         linkage.free(limb.end.as_slice(), Axes::Ball, limb_group(index), limb_stiffness);
+        // Six unknowns can put a foot anywhere, and two such legs and the shift fit two vectors. Kneeling needs all seven.
+        if let Some(foot) = limb.end.filter(|_| limb.kind == LimbKind::Leg && limb.lower.is_some()) {
+            linkage.tie(foot, limb.along().iamax(), TRUNK);
+        }
     }
     (body.limbs.len()..body.chains.len()).for_each(|chain| creature::free(rig, chain, &mut linkage));
     linkage

@@ -15,6 +15,9 @@ const FLAT: (f32, f32) = (0.99, 0.9995);
 /// A swinging foot clears the ground by at least this at each key, in metres; higher up, its dips do not matter.
 const SWING_CLEARANCE: (f32, f32) = (0.003, 0.05);
 
+/// A hand on the floor yields early, so it comes to rest in more and smaller steps than a foot.
+const HAND_PATIENCE: f32 = 3.0;
+
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
     let (figure, frames) = (setting.figure, setting.poses.frames());
     let (body, scale) = (&figure.rig.body, figure.stride_scale());
@@ -32,9 +35,10 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             let rest = Rest { patch, up, height: height * scale, may_rock };
             constraints.push(Constraint::new(Goal::Rest(rest), contact.frames.clone(), down, owner(part)));
             let stick = Stick { patch, up, velocity: setting.contacts.belt * scale };
-            constraints.extend(
-                contact.stuck.then(|| Constraint::new(Goal::Stick(stick), contact.frames.clone(), stuck, owner(part))),
-            );
+            let stick = Constraint::new(Goal::Stick(stick), contact.frames.clone(), stuck, owner(part));
+            let is_hand = matches!(part, Part::End(_)) && !body.is_foot(part);
+            let patience = if is_hand { HAND_PATIENCE } else { 1.0 };
+            constraints.extend(contact.stuck.then_some(Constraint { patience, ..stick }));
         }
         if let Part::End(limb) = part {
             let mut is_down = vec![false; frames];

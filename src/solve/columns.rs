@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use super::Pass;
 use super::linkage::{Freedom, Group, Linkage};
+use crate::math::lanes::LANES;
 
 /// In the place of a column: the unknown holds still in that frame.
 const FIXED: u32 = u32::MAX;
 
-/// Columns run through the frames in order, and through each frame's unknowns in order.
+/// Columns run through the frames in order, and through each frame's unknowns in order. A frame that all but fills
+/// its vectors is padded, so that the next starts a new one.
 #[derive(Default)]
 pub(super) struct Columns {
     pub window: Range<usize>,
@@ -16,7 +18,7 @@ pub(super) struct Columns {
     pub turning: Vec<(usize, Freedom)>,
     /// For each bone, whether it or a bone above it turns.
     pub is_turned: Vec<bool>,
-    /// For each column, its frame within the window and its unknown.
+    /// For each column, its frame within the window and its unknown, which for padding is [`FIXED`].
     places: Vec<(u32, u32)>,
     /// Where each frame's columns start, and then where the last one's end.
     starts: Vec<usize>,
@@ -65,6 +67,9 @@ impl Columns {
                 columns[unknown] = self.places.len() as u32;
                 self.places.push((frame as u32, unknown as u32));
             }
+            if (self.places.len() - self.starts[frame]) % LANES == LANES - 1 {
+                self.places.resize(self.places.len().next_multiple_of(LANES), (frame as u32, FIXED));
+            }
         }
         self.starts.push(self.places.len());
 
@@ -103,7 +108,16 @@ impl Columns {
     #[inline]
     pub fn in_frame(&self, frame: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
         let columns = self.starts[frame - self.window.start]..self.starts[frame - self.window.start + 1];
-        columns.clone().zip(&self.places[columns]).map(|(column, &(_, unknown))| (column, unknown as usize))
+        columns
+            .clone()
+            .zip(&self.places[columns])
+            .take_while(|(_, place)| place.1 != FIXED)
+            .map(|(column, &(_, unknown))| (column, unknown as usize))
+    }
+
+    /// The columns that only fill a vector.
+    pub fn padding(&self) -> impl Iterator<Item = usize> {
+        (0..self.len()).filter(|&column| self.places[column].1 == FIXED)
     }
 
     /// One past the last column that a column is coupled to. It reaches through the next frame, and up to its own

@@ -33,6 +33,8 @@ pub(crate) struct Constraint {
     pub is_shared: bool,
     /// It is held in one of this many frames, and that much more firmly. Smoothness sees to those between.
     pub stride: usize,
+    /// Its frames take steps until those are this many times smaller than usual.
+    pub patience: f32,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -90,7 +92,7 @@ impl Goal {
 impl Constraint {
     /// A constraint at full strength throughout, which all moving groups help to meet.
     pub fn new(goal: Goal, frames: Range<usize>, strength: Strength, owner: Group) -> Self {
-        Self { goal, frames, strength, fade: Vec::new(), owner, is_shared: true, stride: 1 }
+        Self { goal, frames, strength, fade: Vec::new(), owner, is_shared: true, stride: 1, patience: 1.0 }
     }
 
     pub(super) fn rows(&self, scene: &Scene, poses: &Poses, originals: &[Quat], frame: usize, rows: &mut Rows) {

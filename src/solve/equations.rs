@@ -118,6 +118,7 @@ impl<T: Real> Equations<T> {
     pub fn step(&mut self, state: &mut State, steps_taken: usize, mut moved: impl FnMut(usize, f32)) {
         let Self { columns, system, .. } = self;
         let damping = T::from(DAMPING * (steps_taken.saturating_sub(UNDAMPED_STEPS) as f32).powi(2));
+        columns.padding().for_each(|column| *system.entry(column, column) = T::from(1f32));
         for column in 0..columns.len() {
             let diagonal = system.entry(column, column);
             *diagonal += *diagonal * T::from(ROUNDINGS * T::EPSILON) + damping;

@@ -47,10 +47,14 @@ impl Jacobian {
                 }
             }
             for &(bone, freedom) in &columns.turning {
-                let Some(first) = own.of(freedom.first) else { continue };
+                if own.of(freedom.first).is_none() {
+                    continue;
+                }
                 let (arm, group) = (pose[bone].translation - pose[0].translation, state.linkage.group(freedom));
                 for (axis, spin) in state.axes(frame, bone).into_iter().take(freedom.axes.count()).enumerate() {
-                    self.add(first + axis, spin, arm.cross(&spin), links[bone].ranks, group);
+                    if let Some(column) = own.of(freedom.first + axis) {
+                        self.add(column, spin, arm.cross(&spin), links[bone].ranks, group);
+                    }
                 }
             }
         }

@@ -85,6 +85,13 @@ impl Linkage {
         self.unknowns[freedom.first].group
     }
 
+    /// Has one axis of a ball joint move only while another group does too.
+    pub fn tie(&mut self, bone: usize, axis: usize, group: Group) {
+        if let Some(freedom) = self.links[bone].freedom {
+            self.unknowns[freedom.first + axis].group = group;
+        }
+    }
+
     /// Lets some bones turn as one, each by an equal share.
     pub fn free(&mut self, bones: &[usize], axes: Axes, group: Group, stiffness: f32) {
         let freedom = Freedom { axes, first: self.unknowns.len(), share: 1.0 / bones.len() as f32 };

@@ -37,8 +37,6 @@ use watch::Watch;
 /// Frames whose last step was smaller than this have settled, in radians or [`linkage::REACH`]es. What
 /// such a step leaves undone is about its square: under a millimetre.
 const SETTLED: f32 = 0.05;
-/// The same where two patches graze: they near each other in many small steps, as their nearest points change.
-const SETTLED_GRAZING: f32 = 0.008;
 /// A step of even this size can bring another point of a patch to bear. It has not settled if that misses by this much,
 /// in metres.
 const SWITCHING: f32 = 0.01;
@@ -89,6 +87,13 @@ fn run<T: Real>(state: &mut State, scene: &Scene, watched: &mut [(&Constraint, W
     for pass in passes {
         let mut relevant: Vec<_> = watched.iter_mut().filter(|(constraint, _)| pass.moves(constraint.owner)).collect();
         let mut spans = first_spans(state, scene, &mut relevant, pass);
+        let mut settled = vec![SETTLED; frames];
+        for (constraint, _) in
+            relevant.iter().map(|watched| &**watched).filter(|(constraint, _)| constraint.patience > 1.0)
+        {
+            let own = SETTLED / constraint.patience;
+            settled[constraint.frames.clone()].iter_mut().for_each(|settled| *settled = settled.min(own));
+        }
         for step in 0..MOST_STEPS {
             let mut sizes = vec![0f32; frames];
             for window in spans.iter().flat_map(windows) {
@@ -96,7 +101,7 @@ fn run<T: Real>(state: &mut State, scene: &Scene, watched: &mut [(&Constraint, W
                 equations.step(state, step, |frame, size| sizes[frame] = sizes[frame].max(size));
             }
             spans = bridged(
-                unsettled(state, scene, &mut relevant, &sizes).iter().map(|run| widened(run, margin, frames)),
+                unsettled(state, scene, &mut relevant, &sizes, &settled).iter().map(|run| widened(run, margin, frames)),
                 margin,
             );
             if spans.is_empty() {
@@ -112,10 +117,9 @@ fn unsettled(
     scene: &Scene,
     watched: &mut [&mut (&Constraint, Watch)],
     sizes: &[f32],
+    settled: &[f32],
 ) -> Vec<Range<usize>> {
-    let grazes = watched.iter().any(|(constraint, _)| matches!(constraint.goal, Goal::Graze(_)));
-    let settled = if grazes { SETTLED_GRAZING } else { SETTLED };
-    let mut is_unsettled: Vec<bool> = sizes.iter().map(|&size| size > settled).collect();
+    let mut is_unsettled: Vec<bool> = sizes.iter().zip(settled).map(|(size, settled)| size > settled).collect();
     let doubtful: Vec<usize> =
         (0..sizes.len()).filter(|&frame| sizes[frame] > SWITCHING && !is_unsettled[frame]).collect();
     let mut rows = Rows::default();
