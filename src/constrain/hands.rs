@@ -55,7 +55,8 @@ impl Fingers {
                     .map(|point| (point, finger.at(0).share(point)))
                     .filter(|(_, (_, weight))| *weight > 0.0)
                     .collect();
-                for (cloud, place) in clouds.iter_mut().zip(places) {
+                // A still finger has one place for all the shapes that its neighbours give the hand.
+                for (cloud, place) in clouds.iter_mut().zip(places.iter().cycle()) {
                     shares.iter().for_each(|&(point, (weighted, weight))| {
                         cloud.add(point, place.rotation * weighted + place.translation * weight, weight)
                     });

@@ -180,6 +180,18 @@ fn the_palms_of_the_push_up_are_planted() {
 }
 
 #[test]
+fn a_hand_stays_planted_while_only_one_of_its_fingers_moves() {
+    let take = Bvh::sample("pushup");
+    let (fingers, first) = (take.angles("LeftHandThumb1")..take.angles("RightShoulder"), take.rows[120].clone());
+    let thumb = take.angles("LeftHandThumb2");
+    let take = take.edit(|time, row| {
+        row[fingers.clone()].copy_from_slice(&first[fingers.clone()]);
+        row[thumb + 1] += 5.0 * time.sin();
+    });
+    assert_under(mean(&Outcome::of(&take).report.after.sliding_cm_s.hands), 1.0, "sliding, cm/s");
+}
+
+#[test]
 fn the_hands_of_the_clap_stay_out_of_the_body() {
     assert_under(worst(&Outcome::of(&Bvh::sample("clap")).report.after.penetration_cm), 1.0, "depth, cm");
 }
