@@ -17,6 +17,8 @@ const FEET_OVERLAP: (f32, f32) = (0.01, 0.04);
 const YIELDING: (f32, f32) = (0.025, 0.13);
 /// That depth is judged from this many frames.
 const SAMPLES: usize = 24;
+/// A hand that is deep in a body leaves it in many small steps.
+const PATIENCE: f32 = 2.5;
 /// A hand that passes the hips faster than this, in m/s, could be in and out of the body between two strides.
 const FAST_HAND: f32 = 0.9;
 
@@ -48,6 +50,7 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             let outside = Goal::Outside(Outside { patch, solid, overlap, escape });
             constraints.push(Constraint {
                 is_shared: false,
+                patience: if rig.body.limbs[limb].kind == LimbKind::Arm { PATIENCE } else { 1.0 },
                 stride: if fade.is_empty() { setting.loose_stride() } else { 1 },
                 fade: fade.to_vec(),
                 ..Constraint::new(outside, 0..poses.frames(), strength, limb_group(limb))

@@ -18,7 +18,6 @@ const SKIN_TO_SKIN: (f32, f32) = (0.0, 0.025);
 
 /// Hands near each other in many small steps, as their nearest points change.
 const GRAZING_PATIENCE: f32 = 6.0;
-const RESTING_PATIENCE: f32 = 1.0;
 
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
     let (limbs, surface) = (&setting.figure.rig.body.limbs, &setting.figure.surface);
@@ -30,15 +29,10 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
         let during_touch = |goal, strength| Constraint::new(goal, touch.frames(), strength, owner);
         let fade = touch.places.iter().map(|place| place.weight.powi(3)).collect();
         let Region::Hand(other) = touch.region else {
-            constraints.push(Constraint {
-                fade,
-                is_shared: false,
-                patience: RESTING_PATIENCE,
-                ..during_touch(meet, strength::HAND_ON_BODY)
-            });
+            constraints.push(Constraint { fade, is_shared: false, ..during_touch(meet, strength::HAND_ON_BODY) });
             continue;
         };
-        constraints.push(Constraint { fade, ..during_touch(meet, strength::HANDS_MEET) });
+        constraints.push(Constraint { fade, patience: GRAZING_PATIENCE, ..during_touch(meet, strength::HANDS_MEET) });
         let graze = Goal::Graze(Graze { patches: [touch.limb, other].map(|limb| surface.of_part[&Part::End(limb)]) });
         let fade =
             touch.places.iter().map(|place| smoothstep(SKIN_TO_SKIN.1, SKIN_TO_SKIN.0, place.gap).powi(3)).collect();

@@ -33,7 +33,7 @@ pub(crate) struct Constraint {
     pub is_shared: bool,
     /// It is held in one of this many frames, and that much more firmly. Smoothness sees to those between.
     pub stride: usize,
-    /// Its frames take steps until those are this many times smaller than usual.
+    /// Where it is missed, a frame takes steps until those are this many times smaller than usual.
     pub patience: f32,
 }
 

@@ -62,7 +62,7 @@ impl<T: Real> Equations<T> {
             let end = window.end.min(start + BLOCK);
             self.system.open(self.columns.before(end));
             self.add_smoothness(state, pass, start..end);
-            self.jacobian.reset(state, &self.columns, start.saturating_sub(1).max(window.start)..end);
+            vectorised!(_simd => self.jacobian.reset(state, &self.columns, start.saturating_sub(1).max(window.start)..end));
             let end = end + usize::from(end == window.end);
             for (constraint, watch) in near.iter_mut().map(|watched| &mut ***watched) {
                 let frames = start.max(constraint.frames.start)..end.min(constraint.frames.end);
@@ -136,7 +136,8 @@ impl<T: Real> Equations<T> {
             let wanted = columns.in_frame(frame).map(|(column, unknown)| (unknown, changes[column]));
             let size = wanted.clone().map(|(_, change)| change).fold(0.0, largest);
             if size > 0.0 {
-                state.displace(frame, wanted.map(|(unknown, change)| (unknown, change * scale)), &columns.is_turned);
+                let changes = wanted.map(|(unknown, change)| (unknown, change * scale));
+                vectorised!(_simd => state.displace(frame, changes, &columns.is_turned));
                 moved(frame, size);
             }
         }

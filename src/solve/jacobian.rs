@@ -33,6 +33,7 @@ pub(super) struct Jacobian {
 
 impl Jacobian {
     /// Takes some of a window's frames. Any other counts as holding still.
+    #[inline(always)]
     pub fn reset(&mut self, state: &State, columns: &Columns, frames: Range<usize>) {
         self.frames = frames.clone();
         self.screws.clear();

@@ -87,13 +87,6 @@ fn run<T: Real>(state: &mut State, scene: &Scene, watched: &mut [(&Constraint, W
     for pass in passes {
         let mut relevant: Vec<_> = watched.iter_mut().filter(|(constraint, _)| pass.moves(constraint.owner)).collect();
         let mut spans = first_spans(state, scene, &mut relevant, pass);
-        let mut settled = vec![SETTLED; frames];
-        for (constraint, _) in
-            relevant.iter().map(|watched| &**watched).filter(|(constraint, _)| constraint.patience > 1.0)
-        {
-            let own = SETTLED / constraint.patience;
-            settled[constraint.frames.clone()].iter_mut().for_each(|settled| *settled = settled.min(own));
-        }
         for step in 0..MOST_STEPS {
             let mut sizes = vec![0f32; frames];
             for window in spans.iter().flat_map(windows) {
@@ -101,7 +94,7 @@ fn run<T: Real>(state: &mut State, scene: &Scene, watched: &mut [(&Constraint, W
                 equations.step(state, step, |frame, size| sizes[frame] = sizes[frame].max(size));
             }
             spans = bridged(
-                unsettled(state, scene, &mut relevant, &sizes, &settled).iter().map(|run| widened(run, margin, frames)),
+                unsettled(state, scene, &mut relevant, &sizes).iter().map(|run| widened(run, margin, frames)),
                 margin,
             );
             if spans.is_empty() {
@@ -117,9 +110,13 @@ fn unsettled(
     scene: &Scene,
     watched: &mut [&mut (&Constraint, Watch)],
     sizes: &[f32],
-    settled: &[f32],
 ) -> Vec<Range<usize>> {
-    let mut is_unsettled: Vec<bool> = sizes.iter().zip(settled).map(|(size, settled)| size > settled).collect();
+    let mut is_unsettled: Vec<bool> = sizes.iter().map(|&size| size > SETTLED).collect();
+    for (constraint, watch) in watched.iter().filter(|(constraint, _)| constraint.patience > 1.0) {
+        for frame in watch.spoken(constraint).filter(|&frame| sizes[frame] * constraint.patience > SETTLED) {
+            is_unsettled[frame] |= watch.miss(constraint, frame) > 0.0;
+        }
+    }
     let doubtful: Vec<usize> =
         (0..sizes.len()).filter(|&frame| sizes[frame] > SWITCHING && !is_unsettled[frame]).collect();
     let mut rows = Rows::default();

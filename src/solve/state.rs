@@ -53,6 +53,7 @@ impl<'a> State<'a> {
     }
 
     /// Changes some of a frame's unknowns, and poses again each bone that `is_turned`. The rest follow the shift.
+    #[inline(always)]
     pub fn displace(&mut self, frame: usize, changes: impl Iterator<Item = (usize, f32)>, is_turned: &[bool]) {
         let (links, width) = (&self.linkage.links, self.linkage.unknowns.len());
         let (values, mut largest) = (&mut self.displacement[frame * width..][..width], 0.0);
@@ -82,7 +83,7 @@ impl<'a> State<'a> {
     }
 
     /// For each of a bone's unknowns, the world axis that the bone turns about when it grows, times the rate.
-    #[inline]
+    #[inline(always)]
     pub fn axes(&self, frame: usize, bone: usize) -> [Vec3; 3] {
         let link = self.linkage.links[bone];
         let Some(freedom) = link.freedom else { return [Vec3::zeros(); 3] };

@@ -77,7 +77,7 @@ impl Watch {
     }
 
     /// The frames that may hold a miss.
-    fn spoken(&self, constraint: &Constraint) -> Range<usize> {
+    pub fn spoken(&self, constraint: &Constraint) -> Range<usize> {
         if self.has_spoken { constraint.frames.clone() } else { 0..0 }
     }
 }
