@@ -1,11 +1,13 @@
 //! What carries the body stays down and in place, and nothing goes through the floor.
 
+use std::ops::Range;
+
 use super::freedoms::{TRUNK, limb_group, owner};
 use super::{Setting, strength};
 use crate::anatomy::{LimbKind, Part};
 use crate::contact::Contact;
 use crate::math::rotation::blend;
-use crate::math::signal::{runs, smoothstep};
+use crate::math::signal::{runs, smoothstep, widened};
 use crate::math::{Quat, Rigid, UP, Vec3, unit};
 use crate::solve::{Aim, Constraint, Floor, Goal, Linkage, Rest, Stick};
 
@@ -52,9 +54,9 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
                     .filter(|contact| contact.frames.end == span.start || contact.frames.start == span.end);
                 let heights: Vec<f32> = beside.map(|contact| contact.lowest() * scale).collect();
                 let height = if let [before, after] = heights[..] { before.min(after) } else { lowest };
-                let clearance =
-                    |frame| if body.is_foot(part) { swing_clearance(setting, limb, patch, frame) } else { 0.0 };
-                let heights = span.clone().map(|frame| height + clearance(frame)).collect();
+                let mut heights =
+                    if body.is_foot(part) { swing_clearances(setting, limb, patch, span.clone()) } else { vec![0.0] };
+                heights.iter_mut().for_each(|clearance| *clearance += height);
                 constraints.push(Constraint::new(
                     Goal::Floor(Floor { patch, heights }),
                     span,
@@ -74,16 +76,17 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
 }
 
 /// A foot that turns fast dips between its keys, so a key near the ground must be higher by as much.
-fn swing_clearance(setting: &Setting, limb: usize, patch: usize, frame: usize) -> f32 {
+fn swing_clearances(setting: &Setting, limb: usize, patch: usize, frames: Range<usize>) -> Vec<f32> {
     let (rig, poses, patch) = (&setting.figure.rig, setting.poses, &setting.patches[patch]);
-    let lowest = |pose: &[Rigid]| patch.lowest(pose, frame, UP);
-    let here = poses.frame(frame);
-    if lowest(here) > SWING_CLEARANCE.1 {
-        return SWING_CLEARANCE.0;
-    }
-    let dip = |other: usize| {
-        let (there, mut between) = (poses.frame(other), here[..rig.main_bones()].to_vec());
-        for (index, bone) in rig.body.bones_of(limb).into_iter().enumerate() {
+    let (bones, mut between) = (rig.body.bones_of(limb), Vec::new());
+    let lowest: Vec<f32> =
+        widened(&frames, 1, poses.frames()).map(|frame| patch.lowest(poses.frame(frame), frame, UP)).collect();
+    let first = frames.start.saturating_sub(1);
+    let mut clearances = vec![SWING_CLEARANCE.0; lowest.len()];
+    for (step, ends) in lowest.windows(2).enumerate().filter(|(_, ends)| ends[0].min(ends[1]) <= SWING_CLEARANCE.1) {
+        let (here, there) = (poses.frame(first + step), poses.frame(first + step + 1));
+        here[..rig.main_bones()].clone_into(&mut between);
+        for (index, &bone) in bones.iter().enumerate() {
             let on_parent = rig.bones[bone]
                 .parent
                 .filter(|_| index > 0)
@@ -91,9 +94,12 @@ fn swing_clearance(setting: &Setting, limb: usize, patch: usize, frame: usize) -
             let place = on_parent.unwrap_or(here[bone].translation.lerp(&there[bone].translation, 0.5));
             between[bone] = Rigid::new(place, blend(here[bone].rotation, there[bone].rotation, 0.5));
         }
-        lowest(here) + lowest(there) - 2.0 * lowest(&between)
-    };
-    SWING_CLEARANCE.0.max(dip(frame.saturating_sub(1))).max(dip((frame + 1).min(poses.frames() - 1)))
+        let dip = ends[0] + ends[1] - 2.0 * patch.lowest(&between, first + step, UP);
+        for end in (step..step + 2).filter(|&end| lowest[end] <= SWING_CLEARANCE.1) {
+            clearances[end] = clearances[end].max(dip);
+        }
+    }
+    clearances[frames.start - first..][..frames.len()].to_vec()
 }
 
 /// A body that is upside down stays so. Tipping over would be the cheapest way to get a large head off the floor.

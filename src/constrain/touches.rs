@@ -61,7 +61,7 @@ fn palm(setting: &Setting, limb: usize) -> (Vec3, f32) {
 fn target(setting: &Setting, touch: &Touch, frame: usize, place: &Place) -> Option<(usize, Vec3)> {
     let (body, surface, pose) = (&setting.figure.rig.body, &setting.figure.surface, setting.poses.frame(frame));
     let solid = |bone: usize| surface.solid(bone).map(|solid| &surface.solids[solid]);
-    let (solids, start): (Vec<&Solid>, Vec3) = match touch.region {
+    let (first, others, start): (usize, &[usize], Vec3) = match touch.region {
         Region::Hand(other) => {
             let (bone, (middle, size)) = (body.limbs[other].last(), palm(setting, other));
             let reach = place.outwards.norm() - place.gap;
@@ -75,18 +75,14 @@ fn target(setting: &Setting, touch: &Touch, frame: usize, place: &Place) -> Opti
         }
         Region::Head => {
             let head = solid(body.head?)?;
-            (vec![head], pose[head.bone].point(head.centre))
+            (head.bone, &[], pose[head.bone].point(head.centre))
         }
         Region::Thigh(leg) => {
             let [socket, knee, _] = body.limbs[leg].points_in(pose);
-            (vec![solid(body.limbs[leg].upper)?], socket.lerp(&knee, place.along.min(0.85)))
+            (body.limbs[leg].upper, &[], socket.lerp(&knee, place.along.min(0.85)))
         }
         Region::Trunk => {
-            let column = [body.hips].into_iter().chain(body.spine.iter().copied());
-            (
-                column.filter_map(solid).collect(),
-                body.between_sockets(LimbKind::Leg, pose) + body.trunk_axis(pose) * place.along,
-            )
+            (body.hips, &body.spine, body.between_sockets(LimbKind::Leg, pose) + body.trunk_axis(pose) * place.along)
         }
     };
     let outwards = unit(place.outwards);
@@ -96,7 +92,8 @@ fn target(setting: &Setting, touch: &Touch, frame: usize, place: &Place) -> Opti
         let exit = solid.exit(start, outwards);
         if solid.distance(start + outwards * exit) < 0.005 { exit } else { 0.0 }
     };
-    let (solid, depth) = best_by(solids.into_iter().map(|solid| (solid, depth(solid))), |&(_, depth)| depth)?;
+    let solids = [&first].into_iter().chain(others).filter_map(|&bone| solid(bone));
+    let (solid, depth) = best_by(solids.map(|solid| (solid, depth(solid))), |&(_, depth)| depth)?;
     let lift = standard::PALM_RADIUS + place.gap.max(0.0) * (1.0 - place.weight);
     Some((solid.bone, pose[solid.bone].inverse().point(start + outwards * (depth + lift))))
 }

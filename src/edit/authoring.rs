@@ -29,8 +29,8 @@ const LARGEST: f32 = 1e5;
 /// What is known of a draft whose poses are solved.
 #[derive(Debug, Clone)]
 pub(crate) struct Solved {
-    /// The poses before that.
-    pub plain: Poses,
+    /// The poses before that; none if they were just the transfer of the performance, which is soon made again.
+    pub plain: Option<Poses>,
     pub unmet: Vec<Warning>,
 }
 
@@ -93,7 +93,7 @@ impl Draft {
 
     /// The same in any case, within these ranges of the joints.
     pub fn hold(&mut self, figure: &Figure, ranges: &BTreeMap<Role, limits::Range>) {
-        let (plain, Self { performance, contacts, demands, poses, .. }) = (self.poses.clone(), &mut *self);
+        let (plain, Self { performance, contacts, demands, poses, .. }) = (Some(self.poses.clone()), &mut *self);
         let unmet = constrain::hold(figure, performance, contacts, demands, ranges, poses);
         self.solved = Some(Solved { plain, unmet });
     }

@@ -56,7 +56,7 @@ impl Apply for Contact {
         let (before, limb) = (draft.poses.clone(), rig.limb_of(bone));
         if self.remove {
             draft.contacts.release(part, &span.held);
-            if let Some((limb, plain)) = limb.zip(draft.solved.as_ref().map(|solved| solved.plain.clone())) {
+            if let Some((limb, plain)) = limb.zip(draft.solved.as_ref().and_then(|solved| solved.plain.clone())) {
                 draft.pose(context, &span, |frame, pose| restore(rig, limb, pose, plain.frame(frame)));
             }
         } else {

@@ -65,6 +65,7 @@ use std::path::{Path as FilePath, PathBuf};
 
 use serde::Deserialize;
 
+pub(crate) use self::authoring::Solved;
 pub(crate) use self::blend::stances;
 pub(crate) use self::context::Context;
 pub(crate) use self::draft::Draft;

@@ -11,7 +11,7 @@ use super::{Align, Character, FrameRate, Options, RootMotion, Take};
 use crate::anatomy::LimbKind;
 use crate::contact::{self, Contact, Contacts};
 use crate::demand::Demand;
-use crate::edit::{self, Context, Draft};
+use crate::edit::{self, Context, Draft, Solved};
 use crate::error::{Error, Result, Warning};
 use crate::figure::Figure;
 use crate::math::rotation::{about, heading};
@@ -38,8 +38,8 @@ pub struct Motion {
     pub(super) contacts: Contacts,
     /// The result, on the stage.
     pub(super) poses: Poses,
-    /// The poses before the contacts were held; none if they were not.
-    pub(super) plain: Option<Poses>,
+    /// None if the contacts were not held.
+    pub(super) solved: Option<Solved>,
     /// The take as it was before the edits, if there are any.
     unedited: Option<Box<Draft>>,
     /// What the edits ask of single bones.
@@ -76,9 +76,8 @@ impl Motion {
     /// Bakes a finished draft, which was made from the file at `path`.
     pub(super) fn of(character: &Character, mut draft: Draft, path: &Path, options: &Options) -> Result<Self> {
         let figure = &character.figure;
-        let (plain, unmet) = draft.solved.take().map(|solved| (solved.plain, solved.unmet)).unzip();
-        let mut warnings = std::mem::take(&mut draft.warnings);
-        warnings.extend(unmet.into_iter().flatten());
+        let (mut solved, mut warnings) = (draft.solved.take(), std::mem::take(&mut draft.warnings));
+        solved.iter_mut().for_each(|solved| warnings.append(&mut solved.unmet));
         let baked = character.baker().bake(&draft, options, &mut warnings)?;
         let Draft { performance, contacts, poses, demands, paths, .. } = draft;
         let height_scale = figure.stride_scale() / figure.stage.scale;
@@ -91,7 +90,7 @@ impl Motion {
             performance,
             contacts,
             poses,
-            plain,
+            solved,
             unedited: None,
             demands,
             paths,
@@ -104,10 +103,16 @@ impl Motion {
     pub(super) fn unedited_poses(&self, character: &Character) -> Option<Poses> {
         let Draft { performance, contacts, poses, .. } = self.unedited.as_deref()?;
         let mut poses = poses.clone();
-        if self.plain.is_some() {
+        if self.solved.is_some() {
             constrain::hold(&character.figure, performance, contacts, &[], &character.ranges, &mut poses);
         }
         Some(poses)
+    }
+
+    /// The poses before the contacts were held; none if they were not.
+    pub(super) fn plain_poses(&self, figure: &Figure) -> Option<Cow<'_, Poses>> {
+        let kept = self.solved.as_ref()?.plain.as_ref();
+        Some(kept.map_or_else(|| Cow::Owned(transfer::transfer(&self.performance, figure)), Cow::Borrowed))
     }
 
     /// The poses as a player shows them: without their travel, if that is left to the game.
@@ -169,7 +174,13 @@ pub(super) fn edited(character: &Character, take: &Take, options: &Options) -> R
     }
     transfer::check_pairing(&take.survey.recognised.body, &figure.rig.body)?;
     let mut draft = draft(figure, take, rate, options.align);
-    let unedited = (!options.edits.is_empty()).then(|| Box::new(draft.clone()));
+    if options.edits.is_empty() {
+        let Draft { performance, contacts, poses, .. } = &mut draft;
+        let hold = || constrain::hold(figure, performance, contacts, &[], &character.ranges, poses);
+        draft.solved = options.contacts.then(hold).map(|unmet| Solved { plain: None, unmet });
+        return Ok((draft, None));
+    }
+    let unedited = Some(Box::new(draft.clone()));
     let open = |path: &Path| {
         let other = take.open_beside(path)?;
         transfer::check_pairing(&other.survey.recognised.body, &figure.rig.body)

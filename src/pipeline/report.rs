@@ -36,7 +36,7 @@ impl Character {
 
     /// The keys of the plain transfer; none if the motion is one itself.
     pub(super) fn plain(&self, motion: &Motion) -> Option<Animation> {
-        Some(self.model.animation(motion.name(), self.baker().clip(motion.plain.as_ref()?)))
+        Some(self.model.animation(motion.name(), self.baker().clip(&*motion.plain_poses(&self.figure)?)))
     }
 }
 

@@ -68,7 +68,7 @@ pub(super) fn ghost(character: &Character, motion: &Motion) -> Option<Animation>
 }
 
 pub(super) fn worst(character: &Character, motion: &Motion) -> Result<Vec<Moment>> {
-    Ok(moments(&character.measure(motion)?, motion.plain.is_some()))
+    Ok(moments(&character.measure(motion)?, motion.solved.is_some()))
 }
 
 /// Nothing is recognised in an asset: it stands on its lowest point and faces +Z, as glTF asks.

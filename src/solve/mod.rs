@@ -167,7 +167,9 @@ fn first_spans(
                     is_needed[frame] = has_say && watch.miss(constraint, frame) > 0.0;
                     slack = watch.slack(constraint, state, frame);
                 }
-                frame += (1 + (slack * strides_per_metre) as u32 as usize) * constraint.stride;
+                let next = frame + (1 + (slack * strides_per_metre) as u32 as usize) * constraint.stride;
+                watch.vouch(constraint, state, frame + 1..next.min(end));
+                frame = next;
             }
         }
     }

@@ -60,6 +60,8 @@ pub(super) struct Rows {
     pulls: Vec<Pull>,
     /// Where there are no rows: how far the bones can move before there are any, in metres or radians.
     pub slack: f32,
+    /// A solid, and the plane of it that last faced a patch, as a normal and an offset. It outlasts [`clear`](Self::clear).
+    pub last_plane: Option<(usize, Vec3, f32)>,
 }
 
 impl Rows {

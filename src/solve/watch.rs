@@ -57,6 +57,11 @@ impl Watch {
         (-self.frames[frame - constraint.frames.start]).max(0.0)
     }
 
+    /// Takes it to have no say in some frames until they move.
+    pub fn vouch(&mut self, constraint: &Constraint, state: &State, frames: Range<usize>) {
+        frames.for_each(|frame| self.frames[frame - constraint.frames.start] = state.travel(frame).next_up());
+    }
+
     /// Looks again at the large misses, which the last step may have mended.
     pub fn confirm(&mut self, constraint: &Constraint, scene: &Scene, state: &State) {
         let mut rows = Rows::default();

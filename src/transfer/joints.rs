@@ -80,7 +80,9 @@ impl Link {
         let column = |axis| (before * Quaternion::from(Vector4::ith(axis, 1.0)) * after).coords;
         let (map, mut previous) = (Matrix4::from_columns(&[0, 1, 2, 3].map(column)), rest.coords);
         for turn in &mut turns {
-            let next = (map * turn.coords).normalize();
+            // So near unit length, one step of Newton's is exact.
+            let next = map * turn.coords;
+            let next = next * (1.5 - 0.5 * next.norm_squared());
             previous = if next.dot(&previous) < 0.0 { -next } else { next };
             *turn = Quat::new_unchecked(previous.into());
         }

@@ -147,6 +147,6 @@ impl<'a> Shop<'a> {
 /// Poses are most of a motion's memory, and saving needs only their number and rate. Thousands may wait for one file.
 fn without_poses(mut motion: Motion) -> Motion {
     let blank = Poses::from_fn(motion.poses.rate, motion.frames(), 1, |_, _| {});
-    (motion.performance.poses, motion.poses, motion.plain) = (blank.clone(), blank, None);
+    (motion.performance.poses, motion.poses, motion.solved) = (blank.clone(), blank, None);
     motion
 }

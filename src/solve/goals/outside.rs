@@ -32,6 +32,8 @@ struct Bearing {
     lowest: f32,
     /// The solid's, in the world.
     normal: Vec3,
+    /// The plane of that normal, in the solid's frame.
+    plane: (Vec3, f32),
 }
 
 impl Outside {
@@ -62,12 +64,22 @@ impl Outside {
     fn rows_with<S: Simd>(&self, simd: S, moment: &Moment, rows: &mut Rows) {
         let (patch, bone, pose) =
             (&moment.scene.patches[self.patch], moment.scene.solids[self.solid].bone, moment.poses.frame(moment.frame));
-        let Bearing { heights, lowest, normal } = match self.bearing(simd, moment.scene, pose, moment.frame) {
+        // The plane that parted the two in the frame before mostly still does, and saves a search of all the others.
+        if let Some((_, normal, offset)) = rows.last_plane.filter(|&(solid, ..)| solid == self.solid) {
+            let normal = pose[bone].rotation * normal;
+            let above = patch.heights_with(simd, pose, moment.frame, normal, pose[bone].translation + normal * offset);
+            rows.slack = above.least(simd) - patch.margin + self.overlap - NEAR;
+            if rows.slack > 0.0 {
+                return;
+            }
+        }
+        let Bearing { heights, lowest, normal, plane } = match self.bearing(simd, moment.scene, pose, moment.frame) {
             Ok(bearing) => bearing,
             Err(slack) => return rows.slack = slack,
         };
         let error = lowest - patch.margin + self.overlap;
         rows.slack = error - NEAR;
+        rows.last_plane = (error >= NEAR).then_some((self.solid, plane.0, plane.1));
         if error < NEAR {
             let support = Load::new(simd, &heights, lowest).support(simd, patch, pose, moment.frame);
             let back = Pull { bone, earlier: false, force: -normal, torque: normal.cross(&support.offset) };
@@ -89,18 +101,23 @@ impl Outside {
         if distance >= reach {
             return Err(distance - reach);
         }
-        let mut bearing = Bearing { heights: PerPoint([f32::MIN; POINTS]), lowest: 0.0, normal: Vec3::zeros() };
+        let mut bearing = Bearing {
+            heights: PerPoint([f32::MIN; POINTS]),
+            lowest: 0.0,
+            normal: Vec3::zeros(),
+            plane: Default::default(),
+        };
         for planes in 1.. {
             if distance < 0.0 {
                 point -= self.escape * distance;
                 distance = solid.distance_with(simd, point);
             }
-            let (normal, offset) = solid.facing(simd, point, distance);
+            let plane @ (normal, offset) = solid.facing(simd, point, distance);
             let normal = bone.rotation * normal;
             let above = patch.heights_with(simd, pose, frame, normal, bone.translation + normal * offset);
             let heights = above.combined(&bearing.heights, |above, height| if above > height { above } else { height });
             let is_settled = planes == MOST_PLANES || bearing.normal.dot(&normal) > SAME_NORMAL;
-            bearing = Bearing { heights, lowest: heights.least(simd), normal };
+            bearing = Bearing { heights, lowest: heights.least(simd), normal, plane };
             if is_settled || bearing.lowest > patch.margin + NEAR - self.overlap {
                 break;
             }
