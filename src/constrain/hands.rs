@@ -2,7 +2,7 @@
 
 use crate::anatomy::Rig;
 use crate::figure::{Cloud, Layer, POINTS, Patch};
-use crate::math::{Rigid, Vec3, rotation};
+use crate::math::{Affine, Rigid, Vec3, rotation};
 use crate::poses::Poses;
 
 /// Fingers that turn less than this through a clip hold one shape, in radians.
@@ -56,9 +56,10 @@ impl Fingers {
                     .filter(|(_, (_, weight))| *weight > 0.0)
                     .collect();
                 // A still finger has one place for all the shapes that its neighbours give the hand.
-                for (cloud, place) in clouds.iter_mut().zip(places.iter().cycle()) {
+                for (cloud, &place) in clouds.iter_mut().zip(places.iter().cycle()) {
+                    let Affine { linear, translation } = place.into();
                     shares.iter().for_each(|&(point, (weighted, weight))| {
-                        cloud.add(point, place.rotation * weighted + place.translation * weight, weight)
+                        cloud.add(point, linear * weighted + translation * weight, weight)
                     });
                 }
             }

@@ -130,7 +130,7 @@ impl Patch {
     /// How far it gets from its bone's origin: a looser bound than its sphere, but one that needs no rotation.
     #[inline]
     pub fn reach(&self) -> f32 {
-        self.centre.norm() + self.radius
+        self.centre.abs().sum() + self.radius
     }
 
     /// How far each point lies along a direction, from `origin`.

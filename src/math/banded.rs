@@ -65,7 +65,12 @@ impl<T: Real> Banded<T> {
     }
 
     pub fn values(&self) -> impl Iterator<Item = T> {
-        self.values.iter().flat_map(|lanes| lanes.0).take(self.size)
+        self.panels().flatten().take(self.size)
+    }
+
+    /// The same a vector at a time. The last is padded with zeros.
+    pub fn panels(&self) -> impl Iterator<Item = [T; LANES]> {
+        self.values.iter().map(|lanes| lanes.0)
     }
 
     /// Adds the equation `row · x = value` to a least-squares problem. The row is given by panels, in rising order.

@@ -22,6 +22,8 @@ pub(super) struct Columns {
     places: Vec<(u32, u32)>,
     /// Where each frame's columns start, and then where the last one's end.
     starts: Vec<usize>,
+    /// Where each frame's padding starts.
+    ends: Vec<usize>,
     /// For each frame, the column of each of the linkage's `width` unknowns.
     columns: Vec<u32>,
     width: usize,
@@ -61,12 +63,14 @@ impl Columns {
         self.columns.resize(window.len() * self.width, FIXED);
         self.places.clear();
         self.starts.clear();
+        self.ends.clear();
         for (frame, columns) in self.columns.chunks_exact_mut(self.width).enumerate() {
             self.starts.push(self.places.len());
             for &(unknown, _) in moving.iter().filter(|(_, moves)| moves[frame]) {
                 columns[unknown] = self.places.len() as u32;
                 self.places.push((frame as u32, unknown as u32));
             }
+            self.ends.push(self.places.len());
             if (self.places.len() - self.starts[frame]) % LANES == LANES - 1 {
                 self.places.resize(self.places.len().next_multiple_of(LANES), (frame as u32, FIXED));
             }
@@ -107,17 +111,13 @@ impl Columns {
     /// Each column of a frame, with its unknown.
     #[inline]
     pub fn in_frame(&self, frame: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
-        let columns = self.starts[frame - self.window.start]..self.starts[frame - self.window.start + 1];
-        columns
-            .clone()
-            .zip(&self.places[columns])
-            .take_while(|(_, place)| place.1 != FIXED)
-            .map(|(column, &(_, unknown))| (column, unknown as usize))
+        let columns = self.before(frame)..self.ends[frame - self.window.start];
+        columns.clone().zip(&self.places[columns]).map(|(column, &(_, unknown))| (column, unknown as usize))
     }
 
-    /// The columns that only fill a vector.
-    pub fn padding(&self) -> impl Iterator<Item = usize> {
-        (0..self.len()).filter(|&column| self.places[column].1 == FIXED)
+    /// The columns after those, which only fill a vector.
+    pub fn padding(&self, frame: usize) -> Range<usize> {
+        self.ends[frame - self.window.start]..self.before(frame + 1)
     }
 
     /// One past the last column that a column is coupled to. It reaches through the next frame, and up to its own

@@ -13,7 +13,7 @@ use super::row::{Demand, Rows};
 use super::state::State;
 use super::watch::Watch;
 use crate::math::banded::Banded;
-use crate::math::lanes::{Lanes, Real, vectorised};
+use crate::math::lanes::{LANES, Lanes, Real, vectorised};
 
 /// The costs of the displacement's speed and acceleration, per frame at 30 Hz, beside an unknown's stiffness.
 const SPEED_COST: f64 = 1.0;
@@ -84,6 +84,7 @@ impl<T: Real> Equations<T> {
             let is_displaced = around.iter().any(|&frame| state.travel(frame) > 0.0);
             let (nearby, later) =
                 (around.map(|frame| state.at(frame)), [1, 2].map(|step| self.columns.all(frame + step)));
+            self.columns.padding(frame).for_each(|column| *self.system.entry(column, column) = T::from(1f32));
             for (column, unknown) in self.columns.in_frame(frame) {
                 let Unknown { group, stiffness } = unknowns[unknown];
                 let (stencil, stiffness) = (&stencils[usize::from(group == Linkage::SHIFT)], f64::from(stiffness));
@@ -118,7 +119,7 @@ impl<T: Real> Equations<T> {
     pub fn step(&mut self, state: &mut State, steps_taken: usize, mut moved: impl FnMut(usize, f32)) {
         let Self { columns, system, .. } = self;
         let damping = T::from(DAMPING * (steps_taken.saturating_sub(UNDAMPED_STEPS) as f32).powi(2));
-        columns.padding().for_each(|column| *system.entry(column, column) = T::from(1f32));
+
         for column in 0..columns.len() {
             let diagonal = system.entry(column, column);
             *diagonal += *diagonal * T::from(ROUNDINGS * T::EPSILON) + damping;
@@ -126,7 +127,8 @@ impl<T: Real> Equations<T> {
         if system.values().all(|value| value == T::default()) || !system.solve() {
             return;
         }
-        let changes: Vec<f32> = system.values().map(|change| change.into() as f32).collect();
+        let mut changes = Vec::with_capacity(columns.len() + LANES);
+        system.panels().for_each(|values| changes.extend(values.map(|change| change.into() as f32)));
         if !changes.iter().fold(true, |all, change| all & change.is_finite()) {
             return;
         }
