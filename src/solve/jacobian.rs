@@ -80,7 +80,6 @@ impl Jacobian {
 
     /// The derivatives of an error in `frame` by the unknowns of one group, or of all, for each panel that has any.
     #[inline(always)]
-
     pub fn differentiate<S: Simd, T: Real>(
         &self,
         simd: S,
