@@ -10,14 +10,14 @@ use crate::anatomy::Part;
 use crate::curve::Monotone;
 use crate::error::{Error, Result};
 use crate::figure::Figure;
-use crate::math::rotation::{about, heading};
-use crate::math::signal::{bridged, smoothed};
+use crate::math::rotation::about;
+use crate::math::signal::{bridged, median};
 use crate::math::{Rigid, UP, Vec3};
 
 /// A foot that is up for less than this has not taken a step, in seconds.
 const SHORTEST_SWING: f32 = 0.15;
-/// The swing of a stride averages out within this long each way, in seconds.
-const SWING: f32 = 0.5;
+/// The cycle of the other gait lasts between these shares of its usual stride.
+const STRIDES: [f32; 2] = [0.8, 1.25];
 
 /// Mixes another gait into the clip, step for step. The clip keeps its steps and its course; their pace, their length
 /// and the poses are mixed. The other take is looped for as long as it is needed.
@@ -52,7 +52,7 @@ impl Apply for Blend {
         let (figure, weight) = (context.figure, within("weight", self.weight.unwrap_or(0.5), (0.0, 1.0))?);
         let (span, period) = (draft.eased(self.from, self.to, self.ease)?, draft.frames() - 1);
         let mut gait = context.other(&self.take, &self.edits, draft)?;
-        Loop::default().apply(&mut gait, context).map_err(|error| error.at("take"))?;
+        one_stride(&mut gait, context).map_err(|error| error.at("take"))?;
         let (is_in_place, start) = (draft.contacts.belt != Vec3::zeros(), draft.place(figure, 0));
         draft.ride(figure, Vec3::zeros());
         if !(draft.performance.is_loop && span.held.len() > period) {
@@ -82,6 +82,19 @@ impl Apply for Blend {
     }
 }
 
+/// Loops a gait. A longer cycle than one stride could hold a stumble or a turn, whose steps match none of the clip's.
+fn one_stride(gait: &mut Draft, context: &Context) -> Result<()> {
+    let stances = stances(gait, context.figure).unwrap_or_default();
+    let until_next = |(index, &(foot, moment)): (usize, &(Part, f32))| {
+        stances[index + 1..].iter().find(|next| next.0 == foot).map(|next| next.1 - moment)
+    };
+    let stride = median(stances.iter().enumerate().filter_map(until_next)).filter(|_| !gait.performance.is_loop);
+    let last = (gait.frames() - 1) as f32;
+    let [shortest, longest] =
+        STRIDES.map(|share| stride.map(|stride| Time::Seconds((share * stride).min(last) / gait.poses.rate)));
+    Loop { shortest, longest, ..Loop::default() }.apply(gait, context)
+}
+
 /// Mixes a loop into a draft, by a weight for each moment of that. Returns the moment that each new frame shows.
 fn mix(draft: &mut Draft, mut gait: Draft, context: &Context, weight: impl Fn(f32) -> f32) -> Result<Vec<f32>> {
     let (figure, last) = (context.figure, (draft.frames() - 1) as f32);
@@ -108,7 +121,7 @@ fn mix(draft: &mut Draft, mut gait: Draft, context: &Context, weight: impl Fn(f3
     draft.resample(figure, &moments);
 
     // The gait is turned to the clip's course, and both travel at the mix of their velocities.
-    let [ours, theirs] = [&*draft, &gait].map(|clip| courses(clip, figure));
+    let [ours, theirs] = [&*draft, &gait].map(|clip| clip.facings(figure));
     let (mut place, mut moves) = (draft.place(figure, 0), [Vec::new(), Vec::new()]);
     for (frame, &moment) in moments.iter().enumerate() {
         let (turn, before) = (about(UP, ours[frame] - theirs[frame]), frame.saturating_sub(1));
@@ -121,13 +134,6 @@ fn mix(draft: &mut Draft, mut gait: Draft, context: &Context, weight: impl Fn(f3
     gait.carry(figure, &moves[1]);
     draft.mix(figure, &gait, &context.mask(&[], draft)?, |frame| weight(moments[frame]));
     Ok(moments)
-}
-
-/// The way that a clip faces in each frame, without the swing of its strides.
-fn courses(draft: &Draft, figure: &Figure) -> Vec<f32> {
-    let across: Vec<Vec3> = draft.poses.iter().map(|pose| figure.rig.body.across(pose)).collect();
-    let across = smoothed(&across, draft.poses.frames_in(SWING));
-    across.iter().map(|across| heading(across.cross(&UP))).collect()
 }
 
 /// The middle of each stance that lies whole within a clip, with its foot, in order. There are at least two.

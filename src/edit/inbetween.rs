@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use nalgebra::SVector;
+use nalgebra::{SVector, Vector5};
 use serde::Deserialize;
 
 use super::{Apply, Context, Draft, Time, posing};
-use crate::anatomy::Part;
+use crate::anatomy::{Limb, Part};
 use crate::error::{Error, Result};
-use crate::math::fairing::{ACCELERATION, Fairing, JERK};
-use crate::math::rotation::{log, normalized};
-use crate::math::{Quat, Rigid};
+use crate::math::fairing::{ACCELERATION, Fairing, JERK, VELOCITY};
+use crate::math::rotation::{about, distance, log, normalized, twist};
+use crate::math::{Quat, Rigid, UP, best_by};
 use crate::poses::Poses;
 
 /// The frames on each side that give the speed and the acceleration there.
@@ -18,6 +18,13 @@ const NEIGHBOURS: usize = 2;
 /// An acceleration at an end of the gap dies away in about this long, in seconds. Otherwise a little noise there would
 /// grow into a wide swing across a long gap.
 const MEMORY: f32 = 0.1;
+/// A joint that turns as the gap begins or ends is braked within about this, in halves of radians.
+const OVERSHOOT: f32 = 0.2;
+/// A planted leg may stand this far from any way that it stood in the take, in metres. Its twist counts at this radius.
+const LEEWAY: f32 = 0.05;
+const TWIST_ARM: f32 = 0.15;
+/// Each round holds the hips in one more frame of each stance that needs it.
+const ROUNDS: usize = 4;
 
 /// Replaces the frames between two times with the motion of least jerk that joins them, under the contacts.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -55,17 +62,17 @@ impl Apply for Inbetween {
 
         draft.solve(context);
         let before = draft.poses.clone();
-        let roots = gap.fill(|frame| before.frame(frame)[0].translation);
-        let locals: Vec<Vec<Quat>> = (0..rig.bones.len())
+        let roots = hips_over_feet(draft, context, &gap);
+        let locals: Vec<Vec<Quat>> = (1..rig.bones.len())
             .map(|bone| gap.fill_rotations(|frame| posing::local(rig, before.frame(frame), bone)))
             .collect();
-        for (index, frame) in frames.clone().enumerate() {
-            posing::assemble(rig, draft.poses.frame_mut(frame), roots[index], |bone| locals[bone][index]);
+        for ((index, frame), root) in frames.clone().enumerate().zip(roots) {
+            let local = |bone: usize| if bone == 0 { root.rotation } else { locals[bone - 1][index] };
+            posing::assemble(rig, draft.poses.frame_mut(frame), root.translation, local);
         }
         for extra in &mut draft.extras {
-            let places = gap.fill(|frame| extra.changes[frame].translation);
-            let changes = places.into_iter().zip(gap.fill_rotations(|frame| extra.changes[frame].rotation));
-            extra.changes.splice(frames.clone(), changes.map(|(place, turn)| Rigid::new(place, turn)));
+            let changes = gap.fill_places(|frame| extra.changes[frame]);
+            extra.changes.splice(frames.clone(), changes);
         }
         for limb in (0..rig.body.limbs.len()).filter(|_| context.holds_contacts) {
             replant(draft, context, limb, &gap, &before);
@@ -77,6 +84,51 @@ impl Apply for Inbetween {
     fn solves(&self) -> bool {
         true
     }
+}
+
+/// The root in each frame of the gap. Where it would leave a planted foot behind, it passes through its old place.
+fn hips_over_feet(draft: &Draft, context: &Context, gap: &Gap) -> Vec<Rigid> {
+    let (body, poses, mut gap) = (&context.figure.rig.body, &draft.poses, gap.clone());
+    let first = gap.frames.start;
+    let plants = draft.contacts.supports.iter().filter_map(|contact| match contact.part {
+        Part::End(limb) if body.is_foot(contact.part) && context.holds_contacts => {
+            Some((&body.limbs[limb], contact.frames.start.max(first)..contact.frames.end.min(gap.frames.end)))
+        }
+        _ => None,
+    });
+    let plants: Vec<(&Limb, Range<usize>)> = plants.filter(|(_, frames)| !frames.is_empty()).collect();
+    // How a leg stands under a root: its socket as the foot sees it, its span and its twist.
+    let stand = |leg: &Limb, frame: usize, root: Rigid| {
+        let pose = poses.frame(frame);
+        let (hips, foot) = (root * pose[0].inverse(), about(UP, twist(pose[leg.last()].rotation, UP)).inverse());
+        let socket = foot * (hips.point(pose[leg.upper].translation) - leg.tip_in(pose));
+        let twist = twist(foot * hips.rotation * pose[body.hips].rotation, UP);
+        Vector5::new(socket.x * leg.side.sign(), socket.y, socket.z, socket.norm(), twist * leg.side.sign() * TWIST_ARM)
+    };
+    let old = || {
+        let frames = plants.iter().flat_map(|(leg, frames)| frames.clone().map(move |frame| (leg, frame)));
+        frames.map(|(leg, frame)| stand(leg, frame, poses.frame(frame)[0]))
+    };
+    let [least, most] =
+        [Vector5::inf, Vector5::sup].map(|bound| old().reduce(|a, b| bound(&a, &b)).unwrap_or_default());
+
+    let mut roots = gap.fill_places(|frame| poses.frame(frame)[0]);
+    for _ in 0..ROUNDS {
+        let worst = |(leg, frames): &(&Limb, Range<usize>)| {
+            let excess = |&frame: &usize| {
+                let new = stand(leg, frame, roots[frame - first]);
+                (new - most).sup(&(least - new)).max()
+            };
+            best_by(frames.clone(), excess).filter(|frame| excess(frame) > LEEWAY)
+        };
+        let strained: Vec<usize> = plants.iter().filter_map(worst).collect();
+        if strained.is_empty() {
+            break;
+        }
+        strained.into_iter().for_each(|frame| gap.keep(frame));
+        roots = gap.fill_places(|frame| poses.frame(frame)[0]);
+    }
+    roots
 }
 
 /// Puts a foot or a hand back on its contacts within the gap, and spreads that over its swings.
@@ -134,7 +186,16 @@ impl Gap {
     }
 
     /// A value for each frame. Only the known ones are asked for, in order.
-    fn fill<const N: usize>(&self, mut value: impl FnMut(usize) -> SVector<f32, N>) -> Vec<SVector<f32, N>> {
+    fn fill<const N: usize>(&self, value: impl FnMut(usize) -> SVector<f32, N>) -> Vec<SVector<f32, N>> {
+        self.fill_braked(0.0, value)
+    }
+
+    /// A velocity dies away by the share `brake` in each frame.
+    fn fill_braked<const N: usize>(
+        &self,
+        brake: f32,
+        mut value: impl FnMut(usize) -> SVector<f32, N>,
+    ) -> Vec<SVector<f32, N>> {
         let known: Vec<_> =
             self.sources.iter().zip(&self.is_known).map(|(&frame, is)| is.then(|| value(frame))).collect();
         let coordinates: [Vec<f32>; N] = std::array::from_fn(|axis| {
@@ -142,6 +203,7 @@ impl Gap {
             let mut fairing = Fairing::new(&known);
             fairing.calm(JERK, f64::from(MEMORY * self.rate).powi(2));
             fairing.calm(ACCELERATION, 1.0);
+            fairing.calm(VELOCITY, f64::from(brake).powi(2));
             fairing.solve()
         });
         (0..self.frames.len()).map(|step| SVector::from_fn(|axis, _| coordinates[axis][step + NEIGHBOURS])).collect()
@@ -153,6 +215,19 @@ impl Gap {
             last = rotation(frame).coords * rotation(frame).coords.dot(&last).signum();
             last
         };
-        self.fill(unflipped).into_iter().map(normalized).collect()
+        let speed = |at: usize| distance(rotation(self.sources[at - 1]), rotation(self.sources[at])) / 2.0;
+        self.fill_braked(speed(NEIGHBOURS).max(speed(self.sources.len() - NEIGHBOURS)) / OVERSHOOT, unflipped)
+            .into_iter()
+            .map(normalized)
+            .collect()
+    }
+
+    fn fill_places(&self, place: impl Fn(usize) -> Rigid) -> Vec<Rigid> {
+        let turns = self.fill_rotations(|frame| place(frame).rotation);
+        self.fill(|frame| place(frame).translation)
+            .into_iter()
+            .zip(turns)
+            .map(|(at, turn)| Rigid::new(at, turn))
+            .collect()
     }
 }

@@ -43,6 +43,7 @@ mod still;
 
 // Time, space and combinations.
 mod append;
+mod bearing;
 mod blend;
 mod footprints;
 mod ground;

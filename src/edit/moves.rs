@@ -1,11 +1,11 @@
 //! Moves a draft over the floor, with all that belongs to it.
 
 use super::Draft;
-use crate::anatomy::{LimbKind, Rig};
+use crate::anatomy::{Limb, LimbKind, Part, Rig};
 use crate::contact::Contact;
 use crate::figure::Figure;
 use crate::math::rotation::{self, about, arc};
-use crate::math::signal::{runs, smoothed};
+use crate::math::signal::{bridged, interpolated, runs, smoothed};
 use crate::math::{Quat, Rigid, UP, Vec3, horizontal, unit};
 use crate::poses::Poses;
 
@@ -108,6 +108,29 @@ impl Draft {
         let legs: Vec<_> = (0..limbs.len()).filter(|&limb| limbs[limb].kind == LimbKind::Leg).map(changes).collect();
         self.carry(figure, moves);
         legs.iter().for_each(|(limb, changes)| self.move_tip(figure, *limb, changes));
+    }
+
+    /// Moves the body by `moves`. Each footprint takes the move of the middle of its stance, and the swings make up
+    /// for that.
+    pub(super) fn steer(&mut self, figure: &Figure, moves: &[Rigid]) {
+        let of_limb = |(index, limb): (usize, &Limb)| {
+            let own = self.contacts.supports.iter().filter(|contact| contact.part == Part::End(index));
+            let mut known = vec![None; moves.len()];
+            for stance in bridged(own.map(|contact| contact.frames.clone()), 0) {
+                let held = moves[(stance.start + stance.end) / 2];
+                for frame in stance {
+                    // As the clip sees it, so that it turns with the body during the swing.
+                    let (tip, change) = (limb.tip_in(self.poses.frame(frame)), moves[frame].inverse() * held);
+                    known[frame] = Some((change.point(tip) - tip).push(rotation::twist(change.rotation, UP)));
+                }
+            }
+            [0, 2, 3].map(|part| interpolated(&known.iter().map(|all| all.map(|all| all[part])).collect::<Vec<_>>()))
+        };
+        let changes: Vec<[Vec<f32>; 3]> = figure.rig.body.limbs.iter().enumerate().map(of_limb).collect();
+        self.restep(figure, moves, |limb, frame, foot| {
+            let [x, z, turn] = changes[limb].each_ref().map(|values| values[frame]);
+            moves[frame] * Rigid::new(foot.translation + Vec3::new(x, 0.0, z), about(UP, turn) * foot.rotation)
+        });
     }
 
     /// Shifts an ankle or a wrist by each frame's translation, and turns its foot or hand by the rotation.

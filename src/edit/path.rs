@@ -3,21 +3,19 @@
 use serde::Deserialize;
 
 use super::authoring::check;
-use super::moves::Travel;
 use super::{Apply, Context, Draft, stride};
 use crate::curve::{Curve, Ends, Spline};
 use crate::error::{Error, Result};
+use crate::figure::Figure;
 use crate::math::rotation::{about, heading};
-use crate::math::{Rigid, UP, Vec3, horizontal, unit};
+use crate::math::{FORWARD, Rigid, UP, Vec3, horizontal, unit};
 
 /// A clip that covers less ground than this has no travel to bend, in metres on the stage.
 const SHORTEST_TRAVEL: f32 = 0.3;
 /// The curve is measured in this many straight pieces from each point to the next.
 const PIECES: usize = 32;
-/// A direction is taken from this far behind to this far ahead, in metres: of the curve, which rounds its corners, and
-/// of the take, which must not show the sway of single steps.
-const CURVE_CHORD: f32 = 0.25;
-const TAKE_CHORD: f32 = 0.8;
+/// The curve's direction is taken from this far behind to this far ahead, in metres, which rounds its corners.
+const CHORD: f32 = 0.25;
 
 /// Makes the clip follow a curve from its first point, with new footprints. Past the last, it goes straight on.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -67,9 +65,9 @@ impl Apply for Path {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let (figure, new) = (context.figure, self.line(context)?);
         draft.ride(figure, Vec3::zeros());
-        let length = Line::new(draft.travel(figure).places).length();
+        let length = Way::of(draft, figure).length();
         if length < SHORTEST_TRAVEL {
-            let cause = format!("the clip {:?} stays on the spot, so it has no travel to bend", draft.name);
+            let cause = format!("the clip {:?} ends where it starts, so it has no travel to bend", draft.name);
             return Err(Error::invalid(cause).with_help("put this edit in an [[override]] for the clips that travel"));
         }
         if self.fit {
@@ -87,21 +85,48 @@ impl Apply for Path {
             draft.stretch(figure, |_| factor - 1.0);
         }
 
-        let Travel { places, leads } = draft.travel(figure);
-        let old = Line::new(places);
+        let old = Way::of(draft, figure);
         let pace = if self.fit { new.length() / old.length().max(1e-6) } else { 1.0 };
-        // The move of whatever is this far along the travel.
-        let bend = |distance: f32| {
-            let turn = about(UP, new.heading(distance * pace, CURVE_CHORD) - old.heading(distance, TAKE_CHORD));
-            Rigid::new(new.at(distance * pace) - turn * old.at(distance), turn)
+        let bend = |station: &Station| {
+            let turn = about(UP, new.heading(station.distance * pace) - station.bearing);
+            Rigid::new(new.at(station.distance * pace) - turn * station.place, turn)
         };
-        let moves: Vec<Rigid> = old.lengths.iter().map(|&distance| bend(distance)).collect();
-        // A planted foot is always equally far along, so it stays where it lands.
-        draft.restep(figure, &moves, |_, frame, foot| {
-            bend(old.lengths[frame] + (foot.translation - old.points[frame]).dot(&leads[frame])) * foot
-        });
+        draft.steer(figure, &old.0.iter().map(bend).collect::<Vec<_>>());
         draft.paths = vec![new.points];
         Ok(())
+    }
+}
+
+/// The line that a clip follows by itself, as the point of it that each frame has reached.
+struct Way(Vec<Station>);
+
+struct Station {
+    place: Vec3,
+    bearing: f32,
+    /// Along the line. A step backwards takes from it.
+    distance: f32,
+}
+
+impl Way {
+    /// A gait follows its own travel. Any other clip moves about the straight line from its start to its end.
+    fn of(draft: &Draft, figure: &Figure) -> Self {
+        let travel = draft.travel(figure);
+        let (start, end) = (travel.places[0], travel.places[draft.frames() - 1]);
+        let Some(bearings) = draft.bearings(figure, &travel) else {
+            let (ahead, bearing) = (unit(end - start), heading(end - start));
+            let station = |distance: f32| Station { place: start + ahead * distance, bearing, distance };
+            return Self(travel.places.iter().map(|place| station((place - start).dot(&ahead))).collect());
+        };
+        let (mut last, mut distance) = (start, 0.0);
+        let station = |(place, bearing): (Vec3, f32)| {
+            distance += (place - std::mem::replace(&mut last, place)).dot(&(about(UP, bearing) * FORWARD));
+            Station { place, bearing, distance }
+        };
+        Self(travel.places.into_iter().zip(bearings).map(station).collect())
+    }
+
+    fn length(&self) -> f32 {
+        self.0.last().map_or(0.0, |station| station.distance)
     }
 }
 
@@ -132,12 +157,11 @@ impl Line {
     /// Beyond its ends, it goes straight on.
     fn at(&self, distance: f32) -> Vec3 {
         let inside = distance.clamp(0.0, self.length());
-        self.within(inside)
-            + unit(self.within(inside + CURVE_CHORD) - self.within(inside - CURVE_CHORD)) * (distance - inside)
+        self.within(inside) + unit(self.within(inside + CHORD) - self.within(inside - CHORD)) * (distance - inside)
     }
 
-    fn heading(&self, distance: f32, chord: f32) -> f32 {
+    fn heading(&self, distance: f32) -> f32 {
         let inside = distance.clamp(0.0, self.length());
-        heading(self.within(inside + chord) - self.within(inside - chord))
+        heading(self.within(inside + CHORD) - self.within(inside - CHORD))
     }
 }

@@ -4,6 +4,7 @@ use super::banded::Banded;
 
 /// Finite differences, as factors on neighbouring values.
 pub(crate) const VALUE: &[f64] = &[1.0];
+pub(crate) const VELOCITY: &[f64] = &[-1.0, 1.0];
 pub(crate) const ACCELERATION: &[f64] = &[1.0, -2.0, 1.0];
 pub(crate) const JERK: &[f64] = &[-1.0, 3.0, -3.0, 1.0];
 
