@@ -16,6 +16,7 @@ mod shortfall;
 mod soles;
 mod strength;
 mod supports;
+mod swivel;
 mod touches;
 
 use std::collections::BTreeMap;

@@ -1,10 +1,11 @@
 //! Lays soles and palms flat where the take has them nearly so, and bends toes that would dig into the floor.
 
+use super::swivel::swivels;
 use crate::anatomy::{LimbKind, Part};
-use crate::contact::{Contact, Contacts};
+use crate::contact::Contacts;
 use crate::figure::Figure;
-use crate::math::rotation::{about, arc, blend, twist};
-use crate::math::signal::{interpolated, mean, smoothed, smoothstep, widened};
+use crate::math::rotation::{about, arc, blend};
+use crate::math::signal::{smoothed, smoothstep, widened};
 use crate::math::{FORWARD, LEFT, Quat, UP, Vec3, atan2, unit};
 use crate::performance::Performance;
 use crate::poses::Poses;
@@ -21,12 +22,6 @@ const TOE_FADE: f32 = 0.17;
 /// tips, or on its instep.
 const TOE_BEND: f32 = 1.1;
 const POINTED: (f32, f32) = (1.1, 1.45);
-
-/// A planted foot creeps below the first speed and pivots above the second, in rad/s, over this long, in seconds.
-const PIVOT: (f32, f32) = (0.7, 1.6);
-const PIVOT_WINDOW: f32 = 0.1;
-/// A slow turn that goes farther than this is meant, in radians.
-const MOST_SWIVEL: f32 = 0.3;
 
 /// Fingers are left behind, for [`Fingers::restore`](super::hands::Fingers::restore).
 pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Contacts, poses: &mut Poses) {
@@ -53,10 +48,8 @@ pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Conta
             }
         }
         let swivels = swivels(own().filter(|contact| contact.stuck), end, poses);
-        let changes = smoothed(&planted, poses.frames_in(TOE_FADE))
-            .into_iter()
-            .zip(smoothed(&tilts, fade))
-            .zip(smoothed(&swivels, fade));
+        let changes =
+            smoothed(&planted, poses.frames_in(TOE_FADE)).into_iter().zip(smoothed(&tilts, fade)).zip(swivels);
         for ((pose, normal), ((planted, tilt), swivel)) in poses.iter_mut().zip(normals).zip(changes) {
             let turn = about(UP, -swivel) * Quat::from_scaled_axis(-tilt);
             [end].into_iter().chain(limb.toes).for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
@@ -73,33 +66,6 @@ pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Conta
             }
         }
     }
-}
-
-/// How far a planted foot or hand has crept about the vertical in each frame. A real pivot is faster, and is kept.
-fn swivels<'a>(contacts: impl Iterator<Item = &'a Contact>, bone: usize, poses: &Poses) -> Vec<f32> {
-    let mut swivels = vec![None; poses.frames()];
-    for contact in contacts {
-        let turn = |frame: usize| {
-            twist(poses.frame(frame)[bone].rotation * poses.frame(frame - 1)[bone].rotation.inverse(), UP)
-        };
-        let turns: Vec<f32> = contact.frames.clone().skip(1).map(turn).collect();
-        let creeps = turns
-            .iter()
-            .zip(smoothed(&turns, poses.frames_in(PIVOT_WINDOW)))
-            .map(|(turn, trend)| turn * smoothstep(PIVOT.1, PIVOT.0, trend.abs() * poses.rate));
-        let sums: Vec<f32> = [0.0]
-            .into_iter()
-            .chain(creeps)
-            .scan(0.0, |sum, creep| Some(*sum + creep).inspect(|next| *sum = *next))
-            .collect();
-        let middle = mean(sums.iter().copied());
-        contact
-            .frames
-            .clone()
-            .zip(sums)
-            .for_each(|(frame, sum)| swivels[frame] = Some((sum - middle).clamp(-MOST_SWIVEL, MOST_SWIVEL)));
-    }
-    interpolated(&swivels)
 }
 
 /// How far a foot points down, in radians; past a right angle it lies on its instep.
