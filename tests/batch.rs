@@ -136,6 +136,32 @@ fn a_second_run_redoes_only_what_changed() {
 }
 
 #[test]
+fn a_second_run_redoes_the_clips_whose_edits_or_ground_have_changed() {
+    let project = library(&["a.bvh", "b.bvh"]);
+    let ground = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3" }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 36 }],
+        "buffers": [{ "uri": "ground.bin", "byteLength": 36 }],
+    });
+    project.write("ground.gltf", ground.to_string());
+    let tilt = |height: f32| [-9.0, 0.0, -3.0, 0.0, height, 30.0, 9.0, 0.0, -3.0].map(f32::to_le_bytes).concat();
+    let run = |factor: f32, fates: &str| {
+        let edits = format!("{{ op = 'speed', factor = {factor} }}, {{ op = 'terrain', mesh = 'ground.gltf' }}");
+        project.write("r.toml", format!("[[override]]\nmatch = 'a.bvh'\nedit = [{edits}]"));
+        assert_says(&project.run("lib hero.gltf --recipe r.toml", 0).out, &[&format!("  {fates};")]);
+    };
+    project.write("ground.bin", tilt(1.0));
+    run(0.9, "2 converted");
+    run(0.9, "2 unchanged");
+    run(0.8, "1 converted, 1 unchanged");
+    project.write("ground.bin", tilt(2.0));
+    run(0.8, "1 converted, 1 unchanged");
+}
+
+#[test]
 fn a_second_run_reports_and_gates_the_clips_that_it_skips() {
     let project = library(&["a.bvh", "walk.bvh"]);
     project.write("lib/odd.bvh", project.text("mocap/run.bvh").replace("Frames: ", "Frames: 1"));

@@ -72,6 +72,16 @@ fn the_same_input_gives_the_same_bytes_and_each_option_changes_them() {
 }
 
 #[test]
+fn the_flags_for_edits_do_what_their_ops_do() {
+    let project = Project::new();
+    let ops = ["'trim', from = 1, to = -0.5", "'speed', factor = 1.2", "'mirror'", "'loop'"];
+    project.write("r.toml", format!("edit = [{}]", ops.map(|op| format!("{{ op = {op} }}")).join(", ")));
+    project.run("walk.bvh hero.gltf --recipe r.toml -o ops.glb", 0);
+    project.run("walk.bvh hero.gltf --loop --mirror --speed 1.2 --trim 1..-0.5 -o flags.glb", 0);
+    assert!(project.read("ops.glb") == project.read("flags.glb"));
+}
+
+#[test]
 fn the_character_is_left_as_it_was() {
     let project = Project::new();
     project.write_hero("extra.gltf", |hero| hero["extras"] = serde_json::json!({ "b": [1, 2], "a": "kept" }));

@@ -270,6 +270,17 @@ fn noise_is_smoothed() {
 }
 
 #[test]
+fn a_planted_foot_does_not_waver_about_the_vertical() {
+    let take = Bvh::sample("idle");
+    let foot = take.angles("LeftFoot") + 1;
+    let outcome = Outcome::of(&take.edit(|time, row| row[foot] += 3.0 * (time * 12.0).sin()));
+    let track = outcome.played.track("foot.L");
+    let turns = track.iter().map(|foot| (foot.rotation * track[0].rotation.inverse()).scaled_axis().y.abs());
+    assert_under(most(turns).to_degrees(), 0.3, "turn, degrees");
+    outcome.assert_planted();
+}
+
+#[test]
 fn a_deliberate_slide_is_kept() {
     let outcome = Outcome::of(&Bvh::sample("idle").edit(|time, row| row[X] += 80.0 * ease(1.5, 2.5, time)));
     let (spans, ankle) = (outcome.contacts("left foot"), outcome.played.path("foot.L"));

@@ -317,6 +317,18 @@ fn inbetween_mends_a_glitch_under_the_steps_of_a_walk() {
 }
 
 #[test]
+fn inbetween_keeps_the_hips_over_the_steps_of_a_long_bend() {
+    let bend = "op = 'path', points = [[0, 0], [0, 1.5], [0.7, 2.2], [1.4, 1.5], [1.4, 0]]";
+    let (walk, joined) = (edited("walk", &[bend]), edited("walk", &[bend, "op = 'inbetween', from = 0.5, to = 4.5"]));
+    let gaps = walk.played.path("pelvis").into_iter().zip(joined.played.path("pelvis"));
+    assert_under(most(gaps.map(|(old, new)| (old - new).norm())), 0.15, "hips from their old path, m");
+    // An arm that swings as the gap begins is braked, and does not fly up.
+    let [old, new] = [&walk, &joined].map(|outcome| most(outcome.played.path("hand.L").iter().map(|hand| hand.y)));
+    assert_under(new, old + 0.15, "the hand's height, m");
+    joined.assert_met();
+}
+
+#[test]
 fn a_flight_falls_as_gravity_does_and_crouches_by_itself() {
     for (sample, landing) in
         [("idle", [0.0; 3]), ("idle", [0.0, 0.0, 0.6]), ("idle", [0.0, 0.25, 0.4]), ("walk", [0.0; 3])]

@@ -140,6 +140,55 @@ fn a_path_is_followed_and_faced_to_its_end() {
 }
 
 #[test]
+fn a_path_does_not_spin_a_body_that_steps_back() {
+    // Three seconds forwards, and then the last of them in reverse.
+    let mut take = Bvh::sample("walk");
+    take.rows.truncate(181);
+    take.rows.extend(take.rows.clone().into_iter().rev().skip(1).take(60));
+    let (plain, bent) = (edited_take(&take, &[]), edited_take(&take, &["op = 'path', points = [[0, 0], [9, 0]]"]));
+    for (left, right) in bent.played.path("thigh.L").into_iter().zip(bent.played.path("thigh.R")) {
+        assert_under((left - right).normalize().z, -0.95, "the left side, along Z");
+    }
+    assert_near(travel(&bent).x, travel(&plain).z, 0.05, "travel, m");
+    bent.assert_planted();
+}
+
+#[test]
+fn a_path_takes_the_turns_out_of_a_gait() {
+    let (there_and_back, straight) = ("[[0, 0], [0, 1.5], [0.7, 2.2], [1.4, 1.5], [1.4, 0]]", "[[0, 0], [0, 9]]");
+    let paths = [there_and_back, straight].map(|points| format!("op = 'path', points = {points}"));
+    let (plain, unbent) = (edited("walk", &[]), edited("walk", &[&paths[0], &paths[1]]));
+    assert_under(most(unbent.played.path("pelvis").iter().map(|hips| hips.x.abs())), 0.15, "beside the path, m");
+    assert_near(travel(&unbent).z / travel(&plain).z, 1.0, 0.1, "travel");
+    unbent.assert_planted();
+}
+
+#[test]
+fn a_ground_in_gltf_is_the_same_as_in_obj() {
+    use base64::Engine;
+    let corners = [[-9.0f32, -0.3, -3.0], [0.0, 3.0, 30.0], [9.0, -0.3, -3.0]];
+    let bytes: Vec<u8> = corners.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect();
+    let uri = format!("data:application/octet-stream;base64,{}", base64::prelude::BASE64_STANDARD.encode(bytes));
+    let gltf = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "scenes": [{ "nodes": [0] }],
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3" }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 36 }],
+        "buffers": [{ "uri": uri, "byteLength": 36 }],
+    });
+    let obj = corners.map(|[x, y, z]| format!("v {x} {y} {z}\n")).concat() + "f 1 2 3";
+    let folder = tempfile::tempdir().unwrap();
+    let [a, b] = [("ground.gltf", gltf.to_string()), ("ground.obj", obj)].map(|(name, text)| {
+        fs::write(folder.path().join(name), text).unwrap();
+        edited("walk", &[&format!("op = 'terrain', mesh = '{}'", folder.path().join(name).display())])
+    });
+    assert_near(travel(&a).y, 0.1 * travel(&a).z, 0.05, "climb, m");
+    assert_under(apart(&a, &b, 0..a.motion.frames(), 0), 1e-4, "joints, m");
+}
+
+#[test]
 fn feet_stand_on_slopes_above_and_below_the_floor() {
     let (folder, plain) = (tempfile::tempdir().unwrap(), edited("walk", &[]));
     let mesh = folder.path().join("ground.obj");

@@ -174,8 +174,15 @@ impl Recipe {
     /// The same, but a file of several animations that is not cut gives a clip for each, under its name.
     pub(super) fn orders_in(&self, take: &Path, catalogue: Option<&Catalogue>) -> Vec<Order> {
         let mut orders = self.orders(take);
-        let Some(Catalogue { names, side_files, .. }) = catalogue else { return orders };
-        orders.iter_mut().for_each(|order| order.side_files.clone_from(side_files));
+        for order in &mut orders {
+            // A file that cannot be read is reported by its edit.
+            let named = order.choices.edits.iter().flat_map(Edit::files);
+            let is_text = |path: &&Path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gltf"));
+            let others = named.filter(is_text).filter_map(|path| Catalogue::read(path, &self.read_options()).ok()?);
+            order.side_files = others.flat_map(|other| other.side_files).collect();
+            order.side_files.extend(catalogue.iter().flat_map(|own| own.side_files.iter().cloned()));
+        }
+        let Some(Catalogue { names, .. }) = catalogue else { return orders };
         let ([whole @ Order { part: None, .. }], [_, _, ..]) = (&orders[..], &names[..]) else { return orders };
         let of_animation = |name: &String| {
             let choices = Choices { animation: Some(name.clone()), ..whole.choices.clone() };
