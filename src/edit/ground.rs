@@ -54,7 +54,7 @@ fn triangles(path: &Path) -> Result<Vec<[Vec3; 3]>> {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj")) {
         return obj::triangles(&text::decode(&files::read(path)?));
     }
-    let model = Document::read(path, &Default::default(), &mut Vec::new())?.model()?;
+    let model = Document::without_images(files::read(path)?, path, &Default::default())?.scenery()?;
     let (world, mut triangles) = (model.rest_world(), Vec::new());
     for mesh in &model.meshes {
         let palette = mesh.palette(&world);

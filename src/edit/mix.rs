@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Draft;
 use super::draft::Extra;
 use crate::anatomy::{Part, Rig};
-use crate::contact::{Contact, Contacts};
+use crate::contact::{Contact, Contacts, Place, Touch};
 use crate::demand::{Demand, Target};
 use crate::figure::Figure;
 use crate::math::Rigid;
@@ -17,6 +17,8 @@ use crate::poses::Poses;
 const FARTHEST_EDGE: f32 = 0.25;
 /// Contacts that meet are one if their heights differ by less than this, in metres.
 const SAME_HEIGHT: f32 = 0.02;
+/// A touch that fades out opens by this gap, in metres. Skin that touches is held whatever its weight.
+const PARTED: f32 = 0.05;
 
 /// From the world to each bone's parent.
 pub(super) fn to_local(rig: &Rig, pose: &mut [Rigid]) {
@@ -88,11 +90,8 @@ impl Draft {
             [(&mut self.contacts.touches, &mut self.demands, true), (&mut touches, &mut demands, false)]
         {
             let kept = |share: f32, frame: usize| (f32::from(is_ours) - share * amount(frame)).abs();
-            for touch in touches.iter_mut() {
-                let (share, places) = (of_limb(touch.limb), (touch.first_frame..).zip(&mut touch.places));
-                places.for_each(|(frame, place)| place.weight *= kept(share, frame));
-            }
-            touches.retain(|touch| touch.places.iter().any(|place| place.weight > 0.5));
+            *touches =
+                touches.iter().flat_map(|touch| faded(touch, |frame| kept(of_limb(touch.limb), frame))).collect();
             for demand in demands {
                 let (share, targets) = (mask.figure[demand.bone], demand.targets.iter_mut().enumerate());
                 targets.for_each(|(frame, target)| target.weight *= kept(share, frame).round());
@@ -158,6 +157,20 @@ impl Draft {
         self.contacts.floor = self.contacts.floor.min(next.contacts.floor);
         self.paths.extend(next.paths);
     }
+}
+
+/// What is left of a touch that counts by a share in each frame.
+fn faded(touch: &Touch, share: impl Fn(usize) -> f32) -> Vec<Touch> {
+    let place = |(place, share): (&Place, f32)| Place {
+        weight: place.weight * share,
+        gap: place.gap + PARTED * (1.0 - share),
+        ..*place
+    };
+    let places: Vec<Place> = touch.places.iter().zip(touch.frames().map(&share)).map(place).collect();
+    let parts = runs(touch.frames().map(|frame| share(frame) > 0.0)).into_iter();
+    let firm = parts.filter(|part| places[part.clone()].iter().any(|place| place.weight > 0.5));
+    firm.map(|part| Touch { first_frame: touch.first_frame + part.start, places: places[part].to_vec(), ..*touch })
+        .collect()
 }
 
 fn goes_on(first: &Contact, next: &Contact) -> bool {

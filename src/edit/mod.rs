@@ -49,6 +49,7 @@ mod footprints;
 mod ground;
 mod layer;
 mod likeness;
+mod local;
 mod looping;
 mod mirror;
 mod mix;
@@ -130,6 +131,11 @@ trait Apply {
         false
     }
 
+    /// Whether it changes a span of the unsolved poses, and the rest must stay as it is.
+    fn is_local(&self) -> bool {
+        false
+    }
+
     /// The files that it reads.
     fn files(&self) -> Vec<&FilePath> {
         Vec::new()
@@ -171,9 +177,13 @@ impl Edit {
 /// Changes a draft by each edit in turn.
 pub(crate) fn apply(edits: &[Edit], draft: &mut Draft, context: &Context) -> Result<()> {
     for (index, Edit { op, origin }) in edits.iter().enumerate() {
+        let before = (op.options().is_local() && context.holds_contacts).then(|| draft.clone());
         draft.solved.take_if(|_| !op.options().solves());
         op.options().apply(draft, context).map_err(|error| origin.blame(error, index, op.name()))?;
         draft.performance.is_loop &= draft.ends_match();
+        if let Some(before) = before {
+            draft.solve_locally(before, context);
+        }
     }
     Ok(())
 }

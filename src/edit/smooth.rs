@@ -60,6 +60,10 @@ impl Apply for Smooth {
         smooth(&draft.performance.rig, &mut draft.performance.poses, &mask.performance);
         Ok(())
     }
+
+    fn is_local(&self) -> bool {
+        self.from.is_some() || self.to.is_some()
+    }
 }
 
 fn filtered(track: impl Iterator<Item = Rigid>, radius: usize) -> Vec<Rigid> {

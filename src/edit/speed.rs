@@ -57,4 +57,8 @@ impl Apply for Speed {
         draft.resample(context.figure, &moments.collect::<Vec<_>>());
         Ok(())
     }
+
+    fn is_local(&self) -> bool {
+        self.from.is_some() || self.to.is_some()
+    }
 }

@@ -52,6 +52,10 @@ impl Apply for Stride {
         draft.ride(figure, belt * (1.0 + gain * span.held.len() as f32 / frames as f32));
         Ok(())
     }
+
+    fn is_local(&self) -> bool {
+        self.from.is_some() || self.to.is_some()
+    }
 }
 
 impl Draft {

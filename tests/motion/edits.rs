@@ -56,8 +56,7 @@ fn every_example_recipe_keeps_the_feet_planted() {
             assert!(!options.edits.is_empty());
             assert_under(mean(&report.after.sliding_cm_s.feet), 1.0, &format!("{}: sliding, cm/s", path.display()));
             let contact = report.contact;
-            println!("{path:?} {:?}", contact.measured_share);
-            assert!(contact.carried_share > 0.4 && contact.measured_share > Some(0.75), "{path:?}: {contact:?}");
+            assert!(contact.carried_share > 0.4 && contact.measured_share > Some(0.9), "{path:?}: {contact:?}");
         }
     }
 }

@@ -73,12 +73,15 @@ fn a_local_edit_leaves_the_frames_a_second_away_alone() {
         "op = 'speed', factor = 0.5",
         "op = 'smooth', window = 0.2",
         "op = 'layer', take = \"mocap/clap.bvh\", mask = ['spine']",
+        // Its hands stay together to the end of the clip.
+        "op = 'layer', take = \"mocap/clap.bvh\", mask = ['spine'], edit = [{ op = 'still', at = 1.2, duration = 1 }]",
     ] {
         let changed = edited("walk", &[&format!("{op}, from = 2.25, to = 2.75, ease = 0.25")]);
         let (frames, added) = (plain.motion.frames(), changed.motion.frames() - plain.motion.frames());
         assert_under(apart(&plain, &changed, 0..30, 0), 0.001, &format!("{op}: before, m"));
         assert_under(apart(&plain, &changed, 121..frames, added), 0.001, &format!("{op}: after, m"));
         assert!(apart(&plain, &changed, 70..80, 0) > 0.005, "{op}");
+        changed.assert_planted();
     }
 }
 

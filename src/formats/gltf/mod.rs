@@ -115,6 +115,11 @@ impl Document {
         scene::model(&self.json, &self.binary).map_err(|error| self.blame(error))
     }
 
+    /// The same for a ground, which has no skeleton.
+    pub fn scenery(&self) -> Result<Model> {
+        scene::scenery(&self.json, &self.binary).map_err(|error| self.blame(error))
+    }
+
     /// The animations that the file already has, in order. An unnamed one has an empty name.
     #[cfg(test)]
     pub fn animation_names(&self) -> Vec<String> {

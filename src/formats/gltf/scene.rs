@@ -54,12 +54,17 @@ struct Tree {
 }
 
 pub(super) fn model(json: &Json, binary: &[u8]) -> Result<Model> {
+    scenery(json, binary).and_then(rigged)
+}
+
+/// The same, but it need have no skeleton.
+pub(super) fn scenery(json: &Json, binary: &[u8]) -> Result<Model> {
     read(json, Some(binary))
 }
 
 /// The model without its meshes.
 pub(super) fn skeleton(json: &Json) -> Result<Model> {
-    read(json, None)
+    read(json, None).and_then(rigged)
 }
 
 fn read(json: &Json, binary: Option<&[u8]>) -> Result<Model> {
@@ -93,7 +98,7 @@ fn read(json: &Json, binary: Option<&[u8]>) -> Result<Model> {
 
     let mut model = Model::new(specs, Vec::new(), vrm::roles(json, &joints))?;
     check_finite(&model)?;
-    let Some(binary) = binary else { return check_rigged(&model).map(|()| model) };
+    let Some(binary) = binary else { return Ok(model) };
     let mut accessors = Accessors::new(json, binary);
     for (joint, index) in model.nodes.iter().map(|node| node.index).enumerate().filter(|&(_, index)| is_shown[index]) {
         let node = &nodes[index];
@@ -102,7 +107,6 @@ fn read(json: &Json, binary: Option<&[u8]>) -> Result<Model> {
         let instance = mesh::Instance { node: index, joint, mesh, skin, morph_weights: node.weights.as_deref() };
         model.meshes.extend(mesh::read(json, &mut accessors, &instance)?);
     }
-    check_rigged(&model)?;
     Ok(model)
 }
 
@@ -241,12 +245,12 @@ fn check_finite(model: &Model) -> Result<()> {
 }
 
 /// Without a skin, a chain of nodes is still a rig if it is bare, or carries the body in separate pieces.
-fn check_rigged(model: &Model) -> Result<()> {
+fn rigged(model: Model) -> Result<Model> {
     let is_deep = (0..model.nodes.len()).any(|joint| model.skeleton.lineage(joint).nth(MIN_RIG_DEPTH - 1).is_some());
     let mut carriers = model.meshes.iter().flat_map(|mesh| &mesh.bones).map(|bone| bone.joint);
     let is_one_piece = carriers.next().is_some_and(|first| carriers.all(|joint| joint == first));
     if model.nodes.iter().any(|node| node.is_bone) || is_deep && !is_one_piece {
-        return Ok(());
+        return Ok(model);
     }
     let cause =
         if model.meshes.is_empty() { "the file has no skeleton" } else { "the file has a mesh but no skeleton" };
