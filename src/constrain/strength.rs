@@ -7,7 +7,7 @@ use crate::solve::Strength;
 
 pub(super) const FLOOR: Strength = Strength { weight: 3000.0, give: 0.1 };
 pub(super) const FOOT_STUCK: Strength = Strength { weight: 14000.0, give: 0.01 };
-pub(super) const FOOT_DOWN: Strength = Strength { weight: 16000.0, give: 0.005 };
+pub(super) const FOOT_DOWN: Strength = Strength { weight: 14000.0, give: 0.005 };
 pub(super) const HAND_STUCK: Strength = Strength { weight: 3000.0, give: 0.005 };
 pub(super) const HAND_DOWN: Strength = Strength { weight: 1000.0, give: 0.01 };
 /// Knees, elbows and the trunk. Bodies differ too much for all of them to rest at once, so they yield early.
