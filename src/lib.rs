@@ -35,6 +35,7 @@ mod math;
 mod model;
 mod nearest;
 mod performance;
+mod physics;
 mod pipeline;
 mod poses;
 mod preview;
@@ -42,6 +43,7 @@ mod quality;
 mod skeleton;
 mod skin;
 mod solve;
+mod spring_bones;
 mod transfer;
 
 pub use anatomy::Finding;

@@ -10,6 +10,7 @@ use crate::clip::Clip;
 use crate::error::Result;
 use crate::math::{Affine, Mat3, Quat, Rigid, Trs, Vec3};
 use crate::skeleton::Skeleton;
+use crate::spring_bones::SpringBones;
 
 /// A value within this share of its rest value is at rest: the difference is rounding in single precision.
 const REST_TOLERANCE: f32 = 1e-6;
@@ -24,6 +25,7 @@ pub(crate) struct Model {
     pub meshes: Vec<Mesh>,
     /// The roles that the file itself declares, by their VRM 1.0 names, each with its joint.
     pub declared_roles: Vec<(String, usize)>,
+    pub spring_bones: SpringBones,
 }
 
 /// What a joint is in the file.
@@ -96,7 +98,7 @@ impl Model {
             skeleton.push(name, parent, joint)?;
             nodes.push(Node { index, rest, stretch, is_bone });
         }
-        Ok(Self { skeleton, nodes, meshes, declared_roles })
+        Ok(Self { skeleton, nodes, meshes, declared_roles, spring_bones: SpringBones::default() })
     }
 
     /// A clip of the skeleton as keys on the nodes, in every frame. What stays at rest gets no channel.

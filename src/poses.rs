@@ -1,6 +1,7 @@
 //! World-space poses through time, stored frame by frame.
 
-use crate::math::{Rigid, Vec3};
+use crate::math::rotation::normalized;
+use crate::math::{Quat, Rigid, Vec3};
 
 /// Where each of some bones is in the world, in every frame.
 #[derive(Debug, Clone, PartialEq)]
@@ -74,6 +75,27 @@ impl Poses {
     pub fn transform(&mut self, by: Rigid) {
         self.data.iter_mut().for_each(|bone| *bone = by * *bone);
     }
+}
+
+/// A track between its frames, by Catmull-Rom: slow motion along straight lines would jolt at each old frame.
+pub(crate) fn cubic(moment: f32, last: usize, at: impl Fn(usize) -> Rigid) -> Rigid {
+    let (frame, t) = ((moment as usize).min(last), moment.fract());
+    if t == 0.0 || frame == last {
+        return at(frame);
+    }
+    let (from, to) = (at(frame), at(frame + 1));
+    let (before, after) = (t * (1.0 - t) * (1.0 - t) / 2.0, t * t * (1.0 - t) / 2.0);
+    // A straight line, less a share of the second difference at each end that has one.
+    let (before, after) = (if frame > 0 { before } else { 0.0 }, if frame + 1 < last { after } else { 0.0 });
+    let terms =
+        [(at(frame.saturating_sub(1)), -before), (to, t - before + 2.0 * after), (at(last.min(frame + 2)), -after)];
+    let near = |rotation: Quat| rotation.coords * rotation.dot(&from.rotation).signum();
+    let (mut translation, mut coords) = (from.translation, from.rotation.coords);
+    for (other, weight) in terms {
+        translation += (other.translation - from.translation) * weight;
+        coords += (near(other.rotation) - from.rotation.coords) * weight;
+    }
+    Rigid::new(translation, normalized(coords))
 }
 
 /// The velocity along a path in each frame, by central differences.

@@ -24,6 +24,7 @@ pub(crate) use body::{Body, Finger, Limb, Part};
 pub(crate) use creature::{NECK, Plan, SPINE, TAIL};
 pub(crate) use evidence::{Evidence, Flesh};
 pub(crate) use frames::{Neutral, asymmetry, frames};
+pub(crate) use names::looseness;
 pub(crate) use proposal::propose;
 pub use recognise::Finding;
 pub(crate) use recognise::{Given, Recognised, recognise};

@@ -83,6 +83,18 @@ pub(super) fn is_prop(name: &str) -> bool {
     mentions(name, &["prop", "slot", "socket", "weapon", "attach"])
 }
 
+/// Whether the name speaks of something that hangs loose, or of something firm; none if of neither.
+pub(crate) fn looseness(name: &str) -> Option<bool> {
+    const LOOSE: &str = "hair bang braid tail ponytail pigtail ear earring antenna scarf cape cloak skirt ribbon strap";
+    const FIRM: &str = "eye eyelid lid brow eyebrow jaw chin tongue teeth lip mouth cheek nose face finger breast \
+        sword shield gun rifle ik fk pole ctrl control target";
+    let words = words(name.rsplit(':').next().unwrap_or(name));
+    let says = |list: &str| {
+        words.iter().any(|word| list.split(' ').any(|known| word == known || word.strip_suffix('s') == Some(known)))
+    };
+    if says(LOOSE) { Some(true) } else { (says(FIRM) || is_twist(name) || is_prop(name)).then_some(false) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,5 +1,7 @@
 //! The working state that every op changes.
 
+use std::path::PathBuf;
+
 use super::authoring::Solved;
 use crate::contact::Contacts;
 use crate::cycle;
@@ -24,9 +26,15 @@ pub(crate) struct Draft {
     /// The figure's bones on the stage.
     pub poses: Poses,
     pub extras: Vec<Extra>,
+    /// The joints among those that springs have moved.
+    pub swung: Vec<usize>,
     pub demands: Vec<Demand>,
     /// The curves that the travel was bent along, as points on the stage. They are only drawn.
     pub paths: Vec<Vec<Vec3>>,
+    /// The file of the mesh that the body is on, if it is not on the floor.
+    pub ground: Option<PathBuf>,
+    /// The frame after which the body is a ragdoll.
+    pub limp_from: Option<usize>,
     pub warnings: Vec<Warning>,
     /// None until the poses are solved, and again once an op has left them unsolved.
     pub solved: Option<Solved>,
@@ -43,8 +51,21 @@ pub(crate) struct Extra {
 
 impl Draft {
     pub fn new(name: &str, performance: Performance, contacts: Contacts, poses: Poses, warnings: Vec<Warning>) -> Self {
-        let (extras, demands, paths) = Default::default();
-        Self { name: name.to_owned(), performance, contacts, poses, extras, demands, paths, warnings, solved: None }
+        let (extras, swung, demands, paths, ground, limp_from, solved) = Default::default();
+        Self {
+            name: name.to_owned(),
+            performance,
+            contacts,
+            poses,
+            extras,
+            swung,
+            demands,
+            paths,
+            ground,
+            limp_from,
+            warnings,
+            solved,
+        }
     }
 
     pub fn frames(&self) -> usize {

@@ -90,6 +90,27 @@ impl Draft {
         below
     }
 
+    /// The bone that carries a joint, and the joint's place on it: one for all frames, or one for each. With a `base`
+    /// above the joint, the place is on that instead.
+    pub(super) fn carried(&self, context: &Context, named: Named, base: Option<usize>) -> (Option<usize>, Vec<Rigid>) {
+        let (mut places, mut next) = (vec![Rigid::identity()], Some(named));
+        while let Some(named) = next {
+            let joint = match named {
+                Named::Bone(bone) => return (Some(bone), places),
+                Named::Extra(joint) if Some(joint) == base => break,
+                Named::Extra(joint) => joint,
+            };
+            if let Some(extra) = self.extras.iter().find(|extra| extra.joint == joint) {
+                places =
+                    extra.changes.iter().zip(places.iter().cycle()).map(|(&change, &below)| change * below).collect();
+            }
+            let rest = context.rest_on_parent(named);
+            places.iter_mut().for_each(|below| *below = rest * *below);
+            next = context.parent(named);
+        }
+        (None, places)
+    }
+
     /// The changes of a joint without a role, one a frame.
     pub(super) fn changes(&mut self, joint: usize) -> &mut [Rigid] {
         let slot = self.extras.iter().position(|extra| extra.joint == joint).unwrap_or_else(|| {

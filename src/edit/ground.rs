@@ -18,7 +18,7 @@ const EDGE: f32 = 1e-4;
 
 /// Triangles on the stage.
 pub(super) struct Ground {
-    triangles: Vec<[Vec3; 3]>,
+    pub triangles: Vec<[Vec3; 3]>,
     /// Those that may lie over each cell. A cell is filled when it is first asked for, so a whole level costs little.
     cells: HashMap<[i32; 2], Vec<usize>>,
 }

@@ -36,9 +36,12 @@ mod inbetween;
 mod key;
 mod locus;
 mod offset;
+mod physics;
 mod pin;
 mod posing;
+mod ragdoll;
 mod reach;
+mod springs;
 mod still;
 
 // Time, space and combinations.
@@ -70,12 +73,14 @@ use serde::Deserialize;
 pub(crate) use self::authoring::Solved;
 pub(crate) use self::blend::stances;
 pub(crate) use self::context::Context;
-pub(crate) use self::draft::Draft;
+pub(crate) use self::draft::{Draft, Extra};
 pub(crate) use self::likeness::Features;
 pub(crate) use self::mix::{Mask, mix_pose};
 pub use self::op::Op;
 use self::origin::Origin;
 pub(crate) use self::other::share_performer;
+use self::physics::Phase;
+pub(crate) use self::physics::simulate;
 pub(crate) use self::resample::{frames_for, sampled};
 pub use self::time::Time;
 
@@ -89,7 +94,9 @@ pub use self::key::{Key, Keyframe};
 pub use self::locus::Locus;
 pub use self::offset::Offset;
 pub use self::pin::Pin;
+pub use self::ragdoll::Ragdoll;
 pub use self::reach::Reach;
+pub use self::springs::Springs;
 pub use self::still::Still;
 pub use crate::curve::Spline;
 
@@ -136,6 +143,11 @@ trait Apply {
         false
     }
 
+    /// When it runs.
+    fn phase(&self) -> Phase {
+        Phase::Motion
+    }
+
     /// The files that it reads.
     fn files(&self) -> Vec<&FilePath> {
         Vec::new()
@@ -174,9 +186,12 @@ impl Edit {
     }
 }
 
-/// Changes a draft by each edit in turn.
+/// Changes a draft by each edit in turn, but for those that are left to [`simulate`].
 pub(crate) fn apply(edits: &[Edit], draft: &mut Draft, context: &Context) -> Result<()> {
     for (index, Edit { op, origin }) in edits.iter().enumerate() {
+        if op.options().phase() != Phase::Motion {
+            continue;
+        }
         let before = (op.options().is_local() && context.holds_contacts).then(|| draft.clone());
         draft.solved.take_if(|_| !op.options().solves());
         op.options().apply(draft, context).map_err(|error| origin.blame(error, index, op.name()))?;

@@ -64,6 +64,8 @@ ops! {
     "contact" => Contact,
     "inbetween" => Inbetween,
     "flight" => Flight,
+    "ragdoll" => Ragdoll,
+    "springs" => Springs,
 
     // Time, space and combinations.
     "trim" => Trim,

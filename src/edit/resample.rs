@@ -7,10 +7,9 @@ use crate::contact::{Contact, Contacts, Place, Touch};
 use crate::demand::Target;
 use crate::error::{Error, Result};
 use crate::figure::Figure;
-use crate::math::rotation::normalized;
+use crate::math::Rigid;
 use crate::math::signal::runs;
-use crate::math::{Quat, Rigid};
-use crate::poses::Poses;
+use crate::poses::{Poses, cubic};
 
 /// No edit makes a clip of more frames than this: two hours at 30 a second.
 const MOST_FRAMES: f32 = 216_000.0;
@@ -70,27 +69,6 @@ pub(crate) fn sampled(poses: &Poses, moments: &[f32]) -> Poses {
             *placed = cubic(moments[frame], poses.frames() - 1, |frame| poses.frame(frame)[bone]);
         }
     })
-}
-
-/// A track between its frames, by Catmull-Rom: slow motion along straight lines would jolt at each old frame.
-fn cubic(moment: f32, last: usize, at: impl Fn(usize) -> Rigid) -> Rigid {
-    let (frame, t) = ((moment as usize).min(last), moment.fract());
-    if t == 0.0 || frame == last {
-        return at(frame);
-    }
-    let (from, to) = (at(frame), at(frame + 1));
-    let (before, after) = (t * (1.0 - t) * (1.0 - t) / 2.0, t * t * (1.0 - t) / 2.0);
-    // A straight line, less a share of the second difference at each end that has one.
-    let (before, after) = (if frame > 0 { before } else { 0.0 }, if frame + 1 < last { after } else { 0.0 });
-    let terms =
-        [(at(frame.saturating_sub(1)), -before), (to, t - before + 2.0 * after), (at(last.min(frame + 2)), -after)];
-    let near = |rotation: Quat| rotation.coords * rotation.dot(&from.rotation).signum();
-    let (mut translation, mut coords) = (from.translation, from.rotation.coords);
-    for (other, weight) in terms {
-        translation += (other.translation - from.translation) * weight;
-        coords += (near(other.rotation) - from.rotation.coords) * weight;
-    }
-    Rigid::new(translation, normalized(coords))
 }
 
 /// The new frames that show some old ones. Those that fall between two new frames get the nearer, so none is lost.

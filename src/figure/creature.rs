@@ -52,6 +52,7 @@ impl Figure {
             twists,
             followers,
             masses: Default::default(),
+            loose: Default::default(),
         })
     }
 }

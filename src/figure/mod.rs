@@ -5,21 +5,28 @@
 //! soles of its rest pose at zero. A figure is worked out once, and shared by all clips.
 
 mod creature;
+mod loose;
 pub(crate) mod mass;
 mod neutral;
 mod patch;
 mod riders;
+mod shell;
 mod skin;
 mod solid;
+mod strands;
 mod surface;
 
 use std::sync::OnceLock;
 
+pub(crate) use loose::Loose;
 pub(crate) use mass::Masses;
 pub(crate) use patch::{Cloud, Layer, POINTS, Patch, PerPoint};
 pub(crate) use riders::{Follower, Twist};
+#[cfg(feature = "ragdoll")]
+pub(crate) use shell::Shell;
 pub(crate) use skin::Skin;
 pub(crate) use solid::Solid;
+pub(crate) use strands::{Strand, Tree};
 pub(crate) use surface::Surface;
 
 use crate::anatomy::{self, Evidence, Given, LimbKind, Recognised, Rig, Role, standard};
@@ -51,6 +58,7 @@ pub(crate) struct Figure {
     pub twists: Vec<Twist>,
     pub followers: Vec<Follower>,
     masses: OnceLock<Masses>,
+    loose: OnceLock<Loose>,
 }
 
 /// The change from the character's world to the stage.
@@ -130,12 +138,18 @@ impl Figure {
             twists,
             followers,
             masses: OnceLock::new(),
+            loose: OnceLock::new(),
         })
     }
 
     /// Few clips need them, so they are worked out on first use.
     pub fn masses(&self) -> &Masses {
         self.masses.get_or_init(|| Masses::new(self))
+    }
+
+    /// The same for what hangs loose on the figure of this model, and what is firm.
+    pub fn loose(&self, model: &Model) -> &Loose {
+        self.loose.get_or_init(|| Loose::new(model, self))
     }
 
     /// The point of a leg's sole that stays put as the heel rises, in the frame of its last bone.

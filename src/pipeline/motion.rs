@@ -11,7 +11,7 @@ use super::{Align, Character, FrameRate, Options, RootMotion, Take};
 use crate::anatomy::LimbKind;
 use crate::contact::{self, Contact, Contacts};
 use crate::demand::Demand;
-use crate::edit::{self, Context, Draft, Solved};
+use crate::edit::{self, Context, Draft, Extra, Solved};
 use crate::error::{Error, Result, Warning};
 use crate::figure::Figure;
 use crate::math::rotation::{about, heading};
@@ -38,6 +38,10 @@ pub struct Motion {
     pub(super) contacts: Contacts,
     /// The result, on the stage.
     pub(super) poses: Poses,
+    /// What the joints without a role do.
+    pub(super) extras: Vec<Extra>,
+    /// The frame after which the body is a ragdoll.
+    pub(super) limp_from: Option<usize>,
     /// None if the contacts were not held.
     pub(super) solved: Option<Solved>,
     /// The take as it was before the edits, if there are any.
@@ -79,7 +83,7 @@ impl Motion {
         let (mut solved, mut warnings) = (draft.solved.take(), std::mem::take(&mut draft.warnings));
         solved.iter_mut().for_each(|solved| warnings.append(&mut solved.unmet));
         let baked = character.baker().bake(&draft, options, &mut warnings)?;
-        let Draft { performance, contacts, poses, demands, paths, .. } = draft;
+        let Draft { performance, contacts, poses, extras, limp_from, demands, paths, .. } = draft;
         let height_scale = figure.stride_scale() / figure.stage.scale;
         let (owner, take_path) = (character.identity.clone(), path.to_owned());
         Ok(Self {
@@ -90,6 +94,8 @@ impl Motion {
             performance,
             contacts,
             poses,
+            extras,
+            limp_from,
             solved,
             unedited: None,
             demands,
@@ -202,6 +208,7 @@ pub(super) fn edited(character: &Character, take: &Take, options: &Options) -> R
     };
     edit::apply(&options.edits, &mut draft, &context)?;
     draft.solve(&context);
+    edit::simulate(&options.edits, &mut draft, &context)?;
     Ok((draft, unedited))
 }
 

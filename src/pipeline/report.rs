@@ -31,7 +31,8 @@ impl Character {
     fn bench<'a>(&'a self, motion: &'a Motion) -> Result<Bench<'a>> {
         self.check(motion)?;
         let gauge = self.gauge();
-        Ok(Bench { model: &self.model, gauge, performance: &motion.performance, contacts: &motion.contacts })
+        let Motion { performance, contacts, limp_from, .. } = motion;
+        Ok(Bench { model: &self.model, gauge, performance, contacts, limp_from: *limp_from })
     }
 
     /// The keys of the plain transfer; none if the motion is one itself.

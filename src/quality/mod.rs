@@ -41,6 +41,8 @@ pub(crate) struct Bench<'a> {
     pub gauge: &'a Gauge,
     pub performance: &'a Performance,
     pub contacts: &'a Contacts,
+    /// The frame after which the body is a ragdoll, which has no contacts to find.
+    pub limp_from: Option<usize>,
 }
 
 /// Without a `plain` transfer to compare with, the `result` stands for both.
@@ -89,10 +91,11 @@ fn coverage(bench: &Bench, measured_steps: usize) -> Coverage {
     };
     let mut is_carried = vec![false; poses.frames()];
     supports.iter().for_each(|contact| is_carried[contact.frames.clone()].fill(true));
+    is_carried.truncate(bench.limp_from.map_or(poses.frames(), |from| from + 1));
     let all_steps: usize = supports.iter().map(steps).sum();
     Coverage {
         parts: rig.body.parts().map(total).filter(|total| total.count > 0).collect(),
-        carried_share: is_carried.iter().filter(|&&carried| carried).count() as f32 / poses.frames() as f32,
+        carried_share: is_carried.iter().filter(|&&carried| carried).count() as f32 / is_carried.len() as f32,
         measured_share: (all_steps > 0).then(|| measured_steps as f32 / all_steps as f32),
         in_place: bench.contacts.belt.norm() > 0.0,
     }

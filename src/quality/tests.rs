@@ -72,7 +72,11 @@ impl Fixture {
 
     fn report(&self, animation: &Animation) -> Report {
         let Self { model, figure, performance, contacts } = self;
-        report(&Bench { model, gauge: &Gauge::new(model, figure), performance, contacts }, None, animation)
+        report(
+            &Bench { model, gauge: &Gauge::new(model, figure), performance, contacts, limp_from: None },
+            None,
+            animation,
+        )
     }
 }
 
@@ -253,16 +257,17 @@ fn the_player_agrees_with_the_model_on_dense_and_sparse_keys() {
     let (animation, gauge) =
         (Animation { name: String::new(), channels: channels.collect() }, &Gauge::new(model, figure));
     let mut moments = Vec::new();
-    Player::new(&Bench { model, gauge, performance, contacts }, &animation, 0..model.nodes.len()).play(|block| {
-        for lane in block.lanes.clone() {
-            moments.push(block.moment(lane));
-            for (wanted, found) in
-                model.play(&animation, block.moment(lane) as f32 / 2.0 / RATE).iter().zip(block.nodes)
-            {
-                assert!((figure.stage.point(wanted.translation) - found.origin.lane(lane)).norm() < 1e-4);
+    Player::new(&Bench { model, gauge, performance, contacts, limp_from: None }, &animation, 0..model.nodes.len())
+        .play(|block| {
+            for lane in block.lanes.clone() {
+                moments.push(block.moment(lane));
+                for (wanted, found) in
+                    model.play(&animation, block.moment(lane) as f32 / 2.0 / RATE).iter().zip(block.nodes)
+                {
+                    assert!((figure.stage.point(wanted.translation) - found.origin.lane(lane)).norm() < 1e-4);
+                }
             }
-        }
-    });
+        });
     moments.sort_unstable();
     assert!(moments.into_iter().eq(0..2 * FRAMES - 1));
 }

@@ -1,10 +1,14 @@
 //! What the library makes of the samples, and of takes derived from them, in physical quantities.
 
 mod bvh;
+mod dressing;
 mod edits;
 mod playback;
 mod poses;
+#[cfg(feature = "ragdoll")]
+mod ragdoll;
 mod shaping;
+mod springs;
 mod together;
 
 use std::fs;

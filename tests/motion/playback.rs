@@ -44,7 +44,10 @@ impl Playback {
                     Property::Translation => {
                         node.translation.vector = Vector::from_row_slice(from).lerp(&Vector::from_row_slice(to), share);
                     }
-                    Property::Rotation => node.rotation = rotation(from).slerp(&rotation(to), share),
+                    // Between keys that are nearly alike, a slerp in single precision is not of unit length.
+                    Property::Rotation => {
+                        node.rotation = UnitQuaternion::new_normalize(*rotation(from).slerp(&rotation(to), share))
+                    }
                     other => panic!("{other:?} is animated"),
                 }
             }

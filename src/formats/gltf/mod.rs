@@ -1,8 +1,8 @@
 //! Reads glTF 2.0 and VRM characters, and writes them back with new animations.
 //!
 //! Reading unwraps the [`container`], splits the [`json`] into elements that stay text, and [`embed`]s every side
-//! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`] and [`vrm`] parse only the
-//! elements that a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do surfaces, and
+//! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`], [`vrm`] and [`springs`] parse
+//! only what a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do surfaces, and
 //! [`encode`] copies everything that it does not change, after [`trim`] or [`root`] if they are asked for.
 //! [`accessor`] decodes [`draco`] and [`meshopt`] data as it is asked for, so the document stays compressed.
 //! [`still`] writes posed meshes as a new file, [`bare`] makes one of a skeleton, and [`outline`] lists a file's takes.
@@ -24,6 +24,7 @@ mod outline;
 mod root;
 mod samplers;
 mod scene;
+mod springs;
 pub(crate) mod still;
 #[cfg(test)]
 mod tests;

@@ -97,6 +97,7 @@ fn read(json: &Json, binary: Option<&[u8]>) -> Result<Model> {
     }
 
     let mut model = Model::new(specs, Vec::new(), vrm::roles(json, &joints))?;
+    model.spring_bones = super::springs::read(json, &joints);
     check_finite(&model)?;
     let Some(binary) = binary else { return Ok(model) };
     let mut accessors = Accessors::new(json, binary);
