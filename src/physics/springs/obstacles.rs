@@ -2,6 +2,8 @@
 //!
 //! Each point remembers how far it was from each obstacle, and looks again only when the two have moved that far.
 
+use wide::f32x4;
+
 use super::chain::Particle;
 use crate::figure::Solid;
 use crate::math::lanes::vectorised;
@@ -12,6 +14,8 @@ use crate::math::{Rigid, Vec3, nearest_on_segment, unit};
 const NEAR: f32 = 0.05;
 /// No obstacle pushes harder, in metres a second squared, so what is caught between two does not rattle.
 const HARDEST_PUSH: f32 = 800.0;
+/// This many obstacles are ruled out at once.
+const GROUP: usize = 4;
 
 /// A shape on a mount.
 pub(crate) struct Obstacle<'a> {
@@ -36,18 +40,24 @@ pub(super) struct Probe {
 }
 
 pub(super) struct Collisions<'a> {
-    obstacles: &'a [Obstacle<'a>],
-    /// The centre and the radius of a sphere around each obstacle.
-    bounds: Vec<(Vec3, f32)>,
-    /// Each obstacle's mount a step ago, and the most that any of its points has moved since. All places are taken
-    /// from the body's root, so its travel does not count.
-    mounts: Vec<Rigid>,
-    moves: Vec<f32>,
+    placed: Vec<Placed<'a>>,
+    /// For each of those, the most that any of its points has moved in the last step.
+    moves: Vec<[f32; GROUP]>,
     /// Each with its place a step ago.
     probes: Vec<(Probe, Vec3)>,
     /// For each probe and each obstacle, the gap that it keeps, and how much more than that it is known to have.
     margins: Vec<f32>,
-    clearances: Vec<f32>,
+    clearances: Vec<[f32; GROUP]>,
+}
+
+/// An obstacle in one step. All places are taken from the body's root, so its travel does not count.
+struct Placed<'a> {
+    obstacle: &'a Obstacle<'a>,
+    /// The centre and the radius of a sphere around it.
+    bounds: (Vec3, f32),
+    /// Of that centre.
+    place: Rigid,
+    axes: [Vec3; 3],
 }
 
 impl Shape<'_> {
@@ -75,8 +85,10 @@ impl Shape<'_> {
 }
 
 impl Probe {
+    #[inline]
     fn place(&self, particles: &[Particle]) -> Vec3 {
-        particles[self.ends[0]].place.lerp(&particles[self.ends[1]].place, self.share)
+        let from = particles[self.ends[0]].place;
+        from + (particles[self.ends[1]].place - from) * self.share
     }
 
     fn push(&self, particles: &mut [Particle], by: Vec3) {
@@ -99,54 +111,78 @@ impl<'a> Collisions<'a> {
         };
         let pairs = probes.iter().flat_map(|probe| obstacles.iter().map(move |obstacle| (probe, obstacle)));
         let margins: Vec<f32> = pairs.map(|(probe, obstacle)| margin(probe, obstacle)).collect();
+        let groups = obstacles.len().div_ceil(GROUP);
         Self {
-            obstacles,
-            bounds: obstacles.iter().map(|obstacle| obstacle.shape.bounds()).collect(),
-            mounts: vec![Rigid::identity(); obstacles.len()],
-            moves: vec![0.0; obstacles.len()],
+            placed: obstacles.iter().map(Placed::new).collect(),
+            moves: vec![[0.0; GROUP]; groups],
+            clearances: vec![[0.0; GROUP]; groups * probes.len()],
             probes: probes.into_iter().map(|probe| (probe, Vec3::zeros())).collect(),
-            clearances: vec![0.0; margins.len()],
             margins,
         }
     }
 
     /// Has every pair looked at again.
     pub fn forget(&mut self) {
-        self.clearances.fill(0.0);
+        self.clearances.as_flattened_mut().fill(0.0);
     }
 
     pub fn resolve(&mut self, particles: &mut [Particle], mounts: &[Rigid], step: f32) {
-        let (root, count) = (mounts[0].translation, self.obstacles.len());
-        for (index, obstacle) in self.obstacles.iter().enumerate() {
-            let (mount, (centre, radius)) = (mounts[obstacle.mount], self.bounds[index]);
-            let now = Rigid::new(mount.point(centre) - root, mount.rotation);
-            let was = std::mem::replace(&mut self.mounts[index], now);
-            self.moves[index] =
-                (now.translation - was.translation).norm() + distance(now.rotation, was.rotation) * radius;
+        let (root, groups, hardest) = (mounts[0].translation, self.moves.len(), HARDEST_PUSH * step * step);
+        for (placed, moved) in self.placed.iter_mut().zip(self.moves.as_flattened_mut()) {
+            *moved = placed.follow(mounts[placed.obstacle.mount], root);
         }
-        for (first, (probe, was)) in (0..).map(|probe| probe * count).zip(&mut self.probes) {
-            let (mut place, clearances) = (probe.place(particles) - root, &mut self.clearances[first..][..count]);
-            let (moved, mut is_due) = ((place - *was).norm(), false);
-            for (clearance, other) in clearances.iter_mut().zip(&self.moves) {
-                *clearance -= moved + other;
-                is_due |= *clearance <= 0.0;
-            }
-            *was = place;
-            for (index, clearance) in clearances.iter_mut().enumerate().filter(|(_, left)| is_due && **left <= 0.0) {
-                let (mount, (centre, radius)) = (self.mounts[index], self.bounds[index]);
-                let (shape, margin) = (&self.obstacles[index].shape, self.margins[first + index]);
-                *clearance = (place - mount.translation).norm() - radius - margin;
-                if *clearance < NEAR {
-                    let local = mount.rotation.inverse() * (place - mount.translation) + centre;
-                    *clearance = shape.distance(local) - margin;
-                    if *clearance < 0.0 {
-                        let depth = (-*clearance).min(HARDEST_PUSH * step * step);
-                        let out = mount.rotation * shape.normal(local, *clearance + margin) * depth;
+        for (number, (probe, was)) in self.probes.iter_mut().enumerate() {
+            let mut place = probe.place(particles) - root;
+            let moved = (place - std::mem::replace(was, place)).norm();
+            let margins = &self.margins[number * self.placed.len()..];
+            for (group, (clearances, moves)) in
+                self.clearances[number * groups..].iter_mut().zip(&self.moves).enumerate()
+            {
+                let left = f32x4::from(*clearances) - f32x4::from(*moves) - moved;
+                let mut due = left.simd_le(f32x4::ZERO).to_bitmask();
+                *clearances = left.to_array();
+                while due != 0 {
+                    let lane = due.trailing_zeros() as usize;
+                    due &= due - 1;
+                    let index = group * GROUP + lane;
+                    let (clearance, way_out) = (self.placed.get(index))
+                        .map_or((f32::INFINITY, None), |placed| placed.measure(place, margins[index]));
+                    clearances[lane] = clearance;
+                    if let Some(out) = way_out.map(|normal| normal * hardest.min(-clearance)) {
                         probe.push(particles, out);
                         place += out;
                     }
                 }
             }
         }
+    }
+}
+
+impl<'a> Placed<'a> {
+    fn new(obstacle: &'a Obstacle) -> Self {
+        Self { obstacle, bounds: obstacle.shape.bounds(), place: Rigid::identity(), axes: [Vec3::zeros(); 3] }
+    }
+
+    /// Returns the most that any of its points has moved.
+    fn follow(&mut self, mount: Rigid, root: Vec3) -> f32 {
+        let (centre, radius) = self.bounds;
+        let now = Rigid::new(mount.point(centre) - root, mount.rotation);
+        let (was, turn) = (std::mem::replace(&mut self.place, now), mount.rotation.to_rotation_matrix().into_inner());
+        self.axes = turn.data.0.map(Vec3::from);
+        (now.translation - was.translation).norm() + distance(now.rotation, was.rotation) * radius
+    }
+
+    /// The least that a point is clear of its margin, and the way out if it is not.
+    #[inline]
+    fn measure(&self, point: Vec3, margin: f32) -> (f32, Option<Vec3>) {
+        let (offset, (centre, radius), [x, y, z]) = (point - self.place.translation, self.bounds, self.axes);
+        let of_sphere = offset.norm() - radius - margin;
+        if of_sphere >= NEAR {
+            return (of_sphere, None);
+        }
+        let (shape, local) = (&self.obstacle.shape, Vec3::new(x.dot(&offset), y.dot(&offset), z.dot(&offset)) + centre);
+        let gap = shape.distance(local);
+        let normal = (gap < margin).then(|| shape.normal(local, gap));
+        (gap - margin, normal.map(|normal| x * normal.x + y * normal.y + z * normal.z))
     }
 }
