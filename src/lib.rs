@@ -14,6 +14,7 @@
 //!
 //! [`inspect`] tells how a skeleton was recognised, and a [`Map`] corrects that. A [`Batch`] converts whole folders
 //! on all cores, with the choices in a [`Recipe`]. [`ik`] solves single poses of any tree of joints.
+//! A [`Graph`] of clips runs as a [`Machine`], which is baked, stepped by a game, or copied into a [`Crowd`].
 
 mod anatomy;
 mod animation;
@@ -58,7 +59,7 @@ pub use pipeline::{
 };
 pub use pipeline::{AnimationInfo, Asset, PosedMesh, SkinOptions, Skinner};
 pub use pipeline::{Batch, Choices, ClipOutcome, Converted, Fault, Flaw, Outcome, Progress, Recipe, Spot, Stage};
-pub use pipeline::{Graph, Machine, Transform};
+pub use pipeline::{Crowd, Graph, Machine, Transform};
 pub use pipeline::{Interpolation, RootMotion};
 pub use pipeline::{LivePreview, LiveUpdate, PreviewFormat, PreviewOptions, View};
 pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};

@@ -59,7 +59,7 @@ pub enum Command {
     /// Write the posed mesh of an animated character, at one time or as a sequence
     #[command(override_usage = "retarget skin ANIMATED [--time S | --range A..B] -o OUT.obj|.glb [OPTIONS]")]
     Skin(SkinArgs),
-    /// Bake a state machine of clips into one clip
+    /// Bake a state machine of clips into one clip, or a crowd into one scene
     #[command(override_usage = "retarget compose GRAPH.toml CHARACTER [OPTIONS]")]
     Compose(ComposeArgs),
     /// Print a script that completes these commands and options in a shell

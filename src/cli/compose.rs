@@ -1,20 +1,24 @@
-//! `retarget compose`: a graph's script as one clip.
+//! `retarget compose`: a graph's script as one clip, or its crowd as one scene.
 
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use mocap_retarget::{
-    Character, FrameRate, Graph, Map, Options, PreviewFormat, PreviewOptions, Result, SaveFormat, View,
+    Character, FrameRate, Graph, Machine, Map, Options, PreviewFormat, PreviewOptions, Result, SaveFormat, View,
 };
+use rayon::prelude::*;
 
 use super::args::{self, RootMotion};
 use super::plan::{DEFAULT_OUTPUT, locate};
 use super::summary::{self, row};
 use super::terminal::{self, Terminal};
 
+/// Measuring an agent takes a solve of its own, so the summary of a larger crowd is of a sample.
+const MEASURED_AGENTS: usize = 32;
+
 #[derive(clap::Args)]
 pub struct ComposeArgs {
-    /// The clips, states, transitions and script
+    /// The clips, states, transitions, and a script or a crowd
     #[arg(value_name = "GRAPH.toml")]
     graph: PathBuf,
     /// A .gltf, .glb or .vrm file
@@ -72,23 +76,76 @@ pub fn run(args: &ComposeArgs, terminal: &mut Terminal) -> Result<()> {
     let stem = args.graph.file_stem().unwrap_or_default().to_string_lossy();
     let path = args.output.clone().unwrap_or_else(|| Path::new(DEFAULT_OUTPUT).join(format!("{stem}.glb")));
 
-    let motions = [character.compose(&machine, &options)?];
-    terminal.warn(&args.graph, motions[0].warnings());
-    if PreviewFormat::of(&path).is_ok() {
-        terminal.warn(&rig, &character.preview(&motions, &path, &args.picture(), terminal::drawing_progress())?);
-    } else {
-        character.save(&motions, &path)?;
-    }
+    let made = if graph.has_crowd() { crowd } else { script }(args, (&character, &machine), &path, terminal)?;
     if !args.quiet {
         let speeds: Vec<String> = machine.speeds().map(|(name, speed)| format!("{name} {speed:.2}")).collect();
-        let mut lines =
-            vec![summary::file(&character.inspection()), row("clips", &format!("{} m/s", speeds.join(", ")))];
-        lines.push(row("script", &format!("{:.2} s", motions[0].duration())));
-        lines.extend(summary::measures(&character.measure(&motions[0])?));
-        lines.push(summary::written(&path));
-        terminal.print(lines);
+        let inputs = [summary::file(&character.inspection()), row("clips", &format!("{} m/s", speeds.join(", ")))];
+        terminal.print(inputs.into_iter().chain(made).chain([summary::written(&path)]));
     }
     Ok(())
+}
+
+/// Writes the one clip, and returns what the summary says of it.
+fn script(
+    args: &ComposeArgs,
+    (character, machine): (&Character, &Machine),
+    path: &Path,
+    terminal: &Terminal,
+) -> Result<Vec<String>> {
+    let motions = [character.compose(machine, &args.options())?];
+    terminal.warn(&args.graph, motions[0].warnings());
+    if PreviewFormat::of(path).is_ok() {
+        terminal
+            .warn(&args.character, &character.preview(&motions, path, &args.picture(), terminal::drawing_progress())?);
+    } else {
+        character.save(&motions, path)?;
+    }
+    let mut lines = vec![row("script", &format!("{:.2} s", motions[0].duration()))];
+    if !args.quiet {
+        lines.extend(summary::measures(&character.measure(&motions[0])?));
+    }
+    Ok(lines)
+}
+
+/// The same for a crowd.
+fn crowd(
+    args: &ComposeArgs,
+    (character, machine): (&Character, &Machine),
+    path: &Path,
+    terminal: &Terminal,
+) -> Result<Vec<String>> {
+    let crowd = character.crowd(machine, &args.options())?;
+    let warnings = match PreviewFormat::of(path) {
+        Ok(_) => character.preview_crowd(&crowd, path, &args.picture(), terminal::drawing_progress())?,
+        Err(_) => character.save_crowd(&crowd, path)?,
+    };
+    terminal.warn(&args.graph, &warnings);
+    let (count, radius) = (crowd.count(), crowd.radius());
+    let closest = crowd.closest().map_or(String::new(), |distance| format!("; never nearer than {distance:.2} m"));
+    let mut lines =
+        vec![row("crowd", &format!("{count} agents for {:.2} s; radius {radius:.2} m{closest}", crowd.duration()))];
+
+    let measured = if args.quiet { 0 } else { count.min(MEASURED_AGENTS) };
+    let sliding = |sample: usize| {
+        let index = sample * count / measured;
+        Ok(character
+            .measure(&character.agent(&crowd, index)?)?
+            .after
+            .sliding_cm_s
+            .feet
+            .map(|feet| (index + 1, feet.mean)))
+    };
+    let means: Vec<Option<(usize, f32)>> = (0..measured).into_par_iter().map(sliding).collect::<Result<_>>()?;
+    let means: Vec<(usize, f32)> = means.into_iter().flatten().collect();
+    if let Some((agent, worst)) = means.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
+        let mean = means.iter().map(|(_, mean)| mean).sum::<f32>() / means.len() as f32;
+        let text = format!(
+            "feet {mean:.1} cm/s on average over {} agents; {worst:.1} in the worst (agent {agent})",
+            means.len()
+        );
+        lines.push(row("sliding", &text));
+    }
+    Ok(lines)
 }
 
 fn output(path: PathBuf) -> Result<PathBuf, &'static str> {

@@ -6,18 +6,14 @@ use super::Repertoire;
 use super::graph::{Kind, Transition};
 use super::piece::Advance;
 use super::repertoire::Way;
+use super::scene::{Eased, Frame, Play, ROUNDING, Scene};
 use crate::math::rotation::about;
-use crate::math::signal::smoothstep;
 use crate::math::{Rigid, UP, best_by};
 
-/// An eased value covers 95% of a change in its ease, which is this many time constants of a critically damped spring.
-const SETTLED: f32 = 4.74;
 /// The phases that are tried for the start of a gait, in each of its strides.
 const ENTRIES: usize = 32;
 /// No state turns faster than this, in degrees a second.
 const FASTEST_TURN: f32 = 720.0;
-/// Times that differ by less than this are the same, in seconds.
-const ROUNDING: f32 = 1e-4;
 
 #[derive(Clone)]
 pub(crate) struct Machine {
@@ -29,99 +25,6 @@ pub(crate) struct Machine {
     speed: f32,
     /// The cues of the script that have been given.
     cues: usize,
-}
-
-/// All that makes the pose of one frame.
-#[derive(Debug, Clone)]
-pub(crate) struct Scene {
-    /// Each fades in over those before it. The first is whole, and the last is the present state.
-    pub(super) plays: Vec<Play>,
-    /// All gaits share it, so they step together.
-    phase: f64,
-}
-
-/// One visit to a state.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Play {
-    /// It counts the visits.
-    pub number: usize,
-    pub state: usize,
-    /// In seconds.
-    age: f32,
-    fade: f32,
-    /// Of a piece without a gait.
-    moment: f64,
-    /// On the stage in m/s, and in radians a second.
-    speed: Eased,
-    turn: Eased,
-}
-
-/// A piece as a play sounds it.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Voice {
-    pub clip: usize,
-    pub moment: f64,
-    /// Within its play.
-    pub share: f32,
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-struct Eased {
-    value: f32,
-    velocity: f32,
-}
-
-impl Eased {
-    fn follow(&mut self, target: f32, ease: f32, seconds: f32) {
-        let stiffness = SETTLED / ease.max(ROUNDING);
-        let (gap, decay) = (self.value - target, (-stiffness * seconds).exp());
-        let drift = (self.velocity + stiffness * gap) * seconds;
-        (self.value, self.velocity) = (target + (gap + drift) * decay, (self.velocity - stiffness * drift) * decay);
-    }
-}
-
-impl Play {
-    /// How far it has faded in.
-    pub fn amount(&self) -> f32 {
-        if self.age + ROUNDING < self.fade { smoothstep(0.0, self.fade, self.age) } else { 1.0 }
-    }
-}
-
-impl Scene {
-    pub fn state(&self) -> usize {
-        self.present().state
-    }
-
-    pub(super) fn present(&self) -> &Play {
-        &self.plays[self.plays.len() - 1]
-    }
-
-    pub(super) fn play(&self, number: usize) -> Option<&Play> {
-        self.plays.get(number.checked_sub(self.plays[0].number)?)
-    }
-
-    /// Each play with its share of the whole pose, from the last to the first.
-    fn shares(&self) -> impl Iterator<Item = (&Play, f32)> {
-        self.plays.iter().rev().scan(1.0, |left, play| {
-            let share = *left * play.amount();
-            *left -= share;
-            Some((play, share))
-        })
-    }
-
-    pub(super) fn moment(&self, repertoire: &Repertoire, play: &Play, clip: usize) -> f64 {
-        repertoire.pieces[clip].gait.as_ref().map_or(play.moment, |gait| gait.moment(self.phase))
-    }
-
-    pub(super) fn voices(&self, repertoire: &Repertoire, play: &Play) -> [Voice; 2] {
-        let voice = |(clip, share)| Voice { clip, moment: self.moment(repertoire, play, clip), share };
-        repertoire.mix(play.state, play.speed.value).clips.map(voice)
-    }
-
-    /// Where the present state is, in the unit of its exits.
-    fn progress(&self, repertoire: &Repertoire) -> f64 {
-        if repertoire.lead(self.state()).gait.is_some() { self.phase } else { self.present().moment }
-    }
 }
 
 impl Machine {
@@ -143,26 +46,41 @@ impl Machine {
         }
     }
 
-    /// The scenes and roots of the graph's script, in each frame of its duration.
-    pub fn run(mut self) -> (Vec<Scene>, Vec<Rigid>) {
-        let (rate, mut scenes, mut roots) = (self.repertoire.rate, vec![self.scene.clone()], vec![Rigid::identity()]);
+    /// Each frame of the graph's duration, by its script.
+    pub fn run(mut self) -> Vec<Frame> {
+        let mut frames = vec![self.still(Rigid::identity())];
         for frame in 1..self.repertoire.frames {
-            self.follow_script(frame as f32 / rate);
-            roots.push(self.step(1.0 / rate).taken_from(roots[frame - 1]));
-            scenes.push(self.scene.clone());
+            self.follow_script(frame as f32 / self.repertoire.rate);
+            frames.push(self.next(frames[frame - 1].root));
         }
-        (scenes, roots)
+        frames
     }
 
-    /// Plays on for a short time, and then begins the first transition that is due.
-    pub fn step(&mut self, seconds: f32) -> Advance {
+    pub(super) fn still(&self, root: Rigid) -> Frame {
+        Frame { scene: self.scene.clone(), root, own: Advance::default() }
+    }
+
+    /// Plays on for one frame, from where the root is.
+    pub(super) fn next(&mut self, root: Rigid) -> Frame {
+        let (own, steered) = self.step(1.0 / self.repertoire.rate);
+        Frame { own, ..self.still(steered.taken_from(root)) }
+    }
+
+    /// Plays on for a short time, and then begins the first transition that is due. Returns the root's motion:
+    /// that of the clips alone, and that with the turn of the parameters.
+    pub fn step(&mut self, seconds: f32) -> (Advance, Advance) {
         // A play is kept for the first frame in which it is hidden, so that its draft overlaps the next.
         let whole = self.scene.plays.iter().rposition(|play| play.amount() == 1.0).unwrap_or(0);
         self.scene.plays.drain(..whole);
         let (repertoire, before) = (&*self.repertoire, self.scene.clone());
+        let is_leaving = repertoire.ways[before.state()].iter().any(|way| self.is_wanted(way));
         for play in &mut self.scene.plays {
-            let ([speed, turn], ease) =
-                (wanted(repertoire, play.state, &self.values), repertoire.graph.states[play.state].ease);
+            let [mut speed, turn] = wanted(repertoire, play.state, &self.values);
+            // A state that waits for its exit or fades out would else take its last step in slow motion.
+            if is_leaving || play.number != before.present().number {
+                speed = speed.max(play.speed.value.min(repertoire.lead(play.state).speed));
+            }
+            let ease = repertoire.graph.states[play.state].ease;
             play.speed.follow(speed, ease, seconds);
             play.turn.follow(turn, ease, seconds);
             play.age += seconds;
@@ -170,23 +88,23 @@ impl Machine {
         }
         self.scene.phase += f64::from(seconds * repertoire.rate) / self.stride();
 
-        let mut advance = Advance::default();
+        let (mut advance, mut turn) = (Advance::default(), 0.0);
         for ((play, share), earlier) in self.scene.shares().zip(before.plays.iter().rev()) {
             for voice in self.scene.voices(repertoire, play) {
                 let own =
                     repertoire.pieces[voice.clip].advance(before.moment(repertoire, earlier, voice.clip), voice.moment);
-                let turn = play.turn.value * seconds;
-                advance.shift += about(UP, turn / 2.0) * own.shift * (share * voice.share);
-                advance.turn += (own.turn + turn) * (share * voice.share);
+                advance.shift += own.shift * (share * voice.share);
+                advance.turn += own.turn * (share * voice.share);
             }
+            turn += play.turn.value * seconds * share;
         }
-        self.speed = advance.shift.norm() / seconds;
+        self.speed = advance.shift.norm() / seconds.max(f32::MIN_POSITIVE);
 
         let played = (before.progress(repertoire), self.scene.progress(repertoire));
         if let Some(way) = repertoire.ways[self.scene.state()].iter().find(|way| self.is_due(way, played)) {
             self.begin(way.transition);
         }
-        advance
+        (advance, Advance { shift: about(UP, turn / 2.0) * advance.shift, turn: advance.turn + turn })
     }
 
     /// The frames that a stride of all playing gaits lasts; endless if there are none.
@@ -211,9 +129,11 @@ impl Machine {
             true => (to - exit).div_euclid(round) > (from - exit).div_euclid(round),
             false => to + f64::from(ROUNDING) >= exit,
         };
-        let conditions = &self.repertoire.graph.transitions[way.transition].when;
-        conditions.iter().all(|condition| condition.holds(&self.values))
-            && (way.exits.is_empty() || way.exits.iter().any(is_passed))
+        self.is_wanted(way) && (way.exits.is_empty() || way.exits.iter().any(is_passed))
+    }
+
+    fn is_wanted(&self, way: &Way) -> bool {
+        self.repertoire.graph.transitions[way.transition].when.iter().all(|condition| condition.holds(&self.values))
     }
 
     fn begin(&mut self, transition: usize) {
@@ -253,7 +173,7 @@ fn wanted(repertoire: &Repertoire, state: usize, values: &[f32]) -> [f32; 2] {
     let state = &repertoire.graph.states[state];
     let [speed, turn] = [state.speed, state.turn].map(|parameter| parameter.map_or(0.0, |index| values[index]));
     [
-        (speed * repertoire.stage.scale).clamp(0.0, repertoire.speeds(state).1),
+        (speed * repertoire.stage.scale).clamp(0.0, repertoire.fastest(state)),
         turn.clamp(-FASTEST_TURN, FASTEST_TURN).to_radians(),
     ]
 }

@@ -6,6 +6,7 @@ use crate::figure::Figure;
 use crate::math::rotation::{about, heading, unwrapped};
 use crate::math::signal::mean;
 use crate::math::{Quat, Rigid, UP, Vec3};
+use crate::poses::Poses;
 use crate::transfer::Travel;
 
 /// A loop that turns less than this in a round goes straight, in radians.
@@ -36,6 +37,10 @@ pub(crate) struct Advance {
 }
 
 impl Advance {
+    pub fn reversed(self) -> Self {
+        Self { shift: about(UP, -self.turn) * -self.shift, turn: -self.turn }
+    }
+
     /// Where a root that is here goes.
     pub fn taken_from(self, root: Rigid) -> Rigid {
         Rigid::new(root.point(self.shift), Quat::new_normalize(*(root.rotation * about(UP, self.turn))))
@@ -55,6 +60,10 @@ impl Piece {
         draft.carry(figure, &(0..=last).map(|frame| travel.at(frame).inverse()).collect::<Vec<_>>());
         draft.paths.clear();
         Self { draft, features, gait, speed, travel }
+    }
+
+    pub fn poses(&self) -> &Poses {
+        &self.draft.poses
     }
 
     pub(super) fn is_loop(&self) -> bool {

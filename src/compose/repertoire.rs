@@ -48,10 +48,12 @@ impl Repertoire {
             state.clips.sort_by(|&a, &b| pieces[a].speed.total_cmp(&pieces[b].speed).then(a.cmp(&b)));
             state.clips.dedup();
         }
-        for state in graph.states.iter().filter(|state| state.speed.is_some()) {
+        for state in graph.states.iter().filter(|state| state.speed.or(state.turn).is_some()) {
             if let Some(&clip) = state.clips.iter().find(|&&clip| pieces[clip].gait.is_none()) {
-                let cause =
-                    format!("the clip {} takes no steps, so it cannot follow a speed", quote(&graph.clips[clip].name));
+                let cause = format!(
+                    "the clip {} is no loop of steps, so it cannot follow a speed or a turn",
+                    quote(&graph.clips[clip].name)
+                );
                 return Err(graph.error(&state.line, cause, "give it a state of its own, and fade to that"));
             }
         }
@@ -72,10 +74,9 @@ impl Repertoire {
         &self.pieces[self.graph.states[state].clips[0]]
     }
 
-    /// The least and the greatest speed that a state can go at, on the stage.
-    pub(super) fn speeds(&self, state: &State) -> (f32, f32) {
-        let [slowest, fastest] = [0, state.clips.len() - 1].map(|clip| self.pieces[state.clips[clip]].speed);
-        if state.speed.is_some() { (slowest * PACES.0, fastest * PACES.1) } else { (slowest, fastest) }
+    /// The greatest speed of a state that follows one, on the stage.
+    pub(super) fn fastest(&self, state: &State) -> f32 {
+        self.pieces[state.clips[state.clips.len() - 1]].speed * PACES.1
     }
 
     pub(super) fn mix(&self, state: usize, speed: f32) -> Mix {
@@ -96,14 +97,24 @@ impl Repertoire {
         Mix { clips: [(from, long / (short + long)), (to, short / (short + long))], pace: 1.0 }
     }
 
-    /// Where the script asks for a speed that no state which follows it can reach on this figure.
+    /// The greatest speed that a parameter can bring about, on the stage; zero if no state follows it.
+    pub(super) fn top_speed(&self, parameter: usize) -> f32 {
+        let followers = self.graph.states.iter().filter(|state| state.speed == Some(parameter));
+        followers.map(|state| self.fastest(state)).fold(0.0, f32::max)
+    }
+
+    /// Where the script or the crowd asks for a speed that no state which follows it can reach on this figure.
     pub fn warnings(&self) -> Vec<Warning> {
-        let too_fast = self.graph.script.iter().filter_map(|cue| {
-            let followers = self.graph.states.iter().filter(|state| state.speed == Some(cue.parameter));
-            let fastest = followers.map(|state| self.speeds(state).1 / self.stage.scale).reduce(f32::max)?;
-            (cue.value > fastest).then(|| {
-                format!("{}: the clips reach {fastest:.2} m/s on this character, and not {}", cue.line, cue.value)
-            })
+        let cues = self.graph.script.iter().map(|cue| (&cue.line, cue.parameter, cue.value));
+        let groups = self
+            .graph
+            .crowd
+            .iter()
+            .flat_map(|crowd| crowd.groups.iter().map(|group| (&group.line, crowd.speed, group.speed)));
+        let too_fast = cues.chain(groups).filter_map(|(line, parameter, speed)| {
+            let most = self.top_speed(parameter) / self.stage.scale;
+            (0.0 < most && most < speed)
+                .then(|| format!("{line}: the clips reach {most:.2} m/s on this character, and not {speed}"))
         });
         too_fast.map(|message| Warning::new(WarningKind::Unmet, message)).collect()
     }

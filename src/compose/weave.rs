@@ -1,10 +1,9 @@
 //! From what a machine decides to poses: those of one frame, or a draft of many. Both blend alike.
 
-use super::machine::{Play, Scene};
-use super::{Piece, Repertoire};
+use super::scene::{Frame, Play, Scene};
+use super::{Piece, Repertoire, footing};
 use crate::edit::{Draft, Mask, mix_pose, sampled};
 use crate::figure::Figure;
-use crate::math::Rigid;
 use crate::poses::Poses;
 
 impl Scene {
@@ -31,8 +30,9 @@ impl Scene {
     }
 }
 
-/// One clip of a machine's scenes, a frame apart, each with the place of its root. It is not solved.
-pub(crate) fn weave(repertoire: &Repertoire, figure: &Figure, scenes: &[Scene], roots: &[Rigid]) -> Draft {
+/// One clip of a machine's frames. It is not solved.
+pub(crate) fn weave(repertoire: &Repertoire, figure: &Figure, frames: &[Frame]) -> Draft {
+    let scenes = &frames.iter().map(|frame| &frame.scene).collect::<Vec<_>>();
     // Only the frames from the start of the latest play on can still change. They are open.
     let (mut opened, mut open, _) = draft_of(repertoire, figure, scenes, 0);
     let mut done = open.part(&(0..1));
@@ -51,15 +51,15 @@ pub(crate) fn weave(repertoire: &Repertoire, figure: &Figure, scenes: &[Scene], 
     }
     done.join(open);
     done.performance.is_loop = false;
-    done.carry(figure, roots);
+    footing::carry(&mut done, figure, frames);
     done
 }
 
 /// The first frame of a play, the play alone and in place, and how far it has faded in in each of its frames.
-fn draft_of(repertoire: &Repertoire, figure: &Figure, scenes: &[Scene], number: usize) -> (usize, Draft, Vec<f32>) {
+fn draft_of(repertoire: &Repertoire, figure: &Figure, scenes: &[&Scene], number: usize) -> (usize, Draft, Vec<f32>) {
     let start = scenes.partition_point(|scene| scene.present().number < number);
     let frames: Vec<(&Scene, &Play)> =
-        scenes[start..].iter().map_while(|scene| Some((scene, scene.play(number)?))).collect();
+        scenes[start..].iter().map_while(|&scene| Some((scene, scene.play(number)?))).collect();
     let voices: Vec<_> = frames.iter().map(|(scene, play)| scene.voices(repertoire, play)).collect();
     let shares = |clip: usize| -> Vec<f32> {
         voices

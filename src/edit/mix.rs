@@ -34,7 +34,7 @@ pub(super) fn to_world(rig: &Rig, pose: &mut [Rigid]) {
     }
 }
 
-pub(super) fn between(from: Rigid, to: Rigid, amount: f32) -> Rigid {
+pub(crate) fn between(from: Rigid, to: Rigid, amount: f32) -> Rigid {
     Rigid::new(from.translation.lerp(&to.translation, amount), blend(from.rotation, to.rotation, amount))
 }
 

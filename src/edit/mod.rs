@@ -75,7 +75,7 @@ pub(crate) use self::blend::stances;
 pub(crate) use self::context::Context;
 pub(crate) use self::draft::{Draft, Extra};
 pub(crate) use self::likeness::Features;
-pub(crate) use self::mix::{Mask, mix_pose};
+pub(crate) use self::mix::{Mask, between, mix_pose};
 pub use self::op::Op;
 use self::origin::Origin;
 pub(crate) use self::other::share_performer;

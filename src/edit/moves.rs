@@ -95,7 +95,7 @@ impl Draft {
     /// Moves the body by `moves`, and each foot to where `step` puts it, given its limb, the frame and where it was.
     ///
     /// This only comes near: the solve makes the footprints exact, and lowers the hips where a leg is too short.
-    pub(super) fn restep(&mut self, figure: &Figure, moves: &[Rigid], step: impl Fn(usize, usize, Rigid) -> Rigid) {
+    pub(crate) fn restep(&mut self, figure: &Figure, moves: &[Rigid], step: impl Fn(usize, usize, Rigid) -> Rigid) {
         let limbs = &figure.rig.body.limbs;
         let changes = |index: usize| {
             let change = |(frame, pose): (usize, &[Rigid])| {

@@ -76,6 +76,11 @@ impl Stage {
         self.turn * (world - self.origin) * self.scale
     }
 
+    /// The point of the stage's floor that is under or over a point of the world.
+    pub fn floor(&self, world: Vec3) -> Vec3 {
+        horizontal(self.point(world))
+    }
+
     pub fn to_world(self, on_stage: Vec3) -> Vec3 {
         self.turn.inverse() * on_stage / self.scale + self.origin
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::motion::edited;
 use super::{Character, FrameRate, Map, Motion, Options, Take};
-use crate::compose::{self, Piece, Repertoire, Scene, graph};
+use crate::compose::{self, Frame, Piece, Repertoire, graph};
 use crate::edit::{self, Draft, Loop};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::formats::text::{self, quote};
@@ -68,6 +68,11 @@ impl Graph {
         Ok(Self { warnings: data.warnings(), data })
     }
 
+    /// Whether it has a `[crowd]`, for [`Character::crowd`].
+    pub fn has_crowd(&self) -> bool {
+        self.data.crowd.is_some()
+    }
+
     /// What in it has no effect, such as a state that cannot be reached.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
@@ -95,7 +100,7 @@ impl Machine {
         }
         let parts = (seconds / LONGEST_STEP.0).ceil();
         let root =
-            (0..parts as usize).fold(Rigid::identity(), |root, _| self.inner.step(seconds / parts).taken_from(root));
+            (0..parts as usize).fold(Rigid::identity(), |root, _| self.inner.step(seconds / parts).1.taken_from(root));
         let Rigid { translation, rotation } = self.inner.repertoire.stage.move_in_world(root);
         Ok(Transform { translation: translation.into(), rotation: rotation.coords.into() })
     }
@@ -167,20 +172,14 @@ impl Character {
     /// Bakes the script of a machine's graph, from its start, into one clip with its contacts held.
     pub fn compose(&self, machine: &Machine, options: &Options) -> Result<Motion> {
         self.check_machine(machine)?;
-        let (scenes, roots) = compose::Machine::new(machine.inner.repertoire.clone(), 0.0).run();
-        self.woven(&machine.inner.repertoire, &scenes, &roots, options)
+        let repertoire = &machine.inner.repertoire;
+        self.woven(repertoire, &compose::Machine::new(repertoire.clone(), 0.0).run(), options)
     }
 
-    pub(super) fn woven(
-        &self,
-        repertoire: &Repertoire,
-        scenes: &[Scene],
-        roots: &[Rigid],
-        options: &Options,
-    ) -> Result<Motion> {
+    pub(super) fn woven(&self, repertoire: &Repertoire, frames: &[Frame], options: &Options) -> Result<Motion> {
         let graph = &repertoire.graph;
         let name = graph.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let mut draft = Draft { name, ..compose::weave(repertoire, &self.figure, scenes, roots) };
+        let mut draft = Draft { name, ..compose::weave(repertoire, &self.figure, frames) };
         if options.contacts {
             draft.hold(&self.figure, &self.ranges);
         }

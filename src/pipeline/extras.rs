@@ -7,7 +7,7 @@ use crate::figure::Figure;
 use crate::math::Vec3;
 
 /// Rises only when a field changes its meaning. Fields may be added without it.
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

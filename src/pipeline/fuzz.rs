@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{map, recipe};
+use crate::compose::graph::Graph;
 use crate::formats::bvh::{self, Hierarchy};
 use crate::formats::gltf::Document;
 use crate::formats::{Footage, ReadOptions, text};
@@ -31,9 +32,10 @@ pub fn gltf(bytes: &[u8]) {
     Footage::parse(bytes.to_vec(), Path::new(PATH), &ReadOptions::default(), &mut Vec::new()).ok();
 }
 
-/// As a recipe, and as a map.
+/// As a recipe, a map and a graph.
 pub fn toml(bytes: &[u8]) {
     let text = text::decode(bytes);
     recipe::parse::recipe(&text, Path::new(PATH)).ok();
+    Graph::parse(&text, Path::new(PATH)).ok();
     map::parse::map(&text, Path::new(PATH)).ok();
 }

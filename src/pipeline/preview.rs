@@ -11,6 +11,8 @@ use crate::preview::picture::{self, Shot};
 
 /// How far a camera looks down, in degrees: enough to see the prints on the floor.
 const ELEVATION: f32 = 18.0;
+/// From this high, in degrees, agents do not hide each other.
+const OVER_A_CROWD: f32 = 40.0;
 /// Where the three-quarter view is, in degrees from the front: nearer the side, which shows a stride.
 const THREE_QUARTER: f32 = 50.0;
 
@@ -118,7 +120,7 @@ impl Asset {
     }
 }
 
-fn write(
+pub(super) fn write(
     show: &Show,
     path: &Path,
     inputs: &[PathBuf],
@@ -126,11 +128,15 @@ fn write(
     progress: &mut dyn FnMut(usize, usize),
     mut warnings: Vec<Warning>,
 ) -> Result<Vec<Warning>> {
+    let mut shot = shot(options);
+    if show.acts.iter().any(|act| !act.agents.is_empty()) {
+        shot.elevation = shot.elevation.max(OVER_A_CROWD.to_radians());
+    }
     let bytes: Result<Vec<u8>> = match PreviewFormat::of(path)? {
         PreviewFormat::Page => Ok(crate::preview::page::html(show).into_bytes()),
 
-        PreviewFormat::Sheet => picture::png(show, &shot(options), &mut warnings),
-        PreviewFormat::Gif => picture::gif(show, &shot(options), progress, &mut warnings),
+        PreviewFormat::Sheet => picture::png(show, &shot, &mut warnings),
+        PreviewFormat::Gif => picture::gif(show, &shot, progress, &mut warnings),
     };
     files::write(path, &bytes.map_err(|error| error.in_file(path))?, inputs)?;
     Ok(warnings)

@@ -48,17 +48,16 @@ pub(super) fn of_character<'a>(
 pub(super) fn act(character: &Character, motion: &Motion) -> Act {
     let figure = &character.figure;
     Act {
-        animation: character.baker().played(&motion.baked).into_owned(),
-        duration: motion.duration(),
-        rate: motion.performance.poses.rate,
-        plain: None,
-        ghost: None,
         pins: motion.demands.iter().flat_map(|demand| pins(demand, motion.poses.rate, figure)).collect(),
         paths: motion.paths.iter().map(|path| path.iter().map(|&at| figure.stage.to_world(at)).collect()).collect(),
         source: Some(source(&motion.performance, figure)),
         belt: figure.stage.turn.inverse() * belt(motion, figure) / figure.stage.scale,
         marks: motion.contacts.supports.iter().filter_map(|contact| mark(contact, motion, figure)).collect(),
-        worst: Vec::new(),
+        ..Act::bare(
+            character.baker().played(&motion.baked).into_owned(),
+            motion.duration(),
+            motion.performance.poses.rate,
+        )
     }
 }
 
@@ -82,19 +81,7 @@ pub(super) fn of_asset<'a>(
     let [width, height, depth] = [0, 1, 2].map(|axis| Span::of(points.iter().map(|point| point[axis])));
     // What is flat is as tall as it is wide, and a single point gets any size.
     let sizes = [height.length(), width.length().max(depth.length()), 1.0];
-    let act = |&animation: &&Animation| Act {
-        animation: animation.clone(),
-        duration: animation.duration(),
-        rate: ASSET_RATE,
-        plain: None,
-        ghost: None,
-        pins: Vec::new(),
-        paths: Vec::new(),
-        source: None,
-        belt: Vec3::zeros(),
-        marks: Vec::new(),
-        worst: Vec::new(),
-    };
+    let act = |&animation: &&Animation| Act::bare(animation.clone(), animation.duration(), ASSET_RATE);
     Ok(Show {
         title: title(&asset.path),
         model,

@@ -6,4 +6,4 @@ pub(crate) mod picture;
 mod show;
 
 pub(crate) use extent::{Span, bodily_points};
-pub(crate) use show::{Act, Mark, Moment, Pin, Show, Source};
+pub(crate) use show::{Act, Agent, Mark, Moment, Pin, Show, Source};

@@ -2,7 +2,7 @@
 
 use crate::animation::Animation;
 use crate::appearance::Appearance;
-use crate::math::Vec3;
+use crate::math::{Rigid, Vec3};
 use crate::model::Model;
 
 /// One character, and its clips.
@@ -40,6 +40,25 @@ pub(crate) struct Act {
     pub belt: Vec3,
     pub marks: Vec<Mark>,
     pub worst: Vec<Moment>,
+    /// A crowd, which is shown in place of the animation.
+    pub agents: Vec<Agent>,
+    /// The bars round its obstacles.
+    pub fences: Vec<[Vec3; 2]>,
+}
+
+/// One copy of the character.
+pub(crate) struct Agent {
+    /// It moves the whole copy.
+    pub place: Rigid,
+    pub animation: Animation,
+}
+
+impl Act {
+    /// With nothing but its keys.
+    pub fn bare(animation: Animation, duration: f32, rate: f32) -> Self {
+        let (plain, ghost, pins, paths, source, belt, marks, worst, agents, fences) = Default::default();
+        Self { animation, duration, rate, plain, ghost, pins, paths, source, belt, marks, worst, agents, fences }
+    }
 }
 
 /// Where an edit holds a joint.

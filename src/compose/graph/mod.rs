@@ -1,12 +1,14 @@
 //! A graph file as plain data. Its parts refer to each other by index, and keep their lines for later errors.
 
 mod condition;
+mod crowd;
 mod parse;
 mod table;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::condition::Condition;
+pub(crate) use self::crowd::{Crowd, Disc};
 use crate::edit::{Edit, Time};
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::formats::text::quote;
@@ -26,6 +28,7 @@ pub(crate) struct Graph {
     pub transitions: Vec<Transition>,
     /// In the order of their times.
     pub script: Vec<Cue>,
+    pub crowd: Option<Crowd>,
 }
 
 #[derive(Debug, Clone)]

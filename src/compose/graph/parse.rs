@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::condition::is_of_name;
 use super::table::Table;
-use super::{Clip, Condition, Cue, Graph, Kind, Parameter, State, Transition};
+use super::{Clip, Condition, Crowd, Cue, Graph, Kind, Parameter, State, Transition};
 use crate::edit::{Edit, Time};
 use crate::error::{Error, Result};
 use crate::formats::text::quote;
@@ -16,14 +16,17 @@ use crate::formats::typed::Mistake;
 /// The latest version of the format. It rises only if a key changes its meaning.
 const VERSION: f64 = 1.0;
 
-const TOP_KEYS: [&str; 8] = ["version", "start", "duration", "parameters", "clip", "state", "transition", "script"];
+const TOP_KEYS: [&str; 9] =
+    ["version", "start", "duration", "parameters", "clip", "state", "transition", "script", "crowd"];
 /// Stands for all states but the one that a transition leads to.
 const ANY_STATE: &str = "*";
 
-/// What a file need not say, in seconds: a fade, a state's ease, and how long a bake goes on after its last cue.
+/// What a file need not say, in seconds: a fade, a state's ease, and how long a bake goes on after its last cue, or
+/// without any.
 const FADE: f32 = 0.3;
 const EASE: f32 = 0.6;
 const TAIL: f32 = 3.0;
+const DURATION: f32 = 10.0;
 /// The longest fade or ease, and the longest bake, in seconds.
 const SLOWEST: f64 = 10.0;
 const LONGEST: f64 = 3600.0;
@@ -51,7 +54,8 @@ fn top(items: Vec<Item>, path: &Path) -> Result<Graph> {
     graph.transitions = table.list("transition", |entry| transition(&entry, &graph))?;
     graph.script = table.list("script", |entry| cues(&entry, &graph))?.concat();
     graph.script.sort_by(|a, b| a.time.total_cmp(&b.time));
-    let usual = graph.script.last().map_or(0.0, |cue| cue.time) + TAIL;
+    graph.crowd = table.get("crowd").map(|entry| Crowd::parse(&entry, &graph)).transpose()?;
+    let usual = graph.script.last().map_or(DURATION, |cue| cue.time + TAIL);
     graph.duration = table.number("duration", 0.0..=LONGEST, "seconds")?.unwrap_or(usual);
     Ok(graph)
 }

@@ -94,6 +94,10 @@ impl Json {
         (0..self.list(list).len()).map(|index| self.get(list, index, "")).collect()
     }
 
+    pub fn set_member(&mut self, key: &str, value: Box<RawValue>) {
+        self.0.insert(key.to_owned(), Member::Other(value));
+    }
+
     pub fn set_list(&mut self, list: &str, elements: Vec<Box<RawValue>>) {
         self.0.insert(list.to_owned(), Member::List(elements, OnceLock::new()));
     }

@@ -3,7 +3,7 @@
 //! Reading unwraps the [`container`], splits the [`json`] into elements that stay text, and [`embed`]s every side
 //! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`], [`vrm`] and [`springs`] parse
 //! only what a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do surfaces, and
-//! [`encode`] copies everything that it does not change, after [`trim`] or [`root`] if they are asked for.
+//! [`encode`] copies everything that it does not change, after [`trim`], [`root`] or [`copies`] if they are asked for.
 //! [`accessor`] decodes [`draco`] and [`meshopt`] data as it is asked for, so the document stays compressed.
 //! [`still`] writes posed meshes as a new file, [`bare`] makes one of a skeleton, and [`outline`] lists a file's takes.
 
@@ -11,6 +11,7 @@ mod accessor;
 mod animations;
 mod bare;
 mod container;
+mod copies;
 mod draco;
 mod embed;
 mod encode;
@@ -46,7 +47,7 @@ use super::{ReadOptions, files};
 use crate::animation::Animation;
 use crate::appearance::Appearance;
 use crate::error::{Error, Result, Warning};
-use crate::math::Affine;
+use crate::math::{Affine, Rigid};
 use crate::model::Model;
 
 /// A character's file with its side files, kept whole so that it can be written back.
@@ -187,6 +188,11 @@ impl Document {
     /// Appends a bone between the `adopted` nodes and their parent, which rests at `world`.
     pub fn add_root(&mut self, parent: Option<usize>, adopted: &[usize], world: Affine) -> Result<()> {
         root::add(self, parent, adopted, world).map_err(|error| self.blame(error))
+    }
+
+    /// The scene of `model` at each of some named places. A copy's nodes follow those of the one before, in their order.
+    pub fn copies(&self, model: &Model, places: &[(String, Rigid)]) -> Result<Self> {
+        copies::placed(self, model, places).map_err(|error| self.blame(error))
     }
 
     pub fn node_count(&self) -> usize {

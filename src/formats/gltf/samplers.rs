@@ -1,6 +1,7 @@
 //! From an animation to glTF's channels, samplers, accessors and bytes.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use indexmap::IndexSet;
 use serde::Serialize;
@@ -84,15 +85,13 @@ impl Keys {
         extras: Option<&'a E>,
     ) -> Result<Stored<'a, E>> {
         check(animation, nodes.len())?;
-        let mut inputs: Vec<(&[f32], usize)> = Vec::new();
+        let mut inputs: HashMap<Vec<u32>, usize> = HashMap::new();
         let (mut channels, mut samplers) = (Vec::new(), IndexSet::new());
         for Channel { joint, times, values } in &animation.channels {
-            let input = match inputs.iter().find(|(known, _)| known == times) {
-                Some(&(_, input)) => input,
-                None => {
-                    let input = self.push(times.iter().map(|&time| [time]), times.first().zip(times.last()))?;
-                    inputs.push((times, input));
-                    input
+            let input = match inputs.entry(times.iter().map(|time| time.to_bits()).collect()) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => {
+                    *new.insert(self.push(times.iter().map(|&time| [time]), times.first().zip(times.last()))?)
                 }
             };
             let (path, output) = self.push_values(values)?;

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::blob::Blob;
 use crate::animation::{Animation, Values};
 use crate::appearance::Look;
-use crate::math::Vec3;
+use crate::math::{Affine, Vec3};
 use crate::model::{Mesh, Model};
-use crate::preview::{Act, Mark, Moment, Pin, Show, Source};
+use crate::preview::{Act, Agent, Mark, Moment, Pin, Show, Source};
 
 /// The weights a vertex that the shader takes. Lighter ones are left out.
 const MAX_INFLUENCES: usize = 8;
@@ -88,7 +88,14 @@ pub(super) fn act(act: &Act, blob: &mut Blob) -> Value {
         "belt": act.belt.as_slice(),
         "marks": act.marks.iter().map(mark).collect::<Value>(),
         "worst": act.worst.iter().map(moment).collect::<Value>(),
+        "agents": act.agents.iter().map(|each| agent(each, blob)).collect::<Value>(),
+        "fences": (!act.fences.is_empty()).then(|| places(act.fences.as_flattened(), blob)),
     })
+}
+
+fn agent(agent: &Agent, blob: &mut Blob) -> Value {
+    let Affine { linear, translation } = agent.place.into();
+    json!({"place": ([linear.as_slice(), translation.as_slice()].concat()), "channels": channels(&agent.animation, blob)})
 }
 
 /// Each as `[joint, property, rule, times, values]`.

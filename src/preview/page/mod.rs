@@ -19,10 +19,11 @@ use crate::math::{FORWARD, Quat, Trs, Vec3};
 use crate::model::{Model, NodeSpec};
 
 /// The player's modules, each after those that it imports. They share one scope, so their top-level names must differ.
-const MODULES: [&str; 17] = [
+const MODULES: [&str; 18] = [
     include_str!("web/show.js"),
     include_str!("web/space.js"),
     include_str!("web/pose.js"),
+    include_str!("web/crowd.js"),
     include_str!("web/state.js"),
     include_str!("web/dom.js"),
     include_str!("web/camera.js"),

@@ -39,6 +39,8 @@ fn show<'a>(model: &'a Model, name: &str, texture: usize) -> Show<'a> {
         forward: Vec3::z(),
         focus: 0,
         acts: vec![Act {
+            agents: Vec::new(),
+            fences: Vec::new(),
             animation,
             duration: 1.0,
             rate: 30.0,

@@ -15,6 +15,8 @@ const SMOOTHING: usize = 6;
 const AIRBORNE: usize = 15;
 /// It stands still for a body that strays less than this.
 const ROAMING: f32 = 0.4;
+/// About as much as one body takes of a picture's height. A crowd takes more.
+const ONE_BODY: f32 = 1.5;
 /// The room around the body.
 const MARGIN: f32 = 0.09;
 
@@ -37,6 +39,8 @@ pub(super) struct Camera {
     centre: Vec2,
     /// Pixels to the character's height.
     pub zoom: f32,
+    /// How many times as much floor is in view as round one body.
+    pub depth: f32,
 }
 
 impl Dolly {
@@ -85,7 +89,7 @@ impl Dolly {
         let room = Vec2::new(size[0] as f32, size[1].saturating_sub(headroom).max(1) as f32);
         let zoom = (room.x / across.length()).min(room.y / up.length());
         let centre = room / 2.0 + Vec2::new(-across.middle() * zoom, up.middle() * zoom + headroom as f32);
-        Camera { axes: self.axes, target, centre, zoom }
+        Camera { axes: self.axes, target, centre, zoom, depth: (up.length() - ONE_BODY).max(1.0) }
     }
 }
 

@@ -130,7 +130,7 @@ pub(super) fn draw(camera: &Camera, size: [usize; 2], travel: Vec3, prints: &[Pr
 
 /// How much of the sky's colour a point of the ground takes on.
 fn haze(camera: &Camera, point: Vec3) -> f32 {
-    smoothstep(HAZE.0, HAZE.1, horizontal(camera.target - point).dot(&camera.axes.row(2).transpose()))
+    smoothstep(HAZE.0, HAZE.1, horizontal(camera.target - point).dot(&camera.axes.row(2).transpose()) / camera.depth)
 }
 
 fn floor(camera: &Camera, [width, height]: [usize; 2], travel: Vec3) -> Vec<Rgb> {

@@ -1,5 +1,6 @@
 //! A show made ready to draw, and the panel that shows one subject at one time.
 
+use std::iter::repeat;
 use std::sync::{Mutex, PoisonError};
 
 use nalgebra::Vector4;
@@ -15,10 +16,10 @@ use super::{Color, Shot, Vec2, font};
 use crate::animation::Animation;
 use crate::appearance::Look;
 use crate::error::Warning;
-use crate::math::{Affine, Mat3, UP, Vec3};
+use crate::math::{Affine, Mat3, UP, Vec3, horizontal};
 use crate::model::Mesh;
 use crate::preview::extent::bones;
-use crate::preview::{Act, Mark, Show, Source, bodily_points};
+use crate::preview::{Act, Agent, Mark, Show, Source, bodily_points};
 use crate::skin::{self, SkinMethod};
 
 const BONE: Color = Color::new(0.42, 0.58, 0.85);
@@ -69,6 +70,8 @@ pub(super) struct Reel<'a> {
 pub(super) enum Subject<'a> {
     /// At rest without an animation.
     Character(Option<&'a Animation>),
+    /// The agents of an act.
+    Crowd(&'a Act),
     /// With its frames a second.
     Source(&'a Source, f32),
 }
@@ -77,7 +80,7 @@ impl Subject<'_> {
     /// A source has the character's legs, so beside one that is mostly head it is enlarged, path and all, to be as tall.
     fn magnification(self) -> f32 {
         match self {
-            Self::Character(_) => 1.0,
+            Self::Character(_) | Self::Crowd(_) => 1.0,
             Self::Source(source, _) => source.stature.recip().max(1.0),
         }
     }
@@ -105,7 +108,7 @@ impl<'a> Scene<'a> {
     /// At least one.
     pub fn reels(&self, shot: &Shot, with_source: bool) -> Vec<Reel<'a>> {
         let dolly = |duration, subjects: &[(&str, Subject)]| {
-            let characters = || subjects.iter().filter(|(_, subject)| matches!(subject, Subject::Character(_)));
+            let characters = || subjects.iter().filter(|(_, subject)| !matches!(subject, Subject::Source(..)));
             let points = |time| characters().flat_map(|&(_, subject)| self.points(subject, time)).collect();
             let mut dolly = Dolly::new(shot, self.show.forward, duration, points);
             for &(_, source) in subjects.iter().filter(|(_, subject)| matches!(subject, Subject::Source(..))) {
@@ -129,10 +132,12 @@ impl<'a> Scene<'a> {
         let reel = |act: &'a Act| {
             let source = act.source.as_ref().filter(|_| with_source);
             let plain = act.plain.as_ref().filter(|_| shot.compare);
+            let result =
+                if act.agents.is_empty() { Subject::Character(Some(&act.animation)) } else { Subject::Crowd(act) };
             let subjects = [
                 source.map(|source| ("source", Subject::Source(source, act.rate))),
                 plain.map(|plain| ("plain transfer", Subject::Character(Some(plain)))),
-                Some((if plain.is_some() { "solved" } else { "" }, Subject::Character(Some(&act.animation)))),
+                Some((if plain.is_some() { "solved" } else { "" }, result)),
             ];
             let subjects: Vec<_> = subjects.into_iter().flatten().collect();
             let dolly = dolly(act.duration, &subjects);
@@ -179,10 +184,10 @@ impl<'a> Scene<'a> {
                     &[][..],
                 )
             }
-            Subject::Character(animation) => {
-                let world = self.pose(animation, time);
-                for ((mesh, look), tints) in
-                    self.show.model.meshes.iter().zip(&self.show.appearance.looks).zip(&self.tints)
+            Subject::Character(_) | Subject::Crowd(_) => {
+                let worlds = self.worlds(subject, time);
+                let meshes = self.show.model.meshes.iter().zip(&self.show.appearance.looks).zip(&self.tints);
+                for (world, ((mesh, look), tints)) in worlds.iter().flat_map(|world| repeat(world).zip(meshes.clone()))
                 {
                     let corner = |(index, (place, normal)): (usize, (Vec3, Vec3))| {
                         let light = light(camera.axes * normal);
@@ -192,7 +197,7 @@ impl<'a> Scene<'a> {
                         let uv = look.uvs.get(index).map_or(Vec2::zeros(), |&uv| uv.into());
                         (Corner { place: camera.project(place), color, uv, clearance }, shadow.cast(place))
                     };
-                    let (corners, cast): (Vec<_>, Vec<_>) = skinned(mesh, look, &world).enumerate().map(corner).unzip();
+                    let (corners, cast): (Vec<_>, Vec<_>) = skinned(mesh, look, world).enumerate().map(corner).unzip();
                     let texture = look.image.and_then(|image| self.textures[image].as_ref());
                     let place = |index: u32| corners[index as usize].place.xy();
                     let faces_viewer =
@@ -205,7 +210,15 @@ impl<'a> Scene<'a> {
                         shadow.triangle([cast[a], cast[b], cast[c]]);
                     }
                 }
-                (self.bare_bones(&world), BONE, reel.marks)
+                (
+                    worlds
+                        .iter()
+                        .flat_map(|world| self.bare_bones(world))
+                        .chain(self.fences(subject))
+                        .collect::<Vec<_>>(),
+                    BONE,
+                    reel.marks,
+                )
             }
         };
         for [from, to] in sticks {
@@ -229,9 +242,38 @@ impl<'a> Scene<'a> {
         world.into_iter().map(|node| self.unit_from_world * node).collect()
     }
 
+    /// The same for each character of a subject.
+    fn worlds(&self, subject: Subject, time: f32) -> Vec<Vec<Affine>> {
+        let placed = |agent: &Agent| {
+            let (place, world) =
+                (self.unit_from_world * agent.place.into(), self.show.model.play(&agent.animation, time));
+            world.into_iter().map(|node| place * node).collect()
+        };
+        match subject {
+            Subject::Character(animation) => vec![self.pose(animation, time)],
+            Subject::Crowd(act) => act.agents.iter().map(placed).collect(),
+            Subject::Source(..) => Vec::new(),
+        }
+    }
+
+    fn fences(&self, subject: Subject) -> Vec<[Vec3; 2]> {
+        let Subject::Crowd(act) = subject else { return Vec::new() };
+        act.fences.iter().map(|ends| ends.map(|end| self.unit_from_world.point(end))).collect()
+    }
+
     fn points(&self, subject: Subject, time: f32) -> Vec<Vec3> {
         match subject {
             Subject::Character(animation) => bodily_points(self.show.model, &self.pose(animation, time), FRAMED_POINTS),
+            Subject::Crowd(_) => {
+                let upright = |world: &Vec<Affine>| {
+                    [0.0, 1.0].map(|height| horizontal(world[self.show.focus].translation) + UP * height)
+                };
+                self.worlds(subject, time)
+                    .iter()
+                    .flat_map(upright)
+                    .chain(self.fences(subject).into_iter().flatten())
+                    .collect()
+            }
             Subject::Source(source, rate) => self.source_points(source, time * rate),
         }
     }

@@ -1,5 +1,6 @@
 // Where the viewer stands, and how that follows the character.
 
+import { crowdGround } from "./crowd.js";
 import { poseAt, restPose } from "./pose.js";
 import { show } from "./show.js";
 import { add, clamp, clipFromWorld, originOf, scale, unit } from "./space.js";
@@ -10,8 +11,11 @@ import { shownSource, state } from "./state.js";
 const FOCAL = 3.7;
 /** Seconds between the knots of the followed path: long enough to smooth a step's sway away. */
 const KNOT_SPACING = 0.25;
+const crowd = crowdGround(show.acts[0]);
+/** From this high, in radians, agents do not hide each other. */
+const pitch = crowd ? 0.6 : 0.24;
 /** A three-quarter view from a little above, in radians and in sizes of the character. */
-const HOME = { yaw: Math.atan2(show.forward[0], show.forward[2]) + 0.6, pitch: 0.24, distance: 2.9, pan: [0, 0, 0] };
+const HOME = { yaw: Math.atan2(show.forward[0], show.forward[2]) + 0.6, pitch, distance: 2.9, pan: [0, 0, 0] };
 
 const restFocus = originOf(restPose[show.focus]);
 
@@ -20,6 +24,9 @@ export const size = show.nodes.bones.reduce((most, joint) => {
   const [x, , z] = add(originOf(restPose[joint]), restFocus, -1);
   return Math.max(most, 1.6 * Math.hypot(x, z));
 }, show.height) || 1;
+
+/** The size of all that is in view. */
+export const span = size + (crowd ? 0.55 * crowd.side : 0);
 
 export const camera = { ...HOME };
 
@@ -55,13 +62,13 @@ function smoothMiddle() {
 
 /** The view for a picture `aspect` times as wide as high. @param {number} aspect */
 export function viewpoint(aspect) {
-  const middle = smoothMiddle();
+  const middle = crowd?.middle ?? smoothMiddle();
   if (state.follow || !path.followed) path.followed = middle;
-  const target = add(add(path.followed, sourceOffset(), 0.5), camera.pan, size);
+  const target = add(add(path.followed, sourceOffset(), 0.5), camera.pan, span);
   const back = unit([Math.sin(camera.yaw), Math.tan(camera.pitch), Math.cos(camera.yaw)]);
-  const distance = camera.distance * size * Math.max(1, (shownSource() ? 1.15 : 0.8) / aspect);
+  const distance = camera.distance * span * Math.max(1, (shownSource() ? 1.15 : 0.8) / aspect);
   const eye = add(target, back, distance);
-  const [near, far] = [distance / 20, distance + 40 * size];
+  const [near, far] = [distance / 20, distance + 40 * span];
   const lens = [
     [FOCAL / aspect, 0, 0, 0],
     [0, FOCAL, 0, 0],

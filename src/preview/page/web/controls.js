@@ -121,7 +121,7 @@ export function showControls() {
     ghost: act.ghost,
     guides: act.pins.length + act.paths.length,
     skeleton: show.meshes.length,
-    follow: act.duration,
+    follow: act.duration && !act.agents.length,
     player: act.duration,
     report: act.worst.length,
   };

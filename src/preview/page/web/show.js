@@ -15,7 +15,7 @@
  * @typedef {{ start: number, end: number, places: Packed }} Pin
  * @typedef {{ name: string, duration: number, rate: number, solved: Channel[], plain: Channel[] | null,
  *   ghost: Channel[] | null, pins: Pin[], paths: Packed[], source: Source | null, belt: Vec, marks: Mark[],
- *   worst: Moment[] }} Act
+ *   worst: Moment[], agents: { place: Vec, channels: Channel[] }[], fences: Packed | null }} Act
  * @typedef {{ name: string, type: string, bytes: Packed }} Picture
  * @typedef {{ title: string, floor: number, height: number, forward: Vec, focus: number, images: Picture[],
  *   nodes: { parents: (number | null)[], bones: number[], rest: Packed }, meshes: Mesh[], acts: Act[],

@@ -1,6 +1,7 @@
 // Draws one picture: the shadow map, the floor and its prints, the ghost, the figures, then what shows through them.
 
-import { camera, size, sourceOffset, viewpoint } from "./camera.js";
+import { camera, size, sourceOffset, span, viewpoint } from "./camera.js";
+import { agentPoses, fenceRows } from "./crowd.js";
 import { capsuleStrip, markerRows, printRows, skeletonRows, sourceRows } from "./figures.js";
 import { instanced, link, newTexture, UNITS } from "./gl.js";
 import { pathRows, pinRows } from "./guides.js";
@@ -36,7 +37,7 @@ function createShadowMap(gl) {
 /** A light over the viewer's shoulder, so that no side is dark, and its view of the figures. @param {Vec} middle */
 function sunOver(middle) {
   const sun = unit([Math.sin(camera.yaw - 0.55), 1.25, Math.cos(camera.yaw - 0.55)]);
-  const [across, deep] = [1 / (1.4 * size), 1 / (8 * size)];
+  const [across, deep] = [1 / (1.4 * span), 1 / (8 * span)];
   const lens = [[across, 0, 0, 0], [0, across, 0, 0], [0, 0, -deep, 0], [0, 0, 0, 1]];
   return { sun, sunFromWorld: clipFromWorld(add(middle, sourceOffset(), 0.5), sun, lens) };
 }
@@ -49,20 +50,21 @@ function fitPixels(canvas) {
   return [width, height];
 }
 
-/** What is drawn as capsules: those that stand in the scene, and those that show through it. @param {Vec[]} world */
-function capsulesFor(world) {
+/** What is drawn as capsules: those that stand in the scene, and those that show through it. @param {Vec[][]} worlds */
+function capsulesFor(worlds) {
   const { act, time } = state;
   const source = shownSource();
   const isBare = show.meshes.length === 0;
   return {
     solid: [
       ...(source ? sourceRows(source, time * act.rate, sourceOffset()) : []),
-      ...(isBare ? skeletonRows(world, BARE_GIRTH) : []),
+      ...(isBare ? worlds.flatMap((world) => skeletonRows(world, BARE_GIRTH)) : []),
+      ...fenceRows(act),
       ...(state.guides ? pathRows(act) : []),
     ],
     overlaid: [
-      ...(state.skeleton && !isBare ? skeletonRows(world, 0.007) : []),
-      ...(state.contacts ? markerRows(act.marks, time, world) : []),
+      ...(state.skeleton && !isBare ? worlds.flatMap((world) => skeletonRows(world, 0.007)) : []),
+      ...(state.contacts ? markerRows(act.marks, time, worlds[0]) : []),
       ...(state.guides ? pinRows(act, time) : []),
     ],
   };
@@ -103,17 +105,20 @@ export function createStage(gl, bitmaps) {
     const [width, height] = fitPixels(/** @type {HTMLCanvasElement} */ (gl.canvas));
     const { eye, target, middle, distance, matrix } = viewpoint(width / height);
     const light = sunOver(middle);
-    const scene = { ...light, clipFromWorld: matrix, eye, size: [size], shadowDepth: [1] };
-    const world = poseAt((state.solved ? null : act.plain) ?? act.solved, time);
-    const { solid, overlaid } = capsulesFor(world);
-    meshes.pose(world);
+    const scene = { ...light, clipFromWorld: matrix, eye, size: [span], shadowDepth: [1] };
+    const channels = (state.solved ? null : act.plain) ?? act.solved;
+    const worlds = act.agents.length ? agentPoses(act, time) : [poseAt(channels, time)];
+    const { solid, overlaid } = capsulesFor(worlds);
 
     /** @type {(programs: typeof depth, uniforms: Record<string, Vec>) => void} */
     const drawFigures = ({ skin, capsule }, uniforms) => {
       gl.enable(gl.DEPTH_TEST);
       gl.disable(gl.BLEND);
       skin(uniforms);
-      meshes.draw(skin);
+      for (const world of worlds) {
+        meshes.pose(world);
+        meshes.draw(skin);
+      }
       capsule(uniforms);
       drawCapsules(solid);
     };
@@ -129,16 +134,13 @@ export function createStage(gl, bitmaps) {
     // The floor is only a backdrop, so a foot that sinks through it is still seen.
     gl.disable(gl.DEPTH_TEST);
     gl.enable(gl.BLEND);
-    const reach = 2 * size + distance;
+    const reach = 2 * span + distance;
     const travel = scale(act.belt, time);
     floor({ ...scene, travel, cell: [2 * 10 ** Math.round(Math.log10(size / 15))] });
     drawPatches([[target[0], show.floor, target[2], 0, reach, 0, 0, reach, ...FLOOR_COLOR, 1]]);
     print(scene);
     drawPatches(state.contacts ? printRows(act.marks, time, travel) : []);
-    if (state.ghost && act.ghost) {
-      drawGhost(poseAt(act.ghost, time), scene);
-      meshes.pose(world);
-    }
+    if (state.ghost && act.ghost) drawGhost(poseAt(act.ghost, time), scene);
     drawFigures(surface, scene);
 
     gl.clear(gl.DEPTH_BUFFER_BIT);

@@ -18,6 +18,8 @@ const REST = {
   belt: [0, 0, 0],
   marks: [],
   worst: [],
+  agents: [],
+  fences: null,
 };
 
 export const state = {
