@@ -202,6 +202,23 @@ test("a texture that cannot be decoded gives a notice", () => {
   });
 });
 
+test("a crowd is drawn with all of its agents, and plays", async () => {
+  /** @type {number[]} */
+  const bright = [];
+  for (const count of [1, 6]) {
+    const [graph, file] = [join(scratch, "crowd.toml"), join(scratch, "crowd.html")];
+    const rules = readFileSync("examples/graphs/crowd.toml", "utf8").split("[crowd]")[0];
+    const group = `[[crowd.group]]\ncount = ${count}\narea = [[-2, -2], [2, 2]]\ngoals = [[0, 9]]\nspeed = 1`;
+    writeFileSync(graph, rules.replaceAll("../..", process.cwd()).replace(/duration = \d+/, "duration = 8") + group);
+    execFileSync(retarget, ["compose", graph, HERO, "-o", file, "--quiet"]);
+    await visit(pathToFileURL(file).href, async (page) => {
+      bright.push((await picture(page)).filter((byte, at) => at % 4 === 0 && byte > 130).length);
+      assert.ok((await changeBy(page, () => page.keyboard.press("End"))) > 0.001);
+    });
+  }
+  assert.ok(bright[0] > 50 && bright[1] > 2 * bright[0], `${bright} bright pixels`);
+});
+
 test("without WebGL2 the page says so", () =>
   withPage(
     [HERO],

@@ -4,7 +4,7 @@
 // kind of output that the example ENGINE_CASES writes.
 
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -67,6 +67,16 @@ for (const take of readdirSync("mocap").filter((name) => name.endsWith(".bvh")))
   }
 }
 
+for (const graph of readdirSync("examples/graphs")) {
+  const output = join(scratch, `${graph}.glb`);
+  execFileSync(retarget, ["compose", join("examples/graphs", graph), "rigs/hero.gltf", "-o", output, "--quiet"]);
+  passes.push(await check(`${graph} on the hero`, output, new Map()));
+}
+
+const [pair, rules] = [join(scratch, "pair.toml"), readFileSync("examples/graphs/crowd.toml", "utf8").split("[crowd]")[0]];
+const group = "[[crowd.group]]\ncount = 2\narea = [[-500, -500], [500, 500]]\nspeed = 1";
+writeFileSync(pair, rules.replaceAll("../..", process.cwd()).replace(/duration = \d+/, "duration = 1") + group);
+
 /** @type {Record<string, { humanoid: boolean }>} */
 const labels = JSON.parse(readFileSync(join(rigs, "labels.json"), "utf8"));
 for (const name of Object.keys(labels).filter((name) => labels[name].humanoid)) {
@@ -77,6 +87,10 @@ for (const name of Object.keys(labels).filter((name) => labels[name].humanoid)) 
   for (const output of readdirSync(folder).filter((file) => file.endsWith(".glb"))) {
     passes.push(await check(`${name} as ${output}`, join(folder, output), errors(input)));
   }
+  // The second agent may have the rig's faults again.
+  const [crowd, twice] = [join(scratch, "pair.glb"), new Map([...errors(input)].map(([code, n]) => [code, 2 * n]))];
+  execFileSync(retarget, ["compose", pair, rig, "-o", crowd, "--quiet"], { stdio: "pipe" });
+  passes.push(await check(`${name} as a crowd`, crowd, twice));
 }
 
 const failed = passes.filter((passed) => !passed).length;

@@ -226,3 +226,25 @@ fn every_example_in_the_help_works() {
         project.run(example.split("  ").next().unwrap(), 0);
     }
 }
+
+#[test]
+fn a_graph_is_composed_and_no_input_is_replaced() {
+    let project = Project::new();
+    let graph = "duration = 1\n[parameters]\nspeed = 0.7\nturn = 0\n[clip.walk]\ntake = 'mocap/walk.bvh'\nloop = true\n\
+                 [state.walk]\nclip = 'walk'\nspeed = 'speed'\nturn = 'turn'\n[state.lost]\nclip = 'walk'\n";
+    project.write("alone.toml", graph);
+    let printed = project.run("compose alone.toml hero.gltf", 0);
+    assert_says(&printed.out, &["walk 0.7", "1.00 s", "cm/s", "out/alone.glb"]);
+    assert_says(&printed.err, &["warning: alone.toml: line 12", "unreachable"]);
+    assert_eq!(animation_names(&project, "out/alone.glb"), ["alone"]);
+    assert_says(&project.run("compose alone.toml hero.gltf -o mocap/walk.bvh", 1).err, &["mocap/walk.bvh"]);
+    project.run("compose alone.toml hero.gltf -o alone.fbx", 2);
+
+    project.write("many.toml", format!("{graph}[[crowd.group]]\ncount = 3\narea = [[0, 0], [4, 4]]\nspeed = 0.7"));
+    assert_says(&project.run("compose many.toml hero.gltf -o many.gltf", 0).out, &["3 agents", "cm/s"]);
+    assert_eq!(project.json("many.gltf")["scenes"][0]["nodes"].as_array().unwrap().len(), 3);
+    assert_eq!(project.run("compose many.toml hero.gltf -o many.png --size 400 -q", 0).out, "");
+    assert!(project.read("many.png").starts_with(b"\x89PNG"));
+    assert_says(&project.run("compose many.toml hero.gltf -o many.bvh", 1).err, &["a crowd is a glTF scene"]);
+    assert_says(&project.run("compose many.toml hero.gltf -o rigs/hero.gltf", 1).err, &["rigs/hero.gltf"]);
+}

@@ -1,6 +1,8 @@
 //! What the library makes of the samples, and of takes derived from them, in physical quantities.
 
 mod bvh;
+mod compose;
+mod crowd;
 mod dressing;
 mod edits;
 mod playback;
@@ -42,7 +44,10 @@ impl Outcome {
     fn with(hero: &Character, take: &Bvh, choose: impl FnOnce(&mut Options)) -> Self {
         let mut options = Options::default();
         choose(&mut options);
-        let motion = hero.retarget(&take.take(), &options).unwrap();
+        Self::of_motion(hero, hero.retarget(&take.take(), &options).unwrap())
+    }
+
+    fn of_motion(hero: &Character, motion: Motion) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("result.glb");
         hero.save(std::slice::from_ref(&motion), &path).unwrap();

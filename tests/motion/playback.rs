@@ -8,6 +8,8 @@ pub type Vector = Vector3<f32>;
 /// The nodes of a file without scales, in each frame of its last animation.
 pub struct Playback {
     names: Vec<String>,
+    parents: Vec<Option<usize>>,
+    locals: Vec<Isometry3<f32>>,
     rest: Vec<Isometry3<f32>>,
     frames: Vec<Vec<Isometry3<f32>>>,
 }
@@ -59,7 +61,7 @@ impl Playback {
             (0..pose.len()).map(place).collect()
         };
         let names = file.nodes().map(|node| node.name().unwrap_or_default().to_owned()).collect();
-        Self { names, rest: world(&rest), frames: frames.iter().map(world).collect() }
+        Self { names, rest: world(&rest), frames: frames.iter().map(world).collect(), parents, locals: rest }
     }
 
     pub fn rest(&self, name: &str) -> Isometry3<f32> {
@@ -73,6 +75,19 @@ impl Playback {
 
     pub fn path(&self, name: &str) -> Vec<Vector> {
         self.track(name).iter().map(|place| place.translation.vector).collect()
+    }
+
+    /// Those of all nodes with this name.
+    pub fn paths(&self, name: &str) -> Vec<Vec<Vector>> {
+        let nodes = (0..self.names.len()).filter(|&node| self.names[node] == name);
+        nodes.map(|node| self.frames.iter().map(|pose| pose[node].translation.vector).collect()).collect()
+    }
+
+    /// A node in the world, when some nodes have other places on their parents than at rest.
+    pub fn posed(&self, name: &str, moved: &[(usize, Isometry3<f32>)]) -> Isometry3<f32> {
+        let local = |node: usize| moved.iter().find(|other| other.0 == node).map_or(self.locals[node], |other| other.1);
+        let lineage = std::iter::successors(Some(self.node(name)), |&node| self.parents[node]);
+        lineage.fold(Isometry3::identity(), |inner, outer| local(outer) * inner)
     }
 
     pub fn rest_length(&self, from: &str, to: &str) -> f32 {
