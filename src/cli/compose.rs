@@ -121,9 +121,10 @@ fn crowd(
     };
     terminal.warn(&args.graph, &warnings);
     let (count, radius) = (crowd.count(), crowd.radius());
+    let agents = |count: usize| format!("{count} agent{}", if count == 1 { "" } else { "s" });
     let closest = crowd.closest().map_or(String::new(), |distance| format!("; never nearer than {distance:.2} m"));
     let mut lines =
-        vec![row("crowd", &format!("{count} agents for {:.2} s; radius {radius:.2} m{closest}", crowd.duration()))];
+        vec![row("crowd", &format!("{} for {:.2} s; radius {radius:.2} m{closest}", agents(count), crowd.duration()))];
 
     let measured = if args.quiet { 0 } else { count.min(MEASURED_AGENTS) };
     let sliding = |sample: usize| {
@@ -140,8 +141,8 @@ fn crowd(
     if let Some((agent, worst)) = means.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
         let mean = means.iter().map(|(_, mean)| mean).sum::<f32>() / means.len() as f32;
         let text = format!(
-            "feet {mean:.1} cm/s on average over {} agents; {worst:.1} in the worst (agent {agent})",
-            means.len()
+            "feet {mean:.1} cm/s on average over {}; {worst:.1} in the worst (agent {agent})",
+            agents(means.len())
         );
         lines.push(row("sliding", &text));
     }

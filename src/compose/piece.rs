@@ -11,6 +11,8 @@ use crate::transfer::Travel;
 
 /// A loop that turns less than this in a round goes straight, in radians.
 const STRAIGHT: f32 = 0.05;
+/// One whose heading swings farther than this within a round winds, even if it ends as it began, in radians.
+const WINDING: f32 = 0.7;
 /// A loop that is slower than this stays on the spot, in m/s.
 const STILL: f32 = 0.02;
 /// A loop that travels within this angle of the way that its hips face is meant to go forwards, in radians.
@@ -25,6 +27,8 @@ pub(crate) struct Piece {
     pub(super) gait: Option<Gait>,
     /// Over the floor, in m/s on the stage.
     pub speed: f32,
+    /// How far its heading swings, in radians, unless it goes straight.
+    pub(super) bend: Option<f32>,
     travel: Travel,
 }
 
@@ -53,13 +57,15 @@ impl Piece {
         let (is_loop, last) = (draft.performance.is_loop, draft.frames() - 1);
         let (features, gait) = (Features::of(&draft, figure), is_loop.then(|| Gait::of(&draft, figure)).flatten());
         let mut travel = Travel::new(&draft.poses, figure, is_loop);
-        if is_loop && (travel.headings[last] - travel.headings[0]).abs() < STRAIGHT {
+        let [least, most] = [f32::min, f32::max].map(|pick| travel.headings.iter().copied().fold(f32::NAN, pick));
+        let is_straight = (travel.headings[last] - travel.headings[0]).abs() < STRAIGHT && most - least < WINDING;
+        if is_loop && is_straight {
             travel = evened(&travel, draft.poses.rate);
         }
         let speed = mean(travel.places.windows(2).map(|pair| (pair[1] - pair[0]).norm())) * draft.poses.rate;
         draft.carry(figure, &(0..=last).map(|frame| travel.at(frame).inverse()).collect::<Vec<_>>());
         draft.paths.clear();
-        Self { draft, features, gait, speed, travel }
+        Self { draft, features, gait, speed, bend: (!is_straight).then_some(most - least), travel }
     }
 
     pub fn poses(&self) -> &Poses {

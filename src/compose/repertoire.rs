@@ -103,20 +103,37 @@ impl Repertoire {
         followers.map(|state| self.fastest(state)).fold(0.0, f32::max)
     }
 
-    /// Where the script or the crowd asks for a speed that no state which follows it can reach on this figure.
+    /// Where the clips cannot do what the graph asks of them on this figure.
     pub fn warnings(&self) -> Vec<Warning> {
+        self.bent_gaits().chain(self.high_speeds()).map(|message| Warning::new(WarningKind::Unmet, message)).collect()
+    }
+
+    /// The best cycle of a long take may well have a corner in it, which a speed or a turn then plays in every round.
+    fn bent_gaits(&self) -> impl Iterator<Item = String> {
+        self.graph.clips.iter().zip(&self.pieces).enumerate().filter_map(|(index, (clip, piece))| {
+            let steers = |state: &State| state.speed.or(state.turn).is_some() && state.clips.contains(&index);
+            let bend = piece.bend.filter(|_| self.graph.states.iter().any(steers))?.to_degrees();
+            Some(format!(
+                "{}: the cycle of {} turns {bend:.0} degrees by itself; trim the take to a straight stretch",
+                clip.line,
+                quote(&clip.name)
+            ))
+        })
+    }
+
+    /// Those of the script or the crowd that no state which follows them can reach.
+    fn high_speeds(&self) -> impl Iterator<Item = String> {
         let cues = self.graph.script.iter().map(|cue| (&cue.line, cue.parameter, cue.value));
         let groups = self
             .graph
             .crowd
             .iter()
             .flat_map(|crowd| crowd.groups.iter().map(|group| (&group.line, crowd.speed, group.speed)));
-        let too_fast = cues.chain(groups).filter_map(|(line, parameter, speed)| {
+        cues.chain(groups).filter_map(|(line, parameter, speed)| {
             let most = self.top_speed(parameter) / self.stage.scale;
             (0.0 < most && most < speed)
                 .then(|| format!("{line}: the clips reach {most:.2} m/s on this character, and not {speed}"))
-        });
-        too_fast.map(|message| Warning::new(WarningKind::Unmet, message)).collect()
+        })
     }
 }
 

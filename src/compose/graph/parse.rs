@@ -65,7 +65,9 @@ fn parameter(item: Item) -> Result<Parameter> {
         return Err(item.error(format!("{} cannot name a parameter", quote(item.key)), "use letters, digits, _ and -"));
     }
     let kind = match item.value {
-        value if value.is_str() => item.choice(&[("trigger", Kind::Trigger)])?,
+        value if value.is_str() => item
+            .choice(&[("trigger", Kind::Trigger)])
+            .map_err(|error| error.with_help("write a number, true or false without quotes, or \"trigger\""))?,
         value if value.is_bool() => Kind::Flag,
         _ => Kind::Number,
     };
