@@ -6,6 +6,9 @@ use crate::edit::{Draft, Mask, mix_pose, sampled};
 use crate::figure::Figure;
 use crate::poses::Poses;
 
+/// A contact may be held for this share of a frame longer than its piece has it.
+const LINGERING: f32 = 0.25;
+
 impl Scene {
     /// Its one frame, as the root sees it.
     pub fn pose(&self, repertoire: &Repertoire, figure: &Figure) -> Poses {
@@ -92,9 +95,14 @@ fn played(piece: &Piece, figure: &Figure, moments: &[f64]) -> Draft {
         draft.repeat(figure, ((moments[moments.len() - 1] - skipped) / piece.last()) as usize + 1);
     }
     let last = (draft.frames() - 1) as f32;
-    draft.resample(
-        figure,
-        &moments.iter().map(|moment| ((moment - skipped) as f32).clamp(0.0, last)).collect::<Vec<_>>(),
-    );
+    let moments: Vec<f32> = moments.iter().map(|moment| ((moment - skipped) as f32).clamp(0.0, last)).collect();
+    let own = draft.contacts.supports.clone();
+    draft.resample(figure, &moments);
+    // A piece is solved, so its foot leaves right after a contact. Held for part of a frame more, it would kick.
+    for contact in draft.contacts.supports.iter_mut().filter(|contact| contact.frames.len() > 1) {
+        let end = (moments[contact.frames.end - 1] - LINGERING).ceil().max(0.0) as usize;
+        let is_down = own.iter().any(|own| own.part == contact.part && own.frames.contains(&end));
+        contact.frames.end -= usize::from(!is_down);
+    }
     draft
 }
