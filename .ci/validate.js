@@ -73,7 +73,8 @@ for (const graph of readdirSync("examples/graphs")) {
   passes.push(await check(`${graph} on the hero`, output, new Map()));
 }
 
-const [pair, rules] = [join(scratch, "pair.toml"), readFileSync("examples/graphs/crowd.toml", "utf8").split("[crowd]")[0]];
+const pair = join(scratch, "pair.toml");
+const [rules] = readFileSync("examples/graphs/crowd.toml", "utf8").split("[crowd]");
 const group = "[[crowd.group]]\ncount = 2\narea = [[-500, -500], [500, 500]]\nspeed = 1";
 writeFileSync(pair, rules.replaceAll("../..", process.cwd()).replace(/duration = \d+/, "duration = 1") + group);
 
