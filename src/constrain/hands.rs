@@ -2,7 +2,7 @@
 
 use crate::anatomy::Rig;
 use crate::figure::{Cloud, Layer, POINTS, Patch};
-use crate::math::{Affine, Rigid, Vec3, rotation};
+use crate::math::{Affine, Rigid, Vec3, product, rotation};
 use crate::poses::Poses;
 
 /// Fingers that turn less than this through a clip hold one shape, in radians.
@@ -28,7 +28,7 @@ impl Fingers {
             let place = |pose: &[Rigid]| pose[hand].inverse() * pose[bone];
             let first = place(poses.frame(0));
             let is_still = |pose: &[Rigid]| {
-                ((pose[hand].rotation * first.rotation).coords - pose[bone].rotation.coords).norm_squared()
+                (product(pose[hand].rotation, first.rotation).coords - pose[bone].rotation.coords).norm_squared()
                     < STILL * STILL / 4.0
             };
             (hand, if poses.iter().all(is_still) { vec![first] } else { poses.iter().map(place).collect() })

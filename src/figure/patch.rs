@@ -4,7 +4,7 @@ use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
 use crate::math::lanes::{LANES, vectorised};
-use crate::math::{Rigid, Vec3, centroid};
+use crate::math::{Rigid, Vec3, centroid, turned};
 
 /// The points of a patch; fewer are padded with repeats. Enough for a sole or a hand to within a millimetre or two.
 pub(crate) const POINTS: usize = 48;
@@ -151,7 +151,7 @@ impl Patch {
         let mut heights = [f32x8::splat(simd, 0.0); POINTS / LANES];
         for layer in &self.layers {
             let bone = &pose[layer.bone];
-            let local = bone.rotation.inverse() * direction;
+            let local = turned(bone.rotation.inverse(), direction);
             let factors = [local.x, local.y, local.z, (bone.translation - origin).dot(&direction)];
             for (values, factor) in layer.at(frame).0.iter().zip(factors) {
                 for (height, values) in heights.iter_mut().zip(values.load(simd)) {

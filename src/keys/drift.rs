@@ -1,6 +1,6 @@
 //! How far the keys so far have moved a joint from where the clip has it.
 
-use crate::math::{Quat, Vec3};
+use crate::math::{Quat, Vec3, product, turned};
 
 /// The joint as it is played, in the space of the joint as it should be.
 ///
@@ -53,7 +53,7 @@ impl Drift {
     /// The rotation that turns a child as `turn` should have.
     #[inline]
     pub fn aim_turn(&self, turn: Quat) -> Quat {
-        self.turn.inverse() * turn
+        product(self.turn.inverse(), turn)
     }
 
     /// Goes into the axes of a child that should have `turn`, and whose rotation misses its aim.
@@ -61,10 +61,10 @@ impl Drift {
     pub fn miss_turn(&mut self, turn: Quat, aim: Quat, played: Quat) {
         let mut missed = Quat::identity();
         if played.coords != aim.coords {
-            missed = aim.inverse() * played;
+            missed = product(aim.inverse(), played);
             // Aims are made from this, so an error in its length would double with each joint.
             missed.renormalize_fast();
         }
-        *self = Self { turn: missed, shift: turn.inverse() * self.shift };
+        *self = Self { turn: missed, shift: turned(turn.inverse(), self.shift) };
     }
 }

@@ -3,7 +3,7 @@
 use nalgebra::{Quaternion, Vector4};
 
 use crate::animation::Values;
-use crate::math::{Quat, Vec3};
+use crate::math::{Quat, Vec3, product};
 
 /// The series below are exact to single precision up to this cosine of half a turn (35°).
 const LEAST_COSINE: f32 = 0.954;
@@ -79,7 +79,7 @@ impl Value for Quat {
     /// The rotation vector, by the series of the arc sine.
     #[inline(always)]
     fn way_to(self, other: Self) -> Option<Vec3> {
-        let turn = self.inverse() * other;
+        let turn = product(self.inverse(), other);
         let (axis, square) = (Vec3::new(turn.i, turn.j, turn.k), turn.i * turn.i + turn.j * turn.j + turn.k * turn.k);
         let factor = 2.0 + square * (1.0 / 3.0 + square * (3.0 / 20.0 + square * (5.0 / 56.0 + square * 0.066)));
         (turn.w > LEAST_COSINE).then_some(axis * factor)
@@ -91,7 +91,7 @@ impl Value for Quat {
         let square = way.norm_squared() / 4.0;
         let axis = way * (0.5 - square * (1.0 / 12.0 - square * (1.0 / 240.0)));
         let cosine = 1.0 - square * (0.5 - square * (1.0 / 24.0 - square * (1.0 / 720.0)));
-        self * Quat::new_unchecked(Quaternion::new(cosine, axis.x, axis.y, axis.z))
+        product(self, Quat::new_unchecked(Quaternion::new(cosine, axis.x, axis.y, axis.z)))
     }
 
     #[inline]

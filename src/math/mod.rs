@@ -6,11 +6,13 @@ pub(crate) mod banded;
 pub(crate) mod fairing;
 pub(crate) mod hull;
 pub(crate) mod lanes;
+mod quick;
 pub(crate) mod rotation;
 pub(crate) mod shape;
 pub(crate) mod signal;
 mod transform;
 
+pub(crate) use quick::{product, turned};
 pub(crate) use transform::{Affine, Rigid, Trs};
 
 /// A point or a direction.

@@ -2,7 +2,7 @@
 
 use std::ops::Mul;
 
-use super::{Mat3, Quat, Vec3};
+use super::{Mat3, Quat, Vec3, product, turned};
 
 /// A rotation followed by a translation.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,12 +29,12 @@ impl Rigid {
     #[inline]
     pub(crate) fn inverse(&self) -> Self {
         let rotation = self.rotation.inverse();
-        Self::new(rotation * -self.translation, rotation)
+        Self::new(turned(rotation, -self.translation), rotation)
     }
 
     #[inline]
     pub(crate) fn point(&self, point: Vec3) -> Vec3 {
-        self.rotation * point + self.translation
+        turned(self.rotation, point) + self.translation
     }
 }
 
@@ -43,7 +43,7 @@ impl Mul for Rigid {
 
     #[inline]
     fn mul(self, inner: Self) -> Self {
-        Self::new(self.point(inner.translation), self.rotation * inner.rotation)
+        Self::new(self.point(inner.translation), product(self.rotation, inner.rotation))
     }
 }
 

@@ -1,9 +1,9 @@
 //! The displacement so far, and the poses that it gives.
 
-use super::linkage::{Axes, Linkage, REACH};
+use nalgebra::Quaternion;
 
-use crate::math::rotation::normalized;
-use crate::math::{Quat, Vec3};
+use super::linkage::{Axes, Linkage, REACH};
+use crate::math::{Quat, Vec3, product};
 use crate::poses::Poses;
 
 pub(super) struct State<'a> {
@@ -22,7 +22,7 @@ impl<'a> State<'a> {
         let mut rotations = Vec::with_capacity(poses.frames() * linkage.links.len());
         for pose in poses.iter() {
             rotations.extend(linkage.links.iter().zip(pose).map(|(link, bone)| {
-                link.parent.map_or(bone.rotation, |parent| pose[parent].rotation.inverse() * bone.rotation)
+                link.parent.map_or(bone.rotation, |parent| product(pose[parent].rotation.inverse(), bone.rotation))
             }));
         }
         Self {
@@ -71,12 +71,14 @@ impl<'a> State<'a> {
                 continue;
             }
             // Cayley's form of a rotation needs no trigonometry, and is the rotation vector while that is small.
-            let local = link.freedom.map_or(rotations[bone], |freedom| {
-                normalized((turn(freedom.axes, &values[freedom.first..]) * (freedom.share / 2.0)).push(1.0))
-                    * rotations[bone]
-            });
+            let mut local = rotations[bone];
+            if let Some(freedom) = link.freedom {
+                let half = turn(freedom.axes, &values[freedom.first..]) * (freedom.share / 2.0);
+                let real = 1.0 / (1.0 + half.norm_squared()).sqrt();
+                local = product(Quat::new_unchecked(Quaternion::from_parts(real, half * real)), local);
+            }
             (pose[bone].translation, pose[bone].rotation) = match link.parent {
-                Some(parent) => (pose[parent].point(link.offset), pose[parent].rotation * local),
+                Some(parent) => (pose[parent].point(link.offset), product(pose[parent].rotation, local)),
                 None => (place, local),
             };
         }

@@ -12,7 +12,7 @@ use crate::clip::{Clip, Keyed, Track};
 use crate::figure::{Figure, Twist};
 use crate::math::rotation::{self, about, twist, unwrapped};
 use crate::math::signal::smoothstep;
-use crate::math::{Quat, Rigid, Vec3};
+use crate::math::{Quat, Rigid, Vec3, product};
 use crate::poses::Poses;
 use crate::skeleton::Skeleton;
 
@@ -118,7 +118,7 @@ pub(crate) fn to_clip(poses: &Poses, figure: &Figure, skeleton: &Skeleton, keyed
         for (Link { mount, parent, .. }, turns) in links.iter().zip(&mut turns) {
             turns.extend((first..frames.min(first + BLOCK)).map(|frame| {
                 let pose = poses.frame(frame);
-                parent.turn(pose, frame).inverse() * mount.turn(pose, frame)
+                product(parent.turn(pose, frame).inverse(), mount.turn(pose, frame))
             }));
         }
     }

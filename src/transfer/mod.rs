@@ -15,7 +15,7 @@ pub(crate) use root::{Root, Travel};
 use crate::anatomy::{Body, Digit, Finger, LimbKind, Rig};
 use crate::figure::Figure;
 use crate::math::rotation::blend;
-use crate::math::{Rigid, UP, best_by};
+use crate::math::{Rigid, UP, best_by, product};
 use crate::performance::Performance;
 use crate::poses::Poses;
 
@@ -50,7 +50,7 @@ pub(crate) fn transfer(performance: &Performance, figure: &Figure) -> Poses {
         for &(bone, parent, source, neutral) in &fingers {
             // What the take lacks keeps its neutral place on its parent.
             pose[bone].rotation =
-                source.map_or_else(|| pose[parent].rotation * neutral, |source| from[source].rotation);
+                source.map_or_else(|| product(pose[parent].rotation, neutral), |source| from[source].rotation);
         }
         target.connect(pose);
         let shift = source.body.between_sockets(LimbKind::Leg, from) * scale + lift

@@ -1,7 +1,7 @@
 //! A joint stays within its range: a hinge's bend, a ball joint's swing cone, or its twist.
 
 use crate::math::rotation::twist;
-use crate::math::{Quat, Rigid, Vec3, atan2, unit};
+use crate::math::{Quat, Rigid, Vec3, atan2, product, turned, unit};
 use crate::solve::constraint::Moment;
 use crate::solve::row::{Demand, Pull, Row, Rows};
 
@@ -35,17 +35,17 @@ impl Limit {
     fn measure(&self, local: Quat) -> f32 {
         match self.angle {
             Angle::Bend { along, hinge } => {
-                let direction = local * along;
+                let direction = turned(local, along);
                 // Measured from a right angle, so that the seam is as far as can be from the range.
                 atan2(-direction.dot(&along), direction.dot(&hinge.cross(&along))) + std::f32::consts::FRAC_PI_2
             }
             Angle::Swing { along, centre } => {
                 // What is left of the turn from the centre without its twist, which takes no vector to be rotated.
-                let turn = centre.inverse() * local;
+                let turn = product(centre.inverse(), local);
                 let (axial, imaginary) = (turn.imag().dot(&along), turn.imag());
                 2.0 * atan2((imaginary - along * axial).norm(), (turn.w * turn.w + axial * axial).sqrt())
             }
-            Angle::Twist { along, centre } => twist(centre.inverse() * local, along),
+            Angle::Twist { along, centre } => twist(product(centre.inverse(), local), along),
         }
     }
 
@@ -64,7 +64,7 @@ impl Limit {
 
     pub(in crate::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
         let (pose, [mut least, mut most]) = (moment.poses.frame(moment.frame), self.bounds);
-        let angle = self.measure(pose[self.parent].rotation.inverse() * pose[self.bone].rotation);
+        let angle = self.measure(product(pose[self.parent].rotation.inverse(), pose[self.bone].rotation));
         if !(least + NEAR..most - NEAR).contains(&angle) {
             let original = self.measure(moment.originals[self.bone]);
             (least, most) = (least.min(original), most.max(original));

@@ -5,7 +5,7 @@ use fearless_simd::Simd;
 use super::support::Load;
 use crate::figure::{POINTS, PerPoint};
 use crate::math::lanes::vectorised;
-use crate::math::{Rigid, Vec3};
+use crate::math::{Rigid, Vec3, turned};
 use crate::solve::constraint::{Moment, Scene};
 use crate::solve::row::{Demand, Pull, Row, Rows};
 
@@ -57,7 +57,7 @@ impl Outside {
     fn apart(&self, scene: &Scene, pose: &[Rigid]) -> f32 {
         let (patch, solid) = (&scene.patches[self.patch], &scene.solids[self.solid]);
         let (between, bone) = (patch.centre_in(pose) - pose[solid.bone].translation, pose[solid.bone].rotation);
-        (between - bone * solid.centre).norm() - solid.radius - patch.radius - NEAR + self.overlap
+        (between - turned(bone, solid.centre)).norm() - solid.radius - patch.radius - NEAR + self.overlap
     }
 
     #[inline(always)]
@@ -95,7 +95,7 @@ impl Outside {
     fn bearing<S: Simd>(&self, simd: S, scene: &Scene, pose: &[Rigid], frame: usize) -> Result<Bearing, f32> {
         let (patch, solid) = (&scene.patches[self.patch], &scene.solids[self.solid]);
         let (bone, reach) = (pose[solid.bone], patch.radius + NEAR - self.overlap);
-        let in_solid = |point: Vec3| bone.rotation.inverse() * (point - bone.translation);
+        let in_solid = |point: Vec3| turned(bone.rotation.inverse(), point - bone.translation);
         let mut point = in_solid(patch.centre_in(pose));
         let mut distance = solid.distance_with(simd, point);
         if distance >= reach {

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use crate::figure::{POINTS, Patch, PerPoint};
 use crate::math::lanes::vectorised;
-use crate::math::{Rigid, Vec3};
+use crate::math::{Rigid, Vec3, turned};
 use crate::solve::row::Pull;
 
 /// Points within this of the lowest share the load, in metres, so the place moves smoothly as a sole rolls.
@@ -55,7 +55,7 @@ impl Load {
             if weight > 0.0 {
                 let weighted = Vec3::new(self.0.dot(simd, x), self.0.dot(simd, y), self.0.dot(simd, z));
                 let bone = &pose[layer.bone];
-                let arm = bone.rotation * weighted + (bone.translation - support.origin) * weight;
+                let arm = turned(bone.rotation, weighted) + (bone.translation - support.origin) * weight;
                 support.offset += arm;
                 if let Some(slot) = support.arms.get_mut(support.count) {
                     *slot = (layer.bone, arm, weight);
