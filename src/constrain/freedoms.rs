@@ -26,14 +26,19 @@ const LEAD_IN: f32 = 0.35;
 /// A flight starts this long after a contact and ends this long before one, in seconds: room for a larger foot's push.
 const PUSH_OFF: f32 = 0.07;
 
-/// The hips' turn, the spine and the neck.
+/// The solve may bring a head this much nearer to the floor, in metres.
+const HEAD_ROOM: f32 = 0.15;
+
+/// The hips' turn and the spine.
 pub(super) const TRUNK: Group = Group(1);
+/// With the head. It moves only while the trunk does, and mostly has no reason to then.
+pub(super) const NECK: Group = Group(2);
 
 /// It has no unknowns, and owns the constraints that only count while both arms move.
-pub(super) const BOTH_ARMS: Group = Group(2);
+pub(super) const BOTH_ARMS: Group = Group(3);
 
 pub(super) fn limb_group(limb: usize) -> Group {
-    Group(3 + limb)
+    Group(4 + limb)
 }
 
 /// The group that answers for a part's constraints.
@@ -57,7 +62,7 @@ pub(super) fn linkage(rig: &Rig) -> Linkage {
 pub(super) fn whole_body(setting: &Setting, frames: Range<usize>, is_balancing: bool) -> (Linkage, Pass) {
     let rig = &setting.figure.rig;
     let chains = rig.body.limbs.len().max(rig.body.chains.len());
-    let groups = [Linkage::SHIFT, TRUNK, BOTH_ARMS].into_iter().chain((0..chains).map(limb_group));
+    let groups = [Linkage::SHIFT, TRUNK, NECK, BOTH_ARMS].into_iter().chain((0..chains).map(limb_group));
     let pass = Pass { moving: groups.map(|group| (group, frames.clone())).collect(), airborne: airborne(setting) };
     let shift_stiffness = if is_balancing { BALANCING_SHIFT_STIFFNESS } else { RETOUCH_SHIFT_STIFFNESS };
     (stiff_linkage(rig, shift_stiffness, RETOUCH_LIMB_STIFFNESS), pass)
@@ -80,7 +85,7 @@ fn stiff_linkage(rig: &Rig, shift_stiffness: Vec3, limb_stiffness: f32) -> Linka
         Linkage::new(rig.bones[..rig.main_bones()].iter().map(|bone| (bone.parent, bone.offset)), shift_stiffness);
     linkage.free(&[body.hips], Axes::Ball, TRUNK, HIPS_STIFFNESS);
     linkage.free(&body.spine, Axes::Ball, TRUNK, SPINE_STIFFNESS);
-    linkage.free(&body.neck.iter().copied().chain(body.head).collect::<Vec<_>>(), Axes::Ball, TRUNK, NECK_STIFFNESS);
+    linkage.free(&body.neck.iter().copied().chain(body.head).collect::<Vec<_>>(), Axes::Ball, NECK, NECK_STIFFNESS);
     for (index, limb) in body.limbs.iter().enumerate() {
         linkage.free(&[limb.upper], Axes::Ball, limb_group(index), limb_stiffness);
         linkage.free(limb.lower.as_slice(), Axes::Hinge(limb.hinge()), limb_group(index), limb_stiffness);
@@ -121,10 +126,15 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
         on_the_floor.extend(runs(sinks));
     }
     // Legs at both ends of a trunk need it to pitch.
-    on_the_floor.extend(body.is_creature().then(|| all.clone()));
-    on_the_floor.extend(demanded);
+    let whole: Vec<Range<usize>> = demanded.into_iter().chain(body.is_creature().then(|| all.clone())).collect();
+    let neck = [head_on_the_floor(setting, &on_the_floor), whole.clone()].concat();
+    on_the_floor.extend(whole);
     let mut carriers = Pass {
-        moving: [(Linkage::SHIFT, all.clone())].into_iter().chain(during(TRUNK, on_the_floor)).collect(),
+        moving: [(Linkage::SHIFT, all.clone())]
+            .into_iter()
+            .chain(during(TRUNK, on_the_floor))
+            .chain(during(NECK, neck))
+            .collect(),
         airborne: airborne(setting),
     };
     let (mut joined, mut alone) = (Pass::default(), Vec::new());
@@ -149,4 +159,16 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
         alone.push(Pass { moving: vec![(group, all.clone())], ..Pass::default() });
     }
     [carriers].into_iter().chain(alone).chain(creature::passes(setting)).chain([joined]).collect()
+}
+
+/// The frames of some spans in which the head rests on something, or may meet the floor.
+fn head_on_the_floor(setting: &Setting, spans: &[Range<usize>]) -> Vec<Range<usize>> {
+    let (figure, mut is_down) = (setting.figure, vec![false; setting.poses.frames()]);
+    spans.iter().for_each(|span| is_down[span.clone()].fill(true));
+    let bones = figure.rig.body.neck.iter().chain(&figure.rig.body.head);
+    let patches: Vec<_> = bones.filter_map(|bone| Some(&setting.patches[*figure.surface.of_bone.get(bone)?])).collect();
+    let is_low = |pose| patches.iter().any(|patch| patch.centre_in(pose).y < patch.radius + HEAD_ROOM);
+    let low = runs(is_down.into_iter().zip(setting.poses.iter()).map(|(is_down, pose)| is_down && is_low(pose)));
+    let resting = setting.contacts.supports.iter().filter(|contact| contact.part == Part::Head);
+    low.into_iter().chain(resting.map(|contact| contact.frames.clone())).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::freedoms::{TRUNK, limb_group};
+use super::freedoms::{NECK, TRUNK, limb_group};
 use super::{Setting, strength};
 use crate::anatomy::limits::{Range, socket_centre};
 use crate::anatomy::{Role, Segment};
@@ -35,7 +35,7 @@ pub(super) fn add(setting: &Setting, ranges: &BTreeMap<Role, Range>, constraints
     for (role, bone) in
         rig.body.roles().into_iter().filter(|(role, _)| matches!(role, Role::Spine(_) | Role::Neck | Role::Head))
     {
-        limit(bone, role, TRUNK, UP, LEFT, Quat::identity());
+        limit(bone, role, if matches!(role, Role::Spine(_)) { TRUNK } else { NECK }, UP, LEFT, Quat::identity());
     }
     for (index, limb) in rig.body.limbs.iter().enumerate() {
         for (segment, bone) in

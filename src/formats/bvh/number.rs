@@ -38,7 +38,7 @@ pub(super) fn parse(word: &str) -> Option<f64> {
 #[inline(always)]
 pub(super) fn plain<S: Simd>(simd: S, bytes: &[u8]) -> Option<(f32, usize)> {
     let window: &[u8; WINDOW] = bytes.first_chunk()?;
-    // A bit for each byte. The end comes from these alone, so the next number need not wait for this one's value.
+    // A bit for each byte.
     let (text, sign) = (u8x16::load_array_ref(simd, window), usize::from(window[0] == b'-'));
     let end = (text.simd_le(b' ').to_bitmask() as u32).trailing_zeros() as usize;
     let others = !((text - b'0').simd_le(9).to_bitmask() as u32 | sign as u32);

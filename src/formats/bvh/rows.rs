@@ -1,6 +1,7 @@
 //! The rows of numbers, read in blocks and stored by column.
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
+use fearless_simd::u8x64;
 
 use super::scanner::Scanner;
 use super::{number, warning};
@@ -51,18 +52,17 @@ impl<'a> Rows<'a> {
     fn read_row<S: Simd>(&mut self, simd: S, row: usize, warnings: &mut Vec<Warning>) -> Result<bool> {
         let (text, bytes) = (self.text, self.text.as_bytes());
         let start = next_word(bytes, self.offset);
-        let mut at = start;
+        let (mut words, mut at) = (Words::new(simd, bytes, start), start);
         for column in &mut self.columns {
-            // Most numbers start right after the one blank that ended the number before.
-            while bytes.get(at).is_some_and(|&byte| byte <= b' ') {
-                at += 1;
-            }
-            if let Some((value, length)) = number::plain(simd, &bytes[at..]) {
+            let word = words.next(simd, bytes);
+            if let Some((value, length)) = number::plain(simd, &bytes[word..]) {
                 column[row] = value;
-                at += length + 1;
-            } else if let Some((value, end)) = unusual_number(text, at)? {
+                at = word + length + 1;
+            } else if let Some((value, end)) = unusual_number(text, word)? {
                 column[row] = value;
                 at = bytes.len().min(end + 1);
+                // It may have lain beyond a comment.
+                words = Words::new(simd, bytes, end);
             } else {
                 if start < bytes.len() {
                     warnings
@@ -95,6 +95,52 @@ impl<'a> Rows<'a> {
 
     fn line(&self, offset: usize) -> String {
         text::line_at(self.text, offset)
+    }
+}
+
+/// Where words start, found a chunk at a time, so that reading one does not have to wait for the end of the last.
+struct Words {
+    chunk: usize,
+    /// A bit for each that is still to come in the chunk.
+    starts: u64,
+    /// Whether the chunk ends within a word.
+    is_cut: bool,
+}
+
+impl Words {
+    const CHUNK: usize = 64;
+
+    /// From a blank on, or from the start of a word.
+    #[inline(always)]
+    fn new<S: Simd>(simd: S, bytes: &[u8], from: usize) -> Self {
+        let mut words = Self { chunk: from, starts: 0, is_cut: false };
+        words.scan(simd, bytes);
+        words
+    }
+
+    /// After the last word, the end of the text.
+    #[inline(always)]
+    fn next<S: Simd>(&mut self, simd: S, bytes: &[u8]) -> usize {
+        while self.starts == 0 {
+            self.chunk += Self::CHUNK;
+            if self.chunk >= bytes.len() {
+                return bytes.len();
+            }
+            self.scan(simd, bytes);
+        }
+        let start = self.chunk + self.starts.trailing_zeros() as usize;
+        self.starts &= self.starts - 1;
+        start
+    }
+
+    #[inline(always)]
+    fn scan<S: Simd>(&mut self, simd: S, bytes: &[u8]) {
+        let rest = &bytes[self.chunk..];
+        let filled = match rest.first_chunk() {
+            Some(chunk) => u8x64::load_array_ref(simd, chunk).simd_gt(b' ').to_bitmask(),
+            None => rest.iter().rfold(0, |bits, &byte| bits << 1 | u64::from(byte > b' ')),
+        };
+        (self.starts, self.is_cut) = (filled & !(filled << 1 | u64::from(self.is_cut)), filled >> 63 == 1);
     }
 }
 
