@@ -48,7 +48,7 @@ pub(super) fn bones(model: &Model) -> Vec<bool> {
 }
 
 impl Skin {
-    pub(super) fn at_rest(model: &Model) -> Self {
+    pub fn at_rest(model: &Model) -> Self {
         let (world, is_bone) = (model.rest_world(), bones(model));
         let count = |skinned| {
             model
@@ -69,20 +69,20 @@ impl Skin {
             skin.vertices.reserve(mesh.positions.len());
             let palette = mesh.palette(&world);
             let places: Vec<Vec3> = (0..mesh.positions.len()).map(|index| mesh.vertex(index, &palette)).collect();
-            let mut areas = vec![0.0; places.len()];
+            // A primitive may use only some of the vertices that it shares with others.
+            let (mut areas, mut is_used) = (vec![0.0; places.len()], vec![mesh.triangles.is_empty(); places.len()]);
             for corners in &mesh.triangles {
                 let [a, b, c] = corners.map(|corner| places[corner as usize]);
                 let third = (b - a).cross(&(c - a)).norm() / 6.0;
                 corners.iter().for_each(|&corner| areas[corner as usize] += third);
+                corners.iter().for_each(|&corner| is_used[corner as usize] = true);
             }
             let is_body = mesh.is_skinned || !is_skinned_character;
             for ((influences, index), (place, area)) in
                 mesh.influences.chunks_exact(mesh.influences_per_vertex).zip(0..).zip(places.into_iter().zip(areas))
             {
-                let Some(joint) = joints[influences[0].bone as usize].filter(|_| (place.sum() + area).is_finite())
-                else {
-                    continue;
-                };
+                let counts = is_used[index as usize] && (place.sum() + area).is_finite();
+                let Some(joint) = joints[influences[0].bone as usize].filter(|_| counts) else { continue };
                 skin.vertices.push(Vertex { mesh: number, index, place, joint, bone: None, is_body });
                 for influence in influences.iter().take_while(|influence| is_body && influence.weight > LEAST_WEIGHT) {
                     skin.areas[joints[influence.bone as usize].unwrap_or(joint)] += area * influence.weight;

@@ -67,7 +67,8 @@ pub(super) fn encode<'a>(
 /// glTF forbids a `matrix` on an animated node, so those get a translation, rotation and scale.
 fn without_matrices(json: &Json, animated: &BTreeSet<usize>) -> Result<Change> {
     let mut nodes: Vec<Cow<RawValue>> = json.list("nodes").iter().map(|node| Cow::Borrowed(&**node)).collect();
-    for &index in animated.iter().filter(|&&index| json.list("nodes")[index].get().contains("matrix")) {
+    let may_have_one = |node: &str| node.contains("matrix") || node.contains('\\');
+    for &index in animated.iter().filter(|&&index| may_have_one(json.list("nodes")[index].get())) {
         let mut node: Object = json.get("nodes", index, "/nodes")?;
         if node.remove("matrix") {
             let rest = scene::rest(json, index)?;

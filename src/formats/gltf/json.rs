@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 use indexmap::IndexMap;
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::container::Parts;
@@ -50,8 +51,10 @@ struct Header {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Asset {
-    version: serde_json::Value,
+    version: Value,
+    min_version: Option<Value>,
 }
 
 impl Json {
@@ -185,18 +188,20 @@ impl Change {
 
 impl Asset {
     fn check(&self) -> Result<()> {
-        let version = self.version.to_string();
-        if version.trim_matches('"').split('.').next() == Some("2") {
-            return Ok(());
-        }
+        let text = |version: &Value| version.to_string().trim_matches('"').to_owned();
+        let (key, version) = match &self.min_version {
+            _ if text(&self.version).split('.').next() != Some("2") => ("version", &self.version),
+            Some(least) if text(least).parse().is_ok_and(|least: f32| least > 2.0) => ("minVersion", least),
+            _ => return Ok(()),
+        };
         let error = Error::unsupported(format!("glTF version {version} is unsupported"));
-        Err(error.at("/asset/version").with_help("export the character as glTF 2.0"))
+        Err(error.at(format!("/asset/{key}")).with_help("export the character as glTF 2.0"))
     }
 }
 
 impl Object {
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(self.0.get(key)?.get()).ok()
+        parse(self.0.get(key)?, String::new).ok()
     }
 
     pub fn set(&mut self, key: &str, value: impl Serialize) -> Result<()> {
@@ -227,13 +232,31 @@ pub(super) fn dangling(referrer: &str, list: &str, index: usize, length: usize) 
 
 /// Parses one element, found at `path`.
 pub(super) fn parse<T: DeserializeOwned>(text: &RawValue, path: impl FnOnce() -> String) -> Result<T> {
-    // Tracking the path is slow, so it is done on a second run, for failures only.
+    // A second, slow run is for failures only. It keeps the last of two members with one name, and tracks the path.
     serde_json::from_str(text.get()).or_else(|_| {
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text.get())).map_err(|error| {
+        let tidy = serde_json::from_str(text.get()).map(|value| with_integers(value).to_string());
+        let text = tidy.as_deref().unwrap_or(text.get());
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(|error| {
             let steps = error.path().iter().map(|step| format!("/{}", step.to_string().trim_matches(['[', ']'])));
             malformed(path() + &steps.collect::<String>(), reason(error.inner()))
         })
     })
+}
+
+/// An index or a count. glTF allows one to be written as `2.0` or `1e2`.
+pub(super) fn whole(value: &Value) -> Option<usize> {
+    value
+        .as_f64()
+        .filter(|number| number.fract() == 0.0 && (0.0..=u32::MAX.into()).contains(number))
+        .map(|number| number as usize)
+}
+
+fn with_integers(value: Value) -> Value {
+    match value {
+        Value::Array(elements) => elements.into_iter().map(with_integers).collect(),
+        Value::Object(members) => members.into_iter().map(|(name, member)| (name, with_integers(member))).collect(),
+        other => whole(&other).map_or(other, Value::from),
+    }
 }
 
 /// A parser's message without its line and column.

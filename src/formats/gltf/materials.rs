@@ -159,7 +159,7 @@ impl<'a> Materials<'a> {
     fn gather(&mut self, texture: usize) -> Result<usize> {
         let referrer = format!("/textures/{texture}");
         let Texture { source, extensions } = element(&self.textures, "textures", texture)?;
-        let extended = |(name, _): &(&str, &str)| usize::deserialize(&extensions[name]["source"]).ok();
+        let extended = |(name, _): &(&str, &str)| super::json::whole(&extensions[name]["source"]);
         let index = source.or_else(|| SOURCE_EXTENSIONS.iter().find_map(extended));
         let index = index.ok_or_else(|| malformed(&referrer, "the texture has no image"))?;
         if let Some(&place) = self.places.get(&index) {

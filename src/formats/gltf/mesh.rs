@@ -128,7 +128,7 @@ pub(super) fn morphed(
     let vectors = accessors.floats::<3>(accessor, &format!("{path}/attributes/{attribute}"))?;
     let mut vectors: Vec<Vec3> = vectors.into_iter().map(Vec3::from).collect();
     for (index, (target, &weight)) in primitive.targets.iter().zip(morph_weights).enumerate() {
-        let accessor = target.get(attribute).and_then(|index| usize::deserialize(index).ok());
+        let accessor = target.get(attribute).and_then(super::json::whole);
         let Some(accessor) = accessor.filter(|_| weight != 0.0) else { continue };
         let path = format!("{path}/targets/{index}/{attribute}");
         let shifts = accessors.floats::<3>(accessor, &path)?;

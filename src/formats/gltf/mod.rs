@@ -106,6 +106,7 @@ impl Document {
         let mut binary = embed::buffers(&mut json, chunk, &mut side_files)?;
         if let Some(warnings) = images {
             embed::images(&mut json, &mut binary, &mut side_files, warnings)?;
+            warnings.extend(unknown_extensions(&json)?);
         }
         let animations: Vec<Named> = json.all("animations")?;
         let animation_names = animations.into_iter().map(|named| named.name.unwrap_or_default()).collect();
@@ -216,6 +217,21 @@ impl Document {
             None => error,
         }
     }
+}
+
+/// A warning for each extension that a file says it needs, and that may change its shape unbeknown to this reader.
+fn unknown_extensions(json: &Json) -> Result<Vec<Warning>> {
+    const READ: [&str; 4] = ["draco_mesh_compression", "meshopt_compression", "mesh_quantization", "VRM"];
+    const ONLY_LOOKS: [&str; 4] = ["material", "texture", "light", "technique"];
+    let mut required: Vec<String> = json.member("extensionsRequired")?.unwrap_or_default();
+    required.retain(|name| !READ.iter().chain(&ONLY_LOOKS).any(|known| name.contains(known)));
+    let warning = |name: &String| {
+        let name = super::text::quote(name);
+        let message =
+            format!("the file needs the unknown extension {name}; it is kept, but the mesh is read without it");
+        Warning::new(crate::error::WarningKind::File, message)
+    };
+    Ok(required.iter().map(warning).collect())
 }
 
 /// An error for a file that breaks the specification at a JSON path.

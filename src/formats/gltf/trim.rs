@@ -52,7 +52,7 @@ pub(super) fn without_animations(whole: &Document) -> Result<Document> {
     let samplers = json.all::<Animation>("animations")?.into_iter().flat_map(|animation| animation.samplers);
     let mut accessors: BTreeSet<usize> = samplers.flat_map(|sampler| [sampler.input, sampler.output]).collect();
     json.set_list("animations", Vec::new());
-    for user in [json.all::<Value>("meshes")?, json.all("skins")?].iter().flatten() {
+    for user in [json.all::<Value>("meshes")?, json.all("skins")?, json.all("nodes")?].iter().flatten() {
         numbers_under(user, &["attributes", "indices", "targets", "inverseBindMatrices"], &mut |used| {
             accessors.remove(&used);
         });
@@ -75,9 +75,7 @@ pub(super) fn without_animations(whole: &Document) -> Result<Document> {
 /// Visits the whole numbers that lie anywhere below members with one of these names.
 fn numbers_under(value: &Value, names: &[&str], visit: &mut impl FnMut(usize)) {
     match value {
-        Value::Number(number) if names.is_empty() => {
-            number.as_u64().into_iter().for_each(|index| visit(index as usize))
-        }
+        Value::Number(_) if names.is_empty() => super::json::whole(value).into_iter().for_each(visit),
         Value::Array(elements) => elements.iter().for_each(|element| numbers_under(element, names, visit)),
         Value::Object(members) => members.iter().for_each(|(name, member)| {
             numbers_under(member, if names.contains(&name.as_str()) { &[] } else { names }, visit);

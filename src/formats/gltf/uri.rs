@@ -28,7 +28,9 @@ impl<'a> SideFiles<'a> {
 
     /// The bytes behind a URI. A file that is not to be had is an [`ErrorKind::Io`].
     pub fn load(&mut self, uri: &str) -> Result<Vec<u8>> {
-        if let Some(data) = uri.strip_prefix("data:") {
+        if let Some((_, data)) =
+            uri.split_at_checked("data:".len()).filter(|(start, _)| start.eq_ignore_ascii_case("data:"))
+        {
             return decode(data).ok_or_else(|| {
                 Error::malformed("the data URI is damaged").with_help("export or download the character again")
             });
@@ -51,9 +53,10 @@ impl<'a> SideFiles<'a> {
         let missing = || unavailable(uri, "is missing");
         let folder = self.folder.and_then(|folder| folder.canonicalize().ok()).ok_or_else(missing)?;
         // Exporters forget to escape names, and on Windows they write backslashes.
-        let names = [text::decode(&unescape(uri)).into_owned(), uri.to_owned()].map(|name| name.replace('\\', "/"));
+        let names =
+            [text::decode(&unescape(uri.trim())).into_owned(), uri.to_owned()].map(|name| name.replace('\\', "/"));
         let mut local = names.iter().filter(|name| !name.starts_with("//"));
-        let path = local.find_map(|name| folder.join(name).canonicalize().ok()).ok_or_else(missing)?;
+        let path = local.find_map(|name| files::normal(&folder.join(name)).canonicalize().ok()).ok_or_else(missing)?;
         // Whatever is read ends up in the output, so a character must not be able to name private files.
         if !path.starts_with(&folder) && !self.allows_outside {
             let error = Error::unsupported(format!("{} is outside the file's folder", text::quote(uri)));

@@ -27,7 +27,7 @@ pub(super) fn roles(json: &Json, joints: &[Option<usize>]) -> Vec<(String, usize
             name.to_owned()
         }
     };
-    let joint = |bone: &Value| *joints.get(usize::try_from(bone["node"].as_u64()?).ok()?)?;
+    let joint = |bone: &Value| *joints.get(super::json::whole(&bone["node"])?)?;
     entries.into_iter().filter_map(|(name, bone)| Some((role(name), joint(bone)?))).collect()
 }
 

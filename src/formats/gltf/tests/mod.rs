@@ -4,6 +4,7 @@ mod animations;
 mod compressed;
 mod read;
 mod side_files;
+mod spelling;
 mod trim;
 mod write;
 

@@ -29,7 +29,9 @@ fn with_image(uri: &str) -> Fixture {
 #[test]
 fn uris_may_be_escaped_or_plain() {
     let cases = [("my%20h%C3%A9ro.bin", "my héro.bin"), ("my héro.bin", "my héro.bin"), ("a%20.bin", "a%20.bin")];
-    for (uri, name) in cases.into_iter().chain([("100%.bin", "100%.bin"), (r".\data\a.bin", "data/a.bin")]) {
+    for (uri, name) in
+        cases.into_iter().chain([("100%.bin", "100%.bin"), (r".\data\a.bin", "data/a.bin"), (" x/../a.bin", "a.bin")])
+    {
         let folder = save(&Fixture::new().with("/buffers/0/uri", uri.into()), name);
         let document = read(&folder, &mut Vec::new()).unwrap();
         assert!(document.model().is_ok());
