@@ -29,7 +29,7 @@ pub(crate) struct Draft {
     /// The joints among those that springs have moved.
     pub swung: Vec<usize>,
     pub demands: Vec<Demand>,
-    /// The curves that the travel was bent along, as points on the stage. They are only drawn.
+    /// The curves that the travel was bent along, or that show its ground, as points on the stage. They are only drawn.
     pub paths: Vec<Vec<Vec3>>,
     /// The file of the mesh that the body is on, if it is not on the floor.
     pub ground: Option<PathBuf>,

@@ -1,6 +1,6 @@
 //! The height of a mesh that can be walked on.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use crate::error::{Error, Result};
@@ -15,6 +15,9 @@ const CELL: f32 = 0.5;
 const HIGHEST_STEP: f32 = 0.6;
 /// A point this far outside a triangle, as a share of its size, is on its edge.
 const EDGE: f32 = 1e-4;
+/// The knots of a net are this far apart, in metres, and it has this many to each side of a trail.
+const NET_MESH: f32 = 0.2;
+const NET_REACH: i32 = 3;
 
 /// Triangles on the stage.
 pub(super) struct Ground {
@@ -47,6 +50,24 @@ impl Ground {
         let near = self.cells.entry(cell).or_insert_with(|| all.filter(|&at| is_over(&self.triangles[at])).collect());
         let heights = near.iter().filter_map(|&at| height_in(self.triangles[at], point));
         best_by(heights, |&height| if height <= point.y + HIGHEST_STEP { height } else { -1e4 - height })
+    }
+
+    /// The lines of a net that is laid on the ground along a trail, for previews.
+    pub fn net(&mut self, trail: &[Vec3]) -> Vec<Vec<Vec3>> {
+        let mut knots = BTreeMap::new();
+        for point in trail {
+            let [x, z] = [point.x, point.z].map(|along| (along / NET_MESH).round() as i32);
+            for knot in (-NET_REACH..=NET_REACH).flat_map(|i| (-NET_REACH..=NET_REACH).map(move |k| [x + i, z + k])) {
+                let place = Vec3::new(knot[0] as f32 * NET_MESH, point.y, knot[1] as f32 * NET_MESH);
+                knots.entry(knot).or_insert_with(|| Some(Vec3::new(place.x, self.height(place)?, place.z)));
+            }
+        }
+        let at = |knot: [i32; 2]| knots.get(&knot).copied().flatten();
+        let line = |(&[x, z], [i, k]): (&[i32; 2], [i32; 2])| {
+            let points = (0..).map_while(|step| at([x + step * i, z + step * k]));
+            at([x - i, z - k]).is_none().then(|| points.collect::<Vec<_>>()).filter(|line| line.len() > 1)
+        };
+        knots.keys().flat_map(|knot| [(knot, [1, 0]), (knot, [0, 1])]).filter_map(line).collect()
     }
 }
 

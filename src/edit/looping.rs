@@ -21,8 +21,9 @@ const SHORTEST: f32 = 0.5;
 const LONGEST: f32 = 10.0;
 /// Ends that are this near are as good as equal, in metres. Among such cycles the liveliest wins, and not a pause.
 const NEAR: f32 = 0.03;
-/// A cycle must be better by this share for each second that it is longer.
+/// A cycle must be better by these shares for each second that it is longer, and for each radian that it turns.
 const PER_SECOND: f32 = 0.1;
+const PER_RADIAN: f32 = 2.0;
 /// A seam at a hardest jolt costs this many times more.
 const JOLT: f32 = 3.0;
 /// A cycle that turns less than this goes straight, in radians; one that travels less than this stays, in metres.
@@ -67,7 +68,7 @@ impl Loop {
         }
         let shortest = self.longest.map_or(shortest, |_| shortest.min(longest)).clamp(3, span.len() - 1);
 
-        let (features, jolts) = (Features::of(draft, figure), jolts(draft, figure));
+        let (features, jolts, facings) = (Features::of(draft, figure), jolts(draft, figure), draft.facings(figure));
         let mut motion = vec![0.0];
         (1..draft.frames()).for_each(|at| motion.push(motion[at - 1] + features.distance(at - 1, &features, at)));
         let cost = |&(first, last): &(usize, usize)| {
@@ -75,7 +76,9 @@ impl Loop {
             // A seam that falls on a footstrike would be the roughest frame, however well it is closed.
             let calm = 1.0 + JOLT * jolts[first].max(jolts[last]).powi(4);
             let liveliness = (motion[last] - motion[first]) / seconds + NEAR;
-            (features.distance(first, &features, last) + NEAR) * (1.0 + PER_SECOND * seconds) * calm / liveliness
+            let turn = ((facings[last] - facings[first]).abs() - STRAIGHT / 2.0).max(0.0);
+            let burden = (1.0 + PER_SECOND * seconds) * (1.0 + PER_RADIAN * turn);
+            (features.distance(first, &features, last) + NEAR) * burden * calm / liveliness
         };
         let ends = |first: usize| {
             (first + shortest..span.end.min(first + longest.max(shortest) + 1)).map(move |last| (first, last))

@@ -78,7 +78,7 @@ impl Apply for Terrain {
         let lowest = lowest.map(|height| height / scale).chain(supports.iter().map(Contact::lowest));
         draft.contacts.floor = lowest.fold(draft.contacts.floor, f32::min);
         draft.contacts.supports = supports;
-        (draft.paths, draft.ground) = (vec![trail], Some(self.mesh.clone()));
+        (draft.paths, draft.ground) = (ground.net(&trail), Some(self.mesh.clone()));
         Ok(())
     }
 

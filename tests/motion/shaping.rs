@@ -273,6 +273,14 @@ fn the_seam_of_a_loop_is_no_rougher_than_its_other_frames() {
 }
 
 #[test]
+fn a_loop_is_cut_from_a_straight_stretch_where_there_is_one() {
+    let bend = "op = 'path', points = [[0, 0], [0.1, 0.4], [0.4, 0.7], [0.8, 0.8], [5, 0.8]], spline = 'linear'";
+    let looped = edited("walk", &[bend, "op = 'loop'"]);
+    let hips = looped.played.track("pelvis");
+    assert_under(hips[0].rotation.angle_to(&hips[hips.len() - 1].rotation), 0.01, "turn, rad");
+}
+
+#[test]
 fn an_appended_clip_goes_on_without_a_jolt() {
     let (walk, run) = (edited("walk", &[]), edited("run", &[]));
     let both = edited("walk", &["op = 'append', take = \"mocap/run.bvh\", edit = [{ op = 'mirror' }]"]);

@@ -24,6 +24,8 @@ use crate::skin::{self, SkinMethod};
 
 const BONE: Color = Color::new(0.42, 0.58, 0.85);
 const SOURCE: Color = Color::new(0.98, 0.56, 0.22);
+const PATH: Color = Color::new(0.75, 0.6, 0.25);
+const PATH_RADIUS: f32 = 0.002;
 /// The radius of a stick, and of the ball at its end.
 const STICK_RADIUS: f32 = 0.009;
 const JOINT_RADIUS: f32 = 0.014;
@@ -62,6 +64,7 @@ pub(super) struct Reel<'a> {
     pub subjects: Vec<(&'static str, Subject<'a>)>,
     pub dolly: Dolly,
     marks: &'a [Mark],
+    paths: &'a [Vec<Vec3>],
     /// The floor's velocity, in the picture's units.
     belt: Vec3,
 }
@@ -126,6 +129,7 @@ impl<'a> Scene<'a> {
                 subjects,
                 dolly,
                 marks: &[],
+                paths: &[],
                 belt: Vec3::zeros(),
             }];
         }
@@ -148,6 +152,7 @@ impl<'a> Scene<'a> {
                 subjects,
                 dolly,
                 marks: &act.marks,
+                paths: &act.paths,
                 belt: act.belt / self.show.height,
             }
         };
@@ -162,7 +167,16 @@ impl<'a> Scene<'a> {
             dolly.include(source.magnification(), |_| self.points(source, time));
         }
         let (subjects, belt) = (vec![("", result)], act.belt / self.show.height);
-        Reel { name: &act.animation.name, duration, rate: act.rate, subjects, dolly, marks: &act.marks, belt }
+        Reel {
+            name: &act.animation.name,
+            duration,
+            rate: act.rate,
+            subjects,
+            dolly,
+            marks: &act.marks,
+            paths: &act.paths,
+            belt,
+        }
     }
 
     pub fn panel(&self, reel: &Reel, subject: Subject, time: f32, size: [usize; 2], label: &str) -> Bitmap {
@@ -175,6 +189,13 @@ impl<'a> Scene<'a> {
         let spares = || self.canvases.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut canvas, mut shadow) = (spares().pop().unwrap_or_default(), Shadow::new(&camera, size));
         canvas.resize(size);
+        let paths = if matches!(subject, Subject::Character(_)) { reel.paths } else { &[] };
+        let mut floor = 0f32;
+        for ends in paths.iter().flat_map(|path| path.windows(2)) {
+            let ends = [ends[0], ends[1]].map(|end| self.unit_from_world.point(end));
+            canvas.stick(ends.map(|end| camera.project(end)), (PATH_RADIUS * camera.zoom).max(0.5), PATH);
+            floor = floor.min(ends[0].y.min(ends[1].y));
+        }
         let (sticks, color, marks) = match subject {
             Subject::Source(source, rate) => {
                 let points = self.source_points(source, time * rate);
@@ -193,7 +214,7 @@ impl<'a> Scene<'a> {
                         let light = light(camera.axes * normal);
                         let color = tints[index] * f32x4::new([light, light, light, 1.0]);
                         // Only a motion with contacts is known to belong on this floor.
-                        let clearance = if reel.marks.is_empty() { 1.0 } else { place.y + SINKING };
+                        let clearance = if reel.marks.is_empty() { 1.0 } else { place.y - floor + SINKING };
                         let uv = look.uvs.get(index).map_or(Vec2::zeros(), |&uv| uv.into());
                         (Corner { place: camera.project(place), color, uv, clearance }, shadow.cast(place))
                     };
