@@ -15,6 +15,9 @@ use crate::poses::Poses;
 
 /// When two drafts disagree on a contact, its edge counts from no farther than this, in seconds.
 const FARTHEST_EDGE: f32 = 0.25;
+/// A frame in the air counts this many times as much as one on the ground. A mixed foot rises as soon as either of its
+/// two does, and if it were held down for long it would leave with a kick.
+const AIRBORNE: f32 = 2.0;
 /// Contacts that meet are one if their heights differ by less than this, in metres.
 const SAME_HEIGHT: f32 = 0.02;
 /// A touch that fades out opens by this gap, in metres. Skin that touches is held whatever its weight.
@@ -194,13 +197,15 @@ fn depths(contacts: &Contacts, part: Part, frames: usize, farthest: f32) -> Vec<
     depths
 }
 
-/// Mixing depths moves the edges of matching contacts, so a step that is half walk and half run has half of each stance.
+/// Mixing depths moves the edges of matching contacts, so a step between a walk and a run has a stance between theirs.
 fn mixed_supports(
     ours: &[(f32, Option<&Contact>)],
     theirs: &[(f32, Option<&Contact>)],
     amount: impl Fn(usize) -> f32,
 ) -> Vec<Contact> {
-    let is_down = |frame: usize| ours[frame].0 + (theirs[frame].0 - ours[frame].0) * amount(frame) > 0.0;
+    let weighed = |depth: f32| depth.min(depth * AIRBORNE);
+    let is_down =
+        |frame: usize| weighed(ours[frame].0) * (1.0 - amount(frame)) + weighed(theirs[frame].0) * amount(frame) > 0.0;
     let mut supports = Vec::<Contact>::new();
     for frame in runs((0..ours.len()).map(is_down)).into_iter().flatten() {
         let (near, far) = if amount(frame) < 0.5 { (ours, theirs) } else { (theirs, ours) };

@@ -8,7 +8,7 @@ use crate::math::{Rigid, Vec3, turned};
 use crate::solve::row::Pull;
 
 /// Points within this of the lowest share the load, in metres, so the place moves smoothly as a sole rolls.
-const SOFTNESS: f32 = 0.0075;
+const SOFTNESS: f32 = 0.007;
 /// Skin is seldom weighted to more bones than this; the lightest of any more are taken to hold still.
 const MOST_LAYERS: usize = 5;
 
