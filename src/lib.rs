@@ -61,6 +61,6 @@ pub use pipeline::{AnimationInfo, Asset, PosedMesh, SkinOptions, Skinner};
 pub use pipeline::{Batch, Choices, ClipOutcome, Converted, Fault, Flaw, Outcome, Progress, Recipe, Spot, Stage};
 pub use pipeline::{Crowd, Graph, Machine, Transform};
 pub use pipeline::{Interpolation, RootMotion};
-pub use pipeline::{LivePreview, LiveUpdate, PreviewFormat, PreviewOptions, View};
+pub use pipeline::{PreviewFormat, PreviewOptions, View, WatchUpdate, WatchedPreview};
 pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};
 pub use skin::SkinMethod;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use mocap_retarget::{Error, ErrorKind, LivePreview, LiveUpdate, Result, Warning};
+use mocap_retarget::{Error, ErrorKind, Result, Warning, WatchUpdate, WatchedPreview};
 use serde_json::json;
 
 use super::plan::Preview;
@@ -24,17 +24,17 @@ const DOUBT: Duration = Duration::from_millis(100);
 
 /// Runs until the process is ended. Only a file that cannot be read at the start ends it sooner.
 pub fn run(preview: &Preview, port: u16, terminal: &mut Terminal) -> Result<()> {
-    let (conversion, mut live) = (&preview.conversion, LivePreview::default());
+    let (conversion, mut watched) = (&preview.conversion, WatchedPreview::default());
     let recipe: Vec<PathBuf> = conversion.recipe.iter().cloned().collect();
-    let solve = |live: &mut LivePreview| conversion.batch().and_then(|batch| live.update(&batch));
+    let solve = |watched: &mut WatchedPreview| conversion.batch().and_then(|batch| watched.update(&batch));
     // An update that finds new inputs changes the fingerprint, so another follows and sees what was saved meanwhile.
-    let mut seen = live.fingerprint(&recipe);
-    let mut update = match solve(&mut live) {
+    let mut seen = watched.fingerprint(&recipe);
+    let mut update = match solve(&mut watched) {
         Err(error) if error.kind() == ErrorKind::Io => return Err(error),
         update => update,
     };
     let page = update.as_mut().ok().and_then(|update| update.page.take());
-    let server = match Server::start(port, page.map_or_else(LivePreview::empty_page, Ok)?) {
+    let server = match Server::start(port, page.map_or_else(WatchedPreview::empty_page, Ok)?) {
         Ok(server) => server,
         Err(error) => {
             terminal.fail(&format!("cannot serve on port {port}: {error}"), Some("choose another with --port"));
@@ -49,7 +49,7 @@ pub fn run(preview: &Preview, port: u16, terminal: &mut Terminal) -> Result<()> 
     let mut told = String::new();
     loop {
         let (errors, warnings) = match update {
-            Ok(LiveUpdate { page, clips, errors, warnings, .. }) => {
+            Ok(WatchUpdate { page, clips, errors, warnings, .. }) => {
                 page.into_iter().for_each(|page| server.set_page(page));
                 server.publish("clips", clips);
                 (errors, warnings)
@@ -59,7 +59,7 @@ pub fn run(preview: &Preview, port: u16, terminal: &mut Terminal) -> Result<()> 
         if !errors.is_empty() {
             thread::sleep(DOUBT);
         }
-        if live.fingerprint(&recipe) == seen {
+        if watched.fingerprint(&recipe) == seen {
             let status = status(&errors, &warnings);
             if status != told {
                 warnings.iter().for_each(|(file, warning)| terminal.warn(file, std::slice::from_ref(warning)));
@@ -67,10 +67,10 @@ pub fn run(preview: &Preview, port: u16, terminal: &mut Terminal) -> Result<()> 
                 told.clone_from(&status);
             }
             server.publish("status", status);
-            live.measure().into_iter().for_each(|worst| server.publish("worst", worst));
+            watched.measure().into_iter().for_each(|worst| server.publish("worst", worst));
         }
-        seen = next_change(seen, || live.fingerprint(&recipe));
-        update = solve(&mut live);
+        seen = next_change(seen, || watched.fingerprint(&recipe));
+        update = solve(&mut watched);
     }
 }
 

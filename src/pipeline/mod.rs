@@ -34,7 +34,7 @@ mod template;
 mod triage;
 
 pub use asset::{AnimationInfo, Asset};
-pub use batch::{Batch, ClipOutcome, Converted, LivePreview, LiveUpdate, Outcome, Progress, Stage};
+pub use batch::{Batch, ClipOutcome, Converted, Outcome, Progress, Stage, WatchUpdate, WatchedPreview};
 pub use character::{Character, SaveOptions};
 pub use compose::{Graph, Machine, Transform};
 pub use crowd::Crowd;

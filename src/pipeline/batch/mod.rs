@@ -2,25 +2,25 @@
 //!
 //! [`find`] turns folders, globs and lists into takes. The [`plan`] gives each of their clips an output, under one of
 //! the [`names`]. A [`run`] asks the [`journal`] what is already done and hands the rest to a [`crew`] of threads,
-//! where each clip goes through the [`work`] and leaves only its [`outcome`]. A [`live`] preview follows the same
+//! where each clip goes through the [`work`] and leaves only its [`outcome`]. A [`watched`] preview follows the same
 //! plan, but keeps everything in memory.
 
 pub(super) mod crew;
 mod find;
 mod journal;
-mod live;
 mod names;
 mod outcome;
 mod plan;
 mod run;
+mod watched;
 mod work;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-pub use self::live::{LivePreview, LiveUpdate};
 pub use self::outcome::{ClipOutcome, Converted, Outcome};
 use self::plan::Layout;
+pub use self::watched::{WatchUpdate, WatchedPreview};
 use super::triage::ReportFormat;
 use super::{Character, Map, PreviewOptions, Recipe};
 use crate::error::{Error, Result};

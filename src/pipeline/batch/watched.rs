@@ -19,7 +19,7 @@ use crate::preview::{Act, Moment, page};
 ///
 /// It writes no file and opens no socket. docs/preview-page.md tells how the page is served.
 #[derive(Default)]
-pub struct LivePreview {
+pub struct WatchedPreview {
     /// The files and folders that the latest update looked at.
     inputs: BTreeSet<PathBuf>,
     cast: Option<Cast>,
@@ -30,10 +30,10 @@ pub struct LivePreview {
     clips: Vec<Arc<Clip>>,
 }
 
-/// What has come of a [`LivePreview::update`].
+/// What has come of a [`WatchedPreview::update`].
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
-pub struct LiveUpdate {
+pub struct WatchUpdate {
     /// The page with the character and without clips, if it differs from the one before.
     pub page: Option<String>,
     /// The data of the page's `clips` event: one line, without the mesh.
@@ -60,7 +60,7 @@ struct Clip {
     warnings: Vec<Warning>,
 }
 
-impl LivePreview {
+impl WatchedPreview {
     /// A page with an empty stage, to serve until an update succeeds.
     pub fn empty_page() -> Result<String> {
         page::empty()
@@ -75,7 +75,7 @@ impl LivePreview {
     /// Solves the clips that have changed. A batch without clips shows its character's own animations.
     ///
     /// It is an error if nothing can be shown. What an earlier update gave is then still good.
-    pub fn update(&mut self, batch: &Batch) -> Result<LiveUpdate> {
+    pub fn update(&mut self, batch: &Batch) -> Result<WatchUpdate> {
         self.inputs = batch.clips.iter().map(|source| container(source)).collect();
         self.inputs.extend(batch.recipe.character_maps().into_iter().chain([batch.character.clone()]));
         let update = if batch.clips.is_empty() { self.of_asset(batch) } else { self.of_clips(batch) };
@@ -94,7 +94,7 @@ impl LivePreview {
         Some(page::worst(&worst))
     }
 
-    fn of_asset(&mut self, batch: &Batch) -> Result<LiveUpdate> {
+    fn of_asset(&mut self, batch: &Batch) -> Result<WatchUpdate> {
         let asset = Asset::read(&batch.character, &batch.recipe.read_options())?;
         self.inputs.extend(asset.document.input_files().iter().cloned());
         let (edition, mut warnings) = (stamped(asset.document.input_files()), asset.warnings().to_vec());
@@ -103,10 +103,10 @@ impl LivePreview {
         let clips = page::clips(&std::mem::take(&mut show.acts), edition);
         (self.cast, self.edition) = (None, Some(edition));
         let warnings = warnings.into_iter().map(|warning| (batch.character.clone(), warning)).collect();
-        Ok(LiveUpdate { page: Some(page::served(&show, edition)), clips, errors: Vec::new(), warnings })
+        Ok(WatchUpdate { page: Some(page::served(&show, edition)), clips, errors: Vec::new(), warnings })
     }
 
-    fn of_clips(&mut self, batch: &Batch) -> Result<LiveUpdate> {
+    fn of_clips(&mut self, batch: &Batch) -> Result<WatchUpdate> {
         let mut errors = Vec::new();
         let Plan { orders, inputs, .. } = Plan::new(batch, &mut errors)?;
         self.inputs.extend(inputs.into_keys());
@@ -141,7 +141,7 @@ impl LivePreview {
         warnings.extend(batch.recipe.unused(orders.iter().map(|order| order.take.as_path())));
         (self.clips, self.edition) = (clips, Some(edition));
         let clips = page::clips(self.clips.iter().map(|clip| &clip.act), edition);
-        Ok(LiveUpdate { page: show.map(|show| page::served(&show, edition)), clips, errors, warnings })
+        Ok(WatchUpdate { page: show.map(|show| page::served(&show, edition)), clips, errors, warnings })
     }
 
     fn character(&mut self, batch: &Batch) -> Result<(Arc<Character>, u64)> {
