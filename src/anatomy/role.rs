@@ -82,6 +82,29 @@ impl Role {
         roles
     }
 
+    /// The role that VRM puts above this one, if the body has it.
+    pub fn above(self) -> Option<Self> {
+        Some(match self {
+            Self::Hips => return None,
+            Self::Spine(0) | Self::Limb(LimbKind::Leg, _, Segment::Upper) => Self::Hips,
+            Self::Spine(level) => Self::Spine(level - 1),
+            Self::Neck | Self::Limb(_, _, Segment::Clavicle) => Self::Spine(2),
+            Self::Head => Self::Neck,
+            Self::Limb(kind, side, Segment::Upper) => Self::Limb(kind, side, Segment::Clavicle),
+            Self::Limb(kind, side, Segment::Lower) => Self::Limb(kind, side, Segment::Upper),
+            Self::Limb(kind, side, Segment::End) => Self::Limb(kind, side, Segment::Lower),
+            Self::Limb(kind, side, Segment::Toes) => Self::Limb(kind, side, Segment::End),
+            Self::Finger(side, _, 0) => Self::Limb(LimbKind::Arm, side, Segment::End),
+            Self::Finger(side, digit, bone) => Self::Finger(side, digit, bone - 1),
+        })
+    }
+
+    /// Whether every VRM humanoid has it.
+    pub fn is_required(self) -> bool {
+        use Segment::{End, Lower, Upper};
+        matches!(self, Self::Hips | Self::Spine(0) | Self::Head | Self::Limb(_, _, Upper | Lower | End))
+    }
+
     /// The role with this VRM name, in any letter case.
     pub fn named(name: &str) -> Option<Self> {
         Self::all().into_iter().find(|role| role.to_string().eq_ignore_ascii_case(name))

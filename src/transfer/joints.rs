@@ -3,8 +3,6 @@
 //! Working in the world until this last step is why a detached foot or a split hierarchy needs no path of its own:
 //! such a joint simply comes out with a translation that changes.
 
-use std::rc::Rc;
-
 use nalgebra::{Matrix4, Quaternion, Vector4};
 
 use crate::anatomy::LimbKind;
@@ -31,25 +29,25 @@ const TRIAL_POSES: usize = 12;
 /// Frames are read this many at a time, so that a long take's poses stay in the cache from joint to joint.
 const BLOCK: usize = 64;
 
-/// What moves a joint: a bone, its fixed place on that bone, and a roll about the bone in each frame, if any.
-#[derive(Clone)]
+/// What moves a joint: a bone, its fixed place on that bone, and the index of its roll about the bone, if any.
+#[derive(Clone, Copy)]
 struct Mount {
     bone: Option<usize>,
     place: Rigid,
-    rolls: Option<Rc<[Quat]>>,
+    roll: Option<usize>,
 }
 
 impl Mount {
     /// The bone, with its roll.
     #[inline(always)]
-    fn turn(&self, pose: &[Rigid], frame: usize) -> Quat {
+    fn turn(&self, pose: &[Rigid], rolls: &[Quat]) -> Quat {
         let Some(bone) = self.bone else { return Quat::identity() };
-        self.rolls.as_ref().map_or(pose[bone].rotation, |rolls| pose[bone].rotation * rolls[frame])
+        self.roll.map_or(pose[bone].rotation, |roll| pose[bone].rotation * rolls[roll])
     }
 
     #[inline]
-    fn at(&self, pose: &[Rigid], frame: usize) -> Rigid {
-        self.bone.map_or(self.place, |bone| Rigid::new(pose[bone].translation, self.turn(pose, frame)) * self.place)
+    fn at(&self, pose: &[Rigid], rolls: &[Quat]) -> Rigid {
+        self.bone.map_or(self.place, |bone| Rigid::new(pose[bone].translation, self.turn(pose, rolls)) * self.place)
     }
 }
 
@@ -63,8 +61,8 @@ struct Link {
 impl Link {
     /// Relative to the parent, on the stage's scale.
     #[inline]
-    fn place(&self, poses: &Poses, frame: usize) -> Vec3 {
-        let (parent, joint) = (self.parent.at(poses.frame(frame), frame), self.mount.at(poses.frame(frame), frame));
+    fn place(&self, pose: &[Rigid], rolls: &[Quat]) -> Vec3 {
+        let (parent, joint) = (self.parent.at(pose, rolls), self.mount.at(pose, rolls));
         parent.rotation.inverse() * (joint.translation - parent.translation)
     }
 
@@ -102,9 +100,12 @@ pub(crate) fn keyed(figure: &Figure, skeleton: &Skeleton) -> Vec<Keyed> {
         figure.rig.connect(pose);
     });
     let mut keyed = vec![Keyed::default(); skeleton.len()];
-    for link in links(&trials, figure, skeleton) {
+    let mut links = Links::new(figure, skeleton);
+    let rolls = links.rolls(&trials);
+    for link in &links.links {
         let rest = skeleton.rest()[link.joint].translation * figure.stage.scale;
-        let translation = (0..TRIAL_POSES).any(|frame| (link.place(&trials, frame) - rest).norm() >= SAME_PLACE);
+        let translation = (0..TRIAL_POSES)
+            .any(|frame| (link.place(trials.frame(frame), links.in_frame(&rolls, frame)) - rest).norm() >= SAME_PLACE);
         keyed[link.joint] = Keyed { translation, rotation: true };
     }
     keyed
@@ -112,66 +113,97 @@ pub(crate) fn keyed(figure: &Figure, skeleton: &Skeleton) -> Vec<Keyed> {
 
 /// Rotations are of unit length, and each has the sign that is nearer to the one before.
 pub(crate) fn to_clip(poses: &Poses, figure: &Figure, skeleton: &Skeleton, keyed: &[Keyed]) -> Clip {
-    let (links, frames, scale) = (links(poses, figure, skeleton), poses.frames(), figure.stage.scale);
-    let mut turns: Vec<Vec<Quat>> = links.iter().map(|_| Vec::with_capacity(frames)).collect();
-    for first in (0..frames).step_by(BLOCK) {
-        for (Link { mount, parent, .. }, turns) in links.iter().zip(&mut turns) {
-            turns.extend((first..frames.min(first + BLOCK)).map(|frame| {
-                let pose = poses.frame(frame);
-                product(parent.turn(pose, frame).inverse(), mount.turn(pose, frame))
-            }));
-        }
-    }
-
-    let mut tracks: Vec<Track> = skeleton.rest().iter().copied().map(Track::constant).collect();
-    for (link, turns) in links.iter().zip(turns) {
-        let (track, rest) = (&mut tracks[link.joint], skeleton.rest()[link.joint]);
-        track.rotations = link.rotations(turns, rest.rotation);
-        if keyed[link.joint].translation {
-            let places: Vec<Vec3> = (0..frames).map(|frame| link.place(poses, frame) / scale).collect();
-            if places.iter().any(|place| (place - rest.translation).norm() * scale >= SAME_PLACE) {
-                track.translations = places;
-            }
-        }
-    }
-    for end in figure.rig.body.limbs.iter().filter_map(|limb| limb.end) {
-        round_out(&mut tracks[figure.rig.bones[end].joint].translations, scale);
-    }
-    Clip { rate: f64::from(poses.rate), frames, tracks }
+    Links::new(figure, skeleton).clip(poses, figure, skeleton, keyed)
 }
 
-fn links(poses: &Poses, figure: &Figure, skeleton: &Skeleton) -> Vec<Link> {
-    let rig = &figure.rig;
-    let rest: Vec<Rigid> = skeleton.rest_world().into_iter().map(|joint| figure.stage.joint(joint)).collect();
-    let mut driven: Vec<Option<Mount>> = vec![None; skeleton.len()];
-    let mut drive = |joint: usize, bone: usize, rolls| {
-        driven[joint] = Some(Mount { bone: Some(bone), place: rig.rest[bone].inverse() * rest[joint], rolls });
-    };
-    rig.bones.iter().enumerate().for_each(|(index, bone)| drive(bone.joint, index, None));
-    figure.followers.iter().for_each(|follower| drive(follower.joint, follower.bone, None));
-    for twist in figure.twists.iter().rev() {
-        drive(twist.joint, twist.bone, Some(rolls(poses, figure, twist)));
-        let limb = &rig.body.limbs[twist.limb];
-        let is_in_chain =
-            limb.lower.is_some_and(|lower| skeleton.lineage(rig.bones[lower].joint).any(|joint| joint == twist.joint));
-        if is_in_chain && limb.kind == LimbKind::Arm {
-            drive(
-                rig.bones[twist.bone].joint,
-                twist.bone,
-                Some(rolls(poses, figure, &Twist { along: SHOULDER_SHARE * twist.along, ..*twist })),
-            );
+/// All the joints that a rig drives.
+pub(crate) struct Links {
+    links: Vec<Link>,
+    rolls: Vec<Roll>,
+}
+
+impl Links {
+    /// As [`to_clip`], going on from the poses before.
+    pub fn clip(&mut self, poses: &Poses, figure: &Figure, skeleton: &Skeleton, keyed: &[Keyed]) -> Clip {
+        let rolls = self.rolls(poses);
+        let (links, frames, scale) = (&self.links, poses.frames(), figure.stage.scale);
+        let mut turns: Vec<Vec<Quat>> = links.iter().map(|_| Vec::with_capacity(frames)).collect();
+        for first in (0..frames).step_by(BLOCK) {
+            for (Link { mount, parent, .. }, turns) in links.iter().zip(&mut turns) {
+                turns.extend((first..frames.min(first + BLOCK)).map(|frame| {
+                    let (pose, rolls) = (poses.frame(frame), self.in_frame(&rolls, frame));
+                    product(parent.turn(pose, rolls).inverse(), mount.turn(pose, rolls))
+                }));
+            }
         }
+
+        let mut tracks: Vec<Track> = skeleton.rest().iter().copied().map(Track::constant).collect();
+        for (link, turns) in links.iter().zip(turns) {
+            let (track, rest) = (&mut tracks[link.joint], skeleton.rest()[link.joint]);
+            track.rotations = link.rotations(turns, rest.rotation);
+            if keyed[link.joint].translation {
+                let place = |frame| link.place(poses.frame(frame), self.in_frame(&rolls, frame)) / scale;
+                let places: Vec<Vec3> = (0..frames).map(place).collect();
+                if places.iter().any(|place| (place - rest.translation).norm() * scale >= SAME_PLACE) {
+                    track.translations = places;
+                }
+            }
+        }
+        for end in figure.rig.body.limbs.iter().filter_map(|limb| limb.end) {
+            round_out(&mut tracks[figure.rig.bones[end].joint].translations, scale);
+        }
+        Clip { rate: f64::from(poses.rate), frames, tracks }
     }
 
-    let world = Mount { bone: None, place: figure.stage.joint(Rigid::identity()), rolls: None };
-    let (mut mounts, mut links) = (Vec::<Mount>::new(), Vec::new());
-    for (joint, (driven, local)) in driven.into_iter().zip(skeleton.rest()).enumerate() {
-        let parent = skeleton.parents()[joint].map_or(&world, |parent| &mounts[parent]);
-        let on_stage = Rigid::new(local.translation * figure.stage.scale, local.rotation);
-        links.extend(driven.clone().map(|mount| Link { joint, mount, parent: parent.clone() }));
-        mounts.push(driven.unwrap_or_else(|| Mount { place: parent.place * on_stage, ..parent.clone() }));
+    /// Each roll in each frame.
+    fn rolls(&mut self, poses: &Poses) -> Vec<Quat> {
+        let mut all = Vec::with_capacity(poses.frames() * self.rolls.len());
+        poses.iter().for_each(|pose| all.extend(self.rolls.iter_mut().map(|roll| roll.next(pose))));
+        all
     }
-    links
+
+    #[inline(always)]
+    fn in_frame<'a>(&self, rolls: &'a [Quat], frame: usize) -> &'a [Quat] {
+        &rolls[frame * self.rolls.len()..]
+    }
+
+    pub fn new(figure: &Figure, skeleton: &Skeleton) -> Self {
+        let rig = &figure.rig;
+        let rest: Vec<Rigid> = skeleton.rest_world().into_iter().map(|joint| figure.stage.joint(joint)).collect();
+        let mut driven: Vec<Option<Mount>> = vec![None; skeleton.len()];
+        let mut rolls = Vec::new();
+        let mut drive = |joint: usize, bone: usize, twist: Option<&Twist>| {
+            let roll = twist.map(|_| rolls.len());
+            rolls.extend(twist.map(|twist| Roll::new(figure, twist)));
+            driven[joint] = Some(Mount { bone: Some(bone), place: rig.rest[bone].inverse() * rest[joint], roll });
+        };
+        rig.bones.iter().enumerate().for_each(|(index, bone)| drive(bone.joint, index, None));
+        figure.followers.iter().for_each(|follower| drive(follower.joint, follower.bone, None));
+        for twist in figure.twists.iter().rev() {
+            drive(twist.joint, twist.bone, Some(twist));
+            let limb = &rig.body.limbs[twist.limb];
+            let is_in_chain = limb
+                .lower
+                .is_some_and(|lower| skeleton.lineage(rig.bones[lower].joint).any(|joint| joint == twist.joint));
+            if is_in_chain && limb.kind == LimbKind::Arm {
+                drive(
+                    rig.bones[twist.bone].joint,
+                    twist.bone,
+                    Some(&Twist { along: SHOULDER_SHARE * twist.along, ..*twist }),
+                );
+            }
+        }
+
+        let world = Mount { bone: None, place: figure.stage.joint(Rigid::identity()), roll: None };
+        let (mut mounts, mut links) = (Vec::<Mount>::new(), Vec::new());
+        for (joint, (driven, local)) in driven.into_iter().zip(skeleton.rest()).enumerate() {
+            let parent = skeleton.parents()[joint].map_or(&world, |parent| &mounts[parent]);
+            let on_stage = Rigid::new(local.translation * figure.stage.scale, local.rotation);
+            links.extend(driven.map(|mount| Link { joint, mount, parent: *parent }));
+            mounts.push(driven.unwrap_or(Mount { place: parent.place * on_stage, ..*parent }));
+        }
+        Self { links, rolls }
+    }
 }
 
 /// Between keys a detached foot moves straight, while its shin swings in an arc that bulges by an eighth of the path's
@@ -184,17 +216,33 @@ fn round_out(places: &mut [Vec3], scale: f32) {
 }
 
 /// A twist bone's roll about its long bone. Near a socket it undoes the limb's twist; near a wrist it follows the hand's.
-fn rolls(poses: &Poses, figure: &Figure, joint: &Twist) -> Rc<[Quat]> {
-    let limb = &figure.rig.body.limbs[joint.limb];
-    let (inner, outer, share) = match figure.rig.bones[joint.bone].parent.filter(|_| joint.bone == limb.upper) {
-        Some(parent) => (parent, joint.bone, joint.along - 1.0),
-        None => (joint.bone, limb.last(), joint.along),
-    };
-    let angle = |pose: &[Rigid]| twist(pose[inner].rotation.inverse() * pose[outer].rotation, limb.along());
-    let (neutral, mut last) = (angle(&figure.neutral), 0.0);
-    let roll = |pose| {
-        last = unwrapped(angle(pose) - neutral, last).clamp(-MOST_TWIST, MOST_TWIST);
-        about(limb.along(), last * share)
-    };
-    poses.iter().map(roll).collect()
+struct Roll {
+    /// The two bones whose twist it takes a share of, and their axis.
+    bones: [usize; 2],
+    along: Vec3,
+    share: f32,
+    /// That twist in the neutral pose, and beyond that in the frame before.
+    neutral: f32,
+    last: f32,
+}
+
+impl Roll {
+    fn new(figure: &Figure, joint: &Twist) -> Self {
+        let limb = &figure.rig.body.limbs[joint.limb];
+        let (bones, share) = match figure.rig.bones[joint.bone].parent.filter(|_| joint.bone == limb.upper) {
+            Some(parent) => ([parent, joint.bone], joint.along - 1.0),
+            None => ([joint.bone, limb.last()], joint.along),
+        };
+        let roll = Self { bones, along: limb.along(), share, neutral: 0.0, last: 0.0 };
+        Self { neutral: roll.angle(&figure.neutral), ..roll }
+    }
+
+    fn angle(&self, pose: &[Rigid]) -> f32 {
+        twist(pose[self.bones[0]].rotation.inverse() * pose[self.bones[1]].rotation, self.along)
+    }
+
+    fn next(&mut self, pose: &[Rigid]) -> Quat {
+        self.last = unwrapped(self.angle(pose) - self.neutral, self.last).clamp(-MOST_TWIST, MOST_TWIST);
+        about(self.along, self.last * self.share)
+    }
 }

@@ -17,9 +17,9 @@ const CARRYING_ANGLE: f32 = 0.3;
 const WRIST_TWIST: f32 = 0.9;
 const ELBOW_TWIST: f32 = 1.3;
 
-pub(super) struct Transfer<'a> {
-    from: &'a Limb,
-    to: &'a Limb,
+pub(super) struct Transfer {
+    from: Limb,
+    to: Limb,
     /// Whether the lower bone has twist bones to turn instead of itself.
     has_twist_bones: bool,
     /// The end's twist on the lower bone in the neutral pose, and in the frame before.
@@ -27,18 +27,18 @@ pub(super) struct Transfer<'a> {
     last_twist: f32,
 }
 
-impl<'a> Transfer<'a> {
-    pub fn new(from: &'a Limb, to: &'a Limb, figure: &Figure) -> Self {
+impl Transfer {
+    pub fn new(from: &Limb, to: &Limb, figure: &Figure) -> Self {
         let has_twist_bones = figure.twists.iter().any(|twist| Some(twist.bone) == to.lower);
         let neutral = |bone: usize| figure.neutral[bone].rotation;
         let neutral_twist =
             to.lower.map_or(0.0, |lower| twist(neutral(lower).inverse() * neutral(to.last()), to.along()));
-        Self { from, to, has_twist_bones, neutral_twist, last_twist: 0.0 }
+        Self { from: from.clone(), to: to.clone(), has_twist_bones, neutral_twist, last_twist: 0.0 }
     }
 
     /// Sets the rotations of the limb's bones. Frames must come in order, for twists are followed through time.
     pub fn apply(&mut self, source: &[Rigid], pose: &mut [Rigid], chest: usize) {
-        let (from, to, along) = (self.from, self.to, self.to.along());
+        let (from, to, along) = (&self.from, &self.to, self.to.along());
         if let Some(clavicle) = to.clavicle {
             pose[clavicle].rotation = from.clavicle.map_or(pose[chest].rotation, |clavicle| source[clavicle].rotation);
         }
@@ -50,7 +50,8 @@ impl<'a> Transfer<'a> {
             Some(lower) => {
                 let (upper, bent) = self.hinged(upper, unit(tip - middle));
                 let source_roll = from.lower.map_or(0.0, |lower| twist(bent.inverse() * source[lower].rotation, along));
-                let roll = self.roll(source_roll, twist(bent.inverse() * end, along));
+                let roll;
+                (roll, self.last_twist) = self.roll(source_roll, twist(bent.inverse() * end, along));
                 (pose[to.upper].rotation, pose[lower].rotation) = (upper, bent * about(along, roll));
             }
         }
@@ -82,12 +83,12 @@ impl<'a> Transfer<'a> {
         }
     }
 
-    /// How far the lower bone turns about itself, given the source's roll there and the twist of its hand or foot.
-    fn roll(&mut self, source_roll: f32, end_twist: f32) -> f32 {
+    /// How far the lower bone turns about itself, given the source's roll there and the twist of its hand or foot;
+    /// and that twist, followed on from the frame before.
+    fn roll(&self, source_roll: f32, end_twist: f32) -> (f32, f32) {
         // A wrist that seems to have wound on past a full reach has passed through a pose where twist is undefined.
         let end_twist =
             Some(unwrapped(end_twist, self.last_twist)).filter(|twist| twist.abs() < 4.0).unwrap_or(end_twist);
-        self.last_twist = end_twist;
         let wanted = end_twist - self.neutral_twist;
         let roll = match self.to.end {
             Some(_) if self.has_twist_bones => 0.0,
@@ -98,6 +99,6 @@ impl<'a> Transfer<'a> {
             None if self.to.kind == LimbKind::Arm => wanted,
             None => source_roll,
         };
-        roll.clamp(-ELBOW_TWIST, ELBOW_TWIST)
+        (roll.clamp(-ELBOW_TWIST, ELBOW_TWIST), end_twist)
     }
 }

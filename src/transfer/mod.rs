@@ -9,54 +9,74 @@ mod limb;
 mod root;
 
 pub(crate) use creature::check_pairing;
-pub(crate) use joints::{keyed, to_clip};
+pub(crate) use joints::{Links, keyed, to_clip};
 pub(crate) use root::{Root, Travel};
 
 use crate::anatomy::{Body, Digit, Finger, LimbKind, Rig};
 use crate::figure::Figure;
 use crate::math::rotation::blend;
-use crate::math::{Rigid, UP, best_by, product};
+use crate::math::{Quat, Rigid, UP, Vec3, best_by, product};
 use crate::performance::Performance;
 use crate::poses::Poses;
 
 /// The performance on the figure's stage, with the same angles and a path scaled to its legs.
 pub(crate) fn transfer(performance: &Performance, figure: &Figure) -> Poses {
-    let (source, target) = (&performance.rig, &figure.rig);
-    if target.body.is_creature() {
+    if figure.rig.body.is_creature() {
         return creature::transfer(performance, figure);
     }
-    let mixes = trunk_mixes(source, target);
-    let mut limbs: Vec<_> = source
-        .body
-        .limbs
-        .iter()
-        .zip(&target.body.limbs)
-        .map(|(from, to)| limb::Transfer::new(from, to, figure))
-        .collect();
-    let with_neutral = |(bone, source): (usize, Option<usize>)| {
-        let parent = target.bones[bone].parent.unwrap_or(bone);
-        (bone, parent, source, figure.neutral[parent].rotation.inverse() * figure.neutral[bone].rotation)
-    };
-    let fingers: Vec<_> = finger_sources(source, target).into_iter().map(with_neutral).collect();
-    let scale = figure.stride_scale();
-    let lift = UP * (figure.ankle_height - performance.ankle_height * scale);
+    let (mut transfer, poses) = (Transfer::new(performance, figure), &performance.poses);
+    Poses::from_fn(poses.rate, poses.frames(), figure.rig.bones.len(), |frame, pose| {
+        transfer.apply(poses.frame(frame), figure, pose);
+    })
+}
 
-    Poses::from_fn(performance.poses.rate, performance.poses.frames(), target.bones.len(), |frame, pose| {
-        let from = performance.poses.frame(frame);
-        for mix in &mixes {
+/// From one humanoid to another, a frame at a time.
+pub(crate) struct Transfer {
+    source: Body,
+    mixes: Vec<Mix>,
+    limbs: Vec<limb::Transfer>,
+    /// Each finger bone with its parent, the source's bone that it copies, and its neutral turn on that parent.
+    fingers: Vec<(usize, usize, Option<usize>, Quat)>,
+    scale: f32,
+    lift: Vec3,
+}
+
+impl Transfer {
+    pub fn new(performance: &Performance, figure: &Figure) -> Self {
+        let (source, target, scale) = (&performance.rig, &figure.rig, figure.stride_scale());
+        let limbs = source.body.limbs.iter().zip(&target.body.limbs);
+        let with_neutral = |(bone, source): (usize, Option<usize>)| {
+            let parent = target.bones[bone].parent.unwrap_or(bone);
+            (bone, parent, source, figure.neutral[parent].rotation.inverse() * figure.neutral[bone].rotation)
+        };
+        Self {
+            source: source.body.clone(),
+            mixes: trunk_mixes(source, target),
+            limbs: limbs.map(|(from, to)| limb::Transfer::new(from, to, figure)).collect(),
+            fingers: finger_sources(source, target).into_iter().map(with_neutral).collect(),
+            scale,
+            lift: UP * (figure.ankle_height - performance.ankle_height * scale),
+        }
+    }
+
+    /// Frames must come in order, for twists are followed through time.
+    pub fn apply(&mut self, from: &[Rigid], figure: &Figure, pose: &mut [Rigid]) {
+        let target = &figure.rig;
+        for mix in &self.mixes {
             pose[mix.bone].rotation = blend(from[mix.between[0]].rotation, from[mix.between[1]].rotation, mix.amount);
         }
-        limbs.iter_mut().for_each(|limb| limb.apply(from, pose, target.body.chest()));
-        for &(bone, parent, source, neutral) in &fingers {
+        self.limbs.iter_mut().for_each(|limb| limb.apply(from, pose, target.body.chest()));
+        for &(bone, parent, source, neutral) in &self.fingers {
             // What the take lacks keeps its neutral place on its parent.
             pose[bone].rotation =
                 source.map_or_else(|| product(pose[parent].rotation, neutral), |source| from[source].rotation);
         }
+        pose[target.body.hips].translation = Vec3::zeros();
         target.connect(pose);
-        let shift = source.body.between_sockets(LimbKind::Leg, from) * scale + lift
+        let shift = self.source.between_sockets(LimbKind::Leg, from) * self.scale + self.lift
             - target.body.between_sockets(LimbKind::Leg, pose);
         pose.iter_mut().for_each(|bone| bone.translation += shift);
-    })
+    }
 }
 
 /// A bone whose rotation lies between those of two of the source's.

@@ -7,7 +7,7 @@ use std::f32::consts::FRAC_PI_4;
 
 use super::super::extras::Extras;
 use super::super::{Character, Motion};
-use crate::anatomy::{Digit, LimbKind, Role, Segment};
+use crate::anatomy::{Digit, LimbKind, Role};
 use crate::clip::{Clip, Track};
 use crate::error::{Error, Result};
 use crate::figure::Figure;
@@ -24,7 +24,7 @@ pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8
     let roles = figure.rig.body.roles();
     check_required(&roles)?;
     let node_of = |role: Role| roles.iter().position(|&(other, _)| other == role);
-    let parent_of = |role| std::iter::successors(above(role), |&role| above(role)).find_map(node_of);
+    let parent_of = |role: Role| std::iter::successors(role.above(), |role| role.above()).find_map(node_of);
     let parents: Vec<Option<usize>> = roles.iter().map(|&(role, _)| parent_of(role)).collect();
 
     // An avatar rests in its own T-pose, and keeps its size and its origin, so that on it the result is exact.
@@ -63,11 +63,7 @@ pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8
 }
 
 fn check_required(roles: &[(Role, usize)]) -> Result<()> {
-    let is_required = |role: &Role| {
-        use Segment::{End, Lower, Upper};
-        matches!(role, Role::Hips | Role::Spine(0) | Role::Head | Role::Limb(_, _, Upper | Lower | End))
-    };
-    let missing = Role::all().into_iter().filter(|role| is_required(role) && roles.iter().all(|(had, _)| had != role));
+    let missing = Role::all().into_iter().filter(|role| role.is_required() && roles.iter().all(|(had, _)| had != role));
     let missing: Vec<String> = missing.map(|role| role.to_string()).collect();
     if missing.is_empty() {
         return Ok(());
@@ -75,23 +71,6 @@ fn check_required(roles: &[(Role, usize)]) -> Result<()> {
     let error =
         Error::unsupported(format!("a VRM animation needs bones that the character lacks: {}", missing.join(", ")));
     Err(error.with_help("make it on another character, as it then plays on any avatar"))
-}
-
-/// The role that VRM puts above this one, if the body has it.
-fn above(role: Role) -> Option<Role> {
-    Some(match role {
-        Role::Hips => return None,
-        Role::Spine(0) | Role::Limb(LimbKind::Leg, _, Segment::Upper) => Role::Hips,
-        Role::Spine(level) => Role::Spine(level - 1),
-        Role::Neck | Role::Limb(_, _, Segment::Clavicle) => Role::Spine(2),
-        Role::Head => Role::Neck,
-        Role::Limb(kind, side, Segment::Upper) => Role::Limb(kind, side, Segment::Clavicle),
-        Role::Limb(kind, side, Segment::Lower) => Role::Limb(kind, side, Segment::Upper),
-        Role::Limb(kind, side, Segment::End) => Role::Limb(kind, side, Segment::Lower),
-        Role::Limb(kind, side, Segment::Toes) => Role::Limb(kind, side, Segment::End),
-        Role::Finger(side, _, 0) => Role::Limb(LimbKind::Arm, side, Segment::End),
-        Role::Finger(side, digit, bone) => Role::Finger(side, digit, bone - 1),
-    })
 }
 
 /// The bones on the stage, standing on its floor. Anatomical frames are the world's axes in a T-pose.
