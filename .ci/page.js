@@ -162,6 +162,25 @@ test("a watched page keeps its camera and time, and shows a mistake over the las
   });
 });
 
+test("a live page waits for a performer, and follows a replay", async (context) => {
+  /** @param {string[]} options */
+  const start = async (...options) => {
+    const server = spawn(retarget, ["live", HERO, "--listen", "127.0.0.1:0", ...options]);
+    context.after(() => server.kill());
+    return `${await once(server.stdout, "data")}`.match(/http\S+/)?.[0] ?? "";
+  };
+  await visit(await start("--no-record"), (page) => page.locator("#performer", { hasText: "Waiting" }).waitFor());
+  await visit(await start("--replay", "mocap/walk.bvh", "--repeat"), async (page) => {
+    const moving = () => page.locator("#performer.moving", { hasText: /Live · [1-9]/ }).waitFor();
+    await moving();
+    for (const id of ["#source", "#contacts", "#follow"]) assert.ok(await page.isVisible(id), id);
+    const counted = (await page.textContent("#performer")) ?? "";
+    const first = await picture(page);
+    await page.locator("#performer.moving", { hasNotText: counted }).waitFor();
+    assert.ok(shareChanged(first, await picture(page)) > 0.01);
+  });
+});
+
 test("joint names add no markup", () => {
   const character = heroWith((gltf) => {
     for (const node of gltf.nodes) node.name += HOSTILE.join("");

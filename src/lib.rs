@@ -15,6 +15,7 @@
 //! [`inspect`] tells how a skeleton was recognised, and a [`Map`] corrects that. A [`Batch`] converts whole folders
 //! on all cores, with the choices in a [`Recipe`]. [`ik`] solves single poses of any tree of joints.
 //! A [`Graph`] of clips runs as a [`Machine`], which is baked, stepped by a game, or copied into a [`Crowd`].
+//! [`live`] drives a character from a performer, a frame at a time.
 
 mod anatomy;
 mod animation;
@@ -45,6 +46,7 @@ mod skeleton;
 mod skin;
 mod solve;
 mod spring_bones;
+mod stream;
 mod transfer;
 
 pub use anatomy::Finding;
@@ -53,6 +55,7 @@ pub use formats::ReadOptions;
 pub use pipeline::SaveFormat;
 #[cfg(fuzzing)]
 pub use pipeline::fuzz;
+pub use pipeline::live;
 pub use pipeline::{
     Align, Assignment, Chain, Character, CharacterFacts, ContactSpan, FileKind, FrameRate, Inspection, Joint, Map,
     Motion, Options, SaveOptions, Take, TakeFacts, inspect, inspect_with, write_map,

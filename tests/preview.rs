@@ -1,7 +1,9 @@
-//! Contact sheets and GIFs, decoded and looked at, and the server of a watched page.
+//! Contact sheets and GIFs, decoded and looked at, and the server of a watched or live page.
 
 #[allow(dead_code, reason = "the test targets share it, and each uses a part")]
 mod common;
+#[path = "common/live.rs"]
+mod live;
 #[path = "common/watching.rs"]
 mod watching;
 

@@ -9,12 +9,14 @@ use mocap_retarget::edit::Trim;
 use mocap_retarget::{FrameRate, SaveFormat, View};
 
 use super::compose::ComposeArgs;
+use super::live::LiveArgs;
 use super::skin::SkinArgs;
 
 const USAGE: &str = "\
 retarget CLIP... CHARACTER [OPTIONS]
        retarget CLIP... --skeleton FILE.bvh [OPTIONS]
        retarget preview [CLIP...] CHARACTER [OPTIONS]
+       retarget live CHARACTER [--listen ADDRESS | --replay TAKE] [OPTIONS]
        retarget inspect FILE... [OPTIONS]
        retarget skin ANIMATED --time S -o OUT.obj|.glb [OPTIONS]
        retarget compose GRAPH.toml CHARACTER [OPTIONS]
@@ -53,6 +55,9 @@ pub enum Command {
     /// See the result, or a character's own animations, as a web page, a contact sheet or a GIF
     #[command(override_usage = "retarget preview [CLIP...] CHARACTER [OPTIONS]")]
     Preview(PreviewArgs),
+    /// Drive a character from a performer over the VMC protocol, and record the take
+    #[command(override_usage = "retarget live CHARACTER [--listen ADDRESS | --replay TAKE] [OPTIONS]")]
+    Live(LiveArgs),
     /// Show what is recognised in takes and characters, why, and how surely
     #[command(override_usage = "retarget inspect FILE... [OPTIONS]")]
     Inspect(InspectArgs),

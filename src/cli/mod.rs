@@ -2,14 +2,18 @@
 //!
 //! [`args`] is its grammar, and [`plan`] resolves that once into checked values. [`convert`] and [`inspect`] do the
 //! work, [`summary`] puts results into words, and all that is printed goes through the [`terminal`].
-//! [`watch`] keeps a preview up to date, through the [`server`].
+//! [`watch`] keeps a preview up to date, through the [`server`]. So does [`live`] for a performer, or for a [`replay`],
+//! and [`keep`] writes its recording.
 
 mod args;
 mod compose;
 mod convert;
 mod inspect;
+mod keep;
+mod live;
 mod plan;
 mod preview;
+mod replay;
 mod server;
 mod skin;
 mod summary;
@@ -31,6 +35,7 @@ pub fn run() -> ExitCode {
         Ok(Plan::Inspect(args)) => inspect::run(&args, &mut terminal),
         Ok(Plan::Skin(args)) => skin::run(&args, &mut terminal),
         Ok(Plan::Compose(args)) => compose::run(&args, &mut terminal),
+        Ok(Plan::Live(args)) => live::run(&args, &mut terminal),
         Ok(Plan::Preview(preview)) => preview::run(&preview, &mut terminal),
         Ok(Plan::Completions(shell)) => {
             terminal.print(args::completions(shell).replace('\t', "    ").lines());

@@ -10,6 +10,7 @@ use mocap_retarget::{Align, Batch, Choices, Fault, Interpolation, PreviewFormat,
 
 use super::args::{self, Args, Command, ConvertArgs, GateArgs, InspectArgs, MotionArgs, PreviewArgs, SaveArgs};
 use super::compose::ComposeArgs;
+use super::live::LiveArgs;
 use super::skin::SkinArgs;
 
 /// Where a bare name is looked for, after the current folder.
@@ -19,6 +20,7 @@ pub const DEFAULT_OUTPUT: &str = "out/";
 pub enum Plan {
     Convert(Conversion),
     Preview(Preview),
+    Live(LiveArgs),
     Inspect(InspectArgs),
     Skin(SkinArgs),
     Compose(ComposeArgs),
@@ -46,6 +48,10 @@ impl Plan {
     pub fn new(args: Args) -> Result<Self, clap::Error> {
         match args.command {
             Some(Command::Preview(args)) => Preview::new(args).map(Self::Preview),
+            Some(Command::Live(mut args)) => {
+                (args.character, args.replay) = (locate(args.character), args.replay.map(locate));
+                Ok(Self::Live(args))
+            }
             Some(Command::Inspect(args)) => {
                 Ok(Self::Inspect(InspectArgs { files: args.files.into_iter().map(locate).collect(), ..args }))
             }

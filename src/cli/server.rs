@@ -32,6 +32,7 @@ struct Board {
     page: Arc<str>,
     /// Oldest first.
     events: Vec<Event>,
+    is_watched: bool,
 }
 
 #[derive(Clone)]
@@ -46,7 +47,7 @@ impl Server {
     /// Port 0 is any free one.
     pub fn start(port: u16, page: String) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
-        let board = Mutex::new(Board { page: page.into(), events: Vec::new() });
+        let board = Mutex::new(Board { page: page.into(), ..Board::default() });
         let shared = Arc::new(Shared { address: listener.local_addr()?, board, news: Condvar::new() });
         let server = Self(shared.clone());
         thread::Builder::new().spawn(move || {
@@ -62,6 +63,11 @@ impl Server {
 
     pub fn url(&self) -> String {
         format!("http://{}/", self.0.address)
+    }
+
+    /// Whether any page has asked for the events yet.
+    pub fn is_watched(&self) -> bool {
+        self.0.board().is_watched
     }
 
     pub fn set_page(&self, page: String) {
@@ -120,6 +126,7 @@ impl Shared {
 
     fn stream_events(&self, mut stream: &TcpStream) -> io::Result<()> {
         write!(stream, "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n{HEADERS}\r\n")?;
+        self.board().is_watched = true;
         let mut sent = 0;
         loop {
             let is_known = |board: &mut Board| board.events.iter().all(|event| event.number <= sent);

@@ -106,7 +106,7 @@ fn contacts(found: &Coverage) -> String {
     format!("{}; carried for {:.0}% of the clip{in_place}", parts.join(", "), found.carried_share * 100.0)
 }
 
-fn sliding(Report { before, after, .. }: &Report) -> String {
+pub fn sliding(Report { before, after, .. }: &Report) -> String {
     let (Some(before), Some(after)) = (&before.sliding_cm_s.feet, &after.sliding_cm_s.feet) else {
         return "no foot is planted".to_owned();
     };

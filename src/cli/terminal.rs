@@ -34,6 +34,11 @@ impl Terminal {
         complain(warnings.iter().map(|warning| format!("warning: {}: {warning}", file.display())));
     }
 
+    /// A warning about no file.
+    pub fn caution(&self, message: &str) {
+        complain([format!("warning: {message}")]);
+    }
+
     pub fn error(&mut self, error: &Error) {
         let file = error.file().map(Path::to_string_lossy);
         let parts: Vec<&str> = [file.as_deref(), error.place(), Some(error.cause())].into_iter().flatten().collect();

@@ -23,6 +23,8 @@ use std::collections::BTreeMap;
 
 use self::demands::Asked;
 pub(crate) use self::retouch::Retouch;
+pub(crate) use self::soles::{SOLE_TILT, excess_tilt, laid_toes};
+pub(crate) use self::swivel::{MOST_SWIVEL, PIVOT};
 use crate::anatomy::Role;
 use crate::anatomy::limits::Range;
 use crate::contact::{Contact, Contacts};

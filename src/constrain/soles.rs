@@ -12,7 +12,7 @@ use crate::poses::Poses;
 
 /// A planted sole is laid flat up to the first tilt, and left alone from the second, in radians. A slope is only
 /// seen on raised ground, and a palm is captured less well than a sole.
-const SOLE_TILT: (f32, f32) = (0.07, 0.33);
+pub(crate) const SOLE_TILT: (f32, f32) = (0.07, 0.33);
 const SLOPE_TILT: (f32, f32) = (0.06, 0.2);
 const PALM_TILT: (f32, f32) = (0.45, 0.95);
 /// The levelling fades in and out over this long, in seconds. Toes straighten more slowly, or they would dig in.
@@ -37,14 +37,13 @@ pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Conta
         for contact in own() {
             let normal = unit(contact.plane().0);
             normals[widened(&contact.frames, poses.frames_in(TOE_FADE), poses.frames())].fill(normal);
-            let (flat, tilted) = match limb.kind {
+            let range = match limb.kind {
                 LimbKind::Leg if performance.has_feet && contact.height > 0.0 && contact.slope.is_none() => SLOPE_TILT,
                 LimbKind::Leg if performance.has_feet || rig.body.is_creature() => SOLE_TILT,
                 _ => PALM_TILT,
             };
             for frame in contact.frames.clone() {
-                let tilt = arc(normal, poses.frame(frame)[end].rotation * UP).scaled_axis();
-                (planted[frame], tilts[frame]) = (1.0, tilt * smoothstep(tilted, flat, tilt.norm()));
+                (planted[frame], tilts[frame]) = (1.0, excess_tilt(poses.frame(frame)[end].rotation, normal, range));
             }
         }
         let swivels = swivels(own().filter(|contact| contact.stuck), end, poses);
@@ -54,18 +53,25 @@ pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Conta
             let turn = about(UP, -swivel) * Quat::from_scaled_axis(-tilt);
             [end].into_iter().chain(limb.toes).for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
             if let Some(toes) = limb.toes.filter(|_| planted > 0.0) {
-                let (foot, pitch) = (pose[end].rotation, pitch(pose[end].rotation, normal));
-                pose[toes].rotation = blend(
-                    pose[toes].rotation,
-                    on_the_floor(foot, pitch),
-                    smoothstep(0.0, 0.5, planted) * is_on_ball(pitch),
-                );
+                pose[toes].rotation = laid_toes(pose[end].rotation, pose[toes].rotation, normal, planted);
             }
             if let Some(toes) = limb.toes {
                 pose[toes].translation = pose[end].point(rig.bones[toes].offset);
             }
         }
     }
+}
+
+/// The part of a sole's tilt that is to be taken out, as an axis times an angle.
+pub(crate) fn excess_tilt(sole: Quat, ground_normal: Vec3, (flat, tilted): (f32, f32)) -> Vec3 {
+    let tilt = arc(ground_normal, sole * UP).scaled_axis();
+    tilt * smoothstep(tilted, flat, tilt.norm())
+}
+
+/// The toes of a foot that is `planted`, from 0 to 1: on the floor while it stands on its ball.
+pub(crate) fn laid_toes(foot: Quat, toes: Quat, ground_normal: Vec3, planted: f32) -> Quat {
+    let pitch = pitch(foot, ground_normal);
+    blend(toes, on_the_floor(foot, pitch), smoothstep(0.0, 0.5, planted) * is_on_ball(pitch))
 }
 
 /// How far a foot points down, in radians; past a right angle it lies on its instep.

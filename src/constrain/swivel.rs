@@ -7,10 +7,10 @@ use crate::math::signal::{interpolated, mean, runs, smoothed, smoothstep};
 use crate::poses::Poses;
 
 /// A planted foot creeps below the first speed and pivots above the second, in rad/s, over this long, in seconds.
-const PIVOT: (f32, f32) = (1.4, 3.0);
+pub(crate) const PIVOT: (f32, f32) = (1.4, 3.0);
 const PIVOT_WINDOW: f32 = 0.17;
 /// A slow turn that goes farther than this each way is meant, and the rest of it is kept, in radians.
-const MOST_SWIVEL: f32 = 0.3;
+pub(crate) const MOST_SWIVEL: f32 = 0.3;
 /// The speed of the creep dies away in the air within this long, in seconds.
 const RUN_OUT: f32 = 0.17;
 

@@ -3,6 +3,7 @@
 //! Lengths are metres on the standard body. Contacts are plain data, so an edit can move them with the motion.
 
 mod belt;
+mod causal;
 mod change;
 mod floor;
 mod probe;
@@ -12,6 +13,7 @@ mod touch;
 
 use std::ops::Range;
 
+pub(crate) use causal::{Footing, Tracker};
 pub(crate) use touch::{Place, Region, Touch};
 
 use crate::anatomy::Part;

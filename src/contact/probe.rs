@@ -7,14 +7,14 @@ use crate::performance::Performance;
 use crate::poses::velocities;
 
 /// A part is still below this speed in m/s, plus this share of the hips' speed: a sprinter's plant slips more.
-const STILL_SPEED: f32 = 0.14;
-const STILL_SHARE_OF_PACE: f32 = 0.14;
+pub(super) const STILL_SPEED: f32 = 0.14;
+pub(super) const STILL_SHARE_OF_PACE: f32 = 0.14;
 /// A keyed cycle in place has no true belt, and its feet stray from their mean speed by this share of it.
 const UNEVEN_BELT: f32 = 0.25;
 /// In a noisy take even the carrying foot moves; the threshold rises with that, up to this, in m/s.
-const MOST_NOISE: f32 = 0.4;
+pub(super) const MOST_NOISE: f32 = 0.4;
 /// A point of a part counts for its stillness while it is within this of the part's lowest, in metres.
-const CARRYING: f32 = 0.075;
+pub(super) const CARRYING: f32 = 0.075;
 /// Velocities are averaged this far each way, in seconds, so that their noise is alike at any frame rate.
 const VELOCITY_WINDOW: f32 = 0.015;
 
@@ -99,7 +99,7 @@ pub(super) fn mark_still(performance: &Performance, probes: &mut [Probe], belt: 
 }
 
 /// The standard body's stand-in for a part's skin: spheres, each with its bone, its place there and its radius.
-fn spheres(performance: &Performance, part: Part) -> Vec<(usize, Vec3, f32)> {
+pub(super) fn spheres(performance: &Performance, part: Part) -> Vec<(usize, Vec3, f32)> {
     let (rig, body) = (&performance.rig, &performance.rig.body);
     let in_bone = |bone: usize, point: Vec3| rig.rest[bone].inverse().point(point);
     match part {

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::motion::edited;
-use super::{Character, FrameRate, Map, Motion, Options, Take};
+use super::{Character, FrameRate, Map, Motion, Options, Take, Transform};
 use crate::compose::{self, Frame, Piece, Repertoire, graph};
 use crate::edit::{self, Draft, Loop};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::formats::text::{self, quote};
 use crate::formats::{ReadOptions, files};
-use crate::math::{Rigid, Trs};
+use crate::math::Rigid;
 use crate::nearest::nearest;
 
 /// A longer step is taken in parts, so that no exit is missed; one over the second is refused. In seconds.
@@ -42,16 +42,6 @@ pub struct Machine {
     /// The identity of the character that made it.
     owner: Arc<()>,
     warnings: Arc<[Warning]>,
-}
-
-/// A place and a turn, as glTF writes those of a node.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct Transform {
-    /// In the units of the parent.
-    pub translation: [f32; 3],
-    /// A unit quaternion, as `[x, y, z, w]`.
-    pub rotation: [f32; 4],
 }
 
 impl Graph {
@@ -157,16 +147,7 @@ impl Character {
     pub fn pose(&self, machine: &Machine) -> Result<Vec<(usize, Transform)>> {
         self.check_machine(machine)?;
         let clip = self.baker().clip(&machine.inner.scene.pose(&machine.inner.repertoire, &self.figure));
-        let mut nodes: Vec<Trs> = self.model.nodes.iter().map(|node| node.rest).collect();
-        self.model
-            .animation("", clip)
-            .channels
-            .iter()
-            .for_each(|channel| channel.apply(0.0, &mut nodes[channel.joint]));
-        let transform =
-            |node: Trs| Transform { translation: node.translation.into(), rotation: node.rotation.coords.into() };
-        let driven = nodes.into_iter().enumerate().filter(|&(joint, _)| self.layout.keyed[joint].rotation);
-        Ok(driven.map(|(joint, node)| (self.model.nodes[joint].index, transform(node))).collect())
+        Ok(self.transforms(&self.model.animation("", clip)).collect())
     }
 
     /// Bakes the script of a machine's graph, from its start, into one clip with its contacts held.

@@ -213,7 +213,7 @@ pub(super) fn edited(character: &Character, take: &Take, options: &Options) -> R
 }
 
 /// A take on a figure, with its contacts, before any edit.
-fn draft(figure: &Figure, take: &Take, rate: f64, align: Align) -> Draft {
+pub(super) fn draft(figure: &Figure, take: &Take, rate: f64, align: Align) -> Draft {
     let mut warnings = Vec::new();
     let mut performance = Performance::new(&take.recording, &take.survey, rate, &mut warnings);
     let placement = placement(&performance, figure, align);
@@ -237,8 +237,18 @@ fn placement(performance: &Performance, figure: &Figure, align: Align) -> Rigid 
             );
         }
         Align::Travel if travel.norm() > SHORTEST_TRAVEL => travel,
-        Align::Start | Align::Travel => body.across(poses.frame(0)).cross(&UP),
+        Align::Start | Align::Travel => return placement_at_start(performance),
     };
+    to_origin(hips(0), facing)
+}
+
+/// The same for [`Align::Start`], which needs no figure.
+pub(super) fn placement_at_start(Performance { rig, poses, .. }: &Performance) -> Rigid {
+    let (body, first) = (&rig.body, poses.frame(0));
+    to_origin(horizontal(body.between_sockets(LimbKind::Leg, first)), body.across(first).cross(&UP))
+}
+
+fn to_origin(place: Vec3, facing: Vec3) -> Rigid {
     let turn = about(UP, -heading(facing));
-    Rigid::new(turn * -hips(0), turn)
+    Rigid::new(turn * -place, turn)
 }

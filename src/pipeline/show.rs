@@ -12,6 +12,7 @@ use crate::figure::Figure;
 use crate::math::signal::runs;
 use crate::math::{FORWARD, UP, Vec3, best_by, horizontal};
 use crate::performance::Performance;
+use crate::poses::Poses;
 use crate::preview::{Act, Mark, Moment, Pin, Show, Source, Span, bodily_points};
 use crate::quality::{ByPart, Measure, Measures, Report};
 
@@ -46,13 +47,18 @@ pub(super) fn of_character<'a>(
 
 /// A motion alone: without the plain transfer, the ghost and the worst moments, which take long to make.
 pub(super) fn act(character: &Character, motion: &Motion) -> Act {
-    let figure = &character.figure;
+    let (figure, belt) = (&character.figure, belt(motion, &character.figure));
     Act {
         pins: motion.demands.iter().flat_map(|demand| pins(demand, motion.poses.rate, figure)).collect(),
         paths: motion.paths.iter().map(|path| path.iter().map(|&at| figure.stage.to_world(at)).collect()).collect(),
         source: Some(source(&motion.performance, figure)),
-        belt: figure.stage.turn.inverse() * belt(motion, figure) / figure.stage.scale,
-        marks: motion.contacts.supports.iter().filter_map(|contact| mark(contact, motion, figure)).collect(),
+        belt: figure.stage.turn.inverse() * belt / figure.stage.scale,
+        marks: motion
+            .contacts
+            .supports
+            .iter()
+            .filter_map(|contact| mark(contact, &motion.poses, belt, figure))
+            .collect(),
         ..Act::bare(
             character.baker().played(&motion.baked).into_owned(),
             motion.duration(),
@@ -112,7 +118,7 @@ fn belt(motion: &Motion, figure: &Figure) -> Vec3 {
     motion.contacts.belt * figure.stride_scale()
 }
 
-fn source(performance: &Performance, figure: &Figure) -> Source {
+pub(super) fn source(performance: &Performance, figure: &Figure) -> Source {
     let (rig, body) = (&performance.rig, &performance.rig.body);
     let bones = rig.main_bones();
     // Each point is a bone and a place on it: first the joints, then the tips that no joint marks.
@@ -140,8 +146,8 @@ fn source(performance: &Performance, figure: &Figure) -> Source {
 }
 
 /// The print is the outline of the part's patch, in the frame in which it lies flattest.
-fn mark(contact: &Contact, motion: &Motion, figure: &Figure) -> Option<Mark> {
-    let (body, poses) = (&figure.rig.body, &motion.poses);
+pub(super) fn mark(contact: &Contact, poses: &Poses, belt: Vec3, figure: &Figure) -> Option<Mark> {
+    let body = &figure.rig.body;
     let patch = &figure.surface.patches[*figure.surface.of_part.get(&contact.part)?];
     let along = |frame: usize, direction: Vec3| patch.heights(poses.frame(frame), frame, direction, Vec3::zeros()).0;
     let frame = best_by(contact.frames.clone(), |&frame| -along(frame, UP).iter().sum::<f32>())?;
@@ -159,7 +165,7 @@ fn mark(contact: &Contact, motion: &Motion, figure: &Figure) -> Option<Mark> {
         Span::of(points.filter(|&(_, height)| height <= top).map(|(place, _)| place))
     });
     let half = |span: Span| (span.length() / 2.0 + patch.margin).max(LEAST_PRINT) / figure.stage.scale;
-    let time = |frame: usize| (frame as f32 / poses.rate).min(motion.duration());
+    let time = |frame: usize| frame.min(poses.frames() - 1) as f32 / poses.rate;
     let place = front * length.middle() + side * width.middle() + UP * contact.height * figure.stride_scale();
     Some(Mark {
         part: body.describe(contact.part),
@@ -167,7 +173,7 @@ fn mark(contact: &Contact, motion: &Motion, figure: &Figure) -> Option<Mark> {
         end: time(contact.frames.end),
         stuck: contact.stuck,
         joint: figure.rig.bones[patch.bone()].joint,
-        place: figure.stage.to_world(place - belt(motion, figure) * time(frame)),
+        place: figure.stage.to_world(place - belt * time(frame)),
         half_length: figure.stage.turn.inverse() * front * half(length),
         half_width: half(width),
     })

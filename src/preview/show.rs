@@ -80,6 +80,7 @@ pub(crate) struct Source {
 }
 
 /// A contact, and the print that it leaves.
+#[derive(Clone)]
 pub(crate) struct Mark {
     /// In words, such as `left foot`.
     pub part: String,

@@ -1,8 +1,8 @@
-//! `retarget preview --watch`, seen as a browser sees it.
+//! `retarget preview --watch` or `retarget live`, seen as a browser sees it.
 
 use std::io::{BufRead, BufReader, Lines, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -12,7 +12,10 @@ const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The process ends when this is dropped.
 pub struct Watching {
-    process: Child,
+    pub process: Child,
+    /// What it has printed up to its page's address, and the rest.
+    pub printed: String,
+    pub output: BufReader<ChildStdout>,
     /// As `127.0.0.1:PORT`.
     pub address: String,
 }
@@ -22,8 +25,11 @@ pub struct Events(Lines<BufReader<TcpStream>>);
 impl Watching {
     pub fn start(mut command: Command) -> Self {
         let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let line = BufReader::new(process.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        Self { process, address: line.split('/').nth(2).unwrap().to_owned() }
+        let (mut output, mut printed) = (BufReader::new(process.stdout.take().unwrap()), String::new());
+        while !printed.contains("http://") {
+            assert!(output.read_line(&mut printed).unwrap() > 0, "no address is in {printed:?}");
+        }
+        Self { process, address: printed.split('/').nth(2).unwrap().to_owned(), printed, output }
     }
 
     fn send(&self, target: &str, host: &str) -> TcpStream {

@@ -20,6 +20,7 @@ use std::path::PathBuf;
 
 pub use self::outcome::{ClipOutcome, Converted, Outcome};
 use self::plan::Layout;
+pub(super) use self::watched::stamped;
 pub use self::watched::{WatchUpdate, WatchedPreview};
 use super::triage::ReportFormat;
 use super::{Character, Map, PreviewOptions, Recipe};

@@ -207,7 +207,7 @@ impl Clip {
 }
 
 /// The digest of some files' names and stamps.
-fn stamped(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> u64 {
+pub(in crate::pipeline) fn stamped(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> u64 {
     digest(paths.into_iter().map(|path| digest((path.as_ref(), Stamp::of(path.as_ref())))).collect::<Vec<_>>())
 }
 

@@ -3,7 +3,7 @@
 import { crowdGround } from "./crowd.js";
 import { poseAt, restPose } from "./pose.js";
 import { show } from "./show.js";
-import { add, clamp, clipFromWorld, originOf, scale, unit } from "./space.js";
+import { add, clamp, clipFromWorld, mix, originOf, scale, unit } from "./space.js";
 import { shownSource, state } from "./state.js";
 /** @import { Act, Vec } from "./show.js" */
 
@@ -11,6 +11,8 @@ import { shownSource, state } from "./state.js";
 const FOCAL = 3.7;
 /** Seconds between the knots of the followed path: long enough to smooth a step's sway away. */
 const KNOT_SPACING = 0.25;
+/** Seconds by which the camera trails a performer. */
+const TRAIL = 0.15;
 const crowd = crowdGround(show.acts[0]);
 /** From this high, in radians, agents do not hide each other. */
 const pitch = crowd ? 0.6 : 0.24;
@@ -60,9 +62,19 @@ function smoothMiddle() {
   return [x, show.floor + 0.48 * show.height + rise - clamp(rise, -size / 2, size / 2) / 2, z];
 }
 
+const trail = { middle: restFocus, drawn: -Infinity };
+
+/** A performer's future is unknown, so the camera trails behind. @param {Vec} middle */
+function trailing(middle) {
+  const now = performance.now();
+  trail.middle = mix(middle, trail.middle, Math.exp((trail.drawn - now) / 1000 / TRAIL));
+  trail.drawn = now;
+  return trail.middle;
+}
+
 /** The view for a picture `aspect` times as wide as high. @param {number} aspect */
 export function viewpoint(aspect) {
-  const middle = crowd?.middle ?? smoothMiddle();
+  const middle = crowd?.middle ?? (state.isLive ? trailing(smoothMiddle()) : smoothMiddle());
   if (state.follow || !path.followed) path.followed = middle;
   const target = add(add(path.followed, sourceOffset(), 0.5), camera.pan, span);
   const back = unit([Math.sin(camera.yaw), Math.tan(camera.pitch), Math.cos(camera.yaw)]);

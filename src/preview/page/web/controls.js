@@ -117,11 +117,11 @@ export function showControls() {
     clip: show.acts.length <= 1 && act.name !== show.title,
     versions: act.plain,
     source: act.source,
-    contacts: act.marks.length,
+    contacts: act.marks.length || state.isLive,
     ghost: act.ghost,
     guides: act.pins.length + act.paths.length,
     skeleton: show.meshes.length,
-    follow: act.duration && !act.agents.length,
+    follow: (act.duration && !act.agents.length) || state.isLive,
     player: act.duration,
     report: act.worst.length,
   };

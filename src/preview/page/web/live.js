@@ -43,17 +43,29 @@ export function followServer(refresh) {
   /** They come after their clips. Until then the old ones stay, so the layout holds still. @type {Moment[][]} */
   let worst = [];
   const attachWorst = () => show.acts.forEach((act, index) => (act.worst = worst[index] ?? []));
+  const reload = () => {
+    events.close();
+    location.reload();
+  };
 
   on("clips", (data) => {
     const { edition, acts } = parseClips(data);
-    if (edition !== show.edition) {
-      events.close();
-      return location.reload();
-    }
+    if (edition !== show.edition) return reload();
     if (!show.acts.length) restoreView();
     replaceActs(acts);
     attachWorst();
     listActs();
+  });
+  // A performer's poses come many times a second, and change nothing but the picture.
+  events.addEventListener("pose", ({ data }) => {
+    const { edition, acts } = parseClips(data);
+    if (edition !== show.edition) return reload();
+    Object.assign(state, { act: acts[0], isLive: true });
+    refresh();
+  });
+  on("performer", (data) => {
+    const { isMoving, text } = JSON.parse(data);
+    Object.assign(element("performer"), { textContent: text, hidden: false, className: isMoving ? "moving" : "" });
   });
   on("worst", (data) => {
     worst = JSON.parse(data);
@@ -63,6 +75,9 @@ export function followServer(refresh) {
     const { errors, warnings } = JSON.parse(data);
     showStatus(errors, warnings);
   });
-  events.onerror = () => showStatus(["retarget preview --watch has stopped."], []);
+  events.onerror = () => {
+    showStatus([`retarget ${state.isLive ? "live" : "preview --watch"} has stopped.`], []);
+    element("performer").hidden = true;
+  };
   addEventListener("pagehide", saveView);
 }

@@ -25,6 +25,8 @@ const REST = {
 export const state = {
   act: show.acts[0] ?? REST,
   time: 0,
+  /** Whether the act is a performer's latest pose. */
+  isLive: false,
   playing: !matchMedia("(prefers-reduced-motion: reduce)").matches,
   speed: 1,
   solved: true,

@@ -1,0 +1,73 @@
+//! The end of `retarget live`: the performer's own motion is written first, and then solved as any take is.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use mocap_retarget::live::Recorder;
+use mocap_retarget::{Character, Options, Result, Take};
+
+use super::summary;
+use super::terminal::Terminal;
+
+const DEFAULT_OUTPUT: &str = "out/live.glb";
+
+/// Where the files go.
+pub fn folder(output: Option<&Path>) -> &Path {
+    let parent = output.unwrap_or(Path::new(DEFAULT_OUTPUT)).parent();
+    parent.filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The `replayed` file is an input, which no output may replace.
+pub fn run(
+    character: &Character,
+    recorder: &Recorder,
+    output: Option<&Path>,
+    replayed: Option<&Path>,
+    terminal: &mut Terminal,
+) -> Result<()> {
+    let (mut raw, solved) = names(output);
+    if let Err(error) = recorder.save(&raw) {
+        terminal.error(&error);
+        (raw, _) = names(Some(&env::temp_dir().join("retarget-live.glb")));
+        recorder.save(&raw)?;
+    }
+    terminal.print([summary::written(&raw)]);
+
+    let take = Take::open(&raw)?;
+    let shown = recorder.measure(&take)?;
+    let share = shown.contact.measured_share.map(|share| format!("; {:.0}% of contact time", 100.0 * share));
+    terminal.print([
+        summary::file(&take.inspection()),
+        summary::row("live", &(summary::sliding(&shown) + &share.unwrap_or_default())),
+    ]);
+    let motion = character.retarget(&take, &Options::default())?;
+    terminal.warn(&raw, motion.warnings());
+    terminal.print(summary::measures(&character.measure(&motion)?));
+    if replayed.is_some_and(|replayed| same_file::is_same_file(replayed, &solved).unwrap_or(false)) {
+        terminal.fail(
+            &format!("{}: the output would overwrite the replayed take", solved.display()),
+            Some("choose another output"),
+        );
+        return Ok(());
+    }
+    character.save(&[motion], &solved)?;
+    terminal.print([summary::written(&solved)]);
+    Ok(())
+}
+
+/// Of the take and of its result. A performance cannot be made again, so only a result that is named replaces a file.
+fn names(output: Option<&Path>) -> (PathBuf, PathBuf) {
+    let (first, mut number) = (output.unwrap_or(Path::new(DEFAULT_OUTPUT)), 1);
+    loop {
+        let numbered = |extension: &str| {
+            let mut name = first.file_stem().unwrap_or_default().to_owned();
+            name.push(if number > 1 { format!("_{number}.{extension}") } else { format!(".{extension}") });
+            first.with_file_name(name)
+        };
+        let (raw, solved) = (numbered("bvh"), output.map_or_else(|| numbered("glb"), Path::to_owned));
+        if !(raw.exists() || raw.as_os_str().eq_ignore_ascii_case(&solved) || output.is_none() && solved.exists()) {
+            return (raw, solved);
+        }
+        number += 1;
+    }
+}

@@ -1,0 +1,45 @@
+//! `live --replay`: a take in the place of a performer, sent in real time through the network as a suit would.
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use mocap_retarget::live::Pose;
+
+/// The same packets are dropped in every run.
+const SEED: u64 = 1;
+/// Between two rounds, the last pose holds for this long. So long a silence is no loss of packets.
+const INTERVAL: Duration = Duration::from_millis(1100);
+
+/// Sends the poses to the socket that listens at `address`, but for a share that is `dropped`.
+pub fn start(
+    poses: impl Iterator<Item = Pose> + Clone + Send + 'static,
+    address: SocketAddr,
+    dropped: f32,
+    repeats: bool,
+) -> io::Result<JoinHandle<io::Result<()>>> {
+    let own = match address.ip() {
+        IpAddr::V4(ip) if ip.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(ip) if ip.is_unspecified() => Ipv6Addr::LOCALHOST.into(),
+        ip => ip,
+    };
+    let (socket, mut dice) = (UdpSocket::bind((own, 0))?, fastrand::Rng::with_seed(SEED));
+    thread::Builder::new().spawn(move || {
+        let (first, mut round) = (Instant::now(), Duration::ZERO);
+        loop {
+            let mut due = round;
+            for pose in poses.clone() {
+                due = round + Duration::from_secs_f64(pose.time());
+                thread::sleep(due.saturating_sub(first.elapsed()));
+                if dice.f32() >= dropped {
+                    socket.send_to(&pose.at(due.as_secs_f64()).to_vmc(), (own, address.port()))?;
+                }
+            }
+            if !repeats {
+                return Ok(());
+            }
+            round = due + INTERVAL;
+        }
+    })
+}

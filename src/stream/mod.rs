@@ -1,0 +1,20 @@
+//! Motion that arrives a frame at a time, and must be shown before the next is known.
+//!
+//! The [`receiver`] puts the messages of [`vmc`] together into [`pose`]s. A [`performer`] is the body that they imply.
+//! Once it is on a figure, [`lock`] says where each sole belongs, and [`stance`] moves the pelvis and the knees to suit.
+
+mod build;
+mod lock;
+mod performer;
+mod pose;
+mod receiver;
+mod sole;
+mod stance;
+#[cfg(test)]
+mod tests;
+mod vmc;
+
+pub(crate) use lock::Lock;
+pub(crate) use performer::{Performer, poses_of};
+pub use pose::Pose;
+pub use receiver::{Counts, Receiver};
