@@ -4,7 +4,7 @@ use super::surface::flesh_by_bone;
 use super::{Figure, Solid};
 use crate::anatomy::LimbKind;
 use crate::math::hull::{directions, extremes};
-use crate::math::{Vec3, centroid};
+use crate::math::{Vec3, centroid, unit};
 use crate::model::Model;
 
 /// A shell's corners are the outermost points in this many directions.
@@ -14,6 +14,8 @@ const BARE_TRUNK: f32 = 0.1;
 const BARE_LIMB: f32 = 0.04;
 /// Loose skin this near to its bone's firm skin has nowhere to go when the body lies on it, in metres.
 const PRESSED: f32 = 0.06;
+/// The skin of the hips and the thighs bulges by about this much as they bend, in metres.
+const BULGE: f32 = 0.005;
 /// The points of a ball at the end of such a bone.
 const BALL: usize = 24;
 
@@ -70,8 +72,13 @@ pub(super) fn shells(model: &Model, figure: &Figure, is_loose: &[bool]) -> Vec<S
         let points: Vec<Vec3> = own.iter().copied().chain(inner).map(local).collect();
         let solid = (bone < main).then(|| Solid::around(bone, &points)).flatten();
         let is_pressed = |point: &&Vec3| solid.as_ref().is_some_and(|solid| solid.distance(local(**point)) < PRESSED);
-        let borne: Vec<Vec3> =
+        let mut borne: Vec<Vec3> =
             own.iter().chain(&worn[bone]).chain(loose[bone].iter().filter(is_pressed)).copied().collect();
+        if bone == rig.body.hips || rig.body.limbs_of(LimbKind::Leg).any(|leg| leg.upper == bone && leg.lower.is_some())
+        {
+            let middle = centroid(own.iter().copied());
+            borne.iter_mut().for_each(|point| *point += unit(*point - middle) * BULGE);
+        }
         let [corners, held] = [&borne, &held[bone]].map(|points| outermost(points).into_iter().map(local).collect());
         Shell { bone, corners, held, solid }
     };
