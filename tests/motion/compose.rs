@@ -109,6 +109,15 @@ fn no_transition_slides_or_pops() {
 }
 
 #[test]
+fn a_foot_leaves_without_a_kick_at_any_speed_between_two_gaits() {
+    let limit = smooth_limit(&["walk", "run"]);
+    for speed in [1.0, 1.3, 1.45, 1.5, 1.55, 1.7] {
+        let text = scripted("start = 'move'\nduration = 4", &[]).replace("speed = 0.0", &format!("speed = {speed}"));
+        assert_under(jolt(&baked(&text, &Options::default()).played), limit, &format!("jolt at {speed} m/s, m"));
+    }
+}
+
+#[test]
 fn a_cut_without_a_fade_is_a_pop() {
     let text = scripted("duration = 1", &[(0.5, "speed = 0.7")]).replace("fade = 0.5", "fade = 0");
     assert!(jolt(&baked(&text, &Options::default()).played) > smooth_limit(&["idle", "walk"]));

@@ -15,8 +15,10 @@ const SEPARATION: f32 = 0.4;
 const ALIGNMENT: f32 = 0.3;
 const COHESION: f32 = 0.15;
 
-/// The velocities that are tried: this many directions all round, at these shares of the wanted speed.
+/// The velocities that are tried: of this many directions all round, those within this cosine of the wanted one, at
+/// these shares of the wanted speed.
 const DIRECTIONS: usize = 24;
+const BACKMOST: f32 = -0.3;
 const PACES: [f32; 2] = [1.0, 0.5];
 /// A collision that is farther off than this is ignored, in seconds. An obstacle is heeded later: the way leads round it.
 pub(super) const HORIZON: f32 = 4.0;
@@ -27,7 +29,7 @@ const AT_ONCE: f32 = 0.1;
 const INERTIA: f32 = 0.4;
 /// It also costs this many times the agent's speed for a collision in a second, or for a stop: setting out again is slow.
 const CAUTION: f32 = 3.0;
-const STOPPING: f32 = 0.6;
+const STOPPING: f32 = 1.0;
 /// Agents plan to pass this many radii wider than they must.
 const BERTH: f32 = 0.15;
 
@@ -109,9 +111,11 @@ pub(super) fn avoiding(wanted: Vec3, present: Vec3, distance: f32, radius: f32, 
     }
     // Of two equal ways round, all take the right, so two who meet head-on pass.
     let turned = (0..DIRECTIONS).map(|step| about(UP, -TAU * step as f32 / DIRECTIONS as f32) * wanted);
-    let choices = turned.flat_map(|velocity| PACES.map(|pace| velocity * pace)).chain([Vec3::zeros()]);
+    // One who backs away from those who come towards it would be driven all the way home. It waits instead.
+    let onward = turned.filter(|velocity| velocity.dot(&wanted) > BACKMOST * wanted.norm_squared());
+    let choices = onward.flat_map(|velocity| PACES.map(|pace| velocity * pace)).chain([Vec3::zeros()]);
     let cost = |&choice: &Vec3| {
-        let penalty = CAUTION * danger(choice) + if choice == Vec3::zeros() { STOPPING } else { 0.0 };
+        let penalty = if choice == Vec3::zeros() { STOPPING } else { CAUTION * danger(choice) };
         (choice - wanted).norm() + INERTIA * (choice - present).norm() + penalty * wanted.norm()
     };
     best_by(choices, |choice| -cost(choice)).unwrap_or(wanted)
