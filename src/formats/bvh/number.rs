@@ -1,30 +1,18 @@
 //! Decimal numbers, with a point or a comma.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x16, u16x8, u32x4, u64x2};
+use fearless_simd::u8x32;
 
 /// The largest size of a number. No length or angle comes near it, and its square still fits single precision.
 const MAX_MAGNITUDE: f64 = 1e12;
-/// How many bytes the fast path looks at: a number, and the blank after it.
-const WINDOW: usize = 16;
-/// A number with more digits before its point might be too large.
-const MOST_WHOLES: usize = 9;
+/// How many bytes the fast path looks at: a sign, three runs of eight digits, the point and the blank after them.
+const WINDOW_BYTES: usize = 32;
 
-const TENTHS: [f64; WINDOW] =
-    [1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12, 1e-13, 1e-14, 1e-15];
+/// The digits that fit one register.
+const RUN: usize = 8;
 
-/// For each length of a number and each place of its point, the bytes that push it to the right without the point.
-/// The blank after it fills the rest.
-static SHUFFLES: [[[u8; WINDOW]; WINDOW]; WINDOW] = {
-    let (mut shuffles, mut index) = ([[[0; WINDOW]; WINDOW]; WINDOW], 0);
-    while index < WINDOW * WINDOW * WINDOW {
-        let (end, point, back) = (index / WINDOW / WINDOW, index / WINDOW % WINDOW, index % WINDOW + 1);
-        let skipped = back + (point < end && back >= end - point) as usize;
-        shuffles[end][point][WINDOW - back] = if skipped <= end { end - skipped } else { end } as u8;
-        index += 1;
-    }
-    shuffles
-};
+const TENTHS: [f64; 9] = [1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8];
+const TENS: [i64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 
 /// Any finite number of a believable size.
 pub(super) fn parse(word: &str) -> Option<f64> {
@@ -34,31 +22,42 @@ pub(super) fn parse(word: &str) -> Option<f64> {
 
 /// The fast path: a plain decimal at the start of `bytes` that a blank follows, and its length.
 ///
-/// It leaves exponents, long numbers and the last few of a file to [`parse`].
+/// It leaves exponents, very long numbers and the last few of a file to [`parse`].
 #[inline(always)]
 pub(super) fn plain<S: Simd>(simd: S, bytes: &[u8]) -> Option<(f32, usize)> {
-    let window: &[u8; WINDOW] = bytes.first_chunk()?;
+    let window: &[u8; WINDOW_BYTES] = bytes.first_chunk()?;
     // A bit for each byte.
-    let (text, sign) = (u8x16::load_array_ref(simd, window), usize::from(window[0] == b'-'));
-    let end = (text.simd_le(b' ').to_bitmask() as u32).trailing_zeros() as usize;
+    let (text, sign) = (u8x32::load_array_ref(simd, window), usize::from(window[0] == b'-'));
+    let blanks = text.simd_le(b' ').to_bitmask() as u32;
     let others = !((text - b'0').simd_le(9).to_bitmask() as u32 | sign as u32);
-    let (point, after_point) = (others.trailing_zeros() as usize, (others & (others - 1)).trailing_zeros() as usize);
-    if end >= WINDOW || point > MOST_WHOLES {
+    let (point, end) = (others.trailing_zeros() as usize, blanks.trailing_zeros() as usize);
+    let (wholes, places) = (point - sign, end.saturating_sub(point + 1));
+    if wholes > RUN || places > 2 * RUN || wholes + places == 0 {
         return None;
     }
-    let has_digits = point > sign || end > point + 1;
-    if !has_digits || point != end && !(after_point == end && matches!(window[point], b'.' | b',')) {
+    let after_point = (others & (others - 1)).trailing_zeros() as usize;
+    if point != end && !(after_point == end && matches!(window[point], b'.' | b',')) {
         return None;
     }
-    // The sign and the blank come before '0', and so count as zeros.
-    let digits = (text.max(b'0') - b'0').swizzle_dyn_within_blocks(u8x16::load_array_ref(simd, &SHUFFLES[end][point]));
-    let pairs = (digits.bitcast::<u16x8<S>>() * (10 << 8 | 1)) >> 8;
-    let fours = (pairs.bitcast::<u32x4<S>>() * (100 << 16 | 1)) >> 16;
-    let eight = |fours: u64| (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64;
-    let [high, low] = fours.bitcast::<u64x2<S>>().to_array();
-    let value = (eight(high) * 100_000_000 + eight(low)) as f64 * TENTHS[end.saturating_sub(point + 1)];
+    let near = places.min(RUN);
+    let mut value =
+        (digits(window, sign, wholes)? * TENS[near] + digits(window, point + 1, near)?) as f64 * TENTHS[near];
+    if places > RUN {
+        value += digits(window, point + 1 + RUN, places - RUN)? as f64 * TENTHS[places - RUN] * TENTHS[RUN];
+    }
     // The sign is as good as random, so it is set without a branch.
     Some((f32::from_bits((value as f32).to_bits() | (sign as u32) << 31), end))
+}
+
+/// The value of up to eight digits at `start`, all worked on at once in one register.
+#[inline(always)]
+fn digits(window: &[u8; WINDOW_BYTES], start: usize, count: usize) -> Option<i64> {
+    let bytes = u64::from_le_bytes(*window.get(start..)?.first_chunk()?) & 0x0F0F_0F0F_0F0F_0F0F;
+    // The first digit is the lowest byte, so the shift drops what follows the run and pads it with leading zeros.
+    let ones = bytes.unbounded_shl(64 - 8 * count as u32);
+    let pairs = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64)
 }
 
 #[cfg(test)]
@@ -74,8 +73,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..100_000 {
             let value = (random.f64() - 0.5) * 10f64.powi(random.i32(-4..8));
-            let mut word = format!("{value:.*}", random.usize(..=16));
-            word.truncate(WINDOW - 1);
+            let word = format!("{value:.*}", random.usize(..=16));
             assert_eq!(padded(&word), Some((word.parse::<f64>().unwrap() as f32, word.len())), "{word}");
         }
     }
@@ -87,7 +85,7 @@ mod tests {
 
     #[test]
     fn the_fast_path_declines_everything_else() {
-        for word in ["-", ".", "-.", "1e3", "+1", "1.2.3", "1-2", "1234567890", "1é", "1:", "1/", "0.12345678901234567"]
+        for word in ["-", ".", "-.", "1e3", "+1", "1.2.3", "1-2", "123456789", "1é", "1:", "1/", "0.12345678901234567"]
         {
             assert_eq!(padded(word), None, "{word}");
         }
