@@ -72,6 +72,19 @@ fn the_same_input_gives_the_same_bytes_and_each_option_changes_them() {
 }
 
 #[test]
+fn a_second_take_may_be_one_animation_of_several() {
+    let project = Project::new();
+    project.run("walk.bvh run.bvh hero.gltf -o moves.glb", 0);
+    project.write("r.toml", "[[edit]]\nop = 'append'\ntake = 'moves.glb'");
+    assert_says(&project.run("run.bvh hero.gltf --recipe r.toml", 1).err, &["2 animations", "the key animation"]);
+    project.write("r.toml", project.text("r.toml") + "\nanimation = 'run'");
+    project.run("run.bvh hero.gltf --recipe r.toml --report r.json", 0);
+    let report: serde_json::Value = serde_json::from_str(&project.text("r.json")).unwrap();
+    // The run lasts 3 s. With the walk, it would last at least 6.
+    assert!((4.0..5.9).contains(&report["clips"][0]["duration"].as_f64().unwrap()), "{report}");
+}
+
+#[test]
 fn the_flags_for_edits_do_what_their_ops_do() {
     let project = Project::new();
     let ops = ["'trim', from = 1, to = -0.5", "'speed', factor = 1.2", "'mirror'", "'loop'"];

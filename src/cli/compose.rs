@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use mocap_retarget::{
-    Character, FrameRate, Graph, Machine, Map, Options, PreviewFormat, PreviewOptions, Result, SaveFormat, View,
+    Character, FrameRate, Graph, Machine, Map, Options, PreviewFormat, PreviewOptions, ReadOptions, Result, SaveFormat,
+    View,
 };
 use rayon::prelude::*;
 
@@ -29,6 +30,9 @@ pub struct ComposeArgs {
     /// Corrections to what is recognised in the character; may repeat
     #[arg(long = "map", value_name = "FILE")]
     maps: Vec<PathBuf>,
+    /// Let the character use buffers and textures outside its folder; they end up in the output
+    #[arg(long)]
+    allow_outside_files: bool,
     /// Keys a second, or the first take's own rate [default: 30]
     #[arg(long, value_name = "N|source", value_parser = args::frame_rate, allow_negative_numbers = true)]
     fps: Option<FrameRate>,
@@ -69,7 +73,9 @@ impl ComposeArgs {
 pub fn run(args: &ComposeArgs, terminal: &mut Terminal) -> Result<()> {
     let (graph, rig, options) = (Graph::open(&args.graph)?, locate(args.character.clone()), args.options());
     terminal.warn(&args.graph, graph.warnings());
-    let character = Character::open_with(&rig, &Map::open_all(&args.maps)?)?;
+    let mut reading = ReadOptions::default();
+    reading.allow_outside_files = args.allow_outside_files;
+    let character = Character::read(&rig, &Map::open_all(&args.maps)?, &reading)?;
     terminal.warn(&rig, character.warnings());
     let machine = character.machine(&graph, &options)?;
     terminal.warn(&args.graph, machine.warnings());

@@ -13,10 +13,11 @@ use super::convert::label;
 type Pick = fn(&Measures) -> Option<&Measure>;
 
 /// A label, a unit and a measure.
-const MEASURES: [(&str, &str, Pick); 5] = [
+const MEASURES: [(&str, &str, Pick); 6] = [
     ("floating", "cm", |measures| worst_part(&measures.floating_cm)),
     ("sinking", "cm", |measures| measures.sinking_cm.as_ref()),
     ("penetration", "cm", |measures| measures.penetration_cm.as_ref()),
+    ("hand gap", "cm", |measures| measures.hand_gap_cm.as_ref()),
     ("added jerk", "deg", |measures| measures.added_jerk_deg.as_ref()),
     ("deviation", "deg", |measures| measures.deviation_deg.as_ref()),
 ];

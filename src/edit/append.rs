@@ -28,6 +28,8 @@ const FACING: f32 = 0.5;
 pub struct Append {
     /// Its file.
     pub take: PathBuf,
+    /// Which of that file's animations, if it has several.
+    pub animation: Option<String>,
     /// Changes to that take alone.
     #[serde(default, rename = "edit")]
     pub edits: Vec<Edit>,
@@ -40,7 +42,7 @@ pub struct Append {
 impl Append {
     /// With the usual transition.
     pub fn new(take: impl Into<PathBuf>) -> Self {
-        Self { take: take.into(), edits: Vec::new(), transition: None, search: None }
+        Self { take: take.into(), animation: None, edits: Vec::new(), transition: None, search: None }
     }
 }
 
@@ -51,7 +53,7 @@ impl Apply for Append {
             |key, seconds: f32| within(key, seconds, (0.0, 10.0)).map(|seconds| (seconds * rate).round() as usize);
         let search = frames("search", self.search.unwrap_or(SEARCH))?;
         let steps = frames("transition", self.transition.unwrap_or(TRANSITION))?;
-        let mut next = context.other(&self.take, &self.edits, draft)?;
+        let mut next = context.other((&self.take, self.animation.as_deref()), &self.edits, draft)?;
         draft.ride(figure, Vec3::zeros());
         let steps = steps.min(draft.frames() - 1).min(next.frames() - 1);
 

@@ -27,6 +27,8 @@ const STRIDES: [f32; 2] = [0.8, 1.25];
 pub struct Blend {
     /// The file of the other gait.
     pub take: PathBuf,
+    /// Which of that file's animations, if it has several.
+    pub animation: Option<String>,
     /// Changes to that take alone.
     #[serde(default, rename = "edit")]
     pub edits: Vec<Edit>,
@@ -43,7 +45,15 @@ pub struct Blend {
 impl Blend {
     /// For the whole clip.
     pub fn new(take: impl Into<PathBuf>, weight: f32) -> Self {
-        Self { take: take.into(), edits: Vec::new(), weight: Some(weight), from: None, to: None, ease: None }
+        Self {
+            take: take.into(),
+            animation: None,
+            edits: Vec::new(),
+            weight: Some(weight),
+            from: None,
+            to: None,
+            ease: None,
+        }
     }
 }
 
@@ -51,7 +61,7 @@ impl Apply for Blend {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let (figure, weight) = (context.figure, within("weight", self.weight.unwrap_or(0.5), (0.0, 1.0))?);
         let (span, period) = (draft.eased(self.from, self.to, self.ease)?, draft.frames() - 1);
-        let mut gait = context.other(&self.take, &self.edits, draft)?;
+        let mut gait = context.other((&self.take, self.animation.as_deref()), &self.edits, draft)?;
         one_stride(&mut gait, context).map_err(|error| error.at("take"))?;
         let (is_in_place, start) = (draft.contacts.belt != Vec3::zeros(), draft.place(figure, 0));
         draft.ride(figure, Vec3::zeros());

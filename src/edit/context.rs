@@ -13,12 +13,14 @@ use crate::math::Vec3;
 use crate::model::Model;
 use crate::nearest::nearest;
 
+/// Puts a file's take, or one of its animations, on the figure. It gives the length of the take's legs as well.
+type Opener<'a> = dyn Fn(&Path, Option<&str>) -> Result<(Draft, f32)> + 'a;
+
 /// What an op can look up.
 pub(crate) struct Context<'a> {
     pub model: &'a Model,
     pub figure: &'a Figure,
-    /// Puts another take on the figure, and gives the length of its legs as well.
-    pub open: &'a dyn Fn(&Path) -> Result<(Draft, f32)>,
+    pub open: &'a Opener<'a>,
     /// The length of the performer's legs, in the take's units.
     pub performer_leg: f32,
     /// Where the origin of the capture is on the stage, if the take kept it; else zero.

@@ -17,6 +17,8 @@ use crate::math::{Rigid, UP};
 pub struct Layer {
     /// Its file.
     pub take: PathBuf,
+    /// Which of that file's animations, if it has several.
+    pub animation: Option<String>,
     /// Changes to that take alone.
     #[serde(default, rename = "edit")]
     pub edits: Vec<Edit>,
@@ -36,7 +38,16 @@ impl Layer {
     /// For the whole clip.
     pub fn new(take: impl Into<PathBuf>, mask: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let mask = mask.into_iter().map(Into::into).collect();
-        Self { take: take.into(), edits: Vec::new(), mask, weight: None, from: None, to: None, ease: None }
+        Self {
+            take: take.into(),
+            animation: None,
+            edits: Vec::new(),
+            mask,
+            weight: None,
+            from: None,
+            to: None,
+            ease: None,
+        }
     }
 }
 
@@ -44,7 +55,7 @@ impl Apply for Layer {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let (figure, weight) = (context.figure, within("weight", self.weight.unwrap_or(1.0), (0.0, 1.0))?);
         let span = draft.eased(self.from, self.to, self.ease)?;
-        let mut layer = context.other(&self.take, &self.edits, draft)?;
+        let mut layer = context.other((&self.take, self.animation.as_deref()), &self.edits, draft)?;
         let mask = context.mask(&self.mask, draft)?;
         if mask.figure[figure.rig.body.hips] > 0.0 {
             let help = "the nearest is [\"spine\"], the upper body; append and blend take the whole body";

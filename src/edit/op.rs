@@ -28,7 +28,7 @@ macro_rules! ops {
             }
 
             /// Each name as a choice of itself.
-            pub(super) fn names() -> Vec<(&'static str, &'static str)> {
+            pub(crate) fn names() -> Vec<(&'static str, &'static str)> {
                 vec![$(($name, $name),)*]
             }
 

@@ -11,9 +11,14 @@ use crate::math::{Rigid, Vec3};
 
 impl Context<'_> {
     /// Another take on this character, after its own edits. It and `draft` then have performances of one rig.
-    pub(super) fn other(&self, take: &Path, edits: &[Edit], draft: &mut Draft) -> Result<Draft> {
+    pub(super) fn other(
+        &self,
+        (take, animation): (&Path, Option<&str>),
+        edits: &[Edit],
+        draft: &mut Draft,
+    ) -> Result<Draft> {
         super::physics::refuse(edits)?;
-        let (mut other, performer_leg) = (self.open)(take)?;
+        let (mut other, performer_leg) = (self.open)(take, animation)?;
         super::apply(edits, &mut other, &Context { performer_leg, ..*self })?;
         other.ride(self.figure, Vec3::zeros());
         share_performer(&mut [draft, &mut other], self.figure);

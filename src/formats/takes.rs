@@ -106,7 +106,9 @@ fn choose(names: Vec<String>, options: &ReadOptions) -> Result<(usize, Option<St
         (None, 1) => 0,
         (None, count) => {
             let error = Error::invalid(format!("the file has {count} animations: {}", all()));
-            return Err(error.with_help("choose one with --animation NAME, or with the key animation in a recipe"));
+            return Err(error.with_help(
+                "choose one with --animation NAME, or with the key animation in a recipe, an edit or a graph",
+            ));
         }
         (Some(wanted), _) => names.iter().position(|name| name == wanted).ok_or_else(|| {
             let nearest = text::quote(nearest(wanted, &names).map_or("", String::as_str));

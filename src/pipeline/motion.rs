@@ -187,8 +187,8 @@ pub(super) fn edited(character: &Character, take: &Take, options: &Options) -> R
         return Ok((draft, None));
     }
     let unedited = Some(Box::new(draft.clone()));
-    let open = |path: &Path| {
-        let other = take.open_beside(path)?;
+    let open = |path: &Path, animation: Option<&str>| {
+        let other = take.open_beside(path, animation)?;
         transfer::check_pairing(&other.survey.recognised.body, &figure.rig.body)
             .map_err(|error| error.in_file(path))?;
         let mut draft = self::draft(figure, &other, rate, options.align);

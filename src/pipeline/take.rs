@@ -100,10 +100,12 @@ impl Take {
     }
 
     /// Reads a take to be combined with this one: with this one's corrections, unless they name joints that it lacks.
-    pub(super) fn open_beside(&self, path: &Path) -> Result<Self> {
+    pub(super) fn open_beside(&self, path: &Path, animation: Option<&str>) -> Result<Self> {
+        let options = ReadOptions { animation: animation.map(str::to_owned), ..ReadOptions::default() };
+        let read = |map: &Map| Self::read(path, map, &options);
         match &self.map_files[..] {
-            [] => Self::open(path),
-            files => Self::open_with(path, &Map::open_all(files)?).or_else(|_| Self::open(path)),
+            [] => read(&Map::default()),
+            files => read(&Map::open_all(files)?).or_else(|_| read(&Map::default())),
         }
     }
 

@@ -78,6 +78,7 @@ fn a_trimmed_clip_is_a_part_of_the_whole_however_its_times_are_written() {
 #[test]
 fn a_mistake_in_an_edit_names_its_line_and_the_nearest_choice() {
     assert_refused("[[edit]]\nop = \"trin\"", &["line 2", "the nearest is trim"]);
+    assert_refused("mirror = true", &["line 1", "[[edit]] with op = \"mirror\""]);
     assert_refused("[[edit]]\nfrom = 1", &["line 1", "no op"]);
     assert_refused("[[edit]]\nop = \"trim\"\nform = 1", &["line 3", "the nearest is from"]);
     assert_refused("[[edit]]\nop = \"trim\"\n\nto = \"soon\"", &["line 4", "\"soon\"", "percentage"]);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Choices, Cut, Pattern, Recipe, Rule};
-use crate::edit::Edit;
+use crate::edit::{Edit, Op};
 use crate::error::Result;
 use crate::formats::toml::{Item, check_version, read};
 use crate::pipeline::motion::FRAME_RATES;
@@ -112,6 +112,10 @@ fn choose(choices: &mut Choices, item: &Item, folder: &Path, table: &str, own_ke
         "reference" => choices.references = paths(item, folder)?,
         key if TOP_KEYS.contains(&key) => {
             return Err(item.error(format!("{key} applies to the whole recipe"), "put it above the first [[table]]"));
+        }
+        key if Op::names().iter().any(|&(name, _)| name == key) => {
+            let help = format!("write it as an [[edit]] with op = {key:?}");
+            return Err(item.error(format!("{key} is an edit, and no key of {table}"), help));
         }
         key => {
             let keys = own_keys
