@@ -141,16 +141,19 @@ test("a watched page keeps its camera and time, and shows a mistake over the las
     await page.keyboard.press("Shift+ArrowRight");
     await page.dispatchEvent("#view", "wheel", { deltaY: 600 });
     const chosen = await picture(page);
-    const assertKept = async () => assert.ok(shareChanged(chosen, await picture(page)) < 0.005);
+    const assertKept = async (kept = chosen) => assert.equal(shareChanged(kept, await picture(page)), 0);
 
+    // Another length is solved a hair differently, so the camera is compared once the first is back.
     trim("to = 2.5");
     await clock("0.33 / 2.50 s");
-    await assertKept();
+    const lastGood = await picture(page);
     trim(`to = "${HOSTILE[2]}"`);
     await page.locator("#errors", { hasText: /edits.toml: line 3.*<img/ }).waitFor();
-    await assertKept();
+    await assertKept(lastGood);
     trim("to = 2");
     await page.locator("#errors p").waitFor({ state: "detached" });
+    await clock("0.33 / 2.00 s");
+    await assertKept();
     await Promise.all([page.waitForEvent("load"), copyFileSync(HERO, character)]);
     await clock("0.33 / 2.00 s");
     await page.locator("#moments").waitFor();
