@@ -9,6 +9,7 @@ use crate::skeleton::Skeleton;
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Track {
     pub translations: Vec<Vec3>,
+    /// Each has the sign that is nearer to the one before, so that filters can treat them as vectors.
     pub rotations: Vec<Quat>,
 }
 

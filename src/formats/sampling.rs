@@ -3,7 +3,7 @@
 use crate::animation::{Animation, Values};
 use crate::clip::{Clip, Recording, Track};
 use crate::error::{Error, Result};
-use crate::math::{Mat3, Trs};
+use crate::math::{Mat3, Quat, Trs};
 use crate::model::{self, Model};
 
 /// The longest take, in hours. Beyond it, single-precision key times are coarser than a millisecond.
@@ -82,7 +82,9 @@ pub(super) fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [T
             }
             stretches[joint] = stretch;
             push(&mut track.translations, rigid.translation, frame, |a, b| (a - b).norm() <= STILL * a.norm());
-            push(&mut track.rotations, rigid.rotation, frame, |a, b| (*a - *b).norm() <= f32::EPSILON);
+            let is_flipped = track.rotations.last().is_some_and(|last| last.dot(&rigid.rotation) < 0.0);
+            let rotation = if is_flipped { Quat::new_unchecked(-*rigid.rotation) } else { rigid.rotation };
+            push(&mut track.rotations, rotation, frame, |a, b| (*a - *b).norm() <= f32::EPSILON);
         }
     }
     // Without a skin, as in a VRM animation, every node is a bone.
@@ -106,7 +108,7 @@ fn push<T: Copy>(values: &mut Vec<T>, value: T, frame: usize, is_same: impl Fn(T
 mod tests {
     use super::*;
     use crate::animation::Channel;
-    use crate::math::{Quat, Vec3};
+    use crate::math::Vec3;
     use crate::model::NodeSpec;
 
     fn animation(times: impl IntoIterator<Item = f32>) -> Animation {
@@ -148,6 +150,19 @@ mod tests {
         for frame in 0..clip.frames {
             let played = model.play(&animation, frame as f32 / 30.0);
             assert!((clip.world(&skeleton, frame)[2].translation - played[2].translation).norm() < 1e-6, "{frame}");
+        }
+    }
+
+    #[test]
+    fn keys_of_either_sign_turn_evenly_at_another_rate() {
+        let turn = |time: f32| Quat::from_scaled_axis(Vec3::z() * time * 6.0);
+        let times: Vec<f32> = (0..=24).map(|frame| frame as f32 / 24.0).collect();
+        let key = |(&time, sign): (&f32, f32)| Quat::new_unchecked(*turn(time) * sign);
+        let values = Values::Rotations(times.iter().zip([1.0, 1.0, -1.0].into_iter().cycle()).map(key).collect());
+        let animation = Animation { name: String::new(), channels: vec![Channel { joint: 1, times, values }] };
+        let clip = keys(&model(), &animation).unwrap().clip.resampled(0, 30.0);
+        for (frame, rotation) in clip.tracks[1].rotations.iter().enumerate() {
+            assert!(rotation.angle_to(&turn(frame as f32 / 30.0)) < 0.002, "{frame}");
         }
     }
 
