@@ -2,10 +2,12 @@
 //!
 //! Jitter is told from fast motion by its spectrum: its fourth differences are far larger than its second.
 
+use std::borrow::Cow;
+
 use nalgebra::Vector4;
 
 use crate::anatomy::Rig;
-use crate::clip::Clip;
+use crate::clip::{Clip, Track};
 use crate::math::Quat;
 use crate::math::rotation::{blend, normalized};
 use crate::math::signal::{mean, smoothed, smoothstep};
@@ -22,14 +24,20 @@ const NOISY: f32 = 0.04;
 
 /// Returns whether the take was noisy.
 pub(super) fn calm(clip: &mut Clip, rig: &Rig) -> bool {
-    let (step, window) = ((STEP * clip.rate).round().max(1.0) as usize, (WINDOW * clip.rate) as usize);
+    let step = (STEP * clip.rate).round().max(1.0) as usize;
+    // Unfiltered, a faster tremor would alias into the differences, and a take be noisy only at high rates.
+    let coarse = if step == 1 { Cow::Borrowed(&*clip) } else { Cow::Owned(clip.resampled(0, clip.rate / step as f64)) };
+    let jitter = |joint: usize| jitter(&coarse.tracks[joint].rotations, (WINDOW * coarse.rate) as usize);
     let long_bones = rig.body.limbs.iter().flat_map(|limb| [Some(limb.upper), limb.lower]).flatten();
-    if mean(long_bones.map(|bone| mean(jitter(&clip.tracks[rig.bones[bone].joint].rotations, step, window)))) < NOISY {
+    if mean(long_bones.map(|bone| mean(jitter(rig.bones[bone].joint)))) < NOISY {
         return false;
     }
-    for rotations in clip.tracks.iter_mut().map(|track| &mut track.rotations) {
+    let amounts: Vec<Vec<f32>> = (0..clip.tracks.len()).map(jitter).collect();
+    for (Track { rotations, .. }, amounts) in clip.tracks.iter_mut().zip(amounts) {
         let calm = smoothed(&rotations.iter().map(|rotation| rotation.coords).collect::<Vec<_>>(), 3 * step);
-        for ((amount, calm), rotation) in jitter(rotations, step, window).into_iter().zip(calm).zip(rotations) {
+        for (frame, (rotation, calm)) in rotations.iter_mut().zip(calm).enumerate() {
+            let [before, after] = [0, 1].map(|next| amounts[(frame / step + next).min(amounts.len() - 1)]);
+            let amount = before + (after - before) * (frame % step) as f32 / step as f32;
             *rotation = blend(*rotation, normalized(calm), amount);
         }
     }
@@ -37,10 +45,9 @@ pub(super) fn calm(clip: &mut Clip, rig: &Rig) -> bool {
 }
 
 /// How surely a track jitters in each frame, from 0 to 1.
-fn jitter(rotations: &[Quat], step: usize, window: usize) -> Vec<f32> {
+fn jitter(rotations: &[Quat], window: usize) -> Vec<f32> {
     let bend = |values: &[Vector4<f32>]| -> Vec<Vector4<f32>> {
-        let at =
-            |frame: usize| Some(values[frame.checked_sub(step)?] + values.get(frame + step)? - values[frame] * 2.0);
+        let at = |frame: usize| Some(values[frame.checked_sub(1)?] + values.get(frame + 1)? - values[frame] * 2.0);
         (0..values.len()).map(|frame| at(frame).unwrap_or_default()).collect()
     };
     let second = bend(&rotations.iter().map(|rotation| rotation.coords * 2.0).collect::<Vec<_>>());
