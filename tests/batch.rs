@@ -109,7 +109,7 @@ fn a_second_run_redoes_only_what_changed() {
     let written = || project.path("out/a.glb").metadata().unwrap().modified().unwrap();
     run("", "3 converted");
     let first = written();
-    run("-j 1 --fps 30 --max-slide 100", "3 unchanged");
+    run("-j 1 --fps auto --max-slide 100", "3 unchanged");
     project.write("lib/b.bvh", project.read("mocap/walk.bvh"));
     run("", "1 converted, 2 unchanged");
     project.write("m.toml", "[source]\nup = 'y'");
@@ -274,7 +274,7 @@ fn every_flag_about_the_output_has_a_key_that_does_the_same() {
     };
     let plain = bytes("");
     for (key, flag, undoing) in [
-        ("fps = 'source'", "--fps source", "--fps 30"),
+        ("fps = 'source'", "--fps source", "--fps auto"),
         ("align = 'none'", "--align none", "--align start"),
         ("contacts = false", "--no-contacts", "--no-contacts=false"),
         ("root-motion = 'in-place'", "--root-motion in-place", "--root-motion hips"),

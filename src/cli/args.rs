@@ -125,8 +125,8 @@ pub struct MotionArgs {
     /// Let a glTF file use buffers and textures outside its folder; they end up in the output
     #[arg(long, switch())]
     pub allow_outside_files: Option<bool>,
-    /// Keys a second, or the take's own rate [default: 30]
-    #[arg(long, value_name = "N|source", value_parser = frame_rate, allow_negative_numbers = true)]
+    /// Keys a second, or the take's own rate [default: auto, which is 30, or 60 for a run]
+    #[arg(long, value_name = "N|source|auto", value_parser = frame_rate, allow_negative_numbers = true)]
     pub fps: Option<FrameRate>,
     /// Corrections to what is recognised; may repeat, and later ones win
     #[arg(long = "map", value_name = "FILE")]
@@ -364,6 +364,7 @@ pub fn frame_rate(text: &str) -> Result<FrameRate, &'static str> {
     match text.parse() {
         Ok(rate) if (1.0..=1000.0).contains(&rate) => Ok(FrameRate::Fixed(rate)),
         _ if text == "source" => Ok(FrameRate::Source),
-        _ => Err("give a number from 1 to 1000, or `source`"),
+        _ if text == "auto" => Ok(FrameRate::Auto),
+        _ => Err("give a number from 1 to 1000, `source` or `auto`"),
     }
 }

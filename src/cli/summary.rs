@@ -41,6 +41,7 @@ pub fn batch(outcome: &Outcome, output: &Path) -> Vec<String> {
         ] => {
             lines.push(file(take));
             lines.extend(converted.reference.iter().map(|path| row("reference", path)));
+            lines.extend(rate(converted).map(|rate| row("result", &rate)));
             lines.extend(converted.is_loop.then(|| row("loop", "its end leads into its start")));
             lines.extend(measures(quality));
             lines.push(written(output));
@@ -53,6 +54,12 @@ pub fn batch(outcome: &Outcome, output: &Path) -> Vec<String> {
     }
     lines.extend(outcome.reports.iter().map(|path| written(path)));
     lines
+}
+
+/// None at the usual rate.
+fn rate(clip: &Converted) -> Option<String> {
+    let rate = (100.0 * (clip.frames - 1) as f32 / clip.duration).round() / 100.0;
+    (clip.frames > 1 && rate != 30.0).then(|| format!("{:.2} s at {rate} fps", clip.duration))
 }
 
 fn library(outcome: &Outcome) -> Vec<String> {

@@ -19,6 +19,7 @@ pub(crate) use touch::{Place, Region, Touch};
 use crate::anatomy::Part;
 use crate::cycle::Cycle;
 use crate::error::{Warning, WarningKind};
+use crate::math::signal::mean;
 use crate::math::{Rigid, UP, Vec3, horizontal};
 use crate::performance::Performance;
 
@@ -77,6 +78,16 @@ pub(crate) struct Contacts {
     pub belt: Vec3,
     /// The height that nothing sinks below: zero, unless an edit leads downhill.
     pub floor: f32,
+}
+
+impl Contacts {
+    /// The mean speed of the hips over the floor while a foot is planted, in m/s.
+    pub fn pace(&self, Performance { rig, poses, .. }: &Performance) -> f32 {
+        let hips = |frame: usize| poses.frame(frame)[rig.body.hips].translation;
+        let steps = self.supports.iter().filter(|contact| contact.stuck && rig.body.is_foot(contact.part));
+        let frames = steps.flat_map(|contact| contact.frames.clone().skip(1));
+        mean(frames.map(|frame| horizontal((hips(frame) - hips(frame - 1)) * poses.rate - self.belt).norm()))
+    }
 }
 
 /// Moves the performance onto a floor at zero, and returns its contacts.

@@ -22,6 +22,11 @@ use crate::{constrain, transfer};
 
 /// The rates that a result can have, in frames a second.
 pub(super) const FRAME_RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
+/// Those of [`FrameRate::Auto`]. Above this pace, in m/s on the standard body, a step lasts only a few frames at the
+/// usual rate, and the leg turns so far in each that the foot leaves its print between the keys.
+pub(super) const USUAL_RATE: f64 = 30.0;
+const RUNNING_RATE: f64 = 60.0;
+const RUNNING_PACE: f32 = 2.5;
 /// A path shorter than this has no direction to speak of, in metres.
 const SHORTEST_TRAVEL: f32 = 0.3;
 
@@ -171,7 +176,8 @@ impl Motion {
 /// A take on a character, edited and solved; and as it was before the edits, if there are any.
 pub(super) fn edited(character: &Character, take: &Take, options: &Options) -> Result<(Draft, Option<Box<Draft>>)> {
     let Character { model, figure, .. } = character;
-    let rate = match options.frame_rate {
+    let mut rate = match options.frame_rate {
+        FrameRate::Auto => USUAL_RATE,
         FrameRate::Fixed(rate) => rate,
         FrameRate::Source => take.recording.clip.rate,
     };
@@ -180,6 +186,10 @@ pub(super) fn edited(character: &Character, take: &Take, options: &Options) -> R
     }
     transfer::check_pairing(&take.survey.recognised.body, &figure.rig.body)?;
     let mut draft = draft(figure, take, rate, options.align);
+    if options.frame_rate == FrameRate::Auto && draft.contacts.pace(&draft.performance) > RUNNING_PACE {
+        rate = RUNNING_RATE;
+        draft = self::draft(figure, take, rate, options.align);
+    }
     if options.edits.is_empty() {
         let Draft { performance, contacts, poses, .. } = &mut draft;
         let hold = || constrain::hold(figure, performance, contacts, &[], &character.ranges, poses);

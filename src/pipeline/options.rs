@@ -25,7 +25,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            frame_rate: FrameRate::Fixed(30.0),
+            frame_rate: FrameRate::Auto,
             align: Align::Start,
             contacts: true,
             root_motion: RootMotion::Hips,
@@ -40,6 +40,8 @@ impl Default for Options {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum FrameRate {
+    /// 30 frames a second, or 60 for a take that runs. A state machine always has 30.
+    Auto,
     /// This many frames a second.
     Fixed(f64),
     /// The take's own.

@@ -45,7 +45,8 @@ pub fn jolt(played: &Playback) -> f32 {
 }
 
 pub fn smooth_limit(takes: &[&str]) -> f32 {
-    (1.0 + BLENDING) * most(takes.iter().map(|take| jolt(&Outcome::of(&Bvh::sample(take)).played)))
+    (1.0 + BLENDING)
+        * most(takes.iter().map(|take| jolt(&Outcome::with(&HERO, &Bvh::sample(take), super::at_usual_rate).played)))
 }
 
 #[track_caller]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use mocap_retarget::{Error, Options, Recipe};
+use mocap_retarget::{Error, FrameRate, Options, Recipe};
 
 use super::{Bvh, HERO, Outcome, assert_under, mean};
 
@@ -13,6 +13,10 @@ pub fn options(recipe: &str) -> Result<Options, Error> {
     fs::write(&path, recipe.replace("\"mocap/", &format!("\"{samples}/mocap/"))).unwrap();
     let (_, mut options) = Recipe::open(path)?.clips("mocap/idle.bvh")?.remove(0);
     options.tolerance = 0.0;
+    // The tests compare takes frame by frame.
+    if options.frame_rate == FrameRate::Auto {
+        super::at_usual_rate(&mut options);
+    }
     Ok(options)
 }
 

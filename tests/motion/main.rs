@@ -23,10 +23,14 @@ use mocap_retarget::{
 use playback::{Playback, Vector};
 
 const SAMPLES: [&str; 6] = ["walk", "run", "jump", "idle", "clap", "pushup"];
-/// The rate of a result, unless a test chooses another.
+/// The rate of a result, unless it is a run or a test chooses another.
 const RATE: f32 = 30.0;
 
 static HERO: LazyLock<Character> = LazyLock::new(|| Character::open("rigs/hero.gltf").unwrap());
+
+fn at_usual_rate(options: &mut Options) {
+    options.frame_rate = FrameRate::Fixed(RATE.into());
+}
 
 /// A take on the hero, with its figures and its file.
 struct Outcome {
@@ -391,6 +395,27 @@ fn contacts_hold_at_other_rates() {
         let outcome = Outcome::with(&HERO, &Bvh::sample(name), |options| options.frame_rate = rate);
         assert_eq!(outcome.played.path("pelvis").len(), frames, "{name}");
         outcome.assert_planted();
+    }
+}
+
+#[test]
+fn a_run_gets_twice_the_keys_unless_a_rate_is_asked_for() {
+    let run = Bvh::sample("run");
+    let outcomes = [Outcome::of(&Bvh::sample("walk")), Outcome::of(&run), Outcome::with(&HERO, &run, at_usual_rate)];
+    assert_eq!(outcomes.each_ref().map(|outcome| outcome.played.path("pelvis").len()), [151, 181, 91]);
+    assert!(outcomes[1].report.contact.measured_share.unwrap() >= 0.9);
+}
+
+#[test]
+fn a_tremor_too_fast_to_see_is_not_noise_at_any_rate() {
+    let tremble = |time: f32, row: &mut [f32]| {
+        let tremor = 0.7 * (std::f32::consts::TAU * 20.0 * time).sin();
+        row[6..].iter_mut().for_each(|angle| *angle += tremor);
+    };
+    let take = Bvh::sample("walk").edit(tremble);
+    for rate in [30.0, 60.0] {
+        let outcome = Outcome::with(&HERO, &take, |options| options.frame_rate = FrameRate::Fixed(rate));
+        assert!(!outcome.repairs().contains("jitters"), "{rate}");
     }
 }
 

@@ -22,10 +22,10 @@ fn difference((one, frame): (&Playback, usize), (other, other_frame): (&Playback
 
 #[test]
 fn a_stride_is_solved_as_a_cycle() {
-    for (take, frames) in [(cut("walk", 0..=66), 33), (cut("run", 0..=21), 21)] {
+    for (take, frames, rate) in [(cut("walk", 0..=66), 33, 30.0), (cut("run", 0..=21), 42, 60.0)] {
         let outcome = Outcome::of(&take);
         assert!(outcome.motion.is_loop());
-        assert_near(outcome.motion.duration(), frames as f32 / 30.0, 1e-5, "length, s");
+        assert_near(outcome.motion.duration(), frames as f32 / rate, 1e-5, "length, s");
         outcome.assert_planted();
         assert_under(difference((&outcome.played, 0), (&outcome.played, frames)), 0.02, "seam, degrees");
         for path in BONES.map(|bone| outcome.played.path(bone)) {

@@ -129,10 +129,10 @@ fn all_clips_key_the_same_channels_on_the_grid_without_sign_flips() {
         let mut layouts = BTreeSet::new();
         for (animation, motion) in saved(hero, &motions).1.iter().zip(&motions) {
             assert!((animation.duration() - motion.duration()).abs() < 1e-5);
-            let mut layout = Vec::new();
+            let (mut layout, rate) = (Vec::new(), if motion.name() == "run" { 60.0 } else { 30.0 });
             for channel in &animation.channels {
                 assert!(channel.times[0] == 0.0);
-                assert!(channel.times.iter().all(|time| (time * 30.0 - (time * 30.0).round()).abs() < 1e-4));
+                assert!(channel.times.iter().all(|time| (time * rate - (time * rate).round()).abs() < 1e-4));
                 if let Values::Rotations(keys) = &channel.values {
                     assert!(keys.iter().all(|key| (key.coords.norm() - 1.0).abs() < 1e-6));
                     assert!(keys.windows(2).all(|pair| pair[0].dot(&pair[1]) > 0.0));

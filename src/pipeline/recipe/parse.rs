@@ -94,9 +94,10 @@ fn cut(entry: &Item, folder: &Path) -> Result<(Vec<Pattern>, Cut)> {
 /// Reads a key that several tables share. `own_keys` are the others that this `table` may hold.
 fn choose(choices: &mut Choices, item: &Item, folder: &Path, table: &str, own_keys: &[&[&str]]) -> Result<()> {
     match item.key {
+        "fps" if item.value.as_str() == Some("auto") => choices.frame_rate = Some(FrameRate::Auto),
         "fps" if item.value.as_str() == Some("source") => choices.frame_rate = Some(FrameRate::Source),
         "fps" => {
-            let rate = item.number(FRAME_RATES, "\"source\" or a number from 1 to 1000")?;
+            let rate = item.number(FRAME_RATES, "\"auto\", \"source\" or a number from 1 to 1000")?;
             choices.frame_rate = Some(FrameRate::Fixed(rate));
         }
         "align" => choices.align = Some(item.choice(&ALIGNMENTS)?),
