@@ -62,29 +62,25 @@ pub(crate) struct Performance {
 impl Survey {
     /// `up` overrides the axis that the motion suggests.
     pub fn of(recording: &Recording, given: &Given, up: Option<Vec3>) -> Result<Self> {
-        let Recording { skeleton, clip, is_tip } = recording;
-        let poses_from = |first: usize, most| {
-            spread(clip.frames - first, most).map(|frame| clip.world(skeleton, first + frame)).collect::<Vec<_>>()
-        };
-        let bones: Vec<bool> = is_tip.iter().map(|is_tip| !is_tip).collect();
-        let evidence = Evidence::new(
-            skeleton,
-            poses_from(repair::MOST_LEAD_FRAMES.min(clip.frames / 2), POSES_TO_RECOGNISE),
-            false,
-            &bones,
-            Vec::new(),
-        );
-        let recognised = anatomy::recognise(&evidence, given)?;
-        let body = &recognised.body;
+        let evidence = evidence(recording);
+        Ok(Self::new(recording, &evidence, anatomy::recognise(&evidence, given)?, up))
+    }
 
+    /// For the animation of a character whose body is known.
+    pub fn of_body(recording: &Recording, recognised: Recognised, up: Vec3) -> Self {
+        Self::new(recording, &evidence(recording), recognised, Some(up))
+    }
+
+    fn new(recording: &Recording, evidence: &Evidence, recognised: Recognised, up: Option<Vec3>) -> Self {
+        let (Recording { skeleton, clip, .. }, body) = (recording, &recognised.body);
         let lead_frames = repair::lead_frames(recording, body, body.leg_length(&evidence.poses[0]));
-        let motion = poses_from(lead_frames, POSES_TO_CALIBRATE);
+        let motion = spread_poses(recording, lead_frames, POSES_TO_CALIBRATE);
         let leg_length = median(motion.iter().map(|pose| body.leg_length(pose))).unwrap_or(1.0);
         let first_frame = || {
             Neutral::of_standing(body, clip.world(skeleton, 0))
                 .filter(|first| lead_frames > 0 || holds_arms_out(body, first))
         };
-        let neutral = Neutral::of_standing(body, zero_pose(recording, &evidence)).or_else(first_frame);
+        let neutral = Neutral::of_standing(body, zero_pose(recording, evidence)).or_else(first_frame);
         let up = up
             .unwrap_or_else(|| upright::up_axis(body, &motion, leg_length, neutral.as_ref().map(|neutral| neutral.up)));
 
@@ -94,11 +90,11 @@ impl Survey {
             .fork(body.limbs[0].upper, body.limbs[1].upper)
             .filter(|fork| !body.spine.contains(fork))
             .unwrap_or(body.hips);
-        let frames = anatomy::frames(&evidence, &driving, neutral.as_ref(), &motion);
+        let frames = anatomy::frames(evidence, &driving, neutral.as_ref(), &motion);
         let rig = Rig::new(skeleton, &driving, &frames, &motion[motion.len() / 2]);
         let has_feet =
             body.limbs_of(LimbKind::Leg).any(|leg| leg.end.is_some_and(|foot| evidence.bone_end(foot).is_some()));
-        Ok(Self {
+        Self {
             recognised,
             lead_frames,
             up,
@@ -108,7 +104,7 @@ impl Survey {
             has_feet,
             rig,
             ankle_height: None,
-        })
+        }
     }
 
     /// With all that is otherwise found anew in each take settled by this one, for other takes of its skeleton.
@@ -123,6 +119,17 @@ impl Survey {
     pub fn calibrated_by(&self, reference: &Self) -> Self {
         Self { lead_frames: self.lead_frames, is_authored: self.is_authored, ..reference.clone() }
     }
+}
+
+fn evidence(recording: &Recording) -> Evidence<'_> {
+    let bones: Vec<bool> = recording.is_tip.iter().map(|is_tip| !is_tip).collect();
+    let poses = spread_poses(recording, repair::MOST_LEAD_FRAMES.min(recording.clip.frames / 2), POSES_TO_RECOGNISE);
+    Evidence::new(&recording.skeleton, poses, false, &bones, Vec::new())
+}
+
+/// Up to `most` poses in the world, from frame `first` on.
+fn spread_poses(Recording { skeleton, clip, .. }: &Recording, first: usize, most: usize) -> Vec<Vec<Rigid>> {
+    spread(clip.frames - first, most).map(|frame| clip.world(skeleton, first + frame)).collect()
 }
 
 /// The pose with no rotations, at the bone lengths that the motion has.

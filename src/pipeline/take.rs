@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::{FileKind, Inspection, Joint, Map, TakeFacts, doubts, joint};
-use crate::anatomy::{Plan, Role};
+use crate::anatomy::Plan;
 use crate::clip::Recording;
 use crate::error::{Error, Result, Warning};
 use crate::figure::Figure;
@@ -71,20 +71,13 @@ impl Take {
             |model: &Model| plan.is_none() && (!model.meshes.is_empty() || !model.declared_roles.is_empty());
         let is_authored = performer.as_ref().is_some_and(|model| !model.meshes.is_empty());
         let figure = performer.filter(is_telling).and_then(|model| Figure::new(&model, &given).ok());
-        let survey = match (plan, &figure) {
+        let survey = match (plan, figure) {
             (Some(plan), _) => Survey::of_creature(&recording, plan, map.up),
-            (None, Some(Figure { recognised, .. })) => {
-                let absent = Role::all().into_iter().map(|role| (role, None));
-                let found = recognised.body.roles().into_iter().map(|(role, joint)| (role, Some(joint)));
-                Survey::of(&recording, &absent.chain(found).collect(), map.up.or(Some(UP)))
-            }
+            (None, Some(figure)) => Ok(Survey::of_body(&recording, figure.recognised, map.up.unwrap_or(UP))),
             (None, None) => Survey::of(&recording, &given, map.up),
         };
         let mut survey = survey.map_err(|error| error.in_file(path))?;
         survey.is_authored = is_authored;
-        if let Some(figure) = figure {
-            survey.recognised.findings = figure.recognised.findings;
-        }
         warnings.extend(doubts::about(&survey.recognised, &given));
         let name = name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         Ok(Self {

@@ -1,6 +1,6 @@
 //! Characters. None has names unless its test says so.
 
-use mocap_retarget::{Character, CharacterFacts, Joint, Map, Take};
+use mocap_retarget::{Character, CharacterFacts, Joint, Map, Options, Take};
 
 use crate::puppet::{Puppet, turn};
 use crate::{X, Y, Z, assert_planted_and_alike, joint_of};
@@ -114,6 +114,15 @@ fn no_neck_hands_toes_or_clavicles() {
         bare.remove(name);
     }
     walks(&bare);
+}
+
+#[test]
+fn the_animation_of_a_character_without_hands_is_a_take() {
+    let (handless, folder) = (opened(Puppet::human().remove("leftHand")), tempfile::tempdir().unwrap());
+    let walk = handless.retarget(&Take::open("mocap/walk.bvh").unwrap(), &Options::default()).unwrap();
+    let path = folder.path().join("walk.glb");
+    handless.save(&[walk], &path).unwrap();
+    assert_planted_and_alike(&opened(&Puppet::human()), &Take::open(path).unwrap());
 }
 
 #[test]
