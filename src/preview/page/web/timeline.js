@@ -57,7 +57,7 @@ function momentButton(moment, cells = []) {
 export function buildTimeline() {
   const { duration, pins, worst } = state.act;
   const marks = [...state.act.marks, ...pins.map((pin) => ({ ...pin, part: "pins", stuck: true }))];
-  const parts = [...new Set(marks.map(({ part }) => part))].sort();
+  const parts = [...new Set(state.act.marks.map(({ part }) => part))].sort().concat(pins.length ? ["pins"] : []);
   const labels = [...(worst.length ? ["worst frames"] : []), ...parts];
   element("labels").replaceChildren(...labels.map((label) => make("div", label)));
   element("lanes").replaceChildren(...labels.map((label) => lane(label, marks)));
