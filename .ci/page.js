@@ -145,17 +145,17 @@ test("a watched page keeps its camera and time, and shows a mistake over the las
 
     // Another length is solved a hair differently, so the camera is compared once the first is back.
     trim("to = 2.5");
-    await clock("0.33 / 2.50 s");
+    await clock("0.17 / 2.50 s");
     const lastGood = await picture(page);
     trim(`to = "${HOSTILE[2]}"`);
     await page.locator("#errors", { hasText: /edits.toml: line 3.*<img/ }).waitFor();
     await assertKept(lastGood);
     trim("to = 2");
     await page.locator("#errors p").waitFor({ state: "detached" });
-    await clock("0.33 / 2.00 s");
+    await clock("0.17 / 2.00 s");
     await assertKept();
     await Promise.all([page.waitForEvent("load"), copyFileSync(HERO, character)]);
-    await clock("0.33 / 2.00 s");
+    await clock("0.17 / 2.00 s");
     await page.locator("#moments").waitFor();
     await assertKept();
 
