@@ -9,7 +9,7 @@ use super::{Apply, Context, Draft, Time, posing};
 use crate::anatomy::{Limb, Part};
 use crate::error::{Error, Result};
 use crate::math::fairing::{ACCELERATION, Fairing, JERK, VELOCITY};
-use crate::math::rotation::{about, distance, log, normalized, twist};
+use crate::math::rotation::{about, distance, normalized, twist};
 use crate::math::{Quat, Rigid, UP, best_by};
 use crate::poses::Poses;
 
@@ -142,18 +142,13 @@ fn replant(draft: &mut Draft, context: &Context, index: usize, gap: &Gap, before
     let limb = &rig.body.limbs[index];
     let ends = |frame: usize| [before, &draft.poses].map(|poses| poses.frame(frame)[limb.last()]);
     let shifts = swings.fill(|frame| ends(frame)[0].translation - ends(frame)[1].translation);
-    let turns = swings.fill(|frame| log(ends(frame)[0].rotation * ends(frame)[1].rotation.inverse()));
+    let turns = swings.fill_rotations(|frame| ends(frame)[0].rotation * ends(frame)[1].rotation.inverse());
     let bends =
         limb.toes.map(|toes| (toes, swings.fill_rotations(|frame| posing::local(rig, before.frame(frame), toes))));
     for (step, frame) in gap.frames.clone().enumerate() {
         let pose = draft.poses.frame_mut(frame);
         let Rigid { translation, rotation } = pose[limb.last()];
-        posing::plant(
-            rig,
-            pose,
-            limb,
-            Rigid::new(translation + shifts[step], Quat::from_scaled_axis(turns[step]) * rotation),
-        );
+        posing::plant(rig, pose, limb, Rigid::new(translation + shifts[step], turns[step] * rotation));
         if let Some((toes, bends)) = &bends {
             pose[*toes].rotation = pose[limb.last()].rotation * bends[step];
         }
