@@ -1,18 +1,17 @@
 //! Decimal numbers, with a point or a comma.
 
 use fearless_simd::prelude::*;
-use fearless_simd::u8x32;
+use fearless_simd::{f32x16, mask32x16, u32x16};
 
 /// The largest size of a number. No length or angle comes near it, and its square still fits single precision.
 const MAX_MAGNITUDE: f64 = 1e12;
-/// How many bytes the fast path looks at: a sign, three runs of eight digits, the point and the blank after them.
-const WINDOW_BYTES: usize = 32;
 
-/// The digits that fit one register.
-const RUN: usize = 8;
-
-const TENTHS: [f64; 9] = [1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8];
-const TENS: [i64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+/// The words that the fast path reads side by side.
+pub(super) const BATCH: usize = 16;
+/// How many bytes of each it looks at, in fours: a sign, nine digits, the point and the blank after them.
+const QUADS: usize = 3;
+/// Digits that have added up to more than this have no room for another.
+const FULL: u32 = i32::MAX as u32 / 10 - 1;
 
 /// Any finite number of a believable size.
 pub(super) fn parse(word: &str) -> Option<f64> {
@@ -20,74 +19,93 @@ pub(super) fn parse(word: &str) -> Option<f64> {
     (value.abs() <= MAX_MAGNITUDE).then_some(value)
 }
 
-/// The fast path: a plain decimal at the start of `bytes` that a blank follows, and its length.
-///
-/// It leaves exponents, very long numbers and the last few of a file to [`parse`].
-#[inline(always)]
-pub(super) fn plain<S: Simd>(simd: S, bytes: &[u8]) -> Option<(f32, usize)> {
-    let window: &[u8; WINDOW_BYTES] = bytes.first_chunk()?;
-    // A bit for each byte.
-    let (text, sign) = (u8x32::load_array_ref(simd, window), usize::from(window[0] == b'-'));
-    let blanks = text.simd_le(b' ').to_bitmask() as u32;
-    let others = !((text - b'0').simd_le(9).to_bitmask() as u32 | sign as u32);
-    let (point, end) = (others.trailing_zeros() as usize, blanks.trailing_zeros() as usize);
-    let (wholes, places) = (point - sign, end.saturating_sub(point + 1));
-    if wholes > RUN || places > 2 * RUN || wholes + places == 0 {
-        return None;
-    }
-    let after_point = (others & (others - 1)).trailing_zeros() as usize;
-    if point != end && !(after_point == end && matches!(window[point], b'.' | b',')) {
-        return None;
-    }
-    let near = places.min(RUN);
-    let mut value =
-        (digits(window, sign, wholes)? * TENS[near] + digits(window, point + 1, near)?) as f64 * TENTHS[near];
-    if places > RUN {
-        value += digits(window, point + 1 + RUN, places - RUN)? as f64 * TENTHS[places - RUN] * TENTHS[RUN];
-    }
-    // The sign is as good as random, so it is set without a branch.
-    Some((f32::from_bits((value as f32).to_bits() | (sign as u32) << 31), end))
-}
+/// The first bytes of some words, each in a lane of its own.
+#[derive(Default)]
+pub(super) struct Batch([[u32; BATCH]; QUADS]);
 
-/// The value of up to eight digits at `start`, all worked on at once in one register.
-#[inline(always)]
-fn digits(window: &[u8; WINDOW_BYTES], start: usize, count: usize) -> Option<i64> {
-    let bytes = u64::from_le_bytes(*window.get(start..)?.first_chunk()?) & 0x0F0F_0F0F_0F0F_0F0F;
-    // The first digit is the lowest byte, so the shift drops what follows the run and pads it with leading zeros.
-    let ones = bytes.unbounded_shl(64 - 8 * count as u32);
-    let pairs = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
-    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64)
+impl Batch {
+    /// A word that is too near the end of the text to be looked at is taken to be empty.
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, text: &[u8]) {
+        let bytes: &[u8; 4 * QUADS] = text.first_chunk().unwrap_or(&[0; 4 * QUADS]);
+        self.0.iter_mut().zip(bytes.as_chunks().0).for_each(|(quads, &quad)| quads[lane] = u32::from_le_bytes(quad));
+    }
+
+    /// The fast path: the values of the plain decimals, and a bit for each word that is left to [`parse`].
+    #[inline(always)]
+    pub fn values<S: Simd>(&self, simd: S) -> ([f32; BATCH], u64) {
+        let (mut digits, mut divisors) = (u32x16::splat(simd, 0), f32x16::splat(simd, 1.0));
+        let no = mask32x16::splat(simd, false);
+        let (mut is_open, mut is_negative, mut has_digit, mut has_point, mut is_odd) = (!no, no, no, no, no);
+        for (index, quads) in self.0.iter().enumerate() {
+            let mut rest = u32x16::load_array_ref(simd, quads);
+            for place in 0..4 {
+                let byte = rest & 0xFF;
+                let digit = byte - u32::from(b'0');
+                is_open &= byte.simd_gt(u32::from(b' '));
+                // A comma and a point differ in one bit.
+                let (is_digit, is_point) = (is_open & digit.simd_le(9), (byte | 2).simd_eq(u32::from(b'.')));
+                let mut fits = is_digit & digits.simd_le(FULL) | is_point & !has_point;
+                if (index, place) == (0, 0) {
+                    is_negative = byte.simd_eq(u32::from(b'-'));
+                    fits |= is_negative;
+                }
+                digits = is_digit.select(digits * 10 + digit, digits);
+                divisors = (is_digit & has_point).select(divisors * 10.0, divisors);
+                (has_digit, has_point, is_odd) = (has_digit | is_digit, has_point | is_point, is_odd | is_open & !fits);
+                rest >>= 8;
+            }
+            if is_open.all_false() {
+                break;
+            }
+        }
+        // Both are exact, so their quotient is rounded just as `parse` rounds.
+        let (digits, divisors): ([u32; BATCH], [f32; BATCH]) =
+            (digits.into(), is_negative.select(-divisors, divisors).into());
+        let mut values = [0.0; BATCH];
+        for lane in 0..BATCH {
+            values[lane] = (f64::from(digits[lane] as i32) / f64::from(divisors[lane])) as f32;
+        }
+        (values, (is_odd | is_open | !has_digit).to_bitmask())
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn padded(word: &str) -> Option<(f32, usize)> {
-        crate::math::lanes::vectorised!(simd => plain(simd, format!("{word:64}").as_bytes()))
+    /// Among words that would disturb it, if they could.
+    fn plain(word: &str) -> Option<f32> {
+        let mut batch = Batch::default();
+        for (lane, word) in ["-123.456789", word, "x"].into_iter().enumerate() {
+            batch.set(lane, format!("{word} 1.5e-7 -1,2.3 4").as_bytes());
+        }
+        let (values, declined) = crate::math::lanes::vectorised!(simd => batch.values(simd));
+        (declined & 0b10 == 0).then_some(values[1])
     }
 
     #[test]
     fn the_fast_path_agrees_with_the_standard_library() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..100_000 {
-            let value = (random.f64() - 0.5) * 10f64.powi(random.i32(-4..8));
-            let word = format!("{value:.*}", random.usize(..=16));
-            assert_eq!(padded(&word), Some((word.parse::<f64>().unwrap() as f32, word.len())), "{word}");
+            let value = (random.f64() - 0.5) * 10f64.powi(random.i32(-4..12));
+            let word = format!("{value:.*}", random.usize(..=12));
+            match plain(&word) {
+                Some(value) => assert_eq!(value.to_bits(), (word.parse::<f64>().unwrap() as f32).to_bits(), "{word}"),
+                None => assert!(word.bytes().filter(u8::is_ascii_digit).count() > 9, "{word}"),
+            }
         }
     }
 
     #[test]
     fn the_fast_path_takes_bare_points_and_commas() {
-        assert_eq!(["-.5", "5.", "1,25"].map(padded), [Some((-0.5, 3)), Some((5.0, 2)), Some((1.25, 4))]);
+        assert_eq!(["-.5", "5.", "1,25"].map(plain), [Some(-0.5), Some(5.0), Some(1.25)]);
     }
 
     #[test]
     fn the_fast_path_declines_everything_else() {
-        for word in ["-", ".", "-.", "1e3", "+1", "1.2.3", "1-2", "123456789", "1é", "1:", "1/", "0.12345678901234567"]
-        {
-            assert_eq!(padded(word), None, "{word}");
+        for word in ["", "-", ".", "-.", "1e3", "+1", "1.2.3", "1-2", "4294967297", "1é", "1:", "1/", "0.1234567890"] {
+            assert_eq!(plain(word), None, "{word}");
         }
     }
 

@@ -3,8 +3,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
 
+use super::number::{self, BATCH, Batch};
 use super::scanner::Scanner;
-use super::{number, warning};
+use super::warning;
 use crate::error::{Error, Result, Warning};
 use crate::formats::text;
 use crate::math::lanes::vectorised;
@@ -50,33 +51,65 @@ impl<'a> Rows<'a> {
     /// Fills one row of the block, and says whether there was one.
     #[inline(always)]
     fn read_row<S: Simd>(&mut self, simd: S, row: usize, warnings: &mut Vec<Warning>) -> Result<bool> {
-        let (text, bytes) = (self.text, self.text.as_bytes());
+        let bytes = self.text.as_bytes();
         let start = next_word(bytes, self.offset);
-        let (mut words, mut at) = (Words::new(simd, bytes, start), start);
-        for column in &mut self.columns {
-            let word = words.next(simd, bytes);
-            if let Some((value, length)) = number::plain(simd, &bytes[word..]) {
-                column[row] = value;
-                at = word + length + 1;
-            } else if let Some((value, end)) = unusual_number(text, word)? {
-                column[row] = value;
-                at = bytes.len().min(end + 1);
-                // It may have lain beyond a comment.
-                words = Words::new(simd, bytes, end);
-            } else {
-                if start < bytes.len() {
-                    warnings
-                        .push(warning(format!("{}: the last frame is cut short, and was left out", self.line(start))));
-                }
-                self.offset = bytes.len();
-                return Ok(false);
+        let quick = self.read_plain(simd, row, start);
+        let Some(end) = quick.map_or_else(|| self.read_any(row, start), |end| Ok(Some(end)))? else {
+            if start < bytes.len() {
+                warnings.push(warning(format!("{}: the last frame is cut short, and was left out", self.line(start))));
             }
-        }
-        self.offset = next_word(bytes, at);
-        if self.offset < bytes.len() && !bytes[at - 1..self.offset].iter().any(is_line_end) {
+            self.offset = bytes.len();
+            return Ok(false);
+        };
+        self.offset = next_word(bytes, end);
+        if self.offset < bytes.len() && !bytes[end..self.offset].iter().any(is_line_end) {
             return Err(self.wrong_length(start));
         }
         Ok(true)
+    }
+
+    /// Returns where the row ends; or nothing if it has anything but numbers, such as a comment.
+    #[inline(always)]
+    fn read_plain<S: Simd>(&mut self, simd: S, row: usize, start: usize) -> Option<usize> {
+        let (text, bytes) = (self.text, self.text.as_bytes());
+        let (mut words, mut batch, mut starts) = (Words::new(simd, bytes, start), Batch::default(), [0; BATCH]);
+        for columns in self.columns.chunks_mut(BATCH) {
+            for (lane, start) in starts.iter_mut().enumerate().take(columns.len()) {
+                *start = words.next(simd, bytes);
+                batch.set(lane, &bytes[*start..]);
+            }
+            let (mut values, mut declined) = batch.values(simd);
+            declined &= (1 << columns.len()) - 1;
+            while declined != 0 {
+                let lane = declined.trailing_zeros() as usize;
+                values[lane] = number::parse(word_at(text, starts[lane]))? as f32;
+                declined &= declined - 1;
+            }
+            columns.iter_mut().zip(values).for_each(|(column, value)| column[row] = value);
+        }
+        let last = starts[(self.columns.len() - 1) % BATCH];
+        Some(last + word_at(text, last).len())
+    }
+
+    /// Returns where the row ends, or nothing if the file ends before or within it.
+    #[inline(never)]
+    fn read_any(&mut self, row: usize, mut end: usize) -> Result<Option<usize>> {
+        for column in &mut self.columns {
+            let start = next_word(self.text.as_bytes(), end);
+            let word = word_at(self.text, start);
+            end = start + word.len();
+            column[row] = match number::parse(word) {
+                Some(value) => value as f32,
+                // One more digit completes a number that was cut, such as `-` or `1e`.
+                None if end == self.text.len() && number::parse(&format!("{word}0")).is_some() => return Ok(None),
+                None => {
+                    let error = Error::malformed(format!("{} is not a usable number", text::quote(word)));
+                    let help = "correct or remove the line; if the capture has gaps, fill them and export it again";
+                    return Err(error.at(text::line_at(self.text, start)).with_help(help));
+                }
+            };
+        }
+        Ok(Some(end))
     }
 
     /// The error for a row that began at `start` and ended in the middle of a line.
@@ -110,7 +143,7 @@ struct Words {
 impl Words {
     const CHUNK: usize = 64;
 
-    /// From a blank on, or from the start of a word.
+    /// From the start of a word on.
     #[inline(always)]
     fn new<S: Simd>(simd: S, bytes: &[u8], from: usize) -> Self {
         let mut words = Self { chunk: from, starts: 0, is_cut: false };
@@ -144,21 +177,9 @@ impl Words {
     }
 }
 
-/// The slow path: the next number and where it ends, or nothing if the file ends before or within it.
-#[inline(never)]
-fn unusual_number(text: &str, offset: usize) -> Result<Option<(f32, usize)>> {
-    let bytes = text.as_bytes();
-    let start = next_word(bytes, offset);
-    let end = bytes[start..].iter().position(|&byte| byte <= b' ').map_or(bytes.len(), |length| start + length);
-    let word = &text[start..end];
-    match number::parse(word) {
-        Some(value) => Ok(Some((value as f32, end))),
-        // One more digit completes a number that was cut, such as `-` or `1e`.
-        None if end == bytes.len() && number::parse(&format!("{word}0")).is_some() => Ok(None),
-        None => Err(Error::malformed(format!("{} is not a usable number", text::quote(word)))
-            .at(text::line_at(text, start))
-            .with_help("correct or remove the line; if the capture has gaps, fill them and export it again")),
-    }
+fn word_at(text: &str, start: usize) -> &str {
+    let rest = &text[start..];
+    &rest[..rest.bytes().position(|byte| byte <= b' ').unwrap_or(rest.len())]
 }
 
 /// Where the next word starts, past blanks and comments.
