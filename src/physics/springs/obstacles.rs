@@ -2,7 +2,8 @@
 //!
 //! Each point remembers how far it was from each obstacle, and looks again only when the two have moved that far.
 
-use wide::f32x4;
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
 
 use super::chain::Particle;
 use crate::figure::Solid;
@@ -15,7 +16,7 @@ const NEAR: f32 = 0.05;
 /// No obstacle pushes harder, in metres a second squared, so what is caught between two does not rattle.
 const HARDEST_PUSH: f32 = 800.0;
 /// This many obstacles are ruled out at once.
-const GROUP: usize = 4;
+const GROUP: usize = 16;
 
 /// A shape on a mount.
 pub(crate) struct Obstacle<'a> {
@@ -68,17 +69,19 @@ impl Shape<'_> {
         }
     }
 
-    fn distance(&self, point: Vec3) -> f32 {
+    #[inline(always)]
+    fn distance<S: Simd>(&self, simd: S, point: Vec3) -> f32 {
         match *self {
-            Self::Solid(solid) => solid.distance(point),
+            Self::Solid(solid) => solid.distance_with(simd, point),
             Self::Capsule { ends: [a, b], radius } => (point - nearest_on_segment(point, a, b).0).norm() - radius,
         }
     }
 
     /// The way out for a point at this distance.
-    fn normal(&self, point: Vec3, distance: f32) -> Vec3 {
+    #[inline(always)]
+    fn normal<S: Simd>(&self, simd: S, point: Vec3, distance: f32) -> Vec3 {
         match *self {
-            Self::Solid(solid) => vectorised!(simd => solid.facing(simd, point, distance).0),
+            Self::Solid(solid) => solid.facing(simd, point, distance).0,
             Self::Capsule { ends: [a, b], .. } => unit(point - nearest_on_segment(point, a, b).0),
         }
     }
@@ -106,7 +109,8 @@ impl<'a> Collisions<'a> {
             Some(chains) if chains.contains(&probe.chain) => probe.radius,
             Some(_) => f32::NEG_INFINITY,
             None => {
-                probe.radius.min(obstacle.shape.distance(rest[obstacle.mount].inverse().point(probe.place(particles))))
+                let place = rest[obstacle.mount].inverse().point(probe.place(particles));
+                probe.radius.min(vectorised!(simd => obstacle.shape.distance(simd, place)))
             }
         };
         let pairs = probes.iter().flat_map(|probe| obstacles.iter().map(move |obstacle| (probe, obstacle)));
@@ -127,6 +131,11 @@ impl<'a> Collisions<'a> {
     }
 
     pub fn resolve(&mut self, particles: &mut [Particle], mounts: &[Rigid], step: f32) {
+        vectorised!(simd => self.resolve_with(simd, particles, mounts, step));
+    }
+
+    #[inline(always)]
+    fn resolve_with<S: Simd>(&mut self, simd: S, particles: &mut [Particle], mounts: &[Rigid], step: f32) {
         let (root, groups, hardest) = (mounts[0].translation, self.moves.len(), HARDEST_PUSH * step * step);
         for (placed, moved) in self.placed.iter_mut().zip(self.moves.as_flattened_mut()) {
             *moved = placed.follow(mounts[placed.obstacle.mount], root);
@@ -138,15 +147,17 @@ impl<'a> Collisions<'a> {
             for (group, (clearances, moves)) in
                 self.clearances[number * groups..].iter_mut().zip(&self.moves).enumerate()
             {
-                let left = f32x4::from(*clearances) - f32x4::from(*moves) - moved;
-                let mut due = left.simd_le(f32x4::ZERO).to_bitmask();
-                *clearances = left.to_array();
+                let left = f32x16::load_array_ref(simd, clearances) - f32x16::load_array_ref(simd, moves) - moved;
+                let mut due = left.simd_le(0.0).to_bitmask();
+                left.store_array(clearances);
                 while due != 0 {
                     let lane = due.trailing_zeros() as usize;
                     due &= due - 1;
                     let index = group * GROUP + lane;
-                    let (clearance, way_out) = (self.placed.get(index))
-                        .map_or((f32::INFINITY, None), |placed| placed.measure(place, margins[index]));
+                    let (clearance, way_out) = match self.placed.get(index) {
+                        Some(placed) => placed.measure(simd, place, margins[index]),
+                        None => (f32::INFINITY, None),
+                    };
                     clearances[lane] = clearance;
                     if let Some(out) = way_out.map(|normal| normal * hardest.min(-clearance)) {
                         probe.push(particles, out);
@@ -173,16 +184,19 @@ impl<'a> Placed<'a> {
     }
 
     /// The least that a point is clear of its margin, and the way out if it is not.
-    #[inline]
-    fn measure(&self, point: Vec3, margin: f32) -> (f32, Option<Vec3>) {
+    #[inline(always)]
+    fn measure<S: Simd>(&self, simd: S, point: Vec3, margin: f32) -> (f32, Option<Vec3>) {
         let (offset, (centre, radius), [x, y, z]) = (point - self.place.translation, self.bounds, self.axes);
         let of_sphere = offset.norm() - radius - margin;
         if of_sphere >= NEAR {
             return (of_sphere, None);
         }
         let (shape, local) = (&self.obstacle.shape, Vec3::new(x.dot(&offset), y.dot(&offset), z.dot(&offset)) + centre);
-        let gap = shape.distance(local);
-        let normal = (gap < margin).then(|| shape.normal(local, gap));
-        (gap - margin, normal.map(|normal| x * normal.x + y * normal.y + z * normal.z))
+        let gap = shape.distance(simd, local);
+        if gap >= margin {
+            return (gap - margin, None);
+        }
+        let normal = shape.normal(simd, local, gap);
+        (gap - margin, Some(x * normal.x + y * normal.y + z * normal.z))
     }
 }
