@@ -1,7 +1,7 @@
 //! World-space poses through time, stored frame by frame.
 
-use crate::math::rotation::normalized;
-use crate::math::{Quat, Rigid, Vec3};
+use crate::math::rotation::{normalized, signed_like};
+use crate::math::{Rigid, Vec3};
 
 /// Where each of some bones is in the world, in every frame.
 #[derive(Debug, Clone, PartialEq)]
@@ -89,11 +89,10 @@ pub(crate) fn cubic(moment: f32, last: usize, at: impl Fn(usize) -> Rigid) -> Ri
     let (before, after) = (if frame > 0 { before } else { 0.0 }, if frame + 1 < last { after } else { 0.0 });
     let terms =
         [(at(frame.saturating_sub(1)), -before), (to, t - before + 2.0 * after), (at(last.min(frame + 2)), -after)];
-    let near = |rotation: Quat| rotation.coords * rotation.dot(&from.rotation).signum();
     let (mut translation, mut coords) = (from.translation, from.rotation.coords);
     for (other, weight) in terms {
         translation += (other.translation - from.translation) * weight;
-        coords += (near(other.rotation) - from.rotation.coords) * weight;
+        coords += (signed_like(other.rotation, from.rotation).coords - from.rotation.coords) * weight;
     }
     Rigid::new(translation, normalized(coords))
 }

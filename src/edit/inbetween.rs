@@ -9,7 +9,7 @@ use super::{Apply, Context, Draft, Time, posing};
 use crate::anatomy::{Limb, Part};
 use crate::error::{Error, Result};
 use crate::math::fairing::{ACCELERATION, Fairing, JERK, VELOCITY};
-use crate::math::rotation::{about, distance, normalized, twist};
+use crate::math::rotation::{about, distance, normalized, signed_like, twist};
 use crate::math::{Quat, Rigid, UP, best_by};
 use crate::poses::Poses;
 
@@ -205,10 +205,10 @@ impl Gap {
     }
 
     fn fill_rotations(&self, rotation: impl Fn(usize) -> Quat) -> Vec<Quat> {
-        let mut last = Quat::identity().coords;
+        let mut last = Quat::identity();
         let unflipped = |frame: usize| {
-            last = rotation(frame).coords * rotation(frame).coords.dot(&last).signum();
-            last
+            last = signed_like(rotation(frame), last);
+            last.coords
         };
         let speed = |at: usize| distance(rotation(self.sources[at - 1]), rotation(self.sources[at])) / 2.0;
         self.fill_braked(speed(NEIGHBOURS).max(speed(self.sources.len() - NEIGHBOURS)) / OVERSHOOT, unflipped)

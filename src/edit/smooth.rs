@@ -8,7 +8,7 @@ use super::{Apply, Context, Draft, Time, within};
 use crate::anatomy::Rig;
 use crate::cycle::Cycle;
 use crate::error::Result;
-use crate::math::rotation::normalized;
+use crate::math::rotation::{normalized, signed_like};
 use crate::math::signal::smoothed;
 use crate::math::{Rigid, Vec3};
 use crate::poses::Poses;
@@ -68,9 +68,12 @@ impl Apply for Smooth {
 
 fn filtered(track: impl Iterator<Item = Rigid>, radius: usize) -> Vec<Rigid> {
     let (mut places, mut turns) = (Vec::<Vec3>::new(), Vec::<Vector4<f32>>::new());
+    let mut last = None;
     for Rigid { translation, rotation } in track {
         places.push(translation);
-        turns.push(rotation.coords * turns.last().map_or(1.0, |last| last.dot(&rotation.coords).signum()));
+        let turn = signed_like(rotation, last.unwrap_or(rotation));
+        turns.push(turn.coords);
+        last = Some(turn);
     }
     let (places, turns) = (twiced(&places, radius), twiced(&turns, radius));
     places.into_iter().zip(turns).map(|(place, turn)| Rigid::new(place, normalized(turn))).collect()

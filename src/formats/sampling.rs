@@ -3,7 +3,8 @@
 use crate::animation::{Animation, Values};
 use crate::clip::{Clip, Recording, Track};
 use crate::error::{Error, Result};
-use crate::math::{Mat3, Quat, Trs};
+use crate::math::rotation::signed_like;
+use crate::math::{Mat3, Trs};
 use crate::model::{self, Model};
 
 /// The longest take, in hours. Beyond it, single-precision key times are coarser than a millisecond.
@@ -82,8 +83,7 @@ pub(super) fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [T
             }
             stretches[joint] = stretch;
             push(&mut track.translations, rigid.translation, frame, |a, b| (a - b).norm() <= STILL * a.norm());
-            let is_flipped = track.rotations.last().is_some_and(|last| last.dot(&rigid.rotation) < 0.0);
-            let rotation = if is_flipped { Quat::new_unchecked(-*rigid.rotation) } else { rigid.rotation };
+            let rotation = track.rotations.last().map_or(rigid.rotation, |&last| signed_like(rigid.rotation, last));
             push(&mut track.rotations, rotation, frame, |a, b| (*a - *b).norm() <= f32::EPSILON);
         }
     }
@@ -108,7 +108,7 @@ fn push<T: Copy>(values: &mut Vec<T>, value: T, frame: usize, is_same: impl Fn(T
 mod tests {
     use super::*;
     use crate::animation::Channel;
-    use crate::math::Vec3;
+    use crate::math::{Quat, Vec3};
     use crate::model::NodeSpec;
 
     fn animation(times: impl IntoIterator<Item = f32>) -> Animation {
