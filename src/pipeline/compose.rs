@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::motion::{USUAL_RATE, edited};
+use super::motion::edited;
 use super::{Character, FrameRate, Map, Motion, Options, Take, Transform};
 use crate::compose::{self, Frame, Piece, Repertoire, graph};
 use crate::edit::{self, Draft, Loop};
@@ -121,11 +121,7 @@ impl Character {
             let reading = ReadOptions { animation: clip.animation.clone(), ..ReadOptions::default() };
             let take = Take::read(&clip.take, &Map::open_all(&clip.maps)?, &reading)?;
             // All clips share one rate.
-            options.frame_rate = FrameRate::Fixed(match options.frame_rate {
-                FrameRate::Auto => USUAL_RATE,
-                FrameRate::Fixed(rate) => rate,
-                FrameRate::Source => take.recording.clip.rate,
-            });
+            options.frame_rate = FrameRate::Fixed(options.frame_rate.resolve(take.recording.clip.rate));
             let looping = clip.is_loop.then(|| Loop::default().into());
             let edits = clip.edits.iter().chain(&options.edits).cloned().chain(looping).collect();
             let blame = |error: Error| {

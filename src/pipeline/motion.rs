@@ -22,9 +22,8 @@ use crate::{constrain, transfer};
 
 /// The rates that a result can have, in frames a second.
 pub(super) const FRAME_RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
-/// Those of [`FrameRate::Auto`]. Above this pace, in m/s on the standard body, a step lasts only a few frames at the
+/// [`FrameRate::Auto`] for a run. Above this pace, in m/s on the standard body, a step lasts only a few frames at the
 /// usual rate, and the leg turns so far in each that the foot leaves its print between the keys.
-pub(super) const USUAL_RATE: f64 = 30.0;
 const RUNNING_RATE: f64 = 60.0;
 const RUNNING_PACE: f32 = 2.5;
 /// A path shorter than this has no direction to speak of, in metres.
@@ -176,11 +175,7 @@ impl Motion {
 /// A take on a character, edited and solved; and as it was before the edits, if there are any.
 pub(super) fn edited(character: &Character, take: &Take, options: &Options) -> Result<(Draft, Option<Box<Draft>>)> {
     let Character { model, figure, .. } = character;
-    let mut rate = match options.frame_rate {
-        FrameRate::Auto => USUAL_RATE,
-        FrameRate::Fixed(rate) => rate,
-        FrameRate::Source => take.recording.clip.rate,
-    };
+    let mut rate = options.frame_rate.resolve(take.recording.clip.rate);
     if !FRAME_RATES.contains(&rate) {
         return Err(Error::invalid(format!("{rate} is no usable frame rate")).with_help("choose one from 1 to 1000"));
     }

@@ -48,6 +48,17 @@ pub enum FrameRate {
     Source,
 }
 
+impl FrameRate {
+    /// In frames a second, for a take at the rate `source` that does not run.
+    pub(super) fn resolve(self, source: f64) -> f64 {
+        match self {
+            Self::Auto => 30.0,
+            Self::Fixed(rate) => rate,
+            Self::Source => source,
+        }
+    }
+}
+
 /// Where a result starts, and which way it faces.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
