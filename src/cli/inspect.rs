@@ -81,7 +81,7 @@ fn take(take: &TakeFacts) -> Vec<String> {
     let units = take.units.map_or("unknown".to_owned(), |units| format!("probably {units}"));
     let pose = if take.has_neutral_pose { "has a neutral pose" } else { "no neutral pose; calibrated by its motion" };
     vec![
-        row("frames", &format!("{}: {}{dropped}", take.frames, summary::timing(take))),
+        row("frames", &format!("{}: {}{dropped}", take.frames, summary::timing(take.duration, take.rate))),
         row("up", &take.up.to_uppercase()),
         row("units", &format!("{units}, as a leg is {:.2} long", take.leg_length)),
         row("pose", pose),

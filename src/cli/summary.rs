@@ -3,9 +3,7 @@
 use std::iter;
 use std::path::Path;
 
-use mocap_retarget::{
-    ByPart, ClipOutcome, Converted, Coverage, Inspection, Measure, Measures, Outcome, Report, TakeFacts,
-};
+use mocap_retarget::{ByPart, ClipOutcome, Converted, Coverage, Inspection, Measure, Measures, Outcome, Report};
 
 use super::convert::label;
 
@@ -58,8 +56,8 @@ pub fn batch(outcome: &Outcome, output: &Path) -> Vec<String> {
 
 /// None at the usual rate.
 fn rate(clip: &Converted) -> Option<String> {
-    let rate = (100.0 * (clip.frames - 1) as f32 / clip.duration).round() / 100.0;
-    (clip.frames > 1 && rate != 30.0).then(|| format!("{:.2} s at {rate} fps", clip.duration))
+    let (duration, rate) = (f64::from(clip.duration), (clip.frames - 1) as f64 / f64::from(clip.duration));
+    (clip.frames > 1 && (rate - 30.0).abs() >= 0.005).then(|| timing(duration, rate))
 }
 
 fn library(outcome: &Outcome) -> Vec<String> {
@@ -139,7 +137,7 @@ fn worst_part(ByPart { feet, hands, other, .. }: &ByPart) -> Option<&Measure> {
 pub fn file(inspection: &Inspection) -> String {
     let mut facts = Vec::new();
     if let Some(take) = &inspection.take {
-        facts.extend([timing(take), format!("{} up", take.up.to_uppercase())]);
+        facts.extend([timing(take.duration, take.rate), format!("{} up", take.up.to_uppercase())]);
     }
     facts.extend(inspection.character.iter().map(|character| format!("{:.2} m tall", character.height)));
     let in_chains: usize = inspection.chains.iter().map(|chain| chain.joints.len()).sum();
@@ -155,8 +153,8 @@ pub fn written(path: &Path) -> String {
     row("wrote", &path.display().to_string())
 }
 
-pub fn timing(take: &TakeFacts) -> String {
-    format!("{:.2} s at {} fps", take.duration, (take.rate * 100.0).round() / 100.0)
+pub fn timing(duration: f64, rate: f64) -> String {
+    format!("{duration:.2} s at {} fps", (rate * 100.0).round() / 100.0)
 }
 
 pub fn row(label: &str, text: &str) -> String {
