@@ -63,6 +63,11 @@ async function visit(address, use, prelude = "") {
   }
 }
 
+/** That of a server's page. @param {import("node:child_process").ChildProcessWithoutNullStreams} server */
+async function addressOf(server) {
+  return `${await once(server.stdout, "data")}`.match(/http\S+/)?.[0] ?? "";
+}
+
 /** The share of the picture that an action changes. @param {Page} page @param {() => Promise<unknown>} action */
 async function changeBy(page, action) {
   const before = await picture(page);
@@ -133,8 +138,7 @@ test("a watched page keeps its camera and time, and shows a mistake over the las
   copyFileSync(HERO, character);
   const server = spawn(retarget, ["preview", "mocap/run.bvh", character, "--recipe", recipe, "--watch"]);
   context.after(() => server.kill());
-  const [address] = `${await once(server.stdout, "data")}`.match(/http\S+/) ?? [""];
-  await visit(address, async (page) => {
+  await visit(await addressOf(server), async (page) => {
     const clock = (/** @type {string} */ hasText) => page.locator("#clock", { hasText }).waitFor();
     await clock("/ 2.00 s");
     await page.locator("#moments").waitFor();
@@ -149,6 +153,8 @@ test("a watched page keeps its camera and time, and shows a mistake over the las
     const lastGood = await picture(page);
     trim(`to = "${HOSTILE[2]}"`);
     await page.locator("#errors", { hasText: /edits.toml: line 3.*<img/ }).waitFor();
+    await page.locator("#stale", { hasText: "last good result" }).waitFor();
+    await page.click("#dismiss");
     await assertKept(lastGood);
     trim("to = 2");
     await page.locator("#errors p").waitFor({ state: "detached" });
@@ -167,10 +173,10 @@ test("a watched page keeps its camera and time, and shows a mistake over the las
 
 test("a live page waits for a performer, and follows a replay", async (context) => {
   /** @param {string[]} options */
-  const start = async (...options) => {
+  const start = (...options) => {
     const server = spawn(retarget, ["live", HERO, "--listen", "127.0.0.1:0", ...options]);
     context.after(() => server.kill());
-    return `${await once(server.stdout, "data")}`.match(/http\S+/)?.[0] ?? "";
+    return addressOf(server);
   };
   await visit(await start("--no-record"), (page) => page.locator("#performer", { hasText: "Waiting" }).waitFor());
   await visit(await start("--replay", "mocap/walk.bvh", "--repeat"), async (page) => {
@@ -183,6 +189,79 @@ test("a live page waits for a performer, and follows a replay", async (context) 
     assert.ok(shareChanged(first, await picture(page)) > 0.01);
   });
 });
+
+test("a live page ends by saying where the recording is", async (context) => {
+  const server = spawn(retarget, ["live", HERO, "--replay", "mocap/walk.bvh", "-o", join(scratch, "take.glb")]);
+  context.after(() => server.kill());
+  const page = await browser.newPage();
+  await page.goto(await addressOf(server));
+  await Promise.all([once(server, "exit"), page.waitForEvent("requestfailed", { timeout: 120_000 })]);
+  await page.locator("#news", { hasText: join(scratch, "take.glb") }).waitFor();
+  assert.match(await page.innerText("#performer"), /^Finished/);
+  assert.equal(await page.innerText("#errors"), "");
+  await page.close();
+});
+
+test("in a small window the figures and a clip's own warnings stand clear of the character", async (context) => {
+  const take = join(scratch, "odd.bvh");
+  writeFileSync(take, readFileSync("mocap/run.bvh", "utf8").replace("Frames: ", "Frames: 1"));
+  const server = spawn(retarget, ["preview", take, "mocap/walk.bvh", HERO, "--watch"]);
+  context.after(() => server.kill());
+  await visit(await addressOf(server), async (page) => {
+    await page.locator("#warnings", { hasText: "odd.bvh" }).waitFor();
+    for (const [width, height] of [[360, 640], [640, 420]]) {
+      await page.setViewportSize({ width, height });
+      await page.locator("#moments button").first().waitFor();
+      const boxes = ["#view", "#messages", "#report"].map((id) => page.locator(id).boundingBox());
+      const [view, ...panels] = (await Promise.all(boxes)).map((box) => box ?? assert.fail("a part is hidden"));
+      assert.ok(view.height > 0.4 * height, `${view.height} pixels are left`);
+      for (const { x, y } of panels) assert.ok(x >= view.x + view.width || y >= view.y + view.height);
+    }
+    await page.selectOption("#clips", "1");
+    assert.ok(await page.isHidden("#messages"));
+    await page.selectOption("#clips", "0");
+    await page.click("#dismiss");
+    assert.ok(await page.isHidden("#messages"));
+    await page.click("#notes");
+    assert.ok(await page.isVisible("#warnings"));
+  });
+});
+
+test("eight tabs follow one server, also after the first has closed", async (context) => {
+  const recipe = join(scratch, "tabs.toml");
+  writeFileSync(recipe, "");
+  const server = spawn(retarget, ["preview", "mocap/run.bvh", HERO, "--recipe", recipe, "--watch"]);
+  context.after(() => server.kill());
+  const address = await addressOf(server);
+  const window = await browser.newContext({ viewport: { width: 480, height: 320 }, reducedMotion: "reduce" });
+  context.after(() => window.close());
+  window.setDefaultTimeout(120_000);
+  for (let count = 0; count < 8; count++) {
+    const tab = await window.newPage();
+    await tab.goto(address);
+    await tab.locator("#clock", { hasText: "/ 3.00 s" }).waitFor();
+  }
+  await window.pages()[0].close();
+  writeFileSync(recipe, '[[edit]]\nop = "trim"\nto = 1');
+  for (const tab of window.pages()) await tab.locator("#clock", { hasText: "/ 1.00 s" }).waitFor();
+});
+
+test("skin that sinks is red, at the frame that the version's own list gives", () =>
+  withPage(["mocap/walk.bvh", HERO], async (page) => {
+    const redPixels = async () => {
+      const bytes = await picture(page);
+      return bytes.filter((red, at) => at % 4 === 0 && red > 110 && red > 3.5 * bytes[at + 1]);
+    };
+    // From the side, neither foot hides the other.
+    const drag = { sourcePosition: { x: 200, y: 200 }, targetPosition: { x: 420, y: 200 } };
+    await page.dragAndDrop("#view", "#view", drag);
+    await page.click("#plain");
+    await page.locator("#moments button", { hasText: "sinking" }).click();
+    const sunk = (await redPixels()).length;
+    await page.click("#solved");
+    const solved = (await redPixels()).length;
+    assert.ok(sunk > solved + 30, `${sunk} and ${solved} red pixels`);
+  }));
 
 test("joint names add no markup", () => {
   const character = heroWith((gltf) => {

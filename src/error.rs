@@ -1,5 +1,6 @@
 //! What went wrong, and what was repaired. Both are values: the library never prints.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -149,6 +150,12 @@ impl Warning {
     pub(crate) fn new(kind: WarningKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
     }
+}
+
+/// Each warning once, in order.
+pub(crate) fn distinct<'a>(warnings: impl IntoIterator<Item = &'a Warning>) -> Vec<Warning> {
+    let mut told = HashSet::new();
+    warnings.into_iter().filter(|warning| told.insert(&warning.message)).cloned().collect()
 }
 
 impl fmt::Display for Warning {

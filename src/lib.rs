@@ -52,13 +52,14 @@ mod transfer;
 pub use anatomy::Finding;
 pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
 pub use formats::ReadOptions;
+pub use formats::seal::check_replaceable;
 pub use pipeline::SaveFormat;
 #[cfg(fuzzing)]
 pub use pipeline::fuzz;
 pub use pipeline::live;
 pub use pipeline::{
     Align, Assignment, Chain, Character, CharacterFacts, ContactSpan, FileKind, FrameRate, Inspection, Joint, Map,
-    Motion, Options, SaveOptions, Take, TakeFacts, inspect, inspect_with, write_map,
+    Motion, Options, SaveOptions, Take, TakeFacts, inspect, inspect_with, overwrite_map, write_map,
 };
 pub use pipeline::{AnimationInfo, Asset, PosedMesh, SkinOptions, Skinner};
 pub use pipeline::{Batch, Choices, ClipOutcome, Converted, Fault, Flaw, Outcome, Progress, Recipe, Spot, Stage};

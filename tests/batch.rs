@@ -70,6 +70,19 @@ fn globs_lists_and_several_folders_name_takes() {
     assert_says(&printed.out, &["2 converted"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_glob_finds_each_take_once_through_brackets_and_loops_of_links() {
+    let project = library(&["d[x]/a/run.bvh", "d[x]/jog.bvh"]);
+    std::os::unix::fs::symlink("..", project.path("lib/d[x]/a/up")).unwrap();
+    for (number, glob) in ["lib/d[x]/**/*.bvh", "lib/d[x]/**", "l?b/d[x]/**/*.bvh", "**/d[x]*/"].iter().enumerate() {
+        assert_says(&project.run(&format!("{glob} hero.gltf -o out{number} --fps 5"), 0).out, &["  2 converted"]);
+    }
+    assert_eq!(files(&project, "out0"), ["a/run.glb", "jog.glb"]);
+    std::os::unix::fs::symlink(".", project.path("lib/here")).unwrap();
+    assert_says(&project.run("lib/**/*.bvh hero.gltf --fps 5", 0).out, &["  2 converted"]);
+}
+
 #[test]
 fn namesakes_in_one_file_get_their_folders() {
     let project = library(&["a/run.bvh", "b/run.bvh", "b/jog.bvh"]);
@@ -115,7 +128,7 @@ fn a_second_run_redoes_only_what_changed() {
     project.write("m.toml", "[source]\nup = 'y'");
     run("", "1 converted, 2 unchanged");
     fs::remove_file(project.path("out/b.glb")).unwrap();
-    project.write("out/c.glb", "edited");
+    project.write("out/c.glb", project.read("out/a.glb"));
     run("", "2 converted, 1 unchanged");
     assert_eq!(written(), first);
 
@@ -379,6 +392,28 @@ fn the_page_ranks_the_worst_first_and_keeps_names_as_text() {
     );
     assert_says(solved, &["clean", "lib/a.bvh", "data:image/png"]);
     assert!(worst["fault"] == "slide" && !page.contains("<script") && !page.contains("<b>\""));
+}
+
+#[test]
+fn a_clip_over_a_limit_is_ranked_headlined_and_pictured_by_that_fault() {
+    let project = library(&["a.bvh", "walk.bvh"]);
+    project.write(
+        "r.toml",
+        "[[override]]\nmatch = 'a.bvh'\ncontacts = false\n[[override]]\nmatch = 'walk.bvh'\nmax-float = 0.001",
+    );
+    let printed = project.run("lib hero.gltf --recipe r.toml --report r.html --report r.json", 1);
+    let walk = &project.json("r.json")["clips"][1];
+    let excess = &walk["over_limits"][0];
+    assert!(walk["worst"]["fault"] != "float" && walk["worst"]["frame"] != excess["frame"]);
+    assert_says(&printed.out, &["worst      lib/walk.bvh: floating"]);
+    let page = project.text("r.html");
+    let first = page.split("<article").nth(1).unwrap();
+    let place = format!("{} at frame {} ", excess["bone"].as_str().unwrap(), excess["frame"]);
+    assert_says(first, &["lib/walk.bvh", "class=\"cause\">floating", &place, "<tr class=\"over\" title=\"floating"]);
+
+    project.run("lib/walk.bvh hero.gltf --report free.html", 0);
+    let picture = |page: &str| page.split("<figure>").nth(1).unwrap().split("</figure>").next().unwrap().to_owned();
+    assert!(picture(first) != picture(&project.text("free.html")));
 }
 
 #[test]

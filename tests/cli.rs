@@ -148,6 +148,7 @@ fn a_bad_clip_is_reported_and_the_rest_go_on() {
 #[test]
 fn a_failure_explains_itself_and_leaves_nothing() {
     let project = Project::new();
+    project.write("examples/graph.toml", "# A graph.\n[clip.walk]\ntake = 'walk.bvh'\n");
     project.write("cut.gltf", &project.read("rigs/hero.gltf")[..500]);
     for (arguments, exit_code, message) in [
         ("gone.bvh hero.gltf", 1, "gone.bvh: cannot read it"),
@@ -155,7 +156,8 @@ fn a_failure_explains_itself_and_leaves_nothing() {
         ("walk.bvh cut.gltf", 1, "cut.gltf: "),
         ("walk.bvh hero.gltf --map gone.toml", 1, "gone.toml: cannot read it"),
         ("hero.gltf walk.bvh", 1, "wrong order"),
-        ("gone.bvh hero.gltf --report out/r.json", 1, "gone.bvh: cannot read it"),
+        ("preview examples/graph.toml hero.gltf", 1, "give a graph to `retarget compose`"),
+        ("preview examples/graph.toml", 1, "give a graph to `retarget compose`"),
         ("walk.bvh hero.gltf --report out/walk.glb", 2, "must end in .json"),
         ("walk.bvh hero.gltf --recipe gone.toml", 1, "gone.toml: cannot read it"),
         ("mocap hero.gltf --reference gone.bvh", 1, "gone.bvh: cannot read it"),

@@ -209,6 +209,75 @@ fn a_preview_never_replaces_an_input() {
     assert!(project.read("hero.png") == project.read("rigs/hero.gltf"));
 }
 
+/// The data that a page carries.
+fn show(page: &str) -> Value {
+    serde_json::from_str(page.split_once("id=\"show\">").unwrap().1.split_once("</script>").unwrap().0).unwrap()
+}
+
+#[test]
+fn the_page_and_the_terminal_have_the_figures_and_frames_of_the_report() {
+    let project = Project::new();
+    let printed = project.run("walk.bvh hero.gltf -o walk.html --report r.json", 0).out;
+    let (report, page) = (project.json("r.json"), show(&project.text("walk.html")));
+    for (version, measures) in [("solved", "after"), ("plain", "before")] {
+        for (fault, measure, figure) in [
+            ("sliding", "/sliding_cm_s/feet", "mean"),
+            ("slip", "/sliding_cm_s/feet", "worst"),
+            ("floating", "/floating_cm/feet", "worst"),
+            ("sinking", "/sinking_cm", "worst"),
+        ] {
+            let reported = report["clips"][0][measures].pointer(measure).unwrap();
+            let mut moments = page["acts"][0]["worst"][version].as_array().unwrap().iter();
+            let shown = moments.find(|moment| moment["fault"] == fault).unwrap();
+            assert_eq!([&shown["frame"], &shown["bone"]], [&reported["frame"], &reported["bone"]]);
+            assert!((shown["value"].as_f64().unwrap() - reported[figure].as_f64().unwrap()).abs() < 1e-4);
+        }
+    }
+    let [plain, solved] = ["before", "after"].map(|when| &report["clips"][0][when]);
+    let figures =
+        |pointer: &str| [plain, solved].map(|all| format!("{:.1}", all.pointer(pointer).unwrap().as_f64().unwrap()));
+    assert_says(&printed, &[&format!("slip {} cm/s", figures("/sliding_cm_s/feet/worst").join(" -> "))]);
+    assert_says(&printed, &[&format!("deviation  {} deg", figures("/deviation_deg/mean").join(" -> "))]);
+}
+
+/// With a take that bends the rules, a take that is bad, and a texture that is missing.
+fn troubled() -> Project {
+    let project = Project::new();
+    project.write("mocap/run.bvh", project.text("mocap/run.bvh").replace("Frames: ", "Frames: 1"));
+    project.write("mocap/bad.bvh", "HIERARCHY");
+    project.write_hero("rigs/hero.gltf", |hero| hero["images"] = json!([{"uri": "skin.png"}]));
+    project
+}
+
+#[test]
+fn a_written_page_tells_what_failed_and_which_clip_a_warning_is_about() {
+    let project = troubled();
+    assert_eq!(project.run("preview mocap hero.gltf -o all.html -q", 1).out, "");
+    let notes = &show(&project.text("all.html"))["notes"];
+    assert_says(notes["errors"][0].as_str().unwrap(), &["mocap/bad.bvh"]);
+    assert_says(notes["warnings"][0].as_str().unwrap(), &["skin.png"]);
+    assert_says(notes["warnings"][1].as_str().unwrap(), &["mocap/run.bvh"]);
+    assert_eq!(notes["warnedClips"], json!([null, 0]));
+}
+
+#[test]
+fn a_watched_page_finds_new_takes_and_textures_and_knows_which_clip_is_stale() {
+    let project = troubled();
+    fs::create_dir_all(project.path("mocap/z/empty")).unwrap();
+    let server = Watching::start(project.command("preview mocap hero.gltf --watch"));
+    let mut events = server.events();
+    let first = events.until("status", has_errors);
+    assert_says(&first.to_string(), &["skin.png"]);
+    assert_eq!([&first["warnedClips"], &first["staleClips"]], [&json!([null, 0]), &json!([])]);
+
+    project.write("rigs/skin.png", b"\x89PNG");
+    events.until("status", |status| !status.to_string().contains("skin.png"));
+    project.write("mocap/z/empty/new.bvh", project.read("mocap/walk.bvh"));
+    events.until("clips", |clips| clips["acts"][2]["name"] == "new");
+    project.write("mocap/walk.bvh", "HIERARCHY");
+    events.until("status", |status| status["staleClips"] == json!([1]));
+}
+
 fn trim(to: &str) -> String {
     format!("[[edit]]\nop = \"trim\"\nto = {to}\n")
 }
@@ -259,7 +328,7 @@ fn a_watched_page_follows_every_save_and_outlives_a_mistake() {
     let first = events.until("clips", lasts(2.0));
     assert!(first["acts"][0]["ghost"].is_array() && first.get("meshes").is_none());
     assert_says(&server.get("/", &server.address), &[first["edition"].as_str().unwrap()]);
-    events.until("worst", |worst| worst[0][0]["measure"].is_string());
+    events.until("worst", |worst| worst[0]["solved"][0]["fault"].is_string());
 
     // As an editor that saves by renaming.
     for seconds in [1.5, 1.0] {
@@ -298,8 +367,7 @@ fn a_saved_page_has_the_ghost_the_pins_and_the_paths_and_no_connection() {
     project.write("edits.toml", [path, pin].concat());
     project.run("preview walk.bvh hero.gltf --recipe edits.toml", 0);
     let page = project.text("out/walk.html");
-    let (text, _) = page.split_once("id=\"show\">").unwrap().1.split_once("</script>").unwrap();
-    let show: Value = serde_json::from_str(text).unwrap();
+    let show = show(&page);
     assert!(show["edition"].is_null() && !page.contains("connect-src"));
 
     let act = &show["acts"][0];

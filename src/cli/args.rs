@@ -90,7 +90,7 @@ pub struct ConvertArgs {
     /// Clips to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = jobs)]
     pub jobs: Option<NonZeroUsize>,
-    /// Redo even the outputs that are up to date
+    /// Redo even the outputs that are up to date, and replace files that were edited or that another program wrote
     #[arg(long)]
     pub force: bool,
     /// Write each clip's quality: a page with the worst first, or data for scripts; may repeat
@@ -235,6 +235,12 @@ pub struct PreviewArgs {
     /// The port that --watch serves on [default: any free one]
     #[arg(long, value_name = "N", requires = "watch")]
     pub port: Option<u16>,
+    /// Replace the default output even if it was edited, or another program wrote it
+    #[arg(long)]
+    pub force: bool,
+    /// Print no progress or summary, only warnings and errors
+    #[arg(short, long)]
+    pub quiet: bool,
     #[command(flatten)]
     pub motion: MotionArgs,
 }
@@ -259,6 +265,9 @@ pub struct InspectArgs {
     /// Write the roles of a take, a character or one of each, to correct and pass with --map
     #[arg(long, value_name = "MAP.toml")]
     pub write_map: Option<PathBuf>,
+    /// Replace that map even if it has been corrected
+    #[arg(long, requires = "write_map")]
+    pub force: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use mocap_retarget::{
     Character, FrameRate, Graph, Machine, Map, Options, PreviewFormat, PreviewOptions, ReadOptions, Result, SaveFormat,
-    View,
+    View, check_replaceable,
 };
 use rayon::prelude::*;
 
@@ -48,6 +48,9 @@ pub struct ComposeArgs {
     /// Of a sheet or a GIF: front, side, three-quarter, back, top, or degrees round [default: three-quarter]
     #[arg(long, value_parser = args::view, allow_negative_numbers = true)]
     view: Option<View>,
+    /// Replace the default output even if it was edited, or another program wrote it
+    #[arg(long)]
+    force: bool,
     /// Print no summary, only warnings and errors
     #[arg(short, long)]
     quiet: bool,
@@ -81,6 +84,9 @@ pub fn run(args: &ComposeArgs, terminal: &mut Terminal) -> Result<()> {
     terminal.warn(&args.graph, machine.warnings());
     let stem = args.graph.file_stem().unwrap_or_default().to_string_lossy();
     let path = args.output.clone().unwrap_or_else(|| Path::new(DEFAULT_OUTPUT).join(format!("{stem}.glb")));
+    if args.output.is_none() && !args.force {
+        check_replaceable(&path)?;
+    }
 
     let made = if graph.has_crowd() { crowd } else { script }(args, (&character, &machine), &path, terminal)?;
     if !args.quiet {
@@ -101,8 +107,10 @@ fn script(
     let motions = [character.compose(machine, &args.options())?];
     terminal.warn(&args.graph, motions[0].warnings());
     if PreviewFormat::of(path).is_ok() {
-        terminal
-            .warn(&args.character, &character.preview(&motions, path, &args.picture(), terminal::drawing_progress())?);
+        terminal.warn(
+            &args.character,
+            &character.preview(&motions, path, &args.picture(), terminal::drawing_progress(args.quiet))?,
+        );
     } else {
         character.save(&motions, path)?;
     }
@@ -122,7 +130,7 @@ fn crowd(
 ) -> Result<Vec<String>> {
     let crowd = character.crowd(machine, &args.options())?;
     let warnings = match PreviewFormat::of(path) {
-        Ok(_) => character.preview_crowd(&crowd, path, &args.picture(), terminal::drawing_progress())?,
+        Ok(_) => character.preview_crowd(&crowd, path, &args.picture(), terminal::drawing_progress(args.quiet))?,
         Err(_) => character.save_crowd(&crowd, path)?,
     };
     terminal.warn(&args.graph, &warnings);

@@ -8,7 +8,7 @@ use super::terminal::{self, Terminal};
 
 /// A bad recipe, map or character ends the run. A bad clip is reported, and the rest go on.
 pub fn run(conversion: &Conversion, terminal: &mut Terminal) -> Result<()> {
-    let batch = conversion.batch()?;
+    let batch = conversion.batch().inspect_err(|error| drop(conversion.batch.report_failure(error)))?;
     if let Some(threads) = batch.threads {
         // Pictures are drawn on this pool. With one thread it is this one, and no other is started.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get());
@@ -16,7 +16,7 @@ pub fn run(conversion: &Conversion, terminal: &mut Terminal) -> Result<()> {
     }
     let outcome = batch.run(terminal::batch_progress(conversion.quiet))?;
     complain(&outcome, terminal);
-    if !conversion.quiet && outcome.clips.iter().any(|clip| clip.result.is_ok()) {
+    if !conversion.quiet {
         terminal.print(summary::batch(&outcome, &batch.output));
     }
     Ok(())
@@ -24,17 +24,13 @@ pub fn run(conversion: &Conversion, terminal: &mut Terminal) -> Result<()> {
 
 /// Errors come last, where a long run's warnings cannot bury them.
 fn complain(outcome: &Outcome, terminal: &mut Terminal) {
-    terminal.warn(&outcome.character.file, &outcome.character.warnings);
+    for (file, warning) in outcome.shared_warnings() {
+        terminal.warn(file, std::slice::from_ref(warning));
+    }
     for clip in &outcome.clips {
         clip.result.iter().for_each(|converted| terminal.warn(label(clip).as_ref(), &converted.warnings));
     }
-    for (file, warning) in &outcome.warnings {
-        terminal.warn(file, std::slice::from_ref(warning));
-    }
-    let mut errors: Vec<_> = outcome.clips.iter().filter_map(|clip| clip.result.as_ref().err()).collect();
-    // The clips of a bad take, or of a file that could not be written, share one error.
-    errors.dedup_by_key(|error| error.to_string());
-    errors.into_iter().chain(&outcome.errors).for_each(|error| terminal.error(error));
+    outcome.failures().for_each(|error| terminal.error(error));
     for clip in &outcome.clips {
         for (flaw, limit) in clip.excesses() {
             terminal.fail(&format!("{}: {flaw} is over {} {limit}", label(clip), flaw.fault.limit_name()), None);

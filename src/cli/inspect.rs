@@ -1,7 +1,8 @@
 //! The `inspect` command.
 
 use mocap_retarget::{
-    Chain, CharacterFacts, FileKind, Inspection, Joint, Map, ReadOptions, Result, TakeFacts, inspect_with, write_map,
+    Chain, CharacterFacts, FileKind, Inspection, Joint, Map, ReadOptions, Result, TakeFacts, inspect_with,
+    overwrite_map, write_map,
 };
 
 use super::args::InspectArgs;
@@ -38,7 +39,7 @@ pub fn run(args: &InspectArgs, terminal: &mut Terminal) -> Result<()> {
     }
     // Half of a map must not take the place of a whole one.
     if let Some(path) = args.write_map.as_ref().filter(|_| inspections.len() == args.files.len()) {
-        write_map(&inspections, path)?;
+        if args.force { overwrite_map(&inspections, path) } else { write_map(&inspections, path) }?;
         if !args.json {
             terminal.print([summary::written(path)]);
         }

@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use mocap_retarget::live::Recorder;
-use mocap_retarget::{Character, Options, Result, Take};
+use mocap_retarget::{Character, Fault, Options, Result, Take};
 
 use super::summary;
 use super::terminal::Terminal;
@@ -17,12 +17,13 @@ pub fn folder(output: Option<&Path>) -> &Path {
     parent.filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// The `replayed` file is an input, which no output may replace.
+/// The `replayed` file is an input, which no output may replace. `kept` gets a sentence for each file that is written.
 pub fn run(
     character: &Character,
     recorder: &Recorder,
     output: Option<&Path>,
     replayed: Option<&Path>,
+    kept: &mut Vec<String>,
     terminal: &mut Terminal,
 ) -> Result<()> {
     let (mut raw, solved) = names(output);
@@ -32,6 +33,7 @@ pub fn run(
         recorder.save(&raw)?;
     }
     terminal.print([summary::written(&raw)]);
+    kept.push(format!("The performer's own motion is in {}", whole(&raw)));
 
     let take = Take::open(&raw)?;
     let shown = recorder.measure(&take)?;
@@ -40,6 +42,7 @@ pub fn run(
         summary::file(&take.inspection()),
         summary::row("live", &(summary::sliding(&shown) + &share.unwrap_or_default())),
     ]);
+    terminal.print(summary::worst(&shown, Fault::Slip).map(|slip| summary::row("", &slip)));
     let motion = character.retarget(&take, &Options::default())?;
     terminal.warn(&raw, motion.warnings());
     terminal.print(summary::measures(&character.measure(&motion)?));
@@ -52,7 +55,13 @@ pub fn run(
     }
     character.save(&[motion], &solved)?;
     terminal.print([summary::written(&solved)]);
+    kept.push(format!("The solved recording is in {}", whole(&solved)));
     Ok(())
+}
+
+/// Whoever looks at the page may not know the folder that the program ran in.
+fn whole(path: &Path) -> String {
+    std::path::absolute(path).as_deref().unwrap_or(path).display().to_string()
 }
 
 /// Of the take and of its result. A performance cannot be made again, so only a result that is named replaces a file.

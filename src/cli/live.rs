@@ -119,12 +119,20 @@ pub fn run(args: &LiveArgs, terminal: &mut Terminal) -> Result<()> {
     drop(socket);
     let counts = session.receiver.counts();
     terminal.print([summary::row("received", &describe(counts))]);
-    match session.recorder {
-        Some(recorder) if counts.frames > 0 => {
-            keep::run(&character, &recorder, args.output.as_deref(), args.replay.as_deref(), terminal)
-        }
-        _ => Ok(()),
+    let mut kept = Vec::new();
+    if let Some(recorder) = session.recorder.as_ref().filter(|_| counts.frames > 0) {
+        session.announce("Solving the recording", false);
+        keep::run(&character, recorder, args.output.as_deref(), args.replay.as_deref(), &mut kept, terminal)
+            .unwrap_or_else(|error| terminal.error(&error));
     }
+    if kept.is_empty() {
+        kept.push("Nothing was recorded.".to_owned());
+    }
+    session.announce("Finished", false);
+    session.server.publish("status", json!({"errors": terminal.errors(), "warnings": session.warnings}).to_string());
+    session.server.publish("end", json!(kept).to_string());
+    session.server.close();
+    Ok(())
 }
 
 /// All that can fail does so now, and not after the performance. An error is a message and its help.
@@ -211,17 +219,20 @@ impl Session<'_> {
 
     /// `heard` is when the latest pose came.
     fn tell(&self, heard: Option<Instant>, address: SocketAddr) {
-        let (is_moving, counts) =
-            (heard.is_some_and(|heard| heard.elapsed() < SILENT), describe(self.receiver.counts()));
+        let is_moving = heard.is_some_and(|heard| heard.elapsed() < SILENT);
         let state = match (heard, &self.recorder) {
             (None, _) => format!("Waiting for a performer on {address}"),
             _ if !is_moving => "The performer is silent".to_owned(),
             (_, Some(recorder)) => format!("Recording, {:.0} s", recorder.duration()),
             (_, None) => "Live".to_owned(),
         };
-        self.server
-            .publish("performer", json!({"isMoving": is_moving, "text": format!("{state} · {counts}")}).to_string());
+        self.announce(&state, is_moving);
         self.server.publish("status", json!({"errors": [], "warnings": self.warnings}).to_string());
+    }
+
+    fn announce(&self, state: &str, is_moving: bool) {
+        let text = format!("{state} · {}", describe(self.receiver.counts()));
+        self.server.publish("performer", json!({"isMoving": is_moving, "text": text}).to_string());
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Preview {
     /// It has no clips if the character's own animations are shown.
     pub conversion: Conversion,
     pub open: bool,
+    /// Whether the output may replace anybody's file: the user has named it, or said so.
+    pub may_replace: bool,
     /// The port to serve the page on, instead of writing it. Zero is any free one.
     pub watch: Option<u16>,
 }
@@ -73,6 +75,7 @@ impl Preview {
         if clips.is_empty() && args.compare {
             return Err(misuse("--compare needs a clip: name one before the character"));
         }
+        let may_replace = args.force || args.output.is_some();
         let path = args.output.unwrap_or_else(|| {
             // A glob or `.` has no name that a file could take.
             let stem = clips
@@ -85,12 +88,14 @@ impl Preview {
         PreviewFormat::of(&path).map_err(misuse)?;
 
         let mut conversion = Conversion::plain(clips, character, path, args.motion);
+        conversion.quiet = args.quiet;
+        conversion.batch.describe_lone_clip = !args.quiet;
         let picture = &mut conversion.batch.picture;
         picture.width = args.size.map(|size| size.0);
         picture.height = args.size.and_then(|size| size.1);
         picture.view = args.view.unwrap_or_default();
         picture.compare = args.compare;
-        Ok(Self { conversion, open: !args.no_open, watch: args.watch.then(|| args.port.unwrap_or(0)) })
+        Ok(Self { conversion, open: !args.no_open, may_replace, watch: args.watch.then(|| args.port.unwrap_or(0)) })
     }
 }
 
@@ -118,7 +123,6 @@ impl Conversion {
         let mut batch = Batch::new(clips, character, output);
         batch.recipe.overriding = choices(&args);
         batch.is_skeleton = args.skeleton.is_some();
-        batch.describe_lone_clip = true;
         Self {
             batch,
             recipe: args.recipe,

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
-use mocap_retarget::{Asset, Batch, PreviewFormat, ReadOptions, Result};
+use mocap_retarget::{Asset, Batch, PreviewFormat, ReadOptions, Result, check_replaceable};
 
 use super::plan::Preview;
 use super::terminal::{self, Terminal};
@@ -16,14 +16,18 @@ pub fn run(preview: &Preview, terminal: &mut Terminal) -> Result<()> {
     }
     let conversion = &preview.conversion;
     let Batch { clips, character, output: path, picture, .. } = &conversion.batch;
+    if !preview.may_replace {
+        check_replaceable(path)?;
+    }
     if clips.is_empty() {
         let (recipe, mut reading) = (conversion.batch()?.recipe, ReadOptions::default());
         reading.allow_outside_files = recipe.allow_outside_files;
         let (asset, animation) = (Asset::read(character, &reading)?, recipe.overriding.animation);
         terminal.warn(character, asset.warnings());
-        let warnings = asset.preview(animation.as_deref(), path, picture, terminal::drawing_progress())?;
+        let progress = terminal::drawing_progress(conversion.quiet);
+        let warnings = asset.preview(animation.as_deref(), path, picture, progress)?;
         terminal.warn(character, &warnings);
-        terminal.print([summary::written(path)]);
+        terminal.print((!conversion.quiet).then(|| summary::written(path)));
     } else {
         convert::run(conversion, terminal)?;
     }

@@ -15,6 +15,8 @@ const LONGEST_REQUEST: u64 = 64 * 1024;
 const PATIENCE: Duration = Duration::from_secs(15);
 /// The wait after a connection could not be accepted, as when the process is out of files.
 const RESPITE: Duration = Duration::from_millis(100);
+/// The longest wait for a stalled page at the end.
+const FAREWELL: Duration = Duration::from_secs(1);
 const HEADERS: &str = "Cache-Control: no-store\r\nConnection: close\r\nX-Content-Type-Options: nosniff\r\n\
     X-Frame-Options: DENY\r\nCross-Origin-Resource-Policy: same-origin\r\n";
 
@@ -32,7 +34,9 @@ struct Board {
     page: Arc<str>,
     /// Oldest first.
     events: Vec<Event>,
-    is_watched: bool,
+    /// How many streams are open.
+    listeners: usize,
+    is_closed: bool,
 }
 
 #[derive(Clone)]
@@ -65,13 +69,20 @@ impl Server {
         format!("http://{}/", self.0.address)
     }
 
-    /// Whether any page has asked for the events yet.
+    /// Whether any page listens to the events.
     pub fn is_watched(&self) -> bool {
-        self.0.board().is_watched
+        self.0.board().listeners > 0
     }
 
     pub fn set_page(&self, page: String) {
         self.0.board().page = page.into();
+    }
+
+    /// Waits a moment, until the pages have been sent every event.
+    pub fn close(self) {
+        self.0.board().is_closed = true;
+        self.0.news.notify_all();
+        drop(self.0.news.wait_timeout_while(self.0.board(), FAREWELL, |board| board.listeners > 0));
     }
 
     /// Sends one line of data to every page, unless it is what they already have under that name.
@@ -114,7 +125,13 @@ impl Shared {
                 let page = self.board().page.clone();
                 respond(stream, "200 OK", "text/html", &page)
             }
-            (Some("GET"), Some("/events")) => self.stream_events(stream),
+            (Some("GET"), Some("/events")) => {
+                self.board().listeners += 1;
+                let streamed = self.stream_events(stream);
+                self.board().listeners -= 1;
+                self.news.notify_all();
+                streamed
+            }
             _ => respond(stream, "404 Not Found", "text/plain", "There is only the page, at /\n"),
         }
     }
@@ -126,13 +143,14 @@ impl Shared {
 
     fn stream_events(&self, mut stream: &TcpStream) -> io::Result<()> {
         write!(stream, "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n{HEADERS}\r\n")?;
-        self.board().is_watched = true;
         let mut sent = 0;
         loop {
-            let is_known = |board: &mut Board| board.events.iter().all(|event| event.number <= sent);
+            let is_known =
+                |board: &mut Board| !board.is_closed && board.events.iter().all(|event| event.number <= sent);
             let waited = self.news.wait_timeout_while(self.board(), PATIENCE, is_known);
             let (board, _) = waited.unwrap_or_else(PoisonError::into_inner);
             let events: Vec<Event> = board.events.iter().filter(|event| event.number > sent).cloned().collect();
+            let is_closed = board.is_closed;
             drop(board);
             if events.is_empty() {
                 stream.write_all(b":\n\n")?;
@@ -140,6 +158,9 @@ impl Shared {
             for Event { number, name, data } in events {
                 write!(stream, "event: {name}\ndata: {data}\n\n")?;
                 sent = number;
+            }
+            if is_closed {
+                return Ok(());
             }
         }
     }

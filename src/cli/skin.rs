@@ -1,11 +1,13 @@
 //! `retarget skin`: posed meshes, at one time or through a range.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use mocap_retarget::{Asset, PosedMesh, ReadOptions, Result, SkinMethod, SkinOptions};
+use mocap_retarget::{Asset, PosedMesh, ReadOptions, Result, SkinMethod, SkinOptions, check_replaceable};
 
 use super::terminal::Terminal;
 
@@ -42,6 +44,9 @@ pub struct SkinArgs {
     /// Let the file use buffers and textures outside its folder
     #[arg(long)]
     allow_outside_files: bool,
+    /// Replace even the frames of a sequence that were edited, or that another program wrote
+    #[arg(long)]
+    force: bool,
     /// Print no summary, only warnings and errors
     #[arg(short, long)]
     quiet: bool,
@@ -80,12 +85,22 @@ pub fn run(args: &SkinArgs, terminal: &mut Terminal) -> Result<()> {
     let path = |frame| args.range.map_or_else(|| args.output.clone(), |_| numbered(&args.output, frame, last));
     let mut size = String::new();
     for frame in 0..=last {
+        if args.range.is_some()
+            && !args.force
+            && let Err(error) = check_replaceable(path(frame))
+        {
+            terminal.error(&error);
+            continue;
+        }
         let mesh = skinner.pose((start + frame as f64 / args.fps).min(end) as f32)?;
         mesh.save(path(frame))?;
         size = format!("{} vertices, {} triangles", mesh.positions().len(), mesh.triangles().len());
     }
+    if args.range.is_some() {
+        remove_other_frames(&args.output, last, terminal);
+    }
 
-    if !args.quiet {
+    if !args.quiet && !terminal.has_failed() {
         let what = skinner.animation().map_or("the rest pose".to_owned(), |name| format!("{name:?}"));
         let (first_file, last_file) = (path(0), path(last));
         terminal.print([match last {
@@ -96,8 +111,30 @@ pub fn run(args: &SkinArgs, terminal: &mut Terminal) -> Result<()> {
     Ok(())
 }
 
+/// An importer would take what is left of an earlier, longer sequence for the end of this one.
+fn remove_other_frames(output: &Path, last: usize, terminal: &Terminal) {
+    let is_other_frame = |file: &PathBuf| {
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        let digits = stem.rsplit('_').next().unwrap_or_default();
+        digits.parse().is_ok_and(|frame: usize| {
+            let is_frame = *file == with_digits(output, frame, digits.len().max(MIN_DIGITS));
+            is_frame && (frame > last || *file != numbered(output, frame, last))
+        })
+    };
+    let folder = fs::read_dir(output.with_file_name(".")).into_iter().flatten().flatten();
+    let others: BTreeSet<PathBuf> =
+        folder.map(|entry| output.with_file_name(entry.file_name())).filter(is_other_frame).collect();
+    for error in others.iter().filter_map(|file| PosedMesh::remove(file).err()) {
+        let file = error.file().unwrap_or(output).display();
+        terminal.caution(&format!("{file}: it is named like a frame of this sequence, but {}", error.cause()));
+    }
+}
+
 fn numbered(path: &Path, frame: usize, last: usize) -> PathBuf {
-    let digits = last.to_string().len().max(MIN_DIGITS);
+    with_digits(path, frame, last.to_string().len().max(MIN_DIGITS))
+}
+
+fn with_digits(path: &Path, frame: usize, digits: usize) -> PathBuf {
     let mut name = OsString::from(path.file_stem().unwrap_or_default());
     name.push(format!("_{frame:0digits$}."));
     name.push(path.extension().unwrap_or_default());

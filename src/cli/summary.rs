@@ -3,22 +3,10 @@
 use std::iter;
 use std::path::Path;
 
-use mocap_retarget::{ByPart, ClipOutcome, Converted, Coverage, Inspection, Measure, Measures, Outcome, Report};
+use mocap_retarget::{ClipOutcome, Converted, Coverage, Fault, Flaw, Inspection, Outcome, Report};
 
 use super::convert::label;
 
-/// Finds one measure among those of an animation.
-type Pick = fn(&Measures) -> Option<&Measure>;
-
-/// A label, a unit and a measure.
-const MEASURES: [(&str, &str, Pick); 6] = [
-    ("floating", "cm", |measures| worst_part(&measures.floating_cm)),
-    ("sinking", "cm", |measures| measures.sinking_cm.as_ref()),
-    ("penetration", "cm", |measures| measures.penetration_cm.as_ref()),
-    ("hand gap", "cm", |measures| measures.hand_gap_cm.as_ref()),
-    ("added jerk", "deg", |measures| measures.added_jerk_deg.as_ref()),
-    ("deviation", "deg", |measures| measures.deviation_deg.as_ref()),
-];
 /// More would not fit in 120 columns.
 const FIGURES_A_LINE: usize = 2;
 /// Anything less prints as zero, and has no place worth naming.
@@ -30,6 +18,7 @@ const WORST_CLIPS: usize = 3;
 pub fn batch(outcome: &Outcome, output: &Path) -> Vec<String> {
     let mut lines = vec![file(&outcome.character)];
     match &outcome.clips[..] {
+        clips if clips.iter().all(|clip| clip.result.is_err()) => lines.clear(),
         [
             ClipOutcome {
                 result: Ok(converted @ Converted { inspection: Some(take), quality: Some(quality), .. }),
@@ -93,7 +82,9 @@ fn library(outcome: &Outcome) -> Vec<String> {
 
 pub fn measures(quality: &Report) -> Vec<String> {
     let mut lines = vec![row("contacts", &contacts(&quality.contact)), row("sliding", &sliding(quality))];
-    let figures: Vec<String> = MEASURES.into_iter().filter_map(|measure| worst(quality, measure)).collect();
+    lines.extend(compared(quality, Fault::Deviation).map(|(text, _)| row("deviation", &format!("{text} on average"))));
+    let of_moments = Fault::ALL.into_iter().filter(|fault| !fault.is_mean());
+    let figures: Vec<String> = of_moments.filter_map(|fault| worst(quality, fault)).collect();
     lines.extend(rows("worst", figures.chunks(FIGURES_A_LINE).map(|figures| figures.join("; "))));
     lines
 }
@@ -112,25 +103,29 @@ fn contacts(found: &Coverage) -> String {
     format!("{}; carried for {:.0}% of the clip{in_place}", parts.join(", "), found.carried_share * 100.0)
 }
 
-pub fn sliding(Report { before, after, .. }: &Report) -> String {
-    let (Some(before), Some(after)) = (&before.sliding_cm_s.feet, &after.sliding_cm_s.feet) else {
-        return "no foot is planted".to_owned();
-    };
-    format!("feet {:.1} -> {:.1} cm/s on average, at worst {:.1}{}", before.mean, after.mean, after.worst, place(after))
+pub fn sliding(report: &Report) -> String {
+    let [before, after] = [&report.before, &report.after].map(|measures| &measures.sliding_cm_s);
+    let parts = [("feet", &before.feet, &after.feet), ("hands", &before.hands, &after.hands)];
+    let figures = parts.into_iter().filter_map(|(part, before, after)| {
+        Some(format!("{part} {:.1} -> {:.1} cm/s", before.as_ref()?.mean, after.as_ref()?.mean))
+    });
+    match figures.collect::<Vec<_>>().join(", ") {
+        none if none.is_empty() => "no foot is planted".to_owned(),
+        figures => figures + " on average",
+    }
 }
 
-/// The worst value before and after; none if the measure does not apply.
-fn worst(report: &Report, (label, unit, pick): (&str, &str, Pick)) -> Option<String> {
-    let (before, after) = (pick(&report.before)?, pick(&report.after)?);
-    Some(format!("{label} {:.1} -> {:.1} {unit}{}", before.worst, after.worst, place(after)))
+/// A fault of the plain transfer and of the result in words, and the result's flaw; none if it does not apply.
+fn compared(report: &Report, fault: Fault) -> Option<(String, Flaw)> {
+    let after = fault.of(report)?;
+    Some((format!("{:.1} -> {:.1} {}", fault.of_plain(report)?.value, after.value, fault.unit()), after))
 }
 
-fn place(measure: &Measure) -> String {
-    if measure.worst < NEGLIGIBLE { String::new() } else { format!(" ({}, frame {})", measure.bone, measure.frame) }
-}
-
-fn worst_part(ByPart { feet, hands, other, .. }: &ByPart) -> Option<&Measure> {
-    [feet, hands, other].into_iter().flatten().max_by(|a, b| a.worst.total_cmp(&b.worst))
+/// A fault in words, with the bone and the frame at which the result is worst.
+pub fn worst(report: &Report, fault: Fault) -> Option<String> {
+    let (figures, Flaw { value, spot, .. }) = compared(report, fault)?;
+    let place = spot.filter(|_| value >= NEGLIGIBLE).map(|spot| format!(" ({}, frame {})", spot.bone, spot.frame));
+    Some(format!("{fault} {figures}{}", place.unwrap_or_default()))
 }
 
 /// What was recognised in a take or a character.

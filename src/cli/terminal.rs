@@ -14,10 +14,10 @@ const PATIENCE: Duration = Duration::from_millis(500);
 /// Fine enough for the time left to be estimated from small clips among thousands.
 const BAR_STEPS: u64 = 1_000_000;
 
-/// Prints, and remembers whether anything failed.
+/// Prints, and remembers what failed.
 #[derive(Default)]
 pub struct Terminal {
-    has_failed: bool,
+    errors: Vec<String>,
 }
 
 impl Terminal {
@@ -46,16 +46,20 @@ impl Terminal {
     }
 
     pub fn fail(&mut self, message: &str, help: Option<&str>) {
-        self.has_failed = true;
+        self.errors.push(message.to_owned());
         complain([format!("error: {message}")].into_iter().chain(help.map(|help| format!("  help: {help}"))));
     }
 
     pub fn has_failed(&self) -> bool {
-        self.has_failed
+        !self.errors.is_empty()
+    }
+
+    pub fn errors(&self) -> &[String] {
+        &self.errors
     }
 
     pub fn exit_code(&self) -> ExitCode {
-        if self.has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+        if self.has_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }
 }
 
@@ -87,9 +91,11 @@ impl Bar {
 }
 
 /// Shows how many pictures are done, and of how many.
-pub fn drawing_progress() -> impl FnMut(usize, usize) {
-    let bar = Bar::new();
-    move |done, total| bar.show("drawing", "pictures", (done, total), done as f64 / total as f64)
+pub fn drawing_progress(quiet: bool) -> impl FnMut(usize, usize) {
+    let bar = (!quiet).then(Bar::new);
+    move |done, total| {
+        bar.iter().for_each(|bar| bar.show("drawing", "pictures", (done, total), done as f64 / total as f64))
+    }
 }
 
 pub fn batch_progress(quiet: bool) -> impl FnMut(Progress) + Send {

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use mocap_retarget::{Error, ErrorKind, Result, Warning, WatchUpdate, WatchedPreview};
-use serde_json::json;
+use mocap_retarget::{ErrorKind, Result, WatchUpdate, WatchedPreview};
 
 use super::plan::Preview;
 use super::server::Server;
@@ -48,19 +47,18 @@ pub fn run(preview: &Preview, port: u16, terminal: &mut Terminal) -> Result<()> 
 
     let mut told = String::new();
     loop {
-        let (errors, warnings) = match update {
-            Ok(WatchUpdate { page, clips, errors, warnings, .. }) => {
+        let (status, errors, warnings) = match update {
+            Ok(WatchUpdate { page, clips, status, errors, warnings, .. }) => {
                 page.into_iter().for_each(|page| server.set_page(page));
                 server.publish("clips", clips);
-                (errors, warnings)
+                (status, errors, warnings)
             }
-            Err(error) => (vec![error], Vec::new()),
+            Err(error) => (watched.failure(&error), vec![error], Vec::new()),
         };
         if !errors.is_empty() {
             thread::sleep(DOUBT);
         }
         if watched.fingerprint(&recipe) == seen {
-            let status = status(&errors, &warnings);
             if status != told {
                 warnings.iter().for_each(|(file, warning)| terminal.warn(file, std::slice::from_ref(warning)));
                 errors.iter().for_each(|error| terminal.error(error));
@@ -86,11 +84,4 @@ fn next_change(seen: u64, fingerprint: impl Fn() -> u64) -> u64 {
         thread::sleep(if now == seen { POLL.max(start.elapsed() * IDLE_FACTOR).min(LONGEST_POLL) } else { POLL });
         last = now;
     }
-}
-
-/// The data of the page's `status` event.
-fn status(errors: &[Error], warnings: &[(PathBuf, Warning)]) -> String {
-    let errors: Vec<String> = errors.iter().map(Error::to_string).collect();
-    let warnings: Vec<String> = warnings.iter().map(|(file, text)| format!("{}: {text}", file.display())).collect();
-    json!({"errors": errors, "warnings": warnings}).to_string()
 }

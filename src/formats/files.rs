@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -13,6 +13,34 @@ const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 const TEMPORARY_PREFIX: &str = ".retarget-partial-";
 /// A temporary file that is untouched for this long is no longer being written.
 const ABANDONED: Duration = Duration::from_secs(60);
+
+/// What tells that a file has changed, without reading it. Times are in nanoseconds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Stamp {
+    pub bytes: u64,
+    pub modified: u128,
+    /// A copy can keep the time above, but not this one. Zero where the system has none.
+    replaced: i128,
+}
+
+impl Stamp {
+    /// None if it is no ordinary file.
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().filter(fs::Metadata::is_file).as_ref().map(Self::new)
+    }
+
+    fn new(facts: &fs::Metadata) -> Self {
+        let modified = facts.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        #[cfg(unix)]
+        let replaced = {
+            use std::os::unix::fs::MetadataExt;
+            i128::from(facts.ctime()) * 1_000_000_000 + i128::from(facts.ctime_nsec())
+        };
+        #[cfg(not(unix))]
+        let replaced = 0;
+        Self { bytes: facts.len(), modified: modified.unwrap_or_default().as_nanos(), replaced }
+    }
+}
 
 /// Reads a whole file.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
@@ -41,23 +69,40 @@ fn contents(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Writes a whole file or nothing, creating its folder. Refuses to overwrite any of `inputs`.
+/// Writes a whole file or nothing, creating its folder. Refuses a read-only file, and any of `inputs`.
 pub(crate) fn write(path: &Path, bytes: &[u8], inputs: &[PathBuf]) -> Result<()> {
-    write_parts(path, &[bytes], inputs)
+    write_parts(path, &[bytes], inputs).map(drop)
 }
 
-/// The same for bytes that lie in several places.
-pub(crate) fn write_parts(path: &Path, parts: &[impl AsRef<[u8]>], inputs: &[PathBuf]) -> Result<()> {
+/// As [`write`], for bytes that lie in several places. Returns the stamp that the file had before it had its name.
+pub(crate) fn write_parts(path: &Path, parts: &[impl AsRef<[u8]>], inputs: &[PathBuf]) -> Result<Stamp> {
     let folder = folder_of(path);
     // Folders come first: only once `new` exists does `new/../input` lead anywhere.
     fs::create_dir_all(folder).map_err(|error| failure("create", folder, &error))?;
-    let is_output = |input: &&PathBuf| input.is_file() && same_file::is_same_file(input, path).unwrap_or(false);
-    if path.is_file()
-        && let Some(input) = inputs.iter().find(is_output)
-    {
-        return Err(overwriting(path, input));
-    }
+    check_is_no_input(path, inputs)?;
+    check_writable(path)?;
     replace(path, folder, parts).map_err(|error| failure("write", path, &error))
+}
+
+/// Removes a file, unless it is read-only.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    check_writable(path)?;
+    fs::remove_file(path).map_err(|error| failure("remove", path, &error))
+}
+
+pub(crate) fn check_is_no_input(path: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let is_output = |input: &&PathBuf| input.is_file() && same_file::is_same_file(input, path).unwrap_or(false);
+    let input = path.is_file().then(|| inputs.iter().find(is_output)).flatten();
+    input.map_or(Ok(()), |input| Err(overwriting(path, input)))
+}
+
+/// A rename or a removal needs only the folder's permission, and would pass over the file's.
+fn check_writable(path: &Path) -> Result<()> {
+    if fs::metadata(path).is_ok_and(|facts| facts.is_file() && facts.permissions().readonly()) {
+        let error = Error::new(ErrorKind::Io, "it is read-only, so it is kept").in_file(path);
+        return Err(error.with_help("make it writable, or choose another output"));
+    }
+    Ok(())
 }
 
 pub(crate) fn overwriting(output: &Path, input: &Path) -> Error {
@@ -65,45 +110,52 @@ pub(crate) fn overwriting(output: &Path, input: &Path) -> Error {
     error.in_file(output).with_help("choose another output")
 }
 
-fn replace(path: &Path, folder: &Path, parts: &[impl AsRef<[u8]>]) -> io::Result<()> {
+fn replace(path: &Path, folder: &Path, parts: &[impl AsRef<[u8]>]) -> io::Result<Stamp> {
     let fill = |file: &File| {
         let mut writer = io::BufWriter::new(file);
         parts.iter().try_for_each(|part| writer.write_all(part.as_ref()))?;
-        writer.flush()
+        writer.flush()?;
+        // The system's own time for a file is so coarse that two runs at once could give theirs the same stamp.
+        if file.metadata()?.is_file() {
+            file.set_modified(SystemTime::now()).ok();
+        }
+        Ok(Stamp::new(&file.metadata()?))
     };
     // A rename would put a file in the place of a device or a pipe.
     if path.exists() && !path.is_file() {
         return fill(&File::create(path)?);
     }
     #[cfg(target_os = "linux")]
-    if replace_unseen(path, folder, fill)? {
-        return Ok(());
+    if let Some(stamp) = replace_unseen(path, folder, fill)? {
+        return Ok(stamp);
     }
     // Opened here so that it gets the usual permissions, not the private ones of a temporary file.
     let file = temporary().make_in(folder, |path| File::create_new(path))?;
-    fill(file.as_file())?;
+    let stamp = fill(file.as_file())?;
     file.persist(path)?;
-    Ok(())
+    Ok(stamp)
 }
 
 /// Writes a file that has no name until it is whole, so that even a killed process leaves nothing of it.
 ///
-/// Returns false if the disk has no such files.
+/// Returns none if the disk has no such files.
 #[cfg(target_os = "linux")]
-fn replace_unseen(path: &Path, folder: &Path, fill: impl Fn(&File) -> io::Result<()>) -> io::Result<bool> {
+fn replace_unseen(path: &Path, folder: &Path, fill: impl Fn(&File) -> io::Result<Stamp>) -> io::Result<Option<Stamp>> {
     use std::os::fd::AsRawFd;
 
     use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
 
     let Ok(file) = open(folder, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::from_raw_mode(0o666)) else {
-        return Ok(false);
+        return Ok(None);
     };
     let file = File::from(file);
-    fill(&file)?;
+    let stamp = fill(&file)?;
     let unnamed = format!("/proc/self/fd/{}", file.as_raw_fd());
     let link = |name: &Path| linkat(CWD, &unnamed, CWD, name, AtFlags::SYMLINK_FOLLOW).map_err(io::Error::from);
     // A link cannot replace a file; a rename can.
-    Ok(link(path).is_ok() || temporary().make_in(folder, link).is_ok_and(|named| named.persist(path).is_ok()))
+    let is_named =
+        link(path).is_ok() || temporary().make_in(folder, link).is_ok_and(|named| named.persist(path).is_ok());
+    Ok(is_named.then_some(stamp))
 }
 
 fn temporary() -> tempfile::Builder<'static, 'static> {
@@ -189,7 +241,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let paths = [".retarget-partial-old", ".retarget-partial-busy", ".other"].map(|name| folder.path().join(name));
         for (path, age) in paths.iter().zip([2 * ABANDONED, Duration::ZERO, 2 * ABANDONED]) {
-            File::create(path).unwrap().set_modified(std::time::SystemTime::now() - age).unwrap();
+            File::create(path).unwrap().set_modified(SystemTime::now() - age).unwrap();
         }
         remove_leftovers(folder.path());
         assert_eq!(paths.map(|path| path.exists()), [false, true, true]);

@@ -3,7 +3,7 @@
 //! [`takes`] come from [`bvh`], or by [`sampling`] from [`gltf`] and FBX, as the [`signature`] of a file says. [`gltf`]
 //! also reads characters and writes them back with new animations. All work on bytes: [`files`] moves those to and from
 //! the disk, and [`text`] settles their encoding. [`obj`] and [`gltf`] also write posed meshes, given as [`Part`]s.
-//! [`toml`] reads the files that users write.
+//! [`toml`] reads the files that users write. An output carries a [`seal`], unless it is an old, [`unsealed`] one.
 
 pub(crate) mod bvh;
 #[cfg(test)]
@@ -14,11 +14,13 @@ pub(crate) mod files;
 pub(crate) mod gltf;
 pub(crate) mod obj;
 mod sampling;
+pub(crate) mod seal;
 mod signature;
 mod takes;
 pub(crate) mod text;
 pub(crate) mod toml;
 pub(crate) mod typed;
+mod unsealed;
 
 use std::path::Path;
 

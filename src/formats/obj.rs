@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use super::Part;
 use super::text::quote;
+use super::{Part, seal};
 use crate::error::{Error, Result};
 use crate::math::Vec3;
 
@@ -45,10 +45,10 @@ pub(crate) fn triangles(text: &str) -> Result<Vec<[Vec3; 3]>> {
 
 /// One object for each part.
 pub(crate) fn encode(parts: &[Part]) -> Vec<u8> {
-    let mut text = String::new();
+    let mut text = format!("# {}\n", seal::BLANK);
     // Writing to a string cannot fail.
     write(parts, &mut text).ok();
-    text.into_bytes()
+    seal::fill(text)
 }
 
 fn write(parts: &[Part], text: &mut String) -> fmt::Result {

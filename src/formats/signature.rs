@@ -66,6 +66,10 @@ fn foreign(text: &str) -> Option<Error> {
         (Error::malformed("this is a web page"), "download the raw file, not the page that shows it")
     } else if starts_with(text, &["PK\x03\x04", "\x1f\u{8b}"]) {
         (Error::unsupported("this is a compressed archive"), "unpack it first")
+    } else if text.parse::<toml::Table>().is_ok_and(|table| !table.is_empty()) {
+        let help =
+            "give a graph to `retarget compose`, which also writes previews; a recipe to --recipe; a map to --map";
+        (Error::invalid("this is a TOML file, not a take or a character"), help)
     } else {
         return None;
     };

@@ -6,14 +6,14 @@ use std::sync::{Arc, OnceLock};
 
 use super::bake::{Baker, Layout};
 use super::save::Editions;
-use super::{CharacterFacts, FileKind, Inspection, Map, Motion, Options, SaveFormat, Take, doubts, joint};
+use super::{CharacterFacts, FileKind, Inspection, Map, Motion, Options, Take, doubts, joint};
 use crate::anatomy::limits::Range;
 use crate::anatomy::{Plan, Role};
 use crate::error::{Result, Warning};
 use crate::figure::Figure;
-use crate::formats::ReadOptions;
 use crate::formats::bvh::Hierarchy;
 use crate::formats::gltf::Document;
+use crate::formats::{ReadOptions, files};
 use crate::model::Model;
 use crate::quality::Gauge;
 
@@ -129,7 +129,7 @@ impl Character {
         Ok(bones.map(|(index, bone)| (self.model.nodes[bone.joint].index, path(index))).collect())
     }
 
-    /// Writes the character with these motions added to its animations, or them alone: see [`SaveFormat`].
+    /// Writes the character with these motions added to its animations, or them alone: see [`SaveFormat`](super::SaveFormat).
     ///
     /// The file appears whole or not at all, and never replaces the character or a take. A motion that another
     /// `Character` made is an error.
@@ -140,8 +140,7 @@ impl Character {
     /// As [`save`](Self::save), with a choice of how the motions are added.
     pub fn save_with(&self, motions: &[Motion], path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
         let path = path.as_ref();
-        motions.iter().try_for_each(|motion| self.check(motion))?;
-        self.export(motions, path, SaveFormat::of(path)?, options)
+        files::write_parts(path, &self.encode(motions, path, options)?, &self.inputs(motions)).map(drop)
     }
 
     pub(super) fn baker(&self) -> Baker<'_> {

@@ -13,8 +13,8 @@ use crate::animation::{Animation, Channel};
 use crate::compose::graph::Disc;
 use crate::compose::{self, Frame, Outing, Piece, Repertoire};
 use crate::error::{Error, Result, Warning, WarningKind};
-use crate::formats::files;
 use crate::formats::gltf::{Addition, Container};
+use crate::formats::{files, seal};
 use crate::math::rotation::about;
 use crate::math::signal::spread;
 use crate::math::{FORWARD, Rigid, UP, horizontal};
@@ -122,7 +122,8 @@ impl Character {
             animation.channels.extend(agent.animation.channels.into_iter().map(moved));
         }
         let Repertoire { rate, frames, .. } = crowd.repertoire();
-        let extras = Some(json!({ "version": extras::VERSION, "frameRate": rate, "frames": frames }));
+        let extras =
+            Some(json!({ "version": extras::VERSION, "frameRate": rate, "frames": frames, "seal": seal::BLANK }));
         let additions = [Addition { animation: Cow::Owned(animation), extras }];
         let parts = document.encode(&nodes, &additions, container, false).map_err(|error| error.in_file(path))?;
         files::write_parts(path, &parts, &crowd.inputs(self))?;
@@ -149,6 +150,7 @@ impl Character {
         let fences = repertoire.graph.crowd.iter().flat_map(|crowd| &crowd.obstacles).flat_map(fence).collect();
         let animation = Animation { name: agents[0].animation.name.clone(), channels: Vec::new() };
         show.acts = vec![Act { agents, fences, ..Act::bare(animation, crowd.duration(), repertoire.rate) }];
+        show.notes.warn(&self.path, self.warnings().iter().chain(&warnings), None);
         preview::write(&show, path.as_ref(), &crowd.inputs(self), options, &mut progress, warnings)
     }
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{ContactSpan, Motion, RootMotion};
 use crate::figure::Figure;
+use crate::formats::seal;
 use crate::math::Vec3;
 
 /// Rises only when a field changes its meaning. Fields may be added without it.
@@ -25,6 +26,8 @@ pub(super) struct Extras {
     turn: f32,
     events: Vec<Event>,
     contacts: Vec<ContactSpan>,
+    /// Here, since an editor that keeps these extras must also keep what shows that it has been at the file.
+    seal: &'static str,
 }
 
 #[derive(Debug, Serialize)]
@@ -58,6 +61,7 @@ impl Extras {
             turn: (travel.headings[last] - travel.headings[0]).to_degrees(),
             events: footsteps(motion),
             contacts: motion.contacts(),
+            seal: seal::BLANK,
         }
     }
 }

@@ -17,6 +17,7 @@ mod extras;
 mod facts;
 #[cfg(fuzzing)]
 pub mod fuzz;
+mod glob;
 mod inspect;
 mod joint;
 pub mod live;
@@ -52,5 +53,5 @@ pub use posed::{PosedMesh, SkinOptions, Skinner};
 pub use preview::{PreviewFormat, PreviewOptions, View};
 pub use recipe::{Choices, Recipe};
 pub use take::Take;
-pub use template::write_map;
+pub use template::{overwrite_map, write_map};
 pub use triage::{Fault, Flaw, Spot};

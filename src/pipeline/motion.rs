@@ -57,6 +57,8 @@ pub struct Motion {
     /// From a height in the performance to one in the character's units.
     height_scale: f32,
     warnings: Vec<Warning>,
+    /// How many of those, from the first, are about the motion. The rest are about its character.
+    own_warnings: usize,
 }
 
 /// A stretch of time in which a part of the body rests on something.
@@ -86,6 +88,7 @@ impl Motion {
         let figure = &character.figure;
         let (mut solved, mut warnings) = (draft.solved.take(), std::mem::take(&mut draft.warnings));
         solved.iter_mut().for_each(|solved| warnings.append(&mut solved.unmet));
+        let own_warnings = warnings.len();
         let baked = character.baker().bake(&draft, options, &mut warnings)?;
         let Draft { performance, contacts, poses, extras, limp_from, demands, paths, .. } = draft;
         let height_scale = figure.stride_scale() / figure.stage.scale;
@@ -106,6 +109,7 @@ impl Motion {
             paths,
             height_scale,
             warnings,
+            own_warnings,
         })
     }
 
@@ -169,6 +173,15 @@ impl Motion {
     /// What was repaired in the take, and what could not be met on this character.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
+    }
+
+    pub(super) fn own_warnings(&self) -> &[Warning] {
+        &self.warnings[..self.own_warnings]
+    }
+
+    /// The warnings that any motion with these options would have on its character, so that a batch tells them once.
+    pub(super) fn character_warnings(&self) -> &[Warning] {
+        &self.warnings[self.own_warnings..]
     }
 }
 

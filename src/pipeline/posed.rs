@@ -7,6 +7,7 @@ use super::Asset;
 use crate::animation::Animation;
 use crate::appearance::Appearance;
 use crate::error::{Error, Result, Warning};
+use crate::formats::seal::{self, Author};
 use crate::formats::{Part, files, gltf, obj, text};
 use crate::nearest::nearest;
 use crate::skin::{self, SkinMethod};
@@ -192,6 +193,18 @@ impl<'a> PosedMesh<'a> {
             Format::Glb => gltf::still::encode(&parts, &appearance.images).map_err(|error| error.in_file(path))?,
         };
         files::write(path, &bytes, asset.document.input_files())
+    }
+
+    /// Removes a file that [`save`](Self::save) wrote, such as a frame of a sequence. Any other file is an error, and
+    /// so is one that has been changed since.
+    pub fn remove(path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let file = files::read(path)?;
+        let is_mesh = matches!(format(path)?, Format::Obj) || gltf::is_posed_mesh(&file);
+        if !is_mesh || seal::author(file) != Author::ThisProgram {
+            return Err(Error::invalid("it is not a posed mesh as retarget wrote it, so it is kept").in_file(path));
+        }
+        files::remove(path)
     }
 
     /// Refuses a path whose extension [`save`](Self::save) would refuse, so that no work is done in vain.

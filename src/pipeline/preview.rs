@@ -6,8 +6,8 @@ use super::{Asset, Character, Motion, show};
 use crate::animation::Animation;
 use crate::error::{Error, Result, Warning};
 use crate::formats::files;
-use crate::preview::Show;
 use crate::preview::picture::{self, Shot};
+use crate::preview::{Notes, Show};
 
 /// How far a camera looks down, in degrees: enough to see the prints on the floor.
 const ELEVATION: f32 = 18.0;
@@ -88,9 +88,27 @@ impl Character {
         options: &PreviewOptions,
         mut progress: impl FnMut(usize, usize),
     ) -> Result<Vec<Warning>> {
+        let mut notes = Notes::default();
+        notes.warn(&self.path, self.warnings(), None);
+        for (index, motion) in motions.iter().enumerate() {
+            notes.warn(&motion.take_path, motion.warnings(), Some(index));
+        }
+        self.preview_with_notes(motions, notes, path.as_ref(), options, &mut progress)
+    }
+
+    /// As [`preview`](Self::preview), with the errors and warnings that a page is to show.
+    pub(super) fn preview_with_notes(
+        &self,
+        motions: &[Motion],
+        notes: Notes,
+        path: &Path,
+        options: &PreviewOptions,
+        progress: &mut dyn FnMut(usize, usize),
+    ) -> Result<Vec<Warning>> {
         let mut warnings = Vec::new();
-        let show = show::of_character(self, motions, &mut warnings)?;
-        write(&show, path.as_ref(), &self.inputs(motions), options, &mut progress, warnings)
+        let mut show = Show { notes, ..show::of_character(self, motions, &mut warnings)? };
+        show.notes.warn(&self.path, &warnings, None);
+        write(&show, path, &self.inputs(motions), options, progress, warnings)
     }
 }
 
@@ -104,7 +122,8 @@ impl Asset {
         mut progress: impl FnMut(usize, usize),
     ) -> Result<Vec<Warning>> {
         let mut warnings = Vec::new();
-        let show = show::of_asset(self, &self.chosen(animation)?, &mut warnings)?;
+        let mut show = show::of_asset(self, &self.chosen(animation)?, &mut warnings)?;
+        show.notes.warn(&self.path, self.warnings().iter().chain(&warnings), None);
         write(&show, path.as_ref(), self.document.input_files(), options, &mut progress, warnings)
     }
 
@@ -133,8 +152,7 @@ pub(super) fn write(
         shot.elevation = shot.elevation.max(OVER_A_CROWD.to_radians());
     }
     let bytes: Result<Vec<u8>> = match PreviewFormat::of(path)? {
-        PreviewFormat::Page => Ok(crate::preview::page::html(show).into_bytes()),
-
+        PreviewFormat::Page => Ok(crate::preview::page::html(show)),
         PreviewFormat::Sheet => picture::png(show, &shot, &mut warnings),
         PreviewFormat::Gif => picture::gif(show, &shot, progress, &mut warnings),
     };

@@ -2,15 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::OnceLock;
 
 use super::extras::Extras;
 use super::{Character, Motion, RootMotion, SaveOptions};
 use crate::animation::{Channel, Values};
 use crate::error::Result;
-use crate::formats::files;
-use crate::formats::gltf::{Addition, Container, Document};
+use crate::formats::gltf::{Addition, Container, Document, Parts};
 use crate::math::{Affine, Trs};
 
 /// The character's document as outputs need it, each made once: by what it keeps, and by whether it has a new root.
@@ -18,13 +16,12 @@ use crate::math::{Affine, Trs};
 pub(super) struct Editions([[OnceLock<Result<Document>>; 2]; 3]);
 
 impl Character {
-    pub(super) fn write(
+    pub(super) fn encode_gltf(
         &self,
         motions: &[Motion],
-        path: &Path,
         container: Container,
         options: &SaveOptions,
-    ) -> Result<()> {
+    ) -> Result<Parts<'_>> {
         let is_rooted = |motion: &Motion| motion.baked.root_motion != RootMotion::Hips;
         let adds_root = self.layout.root.is_new() && motions.iter().any(is_rooted);
         let document = self.edition(options, adds_root)?;
@@ -46,8 +43,7 @@ impl Character {
             }
             additions.push(Addition { animation, extras: Some(Extras::new(motion, &self.figure, root_node)) });
         }
-        let parts = document.encode(&nodes, &additions, container, options.replace);
-        files::write_parts(path, &parts.map_err(|error| error.in_file(path))?, &self.inputs(motions))
+        document.encode(&nodes, &additions, container, options.replace)
     }
 
     /// A channel at rest for each that an edit has added to one of the motions. The others need it too, or that joint

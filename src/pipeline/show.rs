@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Asset, Character, Motion};
+use super::{Asset, Character, Fault, Flaw, Motion, Spot};
 use crate::anatomy::{LimbKind, Part, standard};
 use crate::animation::Animation;
 use crate::contact::Contact;
@@ -13,8 +13,8 @@ use crate::math::signal::runs;
 use crate::math::{FORWARD, UP, Vec3, best_by, horizontal};
 use crate::performance::Performance;
 use crate::poses::Poses;
-use crate::preview::{Act, Mark, Moment, Pin, Show, Source, Span, bodily_points};
-use crate::quality::{ByPart, Measure, Measures, Report};
+use crate::preview::{Act, Faults, Mark, Moment, Notes, Pin, Show, Source, Span, bodily_points};
+use crate::quality::Report;
 
 /// Keys lie on no grid, so an asset's animation is stepped at this many frames a second.
 const ASSET_RATE: f32 = 30.0;
@@ -42,6 +42,7 @@ pub(super) fn of_character<'a>(
         forward: figure.stage.turn.inverse() * FORWARD,
         focus: figure.rig.bones[figure.rig.body.hips].joint,
         acts: motions.iter().map(measured).collect::<Result<_>>()?,
+        notes: Notes::default(),
     })
 }
 
@@ -72,8 +73,17 @@ pub(super) fn ghost(character: &Character, motion: &Motion) -> Option<Animation>
     Some(character.model.animation(motion.name(), character.baker().clip(&motion.unedited_poses(character)?)))
 }
 
-pub(super) fn worst(character: &Character, motion: &Motion) -> Result<Vec<Moment>> {
-    Ok(moments(&character.measure(motion)?, motion.solved.is_some()))
+/// The figures are those of the reports and the limits, under the same names.
+pub(super) fn worst(character: &Character, motion: &Motion) -> Result<Faults> {
+    let report = character.measure(motion)?;
+    let moment = |Flaw { fault, value, spot, .. }| {
+        let Spot { frame, bone, .. } = spot?;
+        Some(Moment { fault: fault.to_string(), unit: fault.unit(), value, is_mean: fault.is_mean(), frame, bone })
+    };
+    let moments = |of: fn(Fault, &Report) -> Option<Flaw>| {
+        Fault::ALL.into_iter().filter_map(|fault| moment(of(fault, &report)?)).collect()
+    };
+    Ok(Faults { solved: moments(Fault::of), plain: moments(Fault::of_plain) })
 }
 
 /// Nothing is recognised in an asset: it stands on its lowest point and faces +Z, as glTF asks.
@@ -97,6 +107,7 @@ pub(super) fn of_asset<'a>(
         forward: FORWARD,
         focus: fork(asset),
         acts: animations.iter().map(act).collect(),
+        notes: Notes::default(),
     })
 }
 
@@ -188,32 +199,6 @@ fn pins(demand: &Demand, rate: f32, figure: &Figure) -> Vec<Pin> {
     };
     let holds = demand.targets.iter().map(|target| demand.kind == DemandKind::Place && target.weight > 0.0);
     runs(holds).into_iter().map(pin).collect()
-}
-
-fn moments(report: &Report, is_solved: bool) -> Vec<Moment> {
-    let pairs = named(&report.before).into_iter().zip(named(&report.after));
-    let moments = pairs.filter_map(|((_, _, before), (measure, unit, after))| {
-        // A measure that is zero throughout has no worst moment.
-        let after = after.filter(|after| after.worst > 0.0)?;
-        let before = before.filter(|_| is_solved).map(|before| before.worst);
-        Some(Moment { measure, unit, before, after: after.worst, time: after.time, bone: after.bone.clone() })
-    });
-    moments.collect()
-}
-
-fn named(measures: &Measures) -> [(&'static str, &'static str, Option<&Measure>); 7] {
-    fn worst(parts: &ByPart) -> Option<&Measure> {
-        best_by([&parts.feet, &parts.hands, &parts.other].into_iter().flatten(), |measure| measure.worst)
-    }
-    [
-        ("sliding", "cm/s", worst(&measures.sliding_cm_s)),
-        ("floating", "cm", worst(&measures.floating_cm)),
-        ("sinking", "cm", measures.sinking_cm.as_ref()),
-        ("penetration", "cm", measures.penetration_cm.as_ref()),
-        ("hand gap", "cm", measures.hand_gap_cm.as_ref()),
-        ("added jerk", "deg", measures.added_jerk_deg.as_ref()),
-        ("deviation", "deg", measures.deviation_deg.as_ref()),
-    ]
 }
 
 #[cfg(test)]

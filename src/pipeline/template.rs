@@ -1,13 +1,13 @@
 //! Writes what was recognised as a map, for a user to correct.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::joint::{self, Joint};
 use super::{Chain, FileKind, Inspection};
 use crate::anatomy::Role;
 use crate::error::{Error, Result};
-use crate::formats::files;
+use crate::formats::{files, seal};
 
 /// Joints deeper than this are indented no further, so that a rope does not fill the file with spaces.
 const DEEPEST_INDENT: usize = 24;
@@ -36,9 +36,17 @@ const FOOTER: &str = "
 /// Writes a commented [`Map`](super::Map) to a .toml file: `[source]` from a take, and `[target]` from a character.
 ///
 /// Passed back unchanged, it changes nothing. Of a skeleton that was not recognised, it lists the joints and leaves
-/// the roles to be filled in.
+/// the roles to be filled in. A map that somebody has written or corrected is kept, with an error.
 pub fn write_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<()> {
-    let path = path.as_ref();
+    write(inspections, path.as_ref(), false)
+}
+
+/// As [`write_map`], but corrections in an earlier map are lost.
+pub fn overwrite_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<()> {
+    write(inspections, path.as_ref(), true)
+}
+
+fn write(inspections: &[Inspection], path: &Path, force: bool) -> Result<()> {
     let refuse = |cause: &str, help: &str| Err(Error::invalid(cause).in_file(path).with_help(help));
     // A forgotten name would otherwise put the map in the place of the first take on the command line.
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
@@ -55,7 +63,13 @@ pub fn write_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<(
     }
     text += if has_creature { "" } else { FOOTER };
     let inputs = inspections.iter().flat_map(|inspection| inspection.map_files.iter().chain([&inspection.file]));
-    files::write(path, text.as_bytes(), &inputs.cloned().collect::<Vec<_>>())
+    let inputs: Vec<PathBuf> = inputs.cloned().collect();
+    files::check_is_no_input(path, &inputs)?;
+    let is_same = path.is_file() && files::read(path)? == text.as_bytes();
+    if !force && !is_same {
+        seal::check_replaceable(path)?;
+    }
+    files::write(path, &seal::fill(format!("# {}\n{text}", seal::BLANK)), &inputs)
 }
 
 fn table(name: &str, inspection: &Inspection) -> String {

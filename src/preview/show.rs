@@ -1,9 +1,15 @@
 //! All that a preview shows, as plain data. Places are in the character's world and units, and times in seconds.
 
+use serde::Serialize;
+
+use super::Notes;
 use crate::animation::Animation;
 use crate::appearance::Appearance;
 use crate::math::{Rigid, Vec3};
 use crate::model::Model;
+
+/// Skin deeper in the floor than this share of the height is marked: a centimetre on an adult.
+pub(super) const SINKING: f32 = 0.006;
 
 /// One character, and its clips.
 pub(crate) struct Show<'a> {
@@ -20,6 +26,7 @@ pub(crate) struct Show<'a> {
     pub focus: usize,
     /// Empty to show the rest pose.
     pub acts: Vec<Act>,
+    pub notes: Notes,
 }
 
 /// One clip. An animation that the character already had comes with nothing but its keys.
@@ -39,7 +46,7 @@ pub(crate) struct Act {
     /// The velocity of the floor and its prints, which move under a cycle in place.
     pub belt: Vec3,
     pub marks: Vec<Mark>,
-    pub worst: Vec<Moment>,
+    pub worst: Faults,
     /// A crowd, which is shown in place of the animation.
     pub agents: Vec<Agent>,
     /// The bars round its obstacles.
@@ -97,14 +104,24 @@ pub(crate) struct Mark {
     pub half_width: f32,
 }
 
-/// The worst moment of one measure of the quality report.
+/// The faults of a clip that have a worst moment.
+#[derive(Clone, Default, Serialize)]
+pub(crate) struct Faults {
+    pub solved: Vec<Moment>,
+    /// Those of the plain transfer, which has its own worst moments.
+    pub plain: Vec<Moment>,
+}
+
+/// One figure of the quality report, and where it is worst.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Moment {
     /// In words, such as `sliding`.
-    pub measure: &'static str,
+    pub fault: String,
     pub unit: &'static str,
-    /// The worst value of the plain transfer, and of the result.
-    pub before: Option<f32>,
-    pub after: f32,
-    pub time: f32,
+    pub value: f32,
+    /// Whether the value is a mean over the clip, and not that of this moment.
+    pub is_mean: bool,
+    pub frame: usize,
     pub bone: String,
 }

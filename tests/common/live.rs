@@ -52,6 +52,8 @@ fn a_silent_sender_holds_the_pose_and_ctrl_c_keeps_the_take_even_if_its_result_c
     let mut out = String::new();
     run.output.read_to_string(&mut out).unwrap();
     assert_says(&out, &[counts, "wrote      takes/one_2.bvh"]);
+    events.until("status", |status| status["errors"].to_string().contains("one.glb"));
+    assert_says(events.until("end", |_| true)[0].as_str().unwrap(), &["takes/one_2.bvh"]);
     assert_eq!(run.process.wait().unwrap().code(), Some(1));
     assert_says(&project.text("takes/one_2.bvh"), &["Frames: 10\n"]);
     assert_eq!(project.text("takes/one.bvh"), "an earlier take");

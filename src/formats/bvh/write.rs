@@ -8,6 +8,7 @@ use nalgebra::{UnitQuaternion, Vector3};
 use super::Hierarchy;
 use super::hierarchy::{Joint, Property};
 use crate::clip::{Clip, Track};
+use crate::formats::seal;
 use crate::math::{Quat, Vec3, rotation};
 
 /// The order of the axes of a joint that has none yet: Z, X, Y, which is the one that most readers expect.
@@ -23,7 +24,8 @@ const LOCKED: f64 = 1e-6;
 type Columns = Vec<(Property, usize)>;
 
 impl Hierarchy {
-    /// The text of a file. A joint keeps its channels and their order, and gets more only if its track needs them.
+    /// The text of a file, with a blank [seal]. A joint keeps its channels and their order, and gets more only if its
+    /// track needs them.
     pub fn write(&self, clip: &Clip) -> String {
         let size = self.0.iter().map(|joint| joint.offset.norm()).fold(0.0, f32::max);
         let columns: Vec<_> =
@@ -80,11 +82,14 @@ fn header(text: &mut String, joints: &[Joint], columns: &[Columns]) -> fmt::Resu
         }
         open.push(index);
     }
-    close(text, &mut open, None)
+    close(text, &mut open, None)?;
+    // The seal brings its own last brace.
+    text.truncate(text.len() - "}\n".len());
+    text.write_str(seal::BLANK_BVH)
 }
 
 fn motion(text: &mut String, clip: &Clip, columns: &[Columns]) -> fmt::Result {
-    writeln!(text, "MOTION\nFrames: {}\nFrame Time: {:.8}", clip.frames, clip.rate.recip())?;
+    writeln!(text, "Frames: {}\nFrame Time: {:.8}", clip.frames, clip.rate.recip())?;
     let order = |columns: &Columns| {
         let axes = columns.iter().filter(|(property, _)| *property == Property::Rotation);
         let axes: [usize; 3] = axes.map(|&(_, axis)| axis).collect::<Vec<_>>().try_into().ok()?;

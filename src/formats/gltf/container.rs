@@ -50,6 +50,15 @@ pub(super) fn unwrap(mut bytes: Vec<u8>) -> Result<(Json, Option<Vec<u8>>)> {
     Ok((json, Some(bytes)))
 }
 
+/// The JSON of a file that has not a byte more or less than this program would give it.
+pub(super) fn exact_json(file: &[u8]) -> Option<&[u8]> {
+    if !file.starts_with(MAGIC) {
+        return (file.starts_with(b"{\"") && file.ends_with(b"}")).then_some(file);
+    }
+    let length = word(file, HEADER_BYTES - size_of::<u32>()).ok()?;
+    chunk(file, HEADER_BYTES, JSON_CHUNK).ok()?.filter(|_| length as usize == file.len())
+}
+
 fn parse(text: &str) -> Result<Json> {
     // Some exporters pad with zeros, not spaces.
     Json::parse(text.trim_end_matches(|c: char| c <= ' '))

@@ -16,6 +16,7 @@ use super::samplers::Keys;
 use super::{Document, scene, uri};
 use crate::animation::Animation;
 use crate::error::Result;
+use crate::formats::seal;
 
 /// A new animation.
 pub(crate) struct Addition<'a, E> {
@@ -58,10 +59,12 @@ pub(super) fn encode<'a>(
         ("bufferViews", views),
         ("buffers", buffers(json, &buffer, container)?),
     ]))?;
-    match container {
-        Container::Glb => container::glb(text, buffer),
-        Container::Gltf => Ok(text),
-    }
+    let mut file = match container {
+        Container::Glb => container::glb(text, buffer)?,
+        Container::Gltf => text,
+    };
+    seal::fill_parts(&mut file);
+    Ok(file)
 }
 
 /// glTF forbids a `matrix` on an animated node, so those get a translation, rotation and scale.

@@ -6,9 +6,11 @@
 //! [`encode`] copies everything that it does not change, after [`trim`], [`root`] or [`copies`] if they are asked for.
 //! [`accessor`] decodes [`draco`] and [`meshopt`] data as it is asked for, so the document stays compressed.
 //! [`still`] writes posed meshes as a new file, [`bare`] makes one of a skeleton, and [`outline`] lists a file's takes.
+//! [`authorship`] knows this program's own files.
 
 mod accessor;
 mod animations;
+mod authorship;
 mod bare;
 mod container;
 mod copies;
@@ -37,8 +39,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::container::Container;
-use self::container::Parts;
+pub(crate) use self::authorship::is_posed_mesh;
+pub(super) use self::authorship::is_unsealed_output;
+pub(crate) use self::container::{Container, Parts};
 pub(crate) use self::encode::Addition;
 use self::json::Json;
 pub(super) use self::outline::Outline;
@@ -108,8 +111,7 @@ impl Document {
             embed::images(&mut json, &mut binary, &mut side_files, warnings)?;
             warnings.extend(unknown_extensions(&json)?);
         }
-        let animations: Vec<Named> = json.all("animations")?;
-        let animation_names = animations.into_iter().map(|named| named.name.unwrap_or_default()).collect();
+        let animation_names = names_of_animations(&json)?;
         Ok(Self { json, binary, animation_names, path: None, input_files: side_files.into_paths() })
     }
 
@@ -158,7 +160,7 @@ impl Document {
         looks::read(&self.json, &self.binary, model, warnings).map_err(|error| self.blame(error))
     }
 
-    /// The file itself and the side files that were read.
+    /// The file itself and the side files that it names, of which a texture may be missing.
     pub fn input_files(&self) -> &[PathBuf] {
         &self.input_files
     }
@@ -217,6 +219,15 @@ impl Document {
             None => error,
         }
     }
+}
+
+/// The names of the animations in a file's bytes. An unnamed one has an empty name.
+pub(crate) fn animation_names(file: Vec<u8>) -> Result<Vec<String>> {
+    names_of_animations(&container::unwrap(file)?.0)
+}
+
+fn names_of_animations(json: &Json) -> Result<Vec<String>> {
+    Ok(json.all::<Named>("animations")?.into_iter().map(|named| named.name.unwrap_or_default()).collect())
 }
 
 /// A warning for each extension that a file says it needs, and that may change its shape unbeknown to this reader.

@@ -7,7 +7,7 @@ use super::container::{self, ALIGNMENT};
 use super::materials::SOURCE_EXTENSIONS;
 use crate::appearance::{Image, Look};
 use crate::error::Result;
-use crate::formats::Part;
+use crate::formats::{Part, seal};
 
 const ARRAY_BUFFER: u32 = 34962;
 const ELEMENT_ARRAY_BUFFER: u32 = 34963;
@@ -40,7 +40,11 @@ pub(crate) fn encode(parts: &[Part], images: &[Image]) -> Result<Vec<u8>> {
     }
 
     let mut root = json!({
-        "asset": { "version": "2.0", "generator": concat!("retarget ", env!("CARGO_PKG_VERSION")) },
+        "asset": {
+            "version": "2.0",
+            "generator": concat!("retarget ", env!("CARGO_PKG_VERSION")),
+            "extras": { "seal": seal::BLANK },
+        },
         "scene": 0,
         "scenes": [{ "nodes": (0..nodes.len()).collect::<Vec<_>>() }],
         "buffers": [{ "byteLength": buffer.bytes.len() }],
@@ -58,7 +62,7 @@ pub(crate) fn encode(parts: &[Part], images: &[Image]) -> Result<Vec<u8>> {
     ];
     // glTF forbids empty arrays.
     lists.into_iter().filter(|(_, list)| !list.is_empty()).for_each(|(key, list)| root[key] = list.into());
-    Ok(container::glb(vec![root.to_string().into_bytes().into()], vec![buffer.bytes.into()])?.concat())
+    Ok(seal::fill(container::glb(vec![root.to_string().into_bytes().into()], vec![buffer.bytes.into()])?.concat()))
 }
 
 fn extension_for(image: &Image) -> Option<&'static str> {

@@ -35,7 +35,8 @@ impl<'a> SideFiles<'a> {
                 Error::malformed("the data URI is damaged").with_help("export or download the character again")
             });
         }
-        let path = self.locate(uri)?;
+        // A file that is missing is an input all the same: the result changes when it comes.
+        let path = self.locate(uri).inspect_err(|_| self.paths.extend(self.places(uri)))?;
         let bytes =
             files::read(&path).map_err(|error| unavailable(uri, &format!("is there, but {}", error.cause())))?;
         self.paths.push(path);
@@ -47,16 +48,12 @@ impl<'a> SideFiles<'a> {
     }
 
     pub fn locate(&self, uri: &str) -> Result<PathBuf> {
-        if uri.contains("://") || uri.starts_with("//") || uri.starts_with(r"\\") {
+        if is_address(uri) {
             return Err(unavailable(uri, "is an address, and nothing is ever fetched"));
         }
         let missing = || unavailable(uri, "is missing");
         let folder = self.folder.and_then(|folder| folder.canonicalize().ok()).ok_or_else(missing)?;
-        // Exporters forget to escape names, and on Windows they write backslashes.
-        let names =
-            [text::decode(&unescape(uri.trim())).into_owned(), uri.to_owned()].map(|name| name.replace('\\', "/"));
-        let mut local = names.iter().filter(|name| !name.starts_with("//"));
-        let path = local.find_map(|name| files::normal(&folder.join(name)).canonicalize().ok()).ok_or_else(missing)?;
+        let path = self.places(uri).iter().find_map(|place| place.canonicalize().ok()).ok_or_else(missing)?;
         // Whatever is read ends up in the output, so a character must not be able to name private files.
         if !path.starts_with(&folder) && !self.allows_outside {
             let error = Error::unsupported(format!("{} is outside the file's folder", text::quote(uri)));
@@ -64,6 +61,20 @@ impl<'a> SideFiles<'a> {
         }
         if path.is_file() { Ok(path) } else { Err(missing()) }
     }
+
+    /// Where the file of a URI may be.
+    fn places(&self, uri: &str) -> Vec<PathBuf> {
+        let folder = self.folder.and_then(|folder| folder.canonicalize().ok());
+        // Exporters forget to escape names, and on Windows they write backslashes.
+        let names =
+            [text::decode(&unescape(uri.trim())).into_owned(), uri.to_owned()].map(|name| name.replace('\\', "/"));
+        let local = names.iter().filter(|name| !is_address(name));
+        local.filter_map(|name| Some(files::normal(&folder.as_ref()?.join(name)))).collect()
+    }
+}
+
+fn is_address(uri: &str) -> bool {
+    uri.contains("://") || uri.starts_with("//") || uri.starts_with(r"\\")
 }
 
 fn unavailable(uri: &str, reason: &str) -> Error {

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{Catalogue, ReadOptions, TAKE_EXTENSIONS, files, text};
-use crate::pipeline::recipe::split_at_wildcard;
+use crate::pipeline::glob::{Glob, split_at_wildcard};
 
 /// A take, and the folder below the output's in which its clips go.
 pub(super) struct Found {
@@ -18,50 +18,54 @@ pub(super) struct Found {
     pub catalogue: Option<Catalogue>,
 }
 
+/// What a search came to.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// In the order of their sources, and by name within each. A take that is named twice comes once.
+    pub takes: Vec<Found>,
+    /// The lists that were read.
+    pub lists: Vec<PathBuf>,
+    /// The folders that were searched, and the files in them that may be takes. Only a change to one of these or to a
+    /// list can change the findings.
+    pub searched: Vec<PathBuf>,
+    pub errors: Vec<Error>,
+}
+
 struct Search<'a> {
     options: &'a ReadOptions,
     /// What is no take even if it looks like one, as [normal](files::normal) paths.
     passed_over: Vec<PathBuf>,
-    found: Vec<Found>,
-    errors: Vec<Error>,
+    findings: Findings,
 }
 
-/// The takes in the order of their `sources`, and by name within each. One that is named twice comes once.
-pub(super) fn takes(
-    sources: &[PathBuf],
-    passed_over: &[&Path],
-    options: &ReadOptions,
-    errors: &mut Vec<Error>,
-) -> Vec<Found> {
-    let mut named = Vec::new();
-    for source in sources {
-        match source.to_str().and_then(|name| name.strip_prefix('@')).filter(|_| !source.exists()) {
-            Some(list) => named.extend(listed(list.as_ref()).map_err(|error| errors.push(error)).unwrap_or_default()),
-            None => named.push(source.clone()),
-        }
-    }
+pub(super) fn takes(sources: &[PathBuf], passed_over: &[&Path], options: &ReadOptions) -> Findings {
     let passed_over: Vec<_> = passed_over.iter().map(|path| files::normal(path)).collect();
-    let mut search = Search { options, passed_over, found: Vec::new(), errors: Vec::new() };
+    let mut search = Search { options, passed_over, findings: Findings::default() };
+    let named: Vec<PathBuf> = sources.iter().flat_map(|source| search.named_by(source)).collect();
     let has_several_folders = named.iter().filter(|path| path.is_dir()).count() > 1;
     for path in &named {
-        let before = search.found.len();
+        let before = search.findings.takes.len();
+        let (root, wild) = split_at_wildcard(path);
         if path.is_dir() {
             // Several folders keep their names, so that `library/*` means the same whoever expands it.
             let normal = files::normal(path);
-            search.folder(path, normal.file_name().filter(|_| has_several_folders).unwrap_or_default().as_ref());
-        } else if !path.exists() && split_at_wildcard(path).1 != Path::new("") {
-            search.glob(path);
+            let folder = normal.file_name().filter(|_| has_several_folders).unwrap_or_default();
+            search.below(path, Path::new(""), folder.as_ref());
+        } else if !path.exists() && wild != Path::new("") {
+            let wants_folders = path.to_string_lossy().ends_with(path::is_separator);
+            search.glob(root, &if wants_folders { wild.join("*") } else { wild });
         } else {
-            search.found.push(Found::new(path.clone(), PathBuf::new(), options));
+            search.findings.takes.push(Found::new(path.clone(), PathBuf::new(), options));
         }
-        if search.found.len() == before {
+        if search.findings.takes.len() == before {
             let help = format!("a take has an animation, and its name ends in .{}", TAKE_EXTENSIONS.join(" or ."));
-            search.errors.push(Error::new(ErrorKind::Io, "no take is found there").in_file(path).with_help(help));
+            let error = Error::new(ErrorKind::Io, "no take is found there");
+            search.findings.errors.push(error.in_file(path).with_help(help));
         }
     }
-    errors.append(&mut search.errors);
     let mut seen = HashSet::new();
-    search.found.into_iter().filter(|found| seen.insert(files::normal(&found.take))).collect()
+    search.findings.takes.retain(|found| seen.insert(files::normal(&found.take)));
+    search.findings
 }
 
 /// The lines of a list, but for blank ones and comments. File managers copy paths in quotes.
@@ -77,44 +81,56 @@ fn listed(list: &Path) -> Result<Vec<PathBuf>> {
 }
 
 impl Search<'_> {
-    /// Adds the takes in `root`, whose tree is mirrored in `folder`.
-    fn folder(&mut self, root: &Path, folder: &Path) {
-        let is_wanted = |entry: &DirEntry| entry.depth() == 0 || !is_passed_over(entry.path(), &self.passed_over);
-        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+    /// The lines of an `@LIST`, or else the source itself.
+    fn named_by(&mut self, source: &Path) -> Vec<PathBuf> {
+        let Some(list) = source.to_str().and_then(|name| name.strip_prefix('@')).filter(|_| !source.exists()) else {
+            return vec![source.to_owned()];
+        };
+        self.findings.lists.push(list.into());
+        listed(list.as_ref()).map_err(|error| self.findings.errors.push(error)).unwrap_or_default()
+    }
+
+    /// The tree is mirrored from the first name that has a wildcard and is not a folder's own, as `takes [old]` may be.
+    fn glob(&mut self, mut root: PathBuf, wild: &Path) {
+        let mut names = wild.iter().peekable();
+        while let Some(name) = names.next_if(|name| root.join(name).is_dir()) {
+            root.push(name);
+        }
+        self.below(root.strip_prefix(".").unwrap_or(&root), &names.collect::<PathBuf>(), Path::new(""));
+    }
+
+    /// Adds the takes in `root` that a `pattern` covers, or all if it is empty. Their tree is mirrored in `folder`.
+    fn below(&mut self, root: &Path, pattern: &Path, folder: &Path) {
+        let glob = Glob::new(pattern, true);
+        let start = if root == Path::new("") { Path::new(".") } else { root };
+        let relative = |path: &Path| path.strip_prefix(start).unwrap_or(Path::new("")).to_owned();
+        let is_wanted = |path: &Path| {
+            let has_named_extension = pattern.extension().is_some_and(|named| path.extension() == Some(named));
+            is_take(path) && glob.covers(path) || has_named_extension && glob.matches(path)
+        };
+        let is_searched = |path: &Path| !is_passed_over(path, &self.passed_over) && glob.leads_into(&relative(path));
+        let is_entered = |entry: &DirEntry| entry.depth() == 0 || is_searched(entry.path());
+        let Findings { takes, searched, errors, .. } = &mut self.findings;
+        searched.push(start.to_owned());
+        for entry in WalkDir::new(start).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_entered) {
             match entry {
-                Ok(entry) if entry.file_type().is_file() && is_take(entry.path()) => {
-                    self.found.extend(Found::below(root, entry.into_path(), folder, self.options));
+                Ok(entry) if entry.file_type().is_dir() => searched.push(entry.into_path()),
+                Ok(entry) if entry.file_type().is_file() && is_wanted(&relative(entry.path())) => {
+                    let take = relative(entry.path());
+                    let folder = folder.join(take.parent().unwrap_or(Path::new("")));
+                    takes.extend(Some(Found::new(root.join(take), folder, self.options)).filter(Found::has_takes));
+                    searched.push(entry.into_path());
                 }
                 Ok(_) => {}
                 // A link that leads in a circle has no such cause, and one that leads nowhere matters only to a take.
                 Err(error) => {
-                    let (path, cause) = (error.path().unwrap_or(root), error.io_error());
-                    let matters = |cause: &&io::Error| is_take(path) || cause.kind() != io::ErrorKind::NotFound;
-                    self.errors.extend(cause.filter(matters).map(|cause| files::failure("read", path, cause)));
+                    let path = error.path().unwrap_or(start);
+                    let matters = |cause: &&io::Error| match cause.kind() {
+                        io::ErrorKind::NotFound => is_wanted(&relative(path)),
+                        _ => glob.leads_into(&relative(path)),
+                    };
+                    errors.extend(error.io_error().filter(matters).map(|cause| files::failure("read", path, cause)));
                 }
-            }
-        }
-    }
-
-    /// The tree is mirrored from the first name that has a wildcard.
-    fn glob(&mut self, pattern: &Path) {
-        let root = split_at_wildcard(pattern).0;
-        let root = root.strip_prefix(".").unwrap_or(&root);
-        for entry in glob::glob(&pattern.to_string_lossy()).into_iter().flatten() {
-            match entry {
-                Ok(path) => {
-                    let mut wild = path.ancestors().take_while(|&path| path != root);
-                    if wild.any(|path| is_passed_over(path, &self.passed_over)) {
-                        continue;
-                    }
-                    if path.is_dir() {
-                        self.folder(&path, &relative(&path, root));
-                    } else if is_take(&path) || pattern.extension().is_some_and(|named| path.extension() == Some(named))
-                    {
-                        self.found.extend(Found::below(root, path, Path::new(""), self.options));
-                    }
-                }
-                Err(error) => self.errors.push(files::failure("read", error.path(), error.error())),
             }
         }
     }
@@ -125,18 +141,10 @@ impl Found {
         Self { catalogue: Catalogue::read(&take, options).ok().flatten(), take, folder }
     }
 
-    /// A file that a search came upon, unless it is a model without animations or an earlier output.
-    fn below(root: &Path, take: PathBuf, folder: &Path, options: &ReadOptions) -> Option<Self> {
-        let folder = folder.join(relative(take.parent().unwrap_or(root), root));
-        let has_takes = |catalogue: &Catalogue| !catalogue.names.is_empty() && !catalogue.is_output;
-        Some(Self::new(take, folder, options)).filter(|found| found.catalogue.as_ref().is_none_or(has_takes))
+    /// A model without animations has none, and an earlier output counts as having none.
+    fn has_takes(&self) -> bool {
+        self.catalogue.as_ref().is_none_or(|catalogue| !catalogue.names.is_empty() && !catalogue.is_output)
     }
-}
-
-/// Only plain names are kept, so that it cannot lead out of the folder that it is joined to.
-fn relative(path: &Path, root: &Path) -> PathBuf {
-    let below = path.strip_prefix(root).unwrap_or(Path::new("")).components();
-    below.filter(|part| matches!(part, std::path::Component::Normal(_))).collect()
 }
 
 fn is_take(path: &Path) -> bool {

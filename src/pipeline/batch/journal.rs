@@ -5,28 +5,18 @@
 //! its output is made again.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
 use super::Converted;
-use crate::formats::files;
+use crate::formats::files::{self, Stamp};
 
 const FILE_NAME: &str = ".retarget-journal";
-
-/// What tells that a file has changed, without reading it. Times are in nanoseconds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Stamp {
-    pub bytes: u64,
-    modified: u128,
-    /// A copy can keep the time above, but not this one. Zero where the system has none.
-    replaced: i128,
-}
 
 /// One output.
 #[derive(Serialize, Deserialize)]
@@ -43,22 +33,6 @@ pub(super) struct Journal {
     earlier: BTreeMap<String, Entry>,
     /// Opened for the first new line. A journal that cannot be written only costs the next run some time.
     file: OnceLock<Option<File>>,
-}
-
-impl Stamp {
-    /// None if it is no ordinary file.
-    pub fn of(path: &Path) -> Option<Self> {
-        let facts = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-        let modified = facts.modified().ok()?.duration_since(UNIX_EPOCH).map_or(0, |time| time.as_nanos());
-        #[cfg(unix)]
-        let replaced = {
-            use std::os::unix::fs::MetadataExt;
-            i128::from(facts.ctime()) * 1_000_000_000 + i128::from(facts.ctime_nsec())
-        };
-        #[cfg(not(unix))]
-        let replaced = 0;
-        Some(Self { bytes: facts.len(), modified, replaced })
-    }
 }
 
 /// It may differ between builds of the program, which redo each other's work anyway.
@@ -78,14 +52,16 @@ impl Journal {
         self.earlier.is_empty()
     }
 
-    /// The clips of an output, if it was made from these `sources` and has not been touched since.
-    pub fn recall(&self, output: &Path, sources: u64) -> Option<&[Converted]> {
+    /// The clips of an output and its stamp, if it was made from these `sources` and has not been touched since.
+    pub fn recall(&self, output: &Path, sources: u64) -> Option<(&[Converted], Stamp)> {
         let entry = self.earlier.get(&self.name(output))?;
-        (entry.digest == sealed(output, sources)?).then_some(&entry.clips)
+        let stamp = Stamp::of(output)?;
+        (entry.digest == made(sources, stamp)).then_some((&entry.clips, stamp))
     }
 
-    pub fn record(&self, output: &Path, sources: u64, clips: Vec<Converted>) {
-        let Some(digest) = sealed(output, sources) else { return };
+    /// `written` is the stamp of the file that was made from the `sources`. Another run may have replaced it by now.
+    pub fn record(&self, output: &Path, written: Stamp, sources: u64, clips: Vec<Converted>) {
+        let digest = made(sources, written);
         let open = || File::options().append(true).create(true).open(self.folder.join(FILE_NAME)).ok();
         if let Some(mut file) = self.file.get_or_init(open).as_ref() {
             // In one write, so that the lines of two threads or processes do not mix.
@@ -108,8 +84,8 @@ impl Journal {
 }
 
 /// An output that was only moved or had its permissions changed is still the same.
-fn sealed(output: &Path, sources: u64) -> Option<u64> {
-    Stamp::of(output).map(|stamp| digest((sources, stamp.bytes, stamp.modified)))
+fn made(sources: u64, output: Stamp) -> u64 {
+    digest((sources, output.bytes, output.modified))
 }
 
 /// The break comes first, so that a line that was cut short does not spoil the next.
@@ -122,4 +98,21 @@ fn entries(path: &Path) -> BTreeMap<String, Entry> {
     let bytes = files::read(path).unwrap_or_default();
     let entries = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Entry>(line).ok());
     entries.map(|entry| (entry.output.clone(), entry)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_does_not_vouch_for_the_file_of_a_run_that_came_between() {
+        let folder = tempfile::tempdir().unwrap();
+        let (output, plain, mirrored) = (folder.path().join("walk.glb"), 1, 2);
+        let first = files::write_parts(&output, &[b"plain"], &[]).unwrap();
+        let second = files::write_parts(&output, &[b"nialp"], &[]).unwrap();
+        Journal::open(folder.path()).record(&output, second, mirrored, Vec::new());
+        assert!(Journal::open(folder.path()).recall(&output, mirrored).is_some());
+        Journal::open(folder.path()).record(&output, first, plain, Vec::new());
+        assert!(Journal::open(folder.path()).recall(&output, plain).is_none());
+    }
 }

@@ -2,8 +2,8 @@
 //!
 //! [`find`] turns folders, globs and lists into takes. The [`plan`] gives each of their clips an output, under one of
 //! the [`names`]. A [`run`] asks the [`journal`] what is already done and hands the rest to a [`crew`] of threads,
-//! where each clip goes through the [`work`] and leaves only its [`outcome`]. A [`watched`] preview follows the same
-//! plan, but keeps everything in memory.
+//! where each clip goes through the [`work`] and leaves only its [`outcome`], unless several are saved [`together`]. The
+//! [`reports`] come last. A [`watched`] preview follows the same plan, but keeps everything in memory.
 
 pub(super) mod crew;
 mod find;
@@ -11,7 +11,9 @@ mod journal;
 mod names;
 mod outcome;
 mod plan;
+mod reports;
 mod run;
+mod together;
 mod watched;
 mod work;
 
@@ -19,7 +21,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 pub use self::outcome::{ClipOutcome, Converted, Outcome};
-use self::plan::Layout;
+use self::plan::{Layout, Plan};
 pub(super) use self::watched::stamped;
 pub use self::watched::{WatchUpdate, WatchedPreview};
 use super::triage::ReportFormat;
@@ -59,7 +61,7 @@ pub struct Batch {
     pub picture: PreviewOptions,
     /// How many clips are worked on at once. By default, one for each core.
     pub threads: Option<NonZeroUsize>,
-    /// Whether to redo even the outputs that are up to date.
+    /// Whether to redo even the outputs that are up to date, and to replace files that would otherwise be kept.
     pub force: bool,
     /// Whether a batch of only one clip measures it and inspects its take, though no report or limit needs that.
     pub describe_lone_clip: bool,
@@ -124,11 +126,22 @@ impl Batch {
 
     /// Converts the clips and writes the reports. `progress` is called from any thread, by one at a time.
     ///
-    /// A bad character, map or reference is an error, and nothing is written. A bad clip is part of the [`Outcome`],
-    /// and the rest go on. Each file appears whole or not at all, and none replaces an input.
+    /// A bad character, map or reference is an error, and only the reports are written. A bad clip is part of the
+    /// [`Outcome`], and the rest go on. Each file appears whole or not at all, and none replaces an input.
+    ///
+    /// Without [`force`](Self::force), a file in the output folder is replaced only if it is an unchanged output, and
+    /// a file of several clips only if it loses none to a failure.
     pub fn run(&self, progress: impl FnMut(Progress) + Send) -> Result<Outcome> {
         self.check()?;
-        run::run(self, progress)
+        let plan = Plan::new(self)?;
+        // The error that ended the run matters more than one in reporting it.
+        run::run(self, &plan, progress).inspect_err(|error| drop(reports::write_failure(self, &plan, error)))
+    }
+
+    /// Writes the reports of a batch that could not be run, as when its recipe is bad.
+    pub fn report_failure(&self, error: &Error) -> Result<()> {
+        self.check()?;
+        reports::write_failure(self, &Plan::new(self)?, error)
     }
 
     fn open_character(&self, map: &Map) -> Result<Character> {

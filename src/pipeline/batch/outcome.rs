@@ -1,7 +1,7 @@
 //! What became of a batch, and of each of its clips.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +56,8 @@ pub struct Converted {
     pub is_loop: bool,
     /// About its take and its motion.
     pub warnings: Vec<Warning>,
+    /// Those about its character, which the [`Outcome`] has once for all clips.
+    pub(super) character_warnings: Vec<Warning>,
     /// The take that it was calibrated by.
     pub reference: Option<String>,
     /// Empty unless it was measured.
@@ -68,12 +70,35 @@ pub struct Converted {
 }
 
 impl Outcome {
-    /// The index of each clip that was measured, with its worst flaw, the most severe first.
+    /// Every error: first those of the clips, of which some may share one, and then the others.
+    pub fn failures(&self) -> impl Iterator<Item = &Error> {
+        let mut told = HashSet::new();
+        let of_clips = self.clips.iter().filter_map(|clip| clip.result.as_ref().err());
+        of_clips.chain(&self.errors).filter(move |error| told.insert(error.to_string()))
+    }
+
+    /// The warnings about the character and the others that are about no one clip, each with its file.
+    pub fn shared_warnings(&self) -> impl Iterator<Item = (&Path, &Warning)> {
+        let of_character = self.character.warnings.iter().map(|warning| (self.character.file.as_path(), warning));
+        of_character.chain(self.warnings.iter().map(|(file, warning)| (file.as_path(), warning)))
+    }
+
+    /// The index of each clip that was measured, with the flaw to look at, in the order in which to look.
+    ///
+    /// Clips that are over a limit come first, each with the flaw that is the most times its limit. The others follow
+    /// with their [`worst`](ClipOutcome::worst) flaws.
     pub fn worst_first(&self) -> Vec<(usize, Flaw)> {
+        let by_urgency = |(a, a_excess): &(Flaw, f32), (b, b_excess): &(Flaw, f32)| {
+            b_excess.total_cmp(a_excess).then(b.severity.total_cmp(&a.severity))
+        };
+        let most_urgent = |clip: &ClipOutcome| {
+            let excesses = clip.excesses().into_iter().map(|(flaw, limit)| (flaw.clone(), flaw.value / limit));
+            excesses.min_by(by_urgency).or_else(|| Some((clip.worst()?, 0.0)))
+        };
         let mut ranked: Vec<_> =
-            self.clips.iter().enumerate().filter_map(|(index, clip)| Some((index, clip.worst()?))).collect();
-        ranked.sort_by(|a, b| b.1.severity.total_cmp(&a.1.severity));
-        ranked
+            self.clips.iter().enumerate().filter_map(|(index, clip)| Some((index, most_urgent(clip)?))).collect();
+        ranked.sort_by(|(_, a), (_, b)| by_urgency(a, b));
+        ranked.into_iter().map(|(index, (flaw, _))| (index, flaw)).collect()
     }
 }
 

@@ -4,11 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{self, Path, PathBuf};
 
-use super::find::Found;
-use super::journal::Stamp;
+use super::find::{Findings, Found};
 use super::{Batch, find, names};
 use crate::error::{Error, Result};
-use crate::formats::files;
+use crate::formats::files::{self, Stamp};
 use crate::pipeline::recipe::Order;
 use crate::pipeline::{PreviewFormat, SaveFormat};
 
@@ -27,6 +26,10 @@ pub(super) struct Plan {
     pub outputs: Vec<Output>,
     /// Every file that the batch names to be read, as it was before any was.
     pub inputs: HashMap<PathBuf, Option<Stamp>>,
+    /// Where takes were looked for.
+    pub searched: Vec<PathBuf>,
+    /// Of the folders, globs and lists.
+    pub errors: Vec<Error>,
 }
 
 /// A file to write, and the orders that go into it.
@@ -51,12 +54,12 @@ impl Layout {
 }
 
 impl Plan {
-    /// `errors` gets those of the folders, globs and lists.
-    pub fn new(batch: &Batch, errors: &mut Vec<Error>) -> Result<Self> {
+    pub fn new(batch: &Batch) -> Result<Self> {
         let layout = Layout::of(&batch.output)?;
-        let found = find::takes(&batch.clips, &[&batch.character, &batch.output], &batch.recipe.read_options(), errors);
+        let Findings { takes, lists, searched, errors } =
+            find::takes(&batch.clips, &[&batch.character, &batch.output], &batch.recipe.read_options());
         let (mut folders, mut orders) = (Vec::new(), Vec::new());
-        for Found { take, folder, catalogue } in &found {
+        for Found { take, folder, catalogue } in &takes {
             let of_take = batch.recipe.orders_in(take, catalogue.as_ref());
             // The animations of one file stay together, in a folder of its name.
             let has_several = of_take.len() > 1 && of_take[0].part.is_none();
@@ -88,17 +91,21 @@ impl Plan {
             vec![Output { path: batch.output.clone(), orders: 0..orders.len() }]
         };
 
-        let paths: BTreeSet<&Path> =
-            orders.iter().flat_map(Order::inputs).chain(batch.recipe.file()).chain([&*batch.character]).collect();
+        let maps = batch.recipe.character_maps();
+        let shared =
+            lists.iter().chain(&maps).chain([&batch.character]).map(PathBuf::as_path).chain(batch.recipe.file());
+        let paths: BTreeSet<&Path> = orders.iter().flat_map(Order::inputs).chain(shared).collect();
         let inputs = paths.into_iter().map(|path| (path.to_owned(), Stamp::of(path))).collect();
-        let plan = Self { layout, orders, outputs, inputs };
+        let plan = Self { layout, orders, outputs, inputs, searched, errors };
         plan.refuse_overwriting(&batch.reports)?;
         Ok(plan)
     }
 
-    /// Whether each clip is written as soon as it is done. A lone clip has even a named file to itself.
+    /// Whether each clip is written as soon as it is done. A lone clip has even a named file to itself, unless
+    /// others were to be found.
     pub fn has_file_each(&self) -> bool {
-        self.layout == Layout::FileEach || self.layout == Layout::OneFile && self.orders.len() == 1
+        self.layout == Layout::FileEach
+            || self.layout == Layout::OneFile && self.orders.len() == 1 && self.errors.is_empty()
     }
 
     /// The output that an order goes into.

@@ -7,39 +7,36 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use super::plan::{Layout, Plan};
+use super::plan::Plan;
 use super::work::{SharedTake, Shop};
-use super::{Batch, ClipOutcome, Converted, Outcome, Progress, Stage, crew};
-use crate::error::{Result, Warning, WarningKind};
-use crate::formats::files;
-use crate::pipeline::triage::{self, Exhibits};
-use crate::pipeline::{Character, Motion};
+use super::{Batch, ClipOutcome, Converted, Outcome, Progress, Stage, crew, reports, together};
+use crate::error::{Result, Warning, WarningKind, distinct};
+use crate::formats::files::{self, Stamp};
+use crate::pipeline::Motion;
 
 /// What converting an order gave.
 type Done = (usize, Result<(Converted, Option<Motion>)>);
 
-pub(super) fn run(batch: &Batch, mut progress: impl FnMut(Progress) + Send) -> Result<Outcome> {
-    let mut errors = Vec::new();
-    let plan = Plan::new(batch, &mut errors)?;
+pub(super) fn run(batch: &Batch, plan: &Plan, mut progress: impl FnMut(Progress) + Send) -> Result<Outcome> {
     let threads = batch.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let mut shop = Shop::new(batch, &plan, threads)?;
+    let mut shop = Shop::new(batch, plan, threads)?;
     if shop.journal.is_some() {
         let folders: BTreeSet<&Path> = plan.outputs.iter().map(|output| files::folder_of(&output.path)).collect();
         folders.into_iter().for_each(files::remove_leftovers);
     }
 
     let recalled = recall(&shop);
-    let is_unchanged: Vec<bool> = recalled.iter().map(Option::is_some).collect();
+    let kept: Vec<Option<Stamp>> = recalled.iter().map(|known| known.as_ref().map(|&(_, file)| file)).collect();
     let is_enough = |known: &Converted, index: usize| known.quality.is_some() || !shop.measures(&plan.orders[index]);
     let (mut done, mut left) = (Vec::new(), Vec::new());
     for (index, known) in recalled.into_iter().enumerate() {
-        match known.filter(|known| is_enough(known, index)) {
+        match known.map(|(known, _)| known).filter(|known| is_enough(known, index)) {
             Some(known) => done.push((index, Ok((known, None)))),
             None => left.push(index),
         }
     }
     let has_news = !left.is_empty();
-    done.extend(convert(&shop, left, &is_unchanged, &mut progress));
+    done.extend(convert(&shop, left, &kept, &mut progress));
     done.sort_by_key(|&(index, _)| index);
 
     let mut motions = Vec::new();
@@ -51,33 +48,33 @@ pub(super) fn run(batch: &Batch, mut progress: impl FnMut(Progress) + Send) -> R
             motions.extend(motion);
             converted
         }),
-        is_unchanged: is_unchanged[index],
+        is_unchanged: kept[index].is_some(),
         limits: plan.orders[index].choices.limits.clone(),
     };
     let (clips, character) = (done.into_iter().map(clip).collect::<Vec<_>>(), shop.character()?);
     let warnings = warnings(&shop, &clips);
+    let errors = plan.errors.clone();
     let mut outcome = Outcome { character: character.inspection(), clips, reports: Vec::new(), warnings, errors };
     if has_news && !plan.has_file_each() {
-        save_together(&shop, character, motions, &mut outcome, &mut progress);
+        together::save(&shop, character, &motions, &mut outcome, &mut progress);
     }
     if let Some(journal) = shop.journal.take() {
         journal.close();
     }
-    write_reports(&shop, shop.character()?, &mut outcome, &mut progress);
+    reports::write(&shop, shop.character()?, &mut outcome, &mut progress);
     Ok(outcome)
 }
 
-/// For each order, what an earlier run knew of it, if its output is up to date.
-fn recall(shop: &Shop) -> Vec<Option<Converted>> {
+/// For each order, what an earlier run knew of it and the stamp of its output, if that is up to date.
+fn recall(shop: &Shop) -> Vec<Option<(Converted, Stamp)>> {
     let mut recalled = vec![None; shop.plan.orders.len()];
     // Without a journal nothing waits here for the character.
     let Some(journal) = shop.journal.as_ref().filter(|journal| !journal.is_empty() && !shop.batch.force) else {
         return recalled;
     };
     for output in &shop.plan.outputs {
-        let clips = shop.sources(output).and_then(|sources| journal.recall(&output.path, sources));
-        for (index, clip) in output.orders.clone().zip(clips.unwrap_or_default()) {
-            recalled[index] = Some(clip.clone());
+        if let Some((clips, file)) = shop.sources(output).and_then(|sources| journal.recall(&output.path, sources)) {
+            output.orders.clone().zip(clips).for_each(|(index, clip)| recalled[index] = Some((clip.clone(), file)));
         }
     }
     recalled
@@ -87,7 +84,7 @@ fn recall(shop: &Shop) -> Vec<Option<Converted>> {
 fn convert(
     shop: &Shop,
     mut orders: Vec<usize>,
-    is_unchanged: &[bool],
+    kept: &[Option<Stamp>],
     progress: &mut (impl FnMut(Progress) + Send),
 ) -> Vec<Done> {
     let plan = shop.plan;
@@ -111,7 +108,7 @@ fn convert(
             }
             return None;
         };
-        let result = shop.convert(index, take, is_unchanged[index]);
+        let result = shop.convert(index, take, kept[index]);
         let (so_far, progress) = &mut *tally.lock().unwrap_or_else(PoisonError::into_inner);
         so_far.done += 1;
         so_far.share = (so_far.share + bytes / all_bytes).min(1.0);
@@ -121,36 +118,7 @@ fn convert(
     done.into_iter().flatten().collect()
 }
 
-/// Writes the one output of several clips. If that fails, they all have.
-fn save_together(
-    shop: &Shop,
-    character: &Character,
-    motions: Vec<Motion>,
-    outcome: &mut Outcome,
-    progress: &mut impl FnMut(Progress),
-) {
-    let (batch, output) = (shop.batch, &shop.plan.outputs[0]);
-    let saved = match shop.plan.layout {
-        _ if motions.is_empty() => Ok(Vec::new()),
-        Layout::Preview => character
-            .preview(&motions, &output.path, &batch.picture, |done, total| progress(Progress::drawing(done, total))),
-        _ => character.save_with(&motions, &output.path, &batch.recipe.save).map(|()| Vec::new()),
-    };
-    match saved {
-        Ok(warnings) => outcome.warnings.extend(warnings.into_iter().map(|warning| (batch.character.clone(), warning))),
-        Err(error) => outcome
-            .clips
-            .iter_mut()
-            .filter(|clip| clip.result.is_ok())
-            .for_each(|clip| clip.result = Err(error.clone())),
-    }
-    // A file that lacks a clip is never up to date.
-    if outcome.clips.iter().all(|clip| clip.result.is_ok()) {
-        shop.record(output, || outcome.clips.iter().flat_map(|clip| clip.result.clone()).collect());
-    }
-}
-
-/// About the parts of the recipe that had no effect.
+/// About the character, once for all clips, and about the parts of the recipe that had no effect.
 fn warnings(shop: &Shop, clips: &[ClipOutcome]) -> Vec<(PathBuf, Warning)> {
     let unused = |path: &Path, message: &str| (path.to_owned(), Warning::new(WarningKind::Unused, message));
     let used: HashSet<&str> = clips.iter().filter_map(|clip| clip.result.as_ref().ok()?.reference.as_deref()).collect();
@@ -158,7 +126,9 @@ fn warnings(shop: &Shop, clips: &[ClipOutcome]) -> Vec<(PathBuf, Warning)> {
     let of_character = shop.batch.recipe.character_maps();
     let maps =
         shop.supplies.maps().filter(|&(path, map)| map.has_target() && !of_character.iter().any(|own| own == path));
-    (shop.batch.recipe.unused(clips.iter().map(|clip| clip.take.as_path())).into_iter())
+    let shared = clips.iter().flat_map(|clip| &clip.result).flat_map(|converted| &converted.character_warnings);
+    (distinct(shared).into_iter().map(|warning| (shop.batch.character.clone(), warning)))
+        .chain(shop.batch.recipe.unused(clips.iter().map(|clip| clip.take.as_path())))
         .chain(references.map(|path| {
             unused(path, "this reference calibrates no take: none has its skeleton, or a later reference has too")
         }))
@@ -166,40 +136,4 @@ fn warnings(shop: &Shop, clips: &[ClipOutcome]) -> Vec<(PathBuf, Warning)> {
             unused(path, "only [source] applies in an [[override]], as all clips share the character")
         }))
         .collect()
-}
-
-/// If no clip was converted, there is nothing to report but the errors themselves.
-fn write_reports(
-    shop: &Shop,
-    character: &Character,
-    outcome: &mut Outcome,
-    progress: &mut (impl FnMut(Progress) + Send),
-) {
-    if shop.batch.reports.is_empty() || outcome.clips.iter().all(|clip| clip.result.is_err()) {
-        return;
-    }
-    let inputs: Vec<PathBuf> = shop.plan.inputs.keys().cloned().chain(character.inputs(&[])).collect();
-    // The few motions that are drawn are made again, which is cheaper than keeping or drawing them all.
-    let latest: Mutex<(usize, SharedTake)> = Mutex::default();
-    let motion = |index: usize| {
-        let order = &shop.plan.orders[index];
-        // A pipe cannot be read twice.
-        shop.plan.inputs[&order.take]?;
-        let mut latest = latest.lock().unwrap_or_else(PoisonError::into_inner);
-        if !shop.plan.orders[latest.0].shares_take_with(order) {
-            *latest = (index, SharedTake::default());
-        }
-        let take = latest.1.clone();
-        drop(latest);
-        Some(shop.retarget(order, take).ok()?.0)
-    };
-    for path in &shop.batch.reports {
-        let progress = &mut |done, total| progress(Progress::drawing(done, total));
-        let bytes =
-            triage::report(path, outcome, Exhibits { character, motion: &motion, threads: shop.threads, progress });
-        match bytes.and_then(|bytes| files::write(path, &bytes, &inputs)) {
-            Ok(()) => outcome.reports.push(path.clone()),
-            Err(error) => outcome.errors.push(error),
-        }
-    }
 }

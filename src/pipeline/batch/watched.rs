@@ -8,12 +8,13 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use super::Batch;
-use super::journal::{Stamp, digest};
+use super::journal::digest;
 use super::plan::Plan;
-use crate::error::{Error, Result, Warning};
-use crate::pipeline::recipe::{Order, Supplies, split_at_wildcard};
+use crate::error::{Error, Result, Warning, distinct};
+use crate::formats::files::Stamp;
+use crate::pipeline::recipe::{Order, Supplies};
 use crate::pipeline::{Asset, Character, Motion, Options, Take, show};
-use crate::preview::{Act, Moment, page};
+use crate::preview::{Act, Faults, Notes, page};
 
 /// Keeps a [`Batch`]'s character, takes and results in memory, and gives what a served page needs to show them.
 ///
@@ -28,6 +29,11 @@ pub struct WatchedPreview {
     /// That of the character in the latest page, to which the clips belong.
     edition: Option<u64>,
     clips: Vec<Arc<Clip>>,
+    /// About the textures in the latest page.
+    page_warnings: Vec<Warning>,
+    /// Those of the latest update that succeeded, and how many clips it showed.
+    notes: Notes,
+    shown: usize,
 }
 
 /// What has come of a [`WatchedPreview::update`].
@@ -38,6 +44,8 @@ pub struct WatchUpdate {
     pub page: Option<String>,
     /// The data of the page's `clips` event: one line, without the mesh.
     pub clips: String,
+    /// The data of the page's `status` event, which has the errors and the warnings.
+    pub status: String,
     /// Of single clips, which stay as they last were.
     pub errors: Vec<Error>,
     /// Each with its file.
@@ -56,7 +64,7 @@ struct Clip {
     unedited_sources: u64,
     motion: Motion,
     act: Act,
-    worst: OnceLock<Vec<Moment>>,
+    worst: OnceLock<Faults>,
     warnings: Vec<Warning>,
 }
 
@@ -76,8 +84,7 @@ impl WatchedPreview {
     ///
     /// It is an error if nothing can be shown. What an earlier update gave is then still good.
     pub fn update(&mut self, batch: &Batch) -> Result<WatchUpdate> {
-        self.inputs = batch.clips.iter().map(|source| container(source)).collect();
-        self.inputs.extend(batch.recipe.character_maps().into_iter().chain([batch.character.clone()]));
+        self.inputs = batch.recipe.character_maps().into_iter().chain([batch.character.clone()]).collect();
         let update = if batch.clips.is_empty() { self.of_asset(batch) } else { self.of_clips(batch) };
         // A file that is missing, such as a character's buffer, may yet come.
         let errors = update.as_ref().map_or_else(std::slice::from_ref, |update| &update.errors);
@@ -85,12 +92,17 @@ impl WatchedPreview {
         update
     }
 
+    /// The data of the page's `status` event after an error that leaves every clip as it last was.
+    pub fn failure(&self, error: &Error) -> String {
+        let stale_clips = (0..self.shown).collect();
+        page::status(&Notes { errors: vec![error.to_string()], stale_clips, ..self.notes.clone() })
+    }
+
     /// The data of the page's `worst` event, for the latest clips. It is apart so that they need not wait for it.
     pub fn measure(&self) -> Option<String> {
         let Cast { character, .. } = self.cast.as_ref().filter(|cast| Some(cast.edition) == self.edition)?;
         let measured = |clip: &Clip| show::worst(character, &clip.motion).unwrap_or_default();
-        let worst: Vec<&[Moment]> =
-            self.clips.par_iter().map(|clip| &clip.worst.get_or_init(|| measured(clip))[..]).collect();
+        let worst: Vec<&Faults> = self.clips.par_iter().map(|clip| clip.worst.get_or_init(|| measured(clip))).collect();
         Some(page::worst(&worst))
     }
 
@@ -100,19 +112,20 @@ impl WatchedPreview {
         let (edition, mut warnings) = (stamped(asset.document.input_files()), asset.warnings().to_vec());
         let chosen = asset.chosen(batch.recipe.overriding.animation.as_deref())?;
         let mut show = show::of_asset(&asset, &chosen, &mut warnings)?;
+        self.shown = show.acts.len();
+        self.notes = Notes::default();
+        self.notes.warn(&batch.character, &warnings, None);
+        let status = page::status(&self.notes);
         let clips = page::clips(&std::mem::take(&mut show.acts), edition);
         (self.cast, self.edition) = (None, Some(edition));
         let warnings = warnings.into_iter().map(|warning| (batch.character.clone(), warning)).collect();
-        Ok(WatchUpdate { page: Some(page::served(&show, edition)), clips, errors: Vec::new(), warnings })
+        Ok(WatchUpdate { page: Some(page::served(&show, edition)), clips, status, errors: Vec::new(), warnings })
     }
 
     fn of_clips(&mut self, batch: &Batch) -> Result<WatchUpdate> {
-        let mut errors = Vec::new();
-        let Plan { orders, inputs, .. } = Plan::new(batch, &mut errors)?;
-        self.inputs.extend(inputs.into_keys());
+        let Plan { orders, inputs, searched, mut errors, .. } = Plan::new(batch)?;
+        self.inputs.extend(inputs.into_keys().chain(searched));
         self.inputs.extend(orders.iter().flat_map(|order| take_files(batch, order)));
-        let is_found = |order: &&Order| !batch.clips.contains(&order.take);
-        self.inputs.extend(orders.iter().filter(is_found).filter_map(|order| Some(order.take.parent()?.to_owned())));
 
         let (character, edition) = self.character(batch)?;
         let takes = self.read_takes(batch, &orders)?;
@@ -128,20 +141,35 @@ impl WatchedPreview {
             return Err(errors.swap_remove(0));
         }
         let last_good = |order: &Order| earlier.iter().find(|clip| clip.motion.name() == order.name).cloned();
-        let clips = results.into_iter().zip(&orders).filter_map(|(clip, order)| clip.ok().or_else(|| last_good(order)));
-        let clips: Vec<Arc<Clip>> = clips.collect();
+        let mut notes = Notes { errors: errors.iter().map(Error::to_string).collect(), ..Notes::default() };
+        let mut clips = Vec::new();
+        for (result, order) in results.into_iter().zip(&orders) {
+            let stale = result.is_err().then(|| last_good(order)).flatten();
+            notes.stale_clips.extend(stale.as_ref().map(|_| clips.len()));
+            clips.extend(result.ok().or(stale));
+        }
 
-        let mut of_character = character.warnings().to_vec();
-        let is_new = self.edition != Some(edition);
-        let show = is_new.then(|| show::of_character(&character, &[], &mut of_character)).transpose()?;
+        let mut page = None;
+        if self.edition != Some(edition) {
+            self.page_warnings.clear();
+            page = Some(page::served(&show::of_character(&character, &[], &mut self.page_warnings)?, edition));
+        }
+        let of_motions = clips.iter().flat_map(|clip| clip.motion.character_warnings());
+        let of_character = distinct(character.warnings().iter().chain(&self.page_warnings).chain(of_motions));
         let mut warnings: Vec<_> = of_character.into_iter().map(|warning| (batch.character.clone(), warning)).collect();
-        for clip in &clips {
+        warnings.extend(batch.recipe.unused(orders.iter().map(|order| order.take.as_path())));
+        warnings.iter().for_each(|(file, warning)| notes.warn(file, [warning], None));
+        for (index, clip) in clips.iter().enumerate() {
+            notes.warn(&clip.motion.take_path, &clip.warnings, Some(index));
             warnings.extend(clip.warnings.iter().map(|warning| (clip.motion.take_path.clone(), warning.clone())));
         }
-        warnings.extend(batch.recipe.unused(orders.iter().map(|order| order.take.as_path())));
-        (self.clips, self.edition) = (clips, Some(edition));
+
+        self.edition = Some(edition);
+        self.shown = clips.len();
+        self.clips = clips;
+        self.notes = notes;
         let clips = page::clips(self.clips.iter().map(|clip| &clip.act), edition);
-        Ok(WatchUpdate { page: show.map(|show| page::served(&show, edition)), clips, errors, warnings })
+        Ok(WatchUpdate { page, clips, status: page::status(&self.notes), errors, warnings })
     }
 
     fn character(&mut self, batch: &Batch) -> Result<(Arc<Character>, u64)> {
@@ -201,7 +229,7 @@ impl Clip {
             None => show::ghost(character, &motion),
         };
         let act = Act { plain: character.plain(&motion), ghost, ..show::act(character, &motion) };
-        let warnings = [take.warnings(), motion.warnings()].concat();
+        let warnings = [take.warnings(), motion.own_warnings()].concat();
         Ok(Arc::new(Self { sources, unedited_sources, motion, act, worst: OnceLock::new(), warnings }))
     }
 }
@@ -222,13 +250,4 @@ fn take_files(batch: &Batch, Order { take, side_files, choices, .. }: &Order) ->
         .cloned()
         .chain(theirs)
         .collect()
-}
-
-/// What changes when a source of clips gains one: a list's file, or the folder that a glob starts from.
-fn container(source: &Path) -> PathBuf {
-    match source.to_str().and_then(|name| name.strip_prefix('@')) {
-        _ if source.exists() => source.to_owned(),
-        Some(list) => list.into(),
-        None => split_at_wildcard(source).0,
-    }
 }

@@ -2,10 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::journal::{Journal, Stamp, digest};
+use super::journal::{Journal, digest};
 use super::plan::{Layout, Output, Plan};
 use super::{Batch, Converted, crew};
 use crate::error::Result;
+use crate::formats::files::{self, Stamp};
+use crate::formats::seal;
 use crate::pipeline::recipe::{Order, Supplies};
 use crate::pipeline::{Character, Map, Motion, SaveFormat, Take};
 use crate::poses::Poses;
@@ -90,11 +92,11 @@ impl<'a> Shop<'a> {
         Some(digest((common, orders)))
     }
 
-    pub fn record(&self, output: &Output, clips: impl FnOnce() -> Vec<Converted>) {
+    pub fn record(&self, output: &Output, written: Stamp, clips: impl FnOnce() -> Vec<Converted>) {
         if let Some(journal) = &self.journal
             && let Some(sources) = self.sources(output)
         {
-            journal.record(&output.path, sources, clips());
+            journal.record(&output.path, written, sources, clips());
         }
     }
 
@@ -108,7 +110,8 @@ impl<'a> Shop<'a> {
             frames: motion.frames(),
             duration: motion.duration(),
             is_loop: motion.is_loop(),
-            warnings: [take.warnings(), motion.warnings()].concat(),
+            warnings: [take.warnings(), motion.own_warnings()].concat(),
+            character_warnings: motion.character_warnings().to_vec(),
             reference: self.supplies.reference(order, whole).map(|path| path.display().to_string()),
             contacts: Vec::new(),
             quality: None,
@@ -117,30 +120,38 @@ impl<'a> Shop<'a> {
         Ok((motion, converted))
     }
 
-    /// Converts and measures an order. If it has a file of its own, that is written unless it `is_unchanged`.
+    /// Converts and measures an order. If it has a file of its own, that is written, unless one that is up to date
+    /// is `kept` from an earlier run.
     ///
     /// The motion is given back only if a file of several clips still needs it.
-    pub fn convert(&self, index: usize, take: SharedTake, is_unchanged: bool) -> Result<(Converted, Option<Motion>)> {
+    pub fn convert(&self, index: usize, take: SharedTake, kept: Option<Stamp>) -> Result<(Converted, Option<Motion>)> {
         let (order, output) = (&self.plan.orders[index], self.plan.output_of(index));
         let (motion, mut converted) = self.retarget(order, take)?;
         let (character, has_own_file) = (self.character()?, self.plan.has_file_each());
-        let save = || {
-            let motions = std::slice::from_ref(&motion);
-            (has_own_file && !is_unchanged).then(|| character.save_with(motions, &output.path, &self.batch.recipe.save))
-        };
+        let save = || (has_own_file && kept.is_none()).then(|| self.save(character, &motion, output));
         let measure = || self.measures(order).then(|| character.measure(&motion));
         let (saved, quality) = crew::both(self.threads > self.plan.orders.len() && self.measures(order), save, measure);
-        saved.transpose()?;
+        let file = saved.transpose()?.or(kept);
         converted.quality = quality.transpose()?;
         if converted.quality.is_some() {
             converted.contacts = motion.contacts();
         }
-        if has_own_file {
-            self.record(output, || vec![converted.clone()]);
+        if let Some(file) = file.filter(|_| has_own_file) {
+            self.record(output, file, || vec![converted.clone()]);
         }
-        let kept = (!has_own_file && !is_unchanged).then_some(motion);
+        let needed = (!has_own_file && kept.is_none()).then_some(motion);
         let needs_poses = !SaveFormat::of(&output.path).is_ok_and(SaveFormat::holds_character);
-        Ok((converted, if needs_poses { kept } else { kept.map(without_poses) }))
+        Ok((converted, if needs_poses { needed } else { needed.map(without_poses) }))
+    }
+
+    /// Writes the file of one clip. In a folder it is the batch that chose the name, so somebody's file may have it.
+    fn save(&self, character: &Character, motion: &Motion, output: &Output) -> Result<Stamp> {
+        let motions = std::slice::from_ref(motion);
+        let parts = character.encode(motions, &output.path, &self.batch.recipe.save)?;
+        if self.plan.layout == Layout::FileEach && !self.batch.force {
+            seal::check_replaceable(&output.path)?;
+        }
+        files::write_parts(&output.path, &parts, &character.inputs(motions))
     }
 }
 

@@ -4,6 +4,7 @@ use super::super::{Character, Motion};
 use crate::clip::{Clip, Track};
 use crate::error::{Error, Result};
 use crate::formats::bvh::{Hierarchy, Node};
+use crate::formats::seal;
 use crate::math::{Rigid, Vec3};
 
 /// glTF is in metres, and BVH most often in centimetres.
@@ -28,7 +29,7 @@ pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8
         }
         None => of_model(character, &clip),
     };
-    Ok(text.into_bytes())
+    Ok(seal::fill(text))
 }
 
 /// A BVH joint has no rotation at rest, so each bone gets the axes of the world in the character's rest pose.

@@ -7,8 +7,7 @@ use std::path::Path;
 
 use super::{Character, Motion, SaveOptions};
 use crate::error::{Error, Result};
-use crate::formats::files;
-use crate::formats::gltf::Container;
+use crate::formats::gltf::{Container, Parts};
 
 /// A kind of file that motions are saved as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,23 +56,19 @@ impl SaveFormat {
 }
 
 impl Character {
-    pub(super) fn export(
-        &self,
-        motions: &[Motion],
-        path: &Path,
-        format: SaveFormat,
-        options: &SaveOptions,
-    ) -> Result<()> {
-        let bytes = match format {
+    /// The bytes of a file with these motions, in the format that its `path` names.
+    pub(super) fn encode(&self, motions: &[Motion], path: &Path, options: &SaveOptions) -> Result<Parts<'_>> {
+        motions.iter().try_for_each(|motion| self.check(motion))?;
+        let parts = match SaveFormat::of(path)? {
             SaveFormat::Vrm if options.animation_only || !self.document.is_vrm() => {
                 let error = Error::invalid("only a whole VRM avatar can be written as .vrm");
                 Err(error.with_help("use .glb, or .vrma for an animation that plays on any avatar"))
             }
-            SaveFormat::Glb | SaveFormat::Vrm => return self.write(motions, path, Container::Glb, options),
-            SaveFormat::Gltf => return self.write(motions, path, Container::Gltf, options),
-            SaveFormat::Vrma => vrma::encode(self, motions),
-            SaveFormat::Bvh => bvh::encode(self, motions),
+            SaveFormat::Glb | SaveFormat::Vrm => self.encode_gltf(motions, Container::Glb, options),
+            SaveFormat::Gltf => self.encode_gltf(motions, Container::Gltf, options),
+            SaveFormat::Vrma => vrma::encode(self, motions).map(|bytes| vec![bytes.into()]),
+            SaveFormat::Bvh => bvh::encode(self, motions).map(|bytes| vec![bytes.into()]),
         };
-        files::write(path, &bytes.map_err(|error| error.in_file(path))?, &self.inputs(motions))
+        parts.map_err(|error| error.in_file(path))
     }
 }

@@ -22,7 +22,11 @@ pub struct Monitor {
 impl Monitor {
     /// The page, with the puppet's character at rest.
     pub fn page(puppet: &Puppet) -> Result<String> {
-        Ok(page::served(&show::of_character(puppet.character, &[], &mut Vec::new())?, edition(puppet)))
+        let character = puppet.character;
+        let mut warnings = character.warnings().to_vec();
+        let mut show = show::of_character(character, &[], &mut warnings)?;
+        show.notes.warn(&character.path, &warnings, None);
+        Ok(page::served(&show, edition(puppet)))
     }
 
     /// The data of the page's `pose` event: one line, with the puppet as it is now, its performer and its footprints.

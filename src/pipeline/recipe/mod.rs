@@ -17,7 +17,6 @@ use std::path::{Path, PathBuf};
 
 pub use self::choices::Choices;
 use self::pattern::Pattern;
-pub(super) use self::pattern::split_at_wildcard;
 use self::picker::Picker;
 pub(super) use self::supplies::Supplies;
 use super::{Map, Options, SaveFormat, SaveOptions, Take};

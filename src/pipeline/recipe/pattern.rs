@@ -3,41 +3,27 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use glob::MatchOptions;
-
 use crate::formats::files;
-
-/// A `*` stays within a name. Letter case makes no difference, so that a recipe means the same on every disk.
-const MATCHING: MatchOptions =
-    MatchOptions { case_sensitive: false, require_literal_separator: true, require_literal_leading_dot: false };
+use crate::pipeline::glob::{Glob, has_wildcard, split_at_wildcard};
 
 /// A glob, or a plain path. It picks a take if it matches the take's file or a folder above it.
 #[derive(Debug, Clone)]
 pub(super) struct Pattern {
     /// The recipe's folder, or where the pattern's leading names lead from there.
     base: PathBuf,
-    /// The rest, as a glob and as it was written: a name may well hold brackets.
-    glob: Option<glob::Pattern>,
+    /// The rest, as a glob and as it was written.
+    glob: Glob,
     literal: PathBuf,
     /// Whether it is one name, which matches at any depth.
     is_bare: bool,
-}
-
-/// Splits a path before its first name with a wildcard.
-pub(in crate::pipeline) fn split_at_wildcard(path: &Path) -> (PathBuf, PathBuf) {
-    let plain = path.iter().take_while(|name| !has_wildcard(name)).count();
-    (path.iter().take(plain).collect(), path.iter().skip(plain).collect())
-}
-
-fn has_wildcard(name: &OsStr) -> bool {
-    name.to_string_lossy().contains(['*', '?', '['])
 }
 
 impl Pattern {
     pub fn new(text: &str, folder: &Path) -> Self {
         let is_bare = !text.contains('/') && !matches!(text, "." | "..");
         let (plain, literal) = if is_bare { (PathBuf::new(), text.into()) } else { split_at_wildcard(text.as_ref()) };
-        let glob = glob::Pattern::new(&literal.to_string_lossy()).ok();
+        // Letter case makes no difference, so that a recipe means the same on every disk.
+        let glob = Glob::new(&literal, false);
         Self { base: files::normal(&folder.join(plain)), glob, literal, is_bare }
     }
 
@@ -50,13 +36,11 @@ impl Pattern {
 
     /// `take` is a [normal](files::normal) path.
     pub fn matches(&self, take: &Path) -> bool {
-        let fits = |path: &Path| {
-            path == self.literal || self.glob.as_ref().is_some_and(|glob| glob.matches_path_with(path, MATCHING))
-        };
+        let fits = |name: &OsStr| self.glob.matches(name.as_ref());
         match take.strip_prefix(&self.base) {
-            Ok(below) if self.is_bare => below.iter().any(|name| fits(name.as_ref())),
-            Ok(below) => below.ancestors().any(fits),
-            Err(_) => self.is_bare && take.file_name().is_some_and(|name| fits(name.as_ref())),
+            Ok(below) if self.is_bare => below.iter().any(fits),
+            Ok(below) => self.glob.covers(below),
+            Err(_) => self.is_bare && take.file_name().is_some_and(fits),
         }
     }
 }
@@ -93,5 +77,6 @@ mod tests {
     fn brackets_may_be_part_of_a_name() {
         assert!(picks("take[1].bvh", "take[1].bvh") && picks("take[1].bvh", "take1.bvh"));
         assert!(picks("raw/take[.bvh", "game/anim/raw/take[.bvh"));
+        assert!(picks("d [x]/*.bvh", "game/anim/d [x]/walk.bvh"));
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::math::best_by;
-use crate::quality::{ByPart, Measure, Report};
+use crate::quality::{ByPart, Coverage, Measure, Measures, Report};
 
 /// Something that can be wrong with a clip.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -99,22 +99,34 @@ impl Fault {
         self.facts().2
     }
 
+    /// Whether its figure is a mean over the clip. Any other is the value of the worst moment.
+    pub fn is_mean(self) -> bool {
+        matches!(self, Self::Slide | Self::Deviation | Self::Airborne)
+    }
+
     /// How much of it the result has; none if it does not apply, as to hands that never meet.
-    pub fn of(self, Report { after, contact, .. }: &Report) -> Option<Flaw> {
-        let [mean, worst]: [fn(&Measure) -> f32; 2] = [|measure| measure.mean, |measure| measure.worst];
-        let ByPart { feet, hands, other } = &after.floating_cm;
-        let planted = [&after.sliding_cm_s.feet, &after.sliding_cm_s.hands];
-        let (measures, figure): (&[&Option<Measure>], _) = match self {
-            Self::Slide => (&planted, mean),
-            Self::Slip => (&planted, worst),
-            Self::Float => (&[feet, hands, other], worst),
-            Self::Sink => (&[&after.sinking_cm], worst),
-            Self::Penetration => (&[&after.penetration_cm], worst),
-            Self::HandGap => (&[&after.hand_gap_cm], worst),
-            Self::Jerk => (&[&after.added_jerk_deg], worst),
-            Self::Deviation => (&[&after.deviation_deg], mean),
+    pub fn of(self, report: &Report) -> Option<Flaw> {
+        self.among(&report.after, &report.contact)
+    }
+
+    /// How much of it the plain transfer has. That may be worst at another bone and frame than the result.
+    pub fn of_plain(self, report: &Report) -> Option<Flaw> {
+        self.among(&report.before, &report.contact)
+    }
+
+    fn among(self, all: &Measures, contact: &Coverage) -> Option<Flaw> {
+        let ByPart { feet, hands, other } = &all.floating_cm;
+        let measures: &[&Option<Measure>] = match self {
+            Self::Slide | Self::Slip => &[&all.sliding_cm_s.feet, &all.sliding_cm_s.hands],
+            Self::Float => &[feet, hands, other],
+            Self::Sink => &[&all.sinking_cm],
+            Self::Penetration => &[&all.penetration_cm],
+            Self::HandGap => &[&all.hand_gap_cm],
+            Self::Jerk => &[&all.added_jerk_deg],
+            Self::Deviation => &[&all.deviation_deg],
             Self::Airborne => return Some(self.flaw((1.0 - contact.carried_share) * 100.0, None)),
         };
+        let figure = |measure: &Measure| if self.is_mean() { measure.mean } else { measure.worst };
         let found = best_by(measures.iter().copied().flatten(), |measure| figure(measure))?;
         let spot = (found.worst > 0.0).then(|| Spot { frame: found.frame, time: found.time, bone: found.bone.clone() });
         Some(self.flaw(figure(found), spot))

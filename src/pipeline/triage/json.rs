@@ -16,6 +16,14 @@ struct Document<'a> {
     character: String,
     clips: Vec<Clip<'a>>,
     failed: Vec<Failure<'a>>,
+    warnings: Vec<FileWarning<'a>>,
+}
+
+#[derive(Serialize)]
+struct FileWarning<'a> {
+    file: String,
+    #[serde(flatten)]
+    warning: &'a Warning,
 }
 
 #[derive(Serialize)]
@@ -61,6 +69,10 @@ pub(super) fn document(outcome: &Outcome) -> Result<String> {
         character: outcome.character.file.display().to_string(),
         clips: outcome.clips.iter().filter_map(clip).collect(),
         failed: failed_clips.chain(others).collect(),
+        warnings: outcome
+            .shared_warnings()
+            .map(|(file, warning)| FileWarning { file: file.display().to_string(), warning })
+            .collect(),
     };
     serde_json::to_string_pretty(&document).map(|json| json + "\n").map_err(|error| Error::invalid(error.to_string()))
 }

@@ -30,11 +30,14 @@ impl ReportFormat {
     }
 }
 
-/// The bytes of a report, in the format that its `path` names.
-pub(super) fn report(path: &Path, outcome: &Outcome, exhibits: Exhibits) -> Result<Vec<u8>> {
+/// The bytes of a report, in the format that its `path` names. A page without `exhibits` has no pictures.
+pub(super) fn report(path: &Path, outcome: &Outcome, exhibits: Option<Exhibits>) -> Result<Vec<u8>> {
     let text = match ReportFormat::of(path)? {
         ReportFormat::Json => json::document(outcome),
-        ReportFormat::Page => pictures::of_worst(outcome, exhibits).map(|pictures| page::html(outcome, &pictures)),
+        ReportFormat::Page => {
+            let pictures = exhibits.map(|exhibits| pictures::of_worst(outcome, exhibits)).transpose();
+            pictures.map(|pictures| page::html(outcome, &pictures.unwrap_or_default()))
+        }
     };
     text.map(String::into_bytes).map_err(|error| error.in_file(path))
 }

@@ -1,11 +1,13 @@
 //! The report for people: one page without scripts, on which the worst clip comes first.
 
+use std::path::Path;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::pictures::{MOST_PICTURES, Pictures};
 use super::{Fault, Flaw};
-use crate::error::Error;
+use crate::error::{Error, Warning};
 use crate::pipeline::{ClipOutcome, Converted, Outcome};
 use crate::preview::picture::Still;
 
@@ -26,7 +28,7 @@ const KINDS: [(&str, &str, Test); 6] = [
 
 pub(super) fn html(outcome: &Outcome, pictures: &Pictures) -> String {
     let mut body = header(outcome) + "<main>\n";
-    body.extend(outcome.errors.iter().map(|error| failure("Not found or not written", error)));
+    body.extend(outcome.errors.iter().map(|error| failure("Not read or not written", error)));
     body.extend(outcome.clips.iter().filter_map(|clip| Some(failure(&clip.name, clip.result.as_ref().err()?))));
     for (rank, (index, worst)) in outcome.worst_first().into_iter().enumerate() {
         let clip = &outcome.clips[index];
@@ -59,8 +61,12 @@ fn header(outcome: &Outcome) -> String {
     };
     let seconds: f32 = outcome.clips.iter().flat_map(|clip| &clip.result).map(|converted| converted.duration).sum();
     let file = &outcome.character.file;
+    let item =
+        |(file, warning): (&Path, &Warning)| format!("<li>{}: {}</li>", escaped(file.display()), escaped(warning));
+    let warnings: String = outcome.shared_warnings().map(item).collect();
     format!(
-        "<header><h1>Clips on {}</h1><p>{} · {} min {} s of motion · worst first</p></header>\n<nav>\n{}{}</nav>\n",
+        "<header><h1>Clips on {}</h1><p>{} · {} min {} s of motion · worst first</p><ul>{warnings}</ul></header>\
+         \n<nav>\n{}{}</nav>\n",
         escaped(file.file_stem().unwrap_or_default().display()),
         escaped(file.display()),
         seconds.round() as u64 / 60,
@@ -78,7 +84,10 @@ fn failure(name: &str, error: &Error) -> String {
 fn article(rank: usize, clip: &ClipOutcome, converted: &Converted, worst: &Flaw, picture: Option<&Still>) -> String {
     let kinds: Vec<&str> = KINDS.iter().filter(|(_, _, test)| test(clip)).map(|&(class, ..)| class).collect();
     let place = match &worst.spot {
-        Some(spot) => format!("{} at frame {} ({:.2} s)", escaped(&spot.bone), spot.frame, spot.time),
+        Some(spot) => {
+            let lead = if worst.fault.is_mean() { "On average; worst for " } else { "" };
+            format!("{lead}{} at frame {} ({:.2} s)", escaped(&spot.bone), spot.frame, spot.time)
+        }
         None => "Over the whole clip".to_owned(),
     };
     let warnings: String = converted.warnings.iter().map(|warning| format!("<li>{}</li>", escaped(warning))).collect();
@@ -113,7 +122,7 @@ fn figure(Still { png, size: [width, height], spot }: &Still) -> String {
 fn tags(clip: &ClipOutcome, converted: &Converted) -> String {
     let tag = |class: &str, text: &str| format!("<span class=\"{class}\">{text}</span>");
     let excess = |(flaw, limit): (Flaw, f32)| {
-        tag("over", &format!("{} is over {} {limit}", amount(&flaw), flaw.fault.limit_name()))
+        tag("over", &format!("{} {} is over {} {limit}", flaw.fault, amount(&flaw), flaw.fault.limit_name()))
     };
     (clip.excesses().into_iter().map(excess))
         .chain(clip.has_few_contacts().then(|| tag("few", "Few contacts: its figures say little")))
@@ -123,9 +132,14 @@ fn tags(clip: &ClipOutcome, converted: &Converted) -> String {
 
 /// Every fault has its row, so that the eye can run down the page.
 fn table(clip: &ClipOutcome) -> String {
+    let excesses = clip.excesses();
     let row = |fault: Fault| {
         let flaw = clip.quality().and_then(|report| fault.of(report));
-        let class = if flaw.as_ref().is_some_and(Flaw::is_noticeable) { "noticeable" } else { "" };
+        let class = match &flaw {
+            _ if excesses.iter().any(|(excess, _)| excess.fault == fault) => "over",
+            Some(flaw) if flaw.is_noticeable() => "noticeable",
+            _ => "",
+        };
         let percent = flaw.as_ref().map_or(0.0, |flaw| (flaw.severity / FULL_BAR).min(1.0) * 100.0);
         let (title, value) =
             flaw.map_or(("does not apply".to_owned(), "–".to_owned()), |flaw| (escaped(&flaw), amount(&flaw)));
@@ -136,7 +150,7 @@ fn table(clip: &ClipOutcome) -> String {
 }
 
 fn amount(flaw: &Flaw) -> String {
-    format!("{:.1} {}", flaw.value, flaw.fault.unit())
+    format!("{:.2} {}", flaw.value, flaw.fault.unit())
 }
 
 /// Fit for an element or a quoted attribute.

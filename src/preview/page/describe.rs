@@ -7,7 +7,8 @@ use crate::animation::{Animation, Values};
 use crate::appearance::Look;
 use crate::math::{Affine, Vec3};
 use crate::model::{Mesh, Model};
-use crate::preview::{Act, Agent, Mark, Moment, Pin, Show, Source};
+use crate::preview::show::SINKING;
+use crate::preview::{Act, Agent, Mark, Pin, Show, Source};
 
 /// The weights a vertex that the shader takes. Lighter ones are left out.
 const MAX_INFLUENCES: usize = 8;
@@ -26,12 +27,14 @@ pub(super) fn show(show: &Show, blob: &mut Blob) -> Value {
         "title": show.title,
         "floor": show.floor,
         "height": show.height,
+        "sinking": SINKING * show.height,
         "forward": show.forward.as_slice(),
         "focus": show.focus,
         "nodes": nodes(show.model, blob),
         "images": images,
         "meshes": meshes,
         "acts": acts,
+        "notes": show.notes,
     })
 }
 
@@ -87,7 +90,7 @@ pub(super) fn act(act: &Act, blob: &mut Blob) -> Value {
         "source": act.source.as_ref().map(|figure| source(figure, blob)),
         "belt": act.belt.as_slice(),
         "marks": act.marks.iter().map(mark).collect::<Value>(),
-        "worst": act.worst.iter().map(moment).collect::<Value>(),
+        "worst": act.worst,
         "agents": act.agents.iter().map(|each| agent(each, blob)).collect::<Value>(),
         "fences": (!act.fences.is_empty()).then(|| places(act.fences.as_flattened(), blob)),
     })
@@ -144,9 +147,4 @@ fn mark(mark: &Mark) -> Value {
         "halfLength": mark.half_length.as_slice(),
         "halfWidth": mark.half_width,
     })
-}
-
-pub(super) fn moment(moment: &Moment) -> Value {
-    let Moment { measure, unit, before, after, time, bone } = moment;
-    json!({"measure": measure, "unit": unit, "before": before, "after": after, "time": time, "bone": bone})
 }

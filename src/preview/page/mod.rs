@@ -13,13 +13,14 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use self::blob::Blob;
-use super::{Act, Moment, Show};
+use super::{Act, Faults, Notes, Show};
 use crate::error::Result;
+use crate::formats::seal;
 use crate::math::{FORWARD, Quat, Trs, Vec3};
 use crate::model::{Model, NodeSpec};
 
 /// The player's modules, each after those that it imports. They share one scope, so their top-level names must differ.
-const MODULES: [&str; 18] = [
+const MODULES: [&str; 20] = [
     include_str!("web/show.js"),
     include_str!("web/space.js"),
     include_str!("web/pose.js"),
@@ -33,16 +34,18 @@ const MODULES: [&str; 18] = [
     include_str!("web/figures.js"),
     include_str!("web/guides.js"),
     include_str!("web/stage.js"),
+    include_str!("web/notes.js"),
     include_str!("web/timeline.js"),
     include_str!("web/orbit.js"),
     include_str!("web/controls.js"),
+    include_str!("web/events.js"),
     include_str!("web/live.js"),
     include_str!("web/main.js"),
 ];
 
-/// The whole page.
-pub(crate) fn html(show: &Show) -> String {
-    assemble(show, None)
+/// The whole page, as a file.
+pub(crate) fn html(show: &Show) -> Vec<u8> {
+    seal::fill(assemble(show, None).replacen("<!-- seal -->", &format!("<!-- {} -->", seal::BLANK), 1))
 }
 
 /// A page that listens to its server. It loads itself again when [`clips`] come for another `edition` of its character.
@@ -55,8 +58,9 @@ pub(crate) fn empty() -> Result<String> {
     let rest = Trs { translation: Vec3::zeros(), rotation: Quat::identity(), scale: Vec3::repeat(1.0) };
     let node = NodeSpec { name: String::new(), parent: None, index: 0, rest, is_bone: false };
     let model = &Model::new(vec![node], Vec::new(), Vec::new())?;
-    let (title, appearance, acts) = ("No result yet".into(), Default::default(), Vec::new());
-    Ok(served(&Show { title, model, appearance, floor: 0.0, height: 1.0, forward: FORWARD, focus: 0, acts }, 0))
+    let (appearance, acts, notes) = Default::default();
+    let title = "No result yet".into();
+    Ok(served(&Show { title, model, appearance, floor: 0.0, height: 1.0, forward: FORWARD, focus: 0, acts, notes }, 0))
 }
 
 /// The data of the event that replaces a served page's clips.
@@ -67,8 +71,13 @@ pub(crate) fn clips<'a>(acts: impl IntoIterator<Item = &'a Act>, edition: u64) -
 }
 
 /// The data of the event that gives each of those clips its worst frames.
-pub(crate) fn worst(clips: &[&[Moment]]) -> String {
-    clips.iter().map(|moments| moments.iter().map(describe::moment).collect::<Value>()).collect::<Value>().to_string()
+pub(crate) fn worst(clips: &[&Faults]) -> String {
+    json!(clips).to_string()
+}
+
+/// The data of the event that replaces a served page's errors and warnings.
+pub(crate) fn status(notes: &Notes) -> String {
+    json!(notes).to_string()
 }
 
 fn assemble(show: &Show, edition: Option<u64>) -> String {

@@ -28,7 +28,8 @@ fn show<'a>(model: &'a Model, name: &str, texture: usize) -> Show<'a> {
     let normals = vec![Vec3::z(); model.meshes[0].positions.len()];
     let look = Look { normals, uvs: vec![], colors: vec![], base_color: [1.0; 4], image: None, alpha_cutoff: 0.0 };
     let image = Image { name: name.into(), mime_type: "image/png", bytes: vec![7; texture] };
-    let worst = vec![Moment { measure: "sliding", unit: "mm", before: None, after: 1.0, time: 0.0, bone: name.into() }];
+    let moment = Moment { fault: "slip".into(), unit: "mm", value: 1.0, is_mean: false, frame: 0, bone: name.into() };
+    let worst = Faults { solved: vec![moment], plain: vec![] };
     let animation = Animation { name: name.into(), channels: vec![] };
     Show {
         title: name.into(),
@@ -38,6 +39,7 @@ fn show<'a>(model: &'a Model, name: &str, texture: usize) -> Show<'a> {
         height: 1.0,
         forward: Vec3::z(),
         focus: 0,
+        notes: Notes { errors: vec![name.into()], ..Notes::default() },
         acts: vec![Act {
             agents: Vec::new(),
             fences: Vec::new(),
@@ -56,6 +58,10 @@ fn show<'a>(model: &'a Model, name: &str, texture: usize) -> Show<'a> {
     }
 }
 
+fn html(show: &Show) -> String {
+    String::from_utf8(super::html(show)).unwrap()
+}
+
 #[test]
 fn names_add_no_markup_and_come_back_whole() {
     let model = soup(3);
@@ -65,7 +71,7 @@ fn names_add_no_markup_and_come_back_whole() {
         assert_eq!(page.matches('<').count(), tags, "{name}");
         let (text, _) = page.split_once("id=\"show\">").unwrap().1.split_once("</script>").unwrap();
         let data: Value = serde_json::from_str(text).unwrap();
-        for path in ["/title", "/images/0/name", "/acts/0/name", "/acts/0/worst/0/bone"] {
+        for path in ["/title", "/images/0/name", "/acts/0/name", "/acts/0/worst/solved/0/bone", "/notes/errors/0"] {
             assert_eq!(data.pointer(path).unwrap(), name);
         }
     }

@@ -19,6 +19,7 @@ use crate::error::Warning;
 use crate::math::{Affine, Mat3, UP, Vec3, horizontal};
 use crate::model::Mesh;
 use crate::preview::extent::bones;
+use crate::preview::show::SINKING;
 use crate::preview::{Act, Agent, Mark, Show, Source, bodily_points};
 use crate::skin::{self, SkinMethod};
 
@@ -35,8 +36,6 @@ const STOUTEST: f32 = 0.25;
 const FRAMED_POINTS: usize = 400;
 /// A print stays this long after its contact, in seconds.
 const PRINT_LIFE: f32 = 3.0;
-/// Skin deeper in the floor than this is marked: a centimetre on an adult.
-const SINKING: f32 = 0.006;
 const GAMMA: f32 = 2.2;
 /// A label has dots of two pixels in a panel that is at least this wide, and else of one.
 const WIDE_PANEL: usize = 190;

@@ -2,14 +2,15 @@
 
 import { resetCamera } from "./camera.js";
 import { element, field, make } from "./dom.js";
+import { showNotes, toggleNotes } from "./notes.js";
 import { show } from "./show.js";
-import { chooseAct, frameAt, seek, state } from "./state.js";
+import { chooseAct, frameAt, seek, shownFaults, state } from "./state.js";
 import { buildTimeline } from "./timeline.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2];
 const SWITCHES = /** @type {const} */ (["source", "contacts", "ghost", "guides", "skeleton", "follow"]);
 
-/** @type {(name: typeof SWITCHES[number] | "playing" | "solved") => () => void} */
+/** @type {(name: typeof SWITCHES[number] | "playing") => () => void} */
 const toggle = (name) => () => (state[name] = !state[name]);
 
 /** @type {(frames: number) => void} */
@@ -21,8 +22,14 @@ function stepSpeed(notches) {
 }
 
 function nextWorst() {
-  const frames = state.act.worst.map(({ time }) => frameAt(time)).sort((a, b) => a - b);
+  const frames = shownFaults().map(({ frame }) => frame).sort((a, b) => a - b);
   if (frames.length) seek(frames.find((frame) => frame > frameAt(state.time)) ?? frames[0]);
+}
+
+/** @param {boolean} solved */
+function chooseVersion(solved) {
+  state.solved = solved;
+  buildTimeline();
 }
 
 function toggleHelp() {
@@ -50,7 +57,7 @@ const SHORTCUTS = [
   ["Home End", "First or last frame", { home: () => seek(0), end: () => seek(Infinity) }],
   ["− +", "Slower or faster", { "-": () => stepSpeed(-1), "+": () => stepSpeed(1), "=": () => stepSpeed(1) }],
   ["↑ ↓", "Previous or next clip", { arrowup: () => stepActs(-1), arrowdown: () => stepActs(1) }],
-  ["S", "Plain transfer or solved", { s: toggle("solved") }],
+  ["S", "Plain transfer or solved", { s: () => chooseVersion(!state.solved) }],
   ["W", "Next worst frame", { w: nextWorst }],
   ["O", "Source skeleton", { o: toggle("source") }],
   ["C", "Footprints and contact markers", { c: toggle("contacts") }],
@@ -58,6 +65,7 @@ const SHORTCUTS = [
   ["P", "Pins and paths", { p: toggle("guides") }],
   ["B", "The character's bones", { b: toggle("skeleton") }],
   ["F", "Follow the character", { f: toggle("follow") }],
+  ["M", "Errors and warnings", { m: toggleNotes }],
   ["R", "Reset the view", { r: resetCamera }],
   ["Drag", "Orbit; pan with Shift or two fingers", {}],
   ["Wheel, pinch", "Zoom", {}],
@@ -91,11 +99,13 @@ export function bindControls(redraw) {
   buildTimeline();
 
   for (const name of SWITCHES) element(name).onclick = toggle(name);
-  element("plain").onclick = () => void (state.solved = false);
-  element("solved").onclick = () => void (state.solved = true);
+  element("plain").onclick = () => chooseVersion(false);
+  element("solved").onclick = () => chooseVersion(true);
   element("play").onclick = toggle("playing");
   element("back").onclick = () => stepFrames(-1);
   element("ahead").onclick = () => stepFrames(1);
+  element("notes").onclick = toggleNotes;
+  element("dismiss").onclick = toggleNotes;
   element("ask").onclick = toggleHelp;
   element("clips").oninput = () => openAct(Number(field("clips").value));
   element("speed").oninput = () => (state.speed = Number(field("speed").value));
@@ -123,7 +133,7 @@ export function showControls() {
     skeleton: show.meshes.length,
     follow: (act.duration && !act.agents.length) || state.isLive,
     player: act.duration,
-    report: act.worst.length,
+    report: shownFaults().length,
   };
   for (const [id, value] of Object.entries(applies)) element(id).hidden = !value;
   const pressed = { source, contacts, ghost, guides, skeleton, follow, solved, plain: !solved, play: playing };
@@ -131,4 +141,5 @@ export function showControls() {
   element("clip").textContent = act.name;
   field("clips").value = `${show.acts.indexOf(act)}`;
   field("speed").value = `${state.speed}`;
+  showNotes();
 }

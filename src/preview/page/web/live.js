@@ -2,21 +2,18 @@
 
 import { camera } from "./camera.js";
 import { listActs } from "./controls.js";
-import { element, make } from "./dom.js";
+import { element } from "./dom.js";
+import { listen } from "./events.js";
+import { notes } from "./notes.js";
 import { parseClips, show } from "./show.js";
 import { replaceActs, state } from "./state.js";
 import { buildTimeline } from "./timeline.js";
-/** @import { Moment } from "./show.js" */
+/** @import { Faults } from "./show.js" */
 
 /** Where the view waits while the page loads another character. */
 const VIEW_KEY = "retarget view";
 
-/** @param {string[]} errors @param {string[]} warnings */
-function showStatus(errors, warnings) {
-  element("errors").replaceChildren(...errors.map((error) => make("p", error)));
-  element("warnings").replaceChildren(...warnings.map((warning) => make("p", warning)));
-  element("stale").hidden = errors.length === 0 || show.acts.length === 0;
-}
+let isReloading = false;
 
 function saveView() {
   const view = { camera, state: { ...state, act: { name: state.act.name } } };
@@ -30,54 +27,59 @@ function restoreView() {
   Object.assign(state, view.state, { act: { ...state.act, ...view.state.act } });
 }
 
+/** Null if they are for another character, whose page is then loaded. @param {string} data */
+function actsOf(data) {
+  const { edition, acts } = parseClips(data);
+  if (edition === show.edition) return acts;
+  if (!isReloading) location.reload();
+  isReloading = true;
+  return null;
+}
+
 /** @param {() => void} refresh */
 export function followServer(refresh) {
-  const events = new EventSource("events");
-  /** @type {(name: string, handle: (data: string) => void) => void} */
-  const on = (name, handle) =>
-    events.addEventListener(name, ({ data }) => {
-      handle(data);
-      buildTimeline();
-      refresh();
-    });
-  /** They come after their clips. Until then the old ones stay, so the layout holds still. @type {Moment[][]} */
+  /** They come after their clips. Until then the old ones stay, so the layout holds still. @type {Faults[]} */
   let worst = [];
-  const attachWorst = () => show.acts.forEach((act, index) => (act.worst = worst[index] ?? []));
-  const reload = () => {
-    events.close();
-    location.reload();
-  };
+  const attachWorst = () => show.acts.forEach((act, index) => (act.worst = worst[index] ?? act.worst));
 
-  on("clips", (data) => {
-    const { edition, acts } = parseClips(data);
-    if (edition !== show.edition) return reload();
-    if (!show.acts.length) restoreView();
-    replaceActs(acts);
-    attachWorst();
-    listActs();
-  });
-  // A performer's poses come many times a second, and change nothing but the picture.
-  events.addEventListener("pose", ({ data }) => {
-    const { edition, acts } = parseClips(data);
-    if (edition !== show.edition) return reload();
-    Object.assign(state, { act: acts[0], isLive: true });
+  /** @type {Record<string, (data: string) => void>} */
+  const handlers = {
+    clips(data) {
+      const acts = actsOf(data);
+      if (!acts) return;
+      if (!show.acts.length) restoreView();
+      replaceActs(acts);
+      attachWorst();
+      listActs();
+    },
+    pose: (data) => Object.assign(state, { act: actsOf(data)?.[0] ?? state.act, isLive: true }),
+    performer(data) {
+      const { isMoving, text } = JSON.parse(data);
+      Object.assign(element("performer"), { textContent: text, hidden: false, className: isMoving ? "moving" : "" });
+    },
+    worst(data) {
+      worst = JSON.parse(data);
+      attachWorst();
+    },
+    status: (data) => (notes.status = JSON.parse(data)),
+    end(data) {
+      notes.news = JSON.parse(data);
+      element("performer").className = "finished";
+    },
+    found: () => (notes.news = []),
+    lost() {
+      if (notes.news.length || isReloading) return;
+      // A watch is meant to end without a word, but a performance is not.
+      if (state.isLive) notes.status = { ...notes.status, errors: ["retarget live has stopped before it finished."] };
+      else notes.news = ["retarget preview --watch has stopped, so this page no longer follows the files."];
+      element("performer").hidden = true;
+    },
+  };
+  listen((name, data) => {
+    handlers[name]?.(data);
+    // A performer's poses come many times a second, and change nothing but the picture.
+    if (name !== "pose") buildTimeline();
     refresh();
   });
-  on("performer", (data) => {
-    const { isMoving, text } = JSON.parse(data);
-    Object.assign(element("performer"), { textContent: text, hidden: false, className: isMoving ? "moving" : "" });
-  });
-  on("worst", (data) => {
-    worst = JSON.parse(data);
-    attachWorst();
-  });
-  on("status", (data) => {
-    const { errors, warnings } = JSON.parse(data);
-    showStatus(errors, warnings);
-  });
-  events.onerror = () => {
-    showStatus([`retarget ${state.isLive ? "live" : "preview --watch"} has stopped.`], []);
-    element("performer").hidden = true;
-  };
   addEventListener("pagehide", saveView);
 }

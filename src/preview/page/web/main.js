@@ -4,6 +4,7 @@ import { bindControls, showControls } from "./controls.js";
 import { element } from "./dom.js";
 import { followServer } from "./live.js";
 import { decodePicture } from "./meshes.js";
+import { notes } from "./notes.js";
 import { bindOrbit } from "./orbit.js";
 import { show } from "./show.js";
 import { createStage } from "./stage.js";
@@ -24,8 +25,7 @@ async function loadPictures(largest) {
   const decoded = await Promise.all(show.images.map(decodePicture));
   const bitmaps = decoded.map((bitmap) => (bitmap && Math.max(bitmap.width, bitmap.height) <= largest ? bitmap : null));
   const names = show.images.filter((_, index) => !bitmaps[index]).map(({ name }) => name);
-  element("notice").textContent = `This browser cannot show ${names.join(", ")}, so a plain colour is used.`;
-  element("notice").hidden = names.length === 0;
+  if (names.length) notes.notice = `This browser cannot show ${names.join(", ")}, so a plain colour is used.`;
   return bitmaps;
 }
 

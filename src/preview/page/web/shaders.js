@@ -107,7 +107,7 @@ void main() {
 
 export const SURFACE_FRAGMENT = `${FRAGMENT_INPUTS}${SUNLIGHT}
 uniform vec3 eye, sun;
-uniform float shadowDepth;
+uniform float shadowDepth, sunkBelow;
 
 void main() {
   vec4 base = tint * texture(picture, uv);
@@ -115,6 +115,7 @@ void main() {
   vec3 facet = normalize(cross(dFdx(place / size), dFdy(place / size)));
   vec3 n = dot(normal, normal) > 0.0 ? normalize(dot(normal, facet) < 0.0 ? -normal : normal) : facet;
   if (base.a < cutoff) discard;
+  if (place.y < sunkBelow) base.rgb = mix(base.rgb, vec3(1.0, 0.011, 0.015), 0.9);
   vec3 toEye = normalize(eye - place);
   float lit = mix(1.0, sunlight(place + (n + sun) * 0.008 * size), shadowDepth);
   float key = max(dot(n, sun), 0.0) * lit;

@@ -9,17 +9,18 @@
  * }} Mesh
  * @typedef {{ part: string, start: number, end: number, stuck: boolean, joint: number, place: Vec, halfLength: Vec,
  *   halfWidth: number }} Mark
- * @typedef {{ measure: string, unit: string, before: number | null, after: number | null, time: number, bone: string
- * }} Moment
+ * @typedef {{ fault: string, unit: string, value: number, isMean: boolean, frame: number, bone: string }} Moment
+ * @typedef {{ solved: Moment[], plain: Moment[] }} Faults
+ * @typedef {{ errors: string[], warnings: string[], warnedClips?: (number | null)[], staleClips?: number[] }} Notes
  * @typedef {{ sticks: number[][], frames: number, points: Packed }} Source
  * @typedef {{ start: number, end: number, places: Packed }} Pin
  * @typedef {{ name: string, duration: number, rate: number, solved: Channel[], plain: Channel[] | null,
  *   ghost: Channel[] | null, pins: Pin[], paths: Packed[], source: Source | null, belt: Vec, marks: Mark[],
- *   worst: Moment[], agents: { place: Vec, channels: Channel[] }[], fences: Packed | null }} Act
+ *   worst: Faults, agents: { place: Vec, channels: Channel[] }[], fences: Packed | null }} Act
  * @typedef {{ name: string, type: string, bytes: Packed }} Picture
  * @typedef {{ title: string, floor: number, height: number, forward: Vec, focus: number, images: Picture[],
  *   nodes: { parents: (number | null)[], bones: number[], rest: Packed }, meshes: Mesh[], acts: Act[],
- *   edition: string | null }} Show Only a served page has an edition.
+ *   sinking: number, notes: Notes, edition: string | null }} Show Only a served page has an edition.
  */
 
 const ARRAY_TYPES = {

@@ -22,6 +22,8 @@ const FLOOR_COLOR = [0.3, 0.33, 0.385];
 const MAX_PIXEL_RATIO = 2;
 /** The radius of the bones of a character without a mesh, in heights. */
 const BARE_GIRTH = 0.016;
+/** A level that nothing is below. */
+const BOTTOMLESS = -1e30;
 
 /** @param {GL} gl */
 function createShadowMap(gl) {
@@ -70,6 +72,13 @@ function capsulesFor(worlds) {
   };
 }
 
+/** Only a motion with contacts is known to belong on the floor, or on the ground that its paths outline. */
+function sunkLevel() {
+  const { marks, paths } = state.act;
+  const lowest = paths.reduce((level, [, , , low = []]) => Math.min(level, low[1] ?? level), show.floor);
+  return marks.length ? lowest - show.sinking : BOTTOMLESS;
+}
+
 /** Returns the function that draws the present state. @param {GL} gl @param {(ImageBitmap | null)[]} bitmaps */
 export function createStage(gl, bitmaps) {
   const [depth, surface, veil] = [DEPTH_FRAGMENT, SURFACE_FRAGMENT, GHOST_FRAGMENT].map((fragment) => ({
@@ -114,12 +123,12 @@ export function createStage(gl, bitmaps) {
     const drawFigures = ({ skin, capsule }, uniforms) => {
       gl.enable(gl.DEPTH_TEST);
       gl.disable(gl.BLEND);
-      skin(uniforms);
+      skin({ ...uniforms, sunkBelow: [sunkLevel()] });
       for (const world of worlds) {
         meshes.pose(world);
         meshes.draw(skin);
       }
-      capsule(uniforms);
+      capsule({ ...uniforms, sunkBelow: [BOTTOMLESS] });
       drawCapsules(solid);
     };
 

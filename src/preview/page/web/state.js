@@ -17,7 +17,7 @@ const REST = {
   source: null,
   belt: [0, 0, 0],
   marks: [],
-  worst: [],
+  worst: { solved: [], plain: [] },
   agents: [],
   fences: null,
 };
@@ -67,6 +67,12 @@ export function replaceActs(acts) {
   state.act = (namesakes.length === 1 ? namesakes[0] : inItsPlace) ?? acts[0] ?? REST;
   state.time = Math.min(state.time, state.act.duration);
 }
+
+/** Whether the result is drawn, and not the plain transfer. */
+export const showsSolved = () => state.solved && state.act.plain !== null;
+
+/** The faults of the version that is drawn. */
+export const shownFaults = () => state.act.worst[showsSolved() ? "solved" : "plain"];
 
 /** The source, if it is drawn. */
 export const shownSource = () => (state.source ? state.act.source : null);

@@ -3,7 +3,7 @@
 import { element, field, make } from "./dom.js";
 import { partColor } from "./figures.js";
 import { clamp } from "./space.js";
-import { frameAt, seek, state } from "./state.js";
+import { frameAt, seek, shownFaults, showsSolved, state } from "./state.js";
 /** @import { Mark, Moment } from "./show.js" */
 
 /** The most labels on the ruler: they still fit a phone. */
@@ -40,33 +40,34 @@ function lane(part, marks) {
 }
 
 /** @param {Moment} moment */
-function figuresOf({ before, after, unit }) {
-  const values = [before, after].flatMap((value) => (value === null ? [] : [value.toFixed(value < 100 ? 1 : 0)]));
-  return `${values.join(" → ")} ${unit}`;
+function figureOf({ value, unit, isMean }) {
+  return `${isMean ? "mean " : ""}${value.toFixed(value < 100 ? 1 : 0)} ${unit}`;
 }
 
 /** A button that goes to the moment. @param {Moment} moment @param {string[]} cells */
 function momentButton(moment, cells = []) {
   const button = make("button", ...cells.map((cell) => make("span", cell)));
-  button.title = `Worst ${moment.measure}: ${figuresOf(moment)}, ${moment.bone}`;
-  button.onclick = () => seek(frameAt(moment.time));
+  button.title = `${moment.fault} ${figureOf(moment)}, worst for ${moment.bone} at frame ${moment.frame}`;
+  button.onclick = () => seek(moment.frame);
   return button;
 }
 
 /** Lays out the present clip. */
 export function buildTimeline() {
-  const { duration, pins, worst } = state.act;
+  const { duration, rate, pins } = state.act;
+  const worst = shownFaults();
   const marks = [...state.act.marks, ...pins.map((pin) => ({ ...pin, part: "pins", stuck: true }))];
   const parts = [...new Set(state.act.marks.map(({ part }) => part))].sort().concat(pins.length ? ["pins"] : []);
   const labels = [...(worst.length ? ["worst frames"] : []), ...parts];
   element("labels").replaceChildren(...labels.map((label) => make("div", label)));
   element("lanes").replaceChildren(...labels.map((label) => lane(label, marks)));
   element("ruler").replaceChildren(...ticks(duration));
-  element("pins").replaceChildren(...worst.map((moment) => placeAt(momentButton(moment), moment.time)));
+  element("pins").replaceChildren(...worst.map((moment) => placeAt(momentButton(moment), moment.frame / rate)));
   const rows = worst.map((moment) =>
-    momentButton(moment, [moment.measure, figuresOf(moment), moment.bone, `frame ${frameAt(moment.time)}`]),
+    momentButton(moment, [moment.fault, figureOf(moment), moment.bone, `frame ${moment.frame}`]),
   );
   element("moments").replaceChildren(...rows);
+  element("version").textContent = showsSolved() ? "solved" : "plain";
   field("scrub").max = `${frameAt(duration)}`;
 }
 
