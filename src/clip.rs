@@ -2,8 +2,24 @@
 
 use std::ops::Range;
 
+use crate::error::{Error, Result};
 use crate::math::{Quat, Rigid, Vec3, rotation};
 use crate::skeleton::Skeleton;
+
+/// The most frames of a result: four hours at 30 a second, or one at 120. Each takes about 8 kB while it is solved.
+const MOST_FRAMES: usize = 432_001;
+
+/// The number of frames in a clip with this many steps between them, unless that is too many.
+///
+/// Whatever sets or adds to the length of a result asks here, before it takes the memory.
+pub(crate) fn frames_for(steps: impl Into<f64>) -> Result<usize> {
+    let frames = steps.into().round() + 1.0;
+    if frames <= MOST_FRAMES as f64 {
+        return Ok(frames as usize);
+    }
+    let cause = format!("the clip would have {frames:.0} frames, and may have at most {MOST_FRAMES}");
+    Err(Error::invalid(cause).with_help("make it shorter, or choose a lower frame rate"))
+}
 
 /// One joint through time. Each list holds a value for every frame, or a single value that never changes.
 #[derive(Debug, Clone, PartialEq)]

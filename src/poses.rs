@@ -77,6 +77,15 @@ impl Poses {
     }
 }
 
+/// A pose for each of some moments, which are in frames.
+pub(crate) fn sampled(poses: &Poses, moments: &[f32]) -> Poses {
+    Poses::from_fn(poses.rate, moments.len(), poses.frame(0).len(), |frame, pose| {
+        for (bone, placed) in pose.iter_mut().enumerate() {
+            *placed = cubic(moments[frame], poses.frames() - 1, |frame| poses.frame(frame)[bone]);
+        }
+    })
+}
+
 /// A track between its frames, by Catmull-Rom: slow motion along straight lines would jolt at each old frame.
 pub(crate) fn cubic(moment: f32, last: usize, at: impl Fn(usize) -> Rigid) -> Rigid {
     let (frame, t) = ((moment as usize).min(last), moment.fract());

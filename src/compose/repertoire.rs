@@ -2,7 +2,8 @@
 
 use super::Piece;
 use super::graph::{Graph, State, Transition};
-use crate::edit::{Time, frames_for};
+use crate::clip::frames_for;
+use crate::edit::Time;
 use crate::error::{Result, Warning, WarningKind};
 use crate::figure::Stage;
 use crate::formats::text::quote;

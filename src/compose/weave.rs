@@ -2,9 +2,9 @@
 
 use super::scene::{Frame, Play, Scene};
 use super::{Piece, Repertoire, footing};
-use crate::edit::{Draft, Mask, mix_pose, sampled};
+use crate::edit::{Draft, Mask, mix_pose};
 use crate::figure::Figure;
-use crate::poses::Poses;
+use crate::poses::{Poses, sampled};
 
 /// A contact may be held for this share of a frame longer than its piece has it.
 const LINGERING: f32 = 0.25;

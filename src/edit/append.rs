@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::likeness::Features;
 use super::{Apply, Context, Draft, Edit, other, within};
 use crate::anatomy::Part;
+use crate::clip::frames_for;
 use crate::error::Result;
 use crate::figure::Figure;
 use crate::math::rotation::about;
@@ -66,6 +67,7 @@ impl Apply for Append {
         let pairs = (latest - search.min(latest / 2)..=latest)
             .flat_map(|leave| (0..=search.min(room / 2)).map(move |enter| (leave, enter)));
         let (leave, enter) = best_by(pairs, |pair| -cost(pair)).unwrap_or((latest, 0));
+        frames_for((leave + next.frames() - 1 - enter) as f64).map_err(|error| error.at("take"))?;
         next.transform(figure, alignment(figure, (draft, leave + steps / 2), (&next, enter + steps / 2)));
 
         let mut transition = draft.part(&(leave..leave + steps + 1));

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::resample::frames_for;
 use super::{Apply, Context, Draft, Edit, Loop, Time, other, within};
 use crate::anatomy::Part;
+use crate::clip::frames_for;
 use crate::curve::Monotone;
 use crate::error::{Error, Result};
 use crate::figure::Figure;
@@ -117,7 +117,9 @@ fn mix(draft: &mut Draft, mut gait: Draft, context: &Context, weight: impl Fn(f3
     let mut rounds = gait.clone();
     rounds.repeat(figure, 3);
     let per_round = stances(&rounds, figure).map_err(|error| error.at("take"))?.len().div_ceil(3);
-    gait.repeat(figure, 2 * ours.len() / per_round + 8);
+    let repeats = 2 * ours.len() / per_round + 8;
+    frames_for((period * repeats) as f64)?;
+    gait.repeat(figure, repeats);
     let phase = phase(&ours, &stances(&gait, figure)?, 2.0 * period as f32, last, (gait.frames() - 1) as f32)?;
 
     // A step lasts a mix of the two lengths.

@@ -6,9 +6,9 @@ use serde::Deserialize;
 
 use super::likeness::{Features, jolts};
 use super::mix::{between, to_local, to_world};
-use super::resample::frames_for;
 use super::{Apply, Context, Draft, Time, within};
 use crate::anatomy::Rig;
+use crate::clip::frames_for;
 use crate::cycle::{self, Cycle};
 use crate::error::{Error, Result};
 use crate::figure::Figure;

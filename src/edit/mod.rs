@@ -81,7 +81,6 @@ use self::origin::Origin;
 pub(crate) use self::other::share_performer;
 use self::physics::Phase;
 pub(crate) use self::physics::simulate;
-pub(crate) use self::resample::{frames_for, sampled};
 pub use self::time::Time;
 
 pub use self::aim::Aim;

@@ -5,22 +5,10 @@ use std::ops::Range;
 use super::Draft;
 use crate::contact::{Contact, Contacts, Place, Touch};
 use crate::demand::Target;
-use crate::error::{Error, Result};
 use crate::figure::Figure;
 use crate::math::Rigid;
 use crate::math::signal::runs;
-use crate::poses::{Poses, cubic};
-
-/// No edit makes a clip of more frames than this: two hours at 30 a second.
-const MOST_FRAMES: f32 = 216_000.0;
-
-/// The number of frames in a clip with this many steps between them, unless that is too long.
-pub(crate) fn frames_for(steps: f32) -> Result<usize> {
-    if steps <= MOST_FRAMES {
-        return Ok(steps.round() as usize + 1);
-    }
-    Err(Error::invalid(format!("the clip would have {steps:.0} frames")).with_help(format!("stay under {MOST_FRAMES}")))
-}
+use crate::poses::{cubic, sampled};
 
 impl Draft {
     /// Keeps some of the frames; at least one.
@@ -61,14 +49,6 @@ impl Draft {
             self.contacts.belt *= pace;
         }
     }
-}
-
-pub(crate) fn sampled(poses: &Poses, moments: &[f32]) -> Poses {
-    Poses::from_fn(poses.rate, moments.len(), poses.frame(0).len(), |frame, pose| {
-        for (bone, placed) in pose.iter_mut().enumerate() {
-            *placed = cubic(moments[frame], poses.frames() - 1, |frame| poses.frame(frame)[bone]);
-        }
-    })
 }
 
 /// The new frames that show some old ones. Those that fall between two new frames get the nearer, so none is lost.

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use super::resample::frames_for;
 use super::{Apply, Context, Draft, Time, within};
+use crate::clip::frames_for;
 use crate::error::Result;
 
 /// The slowest and the fastest.
@@ -43,7 +43,9 @@ impl Apply for Speed {
             arrivals.push(arrivals[frame - first] + f64::from(self.factor.powf(-amount)));
         }
         let length = arrivals[last - first];
-        let steps = (frames_for(length as f32).map_err(|error| error.at("factor"))? - 1).max(1);
+        let outside = draft.frames() - (last - first);
+        let frames = frames_for(length + (outside - 1) as f64).map_err(|error| error.at("factor"))?;
+        let steps = (frames - outside).max(1);
         if first == last {
             return Ok(());
         }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::{Apply, Context, Draft, Time};
+use crate::clip::frames_for;
 use crate::error::{Error, Result};
 use crate::math::{Rigid, Vec3};
 
@@ -41,8 +42,8 @@ impl Draft {
             let help = format!("choose from 0 to {LONGEST} seconds");
             return Err(Error::invalid(format!("a still cannot last {duration} s")).with_help(help));
         }
+        let frames = frames_for(duration * self.poses.rate)?;
         self.cut(&(frame..frame + 1));
-        let frames = self.poses.frames_in(duration) + 1;
         let sources = vec![(0, Rigid::identity()); frames];
         (self.poses, self.performance.poses) = (self.poses.excerpt(&sources), self.performance.poses.excerpt(&sources));
         for contact in &mut self.contacts.supports {

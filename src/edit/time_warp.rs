@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use super::resample::frames_for;
 use super::{Apply, Context, Draft, Time};
+use crate::clip::frames_for;
 use crate::curve::Monotone;
 use crate::error::{Error, Result};
 

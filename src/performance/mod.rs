@@ -8,7 +8,7 @@ mod repair;
 mod upright;
 
 use crate::anatomy::{self, Body, Evidence, Given, LimbKind, Neutral, Recognised, Rig, standard};
-use crate::clip::{Clip, Recording};
+use crate::clip::{Clip, Recording, frames_for};
 use crate::cycle::Cycle;
 use crate::error::{Result, Warning, WarningKind};
 use crate::math::rotation::arc;
@@ -108,11 +108,11 @@ impl Survey {
     }
 
     /// With all that is otherwise found anew in each take settled by this one, for other takes of its skeleton.
-    pub fn as_reference(&self, recording: &Recording) -> Self {
+    pub fn as_reference(&self, recording: &Recording) -> Result<Self> {
         let Performance { mut rig, ankle_height, .. } =
-            Performance::new(recording, self, REFERENCE_RATE, &mut Vec::new());
+            Performance::new(recording, self, REFERENCE_RATE, &mut Vec::new())?;
         rig.rescale(self.leg_length / standard::LEG);
-        Self { rig, ankle_height: Some(ankle_height), ..self.clone() }
+        Ok(Self { rig, ankle_height: Some(ankle_height), ..self.clone() })
     }
 
     /// That of a reference take, for this one.
@@ -150,7 +150,9 @@ fn holds_arms_out(body: &Body, neutral: &Neutral) -> bool {
 }
 
 impl Performance {
-    pub fn new(recording: &Recording, survey: &Survey, rate: f64, warnings: &mut Vec<Warning>) -> Self {
+    pub fn new(recording: &Recording, survey: &Survey, rate: f64, warnings: &mut Vec<Warning>) -> Result<Self> {
+        let duration = (recording.clip.frames - 1 - survey.lead_frames) as f64 / recording.clip.rate;
+        frames_for(duration * rate)?;
         let repaired = if survey.is_authored { None } else { repair::without_glitches(recording, survey) };
         if let Some((_, frames)) = &repaired {
             let first = frames[0].saturating_sub(survey.lead_frames) as f64 / recording.clip.rate;
@@ -158,7 +160,6 @@ impl Performance {
             warnings.push(Warning::new(WarningKind::Capture, message));
         }
         let clip = repaired.as_ref().map_or(&recording.clip, |(clip, _)| clip);
-        let duration = (clip.frames - 1 - survey.lead_frames) as f64 / clip.rate;
         let is_loop = duration * rate >= 2.0 && ends::do_match(recording, survey);
         // A loop must end on a frame, so it plays faster or slower by up to half of one.
         let fitted = if is_loop { (duration * rate).round() / duration } else { rate };
@@ -178,14 +179,14 @@ impl Performance {
         if is_loop {
             Cycle::of(&poses).close(&mut poses);
         }
-        Self {
+        Ok(Self {
             rig,
             poses,
             ankle_height,
             has_feet: survey.has_feet,
             is_loop,
             has_reference: survey.ankle_height.is_some(),
-        }
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::bake::Baked;
 use super::{Align, Character, FrameRate, Options, RootMotion, Take};
 use crate::anatomy::LimbKind;
+use crate::clip::frames_for;
 use crate::contact::{self, Contact, Contacts};
 use crate::demand::Demand;
 use crate::edit::{self, Context, Draft, Extra, Solved};
@@ -180,10 +181,12 @@ pub(super) fn edited(character: &Character, take: &Take, options: &Options) -> R
         return Err(Error::invalid(format!("{rate} is no usable frame rate")).with_help("choose one from 1 to 1000"));
     }
     transfer::check_pairing(&take.survey.recognised.body, &figure.rig.body)?;
-    let mut draft = draft(figure, take, rate, options.align);
-    if options.frame_rate == FrameRate::Auto && draft.contacts.pace(&draft.performance) > RUNNING_PACE {
+    let mut draft = draft(figure, take, rate, options.align)?;
+    // A run that is too long for the higher rate keeps the usual one.
+    let has_room = frames_for((draft.frames() - 1) as f64 * RUNNING_RATE / rate).is_ok();
+    if options.frame_rate == FrameRate::Auto && has_room && draft.contacts.pace(&draft.performance) > RUNNING_PACE {
         rate = RUNNING_RATE;
-        draft = self::draft(figure, take, rate, options.align);
+        draft = self::draft(figure, take, rate, options.align)?;
     }
     if options.edits.is_empty() {
         let Draft { performance, contacts, poses, .. } = &mut draft;
@@ -196,7 +199,7 @@ pub(super) fn edited(character: &Character, take: &Take, options: &Options) -> R
         let other = take.open_beside(path, animation)?;
         transfer::check_pairing(&other.survey.recognised.body, &figure.rig.body)
             .map_err(|error| error.in_file(path))?;
-        let mut draft = self::draft(figure, &other, rate, options.align);
+        let mut draft = self::draft(figure, &other, rate, options.align)?;
         draft.warnings.extend_from_slice(other.warnings());
         Ok((draft, other.survey.leg_length))
     };
@@ -218,14 +221,15 @@ pub(super) fn edited(character: &Character, take: &Take, options: &Options) -> R
 }
 
 /// A take on a figure, with its contacts, before any edit.
-pub(super) fn draft(figure: &Figure, take: &Take, rate: f64, align: Align) -> Draft {
+pub(super) fn draft(figure: &Figure, take: &Take, rate: f64, align: Align) -> Result<Draft> {
     let mut warnings = Vec::new();
-    let mut performance = Performance::new(&take.recording, &take.survey, rate, &mut warnings);
+    let mut performance = Performance::new(&take.recording, &take.survey, rate, &mut warnings)
+        .map_err(|error| error.in_file(&take.path))?;
     let placement = placement(&performance, figure, align);
     performance.poses.transform(placement);
     let contacts = contact::ground(&mut performance, &mut warnings);
     let poses = transfer::transfer(&performance, figure);
-    Draft::new(&take.name, performance, contacts, poses, warnings)
+    Ok(Draft::new(&take.name, performance, contacts, poses, warnings))
 }
 
 /// The turn and shift that put a performance where it belongs on the figure's stage.

@@ -29,7 +29,7 @@ pub struct Take {
     map_files: Vec<PathBuf>,
     warnings: Vec<Warning>,
     /// Made when it first calibrates another take.
-    as_reference: OnceLock<Survey>,
+    as_reference: OnceLock<Result<Survey>>,
 }
 
 impl Take {
@@ -127,6 +127,7 @@ impl Take {
             return Err(Error::invalid(cause).in_file(&self.path).with_help("choose a take of the same performer"));
         }
         let settled = reference.as_reference.get_or_init(|| reference.survey.as_reference(&reference.recording));
+        let settled = settled.as_ref().map_err(|error| error.clone().in_file(&reference.path))?;
         Ok(Self { survey: self.survey.calibrated_by(settled), as_reference: OnceLock::new(), ..self })
     }
 

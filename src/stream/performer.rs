@@ -33,7 +33,7 @@ impl Performer {
         // The bones of a VRM 1.0 avatar may have any axes, so that without rotations they lie in a heap.
         let t_pose = surveyed(None).ok().filter(|(survey, _)| survey.has_neutral_pose);
         let (survey, still) = t_pose.map_or_else(|| surveyed(Some(pose)), Ok)?;
-        let performance = Performance::new(&still, &survey, still.clip.rate, &mut Vec::new());
+        let performance = Performance::new(&still, &survey, still.clip.rate, &mut Vec::new())?;
         Ok(Self {
             build,
             performance,

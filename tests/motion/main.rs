@@ -5,6 +5,7 @@ mod compose;
 mod crowd;
 mod dressing;
 mod edits;
+mod length;
 mod playback;
 mod poses;
 #[cfg(feature = "ragdoll")]

@@ -1,9 +1,9 @@
 //! From the keys of the op to a simulation.
 
 use super::Ragdoll;
+use crate::clip::frames_for;
 use crate::edit::authoring::check;
 use crate::edit::ground::Ground;
-use crate::edit::resample::frames_for;
 use crate::edit::{Context, Draft, within};
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::math::{Rigid, UP, Vec3};

@@ -41,7 +41,8 @@ pub fn replay(take: &Take) -> Result<impl ExactSizeIterator<Item = Pose> + Clone
         return Err(only_humanoids().in_file(&take.path));
     }
     let rate = take.recording.clip.rate.clamp(*FRAME_RATES.start(), *FRAME_RATES.end());
-    let mut performance = Performance::new(&take.recording, &take.survey, rate, &mut Vec::new());
+    let mut performance = Performance::new(&take.recording, &take.survey, rate, &mut Vec::new())
+        .map_err(|error| error.in_file(&take.path))?;
     performance.poses.transform(placement_at_start(&performance));
     Ok(stream::poses_of(performance))
 }

@@ -103,7 +103,7 @@ impl<'a> Recorder<'a> {
     pub fn measure(&self, take: &Take) -> Result<Report> {
         let Character { figure, model, .. } = self.character;
         crate::transfer::check_pairing(&take.survey.recognised.body, &figure.rig.body)?;
-        let draft = draft(figure, take, SHOWN_RATE, Align::Start);
+        let draft = draft(figure, take, SHOWN_RATE, Align::Start)?;
         let shown = self.shown(take, &draft.poses)?;
         let [plain, shown] =
             [&draft.poses, &shown].map(|poses| model.animation("", self.character.baker().clip(poses)));

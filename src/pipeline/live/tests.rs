@@ -101,7 +101,7 @@ fn the_nodes_put_the_joints_where_the_bones_are() {
 #[test]
 fn a_long_walk_stays_with_its_performer() {
     let (hero, (take, poses)) = (hero(), sample("walk"));
-    let (shown, plain) = (perform(&hero, poses).1, draft(&hero.figure, &take, 30.0, Align::Start).poses);
+    let (shown, plain) = (perform(&hero, poses).1, draft(&hero.figure, &take, 30.0, Align::Start).unwrap().poses);
     let gap = |frame: usize| horizontal(shown[2 * frame][0].translation - plain.frame(frame)[0].translation).norm();
     let most = |frames: std::ops::Range<usize>| frames.map(gap).fold(0.0, f32::max);
     assert!(most(0..150) < 0.15 && most(115..150) < most(80..115) + 0.01, "{} {}", most(80..115), most(115..150));
