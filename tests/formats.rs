@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use common::{Project, assert_says};
 use mocap_retarget::{Align, Character, Map, Options, Take};
 use nalgebra::{Isometry3, UnitQuaternion, Vector3};
+use serde_json::json;
 
 /// By node, and then by frame, in metres.
 type Paths = BTreeMap<usize, Vec<[f32; 3]>>;
@@ -212,7 +213,7 @@ fn a_folder_gives_every_animation_but_no_model_or_earlier_output() {
 fn a_file_outside_the_characters_folder_needs_the_option() {
     let project = Project::new();
     project.write("skin.png", b"\x89PNG");
-    project.write_hero("rigs/painted.gltf", |hero| hero["images"] = serde_json::json!([{ "uri": "../skin.png" }]));
+    project.write_hero("rigs/painted.gltf", |hero| hero["images"] = json!([{ "uri": "../skin.png" }]));
     project.write("trusting.toml", "fps = 30\rallow-outside-files = true\r");
     assert_says(&project.run("walk.bvh painted.gltf", 1).err, &["../skin.png", "--allow-outside-files"]);
     project.run("walk.bvh painted.gltf -q --recipe trusting.toml --allow-outside-files=false", 1);
@@ -232,4 +233,36 @@ fn a_heel_bone_beside_the_foot_of_a_take_changes_nothing() {
     project.write("heels.bvh", text);
     let gap = gap(&on_hero(&project, "heels.bvh"), &on_hero(&project, "mocap/walk.bvh"));
     assert!(gap < 0.001, "{gap}");
+}
+
+#[test]
+fn a_buffer_over_the_limit_is_refused_unread() {
+    const BYTES: u32 = (1 << 30) + 4;
+    let project = Project::new();
+    let write_sparse = |name: &str, start: &[u8]| {
+        project.write(name, start);
+        let file = std::fs::File::options().write(true).open(project.path(name)).unwrap();
+        file.set_len(start.len() as u64 + u64::from(BYTES)).unwrap();
+    };
+    write_sparse("large.bin", b"");
+    project.write_hero("buffer.gltf", |hero| hero["buffers"][0] = json!({ "uri": "large.bin", "byteLength": BYTES }));
+    project.write_hero("image.gltf", |hero| hero["images"] = json!([{ "uri": "large.bin" }]));
+    let text =
+        format!("{:<100}", json!({ "asset": { "version": "2.0" }, "buffers": [{ "byteLength": BYTES }] }).to_string());
+    let [version, total, length, bytes] = [2, BYTES + 128, 100, BYTES].map(u32::to_le_bytes);
+    write_sparse(
+        "large.glb",
+        &[b"glTF", &version, &total, &length, b"JSON", text.as_bytes(), &bytes, b"BIN\0"].concat(),
+    );
+
+    let assert_unread = |open: &dyn Fn() -> mocap_retarget::Result<()>| {
+        let memory = allocation_counter::measure(|| assert_says(&open().unwrap_err().to_string(), &["exceed 1 GiB"]));
+        assert!(memory.bytes_max < 16 << 20, "{memory:?}");
+    };
+    for name in ["buffer.gltf", "image.gltf", "large.glb"] {
+        assert_unread(&|| Character::open(project.path(name)).map(drop));
+    }
+    assert_unread(&|| Take::open(project.path("large.glb")).map(drop));
+    assert_unread(&|| Take::animations(project.path("large.glb")).map(drop));
+    assert_unread(&|| mocap_retarget::inspect(project.path("large.glb"), &Map::default()).map(drop));
 }

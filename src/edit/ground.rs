@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 use crate::figure::Stage;
-use crate::formats::gltf::Document;
+use crate::formats::gltf::{self, Document};
 use crate::formats::{files, obj, text};
 use crate::math::{Vec3, best_by};
 
@@ -75,7 +75,7 @@ fn triangles(path: &Path) -> Result<Vec<[Vec3; 3]>> {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj")) {
         return obj::triangles(&text::decode(&files::read(path)?));
     }
-    let model = Document::without_images(files::read(path)?, path, &Default::default())?.scenery()?;
+    let model = Document::without_images(gltf::read_file(path)?, path, &Default::default())?.scenery()?;
     let (world, mut triangles) = (model.rest_world(), Vec::new());
     for mesh in &model.meshes {
         let palette = mesh.palette(&world);

@@ -59,7 +59,7 @@ pub(crate) enum Contents {
 
 /// Reads a take or a character, whichever the file is. glTF is a take if it is a VRM animation, or if one is named.
 pub(crate) fn read_either(path: &Path, options: &ReadOptions, warnings: &mut Vec<Warning>) -> Result<Contents> {
-    let bytes = files::read(path)?;
+    let bytes = gltf::read_file(path)?;
     let contents = if Format::of(&bytes, path) == Format::Gltf && options.animation.is_none() {
         gltf::Document::with_side_files(bytes, path, options, warnings).and_then(|document| {
             if document.is_vrm_animation() {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 #[cfg(feature = "fbx")]
 use super::fbx;
-use super::gltf::{Document, Outline};
+use super::gltf::{self, Document, Outline};
 use super::signature::{self, Format};
 use super::{ReadOptions, bvh, files, sampling, text};
 use crate::clip::Recording;
@@ -41,7 +41,7 @@ impl Catalogue {
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Option<Self>> {
         let catalogue = match files::head(path, signature::HEAD_BYTES).map(|head| Format::of(&head, path)) {
             None | Some(Format::Bvh) => return Ok(None),
-            Some(Format::Gltf) => Outline::parse(files::read(path)?, path, options).map(|outline| Self {
+            Some(Format::Gltf) => Outline::parse(gltf::read_file(path)?, path, options).map(|outline| Self {
                 names: distinct(outline.animations.into_iter().map(|(_, name)| name)),
                 is_output: outline.is_output,
                 side_files: outline.side_files,
@@ -58,7 +58,7 @@ impl Catalogue {
 
 impl Footage {
     pub fn read(path: &Path, options: &ReadOptions, warnings: &mut Vec<Warning>) -> Result<Self> {
-        Self::parse(files::read(path)?, path, options, warnings).map_err(|error| error.in_file(path))
+        Self::parse(gltf::read_file(path)?, path, options, warnings).map_err(|error| error.in_file(path))
     }
 
     /// `path` is where the bytes came from.

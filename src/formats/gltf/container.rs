@@ -1,13 +1,17 @@
 //! The two wrappings of glTF: plain JSON, and GLB's chunks.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use super::json::Json;
 use crate::error::{Error, Result};
-use crate::formats::{signature, text};
+use crate::formats::{files, signature, text};
 
 /// Chunks and accessors start on multiples of this many bytes.
 pub(super) const ALIGNMENT: usize = 4;
+
+/// The most bytes of buffers and images together. A small file could otherwise name one large file endlessly.
+const MAX_EMBEDDED_BYTES: u64 = 1 << 30;
 
 const MAGIC: &[u8; 4] = b"glTF";
 const VERSION: u32 = 2;
@@ -26,6 +30,26 @@ pub(crate) enum Container {
     Glb,
     /// JSON, with the buffer in a data URI.
     Gltf,
+}
+
+/// Reads a file that may be glTF. A GLB with too large a binary chunk is refused by its header.
+pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>> {
+    let head = files::head(path, HEADER_BYTES + CHUNK_HEADER_BYTES).filter(|head| head.starts_with(MAGIC));
+    if let Some(json_bytes) = head.and_then(|head| word(&head, HEADER_BYTES).ok()) {
+        let before_binary = (HEADER_BYTES + 2 * CHUNK_HEADER_BYTES) as u64 + u64::from(json_bytes);
+        let length = path.metadata().map_or(0, |file| file.len());
+        check_size(length.saturating_sub(before_binary)).map_err(|error| error.in_file(path))?;
+    }
+    files::read(path)
+}
+
+/// Refuses buffers and images of too many bytes together.
+pub(super) fn check_size(bytes: u64) -> Result<()> {
+    if bytes <= MAX_EMBEDDED_BYTES {
+        return Ok(());
+    }
+    let error = Error::unsupported(format!("buffers and images exceed {} GiB", MAX_EMBEDDED_BYTES >> 30));
+    Err(error.with_help("export the character alone, or with smaller textures"))
 }
 
 /// The JSON of either kind of file, and the binary chunk if there is one.

@@ -6,15 +6,12 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::accessor::View;
-use super::container::ALIGNMENT;
+use super::container::{ALIGNMENT, check_size};
 use super::json::{Json, Object, dangling, parse, raw};
 use super::uri::SideFiles;
 use super::{malformed, meshopt};
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind};
 use crate::formats::text;
-
-/// The most bytes of buffers and images together. A small file could otherwise name one large file endlessly.
-const MAX_EMBEDDED_BYTES: usize = 1 << 30;
 
 /// Image formats, each with where its signature starts and what that is.
 const IMAGE_TYPES: [(&str, usize, &[u8]); 6] = [
@@ -50,7 +47,7 @@ pub(super) fn buffers(json: &mut Json, mut chunk: Option<Vec<u8>>, side_files: &
     for (index, buffer) in json.all::<Buffer>("buffers")?.into_iter().enumerate() {
         let path = format!("/buffers/{index}");
         let mut bytes = match (&buffer.uri, chunk.take_if(|_| buffer.uri.is_none())) {
-            (Some(uri), _) => side_files.load(uri).map_err(|error| error.at(format!("{path}/uri")))?,
+            (Some(uri), _) => side_files.load(uri, binary.len()).map_err(|error| error.at(format!("{path}/uri")))?,
             (None, Some(chunk)) => chunk,
             (None, None) if has_placeholders => {
                 placeholders.push(json.list("buffers")[index].clone());
@@ -124,7 +121,7 @@ pub(super) fn images(
     for (index, image) in images.iter_mut().enumerate() {
         let Some(uri) = image.get::<String>("uri") else { continue };
         let path = format!("/images/{index}/uri");
-        match load_image(&uri, side_files) {
+        match load_image(&uri, side_files, binary.len()) {
             Ok((bytes, mime_type)) => {
                 let range = append(binary, bytes).map_err(|error| error.at(path))?;
                 image.remove("uri");
@@ -146,8 +143,8 @@ pub(super) fn images(
     Ok(())
 }
 
-fn load_image(uri: &str, side_files: &mut SideFiles) -> Result<(Vec<u8>, &'static str)> {
-    let bytes = side_files.load(uri)?;
+fn load_image(uri: &str, side_files: &mut SideFiles, held: usize) -> Result<(Vec<u8>, &'static str)> {
+    let bytes = side_files.load(uri, held)?;
     let known = image_type(&bytes);
     let unknown = || Error::malformed(format!("{} is in no image format of glTF", text::quote(uri)));
     Ok((bytes, known.ok_or_else(unknown)?))
@@ -161,10 +158,7 @@ pub(super) fn image_type(bytes: &[u8]) -> Option<&'static str> {
 
 fn append(binary: &mut Vec<u8>, bytes: Vec<u8>) -> Result<Range<usize>> {
     let range = binary.len()..binary.len() + bytes.len();
-    if range.end > MAX_EMBEDDED_BYTES {
-        let error = Error::unsupported(format!("buffers and images exceed {} GiB", MAX_EMBEDDED_BYTES >> 30));
-        return Err(error.with_help("export the character alone, or with smaller textures"));
-    }
+    check_size(range.end as u64)?;
     if binary.is_empty() {
         *binary = bytes;
     } else {

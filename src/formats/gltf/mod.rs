@@ -37,8 +37,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::container::Container;
 use self::container::Parts;
+pub(crate) use self::container::{Container, read_file};
 pub(crate) use self::encode::Addition;
 use self::json::Json;
 pub(super) use self::outline::Outline;
@@ -69,7 +69,7 @@ struct Named {
 impl Document {
     /// Reads a `.gltf`, `.glb` or `.vrm` file, whatever its extension.
     pub fn read(path: &Path, options: &ReadOptions, warnings: &mut Vec<Warning>) -> Result<Self> {
-        Self::with_side_files(files::read(path)?, path, options, warnings)
+        Self::with_side_files(read_file(path)?, path, options, warnings)
     }
 
     /// Reads the contents of the file at `path`, and the files that they name.

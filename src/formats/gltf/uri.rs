@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
+use super::container::check_size;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::{files, text};
 
@@ -27,7 +28,9 @@ impl<'a> SideFiles<'a> {
     }
 
     /// The bytes behind a URI. A file that is not to be had is an [`ErrorKind::Io`].
-    pub fn load(&mut self, uri: &str) -> Result<Vec<u8>> {
+    ///
+    /// A file is refused unread if it is too large beside the bytes that are `held` already.
+    pub fn load(&mut self, uri: &str, held: usize) -> Result<Vec<u8>> {
         if let Some((_, data)) =
             uri.split_at_checked("data:".len()).filter(|(start, _)| start.eq_ignore_ascii_case("data:"))
         {
@@ -36,6 +39,7 @@ impl<'a> SideFiles<'a> {
             });
         }
         let path = self.locate(uri)?;
+        check_size(held as u64 + path.metadata().map_or(0, |file| file.len()))?;
         let bytes =
             files::read(&path).map_err(|error| unavailable(uri, &format!("is there, but {}", error.cause())))?;
         self.paths.push(path);
