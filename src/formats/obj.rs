@@ -3,14 +3,14 @@
 use std::fmt::{self, Write};
 
 use super::Part;
-use super::text::quote;
+use super::text::{lines, quote};
 use crate::error::{Error, Result};
 use crate::math::Vec3;
 
 /// Every face, as a fan of triangles. All else is passed over.
 pub(crate) fn triangles(text: &str) -> Result<Vec<[Vec3; 3]>> {
     let (mut vertices, mut triangles) = (Vec::<Vec3>::new(), Vec::new());
-    for (index, line) in text.lines().enumerate() {
+    for (index, line) in lines(text).enumerate() {
         let mut words = line.split('#').next().unwrap_or_default().split_whitespace();
         let fault = |what: &str, help: &str| {
             Error::malformed(format!("{} is not {what}", quote(line))).at(format!("line {}", index + 1)).with_help(help)

@@ -34,6 +34,11 @@ pub(crate) fn quote(text: &str) -> String {
     format!("{:?}", if chars.next().is_some() { start + "..." } else { start })
 }
 
+/// The lines of a text, which end in LF, CRLF or CR.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 /// The place of a byte offset, as `line 12`. Lines end in LF, CRLF or CR.
 pub(crate) fn line_at(text: &str, offset: usize) -> String {
     let bytes = text.as_bytes();

@@ -192,6 +192,21 @@ fn a_ground_in_gltf_is_the_same_as_in_obj() {
 }
 
 #[test]
+fn an_obj_is_the_same_ground_however_its_lines_end() {
+    let file = tempfile::Builder::new().suffix(".obj").tempfile().unwrap();
+    let op = format!("op = 'terrain', mesh = '{}'", file.path().display());
+    let ramp = "# A ramp\nv -9 -0.3 -3\nv 0 3 30\nv 9 -0.3 -3\nf 1 2 3\n";
+    for end in ["\n", "\r\n", "\r"] {
+        fs::write(&file, ramp.replace('\n', end)).unwrap();
+        let climbed = edited("walk", &[&op]);
+        assert_near(travel(&climbed).y, 0.1 * travel(&climbed).z, 0.05, "climb, m");
+        fs::write(&file, ramp.replace("f 1 2 3", "f 1 2 4").replace('\n', end)).unwrap();
+        let refusal = HERO.retarget(&Bvh::sample("walk").take(), &options(&recipe(&[&op])).unwrap());
+        assert!(refusal.map(drop).unwrap_err().to_string().contains("line 5"));
+    }
+}
+
+#[test]
 fn feet_stand_on_slopes_above_and_below_the_floor() {
     let (folder, plain) = (tempfile::tempdir().unwrap(), edited("walk", &[]));
     let mesh = folder.path().join("ground.obj");
