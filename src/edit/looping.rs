@@ -57,8 +57,13 @@ impl Loop {
             let cause = format!("{} frames of the clip {:?} are too few for a cycle", span.len(), draft.name);
             return Err(Error::invalid(cause).with_help("a loop needs at least 4"));
         }
+        // A length is no moment of the clip, so it may be more than the clip lasts.
         let length = |time: Option<Time>, usual: f32, key: &str| {
-            time.map_or(Ok(draft.poses.frames_in(usual)), |time| draft.frame_at(time).map_err(|error| error.at(key)))
+            let time = time.unwrap_or(Time::Seconds(usual));
+            match draft.unbounded_moment(time) {
+                frames if frames >= 0.0 => Ok(frames.round() as usize),
+                _ => draft.frame_at(time).map_err(|error| error.at(key)),
+            }
         };
         let (shortest, longest) =
             (length(self.shortest, SHORTEST, "shortest")?, length(self.longest, LONGEST, "longest")?);
@@ -67,6 +72,7 @@ impl Loop {
             return Err(Error::invalid("the longest cycle is shorter than the shortest").at("longest").with_help(help));
         }
         let shortest = self.longest.map_or(shortest, |_| shortest.min(longest)).clamp(3, span.len() - 1);
+        let longest = longest.clamp(shortest, span.len() - 1);
 
         let (features, jolts, facings) = (Features::of(draft, figure), jolts(draft, figure), draft.facings(figure));
         let mut motion = vec![0.0];
@@ -80,9 +86,7 @@ impl Loop {
             let burden = (1.0 + PER_SECOND * seconds) * (1.0 + PER_RADIAN * turn);
             (features.distance(first, &features, last) + NEAR) * burden * calm / liveliness
         };
-        let ends = |first: usize| {
-            (first + shortest..span.end.min(first + longest.max(shortest) + 1)).map(move |last| (first, last))
-        };
+        let ends = |first: usize| (first + shortest..span.end.min(first + longest + 1)).map(move |last| (first, last));
         Ok(best_by(span.clone().flat_map(ends), |ends| -cost(ends))
             .map_or(span.clone(), |(first, last)| first..last + 1))
     }

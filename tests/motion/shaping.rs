@@ -207,6 +207,18 @@ fn an_obj_is_the_same_ground_however_its_lines_end() {
 }
 
 #[test]
+fn the_usual_bounds_of_a_loop_may_be_written_out_on_a_clip_that_is_shorter() {
+    for trim in ["op = 'trim', to = 5", "op = 'trim', to = 0.4"] {
+        let [usual, written] =
+            ["op = 'loop'", "op = 'loop', shortest = 0.5, longest = 10"].map(|op| edited("walk", &[trim, op]));
+        assert_eq!(written.motion.frames(), usual.motion.frames());
+        assert_under(apart(&usual, &written, 0..usual.motion.frames(), 0), 1e-6, "joints, m");
+    }
+    assert_refused(&recipe(&["op = 'loop', shortest = 20, longest = 10"]), &["shorter than the shortest"]);
+    assert_refused(&recipe(&["op = 'loop', longest = -10"]), &["outside the clip"]);
+}
+
+#[test]
 fn feet_stand_on_slopes_above_and_below_the_floor() {
     let (folder, plain) = (tempfile::tempdir().unwrap(), edited("walk", &[]));
     let mesh = folder.path().join("ground.obj");
