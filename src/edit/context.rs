@@ -58,7 +58,10 @@ impl Context<'_> {
                 Some(role) => format!("the character has no {role}"),
                 None => format!("{} is neither a role nor a node of the character", quote(name)),
             };
-            let help = format!("the nearest is {}", nearest(name, choices).unwrap_or_default());
+            let help = match nearest(name, choices) {
+                Some(nearest) => format!("the nearest is {nearest}"),
+                None => "`retarget inspect CHARACTER --write-map new.toml` lists its roles and nodes".to_owned(),
+            };
             Error::invalid(cause).at("joint").with_help(help)
         })
     }

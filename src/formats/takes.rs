@@ -11,10 +11,7 @@ use super::{ReadOptions, bvh, files, sampling, text};
 use crate::clip::Recording;
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::model::Model;
-use crate::nearest::nearest;
-
-/// A message lists this many of a file's animations.
-const LISTED_NAMES: usize = 12;
+use crate::nearest::{listed, nearest};
 
 /// A take, in the units and axes of its file.
 pub(crate) struct Footage {
@@ -94,10 +91,7 @@ impl Footage {
 /// The animation that is wanted, and its name if there are others.
 fn choose(names: Vec<String>, options: &ReadOptions) -> Result<(usize, Option<String>)> {
     let names = distinct(names);
-    let all = || {
-        let listed: Vec<String> = names.iter().take(LISTED_NAMES).map(|name| text::quote(name)).collect();
-        listed.join(", ") + if names.len() > LISTED_NAMES { ", ..." } else { "" }
-    };
+    let all = || listed(names.iter().map(|name| text::quote(name)));
     let index = match (options.animation.as_deref(), names.len()) {
         (_, 0) => {
             let help = format!("export it with one; if it is the character, {}", signature::ORDER_HELP);
@@ -111,9 +105,11 @@ fn choose(names: Vec<String>, options: &ReadOptions) -> Result<(usize, Option<St
             ));
         }
         (Some(wanted), _) => names.iter().position(|name| name == wanted).ok_or_else(|| {
-            let nearest = text::quote(nearest(wanted, &names).map_or("", String::as_str));
-            Error::invalid(format!("no animation is named {}", text::quote(wanted)))
-                .with_help(format!("the nearest is {nearest}, among {}", all()))
+            let help = match nearest(wanted, &names) {
+                Some(nearest) => format!("the nearest is {}, among {}", text::quote(nearest), all()),
+                None => format!("the choices are {}", all()),
+            };
+            Error::invalid(format!("no animation is named {}", text::quote(wanted))).with_help(help)
         })?,
     };
     Ok((index, (names.len() > 1).then(|| names[index].clone())))

@@ -12,7 +12,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::text::{line_at, quote};
 use crate::error::{Error, Result};
-use crate::nearest::nearest;
+use crate::nearest::{nearest, suggestion};
 
 /// A key with its value, and where it was written.
 #[derive(Clone, Copy)]
@@ -117,7 +117,9 @@ impl<'a> Item<'a> {
         choices.iter().find(|(known, _)| known.eq_ignore_ascii_case(word)).map(|&(_, meaning)| meaning).ok_or_else(
             || {
                 let all = words.clone().collect::<Vec<_>>().join(", ");
-                self.error(format!("{} is not a choice for {}: {all}", quote(word), self.key), suggestion(word, words))
+                let help = nearest(word, words)
+                    .map_or("write one of them".to_owned(), |near| format!("the nearest is {near}"));
+                self.error(format!("{} is not a choice for {}: {all}", quote(word), self.key), help)
             },
         )
     }
@@ -135,8 +137,4 @@ impl<'a> Item<'a> {
     pub fn line(&self) -> String {
         format!("line {}", 1 + self.breaks.partition_point(|&at| at < self.offset))
     }
-}
-
-fn suggestion<T: AsRef<str>>(word: &str, choices: impl IntoIterator<Item = T>) -> String {
-    format!("the nearest is {}", nearest(word, choices).as_ref().map_or("none", T::as_ref))
 }

@@ -29,7 +29,8 @@ impl Mistake {
     fn none_of(word: &str, what: &str, choices: &[&str]) -> Self {
         let help = match nearest(word, choices) {
             Some(nearest) => format!("the nearest is {nearest}; all are {}", choices.join(", ")),
-            None => "remove it".to_owned(),
+            None if choices.is_empty() => "remove it".to_owned(),
+            None => format!("the choices are {}", choices.join(", ")),
         };
         Self(Error::invalid(format!("{} is not {what}", quote(word))).with_help(help))
     }

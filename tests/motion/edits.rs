@@ -97,3 +97,18 @@ fn an_edit_is_read_from_any_format() {
     let edit: mocap_retarget::edit::Edit = serde_json::from_str(r#"{"op": "trim", "from": 1, "to": -0.5}"#).unwrap();
     assert_eq!(edit, mocap_retarget::edit::Trim::new(1.0, -0.5).into());
 }
+
+#[test]
+fn a_word_that_is_near_no_choice_gets_the_choices_and_no_guess() {
+    for (mistake, hint) in [
+        ("banana = 1", "fps"),
+        ("align = 'banana'", "travel"),
+        ("edit = [{ op = 'banana' }]", "trim"),
+        ("edit = [{ op = 'trim', banana = 1 }]", "from, to"),
+        ("edit = [{ op = 'pin', joint = 'banana' }]", "retarget inspect"),
+    ] {
+        let motion = options(mistake).and_then(|options| HERO.retarget(&Bvh::sample("walk").take(), &options));
+        let message = motion.map(drop).unwrap_err().to_string();
+        assert!(message.contains(hint) && !message.contains("nearest"), "{message}");
+    }
+}

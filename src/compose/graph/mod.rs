@@ -12,7 +12,7 @@ pub(crate) use self::crowd::{Crowd, Disc};
 use crate::edit::{Edit, Time};
 use crate::error::{Error, Result, Warning, WarningKind};
 use crate::formats::text::quote;
-use crate::nearest::nearest;
+use crate::nearest::suggestion;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Graph {
@@ -145,7 +145,7 @@ impl Graph {
 /// The index of a name. `what` is the kind of thing that it names.
 fn find<'a>(what: &str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<usize> {
     names.clone().position(|known| known == name).ok_or_else(|| {
-        let help = nearest(name, names).map_or("it has none".to_owned(), |nearest| format!("the nearest is {nearest}"));
+        let help = suggestion(name, names);
         Error::invalid(format!("{} is not a {what} of the graph", quote(name))).with_help(help)
     })
 }

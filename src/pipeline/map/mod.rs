@@ -150,9 +150,10 @@ fn by_name(name: &str, joints: &[Joint], path: &Path) -> Result<usize> {
         [joint] => Ok(joint),
         [] => {
             let names = joints.iter().map(|joint| &joint.name).filter(|name| !name.is_empty());
-            let help = match nearest(name, names) {
+            let help = match nearest(name, names.clone()) {
                 Some(nearest) => format!("the nearest is {nearest:?}; {LIST_HELP}"),
-                None => format!("its joints have no names, so give an index; {LIST_HELP}"),
+                None if names.count() == 0 => format!("its joints have no names, so give an index; {LIST_HELP}"),
+                None => LIST_HELP.to_owned(),
             };
             Err(Error::invalid(format!("{} has no joint named {}", path.display(), quote(name))).with_help(help))
         }
