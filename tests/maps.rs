@@ -206,7 +206,7 @@ fn every_mistake_names_the_map_the_line_and_a_way_out() {
         ("[limits.toes]", "cannot be limited", "limits apply to"),
         ("[limits]\nhead = 5", "not a table", "square brackets"),
         ("[limits.head]\ntwsit = [0, 1]", "not a limit of head", "nearest is twist"),
-        ("[limits.lowerLeg]\nswing = 5", "which has bend", "nearest is bend"),
+        ("[limits.lowerLeg]\nswing = 5", "which has bend", "choices are bend"),
         ("[limits.lowerLeg]\nbend = [90, 0]", "minimum above its maximum", "degrees"),
         ("[limits.lowerLeg]\nbend = 90", "not two angles", "degrees"),
         ("[limits.head]\ntwist = [0, 1, 2]", "not two angles", "degrees"),

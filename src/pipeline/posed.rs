@@ -8,7 +8,7 @@ use crate::animation::Animation;
 use crate::appearance::Appearance;
 use crate::error::{Error, Result, Warning};
 use crate::formats::{Part, files, gltf, obj, text};
-use crate::nearest::nearest;
+use crate::nearest::{listed, nearest};
 use crate::skin::{self, SkinMethod};
 
 /// How far past its end an animation may be asked for, in seconds, so that a duration rounded for print is accepted.
@@ -103,7 +103,10 @@ impl Asset {
         self.animations.iter().rfind(|animation| animation.name == name).ok_or_else(|| {
             let help = match nearest(name, self.animations.iter().map(|animation| &animation.name)) {
                 Some(nearest) => format!("the nearest name is {}", text::quote(nearest)),
-                None => "the file has no animations; name none to get its rest pose".to_owned(),
+                None if self.animations.is_empty() => {
+                    "the file has no animations; name none to get its rest pose".to_owned()
+                }
+                None => format!("the choices are {}", listed(self.animations.iter().map(|own| text::quote(&own.name)))),
             };
             Error::invalid(format!("no animation is named {}", text::quote(name))).in_file(&self.path).with_help(help)
         })
