@@ -192,6 +192,46 @@ fn a_ground_in_gltf_is_the_same_as_in_obj() {
 }
 
 #[test]
+fn a_walk_climbs_instanced_steps_as_it_does_the_same_steps_in_obj() {
+    use base64::Engine;
+    // A unit square, which each instance stretches along its X, turns a quarter and puts in its place.
+    let square = [[0.0f32, 0.0, 0.0], [0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [1.0, 0.0, 1.0]];
+    let steps = 0..12;
+    let rise = |step: i32| 0.05 * (step - 2).max(0) as f32;
+    let mut numbers = square.as_flattened().to_vec();
+    numbers.extend(steps.clone().flat_map(|step| [-2.0, rise(step), step as f32]));
+    numbers.extend(steps.clone().flat_map(|_| [0.0, 0.5f32.sqrt(), 0.0, 0.5f32.sqrt()]));
+    numbers.extend(steps.clone().flat_map(|_| [1.0, 1.0, 4.0]));
+    let bytes: Vec<u8> = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
+    let uri = format!("data:application/octet-stream;base64,{}", base64::prelude::BASE64_STANDARD.encode(&bytes));
+    let layout = [(0, 4, "VEC3"), (48, 12, "VEC3"), (192, 12, "VEC4"), (384, 12, "VEC3")];
+    let accessors = layout.map(|(start, count, kind)| {
+        serde_json::json!({ "bufferView": 0, "byteOffset": start, "componentType": 5126, "count": count, "type": kind })
+    });
+    let instancing = serde_json::json!({ "attributes": { "TRANSLATION": 1, "ROTATION": 2, "SCALE": 3 } });
+    let gltf = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "nodes": [{ "mesh": 0, "translation": [0, 0, -1], "extensions": { "EXT_mesh_gpu_instancing": instancing } }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "mode": 5 }] }],
+        "accessors": accessors,
+        "bufferViews": [{ "buffer": 0, "byteLength": bytes.len() }],
+        "buffers": [{ "uri": uri, "byteLength": bytes.len() }],
+    });
+    let tread = |step: i32| {
+        let corners = [[-2, -2], [2, -2], [2, -1], [-2, -1]];
+        corners.map(|[x, z]| format!("v {x} {} {}\n", rise(step), step + z)).concat() + "f -4 -3 -2 -1\n"
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let [a, b] = [("steps.gltf", gltf.to_string()), ("steps.obj", steps.map(tread).collect())].map(|(name, text)| {
+        fs::write(folder.path().join(name), text).unwrap();
+        edited("walk", &[&format!("op = 'terrain', mesh = '{}'", folder.path().join(name).display())])
+    });
+    assert_near(travel(&a).y, 0.05 * travel(&a).z, 0.06, "climb, m");
+    assert_under(apart(&a, &b, 0..a.motion.frames(), 0), 1e-3, "joints, m");
+    a.assert_planted();
+}
+
+#[test]
 fn an_obj_is_the_same_ground_however_its_lines_end() {
     let file = tempfile::Builder::new().suffix(".obj").tempfile().unwrap();
     let op = format!("op = 'terrain', mesh = '{}'", file.path().display());

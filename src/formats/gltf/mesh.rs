@@ -26,8 +26,10 @@ pub(super) struct Instance<'a> {
     pub node: usize,
     /// The node's index in the model.
     pub joint: usize,
+    /// Where a mesh without a skin is on the node.
+    pub node_from_mesh: Affine,
     pub mesh: usize,
-    pub skin: Option<Vec<Bone>>,
+    pub skin: Option<&'a [Bone]>,
     /// These override the mesh's own.
     pub morph_weights: Option<&'a [f32]>,
 }
@@ -81,7 +83,7 @@ impl Primitive {
 pub(super) fn read(json: &Json, accessors: &mut Accessors, instance: &Instance) -> Result<Vec<Mesh>> {
     let mesh: Primitives = json.get("meshes", instance.mesh, &format!("/nodes/{}/mesh", instance.node))?;
     let morph_weights = instance.morph_weights.unwrap_or(&mesh.weights);
-    let bone_cost = instance.skin.as_deref().map_or(0, size_of_val) / size_of::<f32>();
+    let bone_cost = instance.skin.map_or(0, size_of_val) / size_of::<f32>();
     let mut meshes = Vec::new();
     for (index, primitive) in mesh.primitives.iter().enumerate() {
         let path = format!("/meshes/{}/primitives/{index}", instance.mesh);
@@ -93,11 +95,11 @@ pub(super) fn read(json: &Json, accessors: &mut Accessors, instance: &Instance) 
             continue;
         }
         let triangles = triangles(primitive.indices, mode, positions.len(), accessors, &path)?;
-        let skin = instance.skin.as_ref().filter(|_| primitive.attributes.contains_key("JOINTS_0"));
+        let skin = instance.skin.filter(|_| primitive.attributes.contains_key("JOINTS_0"));
         let (bones, influences) = match skin {
-            Some(bones) => (bones.clone(), influences(primitive, positions.len(), bones.len(), accessors, &path)?),
+            Some(bones) => (bones.to_vec(), influences(primitive, positions.len(), bones.len(), accessors, &path)?),
             None => (
-                vec![Bone { joint: instance.joint, node_from_mesh: Affine::identity() }],
+                vec![Bone { joint: instance.joint, node_from_mesh: instance.node_from_mesh }],
                 vec![Influence { bone: 0, weight: 1.0 }; positions.len()],
             ),
         };

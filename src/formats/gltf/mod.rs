@@ -15,6 +15,7 @@ mod copies;
 mod draco;
 mod embed;
 mod encode;
+mod instancing;
 mod json;
 mod looks;
 mod materials;
@@ -221,7 +222,14 @@ impl Document {
 
 /// A warning for each extension that a file says it needs, and that may change its shape unbeknown to this reader.
 fn unknown_extensions(json: &Json) -> Result<Vec<Warning>> {
-    const READ: [&str; 4] = ["draco_mesh_compression", "meshopt_compression", "mesh_quantization", "VRM"];
+    const READ: [&str; 6] = [
+        "animation_pointer",
+        "draco_mesh_compression",
+        "meshopt_compression",
+        "mesh_gpu_instancing",
+        "mesh_quantization",
+        "VRM",
+    ];
     const ONLY_LOOKS: [&str; 4] = ["material", "texture", "light", "technique"];
     let mut required: Vec<String> = json.member("extensionsRequired")?.unwrap_or_default();
     required.retain(|name| !READ.iter().chain(&ONLY_LOOKS).any(|known| name.contains(known)));

@@ -4,6 +4,7 @@ use nalgebra::{Matrix4, Quaternion};
 use serde::Deserialize;
 
 use super::accessor::Accessors;
+use super::instancing::Instancing;
 use super::json::{Json, dangling};
 use super::{malformed, mesh, vrm};
 use crate::error::{Error, ErrorKind, Result};
@@ -31,6 +32,13 @@ struct Node {
     mesh: Option<usize>,
     skin: Option<usize>,
     weights: Option<Vec<f32>>,
+    extensions: Option<NodeExtensions>,
+}
+
+#[derive(Deserialize)]
+struct NodeExtensions {
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    instancing: Option<Instancing>,
 }
 
 #[derive(Deserialize)]
@@ -105,8 +113,17 @@ fn read(json: &Json, binary: Option<&[u8]>) -> Result<Model> {
         let node = &nodes[index];
         let Some(mesh) = node.mesh else { continue };
         let skin = node.skin.map(|skin| skin_bones(&skins[skin], skin, &joints, &mut accessors)).transpose()?;
-        let instance = mesh::Instance { node: index, joint, mesh, skin, morph_weights: node.weights.as_deref() };
-        model.meshes.extend(mesh::read(json, &mut accessors, &instance)?);
+        // A skin places its mesh by the joints alone.
+        let placements = match node.extensions.as_ref().and_then(|extensions| extensions.instancing.as_ref()) {
+            Some(instancing) if skin.is_none() => instancing.placements(index, &mut accessors)?,
+            _ => vec![Affine::identity()],
+        };
+        let morph_weights = node.weights.as_deref();
+        for node_from_mesh in placements {
+            let instance =
+                mesh::Instance { node: index, joint, node_from_mesh, mesh, skin: skin.as_deref(), morph_weights };
+            model.meshes.extend(mesh::read(json, &mut accessors, &instance)?);
+        }
     }
     Ok(model)
 }
