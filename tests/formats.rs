@@ -236,6 +236,24 @@ fn a_heel_bone_beside_the_foot_of_a_take_changes_nothing() {
 }
 
 #[test]
+fn channels_with_pointers_move_the_nodes_as_plain_ones_do() {
+    let project = Project::new();
+    project.run("mocap/walk.bvh hero.gltf -q -o plain.gltf", 0);
+    let mut file = project.json("plain.gltf");
+    let pointing =
+        |pointer: &str| json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": pointer } } });
+    let channels = file["animations"][0]["channels"].as_array_mut().unwrap();
+    for target in channels.iter_mut().map(|channel| &mut channel["target"]) {
+        *target = pointing(&format!("/nodes/{}/{}", target["node"], target["path"].as_str().unwrap()));
+    }
+    for other in ["/materials/0/emissiveFactor", "/nodes/1/weights", "/nodes/1/extensions/EXT_other/rotation"] {
+        channels.push(json!({ "sampler": 0, "target": pointing(other) }));
+    }
+    project.write("pointers.gltf", file.to_string());
+    assert_eq!(gap(&on_hero(&project, "pointers.gltf"), &on_hero(&project, "plain.gltf")), 0.0);
+}
+
+#[test]
 fn a_buffer_over_the_limit_is_refused_unread() {
     const BYTES: u32 = (1 << 30) + 4;
     let project = Project::new();

@@ -31,17 +31,45 @@ struct StoredChannel {
 #[derive(Deserialize)]
 struct Target {
     node: Option<usize>,
-    path: Property,
+    path: String,
+    extensions: Option<TargetExtensions>,
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
+struct TargetExtensions {
+    #[serde(rename = "KHR_animation_pointer")]
+    pointer: Option<Pointer>,
+}
+
+#[derive(Deserialize)]
+struct Pointer {
+    /// A JSON pointer, such as `/nodes/3/rotation`.
+    pointer: String,
+}
+
 enum Property {
     Translation,
     Rotation,
     Scale,
-    #[serde(other)]
-    Other,
+}
+
+impl Target {
+    /// The node that it moves, and how; none for any other property, such as a morph weight.
+    fn motion(&self) -> Option<(usize, Property)> {
+        let (node, path) = if self.path == "pointer" {
+            let Pointer { pointer } = self.extensions.as_ref()?.pointer.as_ref()?;
+            let (node, path) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
+            (node.parse().ok()?, path)
+        } else {
+            (self.node?, self.path.as_str())
+        };
+        match path {
+            "translation" => Some((node, Property::Translation)),
+            "rotation" => Some((node, Property::Rotation)),
+            "scale" => Some((node, Property::Scale)),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -63,8 +91,7 @@ enum Interpolation {
 
 /// The index and the name of each animation that moves a node, and not only morph weights or materials.
 pub(super) fn of_nodes(json: &Json) -> Result<Vec<(usize, String)>> {
-    let moves =
-        |StoredChannel { target, .. }: &StoredChannel| target.node.is_some() && !matches!(target.path, Property::Other);
+    let moves = |channel: &StoredChannel| channel.target.motion().is_some();
     let all = json.all::<Stored>("animations")?.into_iter().enumerate();
     let moving = all.filter(|(_, stored)| stored.channels.iter().any(moves));
     Ok(moving.map(|(index, stored)| (index, stored.name.unwrap_or_default())).collect())
@@ -81,25 +108,26 @@ pub(super) fn read_one(json: &Json, accessors: &mut Accessors, index: usize, mod
     let joints: HashMap<usize, usize> = model.nodes.iter().map(|node| node.index).zip(0..).collect();
     let mut channels = Vec::new();
     for (number, StoredChannel { sampler, target }) in stored.channels.iter().enumerate() {
-        let Some(&joint) = target.node.and_then(|node| joints.get(&node)) else { continue };
+        let Some((node, property)) = target.motion() else { continue };
+        let Some(&joint) = joints.get(&node) else { continue };
         let samplers = format!("animations/{index}/samplers");
         let path = format!("/{samplers}/{sampler}");
         let sampler = stored.samplers.get(*sampler).ok_or_else(|| {
             dangling(&format!("/animations/{index}/channels/{number}"), &samplers, *sampler, stored.samplers.len())
         })?;
-        channels.extend(channel(joint, &target.path, sampler, &path, accessors)?);
+        channels.push(channel(joint, &property, sampler, &path, accessors)?);
     }
     Ok(Animation { name: stored.name.unwrap_or_default(), channels })
 }
 
-/// The keys exactly as they are stored; none for a property that moves no node.
+/// The keys exactly as they are stored.
 fn channel(
     joint: usize,
     property: &Property,
     sampler: &Sampler,
     path: &str,
     accessors: &mut Accessors,
-) -> Result<Option<Channel>> {
+) -> Result<Channel> {
     let (input, output) = (format!("{path}/input"), format!("{path}/output"));
     let vectors = |entries: Vec<[f32; 3]>| entries.into_iter().map(Vec3::from).collect();
     let values = match property {
@@ -109,7 +137,6 @@ fn channel(
             let entries = accessors.floats::<4>(sampler.output, &output)?;
             Values::Rotations(entries.into_iter().map(Quaternion::from).map(Quat::new_unchecked).collect())
         }
-        Property::Other => return Ok(None),
     };
     if let (Values::Rotations(keys), Interpolation::Linear) = (&values, &sampler.interpolation)
         && !keys.iter().all(|key| key.coords.norm_squared().is_normal())
@@ -130,5 +157,5 @@ fn channel(
     if !values.has_keys(times.len()) {
         return Err(malformed(output, format!("the number of values does not suit {} keys", times.len())));
     }
-    Ok(Some(Channel { joint, times, values }))
+    Ok(Channel { joint, times, values })
 }
