@@ -236,6 +236,28 @@ fn a_heel_bone_beside_the_foot_of_a_take_changes_nothing() {
 }
 
 #[test]
+#[cfg(feature = "fbx")]
+fn an_fbx_take_has_the_rate_of_its_keys_whatever_its_settings_say() {
+    let project = Project::new();
+    let walk = project.text("mocap/walk.bvh");
+    let (head, rest) = walk.split_once("Frame Time:").unwrap();
+    for rate in [30.0, 60.0, 72.0] {
+        project.write("walk.bvh", format!("{head}Frame Time: {}\n{}", 1.0 / rate, rest.split_once('\n').unwrap().1));
+        let fbx = as_fbx(&bvh_anim::from_bytes(project.read("walk.bvh")).unwrap());
+        let unstated = fbx.replace("\"TimeMode\"", "\"Other\"").replace("\"CustomFrameRate\"", "\"Another\"");
+        let mistaken = fbx.replace("\"\",14\n", "\"\",11\n");
+        // An unusual rate is found only where the file states none.
+        for fbx in [Some(unstated), (rate != 72.0).then_some(mistaken)].into_iter().flatten() {
+            project.write("walk.fbx", fbx);
+            let facts = Take::open(project.path("walk.fbx")).unwrap().inspection().take.unwrap();
+            assert!((facts.rate - rate).abs() < 1e-3, "{rate}: {facts:?}");
+            let gap = gap(&on_hero(&project, "walk.fbx"), &on_hero(&project, "walk.bvh"));
+            assert!(gap < 0.002, "{rate}: {gap}");
+        }
+    }
+}
+
+#[test]
 fn channels_with_pointers_move_the_nodes_as_plain_ones_do() {
     let project = Project::new();
     project.run("mocap/walk.bvh hero.gltf -q -o plain.gltf", 0);

@@ -1,7 +1,9 @@
 //! Reads the animations of FBX files, binary or text, through ufbx.
 
 use nalgebra::Quaternion;
-use ufbx::{AllocatorOpts, AnimStack, CoordinateAxes, ErrorType, InheritModeHandling, LoadOpts, Node, SceneRoot};
+use ufbx::{
+    AllocatorOpts, AnimCurve, AnimStack, CoordinateAxes, ErrorType, InheritModeHandling, LoadOpts, Node, SceneRoot,
+};
 
 use super::sampling::{self, Span};
 use crate::clip::Recording;
@@ -13,9 +15,8 @@ use crate::model::{Model, NodeSpec};
 const MAX_BYTES: usize = 1 << 30;
 /// The longest chain of nodes. A fingertip is about twenty deep, and a rope a few hundred.
 const MAX_DEPTH: u32 = 1_000;
-/// Believable frames a second, and those of a file that states none.
+/// Believable frames a second.
 const RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
-const USUAL_RATE: f64 = 30.0;
 
 /// The nodes and curves of a file, with Y up. Meshes are skipped, and no other file is opened.
 pub(super) struct Scene(SceneRoot);
@@ -71,17 +72,30 @@ impl Scene {
         let (first, last) = keyed_times(stack).unwrap_or_default();
         let (start, end) = (first.max(stack.time_begin), last.min(stack.time_end));
         let (start, end) = if start < end { (start, end) } else { (first, last) };
-        let rate = Some(self.0.settings.frames_per_second).filter(|rate| RATES.contains(rate));
-        Span { start, duration: end - start, rate: rate.unwrap_or(USUAL_RATE) }
+        let curves = curves(stack);
+        let keys = curves.iter().map(|curve| curve.keyframes.as_ref().iter().map(|key| key.time));
+        Span { start, duration: end - start, ..Span::of_keys(keys, self.stated_rate()) }
     }
+
+    /// ufbx makes up a rate for a file that has no time mode.
+    fn stated_rate(&self) -> Option<f64> {
+        let settings = &self.0.settings;
+        let is_stated = settings.props.find_prop("TimeMode").is_some();
+        Some(settings.frames_per_second).filter(|rate| is_stated && RATES.contains(rate))
+    }
+}
+
+/// The curves of a stack that are on nodes.
+fn curves(stack: &AnimStack) -> Vec<&AnimCurve> {
+    let properties = stack.layers.iter().flat_map(|layer| layer.anim_props.iter());
+    let of_nodes = properties.filter(|property| property.element.type_ == ufbx::ElementType::Node);
+    of_nodes.flat_map(|property| property.anim_value.curves.iter().flatten()).map(|curve| &**curve).collect()
 }
 
 /// Of the first and the last key on any node, in seconds.
 fn keyed_times(stack: &AnimStack) -> Option<(f64, f64)> {
-    let properties = stack.layers.iter().flat_map(|layer| layer.anim_props.iter());
-    let of_nodes = properties.filter(|property| property.element.type_ == ufbx::ElementType::Node);
-    let curves = of_nodes.flat_map(|property| property.anim_value.curves.iter().flatten());
-    let times = curves.flat_map(|curve| curve.keyframes.first().into_iter().chain(curve.keyframes.last()));
+    let times =
+        curves(stack).into_iter().flat_map(|curve| curve.keyframes.first().into_iter().chain(curve.keyframes.last()));
     times.map(|key| (key.time, key.time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 

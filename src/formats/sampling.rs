@@ -32,15 +32,24 @@ pub(super) struct Span {
 }
 
 impl Span {
-    /// From the first key to the last, on the frames that the keys were made on.
     fn of(animation: &Animation) -> Self {
+        Self::of_keys(animation.channels.iter().map(|channel| channel.times.iter().copied().map(f64::from)), None)
+    }
+
+    /// From the first key of any channel to the last, on the frames that the keys were made on.
+    ///
+    /// The rate that a file has `stated` holds unless the keys miss its frames and meet those of a usual rate.
+    pub fn of_keys<T: ExactSizeIterator<Item = f64>>(
+        channels: impl Iterator<Item = T> + Clone,
+        stated: Option<f64>,
+    ) -> Self {
         // A constant has its one key at any time.
-        let keyed = || animation.channels.iter().map(|channel| &channel.times).filter(|times| times.len() > 1);
-        let start = keyed().map(|times| f64::from(times[0])).reduce(f64::min).unwrap_or(0.0);
-        let duration = keyed().map(|times| f64::from(times[times.len() - 1]) - start).fold(0.0, f64::max);
+        let keyed = || channels.clone().filter(|times| times.len() > 1);
+        let start = keyed().flatten().reduce(f64::min).unwrap_or(0.0);
+        let duration = keyed().flatten().map(|time| time - start).fold(0.0, f64::max);
         let is_on_frame = |frames: f64| (frames - frames.round()).abs() < ON_FRAME;
-        let fits = |rate: &f64| keyed().flatten().all(|&time| is_on_frame((f64::from(time) - start) * rate));
-        let rate = USUAL_RATES.into_iter().find(fits).unwrap_or_else(|| {
+        let fits = |rate: &f64| keyed().flatten().all(|time| is_on_frame((time - start) * rate));
+        let rate = stated.into_iter().chain(USUAL_RATES).find(fits).or(stated).unwrap_or_else(|| {
             // A whole number of frames between the keys of the densest channel meets them all, if they are even.
             let steps = keyed().map(|times| times.len() - 1).max().unwrap_or(1) as f64;
             let steps = steps * (ODD_RATES.0 * duration / steps).round().max(1.0);
