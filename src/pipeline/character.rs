@@ -16,6 +16,7 @@ use crate::formats::bvh::Hierarchy;
 use crate::formats::gltf::Document;
 use crate::model::Model;
 use crate::quality::Gauge;
+use crate::transfer::round_out_ends;
 
 /// A glTF character whose skeleton has been recognised and whose skin has been measured.
 pub struct Character {
@@ -123,7 +124,9 @@ impl Character {
     /// frame. A player that shows the saved keys rightly comes within the tolerance of these.
     pub fn joint_paths(&self, motion: &Motion) -> Result<BTreeMap<usize, Vec<[f32; 3]>>> {
         self.check(motion)?;
-        let (poses, stage) = (motion.written_poses(), &self.figure.stage);
+        let mut poses = motion.written_poses().into_owned();
+        round_out_ends(&mut poses, &self.figure, &self.layout.keyed);
+        let stage = &self.figure.stage;
         let path = |bone: usize| poses.iter().map(|pose| stage.to_world(pose[bone].translation).into()).collect();
         let bones = self.figure.rig.bones.iter().enumerate();
         Ok(bones.map(|(index, bone)| (self.model.nodes[bone.joint].index, path(index))).collect())

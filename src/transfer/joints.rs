@@ -206,6 +206,21 @@ impl Links {
     }
 }
 
+/// Moves each detached hand or foot, with all that it carries, to where [`to_clip`] puts its keys on a still parent.
+pub(crate) fn round_out_ends(poses: &mut Poses, figure: &Figure, keyed: &[Keyed]) {
+    let rig = &figure.rig;
+    for end in rig.body.limbs.iter().filter_map(|limb| limb.end).filter(|&end| keyed[rig.bones[end].joint].translation)
+    {
+        let mut path = poses.path(end, Vec3::zeros());
+        round_out(&mut path, 1.0);
+        let carried: Vec<usize> = (0..rig.bones.len()).filter(|&bone| rig.lineage(bone).any(|at| at == end)).collect();
+        for (pose, place) in poses.iter_mut().zip(path) {
+            let shift = place - pose[end].translation;
+            carried.iter().for_each(|&bone| pose[bone].translation += shift);
+        }
+    }
+}
+
 /// Between keys a detached foot moves straight, while its shin swings in an arc that bulges by an eighth of the path's
 /// second difference. Moving the keys of a fast swing out by half of that halves the gap.
 fn round_out(places: &mut [Vec3], scale: f32) {

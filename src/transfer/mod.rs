@@ -9,7 +9,7 @@ mod limb;
 mod root;
 
 pub(crate) use creature::check_pairing;
-pub(crate) use joints::{Links, keyed, to_clip};
+pub(crate) use joints::{Links, keyed, round_out_ends, to_clip};
 pub(crate) use root::{Root, Travel};
 
 use crate::anatomy::{Body, Digit, Finger, LimbKind, Rig};
