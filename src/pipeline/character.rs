@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::bake::{Baker, Layout};
-use super::save::Editions;
+use super::save::{Editions, skeleton_nodes};
 use super::{CharacterFacts, FileKind, Inspection, Map, Motion, Options, SaveFormat, Take, doubts, joint};
 use crate::anatomy::limits::Range;
 use crate::anatomy::{Plan, Role};
@@ -13,14 +13,16 @@ use crate::error::{Result, Warning};
 use crate::figure::Figure;
 use crate::formats::ReadOptions;
 use crate::formats::bvh::Hierarchy;
-use crate::formats::gltf::Document;
+use crate::formats::gltf::{Document, Naming};
 use crate::model::Model;
 use crate::quality::Gauge;
 use crate::transfer::round_out_ends;
 
 /// A glTF character whose skeleton has been recognised and whose skin has been measured.
 pub struct Character {
+    /// Its nodes have the names that outputs give them. Those of the `model` are as the file has them.
     pub(super) document: Document,
+    pub(super) naming: Naming,
     pub(super) model: Model,
     pub(super) figure: Figure,
     pub(super) layout: Layout,
@@ -73,7 +75,7 @@ impl Character {
     /// With a `plan` it is a creature.
     pub(super) fn new(
         path: &Path,
-        document: Document,
+        mut document: Document,
         model: Model,
         map: &Map,
         plan: Option<&Plan>,
@@ -86,8 +88,10 @@ impl Character {
         let (ranges, map_files) = (map.ranges.clone(), map.files.clone());
         let (gauge, identity) = (OnceLock::new(), Arc::default());
         let (layout, editions) = (Layout::new(&model, &figure), Editions::default());
+        let naming = document.settle_names(&skeleton_nodes(&model, &layout))?;
         Ok(Self {
             document,
+            naming,
             model,
             figure,
             layout,

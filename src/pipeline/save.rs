@@ -1,23 +1,49 @@
 //! A character's file with motions in it.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::OnceLock;
 
+use super::bake::Layout;
 use super::extras::Extras;
-use super::{Character, Motion, RootMotion, SaveOptions};
+use super::{Character, Motion, RootMotion, SaveFormat, SaveOptions};
 use crate::animation::{Channel, Values};
-use crate::error::Result;
+use crate::error::{Result, Warning, WarningKind};
 use crate::formats::files;
 use crate::formats::gltf::{Addition, Container, Document};
 use crate::math::{Affine, Trs};
+use crate::model::Model;
 
 /// The character's document as outputs need it, each made once: by what it keeps, and by whether it has a new root.
 #[derive(Default)]
 pub(super) struct Editions([[OnceLock<Result<Document>>; 2]; 3]);
 
 impl Character {
+    /// What to know about a file that is [saved](Self::save_with) under this name, before it is given to a player.
+    pub fn save_warnings(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Vec<Warning> {
+        let is_ambiguous = |joint: usize| self.naming.ambiguous.contains(&self.model.nodes[joint].index);
+        // Some engines bind a clip by the whole path of names.
+        let is_at_risk = |joint: usize| {
+            is_bone(&self.model, &self.layout, joint) && self.model.skeleton.lineage(joint).any(is_ambiguous)
+        };
+        match SaveFormat::of(path) {
+            Ok(SaveFormat::Vrm) => {
+                let message =
+                    "a VRM player plays no clip that is inside a .vrm: write a .vrma for it to play on the avatar";
+                vec![Warning::new(WarningKind::Unused, message)]
+            }
+            Ok(SaveFormat::Glb | SaveFormat::Gltf)
+                if options.animation_only && (0..self.model.nodes.len()).any(is_at_risk) =>
+            {
+                let message = "clips bind by name, and this skeleton has missing or repeated names, \
+                    which outputs replace: take the mesh from an output without --animation-only, not from this file";
+                vec![Warning::new(WarningKind::Skeleton, message)]
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub(super) fn write(
         &self,
         motions: &[Motion],
@@ -82,12 +108,28 @@ impl Character {
                 let node = |joint: usize| self.model.nodes[joint].index;
                 let adopted: Vec<usize> = root.adopted.iter().copied().map(node).collect();
                 let world = root.parent.map_or_else(Affine::identity, |parent| self.model.rest_world()[parent]);
-                document.add_root(root.parent.map(node), &adopted, world)?;
+                document.add_root(&self.naming.root, root.parent.map(node), &adopted, world)?;
             }
             Ok(document)
         };
         self.editions.0[kept][usize::from(adds_root)].get_or_init(make).as_ref().map_err(Clone::clone)
     }
+}
+
+/// The nodes that a clip may move or be bound through: the bones, and then all that is above or below one.
+pub(super) fn skeleton_nodes(model: &Model, layout: &Layout) -> Vec<usize> {
+    let (bones, others): (Vec<usize>, Vec<usize>) =
+        (0..model.nodes.len()).partition(|&joint| is_bone(model, layout, joint));
+    let above: HashSet<usize> = bones.iter().flat_map(|&bone| model.skeleton.lineage(bone)).collect();
+    let is_related = |&joint: &usize| {
+        above.contains(&joint) || model.skeleton.lineage(joint).any(|over| is_bone(model, layout, over))
+    };
+    bones.into_iter().chain(others.into_iter().filter(is_related)).map(|joint| model.nodes[joint].index).collect()
+}
+
+/// Whether a skin lists a joint, or every clip turns it.
+fn is_bone(model: &Model, layout: &Layout, joint: usize) -> bool {
+    model.nodes[joint].is_bone || layout.keyed[joint].rotation
 }
 
 /// A channel's joint, and whether it moves that joint rather than turns it.

@@ -4,6 +4,7 @@
 //! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`], [`vrm`] and [`springs`] parse
 //! only what a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do surfaces, and
 //! [`encode`] copies everything that it does not change, after [`trim`], [`root`] or [`copies`] if they are asked for.
+//! [`node_names`] makes sure that a player can tell the nodes apart.
 //! [`accessor`] decodes [`draco`] and [`meshopt`] data as it is asked for, so the document stays compressed.
 //! [`still`] writes posed meshes as a new file, [`bare`] makes one of a skeleton, and [`outline`] lists a file's takes.
 
@@ -22,6 +23,7 @@ mod materials;
 mod mesh;
 mod meshopt;
 mod names;
+mod node_names;
 mod outline;
 mod root;
 mod samplers;
@@ -42,6 +44,7 @@ use self::container::Parts;
 pub(crate) use self::container::{Container, read_file};
 pub(crate) use self::encode::Addition;
 use self::json::Json;
+pub(crate) use self::node_names::Naming;
 pub(super) use self::outline::Outline;
 use self::uri::SideFiles;
 use super::{ReadOptions, files};
@@ -187,9 +190,14 @@ impl Document {
         trim::without_animations(self).map_err(|error| self.blame(error))
     }
 
+    /// Renames the nodes that a player could not find by name. The first of the `skeleton` keeps a shared one.
+    pub fn settle_names(&mut self, skeleton: &[usize]) -> Result<Naming> {
+        node_names::settle(&mut self.json, skeleton).map_err(|error| self.blame(error))
+    }
+
     /// Appends a bone between the `adopted` nodes and their parent, which rests at `world`.
-    pub fn add_root(&mut self, parent: Option<usize>, adopted: &[usize], world: Affine) -> Result<()> {
-        root::add(self, parent, adopted, world).map_err(|error| self.blame(error))
+    pub fn add_root(&mut self, name: &str, parent: Option<usize>, adopted: &[usize], world: Affine) -> Result<()> {
+        root::add(self, name, parent, adopted, world).map_err(|error| self.blame(error))
     }
 
     /// The scene of `model` at each of some named places. A copy's nodes follow those of the one before, in their order.

@@ -6,22 +6,24 @@ use serde_json::json;
 use super::Document;
 use super::accessor::{Accessors, FLOAT};
 use super::json::{Object, raw};
-use super::names::Names;
 use crate::error::Result;
 use crate::math::Affine;
 
-const NAME: &str = "root";
-
 #[derive(Deserialize)]
 struct Node {
-    name: Option<String>,
     #[serde(default)]
     children: Vec<usize>,
 }
 
 /// Appends a node at the origin of `parent`, which takes the place of the `adopted` nodes there and becomes theirs.
 /// It is also appended to the skins whose joints it carries. `world` is the parent's transform at rest.
-pub(super) fn add(document: &mut Document, parent: Option<usize>, adopted: &[usize], world: Affine) -> Result<()> {
+pub(super) fn add(
+    document: &mut Document,
+    name: &str,
+    parent: Option<usize>,
+    adopted: &[usize],
+    world: Affine,
+) -> Result<()> {
     let json = &mut document.json;
     let nodes: Vec<Node> = json.all("nodes")?;
     let root = nodes.len();
@@ -37,7 +39,6 @@ pub(super) fn add(document: &mut Document, parent: Option<usize>, adopted: &[usi
         None => (0..json.list("scenes").len())
             .try_for_each(|index| json.edit("scenes", index, |scene| adopt(scene, "nodes")))?,
     }
-    let name = Names::new(nodes.iter().filter_map(|node| node.name.clone())).claim(NAME);
     json.push("nodes", raw(&json!({ "name": name, "children": adopted }))?);
 
     let (mut is_carried, mut pending) = (vec![false; root], adopted.to_vec());

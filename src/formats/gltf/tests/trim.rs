@@ -39,7 +39,8 @@ fn a_skeleton_keeps_its_nodes_and_its_skin_and_nothing_else() {
 fn a_new_root_is_the_last_node_and_the_last_joint_and_moves_no_vertex() {
     let fixture = Fixture::new().with("/nodes/2/name", "root".into()).with("/skins/0/skeleton", 1.into());
     let mut document = parse(fixture.glb()).unwrap();
-    document.add_root(None, &[1], Affine::identity()).unwrap();
+    let naming = document.settle_names(&[1, 0]).unwrap();
+    document.add_root(&naming.root, None, &[1], Affine::identity()).unwrap();
     let (json, _) = written(&document);
     assert_eq!(json["nodes"][3], json!({ "name": "root_2", "children": [1] }));
     assert_eq!((&json["scenes"][0]["nodes"], &json["skins"][0]["joints"]), (&json!([3, 2]), &json!([1, 0, 3])));
