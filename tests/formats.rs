@@ -306,3 +306,69 @@ fn a_buffer_over_the_limit_is_refused_unread() {
     assert_unread(&|| Take::animations(project.path("large.glb")).map(drop));
     assert_unread(&|| mocap_retarget::inspect(project.path("large.glb"), &Map::default()).map(drop));
 }
+
+#[test]
+fn nodes_that_a_player_could_not_tell_apart_get_the_same_new_names_in_every_output() {
+    let project = Project::new();
+    let names = |file: &str| -> Vec<String> {
+        let nodes = project.json(file)["nodes"].as_array().unwrap().clone();
+        nodes.iter().map(|node| node["name"].as_str().unwrap_or_default().to_owned()).collect()
+    };
+    let mut wanted = names("rigs/hero.gltf");
+    let node = |name: &str| wanted.iter().position(|known| known == name).unwrap();
+    let [pelvis, head, neck, left, right, chest, spine] =
+        ["pelvis", "head", "neck", "shin.L", "shin.R", "chest", "spine"].map(node);
+    let body = project.json("rigs/hero.gltf")["nodes"].as_array().unwrap().iter().position(|node| node["mesh"] == 0);
+    let body = body.unwrap();
+    project.write_hero("muddled.gltf", |hero| {
+        hero["nodes"][pelvis].as_object_mut().unwrap().remove("name");
+        hero["nodes"][body]["name"] = "head".into();
+        // three.js drops the dot, and numbers the second thing that is called skin.
+        hero["nodes"][right]["name"] = "shinL".into();
+        hero["nodes"][spine]["name"] = "skin_1".into();
+        hero["meshes"][0]["name"] = "skin".into();
+        hero["scenes"][0]["name"] = "neck".into();
+        hero["cameras"] = json!([{ "name": "chest" }, { "name": "skin" }]);
+    });
+    wanted[pelvis] = format!("node{pelvis}");
+    for (node, name) in [(body, "head"), (right, "shinL"), (spine, "skin_1"), (chest, "chest")] {
+        wanted[node] = format!("{name}_node{node}");
+    }
+    assert!(left < right && wanted[head] == "head" && wanted[neck] == "neck");
+    for option in ["", "--drop-animations", "--animation-only"] {
+        let printed = project.run(&format!("walk.bvh muddled.gltf -q -o named.gltf {option}"), 0);
+        assert_eq!(names("named.gltf"), wanted);
+        assert_eq!(
+            printed.err.contains("take the mesh from an output"),
+            option == "--animation-only",
+            "{}",
+            printed.err
+        );
+    }
+
+    project.run("walk.bvh muddled.gltf -q -o named.gltf", 0);
+    for character in ["named.gltf", "rigs/hero.gltf"] {
+        assert_eq!(project.run(&format!("run.bvh {character} -q -o again.gltf --animation-only"), 0).err, "");
+        assert_eq!(names("again.gltf"), names(character));
+    }
+}
+
+#[test]
+fn a_vrm_with_clips_comes_with_a_warning_that_names_vrma() {
+    let project = Project::new();
+    project.write_hero("avatar.vrm", |hero| {
+        hero["extensions"] = json!({ "VRMC_vrm": { "humanoid": { "humanBones": {} } } })
+    });
+    let graph = "duration = 1\n[clip.walk]\ntake = 'mocap/walk.bvh'\n[state.walk]\nclip = 'walk'";
+    project.write("graph.toml", graph);
+    for command in [
+        "walk.bvh avatar.vrm -o a.vrm",
+        "mocap avatar.vrm -o all/ --format vrm",
+        "compose graph.toml avatar.vrm -o b.vrm",
+    ] {
+        let warnings = project.run(command, 0).err;
+        assert_says(&warnings, &["warning", "VRM player"]);
+        assert_eq!(warnings.matches(".vrma").count(), 1, "{warnings}");
+    }
+    assert_eq!(project.run("walk.bvh avatar.vrm -q -o a.glb", 0).err, "");
+}

@@ -105,6 +105,7 @@ fn script(
             .warn(&args.character, &character.preview(&motions, path, &args.picture(), terminal::drawing_progress())?);
     } else {
         character.save(&motions, path)?;
+        terminal.warn(path, &character.save_warnings(path, &Default::default()));
     }
     let mut lines = vec![row("script", &format!("{:.2} s", motions[0].duration()))];
     if !args.quiet {

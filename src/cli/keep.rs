@@ -51,6 +51,7 @@ pub fn run(
         return Ok(());
     }
     character.save(&[motion], &solved)?;
+    terminal.warn(&solved, &character.save_warnings(&solved, &Default::default()));
     terminal.print([summary::written(&solved)]);
     Ok(())
 }

@@ -60,6 +60,10 @@ pub(super) fn run(batch: &Batch, mut progress: impl FnMut(Progress) + Send) -> R
     if has_news && !plan.has_file_each() {
         save_together(&shop, character, motions, &mut outcome, &mut progress);
     }
+    if let Some(clip) = outcome.clips.iter().find(|clip| clip.result.is_ok()) {
+        let warnings = character.save_warnings(&clip.output, &batch.recipe.save);
+        outcome.warnings.extend(warnings.into_iter().map(|warning| (batch.character.clone(), warning)));
+    }
     if let Some(journal) = shop.journal.take() {
         journal.close();
     }
