@@ -306,12 +306,45 @@ fn both_versions_of_vrm_give_their_chains_gravity_and_colliders() {
         let played = on(avatar, &shoved(), &[SPRINGS]).played;
         played.track("chest")[0].inv_mul(&played.track("cord.2")[0]).translation.vector
     };
-    // A player's cord rests along the sum of the stiffness and the gravity.
+    // Each bone of a player's cord rests along the sum of the gravity and the stiffness, which follows the bone before.
+    let first = 0.5f32.atan();
+    let second = (first.sin() + 0.5).atan2(first.cos());
     let free = tip(&new(0.0)) - Vector::z() * 0.5;
-    assert_near(free.z.atan2(-free.y).to_degrees(), 0.5f32.atan().to_degrees(), 2.0, "slant, degrees");
+    assert_near(free.z.atan2(-free.y).to_degrees(), first.midpoint(second).to_degrees(), 2.0, "slant, degrees");
     let stopped = tip(&new(0.15));
     assert_near((stopped - Vector::new(0.0, -0.25, 0.75)).norm(), 0.17, 0.005, "from the collider, m");
     assert_under((tip(&old) - stopped).norm(), 0.001, "between the versions, m");
+}
+
+#[test]
+fn each_bone_of_a_vrm_spring_bends_on_the_one_before_at_any_frame_rate() {
+    const SPEED: f32 = 0.5;
+    const DRAG: f32 = 0.4;
+    let mut hero = Dressing::hero();
+    let down = [0.0, -0.08, 0.0];
+    let cord = hero.chain("chest", "cord", &[[0.0, 0.0, 0.6], down, down, down, down]);
+    let joints: Vec<Value> =
+        cord.iter().map(|node| json!({ "node": node, "stiffness": 1, "dragForce": DRAG })).collect();
+    hero.0["extensions"] = json!({ "VRMC_springBone": { "springs": [{ "joints": joints }] } });
+    let hero = hero.character();
+    let first = Bvh::sample("idle").rows.remove(0);
+    let gliding = Bvh::sample("walk").edit(|time, row| {
+        row.copy_from_slice(&first);
+        row[super::X] += 100.0 * SPEED * time;
+    });
+    for rate in [24.0, 30.0, 120.0] {
+        let played = at_rate(&hero, &gliding, &[SPRINGS], (rate, false)).played;
+        let [before, now] = [2, 3].map(|second| second * rate as usize);
+        let speed = (played.path("cord.0")[now] - played.path("cord.0")[before]).norm();
+        // At a steady speed, the drag across a bone balances the stiffness, which pulls along the bone before it.
+        let mut slant = 0.0f32;
+        for bone in 0..4 {
+            slant = (DRAG * speed + slant.sin()).atan2(slant.cos());
+            let [start, end] = [bone, bone + 1].map(|node| played.path(&format!("cord.{node}"))[now]);
+            let found = (start.x - end.x).atan2(start.y - end.y);
+            assert_near(found.to_degrees(), slant.to_degrees(), 1.5, &format!("bone {bone} at {rate}, degrees"));
+        }
+    }
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! From the chosen joints to a scene of particles, and from its result back to the joints.
 
+use std::collections::BTreeMap;
+
 use super::choice::{Choice, Kind, Piece};
 use crate::anatomy::LimbKind;
 use crate::edit::context::Named;
@@ -10,7 +12,7 @@ use crate::math::rotation::{arc, blend};
 use crate::math::{Quat, Rigid, Vec3, unit};
 use crate::physics::gravity;
 use crate::physics::springs::feel::{Build, Tuning};
-use crate::physics::springs::{self, Bone, Chain, Obstacle, Scene, Shape};
+use crate::physics::springs::{self, Bone, Chain, Dynamics, Obstacle, Scene, Shape};
 use crate::poses::Poses;
 use crate::spring_bones::{Collider, SpringJoint};
 
@@ -39,14 +41,22 @@ pub(super) fn swing(
         let above: Vec<usize> = context.model.skeleton.lineage(piece.strand.joints[0]).skip(1).collect();
         pieces.iter().filter(|other| above.contains(&other.strand.joints[0])).count()
     };
-    let depths: Vec<usize> = pieces.iter().map(depth).collect();
-    for depth in 0..depths.iter().max().map_or(0, |deepest| deepest + 1) {
-        let members: Vec<usize> = (0..pieces.len()).filter(|&piece| depths[piece] == depth).collect();
+    // A VRM's springs take steps of another length, so they are a scene of their own.
+    let mut scenes: BTreeMap<(usize, bool), Vec<usize>> = BTreeMap::new();
+    for (index, piece) in pieces.iter().enumerate() {
+        scenes.entry((depth(piece), matches!(piece.kind, Kind::Declared(_)))).or_default().push(index);
+    }
+    for ((_, is_declared), members) in scenes {
         let member = |piece: usize| members.iter().position(|&member| member == piece);
         let seams = choice.seams.iter().filter_map(|&[a, b]| Some([member(a)?, member(b)?])).collect();
         let members: Vec<&Piece> = members.iter().map(|&piece| &pieces[piece]).collect();
         let scene = Builder::new(draft, context).scene(&members, seams, tuning, wind);
-        for (piece, swings) in members.iter().zip(springs::simulate(&scene, &mut ground)?) {
+        let swings = if is_declared {
+            springs::vrm::simulate(scene, &mut ground)
+        } else {
+            springs::simulate(&scene, &mut ground)
+        };
+        for (piece, swings) in members.iter().zip(swings?) {
             bake(draft, context, piece, &swings, amount);
         }
     }
@@ -129,7 +139,12 @@ impl<'a, 'b> Builder<'a, 'b> {
         let bones = turns(self.draft, self.context, piece).into_iter().enumerate().map(bone).collect();
         let centre = if let Kind::Declared(spring) = kind { spring.centre } else { None };
         let (mount, centre) = (self.mount(strand.joints[0]), centre.map(|centre| self.mount(centre)));
-        Chain { mount, centre, bones, is_soft: *kind == Kind::Soft }
+        let dynamics = match kind {
+            Kind::Plain | Kind::Cloth => Dynamics::Strand,
+            Kind::Soft => Dynamics::Soft,
+            Kind::Declared(_) => Dynamics::Vrm,
+        };
+        Chain { mount, centre, bones, dynamics }
     }
 
     fn obstacle(&mut self, collider: &Collider, chains: Vec<usize>) -> Obstacle<'a> {

@@ -3,13 +3,13 @@
 //! Each solve is one sweep from the tip to the root and one back, which is exact for a row of particles.
 
 use super::system::Moment;
-use super::{Bone, Chain};
+use super::{Bone, Chain, Dynamics};
 use crate::math::rotation::{about, arc, perpendicular};
 use crate::math::{Quat, Rigid, UP, Vec3, horizontal, unit};
 
 /// Soft flesh without a lever still has this mass, which is counted in metres of bone.
 const LEAST_MASS: f32 = 0.001;
-/// No bone turns faster than this on its mount, in radians a second. A moment inside a limb shows less than a flick.
+/// No strand turns faster than this on its mount, in radians a second. A moment inside a limb shows less than a flick.
 const FASTEST_TURN: f32 = 14.0;
 
 #[derive(Debug, Clone, Copy)]
@@ -103,12 +103,40 @@ impl<'a> Moving<'a> {
         }
         let mount = moment.mounts[self.chain.mount];
         particles[0].before = std::mem::replace(&mut particles[0].place, mount.translation);
+        for (link, bone) in self.links.iter_mut().zip(&self.chain.bones) {
+            let guide = |frame: usize| bone.guides[frame.min(bone.guides.len() - 1)];
+            link.guide = guide(moment.frame).lerp(&guide(moment.frame + 1), moment.share);
+        }
+        match self.chain.dynamics {
+            Dynamics::Strand | Dynamics::Soft => self.fly_together(particles, mount, air, step),
+            Dynamics::Vrm => self.fly_in_turn(particles, mount, air, step),
+        }
+    }
+
+    /// The rule of the VRM specification: from the root outwards, each end moves and is put back at its bone's length.
+    fn fly_in_turn(&self, particles: &mut [Particle], mount: Rigid, air: Vec3, step: f32) {
+        // How the bone before is turned now, swing and all.
+        let mut turn = mount.rotation;
+        for (index, (link, Bone { feel, .. })) in self.links.iter().zip(&self.chain.bones).enumerate() {
+            let start = particles[index].place;
+            let end = &mut particles[index + 1];
+            let straight = turn * link.guide;
+            let kept = air + (end.velocity - air) * (1.0 - feel.drag * step).max(0.0);
+            let acceleration = straight * feel.stiffness + feel.gravity;
+            let damper = mount.rotation * link.vector * feel.damping;
+            let vector = end.place - start + (kept + acceleration * step + damper) * step;
+            let vector = vector.try_normalize(1e-9).map_or(straight, |direction| direction * link.length);
+            end.before = std::mem::replace(&mut end.place, start + vector);
+            turn = arc(straight, vector) * turn;
+        }
+    }
+
+    /// The springs are solved along the whole chain at once.
+    fn fly_together(&mut self, particles: &mut [Particle], mount: Rigid, air: Vec3, step: f32) {
         for ((link, bone), particle) in self.links.iter_mut().zip(&self.chain.bones).zip(&mut particles[1..]) {
             particle.velocity = air + (particle.velocity + bone.feel.gravity * step - air) * link.glide;
             particle.before = particle.place;
             particle.place += particle.velocity * step;
-            let guide = |frame: usize| bone.guides[frame.min(bone.guides.len() - 1)];
-            link.guide = guide(moment.frame).lerp(&guide(moment.frame + 1), moment.share);
             link.aim = mount.rotation * link.vector.lerp(&(link.guide + link.lift), link.springiness);
         }
         for (index, link) in self.links.iter().enumerate().rev() {
@@ -158,7 +186,7 @@ impl<'a> Moving<'a> {
                 }
             }
             let was = mount.rotation * link.vector / link.length;
-            if (direction - was).norm() > FASTEST_TURN * step {
+            if self.chain.dynamics == Dynamics::Strand && (direction - was).norm() > FASTEST_TURN * step {
                 direction = unit(was + (direction - was).cap_magnitude(FASTEST_TURN * step));
             }
             let least = ((particles[index + 1].floor - start.y) / link.length).min(0.0);

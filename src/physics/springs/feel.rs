@@ -23,7 +23,7 @@ const LIMIT: f32 = 75.0 * PI / 180.0;
 /// Cloth keeps this far off, in metres, since it is flat between its bones. A raised thigh folds it this far, in radians.
 const CLOTH: (f32, f32) = (0.048, 140.0 * PI / 180.0);
 /// The frames a second that VRM's numbers are tuned for.
-const VRM_RATE: f32 = 60.0;
+pub(super) const VRM_RATE: f32 = 60.0;
 
 /// What a user may choose. What is `None` is the usual, or as a VRM file has it.
 #[derive(Debug, Clone, Copy, Default)]
@@ -90,7 +90,9 @@ impl Tuning {
         let pull = self.stiffness.unwrap_or(1.0) * joint.stiffness * scale * VRM_RATE;
         let fall = self.gravity.map_or(joint.gravity * VRM_RATE, |factor| -UP * gravity * factor);
         let (drag, radius) = (self.drag.unwrap_or(joint.drag * VRM_RATE), self.radius.unwrap_or(joint.radius * scale));
-        Feel { drag, radius, ..self.pulled(build, pull, fall) }
+        // A player has no damping but the drag.
+        let tuning = Self { damping: self.damping.or(Some(0.0)), ..*self };
+        Feel { drag, radius, ..tuning.pulled(build, pull, fall) }
     }
 
     pub fn soft(&self, gravity: f32) -> Feel {

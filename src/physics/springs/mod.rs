@@ -3,7 +3,8 @@
 //! A [`Chain`] has a particle at the end of each bone, and hangs from a *mount*: a frame that the motion moves. Each
 //! step lets the particles fly, and then corrects their places: by the springs, the seams, the [`obstacles`] and last
 //! the bones' lengths. Springs and lengths are solved exactly along a [`chain`], so no stiffness is unstable, and a
-//! step can only lose energy. [`feel`] chooses the numbers.
+//! step can only lose energy. [`feel`] chooses the numbers. The chains of a VRM avatar follow a player's simpler law,
+//! in a player's steps: see [`vrm`].
 
 mod chain;
 pub(crate) mod feel;
@@ -11,6 +12,7 @@ mod obstacles;
 mod system;
 #[cfg(test)]
 mod tests;
+pub(crate) mod vrm;
 
 pub(crate) use self::obstacles::{Obstacle, Shape};
 use self::system::{Moment, System};
@@ -57,8 +59,18 @@ pub(crate) struct Chain {
     /// A mount whose motion the chain does not feel.
     pub centre: Option<usize>,
     pub bones: Vec<Bone>,
+    pub dynamics: Dynamics,
+}
+
+/// The law by which a chain moves.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Dynamics {
+    /// Each bone carries the weight of those beyond it, and is pulled towards its direction on the mount.
+    Strand,
     /// Soft flesh keeps no lengths, and meets no obstacles.
-    pub is_soft: bool,
+    Soft,
+    /// As in a VRM player: a bone feels nothing of those beyond it, and is pulled into line with the one before.
+    Vrm,
 }
 
 pub(crate) struct Bone {
@@ -76,13 +88,18 @@ pub(crate) type Swings = Vec<Vec<Vec<Vec3>>>;
 
 /// `ground` gives the height of the ground at a point.
 pub(crate) fn simulate(scene: &Scene, ground: &mut dyn FnMut(Vec3) -> f32) -> Result<Swings> {
+    simulate_at(scene, STEP_RATE, ground)
+}
+
+/// Each frame is cut into equal steps, of which a second has at least `step_rate`.
+fn simulate_at(scene: &Scene, step_rate: f32, ground: &mut dyn FnMut(Vec3) -> f32) -> Result<Swings> {
     let (mounts, last) = (&scene.mounts, scene.mounts.frames() - 1);
     let cycle = (scene.is_loop && last > 0).then(|| Cycle::of(mounts));
     let run_up = cycle.map_or(0, |_| mounts.frames_in(RUN_UP).max(1));
     let first = cycle.map_or(0, |_| (last - run_up % last) % last);
     let closing = cycle.map_or(0, |_| mounts.frames_in(CLOSING).clamp(1, last));
 
-    let mut player = Player::new(scene, cycle, first);
+    let mut player = Player::new(scene, cycle, first, step_rate);
     player.settle(ground);
     let tracks = |chain: &Chain| vec![vec![Vec3::zeros(); last + 1]; chain.bones.len()];
     let mut swings: Swings = scene.chains.iter().map(tracks).collect();
@@ -115,8 +132,8 @@ struct Player<'a> {
 }
 
 impl<'a> Player<'a> {
-    fn new(scene: &'a Scene, cycle: Option<Cycle>, frame: usize) -> Self {
-        let steps = steps_in_frame(scene.mounts.rate, STEP_RATE);
+    fn new(scene: &'a Scene, cycle: Option<Cycle>, frame: usize, step_rate: f32) -> Self {
+        let steps = steps_in_frame(scene.mounts.rate, step_rate);
         let system = System::new(scene, 1.0 / (scene.mounts.rate * steps as f32));
         Self { scene, cycle, system, frame, origin: horizontal(scene.mounts.frame(frame)[0].translation), steps }
     }

@@ -3,9 +3,9 @@
 use std::f32::consts::TAU;
 use std::ops::Range;
 
-use super::Scene;
 use super::chain::{Moving, Particle};
 use super::obstacles::{Collisions, Probe};
+use super::{Dynamics, Scene};
 use crate::math::{Quat, Rigid, UP, Vec3, horizontal};
 
 /// Bones and seams are kept out of the body at points no farther apart than this, in metres, and at no more than
@@ -65,7 +65,9 @@ impl<'a> System<'a> {
             let at = |part: usize| Probe { ends, share: part as f32 / parts as f32, radius: radii[ends[1]], chain };
             probes.extend((1..parts + usize::from(with_end)).map(at));
         };
-        for (index, (_, own)) in chains.iter().enumerate().filter(|(_, (moving, _))| !moving.chain.is_soft) {
+        for (index, (_, own)) in
+            chains.iter().enumerate().filter(|(_, (moving, _))| moving.chain.dynamics != Dynamics::Soft)
+        {
             own.clone().skip(1).for_each(|end| probe(index, [end - 1, end], true));
         }
         for &[a, b] in &scene.seams {
@@ -133,9 +135,11 @@ impl<'a> System<'a> {
         self.collisions.resolve(&mut self.particles, moment.mounts, self.step);
         for (moving, own) in &mut self.chains {
             let (mount, particles) = (moment.mounts[moving.chain.mount], &mut self.particles[own.clone()]);
-            if !moving.chain.is_soft {
+            if moving.chain.dynamics != Dynamics::Soft {
                 particles[1..].iter_mut().for_each(|particle| meet_floor(particle, moment.belt * self.step));
-                moving.tighten(particles);
+                if moving.chain.dynamics == Dynamics::Strand {
+                    moving.tighten(particles);
+                }
                 moving.straighten(particles, mount, self.step);
             }
             moving.land(particles, mount, self.step);

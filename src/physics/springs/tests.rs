@@ -17,7 +17,7 @@ fn scene(tuning: Tuning, seconds: f32, path: impl Fn(f32) -> Vec3) -> Scene<'sta
         mounts: Poses::from_fn(30.0, (seconds * 30.0) as usize, 1, place),
         rest: vec![Rigid::shift(HIGH)],
         is_loop: false,
-        chains: vec![Chain { mount: 0, centre: None, bones, is_soft: false }],
+        chains: vec![Chain { mount: 0, centre: None, bones, dynamics: Dynamics::Strand }],
         seams: Vec::new(),
         obstacles: Vec::new(),
         wind: Vec3::zeros(),
