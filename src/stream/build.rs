@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::formats::bvh::{Hierarchy, Node};
 use crate::math::rotation::about;
 use crate::math::signal::mean;
-use crate::math::{FORWARD, Quat, Rigid, Vec3, horizontal};
+use crate::math::{FORWARD, Quat, Rigid, Vec3, centroid, horizontal};
 use crate::skeleton::Skeleton;
 
 /// A shorter bone has no length, in metres.
@@ -96,6 +96,22 @@ impl Build {
             Some(sent) => Rigid::new(joint.rest.translation, sent.rotation),
             None => joint.rest,
         })
+    }
+
+    /// Where each joint of a pose is, and the way from between its feet to its head. Both are in leg lengths.
+    pub(super) fn outline(&self, pose: &Pose) -> (Vec<Vec3>, Vec3) {
+        let mut world: Vec<Rigid> = Vec::new();
+        for (joint, local) in self.joints.iter().zip(self.local(pose)) {
+            world.push(joint.parent.map_or(local, |parent| world[parent] * local));
+        }
+        let leg = self.leg_sent.unwrap_or(standard::LEG);
+        let places: Vec<Vec3> = world.iter().map(|joint| joint.translation / leg).collect();
+        let middle = |is_wanted: fn(Role) -> bool| {
+            centroid((0..places.len()).filter(|&joint| is_wanted(self.role(joint))).map(|joint| places[joint]))
+        };
+        let feet_to_head = middle(|role| role == Role::Head)
+            - middle(|role| matches!(role, Role::Limb(LimbKind::Leg, _, Segment::End)));
+        (places, feet_to_head)
     }
 
     /// Every role: with its joint, or as absent.

@@ -26,9 +26,10 @@ impl Performer {
     }
 
     fn of(build: Build, pose: &Pose) -> Result<Self> {
-        let surveyed = |pose| -> Result<_> {
+        let surveyed = |pose: Option<&Pose>| -> Result<_> {
             let still = build.still(pose)?;
-            Ok((Survey::of(&still, &build.roles(), Some(UP))?, still))
+            // A pose has Y up, but without its rotations the body stands along whichever axis it was modelled on.
+            Ok((Survey::of(&still, &build.roles(), pose.map(|_| UP))?, still))
         };
         // The bones of a VRM 1.0 avatar may have any axes, so that without rotations they lie in a heap.
         let t_pose = surveyed(None).ok().filter(|(survey, _)| survey.has_neutral_pose);

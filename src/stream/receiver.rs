@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::pose::{BONES, HIPS, Pose};
+use super::upright::Upright;
 use super::vmc::{self, Message};
 use crate::math::signal::median;
 use crate::math::{Rigid, rotation};
@@ -50,6 +51,7 @@ pub struct Receiver {
     stamp: Option<(f64, f64)>,
     steps: VecDeque<f32>,
     counts: Counts,
+    upright: Upright,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -63,7 +65,15 @@ struct Slot {
 impl Default for Receiver {
     fn default() -> Self {
         let (slots, steps) = (vec![Slot::default(); BONES.len() + 1], VecDeque::new());
-        Self { slots, arrival: 0.0, latest: None, stamp: None, steps, counts: Counts::default() }
+        Self {
+            slots,
+            arrival: 0.0,
+            latest: None,
+            stamp: None,
+            steps,
+            counts: Counts::default(),
+            upright: Upright::default(),
+        }
     }
 }
 
@@ -71,6 +81,7 @@ impl Receiver {
     /// Reads one UDP packet, which arrived this long after any fixed moment, and returns the poses that it completes.
     ///
     /// Their times start at zero and always rise. They follow the sender's clock, so a network's jitter is not in them.
+    /// Y is up in them, even if the sender's avatar has a turned node above its hips.
     pub fn receive(&mut self, packet: &[u8], arrival: Duration) -> Vec<Pose> {
         let (messages, is_sound) = vmc::decode(packet);
         self.counts.malformed += u64::from(!is_sound);
@@ -125,11 +136,16 @@ impl Receiver {
         self.counts.incomplete += u64::from(self.slots.iter().any(|slot| slot.fresh.is_none() && was_there(slot)));
 
         let mut bones: Vec<Option<Rigid>> = self.slots.iter_mut().map(|slot| slot.take(time)).collect();
-        if let Some(root) = bones.pop().flatten() {
-            bones[HIPS] = Some(root * bones[HIPS].unwrap_or_else(Rigid::identity));
+        if is_stub {
+            return None;
         }
-        self.counts.frames += u64::from(!is_stub);
-        (!is_stub).then_some(Pose { time, bones })
+        let root = bones.pop().flatten();
+        let mut pose = Pose { time, bones };
+        let turn = self.upright.turn(&pose);
+        let hips = pose.bones[HIPS].map(|hips| turn * hips);
+        pose.bones[HIPS] = root.map(|root| root * hips.unwrap_or_else(Rigid::identity)).or(hips);
+        self.counts.frames += 1;
+        Some(pose)
     }
 
     /// The time of the frame that ends: by the sender's clock where that makes sense, and else by ours.

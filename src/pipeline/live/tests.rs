@@ -1,5 +1,6 @@
 //! The puppet and the recorder on the samples, in centimetres and degrees.
 
+use std::f32::consts::FRAC_PI_2;
 use std::time::Duration;
 
 use super::{Pose, Puppet, Receiver, Recorder, replay};
@@ -143,6 +144,59 @@ fn bones_with_any_axes_or_without_lengths_give_the_same_limbs() {
         let gap = crate::math::signal::mean(gaps);
         assert!(gap < 3.0, "{kind}: {gap}°");
     }
+}
+
+/// The poses as they arrive from an avatar whose hips hang from a turned node, which the protocol leaves out.
+fn received(poses: &[Pose], turn: Quat) -> Vec<Pose> {
+    let unturned = Rigid::new(Vec3::zeros(), turn.inverse());
+    let mut receiver = Receiver::default();
+    let send = |pose: &Pose| {
+        let sent = changed(pose, |role, bone| Some(if role == Role::Hips { unturned * bone } else { bone }));
+        receiver.receive(&sent.to_vmc(), Duration::from_secs_f64(pose.time))
+    };
+    poses.iter().flat_map(send).collect()
+}
+
+#[test]
+fn an_avatar_with_a_turned_root_walks_upright() {
+    let (hero, (take, poses)) = (hero(), sample("walk"));
+    let wanted = perform(&hero, poses.clone()).1;
+    let turns = [-Vec3::x(), Vec3::x(), Vec3::z()].map(|axis| about(axis, FRAC_PI_2));
+    // The bones have the axes of the world, or those of the turned node.
+    for (turn, axes) in turns.into_iter().flat_map(|turn| [(turn, Quat::identity()), (turn, turn)]) {
+        let axes = Rigid::new(Vec3::zeros(), axes);
+        let on_axes =
+            |role: Role, bone: Rigid| Some(if role == Role::Hips { bone } else { axes.inverse() * bone } * axes);
+        let poses: Vec<Pose> = poses.iter().map(|pose| changed(pose, on_axes)).collect();
+        let (recorder, shown) = perform(&hero, received(&poses, turn));
+        let sliding = sliding(&recorder.measure(&take).unwrap());
+        assert!(sliding < 3.0, "{turn}: {sliding} cm/s");
+        assert_eq!(shown.len(), wanted.len());
+        for (shown, wanted) in shown.iter().flatten().zip(wanted.iter().flatten()) {
+            assert!((shown.translation - wanted.translation).norm() < 0.005, "{turn}");
+        }
+    }
+}
+
+#[test]
+fn a_performer_who_lies_down_is_not_stood_up() {
+    let (walk, pushup) = (sample("walk").1, sample("pushup").1);
+    // With the feet at the origin, this is just how a standing avatar with a turned root looks.
+    let fall = Rigid::new(UP * 0.1, about(Vec3::x(), -FRAC_PI_2));
+    let fallen = changed(&sample("idle").1[0], |role, bone| Some(if role == Role::Hips { fall * bone } else { bone }));
+    let walk_and_lie: Vec<Pose> = walk.iter().cloned().chain([fallen.clone().at(6.0)]).collect();
+    let arrives_as_it_is = |poses: &[Pose], turn: Quat, from: usize| {
+        received(poses, turn).iter().zip(poses).skip(from).all(|(found, meant)| {
+            let [found, meant] = [found, meant].map(|pose| pose.bones[0].unwrap());
+            (found.translation - meant.translation).norm() < 1e-4 && distance(found.rotation, meant.rotation) < 1e-3
+        })
+    };
+    assert!(arrives_as_it_is(&pushup, Quat::identity(), 0));
+    assert!(arrives_as_it_is(&walk_and_lie, Quat::identity(), 0));
+    assert!(arrives_as_it_is(&walk_and_lie, fall.rotation, 0));
+    // Someone who starts so is taken for standing, but only until they get up.
+    let later = walk.iter().map(|pose| pose.clone().at(pose.time + 0.1));
+    assert!(arrives_as_it_is(&[fallen].into_iter().chain(later).collect::<Vec<_>>(), Quat::identity(), 1));
 }
 
 #[test]
