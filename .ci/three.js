@@ -1,27 +1,24 @@
-// Plays what the example `engine_cases` wrote in three.js: node .ci/three.js FOLDER
+// Plays what the example `engine_cases` wrote in three.js: node .ci/three.js FOLDER...
 //
 // In every frame, each joint must be where the library means it to be. A file without a mesh must also move the
 // character of another file, to which three.js binds it by name.
 
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { Box3, Vector3 } from "three";
+import { Vector3 } from "three";
 import { load, play, STANDARD_HEIGHT } from "./load.js";
 
 /** @typedef {import("./load.js").Gltf} Gltf */
-/** @typedef {{ duration: number, paths: Record<string, [number, number, number][]> }} Intended */
+/** @typedef {{ duration: number, height: number, paths: Record<string, [number, number, number][]> }} Intended */
 
 /** The default tolerance of the keys, in millimetres on a character of the standard height. */
 const TOLERANCE = 1;
 
-const [folder] = process.argv.slice(2);
-if (!folder) {
-  console.error("usage: node .ci/three.js FOLDER");
+const folders = process.argv.slice(2);
+if (folders.length === 0) {
+  console.error("usage: node .ci/three.js FOLDER...");
   process.exit(2);
 }
-
-/** @param {string} name */
-const open = (name) => load(readFileSync(join(folder, `${name}.glb`)));
 
 /**
  * The greatest distance of a joint of `character` from its path, under the last animation of `clips`.
@@ -42,17 +39,19 @@ async function worstMiss(character, clips, { duration, paths }) {
   return misses.reduce((worst, miss) => Math.max(worst, miss));
 }
 
-const rest = (await open("default")).scene;
-rest.updateMatrixWorld();
-const millimetres = STANDARD_HEIGHT / new Box3().setFromObject(rest, true).getSize(new Vector3()).y;
-const names = readdirSync(folder).filter((name) => name.endsWith(".json"));
-const pairs = names.map((name) => basename(name, ".json")).map((name) => [name, name]);
-pairs.push(["animation-only", "default"], ["animation-only-root", "root"]);
-for (const [clips, character] of pairs) {
-  const intended = JSON.parse(readFileSync(join(folder, `${clips}.json`), "utf8"));
-  const miss = (await worstMiss(await open(character), await open(clips), intended)) * millimetres;
-  const passes = miss <= TOLERANCE;
-  const title = clips === character ? clips : `${clips} on ${character}`;
-  console.log(`${passes ? "ok  " : "FAIL"} ${title}: ${miss.toFixed(2)} mm`);
-  if (!passes) process.exitCode = 1;
+for (const folder of folders) {
+  /** @param {string} name */
+  const open = (name) => load(readFileSync(join(folder, `${name}.glb`)));
+  const names = readdirSync(folder).filter((name) => name.endsWith(".json"));
+  const pairs = names.map((name) => basename(name, ".json")).map((name) => [name, name]);
+  pairs.push(["animation-only", "default"], ["animation-only-root", "root"]);
+  for (const [clips, character] of pairs) {
+    const intended = JSON.parse(readFileSync(join(folder, `${clips}.json`), "utf8"));
+    const millimetres = STANDARD_HEIGHT / intended.height;
+    const miss = (await worstMiss(await open(character), await open(clips), intended)) * millimetres;
+    const passes = miss <= TOLERANCE;
+    const title = clips === character ? clips : `${clips} on ${character}`;
+    console.log(`${passes ? "ok  " : "FAIL"} ${basename(folder)}, ${title}: ${miss.toFixed(2)} mm`);
+    if (!passes) process.exitCode = 1;
+  }
 }

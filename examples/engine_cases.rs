@@ -27,13 +27,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: engine_cases TAKE CHARACTER FOLDER".into());
     };
     let (take, character) = (Take::open(take)?, Character::open(character)?);
+    let height = character.inspection().character.map(|facts| facts.height);
     for (name, choose) in CASES {
         let (mut options, mut save) = (Options::default(), SaveOptions::default());
         choose(&mut options, &mut save);
         let (motion, path) = (character.retarget(&take, &options)?, Path::new(folder).join(name));
         let (duration, paths) = (motion.duration(), character.joint_paths(&motion)?);
         character.save_with(&[motion], path.with_extension("glb"), &save)?;
-        fs::write(path.with_extension("json"), json!({ "duration": duration, "paths": paths }).to_string())?;
+        let intended = json!({ "duration": duration, "height": height, "paths": paths });
+        fs::write(path.with_extension("json"), intended.to_string())?;
     }
     Ok(())
 }
