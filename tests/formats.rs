@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use common::{Project, assert_says};
 use mocap_retarget::{Align, Character, Map, Options, Take};
 use nalgebra::{Isometry3, UnitQuaternion, Vector3};
+use serde_json::json;
 
 /// By node, and then by frame, in metres.
 type Paths = BTreeMap<usize, Vec<[f32; 3]>>;
@@ -212,7 +213,7 @@ fn a_folder_gives_every_animation_but_no_model_or_earlier_output() {
 fn a_file_outside_the_characters_folder_needs_the_option() {
     let project = Project::new();
     project.write("skin.png", b"\x89PNG");
-    project.write_hero("rigs/painted.gltf", |hero| hero["images"] = serde_json::json!([{ "uri": "../skin.png" }]));
+    project.write_hero("rigs/painted.gltf", |hero| hero["images"] = json!([{ "uri": "../skin.png" }]));
     project.write("trusting.toml", "fps = 30\rallow-outside-files = true\r");
     assert_says(&project.run("walk.bvh painted.gltf", 1).err, &["../skin.png", "--allow-outside-files"]);
     project.run("walk.bvh painted.gltf -q --recipe trusting.toml --allow-outside-files=false", 1);
@@ -232,4 +233,142 @@ fn a_heel_bone_beside_the_foot_of_a_take_changes_nothing() {
     project.write("heels.bvh", text);
     let gap = gap(&on_hero(&project, "heels.bvh"), &on_hero(&project, "mocap/walk.bvh"));
     assert!(gap < 0.001, "{gap}");
+}
+
+#[test]
+#[cfg(feature = "fbx")]
+fn an_fbx_take_has_the_rate_of_its_keys_whatever_its_settings_say() {
+    let project = Project::new();
+    let walk = project.text("mocap/walk.bvh");
+    let (head, rest) = walk.split_once("Frame Time:").unwrap();
+    for rate in [30.0, 60.0, 72.0] {
+        project.write("walk.bvh", format!("{head}Frame Time: {}\n{}", 1.0 / rate, rest.split_once('\n').unwrap().1));
+        let fbx = as_fbx(&bvh_anim::from_bytes(project.read("walk.bvh")).unwrap());
+        let unstated = fbx.replace("\"TimeMode\"", "\"Other\"").replace("\"CustomFrameRate\"", "\"Another\"");
+        let mistaken = fbx.replace("\"\",14\n", "\"\",11\n");
+        // An unusual rate is found only where the file states none.
+        for fbx in [Some(unstated), (rate != 72.0).then_some(mistaken)].into_iter().flatten() {
+            project.write("walk.fbx", fbx);
+            let facts = Take::open(project.path("walk.fbx")).unwrap().inspection().take.unwrap();
+            assert!((facts.rate - rate).abs() < 1e-3, "{rate}: {facts:?}");
+            let gap = gap(&on_hero(&project, "walk.fbx"), &on_hero(&project, "walk.bvh"));
+            assert!(gap < 0.002, "{rate}: {gap}");
+        }
+    }
+}
+
+#[test]
+fn channels_with_pointers_move_the_nodes_as_plain_ones_do() {
+    let project = Project::new();
+    project.run("mocap/walk.bvh hero.gltf -q -o plain.gltf", 0);
+    let mut file = project.json("plain.gltf");
+    let pointing =
+        |pointer: &str| json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": pointer } } });
+    let channels = file["animations"][0]["channels"].as_array_mut().unwrap();
+    for target in channels.iter_mut().map(|channel| &mut channel["target"]) {
+        *target = pointing(&format!("/nodes/{}/{}", target["node"], target["path"].as_str().unwrap()));
+    }
+    for other in ["/materials/0/emissiveFactor", "/nodes/1/weights", "/nodes/1/extensions/EXT_other/rotation"] {
+        channels.push(json!({ "sampler": 0, "target": pointing(other) }));
+    }
+    project.write("pointers.gltf", file.to_string());
+    assert_eq!(gap(&on_hero(&project, "pointers.gltf"), &on_hero(&project, "plain.gltf")), 0.0);
+}
+
+#[test]
+fn a_buffer_over_the_limit_is_refused_unread() {
+    const BYTES: u32 = (1 << 30) + 4;
+    let project = Project::new();
+    let write_sparse = |name: &str, start: &[u8]| {
+        project.write(name, start);
+        let file = std::fs::File::options().write(true).open(project.path(name)).unwrap();
+        file.set_len(start.len() as u64 + u64::from(BYTES)).unwrap();
+    };
+    write_sparse("large.bin", b"");
+    project.write_hero("buffer.gltf", |hero| hero["buffers"][0] = json!({ "uri": "large.bin", "byteLength": BYTES }));
+    project.write_hero("image.gltf", |hero| hero["images"] = json!([{ "uri": "large.bin" }]));
+    let text =
+        format!("{:<100}", json!({ "asset": { "version": "2.0" }, "buffers": [{ "byteLength": BYTES }] }).to_string());
+    let [version, total, length, bytes] = [2, BYTES + 128, 100, BYTES].map(u32::to_le_bytes);
+    write_sparse(
+        "large.glb",
+        &[b"glTF", &version, &total, &length, b"JSON", text.as_bytes(), &bytes, b"BIN\0"].concat(),
+    );
+
+    let assert_unread = |open: &dyn Fn() -> mocap_retarget::Result<()>| {
+        let memory = allocation_counter::measure(|| assert_says(&open().unwrap_err().to_string(), &["exceed 1 GiB"]));
+        assert!(memory.bytes_max < 16 << 20, "{memory:?}");
+    };
+    for name in ["buffer.gltf", "image.gltf", "large.glb"] {
+        assert_unread(&|| Character::open(project.path(name)).map(drop));
+    }
+    assert_unread(&|| Take::open(project.path("large.glb")).map(drop));
+    assert_unread(&|| Take::animations(project.path("large.glb")).map(drop));
+    assert_unread(&|| mocap_retarget::inspect(project.path("large.glb"), &Map::default()).map(drop));
+}
+
+#[test]
+fn nodes_that_a_player_could_not_tell_apart_get_the_same_new_names_in_every_output() {
+    let project = Project::new();
+    let names = |file: &str| -> Vec<String> {
+        let nodes = project.json(file)["nodes"].as_array().unwrap().clone();
+        nodes.iter().map(|node| node["name"].as_str().unwrap_or_default().to_owned()).collect()
+    };
+    let mut wanted = names("rigs/hero.gltf");
+    let node = |name: &str| wanted.iter().position(|known| known == name).unwrap();
+    let [pelvis, head, neck, left, right, chest, spine] =
+        ["pelvis", "head", "neck", "shin.L", "shin.R", "chest", "spine"].map(node);
+    let body = project.json("rigs/hero.gltf")["nodes"].as_array().unwrap().iter().position(|node| node["mesh"] == 0);
+    let body = body.unwrap();
+    project.write_hero("muddled.gltf", |hero| {
+        hero["nodes"][pelvis].as_object_mut().unwrap().remove("name");
+        hero["nodes"][body]["name"] = "head".into();
+        // three.js drops the dot, and numbers the second thing that is called skin.
+        hero["nodes"][right]["name"] = "shinL".into();
+        hero["nodes"][spine]["name"] = "skin_1".into();
+        hero["meshes"][0]["name"] = "skin".into();
+        hero["scenes"][0]["name"] = "neck".into();
+        hero["cameras"] = json!([{ "name": "chest" }, { "name": "skin" }]);
+    });
+    wanted[pelvis] = format!("node{pelvis}");
+    for (node, name) in [(body, "head"), (right, "shinL"), (spine, "skin_1"), (chest, "chest")] {
+        wanted[node] = format!("{name}_node{node}");
+    }
+    assert!(left < right && wanted[head] == "head" && wanted[neck] == "neck");
+    for option in ["", "--drop-animations", "--animation-only"] {
+        let printed = project.run(&format!("walk.bvh muddled.gltf -q -o named.gltf {option}"), 0);
+        assert_eq!(names("named.gltf"), wanted);
+        assert_eq!(
+            printed.err.contains("take the mesh from an output"),
+            option == "--animation-only",
+            "{}",
+            printed.err
+        );
+    }
+
+    project.run("walk.bvh muddled.gltf -q -o named.gltf", 0);
+    for character in ["named.gltf", "rigs/hero.gltf"] {
+        assert_eq!(project.run(&format!("run.bvh {character} -q -o again.gltf --animation-only"), 0).err, "");
+        assert_eq!(names("again.gltf"), names(character));
+    }
+}
+
+#[test]
+fn a_vrm_with_clips_comes_with_a_warning_that_names_vrma() {
+    let project = Project::new();
+    project.write_hero("avatar.vrm", |hero| {
+        hero["extensions"] = json!({ "VRMC_vrm": { "humanoid": { "humanBones": {} } } })
+    });
+    let graph = "duration = 1\n[clip.walk]\ntake = 'mocap/walk.bvh'\n[state.walk]\nclip = 'walk'";
+    project.write("graph.toml", graph);
+    for command in [
+        "walk.bvh avatar.vrm -o a.vrm",
+        "mocap avatar.vrm -o all/ --format vrm",
+        "compose graph.toml avatar.vrm -o b.vrm",
+    ] {
+        let warnings = project.run(command, 0).err;
+        assert_says(&warnings, &["warning", "VRM player"]);
+        assert_eq!(warnings.matches(".vrma").count(), 1, "{warnings}");
+    }
+    assert_eq!(project.run("walk.bvh avatar.vrm -q -o a.glb", 0).err, "");
 }

@@ -113,6 +113,7 @@ fn script(
         );
     } else {
         character.save(&motions, path)?;
+        terminal.warn(path, &character.save_warnings(path, &Default::default()));
     }
     let mut lines = vec![row("script", &format!("{:.2} s", motions[0].duration()))];
     if !args.quiet {

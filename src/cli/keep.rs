@@ -54,6 +54,7 @@ pub fn run(
         return Ok(());
     }
     character.save(&[motion], &solved)?;
+    terminal.warn(&solved, &character.save_warnings(&solved, &Default::default()));
     terminal.print([summary::written(&solved)]);
     kept.push(format!("The solved recording is in {}", whole(&solved)));
     Ok(())

@@ -192,6 +192,73 @@ fn a_ground_in_gltf_is_the_same_as_in_obj() {
 }
 
 #[test]
+fn a_walk_climbs_instanced_steps_as_it_does_the_same_steps_in_obj() {
+    use base64::Engine;
+    // A unit square, which each instance stretches along its X, turns a quarter and puts in its place.
+    let square = [[0.0f32, 0.0, 0.0], [0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [1.0, 0.0, 1.0]];
+    let steps = 0..12;
+    let rise = |step: i32| 0.05 * (step - 2).max(0) as f32;
+    let mut numbers = square.as_flattened().to_vec();
+    numbers.extend(steps.clone().flat_map(|step| [-2.0, rise(step), step as f32]));
+    numbers.extend(steps.clone().flat_map(|_| [0.0, 0.5f32.sqrt(), 0.0, 0.5f32.sqrt()]));
+    numbers.extend(steps.clone().flat_map(|_| [1.0, 1.0, 4.0]));
+    let bytes: Vec<u8> = numbers.iter().flat_map(|number| number.to_le_bytes()).collect();
+    let uri = format!("data:application/octet-stream;base64,{}", base64::prelude::BASE64_STANDARD.encode(&bytes));
+    let layout = [(0, 4, "VEC3"), (48, 12, "VEC3"), (192, 12, "VEC4"), (384, 12, "VEC3")];
+    let accessors = layout.map(|(start, count, kind)| {
+        serde_json::json!({ "bufferView": 0, "byteOffset": start, "componentType": 5126, "count": count, "type": kind })
+    });
+    let instancing = serde_json::json!({ "attributes": { "TRANSLATION": 1, "ROTATION": 2, "SCALE": 3 } });
+    let gltf = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "nodes": [{ "mesh": 0, "translation": [0, 0, -1], "extensions": { "EXT_mesh_gpu_instancing": instancing } }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "mode": 5 }] }],
+        "accessors": accessors,
+        "bufferViews": [{ "buffer": 0, "byteLength": bytes.len() }],
+        "buffers": [{ "uri": uri, "byteLength": bytes.len() }],
+    });
+    let tread = |step: i32| {
+        let corners = [[-2, -2], [2, -2], [2, -1], [-2, -1]];
+        corners.map(|[x, z]| format!("v {x} {} {}\n", rise(step), step + z)).concat() + "f -4 -3 -2 -1\n"
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let [a, b] = [("steps.gltf", gltf.to_string()), ("steps.obj", steps.map(tread).collect())].map(|(name, text)| {
+        fs::write(folder.path().join(name), text).unwrap();
+        edited("walk", &[&format!("op = 'terrain', mesh = '{}'", folder.path().join(name).display())])
+    });
+    assert_near(travel(&a).y, 0.05 * travel(&a).z, 0.06, "climb, m");
+    assert_under(apart(&a, &b, 0..a.motion.frames(), 0), 1e-3, "joints, m");
+    a.assert_planted();
+}
+
+#[test]
+fn an_obj_is_the_same_ground_however_its_lines_end() {
+    let file = tempfile::Builder::new().suffix(".obj").tempfile().unwrap();
+    let op = format!("op = 'terrain', mesh = '{}'", file.path().display());
+    let ramp = "# A ramp\nv -9 -0.3 -3\nv 0 3 30\nv 9 -0.3 -3\nf 1 2 3\n";
+    for end in ["\n", "\r\n", "\r"] {
+        fs::write(&file, ramp.replace('\n', end)).unwrap();
+        let climbed = edited("walk", &[&op]);
+        assert_near(travel(&climbed).y, 0.1 * travel(&climbed).z, 0.05, "climb, m");
+        fs::write(&file, ramp.replace("f 1 2 3", "f 1 2 4").replace('\n', end)).unwrap();
+        let refusal = HERO.retarget(&Bvh::sample("walk").take(), &options(&recipe(&[&op])).unwrap());
+        assert!(refusal.map(drop).unwrap_err().to_string().contains("line 5"));
+    }
+}
+
+#[test]
+fn the_usual_bounds_of_a_loop_may_be_written_out_on_a_clip_that_is_shorter() {
+    for trim in ["op = 'trim', to = 5", "op = 'trim', to = 0.4"] {
+        let [usual, written] =
+            ["op = 'loop'", "op = 'loop', shortest = 0.5, longest = 10"].map(|op| edited("walk", &[trim, op]));
+        assert_eq!(written.motion.frames(), usual.motion.frames());
+        assert_under(apart(&usual, &written, 0..usual.motion.frames(), 0), 1e-6, "joints, m");
+    }
+    assert_refused(&recipe(&["op = 'loop', shortest = 20, longest = 10"]), &["shorter than the shortest"]);
+    assert_refused(&recipe(&["op = 'loop', longest = -10"]), &["outside the clip"]);
+}
+
+#[test]
 fn feet_stand_on_slopes_above_and_below_the_floor() {
     let (folder, plain) = (tempfile::tempdir().unwrap(), edited("walk", &[]));
     let mesh = folder.path().join("ground.obj");

@@ -4,6 +4,7 @@
 //! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`], [`vrm`] and [`springs`] parse
 //! only what a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do surfaces, and
 //! [`encode`] copies everything that it does not change, after [`trim`], [`root`] or [`copies`] if they are asked for.
+//! [`node_names`] makes sure that a player can tell the nodes apart.
 //! [`accessor`] decodes [`draco`] and [`meshopt`] data as it is asked for, so the document stays compressed.
 //! [`still`] writes posed meshes as a new file, [`bare`] makes one of a skeleton, and [`outline`] lists a file's takes.
 //! [`authorship`] knows this program's own files.
@@ -17,12 +18,14 @@ mod copies;
 mod draco;
 mod embed;
 mod encode;
+mod instancing;
 mod json;
 mod looks;
 mod materials;
 mod mesh;
 mod meshopt;
 mod names;
+mod node_names;
 mod outline;
 mod root;
 mod samplers;
@@ -41,9 +44,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::authorship::is_posed_mesh;
 pub(super) use self::authorship::is_unsealed_output;
-pub(crate) use self::container::{Container, Parts};
+pub(crate) use self::container::{Container, Parts, read_file};
 pub(crate) use self::encode::Addition;
 use self::json::Json;
+pub(crate) use self::node_names::Naming;
 pub(super) use self::outline::Outline;
 use self::uri::SideFiles;
 use super::{ReadOptions, files};
@@ -72,7 +76,7 @@ struct Named {
 impl Document {
     /// Reads a `.gltf`, `.glb` or `.vrm` file, whatever its extension.
     pub fn read(path: &Path, options: &ReadOptions, warnings: &mut Vec<Warning>) -> Result<Self> {
-        Self::with_side_files(files::read(path)?, path, options, warnings)
+        Self::with_side_files(read_file(path)?, path, options, warnings)
     }
 
     /// Reads the contents of the file at `path`, and the files that they name.
@@ -188,9 +192,14 @@ impl Document {
         trim::without_animations(self).map_err(|error| self.blame(error))
     }
 
+    /// Renames the nodes that a player could not find by name. The first of the `skeleton` keeps a shared one.
+    pub fn settle_names(&mut self, skeleton: &[usize]) -> Result<Naming> {
+        node_names::settle(&mut self.json, skeleton).map_err(|error| self.blame(error))
+    }
+
     /// Appends a bone between the `adopted` nodes and their parent, which rests at `world`.
-    pub fn add_root(&mut self, parent: Option<usize>, adopted: &[usize], world: Affine) -> Result<()> {
-        root::add(self, parent, adopted, world).map_err(|error| self.blame(error))
+    pub fn add_root(&mut self, name: &str, parent: Option<usize>, adopted: &[usize], world: Affine) -> Result<()> {
+        root::add(self, name, parent, adopted, world).map_err(|error| self.blame(error))
     }
 
     /// The scene of `model` at each of some named places. A copy's nodes follow those of the one before, in their order.
@@ -232,7 +241,14 @@ fn names_of_animations(json: &Json) -> Result<Vec<String>> {
 
 /// A warning for each extension that a file says it needs, and that may change its shape unbeknown to this reader.
 fn unknown_extensions(json: &Json) -> Result<Vec<Warning>> {
-    const READ: [&str; 4] = ["draco_mesh_compression", "meshopt_compression", "mesh_quantization", "VRM"];
+    const READ: [&str; 6] = [
+        "animation_pointer",
+        "draco_mesh_compression",
+        "meshopt_compression",
+        "mesh_gpu_instancing",
+        "mesh_quantization",
+        "VRM",
+    ];
     const ONLY_LOOKS: [&str; 4] = ["material", "texture", "light", "technique"];
     let mut required: Vec<String> = json.member("extensionsRequired")?.unwrap_or_default();
     required.retain(|name| !READ.iter().chain(&ONLY_LOOKS).any(|known| name.contains(known)));
