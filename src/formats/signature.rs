@@ -66,7 +66,7 @@ fn foreign(text: &str) -> Option<Error> {
         (Error::malformed("this is a web page"), "download the raw file, not the page that shows it")
     } else if starts_with(text, &["PK\x03\x04", "\x1f\u{8b}"]) {
         (Error::unsupported("this is a compressed archive"), "unpack it first")
-    } else if text.parse::<toml::Table>().is_ok_and(|table| !table.is_empty()) {
+    } else if is_toml(text) {
         let help =
             "give a graph to `retarget compose`, which also writes previews; a recipe to --recipe; a map to --map";
         (Error::invalid("this is a TOML file, not a take or a character"), help)
@@ -74,6 +74,13 @@ fn foreign(text: &str) -> Option<Error> {
         return None;
     };
     Some(error.with_help(help))
+}
+
+/// Every take and character comes here, so the whole text is parsed only if its first statement is TOML.
+fn is_toml(text: &str) -> bool {
+    let parses = |text: &str| text.parse::<toml::Table>().is_ok();
+    let first = text::lines(text).map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    first.is_some_and(|line| line.len() < HEAD_BYTES && parses(line)) && parses(text)
 }
 
 fn starts_with(text: &str, signatures: &[&str]) -> bool {
