@@ -7,9 +7,9 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "max-len": ["error", 120], "prefer-const": "error" } },
   { files: [".ci/*.js"], languageOptions: { globals: globals.node } },
-  { files: [".ci/browser.js", "src/**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: [".ci/browser.js", "crates/**/*.js"], languageOptions: { globals: globals.browser } },
   {
-    files: ["src/**/*.js"],
+    files: ["crates/**/*.js"],
     // Names from files must never be parsed as markup.
     rules: {
       "no-restricted-properties": [

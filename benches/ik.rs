@@ -3,7 +3,7 @@
 //! Every solve starts from the rest pose. A time is the mean over the same seeded goals, misses included, in the fastest
 //! of a few rounds.
 
-#[path = "../tests/ik/rigs.rs"]
+#[path = "../tests/library/ik/rigs.rs"]
 #[allow(dead_code, reason = "the tests use the rest")]
 mod rigs;
 

@@ -1,7 +1,7 @@
 //! Previews of the sample walk, on all cores: `cargo bench --bench preview`. An item is one frame of the walk.
 
 #[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../tests/common/watching.rs"]
+#[path = "../tests/command/watching.rs"]
 mod watching;
 
 use std::fs;

@@ -54,29 +54,25 @@ fn asset() -> Asset {
     Asset::open(&file).unwrap()
 }
 
-fn skin(bencher: Bencher, method: SkinMethod, vectorised: bool, normals: bool) {
+fn skin(bencher: Bencher, method: SkinMethod, normals: bool) {
     let (asset, mut options) = (asset(), SkinOptions::default());
-    (options.method, options.vectorised, options.normals) = (method, vectorised, normals);
+    options.method = method;
+    options.normals = normals;
     let mut skinner = asset.skinner(&options).unwrap();
     bencher.counter(VERTICES).bench_local(|| skinner.pose(0.5).unwrap().positions()[0]);
 }
 
 #[divan::bench(args = [false, true], sample_count = 1000)]
 fn linear(bencher: Bencher, normals: bool) {
-    skin(bencher, SkinMethod::Linear, true, normals);
-}
-
-#[divan::bench(args = [false, true], sample_count = 1000)]
-fn linear_plain(bencher: Bencher, normals: bool) {
-    skin(bencher, SkinMethod::Linear, false, normals);
+    skin(bencher, SkinMethod::Linear, normals);
 }
 
 #[divan::bench(args = [false, true], sample_count = 1000)]
 fn dual_quaternion(bencher: Bencher, normals: bool) {
-    skin(bencher, SkinMethod::DualQuaternion, true, normals);
+    skin(bencher, SkinMethod::DualQuaternion, normals);
 }
 
 #[divan::bench(args = [false, true], sample_count = 1000)]
 fn rigid(bencher: Bencher, normals: bool) {
-    skin(bencher, SkinMethod::Rigid, true, normals);
+    skin(bencher, SkinMethod::Rigid, normals);
 }

@@ -17,54 +17,49 @@
 //! A [`Graph`] of clips runs as a [`Machine`], which is baked, stepped by a game, or copied into a [`Crowd`].
 //! [`live`] drives a character from a performer, a frame at a time.
 
-mod anatomy;
-mod animation;
-mod appearance;
-mod clip;
-mod compose;
-mod constrain;
-mod contact;
-mod curve;
-mod cycle;
-mod demand;
-pub mod edit;
-mod error;
-mod figure;
-mod formats;
-pub mod ik;
-mod keys;
-mod math;
-mod model;
-mod nearest;
-mod performance;
-mod physics;
-mod pipeline;
-mod poses;
-mod preview;
-mod quality;
-mod skeleton;
-mod skin;
-mod solve;
-mod spring_bones;
-mod stream;
-mod transfer;
+#![warn(missing_docs)]
 
-pub use anatomy::Finding;
-pub use error::{Error, ErrorKind, Result, Warning, WarningKind};
-pub use formats::ReadOptions;
-pub use formats::seal::check_replaceable;
-pub use pipeline::SaveFormat;
+mod asset;
+mod character;
+mod compose;
+pub mod edit;
 #[cfg(fuzzing)]
-pub use pipeline::fuzz;
-pub use pipeline::live;
-pub use pipeline::{
-    Align, Assignment, Chain, Character, CharacterFacts, ContactSpan, FileKind, FrameRate, Inspection, Joint, Map,
-    Motion, Options, SaveOptions, Take, TakeFacts, inspect, inspect_with, overwrite_map, write_map,
-};
-pub use pipeline::{AnimationInfo, Asset, PosedMesh, SkinOptions, Skinner};
-pub use pipeline::{Batch, Choices, ClipOutcome, Converted, Fault, Flaw, Outcome, Progress, Recipe, Spot, Stage};
-pub use pipeline::{Crowd, Graph, Machine, Transform};
-pub use pipeline::{Interpolation, RootMotion};
-pub use pipeline::{PreviewFormat, PreviewOptions, View, WatchUpdate, WatchedPreview};
-pub use quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};
-pub use skin::SkinMethod;
+pub mod fuzz;
+pub mod ik;
+mod inspect;
+mod joint;
+mod library;
+pub mod live;
+mod map;
+mod motion;
+mod options;
+mod preview;
+mod save;
+mod take;
+
+pub use retarget_core::anatomy::Finding;
+pub use retarget_core::error::{Error, ErrorKind, Result, Warning, WarningKind};
+pub use retarget_core::quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};
+pub use retarget_core::skin::SkinMethod;
+pub use retarget_formats::ReadOptions;
+pub use retarget_formats::seal::check_replaceable;
+
+pub use self::asset::posed::{PosedMesh, SkinOptions, Skinner};
+pub use self::asset::{AnimationInfo, Asset};
+pub use self::character::nodes::Transform;
+pub use self::character::{Character, SaveOptions};
+pub use self::compose::crowd::Crowd;
+pub use self::compose::{Graph, Machine};
+pub use self::inspect::facts::{CharacterFacts, TakeFacts};
+pub use self::inspect::template::{overwrite_map, write_map};
+pub use self::inspect::{Assignment, Chain, FileKind, Inspection, inspect, inspect_with};
+pub use self::joint::Joint;
+pub use self::library::batch::{Batch, ClipOutcome, Converted, Outcome, Progress, Stage, WatchUpdate, WatchedPreview};
+pub use self::library::recipe::{Choices, Recipe};
+pub use self::library::report::{Fault, Flaw, Spot};
+pub use self::map::Map;
+pub use self::motion::{ContactSpan, Motion};
+pub use self::options::{Align, FrameRate, Interpolation, Options, RootMotion};
+pub use self::preview::{PreviewFormat, PreviewOptions, View};
+pub use self::save::export::SaveFormat;
+pub use self::take::Take;

@@ -1,23 +1,199 @@
-//! Clips driven by a state machine. docs/compose.md is the reference.
-//!
-//! A [`graph`] is the file as plain data. On one figure its clips become [`piece`]s, and the two make a [`repertoire`].
-//! A [`machine`] steps through that, and only decides on a [`scene`]: which pieces play, where and how strongly. A game
-//! asks that for a pose, and [`weave`] turns a run of them into one draft for the solver, on a firm [`footing`].
-//! A [`crowd`] steers many machines.
+//! A graph of clips on a character: baked by its script, or stepped by a game.
 
-mod crowd;
-mod footing;
-mod gait;
-pub(crate) mod graph;
-mod machine;
-mod piece;
-mod repertoire;
-mod scene;
-mod weave;
+pub(crate) mod crowd;
 
-pub(crate) use crowd::{Outing, simulate};
-pub(crate) use machine::Machine;
-pub(crate) use piece::Piece;
-pub(crate) use repertoire::Repertoire;
-pub(crate) use scene::Frame;
-pub(crate) use weave::weave;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use retarget_author::draft::Draft;
+use retarget_author::edit::{self, Loop};
+use retarget_author::graph as compose;
+use retarget_author::graph::{Frame, Piece, Repertoire, file};
+use retarget_core::error::{Error, ErrorKind, Result, Warning};
+use retarget_core::math::Rigid;
+use retarget_core::wording::{nearest, quote};
+use retarget_formats::{ReadOptions, files, text};
+
+use crate::motion::edited;
+use crate::{Character, FrameRate, Map, Motion, Options, Take, Transform};
+
+/// A longer step is taken in parts, so that no exit is missed; one over the second is refused. In seconds.
+const LONGEST_STEP: (f32, f32) = (0.1, 3600.0);
+
+/// A state machine of clips, with a script of its parameters, as a TOML file has it. docs/compose.md lists the keys.
+#[derive(Debug, Clone)]
+pub struct Graph {
+    pub(crate) data: file::Graph,
+    warnings: Vec<Warning>,
+}
+
+/// A [`Graph`] that runs on one character. A clone shares the clips, and goes on by itself.
+///
+/// ```
+/// use mocap_retarget::{Character, Graph, Options};
+///
+/// let hero = Character::open("rigs/hero.gltf")?;
+/// let mut machine = hero.machine(&Graph::open("examples/graphs/locomotion.toml")?, &Options::default())?;
+/// machine.set("speed", 1.0)?;
+/// let travel = machine.step(2.0)?;
+/// assert!(machine.state() == "move" && travel.translation[2] > 1.0);
+/// let nodes = hero.pose(&machine)?;
+/// # Ok::<(), mocap_retarget::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Machine {
+    pub(crate) inner: compose::Machine,
+    /// The identity of the character that made it.
+    owner: Arc<()>,
+    warnings: Arc<[Warning]>,
+}
+
+impl Graph {
+    /// Reads a TOML file. The paths in it are relative to its folder, and the takes are read once it is run.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let data = file::Graph::parse(&text::decode(&files::read(path)?), path)?;
+        if let Some(clip) = data.clips.iter().find(|clip| !clip.take.exists()) {
+            let cause = format!("the take of the clip {} is missing: {}", quote(&clip.name), clip.take.display());
+            let help = nearest_file(&clip.take).map(|name| format!("the nearest is {name}"));
+            let help = help.unwrap_or_else(|| "paths count from the folder of the graph".to_owned());
+            return Err(Error::new(ErrorKind::Io, cause).in_file(path).at(&clip.line).with_help(help));
+        }
+        Ok(Self { warnings: data.warnings(), data })
+    }
+
+    /// Whether it has a `[crowd]`, for [`Character::crowd`].
+    pub fn has_crowd(&self) -> bool {
+        self.data.crowd.is_some()
+    }
+
+    /// What in it has no effect, such as a state that cannot be reached.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+}
+
+impl Machine {
+    /// Sets a parameter. A flag or a trigger is set by any number but zero.
+    pub fn set(&mut self, parameter: &str, value: f32) -> Result<()> {
+        let graph = &self.inner.repertoire.graph;
+        let index = graph.parameter(parameter).map_err(|error| error.in_file(&graph.path))?;
+        if !value.is_finite() {
+            return Err(Error::invalid(format!("{value} is no value for {parameter}")).with_help("give a finite one"));
+        }
+        let is_number = graph.parameters[index].kind == file::Kind::Number;
+        self.inner.values[index] = if is_number { value } else { f32::from(value != 0.0) };
+        Ok(())
+    }
+
+    /// Plays on, and returns the root motion: multiply the transform of the whole character by it, on the right.
+    pub fn step(&mut self, seconds: f32) -> Result<Transform> {
+        if !(0.0..=LONGEST_STEP.1).contains(&seconds) {
+            let help = format!("give seconds from 0 to {}", LONGEST_STEP.1);
+            return Err(Error::invalid(format!("{seconds} is no usable step")).with_help(help));
+        }
+        let parts = (seconds / LONGEST_STEP.0).ceil();
+        let root =
+            (0..parts as usize).fold(Rigid::identity(), |root, _| self.inner.step(seconds / parts).1.taken_from(root));
+        let Rigid { translation, rotation } = self.inner.repertoire.stage.move_in_world(root);
+        Ok(Transform { translation: translation.into(), rotation: rotation.coords.into() })
+    }
+
+    /// The name of the present state. While one fades to another, it is the later.
+    pub fn state(&self) -> &str {
+        &self.inner.repertoire.graph.states[self.inner.scene.state()].name
+    }
+
+    /// Each clip's name, and its own speed on this character in metres a second.
+    pub fn speeds(&self) -> impl Iterator<Item = (&str, f32)> {
+        let Repertoire { graph, pieces, stage, .. } = &*self.inner.repertoire;
+        graph.clips.iter().zip(pieces).map(|(clip, piece)| (&*clip.name, piece.speed / stage.scale))
+    }
+
+    /// What was repaired in the takes, and what could not be met on this character.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+}
+
+impl Character {
+    /// Puts the clips of a graph on this character, and starts it. The edits of the `options` follow those of each clip.
+    pub fn machine(&self, graph: &Graph, options: &Options) -> Result<Machine> {
+        let (graph, mut options) = (&graph.data, options.clone());
+        let (mut drafts, mut warnings) = (Vec::new(), Vec::new());
+        for clip in &graph.clips {
+            let reading = ReadOptions { animation: clip.animation.clone(), ..ReadOptions::default() };
+            let take = Take::read(&clip.take, &Map::open_all(&clip.maps)?, &reading)?;
+            // All clips share one rate.
+            options.frame_rate = FrameRate::Fixed(options.frame_rate.resolve(take.recording.clip.rate));
+            let looping = clip.is_loop.then(|| Loop::default().into());
+            let edits = clip.edits.iter().chain(&options.edits).cloned().chain(looping).collect();
+            let blame = |error: Error| {
+                if error.file().is_some() { error } else { error.moved_to(clip.line.clone()).in_file(&graph.path) }
+            };
+            let (mut draft, _) = edited(self, &take, &Options { edits, ..options.clone() }).map_err(blame)?;
+            draft.performance.is_loop = clip.is_loop;
+            let unmet = draft.solved.take().into_iter().flat_map(|solved| solved.unmet);
+            let all = take.warnings().iter().cloned().chain(std::mem::take(&mut draft.warnings)).chain(unmet);
+            warnings.extend(all.map(|warning| Warning::new(warning.kind, format!("in {}: {warning}", clip.name))));
+            drafts.push(draft);
+        }
+        retarget_author::share_performer(&mut drafts.iter_mut().collect::<Vec<_>>(), &self.figure);
+        let pieces = drafts.into_iter().map(|draft| Piece::new(draft, &self.figure)).collect();
+        let repertoire = Repertoire::new(graph.clone(), pieces, self.figure.stage)?;
+        warnings.extend(repertoire.warnings());
+        let inner = compose::Machine::new(Arc::new(repertoire), 0.0);
+        Ok(Machine { inner, owner: self.identity.clone(), warnings: warnings.into() })
+    }
+
+    /// What a machine shows now, in place: each node that it moves by its index in the file, on its parent.
+    pub fn pose(&self, machine: &Machine) -> Result<Vec<(usize, Transform)>> {
+        self.check_machine(machine)?;
+        let clip = self.baker().clip(&machine.inner.scene.pose(&machine.inner.repertoire, &self.figure));
+        Ok(self.transforms(&self.model.animation("", clip)).collect())
+    }
+
+    /// Bakes the script of a machine's graph, from its start, into one clip with its contacts held.
+    pub fn compose(&self, machine: &Machine, options: &Options) -> Result<Motion> {
+        self.check_machine(machine)?;
+        let repertoire = &machine.inner.repertoire;
+        self.woven(repertoire, &compose::Machine::new(repertoire.clone(), 0.0).run(), options)
+    }
+
+    pub(crate) fn woven(&self, repertoire: &Repertoire, frames: &[Frame], options: &Options) -> Result<Motion> {
+        let graph = &repertoire.graph;
+        let name = graph.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let mut draft = Draft { name, ..compose::weave(repertoire, &self.figure, frames) };
+        if options.contacts {
+            draft.hold(&self.figure, &self.ranges);
+        }
+        let mut motion = Motion::of(self, draft, &graph.path, options)?;
+        motion.other_files = files_of(graph);
+        Ok(motion)
+    }
+
+    pub(crate) fn check_machine(&self, machine: &Machine) -> Result<()> {
+        if Arc::ptr_eq(&machine.owner, &self.identity) {
+            return Ok(());
+        }
+        Err(Error::invalid("the machine was made for another character").with_help("start its graph on this one"))
+    }
+}
+
+/// All that a graph's clips are read from.
+pub(crate) fn files_of(graph: &file::Graph) -> Vec<PathBuf> {
+    let of_clip = |clip: &file::Clip| {
+        let own = [&clip.take].into_iter().chain(&clip.maps).map(PathBuf::as_path);
+        own.chain(clip.edits.iter().flat_map(edit::Edit::files)).map(Path::to_owned).collect::<Vec<_>>()
+    };
+    graph.clips.iter().flat_map(of_clip).collect()
+}
+
+/// The name most like that of a missing file, among those beside it.
+fn nearest_file(missing: &Path) -> Option<String> {
+    let entries = std::fs::read_dir(files::folder_of(missing)).ok()?.flatten();
+    let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    names.retain(|name| Path::new(name).extension() == missing.extension());
+    names.sort();
+    nearest(&missing.file_name()?.to_string_lossy(), names)
+}

@@ -1,11 +1,177 @@
-//! Pictures and the web page, drawn from finished data: a [`Show`].
+//! Previews: a web page, a contact sheet or a GIF.
 
-mod extent;
-mod notes;
-pub(crate) mod page;
-pub(crate) mod picture;
-mod show;
+pub(crate) mod show;
 
-pub(crate) use extent::{Span, bodily_points};
-pub(crate) use notes::Notes;
-pub(crate) use show::{Act, Agent, Faults, Mark, Moment, Pin, Show, Source};
+use std::path::{Path, PathBuf};
+
+use retarget_core::data::animation::Animation;
+use retarget_core::error::{Error, Result, Warning};
+use retarget_formats::files;
+use retarget_preview::picture::{self, Shot};
+use retarget_preview::{Notes, Show};
+
+use crate::{Asset, Character, Motion};
+
+/// How far a camera looks down, in degrees: enough to see the prints on the floor.
+const ELEVATION: f32 = 18.0;
+/// From this high, in degrees, agents do not hide each other.
+const OVER_A_CROWD: f32 = 40.0;
+/// Where the three-quarter view is, in degrees from the front: nearer the side, which shows a stride.
+const THREE_QUARTER: f32 = 50.0;
+
+/// What a preview is written as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PreviewFormat {
+    /// `.html`: one page that plays the clips, offline.
+    Page,
+    /// `.png`: a contact sheet, with a block of moments for each clip.
+    Sheet,
+    /// `.gif`: the clips one after another, in a loop.
+    Gif,
+}
+
+/// How a sheet or a GIF is drawn. A page has controls instead.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct PreviewOptions {
+    /// Of the whole picture, in pixels. By default 1600 for a sheet and 480 for a GIF, or 720 if it compares.
+    pub width: Option<u32>,
+    /// By default it follows from the width.
+    pub height: Option<u32>,
+    /// Where the camera stands.
+    pub view: View,
+    /// Whether the plain transfer is shown beside the solved one.
+    pub compare: bool,
+}
+
+/// Where the camera stands, relative to the way that the character faces at rest.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub enum View {
+    /// Facing it.
+    Front,
+    /// On its right, so that it walks from left to right.
+    Side,
+    /// Between the front and the side.
+    #[default]
+    ThreeQuarter,
+    /// Behind it.
+    Back,
+    /// Above it.
+    Top,
+    /// This many degrees round from the front, by way of the side.
+    Degrees(f32),
+}
+
+impl PreviewFormat {
+    /// The format that a path's extension names.
+    pub fn of(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "html" => Ok(Self::Page),
+            "png" => Ok(Self::Sheet),
+            "gif" => Ok(Self::Gif),
+            _ => Err(Error::invalid("the extension names no format of a preview")
+                .in_file(path)
+                .with_help("use .html, .png or .gif")),
+        }
+    }
+}
+
+impl Character {
+    /// Writes a preview of some motions, or of the rest pose if there are none, in the extension's [`PreviewFormat`].
+    ///
+    /// `progress` is told how many frames of a GIF are done, and of how many. The warnings are about textures.
+    /// The file appears whole or not at all, and never replaces the character or a take.
+    pub fn preview(
+        &self,
+        motions: &[Motion],
+        path: impl AsRef<Path>,
+        options: &PreviewOptions,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<Vec<Warning>> {
+        let mut notes = Notes::default();
+        notes.warn(&self.path, self.warnings(), None);
+        for (index, motion) in motions.iter().enumerate() {
+            notes.warn(&motion.take_path, motion.warnings(), Some(index));
+        }
+        self.preview_with_notes(motions, notes, path.as_ref(), options, &mut progress)
+    }
+
+    /// As [`preview`](Self::preview), with the errors and warnings that a page is to show.
+    pub(crate) fn preview_with_notes(
+        &self,
+        motions: &[Motion],
+        notes: Notes,
+        path: &Path,
+        options: &PreviewOptions,
+        progress: &mut dyn FnMut(usize, usize),
+    ) -> Result<Vec<Warning>> {
+        let mut warnings = Vec::new();
+        let mut show = Show { notes, ..show::of_character(self, motions, &mut warnings)? };
+        show.notes.warn(&self.path, &warnings, None);
+        write(&show, path, &self.inputs(motions), options, progress, warnings)
+    }
+}
+
+impl Asset {
+    /// As [`Character::preview`], for the asset's own animations: all of them, or those with one name.
+    pub fn preview(
+        &self,
+        animation: Option<&str>,
+        path: impl AsRef<Path>,
+        options: &PreviewOptions,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<Vec<Warning>> {
+        let mut warnings = Vec::new();
+        let mut show = show::of_asset(self, &self.chosen(animation)?, &mut warnings)?;
+        show.notes.warn(&self.path, self.warnings().iter().chain(&warnings), None);
+        write(&show, path.as_ref(), self.document.input_files(), options, &mut progress, warnings)
+    }
+
+    pub(crate) fn chosen(&self, animation: Option<&str>) -> Result<Vec<&Animation>> {
+        let is_chosen = |found: &&Animation| animation.is_none_or(|name| found.name == name);
+        let chosen: Vec<&Animation> = self.animations.iter().filter(is_chosen).collect();
+        if let Some(name) = animation.filter(|_| chosen.is_empty()) {
+            let names: Vec<String> = self.animations.iter().map(|found| format!("{:?}", found.name)).collect();
+            let help = if names.is_empty() { "it has none".to_owned() } else { format!("it has {}", names.join(", ")) };
+            return Err(Error::invalid(format!("no animation is named {name:?}")).in_file(&self.path).with_help(help));
+        }
+        Ok(chosen)
+    }
+}
+
+pub(crate) fn write(
+    show: &Show,
+    path: &Path,
+    inputs: &[PathBuf],
+    options: &PreviewOptions,
+    progress: &mut dyn FnMut(usize, usize),
+    mut warnings: Vec<Warning>,
+) -> Result<Vec<Warning>> {
+    let mut shot = shot(options);
+    if show.acts.iter().any(|act| !act.agents.is_empty()) {
+        shot.elevation = shot.elevation.max(OVER_A_CROWD.to_radians());
+    }
+    let bytes: Result<Vec<u8>> = match PreviewFormat::of(path)? {
+        PreviewFormat::Page => Ok(retarget_preview::page::html(show)),
+        PreviewFormat::Sheet => picture::png(show, &shot, &mut warnings),
+        PreviewFormat::Gif => picture::gif(show, &shot, progress, &mut warnings),
+    };
+    files::write(path, &bytes.map_err(|error| error.in_file(path))?, inputs)?;
+    Ok(warnings)
+}
+
+pub(crate) fn shot(options: &PreviewOptions) -> Shot {
+    let PreviewOptions { width, height, view, compare } = *options;
+    let (azimuth, elevation) = match view {
+        View::Front => (0.0, ELEVATION),
+        View::ThreeQuarter => (THREE_QUARTER, ELEVATION),
+        View::Side => (90.0, ELEVATION),
+        View::Back => (180.0, ELEVATION),
+        View::Top => (90.0, 90.0),
+        View::Degrees(degrees) => (degrees, ELEVATION),
+    };
+    Shot { width, height, azimuth: azimuth.to_radians(), elevation: elevation.to_radians(), compare }
+}

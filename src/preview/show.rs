@@ -1,127 +1,245 @@
-//! All that a preview shows, as plain data. Places are in the character's world and units, and times in seconds.
+//! A character and its motions, or an asset and its animations, as the data that a preview shows.
 
-use serde::Serialize;
+use std::ops::Range;
 
-use super::Notes;
-use crate::animation::Animation;
-use crate::appearance::Appearance;
-use crate::math::{Rigid, Vec3};
-use crate::model::Model;
+use retarget_core::anatomy::{LimbKind, Part, standard};
+use retarget_core::data::animation::Animation;
+use retarget_core::data::demand::{Demand, DemandKind};
+use retarget_core::data::poses::Poses;
+use retarget_core::error::{Result, Warning};
+use retarget_core::math::signal::runs;
+use retarget_core::math::{FORWARD, UP, Vec3, best_by, horizontal};
+use retarget_core::quality::Report;
+use retarget_core::source::contact::Contact;
+use retarget_core::source::motion::Performance;
+use retarget_core::target::Figure;
+use retarget_preview::{Act, Faults, Mark, Moment, Notes, Pin, Show, Source, Span, bodily_points};
 
-/// Skin deeper in the floor than this share of the height is marked: a centimetre on an adult.
-pub(super) const SINKING: f32 = 0.006;
+use crate::{Asset, Character, Fault, Flaw, Motion, Spot};
 
-/// One character, and its clips.
-pub(crate) struct Show<'a> {
-    pub title: String,
-    /// One without meshes is drawn as its bones.
-    pub model: &'a Model,
-    pub appearance: Appearance,
-    /// The level of the floor, and the character's height above it at rest.
-    pub floor: f32,
-    pub height: f32,
-    /// The level direction that the character faces at rest.
-    pub forward: Vec3,
-    /// The joint that a camera follows.
-    pub focus: usize,
-    /// Empty to show the rest pose.
-    pub acts: Vec<Act>,
-    pub notes: Notes,
+/// Keys lie on no grid, so an asset's animation is stepped at this many frames a second.
+const ASSET_RATE: f32 = 30.0;
+/// The skin within this of a part's lowest point makes its print, in metres on the stage.
+const PRINT_DEPTH: f32 = 0.05;
+/// Half the least length and width of a print, so that a part without skin leaves one too.
+const LEAST_PRINT: f32 = 0.03;
+
+pub(crate) fn of_character<'a>(
+    character: &'a Character,
+    motions: &[Motion],
+    warnings: &mut Vec<Warning>,
+) -> Result<Show<'a>> {
+    let Character { model, figure, .. } = character;
+    let measured = |motion: &Motion| {
+        let worst = worst(character, motion)?;
+        Ok(Act { plain: character.plain(motion), ghost: ghost(character, motion), worst, ..act(character, motion) })
+    };
+    Ok(Show {
+        title: title(&character.path),
+        model,
+        appearance: character.document.appearance(model, warnings)?,
+        floor: figure.stage.origin.y,
+        height: standard::HEIGHT / figure.stage.scale,
+        forward: figure.stage.turn.inverse() * FORWARD,
+        focus: figure.rig.bones[figure.rig.body.hips].joint,
+        acts: motions.iter().map(measured).collect::<Result<_>>()?,
+        notes: Notes::default(),
+    })
 }
 
-/// One clip. An animation that the character already had comes with nothing but its keys.
-pub(crate) struct Act {
-    pub animation: Animation,
-    pub duration: f32,
-    /// Frames a second, for stepping.
-    pub rate: f32,
-    /// The same take without its contacts held.
-    pub plain: Option<Animation>,
-    /// The same take without its edits, if it has any.
-    pub ghost: Option<Animation>,
-    pub pins: Vec<Pin>,
-    /// The curves that the edits bend the travel along.
-    pub paths: Vec<Vec<Vec3>>,
-    pub source: Option<Source>,
-    /// The velocity of the floor and its prints, which move under a cycle in place.
-    pub belt: Vec3,
-    pub marks: Vec<Mark>,
-    pub worst: Faults,
-    /// A crowd, which is shown in place of the animation.
-    pub agents: Vec<Agent>,
-    /// The bars round its obstacles.
-    pub fences: Vec<[Vec3; 2]>,
-}
-
-/// One copy of the character.
-pub(crate) struct Agent {
-    /// It moves the whole copy.
-    pub place: Rigid,
-    pub animation: Animation,
-}
-
-impl Act {
-    /// With nothing but its keys.
-    pub fn bare(animation: Animation, duration: f32, rate: f32) -> Self {
-        let (plain, ghost, pins, paths, source, belt, marks, worst, agents, fences) = Default::default();
-        Self { animation, duration, rate, plain, ghost, pins, paths, source, belt, marks, worst, agents, fences }
+/// A motion alone: without the plain transfer, the ghost and the worst moments, which take long to make.
+pub(crate) fn act(character: &Character, motion: &Motion) -> Act {
+    let (figure, belt) = (&character.figure, belt(motion, &character.figure));
+    Act {
+        pins: motion.demands.iter().flat_map(|demand| pins(demand, motion.poses.rate, figure)).collect(),
+        paths: motion.paths.iter().map(|path| path.iter().map(|&at| figure.stage.to_world(at)).collect()).collect(),
+        source: Some(source(&motion.performance, figure)),
+        belt: figure.stage.turn.inverse() * belt / figure.stage.scale,
+        marks: motion
+            .contacts
+            .supports
+            .iter()
+            .filter_map(|contact| mark(contact, &motion.poses, belt, figure))
+            .collect(),
+        ..Act::bare(
+            character.baker().played(&motion.baked).into_owned(),
+            motion.duration(),
+            motion.performance.poses.rate,
+        )
     }
 }
 
-/// Where an edit holds a joint.
-pub(crate) struct Pin {
-    pub start: f32,
-    pub end: f32,
-    /// The target in each frame between the two, at the act's rate.
-    pub places: Vec<Vec3>,
+/// The motion without its edits, which takes a solve of its own; none if it has no edits.
+pub(crate) fn ghost(character: &Character, motion: &Motion) -> Option<Animation> {
+    Some(character.model.animation(motion.name(), character.baker().clip(&motion.unedited_poses(character)?)))
 }
 
-/// The take as a stick figure, scaled to the character's legs and on its path.
-pub(crate) struct Source {
-    /// The pairs of points that are joined.
-    pub sticks: Vec<[usize; 2]>,
-    /// The points in each frame, at the act's rate.
-    pub frames: Vec<Vec<Vec3>>,
-    /// Its height, as a share of the character's.
-    pub stature: f32,
+/// The figures are those of the reports and the limits, under the same names.
+pub(crate) fn worst(character: &Character, motion: &Motion) -> Result<Faults> {
+    let report = character.measure(motion)?;
+    let moment = |Flaw { fault, value, spot, .. }| {
+        let Spot { frame, bone, .. } = spot?;
+        Some(Moment { fault: fault.to_string(), unit: fault.unit(), value, is_mean: fault.is_mean(), frame, bone })
+    };
+    let moments = |of: fn(Fault, &Report) -> Option<Flaw>| {
+        Fault::ALL.into_iter().filter_map(|fault| moment(of(fault, &report)?)).collect()
+    };
+    Ok(Faults { solved: moments(Fault::of), plain: moments(Fault::of_plain) })
 }
 
-/// A contact, and the print that it leaves.
-#[derive(Clone)]
-pub(crate) struct Mark {
-    /// In words, such as `left foot`.
-    pub part: String,
-    pub start: f32,
-    pub end: f32,
-    /// Whether the part stays in place, and does not slide on purpose.
-    pub stuck: bool,
-    /// The joint that touches.
-    pub joint: usize,
-    /// The middle of the print, on what the part rests on, where the belt has it at time zero.
-    pub place: Vec3,
-    /// From there to the print's front, level.
-    pub half_length: Vec3,
-    pub half_width: f32,
+/// Nothing is recognised in an asset: it stands on its lowest point and faces +Z, as glTF asks.
+pub(crate) fn of_asset<'a>(
+    asset: &'a Asset,
+    animations: &[&Animation],
+    warnings: &mut Vec<Warning>,
+) -> Result<Show<'a>> {
+    let model = &asset.model;
+    let points = bodily_points(model, &model.rest_world(), usize::MAX);
+    let [width, height, depth] = [0, 1, 2].map(|axis| Span::of(points.iter().map(|point| point[axis])));
+    // What is flat is as tall as it is wide, and a single point gets any size.
+    let sizes = [height.length(), width.length().max(depth.length()), 1.0];
+    let act = |&animation: &&Animation| Act::bare(animation.clone(), animation.duration(), ASSET_RATE);
+    Ok(Show {
+        title: title(&asset.path),
+        model,
+        appearance: asset.document.appearance(model, warnings)?,
+        floor: height.low,
+        height: sizes.into_iter().find(|size| size.is_normal()).unwrap_or(1.0),
+        forward: FORWARD,
+        focus: fork(asset),
+        acts: animations.iter().map(act).collect(),
+        notes: Notes::default(),
+    })
 }
 
-/// The faults of a clip that have a worst moment.
-#[derive(Clone, Default, Serialize)]
-pub(crate) struct Faults {
-    pub solved: Vec<Moment>,
-    /// Those of the plain transfer, which has its own worst moments.
-    pub plain: Vec<Moment>,
+fn title(path: &std::path::Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// One figure of the quality report, and where it is worst.
-#[derive(Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Moment {
-    /// In words, such as `sliding`.
-    pub fault: String,
-    pub unit: &'static str,
-    pub value: f32,
-    /// Whether the value is a mean over the clip, and not that of this moment.
-    pub is_mean: bool,
-    pub frame: usize,
-    pub bone: String,
+/// The first bone from which several others branch, as the hips do. A root above it may stay behind.
+fn fork(asset: &Asset) -> usize {
+    let (nodes, parents) = (&asset.model.nodes, asset.model.skeleton.parents());
+    let bones = || (0..nodes.len()).filter(|&joint| nodes[joint].is_bone);
+    let mut branches = vec![0; nodes.len()];
+    bones().filter_map(|bone| parents[bone]).for_each(|parent| branches[parent] += 1);
+    bones().find(|&bone| branches[bone] > 1).or(bones().next()).unwrap_or(0)
+}
+
+/// The floor's velocity on the stage.
+fn belt(motion: &Motion, figure: &Figure) -> Vec3 {
+    motion.contacts.belt * figure.stride_scale()
+}
+
+pub(crate) fn source(performance: &Performance, figure: &Figure) -> Source {
+    let (rig, body) = (&performance.rig, &performance.rig.body);
+    let bones = rig.main_bones();
+    // Each point is a bone and a place on it: first the joints, then the tips that no joint marks.
+    let mut points: Vec<(usize, Vec3)> = (0..bones).map(|bone| (bone, Vec3::zeros())).collect();
+    points.extend(
+        body.head
+            .filter(|_| !body.is_creature())
+            .map(|head| (head, UP * (standard::HEAD_CENTRE + standard::HEAD_RADIUS))),
+    );
+    points.extend(body.limbs.iter().map(|limb| match (limb.kind, limb.toes) {
+        _ if body.is_creature() => (limb.last(), limb.tip),
+        (LimbKind::Arm, _) => (limb.last(), limb.tip + limb.along() * standard::HAND_LENGTH),
+        (LimbKind::Leg, Some(toes)) => (toes, FORWARD * standard::TOE_LENGTH),
+        (LimbKind::Leg, None) => {
+            (limb.last(), limb.tip + FORWARD * standard::BALL_LENGTH - UP * performance.ankle_height)
+        }
+    }));
+    let joined = (0..bones).filter_map(|bone| Some([rig.bones[bone].parent?, bone]));
+    let sticks = joined.chain((bones..points.len()).map(|tip| [points[tip].0, tip])).collect();
+    let scale = figure.stride_scale();
+    let frames = performance.poses.iter().map(|pose| {
+        points.iter().map(|&(bone, place)| figure.stage.to_world(pose[bone].point(place) * scale)).collect()
+    });
+    Source { sticks, frames: frames.collect(), stature: scale }
+}
+
+/// The print is the outline of the part's patch, in the frame in which it lies flattest.
+pub(crate) fn mark(contact: &Contact, poses: &Poses, belt: Vec3, figure: &Figure) -> Option<Mark> {
+    let body = &figure.rig.body;
+    let patch = &figure.surface.patches[*figure.surface.of_part.get(&contact.part)?];
+    let along = |frame: usize, direction: Vec3| patch.heights(poses.frame(frame), frame, direction, Vec3::zeros()).0;
+    let frame = best_by(contact.frames.clone(), |&frame| -along(frame, UP).iter().sum::<f32>())?;
+
+    let pointing = match contact.part {
+        part if body.is_foot(part) => FORWARD,
+        Part::End(limb) | Part::Middle(limb) => body.limbs[limb].along(),
+        Part::Seat | Part::Back | Part::Head => UP,
+    };
+    let front = horizontal(poses.frame(frame)[patch.bone()].rotation * pointing).try_normalize(1e-3).unwrap_or(FORWARD);
+    let (side, heights) = (UP.cross(&front), along(frame, UP));
+    let top = Span::of(heights).low + PRINT_DEPTH;
+    let [length, width] = [front, side].map(|direction| {
+        let points = along(frame, direction).into_iter().zip(heights);
+        Span::of(points.filter(|&(_, height)| height <= top).map(|(place, _)| place))
+    });
+    let half = |span: Span| (span.length() / 2.0 + patch.margin).max(LEAST_PRINT) / figure.stage.scale;
+    let time = |frame: usize| frame.min(poses.frames() - 1) as f32 / poses.rate;
+    let place = front * length.middle() + side * width.middle() + UP * contact.height * figure.stride_scale();
+    Some(Mark {
+        part: body.describe(contact.part),
+        start: time(contact.frames.start),
+        end: time(contact.frames.end),
+        stuck: contact.stuck,
+        joint: figure.rig.bones[patch.bone()].joint,
+        place: figure.stage.to_world(place - belt * time(frame)),
+        half_length: figure.stage.turn.inverse() * front * half(length),
+        half_width: half(width),
+    })
+}
+
+/// One for each stretch in which a demand holds a point at a place.
+fn pins(demand: &Demand, rate: f32, figure: &Figure) -> Vec<Pin> {
+    let pin = |frames: Range<usize>| Pin {
+        start: frames.start as f32 / rate,
+        end: (frames.end - 1) as f32 / rate,
+        places: demand.targets[frames].iter().map(|target| figure.stage.to_world(target.place.translation)).collect(),
+    };
+    let holds = demand.targets.iter().map(|target| demand.kind == DemandKind::Place && target.weight > 0.0);
+    runs(holds).into_iter().map(pin).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Options, Take};
+
+    /// The sample walk, with its even progress taken out of the root's first three channels.
+    fn walk_in_place() -> Take {
+        let text = std::fs::read_to_string("mocap/walk.bvh").unwrap();
+        let lines: Vec<&str> = text.lines().collect();
+        let (header, rows) = lines.split_at(lines.iter().position(|line| line.starts_with("Frame Time")).unwrap() + 1);
+        let numbers = |row: &&str| row.split_whitespace().map(|word| word.parse().unwrap()).collect();
+        let rows: Vec<Vec<f32>> = rows.iter().map(numbers).collect();
+        let last = rows.len() - 1;
+        let mut lines: Vec<String> = header.iter().map(|&line| line.to_owned()).collect();
+        for (frame, mut row) in rows.iter().cloned().enumerate() {
+            for axis in [0, 2] {
+                row[axis] -= (rows[last][axis] - rows[0][axis]) * frame as f32 / last as f32;
+            }
+            lines.push(row.iter().map(f32::to_string).collect::<Vec<_>>().join(" "));
+        }
+        let file = tempfile::Builder::new().suffix(".bvh").tempfile().unwrap();
+        std::fs::write(&file, lines.join("\n")).unwrap();
+        Take::open(&file).unwrap()
+    }
+
+    #[test]
+    fn on_a_belt_a_print_stays_under_its_foot() {
+        let hero = Character::open("rigs/hero.gltf").unwrap();
+        let motion = hero.retarget(&walk_in_place(), &Options::default()).unwrap();
+        let show = of_character(&hero, &[motion], &mut Vec::new()).unwrap();
+        let act = &show.acts[0];
+        assert!(act.belt.norm() > 0.3 * show.height && act.marks.len() > 2);
+        for mark in &act.marks {
+            for time in [0.1, 0.5, 0.9].map(|share| mark.start + (mark.end - mark.start) * share) {
+                let ankle = hero.model.play(&act.animation, time)[mark.joint].translation;
+                let gap = horizontal(mark.place + act.belt * time - ankle).norm();
+                assert!(gap < mark.half_length.norm(), "{} at {time} s is {gap} from its print", mark.part);
+            }
+        }
+    }
 }

@@ -1,0 +1,128 @@
+//! Joints that have no part in the rig, such as a ponytail's. They ride on the body, so the solver never sees them.
+
+use retarget_core::anatomy::Role;
+use retarget_core::data::clip::Clip;
+use retarget_core::data::demand::DemandKind;
+use retarget_core::error::{Error, Result};
+use retarget_core::math::{Rigid, Vec3};
+use retarget_core::wording::quote;
+
+use super::context::Named;
+use super::{Context, Draft, Extra};
+
+impl Context<'_> {
+    /// As [`joint`](Self::joint), but refuses a node between the body's bones, which would tear it apart if it moved.
+    pub(crate) fn movable(&self, name: &str) -> Result<Named> {
+        let named = self.joint(name)?;
+        let Named::Extra(joint) = named else { return Ok(named) };
+        let Some(role) = self.role_below(joint) else { return Ok(named) };
+        Err(Error::invalid(format!("{} has no role, and carries bones that have one", quote(name)))
+            .at("joint")
+            .with_help(format!("the nearest is {role}")))
+    }
+
+    /// The first role among the joints that a node carries.
+    pub(crate) fn role_below(&self, joint: usize) -> Option<Role> {
+        let rig = &self.figure.rig;
+        let is_below = |bone: usize| self.model.skeleton.lineage(rig.bones[bone].joint).any(|above| above == joint);
+        rig.body.roles().into_iter().find(|&(_, bone)| is_below(bone)).map(|(role, _)| role)
+    }
+
+    /// What a joint moves with.
+    pub fn parent(&self, named: Named) -> Option<Named> {
+        let rig = &self.figure.rig;
+        let joint = match named {
+            Named::Bone(bone) => return rig.bones[bone].parent.map(Named::Bone),
+            Named::Extra(joint) => joint,
+        };
+        let followed = self.figure.followers.iter().find(|follower| follower.joint == joint);
+        followed.map(|follower| Named::Bone(follower.bone)).or_else(|| {
+            let parent = self.model.skeleton.parents()[joint]?;
+            Some(rig.bones.iter().position(|bone| bone.joint == parent).map_or(Named::Extra(parent), Named::Bone))
+        })
+    }
+
+    /// A joint in the rest pose, on the stage.
+    pub fn rest(&self, named: Named) -> Rigid {
+        let skeleton = &self.model.skeleton;
+        match named {
+            Named::Bone(bone) => self.figure.rig.rest[bone],
+            Named::Extra(joint) => (self.figure.stage)
+                .joint(skeleton.lineage(joint).fold(Rigid::identity(), |below, above| skeleton.rest()[above] * below)),
+        }
+    }
+
+    /// The same, relative to its [`parent`](Self::parent).
+    pub(crate) fn rest_on_parent(&self, named: Named) -> Rigid {
+        self.parent(named).map_or(self.rest(named), |parent| self.rest(parent).inverse() * self.rest(named))
+    }
+}
+
+impl Extra {
+    /// Adds its changes to the joint's track. `scale` is the stage's.
+    pub fn apply(&self, clip: &mut Clip, scale: f32) {
+        let track = &mut clip.tracks[self.joint];
+        let changed = |(frame, change): (usize, &Rigid)| {
+            track.at(frame) * Rigid::new(change.translation / scale, change.rotation)
+        };
+        let (translations, rotations) =
+            self.changes.iter().enumerate().map(changed).map(|pose| (pose.translation, pose.rotation)).unzip();
+        track.rotations = rotations;
+        if self.changes.iter().any(|change| change.translation != Vec3::zeros()) {
+            track.translations = translations;
+        }
+    }
+}
+
+impl Draft {
+    /// A joint on the stage in one frame.
+    pub fn world(&self, context: &Context, named: Named, frame: usize) -> Rigid {
+        let (mut below, mut next) = (Rigid::identity(), Some(named));
+        while let Some(named) = next {
+            let joint = match named {
+                Named::Bone(bone) => return self.poses.frame(frame)[bone] * below,
+                Named::Extra(joint) => joint,
+            };
+            let change = self.extras.iter().find(|extra| extra.joint == joint).map(|extra| extra.changes[frame]);
+            below = context.rest_on_parent(named) * change.unwrap_or(Rigid::identity()) * below;
+            next = context.parent(named);
+        }
+        below
+    }
+
+    /// The bone that carries a joint, and the joint's place on it: one for all frames, or one for each. With a `base`
+    /// above the joint, the place is on that instead.
+    pub fn carried(&self, context: &Context, named: Named, base: Option<usize>) -> (Option<usize>, Vec<Rigid>) {
+        let (mut places, mut next) = (vec![Rigid::identity()], Some(named));
+        while let Some(named) = next {
+            let joint = match named {
+                Named::Bone(bone) => return (Some(bone), places),
+                Named::Extra(joint) if Some(joint) == base => break,
+                Named::Extra(joint) => joint,
+            };
+            if let Some(extra) = self.extras.iter().find(|extra| extra.joint == joint) {
+                places =
+                    extra.changes.iter().zip(places.iter().cycle()).map(|(&change, &below)| change * below).collect();
+            }
+            let rest = context.rest_on_parent(named);
+            places.iter_mut().for_each(|below| *below = rest * *below);
+            next = context.parent(named);
+        }
+        (None, places)
+    }
+
+    /// The changes of a joint without a role, one a frame.
+    pub(crate) fn changes(&mut self, joint: usize) -> &mut [Rigid] {
+        let slot = self.extras.iter().position(|extra| extra.joint == joint).unwrap_or_else(|| {
+            self.extras.push(Extra { joint, changes: vec![Rigid::identity(); self.frames()] });
+            self.extras.len() - 1
+        });
+        &mut self.extras[slot].changes
+    }
+
+    /// Has key reduction leave some frames of such a joint exact.
+    pub(crate) fn keep_exact(&mut self, joint: usize, is_kept: impl Fn(usize) -> bool) {
+        let place = |frame| is_kept(frame).then_some(Rigid::identity());
+        self.demand(DemandKind::Extra(joint), (0, Vec3::zeros()), String::new(), place);
+    }
+}

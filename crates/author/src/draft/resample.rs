@@ -1,0 +1,105 @@
+//! Plays a draft at other times: every op that changes its frames comes here.
+
+use std::ops::Range;
+
+use retarget_core::data::demand::Target;
+use retarget_core::data::poses::{cubic, sampled};
+use retarget_core::math::Rigid;
+use retarget_core::math::signal::runs;
+use retarget_core::source::contact::{Contact, Contacts, Place, Touch};
+use retarget_core::target::Figure;
+
+use super::Draft;
+
+impl Draft {
+    /// Keeps some of the frames; at least one.
+    pub fn cut(&mut self, frames: &Range<usize>) {
+        self.performance.is_loop &= frames.len() == self.frames();
+        self.performance.poses = self.performance.poses.cut(frames);
+        self.contacts = self.contacts.cut(frames);
+        self.poses = self.poses.cut(frames);
+        self.extras.iter_mut().for_each(|extra| extra.changes = extra.changes[frames.clone()].to_vec());
+        self.demands.iter_mut().for_each(|demand| demand.targets = demand.targets[frames.clone()].to_vec());
+    }
+
+    pub fn part(&self, frames: &Range<usize>) -> Self {
+        let mut part = self.clone();
+        part.cut(frames);
+        part
+    }
+
+    /// Makes each new frame from one of these `moments`, in old frames. They lie in the clip, and never fall.
+    pub(crate) fn resample(&mut self, figure: &Figure, moments: &[f32]) {
+        self.performance.poses = sampled(&self.performance.poses, moments);
+        self.poses = sampled(&self.poses, moments);
+        self.poses.iter_mut().for_each(|pose| figure.rig.connect(pose));
+        self.contacts = contacts_at(&self.contacts, moments);
+        for extra in &mut self.extras {
+            let last = extra.changes.len() - 1;
+            extra.changes = moments.iter().map(|&moment| cubic(moment, last, |frame| extra.changes[frame])).collect();
+        }
+        self.demands.iter_mut().for_each(|demand| demand.targets = targets_at(&demand.targets, moments));
+
+        // A belt has one speed. Where the clip now plays faster than on average, the body gains on it.
+        let (belt, first) = (self.contacts.belt * figure.stride_scale() / self.poses.rate, moments[0]);
+        if belt.norm() > 0.0 && moments.len() > 1 {
+            let pace = (moments[moments.len() - 1] - first) / (moments.len() - 1) as f32;
+            let gain = |(frame, moment): (usize, &f32)| belt * (frame as f32 * pace - (moment - first));
+            let moves: Vec<Rigid> = moments.iter().enumerate().map(gain).map(Rigid::shift).collect();
+            self.carry(figure, &moves);
+            self.contacts.belt *= pace;
+        }
+    }
+}
+
+/// The new frames that show some old ones. Those that fall between two new frames get the nearer, so none is lost.
+fn frames_at(frames: &Range<usize>, moments: &[f32]) -> Option<Range<usize>> {
+    let (first, last) = (frames.start as f32, (frames.end - 1) as f32);
+    let (mut start, mut end) = (moments.partition_point(|&at| at < first), moments.partition_point(|&at| at <= last));
+    // A neighbour counts if it is within half a frame, both an old and a new one.
+    let is_near = |outer: usize, inner: usize, edge: f32| {
+        let gap = (moments[outer] - edge).abs();
+        gap < 0.5 && moments.get(inner).is_none_or(|inner| gap < (inner - edge).abs())
+    };
+    let inside = start..end;
+    start -= usize::from(start > 0 && is_near(start - 1, start, first));
+    end += usize::from(end < moments.len() && end > 0 && is_near(end, end - 1, last));
+    if start < end {
+        return Some(start..end);
+    }
+    let nearer = || inside.start - usize::from(first - moments[inside.start - 1] < moments[inside.start] - last);
+    (inside.start > 0 && inside.start < moments.len()).then(nearer).map(|frame| frame..frame + 1)
+}
+
+fn contacts_at(contacts: &Contacts, moments: &[f32]) -> Contacts {
+    let support = |contact: &Contact| Some(Contact { frames: frames_at(&contact.frames, moments)?, ..*contact });
+    let touch = |touch: &Touch| {
+        let (frames, last) = (frames_at(&touch.frames(), moments)?, touch.places.len() - 1);
+        let place = |moment: &f32| {
+            let index = (moment - touch.first_frame as f32).clamp(0.0, last as f32);
+            let (from, to, t) = (touch.places[index as usize], touch.places[index.ceil() as usize], index.fract());
+            let mix = |from: f32, to: f32| from + (to - from) * t;
+            let (along, gap, weight) = (mix(from.along, to.along), mix(from.gap, to.gap), mix(from.weight, to.weight));
+            Place { along, outwards: from.outwards.lerp(&to.outwards, t), gap, weight }
+        };
+        Some(Touch { first_frame: frames.start, places: moments[frames].iter().map(place).collect(), ..*touch })
+    };
+    Contacts {
+        supports: contacts.supports.iter().filter_map(support).collect(),
+        touches: contacts.touches.iter().filter_map(touch).collect(),
+        ..*contacts
+    }
+}
+
+fn targets_at(targets: &[Target], moments: &[f32]) -> Vec<Target> {
+    let mut new = vec![Target::IDLE; moments.len()];
+    for run in runs(targets.iter().map(|target| target.weight > 0.0)) {
+        let (held, last) = (&targets[run.clone()], run.len() - 1);
+        for frame in frames_at(&run, moments).unwrap_or_default() {
+            let index = (moments[frame] - run.start as f32).clamp(0.0, last as f32);
+            let place = cubic(index, last, |index| held[index].place);
+            new[frame] = Target { place, weight: held[index.round() as usize].weight };
+        }
+    }
+    new
+}

@@ -1,0 +1,139 @@
+//! The ops. Everything that is public here is the module `mocap_retarget::edit`.
+//!
+//! Each op is a file with one options type, in the folder of its kind. The type implements `Apply`, and has a line in
+//! `op.rs` and one below. It changes a [`Draft`], and finds the character's joints and world in a [`Context`].
+
+#![warn(missing_docs)]
+
+pub(crate) mod combine;
+mod op;
+mod origin;
+mod pose;
+pub(crate) mod run;
+pub(crate) mod simulate;
+mod space;
+mod time;
+
+use std::path::{Path as FilePath, PathBuf};
+
+use retarget_core::error::{Error, Result};
+pub use retarget_core::math::curve::Spline;
+use retarget_formats::toml::Item;
+use retarget_formats::typed::{self, Mistake};
+use serde::Deserialize;
+
+pub use self::combine::append::Append;
+pub use self::combine::blend::Blend;
+pub use self::combine::layer::Layer;
+pub use self::op::Op;
+use self::origin::Origin;
+pub use self::pose::aim::Aim;
+pub use self::pose::balance::Balance;
+pub use self::pose::contact::Contact;
+pub use self::pose::course::Waypoint;
+pub use self::pose::flight::Flight;
+pub use self::pose::inbetween::Inbetween;
+pub use self::pose::key::{Key, Keyframe};
+pub use self::pose::locus::Locus;
+pub use self::pose::offset::Offset;
+pub use self::pose::pin::Pin;
+pub use self::pose::reach::Reach;
+use self::simulate::Phase;
+pub use self::simulate::ragdoll::Ragdoll;
+pub use self::simulate::springs::Springs;
+pub use self::space::footprints::Footprints;
+pub use self::space::mirror::Mirror;
+pub use self::space::path::Path;
+pub use self::space::stride::Stride;
+pub use self::space::terrain::Terrain;
+pub use self::time::looping::Loop;
+pub use self::time::smooth::Smooth;
+pub use self::time::speed::Speed;
+pub use self::time::still::Still;
+pub use self::time::time_warp::{TimeWarp, WarpKey};
+pub use self::time::trim::Trim;
+pub use crate::draft::Time;
+use crate::draft::{Context, Draft};
+
+/// One change to a motion. Make one from an op's options with `into`, or deserialise a table that has an `op`.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(from = "Op")]
+#[non_exhaustive]
+pub struct Edit {
+    /// What it does.
+    pub op: Op,
+    origin: Origin,
+}
+
+/// What the options of every op can do.
+trait Apply {
+    /// An error names the key at fault as its place, as in `.at("from")`. That becomes the key's line in the recipe.
+    fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()>;
+
+    /// Whether it has the draft [solved](Draft::solve), and leaves it so.
+    fn solves(&self) -> bool {
+        false
+    }
+
+    /// Whether it changes a span of the unsolved poses, and the rest must stay as it is.
+    fn is_local(&self) -> bool {
+        false
+    }
+
+    /// When it runs.
+    fn phase(&self) -> Phase {
+        Phase::Motion
+    }
+
+    /// The files that it reads.
+    fn files(&self) -> Vec<&FilePath> {
+        Vec::new()
+    }
+
+    /// Makes its paths relative to the folder of its recipe.
+    fn locate(&mut self, _folder: &FilePath) {}
+}
+
+impl<T: Into<Op>> From<T> for Edit {
+    fn from(op: T) -> Self {
+        Self { op: op.into(), origin: Origin::default() }
+    }
+}
+
+impl Edit {
+    /// Reads an `[[edit]]` of a recipe in `folder`.
+    pub fn read(entry: &Item, folder: &FilePath) -> Result<Self> {
+        let (names, options): (Vec<Item>, Vec<Item>) = entry.items()?.into_iter().partition(|item| item.key == "op");
+        let name = names.first().ok_or_else(|| entry.error("this edit has no op", "name it, as in op = \"trim\""))?;
+        let origin = Origin::new(entry, &options);
+        let op = Op::read(name.choice(&Op::names())?, typed::table(options));
+        let mut op = op.map_err(|Mistake(error)| error.at(entry.line()))?;
+        op.options_mut().locate(folder);
+        Ok(Self { op, origin })
+    }
+
+    /// Names the recipe that it was [`read`](Self::read) from, for its errors.
+    pub fn set_recipe(&mut self, file: &FilePath) {
+        self.origin.set_file(file);
+    }
+
+    /// The files that it reads, such as a second take or a ground mesh.
+    pub fn files(&self) -> Vec<&FilePath> {
+        self.op.options().files()
+    }
+}
+
+/// Refuses a number outside a range.
+fn within(key: &str, number: f32, (least, most): (f32, f32)) -> Result<f32> {
+    if (least..=most).contains(&number) {
+        return Ok(number);
+    }
+    Err(Error::invalid(format!("{number} is not from {least} to {most}"))
+        .at(key)
+        .with_help(format!("the nearest is {}", number.max(least).min(most))))
+}
+
+/// A path of a recipe in `folder`. A team shares its recipe, whichever system it was written on.
+fn located(folder: &FilePath, path: &FilePath) -> PathBuf {
+    folder.join(path.to_string_lossy().replace('\\', "/"))
+}

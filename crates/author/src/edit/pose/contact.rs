@@ -1,0 +1,102 @@
+//! `contact`: adds a contact that was not found, or removes one that was.
+
+use retarget_core::anatomy::{Part, Rig};
+use retarget_core::error::{Error, Result};
+use retarget_core::math::{Rigid, best_by};
+use retarget_core::retarget::constrain;
+use retarget_core::source::contact::Contact as Support;
+use retarget_core::wording::quote;
+use serde::Deserialize;
+
+use crate::draft::authoring::check;
+use crate::draft::{Context, Draft, Time, posing};
+use crate::edit::Apply;
+
+/// Says that a part of the body rests on something for a time, or that it does not.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Contact {
+    /// A foot, a hand, a lower leg or arm for its knee or elbow, the hips for the seat, the chest or the head.
+    pub joint: String,
+    /// Whether the part is free, and moves as it does in the take.
+    #[serde(default)]
+    pub remove: bool,
+    /// Whether it keeps only its height, and not its place.
+    #[serde(default)]
+    pub slide: bool,
+    /// Of what it rests on, above the floor. If none, that of the part's nearest contact, or else the floor.
+    pub height: Option<f32>,
+    /// The start, if none.
+    pub from: Option<Time>,
+    /// The end, if none.
+    pub to: Option<Time>,
+    /// How long it takes to come and to go, in seconds; 0.5 if none.
+    pub ease: Option<f32>,
+}
+
+impl Contact {
+    /// Plants a part between two times.
+    pub fn new(joint: impl Into<String>, from: impl Into<Time>, to: impl Into<Time>) -> Self {
+        Self { joint: joint.into(), from: Some(from.into()), to: Some(to.into()), ..Self::default() }
+    }
+}
+
+impl Apply for Contact {
+    fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
+        let (figure, bone) = (context.figure, context.bone(&self.joint)?);
+        let (rig, span) = (&figure.rig, draft.eased(self.from, self.to, self.ease)?);
+        let part = part_of(rig, bone).filter(|part| figure.surface.of_part.contains_key(part)).ok_or_else(|| {
+            Error::invalid(format!("{} is no part that can rest on something", quote(&self.joint)))
+                .at("joint")
+                .with_help("choose a foot, a hand, a lower leg, a lower arm, the hips, the chest or the head")
+        })?;
+        let height = self.height.map(|height| check("height", [height])).transpose()?;
+
+        draft.solve(context);
+        let (before, limb) = (draft.poses.clone(), rig.limb_of(bone));
+        if self.remove {
+            draft.contacts.release(part, &span.held);
+            if let Some((limb, plain)) = limb.zip(draft.solved.as_ref().and_then(|solved| solved.plain.clone())) {
+                draft.pose(context, &span, |frame, pose| restore(rig, limb, pose, plain.frame(frame)));
+            }
+        } else {
+            let apart = |other: &Support| {
+                other.frames.start.saturating_sub(span.held.end).max(span.held.start.saturating_sub(other.frames.end))
+            };
+            let own = draft.contacts.supports.iter().filter(|other| other.part == part);
+            let nearest = best_by(own, |other| -(apart(other) as f32)).map_or(0.0, |other| other.height);
+            let height = height.map_or(nearest, |[height]| context.length(height) / figure.stride_scale());
+            let support = Support { part, frames: span.held.clone(), height, stuck: !self.slide, slope: None };
+            if context.holds_contacts {
+                constrain::lay_flat(figure, &draft.performance, &support, &mut draft.poses);
+            }
+            draft.contacts.add(support);
+        }
+        draft.retouch(context, &span.frames, &before, limb);
+        Ok(())
+    }
+
+    fn solves(&self) -> bool {
+        true
+    }
+}
+
+fn part_of(rig: &Rig, bone: usize) -> Option<Part> {
+    let body = &rig.body;
+    match rig.limb_of(bone) {
+        Some(limb) if body.limbs[limb].extremity().any(|other| other == bone) => Some(Part::End(limb)),
+        Some(limb) => (body.limbs[limb].lower == Some(bone)).then_some(Part::Middle(limb)),
+        None if bone == body.hips => Some(Part::Seat),
+        None if body.spine.contains(&bone) => Some(Part::Back),
+        None => (body.head == Some(bone)).then_some(Part::Head),
+    }
+}
+
+/// Gives a limb the angles that it had before it was solved.
+fn restore(rig: &Rig, limb: usize, pose: &mut [Rigid], plain: &[Rigid]) {
+    let solved = pose.to_vec();
+    let is_own = |bone: usize| rig.body.limbs[limb].segments().any(|(_, other)| other == bone);
+    let local = |bone: usize| posing::local(rig, if is_own(bone) { plain } else { &solved }, bone);
+    posing::assemble(rig, pose, solved[0].translation, local);
+}

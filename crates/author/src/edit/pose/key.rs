@@ -1,0 +1,172 @@
+//! `key`: offsets at chosen times, as a smooth displacement over the take (motion warping, after Witkin and Popović).
+
+use std::ops::Range;
+
+use retarget_core::data::demand::DemandKind;
+use retarget_core::error::{Error, Result};
+use retarget_core::math::curve::{Curve, Ends, Spline, Turning};
+use retarget_core::math::signal::widened;
+use retarget_core::math::{Quat, Rigid, Vec3};
+use serde::Deserialize;
+
+use super::course::{bezier_handles, key_frames};
+use super::displace::{Displacement, check_channels};
+use crate::draft::authoring::{at, check, ease, euler};
+use crate::draft::context::Named;
+use crate::draft::{Context, Draft, Time};
+use crate::edit::Apply;
+
+/// Adds offsets to one joint. They pass through each key, and die away before the first and after the last.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Key {
+    /// A role, or the name of any node.
+    pub joint: String,
+    /// In the order of their times.
+    pub keys: Vec<Keyframe>,
+    /// Between the keys.
+    #[serde(default)]
+    pub interpolation: Spline,
+    /// How long the offsets take to come and to go, in seconds; 0.5 if none.
+    pub ease: Option<f32>,
+}
+
+/// The offsets of a joint at one time. Each kind makes a curve of its own, through the keys that have it.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Keyframe {
+    /// It is moved to the nearest frame.
+    pub time: Time,
+    /// Degrees about the left, then the up, then the forward axis of the joint's parent, as those are in a T-pose.
+    pub rotation: Option<[f32; 3]>,
+    /// Of the hips, or of a joint without a role.
+    pub translation: Option<[f32; 3]>,
+    /// How far IK moves the joint, in the character's world.
+    pub goal: Option<[f32; 3]>,
+    /// Of a Bézier translation or goal: the handle before the key and the one after it, as offsets from it.
+    pub handles: Option<[[f32; 3]; 2]>,
+}
+
+impl Key {
+    /// Keys on a joint, with Bézier curves between them.
+    pub fn new(joint: impl Into<String>, keys: impl IntoIterator<Item = Keyframe>) -> Self {
+        Self { joint: joint.into(), keys: keys.into_iter().collect(), interpolation: Spline::default(), ease: None }
+    }
+}
+
+impl Keyframe {
+    /// A key with no offsets yet.
+    pub fn new(time: impl Into<Time>) -> Self {
+        Self { time: time.into(), rotation: None, translation: None, goal: None, handles: None }
+    }
+}
+
+/// One kind of offset: its keys by frame, between two of no offset.
+struct Channel<T>(Vec<(f32, T)>);
+
+impl<T: Copy + Default> Channel<T> {
+    fn new(keys: impl Iterator<Item = Result<(usize, T)>>, ease: usize) -> Result<Self> {
+        let mut keys = keys.map(|key| key.map(|(frame, value)| (frame as f32, value))).collect::<Result<Vec<_>>>()?;
+        if let (Some(&(first, _)), Some(&(last, _))) = (keys.first(), keys.last()) {
+            keys.insert(0, (first - ease as f32, T::default()));
+            keys.push((last + ease as f32, T::default()));
+        }
+        Ok(Self(keys))
+    }
+
+    fn is_keyed(&self, frame: usize) -> bool {
+        matches!(&self.0[..], [_, keys @ .., _] if keys.binary_search_by(|key| key.0.total_cmp(&(frame as f32))).is_ok())
+    }
+}
+
+impl Key {
+    /// The keys that have one kind of offset, with their frames.
+    fn with<'a>(
+        &'a self,
+        frames: &'a [usize],
+        kind: fn(&Keyframe) -> Option<[f32; 3]>,
+    ) -> impl Iterator<Item = (usize, [f32; 3], &'a Keyframe)> {
+        self.keys.iter().zip(frames).filter_map(move |(key, &frame)| Some((frame, kind(key)?, key)))
+    }
+
+    fn vectors(
+        &self,
+        context: &Context,
+        (frames, ease): (&[usize], usize),
+        kind: fn(&Keyframe) -> Option<[f32; 3]>,
+    ) -> Result<(Channel<Vec3>, Option<Curve>)> {
+        let keys = self.with(frames, kind).map(|(frame, value, _)| Ok((frame, context.vector(check("keys", value)?))));
+        let given = self.with(frames, kind).map(|(.., key)| bezier_handles(context, key.handles, self.interpolation));
+        let handles = [Ok([None; 2])].into_iter().chain(given).collect::<Result<Vec<_>>>()?;
+        let channel = Channel::new(keys, ease)?;
+        let curve = Curve::with_handles(self.interpolation, Ends::AtRest, &channel.0, &handles);
+        Ok((channel, curve))
+    }
+
+    /// The frames of the keys, and those that they displace.
+    fn frames(&self, draft: &Draft, ease: usize) -> Result<(Vec<usize>, Range<usize>)> {
+        let frames = key_frames(draft, self.keys.iter().map(|key| key.time))?;
+        let is_empty = |key: &Keyframe| key.rotation.or(key.translation).or(key.goal).is_none();
+        let (Some(first), Some(last), false) = (frames.first(), frames.last(), self.keys.iter().any(is_empty)) else {
+            return Err(Error::invalid("a key needs a rotation, a translation or a goal")
+                .at("keys")
+                .with_help("write keys = [{ time = 1, rotation = [0, 30, 0] }]"));
+        };
+        let displaced = widened(&(*first..last + 1), ease - 1, draft.frames());
+        Ok((frames, displaced))
+    }
+}
+
+impl Apply for Key {
+    fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
+        if let (1, Some(&Keyframe { time: Time::Seconds(duration), .. })) = (draft.frames(), self.keys.last()) {
+            draft.freeze(0, duration).map_err(|error| error.at("keys"))?;
+        }
+        let (named, ease) = (context.movable(&self.joint)?, draft.poses.frames_in(ease(self.ease)?).max(1));
+        let (frames, displaced) = self.frames(draft, ease)?;
+        let turn =
+            |(frame, degrees, _)| Ok((frame, euler(degrees).map_err(|error| error.moved_to("keys".to_owned()))?));
+        let turns: Channel<Quat> = Channel::new(self.with(&frames, |key| key.rotation).map(turn), ease)?;
+        let turning = Turning::new(self.interpolation, Ends::AtRest, &turns.0);
+        let (shifts, shifting) = self.vectors(context, (&frames, ease), |key| key.translation)?;
+        let (goals, reaching) = self.vectors(context, (&frames, ease), |key| key.goal)?;
+        check_channels(named, context, shifting.is_some(), reaching.is_some())?;
+        let offset = |frame: usize| Displacement {
+            rotation: turning.as_ref().map(|curve| curve.at(frame as f32)).unwrap_or_default(),
+            translation: shifting.as_ref().map(|curve| curve.at(frame as f32)).unwrap_or_default(),
+            goal: reaching.as_ref().map(|curve| curve.at(frame as f32)).unwrap_or_default(),
+        };
+
+        draft.solve(context);
+        let bone = match named {
+            Named::Bone(bone) => bone,
+            Named::Extra(joint) => {
+                draft.displace_extra(context, joint, displaced, offset);
+                draft.keep_exact(joint, |frame| frames.binary_search(&frame).is_ok());
+                return Ok(());
+            }
+        };
+        let (before, label) = (draft.poses.clone(), format!("the key of {} from {}", self.joint, self.keys[0].time));
+        let targets = draft.displace(context, bone, displaced.clone(), offset);
+        let loose = draft.lift_off(context, bone, &before);
+        if turning.is_some() {
+            let place = |frame| turns.is_keyed(frame).then_some(Rigid::identity());
+            draft.demand(DemandKind::Key, (bone, Vec3::zeros()), label.clone(), place);
+        }
+        if shifting.or(reaching).is_some() {
+            let handle = context.handle(bone, draft.poses.frame(frames[0]));
+            draft.unpin(handle.0, &displaced);
+            let is_keyed = |frame| shifts.is_keyed(frame) || goals.is_keyed(frame);
+            let place = |frame| is_keyed(frame).then(|| at(targets[frame - displaced.start]));
+            draft.demand(DemandKind::Place, handle, label, place);
+        }
+        draft.retouch(context, &displaced, &before, loose);
+        Ok(())
+    }
+
+    fn solves(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,14 @@
+//! The ops that pose the body, or constrain it.
+
+pub(crate) mod aim;
+pub(crate) mod balance;
+pub(crate) mod contact;
+pub(crate) mod course;
+mod displace;
+pub(crate) mod flight;
+pub(crate) mod inbetween;
+pub(crate) mod key;
+pub(crate) mod locus;
+pub(crate) mod offset;
+pub(crate) mod pin;
+pub(crate) mod reach;

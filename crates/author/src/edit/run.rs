@@ -1,0 +1,24 @@
+//! Runs a list of edits.
+
+use retarget_core::error::Result;
+
+use super::Edit;
+use super::simulate::Phase;
+use crate::draft::{Context, Draft};
+
+/// Changes a draft by each edit in turn, but for those that are left to [`simulate`](crate::simulate).
+pub fn apply(edits: &[Edit], draft: &mut Draft, context: &Context) -> Result<()> {
+    for (index, Edit { op, origin }) in edits.iter().enumerate() {
+        if op.options().phase() != Phase::Motion {
+            continue;
+        }
+        let before = (op.options().is_local() && context.holds_contacts).then(|| draft.clone());
+        draft.solved.take_if(|_| !op.options().solves());
+        op.options().apply(draft, context).map_err(|error| origin.blame(error, index, op.name()))?;
+        draft.performance.is_loop &= draft.ends_match();
+        if let Some(before) = before {
+            draft.solve_locally(before, context);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,91 @@
+//! Puts a fall into a draft. From then on nothing of the take holds, so nothing is measured against it.
+
+use retarget_core::anatomy::Rig;
+use retarget_core::data::demand::Target;
+use retarget_core::data::poses::Poses;
+use retarget_core::error::Warning;
+use retarget_core::math::Vec3;
+use retarget_core::target::Figure;
+
+use crate::draft::{Context, Draft};
+
+impl Draft {
+    /// Makes a cycle in place travel, as a body cannot lie still on a belt.
+    pub(super) fn leave_belt(&mut self, context: &Context) {
+        let before = self.poses.path(0, Vec3::zeros());
+        self.ride(context.figure, Vec3::zeros());
+        if let Some(plain) = self.solved.as_mut().and_then(|solved| solved.plain.as_mut()) {
+            for ((plain, pose), before) in plain.iter_mut().zip(self.poses.iter()).zip(&before) {
+                plain.iter_mut().for_each(|bone| bone.translation += pose[0].translation - before);
+            }
+        }
+    }
+
+    /// Replaces all after a frame with a fall, which starts in that frame's pose.
+    pub(super) fn end_with(&mut self, figure: &Figure, from: usize, fall: &Poses) {
+        let (kept, frames, rig) = (0..from + 1, from + fall.frames(), &figure.rig);
+        let (performance, time) = (&mut self.performance, from as f32 / fall.rate);
+        let twins = twins(&performance.rig, rig);
+        follow(&mut performance.poses, &performance.rig, from, fall, &twins, 1.0 / figure.stride_scale());
+        performance.is_loop = false;
+        if let Some(solved) = &mut self.solved {
+            if let Some(plain) = &mut solved.plain {
+                follow(plain, rig, from, fall, &Vec::from_iter(0..rig.bones.len()), 1.0);
+            }
+            solved.unmet.retain(|warning| time_of(warning).is_none_or(|missed| missed <= time));
+        }
+        self.poses = self.poses.cut(&kept);
+        self.poses.join(fall);
+        self.contacts = self.contacts.cut(&kept);
+        for demand in &mut self.demands {
+            demand.targets.truncate(kept.end);
+            demand.targets.resize(frames, Target::IDLE);
+        }
+        for extra in &mut self.extras {
+            extra.changes.resize(frames, extra.changes[extra.changes.len() - 1]);
+        }
+        self.limp_from = Some(self.limp_from.map_or(from, |earlier| earlier.min(from)));
+    }
+}
+
+/// After a frame, turns each bone as its twin turns in the fall, and moves the root as the fall's moves, to scale.
+fn follow(poses: &mut Poses, rig: &Rig, from: usize, fall: &Poses, twins: &[usize], scale: f32) {
+    let (own, start) = (poses.frame(from).to_vec(), fall.frame(0));
+    *poses = poses.cut(&(0..from + 1));
+    poses.join(&Poses::from_fn(fall.rate, fall.frames(), own.len(), |frame, pose| {
+        pose.copy_from_slice(&own);
+        let now = fall.frame(frame);
+        pose[0].translation += (now[0].translation - start[0].translation) * scale;
+        for (bone, &twin) in twins.iter().enumerate().filter(|_| frame > 0) {
+            pose[bone].rotation = now[twin].rotation * start[twin].rotation.inverse() * own[bone].rotation;
+            if let Some(parent) = rig.bones[bone].parent {
+                pose[bone].translation = pose[parent].point(own[parent].inverse().point(own[bone].translation));
+            }
+        }
+    }));
+}
+
+/// For each bone of a performer, the figure's that it is, or else that its parent is.
+fn twins(performer: &Rig, figure: &Rig) -> Vec<usize> {
+    let (from, to) = (&performer.body, &figure.body);
+    let mut pairs = vec![(from.chest(), to.chest())];
+    pairs.extend(from.head.zip(to.head));
+    for (ours, theirs) in from.limbs.iter().zip(&to.limbs) {
+        pairs.extend(
+            [Some((ours.upper, theirs.upper)), ours.lower.zip(theirs.lower), ours.end.zip(theirs.end)]
+                .into_iter()
+                .flatten(),
+        );
+    }
+    let roles = to.roles();
+    pairs.extend(
+        from.roles().into_iter().filter_map(|(role, bone)| Some((bone, roles.iter().find(|other| other.0 == role)?.1))),
+    );
+    let twin = |bone: usize| pairs.iter().find(|pair| pair.0 == bone).map(|pair| pair.1);
+    (0..performer.bones.len()).map(|bone| performer.lineage(bone).find_map(twin).unwrap_or(to.hips)).collect()
+}
+
+/// The time that a warning of the solver ends with.
+fn time_of(warning: &Warning) -> Option<f32> {
+    warning.message.strip_suffix(" s")?.rsplit_once(" at ")?.1.parse().ok()
+}

@@ -1,0 +1,84 @@
+//! From the keys of the op to a simulation.
+
+use retarget_core::data::clip::frames_for;
+use retarget_core::error::{Error, Result, Warning, WarningKind};
+use retarget_core::math::{Rigid, UP, Vec3};
+
+use super::Ragdoll;
+use crate::draft::authoring::check;
+use crate::draft::ground::Ground;
+use crate::draft::{Context, Draft};
+use crate::edit::within;
+use crate::physics::ragdoll::{self, Fall, Hit};
+use crate::physics::{gravity, metre};
+
+/// In kilograms, whatever the character's size.
+const BODY_MASS: f32 = 70.0;
+/// Each key's default and its usable values.
+const FRICTION: (f32, (f32, f32)) = (0.7, (0.0, 5.0));
+const TONE: (f32, (f32, f32)) = (1.0, (0.0, 10.0));
+const GRAVITY: (f32, (f32, f32)) = (1.0, (0.0, 10.0));
+/// In newton seconds.
+const HARDEST_HIT: f32 = 2000.0;
+/// In seconds: the longest fall, and how long one is waited for if no duration is given.
+const LONGEST: f32 = 600.0;
+const PATIENCE: f32 = 15.0;
+
+impl Ragdoll {
+    pub(super) fn fall(&self, draft: &mut Draft, context: &Context) -> Result<()> {
+        let (figure, from) = (context.figure, draft.frame_at(self.from).map_err(|error| error.at("from"))?);
+        let chosen = |key: &str, number: Option<f32>, (usual, range)| within(key, number.unwrap_or(usual), range);
+        let seconds = chosen("duration", self.duration, (PATIENCE, (0.0, LONGEST)))?;
+        let most =
+            frames_for(from as f32 + seconds * draft.poses.rate).map_err(|error| error.at("duration"))? - from - 1;
+        let (hit, friction) = (self.hit(context)?, chosen("friction", self.friction, FRICTION)?);
+        let (tone, factor) = (chosen("tone", self.tone, TONE)?, chosen("gravity", self.gravity, GRAVITY)?);
+
+        draft.leave_belt(context);
+        draft.ground = self.mesh.clone().or(draft.ground.take());
+        let mut ground = draft.ground.as_ref().map(|path| Ground::open(path, &figure.stage)).transpose()?;
+        let mut floor = draft.contacts.floor * figure.stride_scale();
+        // A mesh under the body may lead below the floor. One beside it stands on the floor, or is sunk into it.
+        let hips = draft.place(figure, from) + UP * draft.poses.frame(from)[0].translation.y;
+        if let Some(ground) = ground.as_mut().and_then(|ground| ground.height(hips).map(|_| ground)) {
+            floor = ground.triangles.iter().flatten().map(|corner| corner.y).fold(floor, f32::min);
+        }
+        let fall = Fall {
+            figure,
+            shells: &figure.loose(context.model).shells,
+            ranges: context.ranges,
+            poses: &draft.poses,
+            from,
+            hit,
+            gravity: gravity(&figure.stage) * factor,
+            friction,
+            tone,
+            floor,
+            ground: ground.as_ref().map_or(&[], |ground| &ground.triangles),
+        };
+        let mut fallen = ragdoll::simulate(&fall, most)?;
+        if self.duration.is_some() {
+            let held = |frame: usize| (frame.min(fallen.poses.frames() - 1), Rigid::identity());
+            fallen.poses = fallen.poses.excerpt(&(0..=most).map(held).collect::<Vec<_>>());
+        } else if !fallen.is_at_rest {
+            let message =
+                format!("the ragdoll still moves after {PATIENCE} s, where the clip ends: give it a duration");
+            draft.warnings.push(Warning::new(WarningKind::Unmet, message));
+        }
+        draft.contacts.floor = floor / figure.stride_scale();
+        draft.end_with(figure, from, &fallen.poses);
+        Ok(())
+    }
+
+    fn hit(&self, context: &Context) -> Result<Option<Hit>> {
+        let (figure, bone) = (context.figure, self.joint.as_ref().map(|name| context.bone(name)).transpose()?);
+        let Some(impulse) = self.impulse else {
+            let error = Error::invalid("nothing hits this joint").at("joint").with_help("add impulse = [0, 0, -150]");
+            return if bone.is_some() { Err(error) } else { Ok(None) };
+        };
+        let impulse = Vec3::from(check("impulse", impulse)?);
+        within("impulse", impulse.norm(), (0.0, HARDEST_HIT))?;
+        let kick = figure.stage.turn * impulse * metre(&figure.stage) / BODY_MASS;
+        Ok(Some(Hit { bone: bone.unwrap_or(figure.rig.body.chest()), kick }))
+    }
+}

@@ -1,0 +1,194 @@
+//! From the chosen joints to a scene of particles, and from its result back to the joints.
+
+use std::collections::BTreeMap;
+
+use retarget_core::anatomy::LimbKind;
+use retarget_core::data::poses::Poses;
+use retarget_core::data::spring_bones::{Collider, SpringJoint};
+use retarget_core::error::Result;
+use retarget_core::math::rotation::{arc, blend};
+use retarget_core::math::{Quat, Rigid, Vec3, unit};
+
+use super::choice::{Choice, Kind, Piece};
+use crate::draft::context::Named;
+use crate::draft::ground::Ground;
+use crate::draft::{Context, Draft};
+use crate::physics::gravity;
+use crate::physics::springs::feel::{Build, Tuning};
+use crate::physics::springs::{self, Bone, Chain, Dynamics, Obstacle, Scene, Shape};
+
+/// Soft flesh strays by less than this share of its radius, which counts as at least this, in metres.
+const SOFT_REACH: (f32, f32) = (0.4, 0.08);
+/// Ground that is higher than this above a particle is not under it, in metres.
+const DEEPEST: f32 = 0.2;
+
+/// A piece that hangs from another is simulated after it, on its result. `amount` is how much of the swing a frame gets.
+pub(super) fn swing(
+    draft: &mut Draft,
+    context: &Context,
+    choice: &Choice,
+    tuning: &Tuning,
+    wind: Vec3,
+    amount: &dyn Fn(usize) -> f32,
+) -> Result<()> {
+    let (figure, pieces) = (context.figure, &choice.pieces);
+    let mut mesh = draft.ground.as_ref().map(|path| Ground::open(path, &figure.stage)).transpose()?;
+    let floor = draft.contacts.floor * figure.stride_scale();
+    let mut ground = |point: Vec3| {
+        let height = mesh.as_mut().and_then(|mesh| mesh.height(point));
+        height.filter(|&height| height < point.y + DEEPEST).map_or(floor, |height| height.max(floor))
+    };
+    let depth = |piece: &Piece| {
+        let above: Vec<usize> = context.model.skeleton.lineage(piece.strand.joints[0]).skip(1).collect();
+        pieces.iter().filter(|other| above.contains(&other.strand.joints[0])).count()
+    };
+    // A VRM's springs take steps of another length, so they are a scene of their own.
+    let mut scenes: BTreeMap<(usize, bool), Vec<usize>> = BTreeMap::new();
+    for (index, piece) in pieces.iter().enumerate() {
+        scenes.entry((depth(piece), matches!(piece.kind, Kind::Declared(_)))).or_default().push(index);
+    }
+    for ((_, is_declared), members) in scenes {
+        let member = |piece: usize| members.iter().position(|&member| member == piece);
+        let seams = choice.seams.iter().filter_map(|&[a, b]| Some([member(a)?, member(b)?])).collect();
+        let members: Vec<&Piece> = members.iter().map(|&piece| &pieces[piece]).collect();
+        let scene = Builder::new(draft, context).scene(&members, seams, tuning, wind);
+        let swings = if is_declared {
+            springs::vrm::simulate(scene, &mut ground)
+        } else {
+            springs::simulate(&scene, &mut ground)
+        };
+        for (piece, swings) in members.iter().zip(swings?) {
+            bake(draft, context, piece, &swings, amount);
+        }
+    }
+    Ok(())
+}
+
+struct Builder<'a, 'b> {
+    draft: &'b Draft,
+    context: &'a Context<'a>,
+    /// The rig's main bones, and then what else is needed.
+    mounts: Vec<Named>,
+}
+
+impl<'a, 'b> Builder<'a, 'b> {
+    fn new(draft: &'b Draft, context: &'a Context) -> Self {
+        Self { draft, context, mounts: (0..context.figure.rig.main_bones()).map(Named::Bone).collect() }
+    }
+
+    fn scene(mut self, pieces: &[&Piece], seams: Vec<[usize; 2]>, tuning: &Tuning, wind: Vec3) -> Scene<'a> {
+        let (Context { model, figure, .. }, draft) = (self.context, self.draft);
+        let chains = pieces.iter().map(|piece| self.chain(piece, tuning)).collect();
+        // A hand is small and quick: it would flick what it meets, or trap it against the body.
+        let is_hand = |bone: usize| figure.rig.body.limbs_of(LimbKind::Arm).any(|arm| arm.end == Some(bone));
+        let shells = figure.loose(model).shells.iter().filter(|shell| !is_hand(shell.bone));
+        let firm = shells.filter_map(|shell| shell.solid.as_ref());
+        let mut obstacles: Vec<_> =
+            firm.map(|solid| Obstacle { mount: solid.bone, shape: Shape::Solid(solid), only: None }).collect();
+        for (index, collider) in model.spring_bones.colliders.iter().enumerate() {
+            let meets =
+                |piece: &Piece| matches!(piece.kind, Kind::Declared(spring) if spring.colliders.contains(&index));
+            let chains: Vec<usize> = (0..pieces.len()).filter(|&chain| meets(pieces[chain])).collect();
+            obstacles.extend((!chains.is_empty()).then(|| self.obstacle(collider, chains)));
+        }
+        let carried: Vec<_> = self.mounts.iter().map(|&named| draft.carried(self.context, named, None)).collect();
+        let mounts = Poses::from_fn(draft.poses.rate, draft.frames(), carried.len(), |frame, mounts| {
+            for (mount, (bone, places)) in mounts.iter_mut().zip(&carried) {
+                let place = places[frame.min(places.len() - 1)];
+                *mount = bone.map_or(place, |bone| draft.poses.frame(frame)[bone] * place);
+            }
+        });
+        let rest = self.mounts.iter().map(|&named| self.context.rest(named)).collect();
+        let (is_loop, belt) = (draft.performance.is_loop, draft.contacts.belt * figure.stride_scale());
+        Scene { mounts, rest, is_loop, chains, seams, obstacles, wind, belt }
+    }
+
+    /// The index of the mount that a joint is, or that its bone is.
+    fn mount(&mut self, joint: usize) -> usize {
+        let bone = self.context.figure.rig.bones.iter().position(|bone| bone.joint == joint);
+        let named = bone.map_or(Named::Extra(joint), Named::Bone);
+        self.mounts.iter().position(|&other| other == named).unwrap_or_else(|| {
+            self.mounts.push(named);
+            self.mounts.len() - 1
+        })
+    }
+
+    fn chain(&mut self, piece @ Piece { strand, kind }: &Piece, tuning: &Tuning) -> Chain {
+        let (stage, turn) = (&self.context.figure.stage, self.context.rest(Named::Extra(strand.joints[0])).rotation);
+        let vectors: Vec<Vec3> = strand.points.windows(2).map(|ends| ends[1] - ends[0]).collect();
+        let (chain_length, mut start) = (vectors.iter().map(Vec3::norm).sum(), 0.0);
+        let bone = |(index, turns): (usize, Vec<Quat>)| {
+            let (joint, vector) = (strand.joints[index], vectors[index]);
+            let build = Build { vector, along: start + vector.norm() / 2.0, chain_length, radius: strand.radii[index] };
+            start += vector.norm();
+            let feel = match kind {
+                Kind::Plain => tuning.strand(&build, gravity(stage)),
+                Kind::Cloth => tuning.cloth(&build, gravity(stage)),
+                Kind::Soft => tuning.soft(gravity(stage)),
+                Kind::Declared(spring) => {
+                    let own = spring.joints.iter().find(|own| own.joint == joint).unwrap_or(&spring.joints[0]);
+                    let own = SpringJoint { gravity: self.context.vector(own.gravity.into()), ..*own };
+                    tuning.declared(&build, &own, stage.scale, gravity(stage))
+                }
+            };
+            let local = self.context.rest(Named::Extra(joint)).rotation.inverse() * vector;
+            // Cloth is wide, but lies flat.
+            let girth = strand.girths[index].iter().filter(|_| *kind != Kind::Cloth && tuning.radius.is_none());
+            let girth = girth.map(|offset| turn.inverse() * offset).collect();
+            Bone { rest: turn.inverse() * vector, guides: turns.iter().map(|turn| turn * local).collect(), girth, feel }
+        };
+        let bones = turns(self.draft, self.context, piece).into_iter().enumerate().map(bone).collect();
+        let centre = if let Kind::Declared(spring) = kind { spring.centre } else { None };
+        let (mount, centre) = (self.mount(strand.joints[0]), centre.map(|centre| self.mount(centre)));
+        let dynamics = match kind {
+            Kind::Plain | Kind::Cloth => Dynamics::Strand,
+            Kind::Soft => Dynamics::Soft,
+            Kind::Declared(_) => Dynamics::Vrm,
+        };
+        Chain { mount, centre, bones, dynamics }
+    }
+
+    fn obstacle(&mut self, collider: &Collider, chains: Vec<usize>) -> Obstacle<'a> {
+        let (mount, context) = (self.mount(collider.joint), self.context);
+        let (node, stretch) = (context.rest(Named::Extra(collider.joint)), context.model.nodes[collider.joint].stretch);
+        let on_mount = context.rest(self.mounts[mount]).inverse() * node;
+        let ends = collider.ends.map(|end| on_mount.point(stretch * end * context.length(1.0)));
+        let radius = context.length(collider.radius) * stretch.determinant().abs().cbrt();
+        Obstacle { mount, shape: Shape::Capsule { ends, radius }, only: Some(chains) }
+    }
+}
+
+/// Each joint's rotation on the piece's first, as other edits left it: one for all frames, or one for each.
+fn turns(draft: &Draft, context: &Context, Piece { strand, .. }: &Piece) -> Vec<Vec<Quat>> {
+    let places = |&joint: &usize| draft.carried(context, Named::Extra(joint), Some(strand.joints[0])).1;
+    strand.joints.iter().map(|joint| places(joint).iter().map(|place| place.rotation).collect()).collect()
+}
+
+/// Turns each joint by the least that lays its bone along the particles. Soft flesh is moved instead.
+fn bake(
+    draft: &mut Draft,
+    context: &Context,
+    piece @ Piece { strand, kind }: &Piece,
+    swings: &[Vec<Vec3>],
+    amount: &dyn Fn(usize) -> f32,
+) {
+    // In each frame, how the joint before has been turned, in the mount's frame.
+    let mut swung = vec![Quat::identity(); draft.frames()];
+    for (index, turns) in turns(draft, context, piece).into_iter().enumerate() {
+        let (joint, reach) = (strand.joints[index], SOFT_REACH.0 * strand.radii[index].max(SOFT_REACH.1));
+        let local =
+            context.rest(Named::Extra(joint)).rotation.inverse() * (strand.points[index + 1] - strand.points[index]);
+        for (frame, (change, &vector)) in draft.changes(joint).iter_mut().zip(&swings[index]).enumerate() {
+            let turn = turns[frame.min(turns.len() - 1)];
+            let wanted = (swung[frame] * turn).inverse() * vector;
+            *change = *change
+                * if *kind == Kind::Soft {
+                    Rigid::shift(unit(wanted - local) * reach * ((wanted - local).norm() / reach).tanh())
+                } else {
+                    let swing = arc(local, wanted);
+                    swung[frame] *= turn * swing * turn.inverse();
+                    Rigid::new(Vec3::zeros(), blend(Quat::identity(), swing, amount(frame)))
+                };
+        }
+    }
+}

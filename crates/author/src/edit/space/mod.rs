@@ -1,0 +1,7 @@
+//! The ops that move a clip over the ground.
+
+pub(crate) mod footprints;
+pub(crate) mod mirror;
+pub(crate) mod path;
+pub(crate) mod stride;
+pub(crate) mod terrain;

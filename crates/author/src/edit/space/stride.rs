@@ -1,0 +1,76 @@
+//! `stride`: longer or shorter steps at the same pace.
+
+use retarget_core::error::Result;
+use retarget_core::math::{Rigid, Vec3, horizontal};
+use retarget_core::target::Figure;
+use serde::Deserialize;
+
+use crate::draft::{Context, Draft, Time};
+use crate::edit::{Apply, within};
+
+/// Legs cannot take steps much longer than this many times their own.
+pub(crate) const FACTORS: (f32, f32) = (0.0, 2.0);
+
+/// Scales the length of the steps, and so the travel. Their timing and their width stay.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Stride {
+    /// From 0, which steps on the spot, to 2.
+    pub factor: f32,
+    /// The start, if none.
+    pub from: Option<Time>,
+    /// The end, if none.
+    pub to: Option<Time>,
+    /// How long the steps take to change before the span and after it, in seconds; 0.5 if none.
+    pub ease: Option<f32>,
+}
+
+impl Stride {
+    /// For the whole clip.
+    pub fn new(factor: f32) -> Self {
+        Self { factor, from: None, to: None, ease: None }
+    }
+}
+
+impl Apply for Stride {
+    fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
+        let gain = within("factor", self.factor, FACTORS)? - 1.0;
+        let (figure, span, belt) = (context.figure, draft.eased(self.from, self.to, self.ease)?, draft.contacts.belt);
+        let frames = draft.frames();
+        draft.ride(figure, Vec3::zeros());
+        if draft.performance.is_loop && span.held.len() == frames {
+            // Between two other rounds, its ends are treated alike.
+            let start = draft.place(figure, 0);
+            draft.repeat(figure, 3);
+            draft.stretch(figure, |_| gain);
+            draft.cut(&(frames - 1..2 * frames - 1));
+            draft.transform(figure, Rigid::shift(start - draft.place(figure, 0)));
+            draft.close(figure, None);
+        } else {
+            draft.stretch(figure, |frame| gain * span.amount(frame));
+        }
+        draft.ride(figure, belt * (1.0 + gain * span.held.len() as f32 / frames as f32));
+        Ok(())
+    }
+
+    fn is_local(&self) -> bool {
+        self.from.is_some() || self.to.is_some()
+    }
+}
+
+impl Draft {
+    /// Adds a share to the travel of each frame, and to how far each foot is ahead of the hips.
+    pub(crate) fn stretch(&mut self, figure: &Figure, gain: impl Fn(usize) -> f32) {
+        let leads = self.travel(figure).leads;
+        let places: Vec<Vec3> = (0..self.frames()).map(|frame| self.place(figure, frame)).collect();
+        let extra = |frame: usize, offset: Vec3| leads[frame] * (offset.dot(&leads[frame]) * gain(frame));
+        let mut moves = vec![Rigid::identity()];
+        for frame in 1..places.len() {
+            moves.push(Rigid::shift(moves[frame - 1].translation + extra(frame, places[frame] - places[frame - 1])));
+        }
+        self.restep(figure, &moves, |_, frame, foot| {
+            Rigid::shift(extra(frame, horizontal(foot.translation) - places[frame])) * moves[frame] * foot
+        });
+    }
+}

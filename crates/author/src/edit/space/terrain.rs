@@ -1,0 +1,220 @@
+//! `terrain`: walks a clip from a level floor over a ground mesh.
+
+use std::path::{Path, PathBuf};
+
+use retarget_core::anatomy::{LimbKind, Part};
+use retarget_core::error::{Error, Result};
+use retarget_core::math::rotation::arc;
+use retarget_core::math::signal::{interpolated, mean, smoothed, widened};
+use retarget_core::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, best_by, horizontal, unit};
+use retarget_core::source::contact::{Contact, Slope};
+use retarget_core::target::Figure;
+use serde::Deserialize;
+
+use crate::draft::ground::Ground;
+use crate::draft::moves::middle;
+use crate::draft::{Context, Draft};
+use crate::edit::Apply;
+
+/// A sole lies on a slope if no part of the ground under it is farther than this from one plane, in metres, and the
+/// plane is no steeper than this tangent. Anything else is a step, and the sole lies level on its top.
+const EVEN: f32 = 0.012;
+const STEEPEST: f32 = 0.7;
+/// A foot over an edge slides by up to this share of its length to stand on one step, in this many tries each way.
+const SHUFFLE: (f32, i32) = (0.6, 6);
+/// The hips follow the feet's ground smoothly over this long each way, and a swinging foot over this long, in seconds.
+pub(crate) const BODY_SMOOTHING: f32 = 0.35;
+const SWING_SMOOTHING: f32 = 0.07;
+
+/// Puts each contact on a mesh and lays the soles on its slopes. The hips rise and sink with the feet.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Terrain {
+    /// An OBJ or a glTF file, in the character's world.
+    pub mesh: PathBuf,
+}
+
+impl Terrain {
+    /// Over the mesh in this file.
+    pub fn new(mesh: impl Into<PathBuf>) -> Self {
+        Self { mesh: mesh.into() }
+    }
+}
+
+impl Apply for Terrain {
+    fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
+        let (figure, mut ground) = (context.figure, Ground::open(&self.mesh, &context.figure.stage)?);
+        let (body, scale) = (&figure.rig.body, figure.stride_scale());
+        draft.ride(figure, Vec3::zeros());
+        let trail = trail(draft, figure, &mut ground).map_err(|error| error.at("mesh"))?;
+
+        let mut supports = draft.contacts.supports.clone();
+        let mut steps = vec![Vec::new(); body.limbs.len()];
+        for (limb, _) in body.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Leg) {
+            let own = supports.iter_mut().filter(|contact| contact.part == Part::End(limb));
+            steps[limb] = Foot::new(draft, figure, limb, &trail).walk(&mut ground, own);
+        }
+        for contact in supports.iter_mut().filter(|contact| !body.is_foot(contact.part)) {
+            let (frame, pose) = (middle(contact), draft.poses.frame(middle(contact)));
+            let place = match contact.part {
+                Part::End(limb) => body.limbs[limb].tip_in(pose),
+                Part::Middle(limb) => body.limbs[limb].points_in(pose)[1],
+                Part::Seat => pose[body.hips].translation,
+                Part::Back | Part::Head => pose[body.chest()].translation,
+            };
+            contact.height += ground.height(horizontal(place) + UP * trail[frame].y).unwrap_or(trail[frame].y) / scale;
+        }
+
+        // The hips keep nearer to the lower foot, whose leg cannot grow.
+        let rises = |frame: usize| steps.iter().filter_map(move |steps| Some(steps.get(frame)?.translation.y));
+        let rise = |frame: usize| (mean(rises(frame)) + rises(frame).reduce(f32::min).unwrap_or(0.0)) / 2.0;
+        let rises = smoothed(&(0..draft.frames()).map(rise).collect::<Vec<_>>(), draft.poses.frames_in(BODY_SMOOTHING));
+        let moves: Vec<Rigid> = rises.iter().map(|&rise| Rigid::shift(UP * rise)).collect();
+        draft.restep(figure, &moves, |limb, frame, foot| {
+            let step = steps[limb][frame];
+            Rigid::new(foot.translation + step.translation, step.rotation * foot.rotation)
+        });
+        let lowest = trail.iter().map(|point| point.y).chain(steps.iter().flatten().map(|step| step.translation.y));
+        let lowest = lowest.map(|height| height / scale).chain(supports.iter().map(Contact::lowest));
+        draft.contacts.floor = lowest.fold(draft.contacts.floor, f32::min);
+        draft.contacts.supports = supports;
+        (draft.paths, draft.ground) = (ground.net(&trail), Some(self.mesh.clone()));
+        Ok(())
+    }
+
+    fn files(&self) -> Vec<&Path> {
+        vec![&self.mesh]
+    }
+
+    fn locate(&mut self, folder: &Path) {
+        self.mesh = crate::edit::located(folder, &self.mesh);
+    }
+}
+
+/// The ground under the hips in each frame.
+fn trail(draft: &Draft, figure: &Figure, ground: &mut Ground) -> Result<Vec<Vec3>> {
+    let mut level = 0.0;
+    let point = |frame: usize| {
+        let place = draft.place(figure, frame);
+        level = ground.height(place + UP * level).ok_or_else(|| {
+            let world = figure.stage.turn.inverse() * place / figure.stage.scale + figure.stage.origin;
+            let (name, time) = (&draft.name, frame as f32 / draft.poses.rate);
+            Error::invalid(format!(
+                "the clip {name:?} is off the mesh at {time:.2} s, at X {:.2} and Z {:.2}",
+                world.x, world.z
+            ))
+            .with_help("the mesh is in the character's world, with Y up; extend it, or trim the clip or give it a path")
+        })?;
+        Ok(place + UP * level)
+    };
+    (0..draft.frames()).map(point).collect()
+}
+
+/// One foot, as it moves on the level floor.
+struct Foot<'a> {
+    draft: &'a Draft,
+    figure: &'a Figure,
+    limb: usize,
+    trail: &'a [Vec3],
+    /// From the ankle, forwards: the heel, the middle and the tip of the sole.
+    sole: [f32; 3],
+}
+
+impl<'a> Foot<'a> {
+    fn new(draft: &'a Draft, figure: &'a Figure, limb: usize, trail: &'a [Vec3]) -> Self {
+        let (surface, rest) = (&figure.surface, &figure.rig.rest);
+        let end = |way: f32| {
+            let patch = surface.of_part.get(&Part::End(limb)).map(|&patch| &surface.patches[patch]);
+            let ahead = rest[figure.rig.body.limbs[limb].last()].rotation * FORWARD;
+            let ankle = figure.rig.body.limbs[limb].tip_in(rest).dot(&ahead);
+            patch.map_or(0.0, |patch| patch.lowest(rest, 0, ahead * way) * way - ankle)
+        };
+        let (heel, tip) = (end(1.0).min(-0.01), end(-1.0).max(0.01));
+        Self { draft, figure, limb, trail, sole: [heel, (heel + tip) / 2.0, tip] }
+    }
+
+    /// The ankle in a frame, and the way that the foot points along the floor.
+    fn at(&self, frame: usize) -> (Vec3, Vec3) {
+        let (limb, pose) = (&self.figure.rig.body.limbs[self.limb], self.draft.poses.frame(frame));
+        (limb.tip_in(pose), unit((pose[limb.last()].rotation * LEFT).cross(&UP)))
+    }
+
+    /// The ground at an offset from the ankle. A foot beside the mesh has that of the hips.
+    fn height(&self, ground: &mut Ground, frame: usize, offset: Vec3) -> f32 {
+        let level = self.trail[frame].y;
+        ground.height(horizontal(self.at(frame).0 + offset) + UP * level).unwrap_or(level)
+    }
+
+    /// Where the foot stands best: the shift of its ankle from a frame's place, and the ground's gradient there.
+    fn foothold(&self, ground: &mut Ground, frame: usize) -> (Vec3, Vec3) {
+        let (ahead, length) = (self.at(frame).1, self.sole[2] - self.sole[0]);
+        let aside = UP.cross(&ahead);
+        for step in (0..=SHUFFLE.1).flat_map(|step| [-step, step]) {
+            let shift = ahead * (length * SHUFFLE.0 * step as f32 / SHUFFLE.1 as f32);
+            let [heel, centre, tip] = self.sole.map(|along| self.height(ground, frame, shift + ahead * along));
+            let [left, right] = [1.0, -1.0]
+                .map(|side| self.height(ground, frame, shift + ahead * self.sole[1] + aside * (side * length / 6.0)));
+            let gradient = ahead * ((tip - heel) / length) + aside * ((left - right) * 3.0 / length);
+            let bulges = [heel + tip, left + right].map(|sum| centre - sum / 2.0);
+            if bulges.iter().all(|bulge| bulge.abs() < EVEN) && gradient.norm() < STEEPEST {
+                let height = centre.max((heel + tip) / 2.0) - gradient.dot(&ahead) * self.sole[1];
+                return (shift + UP * height, gradient);
+            }
+        }
+        let heights = self.sole.map(|along| self.height(ground, frame, ahead * along));
+        (UP * heights.into_iter().fold(f32::MIN, f32::max), Vec3::zeros())
+    }
+
+    /// Puts its contacts on the ground. Returns the ankle's shift and the foot's tilt in each frame.
+    fn walk<'c>(&self, ground: &mut Ground, contacts: impl Iterator<Item = &'c mut Contact>) -> Vec<Rigid> {
+        let (poses, scale) = (&self.draft.poses, self.figure.stride_scale());
+        let mut known: Vec<Option<(Vec3, Vec3)>> = vec![None; poses.frames()];
+        for contact in contacts {
+            let flattest = best_by(contact.frames.clone(), |&frame| -self.at(frame).0.y).unwrap_or(0);
+            let ((shift, gradient), ankle) = (self.foothold(ground, flattest), self.at(flattest).0);
+            for frame in contact.frames.clone() {
+                // The foot rolls about its sole, so the ankle follows the slope's own turn.
+                let on_sole = self.at(frame).0 - horizontal(ankle) - UP * contact.height * scale;
+                known[frame] = Some((shift + tilt(gradient) * on_sole - on_sole, gradient));
+            }
+            contact.height += shift.y / scale;
+            let at = horizontal(ankle + shift) / scale;
+            contact.slope = (gradient.norm() > 1e-3).then_some(Slope { at, gradient });
+        }
+        let filled = |value: &dyn Fn(&(Vec3, Vec3)) -> Vec3| {
+            let along =
+                |axis| interpolated(&known.iter().map(|known| Some(value(known.as_ref()?)[axis])).collect::<Vec<_>>());
+            let [x, y, z] = [0, 1, 2].map(along);
+            (0..known.len()).map(|frame| Vec3::new(x[frame], y[frame], z[frame])).collect::<Vec<_>>()
+        };
+        let (mut shifts, gradients) = (filled(&|known| known.0), filled(&|known| known.1));
+
+        // A swinging foot rises in time for whatever it passes over.
+        let lack = |frame: usize| {
+            let (ankle, ahead) = self.at(frame);
+            let raised = shifts[frame].y + (ankle.y - self.figure.ankle_height).max(0.0) / 2.0;
+            let lacks = self.sole.map(|along| {
+                self.height(ground, frame, shifts[frame] + ahead * along)
+                    - gradients[frame].dot(&ahead) * along
+                    - raised
+            });
+            if known[frame].is_some() { 0.0 } else { lacks.into_iter().fold(0.0, f32::max) }
+        };
+        let (lacks, radius) = ((0..known.len()).map(lack).collect::<Vec<_>>(), poses.frames_in(SWING_SMOOTHING));
+        let most = |frame: usize| {
+            let near = lacks[widened(&(frame..frame + 1), radius, lacks.len())].iter().copied().fold(0.0, f32::max);
+            if known[frame].is_some() { 0.0 } else { near }
+        };
+        let lifts = smoothed(&(0..known.len()).map(most).collect::<Vec<_>>(), radius);
+        for frame in (0..known.len()).filter(|&frame| known[frame].is_none()) {
+            shifts[frame].y += lifts[frame];
+        }
+        shifts.into_iter().zip(gradients).map(|(shift, gradient)| Rigid::new(shift, tilt(gradient))).collect()
+    }
+}
+
+/// The turn from level ground to ground of this gradient.
+fn tilt(gradient: Vec3) -> Quat {
+    arc(UP, UP - gradient)
+}

@@ -1,0 +1,109 @@
+//! Many machines on one floor.
+//!
+//! Each [`agent`] finds its neighbours in a [`grid`], and sets its machine's speed and turn by what [`steer`] makes of
+//! them. It then goes where its clips' root motion takes it, so its steps fit its travel. All agents decide on the same
+//! picture of the crowd, so their order does not matter.
+
+mod agent;
+mod grid;
+mod steer;
+
+use std::sync::Arc;
+
+use retarget_core::error::Result;
+use retarget_core::math::Vec3;
+
+use self::agent::Agent;
+use self::grid::Grid;
+use self::steer::Neighbour;
+use super::file::{Crowd, Disc};
+use super::{Frame, Repertoire};
+
+/// The frames of all agents together, of which each takes about a kilobyte until it is written.
+const MOST_FRAMES: usize = 3_000_000;
+/// An agent sees at least this many radii far.
+const LEAST_SIGHT: f32 = 6.0;
+
+/// What all agents share, on the stage.
+struct Setting<'a> {
+    crowd: &'a Crowd,
+    radius: f32,
+    obstacles: Vec<Disc>,
+    sight: f32,
+}
+
+/// How a crowd went, on the stage.
+pub struct Outing {
+    /// For each agent, all frames.
+    pub agents: Vec<Vec<Frame>>,
+    /// The least distance between two agents, if any came in sight of each other.
+    pub closest: Option<f32>,
+}
+
+/// Runs a crowd for its graph's duration. The `radius` of an agent is on the stage.
+pub fn simulate(repertoire: &Arc<Repertoire>, crowd: &Crowd, radius: f32) -> Result<Outing> {
+    let (stage, seconds) = (&repertoire.stage, 1.0 / repertoire.rate);
+    if crowd.count() * repertoire.frames > MOST_FRAMES {
+        let cause = format!("{} agents for {} frames are too many", crowd.count(), repertoire.frames);
+        return Err(repertoire.graph.error(&crowd.line, cause, format!("keep their product under {MOST_FRAMES}")));
+    }
+    let on_stage = |disc: &Disc| Disc { centre: stage.floor(disc.centre), radius: disc.radius * stage.scale };
+    let fastest = crowd.groups.iter().map(|group| group.speed * stage.scale).fold(0.0, f32::max);
+    let sight =
+        (2.0 * radius + fastest.min(repertoire.top_speed(crowd.speed)) * steer::HORIZON).max(LEAST_SIGHT * radius);
+    let setting = Setting { crowd, radius, obstacles: crowd.obstacles.iter().map(on_stage).collect(), sight };
+
+    let mut agents = agent::spawn(repertoire, &setting)?;
+    let mut frames: Vec<Vec<Frame>> = agents.iter().map(|agent| vec![agent.machine.still(agent.root)]).collect();
+    let mut closest = f32::INFINITY;
+    for frame in 1..=repertoire.frames {
+        let grid = Grid::new(sight, agents.iter().map(|agent| agent.root.translation));
+        let seen: Vec<Vec<Neighbour>> =
+            (0..agents.len()).map(|index| neighbours(&setting, &agents, &grid, index)).collect();
+        closest = seen
+            .iter()
+            .flatten()
+            .filter(|other| other.is_agent)
+            .map(|other| other.offset.norm())
+            .fold(closest, f32::min);
+        if frame == repertoire.frames {
+            break;
+        }
+        for ((agent, neighbours), frames) in agents.iter_mut().zip(&seen).zip(&mut frames) {
+            let time = frame as f32 * seconds;
+            agent.machine.follow_script(time);
+            let (speed, turn) = agent.steer(&setting, time, neighbours);
+            agent.machine.values[crowd.speed] = speed / stage.scale;
+            agent.machine.values[crowd.turn] = turn.to_degrees();
+
+            let mut next = agent.machine.next(agent.root);
+            // What is out of sight must be out of reach too.
+            let step = (next.root.translation - agent.root.translation).cap_magnitude(sight / 2.0 - radius);
+            let step = steer::allowed(step, seconds, neighbours);
+            next.root.translation = agent.root.translation + step;
+            (agent.root, agent.velocity) = (next.root, step / seconds);
+            frames.push(next);
+        }
+    }
+    Ok(Outing { agents: frames, closest: closest.is_finite().then_some(closest) })
+}
+
+fn neighbours(setting: &Setting, agents: &[Agent], grid: &Grid, index: usize) -> Vec<Neighbour> {
+    let (own, place) = (&agents[index], agents[index].root.translation);
+    let others = grid.near(place).filter(|&other| other != index).map(|other| &agents[other]).map(|other| Neighbour {
+        offset: other.root.translation - place,
+        contact: 2.0 * setting.radius,
+        velocity: other.velocity,
+        is_agent: true,
+        is_companion: other.group == own.group && !other.has_arrived,
+    });
+    let obstacles = setting.obstacles.iter().filter(|disc| (disc.centre - place).norm() < disc.radius + setting.sight);
+    let obstacles = obstacles.map(|disc| Neighbour {
+        offset: disc.centre - place,
+        contact: disc.radius + setting.radius,
+        velocity: Vec3::zeros(),
+        is_agent: false,
+        is_companion: false,
+    });
+    others.chain(obstacles).collect()
+}

@@ -1,0 +1,119 @@
+//! A clip made ready to be blended: its poses in place, and apart from them the way that its root goes.
+
+use retarget_core::data::poses::Poses;
+use retarget_core::math::rotation::{about, heading, unwrapped};
+use retarget_core::math::signal::mean;
+use retarget_core::math::{Quat, Rigid, UP, Vec3};
+use retarget_core::retarget::transfer::Travel;
+use retarget_core::target::Figure;
+
+use super::gait::Gait;
+use crate::draft::{Draft, Features};
+
+/// A loop that turns less than this in a round goes straight, in radians.
+const STRAIGHT: f32 = 0.05;
+/// One whose heading swings farther than this within a round winds, even if it ends as it began, in radians.
+const WINDING: f32 = 0.7;
+/// A loop that is slower than this stays on the spot, in m/s.
+const STILL: f32 = 0.02;
+/// A loop that travels within this angle of the way that its hips face is meant to go forwards, in radians.
+const FORWARDS: f32 = 0.5;
+
+/// A *moment* of it is a frame with its fraction. That of a loop counts on through the rounds.
+pub struct Piece {
+    /// As its root sees it.
+    pub(super) draft: Draft,
+    pub(super) features: Features,
+    /// Only a loop has one.
+    pub(super) gait: Option<Gait>,
+    /// Over the floor, in m/s on the stage.
+    pub speed: f32,
+    /// How far its heading swings, in radians, unless it goes straight.
+    pub(super) bend: Option<f32>,
+    travel: Travel,
+}
+
+/// How a root moves in a short time, as it sees that at the start.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Advance {
+    pub shift: Vec3,
+    /// In radians to the left.
+    pub turn: f32,
+}
+
+impl Advance {
+    pub fn reversed(self) -> Self {
+        Self { shift: about(UP, -self.turn) * -self.shift, turn: -self.turn }
+    }
+
+    /// Where a root that is here goes.
+    pub fn taken_from(self, root: Rigid) -> Rigid {
+        Rigid::new(root.point(self.shift), Quat::new_normalize(*(root.rotation * about(UP, self.turn))))
+    }
+}
+
+impl Piece {
+    pub fn new(mut draft: Draft, figure: &Figure) -> Self {
+        draft.ride(figure, Vec3::zeros());
+        let (is_loop, last) = (draft.performance.is_loop, draft.frames() - 1);
+        let (features, gait) = (Features::of(&draft, figure), is_loop.then(|| Gait::of(&draft, figure)).flatten());
+        let mut travel = Travel::new(&draft.poses, figure, is_loop);
+        let [least, most] = [f32::min, f32::max].map(|pick| travel.headings.iter().copied().fold(f32::NAN, pick));
+        let is_straight = (travel.headings[last] - travel.headings[0]).abs() < STRAIGHT && most - least < WINDING;
+        if is_loop && is_straight {
+            travel = evened(&travel, draft.poses.rate);
+        }
+        let speed = mean(travel.places.windows(2).map(|pair| (pair[1] - pair[0]).norm())) * draft.poses.rate;
+        draft.carry(figure, &(0..=last).map(|frame| travel.at(frame).inverse()).collect::<Vec<_>>());
+        draft.paths.clear();
+        Self { draft, features, gait, speed, bend: (!is_straight).then_some(most - least), travel }
+    }
+
+    pub fn poses(&self) -> &Poses {
+        &self.draft.poses
+    }
+
+    pub(super) fn is_loop(&self) -> bool {
+        self.draft.performance.is_loop
+    }
+
+    /// Its last frame, which in a loop is the first again.
+    pub(super) fn last(&self) -> f64 {
+        (self.draft.frames() - 1) as f64
+    }
+
+    /// A moment within its frames. What does not loop holds its last one.
+    pub(super) fn frame(&self, moment: f64) -> f32 {
+        (if self.is_loop() { moment.rem_euclid(self.last()) } else { moment.clamp(0.0, self.last()) }) as f32
+    }
+
+    pub(super) fn advance(&self, from: f64, to: f64) -> Advance {
+        let (start, last) = (self.frame(from), self.last() as f32);
+        let (mut place, mut heading) = self.root(self.frame(to));
+        let rounds =
+            if self.is_loop() { (to.div_euclid(self.last()) - from.div_euclid(self.last())) as usize } else { 0 };
+        let ((first_place, first_heading), (last_place, last_heading)) = (self.root(0.0), self.root(last));
+        for _ in 0..rounds {
+            place = last_place + about(UP, last_heading - first_heading) * (place - first_place);
+            heading += last_heading - first_heading;
+        }
+        let (start_place, start_heading) = self.root(start);
+        Advance { shift: about(UP, -start_heading) * (place - start_place), turn: heading - start_heading }
+    }
+
+    fn root(&self, frame: f32) -> (Vec3, f32) {
+        let (Travel { places, headings }, from, share) = (&self.travel, frame as usize, frame.fract());
+        let to = (from + 1).min(places.len() - 1);
+        (places[from].lerp(&places[to], share), headings[from] + (headings[to] - headings[from]) * share)
+    }
+}
+
+/// The travel of a straight loop at one velocity and heading, so that all of a stride's sway stays in the pose.
+fn evened(Travel { places, headings }: &Travel, rate: f32) -> Travel {
+    let last = places.len() - 1;
+    let (step, facing) = ((places[last] - places[0]) / last as f32, mean(headings[..last].iter().copied()));
+    let course = unwrapped(heading(step), facing);
+    let heading = if step.norm() * rate > STILL && (course - facing).abs() < FORWARDS { course } else { facing };
+    let start = (0..last).map(|frame| places[frame] - step * frame as f32).sum::<Vec3>() / last as f32;
+    Travel { places: (0..=last).map(|frame| start + step * frame as f32).collect(), headings: vec![heading; last + 1] }
+}

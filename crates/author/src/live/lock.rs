@@ -1,0 +1,148 @@
+//! Holds a figure's planted feet, and keeps it out of the floor, one frame at a time and with no delay.
+
+use retarget_core::anatomy::{Limb, LimbKind, Part};
+use retarget_core::ik::two_bone;
+use retarget_core::math::rotation::arc;
+use retarget_core::math::{Rigid, UP, Vec3, angle_between};
+use retarget_core::source::contact::Footing;
+use retarget_core::target::Figure;
+
+use super::sole::Sole;
+use super::stance::{RIGID, Stance, Strut};
+
+/// How firmly a free foot near the floor is brought to the performer's height, in rad/s.
+const GUIDING: f32 = 40.0;
+/// And how firmly a planted one is held. That grows with a high power of its grip, or it would be all there at once.
+const GRIPPING: f32 = 800.0;
+const GRIP_POWER: i32 = 4;
+/// A foot in the air counts for this much in where the pelvis belongs, and a planted one for 1 more.
+const FREE_FOOT: f32 = 0.05;
+/// Skin moves with more bones than the foot, so the legs are posed again while a sole misses by this, in metres.
+const CLOSE_ENOUGH: f32 = 2e-4;
+const MOST_PASSES: usize = 3;
+/// A pass corrects no more than this, in metres. More is no small error, and would grow.
+const MOST_SLIP: f32 = 0.05;
+/// A shorter foot is as slow to turn as one of this length, in metres.
+const SHORTEST_FOOT: f32 = 0.1;
+/// The first frame is solved as if it had been held for this long, in seconds.
+const START: f32 = 0.1;
+
+pub struct Lock<'a> {
+    figure: &'a Figure,
+    soles: [Sole<'a>; 2],
+    /// None at the start.
+    stance: Option<Stance>,
+    plain: Vec<Rigid>,
+}
+
+impl<'a> Lock<'a> {
+    pub fn new(figure: &'a Figure) -> Self {
+        Self { figure, soles: [0, 1].map(|leg| Sole::new(figure, leg)), stance: None, plain: Vec::new() }
+    }
+
+    /// Corrects a plain transfer that comes `step` seconds after the last.
+    pub fn hold(&mut self, footings: [Footing; 2], step: f32, pose: &mut [Rigid]) {
+        let (is_start, before) = (self.stance.is_none(), self.stance.unwrap_or_default());
+        let step = if is_start { START } else { step };
+        let mut goals = [0, 1].map(|leg| {
+            self.soles[leg].level(footings[leg], step, pose);
+            self.soles[leg].raise_heel(before.heel(leg), pose);
+            self.soles[leg].goal(footings[leg], before.shift(), step, pose)
+        });
+        let moves = [0, 1].map(|leg| goals[leg].place - self.soles[leg].plain());
+        let mut struts = [0, 1].map(|leg| {
+            let grip = if self.soles[leg].leg.lower.is_some() { footings[leg].grip } else { 0.0 };
+            let stiffness = GUIDING * goals[leg].nearness + GRIPPING * grip.powi(GRIP_POWER);
+            strut(&self.soles[leg], pose, moves[leg], stiffness)
+        });
+        // With the pelvis over its feet as the performer's is, the legs need no correction.
+        let weights = footings.map(|footing| FREE_FOOT + footing.grip);
+        let home = (moves[0] * weights[0] + moves[1] * weights[1]) / (weights[0] + weights[1]);
+
+        pose.clone_into(&mut self.plain);
+        let mut lift = self.depth_of_body(pose);
+        for _ in 0..MOST_PASSES {
+            let stance = before.next(&struts, home, lift, step);
+            self.stance = Some(if is_start { stance.stilled() } else { stance });
+            let reaches = [0, 1].map(|leg| before.reach(&stance, leg, &struts[leg]));
+            pose.copy_from_slice(&self.plain);
+            pose[self.figure.rig.body.hips].translation += stance.shift();
+            for (leg, sole) in self.soles.iter().enumerate() {
+                reach(sole.leg, reaches[leg], pose, &self.plain);
+                sole.raise_heel(stance.heel(leg), pose);
+            }
+            self.figure.rig.connect(pose);
+
+            let depth = self.depth_of_body(pose);
+            let mut is_done = depth < CLOSE_ENOUGH;
+            lift = stance.shift().y + depth;
+            for (leg, (strut, goal)) in struts.iter_mut().zip(&mut goals).enumerate() {
+                let place = self.soles[leg].show(pose);
+                if place.y < -CLOSE_ENOUGH && strut.stiffness < RIGID && strut.bend.is_some() {
+                    (strut.stiffness, goal.place.y, is_done) = (RIGID, 0.0, false);
+                }
+                // The sole misses by more than the ankle does where the lever is inexact, or the skin bends.
+                let slip = goal.place - place - (before.span(&stance, leg, strut) - reaches[leg]);
+                strut.span += slip.cap_magnitude(MOST_SLIP);
+                is_done &= slip.norm() < CLOSE_ENOUGH;
+            }
+            if is_done {
+                break;
+            }
+        }
+        self.lift_hands(pose);
+    }
+
+    /// How far the knees, the seat or the back are in the floor, or a leg that cannot bend; negative above it.
+    fn depth_of_body(&self, pose: &[Rigid]) -> f32 {
+        let of_leg = |leg: usize| if self.soles[leg].leg.lower.is_some() { Part::Middle(leg) } else { Part::End(leg) };
+        let parts = [of_leg(0), of_leg(1), Part::Seat, Part::Back];
+        parts.into_iter().map(|part| self.depth(part, pose)).fold(f32::MIN, f32::max)
+    }
+
+    fn depth(&self, part: Part, pose: &[Rigid]) -> f32 {
+        let patch = self.figure.surface.of_part.get(&part).map(|&patch| &self.figure.surface.patches[patch]);
+        patch.map_or(f32::MIN, |patch| patch.margin - patch.lowest(pose, 0, UP))
+    }
+
+    fn lift_hands(&mut self, pose: &mut [Rigid]) {
+        let arms = self.figure.rig.body.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Arm);
+        for (index, arm) in arms {
+            let depth = self.depth(Part::End(index), pose);
+            if depth > 0.0 {
+                self.plain.copy_from_slice(pose);
+                reach(arm, arm.tip_in(pose) + UP * depth - pose[arm.upper].translation, pose, &self.plain);
+                self.figure.rig.connect(pose);
+            }
+        }
+    }
+}
+
+fn strut(sole: &Sole, pose: &[Rigid], moved: Vec3, stiffness: f32) -> Strut {
+    let [socket, knee, ankle] = sole.leg.points_in(pose);
+    let (thigh, shin) = (knee - socket, ankle - knee);
+    let bend = sole.leg.lower.map(|_| angle_between(thigh, shin));
+    Strut {
+        lengths: [thigh.norm(), shin.norm()],
+        foot: sole.ball.norm().max(SHORTEST_FOOT),
+        bend,
+        span: ankle + moved - socket,
+        lever: sole.lever(pose),
+        stiffness,
+    }
+}
+
+/// Turns a limb's long bones from the `plain` pose so that its tip lies at `span` from its socket.
+fn reach(limb: &Limb, span: Vec3, pose: &mut [Rigid], plain: &[Rigid]) {
+    let [socket, middle, tip] = limb.points_in(plain);
+    let swing = arc(tip - socket, span);
+    pose[limb.upper].rotation = swing * plain[limb.upper].rotation;
+    let Some(lower) = limb.lower else { return };
+    // The hinge tells which way the limb bends, even when it is straight.
+    let pole = span.cross(&(pose[limb.upper].rotation * limb.hinge()));
+    let bones = [middle - socket, tip - middle];
+    let Ok(solved) = two_bone([0.0; 3], bones.map(|bone| bone.norm()), span.into(), pole.into()) else { return };
+    let (middle, tip) = (Vec3::from(solved.middles[0]), Vec3::from(solved.end));
+    pose[limb.upper].rotation = arc(swing * bones[0], middle) * pose[limb.upper].rotation;
+    pose[lower].rotation = arc(swing * bones[1], tip - middle) * swing * plain[lower].rotation;
+}

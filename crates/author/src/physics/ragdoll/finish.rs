@@ -1,0 +1,79 @@
+//! What a solver leaves undone: a true stop, and a floor that holds between the frames too.
+
+use retarget_core::anatomy::Rig;
+use retarget_core::data::poses::Poses;
+use retarget_core::math::rotation::{blend, distance};
+use retarget_core::math::signal::smoothstep;
+use retarget_core::math::{Rigid, UP};
+
+use super::Fall;
+
+/// A body lies still while no bone strays farther than this from one pose, in metres and in radians.
+const STILL: (f32, f32) = (0.01, 0.06);
+/// Between these many seconds of a fall those bounds widen by this factor, so that no body creeps on for ever.
+const IMPATIENCE: ((f32, f32), f32) = ((2.0, 5.0), 3.0);
+/// Between these many seconds of lying still, what is left of its motion fades out.
+const STOPPING: (f32, f32) = (0.3, 0.6);
+
+/// Brings a body that only trembles or creeps to a stop.
+pub(super) struct Rest {
+    /// The pose that it has stayed near, and for how long.
+    near: Vec<Rigid>,
+    time: f32,
+}
+
+impl Rest {
+    pub fn new(pose: &[Rigid]) -> Self {
+        Self { near: pose.to_vec(), time: 0.0 }
+    }
+
+    pub fn is_reached(&self) -> bool {
+        self.time >= STOPPING.1
+    }
+
+    /// Joins the bones of a pose that comes `step` seconds after the `earlier`, and holds it back if the body is stopping.
+    pub fn approach(&mut self, rig: &Rig, pose: &mut [Rigid], earlier: &[Vec<Rigid>], step: f32) {
+        rig.connect(pose);
+        let ((begins, ends), factor) = IMPATIENCE;
+        let slack = 1.0 + (factor - 1.0) * smoothstep(begins, ends, earlier.len() as f32 * step);
+        let strays = |(bone, near): (&Rigid, &Rigid)| {
+            (bone.translation - near.translation).norm() > STILL.0 * slack
+                || distance(bone.rotation, near.rotation) > STILL.1 * slack
+        };
+        if self.time <= STOPPING.0 && pose.iter().zip(&self.near).any(strays) {
+            return *self = Self::new(pose);
+        }
+        self.time += step;
+        let held = smoothstep(STOPPING.0, STOPPING.1, self.time);
+        for (bone, last) in pose.iter_mut().zip(&earlier[earlier.len() - 1]) {
+            *bone =
+                Rigid::new(bone.translation.lerp(&last.translation, held), blend(bone.rotation, last.rotation, held));
+        }
+        rig.connect(pose);
+    }
+}
+
+/// Raises each frame but the first by as much as its skin is below the floor, then or half way to its neighbours. A
+/// hard landing stretches the joints a little, and keys cut the corner of a bounce.
+pub(super) fn lift(poses: &mut Poses, fall: &Fall) {
+    let depth = |pose: &[Rigid]| {
+        let lowest = fall.shells.iter().map(|shell| {
+            let (bone, up) = (pose[shell.bone], pose[shell.bone].rotation.inverse() * UP);
+            bone.translation.y + shell.corners.iter().map(|corner| corner.dot(&up)).fold(f32::MAX, f32::min)
+        });
+        fall.floor - lowest.fold(fall.floor, f32::min)
+    };
+    let halfway = |(from, to): (&[Rigid], &[Rigid])| {
+        let middle = |(from, to): (&Rigid, &Rigid)| {
+            Rigid::new(from.translation.lerp(&to.translation, 0.5), blend(from.rotation, to.rotation, 0.5))
+        };
+        let mut pose: Vec<Rigid> = from.iter().zip(to).map(middle).collect();
+        fall.figure.rig.connect(&mut pose);
+        depth(&pose)
+    };
+    let between: Vec<f32> = poses.iter().zip(poses.iter().skip(1)).map(halfway).collect();
+    for (frame, pose) in poses.iter_mut().enumerate().skip(1) {
+        let rise = between[frame - 1..].iter().take(2).copied().fold(depth(pose), f32::max);
+        pose.iter_mut().for_each(|bone| bone.translation.y += rise);
+    }
+}

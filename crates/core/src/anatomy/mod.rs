@@ -1,0 +1,34 @@
+//! All that is known about what a humanoid or a creature is.
+//!
+//! [`recognise`] turns the [`Evidence`] about a skeleton into a [`Body`]. [`frames`] gives that body's joints their
+//! anatomical frames, and a [`Rig`] is the body in those frames. The rest of the library works on rigs: a trunk and
+//! any number of limbs. A creature's body comes from a [`Plan`] of chains, which a map gives and [`propose`] guesses.
+
+mod body;
+mod chains;
+mod creature;
+mod digits;
+mod evidence;
+mod frames;
+pub mod limits;
+mod names;
+mod proposal;
+mod recognise;
+mod rig;
+mod role;
+mod search;
+pub mod standard;
+mod trunk;
+
+pub use body::{Body, Finger, Limb, Part};
+pub use creature::{NECK, Plan, SPINE, TAIL};
+pub(crate) use evidence::{Evidence, Flesh};
+pub(crate) use frames::asymmetry;
+pub use frames::{Neutral, frames};
+pub(crate) use names::looseness;
+pub use proposal::propose;
+pub use recognise::Finding;
+pub(crate) use recognise::recognise;
+pub use recognise::{Given, Recognised};
+pub use rig::Rig;
+pub use role::{Digit, LimbKind, Role, Segment, Side};

@@ -1,0 +1,151 @@
+//! A recognised skeleton reduced to the bones that have a role, each in its anatomical frame.
+
+use super::body::Body;
+use super::role::LimbKind;
+use crate::data::poses::Poses;
+use crate::data::skeleton::Skeleton;
+use crate::math::{Quat, Rigid, Vec3};
+
+/// The bones of a body, parents first and fingers last, joined as a body is, however the file's tree joins them.
+#[derive(Debug, Clone)]
+pub struct Rig {
+    pub bones: Vec<Bone>,
+    /// In indices of `bones`.
+    pub body: Body,
+    /// The bones in the world, in the skeleton's rest pose.
+    pub rest: Vec<Rigid>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Bone {
+    pub joint: usize,
+    pub parent: Option<usize>,
+    /// The anatomical frame in the joint's space.
+    pub frame: Quat,
+    /// Where the bone starts, in its parent's anatomical frame.
+    pub offset: Vec3,
+}
+
+impl Rig {
+    /// `frames` and `rest` have an entry for each joint; `rest` is in the world.
+    pub fn new(skeleton: &Skeleton, body: &Body, frames: &[Quat], rest: &[Rigid]) -> Self {
+        let mut bones: Vec<Bone> = Vec::new();
+        let mut bone_of = vec![None; skeleton.len()];
+        for (joint, parent) in links(skeleton, body) {
+            let in_parent =
+                |parent: usize| frames[parent].inverse() * rest[parent].inverse().point(rest[joint].translation);
+            let offset = parent.map_or(Vec3::zeros(), in_parent);
+            bone_of[joint] = Some(bones.len());
+            bones.push(Bone { joint, parent: parent.and_then(|parent| bone_of[parent]), frame: frames[joint], offset });
+        }
+        let mut body = body.renumbered(|joint| bone_of[joint].unwrap_or(0));
+        body.limbs.iter_mut().for_each(|limb| limb.tip = bones[limb.last()].frame.inverse() * limb.tip);
+        let rest = bones.iter().map(|bone| bone.in_world(rest)).collect();
+        Self { bones, body, rest }
+    }
+
+    /// How many of the first bones are not fingers.
+    pub fn main_bones(&self) -> usize {
+        self.bones.len()
+            - self.body.limbs.iter().flat_map(|limb| &limb.fingers).map(|finger| finger.bones.len()).sum::<usize>()
+    }
+
+    /// The bone itself, then its parent, and so on up to the hips.
+    pub fn lineage(&self, bone: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(Some(bone), |&bone| self.bones[bone].parent)
+    }
+
+    /// The bone itself, or its hand if it is a finger's.
+    pub fn main_bone(&self, bone: usize) -> usize {
+        let main = self.main_bones();
+        self.lineage(bone).find(|&bone| bone < main).unwrap_or(bone)
+    }
+
+    /// The index of the limb that a bone is a part of.
+    pub fn limb_of(&self, bone: usize) -> Option<usize> {
+        let bone = self.main_bone(bone);
+        (0..self.body.limbs.len()).find(|&limb| self.body.bones_of(limb).contains(&bone))
+    }
+
+    pub fn leg_length(&self) -> f32 {
+        self.body.leg_length(&self.rest)
+    }
+
+    pub fn rescale(&mut self, scale: f32) {
+        self.bones.iter_mut().for_each(|bone| bone.offset *= scale);
+        self.rest.iter_mut().for_each(|bone| bone.translation *= scale);
+        self.body.limbs.iter_mut().for_each(|limb| limb.tip *= scale);
+    }
+
+    /// Turns a bone's anatomical frame within the bone, here and in a motion. Nothing moves.
+    pub fn reframe(&mut self, bone: usize, turn: Quat, poses: &mut Poses) {
+        self.bones[bone].frame *= turn;
+        self.rest[bone].rotation *= turn;
+        self.bones
+            .iter_mut()
+            .filter(|child| child.parent == Some(bone))
+            .for_each(|child| child.offset = turn.inverse() * child.offset);
+        poses.iter_mut().for_each(|pose| pose[bone].rotation *= turn);
+    }
+
+    /// Moves each bone to where its parent's rotation puts it.
+    pub fn connect(&self, pose: &mut [Rigid]) {
+        for (index, bone) in self.bones.iter().enumerate() {
+            if let Some(parent) = bone.parent {
+                pose[index].translation = pose[parent].point(bone.offset);
+            }
+        }
+    }
+
+    /// For each joint, the bone that carries it in the file's tree: its own, or that of its nearest ancestor with one.
+    pub fn carriers(&self, skeleton: &Skeleton) -> Vec<Option<usize>> {
+        let mut carriers = vec![None; skeleton.len()];
+        self.bones.iter().enumerate().for_each(|(index, bone)| carriers[bone.joint] = Some(index));
+        for (joint, parent) in skeleton.parents().iter().enumerate() {
+            carriers[joint] = carriers[joint].or_else(|| carriers[(*parent)?]);
+        }
+        carriers
+    }
+}
+
+impl Bone {
+    /// The bone in the world, given every joint in the world.
+    #[inline]
+    pub fn in_world(&self, joints: &[Rigid]) -> Rigid {
+        Rigid::new(joints[self.joint].translation, joints[self.joint].rotation * self.frame)
+    }
+}
+
+/// Each joint of the body with the one that it hangs from.
+fn links(skeleton: &Skeleton, body: &Body) -> Vec<(usize, Option<usize>)> {
+    let mut links = Vec::new();
+    let mut chain = |mut parent: Option<usize>, joints: &mut dyn Iterator<Item = usize>| {
+        links.extend(joints.map(|joint| (joint, parent.replace(joint))));
+    };
+    chain(None, &mut body.trunk());
+    if body.is_creature() {
+        let mut hung: Vec<usize> = body.trunk().collect();
+        let mut chains: Vec<&[usize]> = body.chains.iter().map(|chain| &chain.bones[..]).collect();
+        chains.sort();
+        chains.dedup();
+        for joints in chains {
+            let parent = skeleton.lineage(joints[0]).find(|above| hung.contains(above)).unwrap_or(body.hips);
+            chain(Some(parent), &mut joints.iter().copied());
+            hung.extend(joints);
+        }
+        return links;
+    }
+    for limb in &body.limbs {
+        let first = limb.clavicle.unwrap_or(limb.upper);
+        let in_file = skeleton.lineage(first).find(|&above| body.trunk().any(|joint| joint == above));
+        let usual = if limb.kind == LimbKind::Leg { body.hips } else { body.chest() };
+        chain(
+            Some(in_file.filter(|joint| body.neck.contains(joint)).unwrap_or(usual)),
+            &mut limb.segments().map(|(_, joint)| joint),
+        );
+    }
+    for limb in &body.limbs {
+        limb.fingers.iter().for_each(|finger| chain(Some(limb.last()), &mut finger.bones.iter().copied()));
+    }
+    links
+}

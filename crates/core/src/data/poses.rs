@@ -1,0 +1,116 @@
+//! World-space poses through time, stored frame by frame.
+
+use crate::math::rotation::{normalized, signed_like};
+use crate::math::{Rigid, Vec3};
+
+/// Where each of some bones is in the world, in every frame.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Poses {
+    /// Frames a second.
+    pub rate: f32,
+    bones: usize,
+    data: Vec<Rigid>,
+}
+
+impl Poses {
+    /// Calls `fill` with each frame's number and its bones, in order. There is at least one of each.
+    pub fn from_fn(rate: f32, frames: usize, bones: usize, mut fill: impl FnMut(usize, &mut [Rigid])) -> Self {
+        let mut data = vec![Rigid::identity(); frames * bones];
+        data.chunks_exact_mut(bones).enumerate().for_each(|(frame, pose)| fill(frame, pose));
+        Self { rate, bones, data }
+    }
+
+    pub fn frames(&self) -> usize {
+        self.data.len() / self.bones
+    }
+
+    /// The number of frames that last about this long.
+    pub fn frames_in(&self, seconds: f32) -> usize {
+        (seconds * self.rate).round() as usize
+    }
+
+    #[inline]
+    pub fn frame(&self, frame: usize) -> &[Rigid] {
+        &self.data[frame * self.bones..][..self.bones]
+    }
+
+    #[inline]
+    pub fn frame_mut(&mut self, frame: usize) -> &mut [Rigid] {
+        &mut self.data[frame * self.bones..][..self.bones]
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[Rigid]> + Clone {
+        self.data.chunks_exact(self.bones)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut [Rigid]> {
+        self.data.chunks_exact_mut(self.bones)
+    }
+
+    /// The path of a point that is fixed to a bone.
+    pub fn path(&self, bone: usize, point: Vec3) -> Vec<Vec3> {
+        self.iter().map(|pose| pose[bone].point(point)).collect()
+    }
+
+    /// Some of the frames; at least one.
+    pub fn cut(&self, frames: &std::ops::Range<usize>) -> Self {
+        Self { data: self.data[frames.start * self.bones..frames.end * self.bones].to_vec(), ..*self }
+    }
+
+    /// Any frames in any order, each moved; at least one.
+    pub fn excerpt(&self, sources: &[(usize, Rigid)]) -> Self {
+        Self::from_fn(self.rate, sources.len(), self.bones, |frame, pose| {
+            let (source, moved) = sources[frame];
+            pose.iter_mut().zip(self.frame(source)).for_each(|(bone, &source)| *bone = moved * source);
+        })
+    }
+
+    /// Goes on with other poses of the same bones, whose first frame takes the place of the last.
+    pub fn join(&mut self, next: &Self) {
+        self.data.truncate(self.data.len() - self.bones);
+        self.data.extend_from_slice(&next.data);
+    }
+
+    /// Moves the whole motion.
+    pub fn transform(&mut self, by: Rigid) {
+        self.data.iter_mut().for_each(|bone| *bone = by * *bone);
+    }
+}
+
+/// A pose for each of some moments, which are in frames.
+pub fn sampled(poses: &Poses, moments: &[f32]) -> Poses {
+    Poses::from_fn(poses.rate, moments.len(), poses.frame(0).len(), |frame, pose| {
+        for (bone, placed) in pose.iter_mut().enumerate() {
+            *placed = cubic(moments[frame], poses.frames() - 1, |frame| poses.frame(frame)[bone]);
+        }
+    })
+}
+
+/// A track between its frames, by Catmull-Rom: slow motion along straight lines would jolt at each old frame.
+pub fn cubic(moment: f32, last: usize, at: impl Fn(usize) -> Rigid) -> Rigid {
+    let (frame, t) = ((moment as usize).min(last), moment.fract());
+    if t == 0.0 || frame == last {
+        return at(frame);
+    }
+    let (from, to) = (at(frame), at(frame + 1));
+    let (before, after) = (t * (1.0 - t) * (1.0 - t) / 2.0, t * t * (1.0 - t) / 2.0);
+    // A straight line, less a share of the second difference at each end that has one.
+    let (before, after) = (if frame > 0 { before } else { 0.0 }, if frame + 1 < last { after } else { 0.0 });
+    let terms =
+        [(at(frame.saturating_sub(1)), -before), (to, t - before + 2.0 * after), (at(last.min(frame + 2)), -after)];
+    let (mut translation, mut coords) = (from.translation, from.rotation.coords);
+    for (other, weight) in terms {
+        translation += (other.translation - from.translation) * weight;
+        coords += (signed_like(other.rotation, from.rotation).coords - from.rotation.coords) * weight;
+    }
+    Rigid::new(translation, normalized(coords))
+}
+
+/// The velocity along a path in each frame, by central differences.
+pub fn velocities(path: &[Vec3], rate: f32) -> Vec<Vec3> {
+    let at = |frame: usize| {
+        let (before, after) = (frame.saturating_sub(1), (frame + 1).min(path.len() - 1));
+        (path[after] - path[before]) * (rate / (after - before).max(1) as f32)
+    };
+    (0..path.len()).map(at).collect()
+}

@@ -1,0 +1,176 @@
+//! Leaves out the keys that the skin does not need.
+//!
+//! Joints are fitted from the root outwards. Each sees the [`drift`] that its parents' keys have caused, aims to undo
+//! it, and may stray from that aim as far as keeps all the skin that it carries within the tolerance. That makes the
+//! fit of one channel a plain problem, a curve through a ball in each frame, which [`linear`] and [`cubic`] solve in
+//! linear time. The first and last frames are always exact, so a loop stays closed.
+
+mod cubic;
+mod drift;
+mod linear;
+mod reach;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::ops::Range;
+
+pub use reach::skin_radii;
+
+use self::drift::Drift;
+use self::value::Value;
+use crate::data::animation::{Channel, Values};
+use crate::data::clip::{Clip, Keyed, Track};
+use crate::data::skeleton::Skeleton;
+
+/// The share of the tolerance that a joint's translation may use. The rest is left for rotations.
+const TRANSLATION_SHARE: f32 = 0.35;
+/// About what a channel's own list of times adds to a file's JSON, in bytes.
+const TIMES_OVERHEAD: usize = 110;
+
+/// What the keys must keep of a clip. Lengths are in the skeleton's units.
+pub struct Demands<'a> {
+    /// How far the skin may move. Zero keeps every frame.
+    pub tolerance: f32,
+    pub is_cubic: bool,
+    /// For each joint, how far its own skin lies from it.
+    pub radii: &'a [f32],
+    pub strict: &'a [Strict],
+}
+
+/// Frames in which a joint, and all that it carries, has only a share of the tolerance. A share of zero keeps them.
+#[derive(Debug, Clone)]
+pub struct Strict {
+    pub joint: usize,
+    pub frames: Range<usize>,
+    pub share: f32,
+}
+
+/// The channels of a clip, in the space of the skeleton's joints: one for all that moves or is `keyed`.
+pub fn reduce(clip: &Clip, skeleton: &Skeleton, keyed: &[Keyed], demands: &Demands) -> Vec<Channel> {
+    let (parents, reaches) = (skeleton.parents(), reach::reaches(clip, skeleton, demands.radii));
+    let mut carries_motion = vec![false; skeleton.len()];
+    for (joint, parent) in parents.iter().enumerate().rev() {
+        if let Some(parent) = *parent {
+            carries_motion[parent] |= carries_motion[joint] || moves(&clip.tracks[joint]);
+        }
+    }
+
+    let (mut channels, mut fitter) = (Vec::new(), Fitter::new(clip.rate, demands.is_cubic));
+    // Only the drifts of joints with children still to come are held. An empty one is no drift.
+    let mut drifts: Vec<Vec<Drift>> = vec![Vec::new(); skeleton.len()];
+    let mut last_child = vec![0; skeleton.len()];
+    parents.iter().enumerate().for_each(|(joint, parent)| parent.iter().for_each(|&parent| last_child[parent] = joint));
+    for (joint, track) in clip.tracks.iter().enumerate() {
+        let is_needed = moves(track) || carries_motion[joint];
+        let mut drift = match parents[joint] {
+            Some(parent) if last_child[parent] == joint => std::mem::take(&mut drifts[parent]),
+            Some(parent) if is_needed => drifts[parent].clone(),
+            _ => Vec::new(),
+        };
+        let mut tolerances = Vec::new();
+        if moves(track) {
+            drift.resize(clip.frames, Drift::none());
+            tolerances = demands.tolerances(skeleton, joint, clip.frames);
+        }
+        let reach = reaches[joint];
+
+        if let [place] = track.translations[..] {
+            channels.extend(keyed[joint].translation.then(|| constant(joint, place)));
+            drift.iter_mut().filter(|_| is_needed).for_each(|drift| drift.move_to(place));
+        } else {
+            let aims: Vec<_> = drift.iter().zip(&track.translations).map(|(drift, &to)| drift.aim_place(to)).collect();
+            let room = |(drift, &all): (&Drift, &f32)| (all - drift.angle() * reach).min(all * TRANSLATION_SHARE);
+            let (channel, played) = fitter.fit(joint, &aims, drift.iter().zip(&tolerances).map(room));
+            drift.iter_mut().zip(aims).zip(played).for_each(|((drift, aim), played)| drift.miss_place(aim, played));
+            channels.push(channel);
+        }
+
+        if let [turn] = track.rotations[..] {
+            channels.extend(keyed[joint].rotation.then(|| constant(joint, turn)));
+            drift.iter_mut().filter(|_| is_needed).for_each(|drift| drift.miss_turn(turn, drift.aim_turn(turn), turn));
+        } else {
+            let aims: Vec<_> = drift.iter().zip(&track.rotations).map(|(drift, &to)| drift.aim_turn(to)).collect();
+            let room = |(drift, all): (&Drift, &f32)| (all - drift.distance()) / reach;
+            let (channel, played) = fitter.fit(joint, &aims, drift.iter().zip(&tolerances).map(room));
+            if carries_motion[joint] {
+                let frames = drift.iter_mut().zip(&track.rotations).zip(aims).zip(played);
+                frames.for_each(|(((drift, &turn), aim), played)| drift.miss_turn(turn, aim, played));
+            }
+            channels.push(channel);
+        }
+        if carries_motion[joint] {
+            drifts[joint] = drift;
+        }
+    }
+    channels
+}
+
+/// A channel with a key on every frame, or a single key if nothing changes.
+pub fn every_frame<T: Value>(joint: usize, values: &[T], rate: f64, is_cubic: bool) -> Channel {
+    Fitter::new(rate, is_cubic).fit(joint, values, values.iter().map(|_| 0.0)).0
+}
+
+fn moves(track: &Track) -> bool {
+    track.translations.len() > 1 || track.rotations.len() > 1
+}
+
+fn constant<T: Value>(joint: usize, value: T) -> Channel {
+    Channel { joint, times: vec![0.0], values: T::values(vec![value]) }
+}
+
+impl Demands<'_> {
+    /// The tolerance of a joint in each frame. It is strict for what moves a strict joint, and what that one moves.
+    fn tolerances(&self, skeleton: &Skeleton, joint: usize, frames: usize) -> Vec<f32> {
+        let mut is_related = vec![false; skeleton.len()];
+        is_related[joint] = true;
+        for (other, parent) in skeleton.parents().iter().enumerate().skip(joint + 1) {
+            is_related[other] = parent.is_some_and(|parent| is_related[parent]);
+        }
+        skeleton.lineage(joint).for_each(|above| is_related[above] = true);
+        let mut tolerances = vec![self.tolerance; frames];
+        for strict in self.strict.iter().filter(|strict| is_related[strict.joint]) {
+            let most = self.tolerance * strict.share;
+            tolerances[strict.frames.clone()].iter_mut().for_each(|tolerance| *tolerance = tolerance.min(most));
+        }
+        tolerances
+    }
+}
+
+/// Makes a channel of values that are a frame apart.
+struct Fitter {
+    rate: f64,
+    is_cubic: bool,
+    rooms: Vec<f32>,
+}
+
+impl Fitter {
+    fn new(rate: f64, is_cubic: bool) -> Self {
+        Self { rate, is_cubic, rooms: Vec::new() }
+    }
+
+    /// The channel stays within its room of each aim. Also returns what it plays in each frame.
+    fn fit<T: Value>(&mut self, joint: usize, aims: &[T], rooms: impl Iterator<Item = f32>) -> (Channel, Vec<T>) {
+        self.rooms.clear();
+        self.rooms.extend(rooms);
+        if aims.iter().zip(&self.rooms).all(|(&aim, room)| aim.distance(aims[0]) <= room.max(0.0)) {
+            return (constant(joint, aims[0]), vec![aims[0]; aims.len()]);
+        }
+        let mut played = aims.to_vec();
+        let (frames, values) = if self.is_cubic {
+            let (frames, entries) = cubic::fit(aims, &self.rooms, self.rate as f32, &mut played);
+            (frames, Values::Cubic(Box::new(T::values(entries))))
+        } else {
+            let mut frames = linear::keys(aims, &self.rooms);
+            // Channels with every frame share their times, so leaving out only a few keys would make a larger file.
+            if frames.len() * size_of::<(f32, T)>() + TIMES_OVERHEAD >= size_of_val(aims) {
+                frames = (0..aims.len()).collect();
+            }
+            linear::play(&frames, &mut played);
+            let values = T::values(frames.iter().map(|&frame| aims[frame]).collect());
+            (frames, values)
+        };
+        let times = frames.iter().map(|&frame| (frame as f64 / self.rate) as f32).collect();
+        (Channel { joint, times, values }, played)
+    }
+}

@@ -1,0 +1,124 @@
+//! The body against what carries it: sliding, floating and sinking.
+
+use multiversion::multiversion;
+
+use super::cloud::{self, Cloud};
+use super::lanes::{Lanes, Vectors};
+use super::player::{Agenda, Block};
+use super::tally::{Peak, Tally};
+use super::{Bench, Gauge};
+use crate::anatomy::Part;
+use crate::math::Vec3;
+use crate::source::contact::Contact;
+
+/// Skin this near a part's lowest point may be what touches, in metres: flesh and soles give about so much.
+const TOUCHING: f32 = 0.02;
+
+/// The indices of the tallies.
+const FEET: usize = 0;
+const HANDS: usize = 1;
+const OTHER: usize = 2;
+
+/// The parts that rest on something in the take.
+pub(super) struct Supports<'a> {
+    pub sliding: [Tally; 3],
+    pub floating: [Tally; 3],
+    /// The number of steps from frame to frame that sliding was measured over.
+    pub steps: usize,
+    agenda: Agenda<(&'a Contact, &'a Cloud)>,
+    gauge: &'a Gauge,
+    rate: f32,
+    /// How far the floor moves in a frame.
+    belt_step: Vec3,
+    places: Vec<Vectors>,
+}
+
+impl<'a> Supports<'a> {
+    pub fn new(bench: &Bench<'a>) -> Self {
+        let (gauge, rate) = (bench.gauge, bench.performance.poses.rate);
+        let contacts = bench.contacts.supports.iter();
+        let entries =
+            contacts.filter_map(|contact| Some((contact.frames.clone(), (contact, gauge.part(contact.part)?))));
+        Self {
+            sliding: Default::default(),
+            floating: Default::default(),
+            steps: 0,
+            agenda: Agenda::new(entries),
+            gauge,
+            rate,
+            belt_step: bench.contacts.belt * gauge.stride_scale / rate,
+            places: Vec::new(),
+        }
+    }
+
+    /// Returns how deep the parts are in what they rest on.
+    pub fn read(&mut self, block: &Block) -> Peak {
+        let mut sunk = Peak::ZERO;
+        for &(ref frames, (contact, cloud)) in self.agenda.during(block) {
+            let kind = match contact.part {
+                part if self.gauge.body.is_foot(part) => FEET,
+                Part::End(_) => HANDS,
+                _ => OTHER,
+            };
+            cloud::place(cloud, block.nodes, &mut self.places);
+            let (up, height) = contact.plane();
+            if contact.slope.is_some() {
+                self.places.iter_mut().for_each(|place| place.y = place.dot(Vectors::all(up.into())));
+            }
+            let (lowest, slip) = lowest_and_slip(&self.places, self.belt_step);
+            let (lanes, gap) = (block.lanes_in(frames.clone()), lowest - height * self.gauge.stride_scale);
+            sunk.raise(lanes.clone(), Lanes::ZERO - gap, cloud.bone);
+            if cloud.is_surface {
+                self.floating[kind].add_lanes(block, lanes, Lanes::ZERO.max(gap), cloud.bone);
+            }
+            if contact.stuck {
+                let lanes = block.lanes_in(frames.start..frames.end.saturating_sub(1));
+                self.steps += if block.is_between { 0 } else { lanes.len() };
+                self.sliding[kind].add_lanes(block, lanes, slip * self.rate, cloud.bone);
+            }
+        }
+        sunk
+    }
+}
+
+/// The height of the lowest point, and the least that any touching point moves over the floor until the next lane.
+///
+/// A part that rolls or pivots has a point that stays, and one that slides has none.
+#[multiversion(targets("x86_64+avx2"))]
+fn lowest_and_slip(places: &[Vectors], belt_step: Vec3) -> (Lanes, Lanes) {
+    let far = Lanes::all(f32::MAX);
+    let mut lowest = far;
+    for place in places {
+        lowest = lowest.min(place.y);
+    }
+    let (touching, mut least) = (lowest + TOUCHING, far);
+    for place in places {
+        let (x, z) = (place.x.next() - place.x - belt_step.x, place.z.next() - place.z - belt_step.z);
+        least = least.min(touching.if_below(place.y, far, x * x + z * z));
+    }
+    (lowest, least.sqrt())
+}
+
+/// The whole skin against the floor.
+pub(super) struct Sinking<'a> {
+    pub depth: Tally,
+    gauge: &'a Gauge,
+    floor: f32,
+}
+
+impl<'a> Sinking<'a> {
+    pub fn new(bench: &Bench<'a>) -> Self {
+        Self { depth: Tally::default(), gauge: bench.gauge, floor: bench.contacts.floor * bench.gauge.stride_scale }
+    }
+
+    /// `sunk` is the depth of the supports in what they rest on.
+    pub fn read(&mut self, block: &Block, mut sunk: Peak) {
+        for (cloud, reach) in &self.gauge.pieces {
+            let (joint, _) = self.gauge.mounts[cloud.bone];
+            if block.nodes[joint].origin.y.any_below(Lanes::all(self.floor + reach)) {
+                sunk.raise(block.lanes.clone(), Lanes::all(self.floor) - cloud::lowest(cloud, block.nodes), cloud.bone);
+            }
+        }
+        self.depth.add_peak(block, &sunk);
+    }
+}

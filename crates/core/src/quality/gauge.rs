@@ -1,0 +1,255 @@
+//! What is measured of a character: the outer vertices of each bone, and the shapes that limbs must stay out of.
+
+use std::f32::consts::TAU;
+
+use super::cloud::{Cloud, Point, Term};
+use super::hull::Hull;
+use crate::anatomy::{Body, Limb, LimbKind, Part, Role};
+use crate::data::model::Model;
+use crate::math::hull::{directions, extremes};
+use crate::math::signal::spread;
+use crate::math::{Affine, UP, Vec3, horizontal};
+use crate::target::Figure;
+
+/// A bone's outer vertices are its farthest in this many directions. The trunk's are round and large, so they need
+/// the most to find the lowest point; a finger's are small.
+const TRUNK_DIRECTIONS: usize = 64;
+const LIMB_DIRECTIONS: usize = 24;
+const FINGER_DIRECTIONS: usize = 4;
+/// A sole also has those in rings of this many directions, at these slopes from straight down: it rolls on its rim.
+const SOLE_RINGS: (usize, [f32; 2]) = (8, [0.08, 0.4]);
+/// Of a denser bone, an even choice of this many vertices is searched. They are millimetres apart.
+const MOST_VERTICES: usize = 1000;
+/// A knee or an elbow, and the seat on the thighs, reach this share of the limb's length from their joint.
+const JOINT_REACH: f32 = 0.25;
+/// Bending and blended weights take skin at most this many times as far from its joint as it is at rest.
+const REACH_SLACK: f32 = 1.5;
+
+/// Worked out once for a character. Bones are those of its rig.
+#[derive(Debug, Clone)]
+pub struct Gauge {
+    pub(super) body: Body,
+    /// From the character's world to the stage.
+    pub(super) stage: Affine,
+    pub(super) stride_scale: f32,
+    /// For each bone. One without a role has its parent's, and a creature's has its joint's name.
+    pub(super) roles: Vec<String>,
+    /// For each bone, its node and the change from its anatomical frame to that node's space.
+    pub(super) mounts: Vec<(usize, Affine)>,
+    /// The whole skin, each piece with the farthest that it gets from its bone's joint.
+    pub(super) pieces: Vec<(Cloud, f32)>,
+    /// What can rest on something.
+    pub(super) parts: Vec<(Part, Cloud)>,
+    pub(super) hulls: Vec<Hull>,
+    /// What must stay outside, each with the indices of the hulls that it must stay out of.
+    pub(super) intruders: Vec<(Cloud, Vec<usize>)>,
+}
+
+/// A character's skin, sorted by bone.
+struct Survey<'a> {
+    model: &'a Model,
+    figure: &'a Figure,
+    /// For each bone, indices of the skin's vertices.
+    vertices: Vec<Vec<usize>>,
+    /// For each bone, from the stage in the rest pose to its node's space.
+    node_from_rest: Vec<Affine>,
+}
+
+impl Gauge {
+    pub fn new(model: &Model, figure: &Figure) -> Self {
+        let (rig, body) = (&figure.rig, &figure.rig.body);
+        let linear = figure.stage.turn.to_rotation_matrix().into_inner() * figure.stage.scale;
+        let stage = Affine { linear, translation: figure.stage.point(Vec3::zeros()) };
+        let survey = Survey::new(model, figure, stage);
+
+        let outer: Vec<Vec<Point>> = (0..rig.bones.len()).map(|bone| survey.outer_points(bone)).collect();
+        let parts: Vec<(Part, Cloud)> = body.parts().map(|part| (part, survey.part(part, &outer))).collect();
+        let ends = parts.iter().filter(|(part, _)| matches!(part, Part::End(_))).map(|(_, cloud)| cloud.clone());
+        let inner = body.trunk().chain(body.limbs.iter().flat_map(inner_bones)).chain(body.loose_bones());
+        let pieces = inner.map(|bone| survey.cloud(bone, outer[bone].clone())).chain(ends);
+        let with_reach = |cloud: Cloud| {
+            let gaps = cloud.points.iter().map(|point| (point.rest - rig.rest[cloud.bone].translation).norm());
+            let reach = gaps.fold(0.0, f32::max) * REACH_SLACK;
+            (cloud, reach)
+        };
+        let (hulls, intruders) = survey.obstacles(&parts, &outer);
+        let mount = |bone: usize| (rig.bones[bone].joint, survey.node_from_rest[bone] * rig.rest[bone].into());
+        Self {
+            body: body.clone(),
+            stage,
+            stride_scale: figure.stride_scale(),
+            roles: roles(model, figure),
+            mounts: (0..rig.bones.len()).map(mount).collect(),
+            pieces: pieces.map(with_reach).collect(),
+            parts,
+            hulls,
+            intruders,
+        }
+    }
+
+    pub(super) fn part(&self, part: Part) -> Option<&Cloud> {
+        self.parts.iter().find(|(other, _)| *other == part).map(|(_, cloud)| cloud)
+    }
+
+    /// Every node that a measure reads, with repeats.
+    pub(super) fn joints(&self) -> impl Iterator<Item = usize> + '_ {
+        let clouds = self.pieces.iter().map(|(cloud, _)| cloud).chain(self.parts.iter().map(|(_, cloud)| cloud));
+        clouds.flat_map(Cloud::joints).chain(self.mounts.iter().map(|&(joint, _)| joint))
+    }
+}
+
+/// A limb's bones above its foot or hand.
+fn inner_bones(limb: &Limb) -> impl Iterator<Item = usize> + use<> {
+    limb.clavicle.into_iter().chain([limb.upper]).chain(limb.lower)
+}
+
+fn roles(model: &Model, figure: &Figure) -> Vec<String> {
+    if figure.rig.body.is_creature() {
+        return figure.rig.bones.iter().map(|bone| model.skeleton.names()[bone.joint].clone()).collect();
+    }
+    let (named, mut roles) = (figure.rig.body.roles(), Vec::new());
+    for (index, bone) in figure.rig.bones.iter().enumerate() {
+        let own = named.iter().find(|&&(_, other)| other == index).map(|&(role, _)| role);
+        roles.push(own.or(bone.parent.map(|parent| roles[parent])).unwrap_or(Role::Hips));
+    }
+    roles.iter().map(Role::to_string).collect()
+}
+
+impl<'a> Survey<'a> {
+    fn new(model: &'a Model, figure: &'a Figure, stage: Affine) -> Self {
+        let mut vertices = vec![Vec::new(); figure.rig.bones.len()];
+        for (index, vertex) in figure.skin.vertices.iter().enumerate() {
+            if let Some(bone) = vertex.bone.filter(|_| vertex.is_body) {
+                vertices[bone].push(index);
+            }
+        }
+        let world = model.rest_world();
+        let inverse = |joint: usize| (stage * world[joint]).inverse().unwrap_or(Affine::identity());
+        let node_from_rest = figure.rig.bones.iter().map(|bone| inverse(bone.joint)).collect();
+        Self { model, figure, vertices, node_from_rest }
+    }
+
+    fn places(&self, vertices: &[usize]) -> Vec<Vec3> {
+        vertices.iter().map(|&index| self.figure.skin.vertices[index].place).collect()
+    }
+
+    fn outer_points(&self, bone: usize) -> Vec<Point> {
+        let rig = &self.figure.rig;
+        let is_foot = rig.body.limbs_of(LimbKind::Leg).any(|leg| leg.extremity().any(|other| other == bone));
+        let count = match bone {
+            _ if bone >= rig.main_bones() => FINGER_DIRECTIONS,
+            _ if rig.body.trunk().any(|other| other == bone) => TRUNK_DIRECTIONS,
+            _ => LIMB_DIRECTIONS,
+        };
+        let (around, slopes) = SOLE_RINGS;
+        let ring = |slope: f32| {
+            let angles = (0..around).map(move |step| (TAU * step as f32 / around as f32).sin_cos());
+            angles.map(move |(sin, cos)| Vec3::new(sin * slope, -1.0, cos * slope))
+        };
+        let sole = slopes.into_iter().flat_map(ring).chain([-UP]).filter(|_| is_foot);
+        let vertices = if is_foot { self.vertices[bone].clone() } else { thinned(&self.vertices[bone]) };
+        let outer = extremes(&self.places(&vertices), directions(count).chain(sole));
+        outer.into_iter().map(|index| Point::of_vertex(self.model, &self.figure.skin, vertices[index])).collect()
+    }
+
+    /// A point that is fixed to a bone.
+    fn fixed(&self, bone: usize, rest: Vec3) -> Point {
+        let (joint, offset) = (self.figure.rig.bones[bone].joint, self.node_from_rest[bone].point(rest).into());
+        Point { rest, terms: vec![Term { joint, offset, weight: 1.0 }] }
+    }
+
+    /// The points, or the bone's joint if there are none.
+    fn cloud(&self, bone: usize, points: Vec<Point>) -> Cloud {
+        let is_surface = !points.is_empty();
+        let joint = || vec![self.fixed(bone, self.figure.rig.rest[bone].translation)];
+        Cloud { bone, points: if is_surface { points } else { joint() }, is_surface }
+    }
+
+    fn part(&self, part: Part, outer: &[Vec<Point>]) -> Cloud {
+        let (body, rest) = (&self.figure.rig.body, &self.figure.rig.rest);
+        let of = |bones: Vec<usize>| bones.into_iter().flat_map(|bone| &outer[bone]).cloned();
+        let near = |limb: &Limb, joint: Vec3| {
+            let reach = JOINT_REACH * limb.length_in(rest);
+            of([limb.upper].into_iter().chain(limb.lower).collect())
+                .filter(move |point| (point.rest - joint).norm() < reach)
+        };
+        match part {
+            Part::End(limb) => {
+                let limb = &body.limbs[limb];
+                let mut points: Vec<Point> = of(limb.extremity().filter(|_| limb.end.is_some()).collect()).collect();
+                if points.is_empty() {
+                    // A stump stands in: the half of the last long bone that is nearer the tip.
+                    let (stump, tip) = (limb.lower.unwrap_or(limb.upper), limb.tip_in(rest));
+                    let is_far =
+                        |point: &Point| (point.rest - tip).norm() < (point.rest - rest[stump].translation).norm();
+                    points.extend(of(vec![stump]).filter(is_far));
+                }
+                if points.is_empty() { self.bare_end(limb) } else { self.cloud(limb.last(), points) }
+            }
+            Part::Middle(limb) => {
+                let limb = &body.limbs[limb];
+                self.cloud(limb.lower.unwrap_or(limb.upper), near(limb, limb.points_in(rest)[1]).collect())
+            }
+            Part::Seat => {
+                let thighs = body.limbs_of(LimbKind::Leg).flat_map(|leg| near(leg, rest[leg.upper].translation));
+                self.cloud(body.hips, of(vec![body.hips]).chain(thighs).collect())
+            }
+            Part::Back => {
+                let clavicles = body.limbs.iter().filter_map(|limb| limb.clavicle);
+                self.cloud(body.chest(), of(body.spine.iter().copied().chain(clavicles).collect()).collect())
+            }
+            Part::Head => {
+                let head = body.head.unwrap_or(body.chest());
+                self.cloud(head, outer[head].clone())
+            }
+        }
+    }
+
+    /// The joints of a foot or a hand without skin. The rest pose stands on the floor, so a sole is under its joints.
+    fn bare_end(&self, limb: &Limb) -> Cloud {
+        let (rest, is_foot) = (&self.figure.rig.rest, limb.kind == LimbKind::Leg);
+        let point = |bone: usize| {
+            let joint = if bone == limb.last() { limb.tip_in(rest) } else { rest[bone].translation };
+            self.fixed(bone, if is_foot { horizontal(joint) } else { joint })
+        };
+        Cloud { bone: limb.last(), points: limb.extremity().map(point).collect(), is_surface: is_foot }
+    }
+
+    fn hull(&self, bone: usize) -> Option<Hull> {
+        // A tail or a plait hangs on joints of its own, and a hull around it would be mostly air.
+        let (joint, all) = (self.figure.rig.bones[bone].joint, thinned(&self.vertices[bone]));
+        let own: Vec<usize> =
+            all.iter().copied().filter(|&index| self.figure.skin.vertices[index].joint == joint).collect();
+        let hull = |vertices: &[usize]| Hull::new(&self.places(vertices), joint, self.node_from_rest[bone]);
+        hull(&own).or_else(|| hull(&all))
+    }
+
+    /// The hulls, and the clouds that must stay out of them.
+    fn obstacles(&self, parts: &[(Part, Cloud)], outer: &[Vec<Point>]) -> (Vec<Hull>, Vec<(Cloud, Vec<usize>)>) {
+        let body = &self.figure.rig.body;
+        let legs = || body.limbs_of(LimbKind::Leg);
+        let core: Vec<usize> = body.trunk().chain(legs().map(|leg| leg.upper)).collect();
+        let feet: Vec<usize> = legs().flat_map(|leg| leg.end.into_iter().chain(leg.toes)).collect();
+        let (bones, hulls): (Vec<usize>, Vec<Hull>) =
+            core.iter().chain(&feet).filter_map(|&bone| Some((bone, self.hull(bone)?))).unzip();
+
+        let mut intruders = Vec::new();
+        for (part, end) in parts {
+            let Part::End(limb) = *part else { continue };
+            let limb = &body.limbs[limb];
+            let is_obstacle = |bone: usize| match limb.kind {
+                LimbKind::Arm => core.contains(&bone),
+                LimbKind::Leg => feet.contains(&bone) && limb.extremity().all(|own| own != bone),
+            };
+            let obstacles: Vec<usize> = (0..hulls.len()).filter(|&hull| is_obstacle(bones[hull])).collect();
+            let forearm = limb.lower.filter(|_| limb.kind == LimbKind::Arm);
+            let clouds = forearm.map(|bone| self.cloud(bone, outer[bone].clone())).into_iter().chain([end.clone()]);
+            intruders.extend(clouds.filter(|_| !obstacles.is_empty()).map(|cloud| (cloud, obstacles.clone())));
+        }
+        (hulls, intruders)
+    }
+}
+
+fn thinned(vertices: &[usize]) -> Vec<usize> {
+    spread(vertices.len(), MOST_VERTICES).map(|index| vertices[index]).collect()
+}

@@ -1,0 +1,119 @@
+//! The hands against each other: the gap between those that meet in the take.
+
+use multiversion::multiversion;
+
+use super::Bench;
+use super::cloud::{self, Cloud};
+use super::lanes::{LANES, Lanes, Vectors};
+use super::player::{Agenda, Block};
+use super::tally::Tally;
+use crate::anatomy::Part;
+use crate::math::signal::runs;
+use crate::math::{Vec3, best_by, nearest_on_segment};
+use crate::source::contact::Region;
+
+/// Hands this near in the take meet, in metres. Capture tells no smaller gap from none.
+const MEETING: f32 = 0.005;
+/// The search for the gap stops within this many metres of it, or after this many rounds.
+const PRECISION: f32 = 0.001;
+const MOST_ROUNDS: usize = 16;
+
+pub(super) struct Meetings<'a> {
+    pub gap: Tally,
+    agenda: Agenda<[&'a Cloud; 2]>,
+    places: [Vec<Vectors>; 2],
+}
+
+impl<'a> Meetings<'a> {
+    pub fn new(bench: &Bench<'a>) -> Self {
+        let hand = |limb| bench.gauge.part(Part::End(limb)).filter(|cloud| cloud.is_surface);
+        let meetings = bench.contacts.touches.iter().filter_map(|touch| {
+            let Region::Hand(other) = touch.region else { return None };
+            let (hands, first) = ([hand(touch.limb)?, hand(other)?], touch.first_frame);
+            let together = runs(touch.places.iter().map(|place| place.gap < MEETING));
+            Some(together.into_iter().map(move |run| (first + run.start..first + run.end, hands)))
+        });
+        Self { gap: Tally::default(), agenda: Agenda::new(meetings.flatten()), places: Default::default() }
+    }
+
+    pub fn read(&mut self, block: &Block) {
+        for (frames, hands) in self.agenda.during(block) {
+            hands.iter().zip(&mut self.places).for_each(|(hand, places)| cloud::place(hand, block.nodes, places));
+            let gap = gap(&self.places[0], &self.places[1]);
+            self.gap.add_lanes(block, block.lanes_in(frames.clone()), gap, hands[0].bone);
+        }
+    }
+}
+
+/// The distance between the convex hulls of two sets of points, by the GJK algorithm; zero if they overlap.
+///
+/// The distance between the nearest two points would count the spacing of the points as a gap.
+#[multiversion(targets("x86_64+avx2"))]
+fn gap(one: &[Vectors], other: &[Vectors]) -> Lanes {
+    // A line from one hull to the other bounds the gap from above, and an empty slab between them from below.
+    let (mut line, mut slab) = (one[0] - other[0], Lanes::ZERO);
+    let mut open: [Option<[Vec3; 3]>; LANES] = std::array::from_fn(|lane| Some([line.lane(lane); 3]));
+    for _ in 0..MOST_ROUNDS {
+        let along = line.unit();
+        let corner = hindmost(one, along) - hindmost(other, Vectors::ZERO - along);
+        slab = slab.max(corner.dot(along));
+        for (lane, triangle) in open.iter_mut().enumerate() {
+            let length = line.lane(lane).norm();
+            let next =
+                triangle.filter(|_| length > slab.0[lane] + PRECISION).and_then(|old| advance(old, corner.lane(lane)));
+            *triangle = next.filter(|(_, shorter)| shorter.norm() < length).map(|(triangle, shorter)| {
+                line.set_lane(lane, shorter);
+                triangle
+            });
+        }
+        if open.iter().all(Option::is_none) {
+            break;
+        }
+    }
+    slab
+}
+
+/// The triangle with `corner` in the place of one of its own that comes nearest to the origin, and its nearest point.
+fn advance([a, b, c]: [Vec3; 3], corner: Vec3) -> Option<([Vec3; 3], Vec3)> {
+    let candidates = [[a, b], [b, c], [c, a]].into_iter().flat_map(|[a, b]| {
+        let (triangle, normal) = ([corner, a, b], (a - corner).cross(&(b - corner)));
+        let is_over = [[corner, a], [a, b], [b, corner]].iter().all(|[from, to]| from.cross(to).dot(&normal) > 0.0);
+        let on_face = is_over.then(|| normal * (corner.dot(&normal) / normal.norm_squared()));
+        on_face.into_iter().chain([nearest_on_segment(Vec3::zeros(), corner, a).0]).map(move |point| (triangle, point))
+    });
+    best_by(candidates, |(_, point)| -point.norm_squared())
+}
+
+/// The point that is least far along a direction.
+#[inline(always)]
+fn hindmost(points: &[Vectors], direction: Vectors) -> Vectors {
+    let (mut least, mut found) = (Lanes::all(f32::MAX), Vectors::ZERO);
+    for point in points {
+        let along = point.dot(direction);
+        found.x = along.if_below(least, point.x, found.x);
+        found.y = along.if_below(least, point.y, found.y);
+        found.z = along.if_below(least, point.z, found.z);
+        least = least.min(along);
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::Quat;
+
+    #[test]
+    fn the_gap_is_between_faces_and_not_corners() {
+        let slab = |turn: f32, height: f32| -> Vec<Vectors> {
+            let corner = |bits: usize| Vec3::from_fn(|axis, _| (bits >> axis & 1) as f32 - 0.5);
+            let corners = (0..8).map(|bits| corner(bits).component_mul(&Vec3::new(0.18, 0.02, 0.08)));
+            let turn = Quat::from_scaled_axis(Vec3::y() * turn);
+            corners.map(|corner| Vectors::all((turn * corner + Vec3::new(height, height, 0.0)).into())).collect()
+        };
+        for wanted in [-0.01f32, 0.0, 0.01, 0.03, 0.05] {
+            let found = gap(&slab(0.0, 0.0), &slab(1.0, 0.02 + wanted)).0[0];
+            assert!((found - wanted.max(0.0)).abs() <= PRECISION, "{found} for {wanted}");
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The limbs against the body: penetration.
+
+use multiversion::multiversion;
+
+use super::hull::{self, Face};
+use super::lanes::{Lanes, Transforms, Vectors};
+use super::player::Block;
+use super::tally::{Peak, Tally};
+use super::{Gauge, cloud};
+
+pub(super) struct Overlap<'a> {
+    pub depth: Tally,
+    gauge: &'a Gauge,
+    /// For each hull, from the rest pose to the present one.
+    poses: Vec<Transforms>,
+    /// For each intruder and each of its hulls, the faces, with those that lately kept it out first.
+    faces: Vec<Vec<Vec<Face>>>,
+    places: Vec<Vectors>,
+}
+
+impl<'a> Overlap<'a> {
+    pub fn new(gauge: &'a Gauge) -> Self {
+        let poses = gauge.hulls.iter().map(|hull| hull.node_from_rest).collect();
+        let faces_of = |hulls: &[usize]| hulls.iter().map(|&hull| gauge.hulls[hull].faces.clone()).collect();
+        let faces = gauge.intruders.iter().map(|(_, hulls)| faces_of(hulls)).collect();
+        Self { depth: Tally::default(), gauge, poses, faces, places: Vec::new() }
+    }
+
+    pub fn read(&mut self, block: &Block) {
+        if !self.gauge.intruders.is_empty() {
+            let peak = deepest(self, block);
+            self.depth.add_peak(block, &peak);
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn deepest(overlap: &mut Overlap, block: &Block) -> Peak {
+    let Overlap { gauge, poses, faces, places, .. } = overlap;
+    for (pose, hull) in poses.iter_mut().zip(&gauge.hulls) {
+        *pose = block.nodes[hull.joint].after(&hull.node_from_rest);
+    }
+    let mut peak = Peak::ZERO;
+    for ((cloud, hulls), faces) in gauge.intruders.iter().zip(faces) {
+        cloud::place(cloud, block.nodes, places);
+        let ((centre, radius), mut depth) = (bounding_sphere(places), peak.values);
+        for (&index, faces) in hulls.iter().zip(faces) {
+            let pose = &poses[index];
+            if hull::depth(faces, pose.back(centre), depth - radius).is_none() {
+                continue;
+            }
+            for &place in places.iter() {
+                if let Some(deeper) = hull::depth(faces, pose.back(place), depth) {
+                    depth = depth.max(deeper);
+                }
+            }
+        }
+        peak.raise(block.lanes.clone(), depth, cloud.bone);
+    }
+    peak
+}
+
+#[inline(always)]
+fn bounding_sphere(places: &[Vectors]) -> (Vectors, Lanes) {
+    let (mut sum, mut farthest) = (Vectors::ZERO, Lanes::ZERO);
+    for &place in places {
+        sum = sum + place;
+    }
+    let centre = sum * Lanes::all(1.0 / places.len() as f32);
+    for &place in places {
+        farthest = farthest.max((place - centre).dot(place - centre));
+    }
+    (centre, farthest.sqrt())
+}

@@ -1,0 +1,225 @@
+//! Plays an animation as a glTF player does, at every frame and half way to the next.
+
+use std::ops::Range;
+
+use multiversion::multiversion;
+
+use super::lanes::{LANES, Lanes, Transforms, Vectors};
+use crate::data::animation::{Animation, Channel, Values};
+use crate::data::model::Model;
+use crate::math::{Affine, Quat, Trs, Vec3};
+
+/// The last lane of a block is the first of the next, so that every step from frame to frame lies within one block.
+const STRIDE: usize = LANES - 1;
+/// A key this near a frame is on it, as a share of its time: the rounding of single precision.
+const SAME_TIME: f32 = 4e-7;
+
+/// The character at moments that are one frame apart.
+pub(super) struct Block<'a> {
+    /// The frame of the first lane.
+    pub first: usize,
+    /// Whether the moments lie half a frame after their frames.
+    pub is_between: bool,
+    /// The lanes that no other block has, and that are within the clip.
+    pub lanes: Range<usize>,
+    /// Each node on the stage. Only those that were asked for are posed.
+    pub nodes: &'a [Transforms],
+}
+
+impl Block<'_> {
+    /// The lanes from the first of these frames to the last.
+    pub fn lanes_in(&self, frames: Range<usize>) -> Range<usize> {
+        let end = frames.end.saturating_sub(self.first + usize::from(self.is_between));
+        frames.start.saturating_sub(self.first)..end.min(self.lanes.end)
+    }
+
+    /// The time of a lane, in half frames.
+    pub fn moment(&self, lane: usize) -> usize {
+        2 * (self.first + lane) + usize::from(self.is_between)
+    }
+}
+
+/// The things that last for some frames, sorted so that those of each block are at hand without a search.
+pub(super) struct Agenda<T> {
+    /// The earliest last.
+    waiting: Vec<(Range<usize>, T)>,
+    current: Vec<(Range<usize>, T)>,
+}
+
+impl<T> Agenda<T> {
+    pub fn new(entries: impl Iterator<Item = (Range<usize>, T)>) -> Self {
+        let mut waiting: Vec<_> = entries.collect();
+        waiting.sort_by_key(|(frames, _)| std::cmp::Reverse(frames.start));
+        Self { waiting, current: Vec::new() }
+    }
+
+    /// Blocks must come in order.
+    pub fn during(&mut self, block: &Block) -> &[(Range<usize>, T)] {
+        self.current.retain(|(frames, _)| frames.end > block.first);
+        while let Some(entry) = self.waiting.pop_if(|(frames, _)| frames.start < block.first + STRIDE) {
+            self.current.push(entry);
+        }
+        &self.current
+    }
+}
+
+pub(super) struct Player<'a> {
+    rate: f32,
+    frames: usize,
+    stage: Transforms,
+    /// Parents first.
+    tracks: Vec<Track<'a>>,
+}
+
+/// One node's motion.
+struct Track<'a> {
+    joint: usize,
+    parent: Option<usize>,
+    /// With its constant channels.
+    rest: Trs,
+    /// Linear keys on every frame, which are read a block at a time.
+    translations: Option<&'a [Vec3]>,
+    rotations: Option<&'a [Quat]>,
+    /// Any other keys, each with its cursor.
+    others: Vec<(&'a Channel, usize)>,
+}
+
+impl<'a> Player<'a> {
+    /// Poses `joints` and what they hang from, on the `stage`, for some frames at a rate.
+    pub fn new(
+        model: &Model,
+        stage: Affine,
+        (frames, rate): (usize, f32),
+        animation: &'a Animation,
+        joints: impl Iterator<Item = usize>,
+    ) -> Self {
+        let mut tracks: Vec<Option<Track>> = model.nodes.iter().map(|_| None).collect();
+        for joint in joints {
+            let mut next = Some(joint);
+            while let Some(joint) = next.filter(|&joint| tracks[joint].is_none()) {
+                next = model.skeleton.parents()[joint];
+                let (rest, others) = (model.nodes[joint].rest, Vec::new());
+                tracks[joint] = Some(Track { joint, parent: next, rest, translations: None, rotations: None, others });
+            }
+        }
+
+        let grid: Vec<f32> = (0..frames).map(|frame| frame as f32 / rate).collect();
+        let is_on_grid = |times: &[f32]| {
+            let is_same = |all, (time, frame): (&f32, &f32)| all & ((time - frame).abs() <= SAME_TIME * frame);
+            times.len() == frames && times.iter().zip(&grid).fold(true, is_same)
+        };
+        for channel in &animation.channels {
+            let Some(Some(track)) = tracks.get_mut(channel.joint) else { continue };
+            match &channel.values {
+                _ if channel.times.len() == 1 => channel.apply(0.0, &mut track.rest),
+                Values::Translations(keys) if is_on_grid(&channel.times) => track.translations = Some(keys),
+                Values::Rotations(keys) if is_on_grid(&channel.times) => track.rotations = Some(keys),
+                _ => track.others.push((channel, 0)),
+            }
+        }
+        Self { rate, frames, stage: Transforms::all(stage), tracks: tracks.into_iter().flatten().collect() }
+    }
+
+    /// Shows the whole clip, in order.
+    pub fn play(mut self, mut show: impl FnMut(&Block)) {
+        let mut nodes = vec![self.stage; self.tracks.last().map_or(0, |track| track.joint + 1)];
+        for first in (0..self.frames).step_by(STRIDE) {
+            for is_between in [false, true] {
+                pose(&mut self, first, is_between, &mut nodes);
+                let lanes = 0..STRIDE.min(self.frames - first - usize::from(is_between));
+                show(&Block { first, is_between, lanes, nodes: &nodes });
+            }
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn pose(player: &mut Player, first: usize, is_between: bool, nodes: &mut [Transforms]) {
+    // At a frame both keys are the same one, so that a single formula serves.
+    let key = |lane: usize| (first + lane).min(player.frames - 1);
+    let from: [usize; LANES] = std::array::from_fn(key);
+    let to: [usize; LANES] = std::array::from_fn(|lane| key(lane + usize::from(is_between)));
+    for track in &mut player.tracks {
+        let Trs { translation, rotation, scale } = track.rest;
+        let (mut translations, mut scales) = (Vectors::all(translation.into()), Vectors::all(scale.into()));
+        let [x, y, z, w] = rotation.coords.into();
+        let mut rotations = [Lanes::all(x), Lanes::all(y), Lanes::all(z), Lanes::all(w)];
+        let one_by_one = if track.others.is_empty() { 0 } else { LANES };
+        for lane in 0..one_by_one {
+            let (mut node, time) = (track.rest, (from[lane] + to[lane]) as f32 / 2.0 / player.rate);
+            track.others.iter_mut().for_each(|(channel, cursor)| channel.apply_near(cursor, time, &mut node));
+            translations.set_lane(lane, node.translation);
+            scales.set_lane(lane, node.scale);
+            rotations.iter_mut().zip(&node.rotation.coords).for_each(|(lanes, &value)| lanes.0[lane] = value);
+        }
+        if let Some(keys) = track.translations {
+            (0..LANES).for_each(|lane| translations.set_lane(lane, (keys[from[lane]] + keys[to[lane]]) / 2.0));
+        }
+        if let Some(keys) = track.rotations {
+            rotations = half_way(gather(keys, &from), gather(keys, &to));
+        }
+        let parent = track.parent.map_or(&player.stage, |parent| &nodes[parent]);
+        nodes[track.joint] = parent.after(&Transforms::new(translations, rotations, scales));
+    }
+}
+
+#[inline(always)]
+fn gather(keys: &[Quat], indices: &[usize; LANES]) -> [Lanes; 4] {
+    let [mut x, mut y, mut z, mut w] = [Lanes::ZERO; 4];
+    for (lane, &index) in indices.iter().enumerate() {
+        [x.0[lane], y.0[lane], z.0[lane], w.0[lane]] = keys[index].coords.into();
+    }
+    [x, y, z, w]
+}
+
+/// The middle of the shorter arc between two rotations is exactly their sum, up to its length.
+#[inline(always)]
+fn half_way(a: [Lanes; 4], b: [Lanes; 4]) -> [Lanes; 4] {
+    let cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
+    let sign = cosine.if_below(Lanes::ZERO, Lanes::all(-1.0), Lanes::all(1.0));
+    [a[0] + b[0] * sign, a[1] + b[1] * sign, a[2] + b[2] * sign, a[3] + b[3] * sign]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::model::NodeSpec;
+    use crate::math::{FORWARD, LEFT, UP};
+
+    const RATE: f32 = 30.0;
+    const FRAMES: usize = 31;
+
+    #[test]
+    fn the_player_agrees_with_the_model_on_dense_and_sparse_keys() {
+        let rest = Trs { translation: Vec3::new(0.1, 0.3, 0.2), ..Trs::identity() };
+        let node =
+            |index: usize| NodeSpec { name: String::new(), parent: index.checked_sub(1), index, rest, is_bone: true };
+        let model = &Model::new((0..6).map(node).collect(), Vec::new(), Vec::new()).unwrap();
+        let stage =
+            Affine::from(Trs { rotation: Quat::from_euler_angles(0.0, 1.0, 0.0), scale: Vec3::repeat(1.2), ..rest });
+        let turned = |key: usize| Quat::from_euler_angles(key as f32, 0.3, 2.0 * key as f32);
+        let dense: Vec<f32> = (0..FRAMES).map(|frame| frame as f32 / RATE).collect();
+        let sparse = || vec![0.11, 0.42, 0.77];
+        let kinds = [
+            (dense, Values::Rotations((0..FRAMES).map(turned).collect())),
+            (sparse(), Values::Rotations((0..3).map(turned).collect())),
+            (sparse(), Values::Stepped(Box::new(Values::Scales([1.0, 0.5, 2.0].map(Vec3::repeat).to_vec())))),
+            (sparse(), Values::Cubic(Box::new(Values::Translations([LEFT, UP, FORWARD].repeat(3))))),
+        ];
+        let channels = kinds.into_iter().enumerate().map(|(joint, (times, values))| Channel { joint, times, values });
+        let animation = Animation { name: String::new(), channels: channels.collect() };
+        let mut moments = Vec::new();
+        Player::new(model, stage, (FRAMES, RATE), &animation, 0..model.nodes.len()).play(|block| {
+            for lane in block.lanes.clone() {
+                moments.push(block.moment(lane));
+                for (wanted, found) in
+                    model.play(&animation, block.moment(lane) as f32 / 2.0 / RATE).iter().zip(block.nodes)
+                {
+                    assert!((stage.point(wanted.translation) - found.origin.lane(lane)).norm() < 1e-4);
+                }
+            }
+        });
+        moments.sort_unstable();
+        assert!(moments.into_iter().eq(0..2 * FRAMES - 1));
+    }
+}

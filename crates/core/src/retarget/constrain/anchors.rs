@@ -1,0 +1,21 @@
+//! The smoothest displacement of a frame depends on the whole clip. Where clips must join, it may depend on the pose
+//! alone: that frame is solved by itself first, and the clip is then held to the result.
+
+use super::freedoms::{TRUNK, limb_group};
+use super::strength;
+use crate::anatomy::Body;
+use crate::math::{Rigid, Vec3};
+use crate::retarget::solve::{Aim, Constraint, Goal, Group};
+
+/// Holds the bones in one frame to the orientations that they have in `pose`.
+pub(super) fn add(body: &Body, frame: usize, pose: &[Rigid], constraints: &mut Vec<Constraint>) {
+    let mut hold = |bone: usize, group: Group| {
+        let aim = Aim { bone, rotations: vec![pose[bone].rotation], weights: vec![Vec3::repeat(1.0)] };
+        constraints.push(Constraint::new(Goal::Aim(aim), frame..frame + 1, strength::ANCHOR, group));
+    };
+    body.trunk().for_each(|bone| hold(bone, TRUNK));
+    for (index, limb) in body.limbs.iter().enumerate() {
+        let is_solved = |bone: &usize| ![limb.clavicle, limb.toes].contains(&Some(*bone));
+        body.bones_of(index).into_iter().filter(is_solved).for_each(|bone| hold(bone, limb_group(index)));
+    }
+}

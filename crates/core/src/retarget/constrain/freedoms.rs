@@ -1,0 +1,174 @@
+//! What the solver may move, and when.
+
+use std::ops::Range;
+
+use super::{Setting, creature};
+use crate::anatomy::{LimbKind, Part, Rig};
+use crate::math::signal::{bridged, runs, widened};
+use crate::math::{UP, Vec3};
+use crate::retarget::solve::{Axes, Group, Linkage, Pass};
+use crate::source::contact::Region;
+
+/// The pull back to the take. The hips rise and sink freely, but hold their path; limbs yield before the trunk does.
+const SHIFT_STIFFNESS: Vec3 = Vec3::new(0.3, 0.02, 0.3);
+const HIPS_STIFFNESS: f32 = 0.25;
+const SPINE_STIFFNESS: f32 = 0.3;
+const NECK_STIFFNESS: f32 = 0.3;
+pub(super) const LIMB_STIFFNESS: f32 = 0.1;
+/// In a retouch the hips hold their height too, and a limb does nearly all that it can before the trunk helps.
+const RETOUCH_SHIFT_STIFFNESS: Vec3 = Vec3::new(0.8, 0.3, 0.8);
+const RETOUCH_LIMB_STIFFNESS: f32 = 0.03;
+/// A body finds its balance by shifting its hips, more than by leaning.
+const BALANCING_SHIFT_STIFFNESS: Vec3 = Vec3::new(0.05, 0.3, 0.05);
+/// A group starts to move this long before it is needed, in seconds.
+const LEAD_IN: f32 = 0.35;
+
+/// A flight starts this long after a contact and ends this long before one, in seconds: room for a larger foot's push.
+const PUSH_OFF: f32 = 0.07;
+
+/// The solve may bring a head this much nearer to the floor, in metres.
+const HEAD_ROOM: f32 = 0.15;
+
+/// The hips' turn and the spine.
+pub(super) const TRUNK: Group = Group(1);
+/// With the head. It moves only while the trunk does, and mostly has no reason to then.
+pub(super) const NECK: Group = Group(2);
+
+/// It has no unknowns, and owns the constraints that only count while both arms move.
+pub(super) const BOTH_ARMS: Group = Group(3);
+
+pub(super) fn limb_group(limb: usize) -> Group {
+    Group(4 + limb)
+}
+
+/// The group that answers for a part's constraints.
+pub(super) fn owner(part: Part) -> Group {
+    match part {
+        Part::End(limb) | Part::Middle(limb) => limb_group(limb),
+        Part::Seat | Part::Back | Part::Head => Linkage::SHIFT,
+    }
+}
+
+/// The group that turns a bone.
+pub(super) fn group_of(rig: &Rig, bone: usize) -> Group {
+    rig.limb_of(bone).map_or(TRUNK, limb_group)
+}
+
+pub(super) fn linkage(rig: &Rig) -> Linkage {
+    stiff_linkage(rig, SHIFT_STIFFNESS, LIMB_STIFFNESS)
+}
+
+/// Every group at once, in some frames.
+pub(super) fn whole_body(setting: &Setting, frames: Range<usize>, is_balancing: bool) -> (Linkage, Pass) {
+    let rig = &setting.figure.rig;
+    let chains = rig.body.limbs.len().max(rig.body.chains.len());
+    let groups = [Linkage::SHIFT, TRUNK, NECK, BOTH_ARMS].into_iter().chain((0..chains).map(limb_group));
+    let pass = Pass { moving: groups.map(|group| (group, frames.clone())).collect(), airborne: airborne(setting) };
+    let shift_stiffness = if is_balancing { BALANCING_SHIFT_STIFFNESS } else { RETOUCH_SHIFT_STIFFNESS };
+    (stiff_linkage(rig, shift_stiffness, RETOUCH_LIMB_STIFFNESS), pass)
+}
+
+fn airborne(setting: &Setting) -> Vec<bool> {
+    let (frames, push_off) = (setting.poses.frames(), setting.poses.frames_in(PUSH_OFF));
+    let mut airborne = vec![true; frames];
+    setting
+        .contacts
+        .supports
+        .iter()
+        .for_each(|contact| airborne[widened(&contact.frames, push_off, frames)].fill(false));
+    airborne
+}
+
+fn stiff_linkage(rig: &Rig, shift_stiffness: Vec3, limb_stiffness: f32) -> Linkage {
+    let body = &rig.body;
+    let mut linkage =
+        Linkage::new(rig.bones[..rig.main_bones()].iter().map(|bone| (bone.parent, bone.offset)), shift_stiffness);
+    linkage.free(&[body.hips], Axes::Ball, TRUNK, HIPS_STIFFNESS);
+    linkage.free(&body.spine, Axes::Ball, TRUNK, SPINE_STIFFNESS);
+    linkage.free(&body.neck.iter().copied().chain(body.head).collect::<Vec<_>>(), Axes::Ball, NECK, NECK_STIFFNESS);
+    for (index, limb) in body.limbs.iter().enumerate() {
+        linkage.free(&[limb.upper], Axes::Ball, limb_group(index), limb_stiffness);
+        linkage.free(limb.lower.as_slice(), Axes::Hinge(limb.hinge()), limb_group(index), limb_stiffness);
+        if body.is_creature() {
+            creature::free(rig, index, &mut linkage);
+        }
+        linkage.free(limb.end.as_slice(), Axes::Ball, limb_group(index), limb_stiffness);
+        // Six unknowns can put a foot anywhere, and two such legs and the shift fit two vectors. Kneeling needs all seven.
+        if let Some(foot) = limb.end.filter(|_| limb.kind == LimbKind::Leg && limb.lower.is_some()) {
+            linkage.tie(foot, limb.along().iamax(), TRUNK);
+        }
+    }
+    (body.limbs.len()..body.chains.len()).for_each(|chain| creature::free(rig, chain, &mut linkage));
+    linkage
+}
+
+/// First whatever carries the body, all together; then each arm on the body as it now moves; then arms that meet.
+/// The trunk also moves in the `demanded` frames.
+pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass> {
+    let (body, poses, supports) = (&setting.figure.rig.body, setting.poses, &setting.contacts.supports);
+    let (all, lead_in) = (0..poses.frames(), poses.frames_in(LEAD_IN));
+    let during = |group: Group, mut spans: Vec<Range<usize>>| {
+        spans.sort_by_key(|span| span.start);
+        bridged(spans.iter().map(|span| widened(span, lead_in, poses.frames())), lead_in)
+            .into_iter()
+            .map(move |span| (group, span))
+    };
+
+    let mut on_the_floor: Vec<Range<usize>> =
+        supports.iter().filter(|contact| !body.is_foot(contact.part)).map(|contact| contact.frames.clone()).collect();
+    for patch in
+        body.trunk().skip(1).filter_map(|bone| Some(&setting.patches[*setting.figure.surface.of_bone.get(&bone)?]))
+    {
+        let sinks = poses
+            .iter()
+            .enumerate()
+            .map(|(frame, pose)| patch.centre_in(pose).y < patch.radius && patch.lowest(pose, frame, UP) < 0.0);
+        on_the_floor.extend(runs(sinks));
+    }
+    // Legs at both ends of a trunk need it to pitch.
+    let whole: Vec<Range<usize>> = demanded.into_iter().chain(body.is_creature().then(|| all.clone())).collect();
+    let neck = [head_on_the_floor(setting, &on_the_floor), whole.clone()].concat();
+    on_the_floor.extend(whole);
+    let mut carriers = Pass {
+        moving: [(Linkage::SHIFT, all.clone())]
+            .into_iter()
+            .chain(during(TRUNK, on_the_floor))
+            .chain(during(NECK, neck))
+            .collect(),
+        airborne: airborne(setting),
+    };
+    let (mut joined, mut alone) = (Pass::default(), Vec::new());
+    for (index, limb) in body.limbs.iter().enumerate() {
+        let group = limb_group(index);
+        if limb.kind == LimbKind::Leg {
+            carriers.moving.push((group, all.clone()));
+            continue;
+        }
+        let carrying = supports.iter().filter(|contact| owner(contact.part) == group);
+        carriers.moving.extend(during(group, carrying.map(|contact| contact.frames.clone()).collect()));
+        let meetings = setting
+            .contacts
+            .touches
+            .iter()
+            .filter(|touch| matches!(touch.region, Region::Hand(other) if other == index || touch.limb == index));
+        joined.moving.extend(
+            [group, BOTH_ARMS]
+                .into_iter()
+                .flat_map(|group| during(group, meetings.clone().map(|touch| touch.frames()).collect())),
+        );
+        alone.push(Pass { moving: vec![(group, all.clone())], ..Pass::default() });
+    }
+    [carriers].into_iter().chain(alone).chain(creature::passes(setting)).chain([joined]).collect()
+}
+
+/// The frames of some spans in which the head rests on something, or may meet the floor.
+fn head_on_the_floor(setting: &Setting, spans: &[Range<usize>]) -> Vec<Range<usize>> {
+    let (figure, mut is_down) = (setting.figure, vec![false; setting.poses.frames()]);
+    spans.iter().for_each(|span| is_down[span.clone()].fill(true));
+    let bones = figure.rig.body.neck.iter().chain(&figure.rig.body.head);
+    let patches: Vec<_> = bones.filter_map(|bone| Some(&setting.patches[*figure.surface.of_bone.get(bone)?])).collect();
+    let is_low = |pose| patches.iter().any(|patch| patch.centre_in(pose).y < patch.radius + HEAD_ROOM);
+    let low = runs(is_down.into_iter().zip(setting.poses.iter()).map(|(is_down, pose)| is_down && is_low(pose)));
+    let resting = setting.contacts.supports.iter().filter(|contact| contact.part == Part::Head);
+    low.into_iter().chain(resting.map(|contact| contact.frames.clone())).collect()
+}

@@ -1,0 +1,48 @@
+//! The solver keeps each joint within its range, or at least no farther outside it than the take is.
+
+use std::collections::BTreeMap;
+
+use super::freedoms::{NECK, TRUNK, limb_group};
+use super::{Setting, strength};
+use crate::anatomy::limits::{Range, socket_centre};
+use crate::anatomy::{Role, Segment};
+use crate::math::{LEFT, Quat, UP, Vec3};
+use crate::retarget::solve::{Angle, Constraint, Goal, Group, Limit};
+
+pub(super) fn add(setting: &Setting, ranges: &BTreeMap<Role, Range>, constraints: &mut Vec<Constraint>) {
+    let (rig, poses) = (&setting.figure.rig, setting.poses);
+    if rig.body.is_creature() {
+        return super::creature::add_limits(setting, constraints);
+    }
+    let mut limit = |bone: usize, role: Role, group: Group, along: Vec3, hinge: Vec3, centre: Quat| {
+        let Some(parent) = rig.bones[bone].parent else { return };
+        let range = ranges.get(&role).copied().unwrap_or_default().or(Range::usual(role));
+        let angles = [
+            (Angle::Bend { along, hinge }, range.bend),
+            (Angle::Swing { along, centre }, range.swing.map(|most| [-std::f32::consts::PI, most])),
+            (Angle::Twist { along, centre }, range.twist),
+        ];
+        for (angle, bounds) in angles.into_iter().filter_map(|(angle, bounds)| Some((angle, bounds?))) {
+            let goal = Goal::Limit(Limit { bone, parent, angle, bounds });
+            constraints.push(Constraint {
+                is_shared: false,
+                // A straight knee is at its limit, where one frame beyond it would show.
+                stride: if matches!(angle, Angle::Bend { .. }) { 1 } else { setting.loose_stride() },
+                ..Constraint::new(goal, 0..poses.frames(), strength::JOINT_LIMIT, group)
+            });
+        }
+    };
+    for (role, bone) in
+        rig.body.roles().into_iter().filter(|(role, _)| matches!(role, Role::Spine(_) | Role::Neck | Role::Head))
+    {
+        limit(bone, role, if matches!(role, Role::Spine(_)) { TRUNK } else { NECK }, UP, LEFT, Quat::identity());
+    }
+    for (index, limb) in rig.body.limbs.iter().enumerate() {
+        for (segment, bone) in
+            limb.segments().filter(|(segment, _)| matches!(segment, Segment::Upper | Segment::Lower | Segment::End))
+        {
+            let centre = if segment == Segment::Upper { socket_centre(limb) } else { Quat::identity() };
+            limit(bone, limb.role(segment), limb_group(index), limb.along(), limb.hinge(), centre);
+        }
+    }
+}

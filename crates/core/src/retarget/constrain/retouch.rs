@@ -1,0 +1,129 @@
+//! Solves some frames of a solved motion again, after an edit has changed them. No other frame moves at all.
+//!
+//! The whole body moves in one pass here, so that the trunk can lean for a hand that reaches.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::demands::Asked;
+use super::freedoms::{self, limb_group};
+use super::{Setting, clearance, hands, limits, shortfall, strength, supports, touches};
+use crate::anatomy::{LimbKind, Part, Role, limits as ranges};
+use crate::data::cycle::Cycle;
+use crate::data::demand::{Demand, Target};
+use crate::data::poses::Poses;
+use crate::error::Warning;
+use crate::math::signal::widened;
+use crate::math::{Rigid, Vec3};
+use crate::retarget::solve::{Constraint, Goal, Place, Scene, solve};
+use crate::source::contact::Contacts;
+use crate::target::Figure;
+
+/// The frames on each side that the smoothness of the moving ones depends on.
+const NEIGHBOURS: usize = 2;
+
+pub struct Retouch<'a> {
+    pub figure: &'a Figure,
+    pub ranges: &'a BTreeMap<Role, ranges::Range>,
+    /// None if contacts are not held at all.
+    pub contacts: Option<&'a Contacts>,
+    pub demands: &'a [Demand],
+    /// Those that may move.
+    pub frames: Range<usize>,
+    /// The motion whose footprints are kept, and a limb whose own may move.
+    pub footprints: &'a Poses,
+    pub loose: Option<usize>,
+    /// Whether the ends match, and must go on matching.
+    pub is_loop: bool,
+}
+
+impl Retouch<'_> {
+    /// Returns what could not be met.
+    pub fn solve(&self, poses: &mut Poses) -> Vec<Warning> {
+        let count = poses.frames();
+        if self.is_loop && self.frames.len() == count {
+            let cycle = Cycle::of(poses);
+            let sources = cycle.sources();
+            let contacts = self.contacts.map(|contacts| contacts.unrolled(&cycle));
+            let (solved, warnings) = self.solve_excerpt(poses, &sources, contacts, 0..sources.len());
+            *poses = solved.cut(&cycle.middle());
+            cycle.close(poses);
+            poses.iter_mut().for_each(|pose| self.figure.rig.connect(pose));
+            return warnings;
+        }
+        let seam = usize::from(self.is_loop);
+        let moving = self.frames.start.max(seam)..self.frames.end.min(count - seam);
+        if moving.is_empty() {
+            return Vec::new();
+        }
+        let seen = widened(&moving, NEIGHBOURS, count);
+        let sources: Vec<_> = seen.clone().map(|frame| (frame, Rigid::identity())).collect();
+        let (contacts, within) = (self.contacts.map(|contacts| contacts.cut(&seen)), moving.start - seen.start);
+        let (solved, warnings) = self.solve_excerpt(poses, &sources, contacts, within..within + moving.len());
+        moving.for_each(|frame| poses.frame_mut(frame).copy_from_slice(solved.frame(frame - seen.start)));
+        warnings
+    }
+
+    /// Solves a clip of which each frame is one of `whole`, moved.
+    fn solve_excerpt(
+        &self,
+        whole: &Poses,
+        sources: &[(usize, Rigid)],
+        contacts: Option<Contacts>,
+        moving: Range<usize>,
+    ) -> (Poses, Vec<Warning>) {
+        let figure = self.figure;
+        let mut poses = whole.excerpt(sources);
+        let demands: Vec<Demand> = self.demands.iter().map(|demand| excerpt(demand, sources)).collect();
+        let fingers = hands::Fingers::of(&figure.rig, &poses);
+        let patches = fingers.fold_into(&figure.surface.patches);
+        let (contacts, mut constraints) = (contacts.unwrap_or_default(), Vec::new());
+        let setting = Setting { figure, contacts: &contacts, patches: &patches, poses: &poses, is_loop: self.is_loop };
+        if self.contacts.is_some() {
+            supports::add(&setting, &mut constraints);
+            touches::add(&setting, &mut constraints);
+            clearance::add(&setting, &mut constraints);
+            self.keep_footprints(&contacts, &self.footprints.excerpt(sources), &mut constraints);
+        }
+        limits::add(&setting, self.ranges, &mut constraints);
+        let asked = Asked::new(&setting, &demands);
+        asked.add(&setting, &mut constraints);
+
+        let scene = Scene { patches: &patches, solids: &figure.surface.solids };
+        let (linkage, pass) = freedoms::whole_body(&setting, moving, asked.has_balance());
+        let misses = solve(&linkage, &scene, &constraints, &[pass], &mut poses);
+        fingers.restore(&mut poses);
+        let time_of = |frame: usize| sources[frame].0 as f32 / whole.rate;
+        let mut warnings = shortfall::warnings(figure, constraints.into_iter().zip(misses).collect(), time_of);
+        warnings.extend(asked.unmet(&poses, figure.stage.scale, time_of));
+        (poses, warnings)
+    }
+
+    /// Sticking only keeps a foot from slipping. Under a lasting pull, the whole footprint would move instead.
+    fn keep_footprints(&self, contacts: &Contacts, footprints: &Poses, constraints: &mut Vec<Constraint>) {
+        for contact in &contacts.supports {
+            let Part::End(index) = contact.part else { continue };
+            let limb = &self.figure.rig.body.limbs[index];
+            let point = if limb.kind == LimbKind::Leg { self.figure.ball(index) } else { limb.tip };
+            let bone = limb.last();
+            let positions = contact.frames.clone().map(|frame| footprints.frame(frame)[bone].point(point)).collect();
+            let place = Goal::Place(Place { bone, point, positions, weights: Vec3::new(1.0, 0.0, 1.0) });
+            if self.loose != Some(index) {
+                constraints.push(Constraint::new(
+                    place,
+                    contact.frames.clone(),
+                    strength::FOOTPRINT,
+                    limb_group(index),
+                ));
+            }
+        }
+    }
+}
+
+pub(super) fn excerpt(demand: &Demand, sources: &[(usize, Rigid)]) -> Demand {
+    let target = |&(frame, moved): &(usize, Rigid)| {
+        let Target { place, weight } = demand.targets[frame];
+        Target { place: moved * place, weight }
+    };
+    Demand { targets: sources.iter().map(target).collect(), label: demand.label.clone(), ..*demand }
+}

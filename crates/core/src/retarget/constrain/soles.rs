@@ -1,0 +1,89 @@
+//! Lays soles and palms flat where the take has them nearly so, and bends toes that would dig into the floor.
+
+use super::swivel::swivels;
+use crate::anatomy::{LimbKind, Part};
+use crate::data::poses::Poses;
+use crate::math::rotation::{about, arc, blend};
+use crate::math::signal::{smoothed, smoothstep, widened};
+use crate::math::{FORWARD, LEFT, Quat, UP, Vec3, atan2, unit};
+use crate::source::contact::Contacts;
+use crate::source::motion::Performance;
+use crate::target::Figure;
+
+/// A planted sole is laid flat up to the first tilt, and left alone from the second, in radians. A slope is only
+/// seen on raised ground, and a palm is captured less well than a sole.
+pub const SOLE_TILT: (f32, f32) = (0.07, 0.33);
+const SLOPE_TILT: (f32, f32) = (0.06, 0.2);
+const PALM_TILT: (f32, f32) = (0.45, 0.95);
+/// The levelling fades in and out over this long, in seconds. Toes straighten more slowly, or they would dig in.
+const FADE: f32 = 0.07;
+const TOE_FADE: f32 = 0.17;
+/// Toes bend back to lie on the floor by up to this, in radians. A foot that points down more than this is on its
+/// tips, or on its instep.
+const TOE_BEND: f32 = 1.1;
+const POINTED: (f32, f32) = (1.1, 1.45);
+
+/// Fingers are left behind, for [`Fingers::restore`](super::hands::Fingers::restore).
+pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Contacts, poses: &mut Poses) {
+    let (rig, fade) = (&figure.rig, poses.frames_in(FADE));
+    for (index, limb) in rig.body.limbs.iter().enumerate() {
+        let Some(end) = limb.end else { continue };
+        let own = || contacts.supports.iter().filter(|contact| contact.part == Part::End(index));
+        if own().next().is_none() {
+            continue;
+        }
+        let (mut planted, mut tilts) = (vec![0.0; poses.frames()], vec![Vec3::zeros(); poses.frames()]);
+        let mut normals = vec![UP; poses.frames()];
+        for contact in own() {
+            let normal = unit(contact.plane().0);
+            normals[widened(&contact.frames, poses.frames_in(TOE_FADE), poses.frames())].fill(normal);
+            let range = match limb.kind {
+                LimbKind::Leg if performance.has_feet && contact.height > 0.0 && contact.slope.is_none() => SLOPE_TILT,
+                LimbKind::Leg if performance.has_feet || rig.body.is_creature() => SOLE_TILT,
+                _ => PALM_TILT,
+            };
+            for frame in contact.frames.clone() {
+                (planted[frame], tilts[frame]) = (1.0, excess_tilt(poses.frame(frame)[end].rotation, normal, range));
+            }
+        }
+        let swivels = swivels(own().filter(|contact| contact.stuck), end, poses);
+        let changes =
+            smoothed(&planted, poses.frames_in(TOE_FADE)).into_iter().zip(smoothed(&tilts, fade)).zip(swivels);
+        for ((pose, normal), ((planted, tilt), swivel)) in poses.iter_mut().zip(normals).zip(changes) {
+            let turn = about(UP, -swivel) * Quat::from_scaled_axis(-tilt);
+            [end].into_iter().chain(limb.toes).for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
+            if let Some(toes) = limb.toes.filter(|_| planted > 0.0) {
+                pose[toes].rotation = laid_toes(pose[end].rotation, pose[toes].rotation, normal, planted);
+            }
+            if let Some(toes) = limb.toes {
+                pose[toes].translation = pose[end].point(rig.bones[toes].offset);
+            }
+        }
+    }
+}
+
+/// The part of a sole's tilt that is to be taken out, as an axis times an angle.
+pub fn excess_tilt(sole: Quat, ground_normal: Vec3, (flat, tilted): (f32, f32)) -> Vec3 {
+    let tilt = arc(ground_normal, sole * UP).scaled_axis();
+    tilt * smoothstep(tilted, flat, tilt.norm())
+}
+
+/// The toes of a foot that is `planted`, from 0 to 1: on the floor while it stands on its ball.
+pub fn laid_toes(foot: Quat, toes: Quat, ground_normal: Vec3, planted: f32) -> Quat {
+    let pitch = pitch(foot, ground_normal);
+    blend(toes, on_the_floor(foot, pitch), smoothstep(0.0, 0.5, planted) * is_on_ball(pitch))
+}
+
+/// How far a foot points down, in radians; past a right angle it lies on its instep.
+fn pitch(foot: Quat, ground_normal: Vec3) -> f32 {
+    let up: Vec3 = foot.inverse() * ground_normal;
+    atan2(-up.dot(&FORWARD), up.y)
+}
+
+fn is_on_ball(pitch: f32) -> f32 {
+    smoothstep(POINTED.1, POINTED.0, pitch) * smoothstep(-0.3, -0.05, pitch)
+}
+
+fn on_the_floor(foot: Quat, pitch: f32) -> Quat {
+    foot * about(LEFT, -pitch.clamp(0.0, TOE_BEND))
+}

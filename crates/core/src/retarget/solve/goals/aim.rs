@@ -1,0 +1,34 @@
+//! A bone keeps an orientation in the world.
+
+use super::at;
+use crate::math::{FORWARD, LEFT, Quat, UP, Vec3};
+use crate::retarget::solve::constraint::Moment;
+use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Aim {
+    pub bone: usize,
+    /// One, or one a frame.
+    pub rotations: Vec<Quat>,
+    /// How much turning about each of the world's axes matters: one, or one a frame.
+    pub weights: Vec<Vec3>,
+}
+
+impl Aim {
+    pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
+        let rotation = moment.poses.frame(moment.frame)[self.bone].rotation;
+        let weights = at(&self.weights, moment.index);
+        for ((error, axis), &weight) in misses(rotation, at(&self.rotations, moment.index)).into_iter().zip(&weights) {
+            rows.push(Row { error, demand: Demand::Zero, weight }, [Pull::about(self.bone, axis)]);
+        }
+    }
+}
+
+/// How far a rotation is past the wanted one about each axis, with the turn that makes that grow.
+#[inline]
+pub(super) fn misses(rotation: Quat, wanted: Quat) -> [(f32, Vec3); 3] {
+    let miss = rotation * wanted.inverse();
+    let (real, imaginary) = (miss.w.abs(), miss.imag() * miss.w.signum());
+    let about = |axis: usize, direction: Vec3| (2.0 * imaginary[axis], direction * real + imaginary.cross(&direction));
+    [about(0, LEFT), about(1, UP), about(2, FORWARD)]
+}

@@ -1,0 +1,33 @@
+//! An axis of a bone points at a place in the world. The bone may roll about it.
+
+use super::at;
+use crate::math::{FORWARD, LEFT, UP, Vec3, reject};
+use crate::retarget::solve::constraint::Moment;
+use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+
+/// A target nearer than this has no direction to speak of, in metres.
+const NEAREST: f32 = 0.02;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Look {
+    pub bone: usize,
+    /// A unit vector in the bone's frame, from its origin.
+    pub axis: Vec3,
+    /// One, or one a frame.
+    pub targets: Vec<Vec3>,
+}
+
+impl Look {
+    /// The difference of the two directions, which is the angle between them while that is small.
+    pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
+        let pose = moment.poses.frame(moment.frame);
+        let (axis, sight) =
+            (pose[self.bone].rotation * self.axis, at(&self.targets, moment.index) - pose[self.bone].translation);
+        let distance = sight.norm();
+        for direction in [LEFT, UP, FORWARD].into_iter().filter(|_| distance > NEAREST) {
+            let parallax = Pull::at(pose, self.bone, Vec3::zeros(), reject(direction, sight / distance) / distance);
+            let pull = Pull { torque: parallax.torque + axis.cross(&direction), ..parallax };
+            rows.push(Row::new((axis - sight / distance).dot(&direction), Demand::Zero), [pull]);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The centre of mass is at a place, or stays over a polygon.
+
+use super::at;
+use crate::math::{FORWARD, LEFT, Rigid, UP, Vec3};
+use crate::retarget::solve::constraint::Moment;
+use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+use crate::target::Masses;
+
+/// An edge has no say while the centre is farther inside it than this, in metres.
+const NEAR: f32 = 0.03;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Carry {
+    pub masses: Masses,
+    /// One, or one a frame.
+    pub positions: Vec<Vec3>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Balance {
+    pub masses: Masses,
+    /// For each frame, the polygon's edges: a point of each, and its inward normal.
+    pub edges: Vec<Vec<(Vec3, Vec3)>>,
+}
+
+impl Carry {
+    pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
+        let pose = moment.poses.frame(moment.frame);
+        let gap = self.masses.centre(pose) - at(&self.positions, moment.index);
+        for direction in [LEFT, UP, FORWARD] {
+            rows.push(Row::new(gap.dot(&direction), Demand::Zero), pulls(&self.masses, pose, direction));
+        }
+    }
+}
+
+impl Balance {
+    pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
+        let pose = moment.poses.frame(moment.frame);
+        let centre = self.masses.centre(pose);
+        for &(point, inwards) in &self.edges[moment.index] {
+            let room = (centre - point).dot(&inwards);
+            if room < NEAR {
+                rows.push(Row::new(room, Demand::NotNegative), pulls(&self.masses, pose, inwards));
+            }
+        }
+    }
+}
+
+fn pulls(masses: &Masses, pose: &[Rigid], direction: Vec3) -> impl Iterator<Item = Pull> {
+    masses.0.iter().map(move |mass| Pull::at(pose, mass.bone, mass.centre, direction * mass.share))
+}

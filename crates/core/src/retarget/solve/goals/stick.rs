@@ -1,0 +1,51 @@
+//! Whatever point of a patch bears on the ground does not slip. Rolling and pivoting stay free, and so does the place
+//! of the footprint.
+
+use fearless_simd::Simd;
+
+use super::support::Load;
+use crate::math::lanes::vectorised;
+use crate::math::{FORWARD, LEFT, Vec3};
+use crate::retarget::solve::constraint::Moment;
+use crate::retarget::solve::equations::REFERENCE_RATE;
+use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Stick {
+    pub patch: usize,
+    /// As for [`Rest`](super::Rest).
+    pub up: Vec3,
+    /// Of the ground, in m/s.
+    pub velocity: Vec3,
+}
+
+impl Stick {
+    /// The slip since the frame before, so the constraint's first frame has no rows.
+    pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
+        if moment.index > 0 {
+            vectorised!(simd => self.slip_rows(simd, moment, rows));
+        }
+    }
+
+    #[inline(always)]
+    fn slip_rows<S: Simd>(&self, simd: S, moment: &Moment, rows: &mut Rows) {
+        let (patch, poses) = (&moment.scene.patches[self.patch], moment.poses);
+        let (frame, earlier) = (moment.frame, moment.frame - 1);
+        let before = patch.heights_with(simd, poses.frame(earlier), earlier, self.up, Vec3::zeros());
+        let after = patch.heights_with(simd, poses.frame(frame), frame, self.up, Vec3::zeros());
+        let heights = before.combined(&after, |before, after| (before + after) / 2.0);
+        let load = Load::new(simd, &heights, heights.least(simd));
+        let before = load.support(simd, patch, poses.frame(earlier), earlier);
+        let after = load.support(simd, patch, poses.frame(frame), frame);
+        let slip = (after.origin - before.origin) + (after.offset - before.offset) - self.velocity / poses.rate;
+        // As the slip in a frame at the reference rate, so that one strength serves all rates.
+        let scale = poses.rate / REFERENCE_RATE;
+        for direction in [LEFT * scale, FORWARD * scale] {
+            let earlier = before.pulls(-direction).map(|pull| Pull { earlier: true, ..pull });
+            rows.push(
+                Row { error: slip.dot(&direction), demand: Demand::Zero, weight: moment.impact() },
+                earlier.chain(after.pulls(direction)),
+            );
+        }
+    }
+}

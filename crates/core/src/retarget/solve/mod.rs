@@ -1,0 +1,185 @@
+//! The whole-clip solver: the smoothest displacement of a motion that meets a list of constraints.
+//!
+//! It knows no anatomy. A [`Linkage`] says which bones can turn, a [`Constraint`] says what must hold in which frames,
+//! and a [`Pass`] says which groups of bones move together. The displacement is in joint space, where a straight knee
+//! is not singular, and is found by Gauss-Newton steps on banded equations, so the cost is linear in the clip's length.
+//! The motion itself is never smoothed.
+
+mod columns;
+mod constraint;
+mod equations;
+mod goals;
+mod jacobian;
+mod linkage;
+mod row;
+mod state;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+use std::ops::Range;
+
+pub(crate) use constraint::{Constraint, Goal, Scene, Strength};
+pub(crate) use goals::{
+    Aim, Angle, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn,
+};
+pub(crate) use linkage::{Axes, Group, Linkage};
+pub(crate) use watch::Miss;
+
+use equations::Equations;
+use row::Rows;
+use state::State;
+use watch::Watch;
+
+use crate::data::poses::Poses;
+use crate::math::lanes::Real;
+use crate::math::signal::{bridged, runs, widened};
+
+/// Frames whose last step was smaller than this have settled, in radians or [`linkage::REACH`]es. What
+/// such a step leaves undone is about its square: under a millimetre.
+const SETTLED: f32 = 0.05;
+/// A step of even this size can bring another point of a patch to bear. It has not settled if that misses by this much,
+/// in metres.
+const SWITCHING: f32 = 0.01;
+const NOTABLE_MISS: f32 = 0.002;
+const MOST_STEPS: usize = 16;
+/// A frame that has not settled keeps those within this time of it moving too, in seconds.
+const UNSETTLING: f32 = 0.1;
+/// A correction fades out within this time, in seconds.
+const FADING: f32 = 0.6;
+/// A limb that is clear of something is taken to near it no faster than this, in m/s.
+const FASTEST_APPROACH: f32 = 3.0;
+/// Smoothness outweighs stiffness by the fourth power of the frame rate. Above this one, that needs double precision.
+const MOST_SINGLE_RATE: f32 = 61.0;
+/// Long takes are solved in overlapping windows of this many frames, which bounds the memory.
+const WINDOW: usize = 480;
+const OVERLAP: usize = 48;
+
+/// Some groups of bones, each with the frames in which it moves. Everything else holds still meanwhile.
+///
+/// A band's cost grows with the cube of its width, so limbs that do not carry the body are solved on their own.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Pass {
+    pub moving: Vec<(Group, Range<usize>)>,
+    /// Whether the body is in flight in each frame; or empty.
+    pub airborne: Vec<bool>,
+}
+
+/// Displaces the first bones of `poses`, those of the linkage, to meet the constraints as nearly as they can be met.
+/// Returns how far each is missed.
+pub(crate) fn solve(
+    linkage: &Linkage,
+    scene: &Scene,
+    constraints: &[Constraint],
+    passes: &[Pass],
+    poses: &mut Poses,
+) -> Vec<Miss> {
+    let mut watched: Vec<_> = constraints.iter().map(|constraint| (constraint, Watch::new(constraint))).collect();
+    let run = if poses.rate > MOST_SINGLE_RATE { run::<f64> } else { run::<f32> };
+    let mut state = State::new(linkage, poses);
+    run(&mut state, scene, &mut watched, passes);
+    watched.iter_mut().for_each(|(constraint, watch)| watch.confirm(constraint, scene, &state));
+    watched.iter().map(|(constraint, watch)| watch.worst(constraint)).collect()
+}
+
+fn run<T: Real>(state: &mut State, scene: &Scene, watched: &mut [(&Constraint, Watch)], passes: &[Pass]) {
+    let (frames, margin) = (state.poses.frames(), state.poses.frames_in(UNSETTLING));
+    let mut equations = Equations::<T>::default();
+    for pass in passes {
+        let mut relevant: Vec<_> = watched.iter_mut().filter(|(constraint, _)| pass.moves(constraint.owner)).collect();
+        let mut spans = first_spans(state, scene, &mut relevant, pass);
+        for step in 0..MOST_STEPS {
+            let mut sizes = vec![0f32; frames];
+            for window in spans.iter().flat_map(windows) {
+                equations.gather(state, scene, pass, window, &mut relevant);
+                equations.step(state, step, |frame, size| sizes[frame] = sizes[frame].max(size));
+            }
+            spans = bridged(
+                unsettled(state, scene, &mut relevant, &sizes).iter().map(|run| widened(run, margin, frames)),
+                margin,
+            );
+            if spans.is_empty() {
+                break;
+            }
+        }
+    }
+}
+
+/// The frames that need another step, given the size of each one's last.
+fn unsettled(
+    state: &State,
+    scene: &Scene,
+    watched: &mut [&mut (&Constraint, Watch)],
+    sizes: &[f32],
+) -> Vec<Range<usize>> {
+    let mut is_unsettled: Vec<bool> = sizes.iter().map(|&size| size > SETTLED).collect();
+    for (constraint, watch) in watched.iter().filter(|(constraint, _)| constraint.patience > 1.0) {
+        for frame in watch.spoken(constraint).filter(|&frame| sizes[frame] * constraint.patience > SETTLED) {
+            is_unsettled[frame] |= watch.miss(constraint, frame) > 0.0;
+        }
+    }
+    let doubtful: Vec<usize> =
+        (0..sizes.len()).filter(|&frame| sizes[frame] > SWITCHING && !is_unsettled[frame]).collect();
+    let mut rows = Rows::default();
+    let can_switch = |goal: &Goal| matches!(goal, Goal::Floor(_) | Goal::Rest(_));
+    for (constraint, watch) in watched.iter_mut().filter(|(constraint, _)| can_switch(&constraint.goal)) {
+        let from = doubtful.partition_point(|&frame| frame < constraint.frames.start);
+        for &frame in doubtful[from..].iter().take_while(|&&frame| frame < constraint.frames.end) {
+            is_unsettled[frame] = is_unsettled[frame]
+                || watch.look(constraint, scene, state, frame, &mut rows)
+                    && watch.miss(constraint, frame) * constraint.fade_at(frame) > NOTABLE_MISS;
+        }
+    }
+    runs(is_unsettled)
+}
+
+impl Pass {
+    fn moves(&self, group: Group) -> bool {
+        self.moving.iter().any(|(other, _)| *other == group)
+    }
+}
+
+/// The frames to start with. What carries the body always has work to do, but a limb alone is mostly idle.
+fn first_spans(
+    state: &State,
+    scene: &Scene,
+    watched: &mut [&mut (&Constraint, Watch)],
+    pass: &Pass,
+) -> Vec<Range<usize>> {
+    let frames = state.poses.frames();
+    let mut is_needed = vec![false; frames];
+    if pass.moves(Linkage::SHIFT) {
+        pass.moving.iter().for_each(|(_, span)| is_needed[span.clone()].fill(true));
+        return runs(is_needed);
+    }
+    let mut rows = Rows::default();
+    // A limit only answers to a displacement.
+    for (constraint, watch) in watched.iter_mut().filter(|(constraint, _)| !matches!(constraint.goal, Goal::Limit(_))) {
+        let strides_per_metre = state.poses.rate / FASTEST_APPROACH / constraint.stride as f32;
+        for (_, span) in pass.moving.iter().filter(|(group, _)| *group == constraint.owner) {
+            let (mut frame, end) = (
+                span.start.max(constraint.frames.start).next_multiple_of(constraint.stride),
+                span.end.min(constraint.frames.end),
+            );
+            while frame < end {
+                let mut slack = 0.0;
+                if !is_needed[frame] {
+                    let has_say = watch.look(constraint, scene, state, frame, &mut rows);
+                    is_needed[frame] = has_say && watch.miss(constraint, frame) > 0.0;
+                    slack = watch.slack(constraint, state, frame);
+                }
+                let next = frame + (1 + (slack * strides_per_metre) as u32 as usize) * constraint.stride;
+                watch.vouch(constraint, state, frame + 1..next.min(end));
+                frame = next;
+            }
+        }
+    }
+    bridged(runs(is_needed).iter().map(|run| widened(run, state.poses.frames_in(FADING), frames)), 0)
+}
+
+fn windows(span: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
+    let Range { start, end } = *span;
+    (start..end.saturating_sub(OVERLAP).max(start + 1))
+        .step_by(WINDOW - OVERLAP)
+        .map(move |start| start..(start + WINDOW).min(end))
+}

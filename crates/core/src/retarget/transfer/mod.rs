@@ -1,0 +1,148 @@
+//! From one rig's pose to another's, and from a rig's poses to its skeleton's joints.
+//!
+//! Both rigs are in anatomical frames, so most of a transfer is copying rotations. What is left is that spines and
+//! fingers differ in their number of bones, and that a character's knees must be hinges even if a take's are not.
+
+mod creature;
+mod joints;
+mod limb;
+mod root;
+
+pub use creature::check_pairing;
+pub use joints::{Links, keyed, round_out_ends, to_clip};
+pub use root::{Root, Travel};
+
+use crate::anatomy::{Body, Digit, Finger, LimbKind, Rig};
+use crate::data::poses::Poses;
+use crate::math::rotation::blend;
+use crate::math::{Quat, Rigid, UP, Vec3, best_by, product};
+use crate::source::motion::Performance;
+use crate::target::Figure;
+
+/// The performance on the figure's stage, with the same angles and a path scaled to its legs.
+pub fn transfer(performance: &Performance, figure: &Figure) -> Poses {
+    if figure.rig.body.is_creature() {
+        return creature::transfer(performance, figure);
+    }
+    let (mut transfer, poses) = (Transfer::new(performance, figure), &performance.poses);
+    Poses::from_fn(poses.rate, poses.frames(), figure.rig.bones.len(), |frame, pose| {
+        transfer.apply(poses.frame(frame), figure, pose);
+    })
+}
+
+/// From one humanoid to another, a frame at a time.
+pub struct Transfer {
+    source: Body,
+    mixes: Vec<Mix>,
+    limbs: Vec<limb::Transfer>,
+    /// Each finger bone with its parent, the source's bone that it copies, and its neutral turn on that parent.
+    fingers: Vec<(usize, usize, Option<usize>, Quat)>,
+    scale: f32,
+    lift: Vec3,
+}
+
+impl Transfer {
+    pub fn new(performance: &Performance, figure: &Figure) -> Self {
+        let (source, target, scale) = (&performance.rig, &figure.rig, figure.stride_scale());
+        let limbs = source.body.limbs.iter().zip(&target.body.limbs);
+        let with_neutral = |(bone, source): (usize, Option<usize>)| {
+            let parent = target.bones[bone].parent.unwrap_or(bone);
+            (bone, parent, source, figure.neutral[parent].rotation.inverse() * figure.neutral[bone].rotation)
+        };
+        Self {
+            source: source.body.clone(),
+            mixes: trunk_mixes(source, target),
+            limbs: limbs.map(|(from, to)| limb::Transfer::new(from, to, figure)).collect(),
+            fingers: finger_sources(source, target).into_iter().map(with_neutral).collect(),
+            scale,
+            lift: UP * (figure.ankle_height - performance.ankle_height * scale),
+        }
+    }
+
+    /// Frames must come in order, for twists are followed through time.
+    pub fn apply(&mut self, from: &[Rigid], figure: &Figure, pose: &mut [Rigid]) {
+        let target = &figure.rig;
+        for mix in &self.mixes {
+            pose[mix.bone].rotation = blend(from[mix.between[0]].rotation, from[mix.between[1]].rotation, mix.amount);
+        }
+        self.limbs.iter_mut().for_each(|limb| limb.apply(from, pose, target.body.chest()));
+        for &(bone, parent, source, neutral) in &self.fingers {
+            // What the take lacks keeps its neutral place on its parent.
+            pose[bone].rotation =
+                source.map_or_else(|| product(pose[parent].rotation, neutral), |source| from[source].rotation);
+        }
+        pose[target.body.hips].translation = Vec3::zeros();
+        target.connect(pose);
+        let shift = self.source.between_sockets(LimbKind::Leg, from) * self.scale + self.lift
+            - target.body.between_sockets(LimbKind::Leg, pose);
+        pose.iter_mut().for_each(|bone| bone.translation += shift);
+    }
+}
+
+/// A bone whose rotation lies between those of two of the source's.
+struct Mix {
+    bone: usize,
+    between: [usize; 2],
+    amount: f32,
+}
+
+/// Spreads the spine's bend, and the neck's, over the target's bones by their place along the column.
+fn trunk_mixes(source: &Rig, target: &Rig) -> Vec<Mix> {
+    let spine = |body: &Body| [body.hips].into_iter().chain(body.spine.iter().copied()).collect::<Vec<_>>();
+    let neck =
+        |body: &Body| [body.chest()].into_iter().chain(body.neck.iter().copied()).chain(body.head).collect::<Vec<_>>();
+    let mut mixes = column_mixes(source, target, &spine(&source.body), &spine(&target.body));
+    mixes.extend(column_mixes(source, target, &neck(&source.body), &neck(&target.body)).into_iter().skip(1));
+    mixes
+}
+
+/// Spreads the bend of one column of bones over another.
+fn column_mixes(source: &Rig, target: &Rig, from: &[usize], to: &[usize]) -> Vec<Mix> {
+    let known = stations(&source.rest, from);
+    let mix = |(&bone, station): (&usize, f32)| {
+        let after = known.iter().position(|&other| other >= station).unwrap_or(from.len() - 1);
+        let before = after.saturating_sub(1);
+        let amount =
+            if before == after { 0.0 } else { (station - known[before]) / (known[after] - known[before]).max(1e-6) };
+        Mix { bone, between: [from[before], from[after]], amount }
+    };
+    to.iter().zip(stations(&target.rest, to)).map(mix).collect()
+}
+
+/// Where each bone of a column counts as being: 0 for the first, 1 for the last, and its middle for those between.
+fn stations(rest: &[Rigid], column: &[usize]) -> Vec<f32> {
+    let [_, inner @ .., _] = column else { return vec![0.5] };
+    let lengths: Vec<f32> = column[1..]
+        .windows(2)
+        .map(|pair| (rest[pair[1]].translation - rest[pair[0]].translation).norm() + 1e-4)
+        .collect();
+    // The end bones have no length to go by, so each is given that of an average one.
+    let end = if inner.is_empty() { 1.0 } else { lengths.iter().sum::<f32>() / inner.len() as f32 };
+    let total = lengths.iter().sum::<f32>() + end;
+    let middles = lengths.iter().scan(end / 2.0, |start, length| {
+        *start += length;
+        Some((*start - length / 2.0) / total)
+    });
+    [0.0].into_iter().chain(middles).chain([1.0]).collect()
+}
+
+/// Each finger bone of the target with the source bone that it copies, if there is one.
+fn finger_sources(source: &Rig, target: &Rig) -> Vec<(usize, Option<usize>)> {
+    let mut sources = Vec::new();
+    for (from, to) in source.body.limbs.iter().zip(&target.body.limbs) {
+        for finger in &to.fingers {
+            let is_thumb = |finger: &Finger| finger.digit == Digit::Thumb;
+            // A thumb of one bone is only a marker that shows how the hand is turned.
+            let alike = from
+                .fingers
+                .iter()
+                .filter(|other| is_thumb(other) == is_thumb(finger) && (!is_thumb(other) || other.bones.len() > 1));
+            let nearest = best_by(alike, |other| -(other.digit as i32 - finger.digit as i32).abs() as f32);
+            let copied = |index: usize| {
+                nearest.map(|other| other.bones[(2 * index + 1) * other.bones.len() / (2 * finger.bones.len())])
+            };
+            sources.extend(finger.bones.iter().enumerate().map(|(index, &bone)| (bone, copied(index))));
+        }
+    }
+    sources
+}

@@ -1,0 +1,130 @@
+//! Finds the floor of a performance, and when each part of the body rests on something.
+//!
+//! Lengths are metres on the standard body. Contacts are plain data, so an edit can move them with the motion.
+
+mod belt;
+mod causal;
+mod change;
+mod floor;
+mod probe;
+mod repeat;
+mod supports;
+mod touch;
+
+use std::ops::Range;
+
+pub use causal::{Footing, Tracker};
+pub use touch::{Place, Region, Touch};
+
+use super::motion::Performance;
+use crate::anatomy::Part;
+use crate::data::cycle::Cycle;
+use crate::error::{Warning, WarningKind};
+use crate::math::signal::mean;
+use crate::math::{Rigid, UP, Vec3, horizontal};
+
+/// A floor that wanders by more than this is worth a warning, in metres.
+const NOTABLE_DRIFT: f32 = 0.04;
+/// A sole reaches no farther than this from its ankle, in metres.
+const SLOPE_REACH: f32 = 0.4;
+
+/// A stretch of time in which a part of the body rests on the floor or on something above it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Contact {
+    pub part: Part,
+    pub frames: Range<usize>,
+    /// Of what it rests on.
+    pub height: f32,
+    /// Whether it stays in place. A deliberate slide only keeps its height.
+    pub stuck: bool,
+    /// None on level ground.
+    pub slope: Option<Slope>,
+}
+
+/// A plane that is not level.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Slope {
+    /// The point of the floor over which it has its contact's height.
+    pub at: Vec3,
+    /// It points uphill along the floor, and is as long as the plane rises in a metre.
+    pub gradient: Vec3,
+}
+
+impl Contact {
+    /// What it rests on, as the points whose dot product with this upward vector is this number.
+    pub fn plane(&self) -> (Vec3, f32) {
+        self.slope.map_or((UP, self.height), |Slope { at, gradient }| (UP - gradient, self.height - gradient.dot(&at)))
+    }
+
+    /// The lowest ground that the part may touch.
+    pub fn lowest(&self) -> f32 {
+        self.slope.map_or(self.height, |slope| self.height - slope.gradient.norm() * SLOPE_REACH)
+    }
+
+    /// With its ground shifted, and turned about the vertical.
+    pub fn moved(&self, by: Rigid) -> Self {
+        let moved = |Slope { at, gradient }| Slope { at: horizontal(by.point(at)), gradient: by.rotation * gradient };
+        Self { height: self.height + by.translation.y, slope: self.slope.map(moved), ..self.clone() }
+    }
+}
+
+/// All that a performance touches.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Contacts {
+    pub supports: Vec<Contact>,
+    /// The hands on the body and on each other.
+    pub touches: Vec<Touch>,
+    /// The velocity of the floor: zero, unless this is a cycle in place or a treadmill.
+    pub belt: Vec3,
+    /// The height that nothing sinks below: zero, unless an edit leads downhill.
+    pub floor: f32,
+}
+
+impl Contacts {
+    /// The mean speed of the hips over the floor while a foot is planted, in m/s.
+    pub fn pace(&self, Performance { rig, poses, .. }: &Performance) -> f32 {
+        let hips = |frame: usize| poses.frame(frame)[rig.body.hips].translation;
+        let steps = self.supports.iter().filter(|contact| contact.stuck && rig.body.is_foot(contact.part));
+        let frames = steps.flat_map(|contact| contact.frames.clone().skip(1));
+        mean(frames.map(|frame| horizontal((hips(frame) - hips(frame - 1)) * poses.rate - self.belt).norm()))
+    }
+}
+
+/// Moves the performance onto a floor at zero, and returns its contacts.
+pub fn ground(performance: &mut Performance, warnings: &mut Vec<Warning>) -> Contacts {
+    if !performance.is_loop {
+        return find(performance, warnings);
+    }
+    let cycle = Cycle::of(&performance.poses);
+    performance.poses = cycle.unroll(&performance.poses);
+    let contacts = find(performance, warnings);
+    performance.poses = performance.poses.cut(&cycle.middle());
+    cycle.close(&mut performance.poses);
+    contacts.cut(&cycle.middle())
+}
+
+fn find(performance: &mut Performance, warnings: &mut Vec<Warning>) -> Contacts {
+    let mut probes = probe::probes(performance);
+    let belt = belt::velocity(performance, &probes);
+    probe::mark_still(performance, &mut probes, belt);
+
+    let floor = floor::find(performance, &probes);
+    for (frame, level) in floor.levels.iter().enumerate() {
+        performance.poses.frame_mut(frame).iter_mut().for_each(|bone| bone.translation.y -= level);
+        probes.iter_mut().for_each(|probe| probe.heights[frame] -= level);
+    }
+    let drift = floor.levels.iter().fold(f32::MIN, |most, &level| most.max(level))
+        - floor.levels.iter().fold(f32::MAX, |least, &level| least.min(level));
+    if drift > NOTABLE_DRIFT {
+        warnings.push(Warning::new(
+            WarningKind::Capture,
+            format!("levelled a floor that drifts by {:.0} cm", drift * 100.0),
+        ));
+    }
+    Contacts {
+        supports: supports::find(performance, &probes, floor.is_terrain),
+        touches: touch::find(performance),
+        belt,
+        floor: 0.0,
+    }
+}

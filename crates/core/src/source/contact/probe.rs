@@ -1,0 +1,146 @@
+//! Follows each part of the body through a performance: how high it is, and whether it is still.
+
+use crate::anatomy::{Limb, LimbKind, Part, standard};
+use crate::data::poses::velocities;
+use crate::math::signal::{percentile, smoothed};
+use crate::math::{FORWARD, UP, Vec3, best_by, horizontal};
+use crate::source::motion::Performance;
+
+/// A part is still below this speed in m/s, plus this share of the hips' speed: a sprinter's plant slips more.
+pub(super) const STILL_SPEED: f32 = 0.14;
+pub(super) const STILL_SHARE_OF_PACE: f32 = 0.14;
+/// A keyed cycle in place has no true belt, and its feet stray from their mean speed by this share of it.
+const UNEVEN_BELT: f32 = 0.25;
+/// In a noisy take even the carrying foot moves; the threshold rises with that, up to this, in m/s.
+pub(super) const MOST_NOISE: f32 = 0.4;
+/// A point of a part counts for its stillness while it is within this of the part's lowest, in metres.
+pub(super) const CARRYING: f32 = 0.075;
+/// Velocities are averaged this far each way, in seconds, so that their noise is alike at any frame rate.
+const VELOCITY_WINDOW: f32 = 0.015;
+
+/// One part through time.
+pub(super) struct Probe {
+    pub part: Part,
+    /// Of its skin's lowest point.
+    pub heights: Vec<f32>,
+    /// Its speed over the floor as a share of the most that counts as still.
+    pub motion: Vec<f32>,
+    points: Vec<Point>,
+}
+
+struct Point {
+    path: Vec<Vec3>,
+    velocities: Vec<Vec3>,
+    /// How far the skin is below it.
+    radius: f32,
+}
+
+impl Probe {
+    fn low_points(&self, frame: usize) -> impl Iterator<Item = &Point> {
+        self.points.iter().filter(move |point| point.path[frame].y - point.radius < self.heights[frame] + CARRYING)
+    }
+
+    fn speed(&self, frame: usize, belt: Vec3) -> f32 {
+        self.low_points(frame).map(|point| (point.velocities[frame] - belt).norm()).fold(f32::MAX, f32::min)
+    }
+
+    pub fn place(&self, frame: usize) -> Vec3 {
+        horizontal(self.points[0].path[frame])
+    }
+
+    pub fn velocity(&self, frame: usize) -> Vec3 {
+        best_by(&self.points, |point| point.radius - point.path[frame].y)
+            .map_or(Vec3::zeros(), |point| point.velocities[frame])
+    }
+
+    pub fn is_still(&self, frame: usize) -> bool {
+        self.motion[frame] < 1.0
+    }
+}
+
+pub(super) fn probes(performance: &Performance) -> Vec<Probe> {
+    let poses = &performance.poses;
+    let probe = |part| {
+        let point = |(bone, place, radius)| {
+            let path = poses.path(bone, place);
+            Point {
+                velocities: smoothed(&velocities(&path, poses.rate), poses.frames_in(VELOCITY_WINDOW)),
+                path,
+                radius,
+            }
+        };
+        let points: Vec<Point> = spheres(performance, part).into_iter().map(point).collect();
+        let lowest =
+            |frame: usize| points.iter().map(|point| point.path[frame].y - point.radius).fold(f32::MAX, f32::min);
+        let heights = (0..poses.frames()).map(lowest).collect();
+        (!points.is_empty()).then(|| Probe { part, heights, motion: Vec::new(), points })
+    };
+    performance.rig.body.parts().filter_map(probe).collect()
+}
+
+/// Fills in each probe's `motion`, now that the floor's own velocity is known.
+pub(super) fn mark_still(performance: &Performance, probes: &mut [Probe], belt: Vec3) {
+    let (body, poses) = (&performance.rig.body, &performance.poses);
+    let hips: Vec<Vec3> = poses.iter().map(|pose| body.between_sockets(LimbKind::Leg, pose)).collect();
+    let slowest_foot = |frame| {
+        probes
+            .iter()
+            .filter(|probe| body.is_foot(probe.part))
+            .map(|foot| foot.speed(frame, belt))
+            .fold(f32::MAX, f32::min)
+    };
+    let noise = (2.0 * percentile((0..poses.frames()).map(slowest_foot), 0.3).unwrap_or(0.0)).min(MOST_NOISE);
+    let limit =
+        |pace: &Vec3| (STILL_SPEED + STILL_SHARE_OF_PACE * (pace - belt).norm() + UNEVEN_BELT * belt.norm()).max(noise);
+    let limits: Vec<f32> = velocities(&hips, poses.rate).iter().map(limit).collect();
+    for probe in probes {
+        probe.motion = limits.iter().enumerate().map(|(frame, limit)| probe.speed(frame, belt) / limit).collect();
+    }
+}
+
+/// The standard body's stand-in for a part's skin: spheres, each with its bone, its place there and its radius.
+pub(super) fn spheres(performance: &Performance, part: Part) -> Vec<(usize, Vec3, f32)> {
+    let (rig, body) = (&performance.rig, &performance.rig.body);
+    let in_bone = |bone: usize, point: Vec3| rig.rest[bone].inverse().point(point);
+    match part {
+        Part::End(limb) if body.is_foot(part) => sole(performance, &body.limbs[limb]),
+        Part::End(limb) => {
+            let arm = &body.limbs[limb];
+            [0.0, standard::PALM_LENGTH]
+                .map(|reach| (arm.last(), arm.tip + arm.along() * reach, standard::PALM_RADIUS))
+                .to_vec()
+        }
+        Part::Middle(limb) => {
+            let radius =
+                if body.limbs[limb].kind == LimbKind::Leg { standard::KNEE_RADIUS } else { standard::ELBOW_RADIUS };
+            body.limbs[limb].lower.map(|lower| (lower, Vec3::zeros(), radius)).into_iter().collect()
+        }
+        Part::Seat => {
+            body.limbs_of(LimbKind::Leg).map(|leg| (leg.upper, Vec3::zeros(), standard::THIGH_RADIUS)).collect()
+        }
+        Part::Back => {
+            let middle =
+                in_bone(body.chest(), body.between_sockets(LimbKind::Arm, &rig.rest)) - UP * standard::TRUNK_RADII[1];
+            let shoulders = body.limbs_of(LimbKind::Arm).map(|arm| (arm.upper, Vec3::zeros(), standard::ELBOW_RADIUS));
+            [(body.chest(), middle, standard::TRUNK_RADII[1])].into_iter().chain(shoulders).collect()
+        }
+        Part::Head => {
+            body.head.map(|head| (head, UP * standard::HEAD_CENTRE, standard::HEAD_RADIUS)).into_iter().collect()
+        }
+    }
+}
+
+/// The ankle, the heel and the ball, and the toes' joint and tip where the take has them.
+fn sole(performance: &Performance, leg: &Limb) -> Vec<(usize, Vec3, f32)> {
+    let (foot, depth) = (leg.last(), performance.ankle_height);
+    let mut spheres = vec![(foot, leg.tip, depth)];
+    if performance.has_feet {
+        let toes_at =
+            leg.toes.map_or(FORWARD * standard::BALL_LENGTH - UP * depth, |toes| performance.rig.bones[toes].offset);
+        spheres.push((foot, -UP * depth - FORWARD * standard::HEEL_LENGTH, 0.0));
+        spheres.push((foot, horizontal(toes_at) - UP * depth, 0.0));
+        spheres.push((foot, toes_at, (depth + toes_at.y).clamp(0.0, standard::PALM_RADIUS)));
+        spheres.extend(leg.toes.map(|toes| (toes, FORWARD * standard::TOE_LENGTH, 0.0)));
+    }
+    spheres
+}

@@ -1,0 +1,4 @@
+//! What is found in a take alone: its [`motion`], made ready for any character, and each [`contact`] in it.
+
+pub mod contact;
+pub mod motion;

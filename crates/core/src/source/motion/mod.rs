@@ -1,0 +1,211 @@
+//! A take made ready to transfer: recognised, repaired, resampled, turned upright and scaled to the standard body.
+
+mod creature;
+mod ends;
+mod feet;
+mod jitter;
+mod repair;
+mod upright;
+
+use crate::anatomy::{self, Body, Evidence, Given, LimbKind, Neutral, Recognised, Rig, standard};
+use crate::data::clip::{Clip, Recording, frames_for};
+use crate::data::cycle::Cycle;
+use crate::data::poses::Poses;
+use crate::data::skeleton::Skeleton;
+use crate::error::{Result, Warning, WarningKind};
+use crate::math::rotation::arc;
+use crate::math::signal::{median, spread};
+use crate::math::{Quat, Rigid, UP, Vec3};
+
+/// This many poses are enough to recognise a skeleton, and this many to find its hinges and its up axis.
+const POSES_TO_RECOGNISE: usize = 8;
+const POSES_TO_CALIBRATE: usize = 64;
+
+/// The feet of a reference take are calibrated at this many frames a second.
+const REFERENCE_RATE: f64 = 30.0;
+
+/// What a take is, as found from its data.
+#[derive(Debug, Clone)]
+pub struct Survey {
+    pub recognised: Recognised,
+    /// The leading frames that are a pasted reference pose, or that it bleeds into.
+    pub lead_frames: usize,
+    /// In the file's axes.
+    pub up: Vec3,
+    /// In the file's units.
+    pub leg_length: f32,
+    /// Whether the file has a standing pose to calibrate by: its zero pose or its first frame.
+    pub has_neutral_pose: bool,
+    /// Whether it is a character's finished animation. Its kinks are keys, and no noise of a capture.
+    pub is_authored: bool,
+    has_feet: bool,
+    rig: Rig,
+    /// Known only where the feet of the rig have been calibrated already, by a reference take.
+    ankle_height: Option<f32>,
+}
+
+/// The motion of a body in metres with Y up, on legs of the standard length, with the floor near zero.
+#[derive(Debug, Clone)]
+pub struct Performance {
+    pub rig: Rig,
+    pub poses: Poses,
+    /// Above the sole of a flat foot.
+    pub ankle_height: f32,
+    /// Whether the feet have any length. A take from video may end at the ankles.
+    pub has_feet: bool,
+    /// Whether its last frame is its first again, so that it is treated as a [`Cycle`].
+    pub is_loop: bool,
+    /// Whether it was calibrated by a reference take, and so is meant to join others.
+    pub has_reference: bool,
+}
+
+impl Survey {
+    /// `up` overrides the axis that the motion suggests.
+    pub fn of(recording: &Recording, given: &Given, up: Option<Vec3>) -> Result<Self> {
+        let evidence = evidence(recording);
+        Ok(Self::new(recording, &evidence, anatomy::recognise(&evidence, given)?, up))
+    }
+
+    /// For the animation of a character whose body is known.
+    pub fn of_body(recording: &Recording, recognised: Recognised, up: Vec3) -> Self {
+        Self::new(recording, &evidence(recording), recognised, Some(up))
+    }
+
+    fn new(recording: &Recording, evidence: &Evidence, recognised: Recognised, up: Option<Vec3>) -> Self {
+        let (Recording { skeleton, clip, .. }, body) = (recording, &recognised.body);
+        let lead_frames = repair::lead_frames(recording, body, body.leg_length(&evidence.poses[0]));
+        let motion = spread_poses(recording, lead_frames, POSES_TO_CALIBRATE);
+        let leg_length = median(motion.iter().map(|pose| body.leg_length(pose))).unwrap_or(1.0);
+        let first_frame = || {
+            Neutral::of_standing(body, clip.world(skeleton, 0))
+                .filter(|first| lead_frames > 0 || holds_arms_out(body, first))
+        };
+        let neutral = Neutral::of_standing(body, zero_pose(recording, evidence)).or_else(first_frame);
+        let up = up
+            .unwrap_or_else(|| upright::up_axis(body, &motion, leg_length, neutral.as_ref().map(|neutral| neutral.up)));
+
+        let mut driving = body.clone();
+        // Where the legs have a joint of their own below the root, that is the pelvis.
+        driving.hips = evidence
+            .fork(body.limbs[0].upper, body.limbs[1].upper)
+            .filter(|fork| !body.spine.contains(fork))
+            .unwrap_or(body.hips);
+        let frames = anatomy::frames(evidence, &driving, neutral.as_ref(), &motion);
+        let rig = Rig::new(skeleton, &driving, &frames, &motion[motion.len() / 2]);
+        let has_feet =
+            body.limbs_of(LimbKind::Leg).any(|leg| leg.end.is_some_and(|foot| evidence.bone_end(foot).is_some()));
+        Self {
+            recognised,
+            lead_frames,
+            up,
+            leg_length,
+            has_neutral_pose: neutral.is_some(),
+            is_authored: false,
+            has_feet,
+            rig,
+            ankle_height: None,
+        }
+    }
+
+    /// With all that is otherwise found anew in each take settled by this one, for other takes of its skeleton.
+    pub fn as_reference(&self, recording: &Recording) -> Result<Self> {
+        let Performance { mut rig, ankle_height, .. } =
+            Performance::new(recording, self, REFERENCE_RATE, &mut Vec::new())?;
+        rig.rescale(self.leg_length / standard::LEG);
+        Ok(Self { rig, ankle_height: Some(ankle_height), ..self.clone() })
+    }
+
+    /// That of a reference take, for this one.
+    pub fn calibrated_by(&self, reference: &Self) -> Self {
+        Self { lead_frames: self.lead_frames, is_authored: self.is_authored, ..reference.clone() }
+    }
+}
+
+fn evidence(recording: &Recording) -> Evidence<'_> {
+    let bones: Vec<bool> = recording.is_tip.iter().map(|is_tip| !is_tip).collect();
+    let poses = spread_poses(recording, repair::MOST_LEAD_FRAMES.min(recording.clip.frames / 2), POSES_TO_RECOGNISE);
+    Evidence::new(&recording.skeleton, poses, false, &bones, Vec::new())
+}
+
+/// Up to `most` poses in the world, from frame `first` on.
+fn spread_poses(Recording { skeleton, clip, .. }: &Recording, first: usize, most: usize) -> Vec<Vec<Rigid>> {
+    spread(clip.frames - first, most).map(|frame| clip.world(skeleton, first + frame)).collect()
+}
+
+/// The pose with no rotations, at the bone lengths that the motion has.
+fn zero_pose(recording: &Recording, evidence: &Evidence) -> Vec<Rigid> {
+    let skeleton = &recording.skeleton;
+    let local = skeleton.rest().iter().enumerate().map(|(joint, rest)| match evidence.parent(joint) {
+        Some(parent) => Rigid::new(evidence.seen_from(parent, joint), rest.rotation),
+        None => *rest,
+    });
+    skeleton.to_world(local)
+}
+
+fn holds_arms_out(body: &Body, neutral: &Neutral) -> bool {
+    body.limbs_of(LimbKind::Arm).all(|arm| {
+        let [shoulder, _, wrist] = arm.points_in(&neutral.pose);
+        (wrist - shoulder).dot(&neutral.up).abs() < 0.8 * arm.length_in(&neutral.pose)
+    })
+}
+
+impl Performance {
+    pub fn new(recording: &Recording, survey: &Survey, rate: f64, warnings: &mut Vec<Warning>) -> Result<Self> {
+        let duration = (recording.clip.frames - 1 - survey.lead_frames) as f64 / recording.clip.rate;
+        frames_for(duration * rate)?;
+        let repaired = if survey.is_authored { None } else { repair::without_glitches(recording, survey) };
+        if let Some((_, frames)) = &repaired {
+            let first = frames[0].saturating_sub(survey.lead_frames) as f64 / recording.clip.rate;
+            let message = format!("smoothed over {} glitch frames, the first at {first:.2} s", frames.len());
+            warnings.push(Warning::new(WarningKind::Capture, message));
+        }
+        let clip = repaired.as_ref().map_or(&recording.clip, |(clip, _)| clip);
+        let is_loop = duration * rate >= 2.0 && ends::do_match(recording, survey);
+        // A loop must end on a frame, so it plays faster or slower by up to half of one.
+        let fitted = if is_loop { (duration * rate).round() / duration } else { rate };
+        let mut clip = Clip { rate, ..clip.resampled(survey.lead_frames, fitted) };
+
+        // An animal's quick steps have the spectrum of a person's jitter.
+        if !survey.is_authored && !survey.rig.body.is_creature() && jitter::calm(&mut clip, &survey.rig) {
+            warnings.push(Warning::new(WarningKind::Capture, "the take jitters, and was smoothed where it does"));
+        }
+
+        let (turn, scale) = (arc(survey.up, UP), standard::LEG / survey.leg_length);
+        let mut rig = survey.rig.clone();
+        let mut poses = in_world(&clip, &recording.skeleton, &rig, turn, scale);
+        rig.rescale(scale);
+
+        let ankle_height = survey.ankle_height.unwrap_or_else(|| feet::calibrate(&mut rig, &mut poses));
+        if is_loop {
+            Cycle::of(&poses).close(&mut poses);
+        }
+        Ok(Self {
+            rig,
+            poses,
+            ankle_height,
+            has_feet: survey.has_feet,
+            is_loop,
+            has_reference: survey.ankle_height.is_some(),
+        })
+    }
+}
+
+/// The bones of a clip in the world, turned and scaled.
+fn in_world(clip: &Clip, skeleton: &Skeleton, rig: &Rig, turn: Quat, scale: f32) -> Poses {
+    let mut is_needed = vec![false; skeleton.len()];
+    rig.bones.iter().flat_map(|bone| skeleton.lineage(bone.joint)).for_each(|joint| is_needed[joint] = true);
+    // The turn is the parent of the roots, in the last place.
+    let (root, parents) = (skeleton.len(), skeleton.parents());
+    let needed = (0..root).filter(|&joint| is_needed[joint]);
+    let mut order: Vec<_> = needed.map(|joint| (joint, parents[joint].unwrap_or(root), &clip.tracks[joint])).collect();
+    // Level by level, a joint seldom has to wait for the one before it.
+    order.sort_by_cached_key(|&(joint, ..)| skeleton.lineage(joint).count());
+    let mut joints = vec![Rigid::new(Vec3::zeros(), turn); root + 1];
+    Poses::from_fn(clip.rate as f32, clip.frames, rig.bones.len(), |frame, pose| {
+        order.iter().for_each(|&(joint, parent, track)| joints[joint] = joints[parent] * track.at(frame));
+        for (placed, bone) in pose.iter_mut().zip(&rig.bones) {
+            *placed = bone.in_world(&joints);
+            placed.translation *= scale;
+        }
+    })
+}

@@ -1,0 +1,76 @@
+//! Finds what is plainly a fault of the capture or of its export, and no part of the performance.
+
+use std::collections::BTreeSet;
+
+use super::Survey;
+use crate::anatomy::Body;
+use crate::data::clip::{Clip, Recording};
+use crate::math::signal::{mean, median};
+use crate::math::{Vec3, rotation};
+
+/// A pasted pose is one frame, but an exporter's filter smears it over a few more.
+pub(super) const MOST_LEAD_FRAMES: usize = 4;
+/// A pasted pose is this many leg lengths from the next, and this many times farther than the take usually moves.
+const PASTED_GAP: f32 = 0.05;
+const PASTED_RATIO: f32 = 4.0;
+
+/// A glitch leaves and returns by more than this, in radians or leg lengths, plus what a joint can cover in a frame.
+const GLITCH_SIZE: f32 = 0.15;
+const FASTEST_REVERSAL_PER_S: f32 = 5.0;
+/// The frames around a glitch differ by less than this share of its size.
+const GLITCH_CALM: f32 = 0.45;
+
+/// How many frames at the start are a pasted reference pose.
+pub(super) fn lead_frames(recording: &Recording, body: &Body, leg_length: f32) -> usize {
+    let points = |frame| {
+        let pose = recording.clip.world(&recording.skeleton, frame);
+        body.limbs.iter().flat_map(|limb| limb.points_in(&pose)).collect::<Vec<Vec3>>()
+    };
+    let poses: Vec<_> = (0..recording.clip.frames.min(3 * MOST_LEAD_FRAMES)).map(points).collect();
+    let steps: Vec<f32> = poses
+        .windows(2)
+        .map(|pair| mean(pair[0].iter().zip(&pair[1]).map(|(a, b)| (a - b).norm() / leg_length)))
+        .collect();
+    let Some(usual) = median(steps.iter().skip(1).copied()) else { return 0 };
+    if steps[0] < PASTED_GAP.max(PASTED_RATIO * usual) {
+        return 0;
+    }
+    let is_jump = |step: &f32| *step > (0.1 * PASTED_GAP).max(PASTED_RATIO / 2.0 * usual);
+    steps[..MOST_LEAD_FRAMES.min(steps.len() - 1)].iter().rposition(is_jump).map_or(1, |last| last + 1)
+}
+
+/// The clip with its single-frame spikes bridged, and the frames that had one; `None` if there were none.
+pub(super) fn without_glitches(recording: &Recording, survey: &Survey) -> Option<(Clip, Vec<usize>)> {
+    let clip = &recording.clip;
+    let size = GLITCH_SIZE + FASTEST_REVERSAL_PER_S / clip.rate as f32;
+    let (mut repaired, mut frames) = (None, BTreeSet::new());
+    for (joint, track) in clip.tracks.iter().enumerate() {
+        for frame in spikes(&track.rotations, survey.lead_frames, size, |a, b| {
+            4.0 * (a.coords - b.coords * a.dot(b).signum()).norm_squared()
+        }) {
+            let rotations = &mut repaired.get_or_insert_with(|| clip.clone()).tracks[joint].rotations;
+            rotations[frame] = rotation::blend(rotations[frame - 1], rotations[frame + 1], 0.5);
+            frames.insert(frame);
+        }
+        for frame in spikes(&track.translations, survey.lead_frames, 0.5 * size * survey.leg_length, |a, b| {
+            (a - b).norm_squared()
+        }) {
+            let translations = &mut repaired.get_or_insert_with(|| clip.clone()).tracks[joint].translations;
+            translations[frame] = (translations[frame - 1] + translations[frame + 1]) / 2.0;
+            frames.insert(frame);
+        }
+    }
+    Some((repaired?, frames.into_iter().collect()))
+}
+
+fn spikes<T>(values: &[T], first: usize, size: f32, squared_distance: impl Fn(&T, &T) -> f32) -> Vec<usize> {
+    let gap = |a: usize, b: usize| squared_distance(&values[a], &values[b]).sqrt();
+    let is_spike = |&frame: &usize| {
+        squared_distance(&values[frame - 1], &values[frame]) > size * size && {
+            let jump = gap(frame - 1, frame).min(gap(frame, frame + 1));
+            let around = [(frame - 2, frame - 1), (frame - 1, frame + 1), (frame + 1, frame + 2)];
+            jump > size && around.iter().all(|&(a, b)| gap(a, b) < GLITCH_CALM * jump)
+        }
+    };
+    (first + 2..values.len().saturating_sub(2)).filter(is_spike).collect()
+}

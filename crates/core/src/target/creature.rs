@@ -1,0 +1,72 @@
+//! Makes a figure of a creature. Its rest pose is taken to be how it stands.
+
+use super::{Figure, Skin, Stage, Surface, riders, skin};
+use crate::anatomy::{self, Evidence, LimbKind, Plan, Recognised, Rig, standard};
+use crate::data::model::Model;
+use crate::error::{Error, ErrorKind, Result};
+use crate::math::{Quat, Rigid, UP, Vec3, centroid, horizontal};
+
+/// A sole is the skin of a foot within this share of the leg's length of its lowest.
+const SOLE_DEPTH: f32 = 0.04;
+
+impl Figure {
+    /// The chains that a character seems to have, if it seems to be a creature.
+    pub fn propose(model: &Model) -> Option<Plan> {
+        anatomy::propose(&evidence(model, &Skin::at_rest(model)))
+    }
+
+    pub fn of_creature(model: &Model, plan: &Plan) -> Result<Self> {
+        let (skeleton, mut skin, mut body) = (&model.skeleton, Skin::at_rest(model), plan.body());
+        let (rest, evidence) = (skeleton.rest_world(), evidence(model, &skin));
+        let (facing, size) = (body.facing(&rest), body.leg_length(&rest));
+        let soles: Vec<Vec3> = body.limbs.iter().map(|leg| sole(&evidence, leg.last(), size)).collect();
+        body.stand(&rest, facing, &soles);
+        let frames: Vec<Quat> = rest.iter().map(|joint| joint.rotation.inverse() * facing).collect();
+        let mut rig = Rig::new(skeleton, &body, &frames, &rest);
+        let carriers = rig.carriers(skeleton);
+        skin.assign(&rig, &carriers);
+
+        let floor = soles.iter().map(|sole| sole.y).fold(f32::MAX, f32::min);
+        let tops = skin.vertices.iter().filter(|vertex| vertex.bone.is_some()).map(|vertex| vertex.place.y);
+        let top = tops.chain(rig.rest.iter().map(|bone| bone.translation.y)).fold(f32::MIN, f32::max);
+        let (middle, scale) = (body.between_sockets(LimbKind::Leg, &rest), standard::HEIGHT / (top - floor));
+        if !(scale.is_normal() && rig.leg_length().is_normal() && middle.y > floor) {
+            let error = Error::new(ErrorKind::Unrecognised, "the creature does not stand on its legs in its rest pose");
+            return Err(error.with_help("export it standing, with Y up, and give each leg from its socket to its foot"));
+        }
+        let stage = Stage { origin: horizontal(middle) + UP * floor, turn: facing.inverse(), scale };
+        let joints = stage.place(&mut rig, &mut skin, &rest);
+        let neutral = vec![Rigid::identity(); rig.bones.len()];
+        let surface = Surface::new(model, &rig, &skin, &carriers, &stage);
+        let followers = riders::followers(model, &rig, &joints, &carriers, &skin);
+        let (recognised, twists) = (Recognised { body, findings: Vec::new() }, Vec::new());
+        Ok(Self {
+            recognised,
+            uses_bind_pose: false,
+            stage,
+            rig,
+            neutral,
+            ankle_height: 0.0,
+            skin,
+            surface,
+            twists,
+            followers,
+            masses: Default::default(),
+            loose: Default::default(),
+        })
+    }
+}
+
+fn evidence<'a>(model: &'a Model, skin: &Skin) -> Evidence<'a> {
+    Evidence::new(&model.skeleton, vec![model.skeleton.rest_world()], true, &skin::bones(model), skin.flesh())
+}
+
+/// The middle of the underside of a foot's skin, or of its joints if it has none.
+fn sole(evidence: &Evidence, foot: usize, leg_length: f32) -> Vec3 {
+    let mut points: Vec<Vec3> = evidence.points_below(foot).collect();
+    if points.is_empty() {
+        points.extend(evidence.subtree(foot).into_iter().map(|joint| evidence.place(joint)));
+    }
+    let lowest = points.iter().map(|point| point.y).fold(f32::MAX, f32::min);
+    horizontal(centroid(points.into_iter().filter(|point| point.y <= lowest + SOLE_DEPTH * leg_length))) + UP * lowest
+}

@@ -1,0 +1,218 @@
+//! A character made ready to be moved: its rig, the patches of skin that can rest on things, and the solids that its
+//! limbs must stay out of.
+//!
+//! All of it is on the *stage*: the character's world, turned to face +Z and scaled to the standard height, with the
+//! soles of its rest pose at zero. A figure is worked out once, and shared by all clips.
+
+mod creature;
+mod loose;
+pub mod mass;
+mod neutral;
+mod riders;
+mod shell;
+mod skin;
+mod strands;
+mod surface;
+
+use std::sync::OnceLock;
+
+pub(crate) use loose::Loose;
+pub(crate) use mass::Masses;
+pub(crate) use riders::{Follower, Twist};
+pub use shell::Shell;
+pub use skin::Skin;
+pub use strands::{Strand, Tree};
+pub(crate) use surface::Surface;
+
+use crate::anatomy::{self, Evidence, Given, LimbKind, Recognised, Rig, Role, standard};
+use crate::data::model::Model;
+use crate::error::{Error, ErrorKind, Result};
+use crate::math::rotation::{about, aligning, heading};
+use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, horizontal};
+
+/// Feet without skin stand on zero if the ankles are within this many leg lengths of it.
+const NEAR_ZERO: f32 = 0.3;
+/// The trunk of a character that stands, however it stoops, is steeper than this sine.
+const LEAST_UPRIGHT: f32 = 0.35;
+/// The head of a rig without skin reaches this many leg lengths above its joint.
+const BARE_HEAD: f32 = 0.22;
+
+#[derive(Debug, Clone)]
+pub struct Figure {
+    pub recognised: Recognised,
+    /// Whether the rest pose is a posed frame, so that the bind pose was measured instead.
+    pub uses_bind_pose: bool,
+    pub stage: Stage,
+    pub rig: Rig,
+    /// The rig's bones in its neutral pose, of which only the rotations are on the stage.
+    pub neutral: Vec<Rigid>,
+    /// Above the sole of a flat foot.
+    pub ankle_height: f32,
+    pub skin: Skin,
+    pub surface: Surface,
+    pub twists: Vec<Twist>,
+    pub followers: Vec<Follower>,
+    masses: OnceLock<Masses>,
+    loose: OnceLock<Loose>,
+}
+
+/// The change from the character's world to the stage.
+#[derive(Debug, Clone, Copy)]
+pub struct Stage {
+    /// The point of the world that is the stage's origin: on the floor, under the hips.
+    pub origin: Vec3,
+    pub turn: Quat,
+    pub scale: f32,
+}
+
+impl Stage {
+    #[inline]
+    pub fn point(&self, world: Vec3) -> Vec3 {
+        self.turn * (world - self.origin) * self.scale
+    }
+
+    /// The point of the stage's floor that is under or over a point of the world.
+    pub fn floor(&self, world: Vec3) -> Vec3 {
+        horizontal(self.point(world))
+    }
+
+    pub fn to_world(self, on_stage: Vec3) -> Vec3 {
+        self.turn.inverse() * on_stage / self.scale + self.origin
+    }
+
+    /// A move on the stage, as the same move in the world.
+    pub fn move_in_world(self, by: Rigid) -> Rigid {
+        Rigid::new(self.to_world(by.point(self.point(Vec3::zeros()))), self.turn.inverse() * by.rotation * self.turn)
+    }
+
+    pub fn joint(&self, world: Rigid) -> Rigid {
+        Rigid::new(self.point(world.translation), self.turn * world.rotation)
+    }
+
+    /// Moves a rig and its skin from the world onto the stage, and returns the rest pose of every joint there.
+    fn place(&self, rig: &mut Rig, skin: &mut Skin, rest: &[Rigid]) -> Vec<Rigid> {
+        rig.rescale(self.scale);
+        rig.rest = rig.bones.iter().map(|bone| self.joint(bone.in_world(rest))).collect();
+        skin.vertices.iter_mut().for_each(|vertex| vertex.place = self.point(vertex.place));
+        rest.iter().map(|&joint| self.joint(joint)).collect()
+    }
+}
+
+impl Figure {
+    /// `corrections` override both the search and the roles that the file declares.
+    pub fn new(model: &Model, corrections: &Given) -> Result<Self> {
+        let skeleton = &model.skeleton;
+        let mut skin = Skin::at_rest(model);
+        let rest = skeleton.rest_world();
+        let evidence = Evidence::new(skeleton, vec![rest.clone()], true, &skin::bones(model), skin.flesh());
+        let recognised = anatomy::recognise(&evidence, &given(model, corrections))?;
+        let body = &recognised.body;
+        let (neutral, uses_bind_pose) = neutral::find(model, body);
+        let frames = anatomy::frames(&evidence, body, Some(&neutral), &[]);
+        let mut rig = Rig::new(skeleton, body, &frames, &rest);
+        let carriers = rig.carriers(skeleton);
+        skin.assign(&rig, &carriers);
+
+        let stage = stage(&rig, &skin)?;
+        let joints = stage.place(&mut rig, &mut skin, &rest);
+        let upright = aligning((neutral.up, body.across_sockets(LimbKind::Leg, &neutral.pose)), (UP, LEFT));
+        let neutral: Vec<Rigid> = rig
+            .bones
+            .iter()
+            .map(|bone| Rigid::new(Vec3::zeros(), upright * bone.in_world(&neutral.pose).rotation))
+            .collect();
+
+        let surface = Surface::new(model, &rig, &skin, &carriers, &stage);
+        let ankle_height = surface.ankle_height(&rig, &neutral);
+        let twists = riders::twists(model, &rig, &joints, &carriers);
+        let followers = riders::followers(model, &rig, &joints, &carriers, &skin);
+        Ok(Self {
+            recognised,
+            uses_bind_pose,
+            stage,
+            rig,
+            neutral,
+            ankle_height,
+            skin,
+            surface,
+            twists,
+            followers,
+            masses: OnceLock::new(),
+            loose: OnceLock::new(),
+        })
+    }
+
+    /// Few clips need them, so they are worked out on first use.
+    pub fn masses(&self) -> &Masses {
+        self.masses.get_or_init(|| Masses::new(self))
+    }
+
+    /// The same for what hangs loose on the figure of this model, and what is firm.
+    pub fn loose(&self, model: &Model) -> &Loose {
+        self.loose.get_or_init(|| Loose::new(model, self))
+    }
+
+    /// The point of a leg's sole that stays put as the heel rises, in the frame of its last bone.
+    pub fn ball(&self, limb: usize) -> Vec3 {
+        let leg = &self.rig.body.limbs[limb];
+        let patch = &self.surface.patches[self.surface.of_part[&anatomy::Part::End(limb)]];
+        let foot = self.rig.rest[leg.last()];
+        let tip = || {
+            -patch.lowest(&self.rig.rest, 0, foot.rotation * -FORWARD)
+                - foot.translation.dot(&(foot.rotation * FORWARD))
+        };
+        match (leg.end, leg.toes) {
+            (None, _) => leg.tip,
+            (_, Some(toes)) => horizontal(self.rig.bones[toes].offset) - UP * self.ankle_height,
+            (_, None) => FORWARD * tip() - UP * self.ankle_height,
+        }
+    }
+
+    /// How much longer the legs are than the standard body's, and so its strides and its jumps.
+    pub fn stride_scale(&self) -> f32 {
+        self.rig.leg_length() / standard::LEG
+    }
+}
+
+/// A file that declares its roles declares all that it has.
+fn given(model: &Model, corrections: &Given) -> Given {
+    let declared = model.declared_roles.iter().filter_map(|(name, joint)| Some((Role::named(name)?, Some(*joint))));
+    let absent = Role::all().into_iter().filter(|_| !model.declared_roles.is_empty()).map(|role| (role, None));
+    absent.chain(declared).chain(corrections.clone()).collect()
+}
+
+fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {
+    let (body, rest, leg) = (&rig.body, &rig.rest, rig.leg_length());
+    let legs = || body.limbs_of(LimbKind::Leg);
+    let soles = legs().flat_map(|leg| skin.of_end(rig, leg)).map(|vertex| vertex.place.y).reduce(f32::min);
+    let floor = soles.unwrap_or_else(|| {
+        let lowest = legs()
+            .map(|leg| leg.toes.map_or(leg.tip_in(rest).y, |toes| rest[toes].translation.y))
+            .fold(f32::MAX, f32::min);
+        if (0.0..NEAR_ZERO * leg).contains(&lowest) { 0.0 } else { lowest }
+    });
+    let top_bone = body.head.unwrap_or(body.chest());
+    let crown = skin
+        .vertices
+        .iter()
+        .filter(|vertex| vertex.bone == Some(top_bone))
+        .map(|vertex| vertex.place.y)
+        .reduce(f32::max);
+    let top = crown
+        .unwrap_or(rest[top_bone].translation.y + BARE_HEAD * leg)
+        .max(body.between_sockets(LimbKind::Arm, rest).y);
+    let scale = standard::HEIGHT / (top - floor);
+    if !(scale.is_finite() && top - floor > 0.8 * leg && body.trunk_axis(rest).normalize().y > LEAST_UPRIGHT) {
+        return Err(Error::new(
+            ErrorKind::Unrecognised,
+            "the character does not stand upright along +Y in its rest pose",
+        )
+        .with_help("export it standing, with Y up; if it is, or if it is a creature, run `retarget inspect FILE --write-map map.toml` and name its limbs there"));
+    }
+    let facing = heading(body.across_sockets(LimbKind::Leg, rest).cross(&UP));
+    Ok(Stage {
+        origin: horizontal(body.between_sockets(LimbKind::Leg, rest)) + UP * floor,
+        turn: about(UP, -facing),
+        scale,
+    })
+}

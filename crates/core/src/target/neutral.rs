@@ -1,0 +1,57 @@
+//! Chooses the pose by which a character is measured: its rest pose, unless that is a frame of some animation.
+
+use crate::anatomy::{Body, LimbKind, Neutral, asymmetry};
+use crate::data::model::Model;
+use crate::math::rotation::aligning;
+use crate::math::signal::mean;
+use crate::math::{Affine, LEFT, Rigid, UP, Vec3, angle_between, nearest_axis, unit};
+
+/// The bind pose must be this much tidier than the rest pose to be preferred; see [`disorder`].
+const TIDIER: f32 = 0.06;
+/// A body whose legs and trunk both tilt by more than this leans as a whole, in radians.
+const LEANING: f32 = 0.14;
+
+/// The neutral pose, and whether it is the bind pose.
+pub(super) fn find(model: &Model, body: &Body) -> (Neutral, bool) {
+    let rest = model.skeleton.rest_world();
+    match bind_pose(model, body) {
+        Some(bind) if disorder(body, &bind.pose) + TIDIER < disorder(body, &rest) => (bind, true),
+        _ => (Neutral { up: own_up(body, &rest), pose: rest }, false),
+    }
+}
+
+/// Zero for a symmetric pose with straight legs.
+fn disorder(body: &Body, pose: &[Rigid]) -> f32 {
+    let slack = body
+        .limbs_of(LimbKind::Leg)
+        .map(|leg| 1.0 - (leg.tip_in(pose) - pose[leg.upper].translation).norm() / leg.length_in(pose));
+    asymmetry(body, pose) + 0.3 * mean(slack)
+}
+
+fn own_up(body: &Body, pose: &[Rigid]) -> Vec3 {
+    let (legs, trunk) = (body.leg_axis(pose), body.trunk_axis(pose));
+    let tilt = angle_between(legs, UP).min(angle_between(trunk, UP));
+    if tilt > LEANING && angle_between(legs, trunk) < tilt { unit(legs + trunk) } else { UP }
+}
+
+/// The pose in which the skin was bound, in the space of its mesh, at the rest pose's scale.
+fn bind_pose(model: &Model, body: &Body) -> Option<Neutral> {
+    let skinned = model.meshes.iter().filter(|mesh| mesh.is_skinned);
+    let mesh = skinned.max_by_key(|mesh| (mesh.bones.len(), mesh.positions.len()))?;
+    let mut bound: Vec<Option<Affine>> = vec![None; model.nodes.len()];
+    for bone in &mesh.bones {
+        let unstretch = Affine { linear: model.nodes[bone.joint].stretch.try_inverse()?, translation: Vec3::zeros() };
+        bound[bone.joint] = Some(bone.node_from_mesh.inverse()? * unstretch);
+    }
+    let scale = bound[body.hips]?.linear.determinant().cbrt();
+    let rigid = |bound: Affine| {
+        let linear = bound.linear * scale.signum();
+        Rigid::new(bound.translation / scale, aligning((UP, LEFT), (linear * UP, linear * LEFT)))
+    };
+    let mut pose: Vec<Rigid> = Vec::new();
+    for ((bound, rest), parent) in bound.iter().zip(model.skeleton.rest()).zip(model.skeleton.parents()) {
+        pose.push(bound.map_or_else(|| parent.map_or(*rest, |parent| pose[parent] * *rest), rigid));
+    }
+    let is_whole = body.limbs.iter().all(|limb| bound[limb.upper].is_some()) && scale.is_normal();
+    is_whole.then(|| Neutral { up: nearest_axis(body.leg_axis(&pose) + body.trunk_axis(&pose)), pose })
+}

@@ -1,0 +1,278 @@
+//! Cuts a character's skin into the patches and solids that constraints act on.
+
+use std::collections::BTreeMap;
+
+use super::Stage;
+use super::skin::{Skin, Vertex};
+use crate::anatomy::{Limb, LimbKind, Part, Rig, standard};
+use crate::data::model::Model;
+use crate::math::hull::{directions, extremes, farthest_first};
+use crate::math::patch::{Cloud, Layer, POINTS, Patch};
+use crate::math::signal::{mean, median};
+use crate::math::solid::Solid;
+use crate::math::{Affine, FORWARD, Rigid, UP, Vec3, centroid, horizontal, nearest_on_segment};
+
+/// A patch's points are chosen from the outermost in this many directions.
+const DIRECTIONS: usize = 96;
+/// A lighter weight on a neighbouring bone is given to the vertex's own, which saves a layer.
+const LEAST_LAYER_WEIGHT: f32 = 0.04;
+/// What hangs from a bone counts as its skin out to this many times the reach of its own: a jaw does, long hair not.
+const WORN: f32 = 1.2;
+/// A knee or an elbow is the skin within this share of the lower bone's length of the joint, along the limb.
+const JOINT_REACH: f32 = 0.3;
+
+#[derive(Debug, Clone)]
+pub struct Surface {
+    pub patches: Vec<Patch>,
+    /// The patch that each part rests on.
+    pub of_part: BTreeMap<Part, usize>,
+    /// The patch of each trunk bone, clavicle and long bone that has skin.
+    pub of_bone: BTreeMap<usize, usize>,
+    /// Each limb's lower bone as a capsule, by the limb's index.
+    pub shaft_of_limb: BTreeMap<usize, usize>,
+    /// Each hand without its fingers, by the limb's index.
+    pub palm_of_limb: BTreeMap<usize, usize>,
+    /// Of the trunk's bones, the thighs, the feet and the palms.
+    pub solids: Vec<Solid>,
+}
+
+impl Surface {
+    pub(super) fn new(model: &Model, rig: &Rig, skin: &Skin, carriers: &[Option<usize>], stage: &Stage) -> Self {
+        let world = model.rest_world();
+        let cutter = Cutter {
+            model,
+            rig,
+            carriers,
+            stage,
+            palettes: model.meshes.iter().map(|mesh| mesh.palette(&world)).collect(),
+        };
+        let (body, flesh) = (&rig.body, flesh_by_bone(rig, skin));
+        let mut surface = Self {
+            patches: Vec::new(),
+            of_part: BTreeMap::new(),
+            of_bone: BTreeMap::new(),
+            shaft_of_limb: BTreeMap::new(),
+            palm_of_limb: BTreeMap::new(),
+            solids: Vec::new(),
+        };
+        let mut add = |patch: Option<Patch>| {
+            surface.patches.push(patch?);
+            Some(surface.patches.len() - 1)
+        };
+
+        let long_bones = body.limbs.iter().flat_map(|limb| [limb.clavicle, Some(limb.upper), limb.lower]).flatten();
+        for bone in body.trunk().chain(long_bones).chain(body.loose_bones()) {
+            surface.of_bone.extend(add(cutter.outermost(bone, &flesh[bone])).map(|patch| (bone, patch)));
+        }
+        for (index, limb) in body.limbs.iter().enumerate() {
+            let end = cutter.extremity(limb, &skin.of_end(rig, limb)).unwrap_or_else(|| bare_end(rig, limb));
+            surface.of_part.extend(add(Some(end)).map(|patch| (Part::End(index), patch)));
+            let palm =
+                limb.end.filter(|_| limb.kind == LimbKind::Arm).and_then(|hand| cutter.outermost(hand, &flesh[hand]));
+            surface.palm_of_limb.extend(add(palm).map(|patch| (index, patch)));
+            let Some(lower) = limb.lower else { continue };
+            let [_, joint, tip] = limb.points_in(&rig.rest);
+            surface.shaft_of_limb.extend(add(shaft(rig, lower, tip, &flesh[lower])).map(|patch| (index, patch)));
+            let is_near = |vertex: &&Vertex| {
+                (vertex.place - joint).dot(&(tip - joint)).abs() < JOINT_REACH * (tip - joint).norm_squared()
+            };
+            let near: Vec<&Vertex> = flesh[limb.upper].iter().chain(&flesh[lower]).copied().filter(is_near).collect();
+            surface.of_part.extend(add(cutter.outermost(lower, &near)).map(|patch| (Part::Middle(index), patch)));
+        }
+        let buttocks = body.limbs_of(LimbKind::Leg).flat_map(|leg| {
+            let [socket, knee, _] = leg.points_in(&rig.rest);
+            flesh[leg.upper].iter().filter(move |vertex| {
+                (vertex.place - socket).dot(&(knee - socket)) < JOINT_REACH * (knee - socket).norm_squared()
+            })
+        });
+        let seat: Vec<&Vertex> = flesh[body.hips].iter().chain(buttocks).copied().collect();
+        surface.of_part.extend(add(cutter.outermost(body.hips, &seat)).map(|patch| (Part::Seat, patch)));
+        let back = body.spine.iter().rev().find_map(|bone| surface.of_bone.get(bone));
+        surface.of_part.extend(back.map(|&patch| (Part::Back, patch)));
+        surface.of_part.extend(body.head.and_then(|head| Some((Part::Head, *surface.of_bone.get(&head)?))));
+        surface.solids = solids(rig, skin, &flesh);
+        surface
+    }
+
+    pub fn solid(&self, bone: usize) -> Option<usize> {
+        self.solids.iter().position(|solid| solid.bone == bone)
+    }
+
+    pub(super) fn ankle_height(&self, rig: &Rig, neutral: &[Rigid]) -> f32 {
+        let mut standing = neutral.to_vec();
+        rig.connect(&mut standing);
+        let legs = rig.body.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Leg);
+        mean(legs.map(|(index, leg)| {
+            leg.tip_in(&standing).y - self.patches[self.of_part[&Part::End(index)]].lowest(&standing, 0, UP)
+        }))
+    }
+}
+
+/// The vertices that make each bone's shape. A helmet is part of the head, but a cape is no part of the back.
+pub(super) fn flesh_by_bone<'a>(rig: &Rig, skin: &'a Skin) -> Vec<Vec<&'a Vertex>> {
+    let mut flesh = vec![Vec::new(); rig.bones.len()];
+    for vertex in &skin.vertices {
+        if let Some(bone) = vertex.bone.filter(|_| vertex.is_body || vertex.bone == rig.body.head) {
+            flesh[bone].push(vertex);
+        }
+    }
+    for bone in rig.body.trunk() {
+        let own = || {
+            flesh[bone]
+                .iter()
+                .filter(|vertex| vertex.joint == rig.bones[bone].joint && vertex.is_body)
+                .map(|vertex| vertex.place)
+        };
+        let (low, high) = own().fold((Vec3::repeat(f32::MAX), Vec3::repeat(f32::MIN)), |(low, high), place| {
+            (low.inf(&place), high.sup(&place))
+        });
+        if own().next().is_some() {
+            let (middle, half) = ((low + high) / 2.0, (high - low) / 2.0);
+            let reach = half.add_scalar((WORN - 1.0) * half.max());
+            flesh[bone].retain(|vertex| (vertex.place - middle).abs() <= reach);
+        }
+    }
+    flesh
+}
+
+fn solids(rig: &Rig, skin: &Skin, flesh: &[Vec<&Vertex>]) -> Vec<Solid> {
+    let solid = |bone: usize, places: &mut dyn Iterator<Item = Vec3>| {
+        let bone_from_stage = Affine::from(rig.rest[bone].inverse());
+        Solid::around(bone, &places.map(|place| bone_from_stage.point(place)).collect::<Vec<_>>())
+    };
+    let places = |bone: usize| flesh[bone].iter().map(|vertex| vertex.place);
+    let column: Vec<usize> =
+        [rig.body.hips].iter().chain(&rig.body.spine).copied().filter(|&bone| !flesh[bone].is_empty()).collect();
+    // A slice of the trunk is drawn out into its neighbours, so that the way out of it is never into them.
+    let core: Vec<Vec3> =
+        [column.first(), column.last()].into_iter().flatten().map(|&bone| centroid(places(bone))).collect();
+    let mut solids: Vec<Solid> =
+        column.iter().filter_map(|&bone| solid(bone, &mut places(bone).chain(core.iter().copied()))).collect();
+    let thighs = rig.body.limbs_of(LimbKind::Leg).map(|leg| leg.upper);
+    let others = rig.body.neck.iter().copied().chain(rig.body.head).chain(thighs);
+    solids.extend(others.filter_map(|bone| solid(bone, &mut places(bone))));
+    for limb in rig.body.limbs.iter().filter(|limb| limb.end.is_some()) {
+        let is_firm = |vertex: &&Vertex| limb.kind == LimbKind::Leg || vertex.bone == limb.end;
+        solids.extend(solid(
+            limb.last(),
+            &mut skin.of_end(rig, limb).into_iter().filter(is_firm).map(|vertex| vertex.place),
+        ));
+    }
+    solids
+}
+
+/// A bone's outermost vertices are all at its ends, so they would let its middle pass through things.
+fn shaft(rig: &Rig, bone: usize, tip: Vec3, flesh: &[&Vertex]) -> Option<Patch> {
+    let start = rig.rest[bone].translation;
+    let radius =
+        median(flesh.iter().map(|vertex| (vertex.place - nearest_on_segment(vertex.place, start, tip).0).norm()))?;
+    let along = |point: usize| (point + 1) as f32 / POINTS as f32;
+    let core: Vec<Vec3> =
+        (0..POINTS).map(|point| rig.rest[bone].inverse().point(start.lerp(&tip, along(point)))).collect();
+    Some(Patch::rigid(bone, &core, radius))
+}
+
+/// A sole or a palm for a limb that has no skin.
+fn bare_end(rig: &Rig, limb: &Limb) -> Patch {
+    let (bone, scale) = (limb.last(), rig.leg_length() / standard::LEG);
+    let points = match (limb.kind, limb.end) {
+        (LimbKind::Leg, Some(_)) => {
+            let depth = UP * rig.rest[bone].translation.y;
+            let ball =
+                limb.toes.map_or(FORWARD * standard::BALL_LENGTH * scale, |toes| horizontal(rig.bones[toes].offset));
+            [ball - depth, -FORWARD * standard::HEEL_LENGTH * scale - depth]
+        }
+        (LimbKind::Leg, None) => [limb.tip; 2],
+        (LimbKind::Arm, _) => [0.0, standard::PALM_LENGTH]
+            .map(|reach| limb.tip + (limb.along() * reach - UP * standard::PALM_RADIUS) * scale),
+    };
+    Patch::rigid(bone, &points, 0.0)
+}
+
+/// Turns vertices into patches.
+struct Cutter<'a> {
+    model: &'a Model,
+    rig: &'a Rig,
+    carriers: &'a [Option<usize>],
+    stage: &'a Stage,
+    palettes: Vec<Vec<Affine>>,
+}
+
+impl Cutter<'_> {
+    fn outermost(&self, bone: usize, vertices: &[&Vertex]) -> Option<Patch> {
+        self.patch(bone, &outer(vertices, directions(DIRECTIONS), POINTS))
+    }
+
+    /// Toes and fingers bend, so each of their bones brings outer points of its own.
+    fn extremity(&self, limb: &Limb, vertices: &[&Vertex]) -> Option<Patch> {
+        let on = |bone: usize| vertices.iter().copied().filter(|vertex| vertex.bone == Some(bone)).collect::<Vec<_>>();
+        let mut chosen: Vec<&Vertex> = Vec::new();
+        if limb.kind == LimbKind::Leg {
+            // Most of the points go to the rim of the sole, which is what rolls on the floor.
+            let downwards =
+                directions(DIRECTIONS).map(|direction| self.rig.rest[limb.last()].rotation * (direction - UP * 1.05));
+            chosen.extend(outer(vertices, downwards, POINTS / 2));
+            chosen.extend(
+                limb.toes
+                    .into_iter()
+                    .flat_map(|toes| [toes, limb.last()])
+                    .flat_map(|bone| outer(&on(bone), directions(DIRECTIONS), POINTS / 8)),
+            );
+        } else {
+            chosen.extend(outer(&on(limb.last()), directions(DIRECTIONS), POINTS / 4));
+            for &bone in limb.fingers.iter().flat_map(|finger| &finger.bones) {
+                chosen.extend(outer(
+                    &on(bone),
+                    [UP, -UP].into_iter().map(|side| self.rig.rest[bone].rotation * (limb.along() * 0.7 + side)),
+                    2,
+                ));
+            }
+        }
+        for vertex in outer(vertices, directions(DIRECTIONS), POINTS) {
+            if !chosen.iter().any(|other| other.place == vertex.place) {
+                chosen.push(vertex);
+            }
+        }
+        let patch = self.patch(limb.last(), &chosen)?;
+        Some(Patch { radius: patch.radius * 1.15, ..patch })
+    }
+
+    /// The patch of the first few vertices.
+    fn patch(&self, bone: usize, vertices: &[&Vertex]) -> Option<Patch> {
+        let (low, high) =
+            vertices.iter().map(|vertex| (vertex.place, vertex.place)).reduce(|a, b| (a.0.inf(&b.0), a.1.sup(&b.1)))?;
+        let centre = (low + high) / 2.0;
+        let radius = vertices.iter().map(|vertex| (vertex.place - centre).norm()).reduce(f32::max)?;
+        let mut layers = vec![Layer { bone, clouds: vec![Cloud::EMPTY] }];
+        for (point, vertex) in vertices.iter().cycle().take(POINTS).enumerate() {
+            let (mesh, index) = (&self.model.meshes[vertex.mesh as usize], vertex.index as usize);
+            for influence in mesh.influences[index * mesh.influences_per_vertex..][..mesh.influences_per_vertex]
+                .iter()
+                .filter(|influence| influence.weight > 0.0)
+            {
+                let carrier = self.carriers[mesh.bones[influence.bone as usize].joint]
+                    .filter(|_| influence.weight > LEAST_LAYER_WEIGHT);
+                let carrier = carrier.or(vertex.bone).unwrap_or(bone);
+                let place = self
+                    .stage
+                    .point(self.palettes[vertex.mesh as usize][influence.bone as usize].point(mesh.positions[index]));
+                let layer = layers.iter().position(|layer| layer.bone == carrier).unwrap_or_else(|| {
+                    layers.push(Layer { bone: carrier, clouds: vec![Cloud::EMPTY] });
+                    layers.len() - 1
+                });
+                layers[layer].clouds[0].add(
+                    point,
+                    self.rig.rest[carrier].inverse().point(place) * influence.weight,
+                    influence.weight,
+                );
+            }
+        }
+        Some(Patch { layers, centre: self.rig.rest[bone].inverse().point(centre), radius: radius * 1.1, margin: 0.0 })
+    }
+}
+
+/// Up to `most` of the vertices that are outermost in some directions, well spread.
+fn outer<'a>(vertices: &[&'a Vertex], directions: impl Iterator<Item = Vec3>, most: usize) -> Vec<&'a Vertex> {
+    let places: Vec<Vec3> = vertices.iter().map(|vertex| vertex.place).collect();
+    farthest_first(&places, extremes(&places, directions), most).into_iter().map(|index| vertices[index]).collect()
+}

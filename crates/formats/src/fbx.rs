@@ -1,0 +1,125 @@
+//! Reads the animations of FBX files, binary or text, through ufbx.
+
+use nalgebra::Quaternion;
+use retarget_core::data::clip::Recording;
+use retarget_core::data::model::{Model, NodeSpec};
+use retarget_core::error::{Error, Result};
+use retarget_core::math::{Quat, Trs, Vec3};
+use ufbx::{
+    AllocatorOpts, AnimCurve, AnimStack, CoordinateAxes, ErrorType, InheritModeHandling, LoadOpts, Node, SceneRoot,
+};
+
+use crate::sampling::{self, Span};
+
+/// The most that ufbx may take for its work, and again for its result, in bytes. Curves are stored deflated.
+const MAX_BYTES: usize = 1 << 30;
+/// The longest chain of nodes. A fingertip is about twenty deep, and a rope a few hundred.
+const MAX_DEPTH: u32 = 1_000;
+/// Believable frames a second.
+const RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
+
+/// The nodes and curves of a file, with Y up. Meshes are skipped, and no other file is opened.
+pub(crate) struct Scene(SceneRoot);
+
+impl Scene {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let limited = || AllocatorOpts { memory_limit: MAX_BYTES, ..Default::default() };
+        let options = LoadOpts {
+            temp_allocator: limited(),
+            result_allocator: limited(),
+            ignore_geometry: true,
+            ignore_embedded: true,
+            node_depth_limit: MAX_DEPTH,
+            file_format: ufbx::FileFormat::Fbx,
+            target_axes: CoordinateAxes::right_handed_y_up(),
+            // Maya's joints do not inherit scale, and a model's nodes do.
+            inherit_mode_handling: InheritModeHandling::Compensate,
+            ..Default::default()
+        };
+        ufbx::load_memory(bytes, options).map(Self).map_err(|error| match error.type_ {
+            ErrorType::MemoryLimit | ErrorType::NodeDepthLimit => {
+                Error::unsupported(format!("the FBX file is too large to read: {}", error.description))
+                    .with_help("export only the performer's skeleton and its animation")
+            }
+            _ => Error::malformed(format!("the FBX file is cut short or damaged: {}", error.description))
+                .with_help("export or download it again"),
+        })
+    }
+
+    pub fn animation_names(&self) -> Vec<String> {
+        self.stacks().map(|stack| stack.element.name.to_string()).collect()
+    }
+
+    /// The animation with this place among the [names](Self::animation_names).
+    pub fn recording(&self, index: usize) -> Result<Recording> {
+        let stack = self.stacks().nth(index).ok_or_else(|| Error::invalid("the file has no such animation"))?;
+        let nodes: Vec<&Node> = self.0.nodes.iter().map(|node| &**node).collect();
+        let model = Model::new(nodes.iter().enumerate().map(spec).collect(), Vec::new(), Vec::new())?;
+        sampling::poses(&model, self.span(stack), |time, pose| {
+            for (posed, node) in pose.iter_mut().zip(&nodes) {
+                *posed = trs(ufbx::evaluate_transform(&stack.anim, node, time));
+            }
+        })
+    }
+
+    /// Exporters leave an empty `Take 001` beside the real one.
+    fn stacks(&self) -> impl Iterator<Item = &AnimStack> {
+        self.0.anim_stacks.iter().map(|stack| &**stack).filter(|stack| keyed_times(stack).is_some())
+    }
+
+    /// The stack's own range, as far as it has keys. Some exporters state none, and others that of the timeline.
+    fn span(&self, stack: &AnimStack) -> Span {
+        let (first, last) = keyed_times(stack).unwrap_or_default();
+        let (start, end) = (first.max(stack.time_begin), last.min(stack.time_end));
+        let (start, end) = if start < end { (start, end) } else { (first, last) };
+        let curves = curves(stack);
+        let keys = curves.iter().map(|curve| curve.keyframes.as_ref().iter().map(|key| key.time));
+        Span { start, duration: end - start, ..Span::of_keys(keys, self.stated_rate()) }
+    }
+
+    /// ufbx makes up a rate for a file that has no time mode.
+    fn stated_rate(&self) -> Option<f64> {
+        let settings = &self.0.settings;
+        let is_stated = settings.props.find_prop("TimeMode").is_some();
+        Some(settings.frames_per_second).filter(|rate| is_stated && RATES.contains(rate))
+    }
+}
+
+/// The curves of a stack that are on nodes.
+fn curves(stack: &AnimStack) -> Vec<&AnimCurve> {
+    let properties = stack.layers.iter().flat_map(|layer| layer.anim_props.iter());
+    let of_nodes = properties.filter(|property| property.element.type_ == ufbx::ElementType::Node);
+    of_nodes.flat_map(|property| property.anim_value.curves.iter().flatten()).map(|curve| &**curve).collect()
+}
+
+/// Of the first and the last key on any node, in seconds.
+fn keyed_times(stack: &AnimStack) -> Option<(f64, f64)> {
+    let times =
+        curves(stack).into_iter().flat_map(|curve| curve.keyframes.first().into_iter().chain(curve.keyframes.last()));
+    times.map(|key| (key.time, key.time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}
+
+/// ufbx lists parents first. A node's own transform is whatever frame was showing, so a bind pose comes before it.
+fn spec((index, node): (usize, &&Node)) -> NodeSpec {
+    let poses = node.bind_pose.iter().flat_map(|pose| pose.bone_poses.iter());
+    let mut bound = poses.filter(|pose| pose.bone_node.element.typed_id == node.element.typed_id);
+    let parent = node.parent.as_ref();
+    let bound = bound.next().filter(|_| parent.is_some_and(|parent| !parent.is_root));
+    NodeSpec {
+        name: node.element.name.to_string(),
+        parent: parent.map(|parent| parent.element.typed_id as usize),
+        index,
+        rest: trs(bound.map_or(node.local_transform, |pose| ufbx::matrix_to_transform(&pose.bone_to_parent))),
+        is_bone: node.bone.is_some(),
+    }
+}
+
+fn trs(ufbx::Transform { translation, rotation, scale }: ufbx::Transform) -> Trs {
+    let vector = |ufbx::Vec3 { x, y, z }| Vec3::new(x as f32, y as f32, z as f32);
+    let rotation = Quaternion::from([rotation.x, rotation.y, rotation.z, rotation.w].map(|part| part as f32));
+    Trs {
+        translation: vector(translation),
+        rotation: Quat::try_new(rotation, 0.0).unwrap_or_else(Quat::identity),
+        scale: vector(scale),
+    }
+}

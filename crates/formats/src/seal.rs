@@ -1,0 +1,141 @@
+//! The checksum by which an output shows that this program wrote it, and that nobody has changed it since.
+//!
+//! It is in the file itself, so it holds wherever the file is copied. A writer leaves a blank seal in its bytes, and
+//! [`fill`] puts the CRC-32 of those bytes there. BVH has no comments, so its seal is spelt in spaces and tabs, as the
+//! indentation of the hierarchy's last brace.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use memchr::memmem;
+use retarget_core::error::{Error, Result};
+
+use crate::{files, unsealed};
+
+/// The blank seal of a JSON string or a comment.
+pub const BLANK: &str = "retarget-crc32-00000000";
+/// The blank seal of a BVH file, with the text that follows it.
+pub(crate) const BLANK_BVH: &str = "                                }\nMOTION\n";
+
+const PREFIX: &str = "retarget-crc32-";
+const BITS: usize = u32::BITS as usize;
+
+/// Who wrote a file last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    ThisProgram,
+    /// It was an output, and has been changed.
+    Editor,
+    Unknown,
+}
+
+#[derive(Clone, Copy)]
+enum Spelling {
+    Hexadecimal,
+    Indentation,
+}
+
+impl Spelling {
+    fn of(file: &[u8]) -> Self {
+        if file.starts_with(b"HIERARCHY") { Self::Indentation } else { Self::Hexadecimal }
+    }
+
+    /// A blank seal is that of zero.
+    fn spell(self, checksum: u32) -> String {
+        match self {
+            Self::Hexadecimal => format!("{PREFIX}{checksum:08x}"),
+            Self::Indentation => format!("{checksum:032b}").replace('0', " ").replace('1', "\t") + &BLANK_BVH[BITS..],
+        }
+    }
+
+    /// The last seal counts, since a character may bring earlier ones with its own animations.
+    fn read(self, file: &[u8]) -> Option<u32> {
+        match self {
+            Self::Hexadecimal => {
+                let digits = file[memmem::rfind(file, PREFIX.as_bytes())?..].get(PREFIX.len()..BLANK.len())?;
+                u32::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+            }
+            Self::Indentation => {
+                let end = memmem::find(file, &BLANK_BVH.as_bytes()[BITS..])?;
+                let add_bit = |bits: u32, &blank: &u8| Some(bits << 1 | memchr::memchr(blank, b" \t")? as u32);
+                file[end.checked_sub(BITS)?..end].iter().try_fold(0, add_bit)
+            }
+        }
+    }
+}
+
+/// Seals a file that lies in several parts. A blank seal must lie within one part.
+pub(crate) fn fill_parts(parts: &mut [Cow<[u8]>]) {
+    let spelling = Spelling::of(parts.first().map_or(&[], |first| first));
+    let mut checksum = crc32fast::Hasher::new();
+    parts.iter().for_each(|part| checksum.update(part));
+    let blank = spelling.spell(0);
+    let seal = spelling.spell(checksum.finalize());
+    parts.iter_mut().for_each(|part| replace(part, &blank, &seal));
+}
+
+/// Seals a file.
+pub fn fill(file: impl Into<Vec<u8>>) -> Vec<u8> {
+    let mut parts = [Cow::Owned(file.into())];
+    fill_parts(&mut parts);
+    let [file] = parts;
+    file.into_owned()
+}
+
+fn replace(bytes: &mut Cow<[u8]>, old: &str, new: &str) {
+    let starts: Vec<usize> = memmem::find_iter(bytes, old).collect();
+    for start in starts {
+        bytes.to_mut()[start..][..new.len()].copy_from_slice(new.as_bytes());
+    }
+}
+
+pub fn author(file: Vec<u8>) -> Author {
+    let spelling = Spelling::of(&file);
+    match spelling.read(&file) {
+        None if unsealed::is_output(&file) => Author::ThisProgram,
+        None | Some(0) => Author::Unknown,
+        Some(checksum) => {
+            let mut file = Cow::Owned(file);
+            replace(&mut file, &spelling.spell(checksum), &spelling.spell(0));
+            if crc32fast::hash(&file) == checksum { Author::ThisProgram } else { Author::Editor }
+        }
+    }
+}
+
+/// Refuses a path that holds somebody's work: any file but an empty one, or an unchanged output of this program.
+///
+/// `Character::save` and its like replace the file that they are given. Call this first if
+/// your program chose the name, and its user did not.
+pub fn check_replaceable(path: impl AsRef<Path>) -> Result<()> {
+    let path = path.as_ref();
+    if files::Stamp::of(path).is_none_or(|stamp| stamp.bytes == 0) {
+        return Ok(());
+    }
+    let cause = match author(files::read(path)?) {
+        Author::ThisProgram => return Ok(()),
+        Author::Editor => "it was changed after retarget wrote it, so it is kept",
+        Author::Unknown => "it is not as retarget writes its outputs, so it is kept",
+    };
+    Err(Error::invalid(cause).in_file(path).with_help("move it, choose another output, or replace it with --force"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_to_any_byte_breaks_the_seal() {
+        let json = format!(r#"[{{"seal":"{PREFIX}12345678"}},{{"seal":"{BLANK}"}},{{"seal":"{BLANK}"}}]"#);
+        for blank in [json, format!("HIERARCHY\nROOT a\n{{\n{BLANK_BVH}Frames: 0\n")] {
+            let sealed = fill(blank.clone());
+            assert_eq!(author(blank.into()), Author::Unknown);
+            assert_eq!(author(sealed.clone()), Author::ThisProgram);
+            for at in 0..sealed.len() {
+                let mut changed = sealed.clone();
+                changed[at] ^= 1;
+                assert_ne!(author(changed), Author::ThisProgram, "byte {at}");
+                assert_ne!(author(sealed[..at].to_vec()), Author::ThisProgram, "{at} bytes");
+            }
+        }
+    }
+}

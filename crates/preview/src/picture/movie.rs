@@ -1,0 +1,110 @@
+//! The GIF: the clips one after another, in a loop.
+
+use gif::{DisposalMethod, Encoder, Frame, Repeat};
+use rayon::prelude::*;
+use retarget_core::error::{Error, Result, Warning};
+use retarget_core::math::signal::spread;
+
+use super::bitmap::Bitmap;
+use super::palette::{CLEAR, Palette};
+use super::scene::{Reel, Scene};
+use super::{Shot, unencodable};
+use crate::Show;
+
+/// The default width, alone and with the plain transfer beside it.
+const DEFAULT_WIDTHS: (u32, u32) = (480, 720);
+/// Between panels, in pixels.
+const GUTTER: usize = 2;
+/// Browsers slow down a GIF with more frames a second than this.
+const FASTEST: f32 = 50.0;
+/// A GIF counts time in hundredths of a second.
+const TICKS: f32 = 100.0;
+/// Twenty minutes at 30 frames a second.
+const MOST_FRAMES: usize = 36_000;
+/// A clip's palette is chosen from this many of its frames.
+const PALETTE_FRAMES: usize = 5;
+/// Frames are drawn in batches of about this many pixels, which bounds the memory.
+const BATCH_PIXELS: usize = 6_000_000;
+
+pub fn gif(
+    show: &Show,
+    shot: &Shot,
+    progress: &mut dyn FnMut(usize, usize),
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<u8>> {
+    shot.check()?;
+    let scene = Scene::new(show, warnings);
+    let reels = scene.reels(shot, false);
+    let total = reels.iter().map(frame_count).fold(0, usize::saturating_add);
+    if total > MOST_FRAMES {
+        return Err(Error::unsupported(format!("a GIF of over {MOST_FRAMES} frames is too long"))
+            .with_help("choose fewer clips or a lower frame rate, or write a page"));
+    }
+    let compares = reels.iter().any(|reel| reel.subjects.len() > 1);
+    let width = shot.width.unwrap_or(if compares { DEFAULT_WIDTHS.1 } else { DEFAULT_WIDTHS.0 });
+    let size = [width, shot.height.unwrap_or(if compares { width / 2 } else { width })].map(|side| side as usize);
+    let batch = (BATCH_PIXELS / (size[0] * size[1])).max(1);
+
+    let palette = |reel: &Reel| {
+        let samples: Vec<usize> = spread(frame_count(reel), PALETTE_FRAMES).collect();
+        Palette::new(&samples.par_iter().map(|&frame| draw(&scene, reel, frame, size)).collect::<Vec<_>>())
+    };
+    let first = palette(&reels[0]);
+    let mut encoder = Encoder::new(Vec::new(), size[0] as u16, size[1] as u16, &first.table()).map_err(unencodable)?;
+    encoder.set_repeat(Repeat::Infinite).map_err(unencodable)?;
+    let mut done = 0;
+    for (index, reel) in reels.iter().enumerate() {
+        let own = (index > 0).then(|| palette(reel));
+        let (palette, count) = (own.as_ref().unwrap_or(&first), frame_count(reel));
+        let indexed =
+            |frame| draw(&scene, reel, frame, size).pixels.iter().map(|&pixel| palette.index(pixel)).collect();
+        // The frame before a batch, then the batch. Nothing comes before a clip's first frame.
+        let mut pictures: Vec<Vec<u8>> = vec![vec![CLEAR; size[0] * size[1]]];
+        for start in (0..count).step_by(batch) {
+            pictures.drain(..pictures.len() - 1);
+            pictures.par_extend((start..count.min(start + batch)).into_par_iter().map(indexed));
+            let frames: Vec<Frame> = pictures.par_windows(2).map(|pair| change(&pair[0], &pair[1], size)).collect();
+            for (number, frame) in (start..).zip(frames) {
+                let frame = Frame { delay: delay(reel, number), palette: own.as_ref().map(Palette::table), ..frame };
+                encoder.write_lzw_pre_encoded_frame(&frame).map_err(unencodable)?;
+                done += 1;
+            }
+            progress(done, total);
+        }
+    }
+    encoder.into_inner().map_err(unencodable)
+}
+
+fn rate(reel: &Reel) -> f32 {
+    reel.rate.min(FASTEST)
+}
+
+fn frame_count(reel: &Reel) -> usize {
+    ((reel.duration * rate(reel)).round() as usize).saturating_add(1)
+}
+
+/// Each frame starts at the tick nearest to its time, so that rounding never adds up.
+fn delay(reel: &Reel, frame: usize) -> u16 {
+    let tick = |frame: usize| (frame as f32 * TICKS / rate(reel)).round();
+    (tick(frame + 1) - tick(frame)) as u16
+}
+
+fn draw(scene: &Scene, reel: &Reel, frame: usize, [width, height]: [usize; 2]) -> Bitmap {
+    let (time, pitch) =
+        ((frame as f32 / rate(reel)).min(reel.duration), (width + GUTTER).div_ceil(reel.subjects.len()));
+    let mut picture = Bitmap::blank(width, height);
+    for (column, &(label, subject)) in reel.subjects.iter().enumerate() {
+        picture.paste(&scene.panel(reel, subject, time, [pitch - GUTTER, height], label), column * pitch, 0);
+    }
+    picture
+}
+
+/// A compressed frame in which what has not changed is clear.
+fn change(before: &[u8], after: &[u8], [width, height]: [usize; 2]) -> Frame<'static> {
+    let buffer =
+        before.iter().zip(after).map(|(before, &after)| if *before == after { CLEAR } else { after }).collect();
+    let (width, height, dispose) = (width as u16, height as u16, DisposalMethod::Keep);
+    let mut frame = Frame { width, height, buffer, dispose, transparent: Some(CLEAR), ..Frame::default() };
+    frame.make_lzw_pre_encoded();
+    frame
+}

@@ -1,0 +1,343 @@
+//! A show made ready to draw, and the panel that shows one subject at one time.
+
+use std::iter::repeat;
+use std::sync::{Mutex, PoisonError};
+
+use nalgebra::Vector4;
+use rayon::prelude::*;
+use retarget_core::data::animation::Animation;
+use retarget_core::data::appearance::Look;
+use retarget_core::data::model::Mesh;
+use retarget_core::error::Warning;
+use retarget_core::math::{Affine, Mat3, UP, Vec3, horizontal};
+use retarget_core::skin::{self, SkinMethod};
+use wide::f32x4;
+
+use super::bitmap::Bitmap;
+use super::camera::Dolly;
+use super::canvas::{Canvas, Corner, light};
+use super::ground::{self, Print, Shadow};
+use super::texture::Texture;
+use super::{Color, Shot, Vec2, font};
+use crate::extent::bones;
+use crate::show::SINKING;
+use crate::{Act, Agent, Mark, Show, Source, bodily_points};
+
+const BONE: Color = Color::new(0.42, 0.58, 0.85);
+const SOURCE: Color = Color::new(0.98, 0.56, 0.22);
+const PATH: Color = Color::new(0.75, 0.6, 0.25);
+const PATH_RADIUS: f32 = 0.002;
+/// The radius of a stick, and of the ball at its end.
+const STICK_RADIUS: f32 = 0.009;
+const JOINT_RADIUS: f32 = 0.014;
+/// A short stick, such as a finger's, has a radius of at most this share of its length.
+const STOUTEST: f32 = 0.25;
+/// The camera frames about this many of the vertices.
+const FRAMED_POINTS: usize = 400;
+/// A print stays this long after its contact, in seconds.
+const PRINT_LIFE: f32 = 3.0;
+const GAMMA: f32 = 2.2;
+/// A label has dots of two pixels in a panel that is at least this wide, and else of one.
+const WIDE_PANEL: usize = 190;
+/// Around a label, in dots.
+const LABEL_INSET: usize = 5;
+
+pub(super) struct Scene<'a> {
+    show: &'a Show<'a>,
+    /// From the character's world to the picture's units.
+    unit_from_world: Affine,
+    /// One for each image; none if it could not be decoded.
+    textures: Vec<Option<Texture>>,
+    /// The RGBA of each vertex of each mesh.
+    tints: Vec<Vec<f32x4>>,
+    /// Blank ones, which panels borrow: fresh memory costs more than drawing on it.
+    canvases: Mutex<Vec<Canvas>>,
+}
+
+/// One act, or the rest pose, with its camera.
+pub(super) struct Reel<'a> {
+    pub name: &'a str,
+    pub duration: f32,
+    pub rate: f32,
+    /// What is shown side by side, each with its label.
+    pub subjects: Vec<(&'static str, Subject<'a>)>,
+    pub dolly: Dolly,
+    marks: &'a [Mark],
+    paths: &'a [Vec<Vec3>],
+    /// The floor's velocity, in the picture's units.
+    belt: Vec3,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Subject<'a> {
+    /// At rest without an animation.
+    Character(Option<&'a Animation>),
+    /// The agents of an act.
+    Crowd(&'a Act),
+    /// With its frames a second.
+    Source(&'a Source, f32),
+}
+
+impl Subject<'_> {
+    /// A source has the character's legs, so beside one that is mostly head it is enlarged, path and all, to be as tall.
+    fn magnification(self) -> f32 {
+        match self {
+            Self::Character(_) | Self::Crowd(_) => 1.0,
+            Self::Source(source, _) => source.stature.recip().max(1.0),
+        }
+    }
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(show: &'a Show, warnings: &mut Vec<Warning>) -> Self {
+        let decoded: Vec<_> = show.appearance.images.par_iter().map(Texture::decode).collect();
+        let textures = decoded.into_iter().map(|texture| texture.map_err(|warning| warnings.push(warning)).ok());
+        let looks = show.model.meshes.iter().zip(&show.appearance.looks);
+        Self {
+            show,
+            unit_from_world: Affine {
+                linear: Mat3::identity() / show.height,
+                translation: -UP * show.floor / show.height,
+            },
+            textures: textures.collect(),
+            tints: looks
+                .map(|(mesh, look)| (0..mesh.positions.len()).map(|index| tint(look, index)).collect())
+                .collect(),
+            canvases: Mutex::default(),
+        }
+    }
+
+    /// At least one.
+    pub fn reels(&self, shot: &Shot, with_source: bool) -> Vec<Reel<'a>> {
+        let dolly = |duration, subjects: &[(&str, Subject)]| {
+            let characters = || subjects.iter().filter(|(_, subject)| !matches!(subject, Subject::Source(..)));
+            let points = |time| characters().flat_map(|&(_, subject)| self.points(subject, time)).collect();
+            let mut dolly = Dolly::new(shot, self.show.forward, duration, points);
+            for &(_, source) in subjects.iter().filter(|(_, subject)| matches!(subject, Subject::Source(..))) {
+                dolly.include(source.magnification(), |time| self.points(source, time));
+            }
+            dolly
+        };
+        if self.show.acts.is_empty() {
+            let subjects = vec![("", Subject::Character(None))];
+            let dolly = dolly(0.0, &subjects);
+            return vec![Reel {
+                name: "rest pose",
+                duration: 0.0,
+                rate: 1.0,
+                subjects,
+                dolly,
+                marks: &[],
+                paths: &[],
+                belt: Vec3::zeros(),
+            }];
+        }
+        let reel = |act: &'a Act| {
+            let source = act.source.as_ref().filter(|_| with_source);
+            let plain = act.plain.as_ref().filter(|_| shot.compare);
+            let result =
+                if act.agents.is_empty() { Subject::Character(Some(&act.animation)) } else { Subject::Crowd(act) };
+            let subjects = [
+                source.map(|source| ("source", Subject::Source(source, act.rate))),
+                plain.map(|plain| ("plain transfer", Subject::Character(Some(plain)))),
+                Some((if plain.is_some() { "solved" } else { "" }, result)),
+            ];
+            let subjects: Vec<_> = subjects.into_iter().flatten().collect();
+            let dolly = dolly(act.duration, &subjects);
+            Reel {
+                name: &act.animation.name,
+                duration: act.duration,
+                rate: act.rate,
+                subjects,
+                dolly,
+                marks: &act.marks,
+                paths: &act.paths,
+                belt: act.belt / self.show.height,
+            }
+        };
+        self.show.acts.par_iter().map(reel).collect()
+    }
+
+    /// The result of any act, with a camera that frames it and its source at one time only.
+    pub fn moment<'b>(&self, act: &'b Act, shot: &Shot, time: f32) -> Reel<'b> {
+        let (result, duration) = (Subject::Character(Some(&act.animation)), 1.0 / act.rate);
+        let mut dolly = Dolly::new(shot, self.show.forward, duration, |_| self.points(result, time));
+        if let Some(source) = act.source.as_ref().map(|source| Subject::Source(source, act.rate)) {
+            dolly.include(source.magnification(), |_| self.points(source, time));
+        }
+        let (subjects, belt) = (vec![("", result)], act.belt / self.show.height);
+        Reel {
+            name: &act.animation.name,
+            duration,
+            rate: act.rate,
+            subjects,
+            dolly,
+            marks: &act.marks,
+            paths: &act.paths,
+            belt,
+        }
+    }
+
+    pub fn panel(&self, reel: &Reel, subject: Subject, time: f32, size: [usize; 2], label: &str) -> Bitmap {
+        let dot = if size[0] < WIDE_PANEL { 1 } else { 2 };
+        // Panels side by side share a camera, so all of them leave room if any has a label.
+        let headroom = if label.is_empty() && reel.subjects.len() == 1 { 0 } else { (LABEL_INSET + font::ROWS) * dot };
+        let mut camera = reel.dolly.at(time, size, headroom);
+        let magnification = subject.magnification();
+        camera.target *= magnification;
+        let spares = || self.canvases.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut canvas, mut shadow) = (spares().pop().unwrap_or_default(), Shadow::new(&camera, size));
+        canvas.resize(size);
+        let paths = if matches!(subject, Subject::Character(_)) { reel.paths } else { &[] };
+        let mut floor = 0f32;
+        for ends in paths.iter().flat_map(|path| path.windows(2)) {
+            let ends = [ends[0], ends[1]].map(|end| self.unit_from_world.point(end));
+            canvas.stick(ends.map(|end| camera.project(end)), (PATH_RADIUS * camera.zoom).max(0.5), PATH);
+            floor = floor.min(ends[0].y.min(ends[1].y));
+        }
+        let (sticks, color, marks) = match subject {
+            Subject::Source(source, rate) => {
+                let points = self.source_points(source, time * rate);
+                (
+                    source.sticks.iter().map(|ends| ends.map(|end| points[end] * magnification)).collect(),
+                    SOURCE,
+                    &[][..],
+                )
+            }
+            Subject::Character(_) | Subject::Crowd(_) => {
+                let worlds = self.worlds(subject, time);
+                let meshes = self.show.model.meshes.iter().zip(&self.show.appearance.looks).zip(&self.tints);
+                for (world, ((mesh, look), tints)) in worlds.iter().flat_map(|world| repeat(world).zip(meshes.clone()))
+                {
+                    let corner = |(index, (place, normal)): (usize, (Vec3, Vec3))| {
+                        let light = light(camera.axes * normal);
+                        let color = tints[index] * f32x4::new([light, light, light, 1.0]);
+                        // Only a motion with contacts is known to belong on this floor.
+                        let clearance = if reel.marks.is_empty() { 1.0 } else { place.y - floor + SINKING };
+                        let uv = look.uvs.get(index).map_or(Vec2::zeros(), |&uv| uv.into());
+                        (Corner { place: camera.project(place), color, uv, clearance }, shadow.cast(place))
+                    };
+                    let (corners, cast): (Vec<_>, Vec<_>) = skinned(mesh, look, world).enumerate().map(corner).unzip();
+                    let texture = look.image.and_then(|image| self.textures[image].as_ref());
+                    let place = |index: u32| corners[index as usize].place.xy();
+                    let faces_viewer =
+                        |&&[a, b, c]: &&[u32; 3]| (place(b) - place(a)).perp(&(place(c) - place(a))) < 0.0;
+                    // The near side goes first, so that the far side is hidden before it is shaded.
+                    let (near, far): (Vec<&[u32; 3]>, Vec<_>) = mesh.triangles.iter().partition(faces_viewer);
+                    for triangle in near.into_iter().chain(far) {
+                        let [a, b, c] = [triangle[0] as usize, triangle[1] as usize, triangle[2] as usize];
+                        canvas.triangle([&corners[a], &corners[b], &corners[c]], texture, look.alpha_cutoff);
+                        shadow.triangle([cast[a], cast[b], cast[c]]);
+                    }
+                }
+                (
+                    worlds
+                        .iter()
+                        .flat_map(|world| self.bare_bones(world))
+                        .chain(self.fences(subject))
+                        .collect::<Vec<_>>(),
+                    BONE,
+                    reel.marks,
+                )
+            }
+        };
+        for [from, to] in sticks {
+            let slimness = ((to - from).norm() * STOUTEST / STICK_RADIUS).min(1.0);
+            let ends = [from, to].map(|end| camera.project(end));
+            canvas.stick(ends, STICK_RADIUS * slimness * camera.zoom, color);
+            canvas.stick([ends[1]; 2], JOINT_RADIUS * slimness * camera.zoom, color);
+            shadow.stick([from, to], STICK_RADIUS);
+        }
+        let travel = reel.belt * time * magnification;
+        let mut panel = canvas.over(ground::draw(&camera, size, travel, &self.prints(marks, time, travel), shadow));
+        spares().push(canvas);
+        font::write(&mut panel, label, [LABEL_INSET * dot; 2], dot);
+        panel
+    }
+
+    /// Each node in the picture's units.
+    pub fn pose(&self, animation: Option<&Animation>, time: f32) -> Vec<Affine> {
+        let model = self.show.model;
+        let world = animation.map_or_else(|| model.rest_world(), |animation| model.play(animation, time));
+        world.into_iter().map(|node| self.unit_from_world * node).collect()
+    }
+
+    /// The same for each character of a subject.
+    fn worlds(&self, subject: Subject, time: f32) -> Vec<Vec<Affine>> {
+        let placed = |agent: &Agent| {
+            let (place, world) =
+                (self.unit_from_world * agent.place.into(), self.show.model.play(&agent.animation, time));
+            world.into_iter().map(|node| place * node).collect()
+        };
+        match subject {
+            Subject::Character(animation) => vec![self.pose(animation, time)],
+            Subject::Crowd(act) => act.agents.iter().map(placed).collect(),
+            Subject::Source(..) => Vec::new(),
+        }
+    }
+
+    fn fences(&self, subject: Subject) -> Vec<[Vec3; 2]> {
+        let Subject::Crowd(act) = subject else { return Vec::new() };
+        act.fences.iter().map(|ends| ends.map(|end| self.unit_from_world.point(end))).collect()
+    }
+
+    fn points(&self, subject: Subject, time: f32) -> Vec<Vec3> {
+        match subject {
+            Subject::Character(animation) => bodily_points(self.show.model, &self.pose(animation, time), FRAMED_POINTS),
+            Subject::Crowd(_) => {
+                let upright = |world: &Vec<Affine>| {
+                    [0.0, 1.0].map(|height| horizontal(world[self.show.focus].translation) + UP * height)
+                };
+                self.worlds(subject, time)
+                    .iter()
+                    .flat_map(upright)
+                    .chain(self.fences(subject).into_iter().flatten())
+                    .collect()
+            }
+            Subject::Source(source, rate) => self.source_points(source, time * rate),
+        }
+    }
+
+    fn source_points(&self, source: &Source, frame: f32) -> Vec<Vec3> {
+        let [from, to] = [0, 1].map(|next| &source.frames[(frame as usize + next).min(source.frames.len() - 1)]);
+        from.iter().zip(to).map(|(from, to)| self.unit_from_world.point(from.lerp(to, frame.fract()))).collect()
+    }
+
+    /// The bones of a character that has no mesh to show instead. A root that stays behind is not joined to the hips.
+    fn bare_bones(&self, world: &[Affine]) -> Vec<[Vec3; 2]> {
+        let (skeleton, focus) = (&self.show.model.skeleton, self.show.focus);
+        if !self.show.model.meshes.is_empty() {
+            return Vec::new();
+        }
+        let above: Vec<usize> = skeleton.lineage(focus).filter(|&joint| joint != focus).collect();
+        let stick = |bone: usize| {
+            let parent = skeleton.parents()[bone].filter(|parent| !above.contains(parent))?;
+            Some([parent, bone].map(|joint| world[joint].translation))
+        };
+        bones(self.show.model).filter_map(stick).collect()
+    }
+
+    fn prints(&self, marks: &[Mark], time: f32, travel: Vec3) -> Vec<Print> {
+        let print = |mark: &Mark| Print {
+            place: self.unit_from_world.point(mark.place) + travel,
+            half_length: mark.half_length / self.show.height,
+            half_width: mark.half_width / self.show.height,
+            is_down: time <= mark.end,
+            stuck: mark.stuck,
+        };
+        marks.iter().filter(|mark| (mark.start..mark.end + PRINT_LIFE).contains(&time)).map(print).collect()
+    }
+}
+
+fn tint(look: &Look, vertex: usize) -> f32x4 {
+    let painted = Vector4::from(look.colors.get(vertex).copied().unwrap_or([1.0; 4]));
+    let linear = Vector4::from(look.base_color).component_mul(&painted);
+    f32x4::new(linear.xyz().map(|channel| channel.max(0.0).powf(GAMMA.recip())).push(linear.w).into())
+}
+
+/// The place and the normal of each vertex.
+fn skinned(mesh: &Mesh, look: &Look, world: &[Affine]) -> impl Iterator<Item = (Vec3, Vec3)> + use<> {
+    let (mut places, mut normals) = (vec![[0.0; 3]; mesh.positions.len()], vec![[0.0; 3]; look.normals.len()]);
+    skin::deform((mesh, &look.normals), world, SkinMethod::Linear, 0, (&mut places, &mut normals));
+    places.into_iter().zip(normals).map(|(place, normal)| (place.into(), normal.into()))
+}

@@ -1,0 +1,98 @@
+//! The contact sheet: for each clip a heading, and rows of evenly spaced moments.
+
+use rayon::prelude::*;
+use retarget_core::error::{Error, Result, Warning};
+
+use super::bitmap::Bitmap;
+use super::scene::{Reel, Scene};
+use super::{Shot, font, unencodable};
+use crate::Show;
+
+const DEFAULT_WIDTH: u32 = 1600;
+/// A row is about this many times as wide as it is high.
+const ROW_ASPECT: f32 = 5.0;
+/// The narrowest and the widest panel, over its height.
+const PANEL_ASPECTS: (f32, f32) = (0.6, 1.6);
+/// A clip shows at least this many moments, or this many on a sheet of more than `FEW_CLIPS`.
+const MOMENTS: (usize, usize) = (8, 4);
+const FEW_CLIPS: usize = 2;
+/// A heading gets dots of one pixel for each this many pixels of the sheet's width, and this many dots around it.
+const WIDTH_PER_DOT: usize = 600;
+const HEADING_INSET: usize = 5;
+/// Between moments, in dots.
+const GUTTER: usize = 3;
+/// A smaller panel shows nothing, and a larger sheet is too much for memory and for viewers.
+const LEAST_PANEL: usize = 4;
+const MOST_PIXELS: usize = 8192 * 8192;
+
+/// The moments of one clip.
+struct Grid {
+    columns: usize,
+    rows: usize,
+    panel: [usize; 2],
+}
+
+pub fn png(show: &Show, shot: &Shot, warnings: &mut Vec<Warning>) -> Result<Vec<u8>> {
+    shot.check()?;
+    let scene = Scene::new(show, warnings);
+    let reels = scene.reels(shot, true);
+    let width = shot.width.unwrap_or(DEFAULT_WIDTH) as usize;
+    let dot = (width / WIDTH_PER_DOT).max(1);
+    let (heading, gutter) = ((font::ROWS + 2 * HEADING_INSET) * dot, GUTTER * dot);
+
+    let moments = if reels.len() > FEW_CLIPS { MOMENTS.1 } else { MOMENTS.0 };
+    let room = shot.height.map(|height| (height as usize / reels.len()).saturating_sub(heading));
+    let grids: Vec<Grid> = reels.iter().map(|reel| grid(reel, moments, width, room, gutter)).collect();
+    let block_height = |grid: &Grid| heading + grid.rows * (grid.panel[1] + gutter);
+    let height = shot.height.map_or_else(|| grids.iter().map(block_height).sum(), |height| height as usize);
+    if width * height > MOST_PIXELS || grids.iter().flat_map(|grid| grid.panel).any(|side| side < LEAST_PANEL) {
+        return Err(Error::invalid(format!("a sheet of {width}x{height} pixels is no usable size for these clips"))
+            .with_help("choose another size, or fewer clips"));
+    }
+
+    let (mut sheet, mut top) = (Bitmap::blank(width, height), 0);
+    for (reel, grid) in reels.iter().zip(&grids) {
+        let title = format!("{}: {}, {:.2} s", show.title, reel.name, reel.duration);
+        font::write(&mut sheet, &title, [gutter, top + HEADING_INSET * dot], dot);
+        let cells: Vec<Bitmap> =
+            (0..grid.rows * grid.columns).into_par_iter().map(|index| cell(&scene, reel, grid, index)).collect();
+        for (index, cell) in cells.iter().enumerate() {
+            let left = gutter + index % grid.columns * (cell.width + gutter);
+            sheet.paste(cell, left, top + heading + index / grid.columns * (grid.panel[1] + gutter));
+        }
+        top += block_height(grid);
+    }
+    encode(&sheet, height).map_err(unencodable)
+}
+
+/// `room` is the height of all rows together, if that is fixed.
+fn grid(reel: &Reel, moments: usize, width: usize, room: Option<usize>, gutter: usize) -> Grid {
+    let aspect = PANEL_ASPECTS.0.max(reel.dolly.aspect()).min(PANEL_ASPECTS.1);
+    let across = ((ROW_ASPECT / aspect / reel.subjects.len() as f32).round() as usize).max(1);
+    let (columns, rows) = if reel.duration > 0.0 { (across, moments.div_ceil(across)) } else { (1, 1) };
+    let panel_width = ((width - gutter) / columns).saturating_sub(gutter) / reel.subjects.len();
+    let natural = (panel_width as f32 / aspect).min(width as f32 / 2.0) as usize;
+    Grid { columns, rows, panel: [panel_width, room.map_or(natural, |room| (room / rows).saturating_sub(gutter))] }
+}
+
+/// The subjects at one moment, side by side. The first of them bears the time.
+fn cell(scene: &Scene, reel: &Reel, grid: &Grid, index: usize) -> Bitmap {
+    let share = index as f32 / (grid.rows * grid.columns - 1).max(1) as f32;
+    let time = ((reel.duration * share * reel.rate).round() / reel.rate).min(reel.duration);
+    let mut cell = Bitmap::blank(grid.panel[0] * reel.subjects.len(), grid.panel[1]);
+    for (column, &(label, subject)) in reel.subjects.iter().enumerate() {
+        let label = if column == 0 { format!("{time:.2} s  {label}") } else { label.to_owned() };
+        cell.paste(&scene.panel(reel, subject, time, grid.panel, &label), column * grid.panel[0], 0);
+    }
+    cell
+}
+
+pub(super) fn encode(sheet: &Bitmap, height: usize) -> Result<Vec<u8>, png::EncodingError> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, sheet.width as u32, height as u32);
+    encoder.set_color(png::ColorType::Rgb);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(sheet.pixels.as_flattened())?;
+    writer.finish()?;
+    Ok(bytes)
+}

@@ -1,0 +1,239 @@
+//! An asset's meshes at any time of one of its animations.
+
+use rayon::prelude::*;
+use retarget_core::wording::quote;
+use std::iter;
+use std::ops::Range;
+use std::path::Path;
+
+use retarget_core::data::animation::Animation;
+use retarget_core::data::appearance::Appearance;
+use retarget_core::error::{Error, Result, Warning};
+use retarget_core::skin::{self, SkinMethod};
+use retarget_core::wording::{listed, nearest};
+use retarget_formats::seal::{self, Author};
+use retarget_formats::{Part, files, gltf, obj};
+
+use crate::Asset;
+
+/// How far past its end an animation may be asked for, in seconds, so that a duration rounded for print is accepted.
+const END_TOLERANCE: f32 = 1e-3;
+/// The vertices in one thread's task: tens of microseconds of work, which is worth waking a thread for.
+const TASK_VERTICES: usize = 8192;
+
+/// What to skin, and how.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SkinOptions {
+    /// How the bones that share a vertex are combined.
+    pub method: SkinMethod,
+    /// The animation's name. The default is the last animation, or the rest pose if there is none.
+    pub animation: Option<String>,
+    /// Whether normals are posed too, as they are by default.
+    pub normals: bool,
+}
+
+impl Default for SkinOptions {
+    fn default() -> Self {
+        Self { method: SkinMethod::default(), animation: None, normals: true }
+    }
+}
+
+/// Poses the meshes of an [`Asset`] at any number of times, into buffers that it keeps.
+///
+/// ```
+/// use mocap_retarget::{Asset, SkinOptions};
+///
+/// let hero = Asset::open("rigs/hero.gltf")?;
+/// let mut skinner = hero.skinner(&SkinOptions::default())?;
+/// let mesh = skinner.pose(0.0)?;
+/// assert_eq!(mesh.positions().len(), mesh.normals().len());
+/// mesh.save(std::env::temp_dir().join("hero.obj"))?;
+/// # Ok::<(), mocap_retarget::Error>(())
+/// ```
+pub struct Skinner<'a> {
+    asset: &'a Asset,
+    animation: Option<&'a Animation>,
+    duration: Option<f32>,
+    options: SkinOptions,
+    appearance: Appearance,
+    warnings: Vec<Warning>,
+    /// For each mesh, its vertices and its triangles among those of all.
+    spans: Vec<(Range<usize>, Range<usize>)>,
+    triangles: Vec<[u32; 3]>,
+    positions: Vec<[f32; 3]>,
+    normals: Vec<[f32; 3]>,
+}
+
+/// All the meshes of an [`Asset`] as one, at one time, in the file's world space.
+#[derive(Clone, Copy)]
+pub struct PosedMesh<'a>(&'a Skinner<'a>);
+
+impl Asset {
+    /// Prepares to pose its meshes. It is an error if there are none, or no animation has the name.
+    pub fn skinner(&self, options: &SkinOptions) -> Result<Skinner<'_>> {
+        let animation = match &options.animation {
+            Some(name) => Some(self.animation_named(name)?),
+            None => self.animations.last(),
+        };
+        let rest_world = self.model.rest_world();
+        let (mut spans, mut triangles, mut vertices) = (Vec::new(), Vec::new(), 0);
+        for mesh in &self.model.meshes {
+            let (first_vertex, first_triangle) = (vertices, triangles.len());
+            let outward = skin::outward_triangles(mesh, &rest_world).into_iter();
+            triangles.extend(outward.map(|corners| corners.map(|corner| corner + first_vertex as u32)));
+            vertices += mesh.positions.len();
+            spans.push((first_vertex..vertices, first_triangle..triangles.len()));
+        }
+        if triangles.is_empty() {
+            let error = Error::invalid("the file has no triangles to skin").in_file(&self.path);
+            return Err(error.with_help("export the character with its mesh"));
+        }
+        let mut warnings = Vec::new();
+        Ok(Skinner {
+            asset: self,
+            animation,
+            duration: animation.map(Animation::duration),
+            options: options.clone(),
+            appearance: self.document.appearance(&self.model, &mut warnings)?,
+            warnings,
+            spans,
+            triangles,
+            positions: vec![[0.0; 3]; vertices],
+            normals: vec![[0.0; 3]; if options.normals { vertices } else { 0 }],
+        })
+    }
+
+    fn animation_named(&self, name: &str) -> Result<&Animation> {
+        self.animations.iter().rfind(|animation| animation.name == name).ok_or_else(|| {
+            let help = match nearest(name, self.animations.iter().map(|animation| &animation.name)) {
+                Some(nearest) => format!("the nearest name is {}", quote(nearest)),
+                None if self.animations.is_empty() => {
+                    "the file has no animations; name none to get its rest pose".to_owned()
+                }
+                None => format!("the choices are {}", listed(self.animations.iter().map(|own| quote(&own.name)))),
+            };
+            Error::invalid(format!("no animation is named {}", quote(name))).in_file(&self.path).with_help(help)
+        })
+    }
+}
+
+impl Skinner<'_> {
+    /// What was assumed in reading the colours and textures.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// The name of the animation, or none for the rest pose.
+    pub fn animation(&self) -> Option<&str> {
+        self.animation.map(|animation| animation.name.as_str())
+    }
+
+    /// The meshes `time` seconds into the animation. A time outside it is an error; the rest pose has no end.
+    pub fn pose(&mut self, time: f32) -> Result<PosedMesh<'_>> {
+        self.check_time(time)?;
+        let model = &self.asset.model;
+        let world = self.animation.map_or_else(|| model.rest_world(), |animation| model.play(animation, time));
+        for ((mesh, look), (vertices, _)) in model.meshes.iter().zip(&self.appearance.looks).zip(&self.spans) {
+            let posed_normals = self.normals.get_mut(vertices.clone()).unwrap_or_default();
+            let positions = self.positions[vertices.clone()].chunks_mut(TASK_VERTICES);
+            let normals = posed_normals.chunks_mut(TASK_VERTICES).chain(iter::repeat_with(Default::default));
+            let tasks: Vec<_> = positions.zip(normals).collect();
+            tasks.into_par_iter().enumerate().for_each(|(task, posed)| {
+                skin::deform((mesh, &look.normals), &world, self.options.method, task * TASK_VERTICES, posed);
+            });
+        }
+        Ok(PosedMesh(self))
+    }
+
+    /// Refuses a time that [`pose`](Self::pose) would refuse, so that a sequence is not left half written.
+    pub fn check_time(&self, time: f32) -> Result<()> {
+        if (0.0..=self.duration.map_or(f32::MAX, |duration| duration + END_TOLERANCE)).contains(&time) {
+            return Ok(());
+        }
+        let (what, help) = match self.animation().zip(self.duration) {
+            Some((name, duration)) => (quote(name), format!("give a time from 0 to {duration:.3}")),
+            None => ("the rest pose".to_owned(), "give a time of 0 or more".to_owned()),
+        };
+        Err(Error::invalid(format!("{time} s is outside {what}")).in_file(&self.asset.path).with_help(help))
+    }
+}
+
+impl<'a> PosedMesh<'a> {
+    /// One for each vertex: mesh after mesh, in the order of a depth-first walk of the nodes.
+    pub fn positions(&self) -> &'a [[f32; 3]] {
+        &self.0.positions
+    }
+
+    /// A unit vector for each vertex, or none if the options ask for none.
+    pub fn normals(&self) -> &'a [[f32; 3]] {
+        &self.0.normals
+    }
+
+    /// Indices of vertices, anticlockwise from outside. They are the same at every time.
+    pub fn triangles(&self) -> &'a [[u32; 3]] {
+        &self.0.triangles
+    }
+
+    /// Writes .obj, or .glb with base colours and textures, by the extension.
+    ///
+    /// The file appears whole or not at all, and never replaces the asset.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let (path, Skinner { asset, appearance, spans, .. }) = (path.as_ref(), self.0);
+        let format = format(path)?;
+        if !self.positions().iter().chain(self.normals()).flatten().all(|value| value.is_finite()) {
+            let error = Error::malformed("the pose overflows").in_file(&asset.path);
+            return Err(error.with_help("check the scales and translations of the animation"));
+        }
+        let own_triangles = |(vertices, triangles): &(Range<usize>, Range<usize>)| -> Vec<_> {
+            let own = |corners: &[u32; 3]| corners.map(|corner| corner - vertices.start as u32);
+            self.triangles()[triangles.clone()].iter().map(own).collect()
+        };
+        let triangles: Vec<_> = spans.iter().map(own_triangles).collect();
+        let part = |index: usize| Part {
+            name: asset.model.name_of(&asset.model.meshes[index]),
+            positions: &self.positions()[spans[index].0.clone()],
+            normals: self.normals().get(spans[index].0.clone()).unwrap_or_default(),
+            triangles: &triangles[index],
+            look: &appearance.looks[index],
+        };
+        let parts: Vec<Part> = (0..spans.len()).map(part).collect();
+        let bytes = match format {
+            Format::Obj => obj::encode(&parts),
+            Format::Glb => gltf::still::encode(&parts, &appearance.images).map_err(|error| error.in_file(path))?,
+        };
+        files::write(path, &bytes, asset.document.input_files())
+    }
+
+    /// Removes a file that [`save`](Self::save) wrote, such as a frame of a sequence. Any other file is an error, and
+    /// so is one that has been changed since.
+    pub fn remove(path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let file = files::read(path)?;
+        let is_mesh = matches!(format(path)?, Format::Obj) || gltf::is_posed_mesh(&file);
+        if !is_mesh || seal::author(file) != Author::ThisProgram {
+            return Err(Error::invalid("it is not a posed mesh as retarget wrote it, so it is kept").in_file(path));
+        }
+        files::remove(path)
+    }
+
+    /// Refuses a path whose extension [`save`](Self::save) would refuse, so that no work is done in vain.
+    pub fn check_extension(path: impl AsRef<Path>) -> Result<()> {
+        format(path.as_ref()).map(drop)
+    }
+}
+
+enum Format {
+    Obj,
+    Glb,
+}
+
+fn format(path: &Path) -> Result<Format> {
+    match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        "obj" => Ok(Format::Obj),
+        "glb" => Ok(Format::Glb),
+        _ => Err(Error::invalid("the extension names no format for a posed mesh")
+            .in_file(path)
+            .with_help("use .obj or .glb")),
+    }
+}

@@ -1,0 +1,190 @@
+//! The crowd of a graph: steered, baked agent by agent, and written as one scene.
+
+use std::borrow::Cow;
+use std::f32::consts::TAU;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use retarget_author::graph as compose;
+use retarget_author::graph::file::Disc;
+use retarget_author::graph::{Frame, Outing, Piece, Repertoire};
+use retarget_core::data::animation::{Animation, Channel};
+use retarget_core::error::{Error, Result, Warning, WarningKind};
+use retarget_core::math::rotation::about;
+use retarget_core::math::signal::spread;
+use retarget_core::math::{FORWARD, Rigid, UP, horizontal};
+use retarget_formats::gltf::{Addition, Container};
+use retarget_formats::{files, seal};
+use retarget_preview::{Act, Agent, bodily_points};
+use serde_json::json;
+
+use super::files_of;
+use crate::preview::{self, show};
+use crate::save::extras;
+use crate::{Character, Machine, Motion, Options, PreviewOptions, RootMotion, SaveFormat};
+
+/// An agent's radius is measured in this many poses of each clip, on about this many vertices.
+const MEASURED: (usize, usize) = (60, 5000);
+/// Blends and turns reach a little farther than any clip, so the radius is this many times as long.
+const ROOM: f32 = 1.05;
+/// A preview draws an obstacle as a fence of this many sides, and this high, in metres on the stage.
+const FENCE: (usize, f32) = (16, 0.7);
+
+/// The ways of a graph's agents. Their poses are made when it is saved or shown, on all cores.
+pub struct Crowd {
+    machine: Machine,
+    options: Options,
+    outing: Outing,
+    /// In the character's world.
+    radius: f32,
+}
+
+impl Crowd {
+    /// The number of its agents.
+    pub fn count(&self) -> usize {
+        self.outing.agents.len()
+    }
+
+    /// From its first frame to its last, in seconds.
+    pub fn duration(&self) -> f32 {
+        (self.repertoire().frames - 1) as f32 / self.repertoire().rate
+    }
+
+    /// Of the disc that each agent keeps to itself, in metres.
+    pub fn radius(&self) -> f32 {
+        self.radius
+    }
+
+    /// The least distance between the middles of two agents, in metres; none if no two come near.
+    pub fn closest(&self) -> Option<f32> {
+        self.outing.closest.map(|distance| distance / self.repertoire().stage.scale)
+    }
+
+    fn repertoire(&self) -> &Repertoire {
+        &self.machine.inner.repertoire
+    }
+
+    fn inputs(&self, character: &Character) -> Vec<PathBuf> {
+        let graph = &self.repertoire().graph;
+        [character.inputs(&[]), files_of(graph), vec![graph.path.clone()]].concat()
+    }
+}
+
+impl Character {
+    /// Steers the `[crowd]` of a machine's graph for its duration. Agents travel on their hips.
+    pub fn crowd(&self, machine: &Machine, options: &Options) -> Result<Crowd> {
+        self.check_machine(machine)?;
+        let (repertoire, scale) = (&machine.inner.repertoire, self.figure.stage.scale);
+        let refusal = |cause: &str, help: &str| Error::invalid(cause).in_file(&repertoire.graph.path).with_help(help);
+        let crowd =
+            repertoire.graph.crowd.as_ref().ok_or_else(|| refusal("the graph has no crowd", "add a [crowd]"))?;
+        if options.root_motion != RootMotion::Hips {
+            return Err(refusal("the agents of a crowd travel on their hips", "leave the root motion as it is"));
+        }
+        let played = repertoire.graph.states.iter().flat_map(|state| &state.clips);
+        let reach = || played.map(|&clip| self.reach(&repertoire.pieces[clip])).fold(f32::EPSILON, f32::max);
+        let radius = crowd.radius.unwrap_or_else(|| ROOM * reach());
+        let outing = compose::simulate(repertoire, crowd, radius * scale)?;
+        Ok(Crowd { machine: machine.clone(), options: options.clone(), outing, radius })
+    }
+
+    /// One agent's motion alone, as if it started where the character stands. It can be measured or saved as any other.
+    pub fn agent(&self, crowd: &Crowd, index: usize) -> Result<Motion> {
+        self.check_machine(&crowd.machine)?;
+        let none =
+            || Error::invalid(format!("there is no agent {index}")).with_help(format!("stay under {}", crowd.count()));
+        let frames = crowd.outing.agents.get(index).ok_or_else(none)?;
+        let back = frames[0].root.inverse();
+        let frames: Vec<Frame> =
+            frames.iter().map(|frame| Frame { root: back * frame.root, ..frame.clone() }).collect();
+        self.woven(crowd.repertoire(), &frames, &crowd.options)
+    }
+
+    /// Writes a .glb or .gltf scene with a copy of the character for each agent, and one animation that moves them all.
+    /// The copies share the meshes. The warnings are about contacts that could not be held.
+    ///
+    /// The file appears whole or not at all, and never replaces an input.
+    pub fn save_crowd(&self, crowd: &Crowd, path: impl AsRef<Path>) -> Result<Vec<Warning>> {
+        let path = path.as_ref();
+        let container = match SaveFormat::of(path) {
+            Ok(SaveFormat::Glb) => Container::Glb,
+            Ok(SaveFormat::Gltf) => Container::Gltf,
+            _ => return Err(Error::invalid("a crowd is a glTF scene").in_file(path).with_help("use .glb or .gltf")),
+        };
+        let (agents, warnings) = self.agents(crowd)?;
+        let places: Vec<_> =
+            (1..).zip(&agents).map(|(number, agent)| (format!("agent {number}"), agent.place)).collect();
+        let (document, joints) = (self.document.copies(&self.model, &places)?, self.model.nodes.len());
+        let of_copy =
+            |copy: usize| self.model.nodes.iter().map(move |node| node.index + copy * self.document.node_count());
+        let nodes: Vec<usize> = (0..agents.len()).flat_map(of_copy).collect();
+
+        let mut animation = Animation { name: agents[0].animation.name.clone(), channels: Vec::new() };
+        for (copy, agent) in agents.into_iter().enumerate() {
+            let moved = |channel: Channel| Channel { joint: channel.joint + copy * joints, ..channel };
+            animation.channels.extend(agent.animation.channels.into_iter().map(moved));
+        }
+        let Repertoire { rate, frames, .. } = crowd.repertoire();
+        let extras =
+            Some(json!({ "version": extras::VERSION, "frameRate": rate, "frames": frames, "seal": seal::BLANK }));
+        let additions = [Addition { animation: Cow::Owned(animation), extras }];
+        let parts = document.encode(&nodes, &additions, container, false).map_err(|error| error.in_file(path))?;
+        files::write_parts(path, &parts, &crowd.inputs(self))?;
+        Ok(warnings)
+    }
+
+    /// As [`preview`](Self::preview), for a crowd with its obstacles.
+    pub fn preview_crowd(
+        &self,
+        crowd: &Crowd,
+        path: impl AsRef<Path>,
+        options: &PreviewOptions,
+        mut progress: impl FnMut(usize, usize),
+    ) -> Result<Vec<Warning>> {
+        let (agents, mut warnings) = self.agents(crowd)?;
+        let (mut show, repertoire) = (show::of_character(self, &[], &mut warnings)?, crowd.repertoire());
+        let fence = |disc: &Disc| {
+            let (centre, height) = (disc.centre + UP * show.floor, UP * FENCE.1 / repertoire.stage.scale);
+            let corner = |side: usize| centre + about(UP, TAU * side as f32 / FENCE.0 as f32) * FORWARD * disc.radius;
+            let side =
+                |side| [[corner(side), corner(side) + height], [corner(side) + height, corner(side + 1) + height]];
+            (0..FENCE.0).flat_map(side).collect::<Vec<_>>()
+        };
+        let fences = repertoire.graph.crowd.iter().flat_map(|crowd| &crowd.obstacles).flat_map(fence).collect();
+        let animation = Animation { name: agents[0].animation.name.clone(), channels: Vec::new() };
+        show.acts = vec![Act { agents, fences, ..Act::bare(animation, crowd.duration(), repertoire.rate) }];
+        show.notes.warn(&self.path, self.warnings().iter().chain(&warnings), None);
+        preview::write(&show, path.as_ref(), &crowd.inputs(self), options, &mut progress, warnings)
+    }
+
+    /// Only the keys of each motion are kept, since its poses take far more memory.
+    fn agents(&self, crowd: &Crowd) -> Result<(Vec<Agent>, Vec<Warning>)> {
+        let bake = |(index, frames): (usize, &Vec<Frame>)| {
+            let (motion, place) = (self.agent(crowd, index)?, self.figure.stage.move_in_world(frames[0].root));
+            let fault = motion.warnings().first().map(|warning| format!("in agent {}: {warning}", index + 1));
+            Ok((Agent { place, animation: motion.baked.animation }, fault))
+        };
+        let baked: Vec<Result<_>> = crowd.outing.agents.par_iter().enumerate().map(bake).collect();
+        let (agents, faults): (Vec<Agent>, Vec<Option<String>>) = baked.into_iter().collect::<Result<_>>()?;
+        let mut faults = faults.into_iter().flatten();
+        let message = faults.next().map(|first| match faults.count() {
+            0 => first,
+            others => format!("{first}; {others} more agents miss something"),
+        });
+        Ok((agents, message.map(|message| Warning::new(WarningKind::Unmet, message)).into_iter().collect()))
+    }
+
+    /// How far the skin gets from the root in a clip, along the floor.
+    fn reach(&self, piece: &Piece) -> f32 {
+        let poses = piece.poses();
+        let poses = poses
+            .excerpt(&spread(poses.frames(), MEASURED.0).map(|frame| (frame, Rigid::identity())).collect::<Vec<_>>());
+        let animation = self.model.animation("", self.baker().clip(&poses));
+        let points =
+            |frame| bodily_points(&self.model, &self.model.play(&animation, frame as f32 / poses.rate), MEASURED.1);
+        (0..poses.frames())
+            .flat_map(points)
+            .map(|point| horizontal(point - self.figure.stage.origin).norm())
+            .fold(0.0, f32::max)
+    }
+}

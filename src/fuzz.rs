@@ -1,0 +1,43 @@
+//! What the targets in fuzz/ call. Each parser may refuse its input, but must not panic, hang or exhaust the memory.
+
+use std::path::Path;
+
+use retarget_author::graph::file::Graph;
+use retarget_formats::bvh::{self, Hierarchy};
+use retarget_formats::gltf::Document;
+use retarget_formats::{Footage, ReadOptions, text};
+
+use crate::library::recipe;
+use crate::map;
+
+/// In a folder that does not exist, so that no input leads to any file.
+const PATH: &str = "no such folder/input";
+
+/// Whatever is read is written, and must then be read again with as many joints.
+pub fn bvh(bytes: &[u8]) {
+    if bvh::parse(bytes, &mut Vec::new()).is_ok() {
+        let (hierarchy, take) = Hierarchy::parse(bytes, &mut Vec::new()).expect("a take has a skeleton");
+        if let Ok(again) = bvh::parse(hierarchy.write(&take.clip).as_bytes(), &mut Vec::new()) {
+            assert_eq!(again.skeleton.parents(), take.skeleton.parents());
+        }
+    }
+}
+
+/// As a character, and as a take.
+pub fn gltf(bytes: &[u8]) {
+    let Ok(document) = Document::parse(bytes.to_vec(), &mut Vec::new()) else { return };
+    if let Ok(model) = document.model() {
+        document.appearance(&model, &mut Vec::new()).ok();
+        document.skeleton_only().ok();
+        document.without_animations().ok();
+    }
+    Footage::parse(bytes.to_vec(), Path::new(PATH), &ReadOptions::default(), &mut Vec::new()).ok();
+}
+
+/// As a recipe, a map and a graph.
+pub fn toml(bytes: &[u8]) {
+    let text = text::decode(bytes);
+    recipe::parse::recipe(&text, Path::new(PATH)).ok();
+    Graph::parse(&text, Path::new(PATH)).ok();
+    map::parse::map(&text, Path::new(PATH)).ok();
+}

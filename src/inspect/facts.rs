@@ -1,0 +1,82 @@
+//! What is measured of a take and of a character, beyond their roles.
+
+use retarget_core::anatomy::standard;
+use retarget_core::data::clip::Clip;
+use retarget_core::math::rotation::heading;
+use retarget_core::math::{FORWARD, best_by};
+use retarget_core::source::motion::Survey;
+use retarget_core::target::Figure;
+use serde::Serialize;
+
+use crate::joint::Joint;
+use crate::map::AXES;
+
+/// What was found in a take's motion.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TakeFacts {
+    /// How many the file holds.
+    pub frames: usize,
+    /// Frames a second.
+    pub rate: f64,
+    /// In seconds, without the dropped frames.
+    pub duration: f64,
+    /// How many leading frames are a pasted reference pose, and are left out.
+    pub dropped_frames: usize,
+    /// The file's axis that points up, such as `y` or `-z`.
+    pub up: &'static str,
+    /// From the hip to the ankle, in the file's units.
+    pub leg_length: f32,
+    /// The unit in which that is an adult's leg, such as `centimetres`. Only `footprints` depends on this guess.
+    pub units: Option<&'static str>,
+    /// Whether the file has a standing pose to calibrate by. Without one, the motion alone must serve.
+    pub has_neutral_pose: bool,
+}
+
+impl TakeFacts {
+    pub(crate) fn new(clip: &Clip, survey: &Survey) -> Self {
+        Self {
+            frames: clip.frames,
+            rate: clip.rate,
+            duration: clip.frames.saturating_sub(survey.lead_frames + 1) as f64 / clip.rate,
+            dropped_frames: survey.lead_frames,
+            up: best_by(0..AXES.len(), |&axis| AXES[axis].1.dot(&survey.up)).map_or("y", |axis| AXES[axis].0),
+            leg_length: survey.leg_length,
+            units: standard::likely_unit(survey.leg_length)
+                .filter(|_| !survey.recognised.body.is_creature())
+                .map(|(name, _)| name),
+            has_neutral_pose: survey.has_neutral_pose,
+        }
+    }
+}
+
+/// What was found in a character's rest pose and skin.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CharacterFacts {
+    /// From the soles to the crown, in metres.
+    pub height: f32,
+    /// The way that it faces, in degrees from +Z towards +X.
+    pub facing: f32,
+    /// The Y of its soles, in metres.
+    pub floor: f32,
+    /// Whether the rest pose is a posed frame, so that the bind pose was measured instead.
+    pub uses_bind_pose: bool,
+    /// Joints along a limb's bone, which take a share of its twist.
+    pub twist_bones: Vec<Joint>,
+    /// Joints outside the body's tree, which are moved to follow a part of it.
+    pub helpers: Vec<Joint>,
+}
+
+impl CharacterFacts {
+    pub(crate) fn new(figure: &Figure, joints: &[Joint]) -> Self {
+        Self {
+            height: standard::HEIGHT / figure.stage.scale,
+            facing: heading(figure.stage.turn.inverse() * FORWARD).to_degrees(),
+            floor: figure.stage.origin.y,
+            uses_bind_pose: figure.uses_bind_pose,
+            twist_bones: figure.twists.iter().map(|twist| joints[twist.joint].clone()).collect(),
+            helpers: figure.followers.iter().map(|follower| joints[follower.joint].clone()).collect(),
+        }
+    }
+}

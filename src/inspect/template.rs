@@ -1,0 +1,146 @@
+//! Writes what was recognised as a map, for a user to correct.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use retarget_core::anatomy::Role;
+use retarget_core::error::{Error, Result};
+use retarget_formats::{files, seal};
+
+use crate::joint::{self, Joint};
+use crate::{Chain, FileKind, Inspection};
+
+/// Joints deeper than this are indented no further, so that a rope does not fill the file with spaces.
+const DEEPEST_INDENT: usize = 24;
+
+const HEADER: &str = "\
+# Correct what is wrong here, and pass this file with --map.
+#
+# A role takes a joint's name in quotes, its index, or false if the skeleton has no such joint.
+# A role without a line is searched for.
+";
+
+const CREATURE_HEADER: &str = "\
+# Correct what is wrong here, and pass this file with --map.
+#
+# A chain is its first and its last joint, each by name or index. It drives the chain of the same name.
+# The spine starts at the hips, the neck ends at the head, and a leg runs from its socket to its foot.
+";
+
+const FOOTER: &str = "
+# How far the character's joints may turn, in degrees. A role without a side means both.
+# [limits]
+# lowerLeg = { bend = [0, 150] }
+# leftUpperArm = { swing = 115, twist = [-110, 110] }
+";
+
+/// Writes a commented [`Map`](crate::Map) to a .toml file: `[source]` from a take, and `[target]` from a character.
+///
+/// Passed back unchanged, it changes nothing. Of a skeleton that was not recognised, it lists the joints and leaves
+/// the roles to be filled in. A map that somebody has written or corrected is kept, with an error.
+pub fn write_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<()> {
+    write(inspections, path.as_ref(), false)
+}
+
+/// As [`write_map`], but corrections in an earlier map are lost.
+pub fn overwrite_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<()> {
+    write(inspections, path.as_ref(), true)
+}
+
+fn write(inspections: &[Inspection], path: &Path, force: bool) -> Result<()> {
+    let refuse = |cause: &str, help: &str| Err(Error::invalid(cause).in_file(path).with_help(help));
+    // A forgotten name would otherwise put the map in the place of the first take on the command line.
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        return refuse("a map is written only to a .toml file", "choose a name such as map.toml");
+    }
+    let has_creature = inspections.iter().any(|inspection| !inspection.chains.is_empty());
+    let mut text = if has_creature { CREATURE_HEADER } else { HEADER }.to_owned();
+    for (kind, name) in [(FileKind::Take, "source"), (FileKind::Character, "target")] {
+        match inspections.iter().filter(|inspection| inspection.kind == kind).collect::<Vec<_>>()[..] {
+            [] => {}
+            [inspection] => text += &table(name, inspection),
+            _ => return refuse("a map describes one take and one character at most", "write a map for each"),
+        }
+    }
+    text += if has_creature { "" } else { FOOTER };
+    let inputs = inspections.iter().flat_map(|inspection| inspection.map_files.iter().chain([&inspection.file]));
+    let inputs: Vec<PathBuf> = inputs.cloned().collect();
+    files::check_is_no_input(path, &inputs)?;
+    let is_same = path.is_file() && files::read(path)? == text.as_bytes();
+    if !force && !is_same {
+        seal::check_replaceable(path)?;
+    }
+    files::write(path, &seal::fill(format!("# {}\n{text}", seal::BLANK)), &inputs)
+}
+
+fn table(name: &str, inspection: &Inspection) -> String {
+    let file = inspection.file.file_name().unwrap_or_default();
+    let mut lines = vec![String::new(), format!("[{name}]"), comment(&format!("From {}", file.display()))];
+    if let Some(error) = &inspection.unrecognised {
+        lines.push(comment(&format!("Not recognised: {}.", error.cause())));
+        lines.push(comment("Fill in the three joints of each limb from the list below. The rest is searched for."));
+    }
+    lines.extend(inspection.findings.iter().map(|finding| {
+        comment(&format!("{}, {:.0}% sure: {}", finding.subject, finding.confidence * 100.0, finding.reason))
+    }));
+    lines.extend(inspection.take.iter().map(|take| format!("up = \"{}\"", take.up)));
+    if inspection.chains.is_empty() {
+        lines.extend(Role::all().into_iter().map(|role| entry(&role.to_string(), inspection)));
+    } else {
+        for (key, is_leg) in [("chains", false), ("legs", true)] {
+            lines.extend([String::new(), format!("[{name}.{key}]")]);
+            let chains = inspection.chains.iter().filter(|chain| chain.is_leg == is_leg);
+            lines.extend(chains.map(|chain| chain_entry(chain, &inspection.joints)));
+        }
+    }
+    lines.extend([String::new(), comment("Every joint, with its index:")]);
+    lines.extend(tree(&inspection.joints));
+    lines.join("\n") + "\n"
+}
+
+/// A joint's name in quotes, if a map can call it by that.
+fn quoted_name(joint: &Joint, joints: &[Joint]) -> Option<String> {
+    let leads_back = matches!(joint::named(joints, &joint.name)[..], [only] if joints[only] == *joint);
+    (leads_back && !joint.name.contains(char::is_control)).then(|| toml::Value::from(joint.name.as_str()).to_string())
+}
+
+fn entry(role: &str, inspection: &Inspection) -> String {
+    match inspection.joint(role).map(|joint| (joint, quoted_name(joint, &inspection.joints))) {
+        Some((_, Some(name))) => format!("{role} = {name}"),
+        Some((joint, None)) if joint.name.is_empty() => format!("{role} = {}", joint.index),
+        Some((joint, None)) => format!("{role} = {} {}", joint.index, comment(&joint.name)),
+        None if inspection.unrecognised.is_some() => format!("# {role} = \"\""),
+        None => format!("{role} = false"),
+    }
+}
+
+/// A chain that is in one piece is written as its two ends.
+fn chain_entry(chain: &Chain, joints: &[Joint]) -> String {
+    let is_whole = chain.joints.windows(2).all(|pair| pair[1].parent == Some(pair[0].index));
+    let mut written: Vec<String> =
+        chain.joints.iter().map(|joint| quoted_name(joint, joints).unwrap_or(joint.index.to_string())).collect();
+    if is_whole && written.len() > 2 {
+        written.drain(1..written.len() - 1);
+    }
+    let is_bare = chain.name.chars().all(|letter| letter.is_ascii_alphanumeric()) && !chain.name.is_empty();
+    let key = if is_bare { chain.name.clone() } else { serde_json::Value::from(chain.name.as_str()).to_string() };
+    format!("{key} = [{}]", written.join(", "))
+}
+
+/// A comment for each joint, indented under its parent.
+fn tree(joints: &[Joint]) -> Vec<String> {
+    let mut children: HashMap<Option<usize>, Vec<&Joint>> = HashMap::new();
+    joints.iter().for_each(|joint| children.entry(joint.parent).or_default().push(joint));
+    let below = |parent, depth: usize| children.get(&parent).into_iter().flatten().rev().map(move |&at| (at, depth));
+    let (mut lines, mut pending) = (Vec::new(), below(None, 0).collect::<Vec<_>>());
+    while let Some((joint, depth)) = pending.pop() {
+        lines.push(comment(&format!("{}{joint}", "  ".repeat(depth.min(DEEPEST_INDENT)))));
+        pending.extend(below(Some(joint.index), depth + 1));
+    }
+    lines
+}
+
+/// TOML allows no control character in a comment, and a line break would end it.
+fn comment(text: &str) -> String {
+    format!("# {}", text.replace(char::is_control, "\u{fffd}"))
+}

@@ -1,0 +1,118 @@
+//! What earlier runs wrote, and from what, so that the next redoes only what changed.
+//!
+//! The journal is a hidden file beside the outputs, with a line of JSON for each. A line is added when its output is
+//! whole, so a killed run keeps what it finished. It is only a cache: a line that cannot be read is passed over, and
+//! its output is made again.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use retarget_formats::files::{self, Stamp};
+use serde::{Deserialize, Serialize};
+
+use super::Converted;
+
+const FILE_NAME: &str = ".retarget-journal";
+
+/// One output.
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    /// Relative to the journal.
+    output: String,
+    /// The [`digest`] of what it was made from and of the file itself.
+    digest: u64,
+    clips: Vec<Converted>,
+}
+
+pub(super) struct Journal {
+    folder: PathBuf,
+    earlier: BTreeMap<String, Entry>,
+    /// Opened for the first new line. A journal that cannot be written only costs the next run some time.
+    file: OnceLock<Option<File>>,
+}
+
+/// It may differ between builds of the program, which redo each other's work anyway.
+pub(super) fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Journal {
+    pub fn open(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), earlier: entries(&folder.join(FILE_NAME)), file: OnceLock::new() }
+    }
+
+    /// Whether an earlier run made any output here.
+    pub fn is_empty(&self) -> bool {
+        self.earlier.is_empty()
+    }
+
+    /// The clips of an output and its stamp, if it was made from these `sources` and has not been touched since.
+    pub fn recall(&self, output: &Path, sources: u64) -> Option<(&[Converted], Stamp)> {
+        let entry = self.earlier.get(&self.name(output))?;
+        let stamp = Stamp::of(output)?;
+        (entry.digest == made(sources, stamp)).then_some((&entry.clips, stamp))
+    }
+
+    /// `written` is the stamp of the file that was made from the `sources`. Another run may have replaced it by now.
+    pub fn record(&self, output: &Path, written: Stamp, sources: u64, clips: Vec<Converted>) {
+        let digest = made(sources, written);
+        let open = || File::options().append(true).create(true).open(self.folder.join(FILE_NAME)).ok();
+        if let Some(mut file) = self.file.get_or_init(open).as_ref() {
+            // In one write, so that the lines of two threads or processes do not mix.
+            file.write_all(&line(&Entry { output: self.name(output), digest, clips })).ok();
+        }
+    }
+
+    /// Drops the lines that new ones have replaced, and those of outputs that are gone.
+    pub fn close(self) {
+        if self.file.into_inner().is_some() && !self.earlier.is_empty() {
+            let path = self.folder.join(FILE_NAME);
+            let current = entries(&path).into_values().filter(|entry| self.folder.join(&entry.output).exists());
+            files::write(&path, &current.flat_map(|entry| line(&entry)).collect::<Vec<_>>(), &[]).ok();
+        }
+    }
+
+    fn name(&self, output: &Path) -> String {
+        output.strip_prefix(&self.folder).unwrap_or(output).to_string_lossy().into_owned()
+    }
+}
+
+/// An output that was only moved or had its permissions changed is still the same.
+fn made(sources: u64, output: Stamp) -> u64 {
+    digest((sources, output.bytes, output.modified))
+}
+
+/// The break comes first, so that a line that was cut short does not spoil the next.
+fn line(entry: &Entry) -> Vec<u8> {
+    [b"\n", &serde_json::to_vec(entry).unwrap_or_default()[..]].concat()
+}
+
+/// The last line for each output.
+fn entries(path: &Path) -> BTreeMap<String, Entry> {
+    let bytes = files::read(path).unwrap_or_default();
+    let entries = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Entry>(line).ok());
+    entries.map(|entry| (entry.output.clone(), entry)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_does_not_vouch_for_the_file_of_a_run_that_came_between() {
+        let folder = tempfile::tempdir().unwrap();
+        let (output, plain, mirrored) = (folder.path().join("walk.glb"), 1, 2);
+        let first = files::write_parts(&output, &[b"plain"], &[]).unwrap();
+        let second = files::write_parts(&output, &[b"nialp"], &[]).unwrap();
+        Journal::open(folder.path()).record(&output, second, mirrored, Vec::new());
+        assert!(Journal::open(folder.path()).recall(&output, mirrored).is_some());
+        Journal::open(folder.path()).record(&output, first, plain, Vec::new());
+        assert!(Journal::open(folder.path()).recall(&output, plain).is_none());
+    }
+}

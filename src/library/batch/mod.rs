@@ -1,0 +1,160 @@
+//! Many takes onto one character.
+//!
+//! [`find`] turns folders, globs and lists into takes. The [`plan`] gives each of their clips an output, under one of
+//! the [`names`]. A [`run`] asks the [`journal`] what is already done and hands the rest to a [`crew`] of threads,
+//! where each clip goes through the [`work`] and leaves only its [`outcome`], unless several are saved [`together`]. The
+//! [`reports`] come last. A [`watched`] preview follows the same plan, but keeps everything in memory.
+
+pub(crate) mod crew;
+mod find;
+mod journal;
+mod names;
+mod outcome;
+mod plan;
+mod reports;
+mod run;
+mod together;
+mod watched;
+mod work;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+pub use self::outcome::{ClipOutcome, Converted, Outcome};
+use self::plan::{Layout, Plan};
+pub(crate) use self::watched::stamped;
+pub use self::watched::{WatchUpdate, WatchedPreview};
+use retarget_core::error::{Error, Result};
+use retarget_formats::files;
+
+use super::report::ReportFormat;
+use crate::{Character, Map, PreviewOptions, Recipe};
+
+/// Converts a library of takes, on all cores, redoing only what has changed since the last run.
+///
+/// ```
+/// use mocap_retarget::Batch;
+///
+/// # let out = tempfile::tempdir().unwrap();
+/// let mut batch = Batch::new(["mocap"], "rigs/hero.gltf", out.path());
+/// batch.recipe.save.animation_only = true;
+/// for clip in batch.run(|_progress| {})?.clips {
+///     println!("{}: {} frames", clip.output.display(), clip.result?.frames);
+/// }
+/// # Ok::<(), mocap_retarget::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Batch {
+    /// Files, folders, globs, and lists of those as `@FILE`.
+    pub clips: Vec<PathBuf>,
+    /// A .gltf, .glb or .vrm file.
+    pub character: PathBuf,
+    /// Whether the character is instead the skeleton of a BVH file.
+    pub is_skeleton: bool,
+    /// A folder for one file a clip, or one file for all: a character or a preview, by its extension.
+    pub output: PathBuf,
+    /// What is chosen for the clips.
+    pub recipe: Recipe,
+    /// Reports to write, each .json or .html.
+    pub reports: Vec<PathBuf>,
+    /// How a preview is drawn.
+    pub picture: PreviewOptions,
+    /// How many clips are worked on at once. By default, one for each core.
+    pub threads: Option<NonZeroUsize>,
+    /// Whether to redo even the outputs that are up to date, and to replace files that would otherwise be kept.
+    pub force: bool,
+    /// Whether a batch of only one clip measures it and inspects its take, though no report or limit needs that.
+    pub describe_lone_clip: bool,
+}
+
+/// How far a [`Batch`] has come.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What it is busy with.
+    pub stage: Stage,
+    /// How many clips or pictures are finished.
+    pub done: usize,
+    /// How many the stage has.
+    pub total: usize,
+    /// Of the stage's work, from 0 to 1. Long takes go first, so it runs ahead of the count.
+    pub share: f64,
+}
+
+/// A part of a [`Batch`]'s work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// The clips that are not up to date.
+    Converting,
+    /// The frames of a GIF, or the pictures of a report.
+    Drawing,
+}
+
+impl Batch {
+    /// With every choice at its default.
+    pub fn new(
+        clips: impl IntoIterator<Item = impl Into<PathBuf>>,
+        character: impl Into<PathBuf>,
+        output: impl Into<PathBuf>,
+    ) -> Self {
+        Self {
+            clips: clips.into_iter().map(Into::into).collect(),
+            character: character.into(),
+            is_skeleton: false,
+            output: output.into(),
+            recipe: Recipe::default(),
+            reports: Vec::new(),
+            picture: PreviewOptions::default(),
+            threads: None,
+            force: false,
+            describe_lone_clip: false,
+        }
+    }
+
+    /// Refuses the names of the output and the reports as [`run`](Self::run) would, without reading anything.
+    pub fn check(&self) -> Result<()> {
+        Layout::of(&self.output)?;
+        for report in &self.reports {
+            ReportFormat::of(report)?;
+            if files::normal(report) == files::normal(&self.output) {
+                return Err(Error::invalid("the report would overwrite the output").in_file(report));
+            }
+        }
+        Ok(())
+    }
+
+    /// Converts the clips and writes the reports. `progress` is called from any thread, by one at a time.
+    ///
+    /// A bad character, map or reference is an error, and only the reports are written. A bad clip is part of the
+    /// [`Outcome`], and the rest go on. Each file appears whole or not at all, and none replaces an input.
+    ///
+    /// Without [`force`](Self::force), a file in the output folder is replaced only if it is an unchanged output, and
+    /// a file of several clips only if it loses none to a failure.
+    pub fn run(&self, progress: impl FnMut(Progress) + Send) -> Result<Outcome> {
+        self.check()?;
+        let plan = Plan::new(self)?;
+        // The error that ended the run matters more than one in reporting it.
+        run::run(self, &plan, progress).inspect_err(|error| drop(reports::write_failure(self, &plan, error)))
+    }
+
+    /// Writes the reports of a batch that could not be run, as when its recipe is bad.
+    pub fn report_failure(&self, error: &Error) -> Result<()> {
+        self.check()?;
+        reports::write_failure(self, &Plan::new(self)?, error)
+    }
+
+    fn open_character(&self, map: &Map) -> Result<Character> {
+        if self.is_skeleton {
+            return Character::of_skeleton(&self.character, map);
+        }
+        Character::read(&self.character, map, &self.recipe.read_options())
+    }
+}
+
+impl Progress {
+    fn drawing(done: usize, total: usize) -> Self {
+        Self { stage: Stage::Drawing, done, total, share: done as f64 / total.max(1) as f64 }
+    }
+}

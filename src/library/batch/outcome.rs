@@ -1,0 +1,131 @@
+//! What became of a batch, and of each of its clips.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use retarget_core::error::{Error, Result, Warning};
+use retarget_core::math::best_by;
+use retarget_core::quality::Report;
+use serde::{Deserialize, Serialize};
+
+use crate::{ContactSpan, Fault, Flaw, Inspection};
+
+/// What a [`Batch`](super::Batch) did. Every list is in a fixed order, whatever the number of threads.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// What was recognised in the character.
+    pub character: Inspection,
+    /// In the order in which they were named, and by name within a folder.
+    pub clips: Vec<ClipOutcome>,
+    /// The reports that were written.
+    pub reports: Vec<PathBuf>,
+    /// Those about no one clip, each with its file.
+    pub warnings: Vec<(PathBuf, Warning)>,
+    /// Those about no one clip, such as of a folder without takes or a report that could not be written.
+    pub errors: Vec<Error>,
+}
+
+/// What became of one clip.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ClipOutcome {
+    /// That of its animation.
+    pub name: String,
+    /// The file that it comes from.
+    pub take: PathBuf,
+    /// The file that it goes into.
+    pub output: PathBuf,
+    /// What it came to, or why it is not in that file.
+    pub result: Result<Converted>,
+    /// Whether an earlier run's output was still right, and was left as it is.
+    pub is_unchanged: bool,
+    /// How much of each fault it may have.
+    pub limits: BTreeMap<Fault, f32>,
+}
+
+/// A clip that is in its output.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Converted {
+    /// At least one.
+    pub frames: usize,
+    /// In seconds.
+    pub duration: f32,
+    /// Whether its end leads into its start.
+    pub is_loop: bool,
+    /// About its take and its motion.
+    pub warnings: Vec<Warning>,
+    /// Those about its character, which the [`Outcome`] has once for all clips.
+    pub(super) character_warnings: Vec<Warning>,
+    /// The take that it was calibrated by.
+    pub reference: Option<String>,
+    /// Empty unless it was measured.
+    pub contacts: Vec<ContactSpan>,
+    /// None unless a report, a limit or [`describe_lone_clip`](super::Batch::describe_lone_clip) asked for it.
+    pub quality: Option<Report>,
+    /// What was recognised in its take, if [`describe_lone_clip`](super::Batch::describe_lone_clip) asked for it.
+    #[serde(skip)]
+    pub inspection: Option<Inspection>,
+}
+
+impl Outcome {
+    /// Every error: first those of the clips, of which some may share one, and then the others.
+    pub fn failures(&self) -> impl Iterator<Item = &Error> {
+        let mut told = HashSet::new();
+        let of_clips = self.clips.iter().filter_map(|clip| clip.result.as_ref().err());
+        of_clips.chain(&self.errors).filter(move |error| told.insert(error.to_string()))
+    }
+
+    /// The warnings about the character and the others that are about no one clip, each with its file.
+    pub fn shared_warnings(&self) -> impl Iterator<Item = (&Path, &Warning)> {
+        let of_character = self.character.warnings.iter().map(|warning| (self.character.file.as_path(), warning));
+        of_character.chain(self.warnings.iter().map(|(file, warning)| (file.as_path(), warning)))
+    }
+
+    /// The index of each clip that was measured, with the flaw to look at, in the order in which to look.
+    ///
+    /// Clips that are over a limit come first, each with the flaw that is the most times its limit. The others follow
+    /// with their [`worst`](ClipOutcome::worst) flaws.
+    pub fn worst_first(&self) -> Vec<(usize, Flaw)> {
+        let by_urgency = |(a, a_excess): &(Flaw, f32), (b, b_excess): &(Flaw, f32)| {
+            b_excess.total_cmp(a_excess).then(b.severity.total_cmp(&a.severity))
+        };
+        let most_urgent = |clip: &ClipOutcome| {
+            let excesses = clip.excesses().into_iter().map(|(flaw, limit)| (flaw.clone(), flaw.value / limit));
+            excesses.min_by(by_urgency).or_else(|| Some((clip.worst()?, 0.0)))
+        };
+        let mut ranked: Vec<_> =
+            self.clips.iter().enumerate().filter_map(|(index, clip)| Some((index, most_urgent(clip)?))).collect();
+        ranked.sort_by(|(_, a), (_, b)| by_urgency(a, b));
+        ranked.into_iter().map(|(index, (flaw, _))| (index, flaw)).collect()
+    }
+}
+
+impl ClipOutcome {
+    /// Its measures, if it was converted and measured.
+    pub fn quality(&self) -> Option<&Report> {
+        self.result.as_ref().ok()?.quality.as_ref()
+    }
+
+    /// Its most severe flaw. Time in the air counts only once it is suspicious, as every run has some.
+    pub fn worst(&self) -> Option<Flaw> {
+        let flaws = Fault::ALL.into_iter().filter_map(|fault| fault.of(self.quality()?));
+        best_by(flaws.filter(|flaw| flaw.fault != Fault::Airborne || flaw.is_noticeable()), |flaw| flaw.severity)
+    }
+
+    /// The flaws that are over their limits, each with the limit.
+    pub fn excesses(&self) -> Vec<(Flaw, f32)> {
+        let excess = |(fault, &limit): (&Fault, &f32)| Some((fault.of(self.quality()?)?, limit));
+        self.limits
+            .iter()
+            .filter_map(excess)
+            .filter(|(flaw, limit)| flaw.value > *limit || flaw.value.is_nan())
+            .collect()
+    }
+
+    /// Whether so little carries the body that contacts were probably missed. Its other figures then say little.
+    pub fn has_few_contacts(&self) -> bool {
+        self.quality().and_then(|report| Fault::Airborne.of(report)).is_some_and(|flaw| flaw.is_noticeable())
+    }
+}

@@ -1,0 +1,139 @@
+//! Every clip of a batch and the file that it goes into, settled before any is read.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::path::{self, Path, PathBuf};
+
+use retarget_core::error::{Error, Result};
+use retarget_formats::files::{self, Stamp};
+
+use super::find::{self, Findings, Found};
+use super::{Batch, names};
+use crate::library::recipe::Order;
+use crate::{PreviewFormat, SaveFormat};
+
+/// What a batch's output is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Layout {
+    FileEach,
+    OneFile,
+    Preview,
+}
+
+pub(super) struct Plan {
+    pub layout: Layout,
+    /// The clips of one take are neighbours.
+    pub orders: Vec<Order>,
+    pub outputs: Vec<Output>,
+    /// Every file that the batch names to be read, as it was before any was.
+    pub inputs: HashMap<PathBuf, Option<Stamp>>,
+    /// Where takes were looked for.
+    pub searched: Vec<PathBuf>,
+    /// Of the folders, globs and lists.
+    pub errors: Vec<Error>,
+}
+
+/// A file to write, and the orders that go into it.
+pub(super) struct Output {
+    pub path: PathBuf,
+    pub orders: Range<usize>,
+}
+
+impl Layout {
+    pub fn of(out: &Path) -> Result<Self> {
+        let is_folder = out.is_dir() || out.to_string_lossy().ends_with(path::is_separator);
+        if is_folder || out.extension().is_none() && !out.exists() {
+            return Ok(Self::FileEach);
+        }
+        if PreviewFormat::of(out).is_ok() {
+            return Ok(Self::Preview);
+        }
+        let help =
+            "use .glb, .gltf, .vrm, .vrma or .bvh, or end a folder's name with /; a preview is .html, .png or .gif";
+        SaveFormat::of(out).map(|_| Self::OneFile).map_err(|error| error.with_help(help))
+    }
+}
+
+impl Plan {
+    pub fn new(batch: &Batch) -> Result<Self> {
+        let layout = Layout::of(&batch.output)?;
+        let Findings { takes, lists, searched, errors } =
+            find::takes(&batch.clips, &[&batch.character, &batch.output], &batch.recipe.read_options());
+        let (mut folders, mut orders) = (Vec::new(), Vec::new());
+        for Found { take, folder, catalogue } in &takes {
+            let of_take = batch.recipe.orders_in(take, catalogue.as_ref());
+            // The animations of one file stay together, in a folder of its name.
+            let has_several = of_take.len() > 1 && of_take[0].part.is_none();
+            let own = has_several.then(|| names::file_stem(&take.file_stem().unwrap_or_default().to_string_lossy()));
+            folders
+                .extend(std::iter::repeat_n(own.map_or_else(|| folder.clone(), |own| folder.join(own)), of_take.len()));
+            orders.extend(of_take);
+        }
+
+        let outputs = if layout == Layout::FileEach {
+            // Any name but that of the take's own file came from inside some file.
+            let is_own =
+                |order: &Order| order.take.file_stem().is_some_and(|stem| stem.to_string_lossy() == order.name);
+            let stem = |order: &Order| if is_own(order) { order.name.clone() } else { names::file_stem(&order.name) };
+            let usual = if batch.is_skeleton { SaveFormat::Bvh } else { SaveFormat::Glb };
+            let extension = format!(".{}", batch.recipe.format.unwrap_or(usual).extension());
+            let stems =
+                names::unique(folders.iter().zip(&orders).map(|(folder, order)| folder.join(stem(order))).collect());
+            let output = |(index, mut name): (usize, PathBuf)| {
+                name.as_mut_os_string().push(&extension);
+                Output { path: batch.output.join(name), orders: index..index + 1 }
+            };
+            stems.into_iter().enumerate().map(output).collect()
+        } else {
+            let clips: Vec<_> =
+                folders.iter().zip(&orders).map(|(folder, order)| (folder.as_path(), order.name.as_str())).collect();
+            let names = names::of_animations(&clips);
+            orders.iter_mut().zip(names).for_each(|(order, name)| order.name = name);
+            vec![Output { path: batch.output.clone(), orders: 0..orders.len() }]
+        };
+
+        let maps = batch.recipe.character_maps();
+        let shared =
+            lists.iter().chain(&maps).chain([&batch.character]).map(PathBuf::as_path).chain(batch.recipe.file());
+        let paths: BTreeSet<&Path> = orders.iter().flat_map(Order::inputs).chain(shared).collect();
+        let inputs = paths.into_iter().map(|path| (path.to_owned(), Stamp::of(path))).collect();
+        let plan = Self { layout, orders, outputs, inputs, searched, errors };
+        plan.refuse_overwriting(&batch.reports)?;
+        Ok(plan)
+    }
+
+    /// Whether each clip is written as soon as it is done. A lone clip has even a named file to itself, unless
+    /// others were to be found.
+    pub fn has_file_each(&self) -> bool {
+        self.layout == Layout::FileEach
+            || self.layout == Layout::OneFile && self.orders.len() == 1 && self.errors.is_empty()
+    }
+
+    /// The output that an order goes into.
+    pub fn output_of(&self, order: usize) -> &Output {
+        &self.outputs[if self.layout == Layout::FileEach { order } else { 0 }]
+    }
+
+    /// Of an order's take, in bytes.
+    pub fn size(&self, order: usize) -> u64 {
+        self.inputs[&self.orders[order].take].map_or(0, |stamp| stamp.bytes)
+    }
+
+    /// Each file guards its own inputs when it is written, but knows nothing of clips that fail or go elsewhere.
+    fn refuse_overwriting(&self, reports: &[PathBuf]) -> Result<()> {
+        // Only files with the same stamp can be the same, so few pairs are compared.
+        let mut by_stamp: HashMap<Stamp, Vec<&Path>> = HashMap::new();
+        for (path, stamp) in &self.inputs {
+            stamp.iter().for_each(|&stamp| by_stamp.entry(stamp).or_default().push(path));
+        }
+        for output in self.outputs.iter().map(|output| &output.path).chain(reports) {
+            // `new/../input` leads nowhere yet, but will once its folder is made.
+            let file = if output.exists() { output.clone() } else { files::normal(output) };
+            let alike = Stamp::of(&file).and_then(|stamp| by_stamp.get(&stamp)).into_iter().flatten();
+            if let Some(input) = alike.filter(|input| same_file::is_same_file(input, &file).unwrap_or(false)).min() {
+                return Err(files::overwriting(output, input));
+            }
+        }
+        Ok(())
+    }
+}

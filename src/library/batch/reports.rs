@@ -1,0 +1,58 @@
+//! Writes a batch's reports. They are written whatever failed, so that no earlier one passes for this run's.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use retarget_core::error::{Error, Result};
+use retarget_formats::files;
+
+use super::plan::Plan;
+use super::work::{SharedTake, Shop};
+use super::{Batch, Outcome, Progress};
+use crate::library::report as triage;
+use crate::library::report::Exhibits;
+use crate::{Character, FileKind, Inspection};
+
+pub(super) fn write(
+    shop: &Shop,
+    character: &Character,
+    outcome: &mut Outcome,
+    progress: &mut (impl FnMut(Progress) + Send),
+) {
+    let inputs: Vec<PathBuf> = shop.plan.inputs.keys().cloned().chain(character.inputs(&[])).collect();
+    // The few motions that are drawn are made again, which is cheaper than keeping or drawing them all.
+    let latest: Mutex<(usize, SharedTake)> = Mutex::default();
+    let motion = |index: usize| {
+        let order = &shop.plan.orders[index];
+        // A pipe cannot be read twice.
+        shop.plan.inputs[&order.take]?;
+        let mut latest = latest.lock().unwrap_or_else(PoisonError::into_inner);
+        if !shop.plan.orders[latest.0].shares_take_with(order) {
+            *latest = (index, SharedTake::default());
+        }
+        let take = latest.1.clone();
+        drop(latest);
+        Some(shop.retarget(order, take).ok()?.0)
+    };
+    for path in &shop.batch.reports {
+        let progress = &mut |done, total| progress(Progress::drawing(done, total));
+        let exhibits = Exhibits { character, motion: &motion, threads: shop.threads, progress };
+        match triage::report(path, outcome, Some(exhibits)).and_then(|bytes| files::write(path, &bytes, &inputs)) {
+            Ok(()) => outcome.reports.push(path.clone()),
+            Err(error) => outcome.errors.push(error),
+        }
+    }
+}
+
+/// Writes reports without clips, of an error that ended the whole run.
+pub(super) fn write_failure(batch: &Batch, plan: &Plan, error: &Error) -> Result<()> {
+    let outcome = Outcome {
+        character: Inspection::bare(&batch.character, FileKind::Character, Vec::new(), &[], &[]),
+        clips: Vec::new(),
+        reports: Vec::new(),
+        warnings: Vec::new(),
+        errors: vec![error.clone()],
+    };
+    let inputs: Vec<PathBuf> = plan.inputs.keys().cloned().chain(error.file().map(Into::into)).collect();
+    batch.reports.iter().try_for_each(|path| files::write(path, &triage::report(path, &outcome, None)?, &inputs))
+}

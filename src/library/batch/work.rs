@@ -1,0 +1,164 @@
+//! One clip of a batch, from its take to its file.
+
+use std::sync::{Arc, OnceLock};
+
+use retarget_core::data::poses::Poses;
+use retarget_core::error::Result;
+use retarget_formats::files::{self, Stamp};
+use retarget_formats::seal;
+
+use super::journal::{Journal, digest};
+use super::plan::{Layout, Output, Plan};
+use super::{Batch, Converted, crew};
+use crate::library::recipe::{Order, Supplies};
+use crate::{Character, Map, Motion, SaveFormat, Take};
+
+/// What all the clips of a run share.
+pub(super) struct Shop<'a> {
+    pub batch: &'a Batch,
+    pub plan: &'a Plan,
+    pub supplies: Supplies,
+    pub threads: usize,
+    /// None if every output is made anew: a lone clip's is as quickly made as checked.
+    pub journal: Option<Journal>,
+    map: Map,
+    /// Opened by the first thread that needs it, while the others read takes.
+    character: OnceLock<Result<Character>>,
+    /// The digest of what every output is made from.
+    common_sources: OnceLock<u64>,
+}
+
+/// The take of some clips. It is read for the first of them, and freed with the last.
+pub(super) type SharedTake = Arc<OnceLock<Result<Take>>>;
+
+impl<'a> Shop<'a> {
+    pub fn new(batch: &'a Batch, plan: &'a Plan, threads: usize) -> Result<Self> {
+        let folder = match plan.layout {
+            Layout::FileEach => Some(batch.output.as_path()),
+            Layout::OneFile => batch.output.parent(),
+            Layout::Preview => None,
+        };
+        Ok(Self {
+            batch,
+            plan,
+            map: batch.recipe.map()?,
+            supplies: Supplies::open(&batch.recipe, &plan.orders)?,
+            threads,
+            journal: folder.filter(|_| plan.orders.len() > 1).map(Journal::open),
+            character: OnceLock::new(),
+            common_sources: OnceLock::new(),
+        })
+    }
+
+    pub fn character(&self) -> Result<&Character> {
+        self.character.get_or_init(|| self.batch.open_character(&self.map)).as_ref().map_err(Clone::clone)
+    }
+
+    /// Whether the character has turned out to be bad, so that reading more takes is in vain.
+    pub fn is_hopeless(&self) -> bool {
+        self.character.get().is_some_and(Result::is_err)
+    }
+
+    fn describes(&self) -> bool {
+        self.batch.describe_lone_clip && self.plan.orders.len() == 1
+    }
+
+    pub fn measures(&self, order: &Order) -> bool {
+        !self.batch.reports.is_empty() || !order.choices.limits.is_empty() || self.describes()
+    }
+
+    /// The digest of all that an output's bytes depend on; none if an input, such as a pipe, cannot be stamped.
+    pub fn sources(&self, output: &Output) -> Option<u64> {
+        let character = self.character().ok()?;
+        let common = self.common_sources.get_or_init(|| {
+            // The version alone would not tell two builds apart.
+            let program = (env!("CARGO_PKG_VERSION"), std::env::current_exe().ok().and_then(|path| Stamp::of(&path)));
+            let stamp = |path: &_| self.plan.inputs.get(path).copied().unwrap_or_else(|| Stamp::of(path));
+            let files: Vec<_> = character.inputs(&[]).iter().map(|path| stamp(path)).collect();
+            digest((program, files, format!("{:?}", self.batch.recipe.save)))
+        });
+        let of_order = |order: &Order| {
+            let stamps: Vec<Stamp> = order.inputs().map(|path| self.plan.inputs[path]).collect::<Option<_>>()?;
+            // As text, the options take in any that is added later.
+            let times = order.part.as_ref().map(|part| (part.from, part.to));
+            Some(digest((
+                stamps,
+                &order.take,
+                &order.choices.animation,
+                &order.name,
+                format!("{:?}", (times, order.choices.options())),
+            )))
+        };
+        let orders: Vec<u64> = self.plan.orders[output.orders.clone()].iter().map(of_order).collect::<Option<_>>()?;
+        Some(digest((common, orders)))
+    }
+
+    pub fn record(&self, output: &Output, written: Stamp, clips: impl FnOnce() -> Vec<Converted>) {
+        if let Some(journal) = &self.journal
+            && let Some(sources) = self.sources(output)
+        {
+            journal.record(&output.path, written, sources, clips());
+        }
+    }
+
+    /// The motion of an order, and what is known of it before it is measured.
+    pub fn retarget(&self, order: &Order, take: SharedTake) -> Result<(Motion, Converted)> {
+        let whole = take.get_or_init(|| self.supplies.take(order)).as_ref().map_err(Clone::clone)?;
+        let part = order.cut(whole)?;
+        let take = part.as_ref().unwrap_or(whole);
+        let motion = self.character()?.retarget(take, &order.choices.options())?;
+        let converted = Converted {
+            frames: motion.frames(),
+            duration: motion.duration(),
+            is_loop: motion.is_loop(),
+            warnings: [take.warnings(), motion.own_warnings()].concat(),
+            character_warnings: motion.character_warnings().to_vec(),
+            reference: self.supplies.reference(order, whole).map(|path| path.display().to_string()),
+            contacts: Vec::new(),
+            quality: None,
+            inspection: self.describes().then(|| take.inspection()),
+        };
+        Ok((motion, converted))
+    }
+
+    /// Converts and measures an order. If it has a file of its own, that is written, unless one that is up to date
+    /// is `kept` from an earlier run.
+    ///
+    /// The motion is given back only if a file of several clips still needs it.
+    pub fn convert(&self, index: usize, take: SharedTake, kept: Option<Stamp>) -> Result<(Converted, Option<Motion>)> {
+        let (order, output) = (&self.plan.orders[index], self.plan.output_of(index));
+        let (motion, mut converted) = self.retarget(order, take)?;
+        let (character, has_own_file) = (self.character()?, self.plan.has_file_each());
+        let save = || (has_own_file && kept.is_none()).then(|| self.save(character, &motion, output));
+        let measure = || self.measures(order).then(|| character.measure(&motion));
+        let (saved, quality) = crew::both(self.threads > self.plan.orders.len() && self.measures(order), save, measure);
+        let file = saved.transpose()?.or(kept);
+        converted.quality = quality.transpose()?;
+        if converted.quality.is_some() {
+            converted.contacts = motion.contacts();
+        }
+        if let Some(file) = file.filter(|_| has_own_file) {
+            self.record(output, file, || vec![converted.clone()]);
+        }
+        let needed = (!has_own_file && kept.is_none()).then_some(motion);
+        let needs_poses = !SaveFormat::of(&output.path).is_ok_and(SaveFormat::holds_character);
+        Ok((converted, if needs_poses { needed } else { needed.map(without_poses) }))
+    }
+
+    /// Writes the file of one clip. In a folder it is the batch that chose the name, so somebody's file may have it.
+    fn save(&self, character: &Character, motion: &Motion, output: &Output) -> Result<Stamp> {
+        let motions = std::slice::from_ref(motion);
+        let parts = character.encode(motions, &output.path, &self.batch.recipe.save)?;
+        if self.plan.layout == Layout::FileEach && !self.batch.force {
+            seal::check_replaceable(&output.path)?;
+        }
+        files::write_parts(&output.path, &parts, &character.inputs(motions))
+    }
+}
+
+/// Poses are most of a motion's memory, and saving needs only their number and rate. Thousands may wait for one file.
+fn without_poses(mut motion: Motion) -> Motion {
+    let blank = Poses::from_fn(motion.poses.rate, motion.frames(), 1, |_, _| {});
+    (motion.performance.poses, motion.poses, motion.solved) = (blank.clone(), blank, None);
+    motion
+}

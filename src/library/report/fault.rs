@@ -1,0 +1,157 @@
+//! The faults by which clips are ranked and gated, each one figure of a [`Report`].
+
+use std::fmt;
+
+use retarget_core::math::best_by;
+use retarget_core::quality::{ByPart, Coverage, Measure, Measures, Report};
+use serde::Serialize;
+
+/// Something that can be wrong with a clip.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Fault {
+    /// The mean speed of the planted feet, or of the hands on the floor if that is greater.
+    Slide,
+    /// The greatest such speed.
+    Slip,
+    /// The widest gap under a part that should rest on something.
+    Float,
+    /// The greatest depth of the skin in the floor.
+    Sink,
+    /// The greatest depth of a limb in the body.
+    Penetration,
+    /// The widest gap between hands that should meet.
+    HandGap,
+    /// The greatest jerk added to a bone.
+    Jerk,
+    /// The mean angle between the bones and those of the take.
+    Deviation,
+    /// The share of the frames in which nothing carries the body.
+    Airborne,
+}
+
+/// How much of a fault a clip has.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Flaw {
+    /// Which one.
+    pub fault: Fault,
+    /// In the fault's [unit](Fault::unit).
+    pub value: f32,
+    /// The value over that at which a viewer starts to notice, so that different faults compare.
+    pub severity: f32,
+    /// Where it is worst; none for a fault of the clip as a whole.
+    #[serde(flatten)]
+    pub spot: Option<Spot>,
+}
+
+/// A bone at a moment.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Spot {
+    /// From 0.
+    pub frame: usize,
+    /// In seconds.
+    pub time: f32,
+    /// Its role, such as `leftFoot`.
+    pub bone: String,
+}
+
+impl Fault {
+    /// Every fault.
+    pub const ALL: [Self; 9] = [
+        Self::Slide,
+        Self::Slip,
+        Self::Float,
+        Self::Sink,
+        Self::Penetration,
+        Self::HandGap,
+        Self::Jerk,
+        Self::Deviation,
+        Self::Airborne,
+    ];
+
+    /// Its name in words, its limit's name, its unit, and the value at which a viewer starts to notice it.
+    fn facts(self) -> (&'static str, &'static str, &'static str, f32) {
+        match self {
+            Self::Slide => ("sliding", "max-slide", "cm/s", 3.0),
+            Self::Slip => ("slip", "max-slip", "cm/s", 40.0),
+            Self::Float => ("floating", "max-float", "cm", 3.0),
+            Self::Sink => ("sinking", "max-sink", "cm", 3.0),
+            Self::Penetration => ("penetration", "max-penetration", "cm", 6.0),
+            Self::HandGap => ("hand gap", "max-hand-gap", "cm", 5.0),
+            Self::Jerk => ("added jerk", "max-jerk", "deg", 15.0),
+            Self::Deviation => ("deviation", "max-deviation", "deg", 15.0),
+            // A sprint is in the air for about half of the time.
+            Self::Airborne => ("airborne", "max-airborne", "%", 65.0),
+        }
+    }
+
+    /// The name of its limit, as a key of a recipe and as a flag: `max-slide` and so on.
+    pub fn limit_name(self) -> &'static str {
+        self.facts().1
+    }
+
+    /// `cm/s`, `cm`, `deg` or `%`. Centimetres are on the character scaled to a height of 175 cm.
+    pub fn unit(self) -> &'static str {
+        self.facts().2
+    }
+
+    /// Whether its figure is a mean over the clip. Any other is the value of the worst moment.
+    pub fn is_mean(self) -> bool {
+        matches!(self, Self::Slide | Self::Deviation | Self::Airborne)
+    }
+
+    /// How much of it the result has; none if it does not apply, as to hands that never meet.
+    pub fn of(self, report: &Report) -> Option<Flaw> {
+        self.among(&report.after, &report.contact)
+    }
+
+    /// How much of it the plain transfer has. That may be worst at another bone and frame than the result.
+    pub fn of_plain(self, report: &Report) -> Option<Flaw> {
+        self.among(&report.before, &report.contact)
+    }
+
+    fn among(self, all: &Measures, contact: &Coverage) -> Option<Flaw> {
+        let ByPart { feet, hands, other, .. } = &all.floating_cm;
+        let measures: &[&Option<Measure>] = match self {
+            Self::Slide | Self::Slip => &[&all.sliding_cm_s.feet, &all.sliding_cm_s.hands],
+            Self::Float => &[feet, hands, other],
+            Self::Sink => &[&all.sinking_cm],
+            Self::Penetration => &[&all.penetration_cm],
+            Self::HandGap => &[&all.hand_gap_cm],
+            Self::Jerk => &[&all.added_jerk_deg],
+            Self::Deviation => &[&all.deviation_deg],
+            Self::Airborne => return Some(self.flaw((1.0 - contact.carried_share) * 100.0, None)),
+        };
+        let figure = |measure: &Measure| if self.is_mean() { measure.mean } else { measure.worst };
+        let found = best_by(measures.iter().copied().flatten(), |measure| figure(measure))?;
+        let spot = (found.worst > 0.0).then(|| Spot { frame: found.frame, time: found.time, bone: found.bone.clone() });
+        Some(self.flaw(figure(found), spot))
+    }
+
+    fn flaw(self, value: f32, spot: Option<Spot>) -> Flaw {
+        Flaw { fault: self, value, severity: value / self.facts().3, spot }
+    }
+}
+
+impl Flaw {
+    /// Whether a viewer is likely to see it.
+    pub fn is_noticeable(&self) -> bool {
+        self.severity >= 1.0
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.facts().0)
+    }
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:.2} {}", self.fault, self.value, self.fault.unit())?;
+        self.spot.iter().try_for_each(|spot| write!(f, " ({}, frame {})", spot.bone, spot.frame))
+    }
+}

@@ -1,0 +1,68 @@
+//! Pictures of the worst moments of a batch.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use retarget_core::anatomy::Role;
+use retarget_core::error::Result;
+use retarget_preview::picture::{Still, Studio};
+
+use super::Flaw;
+use crate::library::batch::crew;
+use crate::preview::{self, show};
+use crate::{Character, Motion, Outcome, PreviewOptions};
+
+/// Nobody looks at more, and a page with thousands would be too large to open or to send.
+pub(super) const MOST_PICTURES: usize = 200;
+
+/// By the index of the clip.
+pub(super) type Pictures = BTreeMap<usize, Still>;
+
+/// What the pictures are made from.
+pub(crate) struct Exhibits<'a> {
+    pub character: &'a Character,
+    /// Makes the motion of the clip with an index.
+    pub motion: &'a (dyn Fn(usize) -> Option<Motion> + Sync),
+    pub threads: usize,
+    /// Is told how many pictures are done, and of how many.
+    pub progress: &'a mut (dyn FnMut(usize, usize) + Send),
+}
+
+/// A clip whose take can no longer be read has no picture.
+pub(super) fn of_worst(
+    outcome: &Outcome,
+    Exhibits { character, motion, threads, progress }: Exhibits,
+) -> Result<Pictures> {
+    // A texture that cannot be read is drawn in a plain colour, which does no harm here.
+    let stage = show::of_character(character, &[], &mut Vec::new())?;
+    let studio = Studio::new(&stage, preview::shot(&PreviewOptions::default()));
+    let draw = |index: usize, flaw: &Flaw| {
+        let motion = motion(index)?;
+        let time = flaw.spot.as_ref().map_or(motion.duration() / 2.0, |spot| spot.time);
+        let joint = flaw.spot.as_ref().and_then(|spot| joint_of(character, &spot.bone));
+        studio.still(&show::act(character, &motion), time, joint).ok()
+    };
+
+    let mut worst = outcome.worst_first();
+    worst.truncate(MOST_PICTURES);
+    // The clips of one take then follow each other, and can share it.
+    worst.sort_by_key(|&(index, _)| index);
+    let (total, tally) = (worst.len(), Mutex::new((0, progress)));
+    let pictures = crew::each(threads, worst, |(index, flaw)| {
+        let picture = draw(index, &flaw);
+        let (done, progress) = &mut *tally.lock().unwrap_or_else(PoisonError::into_inner);
+        *done += 1;
+        progress(*done, total);
+        Some((index, picture?))
+    });
+    Ok(pictures.into_iter().flatten().collect())
+}
+
+fn joint_of(character: &Character, role: &str) -> Option<usize> {
+    let rig = &character.figure.rig;
+    if rig.body.is_creature() {
+        return rig.bones.iter().map(|bone| bone.joint).find(|&joint| character.model.skeleton.names()[joint] == role);
+    }
+    let role = Role::named(role)?;
+    rig.body.roles().into_iter().find(|&(found, _)| found == role).map(|(_, bone)| rig.bones[bone].joint)
+}

@@ -1,0 +1,112 @@
+//! The causal retargeter.
+
+use retarget_author::live::{Lock, Performer, Pose};
+use retarget_core::anatomy::LimbKind;
+use retarget_core::data::animation::Animation;
+use retarget_core::data::poses::Poses;
+use retarget_core::error::{Error, Result};
+use retarget_core::math::Vec3;
+use retarget_core::retarget::transfer::{Links, Transfer};
+use retarget_core::source::contact::Tracker;
+use retarget_core::source::motion::Performance;
+
+use super::only_humanoids;
+use crate::{Character, Transform};
+
+/// After a longer gap than this, in seconds, nothing is known of where the feet stood.
+const LONGEST_GAP: f64 = 0.5;
+/// No velocity is taken over a shorter time than this, in seconds.
+const SHORTEST_STEP: f32 = 1e-3;
+/// Hips that move farther than this in metres, plus this in m/s, have been put somewhere else.
+const TELEPORT: (f32, f32) = (0.3, 12.0);
+/// A foot with more grip than this is planted.
+const PLANTED: f32 = 0.5;
+
+/// A character that follows a performer, with its planted feet held. It uses no pose but those that it has been given.
+pub struct Puppet<'a> {
+    pub(super) character: &'a Character,
+    /// None until the first pose.
+    pub(super) strings: Option<Strings<'a>>,
+    /// One frame: the character's bones on the stage.
+    pub(super) poses: Poses,
+    /// The same as one key for each node that is not at rest.
+    pub(super) keys: Animation,
+    links: Links,
+}
+
+/// All that depends on the performer, or on the frames before.
+pub(super) struct Strings<'a> {
+    pub performer: Performer,
+    pub time: f64,
+    transfer: Transfer,
+    tracker: Tracker,
+    lock: Lock<'a>,
+    hips: Vec3,
+}
+
+impl<'a> Puppet<'a> {
+    /// It stands in its rest pose. A creature is an error.
+    pub fn new(character: &'a Character) -> Result<Self> {
+        let Character { figure, model, .. } = character;
+        if figure.rig.body.is_creature() {
+            return Err(only_humanoids().in_file(&character.path));
+        }
+        let poses = Poses::from_fn(1.0, 1, figure.rig.bones.len(), |_, pose| pose.copy_from_slice(&figure.rig.rest));
+        let keys = Animation { name: String::new(), channels: Vec::new() };
+        Ok(Self { character, strings: None, poses, keys, links: Links::new(figure, &model.skeleton) })
+    }
+
+    /// Takes the performer's next pose, and shows it at once. The performer's +Z is the way that the character faces.
+    ///
+    /// The feet are planted anew after a gap of half a second, a step back in time, a jump to another place, or a
+    /// change of performer. After an error the puppet is as it was.
+    pub fn follow(&mut self, pose: &Pose) -> Result<()> {
+        if !pose.time.is_finite() {
+            return Err(Error::invalid(format!("{} s is no time for a pose", pose.time)));
+        }
+        let Character { figure, model, layout, .. } = self.character;
+        let strings = match &mut self.strings {
+            Some(strings) if strings.performer.build.fits(pose) => strings,
+            strings => strings.insert(Strings::new(self.character, pose)?),
+        };
+        let Strings { performer, time, transfer, tracker, lock, hips } = strings;
+        performer.strike(pose);
+        let performance = &mut performer.performance;
+        let gap = pose.time - std::mem::replace(time, pose.time);
+        let step = (gap.min(LONGEST_GAP) as f32).max(SHORTEST_STEP);
+        let travel = (std::mem::replace(hips, hips_of(performance)) - *hips).norm();
+        if !(0.0..LONGEST_GAP).contains(&gap) || travel > TELEPORT.0 + TELEPORT.1 * step {
+            (*tracker, *lock) = (Tracker::new(performance), Lock::new(figure));
+        }
+
+        tracker.ground(performance, step);
+        transfer.apply(performance.poses.frame(0), figure, self.poses.frame_mut(0));
+        lock.hold(tracker.footings, step, self.poses.frame_mut(0));
+        self.keys = model.animation("", self.links.clip(&self.poses, figure, &model.skeleton, &layout.keyed));
+        Ok(())
+    }
+
+    /// Every node that a pose can move, by its index in the file, on its parent. They are the same in every frame.
+    pub fn nodes(&self) -> impl Iterator<Item = (usize, Transform)> {
+        self.character.transforms(&self.keys)
+    }
+
+    /// Whether the left foot and the right are planted, as for the sound of a step.
+    pub fn planted(&self) -> [bool; 2] {
+        self.strings.as_ref().map_or([false; 2], |strings| strings.tracker.footings.map(|foot| foot.grip > PLANTED))
+    }
+}
+
+impl<'a> Strings<'a> {
+    fn new(Character { figure, .. }: &'a Character, pose: &Pose) -> Result<Self> {
+        let mut performer = Performer::new(pose)?;
+        performer.strike(pose);
+        let performance = &performer.performance;
+        let (transfer, tracker) = (Transfer::new(performance, figure), Tracker::new(performance));
+        Ok(Self { time: pose.time, transfer, tracker, lock: Lock::new(figure), hips: hips_of(performance), performer })
+    }
+}
+
+fn hips_of(performance: &Performance) -> Vec3 {
+    performance.rig.body.between_sockets(LimbKind::Leg, performance.poses.frame(0))
+}

@@ -1,0 +1,118 @@
+//! The `[limits]` table: how far a character's joints may turn.
+
+use std::collections::BTreeMap;
+
+use retarget_core::anatomy::limits::Range;
+use retarget_core::anatomy::{Role, Side};
+use retarget_core::error::Result;
+use retarget_formats::toml::{Item, number};
+use toml::de::DeValue;
+
+/// No angle is larger, in degrees.
+const HALF_TURN: f32 = 180.0;
+
+pub(super) fn ranges(table: &Item) -> Result<BTreeMap<Role, Range>> {
+    let mut ranges: BTreeMap<Role, Range> = BTreeMap::new();
+    for item in table.items()? {
+        let roles = roles(&item)?;
+        for &role in &roles {
+            let (new, old) = (range(&item, role)?, ranges.entry(role).or_default());
+            // What is said of one side wins over what is said of both, in whichever order they come.
+            *old = if roles.len() == 1 { new.or(*old) } else { old.or(new) };
+        }
+    }
+    Ok(ranges)
+}
+
+fn has_limits(role: &Role) -> bool {
+    Range::usual(*role) != Range::default()
+}
+
+/// The role that a key names, or the two if it names no side.
+fn roles(item: &Item) -> Result<Vec<Role>> {
+    let prefixes = ["", Side::Left.name(), Side::Right.name()];
+    let roles: Vec<Role> = prefixes.iter().filter_map(|side| Role::named(&format!("{side}{}", item.key))).collect();
+    if roles.is_empty() {
+        let names = Role::all().into_iter().filter(has_limits).map(|role| role.to_string());
+        return Err(item.unknown("a role", names.flat_map(|name| [without_side(&name), Some(name)]).flatten()));
+    }
+    if !roles.iter().all(has_limits) {
+        let help = "limits apply to the spine, the neck, the head, and the three long joints of each limb";
+        return Err(item.error(format!("{} cannot be limited", item.key), help));
+    }
+    Ok(roles)
+}
+
+/// `lowerLeg`, for `leftLowerLeg`.
+fn without_side(name: &str) -> Option<String> {
+    let (initial, rest) = name.strip_prefix(Side::Left.name())?.split_at_checked(1)?;
+    Some(initial.to_lowercase() + rest)
+}
+
+fn range(table: &Item, role: Role) -> Result<Range> {
+    let usual = Range::usual(role);
+    let angles = [("bend", usual.bend.is_some()), ("swing", usual.swing.is_some()), ("twist", usual.twist.is_some())];
+    let allowed: Vec<&str> = angles.iter().filter(|(_, applies)| *applies).map(|&(key, _)| key).collect();
+    let mut range = Range::default();
+    for item in table.items()? {
+        match item.key {
+            key if !allowed.contains(&key) => {
+                let what = format!("a limit of {}, which has {}", table.key, allowed.join(" and "));
+                return Err(item.unknown(&what, &allowed));
+            }
+            "bend" => range.bend = Some(interval(&item)?),
+            "twist" => range.twist = Some(interval(&item)?),
+            _ => {
+                let error = || item.error("swing is not an angle from 0 to 180", "write degrees, as in swing = 60");
+                range.swing = Some(radians(item.value).filter(|&most| most >= 0.0).ok_or_else(error)?);
+            }
+        }
+    }
+    Ok(range)
+}
+
+fn interval(item: &Item) -> Result<[f32; 2]> {
+    let ends = item.value.as_array().map(|ends| ends.iter().map(|end| radians(end.get_ref())).collect::<Vec<_>>());
+    let fault = match ends.as_deref() {
+        Some(&[Some(least), Some(most)]) if least <= most => return Ok([least, most]),
+        Some([Some(_), Some(_)]) => "has its minimum above its maximum",
+        _ => "is not two angles from -180 to 180",
+    };
+    Err(item.error(format!("{} {fault}", item.key), format!("write degrees, as in {} = [0, 90]", item.key)))
+}
+
+/// A number of degrees, if it is one and within half a turn.
+fn radians(value: &DeValue) -> Option<f32> {
+    let degrees = number(value)? as f32;
+    (degrees.abs() <= HALF_TURN).then(|| degrees.to_radians())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::map::{Map, parse};
+
+    fn map(text: &str) -> Map {
+        parse::map(text, "map.toml".as_ref()).unwrap()
+    }
+
+    fn range_of(map: &Map, role: &str) -> Range {
+        map.ranges[&Role::named(role).unwrap()]
+    }
+
+    #[test]
+    fn one_side_wins_over_both_in_either_order() {
+        let (both, left) = ("[limits.foot]\nswing = 30\ntwist = [-5, 7.5]\n", "[limits.leftFoot]\nswing = 10\n");
+        for map in [map(&format!("{both}{left}")), map(&format!("{left}{both}"))] {
+            let twist = Some([-5f32, 7.5].map(f32::to_radians));
+            assert_eq!(range_of(&map, "leftFoot"), Range { bend: None, swing: Some(10f32.to_radians()), twist });
+            assert_eq!(range_of(&map, "rightFoot"), Range { bend: None, swing: Some(30f32.to_radians()), twist });
+        }
+    }
+
+    #[test]
+    fn a_later_map_wins_one_angle_at_a_time() {
+        let merged = map("[limits.head]\nswing = 30\ntwist = [0, 0]").merged(map("[limits.head]\nswing = 0"));
+        assert_eq!(range_of(&merged, "head"), Range { bend: None, swing: Some(0.0), twist: Some([0.0; 2]) });
+    }
+}

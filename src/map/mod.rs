@@ -1,0 +1,174 @@
+//! A user's corrections to what was recognised.
+//!
+//! [`parse`] and [`limits`] check all that a map can get wrong by itself. Its joints are looked up later, in each
+//! skeleton that it is used on, so every entry remembers where it was written.
+
+mod chains;
+mod limits;
+pub(crate) mod parse;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use retarget_core::anatomy::limits::Range;
+use retarget_core::anatomy::{Given, Role};
+use retarget_core::error::{Error, Result};
+use retarget_core::math::Vec3;
+use retarget_core::wording::{nearest, quote};
+use retarget_formats::{files, text};
+
+use self::chains::Chains;
+use crate::joint::{self, Joint};
+
+/// The axes that can be up, by their names in a map.
+pub(crate) const AXES: [(&str, Vec3); 6] = [
+    ("x", Vec3::new(1.0, 0.0, 0.0)),
+    ("y", Vec3::new(0.0, 1.0, 0.0)),
+    ("z", Vec3::new(0.0, 0.0, 1.0)),
+    ("-x", Vec3::new(-1.0, 0.0, 0.0)),
+    ("-y", Vec3::new(0.0, -1.0, 0.0)),
+    ("-z", Vec3::new(0.0, 0.0, -1.0)),
+];
+
+const LIST_HELP: &str = "`retarget inspect FILE --write-map new.toml` lists every joint";
+
+/// Corrections to what is recognised in takes and characters. The default corrects nothing.
+///
+/// ```toml
+/// [source]                # takes
+/// up = "z"
+/// leftHand = "L_Wrist"
+///
+/// [target]                # characters
+/// head = 12               # by index
+/// neck = false            # there is none
+///
+/// [limits.lowerLeg]       # both knees, in degrees
+/// bend = [0, 120]
+/// ```
+///
+/// For creatures it has the tables `legs` and `chains` in place of roles, as [`write_map`](crate::write_map) proposes.
+#[derive(Debug, Clone, Default)]
+pub struct Map {
+    pub(crate) source: Roles,
+    pub(crate) target: Roles,
+    pub(crate) source_chains: Chains,
+    pub(crate) target_chains: Chains,
+    pub(crate) up: Option<Vec3>,
+    pub(crate) ranges: BTreeMap<Role, Range>,
+    /// What it was read from, and so must not be overwritten.
+    pub(crate) files: Vec<PathBuf>,
+}
+
+/// The roles of one table.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Roles(BTreeMap<Role, Entry>);
+
+#[derive(Debug, Clone)]
+struct Entry {
+    choice: Choice,
+    file: PathBuf,
+    line: String,
+}
+
+#[derive(Debug, Clone)]
+enum Choice {
+    Name(String),
+    Index(usize),
+    Absent,
+}
+
+impl Map {
+    /// Reads a TOML file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        parse::map(&text::decode(&files::read(path)?), path)
+    }
+
+    /// Reads any number of files as one map, in which later ones win.
+    pub fn open_all(paths: &[impl AsRef<Path>]) -> Result<Self> {
+        paths.iter().try_fold(Self::default(), |map, path| Ok(map.merged(Self::open(path)?)))
+    }
+
+    /// Whether it says anything about a character.
+    pub(crate) fn has_target(&self) -> bool {
+        !self.target.0.is_empty() || !self.target_chains.is_empty() || !self.ranges.is_empty()
+    }
+
+    /// Both maps in one. Where they differ, `later` wins.
+    #[must_use]
+    pub fn merged(mut self, later: Self) -> Self {
+        self.source.0.extend(later.source.0);
+        self.target.0.extend(later.target.0);
+        self.source_chains.extend(later.source_chains);
+        self.target_chains.extend(later.target_chains);
+        self.up = later.up.or(self.up);
+        for (role, range) in later.ranges {
+            let earlier = self.ranges.entry(role).or_default();
+            *earlier = range.or(*earlier);
+        }
+        self.files.extend(later.files);
+        self
+    }
+}
+
+impl Roles {
+    /// Looks the joints up among those of the file at `path`.
+    pub fn resolve(&self, joints: &[Joint], path: &Path) -> Result<Given> {
+        let mut given = Given::new();
+        for (&role, entry) in &self.0 {
+            let joint = entry.resolve(joints, path)?;
+            if let Some(joint) = joint
+                && let Some((other, _)) = given.iter().find(|(_, taken)| **taken == Some(joint))
+            {
+                let error = Error::invalid(format!("joint {} is both {other} and {role}", joints[joint]));
+                return Err(entry.blame(error.with_help("give each role its own joint, or false")));
+            }
+            given.insert(role, joint);
+        }
+        Ok(given)
+    }
+}
+
+impl Entry {
+    fn resolve(&self, joints: &[Joint], path: &Path) -> Result<Option<usize>> {
+        let joint = match &self.choice {
+            Choice::Name(name) => by_name(name, joints, path).map(Some),
+            Choice::Index(index) => by_index(*index, joints, path).map(Some),
+            Choice::Absent => Ok(None),
+        };
+        joint.map_err(|error| self.blame(error))
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        error.in_file(&self.file).at(&self.line)
+    }
+}
+
+fn by_name(name: &str, joints: &[Joint], path: &Path) -> Result<usize> {
+    match joint::named(joints, name)[..] {
+        [joint] => Ok(joint),
+        [] => {
+            let names = joints.iter().map(|joint| &joint.name).filter(|name| !name.is_empty());
+            let help = match nearest(name, names.clone()) {
+                Some(nearest) => format!("the nearest is {nearest:?}; {LIST_HELP}"),
+                None if names.count() == 0 => format!("its joints have no names, so give an index; {LIST_HELP}"),
+                None => LIST_HELP.to_owned(),
+            };
+            Err(Error::invalid(format!("{} has no joint named {}", path.display(), quote(name))).with_help(help))
+        }
+        ref several => {
+            let indices: Vec<String> = several.iter().map(|&joint| joints[joint].index.to_string()).collect();
+            Err(Error::invalid(format!("{} has {} joints named {}", path.display(), several.len(), quote(name)))
+                .with_help(format!("give one of their indices instead: {}", indices.join(", "))))
+        }
+    }
+}
+
+fn by_index(index: usize, joints: &[Joint], path: &Path) -> Result<usize> {
+    joints.iter().position(|joint| joint.index == index).ok_or_else(|| {
+        let nearest = joints.iter().min_by_key(|joint| joint.index.abs_diff(index));
+        let hint = nearest.map(|joint| format!("the nearest is {joint}; ")).unwrap_or_default();
+        Error::invalid(format!("{} has no joint with the index {index}", path.display())).with_help(hint + LIST_HELP)
+    })
+}

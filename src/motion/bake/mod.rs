@@ -1,0 +1,199 @@
+//! From solved poses to the keys that are written: the root's travel, the channels, and their reduction.
+
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+
+use retarget_author::draft::Draft;
+use retarget_core::data::animation::{Animation, Channel, Values};
+use retarget_core::data::clip::{Clip, Keyed};
+use retarget_core::data::demand::{Demand, DemandKind};
+use retarget_core::data::model::Model;
+use retarget_core::data::poses::Poses;
+use retarget_core::error::{Error, Result, Warning, WarningKind};
+use retarget_core::keys::{self, Demands, Strict};
+use retarget_core::math::signal::runs;
+use retarget_core::math::{Quat, Trs, Vec3};
+use retarget_core::retarget::transfer::{self, Root, Travel};
+use retarget_core::source::contact::Contacts;
+use retarget_core::target::Figure;
+
+use crate::{Interpolation, Options, RootMotion};
+
+/// The share of the tolerance that is left to a part while it rests on something. A millimetre from one frame to the
+/// next would be a slide of 3 cm/s.
+const PLANTED_SHARE: f32 = 0.25;
+const MILLIMETRE: f32 = 1e-3;
+
+/// What is the same in the keys of all motions of one character.
+pub(crate) struct Layout {
+    pub root: Root,
+    pub keyed: Vec<Keyed>,
+    radii: Vec<f32>,
+}
+
+/// The parts of a character that make its keys.
+#[derive(Clone, Copy)]
+pub(crate) struct Baker<'a> {
+    pub model: &'a Model,
+    pub figure: &'a Figure,
+    pub layout: &'a Layout,
+}
+
+/// A motion's keys.
+#[derive(Debug, Clone)]
+pub(crate) struct Baked {
+    /// As it is written.
+    pub animation: Animation,
+    pub root_motion: RootMotion,
+    pub travel: Travel,
+    pub is_loop: bool,
+    is_cubic: bool,
+    rate: f64,
+}
+
+impl Layout {
+    pub fn new(model: &Model, figure: &Figure) -> Self {
+        let mut keyed = transfer::keyed(figure, &model.skeleton);
+        let driven: Vec<usize> = (0..keyed.len()).filter(|&joint| keyed[joint].rotation).collect();
+        let root = Root::new(model, figure, &driven);
+        if let Some(own) = keyed.get_mut(root.joint) {
+            *own = Keyed { translation: true, rotation: true };
+        }
+        Self { root, keyed, radii: keys::skin_radii(model, 1.0 / figure.stage.scale) }
+    }
+}
+
+impl Baker<'_> {
+    pub fn clip(&self, poses: &Poses) -> Clip {
+        transfer::to_clip(poses, self.figure, &self.model.skeleton, &self.layout.keyed)
+    }
+
+    pub fn bake(&self, draft: &Draft, options: &Options, warnings: &mut Vec<Warning>) -> Result<Baked> {
+        let (Self { model, figure, layout }, &Options { root_motion, tolerance, .. }) = (self, options);
+        if !(0.0..=f32::MAX).contains(&tolerance) {
+            let error = Error::invalid(format!("{tolerance} mm is no usable tolerance"));
+            return Err(error.with_help("give a length from 0"));
+        }
+        let (Draft { name, poses, contacts, .. }, is_loop) = (draft, draft.performance.is_loop);
+        let travel = Travel::new(poses, figure, is_loop);
+        let mut clip =
+            if root_motion == RootMotion::Hips { self.clip(poses) } else { self.clip(&travel.taken_from(poses)) };
+        draft.extras.iter().for_each(|extra| extra.apply(&mut clip, figure.stage.scale));
+
+        let is_cubic = options.interpolation == Interpolation::Cubic;
+        let tolerance = tolerance * MILLIMETRE / figure.stage.scale;
+        let strict = [self.planted(contacts), self.authored(&draft.demands)].concat();
+        let demands = Demands { tolerance, is_cubic, radii: &layout.radii, strict: &strict };
+        let mut channels = keys::reduce(&clip, &model.skeleton, &layout.keyed, &demands);
+        channels.iter_mut().for_each(|channel| model.put_on_node(channel));
+        let animation = Animation { name: name.to_owned(), channels };
+        let mut baked = Baked { animation, root_motion, travel, is_loop, is_cubic, rate: clip.rate };
+
+        if root_motion != RootMotion::Hips && layout.root.is_new() {
+            baked.animation.channels.extend(self.resting_root());
+            let message = "the character has no root bone on the floor, so one is added above its skeleton";
+            warnings.push(Warning::new(WarningKind::Skeleton, message));
+        }
+        if root_motion == RootMotion::Root {
+            baked.animation = self.travelling(&baked);
+        }
+        baked.animation.hold_until(((clip.frames - 1) as f64 / clip.rate) as f32);
+        Ok(baked)
+    }
+
+    /// The keys on the character's own nodes, as a game shows them: one that moves a clip in place by its travel.
+    pub fn played<'a>(&self, baked: &'a Baked) -> Cow<'a, Animation> {
+        let mut animation = match baked.root_motion {
+            RootMotion::Hips => return Cow::Borrowed(&baked.animation),
+            RootMotion::Root => Cow::Borrowed(&baked.animation),
+            RootMotion::InPlace => Cow::Owned(self.travelling(baked)),
+        };
+        if self.layout.root.is_new() {
+            self.dissolve_root(animation.to_mut(), baked);
+        }
+        animation
+    }
+
+    /// The channels of a new root that stays where it is.
+    pub fn resting_root(&self) -> [Channel; 2] {
+        let values = [Values::Translations(vec![Vec3::zeros()]), Values::Rotations(vec![Quat::identity()])];
+        values.map(|values| Channel { joint: self.layout.root.joint, times: vec![0.0], values })
+    }
+
+    /// The frames of a user's keys stay exact, and what a constraint holds is kept as tightly as a planted foot.
+    fn authored(&self, demands: &[Demand]) -> Vec<Strict> {
+        let mut strict = Vec::new();
+        for demand in demands {
+            let own = self.figure.rig.bones[demand.bone].joint;
+            let joint = if let DemandKind::Extra(joint) = demand.kind { joint } else { own };
+            let is_key = matches!(demand.kind, DemandKind::Key | DemandKind::Extra(_) | DemandKind::Mass);
+            for frames in runs(demand.targets.iter().map(|target| target.weight > 0.0)) {
+                let share = if is_key || frames.len() == 1 { 0.0 } else { PLANTED_SHARE };
+                strict.push(Strict { joint, frames, share });
+            }
+        }
+        strict
+    }
+
+    /// Each resting part is held tightly, and exactly where it lands and where it leaves.
+    fn planted(&self, contacts: &Contacts) -> Vec<Strict> {
+        let (bones, surface) = (&self.figure.rig.bones, &self.figure.surface);
+        let mut strict = Vec::new();
+        for contact in contacts.supports.iter().filter(|contact| !contact.frames.is_empty()) {
+            let Some(&patch) = surface.of_part.get(&contact.part) else { continue };
+            let (joint, frames) = (bones[surface.patches[patch].bone()].joint, contact.frames.clone());
+            let edges = [frames.start, frames.end - 1];
+            strict.extend(edges.map(|frame| Strict { joint, frames: frame..frame + 1, share: 0.0 }));
+            strict.push(Strict { joint, frames, share: PLANTED_SHARE });
+        }
+        strict
+    }
+
+    /// The animation with the travel on its root. That keeps every frame, since a game reads its velocity there.
+    fn travelling(&self, baked: &Baked) -> Animation {
+        let (Self { model, figure, layout: Layout { root, .. } }, &Baked { rate, is_cubic, .. }) = (self, baked);
+        let track = root.track(&baked.travel, model, figure);
+        let mut animation = baked.animation.clone();
+        for channel in animation.channels.iter_mut().filter(|channel| channel.joint == root.joint) {
+            *channel = match channel.values {
+                Values::Translations(_) => keys::every_frame(root.joint, &track.translations, rate, is_cubic),
+                _ => keys::every_frame(root.joint, &track.rotations, rate, is_cubic),
+            };
+            if root.is_new() {
+                model.put_under(root.parent, Vec3::zeros(), Trs::identity(), &mut channel.values);
+            } else {
+                model.put_on_node(channel);
+            }
+        }
+        animation
+    }
+
+    /// Hands a new root's motion to the nodes that it adopts. It is exact at each frame and half way to the next,
+    /// which is where quality is measured.
+    fn dissolve_root(&self, animation: &mut Animation, baked: &Baked) {
+        let root = &self.layout.root;
+        let halves = 0..2 * baked.travel.places.len() - 1;
+        let times: Vec<f32> = halves.map(|half| (half as f64 / 2.0 / baked.rate) as f32).collect();
+        let mut take = |joint: usize, rest: Trs| {
+            let mut nodes = vec![rest; times.len()];
+            for channel in animation.channels.extract_if(.., |channel| channel.joint == joint) {
+                let mut cursor = 0;
+                nodes.iter_mut().zip(&times).for_each(|(node, &time)| channel.apply_near(&mut cursor, time, node));
+            }
+            nodes
+        };
+        let (roots, mut carried) = (take(root.joint, Trs::identity()), Vec::new());
+        for &joint in &root.adopted {
+            let (translations, rotations) = (roots.iter().zip(take(joint, self.model.nodes[joint].rest)))
+                .map(|(root, node)| {
+                    (root.translation + root.rotation * node.translation, root.rotation * node.rotation)
+                })
+                .unzip();
+            let values = [Values::Translations(translations), Values::Rotations(rotations)];
+            carried.extend(values.map(|values| Channel { joint, times: times.clone(), values }));
+        }
+        animation.channels.extend(carried);
+    }
+}

@@ -1,0 +1,140 @@
+//! A character's file with motions in it.
+
+pub(crate) mod export;
+pub(crate) mod extras;
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+use std::sync::OnceLock;
+
+use retarget_core::data::animation::{Channel, Values};
+use retarget_core::data::model::Model;
+use retarget_core::error::{Result, Warning, WarningKind};
+use retarget_core::math::{Affine, Trs};
+use retarget_formats::gltf::{Addition, Container, Document, Parts};
+
+use crate::motion::bake::Layout;
+use crate::save::extras::Extras;
+use crate::{Character, Motion, RootMotion, SaveFormat, SaveOptions};
+
+/// The character's document as outputs need it, each made once: by what it keeps, and by whether it has a new root.
+#[derive(Default)]
+pub(crate) struct Editions([[OnceLock<Result<Document>>; 2]; 3]);
+
+impl Character {
+    /// What to know about a file that is [saved](Self::save_with) under this name, before it is given to a player.
+    pub fn save_warnings(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Vec<Warning> {
+        let is_ambiguous = |joint: usize| self.naming.ambiguous.contains(&self.model.nodes[joint].index);
+        // Some engines bind a clip by the whole path of names.
+        let is_at_risk = |joint: usize| {
+            is_bone(&self.model, &self.layout, joint) && self.model.skeleton.lineage(joint).any(is_ambiguous)
+        };
+        match SaveFormat::of(path) {
+            Ok(SaveFormat::Vrm) => {
+                let message =
+                    "a VRM player plays no clip that is inside a .vrm: write a .vrma for it to play on the avatar";
+                vec![Warning::new(WarningKind::Unused, message)]
+            }
+            Ok(SaveFormat::Glb | SaveFormat::Gltf)
+                if options.animation_only && (0..self.model.nodes.len()).any(is_at_risk) =>
+            {
+                let message = "clips bind by name, and this skeleton has missing or repeated names, \
+                    which outputs replace: take the mesh from an output without --animation-only, not from this file";
+                vec![Warning::new(WarningKind::Skeleton, message)]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub(crate) fn encode_gltf(
+        &self,
+        motions: &[Motion],
+        container: Container,
+        options: &SaveOptions,
+    ) -> Result<Parts<'_>> {
+        let is_rooted = |motion: &Motion| motion.baked.root_motion != RootMotion::Hips;
+        let adds_root = self.layout.root.is_new() && motions.iter().any(is_rooted);
+        let document = self.edition(options, adds_root)?;
+        let mut nodes: Vec<usize> = self.model.nodes.iter().map(|node| node.index).collect();
+        nodes.extend(adds_root.then(|| self.document.node_count()));
+
+        let (root_node, mut additions) = (nodes.get(self.layout.root.joint).copied(), Vec::new());
+        let resting = self.resting_extras(motions);
+        for motion in motions {
+            let mut animation = Cow::Borrowed(&motion.baked.animation);
+            // Without these, the root would stay where the clip before has left it.
+            if adds_root && !is_rooted(motion) {
+                animation.to_mut().channels.extend(self.baker().resting_root());
+            }
+            for (&(joint, is_translation), channel) in &resting {
+                if !animation.channels.iter().any(|own| property(own) == (joint, is_translation)) {
+                    animation.to_mut().channels.push(channel.clone());
+                }
+            }
+            additions.push(Addition { animation, extras: Some(Extras::new(motion, &self.figure, root_node)) });
+        }
+        document.encode(&nodes, &additions, container, options.replace)
+    }
+
+    /// A channel at rest for each that an edit has added to one of the motions. The others need it too, or that joint
+    /// would stay as the clip before has left it.
+    fn resting_extras(&self, motions: &[Motion]) -> BTreeMap<(usize, bool), Channel> {
+        let resting = |(joint, is_translation): (usize, bool)| {
+            let Trs { translation, rotation, .. } = self.model.nodes[joint].rest;
+            let values = if is_translation {
+                Values::Translations(vec![translation])
+            } else {
+                Values::Rotations(vec![rotation])
+            };
+            ((joint, is_translation), Channel { joint, times: vec![0.0], values })
+        };
+        let added = motions.iter().flat_map(|motion| {
+            let channels = motion.baked.animation.channels.iter();
+            channels.filter(|channel| motion.extras.iter().any(|extra| extra.joint == channel.joint))
+        });
+        added.map(property).map(resting).collect()
+    }
+
+    fn edition(&self, options: &SaveOptions, adds_root: bool) -> Result<&Document> {
+        let (kept, trim): (_, fn(&Document) -> Result<Document>) = match options {
+            SaveOptions { animation_only: true, .. } => (0, Document::skeleton_only),
+            SaveOptions { drop_animations: true, .. } => (1, Document::without_animations),
+            _ if adds_root => (2, |document| Ok(document.clone())),
+            _ => return Ok(&self.document),
+        };
+        let make = || {
+            let (mut document, root) = (trim(&self.document)?, &self.layout.root);
+            if adds_root {
+                let node = |joint: usize| self.model.nodes[joint].index;
+                let adopted: Vec<usize> = root.adopted.iter().copied().map(node).collect();
+                let world = root.parent.map_or_else(Affine::identity, |parent| self.model.rest_world()[parent]);
+                document.add_root(&self.naming.root, root.parent.map(node), &adopted, world)?;
+            }
+            Ok(document)
+        };
+        self.editions.0[kept][usize::from(adds_root)].get_or_init(make).as_ref().map_err(Clone::clone)
+    }
+}
+
+/// The nodes that a clip may move or be bound through: the bones, and then all that is above or below one.
+pub(crate) fn skeleton_nodes(model: &Model, layout: &Layout) -> Vec<usize> {
+    let (bones, others): (Vec<usize>, Vec<usize>) =
+        (0..model.nodes.len()).partition(|&joint| is_bone(model, layout, joint));
+    let above: HashSet<usize> = bones.iter().flat_map(|&bone| model.skeleton.lineage(bone)).collect();
+    let is_related = |&joint: &usize| {
+        above.contains(&joint) || model.skeleton.lineage(joint).any(|over| is_bone(model, layout, over))
+    };
+    bones.into_iter().chain(others.into_iter().filter(is_related)).map(|joint| model.nodes[joint].index).collect()
+}
+
+/// Whether a skin lists a joint, or every clip turns it.
+fn is_bone(model: &Model, layout: &Layout, joint: usize) -> bool {
+    model.nodes[joint].is_bone || layout.keyed[joint].rotation
+}
+
+/// A channel's joint, and whether it moves that joint rather than turns it.
+fn property(channel: &Channel) -> (usize, bool) {
+    let values = if let Values::Cubic(values) = &channel.values { values } else { &channel.values };
+    (channel.joint, matches!(values, Values::Translations(_)))
+}

@@ -1,0 +1,12 @@
+//! The `retarget` command, run in scratch projects.
+
+mod batch;
+mod cli;
+mod formats;
+mod live;
+mod maps;
+mod outputs;
+mod preview;
+mod project;
+mod skin;
+mod watching;

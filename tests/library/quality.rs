@@ -1,0 +1,242 @@
+//! The hero, moved by hand in ways whose measures are known.
+
+use std::path::Path;
+
+use retarget_formats::gltf::Document;
+
+use retarget_core::anatomy::{Given, Limb, LimbKind, Part, Side};
+use retarget_core::data::animation::Animation;
+use retarget_core::data::clip::{Clip, Track};
+use retarget_core::data::model::Model;
+use retarget_core::data::poses::Poses;
+use retarget_core::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3};
+use retarget_core::quality::*;
+use retarget_core::source::contact::{Contact, Contacts};
+use retarget_core::source::contact::{Place, Region, Touch};
+use retarget_core::source::motion::Performance;
+use retarget_core::target::Figure;
+
+const RATE: f32 = 30.0;
+const FRAMES: usize = 31;
+
+/// The hero as its own performer, who stands still on both feet.
+struct Fixture {
+    model: Model,
+    figure: Figure,
+    performance: Performance,
+    contacts: Contacts,
+}
+
+impl Fixture {
+    fn new() -> Self {
+        Self::of(hero())
+    }
+
+    fn of(model: Model) -> Self {
+        let figure = Figure::new(&model, &Given::new()).unwrap();
+        let rig = figure.rig.clone();
+        let poses = Poses::from_fn(RATE, FRAMES, rig.bones.len(), |_, pose| pose.copy_from_slice(&rig.rest));
+        let feet = rig.body.parts().filter(|&part| rig.body.is_foot(part));
+        let supports =
+            feet.map(|part| Contact { part, frames: 0..FRAMES, height: 0.0, stuck: true, slope: None }).collect();
+        let performance = Performance {
+            rig,
+            poses,
+            ankle_height: figure.ankle_height,
+            has_feet: true,
+            is_loop: false,
+            has_reference: false,
+        };
+        Self { model, figure, performance, contacts: Contacts { supports, ..Contacts::default() } }
+    }
+
+    fn limb(&self, kind: LimbKind, side: Side) -> (usize, &Limb) {
+        self.figure.rig.body.limbs.iter().enumerate().find(|(_, limb)| (limb.kind, limb.side) == (kind, side)).unwrap()
+    }
+
+    fn place(&self, bone: usize) -> Vec3 {
+        self.figure.rig.rest[bone].translation
+    }
+
+    /// The rest pose, with a bone and all that hangs from it moved on the stage in each frame.
+    fn moving(&self, bone: usize, by: impl Fn(usize) -> Rigid) -> Animation {
+        let (skeleton, stage, joint) = (&self.model.skeleton, self.figure.stage, self.figure.rig.bones[bone].joint);
+        let on_stage = |joint: usize| stage.joint(skeleton.rest_world()[joint]);
+        let parent = skeleton.parents()[joint].map_or(stage.joint(Rigid::identity()), on_stage);
+        let local = (0..self.performance.poses.frames()).map(|frame| parent.inverse() * by(frame) * on_stage(joint));
+        let (translations, rotations) = local.map(|local| (local.translation / stage.scale, local.rotation)).unzip();
+        let mut tracks: Vec<Track> = skeleton.rest().iter().copied().map(Track::constant).collect();
+        tracks[joint] = Track { translations, rotations };
+        self.model.animation("", Clip { rate: RATE.into(), frames: self.performance.poses.frames(), tracks })
+    }
+
+    fn carried(&self, by: impl Fn(f32) -> Vec3) -> Animation {
+        self.moving(self.figure.rig.body.hips, |frame| shift(by(frame as f32 / RATE)))
+    }
+
+    fn report(&self, animation: &Animation) -> Report {
+        let Self { model, figure, performance, contacts } = self;
+        report(
+            &Bench { model, gauge: &Gauge::new(model, figure), performance, contacts, limp_from: None },
+            None,
+            animation,
+        )
+    }
+}
+
+fn hero() -> Model {
+    Document::read(Path::new("rigs/hero.gltf"), &Default::default(), &mut Vec::new()).unwrap().model().unwrap()
+}
+
+fn shift(by: Vec3) -> Rigid {
+    Rigid::new(by, Quat::identity())
+}
+
+fn turn(centre: Vec3, axis: Vec3, degrees: f32) -> Rigid {
+    shift(centre) * Rigid::new(Vec3::zeros(), Quat::from_scaled_axis(axis * degrees.to_radians())) * shift(-centre)
+}
+
+#[track_caller]
+fn assert_steady(measure: &Option<Measure>, wanted: f32) {
+    let Measure { mean, worst, .. } = measure.as_ref().unwrap();
+    assert!((mean - wanted).abs() < 0.02 && (worst - wanted).abs() < 0.02, "{measure:?} is not {wanted}");
+}
+
+#[test]
+fn standing_still_has_no_fault_and_what_does_not_apply_is_null() {
+    let fixture = Fixture::new();
+    let report = fixture.report(&fixture.carried(|_| Vec3::zeros()));
+    let Measures { sliding_cm_s, floating_cm, sinking_cm, penetration_cm, added_jerk_deg, deviation_deg, .. } =
+        &report.after;
+    for measure in [&sliding_cm_s.feet, &floating_cm.feet, sinking_cm, penetration_cm, added_jerk_deg, deviation_deg] {
+        assert_steady(measure, 0.0);
+    }
+    let json = serde_json::to_value(&report).unwrap();
+    for path in ["/after/sliding_cm_s/hands", "/after/floating_cm/other", "/after/hand_gap_cm"] {
+        assert!(json.pointer(path).unwrap().is_null());
+    }
+    assert_eq!((report.contact.carried_share, report.contact.measured_share), (1.0, Some(1.0)));
+}
+
+#[test]
+fn a_body_slides_floats_and_sinks_by_as_much_as_it_is_moved_with_or_without_a_mesh() {
+    for fixture in [Fixture::new(), Fixture::of(Model { meshes: Vec::new(), ..hero() })] {
+        let lifted = fixture.report(&fixture.carried(|time| LEFT * 0.1 * time + UP * 0.03)).after;
+        assert_steady(&lifted.sliding_cm_s.feet, 10.0);
+        assert_steady(&lifted.floating_cm.feet, 3.0);
+        assert_steady(&lifted.sinking_cm, 0.0);
+        let lowered = fixture.report(&fixture.carried(|_| UP * -0.02)).after;
+        assert_steady(&lowered.floating_cm.feet, 0.0);
+        assert_steady(&lowered.sinking_cm, 2.0);
+        assert_eq!(lowered.penetration_cm.is_none(), fixture.model.meshes.is_empty());
+    }
+}
+
+#[test]
+fn a_foot_that_pivots_on_its_sole_does_not_slide() {
+    let mut fixture = Fixture::new();
+    let (limb, foot) = fixture.limb(LimbKind::Leg, Side::Left);
+    let sole = fixture.figure.skin.of_end(&fixture.figure.rig, foot).into_iter().map(|vertex| vertex.place);
+    let heel = retarget_core::math::best_by(sole, |place| -place.y - 0.08 * place.z).unwrap();
+    let animation = fixture.moving(foot.last(), |frame| turn(heel, UP, frame as f32));
+    fixture.contacts.supports.retain(|contact| contact.part == Part::End(limb));
+    assert!(fixture.report(&animation).after.sliding_cm_s.feet.unwrap().worst < 0.5);
+}
+
+#[test]
+fn a_belt_and_a_step_are_scaled_to_the_legs() {
+    let mut fixture = Fixture::new();
+    fixture.contacts.belt = -FORWARD;
+    fixture.contacts.supports.iter_mut().for_each(|contact| contact.height = 0.2);
+    let scale = fixture.figure.stride_scale();
+    let report = fixture.report(&fixture.carried(|time| (UP * 0.2 - FORWARD * time) * scale - UP * 0.01));
+    assert!(report.contact.in_place);
+    assert_steady(&report.after.sliding_cm_s.feet, 0.0);
+    assert_steady(&report.after.sinking_cm, 1.0);
+}
+
+#[test]
+fn only_the_time_of_a_stuck_contact_counts_as_sliding() {
+    let mut fixture = Fixture::new();
+    fixture.contacts.supports.iter_mut().for_each(|contact| contact.frames = 5..15);
+    fixture.contacts.supports[1].stuck = false;
+    let report = fixture.report(&fixture.carried(|time| LEFT * (time - time.clamp(5.0 / RATE, 14.0 / RATE))));
+    assert_steady(&report.after.sliding_cm_s.feet, 0.0);
+    assert_eq!((report.contact.carried_share, report.contact.measured_share), (10.0 / 31.0, Some(9.0 / 20.0)));
+}
+
+#[test]
+fn a_foot_that_clears_the_floor_at_the_keys_sinks_between_them() {
+    let fixture = Fixture::new();
+    let thigh = fixture.limb(LimbKind::Leg, Side::Right).1.upper;
+    let swing = |frame| shift(UP * -0.02) * turn(fixture.place(thigh), LEFT, if frame <= 13 { 60.0 } else { -60.0 });
+    let sinking = fixture.report(&fixture.moving(thigh, swing)).after.sinking_cm.unwrap();
+    assert_eq!((sinking.frame, sinking.time, sinking.bone.as_str()), (13, 13.5 / RATE, "rightFoot"));
+    assert!((sinking.worst - 2.0).abs() < 0.02);
+}
+
+#[test]
+fn the_lowest_skin_is_found_in_any_attitude() {
+    let fixture = Fixture::new();
+    for axis in retarget_core::math::hull::directions(12) {
+        let tumble = turn(Vec3::zeros(), axis, 150.0);
+        let lowest = fixture.figure.skin.vertices.iter().map(|vertex| tumble.point(vertex.place).y).fold(0.0, f32::min);
+        let found = fixture.report(&fixture.moving(fixture.figure.rig.body.hips, |_| tumble)).after.sinking_cm.unwrap();
+        assert!((found.worst + lowest * 100.0).abs() < 1.0, "{found:?} for {lowest}");
+    }
+}
+
+#[test]
+fn a_hand_in_the_chest_and_a_foot_in_a_foot_penetrate() {
+    let fixture = Fixture::new();
+    let end = |kind, side| fixture.limb(kind, side).1.last();
+    let (hand, foot) = (end(LimbKind::Arm, Side::Left), end(LimbKind::Leg, Side::Left));
+    let into_chest = fixture.place(fixture.figure.rig.body.chest()) - fixture.place(hand);
+    let into_foot = fixture.place(end(LimbKind::Leg, Side::Right)) - fixture.place(foot) + LEFT * 0.05;
+    for (bone, way, name, least) in [(hand, into_chest, "Hand", 5.0), (foot, into_foot, "Foot", 1.0)] {
+        let animation = fixture.moving(bone, |frame| shift(if frame == 20 { way } else { Vec3::zeros() }));
+        let found = fixture.report(&animation).after.penetration_cm.unwrap();
+        assert!((least..20.0).contains(&found.worst) && found.bone.ends_with(name), "{found:?}");
+        assert!((found.time * RATE - 20.0).abs() < 0.6);
+    }
+}
+
+#[test]
+fn the_gap_between_hands_grows_as_they_part() {
+    let mut fixture = Fixture::new();
+    let [(left, hand), (right, other)] = Side::BOTH.map(|side| fixture.limb(LimbKind::Arm, side));
+    let (hand, together) = (hand.last(), fixture.place(other.last()) - fixture.place(hand.last()));
+    let places = vec![Place { along: 0.0, outwards: LEFT, gap: 0.0, weight: 1.0 }; 10];
+    fixture.contacts.touches.push(Touch { limb: left, region: Region::Hand(right), first_frame: 4, places });
+    let gap = |apart: f32| {
+        fixture.report(&fixture.moving(hand, |_| shift(together + LEFT * apart))).after.hand_gap_cm.unwrap().mean
+    };
+    assert_eq!(gap(-0.08), 0.0);
+    assert!((gap(0.8) - gap(0.7) - 10.0).abs() < 0.3);
+}
+
+#[test]
+fn a_kick_of_one_frame_adds_jerk_there_unless_the_take_has_it() {
+    let mut fixture = Fixture::new();
+    let foot = fixture.limb(LimbKind::Leg, Side::Left).1.last();
+    let kick = turn(fixture.place(foot), fixture.figure.rig.rest[foot].rotation * LEFT, 5.0);
+    let animation = fixture.moving(foot, |frame| if frame == 14 { kick } else { Rigid::identity() });
+    let kicked = fixture.report(&animation).after;
+    for (measure, wanted) in [(kicked.added_jerk_deg.unwrap(), 10.0), (kicked.deviation_deg.unwrap(), 5.0)] {
+        assert_eq!((measure.frame, measure.bone.as_str()), (14, "leftFoot"));
+        assert!((measure.worst - wanted).abs() < 0.02, "{measure:?}");
+    }
+    fixture.performance.poses.frame_mut(14)[foot] = kick * fixture.figure.rig.rest[foot];
+    assert_steady(&fixture.report(&animation).after.added_jerk_deg, 0.0);
+}
+
+#[test]
+fn a_single_frame_has_no_speed_and_no_jerk() {
+    let mut fixture = Fixture::new();
+    let rest = &fixture.figure.rig.rest;
+    fixture.performance.poses = Poses::from_fn(RATE, 1, rest.len(), |_, pose| pose.copy_from_slice(rest));
+    fixture.contacts.supports.iter_mut().for_each(|contact| contact.frames = 0..1);
+    let found = fixture.report(&fixture.carried(|_| UP * 0.01)).after;
+    assert_eq!((found.sliding_cm_s.feet, found.added_jerk_deg), (None, None));
+    assert_steady(&found.floating_cm.feet, 1.0);
+}
