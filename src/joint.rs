@@ -29,9 +29,9 @@ impl fmt::Display for Joint {
 }
 
 /// In the order of the skeleton.
-pub(crate) fn of_footage(Footage { recording, performer, .. }: &Footage) -> Vec<Joint> {
+pub(crate) fn of_footage(Footage { raw, performer, .. }: &Footage) -> Vec<Joint> {
     let index = |joint: usize| performer.as_ref().map_or(joint, |model| model.nodes[joint].index);
-    list(&recording.skeleton, index, |joint| !recording.is_tip[joint])
+    list(&raw.skeleton, index, |joint| !raw.is_tip[joint])
 }
 
 /// In the order of the skeleton, which is not that of the file.

@@ -1,16 +1,16 @@
-//! A captured performance, read and recognised.
+//! A captured source motion, read and recognised.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use retarget_core::anatomy::Plan;
-use retarget_core::data::clip::Recording;
+use retarget_core::anatomy::CreatureChains;
+use retarget_core::data::clip::RawTake;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::UP;
-use retarget_core::source::motion::Survey;
-use retarget_core::target::Figure;
-use retarget_formats::{Catalogue, Footage, ReadOptions};
+use retarget_core::source::motion::Calibration;
+use retarget_core::target::TargetBody;
+use retarget_formats::{Footage, ReadOptions, TakeList};
 
 use crate::inspect::doubts;
 use crate::{FileKind, Inspection, Joint, Map, TakeFacts, joint};
@@ -25,13 +25,13 @@ const SAME_BONE: f32 = 0.01;
 pub struct Take {
     pub(crate) name: String,
     pub(crate) path: PathBuf,
-    pub(crate) recording: Recording,
-    pub(crate) survey: Survey,
+    pub(crate) raw: RawTake,
+    pub(crate) calibration: Calibration,
     joints: Vec<Joint>,
     map_files: Vec<PathBuf>,
     warnings: Vec<Warning>,
     /// Made when it first calibrates another take.
-    as_reference: OnceLock<Result<Survey>>,
+    as_reference: OnceLock<Result<Calibration>>,
 }
 
 impl Take {
@@ -55,7 +55,7 @@ impl Take {
 
     /// The distinct names by which the animations of a glTF, VRMA or FBX file are chosen. A BVH file has none.
     pub fn animations(path: impl AsRef<Path>) -> Result<Vec<String>> {
-        Ok(Catalogue::read(path.as_ref(), &ReadOptions::default())?.unwrap_or_default().names)
+        Ok(TakeList::read(path.as_ref(), &ReadOptions::default())?.unwrap_or_default().names)
     }
 
     /// With a `plan` it is a creature's.
@@ -63,31 +63,31 @@ impl Take {
         path: &Path,
         footage: Footage,
         map: &Map,
-        plan: Option<&Plan>,
+        plan: Option<&CreatureChains>,
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
         let joints = joint::of_footage(&footage);
-        let (given, Footage { recording, performer, name }) = (map.source.resolve(&joints, path)?, footage);
+        let (given, Footage { raw, performer, name }) = (map.source.resolve(&joints, path)?, footage);
         // A skin or a humanoid table tells more about the roles than the motion does, and its character stands on Y.
         let is_telling =
             |model: &Model| plan.is_none() && (!model.meshes.is_empty() || !model.declared_roles.is_empty());
         let is_authored = performer.as_ref().is_some_and(|model| !model.meshes.is_empty());
-        let figure = performer.filter(is_telling).and_then(|model| Figure::new(&model, &given).ok());
-        let survey = match (plan, figure) {
-            (Some(plan), _) => Survey::of_creature(&recording, plan, map.up),
-            (None, Some(figure)) => Ok(Survey::of_body(&recording, figure.recognised, map.up.unwrap_or(UP))),
-            (None, None) => Survey::of(&recording, &given, map.up),
+        let body = performer.filter(is_telling).and_then(|model| TargetBody::new(&model, &given).ok());
+        let calibration = match (plan, body) {
+            (Some(plan), _) => Calibration::of_creature(&raw, plan, map.up),
+            (None, Some(body)) => Ok(Calibration::of_bone_map(&raw, body.recognised, map.up.unwrap_or(UP))),
+            (None, None) => Calibration::of(&raw, &given, map.up),
         };
-        let mut survey = survey.map_err(|error| error.in_file(path))?;
-        survey.is_authored = is_authored;
-        warnings.extend(doubts::about(&survey.recognised, &given));
+        let mut calibration = calibration.map_err(|error| error.in_file(path))?;
+        calibration.is_authored = is_authored;
+        warnings.extend(doubts::about(&calibration.recognised, &given));
         let name = name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         Ok(Self {
             name,
             path: path.to_owned(),
-            recording,
+            raw,
             joints,
-            survey,
+            calibration,
             map_files: map.files.clone(),
             warnings,
             as_reference: OnceLock::new(),
@@ -106,18 +106,17 @@ impl Take {
 
     /// Whether two takes have the same joints, with bones of the same lengths.
     pub fn has_skeleton_of(&self, other: &Self) -> bool {
-        let (ours, theirs) = (&self.recording.skeleton, &other.recording.skeleton);
+        let (ours, theirs) = (&self.raw.skeleton, &other.raw.skeleton);
         // Exporters write any place as the offset of a joint that travels, such as the hips.
-        let travels = |take: &Self, joint: usize| take.recording.clip.tracks[joint].translations.len() > 1;
+        let travels = |take: &Self, joint: usize| take.raw.clip.tracks[joint].translations.len() > 1;
         let is_alike = |joint: usize| {
-            let gap =
-                self.recording.clip.tracks[joint].translation(0) - other.recording.clip.tracks[joint].translation(0);
-            gap.norm() < SAME_BONE * self.survey.leg_length || travels(self, joint) || travels(other, joint)
+            let gap = self.raw.clip.tracks[joint].translation(0) - other.raw.clip.tracks[joint].translation(0);
+            gap.norm() < SAME_BONE * self.calibration.leg_length || travels(self, joint) || travels(other, joint)
         };
         ours.names() == theirs.names()
             && ours.parents() == theirs.parents()
             && (1..ours.len()).all(is_alike)
-            && (self.survey.leg_length / other.survey.leg_length - 1.0).abs() < 2.0 * SAME_BONE
+            && (self.calibration.leg_length / other.calibration.leg_length - 1.0).abs() < 2.0 * SAME_BONE
     }
 
     /// The take with the roles, hinges, neutral pose and flat feet that were found in another of the same skeleton.
@@ -128,9 +127,9 @@ impl Take {
             let cause = format!("its skeleton is not that of the reference take {}", reference.path.display());
             return Err(Error::invalid(cause).in_file(&self.path).with_help("choose a take of the same performer"));
         }
-        let settled = reference.as_reference.get_or_init(|| reference.survey.as_reference(&reference.recording));
+        let settled = reference.as_reference.get_or_init(|| reference.calibration.as_reference(&reference.raw));
         let settled = settled.as_ref().map_err(|error| error.clone().in_file(&reference.path))?;
-        Ok(Self { survey: self.survey.calibrated_by(settled), as_reference: OnceLock::new(), ..self })
+        Ok(Self { calibration: self.calibration.calibrated_by(settled), as_reference: OnceLock::new(), ..self })
     }
 
     /// A named part of the take, between two times in seconds, both included. Without `to` it runs to the end.
@@ -138,24 +137,24 @@ impl Take {
     /// The part keeps what was recognised in the whole, so all parts are calibrated alike. Times are rounded to the
     /// take's frames, and count from the first that is no pasted reference pose.
     pub fn cut(&self, name: impl Into<String>, from: f64, to: Option<f64>) -> Result<Self> {
-        let (name, Recording { skeleton, clip, is_tip }) = (name.into(), &self.recording);
-        let duration = (clip.frames - 1 - self.survey.lead_frames) as f64 / clip.rate;
+        let (name, RawTake { skeleton, clip, is_tip }) = (name.into(), &self.raw);
+        let duration = (clip.frames - 1 - self.calibration.lead_frames) as f64 / clip.rate;
         let to = to.unwrap_or(duration.max(from));
         if !(0.0 <= from && from <= to && to <= duration + END_SLACK) {
             let cause = format!("the clip {name:?}, from {from} s to {to} s, is not within {}", self.path.display());
             return Err(Error::invalid(cause).with_help(format!("the take lasts {duration:.2} s")));
         }
-        let frame = |time: f64| self.survey.lead_frames + (time.min(duration) * clip.rate).round() as usize;
+        let frame = |time: f64| self.calibration.lead_frames + (time.min(duration) * clip.rate).round() as usize;
         let clip = clip.part(frame(from)..frame(to) + 1);
-        let recording = Recording { skeleton: skeleton.clone(), clip, is_tip: is_tip.clone() };
-        let mut survey = self.survey.clone();
-        survey.lead_frames = 0;
+        let raw = RawTake { skeleton: skeleton.clone(), clip, is_tip: is_tip.clone() };
+        let mut calibration = self.calibration.clone();
+        calibration.lead_frames = 0;
         let (path, map_files, warnings) = (self.path.clone(), self.map_files.clone(), self.warnings.clone());
         Ok(Self {
             name,
             path,
-            recording,
-            survey,
+            raw,
+            calibration,
             joints: self.joints.clone(),
             map_files,
             warnings,
@@ -176,8 +175,8 @@ impl Take {
     /// What was recognised in it.
     pub fn inspection(&self) -> Inspection {
         let joints = self.joints.clone();
-        let take = Some(TakeFacts::new(&self.recording.clip, &self.survey));
+        let take = Some(TakeFacts::new(&self.raw.clip, &self.calibration));
         let bare = Inspection::bare(&self.path, FileKind::Take, joints, &self.warnings, &self.map_files);
-        Inspection { take, ..bare.with_body(&self.survey.recognised) }
+        Inspection { take, ..bare.with_bone_map(&self.calibration.recognised) }
     }
 }

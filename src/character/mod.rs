@@ -8,19 +8,19 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use retarget_core::anatomy::limits::Range;
-use retarget_core::anatomy::{Plan, Role};
+use retarget_core::anatomy::{CreatureChains, Role};
 use retarget_core::data::model::Model;
 use retarget_core::error::{Result, Warning};
-use retarget_core::quality::Gauge;
+use retarget_core::quality::MeasuredSkin;
 use retarget_core::retarget::transfer::round_out_ends;
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 use retarget_formats::bvh::Hierarchy;
 use retarget_formats::gltf::{Document, Naming};
 use retarget_formats::{ReadOptions, files};
 
 use crate::inspect::doubts;
 use crate::motion::bake::{Baker, Layout};
-use crate::save::{Editions, skeleton_nodes};
+use crate::save::{SavedDocuments, skeleton_nodes};
 use crate::{CharacterFacts, FileKind, Inspection, Map, Motion, Options, Take, joint};
 
 /// A glTF character whose skeleton has been recognised and whose skin has been measured.
@@ -29,15 +29,15 @@ pub struct Character {
     pub(crate) document: Document,
     pub(crate) naming: Naming,
     pub(crate) model: Model,
-    pub(crate) figure: Figure,
+    pub(crate) body: TargetBody,
     pub(crate) layout: Layout,
-    pub(crate) editions: Editions,
+    pub(crate) saved_documents: SavedDocuments,
     /// The joint limits that a map sets.
     pub(crate) ranges: BTreeMap<Role, Range>,
     pub(crate) path: PathBuf,
     map_files: Vec<PathBuf>,
     /// Made when the first motion is measured.
-    pub(crate) gauge: OnceLock<Gauge>,
+    pub(crate) measured_skin: OnceLock<MeasuredSkin>,
     /// Shared with its motions, which fit no other character.
     pub(crate) identity: Arc<()>,
     /// That of the BVH file that it was made from, if it was.
@@ -83,26 +83,26 @@ impl Character {
         mut document: Document,
         model: Model,
         map: &Map,
-        plan: Option<&Plan>,
+        plan: Option<&CreatureChains>,
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
         let given = map.target.resolve(&joint::of_model(&model), path)?;
-        let figure = plan.map_or_else(|| Figure::new(&model, &given), |plan| Figure::of_creature(&model, plan));
-        let figure = figure.map_err(|error| error.in_file(path))?;
-        warnings.extend(doubts::about(&figure.recognised, &given));
+        let body = plan.map_or_else(|| TargetBody::new(&model, &given), |plan| TargetBody::of_creature(&model, plan));
+        let body = body.map_err(|error| error.in_file(path))?;
+        warnings.extend(doubts::about(&body.recognised, &given));
         let (ranges, map_files) = (map.ranges.clone(), map.files.clone());
-        let (gauge, identity) = (OnceLock::new(), Arc::default());
-        let (layout, editions) = (Layout::new(&model, &figure), Editions::default());
+        let (measured_skin, identity) = (OnceLock::new(), Arc::default());
+        let (layout, saved_documents) = (Layout::new(&model, &body), SavedDocuments::default());
         let naming = document.settle_names(&skeleton_nodes(&model, &layout))?;
         Ok(Self {
             document,
             naming,
             model,
-            figure,
+            body,
             layout,
-            editions,
+            saved_documents,
             ranges,
-            gauge,
+            measured_skin,
             identity,
             path: path.to_owned(),
             map_files,
@@ -119,9 +119,9 @@ impl Character {
     /// What was recognised in it.
     pub fn inspection(&self) -> Inspection {
         let joints = joint::of_model(&self.model);
-        let character = Some(CharacterFacts::new(&self.figure, &joints));
+        let character = Some(CharacterFacts::new(&self.body, &joints));
         let bare = Inspection::bare(&self.path, FileKind::Character, joints, &self.warnings, &self.map_files);
-        Inspection { character, ..bare.with_body(&self.figure.recognised) }
+        Inspection { character, ..bare.with_bone_map(&self.body.recognised) }
     }
 
     /// Puts a take on this character.
@@ -134,10 +134,10 @@ impl Character {
     pub fn joint_paths(&self, motion: &Motion) -> Result<BTreeMap<usize, Vec<[f32; 3]>>> {
         self.check(motion)?;
         let mut poses = motion.written_poses().into_owned();
-        round_out_ends(&mut poses, &self.figure, &self.layout.keyed);
-        let stage = &self.figure.stage;
+        round_out_ends(&mut poses, &self.body, &self.layout.keyed);
+        let stage = &self.body.stage;
         let path = |bone: usize| poses.iter().map(|pose| stage.to_world(pose[bone].translation).into()).collect();
-        let bones = self.figure.rig.bones.iter().enumerate();
+        let bones = self.body.rig.bones.iter().enumerate();
         Ok(bones.map(|(index, bone)| (self.model.nodes[bone.joint].index, path(index))).collect())
     }
 
@@ -156,7 +156,7 @@ impl Character {
     }
 
     pub(crate) fn baker(&self) -> Baker<'_> {
-        Baker { model: &self.model, figure: &self.figure, layout: &self.layout }
+        Baker { model: &self.model, body: &self.body, layout: &self.layout }
     }
 
     /// The files that no output may replace.

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use retarget_core::anatomy::{Neutral, standard};
-use retarget_core::data::clip::Recording;
+use retarget_core::data::clip::RawTake;
 use retarget_core::data::model::NodeSpec;
 use retarget_core::error::Result;
 use retarget_core::math::rotation::arc;
 use retarget_core::math::{Rigid, Trs, UP, Vec3};
-use retarget_core::source::motion::Survey;
+use retarget_core::source::motion::Calibration;
 use retarget_formats::bvh::Hierarchy;
 use retarget_formats::gltf::Document;
 use retarget_formats::{Footage, files};
@@ -23,15 +23,15 @@ impl Character {
     pub fn of_skeleton(path: impl AsRef<Path>, map: &Map) -> Result<Self> {
         let (path, mut warnings) = (path.as_ref(), Vec::new());
         let parsed = Hierarchy::parse(&files::read(path)?, &mut warnings);
-        let (hierarchy, recording) = parsed.map_err(|error| error.in_file(path))?;
-        let footage = Footage { recording, performer: None, name: None };
+        let (hierarchy, raw) = parsed.map_err(|error| error.in_file(path))?;
+        let footage = Footage { raw, performer: None, name: None };
         let given = map.target.resolve(&joint::of_footage(&footage), path)?;
-        let survey = Survey::of(&footage.recording, &given, None).map_err(|error| error.in_file(path))?;
-        warnings.extend(doubts::about(&survey.recognised, &given));
+        let calibration = Calibration::of(&footage.raw, &given, None).map_err(|error| error.in_file(path))?;
+        warnings.extend(doubts::about(&calibration.recognised, &given));
 
-        let document = Document::of_skeleton(&nodes(&footage.recording, &survey), path)?;
+        let document = Document::of_skeleton(&nodes(&footage.raw, &calibration), path)?;
         let mut model = document.model()?;
-        let roles = survey.recognised.body.roles().into_iter();
+        let roles = calibration.recognised.bone_map.roles().into_iter();
         model.declared_roles = roles.map(|(role, joint)| (role.to_string(), joint + 1)).collect();
         let mut character = Self::new(path, document, model, map, None, Vec::new())?;
         (character.hierarchy, character.warnings) = (Some(hierarchy), warnings);
@@ -40,10 +40,10 @@ impl Character {
 }
 
 /// A node that changes to metres and Y up, and below it the joints, under their numbers in the file.
-fn nodes(recording: &Recording, survey: &Survey) -> Vec<NodeSpec> {
-    let skeleton = &recording.skeleton;
-    let scale = Vec3::repeat(10f32.powf((standard::LEG / survey.leg_length).log10().round()));
-    let rest = Trs { translation: Vec3::zeros(), rotation: arc(survey.up, UP), scale };
+fn nodes(raw: &RawTake, calibration: &Calibration) -> Vec<NodeSpec> {
+    let skeleton = &raw.skeleton;
+    let scale = Vec3::repeat(10f32.powf((standard::LEG / calibration.leg_length).log10().round()));
+    let rest = Trs { translation: Vec3::zeros(), rotation: arc(calibration.up, UP), scale };
     let top = NodeSpec { name: "Skeleton".to_owned(), parent: None, index: skeleton.len(), rest, is_bone: false };
     let node = |(index, Rigid { translation, rotation }): (usize, Rigid)| NodeSpec {
         name: skeleton.names()[index].clone(),
@@ -52,24 +52,25 @@ fn nodes(recording: &Recording, survey: &Survey) -> Vec<NodeSpec> {
         rest: Trs { translation, rotation, ..Trs::identity() },
         is_bone: true,
     };
-    [top].into_iter().chain(rest_pose(recording, survey).into_iter().enumerate().map(node)).collect()
+    [top].into_iter().chain(rest_pose(raw, calibration).into_iter().enumerate().map(node)).collect()
 }
 
 /// The zero pose if it stands, and else the first frame; upright, over the origin and on the floor.
-fn rest_pose(Recording { skeleton, clip, .. }: &Recording, survey: &Survey) -> Vec<Rigid> {
-    let body = &survey.recognised.body;
-    let zero = Neutral::of_standing(body, skeleton.rest_world());
-    let turn = arc(zero.as_ref().map_or(survey.up, |zero| zero.up), survey.up);
+fn rest_pose(RawTake { skeleton, clip, .. }: &RawTake, calibration: &Calibration) -> Vec<Rigid> {
+    let bone_map = &calibration.recognised.bone_map;
+    let zero = Neutral::of_standing(bone_map, skeleton.rest_world());
+    let turn = arc(zero.as_ref().map_or(calibration.up, |zero| zero.up), calibration.up);
     let mut local = match zero {
         Some(_) => skeleton.rest().to_vec(),
         None => clip.tracks.iter().map(|track| track.at(0)).collect(),
     };
     let world = skeleton.to_world(local.iter().copied());
-    let hips = turn * world[body.hips].translation;
-    let depth = world.iter().map(|joint| (hips - turn * joint.translation).dot(&survey.up));
+    let hips = turn * world[bone_map.hips].translation;
+    let depth = world.iter().map(|joint| (hips - turn * joint.translation).dot(&calibration.up));
     // A root on the floor is no part of the body, which may hover over it.
-    let below_hips = depth.enumerate().filter(|&(joint, _)| skeleton.lineage(joint).any(|above| above == body.hips));
-    let placement = Rigid::new(survey.up * below_hips.map(|(_, depth)| depth).fold(0.0, f32::max) - hips, turn);
+    let below_hips =
+        depth.enumerate().filter(|&(joint, _)| skeleton.lineage(joint).any(|above| above == bone_map.hips));
+    let placement = Rigid::new(calibration.up * below_hips.map(|(_, depth)| depth).fold(0.0, f32::max) - hips, turn);
     for (joint, _) in local.iter_mut().zip(skeleton.parents()).filter(|(_, parent)| parent.is_none()) {
         *joint = placement * *joint;
     }

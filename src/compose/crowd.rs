@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use retarget_author::graph as compose;
 use retarget_author::graph::file::Disc;
-use retarget_author::graph::{Frame, Outing, Piece, Repertoire};
+use retarget_author::graph::{BoundClip, BoundGraph, CrowdPaths, Frame};
 use retarget_core::data::animation::{Animation, Channel};
 use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::math::rotation::about;
@@ -15,7 +15,7 @@ use retarget_core::math::signal::spread;
 use retarget_core::math::{FORWARD, Rigid, UP, horizontal};
 use retarget_formats::gltf::{Addition, Container};
 use retarget_formats::{files, seal};
-use retarget_preview::{Act, Agent, bodily_points};
+use retarget_preview::{Agent, PreviewClip, bodily_points};
 use serde_json::json;
 
 use super::files_of;
@@ -34,7 +34,7 @@ const FENCE: (usize, f32) = (16, 0.7);
 pub struct Crowd {
     machine: Machine,
     options: Options,
-    outing: Outing,
+    paths: CrowdPaths,
     /// In the character's world.
     radius: f32,
 }
@@ -42,12 +42,12 @@ pub struct Crowd {
 impl Crowd {
     /// The number of its agents.
     pub fn count(&self) -> usize {
-        self.outing.agents.len()
+        self.paths.agents.len()
     }
 
     /// From its first frame to its last, in seconds.
     pub fn duration(&self) -> f32 {
-        (self.repertoire().frames - 1) as f32 / self.repertoire().rate
+        (self.bound().frames - 1) as f32 / self.bound().rate
     }
 
     /// Of the disc that each agent keeps to itself, in metres.
@@ -57,15 +57,15 @@ impl Crowd {
 
     /// The least distance between the middles of two agents, in metres; none if no two come near.
     pub fn closest(&self) -> Option<f32> {
-        self.outing.closest.map(|distance| distance / self.repertoire().stage.scale)
+        self.paths.closest.map(|distance| distance / self.bound().stage.scale)
     }
 
-    fn repertoire(&self) -> &Repertoire {
-        &self.machine.inner.repertoire
+    fn bound(&self) -> &BoundGraph {
+        &self.machine.inner.bound
     }
 
     fn inputs(&self, character: &Character) -> Vec<PathBuf> {
-        let graph = &self.repertoire().graph;
+        let graph = &self.bound().graph;
         [character.inputs(&[]), files_of(graph), vec![graph.path.clone()]].concat()
     }
 }
@@ -74,18 +74,17 @@ impl Character {
     /// Steers the `[crowd]` of a machine's graph for its duration. Agents travel on their hips.
     pub fn crowd(&self, machine: &Machine, options: &Options) -> Result<Crowd> {
         self.check_machine(machine)?;
-        let (repertoire, scale) = (&machine.inner.repertoire, self.figure.stage.scale);
-        let refusal = |cause: &str, help: &str| Error::invalid(cause).in_file(&repertoire.graph.path).with_help(help);
-        let crowd =
-            repertoire.graph.crowd.as_ref().ok_or_else(|| refusal("the graph has no crowd", "add a [crowd]"))?;
+        let (bound, scale) = (&machine.inner.bound, self.body.stage.scale);
+        let refusal = |cause: &str, help: &str| Error::invalid(cause).in_file(&bound.graph.path).with_help(help);
+        let crowd = bound.graph.crowd.as_ref().ok_or_else(|| refusal("the graph has no crowd", "add a [crowd]"))?;
         if options.root_motion != RootMotion::Hips {
             return Err(refusal("the agents of a crowd travel on their hips", "leave the root motion as it is"));
         }
-        let played = repertoire.graph.states.iter().flat_map(|state| &state.clips);
-        let reach = || played.map(|&clip| self.reach(&repertoire.pieces[clip])).fold(f32::EPSILON, f32::max);
+        let played = bound.graph.states.iter().flat_map(|state| &state.clips);
+        let reach = || played.map(|&clip| self.reach(&bound.bound_clips[clip])).fold(f32::EPSILON, f32::max);
         let radius = crowd.radius.unwrap_or_else(|| ROOM * reach());
-        let outing = compose::simulate(repertoire, crowd, radius * scale)?;
-        Ok(Crowd { machine: machine.clone(), options: options.clone(), outing, radius })
+        let paths = compose::simulate(bound, crowd, radius * scale)?;
+        Ok(Crowd { machine: machine.clone(), options: options.clone(), paths, radius })
     }
 
     /// One agent's motion alone, as if it started where the character stands. It can be measured or saved as any other.
@@ -93,11 +92,11 @@ impl Character {
         self.check_machine(&crowd.machine)?;
         let none =
             || Error::invalid(format!("there is no agent {index}")).with_help(format!("stay under {}", crowd.count()));
-        let frames = crowd.outing.agents.get(index).ok_or_else(none)?;
+        let frames = crowd.paths.agents.get(index).ok_or_else(none)?;
         let back = frames[0].root.inverse();
         let frames: Vec<Frame> =
             frames.iter().map(|frame| Frame { root: back * frame.root, ..frame.clone() }).collect();
-        self.woven(crowd.repertoire(), &frames, &crowd.options)
+        self.baked(crowd.bound(), &frames, &crowd.options)
     }
 
     /// Writes a .glb or .gltf scene with a copy of the character for each agent, and one animation that moves them all.
@@ -124,7 +123,7 @@ impl Character {
             let moved = |channel: Channel| Channel { joint: channel.joint + copy * joints, ..channel };
             animation.channels.extend(agent.animation.channels.into_iter().map(moved));
         }
-        let Repertoire { rate, frames, .. } = crowd.repertoire();
+        let BoundGraph { rate, frames, .. } = crowd.bound();
         let extras =
             Some(json!({ "version": extras::VERSION, "frameRate": rate, "frames": frames, "seal": seal::BLANK }));
         let additions = [Addition { animation: Cow::Owned(animation), extras }];
@@ -142,17 +141,17 @@ impl Character {
         mut progress: impl FnMut(usize, usize),
     ) -> Result<Vec<Warning>> {
         let (agents, mut warnings) = self.agents(crowd)?;
-        let (mut show, repertoire) = (show::of_character(self, &[], &mut warnings)?, crowd.repertoire());
+        let (mut show, bound) = (show::of_character(self, &[], &mut warnings)?, crowd.bound());
         let fence = |disc: &Disc| {
-            let (centre, height) = (disc.centre + UP * show.floor, UP * FENCE.1 / repertoire.stage.scale);
+            let (centre, height) = (disc.centre + UP * show.floor, UP * FENCE.1 / bound.stage.scale);
             let corner = |side: usize| centre + about(UP, TAU * side as f32 / FENCE.0 as f32) * FORWARD * disc.radius;
             let side =
                 |side| [[corner(side), corner(side) + height], [corner(side) + height, corner(side + 1) + height]];
             (0..FENCE.0).flat_map(side).collect::<Vec<_>>()
         };
-        let fences = repertoire.graph.crowd.iter().flat_map(|crowd| &crowd.obstacles).flat_map(fence).collect();
+        let fences = bound.graph.crowd.iter().flat_map(|crowd| &crowd.obstacles).flat_map(fence).collect();
         let animation = Animation { name: agents[0].animation.name.clone(), channels: Vec::new() };
-        show.acts = vec![Act { agents, fences, ..Act::bare(animation, crowd.duration(), repertoire.rate) }];
+        show.acts = vec![PreviewClip { agents, fences, ..PreviewClip::bare(animation, crowd.duration(), bound.rate) }];
         show.notes.warn(&self.path, self.warnings().iter().chain(&warnings), None);
         preview::write(&show, path.as_ref(), &crowd.inputs(self), options, &mut progress, warnings)
     }
@@ -160,11 +159,11 @@ impl Character {
     /// Only the keys of each motion are kept, since its poses take far more memory.
     fn agents(&self, crowd: &Crowd) -> Result<(Vec<Agent>, Vec<Warning>)> {
         let bake = |(index, frames): (usize, &Vec<Frame>)| {
-            let (motion, place) = (self.agent(crowd, index)?, self.figure.stage.move_in_world(frames[0].root));
+            let (motion, place) = (self.agent(crowd, index)?, self.body.stage.move_in_world(frames[0].root));
             let fault = motion.warnings().first().map(|warning| format!("in agent {}: {warning}", index + 1));
             Ok((Agent { place, animation: motion.baked.animation }, fault))
         };
-        let baked: Vec<Result<_>> = crowd.outing.agents.par_iter().enumerate().map(bake).collect();
+        let baked: Vec<Result<_>> = crowd.paths.agents.par_iter().enumerate().map(bake).collect();
         let (agents, faults): (Vec<Agent>, Vec<Option<String>>) = baked.into_iter().collect::<Result<_>>()?;
         let mut faults = faults.into_iter().flatten();
         let message = faults.next().map(|first| match faults.count() {
@@ -175,8 +174,8 @@ impl Character {
     }
 
     /// How far the skin gets from the root in a clip, along the floor.
-    fn reach(&self, piece: &Piece) -> f32 {
-        let poses = piece.poses();
+    fn reach(&self, bound_clip: &BoundClip) -> f32 {
+        let poses = bound_clip.poses();
         let poses = poses
             .excerpt(&spread(poses.frames(), MEASURED.0).map(|frame| (frame, Rigid::identity())).collect::<Vec<_>>());
         let animation = self.model.animation("", self.baker().clip(&poses));
@@ -184,7 +183,7 @@ impl Character {
             |frame| bodily_points(&self.model, &self.model.play(&animation, frame as f32 / poses.rate), MEASURED.1);
         (0..poses.frames())
             .flat_map(points)
-            .map(|point| horizontal(point - self.figure.stage.origin).norm())
+            .map(|point| horizontal(point - self.body.stage.origin).norm())
             .fold(0.0, f32::max)
     }
 }

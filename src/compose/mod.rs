@@ -8,7 +8,7 @@ use std::sync::Arc;
 use retarget_author::draft::Draft;
 use retarget_author::edit::{self, Loop};
 use retarget_author::graph as compose;
-use retarget_author::graph::{Frame, Piece, Repertoire, file};
+use retarget_author::graph::{BoundClip, BoundGraph, Frame, file};
 use retarget_core::error::{Error, ErrorKind, Result, Warning};
 use retarget_core::math::Rigid;
 use retarget_core::wording::{nearest, quote};
@@ -76,7 +76,7 @@ impl Graph {
 impl Machine {
     /// Sets a parameter. A flag or a trigger is set by any number but zero.
     pub fn set(&mut self, parameter: &str, value: f32) -> Result<()> {
-        let graph = &self.inner.repertoire.graph;
+        let graph = &self.inner.bound.graph;
         let index = graph.parameter(parameter).map_err(|error| error.in_file(&graph.path))?;
         if !value.is_finite() {
             return Err(Error::invalid(format!("{value} is no value for {parameter}")).with_help("give a finite one"));
@@ -95,19 +95,19 @@ impl Machine {
         let parts = (seconds / LONGEST_STEP.0).ceil();
         let root =
             (0..parts as usize).fold(Rigid::identity(), |root, _| self.inner.step(seconds / parts).1.taken_from(root));
-        let Rigid { translation, rotation } = self.inner.repertoire.stage.move_in_world(root);
+        let Rigid { translation, rotation } = self.inner.bound.stage.move_in_world(root);
         Ok(Transform { translation: translation.into(), rotation: rotation.coords.into() })
     }
 
     /// The name of the present state. While one fades to another, it is the later.
     pub fn state(&self) -> &str {
-        &self.inner.repertoire.graph.states[self.inner.scene.state()].name
+        &self.inner.bound.graph.states[self.inner.playback.state()].name
     }
 
     /// Each clip's name, and its own speed on this character in metres a second.
     pub fn speeds(&self) -> impl Iterator<Item = (&str, f32)> {
-        let Repertoire { graph, pieces, stage, .. } = &*self.inner.repertoire;
-        graph.clips.iter().zip(pieces).map(|(clip, piece)| (&*clip.name, piece.speed / stage.scale))
+        let BoundGraph { graph, bound_clips, stage, .. } = &*self.inner.bound;
+        graph.clips.iter().zip(bound_clips).map(|(clip, bound_clip)| (&*clip.name, bound_clip.speed / stage.scale))
     }
 
     /// What was repaired in the takes, and what could not be met on this character.
@@ -125,47 +125,47 @@ impl Character {
             let reading = ReadOptions { animation: clip.animation.clone(), ..ReadOptions::default() };
             let take = Take::read(&clip.take, &Map::open_all(&clip.maps)?, &reading)?;
             // All clips share one rate.
-            options.frame_rate = FrameRate::Fixed(options.frame_rate.resolve(take.recording.clip.rate));
+            options.frame_rate = FrameRate::Fixed(options.frame_rate.resolve(take.raw.clip.rate));
             let looping = clip.is_loop.then(|| Loop::default().into());
             let edits = clip.edits.iter().chain(&options.edits).cloned().chain(looping).collect();
             let blame = |error: Error| {
                 if error.file().is_some() { error } else { error.moved_to(clip.line.clone()).in_file(&graph.path) }
             };
             let (mut draft, _) = edited(self, &take, &Options { edits, ..options.clone() }).map_err(blame)?;
-            draft.performance.is_loop = clip.is_loop;
+            draft.source.is_loop = clip.is_loop;
             let unmet = draft.solved.take().into_iter().flat_map(|solved| solved.unmet);
             let all = take.warnings().iter().cloned().chain(std::mem::take(&mut draft.warnings)).chain(unmet);
             warnings.extend(all.map(|warning| Warning::new(warning.kind, format!("in {}: {warning}", clip.name))));
             drafts.push(draft);
         }
-        retarget_author::share_performer(&mut drafts.iter_mut().collect::<Vec<_>>(), &self.figure);
-        let pieces = drafts.into_iter().map(|draft| Piece::new(draft, &self.figure)).collect();
-        let repertoire = Repertoire::new(graph.clone(), pieces, self.figure.stage)?;
-        warnings.extend(repertoire.warnings());
-        let inner = compose::Machine::new(Arc::new(repertoire), 0.0);
+        retarget_author::share_performer(&mut drafts.iter_mut().collect::<Vec<_>>(), &self.body);
+        let bound_clips = drafts.into_iter().map(|draft| BoundClip::new(draft, &self.body)).collect();
+        let bound = BoundGraph::new(graph.clone(), bound_clips, self.body.stage)?;
+        warnings.extend(bound.warnings());
+        let inner = compose::Machine::new(Arc::new(bound), 0.0);
         Ok(Machine { inner, owner: self.identity.clone(), warnings: warnings.into() })
     }
 
     /// What a machine shows now, in place: each node that it moves by its index in the file, on its parent.
     pub fn pose(&self, machine: &Machine) -> Result<Vec<(usize, Transform)>> {
         self.check_machine(machine)?;
-        let clip = self.baker().clip(&machine.inner.scene.pose(&machine.inner.repertoire, &self.figure));
+        let clip = self.baker().clip(&machine.inner.playback.pose(&machine.inner.bound, &self.body));
         Ok(self.transforms(&self.model.animation("", clip)).collect())
     }
 
     /// Bakes the script of a machine's graph, from its start, into one clip with its contacts held.
     pub fn compose(&self, machine: &Machine, options: &Options) -> Result<Motion> {
         self.check_machine(machine)?;
-        let repertoire = &machine.inner.repertoire;
-        self.woven(repertoire, &compose::Machine::new(repertoire.clone(), 0.0).run(), options)
+        let bound = &machine.inner.bound;
+        self.baked(bound, &compose::Machine::new(bound.clone(), 0.0).run(), options)
     }
 
-    pub(crate) fn woven(&self, repertoire: &Repertoire, frames: &[Frame], options: &Options) -> Result<Motion> {
-        let graph = &repertoire.graph;
+    pub(crate) fn baked(&self, bound: &BoundGraph, frames: &[Frame], options: &Options) -> Result<Motion> {
+        let graph = &bound.graph;
         let name = graph.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let mut draft = Draft { name, ..compose::weave(repertoire, &self.figure, frames) };
+        let mut draft = Draft { name, ..compose::bake(bound, &self.body, frames) };
         if options.contacts {
-            draft.hold(&self.figure, &self.ranges);
+            draft.hold(&self.body, &self.ranges);
         }
         let mut motion = Motion::of(self, draft, &graph.path, options)?;
         motion.other_files = files_of(graph);
@@ -182,7 +182,7 @@ impl Character {
 
 /// All that a graph's clips are read from.
 pub(crate) fn files_of(graph: &file::Graph) -> Vec<PathBuf> {
-    let of_clip = |clip: &file::Clip| {
+    let of_clip = |clip: &file::ClipEntry| {
         let own = [&clip.take].into_iter().chain(&clip.maps).map(PathBuf::as_path);
         own.chain(clip.edits.iter().flat_map(edit::Edit::files)).map(Path::to_owned).collect::<Vec<_>>()
     };

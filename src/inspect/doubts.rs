@@ -1,18 +1,18 @@
 //! Warnings about a recognised skeleton, so that no guess is silent.
 
-use retarget_core::anatomy::{Given, LimbKind, Part, Recognised, Role, Segment};
+use retarget_core::anatomy::{LimbKind, Part, Recognised, Role, RoleOverrides, Segment};
 use retarget_core::error::{Warning, WarningKind};
 
 /// Below this confidence, the next best answer is too near to pass over.
 const SURE: f32 = 0.75;
 
 /// What a map says to be absent is no news to its author, and gets no warning.
-pub(crate) fn about(Recognised { body, findings }: &Recognised, given: &Given) -> Vec<Warning> {
-    if body.is_creature() {
+pub(crate) fn about(Recognised { bone_map, findings }: &Recognised, given: &RoleOverrides) -> Vec<Warning> {
+    if bone_map.is_creature() {
         return Vec::new();
     }
     // A head that is missing has a warning of its own, below.
-    let is_settled = |subject| subject == "head" && (body.head.is_none() || given.contains_key(&Role::Head));
+    let is_settled = |subject| subject == "head" && (bone_map.head.is_none() || given.contains_key(&Role::Head));
     let mut doubts: Vec<String> = findings
         .iter()
         .filter(|finding| finding.confidence < SURE && !is_settled(finding.subject))
@@ -22,14 +22,14 @@ pub(crate) fn about(Recognised { body, findings }: &Recognised, given: &Given) -
         })
         .collect();
     for kind in [LimbKind::Leg, LimbKind::Arm] {
-        let stiff: Vec<String> = (body.limbs.iter().enumerate())
+        let stiff: Vec<String> = (bone_map.limbs.iter().enumerate())
             .filter(|(_, limb)| limb.kind == kind && limb.lower.is_none())
             .filter(|(_, limb)| !given.contains_key(&limb.role(Segment::Lower)))
-            .map(|(index, _)| body.describe(Part::Middle(index)))
+            .map(|(index, _)| bone_map.describe(Part::Middle(index)))
             .collect();
         doubts.extend((!stiff.is_empty()).then(|| format!("found no {}", stiff.join(" and no "))));
     }
-    if body.head.is_none() && !given.contains_key(&Role::Head) {
+    if bone_map.head.is_none() && !given.contains_key(&Role::Head) {
         doubts.push("found no head".to_owned());
     }
     let warning = |doubt| Warning::new(WarningKind::Skeleton, format!("{doubt}; a map can confirm or correct this"));

@@ -1,11 +1,11 @@
 //! What is measured of a take and of a character, beyond their roles.
 
 use retarget_core::anatomy::standard;
-use retarget_core::data::clip::Clip;
+use retarget_core::data::clip::LocalClip;
 use retarget_core::math::rotation::heading;
 use retarget_core::math::{FORWARD, best_by};
-use retarget_core::source::motion::Survey;
-use retarget_core::target::Figure;
+use retarget_core::source::motion::Calibration;
+use retarget_core::target::TargetBody;
 use serde::Serialize;
 
 use crate::joint::Joint;
@@ -34,18 +34,18 @@ pub struct TakeFacts {
 }
 
 impl TakeFacts {
-    pub(crate) fn new(clip: &Clip, survey: &Survey) -> Self {
+    pub(crate) fn new(clip: &LocalClip, calibration: &Calibration) -> Self {
         Self {
             frames: clip.frames,
             rate: clip.rate,
-            duration: clip.frames.saturating_sub(survey.lead_frames + 1) as f64 / clip.rate,
-            dropped_frames: survey.lead_frames,
-            up: best_by(0..AXES.len(), |&axis| AXES[axis].1.dot(&survey.up)).map_or("y", |axis| AXES[axis].0),
-            leg_length: survey.leg_length,
-            units: standard::likely_unit(survey.leg_length)
-                .filter(|_| !survey.recognised.body.is_creature())
+            duration: clip.frames.saturating_sub(calibration.lead_frames + 1) as f64 / clip.rate,
+            dropped_frames: calibration.lead_frames,
+            up: best_by(0..AXES.len(), |&axis| AXES[axis].1.dot(&calibration.up)).map_or("y", |axis| AXES[axis].0),
+            leg_length: calibration.leg_length,
+            units: standard::likely_unit(calibration.leg_length)
+                .filter(|_| !calibration.recognised.bone_map.is_creature())
                 .map(|(name, _)| name),
-            has_neutral_pose: survey.has_neutral_pose,
+            has_neutral_pose: calibration.has_neutral_pose,
         }
     }
 }
@@ -69,14 +69,14 @@ pub struct CharacterFacts {
 }
 
 impl CharacterFacts {
-    pub(crate) fn new(figure: &Figure, joints: &[Joint]) -> Self {
+    pub(crate) fn new(body: &TargetBody, joints: &[Joint]) -> Self {
         Self {
-            height: standard::HEIGHT / figure.stage.scale,
-            facing: heading(figure.stage.turn.inverse() * FORWARD).to_degrees(),
-            floor: figure.stage.origin.y,
-            uses_bind_pose: figure.uses_bind_pose,
-            twist_bones: figure.twists.iter().map(|twist| joints[twist.joint].clone()).collect(),
-            helpers: figure.followers.iter().map(|follower| joints[follower.joint].clone()).collect(),
+            height: standard::HEIGHT / body.stage.scale,
+            facing: heading(body.stage.turn.inverse() * FORWARD).to_degrees(),
+            floor: body.stage.origin.y,
+            uses_bind_pose: body.uses_bind_pose,
+            twist_bones: body.twists.iter().map(|twist| joints[twist.joint].clone()).collect(),
+            helpers: body.followers.iter().map(|follower| joints[follower.joint].clone()).collect(),
         }
     }
 }

@@ -6,10 +6,10 @@ pub(crate) mod template;
 
 use std::path::{Path, PathBuf};
 
-use retarget_core::anatomy::{Finding, NECK, Plan, Recognised, Role, SPINE};
+use retarget_core::anatomy::{CreatureChains, Finding, NECK, Recognised, Role, SPINE};
 use retarget_core::error::{Error, ErrorKind, Result, Warning, WarningKind};
-use retarget_core::source::motion::Survey;
-use retarget_core::target::Figure;
+use retarget_core::source::motion::Calibration;
+use retarget_core::target::TargetBody;
 use retarget_formats;
 use retarget_formats::{Contents, ReadOptions};
 use serde::{Serialize, Serializer};
@@ -100,9 +100,9 @@ pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) ->
             let is_humanoid = || {
                 map.source
                     .resolve(&bare.joints, path)
-                    .map(|given| !given.is_empty() || Survey::of(&footage.recording, &given, map.up).is_ok())
+                    .map(|given| !given.is_empty() || Calibration::of(&footage.raw, &given, map.up).is_ok())
             };
-            let plan = or_proposed(plan, is_humanoid, || Survey::propose(&footage.recording), &mut warnings)?;
+            let plan = or_proposed(plan, is_humanoid, || Calibration::propose(&footage.raw), &mut warnings)?;
             (bare, Take::new(path, footage, map, plan.as_ref(), warnings).map(|take| take.inspection()))
         }
         Contents::Character(document) => {
@@ -112,9 +112,9 @@ pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) ->
             let is_humanoid = || {
                 map.target
                     .resolve(&bare.joints, path)
-                    .map(|given| !given.is_empty() || Figure::new(&model, &given).is_ok())
+                    .map(|given| !given.is_empty() || TargetBody::new(&model, &given).is_ok())
             };
-            let plan = or_proposed(plan, is_humanoid, || Figure::propose(&model), &mut warnings)?;
+            let plan = or_proposed(plan, is_humanoid, || TargetBody::propose(&model), &mut warnings)?;
             (
                 bare,
                 Character::new(path, document, model, map, plan.as_ref(), warnings)
@@ -130,11 +130,11 @@ pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) ->
 
 /// The chains that a map gives, or else those proposed for a skeleton that is no humanoid.
 fn or_proposed(
-    given: Option<Plan>,
+    given: Option<CreatureChains>,
     is_humanoid: impl FnOnce() -> Result<bool>,
-    propose: impl FnOnce() -> Option<Plan>,
+    propose: impl FnOnce() -> Option<CreatureChains>,
     warnings: &mut Vec<Warning>,
-) -> Result<Option<Plan>> {
+) -> Result<Option<CreatureChains>> {
     if given.is_some() || is_humanoid()? {
         return Ok(given);
     }
@@ -167,16 +167,16 @@ impl Inspection {
         }
     }
 
-    pub(crate) fn with_body(self, recognised: &Recognised) -> Self {
-        let body = &recognised.body;
-        if body.is_creature() {
-            let (trunk, neck): (Vec<usize>, usize) = (body.trunk().collect(), 1 + body.spine.len());
+    pub(crate) fn with_bone_map(self, recognised: &Recognised) -> Self {
+        let bone_map = &recognised.bone_map;
+        if bone_map.is_creature() {
+            let (trunk, neck): (Vec<usize>, usize) = (bone_map.trunk().collect(), 1 + bone_map.spine.len());
             let trunk = [(SPINE, false, &trunk[..neck]), (NECK, false, &trunk[neck..])];
-            let others = body
+            let others = bone_map
                 .chains
                 .iter()
                 .enumerate()
-                .map(|(index, chain)| (&*chain.name, index < body.limbs.len(), &chain.bones[..]));
+                .map(|(index, chain)| (&*chain.name, index < bone_map.limbs.len(), &chain.bones[..]));
             let chain = |(name, is_leg, joints): (&str, bool, &[usize])| Chain {
                 name: name.to_owned(),
                 is_leg,
@@ -185,7 +185,7 @@ impl Inspection {
             let chains = trunk.into_iter().chain(others).map(chain).filter(|chain| !chain.joints.is_empty()).collect();
             return Self { chains, ..self };
         }
-        let roles = body.roles();
+        let roles = bone_map.roles();
         let assignment =
             |&(role, joint): &(Role, usize)| Assignment { role: role.to_string(), joint: self.joints[joint].clone() };
         let is_missing = |role: &Role| {

@@ -30,7 +30,7 @@ pub use self::puppet::Puppet;
 pub use self::recorder::Recorder;
 use retarget_author::live as stream;
 use retarget_core::error::{Error, Result};
-use retarget_core::source::motion::Performance;
+use retarget_core::source::motion::SourceMotion;
 
 use crate::Take;
 use crate::motion::{FRAME_RATES, placement_at_start};
@@ -38,14 +38,14 @@ pub use retarget_author::live::{Counts, Pose, Receiver};
 
 /// A take as a performer would send it: at its own rate, on its recognised bones, from the origin and facing +Z.
 pub fn replay(take: &Take) -> Result<impl ExactSizeIterator<Item = Pose> + Clone + Send + use<>> {
-    if take.survey.recognised.body.is_creature() {
+    if take.calibration.recognised.bone_map.is_creature() {
         return Err(only_humanoids().in_file(&take.path));
     }
-    let rate = take.recording.clip.rate.clamp(*FRAME_RATES.start(), *FRAME_RATES.end());
-    let mut performance = Performance::new(&take.recording, &take.survey, rate, &mut Vec::new())
+    let rate = take.raw.clip.rate.clamp(*FRAME_RATES.start(), *FRAME_RATES.end());
+    let mut source = SourceMotion::new(&take.raw, &take.calibration, rate, &mut Vec::new())
         .map_err(|error| error.in_file(&take.path))?;
-    performance.poses.transform(placement_at_start(&performance));
-    Ok(stream::poses_of(performance))
+    source.poses.transform(placement_at_start(&source));
+    Ok(stream::poses_of(source))
 }
 
 fn only_humanoids() -> Error {

@@ -4,7 +4,7 @@ use retarget_core::anatomy::Part;
 use retarget_core::error::Result;
 use retarget_core::math::Vec3;
 use retarget_core::source::contact::Contact;
-use retarget_preview::{Act, Mark, page};
+use retarget_preview::{Mark, PreviewClip, page};
 
 use super::Puppet;
 use crate::preview::show;
@@ -32,11 +32,11 @@ impl Monitor {
 
     /// The data of the page's `pose` event: one line, with the puppet as it is now, its performer and its footprints.
     pub fn event(&mut self, puppet: &Puppet) -> String {
-        let (figure, strings) = (&puppet.character.figure, puppet.strings.as_ref());
+        let (body, strings) = (&puppet.character.body, puppet.strings.as_ref());
         let now = strings.map_or(0.0, |strings| strings.time);
         for (leg, (print, is_planted)) in self.planted.iter_mut().zip(puppet.planted()).enumerate() {
             let contact = Contact { part: Part::End(leg), frames: 0..1, height: 0.0, stuck: true, slope: None };
-            match is_planted.then(|| show::mark(&contact, &puppet.poses, Vec3::zeros(), figure)).flatten() {
+            match is_planted.then(|| show::mark(&contact, &puppet.poses, Vec3::zeros(), body)).flatten() {
                 // A print is that of the foot when it lay flattest.
                 Some(mark) if print.as_ref().is_some_and(|old| old.half_length.norm() > mark.half_length.norm()) => {}
                 Some(mark) => *print = Some(mark),
@@ -48,10 +48,10 @@ impl Monitor {
         // The page is always at time zero, so what is over has ended before that.
         let lifted = self.prints.iter().map(|(mark, time)| (mark, ((time - now) as f32).min(-f32::EPSILON)));
         let marks = lifted.chain(self.planted.iter().flatten().map(|mark| (mark, 0.0)));
-        let act = Act {
-            source: strings.map(|strings| show::source(&strings.performer.performance, figure)),
+        let act = PreviewClip {
+            source: strings.map(|strings| show::source(&strings.performer.source, body)),
             marks: marks.map(|(mark, end)| Mark { start: end, end, ..mark.clone() }).collect(),
-            ..Act::bare(puppet.keys.clone(), 0.0, 1.0)
+            ..PreviewClip::bare(puppet.keys.clone(), 0.0, 1.0)
         };
         page::clips([&act], edition(puppet))
     }

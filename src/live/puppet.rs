@@ -3,12 +3,12 @@
 use retarget_author::live::{Lock, Performer, Pose};
 use retarget_core::anatomy::LimbKind;
 use retarget_core::data::animation::Animation;
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::Vec3;
 use retarget_core::retarget::transfer::{Links, Transfer};
 use retarget_core::source::contact::Tracker;
-use retarget_core::source::motion::Performance;
+use retarget_core::source::motion::SourceMotion;
 
 use super::only_humanoids;
 use crate::{Character, Transform};
@@ -28,7 +28,7 @@ pub struct Puppet<'a> {
     /// None until the first pose.
     pub(super) strings: Option<Strings<'a>>,
     /// One frame: the character's bones on the stage.
-    pub(super) poses: Poses,
+    pub(super) poses: WorldClip,
     /// The same as one key for each node that is not at rest.
     pub(super) keys: Animation,
     links: Links,
@@ -47,13 +47,13 @@ pub(super) struct Strings<'a> {
 impl<'a> Puppet<'a> {
     /// It stands in its rest pose. A creature is an error.
     pub fn new(character: &'a Character) -> Result<Self> {
-        let Character { figure, model, .. } = character;
-        if figure.rig.body.is_creature() {
+        let Character { body, model, .. } = character;
+        if body.rig.bone_map.is_creature() {
             return Err(only_humanoids().in_file(&character.path));
         }
-        let poses = Poses::from_fn(1.0, 1, figure.rig.bones.len(), |_, pose| pose.copy_from_slice(&figure.rig.rest));
+        let poses = WorldClip::from_fn(1.0, 1, body.rig.bones.len(), |_, pose| pose.copy_from_slice(&body.rig.rest));
         let keys = Animation { name: String::new(), channels: Vec::new() };
-        Ok(Self { character, strings: None, poses, keys, links: Links::new(figure, &model.skeleton) })
+        Ok(Self { character, strings: None, poses, keys, links: Links::new(body, &model.skeleton) })
     }
 
     /// Takes the performer's next pose, and shows it at once. The performer's +Z is the way that the character faces.
@@ -64,25 +64,25 @@ impl<'a> Puppet<'a> {
         if !pose.time.is_finite() {
             return Err(Error::invalid(format!("{} s is no time for a pose", pose.time)));
         }
-        let Character { figure, model, layout, .. } = self.character;
+        let Character { body, model, layout, .. } = self.character;
         let strings = match &mut self.strings {
             Some(strings) if strings.performer.build.fits(pose) => strings,
             strings => strings.insert(Strings::new(self.character, pose)?),
         };
         let Strings { performer, time, transfer, tracker, lock, hips } = strings;
         performer.strike(pose);
-        let performance = &mut performer.performance;
+        let source = &mut performer.source;
         let gap = pose.time - std::mem::replace(time, pose.time);
         let step = (gap.min(LONGEST_GAP) as f32).max(SHORTEST_STEP);
-        let travel = (std::mem::replace(hips, hips_of(performance)) - *hips).norm();
+        let travel = (std::mem::replace(hips, hips_of(source)) - *hips).norm();
         if !(0.0..LONGEST_GAP).contains(&gap) || travel > TELEPORT.0 + TELEPORT.1 * step {
-            (*tracker, *lock) = (Tracker::new(performance), Lock::new(figure));
+            (*tracker, *lock) = (Tracker::new(source), Lock::new(body));
         }
 
-        tracker.ground(performance, step);
-        transfer.apply(performance.poses.frame(0), figure, self.poses.frame_mut(0));
+        tracker.ground(source, step);
+        transfer.apply(source.poses.frame(0), body, self.poses.frame_mut(0));
         lock.hold(tracker.footings, step, self.poses.frame_mut(0));
-        self.keys = model.animation("", self.links.clip(&self.poses, figure, &model.skeleton, &layout.keyed));
+        self.keys = model.animation("", self.links.clip(&self.poses, body, &model.skeleton, &layout.keyed));
         Ok(())
     }
 
@@ -98,15 +98,15 @@ impl<'a> Puppet<'a> {
 }
 
 impl<'a> Strings<'a> {
-    fn new(Character { figure, .. }: &'a Character, pose: &Pose) -> Result<Self> {
+    fn new(Character { body, .. }: &'a Character, pose: &Pose) -> Result<Self> {
         let mut performer = Performer::new(pose)?;
         performer.strike(pose);
-        let performance = &performer.performance;
-        let (transfer, tracker) = (Transfer::new(performance, figure), Tracker::new(performance));
-        Ok(Self { time: pose.time, transfer, tracker, lock: Lock::new(figure), hips: hips_of(performance), performer })
+        let source = &performer.source;
+        let (transfer, tracker) = (Transfer::new(source, body), Tracker::new(source));
+        Ok(Self { time: pose.time, transfer, tracker, lock: Lock::new(body), hips: hips_of(source), performer })
     }
 }
 
-fn hips_of(performance: &Performance) -> Vec3 {
-    performance.rig.body.between_sockets(LimbKind::Leg, performance.poses.frame(0))
+fn hips_of(source: &SourceMotion) -> Vec3 {
+    source.rig.bone_map.between_sockets(LimbKind::Leg, source.poses.frame(0))
 }

@@ -1,14 +1,14 @@
-//! A live performance kept as a take.
+//! A live source motion kept as a take.
 
 use std::path::Path;
 
 use retarget_author::live::Performer;
-use retarget_core::data::clip::{Clip, Track};
-use retarget_core::data::poses::Poses;
+use retarget_core::data::clip::{LocalClip, Track};
+use retarget_core::data::poses::WorldClip;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::signal::median;
 use retarget_core::math::{Rigid, UP, rotation};
-use retarget_core::quality::{self, Bench, Report};
+use retarget_core::quality::{self, Report, Subject};
 use retarget_formats::files;
 
 use super::{Pose, Puppet};
@@ -95,33 +95,37 @@ impl<'a> Recorder<'a> {
                 track.rotations.push(rotation::blend(from.rotation, to.rotation, amount));
             }
         }
-        files::write(path.as_ref(), build.bvh(Clip { rate, frames, tracks }).as_bytes(), &self.character.inputs(&[]))
+        files::write(
+            path.as_ref(),
+            build.bvh(LocalClip { rate, frames, tracks }).as_bytes(),
+            &self.character.inputs(&[]),
+        )
     }
 
     /// Measures what the puppet showed, 30 times a second, against the contacts that are found in the whole `take`.
     ///
     /// The take is the one that was [saved](Self::save), or the one that was replayed.
     pub fn measure(&self, take: &Take) -> Result<Report> {
-        let Character { figure, model, .. } = self.character;
-        retarget_core::retarget::transfer::check_pairing(&take.survey.recognised.body, &figure.rig.body)?;
-        let draft = draft(figure, take, SHOWN_RATE, Align::Start)?;
+        let Character { body, model, .. } = self.character;
+        retarget_core::retarget::transfer::check_pairing(&take.calibration.recognised.bone_map, &body.rig.bone_map)?;
+        let draft = draft(body, take, SHOWN_RATE, Align::Start)?;
         let shown = self.shown(take, &draft.poses)?;
         let [plain, shown] =
             [&draft.poses, &shown].map(|poses| model.animation("", self.character.baker().clip(poses)));
-        let (gauge, performance, contacts) = (self.character.gauge(), &draft.performance, &draft.contacts);
-        Ok(quality::report(&Bench { model, gauge, performance, contacts, limp_from: None }, Some(&plain), &shown))
+        let (measured_skin, source, contacts) = (self.character.measured_skin(), &draft.source, &draft.contacts);
+        Ok(quality::report(&Subject { model, measured_skin, source, contacts, limp_from: None }, Some(&plain), &shown))
     }
 
     /// In the frames of a take's `plain` transfer, and turned to face its way.
-    fn shown(&self, take: &Take, plain: &Poses) -> Result<Poses> {
-        let (clip, bones) = (&take.recording.clip, self.latest.len());
+    fn shown(&self, take: &Take, plain: &WorldClip) -> Result<WorldClip> {
+        let (clip, bones) = (&take.raw.clip, self.latest.len());
         if bones == 0 {
             return Err(nothing_recorded());
         }
         // The take ends where the recording does, but may have lost some frames at its start.
-        let duration = (clip.frames - 1 - take.survey.lead_frames) as f64 / clip.rate;
+        let duration = (clip.frames - 1 - take.calibration.lead_frames) as f64 / clip.rate;
         let skipped = ((self.duration() - duration) * SHOWN_RATE).round() as usize;
-        let mut shown = Poses::from_fn(plain.rate, plain.frames(), bones, |frame, pose| {
+        let mut shown = WorldClip::from_fn(plain.rate, plain.frames(), bones, |frame, pose| {
             pose.copy_from_slice(self.shown.chunks_exact(bones).nth(skipped + frame).unwrap_or(&self.latest));
         });
         let turn = plain.frame(0)[0].rotation * shown.frame(0)[0].rotation.inverse();

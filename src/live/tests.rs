@@ -76,7 +76,7 @@ fn hands_on_the_floor_stay_out_of_it() {
 fn a_pose_shows_in_its_own_frame() {
     let (hero, (_, mut poses)) = (hero(), sample("walk"));
     poses.truncate(40);
-    let (head, turn) = (hero.figure.rig.body.head.unwrap(), about(UP, 0.5));
+    let (head, turn) = (hero.body.rig.bone_map.head.unwrap(), about(UP, 0.5));
     let before = perform(&hero, poses.clone()).1[39][head].rotation;
     poses[39] = changed(&poses[39], |role, bone| {
         Some(if role == Role::Head { Rigid { rotation: bone.rotation * turn, ..bone } } else { bone })
@@ -87,7 +87,7 @@ fn a_pose_shows_in_its_own_frame() {
 #[test]
 fn the_nodes_put_the_joints_where_the_bones_are() {
     let (hero, (_, poses)) = (hero(), sample("run"));
-    let (model, figure, mut puppet) = (&hero.model, &hero.figure, Puppet::new(&hero).unwrap());
+    let (model, body, mut puppet) = (&hero.model, &hero.body, Puppet::new(&hero).unwrap());
     poses[..50].iter().for_each(|pose| puppet.follow(pose).unwrap());
     let mut local = model.skeleton.rest().to_vec();
     for (index, node) in puppet.nodes() {
@@ -95,15 +95,15 @@ fn the_nodes_put_the_joints_where_the_bones_are() {
         local[joint] = Rigid::new(node.translation.into(), Quat::new_normalize(node.rotation.into()));
     }
     let world = model.skeleton.to_world(local);
-    for (bone, shown) in figure.rig.bones.iter().zip(puppet.poses.frame(0)) {
-        assert!((figure.stage.point(world[bone.joint].translation) - shown.translation).norm() < 1e-3);
+    for (bone, shown) in body.rig.bones.iter().zip(puppet.poses.frame(0)) {
+        assert!((body.stage.point(world[bone.joint].translation) - shown.translation).norm() < 1e-3);
     }
 }
 
 #[test]
 fn a_long_walk_stays_with_its_performer() {
     let (hero, (take, poses)) = (hero(), sample("walk"));
-    let (shown, plain) = (perform(&hero, poses).1, draft(&hero.figure, &take, 30.0, Align::Start).unwrap().poses);
+    let (shown, plain) = (perform(&hero, poses).1, draft(&hero.body, &take, 30.0, Align::Start).unwrap().poses);
     let gap = |frame: usize| horizontal(shown[2 * frame][0].translation - plain.frame(frame)[0].translation).norm();
     let most = |frames: std::ops::Range<usize>| frames.map(gap).fold(0.0, f32::max);
     assert!(most(0..150) < 0.15 && most(115..150) < most(80..115) + 0.01, "{} {}", most(80..115), most(115..150));
@@ -137,7 +137,7 @@ fn bones_with_any_axes_or_without_lengths_give_the_same_limbs() {
     for (kind, change) in [("turned", &turned as &dyn Fn(Role, Rigid) -> Rigid), ("bare", &bare)] {
         let shown = perform(&hero, poses.iter().map(|pose| changed(pose, |role, bone| Some(change(role, bone))))).1;
         let gaps = shown.iter().zip(&wanted).flat_map(|(shown, wanted)| {
-            hero.figure.rig.body.limbs.iter().flat_map(move |limb| {
+            hero.body.rig.bone_map.limbs.iter().flat_map(move |limb| {
                 let (a, b) = (limb.points_in(shown), limb.points_in(wanted));
                 [0, 1].map(|bone| angle_between(a[bone + 1] - a[bone], b[bone + 1] - b[bone]).to_degrees())
             })
@@ -205,11 +205,12 @@ fn a_sender_of_the_head_alone_stands_with_its_arms_down() {
     let (hero, mut pose) = (hero(), Pose::new(0.0));
     pose.set("head", [0.0; 3], about(UP, 0.5).coords.into()).unwrap();
     let (recorder, shown) = perform(&hero, (0..30).map(|frame| pose.clone().at(f64::from(frame) / 30.0)));
-    let (body, last) = (&hero.figure.rig.body, &shown[29]);
-    assert!(distance(last[body.head.unwrap()].rotation, about(UP, 0.5)) < 0.05);
-    assert!(body.limbs_of(LimbKind::Leg).all(|leg| (leg.tip_in(last).y - hero.figure.ankle_height).abs() < 0.005));
+    let (bone_map, last) = (&hero.body.rig.bone_map, &shown[29]);
+    assert!(distance(last[bone_map.head.unwrap()].rotation, about(UP, 0.5)) < 0.05);
+    assert!(bone_map.limbs_of(LimbKind::Leg).all(|leg| (leg.tip_in(last).y - hero.body.ankle_height).abs() < 0.005));
     assert!(
-        body.limbs_of(LimbKind::Arm)
+        bone_map
+            .limbs_of(LimbKind::Arm)
             .all(|arm| angle_between(arm.tip_in(last) - last[arm.upper].translation, -UP) < 0.4)
     );
     hero.retarget(&saved(&recorder), &Options::default()).unwrap();
@@ -234,7 +235,7 @@ fn a_silence_is_recorded_as_a_short_hold_and_a_recording_has_an_end() {
         poses[..60].iter().cloned().chain(poses[120..180].iter().map(|pose| pose.clone().at(pose.time + 500.0)));
     let (mut recorder, _) = perform(&hero, paused);
     let take = saved(&recorder);
-    let hips = &take.recording.clip.tracks[0].translations;
+    let hips = &take.raw.clip.tracks[0].translations;
     assert_eq!(hips.len(), 59 + 120 + 60);
     assert!(hips[59..160].iter().all(|place| (place - hips[59]).norm() < 1e-4));
 

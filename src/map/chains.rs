@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use retarget_core::anatomy::{Plan, SPINE};
+use retarget_core::anatomy::{CreatureChains, SPINE};
 use retarget_core::error::{Error, Result};
 use retarget_formats::toml::Item;
 
@@ -55,13 +55,13 @@ impl Chains {
 
     /// Looks the joints up among those of the file at `path`; none if the map describes no creature. Two of a take's
     /// chains may be the same, so that one leg can drive two.
-    pub fn resolve(&self, joints: &[Joint], path: &Path, is_take: bool) -> Result<Option<Plan>> {
+    pub fn resolve(&self, joints: &[Joint], path: &Path, is_take: bool) -> Result<Option<CreatureChains>> {
         let Some(first) = self.legs.values().chain(self.others.values()).next() else { return Ok(None) };
         if self.legs.is_empty() || !self.others.contains_key(SPINE) {
             let error = Error::invalid("a creature needs a spine and at least one leg");
             return Err(first[0].blame(error.with_help("give spine under chains, and each leg under legs")));
         }
-        let (mut plan, mut owners) = (Plan::default(), BTreeMap::new());
+        let (mut plan, mut owners) = (CreatureChains::default(), BTreeMap::new());
         for (written, is_leg) in [(&self.others, false), (&self.legs, true)] {
             for (name, entries) in written {
                 let chain = follow(name, entries, joints, path)?;

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use retarget_core::anatomy::limits::Range;
-use retarget_core::anatomy::{Given, Role};
+use retarget_core::anatomy::{Role, RoleOverrides};
 use retarget_core::error::{Error, Result};
 use retarget_core::math::Vec3;
 use retarget_core::wording::{nearest, quote};
@@ -114,8 +114,8 @@ impl Map {
 
 impl Roles {
     /// Looks the joints up among those of the file at `path`.
-    pub fn resolve(&self, joints: &[Joint], path: &Path) -> Result<Given> {
-        let mut given = Given::new();
+    pub fn resolve(&self, joints: &[Joint], path: &Path) -> Result<RoleOverrides> {
+        let mut given = RoleOverrides::new();
         for (&role, entry) in &self.0 {
             let joint = entry.resolve(joints, path)?;
             if let Some(joint) = joint

@@ -1,10 +1,10 @@
-//! The quality of a motion, measured on demand.
+//! The quality of a motion, measured on user constraint.
 
 use std::sync::Arc;
 
 use retarget_core::data::animation::Animation;
 use retarget_core::error::{Error, Result};
-use retarget_core::quality::{self, Bench, Gauge, Report};
+use retarget_core::quality::{self, MeasuredSkin, Report, Subject};
 
 use crate::{Character, Motion};
 
@@ -13,7 +13,7 @@ impl Character {
     ///
     /// A motion that another `Character` made is an error.
     pub fn measure(&self, motion: &Motion) -> Result<Report> {
-        Ok(quality::report(&self.bench(motion)?, self.plain(motion).as_ref(), &self.baker().played(&motion.baked)))
+        Ok(quality::report(&self.subject(motion)?, self.plain(motion).as_ref(), &self.baker().played(&motion.baked)))
     }
 
     /// Refuses a motion that was made for another character.
@@ -25,20 +25,20 @@ impl Character {
             .with_help("retarget its take onto this one"))
     }
 
-    pub(crate) fn gauge(&self) -> &Gauge {
-        self.gauge.get_or_init(|| Gauge::new(&self.model, &self.figure))
+    pub(crate) fn measured_skin(&self) -> &MeasuredSkin {
+        self.measured_skin.get_or_init(|| MeasuredSkin::new(&self.model, &self.body))
     }
 
-    fn bench<'a>(&'a self, motion: &'a Motion) -> Result<Bench<'a>> {
+    fn subject<'a>(&'a self, motion: &'a Motion) -> Result<Subject<'a>> {
         self.check(motion)?;
-        let gauge = self.gauge();
-        let Motion { performance, contacts, limp_from, .. } = motion;
-        Ok(Bench { model: &self.model, gauge, performance, contacts, limp_from: *limp_from })
+        let measured_skin = self.measured_skin();
+        let Motion { source, contacts, limp_from, .. } = motion;
+        Ok(Subject { model: &self.model, measured_skin, source, contacts, limp_from: *limp_from })
     }
 
     /// The keys of the plain transfer; none if the motion is one itself.
     pub(crate) fn plain(&self, motion: &Motion) -> Option<Animation> {
-        Some(self.model.animation(motion.name(), self.baker().clip(&*motion.plain_poses(&self.figure)?)))
+        Some(self.model.animation(motion.name(), self.baker().clip(&*motion.plain_poses(&self.body)?)))
     }
 }
 

@@ -10,15 +10,15 @@ use std::sync::Arc;
 use retarget_author::draft::{Context, Draft, Extra, Solved};
 use retarget_core::anatomy::LimbKind;
 use retarget_core::data::clip::frames_for;
-use retarget_core::data::demand::Demand;
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
+use retarget_core::data::user_constraint::UserConstraint;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::rotation::{about, heading};
 use retarget_core::math::{Rigid, UP, Vec3, horizontal};
 use retarget_core::retarget::{constrain, transfer};
 use retarget_core::source::contact::{self, Contact, Contacts};
-use retarget_core::source::motion::Performance;
-use retarget_core::target::Figure;
+use retarget_core::source::motion::SourceMotion;
+use retarget_core::target::TargetBody;
 use serde::{Deserialize, Serialize};
 
 use crate::motion::bake::Baked;
@@ -42,10 +42,10 @@ pub struct Motion {
     pub(crate) take_path: PathBuf,
     /// What else it was read from.
     pub(crate) other_files: Vec<PathBuf>,
-    pub(crate) performance: Performance,
+    pub(crate) source: SourceMotion,
     pub(crate) contacts: Contacts,
     /// The result, on the stage.
-    pub(crate) poses: Poses,
+    pub(crate) poses: WorldClip,
     /// What the joints without a role do.
     pub(crate) extras: Vec<Extra>,
     /// The frame after which the body is a ragdoll.
@@ -55,10 +55,10 @@ pub struct Motion {
     /// The take as it was before the edits, if there are any.
     unedited: Option<Box<Draft>>,
     /// What the edits ask of single bones.
-    pub(crate) demands: Vec<Demand>,
+    pub(crate) user_constraints: Vec<UserConstraint>,
     /// The curves that the edits bend the travel along, as points on the stage.
     pub(crate) paths: Vec<Vec<Vec3>>,
-    /// From a height in the performance to one in the character's units.
+    /// From a height in the source motion to one in the character's units.
     height_scale: f32,
     warnings: Vec<Warning>,
     /// How many of those, from the first, are about the motion. The rest are about its character.
@@ -89,27 +89,27 @@ impl Motion {
 
     /// Bakes a finished draft, which was made from the file at `path`.
     pub(crate) fn of(character: &Character, mut draft: Draft, path: &Path, options: &Options) -> Result<Self> {
-        let figure = &character.figure;
+        let body = &character.body;
         let (mut solved, mut warnings) = (draft.solved.take(), std::mem::take(&mut draft.warnings));
         solved.iter_mut().for_each(|solved| warnings.append(&mut solved.unmet));
         let own_warnings = warnings.len();
         let baked = character.baker().bake(&draft, options, &mut warnings)?;
-        let Draft { performance, contacts, poses, extras, limp_from, demands, paths, .. } = draft;
-        let height_scale = figure.stride_scale() / figure.stage.scale;
+        let Draft { source, contacts, poses, extras, limp_from, user_constraints, paths, .. } = draft;
+        let height_scale = body.stride_scale() / body.stage.scale;
         let (owner, take_path) = (character.identity.clone(), path.to_owned());
         Ok(Self {
             baked,
             owner,
             take_path,
             other_files: Vec::new(),
-            performance,
+            source,
             contacts,
             poses,
             extras,
             limp_from,
             solved,
             unedited: None,
-            demands,
+            user_constraints,
             paths,
             height_scale,
             warnings,
@@ -118,23 +118,23 @@ impl Motion {
     }
 
     /// What its `character` would do without the edits, on the stage; none if there are none. It is solved anew.
-    pub(crate) fn unedited_poses(&self, character: &Character) -> Option<Poses> {
-        let Draft { performance, contacts, poses, .. } = self.unedited.as_deref()?;
+    pub(crate) fn unedited_poses(&self, character: &Character) -> Option<WorldClip> {
+        let Draft { source, contacts, poses, .. } = self.unedited.as_deref()?;
         let mut poses = poses.clone();
         if self.solved.is_some() {
-            constrain::hold(&character.figure, performance, contacts, &[], &character.ranges, &mut poses);
+            constrain::hold(&character.body, source, contacts, &[], &character.ranges, &mut poses);
         }
         Some(poses)
     }
 
     /// The poses before the contacts were held; none if they were not.
-    pub(crate) fn plain_poses(&self, figure: &Figure) -> Option<Cow<'_, Poses>> {
+    pub(crate) fn plain_poses(&self, body: &TargetBody) -> Option<Cow<'_, WorldClip>> {
         let kept = self.solved.as_ref()?.plain.as_ref();
-        Some(kept.map_or_else(|| Cow::Owned(transfer::transfer(&self.performance, figure)), Cow::Borrowed))
+        Some(kept.map_or_else(|| Cow::Owned(transfer::transfer(&self.source, body)), Cow::Borrowed))
     }
 
     /// The poses as a player shows them: without their travel, if that is left to the game.
-    pub(crate) fn written_poses(&self) -> Cow<'_, Poses> {
+    pub(crate) fn written_poses(&self) -> Cow<'_, WorldClip> {
         match self.baked.root_motion {
             RootMotion::InPlace => Cow::Owned(self.baked.travel.taken_from(&self.poses)),
             RootMotion::Hips | RootMotion::Root => Cow::Borrowed(&self.poses),
@@ -148,24 +148,24 @@ impl Motion {
 
     /// The number of its frames; at least one.
     pub fn frames(&self) -> usize {
-        self.performance.poses.frames()
+        self.source.poses.frames()
     }
 
     /// From its first frame to its last, in seconds.
     pub fn duration(&self) -> f32 {
-        (self.frames() - 1) as f32 / self.performance.poses.rate
+        (self.frames() - 1) as f32 / self.source.poses.rate
     }
 
     /// Whether the ends of its take match, so that it was solved as a cycle: its last frame is its first again.
     pub fn is_loop(&self) -> bool {
-        self.performance.is_loop
+        self.source.is_loop
     }
 
     /// When each part of the body rests on something, by part and then by time.
     pub fn contacts(&self) -> Vec<ContactSpan> {
-        let time = |frame: usize| (frame as f32 / self.performance.poses.rate).min(self.duration());
+        let time = |frame: usize| (frame as f32 / self.source.poses.rate).min(self.duration());
         let span = |contact: &Contact| ContactSpan {
-            part: self.performance.rig.body.describe(contact.part),
+            part: self.source.rig.bone_map.describe(contact.part),
             start: time(contact.frames.start),
             end: time(contact.frames.end),
             stuck: contact.stuck,
@@ -191,42 +191,41 @@ impl Motion {
 
 /// A take on a character, edited and solved; and as it was before the edits, if there are any.
 pub(crate) fn edited(character: &Character, take: &Take, options: &Options) -> Result<(Draft, Option<Box<Draft>>)> {
-    let Character { model, figure, .. } = character;
-    let mut rate = options.frame_rate.resolve(take.recording.clip.rate);
+    let Character { model, body, .. } = character;
+    let mut rate = options.frame_rate.resolve(take.raw.clip.rate);
     if !FRAME_RATES.contains(&rate) {
         return Err(Error::invalid(format!("{rate} is no usable frame rate")).with_help("choose one from 1 to 1000"));
     }
-    transfer::check_pairing(&take.survey.recognised.body, &figure.rig.body)?;
-    let mut draft = draft(figure, take, rate, options.align)?;
+    transfer::check_pairing(&take.calibration.recognised.bone_map, &body.rig.bone_map)?;
+    let mut draft = draft(body, take, rate, options.align)?;
     // A run that is too long for the higher rate keeps the usual one.
     let has_room = frames_for((draft.frames() - 1) as f64 * RUNNING_RATE / rate).is_ok();
-    if options.frame_rate == FrameRate::Auto && has_room && draft.contacts.pace(&draft.performance) > RUNNING_PACE {
+    if options.frame_rate == FrameRate::Auto && has_room && draft.contacts.pace(&draft.source) > RUNNING_PACE {
         rate = RUNNING_RATE;
-        draft = self::draft(figure, take, rate, options.align)?;
+        draft = self::draft(body, take, rate, options.align)?;
     }
     if options.edits.is_empty() {
-        let Draft { performance, contacts, poses, .. } = &mut draft;
-        let hold = || constrain::hold(figure, performance, contacts, &[], &character.ranges, poses);
+        let Draft { source, contacts, poses, .. } = &mut draft;
+        let hold = || constrain::hold(body, source, contacts, &[], &character.ranges, poses);
         draft.solved = options.contacts.then(hold).map(|unmet| Solved { plain: None, unmet });
         return Ok((draft, None));
     }
     let unedited = Some(Box::new(draft.clone()));
     let open = |path: &Path, animation: Option<&str>| {
         let other = take.open_beside(path, animation)?;
-        transfer::check_pairing(&other.survey.recognised.body, &figure.rig.body)
+        transfer::check_pairing(&other.calibration.recognised.bone_map, &body.rig.bone_map)
             .map_err(|error| error.in_file(path))?;
-        let mut draft = self::draft(figure, &other, rate, options.align)?;
+        let mut draft = self::draft(body, &other, rate, options.align)?;
         draft.warnings.extend_from_slice(other.warnings());
-        Ok((draft, other.survey.leg_length))
+        Ok((draft, other.calibration.leg_length))
     };
-    let origin =
-        if options.align == Align::None { horizontal(figure.stage.point(Vec3::zeros())) } else { Vec3::zeros() };
+    let origin = if options.align == Align::None { horizontal(body.stage.point(Vec3::zeros())) } else { Vec3::zeros() };
     let context = Context {
         open: &open,
-        performer_leg: take.survey.leg_length,
+        performer_leg: take.calibration.leg_length,
         origin,
         model,
-        figure,
+        body,
         ranges: &character.ranges,
         holds_contacts: options.contacts,
     };
@@ -236,41 +235,38 @@ pub(crate) fn edited(character: &Character, take: &Take, options: &Options) -> R
     Ok((draft, unedited))
 }
 
-/// A take on a figure, with its contacts, before any edit.
-pub(crate) fn draft(figure: &Figure, take: &Take, rate: f64, align: Align) -> Result<Draft> {
+/// A take on a target body, with its contacts, before any edit.
+pub(crate) fn draft(body: &TargetBody, take: &Take, rate: f64, align: Align) -> Result<Draft> {
     let mut warnings = Vec::new();
-    let mut performance = Performance::new(&take.recording, &take.survey, rate, &mut warnings)
+    let mut source = SourceMotion::new(&take.raw, &take.calibration, rate, &mut warnings)
         .map_err(|error| error.in_file(&take.path))?;
-    let placement = placement(&performance, figure, align);
-    performance.poses.transform(placement);
-    let contacts = contact::ground(&mut performance, &mut warnings);
-    let poses = transfer::transfer(&performance, figure);
-    Ok(Draft::new(&take.name, performance, contacts, poses, warnings))
+    let placement = placement(&source, body, align);
+    source.poses.transform(placement);
+    let contacts = contact::ground(&mut source, &mut warnings);
+    let poses = transfer::transfer(&source, body);
+    Ok(Draft::new(&take.name, source, contacts, poses, warnings))
 }
 
-/// The turn and shift that put a performance where it belongs on the figure's stage.
-fn placement(performance: &Performance, figure: &Figure, align: Align) -> Rigid {
-    let (body, poses) = (&performance.rig.body, &performance.poses);
-    let hips = |frame| horizontal(body.between_sockets(LimbKind::Leg, poses.frame(frame)));
+/// The turn and shift that put a source motion where it belongs on the target body's stage.
+fn placement(source: &SourceMotion, body: &TargetBody, align: Align) -> Rigid {
+    let (bone_map, poses) = (&source.rig.bone_map, &source.poses);
+    let hips = |frame| horizontal(bone_map.between_sockets(LimbKind::Leg, poses.frame(frame)));
 
     let travel = hips(poses.frames() - 1) - hips(0);
     let facing = match align {
         Align::None => {
-            return Rigid::new(
-                horizontal(figure.stage.point(Vec3::zeros())) / figure.stride_scale(),
-                figure.stage.turn,
-            );
+            return Rigid::new(horizontal(body.stage.point(Vec3::zeros())) / body.stride_scale(), body.stage.turn);
         }
         Align::Travel if travel.norm() > SHORTEST_TRAVEL => travel,
-        Align::Start | Align::Travel => return placement_at_start(performance),
+        Align::Start | Align::Travel => return placement_at_start(source),
     };
     to_origin(hips(0), facing)
 }
 
-/// The same for [`Align::Start`], which needs no figure.
-pub(crate) fn placement_at_start(Performance { rig, poses, .. }: &Performance) -> Rigid {
-    let (body, first) = (&rig.body, poses.frame(0));
-    to_origin(horizontal(body.between_sockets(LimbKind::Leg, first)), body.across(first).cross(&UP))
+/// The same for [`Align::Start`], which needs no target body.
+pub(crate) fn placement_at_start(SourceMotion { rig, poses, .. }: &SourceMotion) -> Rigid {
+    let (bone_map, first) = (&rig.bone_map, poses.frame(0));
+    to_origin(horizontal(bone_map.between_sockets(LimbKind::Leg, first)), bone_map.across(first).cross(&UP))
 }
 
 fn to_origin(place: Vec3, facing: Vec3) -> Rigid {

@@ -8,7 +8,7 @@ use retarget_core::data::animation::Animation;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_formats::files;
 use retarget_preview::picture::{self, Shot};
-use retarget_preview::{Notes, Show};
+use retarget_preview::{Notes, Preview};
 
 use crate::{Asset, Character, Motion};
 
@@ -109,7 +109,7 @@ impl Character {
         progress: &mut dyn FnMut(usize, usize),
     ) -> Result<Vec<Warning>> {
         let mut warnings = Vec::new();
-        let mut show = Show { notes, ..show::of_character(self, motions, &mut warnings)? };
+        let mut show = Preview { notes, ..show::of_character(self, motions, &mut warnings)? };
         show.notes.warn(&self.path, &warnings, None);
         write(&show, path, &self.inputs(motions), options, progress, warnings)
     }
@@ -143,7 +143,7 @@ impl Asset {
 }
 
 pub(crate) fn write(
-    show: &Show,
+    show: &Preview,
     path: &Path,
     inputs: &[PathBuf],
     options: &PreviewOptions,

@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use retarget_core::anatomy::{LimbKind, Part, standard};
 use retarget_core::data::animation::Animation;
-use retarget_core::data::demand::{Demand, DemandKind};
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
+use retarget_core::data::user_constraint::{UserConstraint, UserConstraintKind};
 use retarget_core::error::{Result, Warning};
 use retarget_core::math::signal::runs;
 use retarget_core::math::{FORWARD, UP, Vec3, best_by, horizontal};
 use retarget_core::quality::Report;
 use retarget_core::source::contact::Contact;
-use retarget_core::source::motion::Performance;
-use retarget_core::target::Figure;
-use retarget_preview::{Act, Faults, Mark, Moment, Notes, Pin, Show, Source, Span, bodily_points};
+use retarget_core::source::motion::SourceMotion;
+use retarget_core::target::TargetBody;
+use retarget_preview::{Faults, Mark, Moment, Notes, Pin, Preview, PreviewClip, Source, Span, bodily_points};
 
 use crate::{Asset, Character, Fault, Flaw, Motion, Spot};
 
@@ -28,43 +28,47 @@ pub(crate) fn of_character<'a>(
     character: &'a Character,
     motions: &[Motion],
     warnings: &mut Vec<Warning>,
-) -> Result<Show<'a>> {
-    let Character { model, figure, .. } = character;
+) -> Result<Preview<'a>> {
+    let Character { model, body, .. } = character;
     let measured = |motion: &Motion| {
         let worst = worst(character, motion)?;
-        Ok(Act { plain: character.plain(motion), ghost: ghost(character, motion), worst, ..act(character, motion) })
+        Ok(PreviewClip {
+            plain: character.plain(motion),
+            ghost: ghost(character, motion),
+            worst,
+            ..act(character, motion)
+        })
     };
-    Ok(Show {
+    Ok(Preview {
         title: title(&character.path),
         model,
         appearance: character.document.appearance(model, warnings)?,
-        floor: figure.stage.origin.y,
-        height: standard::HEIGHT / figure.stage.scale,
-        forward: figure.stage.turn.inverse() * FORWARD,
-        focus: figure.rig.bones[figure.rig.body.hips].joint,
+        floor: body.stage.origin.y,
+        height: standard::HEIGHT / body.stage.scale,
+        forward: body.stage.turn.inverse() * FORWARD,
+        focus: body.rig.bones[body.rig.bone_map.hips].joint,
         acts: motions.iter().map(measured).collect::<Result<_>>()?,
         notes: Notes::default(),
     })
 }
 
 /// A motion alone: without the plain transfer, the ghost and the worst moments, which take long to make.
-pub(crate) fn act(character: &Character, motion: &Motion) -> Act {
-    let (figure, belt) = (&character.figure, belt(motion, &character.figure));
-    Act {
-        pins: motion.demands.iter().flat_map(|demand| pins(demand, motion.poses.rate, figure)).collect(),
-        paths: motion.paths.iter().map(|path| path.iter().map(|&at| figure.stage.to_world(at)).collect()).collect(),
-        source: Some(source(&motion.performance, figure)),
-        belt: figure.stage.turn.inverse() * belt / figure.stage.scale,
-        marks: motion
-            .contacts
-            .supports
+pub(crate) fn act(character: &Character, motion: &Motion) -> PreviewClip {
+    let (body, belt) = (&character.body, belt(motion, &character.body));
+    PreviewClip {
+        pins: motion
+            .user_constraints
             .iter()
-            .filter_map(|contact| mark(contact, &motion.poses, belt, figure))
+            .flat_map(|user_constraint| pins(user_constraint, motion.poses.rate, body))
             .collect(),
-        ..Act::bare(
+        paths: motion.paths.iter().map(|path| path.iter().map(|&at| body.stage.to_world(at)).collect()).collect(),
+        source: Some(source(&motion.source, body)),
+        belt: body.stage.turn.inverse() * belt / body.stage.scale,
+        marks: motion.contacts.supports.iter().filter_map(|contact| mark(contact, &motion.poses, belt, body)).collect(),
+        ..PreviewClip::bare(
             character.baker().played(&motion.baked).into_owned(),
             motion.duration(),
-            motion.performance.poses.rate,
+            motion.source.poses.rate,
         )
     }
 }
@@ -74,7 +78,7 @@ pub(crate) fn ghost(character: &Character, motion: &Motion) -> Option<Animation>
     Some(character.model.animation(motion.name(), character.baker().clip(&motion.unedited_poses(character)?)))
 }
 
-/// The figures are those of the reports and the limits, under the same names.
+/// The target bodies are those of the reports and the limits, under the same names.
 pub(crate) fn worst(character: &Character, motion: &Motion) -> Result<Faults> {
     let report = character.measure(motion)?;
     let moment = |Flaw { fault, value, spot, .. }| {
@@ -92,14 +96,14 @@ pub(crate) fn of_asset<'a>(
     asset: &'a Asset,
     animations: &[&Animation],
     warnings: &mut Vec<Warning>,
-) -> Result<Show<'a>> {
+) -> Result<Preview<'a>> {
     let model = &asset.model;
     let points = bodily_points(model, &model.rest_world(), usize::MAX);
     let [width, height, depth] = [0, 1, 2].map(|axis| Span::of(points.iter().map(|point| point[axis])));
     // What is flat is as tall as it is wide, and a single point gets any size.
     let sizes = [height.length(), width.length().max(depth.length()), 1.0];
-    let act = |&animation: &&Animation| Act::bare(animation.clone(), animation.duration(), ASSET_RATE);
-    Ok(Show {
+    let act = |&animation: &&Animation| PreviewClip::bare(animation.clone(), animation.duration(), ASSET_RATE);
+    Ok(Preview {
         title: title(&asset.path),
         model,
         appearance: asset.document.appearance(model, warnings)?,
@@ -126,47 +130,47 @@ fn fork(asset: &Asset) -> usize {
 }
 
 /// The floor's velocity on the stage.
-fn belt(motion: &Motion, figure: &Figure) -> Vec3 {
-    motion.contacts.belt * figure.stride_scale()
+fn belt(motion: &Motion, body: &TargetBody) -> Vec3 {
+    motion.contacts.belt * body.stride_scale()
 }
 
-pub(crate) fn source(performance: &Performance, figure: &Figure) -> Source {
-    let (rig, body) = (&performance.rig, &performance.rig.body);
+pub(crate) fn source(source: &SourceMotion, body: &TargetBody) -> Source {
+    let (rig, bone_map) = (&source.rig, &source.rig.bone_map);
     let bones = rig.main_bones();
     // Each point is a bone and a place on it: first the joints, then the tips that no joint marks.
     let mut points: Vec<(usize, Vec3)> = (0..bones).map(|bone| (bone, Vec3::zeros())).collect();
     points.extend(
-        body.head
-            .filter(|_| !body.is_creature())
+        bone_map
+            .head
+            .filter(|_| !bone_map.is_creature())
             .map(|head| (head, UP * (standard::HEAD_CENTRE + standard::HEAD_RADIUS))),
     );
-    points.extend(body.limbs.iter().map(|limb| match (limb.kind, limb.toes) {
-        _ if body.is_creature() => (limb.last(), limb.tip),
+    points.extend(bone_map.limbs.iter().map(|limb| match (limb.kind, limb.toes) {
+        _ if bone_map.is_creature() => (limb.last(), limb.tip),
         (LimbKind::Arm, _) => (limb.last(), limb.tip + limb.along() * standard::HAND_LENGTH),
         (LimbKind::Leg, Some(toes)) => (toes, FORWARD * standard::TOE_LENGTH),
-        (LimbKind::Leg, None) => {
-            (limb.last(), limb.tip + FORWARD * standard::BALL_LENGTH - UP * performance.ankle_height)
-        }
+        (LimbKind::Leg, None) => (limb.last(), limb.tip + FORWARD * standard::BALL_LENGTH - UP * source.ankle_height),
     }));
     let joined = (0..bones).filter_map(|bone| Some([rig.bones[bone].parent?, bone]));
     let sticks = joined.chain((bones..points.len()).map(|tip| [points[tip].0, tip])).collect();
-    let scale = figure.stride_scale();
-    let frames = performance.poses.iter().map(|pose| {
-        points.iter().map(|&(bone, place)| figure.stage.to_world(pose[bone].point(place) * scale)).collect()
-    });
+    let scale = body.stride_scale();
+    let frames = source
+        .poses
+        .iter()
+        .map(|pose| points.iter().map(|&(bone, place)| body.stage.to_world(pose[bone].point(place) * scale)).collect());
     Source { sticks, frames: frames.collect(), stature: scale }
 }
 
 /// The print is the outline of the part's patch, in the frame in which it lies flattest.
-pub(crate) fn mark(contact: &Contact, poses: &Poses, belt: Vec3, figure: &Figure) -> Option<Mark> {
-    let body = &figure.rig.body;
-    let patch = &figure.surface.patches[*figure.surface.of_part.get(&contact.part)?];
+pub(crate) fn mark(contact: &Contact, poses: &WorldClip, belt: Vec3, body: &TargetBody) -> Option<Mark> {
+    let bone_map = &body.rig.bone_map;
+    let patch = &body.surface.patches[*body.surface.of_part.get(&contact.part)?];
     let along = |frame: usize, direction: Vec3| patch.heights(poses.frame(frame), frame, direction, Vec3::zeros()).0;
     let frame = best_by(contact.frames.clone(), |&frame| -along(frame, UP).iter().sum::<f32>())?;
 
     let pointing = match contact.part {
-        part if body.is_foot(part) => FORWARD,
-        Part::End(limb) | Part::Middle(limb) => body.limbs[limb].along(),
+        part if bone_map.is_foot(part) => FORWARD,
+        Part::End(limb) | Part::Middle(limb) => bone_map.limbs[limb].along(),
         Part::Seat | Part::Back | Part::Head => UP,
     };
     let front = horizontal(poses.frame(frame)[patch.bone()].rotation * pointing).try_normalize(1e-3).unwrap_or(FORWARD);
@@ -176,29 +180,35 @@ pub(crate) fn mark(contact: &Contact, poses: &Poses, belt: Vec3, figure: &Figure
         let points = along(frame, direction).into_iter().zip(heights);
         Span::of(points.filter(|&(_, height)| height <= top).map(|(place, _)| place))
     });
-    let half = |span: Span| (span.length() / 2.0 + patch.margin).max(LEAST_PRINT) / figure.stage.scale;
+    let half = |span: Span| (span.length() / 2.0 + patch.margin).max(LEAST_PRINT) / body.stage.scale;
     let time = |frame: usize| frame.min(poses.frames() - 1) as f32 / poses.rate;
-    let place = front * length.middle() + side * width.middle() + UP * contact.height * figure.stride_scale();
+    let place = front * length.middle() + side * width.middle() + UP * contact.height * body.stride_scale();
     Some(Mark {
-        part: body.describe(contact.part),
+        part: bone_map.describe(contact.part),
         start: time(contact.frames.start),
         end: time(contact.frames.end),
         stuck: contact.stuck,
-        joint: figure.rig.bones[patch.bone()].joint,
-        place: figure.stage.to_world(place - belt * time(frame)),
-        half_length: figure.stage.turn.inverse() * front * half(length),
+        joint: body.rig.bones[patch.bone()].joint,
+        place: body.stage.to_world(place - belt * time(frame)),
+        half_length: body.stage.turn.inverse() * front * half(length),
         half_width: half(width),
     })
 }
 
-/// One for each stretch in which a demand holds a point at a place.
-fn pins(demand: &Demand, rate: f32, figure: &Figure) -> Vec<Pin> {
+/// One for each stretch in which a user constraint holds a point at a place.
+fn pins(user_constraint: &UserConstraint, rate: f32, body: &TargetBody) -> Vec<Pin> {
     let pin = |frames: Range<usize>| Pin {
         start: frames.start as f32 / rate,
         end: (frames.end - 1) as f32 / rate,
-        places: demand.targets[frames].iter().map(|target| figure.stage.to_world(target.place.translation)).collect(),
+        places: user_constraint.targets[frames]
+            .iter()
+            .map(|target| body.stage.to_world(target.place.translation))
+            .collect(),
     };
-    let holds = demand.targets.iter().map(|target| demand.kind == DemandKind::Place && target.weight > 0.0);
+    let holds = user_constraint
+        .targets
+        .iter()
+        .map(|target| user_constraint.kind == UserConstraintKind::Place && target.weight > 0.0);
     runs(holds).into_iter().map(pin).collect()
 }
 

@@ -1,7 +1,7 @@
 //! What a game wants to know about a motion, for its animation's `extras`. docs/engines.md describes each field.
 
 use retarget_core::math::Vec3;
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 use retarget_formats::seal;
 use serde::Serialize;
 
@@ -38,12 +38,12 @@ struct Event {
 }
 
 impl Extras {
-    pub fn new(motion: &Motion, figure: &Figure, root_node: Option<usize>) -> Self {
+    pub fn new(motion: &Motion, body: &TargetBody, root_node: Option<usize>) -> Self {
         let (travel, rate, last) = (&motion.baked.travel, motion.poses.rate, motion.frames() - 1);
         // On a treadmill, or in a cycle in place, it is the floor that travels.
-        let belt_step = motion.contacts.belt * figure.stride_scale() / rate;
+        let belt_step = motion.contacts.belt * body.stride_scale() / rate;
         let steps = travel.places.windows(2).map(|pair| pair[1] - pair[0] - belt_step);
-        let length = steps.map(|step| f64::from(step.norm())).sum::<f64>() as f32 / figure.stage.scale;
+        let length = steps.map(|step| f64::from(step.norm())).sum::<f64>() as f32 / body.stage.scale;
         let way: Vec3 = travel.places[last] - travel.places[0] - belt_step * last as f32;
         Self {
             version: VERSION,
@@ -56,7 +56,7 @@ impl Extras {
                 RootMotion::InPlace => "in-place",
             },
             root_node,
-            travel: (figure.stage.turn.inverse() * way / figure.stage.scale).into(),
+            travel: (body.stage.turn.inverse() * way / body.stage.scale).into(),
             speed: length * rate / last.max(1) as f32,
             turn: (travel.headings[last] - travel.headings[0]).to_degrees(),
             events: footsteps(motion),
@@ -69,14 +69,14 @@ impl Extras {
 /// Each landing of a foot, in order. A foot that is down from the start has not landed, nor has one that only goes
 /// from sticking to sliding.
 fn footsteps(motion: &Motion) -> Vec<Event> {
-    let (body, supports) = (&motion.performance.rig.body, &motion.contacts.supports);
+    let (bone_map, supports) = (&motion.source.rig.bone_map, &motion.contacts.supports);
     let mut events = Vec::new();
-    for foot in body.parts().filter(|&part| body.is_foot(part)) {
+    for foot in bone_map.parts().filter(|&part| bone_map.is_foot(part)) {
         let mut free_from = 0;
         for contact in supports.iter().filter(|contact| contact.part == foot) {
             if contact.frames.start > free_from {
                 let time = contact.frames.start as f32 / motion.poses.rate;
-                events.push(Event { name: "footstep", part: body.describe(foot), time });
+                events.push(Event { name: "footstep", part: bone_map.describe(foot), time });
             }
             free_from = contact.frames.end;
         }

@@ -20,7 +20,7 @@ use crate::{Character, Motion, RootMotion, SaveFormat, SaveOptions};
 
 /// The character's document as outputs need it, each made once: by what it keeps, and by whether it has a new root.
 #[derive(Default)]
-pub(crate) struct Editions([[OnceLock<Result<Document>>; 2]; 3]);
+pub(crate) struct SavedDocuments([[OnceLock<Result<Document>>; 2]; 3]);
 
 impl Character {
     /// What to know about a file that is [saved](Self::save_with) under this name, before it is given to a player.
@@ -72,7 +72,7 @@ impl Character {
                     animation.to_mut().channels.push(channel.clone());
                 }
             }
-            additions.push(Addition { animation, extras: Some(Extras::new(motion, &self.figure, root_node)) });
+            additions.push(Addition { animation, extras: Some(Extras::new(motion, &self.body, root_node)) });
         }
         document.encode(&nodes, &additions, container, options.replace)
     }
@@ -113,7 +113,7 @@ impl Character {
             }
             Ok(document)
         };
-        self.editions.0[kept][usize::from(adds_root)].get_or_init(make).as_ref().map_err(Clone::clone)
+        self.saved_documents.0[kept][usize::from(adds_root)].get_or_init(make).as_ref().map_err(Clone::clone)
     }
 }
 

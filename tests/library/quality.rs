@@ -4,17 +4,17 @@ use std::path::Path;
 
 use retarget_formats::gltf::Document;
 
-use retarget_core::anatomy::{Given, Limb, LimbKind, Part, Side};
+use retarget_core::anatomy::{Limb, LimbKind, Part, RoleOverrides, Side};
 use retarget_core::data::animation::Animation;
-use retarget_core::data::clip::{Clip, Track};
+use retarget_core::data::clip::{LocalClip, Track};
 use retarget_core::data::model::Model;
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3};
 use retarget_core::quality::*;
 use retarget_core::source::contact::{Contact, Contacts};
 use retarget_core::source::contact::{Place, Region, Touch};
-use retarget_core::source::motion::Performance;
-use retarget_core::target::Figure;
+use retarget_core::source::motion::SourceMotion;
+use retarget_core::target::TargetBody;
 
 const RATE: f32 = 30.0;
 const FRAMES: usize = 31;
@@ -22,8 +22,8 @@ const FRAMES: usize = 31;
 /// The hero as its own performer, who stands still on both feet.
 struct Fixture {
     model: Model,
-    figure: Figure,
-    performance: Performance,
+    body: TargetBody,
+    source: SourceMotion,
     contacts: Contacts,
 }
 
@@ -33,51 +33,58 @@ impl Fixture {
     }
 
     fn of(model: Model) -> Self {
-        let figure = Figure::new(&model, &Given::new()).unwrap();
-        let rig = figure.rig.clone();
-        let poses = Poses::from_fn(RATE, FRAMES, rig.bones.len(), |_, pose| pose.copy_from_slice(&rig.rest));
-        let feet = rig.body.parts().filter(|&part| rig.body.is_foot(part));
+        let body = TargetBody::new(&model, &RoleOverrides::new()).unwrap();
+        let rig = body.rig.clone();
+        let poses = WorldClip::from_fn(RATE, FRAMES, rig.bones.len(), |_, pose| pose.copy_from_slice(&rig.rest));
+        let feet = rig.bone_map.parts().filter(|&part| rig.bone_map.is_foot(part));
         let supports =
             feet.map(|part| Contact { part, frames: 0..FRAMES, height: 0.0, stuck: true, slope: None }).collect();
-        let performance = Performance {
+        let source = SourceMotion {
             rig,
             poses,
-            ankle_height: figure.ankle_height,
+            ankle_height: body.ankle_height,
             has_feet: true,
             is_loop: false,
             has_reference: false,
         };
-        Self { model, figure, performance, contacts: Contacts { supports, ..Contacts::default() } }
+        Self { model, body, source, contacts: Contacts { supports, ..Contacts::default() } }
     }
 
     fn limb(&self, kind: LimbKind, side: Side) -> (usize, &Limb) {
-        self.figure.rig.body.limbs.iter().enumerate().find(|(_, limb)| (limb.kind, limb.side) == (kind, side)).unwrap()
+        self.body
+            .rig
+            .bone_map
+            .limbs
+            .iter()
+            .enumerate()
+            .find(|(_, limb)| (limb.kind, limb.side) == (kind, side))
+            .unwrap()
     }
 
     fn place(&self, bone: usize) -> Vec3 {
-        self.figure.rig.rest[bone].translation
+        self.body.rig.rest[bone].translation
     }
 
     /// The rest pose, with a bone and all that hangs from it moved on the stage in each frame.
     fn moving(&self, bone: usize, by: impl Fn(usize) -> Rigid) -> Animation {
-        let (skeleton, stage, joint) = (&self.model.skeleton, self.figure.stage, self.figure.rig.bones[bone].joint);
+        let (skeleton, stage, joint) = (&self.model.skeleton, self.body.stage, self.body.rig.bones[bone].joint);
         let on_stage = |joint: usize| stage.joint(skeleton.rest_world()[joint]);
         let parent = skeleton.parents()[joint].map_or(stage.joint(Rigid::identity()), on_stage);
-        let local = (0..self.performance.poses.frames()).map(|frame| parent.inverse() * by(frame) * on_stage(joint));
+        let local = (0..self.source.poses.frames()).map(|frame| parent.inverse() * by(frame) * on_stage(joint));
         let (translations, rotations) = local.map(|local| (local.translation / stage.scale, local.rotation)).unzip();
         let mut tracks: Vec<Track> = skeleton.rest().iter().copied().map(Track::constant).collect();
         tracks[joint] = Track { translations, rotations };
-        self.model.animation("", Clip { rate: RATE.into(), frames: self.performance.poses.frames(), tracks })
+        self.model.animation("", LocalClip { rate: RATE.into(), frames: self.source.poses.frames(), tracks })
     }
 
     fn carried(&self, by: impl Fn(f32) -> Vec3) -> Animation {
-        self.moving(self.figure.rig.body.hips, |frame| shift(by(frame as f32 / RATE)))
+        self.moving(self.body.rig.bone_map.hips, |frame| shift(by(frame as f32 / RATE)))
     }
 
     fn report(&self, animation: &Animation) -> Report {
-        let Self { model, figure, performance, contacts } = self;
+        let Self { model, body, source, contacts } = self;
         report(
-            &Bench { model, gauge: &Gauge::new(model, figure), performance, contacts, limp_from: None },
+            &Subject { model, measured_skin: &MeasuredSkin::new(model, body), source, contacts, limp_from: None },
             None,
             animation,
         )
@@ -136,7 +143,7 @@ fn a_body_slides_floats_and_sinks_by_as_much_as_it_is_moved_with_or_without_a_me
 fn a_foot_that_pivots_on_its_sole_does_not_slide() {
     let mut fixture = Fixture::new();
     let (limb, foot) = fixture.limb(LimbKind::Leg, Side::Left);
-    let sole = fixture.figure.skin.of_end(&fixture.figure.rig, foot).into_iter().map(|vertex| vertex.place);
+    let sole = fixture.body.skin.of_end(&fixture.body.rig, foot).into_iter().map(|vertex| vertex.place);
     let heel = retarget_core::math::best_by(sole, |place| -place.y - 0.08 * place.z).unwrap();
     let animation = fixture.moving(foot.last(), |frame| turn(heel, UP, frame as f32));
     fixture.contacts.supports.retain(|contact| contact.part == Part::End(limb));
@@ -148,7 +155,7 @@ fn a_belt_and_a_step_are_scaled_to_the_legs() {
     let mut fixture = Fixture::new();
     fixture.contacts.belt = -FORWARD;
     fixture.contacts.supports.iter_mut().for_each(|contact| contact.height = 0.2);
-    let scale = fixture.figure.stride_scale();
+    let scale = fixture.body.stride_scale();
     let report = fixture.report(&fixture.carried(|time| (UP * 0.2 - FORWARD * time) * scale - UP * 0.01));
     assert!(report.contact.in_place);
     assert_steady(&report.after.sliding_cm_s.feet, 0.0);
@@ -180,8 +187,9 @@ fn the_lowest_skin_is_found_in_any_attitude() {
     let fixture = Fixture::new();
     for axis in retarget_core::math::hull::directions(12) {
         let tumble = turn(Vec3::zeros(), axis, 150.0);
-        let lowest = fixture.figure.skin.vertices.iter().map(|vertex| tumble.point(vertex.place).y).fold(0.0, f32::min);
-        let found = fixture.report(&fixture.moving(fixture.figure.rig.body.hips, |_| tumble)).after.sinking_cm.unwrap();
+        let lowest = fixture.body.skin.vertices.iter().map(|vertex| tumble.point(vertex.place).y).fold(0.0, f32::min);
+        let found =
+            fixture.report(&fixture.moving(fixture.body.rig.bone_map.hips, |_| tumble)).after.sinking_cm.unwrap();
         assert!((found.worst + lowest * 100.0).abs() < 1.0, "{found:?} for {lowest}");
     }
 }
@@ -191,7 +199,7 @@ fn a_hand_in_the_chest_and_a_foot_in_a_foot_penetrate() {
     let fixture = Fixture::new();
     let end = |kind, side| fixture.limb(kind, side).1.last();
     let (hand, foot) = (end(LimbKind::Arm, Side::Left), end(LimbKind::Leg, Side::Left));
-    let into_chest = fixture.place(fixture.figure.rig.body.chest()) - fixture.place(hand);
+    let into_chest = fixture.place(fixture.body.rig.bone_map.chest()) - fixture.place(hand);
     let into_foot = fixture.place(end(LimbKind::Leg, Side::Right)) - fixture.place(foot) + LEFT * 0.05;
     for (bone, way, name, least) in [(hand, into_chest, "Hand", 5.0), (foot, into_foot, "Foot", 1.0)] {
         let animation = fixture.moving(bone, |frame| shift(if frame == 20 { way } else { Vec3::zeros() }));
@@ -219,22 +227,22 @@ fn the_gap_between_hands_grows_as_they_part() {
 fn a_kick_of_one_frame_adds_jerk_there_unless_the_take_has_it() {
     let mut fixture = Fixture::new();
     let foot = fixture.limb(LimbKind::Leg, Side::Left).1.last();
-    let kick = turn(fixture.place(foot), fixture.figure.rig.rest[foot].rotation * LEFT, 5.0);
+    let kick = turn(fixture.place(foot), fixture.body.rig.rest[foot].rotation * LEFT, 5.0);
     let animation = fixture.moving(foot, |frame| if frame == 14 { kick } else { Rigid::identity() });
     let kicked = fixture.report(&animation).after;
     for (measure, wanted) in [(kicked.added_jerk_deg.unwrap(), 10.0), (kicked.deviation_deg.unwrap(), 5.0)] {
         assert_eq!((measure.frame, measure.bone.as_str()), (14, "leftFoot"));
         assert!((measure.worst - wanted).abs() < 0.02, "{measure:?}");
     }
-    fixture.performance.poses.frame_mut(14)[foot] = kick * fixture.figure.rig.rest[foot];
+    fixture.source.poses.frame_mut(14)[foot] = kick * fixture.body.rig.rest[foot];
     assert_steady(&fixture.report(&animation).after.added_jerk_deg, 0.0);
 }
 
 #[test]
 fn a_single_frame_has_no_speed_and_no_jerk() {
     let mut fixture = Fixture::new();
-    let rest = &fixture.figure.rig.rest;
-    fixture.performance.poses = Poses::from_fn(RATE, 1, rest.len(), |_, pose| pose.copy_from_slice(rest));
+    let rest = &fixture.body.rig.rest;
+    fixture.source.poses = WorldClip::from_fn(RATE, 1, rest.len(), |_, pose| pose.copy_from_slice(rest));
     fixture.contacts.supports.iter_mut().for_each(|contact| contact.frames = 0..1);
     let found = fixture.report(&fixture.carried(|_| UP * 0.01)).after;
     assert_eq!((found.sliding_cm_s.feet, found.added_jerk_deg), (None, None));

@@ -1,7 +1,7 @@
 //! Reads the animations of FBX files, binary or text, through ufbx.
 
 use nalgebra::Quaternion;
-use retarget_core::data::clip::Recording;
+use retarget_core::data::clip::RawTake;
 use retarget_core::data::model::{Model, NodeSpec};
 use retarget_core::error::{Error, Result};
 use retarget_core::math::{Quat, Trs, Vec3};
@@ -51,7 +51,7 @@ impl Scene {
     }
 
     /// The animation with this place among the [names](Self::animation_names).
-    pub fn recording(&self, index: usize) -> Result<Recording> {
+    pub fn raw(&self, index: usize) -> Result<RawTake> {
         let stack = self.stacks().nth(index).ok_or_else(|| Error::invalid("the file has no such animation"))?;
         let nodes: Vec<&Node> = self.0.nodes.iter().map(|node| &**node).collect();
         let model = Model::new(nodes.iter().enumerate().map(spec).collect(), Vec::new(), Vec::new())?;

@@ -25,7 +25,7 @@ mod unsealed;
 use std::path::Path;
 
 use self::signature::Format;
-pub use self::takes::{Catalogue, Footage};
+pub use self::takes::{Footage, TakeList};
 use retarget_core::data::appearance::Look;
 use retarget_core::error::{Result, Warning};
 

@@ -1,7 +1,7 @@
 //! From keys on scaled nodes, as glTF and FBX have them, to a rigid skeleton's evenly spaced frames.
 
 use retarget_core::data::animation::{Animation, Values};
-use retarget_core::data::clip::{Clip, Recording, Track};
+use retarget_core::data::clip::{LocalClip, RawTake, Track};
 use retarget_core::data::model::{self, Model};
 use retarget_core::error::{Error, Result};
 use retarget_core::math::rotation::signed_like;
@@ -60,7 +60,7 @@ impl Span {
 }
 
 /// An animation of a model's nodes, as a take.
-pub(crate) fn keys(model: &Model, animation: &Animation) -> Result<Recording> {
+pub(crate) fn keys(model: &Model, animation: &Animation) -> Result<RawTake> {
     let (span, mut cursors) = (Span::of(animation), vec![0; animation.channels.len()]);
     poses(model, span, |time, nodes| {
         for (channel, cursor) in animation.channels.iter().zip(&mut cursors) {
@@ -72,7 +72,7 @@ pub(crate) fn keys(model: &Model, animation: &Animation) -> Result<Recording> {
 }
 
 /// A take whose nodes `pose` sets, for one time after another. They start at rest.
-pub(crate) fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -> Result<Recording> {
+pub(crate) fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -> Result<RawTake> {
     let (Span { start, duration, rate }, joints) = (span, model.nodes.len());
     let frames = (duration * rate).round() + 1.0;
     if !(duration <= MAX_HOURS * 3600.0 && frames * joints as f64 <= MAX_POSES) {
@@ -99,7 +99,7 @@ pub(crate) fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [T
     // Without a skin, as in a VRM animation, every node is a bone.
     let has_bones = model.nodes.iter().any(|node| node.is_bone);
     let is_tip = model.nodes.iter().map(|node| has_bones && !node.is_bone).collect();
-    Ok(Recording { skeleton: model.skeleton.clone(), clip: Clip { rate, frames: frames as usize, tracks }, is_tip })
+    Ok(RawTake { skeleton: model.skeleton.clone(), clip: LocalClip { rate, frames: frames as usize, tracks }, is_tip })
 }
 
 /// A list stays at one value until that first changes.
@@ -155,7 +155,7 @@ mod tests {
         let more =
             [(1, Values::Cubic(Box::new(Values::Rotations(turns.to_vec())))), (0, Values::Stepped(Box::new(scales)))];
         animation.channels.extend(more.map(|(joint, values)| Channel { joint, times: vec![0.0, 0.5], values }));
-        let Recording { skeleton, clip, .. } = keys(&model, &animation).unwrap();
+        let RawTake { skeleton, clip, .. } = keys(&model, &animation).unwrap();
         assert_eq!((clip.frames, clip.tracks[2].rotations.len()), (31, 1));
         for frame in 0..clip.frames {
             let played = model.play(&animation, frame as f32 / 30.0);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 #[cfg(feature = "fbx")]
 use crate::fbx;
-use retarget_core::data::clip::Recording;
+use retarget_core::data::clip::RawTake;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::wording::{listed, nearest};
@@ -17,7 +17,7 @@ use crate::{ReadOptions, bvh, files, sampling};
 
 /// A take, in the units and axes of its file.
 pub struct Footage {
-    pub recording: Recording,
+    pub raw: RawTake,
     /// The character that a glTF animation moves. It has the recording's joints.
     pub performer: Option<Model>,
     /// That of the animation, if the file has several.
@@ -26,7 +26,7 @@ pub struct Footage {
 
 /// The takes in a file, as far as they can be told without reading their motion.
 #[derive(Default)]
-pub struct Catalogue {
+pub struct TakeList {
     /// A distinct name for each.
     pub names: Vec<String>,
     /// Whether this program wrote the file.
@@ -35,7 +35,7 @@ pub struct Catalogue {
     pub side_files: Vec<PathBuf>,
 }
 
-impl Catalogue {
+impl TakeList {
     /// None for a file that is one take whatever it holds: BVH, and a pipe, which can be read only once.
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Option<Self>> {
         let catalogue = match files::head(path, signature::HEAD_BYTES).map(|head| Format::of(&head, path)) {
@@ -66,14 +66,14 @@ impl Footage {
             Format::Bvh => {
                 let unused = "a BVH file has one animation, without a name, so the name that was given is not used";
                 warnings.extend(options.animation.as_ref().map(|_| Warning::new(WarningKind::Unused, unused)));
-                Ok(Self { recording: bvh::parse(&bytes, warnings)?, performer: None, name: None })
+                Ok(Self { raw: bvh::parse(&bytes, warnings)?, performer: None, name: None })
             }
             Format::Gltf => Self::of_document(&Document::without_images(bytes, path, options)?, options),
             #[cfg(feature = "fbx")]
             Format::Fbx => {
                 let scene = fbx::Scene::parse(&bytes)?;
                 let (index, name) = choose(scene.animation_names(), options)?;
-                Ok(Self { recording: scene.recording(index)?, performer: None, name })
+                Ok(Self { raw: scene.raw(index)?, performer: None, name })
             }
             #[cfg(not(feature = "fbx"))]
             Format::Fbx => Err(crate::not_built("fbx")),
@@ -84,9 +84,9 @@ impl Footage {
         let (indices, names): (Vec<usize>, Vec<String>) = document.node_animations()?.into_iter().unzip();
         let (index, name) = choose(names, options)?;
         let model = document.model()?;
-        let recording = sampling::keys(&model, &document.animation(indices[index], &model)?)
+        let raw = sampling::keys(&model, &document.animation(indices[index], &model)?)
             .map_err(|error| error.at(format!("/animations/{}", indices[index])))?;
-        Ok(Self { recording, performer: Some(model), name })
+        Ok(Self { raw, performer: Some(model), name })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Pictures and the web page, drawn from finished data: a [`Show`].
+//! Pictures and the web page, drawn from finished data: a [`Preview`].
 
 mod extent;
 mod notes;
@@ -8,4 +8,4 @@ mod show;
 
 pub use extent::{Span, bodily_points};
 pub use notes::Notes;
-pub use show::{Act, Agent, Faults, Mark, Moment, Pin, Show, Source};
+pub use show::{Agent, Faults, Mark, Moment, Pin, Preview, PreviewClip, Source};

@@ -12,7 +12,7 @@ use crate::Notes;
 pub(crate) const SINKING: f32 = 0.006;
 
 /// One character, and its clips.
-pub struct Show<'a> {
+pub struct Preview<'a> {
     pub title: String,
     /// One without meshes is drawn as its bones.
     pub model: &'a Model,
@@ -25,12 +25,12 @@ pub struct Show<'a> {
     /// The joint that a camera follows.
     pub focus: usize,
     /// Empty to show the rest pose.
-    pub acts: Vec<Act>,
+    pub acts: Vec<PreviewClip>,
     pub notes: Notes,
 }
 
 /// One clip. An animation that the character already had comes with nothing but its keys.
-pub struct Act {
+pub struct PreviewClip {
     pub animation: Animation,
     pub duration: f32,
     /// Frames a second, for stepping.
@@ -60,7 +60,7 @@ pub struct Agent {
     pub animation: Animation,
 }
 
-impl Act {
+impl PreviewClip {
     /// With nothing but its keys.
     pub fn bare(animation: Animation, duration: f32, rate: f32) -> Self {
         let (plain, ghost, pins, paths, source, belt, marks, worst, agents, fences) = Default::default();

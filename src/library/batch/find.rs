@@ -5,7 +5,7 @@ use std::io;
 use std::path::{self, Path, PathBuf};
 
 use retarget_core::error::{Error, ErrorKind, Result};
-use retarget_formats::{Catalogue, ReadOptions, TAKE_EXTENSIONS, files, text};
+use retarget_formats::{ReadOptions, TAKE_EXTENSIONS, TakeList, files, text};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::library::glob::{Glob, split_at_wildcard};
@@ -15,7 +15,7 @@ pub(super) struct Found {
     pub take: PathBuf,
     pub folder: PathBuf,
     /// None for BVH, and for a file that cannot be read, whose error comes when it is converted.
-    pub catalogue: Option<Catalogue>,
+    pub catalogue: Option<TakeList>,
 }
 
 /// What a search came to.
@@ -138,7 +138,7 @@ impl Search<'_> {
 
 impl Found {
     fn new(take: PathBuf, folder: PathBuf, options: &ReadOptions) -> Self {
-        Self { catalogue: Catalogue::read(&take, options).ok().flatten(), take, folder }
+        Self { catalogue: TakeList::read(&take, options).ok().flatten(), take, folder }
     }
 
     /// A model without animations has none, and an earlier output counts as having none.

@@ -1,11 +1,10 @@
 //! Many takes onto one character.
 //!
 //! [`find`] turns folders, globs and lists into takes. The [`plan`] gives each of their clips an output, under one of
-//! the [`names`]. A [`run`] asks the [`journal`] what is already done and hands the rest to a [`crew`] of threads,
+//! the [`names`]. A [`run`] asks the [`journal`] what is already done and hands the rest to a [`threads`] of threads,
 //! where each clip goes through the [`work`] and leaves only its [`outcome`], unless several are saved [`together`]. The
 //! [`reports`] come last. A [`watched`] preview follows the same plan, but keeps everything in memory.
 
-pub(crate) mod crew;
 mod find;
 mod journal;
 mod names;
@@ -13,6 +12,7 @@ mod outcome;
 mod plan;
 mod reports;
 mod run;
+pub(crate) mod threads;
 mod together;
 mod watched;
 mod work;

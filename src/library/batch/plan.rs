@@ -9,7 +9,7 @@ use retarget_formats::files::{self, Stamp};
 
 use super::find::{self, Findings, Found};
 use super::{Batch, names};
-use crate::library::recipe::Order;
+use crate::library::recipe::Job;
 use crate::{PreviewFormat, SaveFormat};
 
 /// What a batch's output is.
@@ -23,7 +23,7 @@ pub(super) enum Layout {
 pub(super) struct Plan {
     pub layout: Layout,
     /// The clips of one take are neighbours.
-    pub orders: Vec<Order>,
+    pub jobs: Vec<Job>,
     pub outputs: Vec<Output>,
     /// Every file that the batch names to be read, as it was before any was.
     pub inputs: HashMap<PathBuf, Option<Stamp>>,
@@ -33,10 +33,10 @@ pub(super) struct Plan {
     pub errors: Vec<Error>,
 }
 
-/// A file to write, and the orders that go into it.
+/// A file to write, and the jobs that go into it.
 pub(super) struct Output {
     pub path: PathBuf,
-    pub orders: Range<usize>,
+    pub jobs: Range<usize>,
 }
 
 impl Layout {
@@ -59,45 +59,43 @@ impl Plan {
         let layout = Layout::of(&batch.output)?;
         let Findings { takes, lists, searched, errors } =
             find::takes(&batch.clips, &[&batch.character, &batch.output], &batch.recipe.read_options());
-        let (mut folders, mut orders) = (Vec::new(), Vec::new());
+        let (mut folders, mut jobs) = (Vec::new(), Vec::new());
         for Found { take, folder, catalogue } in &takes {
-            let of_take = batch.recipe.orders_in(take, catalogue.as_ref());
+            let of_take = batch.recipe.jobs_in(take, catalogue.as_ref());
             // The animations of one file stay together, in a folder of its name.
             let has_several = of_take.len() > 1 && of_take[0].part.is_none();
             let own = has_several.then(|| names::file_stem(&take.file_stem().unwrap_or_default().to_string_lossy()));
             folders
                 .extend(std::iter::repeat_n(own.map_or_else(|| folder.clone(), |own| folder.join(own)), of_take.len()));
-            orders.extend(of_take);
+            jobs.extend(of_take);
         }
 
         let outputs = if layout == Layout::FileEach {
             // Any name but that of the take's own file came from inside some file.
-            let is_own =
-                |order: &Order| order.take.file_stem().is_some_and(|stem| stem.to_string_lossy() == order.name);
-            let stem = |order: &Order| if is_own(order) { order.name.clone() } else { names::file_stem(&order.name) };
+            let is_own = |job: &Job| job.take.file_stem().is_some_and(|stem| stem.to_string_lossy() == job.name);
+            let stem = |job: &Job| if is_own(job) { job.name.clone() } else { names::file_stem(&job.name) };
             let usual = if batch.is_skeleton { SaveFormat::Bvh } else { SaveFormat::Glb };
             let extension = format!(".{}", batch.recipe.format.unwrap_or(usual).extension());
-            let stems =
-                names::unique(folders.iter().zip(&orders).map(|(folder, order)| folder.join(stem(order))).collect());
+            let stems = names::unique(folders.iter().zip(&jobs).map(|(folder, job)| folder.join(stem(job))).collect());
             let output = |(index, mut name): (usize, PathBuf)| {
                 name.as_mut_os_string().push(&extension);
-                Output { path: batch.output.join(name), orders: index..index + 1 }
+                Output { path: batch.output.join(name), jobs: index..index + 1 }
             };
             stems.into_iter().enumerate().map(output).collect()
         } else {
             let clips: Vec<_> =
-                folders.iter().zip(&orders).map(|(folder, order)| (folder.as_path(), order.name.as_str())).collect();
+                folders.iter().zip(&jobs).map(|(folder, job)| (folder.as_path(), job.name.as_str())).collect();
             let names = names::of_animations(&clips);
-            orders.iter_mut().zip(names).for_each(|(order, name)| order.name = name);
-            vec![Output { path: batch.output.clone(), orders: 0..orders.len() }]
+            jobs.iter_mut().zip(names).for_each(|(job, name)| job.name = name);
+            vec![Output { path: batch.output.clone(), jobs: 0..jobs.len() }]
         };
 
         let maps = batch.recipe.character_maps();
         let shared =
             lists.iter().chain(&maps).chain([&batch.character]).map(PathBuf::as_path).chain(batch.recipe.file());
-        let paths: BTreeSet<&Path> = orders.iter().flat_map(Order::inputs).chain(shared).collect();
+        let paths: BTreeSet<&Path> = jobs.iter().flat_map(Job::inputs).chain(shared).collect();
         let inputs = paths.into_iter().map(|path| (path.to_owned(), Stamp::of(path))).collect();
-        let plan = Self { layout, orders, outputs, inputs, searched, errors };
+        let plan = Self { layout, jobs, outputs, inputs, searched, errors };
         plan.refuse_overwriting(&batch.reports)?;
         Ok(plan)
     }
@@ -106,17 +104,17 @@ impl Plan {
     /// others were to be found.
     pub fn has_file_each(&self) -> bool {
         self.layout == Layout::FileEach
-            || self.layout == Layout::OneFile && self.orders.len() == 1 && self.errors.is_empty()
+            || self.layout == Layout::OneFile && self.jobs.len() == 1 && self.errors.is_empty()
     }
 
-    /// The output that an order goes into.
-    pub fn output_of(&self, order: usize) -> &Output {
-        &self.outputs[if self.layout == Layout::FileEach { order } else { 0 }]
+    /// The output that a job goes into.
+    pub fn output_of(&self, job: usize) -> &Output {
+        &self.outputs[if self.layout == Layout::FileEach { job } else { 0 }]
     }
 
-    /// Of an order's take, in bytes.
-    pub fn size(&self, order: usize) -> u64 {
-        self.inputs[&self.orders[order].take].map_or(0, |stamp| stamp.bytes)
+    /// Of a job's take, in bytes.
+    pub fn size(&self, job: usize) -> u64 {
+        self.inputs[&self.jobs[job].take].map_or(0, |stamp| stamp.bytes)
     }
 
     /// Each file guards its own inputs when it is written, but knows nothing of clips that fail or go elsewhere.

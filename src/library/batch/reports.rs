@@ -7,37 +7,37 @@ use retarget_core::error::{Error, Result};
 use retarget_formats::files;
 
 use super::plan::Plan;
-use super::work::{SharedTake, Shop};
+use super::work::{Run, SharedTake};
 use super::{Batch, Outcome, Progress};
 use crate::library::report as triage;
-use crate::library::report::Exhibits;
+use crate::library::report::PictureSources;
 use crate::{Character, FileKind, Inspection};
 
 pub(super) fn write(
-    shop: &Shop,
+    run: &Run,
     character: &Character,
     outcome: &mut Outcome,
     progress: &mut (impl FnMut(Progress) + Send),
 ) {
-    let inputs: Vec<PathBuf> = shop.plan.inputs.keys().cloned().chain(character.inputs(&[])).collect();
+    let inputs: Vec<PathBuf> = run.plan.inputs.keys().cloned().chain(character.inputs(&[])).collect();
     // The few motions that are drawn are made again, which is cheaper than keeping or drawing them all.
     let latest: Mutex<(usize, SharedTake)> = Mutex::default();
     let motion = |index: usize| {
-        let order = &shop.plan.orders[index];
+        let job = &run.plan.jobs[index];
         // A pipe cannot be read twice.
-        shop.plan.inputs[&order.take]?;
+        run.plan.inputs[&job.take]?;
         let mut latest = latest.lock().unwrap_or_else(PoisonError::into_inner);
-        if !shop.plan.orders[latest.0].shares_take_with(order) {
+        if !run.plan.jobs[latest.0].shares_take_with(job) {
             *latest = (index, SharedTake::default());
         }
         let take = latest.1.clone();
         drop(latest);
-        Some(shop.retarget(order, take).ok()?.0)
+        Some(run.retarget(job, take).ok()?.0)
     };
-    for path in &shop.batch.reports {
+    for path in &run.batch.reports {
         let progress = &mut |done, total| progress(Progress::drawing(done, total));
-        let exhibits = Exhibits { character, motion: &motion, threads: shop.threads, progress };
-        match triage::report(path, outcome, Some(exhibits)).and_then(|bytes| files::write(path, &bytes, &inputs)) {
+        let sources = PictureSources { character, motion: &motion, threads: run.threads, progress };
+        match triage::report(path, outcome, Some(sources)).and_then(|bytes| files::write(path, &bytes, &inputs)) {
             Ok(()) => outcome.reports.push(path.clone()),
             Err(error) => outcome.errors.push(error),
         }

@@ -11,24 +11,24 @@ use retarget_core::error::{Result, Warning, WarningKind, distinct};
 use retarget_formats::files::{self, Stamp};
 
 use super::plan::Plan;
-use super::work::{SharedTake, Shop};
-use super::{Batch, ClipOutcome, Converted, Outcome, Progress, Stage, crew, reports, together};
+use super::work::{Run, SharedTake};
+use super::{Batch, ClipOutcome, Converted, Outcome, Progress, Stage, reports, threads, together};
 use crate::Motion;
 
-/// What converting an order gave.
+/// What converting a job gave.
 type Done = (usize, Result<(Converted, Option<Motion>)>);
 
 pub(super) fn run(batch: &Batch, plan: &Plan, mut progress: impl FnMut(Progress) + Send) -> Result<Outcome> {
     let threads = batch.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let mut shop = Shop::new(batch, plan, threads)?;
-    if shop.journal.is_some() {
+    let mut run = Run::new(batch, plan, threads)?;
+    if run.journal.is_some() {
         let folders: BTreeSet<&Path> = plan.outputs.iter().map(|output| files::folder_of(&output.path)).collect();
         folders.into_iter().for_each(files::remove_leftovers);
     }
 
-    let recalled = recall(&shop);
+    let recalled = recall(&run);
     let kept: Vec<Option<Stamp>> = recalled.iter().map(|known| known.as_ref().map(|&(_, file)| file)).collect();
-    let is_enough = |known: &Converted, index: usize| known.quality.is_some() || !shop.measures(&plan.orders[index]);
+    let is_enough = |known: &Converted, index: usize| known.quality.is_some() || !run.measures(&plan.jobs[index]);
     let (mut done, mut left) = (Vec::new(), Vec::new());
     for (index, known) in recalled.into_iter().enumerate() {
         match known.map(|(known, _)| known).filter(|known| is_enough(known, index)) {
@@ -37,49 +37,49 @@ pub(super) fn run(batch: &Batch, plan: &Plan, mut progress: impl FnMut(Progress)
         }
     }
     let has_news = !left.is_empty();
-    done.extend(convert(&shop, left, &kept, &mut progress));
+    done.extend(convert(&run, left, &kept, &mut progress));
     done.sort_by_key(|&(index, _)| index);
 
     let mut motions = Vec::new();
     let clip = |(index, result): Done| ClipOutcome {
-        name: plan.orders[index].name.clone(),
-        take: plan.orders[index].take.clone(),
+        name: plan.jobs[index].name.clone(),
+        take: plan.jobs[index].take.clone(),
         output: plan.output_of(index).path.clone(),
         result: result.map(|(converted, motion)| {
             motions.extend(motion);
             converted
         }),
         is_unchanged: kept[index].is_some(),
-        limits: plan.orders[index].choices.limits.clone(),
+        limits: plan.jobs[index].choices.limits.clone(),
     };
-    let (clips, character) = (done.into_iter().map(clip).collect::<Vec<_>>(), shop.character()?);
-    let warnings = warnings(&shop, &clips);
+    let (clips, character) = (done.into_iter().map(clip).collect::<Vec<_>>(), run.character()?);
+    let warnings = warnings(&run, &clips);
     let errors = plan.errors.clone();
     let mut outcome = Outcome { character: character.inspection(), clips, reports: Vec::new(), warnings, errors };
     if has_news && !plan.has_file_each() {
-        together::save(&shop, character, &motions, &mut outcome, &mut progress);
+        together::save(&run, character, &motions, &mut outcome, &mut progress);
     }
     if let Some(clip) = outcome.clips.iter().find(|clip| clip.result.is_ok()) {
         let warnings = character.save_warnings(&clip.output, &batch.recipe.save);
         outcome.warnings.extend(warnings.into_iter().map(|warning| (batch.character.clone(), warning)));
     }
-    if let Some(journal) = shop.journal.take() {
+    if let Some(journal) = run.journal.take() {
         journal.close();
     }
-    reports::write(&shop, shop.character()?, &mut outcome, &mut progress);
+    reports::write(&run, run.character()?, &mut outcome, &mut progress);
     Ok(outcome)
 }
 
-/// For each order, what an earlier run knew of it and the stamp of its output, if that is up to date.
-fn recall(shop: &Shop) -> Vec<Option<(Converted, Stamp)>> {
-    let mut recalled = vec![None; shop.plan.orders.len()];
+/// For each job, what an earlier run knew of it and the stamp of its output, if that is up to date.
+fn recall(run: &Run) -> Vec<Option<(Converted, Stamp)>> {
+    let mut recalled = vec![None; run.plan.jobs.len()];
     // Without a journal nothing waits here for the character.
-    let Some(journal) = shop.journal.as_ref().filter(|journal| !journal.is_empty() && !shop.batch.force) else {
+    let Some(journal) = run.journal.as_ref().filter(|journal| !journal.is_empty() && !run.batch.force) else {
         return recalled;
     };
-    for output in &shop.plan.outputs {
-        if let Some((clips, file)) = shop.sources(output).and_then(|sources| journal.recall(&output.path, sources)) {
-            output.orders.clone().zip(clips).for_each(|(index, clip)| recalled[index] = Some((clip.clone(), file)));
+    for output in &run.plan.outputs {
+        if let Some((clips, file)) = run.sources(output).and_then(|sources| journal.recall(&output.path, sources)) {
+            output.jobs.clone().zip(clips).for_each(|(index, clip)| recalled[index] = Some((clip.clone(), file)));
         }
     }
     recalled
@@ -87,33 +87,33 @@ fn recall(shop: &Shop) -> Vec<Option<(Converted, Stamp)>> {
 
 /// The largest takes go first, so that no thread is left alone with one at the end.
 fn convert(
-    shop: &Shop,
-    mut orders: Vec<usize>,
+    run: &Run,
+    mut jobs: Vec<usize>,
     kept: &[Option<Stamp>],
     progress: &mut (impl FnMut(Progress) + Send),
 ) -> Vec<Done> {
-    let plan = shop.plan;
-    orders.sort_by_key(|&index| Reverse(plan.size(index)));
-    // The first job, which has no order, opens the character while the next ones read their takes.
-    let (mut jobs, total) = (vec![None], orders.len());
+    let plan = run.plan;
+    jobs.sort_by_key(|&index| Reverse(plan.size(index)));
+    // The first task, which has no job, opens the character while the next ones read their takes.
+    let (mut tasks, total) = (vec![None], jobs.len());
     let mut all_bytes = 0.0;
-    for group in orders.chunk_by(|&a, &b| plan.orders[a].shares_take_with(&plan.orders[b])) {
+    for group in jobs.chunk_by(|&a, &b| plan.jobs[a].shares_take_with(&plan.jobs[b])) {
         let (take, bytes) = (SharedTake::default(), plan.size(group[0]).max(1) as f64);
-        jobs.extend(group.iter().map(|&index| Some((index, take.clone(), bytes / group.len() as f64))));
+        tasks.extend(group.iter().map(|&index| Some((index, take.clone(), bytes / group.len() as f64))));
         all_bytes += bytes;
     }
 
     let tally = Mutex::new((Progress { stage: Stage::Converting, done: 0, total, share: 0.0 }, progress));
-    let done = crew::each(shop.threads, jobs, |job| {
-        let Some((index, take, bytes)) = job.filter(|_| !shop.is_hopeless()) else {
-            if let Ok(character) = shop.character()
-                && orders.iter().any(|&index| shop.measures(&plan.orders[index]))
+    let done = threads::each(run.threads, tasks, |task| {
+        let Some((index, take, bytes)) = task.filter(|_| !run.is_hopeless()) else {
+            if let Ok(character) = run.character()
+                && jobs.iter().any(|&index| run.measures(&plan.jobs[index]))
             {
-                character.gauge();
+                character.measured_skin();
             }
             return None;
         };
-        let result = shop.convert(index, take, kept[index]);
+        let result = run.convert(index, take, kept[index]);
         let (so_far, progress) = &mut *tally.lock().unwrap_or_else(PoisonError::into_inner);
         so_far.done += 1;
         so_far.share = (so_far.share + bytes / all_bytes).min(1.0);
@@ -124,16 +124,15 @@ fn convert(
 }
 
 /// About the character, once for all clips, and about the parts of the recipe that had no effect.
-fn warnings(shop: &Shop, clips: &[ClipOutcome]) -> Vec<(PathBuf, Warning)> {
+fn warnings(run: &Run, clips: &[ClipOutcome]) -> Vec<(PathBuf, Warning)> {
     let unused = |path: &Path, message: &str| (path.to_owned(), Warning::new(WarningKind::Unused, message));
     let used: HashSet<&str> = clips.iter().filter_map(|clip| clip.result.as_ref().ok()?.reference.as_deref()).collect();
-    let references = shop.supplies.references().filter(|path| !used.contains(&*path.to_string_lossy()));
-    let of_character = shop.batch.recipe.character_maps();
-    let maps =
-        shop.supplies.maps().filter(|&(path, map)| map.has_target() && !of_character.iter().any(|own| own == path));
+    let references = run.cache.references().filter(|path| !used.contains(&*path.to_string_lossy()));
+    let of_character = run.batch.recipe.character_maps();
+    let maps = run.cache.maps().filter(|&(path, map)| map.has_target() && !of_character.iter().any(|own| own == path));
     let shared = clips.iter().flat_map(|clip| &clip.result).flat_map(|converted| &converted.character_warnings);
-    (distinct(shared).into_iter().map(|warning| (shop.batch.character.clone(), warning)))
-        .chain(shop.batch.recipe.unused(clips.iter().map(|clip| clip.take.as_path())))
+    (distinct(shared).into_iter().map(|warning| (run.batch.character.clone(), warning)))
+        .chain(run.batch.recipe.unused(clips.iter().map(|clip| clip.take.as_path())))
         .chain(references.map(|path| {
             unused(path, "this reference calibrates no take: none has its skeleton, or a later reference has too")
         }))

@@ -10,22 +10,22 @@ use retarget_formats::gltf;
 use retarget_preview::Notes;
 
 use super::plan::Layout;
-use super::work::Shop;
+use super::work::Run;
 use super::{Outcome, Progress};
 use crate::{Character, Motion};
 
 /// Writes the `motions` of the outcome's good clips. If that fails, they all have.
 pub(super) fn save(
-    shop: &Shop,
+    run: &Run,
     character: &Character,
     motions: &[Motion],
     outcome: &mut Outcome,
     progress: &mut impl FnMut(Progress),
 ) {
-    let saved = match shop.plan.layout {
+    let saved = match run.plan.layout {
         _ if motions.is_empty() => Ok(()),
-        Layout::Preview => preview(shop, character, motions, outcome, progress),
-        _ => animations(shop, character, motions, outcome),
+        Layout::Preview => preview(run, character, motions, outcome, progress),
+        _ => animations(run, character, motions, outcome),
     };
     if let Err(error) = saved {
         outcome.clips.iter_mut().filter(|clip| clip.result.is_ok()).for_each(|clip| clip.result = Err(error.clone()));
@@ -33,13 +33,13 @@ pub(super) fn save(
 }
 
 fn preview(
-    shop: &Shop,
+    run: &Run,
     character: &Character,
     motions: &[Motion],
     outcome: &mut Outcome,
     progress: &mut impl FnMut(Progress),
 ) -> Result<()> {
-    let batch = shop.batch;
+    let batch = run.batch;
     let mut notes = Notes { errors: outcome.failures().map(Error::to_string).collect(), ..Notes::default() };
     outcome.shared_warnings().for_each(|(file, warning)| notes.warn(file, [warning], None));
     let shown = outcome.clips.iter().filter_map(|clip| Some((&clip.take, clip.result.as_ref().ok()?)));
@@ -51,16 +51,16 @@ fn preview(
     Ok(())
 }
 
-fn animations(shop: &Shop, character: &Character, motions: &[Motion], outcome: &Outcome) -> Result<()> {
-    let output = &shop.plan.outputs[0];
-    let parts = character.encode(motions, &output.path, &shop.batch.recipe.save)?;
-    if outcome.failures().next().is_some() && !shop.batch.force {
+fn animations(run: &Run, character: &Character, motions: &[Motion], outcome: &Outcome) -> Result<()> {
+    let output = &run.plan.outputs[0];
+    let parts = character.encode(motions, &output.path, &run.batch.recipe.save)?;
+    if outcome.failures().next().is_some() && !run.batch.force {
         check_loses_no_clip(&output.path, parts.concat())?;
     }
     let written = files::write_parts(&output.path, &parts, &character.inputs(motions))?;
     // A file that lacks a clip is never up to date.
     if outcome.clips.iter().all(|clip| clip.result.is_ok()) {
-        shop.record(output, written, || outcome.clips.iter().flat_map(|clip| clip.result.clone()).collect());
+        run.record(output, written, || outcome.clips.iter().flat_map(|clip| clip.result.clone()).collect());
     }
     Ok(())
 }

@@ -8,12 +8,12 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use retarget_core::error::{Error, Result, Warning, distinct};
 use retarget_formats::files::Stamp;
-use retarget_preview::{Act, Faults, Notes, page};
+use retarget_preview::{Faults, Notes, PreviewClip, page};
 
 use super::Batch;
 use super::journal::digest;
 use super::plan::Plan;
-use crate::library::recipe::{Order, Supplies};
+use crate::library::recipe::{Cache, Job};
 use crate::preview::show;
 use crate::{Asset, Character, Motion, Options, Take};
 
@@ -24,12 +24,12 @@ use crate::{Asset, Character, Motion, Options, Take};
 pub struct WatchedPreview {
     /// The files and folders that the latest update looked at.
     inputs: BTreeSet<PathBuf>,
-    cast: Option<Cast>,
+    loaded: Option<Loaded>,
     /// Each under the digest of what it was read from.
     takes: HashMap<u64, Take>,
     /// That of the character in the latest page, to which the clips belong.
     edition: Option<u64>,
-    clips: Vec<Arc<Clip>>,
+    clips: Vec<Arc<WatchedClip>>,
     /// About the textures in the latest page.
     page_warnings: Vec<Warning>,
     /// Those of the latest update that succeeded, and how many clips it showed.
@@ -53,18 +53,18 @@ pub struct WatchUpdate {
     pub warnings: Vec<(PathBuf, Warning)>,
 }
 
-struct Cast {
+struct Loaded {
     character: Arc<Character>,
     /// The digest of what it was read from.
     edition: u64,
 }
 
-struct Clip {
+struct WatchedClip {
     /// The digests of all that it was made from, and of that without the edits.
     sources: u64,
     unedited_sources: u64,
     motion: Motion,
-    act: Act,
+    act: PreviewClip,
     worst: OnceLock<Faults>,
     warnings: Vec<Warning>,
 }
@@ -101,8 +101,8 @@ impl WatchedPreview {
 
     /// The data of the page's `worst` event, for the latest clips. It is apart so that they need not wait for it.
     pub fn measure(&self) -> Option<String> {
-        let Cast { character, .. } = self.cast.as_ref().filter(|cast| Some(cast.edition) == self.edition)?;
-        let measured = |clip: &Clip| show::worst(character, &clip.motion).unwrap_or_default();
+        let Loaded { character, .. } = self.loaded.as_ref().filter(|loaded| Some(loaded.edition) == self.edition)?;
+        let measured = |clip: &WatchedClip| show::worst(character, &clip.motion).unwrap_or_default();
         let worst: Vec<&Faults> = self.clips.par_iter().map(|clip| clip.worst.get_or_init(|| measured(clip))).collect();
         Some(page::worst(&worst))
     }
@@ -118,34 +118,34 @@ impl WatchedPreview {
         self.notes.warn(&batch.character, &warnings, None);
         let status = page::status(&self.notes);
         let clips = page::clips(&std::mem::take(&mut show.acts), edition);
-        (self.cast, self.edition) = (None, Some(edition));
+        (self.loaded, self.edition) = (None, Some(edition));
         let warnings = warnings.into_iter().map(|warning| (batch.character.clone(), warning)).collect();
         Ok(WatchUpdate { page: Some(page::served(&show, edition)), clips, status, errors: Vec::new(), warnings })
     }
 
     fn of_clips(&mut self, batch: &Batch) -> Result<WatchUpdate> {
-        let Plan { orders, inputs, searched, mut errors, .. } = Plan::new(batch)?;
+        let Plan { jobs, inputs, searched, mut errors, .. } = Plan::new(batch)?;
         self.inputs.extend(inputs.into_keys().chain(searched));
-        self.inputs.extend(orders.iter().flat_map(|order| take_files(batch, order)));
+        self.inputs.extend(jobs.iter().flat_map(|job| take_files(batch, job)));
 
         let (character, edition) = self.character(batch)?;
-        let takes = self.read_takes(batch, &orders)?;
+        let takes = self.read_takes(batch, &jobs)?;
         let earlier = if self.edition == Some(edition) { &self.clips[..] } else { &[] };
-        let solved = |(order, take): (&Order, Result<u64>)| {
+        let solved = |(job, take): (&Job, Result<u64>)| {
             let sources = take?;
-            Clip::new(&character, order, (sources, &self.takes[&sources]), earlier)
+            WatchedClip::new(&character, job, (sources, &self.takes[&sources]), earlier)
         };
-        let results: Vec<Result<Arc<Clip>>> = orders.par_iter().zip(takes).map(solved).collect();
+        let results: Vec<Result<Arc<WatchedClip>>> = jobs.par_iter().zip(takes).map(solved).collect();
         errors.extend(results.iter().filter_map(|result| result.as_ref().err().cloned()));
         errors.dedup_by_key(|error| error.to_string());
         if results.iter().all(Result::is_err) && !errors.is_empty() {
             return Err(errors.swap_remove(0));
         }
-        let last_good = |order: &Order| earlier.iter().find(|clip| clip.motion.name() == order.name).cloned();
+        let last_good = |job: &Job| earlier.iter().find(|clip| clip.motion.name() == job.name).cloned();
         let mut notes = Notes { errors: errors.iter().map(Error::to_string).collect(), ..Notes::default() };
         let mut clips = Vec::new();
-        for (result, order) in results.into_iter().zip(&orders) {
-            let stale = result.is_err().then(|| last_good(order)).flatten();
+        for (result, job) in results.into_iter().zip(&jobs) {
+            let stale = result.is_err().then(|| last_good(job)).flatten();
             notes.stale_clips.extend(stale.as_ref().map(|_| clips.len()));
             clips.extend(result.ok().or(stale));
         }
@@ -158,7 +158,7 @@ impl WatchedPreview {
         let of_motions = clips.iter().flat_map(|clip| clip.motion.character_warnings());
         let of_character = distinct(character.warnings().iter().chain(&self.page_warnings).chain(of_motions));
         let mut warnings: Vec<_> = of_character.into_iter().map(|warning| (batch.character.clone(), warning)).collect();
-        warnings.extend(batch.recipe.unused(orders.iter().map(|order| order.take.as_path())));
+        warnings.extend(batch.recipe.unused(jobs.iter().map(|job| job.take.as_path())));
         warnings.iter().for_each(|(file, warning)| notes.warn(file, [warning], None));
         for (index, clip) in clips.iter().enumerate() {
             notes.warn(&clip.motion.take_path, &clip.warnings, Some(index));
@@ -178,26 +178,26 @@ impl WatchedPreview {
         // It is stamped before it is read, so a save in between is not missed.
         let named = digest((stamped([&batch.character]), stamped(&maps), batch.recipe.allow_outside_files));
         let edition = |character: &Character| digest((named, stamped(character.inputs(&[]))));
-        let cast = match self.cast.take().filter(|cast| cast.edition == edition(&cast.character)) {
-            Some(cast) => cast,
+        let loaded = match self.loaded.take().filter(|loaded| loaded.edition == edition(&loaded.character)) {
+            Some(loaded) => loaded,
             None => {
                 let character = batch.open_character(&batch.recipe.map()?)?;
-                Cast { edition: edition(&character), character: Arc::new(character) }
+                Loaded { edition: edition(&character), character: Arc::new(character) }
             }
         };
-        self.inputs.extend(cast.character.inputs(&[]));
-        let cast = self.cast.insert(cast);
-        Ok((cast.character.clone(), cast.edition))
+        self.inputs.extend(loaded.character.inputs(&[]));
+        let loaded = self.loaded.insert(loaded);
+        Ok((loaded.character.clone(), loaded.edition))
     }
 
-    /// For each order, where its take is kept. Takes that no order needs are dropped.
-    fn read_takes(&mut self, batch: &Batch, orders: &[Order]) -> Result<Vec<Result<u64>>> {
-        let key = |order: &Order| digest((stamped(take_files(batch, order)), &order.name, &order.choices.animation));
-        let keys: Vec<u64> = orders.iter().map(key).collect();
+    /// For each job, where its take is kept. Takes that no job needs are dropped.
+    fn read_takes(&mut self, batch: &Batch, jobs: &[Job]) -> Result<Vec<Result<u64>>> {
+        let key = |job: &Job| digest((stamped(take_files(batch, job)), &job.name, &job.choices.animation));
+        let keys: Vec<u64> = jobs.iter().map(key).collect();
         self.takes.retain(|key, _| keys.contains(key));
-        let missing: Vec<_> = keys.iter().zip(orders).filter(|(key, _)| !self.takes.contains_key(key)).collect();
-        let supplies = Supplies::open(&batch.recipe, missing.iter().map(|&(_, order)| order))?;
-        let read: HashMap<u64, _> = missing.into_par_iter().map(|(&key, order)| (key, supplies.take(order))).collect();
+        let missing: Vec<_> = keys.iter().zip(jobs).filter(|(key, _)| !self.takes.contains_key(key)).collect();
+        let cache = Cache::open(&batch.recipe, missing.iter().map(|&(_, job)| job))?;
+        let read: HashMap<u64, _> = missing.into_par_iter().map(|(&key, job)| (key, cache.take(job))).collect();
         let kept = |key: u64| read.get(&key).and_then(|take| take.as_ref().err().cloned()).map_or(Ok(key), Err);
         let results = keys.into_iter().map(kept).collect();
         self.takes.extend(read.into_iter().filter_map(|(key, take)| Some((key, take.ok()?))));
@@ -205,22 +205,17 @@ impl WatchedPreview {
     }
 }
 
-impl Clip {
+impl WatchedClip {
     /// One of the `earlier` clips, if it was made from the same.
-    fn new(
-        character: &Character,
-        order: &Order,
-        (key, whole): (u64, &Take),
-        earlier: &[Arc<Self>],
-    ) -> Result<Arc<Self>> {
-        let (options, times) = (order.choices.options(), order.part.as_ref().map(|part| (part.from, part.to)));
+    fn new(character: &Character, job: &Job, (key, whole): (u64, &Take), earlier: &[Arc<Self>]) -> Result<Arc<Self>> {
+        let (options, times) = (job.choices.options(), job.part.as_ref().map(|part| (part.from, part.to)));
         let unedited = Options { edits: Vec::new(), ..options.clone() };
         let unedited_sources = digest((key, format!("{:?}", (times, unedited))));
-        let sources = digest((unedited_sources, stamped(order.inputs()), format!("{:?}", options.edits)));
+        let sources = digest((unedited_sources, stamped(job.inputs()), format!("{:?}", options.edits)));
         if let Some(same) = earlier.iter().find(|clip| clip.sources == sources) {
             return Ok(same.clone());
         }
-        let part = order.cut(whole)?;
+        let part = job.cut(whole)?;
         let take = part.as_ref().unwrap_or(whole);
         let motion = character.retarget(take, &options)?;
         // The ghost would take a solve of its own, and no edit changes it.
@@ -229,7 +224,7 @@ impl Clip {
             Some(clip) => Some(clip.act.ghost.as_ref().unwrap_or(&clip.act.animation).clone()),
             None => show::ghost(character, &motion),
         };
-        let act = Act { plain: character.plain(&motion), ghost, ..show::act(character, &motion) };
+        let act = PreviewClip { plain: character.plain(&motion), ghost, ..show::act(character, &motion) };
         let warnings = [take.warnings(), motion.own_warnings()].concat();
         Ok(Arc::new(Self { sources, unedited_sources, motion, act, worst: OnceLock::new(), warnings }))
     }
@@ -240,9 +235,9 @@ pub(crate) fn stamped(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> u64 
     digest(paths.into_iter().map(|path| digest((path.as_ref(), Stamp::of(path.as_ref())))).collect::<Vec<_>>())
 }
 
-/// All that an order's take is read from. A reference has maps of its own.
-fn take_files(batch: &Batch, Order { take, side_files, choices, .. }: &Order) -> Vec<PathBuf> {
-    let theirs = choices.references.iter().flat_map(|path| batch.recipe.orders(path).swap_remove(0).choices.maps);
+/// All that a job's take is read from. A reference has maps of its own.
+fn take_files(batch: &Batch, Job { take, side_files, choices, .. }: &Job) -> Vec<PathBuf> {
+    let theirs = choices.references.iter().flat_map(|path| batch.recipe.jobs(path).swap_remove(0).choices.maps);
     [take]
         .into_iter()
         .chain(side_files)

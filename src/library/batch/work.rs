@@ -2,22 +2,22 @@
 
 use std::sync::{Arc, OnceLock};
 
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::error::Result;
 use retarget_formats::files::{self, Stamp};
 use retarget_formats::seal;
 
 use super::journal::{Journal, digest};
 use super::plan::{Layout, Output, Plan};
-use super::{Batch, Converted, crew};
-use crate::library::recipe::{Order, Supplies};
+use super::{Batch, Converted, threads};
+use crate::library::recipe::{Cache, Job};
 use crate::{Character, Map, Motion, SaveFormat, Take};
 
 /// What all the clips of a run share.
-pub(super) struct Shop<'a> {
+pub(super) struct Run<'a> {
     pub batch: &'a Batch,
     pub plan: &'a Plan,
-    pub supplies: Supplies,
+    pub cache: Cache,
     pub threads: usize,
     /// None if every output is made anew: a lone clip's is as quickly made as checked.
     pub journal: Option<Journal>,
@@ -31,7 +31,7 @@ pub(super) struct Shop<'a> {
 /// The take of some clips. It is read for the first of them, and freed with the last.
 pub(super) type SharedTake = Arc<OnceLock<Result<Take>>>;
 
-impl<'a> Shop<'a> {
+impl<'a> Run<'a> {
     pub fn new(batch: &'a Batch, plan: &'a Plan, threads: usize) -> Result<Self> {
         let folder = match plan.layout {
             Layout::FileEach => Some(batch.output.as_path()),
@@ -42,9 +42,9 @@ impl<'a> Shop<'a> {
             batch,
             plan,
             map: batch.recipe.map()?,
-            supplies: Supplies::open(&batch.recipe, &plan.orders)?,
+            cache: Cache::open(&batch.recipe, &plan.jobs)?,
             threads,
-            journal: folder.filter(|_| plan.orders.len() > 1).map(Journal::open),
+            journal: folder.filter(|_| plan.jobs.len() > 1).map(Journal::open),
             character: OnceLock::new(),
             common_sources: OnceLock::new(),
         })
@@ -60,11 +60,11 @@ impl<'a> Shop<'a> {
     }
 
     fn describes(&self) -> bool {
-        self.batch.describe_lone_clip && self.plan.orders.len() == 1
+        self.batch.describe_lone_clip && self.plan.jobs.len() == 1
     }
 
-    pub fn measures(&self, order: &Order) -> bool {
-        !self.batch.reports.is_empty() || !order.choices.limits.is_empty() || self.describes()
+    pub fn measures(&self, job: &Job) -> bool {
+        !self.batch.reports.is_empty() || !job.choices.limits.is_empty() || self.describes()
     }
 
     /// The digest of all that an output's bytes depend on; none if an input, such as a pipe, cannot be stamped.
@@ -77,20 +77,20 @@ impl<'a> Shop<'a> {
             let files: Vec<_> = character.inputs(&[]).iter().map(|path| stamp(path)).collect();
             digest((program, files, format!("{:?}", self.batch.recipe.save)))
         });
-        let of_order = |order: &Order| {
-            let stamps: Vec<Stamp> = order.inputs().map(|path| self.plan.inputs[path]).collect::<Option<_>>()?;
+        let of_job = |job: &Job| {
+            let stamps: Vec<Stamp> = job.inputs().map(|path| self.plan.inputs[path]).collect::<Option<_>>()?;
             // As text, the options take in any that is added later.
-            let times = order.part.as_ref().map(|part| (part.from, part.to));
+            let times = job.part.as_ref().map(|part| (part.from, part.to));
             Some(digest((
                 stamps,
-                &order.take,
-                &order.choices.animation,
-                &order.name,
-                format!("{:?}", (times, order.choices.options())),
+                &job.take,
+                &job.choices.animation,
+                &job.name,
+                format!("{:?}", (times, job.choices.options())),
             )))
         };
-        let orders: Vec<u64> = self.plan.orders[output.orders.clone()].iter().map(of_order).collect::<Option<_>>()?;
-        Some(digest((common, orders)))
+        let jobs: Vec<u64> = self.plan.jobs[output.jobs.clone()].iter().map(of_job).collect::<Option<_>>()?;
+        Some(digest((common, jobs)))
     }
 
     pub fn record(&self, output: &Output, written: Stamp, clips: impl FnOnce() -> Vec<Converted>) {
@@ -101,19 +101,19 @@ impl<'a> Shop<'a> {
         }
     }
 
-    /// The motion of an order, and what is known of it before it is measured.
-    pub fn retarget(&self, order: &Order, take: SharedTake) -> Result<(Motion, Converted)> {
-        let whole = take.get_or_init(|| self.supplies.take(order)).as_ref().map_err(Clone::clone)?;
-        let part = order.cut(whole)?;
+    /// The motion of a job, and what is known of it before it is measured.
+    pub fn retarget(&self, job: &Job, take: SharedTake) -> Result<(Motion, Converted)> {
+        let whole = take.get_or_init(|| self.cache.take(job)).as_ref().map_err(Clone::clone)?;
+        let part = job.cut(whole)?;
         let take = part.as_ref().unwrap_or(whole);
-        let motion = self.character()?.retarget(take, &order.choices.options())?;
+        let motion = self.character()?.retarget(take, &job.choices.options())?;
         let converted = Converted {
             frames: motion.frames(),
             duration: motion.duration(),
             is_loop: motion.is_loop(),
             warnings: [take.warnings(), motion.own_warnings()].concat(),
             character_warnings: motion.character_warnings().to_vec(),
-            reference: self.supplies.reference(order, whole).map(|path| path.display().to_string()),
+            reference: self.cache.reference(job, whole).map(|path| path.display().to_string()),
             contacts: Vec::new(),
             quality: None,
             inspection: self.describes().then(|| take.inspection()),
@@ -121,17 +121,17 @@ impl<'a> Shop<'a> {
         Ok((motion, converted))
     }
 
-    /// Converts and measures an order. If it has a file of its own, that is written, unless one that is up to date
+    /// Converts and measures a job. If it has a file of its own, that is written, unless one that is up to date
     /// is `kept` from an earlier run.
     ///
     /// The motion is given back only if a file of several clips still needs it.
     pub fn convert(&self, index: usize, take: SharedTake, kept: Option<Stamp>) -> Result<(Converted, Option<Motion>)> {
-        let (order, output) = (&self.plan.orders[index], self.plan.output_of(index));
-        let (motion, mut converted) = self.retarget(order, take)?;
+        let (job, output) = (&self.plan.jobs[index], self.plan.output_of(index));
+        let (motion, mut converted) = self.retarget(job, take)?;
         let (character, has_own_file) = (self.character()?, self.plan.has_file_each());
         let save = || (has_own_file && kept.is_none()).then(|| self.save(character, &motion, output));
-        let measure = || self.measures(order).then(|| character.measure(&motion));
-        let (saved, quality) = crew::both(self.threads > self.plan.orders.len() && self.measures(order), save, measure);
+        let measure = || self.measures(job).then(|| character.measure(&motion));
+        let (saved, quality) = threads::both(self.threads > self.plan.jobs.len() && self.measures(job), save, measure);
         let file = saved.transpose()?.or(kept);
         converted.quality = quality.transpose()?;
         if converted.quality.is_some() {
@@ -158,7 +158,7 @@ impl<'a> Shop<'a> {
 
 /// Poses are most of a motion's memory, and saving needs only their number and rate. Thousands may wait for one file.
 fn without_poses(mut motion: Motion) -> Motion {
-    let blank = Poses::from_fn(motion.poses.rate, motion.frames(), 1, |_, _| {});
-    (motion.performance.poses, motion.poses, motion.solved) = (blank.clone(), blank, None);
+    let blank = WorldClip::from_fn(motion.poses.rate, motion.frames(), 1, |_, _| {});
+    (motion.source.poses, motion.poses, motion.solved) = (blank.clone(), blank, None);
     motion
 }

@@ -2,26 +2,26 @@
 //!
 //! A clip's [`Choices`] are layers, of which later ones win: the top of the file, each `[[override]]` that matches its
 //! take, its own `[[clip]]`, and the caller's. [`parse`] reads the layers, a [`Picker`] finds those of a take, and
-//! [`Supplies`] opens the maps and references that they name.
+//! [`Cache`] opens the maps and references that they name.
 
+mod cache;
 mod choices;
 pub(crate) mod parse;
 mod pattern;
 mod picker;
-mod supplies;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::cache::Cache;
 pub use self::choices::Choices;
 use self::pattern::Pattern;
 use self::picker::Picker;
-pub(crate) use self::supplies::Supplies;
 use retarget_author::edit::Edit;
 use retarget_core::error::{Result, Warning, WarningKind};
-use retarget_formats::{Catalogue, ReadOptions, files, text};
+use retarget_formats::{ReadOptions, TakeList, files, text};
 
 use crate::{Map, Options, SaveFormat, SaveOptions, Take};
 
@@ -89,7 +89,7 @@ struct Cut {
 
 /// The unit of work: a named clip from a file, with all that was chosen for it.
 #[derive(Debug, Clone)]
-pub(crate) struct Order {
+pub(crate) struct Job {
     pub take: PathBuf,
     pub name: String,
     /// None for the whole take.
@@ -122,13 +122,13 @@ impl Recipe {
 
     /// Reads a take, and gives each of its clips with the options for it. A take that is not cut is one clip.
     pub fn clips(&self, take: impl AsRef<Path>) -> Result<Vec<(Take, Options)>> {
-        let catalogue = Catalogue::read(take.as_ref(), &self.read_options())?;
-        let orders = self.orders_in(take.as_ref(), catalogue.as_ref());
-        let (supplies, mut clips) = (Supplies::open(self, &orders)?, Vec::new());
-        for group in orders.chunk_by(Order::shares_take_with) {
-            let whole = supplies.take(&group[0])?;
-            for order in group {
-                clips.push((order.cut(&whole)?.unwrap_or_else(|| whole.clone()), order.choices.options()));
+        let catalogue = TakeList::read(take.as_ref(), &self.read_options())?;
+        let jobs = self.jobs_in(take.as_ref(), catalogue.as_ref());
+        let (cache, mut clips) = (Cache::open(self, &jobs)?, Vec::new());
+        for group in jobs.chunk_by(Job::shares_take_with) {
+            let whole = cache.take(&group[0])?;
+            for job in group {
+                clips.push((job.cut(&whole)?.unwrap_or_else(|| whole.clone()), job.choices.options()));
             }
         }
         Ok(clips)
@@ -143,10 +143,10 @@ impl Recipe {
     }
 
     /// The clips of a take: at least one, and all with the same maps and references.
-    pub(crate) fn orders(&self, take: &Path) -> Vec<Order> {
+    pub(crate) fn jobs(&self, take: &Path) -> Vec<Job> {
         let overrides = self.overrides.picking(take);
         let shared = overrides.fold(self.common.clone(), |choices, rule| choices.under(&rule.choices));
-        let order = |name: &str, part, choices: Choices| Order {
+        let job = |name: &str, part, choices: Choices| Job {
             take: take.to_owned(),
             name: name.to_owned(),
             part,
@@ -156,11 +156,11 @@ impl Recipe {
         let of_cut = |Cut { rule, name, from, to }: &Cut| {
             let part =
                 Part { from: *from, to: *to, file: self.file.clone().unwrap_or_default(), line: rule.line.clone() };
-            order(name, Some(part), shared.clone().under(&rule.choices))
+            job(name, Some(part), shared.clone().under(&rule.choices))
         };
-        let cuts: Vec<Order> = self.cuts.picking(take).map(of_cut).collect();
+        let cuts: Vec<Job> = self.cuts.picking(take).map(of_cut).collect();
         if cuts.is_empty() {
-            return vec![order(&take.file_stem().unwrap_or_default().to_string_lossy(), None, shared)];
+            return vec![job(&take.file_stem().unwrap_or_default().to_string_lossy(), None, shared)];
         }
         cuts
     }
@@ -172,21 +172,21 @@ impl Recipe {
     }
 
     /// The same, but a file of several animations that is not cut gives a clip for each, under its name.
-    pub(crate) fn orders_in(&self, take: &Path, catalogue: Option<&Catalogue>) -> Vec<Order> {
-        let mut orders = self.orders(take);
-        for order in &mut orders {
+    pub(crate) fn jobs_in(&self, take: &Path, catalogue: Option<&TakeList>) -> Vec<Job> {
+        let mut jobs = self.jobs(take);
+        for job in &mut jobs {
             // A file that cannot be read is reported by its edit.
-            let named = order.choices.edits.iter().flat_map(Edit::files);
+            let named = job.choices.edits.iter().flat_map(Edit::files);
             let is_text = |path: &&Path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gltf"));
-            let others = named.filter(is_text).filter_map(|path| Catalogue::read(path, &self.read_options()).ok()?);
-            order.side_files = others.flat_map(|other| other.side_files).collect();
-            order.side_files.extend(catalogue.iter().flat_map(|own| own.side_files.iter().cloned()));
+            let others = named.filter(is_text).filter_map(|path| TakeList::read(path, &self.read_options()).ok()?);
+            job.side_files = others.flat_map(|other| other.side_files).collect();
+            job.side_files.extend(catalogue.iter().flat_map(|own| own.side_files.iter().cloned()));
         }
-        let Some(Catalogue { names, .. }) = catalogue else { return orders };
-        let ([whole @ Order { part: None, .. }], [_, _, ..]) = (&orders[..], &names[..]) else { return orders };
+        let Some(TakeList { names, .. }) = catalogue else { return jobs };
+        let ([whole @ Job { part: None, .. }], [_, _, ..]) = (&jobs[..], &names[..]) else { return jobs };
         let of_animation = |name: &String| {
             let choices = Choices { animation: Some(name.clone()), ..whole.choices.clone() };
-            Order { name: name.clone(), choices, ..whole.clone() }
+            Job { name: name.clone(), choices, ..whole.clone() }
         };
         whole.choices.animation.as_ref().map_or(&names[..], std::slice::from_ref).iter().map(of_animation).collect()
     }
@@ -210,7 +210,7 @@ impl Recipe {
     }
 }
 
-impl Order {
+impl Job {
     /// The files that it is made from, beside the character's.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         let named =
@@ -218,7 +218,7 @@ impl Order {
         named.map(PathBuf::as_path).chain(self.choices.edits.iter().flat_map(Edit::files))
     }
 
-    /// Whether two orders are cut from the same animation of the same file.
+    /// Whether two jobs are cut from the same animation of the same file.
     pub fn shares_take_with(&self, other: &Self) -> bool {
         self.take == other.take && self.choices.animation == other.choices.animation
     }

@@ -32,18 +32,18 @@ max-slide = 3
 #[test]
 fn later_layers_win_and_maps_add_up() {
     let mut recipe = recipe(LAYERED);
-    let [walk] = &recipe.orders("project/walk.bvh".as_ref())[..] else { panic!() };
+    let [walk] = &recipe.jobs("project/walk.bvh".as_ref())[..] else { panic!() };
     assert_eq!(walk.choices.options(), Options { frame_rate: FrameRate::Fixed(24.0), ..Options::default() });
     assert!(walk.name == "walk" && walk.part.is_none());
 
-    let [start, stop] = &recipe.orders("project/runs/long.bvh".as_ref())[..] else { panic!() };
+    let [start, stop] = &recipe.jobs("project/runs/long.bvh".as_ref())[..] else { panic!() };
     assert_eq!([start.choices.align, stop.choices.align], [Some(Align::None), Some(Align::Travel)]);
-    assert_eq!([start, stop].map(|order| order.choices.limits[&Fault::Slide]), [1.0, 3.0]);
+    assert_eq!([start, stop].map(|job| job.choices.limits[&Fault::Slide]), [1.0, 3.0]);
     assert_eq!((stop.name.as_str(), stop.choices.frame_rate), ("stop", Some(FrameRate::Source)));
     assert_eq!(stop.choices.maps, ["project/all.toml", "project/maps/b.toml"].map(Path::new));
 
     recipe.overriding.align = Some(Align::Start);
-    assert_eq!(recipe.orders("project/runs/long.bvh".as_ref())[0].choices.align, Some(Align::Start));
+    assert_eq!(recipe.jobs("project/runs/long.bvh".as_ref())[0].choices.align, Some(Align::Start));
 }
 
 #[test]
@@ -87,10 +87,10 @@ fn a_mistake_has_its_line_and_a_remedy() {
 #[test]
 fn a_cut_holds_the_frames_between_its_times() {
     let text = "[[clip]]\nname = 'step'\nfrom = 1\nto = 2.5\n[[clip]]\nname = 'rest'\nfrom = 4";
-    let whole = Take::open("mocap/walk.bvh").unwrap().recording;
+    let whole = Take::open("mocap/walk.bvh").unwrap().raw;
     let [(step, _), (rest, _)] = &recipe(text).clips("mocap/walk.bvh").unwrap()[..] else { panic!() };
-    assert_eq!((step.name(), step.recording.clip.frames, rest.recording.clip.frames), ("step", 91, 61));
-    assert_eq!(step.recording.clip.world(&whole.skeleton, 90), whole.clip.world(&whole.skeleton, 150));
+    assert_eq!((step.name(), step.raw.clip.frames, rest.raw.clip.frames), ("step", 91, 61));
+    assert_eq!(step.raw.clip.world(&whole.skeleton, 90), whole.clip.world(&whole.skeleton, 150));
 }
 
 #[test]

@@ -14,7 +14,7 @@ const VERSION: u32 = 1;
 struct Document<'a> {
     version: u32,
     character: String,
-    clips: Vec<Clip<'a>>,
+    clips: Vec<ReportedClip<'a>>,
     failed: Vec<Failure<'a>>,
     warnings: Vec<FileWarning<'a>>,
 }
@@ -27,7 +27,7 @@ struct FileWarning<'a> {
 }
 
 #[derive(Serialize)]
-struct Clip<'a> {
+struct ReportedClip<'a> {
     name: &'a str,
     take: String,
     output: String,
@@ -77,9 +77,9 @@ pub(super) fn document(outcome: &Outcome) -> Result<String> {
     serde_json::to_string_pretty(&document).map(|json| json + "\n").map_err(|error| Error::invalid(error.to_string()))
 }
 
-fn clip(clip: &ClipOutcome) -> Option<Clip<'_>> {
+fn clip(clip: &ClipOutcome) -> Option<ReportedClip<'_>> {
     let converted = clip.result.as_ref().ok()?;
-    Some(Clip {
+    Some(ReportedClip {
         name: &clip.name,
         take: clip.take.display().to_string(),
         output: clip.output.display().to_string(),

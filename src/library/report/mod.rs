@@ -11,7 +11,7 @@ mod pictures;
 use std::path::Path;
 
 pub use self::fault::{Fault, Flaw, Spot};
-pub(crate) use self::pictures::Exhibits;
+pub(crate) use self::pictures::PictureSources;
 use retarget_core::error::{Error, Result};
 
 use crate::Outcome;
@@ -31,12 +31,12 @@ impl ReportFormat {
     }
 }
 
-/// The bytes of a report, in the format that its `path` names. A page without `exhibits` has no pictures.
-pub(crate) fn report(path: &Path, outcome: &Outcome, exhibits: Option<Exhibits>) -> Result<Vec<u8>> {
+/// The bytes of a report, in the format that its `path` names. A page without `sources` has no pictures.
+pub(crate) fn report(path: &Path, outcome: &Outcome, sources: Option<PictureSources>) -> Result<Vec<u8>> {
     let text = match ReportFormat::of(path)? {
         ReportFormat::Json => json::document(outcome),
         ReportFormat::Page => {
-            let pictures = exhibits.map(|exhibits| pictures::of_worst(outcome, exhibits)).transpose();
+            let pictures = sources.map(|sources| pictures::of_worst(outcome, sources)).transpose();
             pictures.map(|pictures| page::html(outcome, &pictures.unwrap_or_default()))
         }
     };

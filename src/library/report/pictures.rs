@@ -8,7 +8,7 @@ use retarget_core::error::Result;
 use retarget_preview::picture::{Still, Studio};
 
 use super::Flaw;
-use crate::library::batch::crew;
+use crate::library::batch::threads;
 use crate::preview::{self, show};
 use crate::{Character, Motion, Outcome, PreviewOptions};
 
@@ -19,7 +19,7 @@ pub(super) const MOST_PICTURES: usize = 200;
 pub(super) type Pictures = BTreeMap<usize, Still>;
 
 /// What the pictures are made from.
-pub(crate) struct Exhibits<'a> {
+pub(crate) struct PictureSources<'a> {
     pub character: &'a Character,
     /// Makes the motion of the clip with an index.
     pub motion: &'a (dyn Fn(usize) -> Option<Motion> + Sync),
@@ -31,7 +31,7 @@ pub(crate) struct Exhibits<'a> {
 /// A clip whose take can no longer be read has no picture.
 pub(super) fn of_worst(
     outcome: &Outcome,
-    Exhibits { character, motion, threads, progress }: Exhibits,
+    PictureSources { character, motion, threads, progress }: PictureSources,
 ) -> Result<Pictures> {
     // A texture that cannot be read is drawn in a plain colour, which does no harm here.
     let stage = show::of_character(character, &[], &mut Vec::new())?;
@@ -48,7 +48,7 @@ pub(super) fn of_worst(
     // The clips of one take then follow each other, and can share it.
     worst.sort_by_key(|&(index, _)| index);
     let (total, tally) = (worst.len(), Mutex::new((0, progress)));
-    let pictures = crew::each(threads, worst, |(index, flaw)| {
+    let pictures = threads::each(threads, worst, |(index, flaw)| {
         let picture = draw(index, &flaw);
         let (done, progress) = &mut *tally.lock().unwrap_or_else(PoisonError::into_inner);
         *done += 1;
@@ -59,10 +59,10 @@ pub(super) fn of_worst(
 }
 
 fn joint_of(character: &Character, role: &str) -> Option<usize> {
-    let rig = &character.figure.rig;
-    if rig.body.is_creature() {
+    let rig = &character.body.rig;
+    if rig.bone_map.is_creature() {
         return rig.bones.iter().map(|bone| bone.joint).find(|&joint| character.model.skeleton.names()[joint] == role);
     }
     let role = Role::named(role)?;
-    rig.body.roles().into_iter().find(|&(found, _)| found == role).map(|(_, bone)| rig.bones[bone].joint)
+    rig.bone_map.roles().into_iter().find(|&(found, _)| found == role).map(|(_, bone)| rig.bones[bone].joint)
 }

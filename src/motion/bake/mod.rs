@@ -7,17 +7,17 @@ use std::borrow::Cow;
 
 use retarget_author::draft::Draft;
 use retarget_core::data::animation::{Animation, Channel, Values};
-use retarget_core::data::clip::{Clip, Keyed};
-use retarget_core::data::demand::{Demand, DemandKind};
+use retarget_core::data::clip::{Keyed, LocalClip};
 use retarget_core::data::model::Model;
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
+use retarget_core::data::user_constraint::{UserConstraint, UserConstraintKind};
 use retarget_core::error::{Error, Result, Warning, WarningKind};
-use retarget_core::keys::{self, Demands, Strict};
+use retarget_core::keys::{self, Strict, Tolerances};
 use retarget_core::math::signal::runs;
 use retarget_core::math::{Quat, Trs, Vec3};
 use retarget_core::retarget::transfer::{self, Root, Travel};
 use retarget_core::source::contact::Contacts;
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use crate::{Interpolation, Options, RootMotion};
 
@@ -37,7 +37,7 @@ pub(crate) struct Layout {
 #[derive(Clone, Copy)]
 pub(crate) struct Baker<'a> {
     pub model: &'a Model,
-    pub figure: &'a Figure,
+    pub body: &'a TargetBody,
     pub layout: &'a Layout,
 }
 
@@ -54,39 +54,39 @@ pub(crate) struct Baked {
 }
 
 impl Layout {
-    pub fn new(model: &Model, figure: &Figure) -> Self {
-        let mut keyed = transfer::keyed(figure, &model.skeleton);
+    pub fn new(model: &Model, body: &TargetBody) -> Self {
+        let mut keyed = transfer::keyed(body, &model.skeleton);
         let driven: Vec<usize> = (0..keyed.len()).filter(|&joint| keyed[joint].rotation).collect();
-        let root = Root::new(model, figure, &driven);
+        let root = Root::new(model, body, &driven);
         if let Some(own) = keyed.get_mut(root.joint) {
             *own = Keyed { translation: true, rotation: true };
         }
-        Self { root, keyed, radii: keys::skin_radii(model, 1.0 / figure.stage.scale) }
+        Self { root, keyed, radii: keys::skin_radii(model, 1.0 / body.stage.scale) }
     }
 }
 
 impl Baker<'_> {
-    pub fn clip(&self, poses: &Poses) -> Clip {
-        transfer::to_clip(poses, self.figure, &self.model.skeleton, &self.layout.keyed)
+    pub fn clip(&self, poses: &WorldClip) -> LocalClip {
+        transfer::to_clip(poses, self.body, &self.model.skeleton, &self.layout.keyed)
     }
 
     pub fn bake(&self, draft: &Draft, options: &Options, warnings: &mut Vec<Warning>) -> Result<Baked> {
-        let (Self { model, figure, layout }, &Options { root_motion, tolerance, .. }) = (self, options);
+        let (Self { model, body, layout }, &Options { root_motion, tolerance, .. }) = (self, options);
         if !(0.0..=f32::MAX).contains(&tolerance) {
             let error = Error::invalid(format!("{tolerance} mm is no usable tolerance"));
             return Err(error.with_help("give a length from 0"));
         }
-        let (Draft { name, poses, contacts, .. }, is_loop) = (draft, draft.performance.is_loop);
-        let travel = Travel::new(poses, figure, is_loop);
+        let (Draft { name, poses, contacts, .. }, is_loop) = (draft, draft.source.is_loop);
+        let travel = Travel::new(poses, body, is_loop);
         let mut clip =
             if root_motion == RootMotion::Hips { self.clip(poses) } else { self.clip(&travel.taken_from(poses)) };
-        draft.extras.iter().for_each(|extra| extra.apply(&mut clip, figure.stage.scale));
+        draft.extras.iter().for_each(|extra| extra.apply(&mut clip, body.stage.scale));
 
         let is_cubic = options.interpolation == Interpolation::Cubic;
-        let tolerance = tolerance * MILLIMETRE / figure.stage.scale;
-        let strict = [self.planted(contacts), self.authored(&draft.demands)].concat();
-        let demands = Demands { tolerance, is_cubic, radii: &layout.radii, strict: &strict };
-        let mut channels = keys::reduce(&clip, &model.skeleton, &layout.keyed, &demands);
+        let tolerance = tolerance * MILLIMETRE / body.stage.scale;
+        let strict = [self.planted(contacts), self.authored(&draft.user_constraints)].concat();
+        let user_constraints = Tolerances { tolerance, is_cubic, radii: &layout.radii, strict: &strict };
+        let mut channels = keys::reduce(&clip, &model.skeleton, &layout.keyed, &user_constraints);
         channels.iter_mut().for_each(|channel| model.put_on_node(channel));
         let animation = Animation { name: name.to_owned(), channels };
         let mut baked = Baked { animation, root_motion, travel, is_loop, is_cubic, rate: clip.rate };
@@ -123,13 +123,16 @@ impl Baker<'_> {
     }
 
     /// The frames of a user's keys stay exact, and what a constraint holds is kept as tightly as a planted foot.
-    fn authored(&self, demands: &[Demand]) -> Vec<Strict> {
+    fn authored(&self, user_constraints: &[UserConstraint]) -> Vec<Strict> {
         let mut strict = Vec::new();
-        for demand in demands {
-            let own = self.figure.rig.bones[demand.bone].joint;
-            let joint = if let DemandKind::Extra(joint) = demand.kind { joint } else { own };
-            let is_key = matches!(demand.kind, DemandKind::Key | DemandKind::Extra(_) | DemandKind::Mass);
-            for frames in runs(demand.targets.iter().map(|target| target.weight > 0.0)) {
+        for user_constraint in user_constraints {
+            let own = self.body.rig.bones[user_constraint.bone].joint;
+            let joint = if let UserConstraintKind::Extra(joint) = user_constraint.kind { joint } else { own };
+            let is_key = matches!(
+                user_constraint.kind,
+                UserConstraintKind::Key | UserConstraintKind::Extra(_) | UserConstraintKind::Mass
+            );
+            for frames in runs(user_constraint.targets.iter().map(|target| target.weight > 0.0)) {
                 let share = if is_key || frames.len() == 1 { 0.0 } else { PLANTED_SHARE };
                 strict.push(Strict { joint, frames, share });
             }
@@ -139,7 +142,7 @@ impl Baker<'_> {
 
     /// Each resting part is held tightly, and exactly where it lands and where it leaves.
     fn planted(&self, contacts: &Contacts) -> Vec<Strict> {
-        let (bones, surface) = (&self.figure.rig.bones, &self.figure.surface);
+        let (bones, surface) = (&self.body.rig.bones, &self.body.surface);
         let mut strict = Vec::new();
         for contact in contacts.supports.iter().filter(|contact| !contact.frames.is_empty()) {
             let Some(&patch) = surface.of_part.get(&contact.part) else { continue };
@@ -153,8 +156,8 @@ impl Baker<'_> {
 
     /// The animation with the travel on its root. That keeps every frame, since a game reads its velocity there.
     fn travelling(&self, baked: &Baked) -> Animation {
-        let (Self { model, figure, layout: Layout { root, .. } }, &Baked { rate, is_cubic, .. }) = (self, baked);
-        let track = root.track(&baked.travel, model, figure);
+        let (Self { model, body, layout: Layout { root, .. } }, &Baked { rate, is_cubic, .. }) = (self, baked);
+        let track = root.track(&baked.travel, model, body);
         let mut animation = baked.animation.clone();
         for channel in animation.channels.iter_mut().filter(|channel| channel.joint == root.joint) {
             *channel = match channel.values {

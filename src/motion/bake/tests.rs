@@ -17,7 +17,7 @@ static HEROES: LazyLock<[Character; 2]> = LazyLock::new(|| {
     let hero = Character::open("rigs/hero.gltf").unwrap();
     let mut json: Value = serde_json::from_slice(&std::fs::read("rigs/hero.gltf").unwrap()).unwrap();
     let node = |joint: usize| hero.model.nodes[joint].index;
-    let (root, hips) = (node(hero.layout.root.joint), node(hero.figure.rig.bones[hero.figure.rig.body.hips].joint));
+    let (root, hips) = (node(hero.layout.root.joint), node(hero.body.rig.bones[hero.body.rig.bone_map.hips].joint));
     let joints = json["skins"][0]["joints"].as_array_mut().unwrap();
     joints.iter_mut().filter(|joint| **joint == root).for_each(|joint| *joint = hips.into());
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -58,7 +58,7 @@ fn skin_gap(hero: &Character, motions: [Motion; 2]) -> f32 {
         let [a, b] = files.each_ref().map(|(model, keys, _)| skin(model, &model.play(&keys[0], frame as f32 / 30.0)));
         a.into_iter().zip(b).map(|(a, b)| (a - b).norm())
     });
-    gaps.fold(0.0, f32::max) * hero.figure.stage.scale * 1000.0
+    gaps.fold(0.0, f32::max) * hero.body.stage.scale * 1000.0
 }
 
 #[test]

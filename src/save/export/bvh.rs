@@ -1,6 +1,6 @@
 //! A motion as a BVH take.
 
-use retarget_core::data::clip::{Clip, Track};
+use retarget_core::data::clip::{LocalClip, Track};
 use retarget_core::error::{Error, Result};
 use retarget_core::math::{Rigid, Vec3};
 use retarget_formats::bvh::{Hierarchy, Node};
@@ -19,7 +19,7 @@ pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8
         return Err(error.with_help("give a folder as the output, with --format bvh"));
     };
     let mut clip = character.baker().clip(&motion.written_poses());
-    motion.extras.iter().for_each(|extra| extra.apply(&mut clip, character.figure.stage.scale));
+    motion.extras.iter().for_each(|extra| extra.apply(&mut clip, character.body.stage.scale));
     let text = match &character.hierarchy {
         Some(hierarchy) => {
             // The first node holds the change from the file's axes and units.
@@ -34,7 +34,7 @@ pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8
 }
 
 /// A BVH joint has no rotation at rest, so each bone gets the axes of the world in the character's rest pose.
-fn of_model(character: &Character, clip: &Clip) -> String {
+fn of_model(character: &Character, clip: &LocalClip) -> String {
     let skeleton = &character.model.skeleton;
     let (rest, joints) = (skeleton.rest_world(), written_joints(character));
     let placed = |world: &[Rigid], joint: Option<usize>| {
@@ -62,14 +62,14 @@ fn of_model(character: &Character, clip: &Clip) -> String {
     };
     let nodes: Vec<Node> = joints.iter().map(node).collect();
     let (hierarchy, tracks) = Hierarchy::with_tracks(&nodes, tracks);
-    hierarchy.write(&Clip { tracks, ..*clip })
+    hierarchy.write(&LocalClip { tracks, ..*clip })
 }
 
 /// The bones, each with the place in this list of the one above it. Many readers take only one root, so several get a
 /// common one, which is no joint of the model.
-fn written_joints(Character { model, figure, .. }: &Character) -> Vec<(Option<usize>, Option<usize>)> {
+fn written_joints(Character { model, body, .. }: &Character) -> Vec<(Option<usize>, Option<usize>)> {
     let mut is_written: Vec<bool> = model.nodes.iter().map(|node| node.is_bone).collect();
-    figure.rig.bones.iter().for_each(|bone| is_written[bone.joint] = true);
+    body.rig.bones.iter().for_each(|bone| is_written[bone.joint] = true);
     let above = |joint: usize| model.skeleton.lineage(joint).skip(1).find(|&above| is_written[above]);
     let written = || (0..is_written.len()).filter(|&joint| is_written[joint]);
     let common_root = (written().filter(|&joint| above(joint).is_none()).count() > 1).then_some(0);
@@ -84,8 +84,8 @@ fn written_joints(Character { model, figure, .. }: &Character) -> Vec<(Option<us
 }
 
 /// From the last joint of a limb to the limb's tip, in the world at rest.
-fn limb_end(Character { figure, .. }: &Character, joint: usize) -> Option<Vec3> {
-    let (rig, stage) = (&figure.rig, &figure.stage);
-    let limb = rig.body.limbs.iter().find(|limb| rig.bones[limb.last()].joint == joint)?;
+fn limb_end(Character { body, .. }: &Character, joint: usize) -> Option<Vec3> {
+    let (rig, stage) = (&body.rig, &body.stage);
+    let limb = rig.bone_map.limbs.iter().find(|limb| rig.bones[limb.last()].joint == joint)?;
     Some(stage.turn.inverse() * rig.rest[limb.last()].rotation * limb.tip / stage.scale)
 }

@@ -6,12 +6,12 @@ use std::borrow::Cow;
 use std::f32::consts::FRAC_PI_4;
 
 use retarget_core::anatomy::{Digit, LimbKind, Role};
-use retarget_core::data::clip::{Clip, Track};
+use retarget_core::data::clip::{LocalClip, Track};
 use retarget_core::data::model::{Model, NodeSpec};
 use retarget_core::error::{Error, Result};
 use retarget_core::math::rotation::about;
 use retarget_core::math::{Quat, Rigid, Trs, UP, Vec3};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 use retarget_formats::gltf::{Addition, Container, Document};
 
 use crate::save::extras::Extras;
@@ -21,16 +21,16 @@ use crate::{Character, Motion};
 const THUMB_SPREAD: f32 = FRAC_PI_4;
 
 pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8>> {
-    let Character { figure, document, .. } = character;
-    let roles = figure.rig.body.roles();
+    let Character { body, document, .. } = character;
+    let roles = body.rig.bone_map.roles();
     check_required(&roles)?;
     let node_of = |role: Role| roles.iter().position(|&(other, _)| other == role);
     let parent_of = |role: Role| std::iter::successors(role.above(), |role| role.above()).find_map(node_of);
     let parents: Vec<Option<usize>> = roles.iter().map(|&(role, _)| parent_of(role)).collect();
 
     // An avatar rests in its own T-pose, and keeps its size and its origin, so that on it the result is exact.
-    let (stage, is_avatar) = (&figure.stage, document.is_vrm());
-    let rest = if is_avatar { figure.rig.rest.clone() } else { t_pose(figure, &roles) };
+    let (stage, is_avatar) = (&body.stage, document.is_vrm());
+    let rest = if is_avatar { body.rig.rest.clone() } else { t_pose(body, &roles) };
     let place = |point: Vec3| if is_avatar { stage.turn * stage.to_world(point) } else { point };
     let spec = |(index, (&(role, bone), &parent)): (usize, (&(Role, usize), &Option<usize>))| {
         let origin = parent.map_or_else(Vec3::zeros, |parent| place(rest[roles[parent].1].translation));
@@ -55,8 +55,8 @@ pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8
             },
         };
         let tracks = parents.iter().enumerate().map(track).collect();
-        let clip = Clip { rate: poses.rate.into(), frames: poses.frames(), tracks };
-        let extras = Some(Extras::new(motion, figure, None));
+        let clip = LocalClip { rate: poses.rate.into(), frames: poses.frames(), tracks };
+        let extras = Some(Extras::new(motion, body, None));
         Addition { animation: Cow::Owned(model.animation(motion.name(), clip)), extras }
     };
     let (nodes, additions): (Vec<usize>, Vec<_>) = ((0..roles.len()).collect(), motions.iter().map(addition).collect());
@@ -75,8 +75,8 @@ fn check_required(roles: &[(Role, usize)]) -> Result<()> {
 }
 
 /// The bones on the stage, standing on its floor. Anatomical frames are the world's axes in a T-pose.
-fn t_pose(figure: &Figure, roles: &[(Role, usize)]) -> Vec<Rigid> {
-    let rig = &figure.rig;
+fn t_pose(body: &TargetBody, roles: &[(Role, usize)]) -> Vec<Rigid> {
+    let rig = &body.rig;
     let mut pose = vec![Rigid::new(Vec3::zeros(), Quat::identity()); rig.bones.len()];
     for &(role, bone) in roles {
         if let Role::Finger(side, Digit::Thumb, _) = role {
@@ -84,8 +84,8 @@ fn t_pose(figure: &Figure, roles: &[(Role, usize)]) -> Vec<Rigid> {
         }
     }
     rig.connect(&mut pose);
-    let ankles = rig.body.limbs_of(LimbKind::Leg).filter_map(|leg| leg.end).map(|foot| pose[foot].translation.y);
-    let lift = figure.ankle_height - ankles.fold(0.0, f32::min);
+    let ankles = rig.bone_map.limbs_of(LimbKind::Leg).filter_map(|leg| leg.end).map(|foot| pose[foot].translation.y);
+    let lift = body.ankle_height - ankles.fold(0.0, f32::min);
     pose.iter_mut().for_each(|bone| bone.translation.y += lift);
     pose
 }

@@ -1,20 +1,20 @@
 //! What the ops that pose the body share.
 //!
-//! They work on the *solved* motion, which is what the user has seen: each poses some frames, leaves a [`Demand`]
+//! They work on the *solved* motion, which is what the user has seen: each poses some frames, leaves a [`UserConstraint`]
 //! that later solves keep, and has those frames solved again. So an offset is exact, and no other frame moves.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use retarget_core::anatomy::{Part, Role, limits};
-use retarget_core::data::demand::{Demand, DemandKind, Target};
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
+use retarget_core::data::user_constraint::{Target, UserConstraint, UserConstraintKind};
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::rotation::distance;
 use retarget_core::math::signal::{smoothstep, widened};
 use retarget_core::math::{Quat, Rigid, Vec3};
 use retarget_core::retarget::constrain::{self, Retouch};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use super::{Context, Draft, Time, posing};
 
@@ -30,8 +30,8 @@ const LARGEST: f32 = 1e5;
 /// What is known of a draft whose poses are solved.
 #[derive(Debug, Clone)]
 pub struct Solved {
-    /// The poses before that; none if they were just the transfer of the performance, which is soon made again.
-    pub plain: Option<Poses>,
+    /// The poses before that; none if they were just the transfer of the source motion, which is soon made again.
+    pub plain: Option<WorldClip>,
     pub unmet: Vec<Warning>,
 }
 
@@ -85,17 +85,17 @@ pub(crate) fn ease(seconds: Option<f32>) -> Result<f32> {
 }
 
 impl Draft {
-    /// Holds the contacts and meets the demands in the whole clip, unless that is done.
+    /// Holds the contacts and meets the user constraints in the whole clip, unless that is done.
     pub fn solve(&mut self, context: &Context) {
         if self.solved.is_none() && context.holds_contacts {
-            self.hold(context.figure, context.ranges);
+            self.hold(context.body, context.ranges);
         }
     }
 
     /// The same in any case, within these ranges of the joints.
-    pub fn hold(&mut self, figure: &Figure, ranges: &BTreeMap<Role, limits::Range>) {
-        let (plain, Self { performance, contacts, demands, poses, .. }) = (Some(self.poses.clone()), &mut *self);
-        let unmet = constrain::hold(figure, performance, contacts, demands, ranges, poses);
+    pub fn hold(&mut self, body: &TargetBody, ranges: &BTreeMap<Role, limits::Range>) {
+        let (plain, Self { source, contacts, user_constraints, poses, .. }) = (Some(self.poses.clone()), &mut *self);
+        let unmet = constrain::hold(body, source, contacts, user_constraints, ranges, poses);
         self.solved = Some(Solved { plain, unmet });
     }
 
@@ -107,7 +107,7 @@ impl Draft {
     /// Takes each frame of a span as far towards what `change` makes of it as the easing says.
     pub fn pose(&mut self, context: &Context, span: &Eased, mut change: impl FnMut(usize, &mut [Rigid])) {
         for frame in span.frames.clone() {
-            let (pose, rig) = (self.poses.frame_mut(frame), &context.figure.rig);
+            let (pose, rig) = (self.poses.frame_mut(frame), &context.body.rig);
             let (before, mut changed) = (pose.to_vec(), pose.to_vec());
             change(frame, &mut changed);
             posing::blend(rig, pose, &changed, span.amount(frame));
@@ -119,10 +119,10 @@ impl Draft {
         }
     }
 
-    /// Adds a demand that holds in the frames that have a place.
-    pub fn demand(
+    /// Adds a user constraint that holds in the frames that have a place.
+    pub fn user_constraint(
         &mut self,
-        kind: DemandKind,
+        kind: UserConstraintKind,
         (bone, point): (usize, Vec3),
         label: String,
         place: impl Fn(usize) -> Option<Rigid>,
@@ -132,43 +132,53 @@ impl Draft {
             weight: f32::from(place.is_some()),
         };
         let targets = (0..self.frames()).map(|frame| target(place(frame))).collect();
-        self.demands.push(Demand { kind, bone, point, label, targets });
+        self.user_constraints.push(UserConstraint { kind, bone, point, label, targets });
     }
 
-    /// Ends the earlier demands on a bone's place in some frames.
+    /// Ends the earlier user constraints on a bone's place in some frames.
     pub(crate) fn unpin(&mut self, bone: usize, frames: &Range<usize>) {
-        let is_on_place = |demand: &&mut Demand| matches!(demand.kind, DemandKind::Place | DemandKind::Locus(_));
-        for demand in self.demands.iter_mut().filter(is_on_place).filter(|demand| demand.bone == bone) {
-            demand.targets[frames.clone()].iter_mut().for_each(|target| target.weight = 0.0);
+        let is_on_place = |user_constraint: &&mut UserConstraint| {
+            matches!(user_constraint.kind, UserConstraintKind::Place | UserConstraintKind::Locus(_))
+        };
+        for user_constraint in
+            self.user_constraints.iter_mut().filter(is_on_place).filter(|user_constraint| user_constraint.bone == bone)
+        {
+            user_constraint.targets[frames.clone()].iter_mut().for_each(|target| target.weight = 0.0);
         }
     }
 
     /// Makes way for an edit that places a bone in some frames: its earlier pins and its contacts end there.
     pub(crate) fn free(&mut self, context: &Context, bone: usize, frames: &Range<usize>) {
         self.unpin(bone, frames);
-        let rig = &context.figure.rig;
+        let rig = &context.body.rig;
         let Some(index) = rig.limb_of(bone) else { return };
-        if rig.body.limbs[index].extremity().any(|other| other == bone) {
+        if rig.bone_map.limbs[index].extremity().any(|other| other == bone) {
             self.contacts.release(Part::End(index), frames);
-        } else if rig.body.limbs[index].lower == Some(bone) {
+        } else if rig.bone_map.limbs[index].lower == Some(bone) {
             self.contacts.release(Part::Middle(index), frames);
         }
     }
 
     /// Solves some changed frames again. The footprints stay as in `before`, but for those of a `loose` limb.
-    pub(crate) fn retouch(&mut self, context: &Context, frames: &Range<usize>, before: &Poses, loose: Option<usize>) {
+    pub(crate) fn retouch(
+        &mut self,
+        context: &Context,
+        frames: &Range<usize>,
+        before: &WorldClip,
+        loose: Option<usize>,
+    ) {
         let retouch = Retouch {
-            figure: context.figure,
+            body: context.body,
             ranges: context.ranges,
             contacts: context.holds_contacts.then_some(&self.contacts),
-            demands: &self.demands,
+            user_constraints: &self.user_constraints,
             frames: widened(frames, self.poses.frames_in(SPREAD), self.frames()),
             footprints: before,
             loose,
-            is_loop: self.performance.is_loop && self.ends_match(),
+            is_loop: self.source.is_loop && self.ends_match(),
         };
         let unmet = retouch.solve(&mut self.poses);
-        // A demand that was missed before has been measured again.
+        // A user constraint that was missed before has been measured again.
         let subject = |warning: &Warning| warning.message.rsplit_once(':').map(|(subject, _)| subject.to_owned());
         let warnings = self.solved.as_mut().map_or(&mut self.warnings, |solved| &mut solved.unmet);
         warnings.retain(|old| unmet.iter().all(|new| subject(new) != subject(old)));
@@ -179,7 +189,7 @@ impl Draft {
 impl Context<'_> {
     /// The bone that the solver can move a joint by, and the joint's place on it. A finger is a point of its hand.
     pub(crate) fn handle(&self, bone: usize, pose: &[Rigid]) -> (usize, Vec3) {
-        let main = self.figure.rig.main_bone(bone);
+        let main = self.body.rig.main_bone(bone);
         (main, if main == bone { Vec3::zeros() } else { pose[main].inverse().point(pose[bone].translation) })
     }
 }

@@ -3,7 +3,7 @@
 use retarget_core::math::rotation::{about, heading, unwrapped};
 use retarget_core::math::signal::{smoothed, smoothstep};
 use retarget_core::math::{FORWARD, UP, Vec3};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use super::Draft;
 use super::moves::Travel;
@@ -17,8 +17,8 @@ const AGREEING: (f32, f32) = (0.85, 0.3);
 
 impl Draft {
     /// The way that the body faces in each frame, without the swing of its strides and without jumps of a whole turn.
-    pub(crate) fn facings(&self, figure: &Figure) -> Vec<f32> {
-        let mut facings: Vec<f32> = (0..self.frames()).map(|frame| self.heading(figure, frame..frame + 1)).collect();
+    pub(crate) fn facings(&self, body: &TargetBody) -> Vec<f32> {
+        let mut facings: Vec<f32> = (0..self.frames()).map(|frame| self.heading(body, frame..frame + 1)).collect();
         (1..facings.len()).for_each(|frame| facings[frame] = unwrapped(facings[frame], facings[frame - 1]));
         smoothed(&facings, self.poses.frames_in(SWING))
     }
@@ -26,8 +26,8 @@ impl Draft {
     /// The direction of a gait in each frame; none if the clip goes this way and that, as a dance does.
     ///
     /// It is that of the travel. Where the body stops or steps aside that would jump, so the facing leads there.
-    pub(crate) fn bearings(&self, figure: &Figure, travel: &Travel) -> Option<Vec<f32>> {
-        let facings = self.facings(figure);
+    pub(crate) fn bearings(&self, body: &TargetBody, travel: &Travel) -> Option<Vec<f32>> {
+        let facings = self.facings(body);
         let steps = || travel.places.windows(2).map(|ends| ends[1] - ends[0]);
         let seen: Vec3 = steps().zip(&facings).map(|(step, facing)| about(UP, -facing) * step).sum();
         if seen.norm() < ONE_WAY * steps().map(|step| step.norm()).sum::<f32>() {

@@ -8,18 +8,18 @@ use retarget_core::anatomy::limits::Range;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::Vec3;
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 use retarget_core::wording::{nearest, quote};
 
 use super::Draft;
 
-/// Puts a file's take, or one of its animations, on the figure. It gives the length of the take's legs as well.
+/// Puts a file's take, or one of its animations, on the target body. It gives the length of the take's legs as well.
 type Opener<'a> = dyn Fn(&Path, Option<&str>) -> Result<(Draft, f32)> + 'a;
 
 /// What an op can look up.
 pub struct Context<'a> {
     pub model: &'a Model,
-    pub figure: &'a Figure,
+    pub body: &'a TargetBody,
     pub open: &'a Opener<'a>,
     /// The length of the performer's legs, in the take's units.
     pub performer_leg: f32,
@@ -34,7 +34,7 @@ pub struct Context<'a> {
 /// What the name of a joint means.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Named {
-    /// A bone of the figure's rig.
+    /// A bone of the target body's rig.
     Bone(usize),
     /// A joint of the model's skeleton that has no part in the rig, such as a tail's.
     Extra(usize),
@@ -43,8 +43,8 @@ pub enum Named {
 impl Context<'_> {
     /// Finds a role, by its VRM name, or else a node. The error's place is the key `joint`.
     pub fn joint(&self, name: &str) -> Result<Named> {
-        let (rig, names) = (&self.figure.rig, self.model.skeleton.names());
-        let roles = rig.body.roles();
+        let (rig, names) = (&self.body.rig, self.model.skeleton.names());
+        let roles = rig.bone_map.roles();
         let role = Role::named(name);
         let of_role = roles.iter().find(|(known, _)| Some(*known) == role).map(|&(_, bone)| Named::Bone(bone));
         // A mesh often shares its bone's name.
@@ -72,9 +72,9 @@ impl Context<'_> {
             Named::Bone(bone) => return Ok(bone),
             Named::Extra(joint) => joint,
         };
-        let rig = &self.figure.rig;
+        let rig = &self.body.rig;
         let carrier = rig.carriers(&self.model.skeleton)[joint];
-        let role = rig.body.roles().into_iter().find(|&(_, bone)| Some(bone) == carrier);
+        let role = rig.bone_map.roles().into_iter().find(|&(_, bone)| Some(bone) == carrier);
         Err(Error::invalid(format!("{} is no bone of the body", quote(name)))
             .at("joint")
             .with_help(format!("the nearest is {}", role.map_or(Role::Hips, |(role, _)| role))))
@@ -82,16 +82,16 @@ impl Context<'_> {
 
     /// A point of the character's world, on the stage.
     pub fn point(&self, world: [f32; 3]) -> Vec3 {
-        self.figure.stage.point(world.into())
+        self.body.stage.point(world.into())
     }
 
     /// An offset in the character's world, on the stage.
     pub(crate) fn vector(&self, world: [f32; 3]) -> Vec3 {
-        self.figure.stage.turn * Vec3::from(world) * self.figure.stage.scale
+        self.body.stage.turn * Vec3::from(world) * self.body.stage.scale
     }
 
     /// A length in the character's world, on the stage.
     pub fn length(&self, world: f32) -> f32 {
-        world * self.figure.stage.scale
+        world * self.body.stage.scale
     }
 }

@@ -1,8 +1,8 @@
 //! Joints that have no part in the rig, such as a ponytail's. They ride on the body, so the solver never sees them.
 
 use retarget_core::anatomy::Role;
-use retarget_core::data::clip::Clip;
-use retarget_core::data::demand::DemandKind;
+use retarget_core::data::clip::LocalClip;
+use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::{Rigid, Vec3};
 use retarget_core::wording::quote;
@@ -23,19 +23,19 @@ impl Context<'_> {
 
     /// The first role among the joints that a node carries.
     pub(crate) fn role_below(&self, joint: usize) -> Option<Role> {
-        let rig = &self.figure.rig;
+        let rig = &self.body.rig;
         let is_below = |bone: usize| self.model.skeleton.lineage(rig.bones[bone].joint).any(|above| above == joint);
-        rig.body.roles().into_iter().find(|&(_, bone)| is_below(bone)).map(|(role, _)| role)
+        rig.bone_map.roles().into_iter().find(|&(_, bone)| is_below(bone)).map(|(role, _)| role)
     }
 
     /// What a joint moves with.
     pub fn parent(&self, named: Named) -> Option<Named> {
-        let rig = &self.figure.rig;
+        let rig = &self.body.rig;
         let joint = match named {
             Named::Bone(bone) => return rig.bones[bone].parent.map(Named::Bone),
             Named::Extra(joint) => joint,
         };
-        let followed = self.figure.followers.iter().find(|follower| follower.joint == joint);
+        let followed = self.body.followers.iter().find(|follower| follower.joint == joint);
         followed.map(|follower| Named::Bone(follower.bone)).or_else(|| {
             let parent = self.model.skeleton.parents()[joint]?;
             Some(rig.bones.iter().position(|bone| bone.joint == parent).map_or(Named::Extra(parent), Named::Bone))
@@ -46,8 +46,8 @@ impl Context<'_> {
     pub fn rest(&self, named: Named) -> Rigid {
         let skeleton = &self.model.skeleton;
         match named {
-            Named::Bone(bone) => self.figure.rig.rest[bone],
-            Named::Extra(joint) => (self.figure.stage)
+            Named::Bone(bone) => self.body.rig.rest[bone],
+            Named::Extra(joint) => (self.body.stage)
                 .joint(skeleton.lineage(joint).fold(Rigid::identity(), |below, above| skeleton.rest()[above] * below)),
         }
     }
@@ -60,7 +60,7 @@ impl Context<'_> {
 
 impl Extra {
     /// Adds its changes to the joint's track. `scale` is the stage's.
-    pub fn apply(&self, clip: &mut Clip, scale: f32) {
+    pub fn apply(&self, clip: &mut LocalClip, scale: f32) {
         let track = &mut clip.tracks[self.joint];
         let changed = |(frame, change): (usize, &Rigid)| {
             track.at(frame) * Rigid::new(change.translation / scale, change.rotation)
@@ -123,6 +123,6 @@ impl Draft {
     /// Has key reduction leave some frames of such a joint exact.
     pub(crate) fn keep_exact(&mut self, joint: usize, is_kept: impl Fn(usize) -> bool) {
         let place = |frame| is_kept(frame).then_some(Rigid::identity());
-        self.demand(DemandKind::Extra(joint), (0, Vec3::zeros()), String::new(), place);
+        self.user_constraint(UserConstraintKind::Extra(joint), (0, Vec3::zeros()), String::new(), place);
     }
 }

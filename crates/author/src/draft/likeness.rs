@@ -4,7 +4,7 @@ use retarget_core::data::poses::velocities;
 use retarget_core::math::rotation::about;
 use retarget_core::math::signal::widened;
 use retarget_core::math::{UP, Vec3};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use super::Draft;
 
@@ -19,17 +19,17 @@ const AROUND: f32 = 0.4;
 pub struct Features(Vec<Vec<f32>>);
 
 impl Features {
-    pub fn of(draft: &Draft, figure: &Figure) -> Self {
-        let (body, poses) = (&figure.rig.body, &draft.poses);
-        let paths = paths(draft, figure);
+    pub fn of(draft: &Draft, body: &TargetBody) -> Self {
+        let (bone_map, poses) = (&body.rig.bone_map, &draft.poses);
+        let paths = paths(draft, body);
         let speeds: Vec<Vec<Vec3>> = paths.iter().map(|path| velocities(path, poses.rate)).collect();
-        let mut down = vec![vec![0.0; body.parts().count()]; poses.frames()];
+        let mut down = vec![vec![0.0; bone_map.parts().count()]; poses.frames()];
         for contact in &draft.contacts.supports {
-            let slot = body.parts().position(|part| part == contact.part).unwrap_or(0);
+            let slot = bone_map.parts().position(|part| part == contact.part).unwrap_or(0);
             down[contact.frames.clone()].iter_mut().for_each(|parts| parts[slot] = OTHER_CONTACT);
         }
         let features = |(frame, mut features): (usize, Vec<f32>)| {
-            let (turn, origin) = (about(UP, -draft.heading(figure, frame..frame + 1)), draft.place(figure, frame));
+            let (turn, origin) = (about(UP, -draft.heading(body, frame..frame + 1)), draft.place(body, frame));
             for (path, speeds) in paths.iter().zip(&speeds) {
                 features.extend((turn * (path[frame] - origin)).iter().chain(&(turn * speeds[frame] * LOOKAHEAD)));
             }
@@ -45,11 +45,11 @@ impl Features {
 }
 
 /// How near each frame is to a joint's hardest jolt in the time around it, from 0 to 1. The clip's ends count as 1.
-pub(crate) fn jolts(draft: &Draft, figure: &Figure) -> Vec<f32> {
+pub(crate) fn jolts(draft: &Draft, body: &TargetBody) -> Vec<f32> {
     let mut jolts = vec![1.0f32; draft.frames()];
     let inner = jolts.len().saturating_sub(2);
     jolts.iter_mut().skip(1).take(inner).for_each(|jolt| *jolt = 0.0);
-    for path in paths(draft, figure) {
+    for path in paths(draft, body) {
         let bends: Vec<f32> = path.windows(3).map(|three| (three[0] + three[2] - three[1] * 2.0).norm()).collect();
         for (index, bend) in bends.iter().enumerate() {
             let around = &bends[widened(&(index..index + 1), draft.poses.frames_in(AROUND), inner)];
@@ -60,11 +60,13 @@ pub(crate) fn jolts(draft: &Draft, figure: &Figure) -> Vec<f32> {
 }
 
 /// Of the hips, the head, and the middle and the tip of each limb.
-fn paths(draft: &Draft, figure: &Figure) -> Vec<Vec<Vec3>> {
-    let (body, poses) = (&figure.rig.body, &draft.poses);
-    let mut paths =
-        vec![poses.path(body.hips, Vec3::zeros()), poses.path(body.head.unwrap_or(body.chest()), Vec3::zeros())];
-    for limb in &body.limbs {
+fn paths(draft: &Draft, body: &TargetBody) -> Vec<Vec<Vec3>> {
+    let (bone_map, poses) = (&body.rig.bone_map, &draft.poses);
+    let mut paths = vec![
+        poses.path(bone_map.hips, Vec3::zeros()),
+        poses.path(bone_map.head.unwrap_or(bone_map.chest()), Vec3::zeros()),
+    ];
+    for limb in &bone_map.limbs {
         paths.extend([1, 2].map(|point| poses.iter().map(|pose| limb.points_in(pose)[point]).collect()));
     }
     paths

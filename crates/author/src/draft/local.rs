@@ -31,7 +31,7 @@ impl Draft {
         let tail = (1..=shared - head).take_while(|&back| is_same(frames - back, old_frames - back)).count();
         let [has_head, has_tail] = [head, tail].map(|count| count as f32 > FADE.1 * rate);
         // A loop's ends must come from one solve.
-        if !(if self.performance.is_loop { has_head && has_tail } else { has_head || has_tail }) {
+        if !(if self.source.is_loop { has_head && has_tail } else { has_head || has_tail }) {
             return;
         }
         before.solve(context);
@@ -43,7 +43,7 @@ impl Draft {
         for side in [has_head.then_some(head), has_tail.then_some(tail)].into_iter().flatten() {
             for (step, &(new, old)) in side.iter().enumerate() {
                 let amount = smoothstep(FADE.0, FADE.1, step as f32 / rate);
-                posing::blend(&context.figure.rig, self.poses.frame_mut(new), before.poses.frame(old), amount);
+                posing::blend(&context.body.rig, self.poses.frame_mut(new), before.poses.frame(old), amount);
             }
             let [near, far] = [SEAM.0, SEAM.1].map(|time| side[((time * rate) as usize).min(side.len() - 1)].0);
             self.retouch(context, &(near.min(far)..near.max(far) + 1), &self.poses.clone(), None);

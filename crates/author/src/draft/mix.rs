@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use retarget_core::anatomy::{Part, Rig};
-use retarget_core::data::demand::{Demand, Target};
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
+use retarget_core::data::user_constraint::{Target, UserConstraint};
 use retarget_core::math::Rigid;
 use retarget_core::math::rotation::blend;
 use retarget_core::math::signal::{runs, widened};
 use retarget_core::source::contact::{Contact, Contacts, Place, Touch};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use super::{Draft, Extra};
 
@@ -52,34 +52,34 @@ pub(crate) fn mix_pose(rig: &Rig, pose: &mut [Rigid], other: &[Rigid], amount: i
     to_world(rig, pose);
 }
 
-/// A share for each bone of the figure, and for each of the performance.
+/// A share for each bone of the target body, and for each of the source motion.
 pub struct Mask {
-    pub figure: Vec<f32>,
-    pub performance: Vec<f32>,
+    pub body: Vec<f32>,
+    pub source: Vec<f32>,
 }
 
 impl Mask {
-    pub fn whole(draft: &Draft, figure: &Figure) -> Self {
-        Self { figure: vec![1.0; figure.rig.bones.len()], performance: vec![1.0; draft.performance.rig.bones.len()] }
+    pub fn whole(draft: &Draft, body: &TargetBody) -> Self {
+        Self { body: vec![1.0; body.rig.bones.len()], source: vec![1.0; draft.source.rig.bones.len()] }
     }
 }
 
 impl Draft {
     /// Takes the bones of a mask, in each frame, some of the way to another draft with the same frames and rigs.
-    pub(crate) fn mix(&mut self, figure: &Figure, other: &Self, mask: &Mask, amount: impl Fn(usize) -> f32) {
-        let mix = |rig: &Rig, poses: &mut Poses, others: &Poses, shares: &[f32]| {
+    pub(crate) fn mix(&mut self, body: &TargetBody, other: &Self, mask: &Mask, amount: impl Fn(usize) -> f32) {
+        let mix = |rig: &Rig, poses: &mut WorldClip, others: &WorldClip, shares: &[f32]| {
             for (frame, pose) in poses.iter_mut().enumerate().filter(|&(frame, _)| amount(frame) > 0.0) {
                 mix_pose(rig, pose, others.frame(frame), |bone| shares[bone] * amount(frame));
             }
         };
-        mix(&figure.rig, &mut self.poses, &other.poses, &mask.figure);
-        mix(&self.performance.rig, &mut self.performance.poses, &other.performance.poses, &mask.performance);
+        mix(&body.rig, &mut self.poses, &other.poses, &mask.body);
+        mix(&self.source.rig, &mut self.source.poses, &other.source.poses, &mask.source);
 
-        let (body, frames) = (&figure.rig.body, self.frames());
-        let of_limb = |limb: usize| mask.figure[body.limbs[limb].upper];
+        let (bone_map, frames) = (&body.rig.bone_map, self.frames());
+        let of_limb = |limb: usize| mask.body[bone_map.limbs[limb].upper];
         let mut supports = Vec::new();
-        for part in body.parts() {
-            let share = if let Part::End(limb) | Part::Middle(limb) = part { of_limb(limb) } else { mask.figure[0] };
+        for part in bone_map.parts() {
+            let share = if let Part::End(limb) | Part::Middle(limb) = part { of_limb(limb) } else { mask.body[0] };
             let farthest = self.poses.frames_in(FARTHEST_EDGE) as f32;
             let [ours, theirs] = [&self.contacts, &other.contacts].map(|all| depths(all, part, frames, farthest));
             supports.extend(mixed_supports(&ours, &theirs, |frame| share * amount(frame)));
@@ -88,24 +88,26 @@ impl Draft {
         self.contacts.floor = self.contacts.floor.min(other.contacts.floor);
 
         // What each of the two asks of a bone counts as far as it has that bone.
-        let (mut touches, mut demands) = (other.contacts.touches.clone(), other.demands.clone());
-        for (touches, demands, is_ours) in
-            [(&mut self.contacts.touches, &mut self.demands, true), (&mut touches, &mut demands, false)]
-        {
+        let (mut touches, mut user_constraints) = (other.contacts.touches.clone(), other.user_constraints.clone());
+        for (touches, user_constraints, is_ours) in [
+            (&mut self.contacts.touches, &mut self.user_constraints, true),
+            (&mut touches, &mut user_constraints, false),
+        ] {
             let kept = |share: f32, frame: usize| (f32::from(is_ours) - share * amount(frame)).abs();
             *touches =
                 touches.iter().flat_map(|touch| faded(touch, |frame| kept(of_limb(touch.limb), frame))).collect();
-            for demand in demands {
-                let (share, targets) = (mask.figure[demand.bone], demand.targets.iter_mut().enumerate());
+            for user_constraint in user_constraints {
+                let (share, targets) =
+                    (mask.body[user_constraint.bone], user_constraint.targets.iter_mut().enumerate());
                 targets.for_each(|(frame, target)| target.weight *= kept(share, frame).round());
             }
         }
         self.contacts.touches.extend(touches);
-        self.demands.extend(demands);
+        self.user_constraints.extend(user_constraints);
         other.extras.iter().for_each(|extra| _ = self.changes(extra.joint));
         for Extra { joint, changes } in &mut self.extras {
             let theirs = other.extras.iter().find(|extra| extra.joint == *joint);
-            let share = if theirs.is_some() { 1.0 } else { mask.figure[0] };
+            let share = if theirs.is_some() { 1.0 } else { mask.body[0] };
             for (frame, change) in changes.iter_mut().enumerate() {
                 let wanted = theirs.map_or(Rigid::identity(), |extra| extra.changes[frame]);
                 *change = between(*change, wanted, share * amount(frame));
@@ -121,23 +123,24 @@ impl Draft {
             extra.changes.truncate(seam);
             extra.changes.extend_from_slice(next.changes(extra.joint));
         }
-        for demand in &mut self.demands {
-            demand.targets.resize(frames, Target::IDLE);
+        for user_constraint in &mut self.user_constraints {
+            user_constraint.targets.resize(frames, Target::IDLE);
         }
-        for mut demand in next.demands {
-            let is_twin = |own: &&mut Demand| {
-                (own.kind, own.bone, own.point, &own.label) == (demand.kind, demand.bone, demand.point, &demand.label)
+        for mut user_constraint in next.user_constraints {
+            let is_twin = |own: &&mut UserConstraint| {
+                (own.kind, own.bone, own.point, &own.label)
+                    == (user_constraint.kind, user_constraint.bone, user_constraint.point, &user_constraint.label)
                     && own.targets[seam + 1..].iter().all(|target| target.weight == 0.0)
             };
-            if let Some(twin) = self.demands.iter_mut().find(is_twin) {
-                twin.targets[seam..].copy_from_slice(&demand.targets);
+            if let Some(twin) = self.user_constraints.iter_mut().find(is_twin) {
+                twin.targets[seam..].copy_from_slice(&user_constraint.targets);
             } else {
-                demand.targets.splice(..0, vec![Target::IDLE; seam]);
-                self.demands.push(demand);
+                user_constraint.targets.splice(..0, vec![Target::IDLE; seam]);
+                self.user_constraints.push(user_constraint);
             }
         }
         self.poses.join(&next.poses);
-        self.performance.poses.join(&next.performance.poses);
+        self.source.poses.join(&next.source.poses);
 
         let (supports, later) = (&mut self.contacts.supports, |span: &Range<usize>| span.start + seam..span.end + seam);
         for contact in next.contacts.supports {

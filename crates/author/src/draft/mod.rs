@@ -22,31 +22,31 @@ pub(crate) use self::mix::{Mask, between, mix_pose};
 pub use self::time::Time;
 
 use retarget_core::data::cycle;
-use retarget_core::data::demand::Demand;
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
+use retarget_core::data::user_constraint::UserConstraint;
 use retarget_core::error::Warning;
 use retarget_core::math::{Rigid, Vec3, rotation};
 use retarget_core::source::contact::Contacts;
-use retarget_core::source::motion::Performance;
+use retarget_core::source::motion::SourceMotion;
 
 /// An edited loop is still one if no bone ends farther than this from how it began, in metres and in radians.
 const SAME_PLACE: f32 = 0.005;
 const SAME_TURN: f32 = 0.01;
 
-/// A take on a figure, before the solve. All of its parts have the same frames.
+/// A take on a target body, before the solve. All of its parts have the same frames.
 #[derive(Debug, Clone)]
 pub struct Draft {
     pub name: String,
     /// What the result is measured against, and drawn beside.
-    pub performance: Performance,
-    /// In the performance's space.
+    pub source: SourceMotion,
+    /// In the source motion's space.
     pub contacts: Contacts,
-    /// The figure's bones on the stage.
-    pub poses: Poses,
+    /// The target body's bones on the stage.
+    pub poses: WorldClip,
     pub extras: Vec<Extra>,
     /// The joints among those that springs have moved.
     pub swung: Vec<usize>,
-    pub demands: Vec<Demand>,
+    pub user_constraints: Vec<UserConstraint>,
     /// The curves that the travel was bent along, or that show its ground, as points on the stage. They are only drawn.
     pub paths: Vec<Vec<Vec3>>,
     /// The file of the mesh that the body is on, if it is not on the floor.
@@ -68,16 +68,16 @@ pub struct Extra {
 }
 
 impl Draft {
-    pub fn new(name: &str, performance: Performance, contacts: Contacts, poses: Poses, warnings: Vec<Warning>) -> Self {
-        let (extras, swung, demands, paths, ground, limp_from, solved) = Default::default();
+    pub fn new(name: &str, source: SourceMotion, contacts: Contacts, poses: WorldClip, warnings: Vec<Warning>) -> Self {
+        let (extras, swung, user_constraints, paths, ground, limp_from, solved) = Default::default();
         Self {
             name: name.to_owned(),
-            performance,
+            source,
             contacts,
             poses,
             extras,
             swung,
-            demands,
+            user_constraints,
             paths,
             ground,
             limp_from,

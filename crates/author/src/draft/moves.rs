@@ -1,12 +1,12 @@
 //! Moves a draft over the floor, with all that belongs to it.
 
 use retarget_core::anatomy::{Limb, LimbKind, Part, Rig};
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::math::rotation::{self, about, arc};
 use retarget_core::math::signal::{bridged, interpolated, runs, smoothed};
 use retarget_core::math::{Quat, Rigid, UP, Vec3, horizontal, unit};
 use retarget_core::source::contact::Contact;
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use super::Draft;
 
@@ -28,18 +28,20 @@ pub struct Travel {
 
 impl Draft {
     /// The point of the floor under the hips.
-    pub fn place(&self, figure: &Figure, frame: usize) -> Vec3 {
-        horizontal(figure.rig.body.between_sockets(LimbKind::Leg, self.poses.frame(frame)))
+    pub fn place(&self, body: &TargetBody, frame: usize) -> Vec3 {
+        horizontal(body.rig.bone_map.between_sockets(LimbKind::Leg, self.poses.frame(frame)))
     }
 
     /// The way that the body faces, over some frames.
-    pub fn heading(&self, figure: &Figure, frames: std::ops::Range<usize>) -> f32 {
-        rotation::heading(frames.map(|frame| figure.rig.body.across(self.poses.frame(frame))).sum::<Vec3>().cross(&UP))
+    pub fn heading(&self, body: &TargetBody, frames: std::ops::Range<usize>) -> f32 {
+        rotation::heading(
+            frames.map(|frame| body.rig.bone_map.across(self.poses.frame(frame))).sum::<Vec3>().cross(&UP),
+        )
     }
 
-    pub fn travel(&self, figure: &Figure) -> Travel {
+    pub fn travel(&self, body: &TargetBody) -> Travel {
         let (radius, last) = (self.poses.frames_in(SWAY), self.frames() - 1);
-        let places = smoothed(&(0..=last).map(|frame| self.place(figure, frame)).collect::<Vec<_>>(), radius);
+        let places = smoothed(&(0..=last).map(|frame| self.place(body, frame)).collect::<Vec<_>>(), radius);
         let lead = |frame: usize| {
             let (before, after) = (frame.saturating_sub(radius / 2), last.min(frame + radius / 2 + 1));
             let velocity = (places[after] - places[before]) * self.poses.rate / (after - before).max(1) as f32;
@@ -49,20 +51,20 @@ impl Draft {
     }
 
     /// Moves each frame by its own turn about the vertical and shift, on the stage.
-    pub(crate) fn carry(&mut self, figure: &Figure, moves: &[Rigid]) {
-        let in_performance = |by: Rigid| Rigid::new(by.translation / figure.stride_scale(), by.rotation);
-        for ((pose, source), &by) in self.poses.iter_mut().zip(self.performance.poses.iter_mut()).zip(moves) {
+    pub(crate) fn carry(&mut self, body: &TargetBody, moves: &[Rigid]) {
+        let in_source = |by: Rigid| Rigid::new(by.translation / body.stride_scale(), by.rotation);
+        for ((pose, performed), &by) in self.poses.iter_mut().zip(self.source.poses.iter_mut()).zip(moves) {
             pose.iter_mut().for_each(|bone| *bone = by * *bone);
-            source.iter_mut().for_each(|bone| *bone = in_performance(by) * *bone);
+            performed.iter_mut().for_each(|bone| *bone = in_source(by) * *bone);
         }
         for touch in &mut self.contacts.touches {
             let places = touch.places.iter_mut().zip(&moves[touch.first_frame..]);
             places.for_each(|(place, by)| place.outwards = by.rotation * place.outwards);
         }
         for contact in &mut self.contacts.supports {
-            *contact = contact.moved(in_performance(moves[middle(contact)]));
+            *contact = contact.moved(in_source(moves[middle(contact)]));
         }
-        for targets in self.demands.iter_mut().map(|demand| &mut demand.targets) {
+        for targets in self.user_constraints.iter_mut().map(|user_constraint| &mut user_constraint.targets) {
             for run in runs(targets.iter().map(|target| target.weight > 0.0)) {
                 // What stood still in the world, such as a door handle, still does.
                 let first = targets[run.start].place;
@@ -76,19 +78,19 @@ impl Draft {
     }
 
     /// Moves all frames alike.
-    pub fn transform(&mut self, figure: &Figure, by: Rigid) {
-        self.carry(figure, &vec![by; self.frames()]);
+    pub fn transform(&mut self, body: &TargetBody, by: Rigid) {
+        self.carry(body, &vec![by; self.frames()]);
         self.contacts.belt = by.rotation * self.contacts.belt;
-        self.contacts.floor += by.translation.y.min(0.0) / figure.stride_scale();
+        self.contacts.floor += by.translation.y.min(0.0) / body.stride_scale();
         self.paths.iter_mut().flatten().for_each(|point| *point = by.point(*point));
     }
 
-    /// Puts the clip on a floor that moves at this velocity, in the performance. At zero, a cycle in place travels.
-    pub(crate) fn ride(&mut self, figure: &Figure, belt: Vec3) {
-        let step = (belt - self.contacts.belt) * figure.stride_scale() / self.poses.rate;
+    /// Puts the clip on a floor that moves at this velocity, in the source motion. At zero, a cycle in place travels.
+    pub(crate) fn ride(&mut self, body: &TargetBody, belt: Vec3) {
+        let step = (belt - self.contacts.belt) * body.stride_scale() / self.poses.rate;
         if step != Vec3::zeros() {
             let moves: Vec<Rigid> = (0..self.frames()).map(|frame| Rigid::shift(step * frame as f32)).collect();
-            self.carry(figure, &moves);
+            self.carry(body, &moves);
             self.contacts.belt = belt;
         }
     }
@@ -96,8 +98,8 @@ impl Draft {
     /// Moves the body by `moves`, and each foot to where `step` puts it, given its limb, the frame and where it was.
     ///
     /// This only comes near: the solve makes the footprints exact, and lowers the hips where a leg is too short.
-    pub(crate) fn restep(&mut self, figure: &Figure, moves: &[Rigid], step: impl Fn(usize, usize, Rigid) -> Rigid) {
-        let limbs = &figure.rig.body.limbs;
+    pub(crate) fn restep(&mut self, body: &TargetBody, moves: &[Rigid], step: impl Fn(usize, usize, Rigid) -> Rigid) {
+        let limbs = &body.rig.bone_map.limbs;
         let changes = |index: usize| {
             let change = |(frame, pose): (usize, &[Rigid])| {
                 let foot = Rigid::new(limbs[index].tip_in(pose), pose[limbs[index].last()].rotation);
@@ -107,13 +109,13 @@ impl Draft {
             (index, self.poses.iter().enumerate().map(change).collect::<Vec<_>>())
         };
         let legs: Vec<_> = (0..limbs.len()).filter(|&limb| limbs[limb].kind == LimbKind::Leg).map(changes).collect();
-        self.carry(figure, moves);
-        legs.iter().for_each(|(limb, changes)| self.move_tip(figure, *limb, changes));
+        self.carry(body, moves);
+        legs.iter().for_each(|(limb, changes)| self.move_tip(body, *limb, changes));
     }
 
     /// Moves the body by `moves`. Each footprint takes the move of the middle of its stance, and the swings make up
     /// for that.
-    pub(crate) fn steer(&mut self, figure: &Figure, moves: &[Rigid]) {
+    pub(crate) fn steer(&mut self, body: &TargetBody, moves: &[Rigid]) {
         let of_limb = |(index, limb): (usize, &Limb)| {
             let own = self.contacts.supports.iter().filter(|contact| contact.part == Part::End(index));
             let mut known = vec![None; moves.len()];
@@ -127,17 +129,17 @@ impl Draft {
             }
             [0, 2, 3].map(|part| interpolated(&known.iter().map(|all| all.map(|all| all[part])).collect::<Vec<_>>()))
         };
-        let changes: Vec<[Vec<f32>; 3]> = figure.rig.body.limbs.iter().enumerate().map(of_limb).collect();
-        self.restep(figure, moves, |limb, frame, foot| {
+        let changes: Vec<[Vec<f32>; 3]> = body.rig.bone_map.limbs.iter().enumerate().map(of_limb).collect();
+        self.restep(body, moves, |limb, frame, foot| {
             let [x, z, turn] = changes[limb].each_ref().map(|values| values[frame]);
             moves[frame] * Rigid::new(foot.translation + Vec3::new(x, 0.0, z), about(UP, turn) * foot.rotation)
         });
     }
 
     /// Shifts an ankle or a wrist by each frame's translation, and turns its foot or hand by the rotation.
-    pub(crate) fn move_tip(&mut self, figure: &Figure, limb: usize, changes: &[Rigid]) {
-        follow(&figure.rig, &mut self.poses, limb, changes, 1.0);
-        follow(&self.performance.rig, &mut self.performance.poses, limb, changes, 1.0 / figure.stride_scale());
+    pub(crate) fn move_tip(&mut self, body: &TargetBody, limb: usize, changes: &[Rigid]) {
+        follow(&body.rig, &mut self.poses, limb, changes, 1.0);
+        follow(&self.source.rig, &mut self.source.poses, limb, changes, 1.0 / body.stride_scale());
     }
 }
 
@@ -145,11 +147,11 @@ pub fn middle(contact: &Contact) -> usize {
     (contact.frames.start + contact.frames.end) / 2
 }
 
-fn follow(rig: &Rig, poses: &mut Poses, limb: usize, changes: &[Rigid], scale: f32) {
-    let Some(limb) = rig.body.limbs.get(limb) else { return };
+fn follow(rig: &Rig, poses: &mut WorldClip, limb: usize, changes: &[Rigid], scale: f32) {
+    let Some(limb) = rig.bone_map.limbs.get(limb) else { return };
     let bend = |(pose, change): (&[Rigid], &Rigid)| {
         // A creature's leg has more joints than a knee. The solve bends them.
-        if rig.body.is_creature() {
+        if rig.bone_map.is_creature() {
             return 0.0;
         }
         let [socket, middle, tip] = limb.points_in(pose);

@@ -72,7 +72,7 @@ pub(crate) fn softened(length: f32, easy: f32, most: f32) -> f32 {
 /// Turns a whole limb by the turn from one direction to another. Near a half turn the shortest way could be any way.
 pub fn swing(rig: &Rig, pose: &mut [Rigid], limb: &Limb, from: Vec3, to: Vec3) {
     let (from, to) = (unit(from), unit(to));
-    let trunk = if limb.kind == LimbKind::Leg { rig.body.hips } else { rig.body.chest() };
+    let trunk = if limb.kind == LimbKind::Leg { rig.bone_map.hips } else { rig.bone_map.chest() };
     let front = pose[trunk].rotation * (FORWARD + LEFT * limb.side.sign() / 2.0);
     let via = from + to + front * smoothstep(FAR_SWING.0, FAR_SWING.1, from.dot(&to));
     turn(rig, pose, limb.upper, arc(via, to) * arc(from, via));
@@ -88,7 +88,7 @@ pub(crate) fn plant(rig: &Rig, pose: &mut [Rigid], limb: &Limb, end: Rigid) {
 
 /// Puts the feet back where another pose has them.
 pub(crate) fn keep_feet(rig: &Rig, pose: &mut [Rigid], before: &[Rigid]) {
-    rig.body.limbs_of(LimbKind::Leg).for_each(|leg| plant(rig, pose, leg, before[leg.last()]));
+    rig.bone_map.limbs_of(LimbKind::Leg).for_each(|leg| plant(rig, pose, leg, before[leg.last()]));
 }
 
 /// Brings a point of a bone near a target, by the hips or by the bone's limb. The trunk is left to the solver.
@@ -96,11 +96,11 @@ pub(crate) fn bring(rig: &Rig, pose: &mut [Rigid], bone: usize, point: Vec3, tar
     /// A point beyond the wrist turns with the arm, so it takes a few rounds to arrive.
     const ROUNDS: usize = 3;
     let before = pose.to_vec();
-    if bone == rig.body.hips {
+    if bone == rig.bone_map.hips {
         shift(pose, target - before[bone].point(point));
         return keep_feet(rig, pose, &before);
     }
-    let Some(limb) = rig.limb_of(bone).map(|limb| &rig.body.limbs[limb]) else { return };
+    let Some(limb) = rig.limb_of(bone).map(|limb| &rig.bone_map.limbs[limb]) else { return };
     if limb.extremity().any(|other| other == bone) && (limb.end.is_some() || point != Vec3::zeros()) {
         let mut tip = target - (before[bone].point(point) - limb.tip_in(&before));
         for _ in 0..ROUNDS {
@@ -117,5 +117,5 @@ pub(crate) fn bring(rig: &Rig, pose: &mut [Rigid], bone: usize, point: Vec3, tar
 /// Whether [`bring`] moves a bone at all.
 pub(crate) fn can_bring(rig: &Rig, bone: usize) -> bool {
     let is_outer = |limb: &Limb| limb.lower == Some(bone) || limb.end == Some(bone) || limb.toes == Some(bone);
-    bone == rig.body.hips || rig.body.limbs.iter().any(is_outer)
+    bone == rig.bone_map.hips || rig.bone_map.limbs.iter().any(is_outer)
 }

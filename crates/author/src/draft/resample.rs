@@ -2,24 +2,26 @@
 
 use std::ops::Range;
 
-use retarget_core::data::demand::Target;
 use retarget_core::data::poses::{cubic, sampled};
+use retarget_core::data::user_constraint::Target;
 use retarget_core::math::Rigid;
 use retarget_core::math::signal::runs;
 use retarget_core::source::contact::{Contact, Contacts, Place, Touch};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use super::Draft;
 
 impl Draft {
     /// Keeps some of the frames; at least one.
     pub fn cut(&mut self, frames: &Range<usize>) {
-        self.performance.is_loop &= frames.len() == self.frames();
-        self.performance.poses = self.performance.poses.cut(frames);
+        self.source.is_loop &= frames.len() == self.frames();
+        self.source.poses = self.source.poses.cut(frames);
         self.contacts = self.contacts.cut(frames);
         self.poses = self.poses.cut(frames);
         self.extras.iter_mut().for_each(|extra| extra.changes = extra.changes[frames.clone()].to_vec());
-        self.demands.iter_mut().for_each(|demand| demand.targets = demand.targets[frames.clone()].to_vec());
+        self.user_constraints
+            .iter_mut()
+            .for_each(|user_constraint| user_constraint.targets = user_constraint.targets[frames.clone()].to_vec());
     }
 
     pub fn part(&self, frames: &Range<usize>) -> Self {
@@ -29,24 +31,26 @@ impl Draft {
     }
 
     /// Makes each new frame from one of these `moments`, in old frames. They lie in the clip, and never fall.
-    pub(crate) fn resample(&mut self, figure: &Figure, moments: &[f32]) {
-        self.performance.poses = sampled(&self.performance.poses, moments);
+    pub(crate) fn resample(&mut self, body: &TargetBody, moments: &[f32]) {
+        self.source.poses = sampled(&self.source.poses, moments);
         self.poses = sampled(&self.poses, moments);
-        self.poses.iter_mut().for_each(|pose| figure.rig.connect(pose));
+        self.poses.iter_mut().for_each(|pose| body.rig.connect(pose));
         self.contacts = contacts_at(&self.contacts, moments);
         for extra in &mut self.extras {
             let last = extra.changes.len() - 1;
             extra.changes = moments.iter().map(|&moment| cubic(moment, last, |frame| extra.changes[frame])).collect();
         }
-        self.demands.iter_mut().for_each(|demand| demand.targets = targets_at(&demand.targets, moments));
+        self.user_constraints
+            .iter_mut()
+            .for_each(|user_constraint| user_constraint.targets = targets_at(&user_constraint.targets, moments));
 
         // A belt has one speed. Where the clip now plays faster than on average, the body gains on it.
-        let (belt, first) = (self.contacts.belt * figure.stride_scale() / self.poses.rate, moments[0]);
+        let (belt, first) = (self.contacts.belt * body.stride_scale() / self.poses.rate, moments[0]);
         if belt.norm() > 0.0 && moments.len() > 1 {
             let pace = (moments[moments.len() - 1] - first) / (moments.len() - 1) as f32;
             let gain = |(frame, moment): (usize, &f32)| belt * (frame as f32 * pace - (moment - first));
             let moves: Vec<Rigid> = moments.iter().enumerate().map(gain).map(Rigid::shift).collect();
-            self.carry(figure, &moves);
+            self.carry(body, &moves);
             self.contacts.belt *= pace;
         }
     }

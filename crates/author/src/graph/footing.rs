@@ -4,14 +4,14 @@
 use retarget_core::anatomy::Part;
 use retarget_core::math::Rigid;
 use retarget_core::math::signal::{bridged, smoothstep};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use super::Frame;
 use crate::draft::{Draft, between};
 
 /// Moves a draft in place along the roots of its frames. Each foot goes with the root of the middle of its stance, as
 /// the clips alone would move that, and makes up for it in its swing.
-pub(super) fn carry(draft: &mut Draft, figure: &Figure, frames: &[Frame]) {
+pub(super) fn carry(draft: &mut Draft, body: &TargetBody, frames: &[Frame]) {
     let roots: Vec<Rigid> = frames.iter().map(|frame| frame.root).collect();
     let of_limb = |limb: usize| {
         let own = draft.contacts.supports.iter().filter(|contact| contact.part == Part::End(limb));
@@ -29,8 +29,8 @@ pub(super) fn carry(draft: &mut Draft, figure: &Figure, frames: &[Frame]) {
         }
         carriers
     };
-    let carriers: Vec<Vec<Rigid>> = (0..figure.rig.body.limbs.len()).map(of_limb).collect();
-    draft.restep(figure, &roots, |limb, frame, foot| carriers[limb][frame] * foot);
+    let carriers: Vec<Vec<Rigid>> = (0..body.rig.bone_map.limbs.len()).map(of_limb).collect();
+    draft.restep(body, &roots, |limb, frame, foot| carriers[limb][frame] * foot);
 }
 
 /// Where the root would be in each frame, if it passed through that of one frame and nothing steered it.

@@ -1,6 +1,6 @@
 //! The strides of a loop. A *phase* counts them, from the middle of a stance of the first foot: the left.
 
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use crate::draft::Draft;
 use crate::edit::combine::blend::stances;
@@ -13,11 +13,11 @@ pub(super) struct Gait {
 
 impl Gait {
     /// None for a loop in which the first foot takes no step.
-    pub fn of(round: &Draft, figure: &Figure) -> Option<Self> {
+    pub fn of(round: &Draft, body: &TargetBody) -> Option<Self> {
         let (period, mut rounds) = ((round.frames() - 1) as f64, round.clone());
-        rounds.repeat(figure, 3);
-        let foot = figure.rig.body.parts().find(|&part| figure.rig.body.is_foot(part))?;
-        let stances = stances(&rounds, figure).ok()?.into_iter().filter(|stance| stance.0 == foot);
+        rounds.repeat(body, 3);
+        let foot = body.rig.bone_map.parts().find(|&part| body.rig.bone_map.is_foot(part))?;
+        let stances = stances(&rounds, body).ok()?.into_iter().filter(|stance| stance.0 == foot);
         let mut starts: Vec<f64> =
             stances.map(|stance| f64::from(stance.1) - period).filter(|start| (0.0..period).contains(start)).collect();
         starts.push(starts.first()? + period);

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use retarget_core::math::rotation::about;
 use retarget_core::math::{Rigid, UP, best_by};
 
-use super::Repertoire;
+use super::BoundGraph;
+use super::bound::Way;
+use super::bound_clip::Advance;
 use super::file::{Kind, Transition};
-use super::piece::Advance;
-use super::repertoire::Way;
-use super::scene::{Eased, Frame, Play, ROUNDING, Scene};
+use super::playback::{Eased, Frame, Play, Playback, ROUNDING};
 
 /// The phases that are tried for the start of a gait, in each of its strides.
 const ENTRIES: usize = 32;
@@ -18,10 +18,10 @@ const FASTEST_TURN: f32 = 720.0;
 
 #[derive(Clone)]
 pub struct Machine {
-    pub repertoire: Arc<Repertoire>,
+    pub bound: Arc<BoundGraph>,
     /// Of the parameters.
     pub values: Vec<f32>,
-    pub scene: Scene,
+    pub playback: Playback,
     /// Of the root in the last step, on the stage.
     speed: f32,
     /// The cues of the script that have been given.
@@ -30,18 +30,18 @@ pub struct Machine {
 
 impl Machine {
     /// In the graph's first state, of which a loop has played the share `head_start`.
-    pub fn new(repertoire: Arc<Repertoire>, head_start: f64) -> Self {
-        let (graph, lead) = (&repertoire.graph, repertoire.lead(repertoire.graph.start));
+    pub fn new(bound: Arc<BoundGraph>, head_start: f64) -> Self {
+        let (graph, lead) = (&bound.graph, bound.lead(bound.graph.start));
         let values: Vec<f32> = graph.parameters.iter().map(|parameter| parameter.initial).collect();
-        let [speed, turn] = wanted(&repertoire, graph.start, &values).map(|value| Eased { value, velocity: 0.0 });
+        let [speed, turn] = wanted(&bound, graph.start, &values).map(|value| Eased { value, velocity: 0.0 });
         let moment = if lead.is_loop() { head_start * lead.last() } else { 0.0 };
         let play = Play { number: 0, state: graph.start, age: 0.0, fade: 0.0, moment, speed, turn };
-        Self { scene: Scene { plays: vec![play], phase: head_start }, repertoire, values, speed: speed.value, cues: 0 }
+        Self { playback: Playback { plays: vec![play], phase: head_start }, bound, values, speed: speed.value, cues: 0 }
     }
 
     /// Gives the cues of the script up to a time.
     pub fn follow_script(&mut self, time: f32) {
-        for cue in self.repertoire.graph.script[self.cues..].iter().take_while(|cue| cue.time <= time + ROUNDING) {
+        for cue in self.bound.graph.script[self.cues..].iter().take_while(|cue| cue.time <= time + ROUNDING) {
             self.values[cue.parameter] = cue.value;
             self.cues += 1;
         }
@@ -50,20 +50,20 @@ impl Machine {
     /// Each frame of the graph's duration, by its script.
     pub fn run(mut self) -> Vec<Frame> {
         let mut frames = vec![self.still(Rigid::identity())];
-        for frame in 1..self.repertoire.frames {
-            self.follow_script(frame as f32 / self.repertoire.rate);
+        for frame in 1..self.bound.frames {
+            self.follow_script(frame as f32 / self.bound.rate);
             frames.push(self.next(frames[frame - 1].root));
         }
         frames
     }
 
     pub(super) fn still(&self, root: Rigid) -> Frame {
-        Frame { scene: self.scene.clone(), root, own: Advance::default() }
+        Frame { playback: self.playback.clone(), root, own: Advance::default() }
     }
 
     /// Plays on for one frame, from where the root is.
     pub(super) fn next(&mut self, root: Rigid) -> Frame {
-        let (own, steered) = self.step(1.0 / self.repertoire.rate);
+        let (own, steered) = self.step(1.0 / self.bound.rate);
         Frame { own, ..self.still(steered.taken_from(root)) }
     }
 
@@ -71,29 +71,29 @@ impl Machine {
     /// that of the clips alone, and that with the turn of the parameters.
     pub fn step(&mut self, seconds: f32) -> (Advance, Advance) {
         // A play is kept for the first frame in which it is hidden, so that its draft overlaps the next.
-        let whole = self.scene.plays.iter().rposition(|play| play.amount() == 1.0).unwrap_or(0);
-        self.scene.plays.drain(..whole);
-        let (repertoire, before) = (&*self.repertoire, self.scene.clone());
-        let is_leaving = repertoire.ways[before.state()].iter().any(|way| self.is_wanted(way));
-        for play in &mut self.scene.plays {
-            let [mut speed, turn] = wanted(repertoire, play.state, &self.values);
+        let whole = self.playback.plays.iter().rposition(|play| play.amount() == 1.0).unwrap_or(0);
+        self.playback.plays.drain(..whole);
+        let (bound, before) = (&*self.bound, self.playback.clone());
+        let is_leaving = bound.ways[before.state()].iter().any(|way| self.is_wanted(way));
+        for play in &mut self.playback.plays {
+            let [mut speed, turn] = wanted(bound, play.state, &self.values);
             // A state that waits for its exit or fades out would else take its last step in slow motion.
             if is_leaving || play.number != before.present().number {
-                speed = speed.max(play.speed.value.min(repertoire.lead(play.state).speed));
+                speed = speed.max(play.speed.value.min(bound.lead(play.state).speed));
             }
-            let ease = repertoire.graph.states[play.state].ease;
+            let ease = bound.graph.states[play.state].ease;
             play.speed.follow(speed, ease, seconds);
             play.turn.follow(turn, ease, seconds);
             play.age += seconds;
-            play.moment += f64::from(seconds * repertoire.rate);
+            play.moment += f64::from(seconds * bound.rate);
         }
-        self.scene.phase += f64::from(seconds * repertoire.rate) / self.stride();
+        self.playback.phase += f64::from(seconds * bound.rate) / self.stride();
 
         let (mut advance, mut turn) = (Advance::default(), 0.0);
-        for ((play, share), earlier) in self.scene.shares().zip(before.plays.iter().rev()) {
-            for voice in self.scene.voices(repertoire, play) {
+        for ((play, share), earlier) in self.playback.shares().zip(before.plays.iter().rev()) {
+            for voice in self.playback.voices(bound, play) {
                 let own =
-                    repertoire.pieces[voice.clip].advance(before.moment(repertoire, earlier, voice.clip), voice.moment);
+                    bound.bound_clips[voice.clip].advance(before.moment(bound, earlier, voice.clip), voice.moment);
                 advance.shift += own.shift * (share * voice.share);
                 advance.turn += own.turn * (share * voice.share);
             }
@@ -101,8 +101,8 @@ impl Machine {
         }
         self.speed = advance.shift.norm() / seconds.max(f32::MIN_POSITIVE);
 
-        let played = (before.progress(repertoire), self.scene.progress(repertoire));
-        if let Some(way) = repertoire.ways[self.scene.state()].iter().find(|way| self.is_due(way, played)) {
+        let played = (before.progress(bound), self.playback.progress(bound));
+        if let Some(way) = bound.ways[self.playback.state()].iter().find(|way| self.is_due(way, played)) {
             self.begin(way.transition);
         }
         (advance, Advance { shift: about(UP, turn / 2.0) * advance.shift, turn: advance.turn + turn })
@@ -110,13 +110,14 @@ impl Machine {
 
     /// The frames that a stride of all playing gaits lasts; endless if there are none.
     fn stride(&self) -> f64 {
-        let (repertoire, mut frames, mut total) = (&self.repertoire, 0.0, 0.0);
-        for (play, share) in self.scene.shares() {
-            let mix = repertoire.mix(play.state, play.speed.value);
+        let (bound, mut frames, mut total) = (&self.bound, 0.0, 0.0);
+        for (play, share) in self.playback.shares() {
+            let mix = bound.mix(play.state, play.speed.value);
             for (clip, own) in mix.clips {
-                let Some(gait) = &repertoire.pieces[clip].gait else { continue };
+                let Some(gait) = &bound.bound_clips[clip].gait else { continue };
                 let share = f64::from(share * own);
-                (frames, total) = (frames + share * gait.stride(self.scene.phase) / f64::from(mix.pace), total + share);
+                (frames, total) =
+                    (frames + share * gait.stride(self.playback.phase) / f64::from(mix.pace), total + share);
             }
         }
         if total > 0.0 { frames / total } else { f64::INFINITY }
@@ -124,9 +125,9 @@ impl Machine {
 
     /// `played` is the state's progress before and after this step.
     fn is_due(&self, way: &Way, (from, to): (f64, f64)) -> bool {
-        let piece = self.repertoire.lead(self.scene.state());
-        let round = if piece.gait.is_some() { 1.0 } else { piece.last() };
-        let is_passed = |&exit: &f64| match piece.is_loop() {
+        let bound_clip = self.bound.lead(self.playback.state());
+        let round = if bound_clip.gait.is_some() { 1.0 } else { bound_clip.last() };
+        let is_passed = |&exit: &f64| match bound_clip.is_loop() {
             true => (to - exit).div_euclid(round) > (from - exit).div_euclid(round),
             false => to + f64::from(ROUNDING) >= exit,
         };
@@ -134,32 +135,32 @@ impl Machine {
     }
 
     fn is_wanted(&self, way: &Way) -> bool {
-        self.repertoire.graph.transitions[way.transition].when.iter().all(|condition| condition.holds(&self.values))
+        self.bound.graph.transitions[way.transition].when.iter().all(|condition| condition.holds(&self.values))
     }
 
     fn begin(&mut self, transition: usize) {
-        let repertoire = &*self.repertoire;
-        let &Transition { to: state, fade, ref when, .. } = &repertoire.graph.transitions[transition];
+        let bound = &*self.bound;
+        let &Transition { to: state, fade, ref when, .. } = &bound.graph.transitions[transition];
         for parameter in when.iter().map(|condition| condition.parameter) {
-            if repertoire.graph.parameters[parameter].kind == Kind::Trigger {
+            if bound.graph.parameters[parameter].kind == Kind::Trigger {
                 self.values[parameter] = 0.0;
             }
         }
         // It sets out from the way that the body moves now.
-        let (speed, present) = (Eased { value: self.speed, velocity: 0.0 }, self.scene.present());
+        let (speed, present) = (Eased { value: self.speed, velocity: 0.0 }, self.playback.present());
         let play = Play { number: present.number + 1, state, age: 0.0, fade, moment: 0.0, speed, turn: present.turn };
-        if self.scene.plays.iter().all(|play| repertoire.lead(play.state).gait.is_none()) {
-            self.scene.phase = self.entry(&play).unwrap_or(0.0);
+        if self.playback.plays.iter().all(|play| bound.lead(play.state).gait.is_none()) {
+            self.playback.phase = self.entry(&play).unwrap_or(0.0);
         }
-        self.scene.plays.push(play);
+        self.playback.plays.push(play);
     }
 
     /// The phase from which a new gait is most like the present state, half way through its fade.
     fn entry(&self, play: &Play) -> Option<f64> {
-        let (repertoire, present) = (&self.repertoire, self.scene.present());
-        let mix = repertoire.mix(play.state, play.speed.value);
-        let (ours, theirs) = (repertoire.lead(present.state), &repertoire.pieces[mix.clips[0].0]);
-        let (gait, ahead) = (theirs.gait.as_ref()?, f64::from(play.fade * repertoire.rate) / 2.0);
+        let (bound, present) = (&self.bound, self.playback.present());
+        let mix = bound.mix(play.state, play.speed.value);
+        let (ours, theirs) = (bound.lead(present.state), &bound.bound_clips[mix.clips[0].0]);
+        let (gait, ahead) = (theirs.gait.as_ref()?, f64::from(play.fade * bound.rate) / 2.0);
         let own = ours.frame(present.moment + ahead).round() as usize;
         let phases = (0..ENTRIES * gait.strides()).map(|entry| entry as f64 / ENTRIES as f64);
         best_by(phases, |&phase| {
@@ -170,11 +171,8 @@ impl Machine {
 }
 
 /// The speed on the stage and the turn in radians a second that the parameters ask of a state.
-fn wanted(repertoire: &Repertoire, state: usize, values: &[f32]) -> [f32; 2] {
-    let state = &repertoire.graph.states[state];
+fn wanted(bound: &BoundGraph, state: usize, values: &[f32]) -> [f32; 2] {
+    let state = &bound.graph.states[state];
     let [speed, turn] = [state.speed, state.turn].map(|parameter| parameter.map_or(0.0, |index| values[index]));
-    [
-        (speed * repertoire.stage.scale).clamp(0.0, repertoire.fastest(state)),
-        turn.clamp(-FASTEST_TURN, FASTEST_TURN).to_radians(),
-    ]
+    [(speed * bound.stage.scale).clamp(0.0, bound.fastest(state)), turn.clamp(-FASTEST_TURN, FASTEST_TURN).to_radians()]
 }

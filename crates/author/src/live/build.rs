@@ -1,7 +1,7 @@
 //! The skeleton that a pose implies. What a sender leaves out is taken from a standard adult.
 
-use retarget_core::anatomy::{Digit, Given, LimbKind, Role, Segment, Side, standard};
-use retarget_core::data::clip::{Clip, Recording, Track};
+use retarget_core::anatomy::{Digit, LimbKind, Role, RoleOverrides, Segment, Side, standard};
+use retarget_core::data::clip::{LocalClip, RawTake, Track};
 use retarget_core::data::skeleton::Skeleton;
 use retarget_core::error::Result;
 use retarget_core::math::rotation::about;
@@ -22,7 +22,7 @@ const OTHER_LEGS: f32 = 0.1;
 
 /// The joints that poses are read into, depth first.
 #[derive(Debug, Clone)]
-pub struct Build {
+pub struct SenderSkeleton {
     joints: Vec<Joint>,
     /// Whether the poses have the bones' lengths, and not only their rotations.
     is_measured: bool,
@@ -40,7 +40,7 @@ struct Joint {
     rest: Rigid,
 }
 
-impl Build {
+impl SenderSkeleton {
     pub fn of(pose: &Pose) -> Self {
         let is_measured = pose.bones.iter().skip(HIPS + 1).flatten().any(|bone| bone.translation.norm() > NO_LENGTH);
         Self::new(pose, is_measured)
@@ -116,24 +116,24 @@ impl Build {
     }
 
     /// Every role: with its joint, or as absent.
-    pub(super) fn roles(&self) -> Given {
+    pub(super) fn roles(&self) -> RoleOverrides {
         let present = (0..self.joints.len()).map(|joint| (self.role(joint), Some(joint)));
         BONES.iter().map(|&(role, _)| (role, None)).chain(present).collect()
     }
 
     /// A take of one frame: a pose, or without one the T-pose.
-    pub(super) fn still(&self, pose: Option<&Pose>) -> Result<Recording> {
+    pub(super) fn still(&self, pose: Option<&Pose>) -> Result<RawTake> {
         let mut skeleton = Skeleton::default();
         for joint in &self.joints {
             skeleton.push(&BONES[joint.bone].1, joint.parent, Rigid::shift(joint.rest.translation))?;
         }
         let local = pose.map_or_else(|| skeleton.rest().to_vec(), |pose| self.local(pose).collect());
-        let clip = Clip { rate: 1.0, frames: 1, tracks: local.into_iter().map(Track::constant).collect() };
-        Ok(Recording { skeleton, clip, is_tip: vec![false; self.joints.len()] })
+        let clip = LocalClip { rate: 1.0, frames: 1, tracks: local.into_iter().map(Track::constant).collect() };
+        Ok(RawTake { skeleton, clip, is_tip: vec![false; self.joints.len()] })
     }
 
     /// The text of a BVH file with a clip of these joints, which is in metres.
-    pub fn bvh(&self, clip: Clip) -> String {
+    pub fn bvh(&self, clip: LocalClip) -> String {
         let node = |joint: &Joint| {
             let (offset, (role, name)) = (joint.rest.translation, &BONES[joint.bone]);
             let onwards = if matches!(role, Role::Limb(_, _, Segment::Toes)) { horizontal(offset) } else { offset };
@@ -141,7 +141,7 @@ impl Build {
         };
         let nodes: Vec<Node> = self.joints.iter().map(node).collect();
         let (hierarchy, tracks) = Hierarchy::with_tracks(&nodes, clip.tracks);
-        hierarchy.write(&Clip { tracks, ..clip })
+        hierarchy.write(&LocalClip { tracks, ..clip })
     }
 }
 

@@ -1,11 +1,11 @@
-//! Holds a figure's planted feet, and keeps it out of the floor, one frame at a time and with no delay.
+//! Holds a target body's planted feet, and keeps it out of the floor, one frame at a time and with no delay.
 
 use retarget_core::anatomy::{Limb, LimbKind, Part};
 use retarget_core::ik::two_bone;
 use retarget_core::math::rotation::arc;
 use retarget_core::math::{Rigid, UP, Vec3, angle_between};
 use retarget_core::source::contact::Footing;
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use super::sole::Sole;
 use super::stance::{RIGID, Stance, Strut};
@@ -28,7 +28,7 @@ const SHORTEST_FOOT: f32 = 0.1;
 const START: f32 = 0.1;
 
 pub struct Lock<'a> {
-    figure: &'a Figure,
+    body: &'a TargetBody,
     soles: [Sole<'a>; 2],
     /// None at the start.
     stance: Option<Stance>,
@@ -36,8 +36,8 @@ pub struct Lock<'a> {
 }
 
 impl<'a> Lock<'a> {
-    pub fn new(figure: &'a Figure) -> Self {
-        Self { figure, soles: [0, 1].map(|leg| Sole::new(figure, leg)), stance: None, plain: Vec::new() }
+    pub fn new(body: &'a TargetBody) -> Self {
+        Self { body, soles: [0, 1].map(|leg| Sole::new(body, leg)), stance: None, plain: Vec::new() }
     }
 
     /// Corrects a plain transfer that comes `step` seconds after the last.
@@ -66,12 +66,12 @@ impl<'a> Lock<'a> {
             self.stance = Some(if is_start { stance.stilled() } else { stance });
             let reaches = [0, 1].map(|leg| before.reach(&stance, leg, &struts[leg]));
             pose.copy_from_slice(&self.plain);
-            pose[self.figure.rig.body.hips].translation += stance.shift();
+            pose[self.body.rig.bone_map.hips].translation += stance.shift();
             for (leg, sole) in self.soles.iter().enumerate() {
                 reach(sole.leg, reaches[leg], pose, &self.plain);
                 sole.raise_heel(stance.heel(leg), pose);
             }
-            self.figure.rig.connect(pose);
+            self.body.rig.connect(pose);
 
             let depth = self.depth_of_body(pose);
             let mut is_done = depth < CLOSE_ENOUGH;
@@ -101,18 +101,18 @@ impl<'a> Lock<'a> {
     }
 
     fn depth(&self, part: Part, pose: &[Rigid]) -> f32 {
-        let patch = self.figure.surface.of_part.get(&part).map(|&patch| &self.figure.surface.patches[patch]);
+        let patch = self.body.surface.of_part.get(&part).map(|&patch| &self.body.surface.patches[patch]);
         patch.map_or(f32::MIN, |patch| patch.margin - patch.lowest(pose, 0, UP))
     }
 
     fn lift_hands(&mut self, pose: &mut [Rigid]) {
-        let arms = self.figure.rig.body.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Arm);
+        let arms = self.body.rig.bone_map.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Arm);
         for (index, arm) in arms {
             let depth = self.depth(Part::End(index), pose);
             if depth > 0.0 {
                 self.plain.copy_from_slice(pose);
                 reach(arm, arm.tip_in(pose) + UP * depth - pose[arm.upper].translation, pose, &self.plain);
-                self.figure.rig.connect(pose);
+                self.body.rig.connect(pose);
             }
         }
     }

@@ -7,7 +7,7 @@ use retarget_core::math::signal::smoothstep;
 use retarget_core::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, horizontal};
 use retarget_core::retarget::constrain::{MOST_SWIVEL, PIVOT, SOLE_TILT, excess_tilt, laid_toes};
 use retarget_core::source::contact::Footing;
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 /// Points within this of the lowest share the load, in metres, so that it moves smoothly as a sole rolls.
 const SOFTNESS: f32 = 0.012;
@@ -35,7 +35,7 @@ type Points = [Vec3; POINTS];
 pub(super) struct Sole<'a> {
     pub leg: &'a Limb,
     patch: &'a Patch,
-    figure: &'a Figure,
+    body: &'a TargetBody,
     /// Its points before they are held, and as they were last shown; none at the start.
     plain: Points,
     shown: Option<Points>,
@@ -71,11 +71,11 @@ fn share(step: f32, time: f32) -> f32 {
 }
 
 impl<'a> Sole<'a> {
-    pub fn new(figure: &'a Figure, limb: usize) -> Self {
+    pub fn new(body: &'a TargetBody, limb: usize) -> Self {
         Self {
-            leg: &figure.rig.body.limbs[limb],
-            patch: &figure.surface.patches[figure.surface.of_part[&Part::End(limb)]],
-            figure,
+            leg: &body.rig.bone_map.limbs[limb],
+            patch: &body.surface.patches[body.surface.of_part[&Part::End(limb)]],
+            body,
             plain: [Vec3::zeros(); POINTS],
             shown: None,
             loads: [0.0; POINTS],
@@ -86,7 +86,7 @@ impl<'a> Sole<'a> {
             spin: 0.0,
             swivel: 0.0,
             levelled: [Quat::identity(); 2],
-            ball: figure.ball(limb),
+            ball: body.ball(limb),
         }
     }
 
@@ -112,7 +112,7 @@ impl<'a> Sole<'a> {
         pose[foot].rotation = rotation;
         if let Some(toes) = self.leg.toes {
             let laid = laid_toes(rotation, toes_rotation, UP, self.flatness);
-            pose[toes] = Rigid::new(pose[foot].point(self.figure.rig.bones[toes].offset), laid);
+            pose[toes] = Rigid::new(pose[foot].point(self.body.rig.bones[toes].offset), laid);
         }
     }
 
@@ -127,7 +127,7 @@ impl<'a> Sole<'a> {
     ///
     /// `shift` is that of the pelvis.
     pub fn goal(&mut self, footing: Footing, shift: Vec3, step: f32, pose: &[Rigid]) -> Goal {
-        let (plain, grip, leg) = (self.points(pose), footing.grip, self.figure.rig.leg_length());
+        let (plain, grip, leg) = (self.points(pose), footing.grip, self.body.rig.leg_length());
         let before = if self.shown.is_some() { self.plain } else { plain };
         let heights: [f32; POINTS] = std::array::from_fn(|point| (plain[point].y + before[point].y) / 2.0);
         let least = heights.into_iter().fold(f32::MAX, f32::min);
@@ -144,7 +144,7 @@ impl<'a> Sole<'a> {
         let behind = (held - home) * (1.0 - share((1.0 - grip) * slip.norm(), CATCH_UP * leg));
         let held = home + behind.cap_magnitude(LEASH * leg);
 
-        let performed = footing.height.max(0.0) * self.figure.stride_scale();
+        let performed = footing.height.max(0.0) * self.body.stride_scale();
         self.height += (1.0 - grip) * (performed - std::mem::replace(&mut self.performed, performed));
         self.height += (1.0 - grip) * (performed - self.height) * share(step, RISING);
         self.height = self.height.max(0.0) * (1.0 - grip * share(step, SETTLING));

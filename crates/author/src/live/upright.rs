@@ -6,7 +6,7 @@
 use retarget_core::math::rotation::arc;
 use retarget_core::math::{Rigid, UP, Vec3, angle_between, nearest_axis};
 
-use super::build::Build;
+use super::build::SenderSkeleton;
 use super::pose::Pose;
 
 /// From the feet to the head, someone who stands or sits on a chair leans by less than this, in radians.
@@ -17,7 +17,7 @@ const ON_FLOOR: f32 = 0.15;
 #[derive(Debug, Clone, Default)]
 pub(super) struct Upright {
     /// That of the avatar that is being watched.
-    build: Option<Build>,
+    build: Option<SenderSkeleton>,
     /// None until the body has stood. Meanwhile it is Y.
     up: Option<Vec3>,
     is_certain: bool,
@@ -27,7 +27,7 @@ impl Upright {
     /// The turn that was left out above the hips, given the next pose with its hips as they were sent.
     pub fn turn(&mut self, pose: &Pose) -> Rigid {
         if !self.build.as_ref().is_some_and(|build| build.fits(pose)) {
-            *self = Self { build: Some(Build::of(pose)), ..Self::default() };
+            *self = Self { build: Some(SenderSkeleton::of(pose)), ..Self::default() };
         }
         if !self.is_certain {
             self.watch(pose);

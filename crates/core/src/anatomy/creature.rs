@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::body::{Body, Limb};
+use super::bone_map::{BoneMap, Limb};
 use super::names;
 use super::role::{LimbKind, Side};
 use crate::math::rotation::{about, angle_about, heading};
@@ -27,7 +27,7 @@ const LEAST_OPENING: f32 = 0.35;
 
 /// A creature's chains by name, each from the trunk outwards. There is a spine, and at least one leg, of at least two joints.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Plan {
+pub struct CreatureChains {
     pub legs: BTreeMap<String, Vec<usize>>,
     pub chains: BTreeMap<String, Vec<usize>>,
 }
@@ -49,9 +49,9 @@ pub struct Hinge {
     pub range: [f32; 2],
 }
 
-impl Plan {
-    /// The body, whose sides and soles are yet to be set by [`Body::stand`].
-    pub fn body(&self) -> Body {
+impl CreatureChains {
+    /// The body, whose sides and soles are yet to be set by [`BoneMap::stand`].
+    pub fn bone_map(&self) -> BoneMap {
         let chain = |name: &str| self.chains.get(name).map_or(&[][..], Vec::as_slice);
         let (hips, spine) = chain(SPINE).split_first().map_or((0, &[][..]), |(&hips, spine)| (hips, spine));
         let (head, neck) = chain(NECK).split_last().map_or((None, &[][..]), |(&head, neck)| (Some(head), neck));
@@ -70,11 +70,11 @@ impl Plan {
         let chains =
             self.legs.iter().chain(others).map(|(name, bones)| Chain { name: name.clone(), bones: bones.clone() });
         let limbs = self.legs.values().map(limb).collect();
-        Body { hips, spine: spine.to_vec(), neck: neck.to_vec(), head, limbs, chains: chains.collect() }
+        BoneMap { hips, spine: spine.to_vec(), neck: neck.to_vec(), head, limbs, chains: chains.collect() }
     }
 }
 
-impl Body {
+impl BoneMap {
     pub fn is_creature(&self) -> bool {
         !self.chains.is_empty()
     }

@@ -1,6 +1,6 @@
 //! Finds the fingers of a hand and the toes of a foot.
 
-use super::body::{Finger, Limb};
+use super::bone_map::{Finger, Limb};
 use super::evidence::Evidence;
 use super::names;
 use super::role::Digit;

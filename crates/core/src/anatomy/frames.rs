@@ -4,7 +4,7 @@
 //! A limb's frame comes from its direction and its hinge. Trunk bones, clavicles and feet differ too much between
 //! rigs for that, so theirs are the body's own axes in a neutral pose.
 
-use super::body::{Body, Limb};
+use super::bone_map::{BoneMap, Limb};
 use super::evidence::Evidence;
 use super::role::{Digit, LimbKind};
 use crate::math::rotation::{self, about, aligning, arc, blend};
@@ -32,36 +32,40 @@ pub struct Neutral {
 
 impl Neutral {
     /// The pose as a neutral one, if it is symmetric and stands with straight legs under the trunk.
-    pub fn of_standing(body: &Body, pose: Vec<Rigid>) -> Option<Self> {
-        let legs = body.leg_axis(&pose);
-        let up = nearest_axis(legs + body.trunk_axis(&pose));
-        let is_straight = angle_between(legs, up) < 0.3 && angle_between(body.trunk_axis(&pose), up) < 0.3;
+    pub fn of_standing(bone_map: &BoneMap, pose: Vec<Rigid>) -> Option<Self> {
+        let legs = bone_map.leg_axis(&pose);
+        let up = nearest_axis(legs + bone_map.trunk_axis(&pose));
+        let is_straight = angle_between(legs, up) < 0.3 && angle_between(bone_map.trunk_axis(&pose), up) < 0.3;
         let is_square =
-            angle_between(body.across_sockets(LimbKind::Leg, &pose), body.across_sockets(LimbKind::Arm, &pose)) < 0.2;
-        (is_straight && is_square && legs.norm() > 0.85 * body.leg_length(&pose) && asymmetry(body, &pose) < 0.08)
+            angle_between(bone_map.across_sockets(LimbKind::Leg, &pose), bone_map.across_sockets(LimbKind::Arm, &pose))
+                < 0.2;
+        (is_straight
+            && is_square
+            && legs.norm() > 0.85 * bone_map.leg_length(&pose)
+            && asymmetry(bone_map, &pose) < 0.08)
             .then_some(Self { pose, up })
     }
 }
 
 /// How far the limbs' joints are from mirroring each other, on average, in leg lengths.
-pub(crate) fn asymmetry(body: &Body, pose: &[Rigid]) -> f32 {
-    let (middle, left) = (body.between_sockets(LimbKind::Leg, pose), unit(body.across(pose)));
+pub(crate) fn asymmetry(bone_map: &BoneMap, pose: &[Rigid]) -> f32 {
+    let (middle, left) = (bone_map.between_sockets(LimbKind::Leg, pose), unit(bone_map.across(pose)));
     let mirrored = |point: Vec3| point - left * 2.0 * left.dot(&(point - middle));
-    let gaps = body.limbs.chunks_exact(2).flat_map(|pair| {
+    let gaps = bone_map.limbs.chunks_exact(2).flat_map(|pair| {
         let [a, b] = [&pair[0], &pair[1]].map(|limb| limb.points_in(pose));
         [0, 1, 2].map(|index| (mirrored(a[index]) - b[index]).norm())
     });
-    mean(gaps) / body.leg_length(pose)
+    mean(gaps) / bone_map.leg_length(pose)
 }
 
 /// The anatomical frame of every joint in its own space; the identity for joints with no role.
 ///
 /// `motion` holds poses from all over a take, and is empty for a character. At least one of it and `neutral` is given.
-pub fn frames(evidence: &Evidence, body: &Body, neutral: Option<&Neutral>, motion: &[Vec<Rigid>]) -> Vec<Quat> {
+pub fn frames(evidence: &Evidence, bone_map: &BoneMap, neutral: Option<&Neutral>, motion: &[Vec<Rigid>]) -> Vec<Quat> {
     let mut survey =
-        Survey { evidence, body, neutral, motion, frames: vec![Quat::identity(); evidence.skeleton.len()] };
+        Framing { evidence, bone_map, neutral, motion, frames: vec![Quat::identity(); evidence.skeleton.len()] };
     survey.trunk();
-    for limb in &body.limbs {
+    for limb in &bone_map.limbs {
         let relaxed = survey.long_bones(limb);
         match limb.kind {
             LimbKind::Leg => survey.foot(limb),
@@ -74,15 +78,15 @@ pub fn frames(evidence: &Evidence, body: &Body, neutral: Option<&Neutral>, motio
     survey.frames
 }
 
-struct Survey<'a> {
+struct Framing<'a> {
     evidence: &'a Evidence<'a>,
-    body: &'a Body,
+    bone_map: &'a BoneMap,
     neutral: Option<&'a Neutral>,
     motion: &'a [Vec<Rigid>],
     frames: Vec<Quat>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Framing<'a> {
     /// The poses that say most about the shape of the body: the neutral one, or else all.
     fn calm_poses(&self) -> &'a [Vec<Rigid>] {
         self.neutral.map_or(self.motion, |neutral| std::slice::from_ref(&neutral.pose))
@@ -104,27 +108,27 @@ impl<'a> Survey<'a> {
 
     /// The axes of the whole body in a pose.
     fn body_axes(&self, pose: &[Rigid], sockets: LimbKind) -> Quat {
-        let up = self.neutral.map_or_else(|| self.body.trunk_axis(pose), |neutral| neutral.up);
-        aligning((UP, LEFT), (up, self.body.across_sockets(sockets, pose)))
+        let up = self.neutral.map_or_else(|| self.bone_map.trunk_axis(pose), |neutral| neutral.up);
+        aligning((UP, LEFT), (up, self.bone_map.across_sockets(sockets, pose)))
     }
 
     fn trunk(&mut self) {
-        let body = self.body;
+        let bone_map = self.bone_map;
         // Without a neutral pose, the moments when the body is most stretched out stand in for it.
-        let stretch = |pose: &[Rigid]| (body.leg_axis(pose) + body.trunk_axis(pose)).norm();
+        let stretch = |pose: &[Rigid]| (bone_map.leg_axis(pose) + bone_map.trunk_axis(pose)).norm();
         let least = percentile(self.calm_poses().iter().map(|pose| stretch(pose)), 0.7).unwrap_or(0.0);
         let straight: Vec<&Vec<Rigid>> = self.calm_poses().iter().filter(|pose| stretch(pose) >= least).collect();
-        for joint in body.trunk().chain(body.limbs.iter().filter_map(|limb| limb.clavicle)) {
-            let is_low = joint == body.hips || self.neutral.is_some();
+        for joint in bone_map.trunk().chain(bone_map.limbs.iter().filter_map(|limb| limb.clavicle)) {
+            let is_low = joint == bone_map.hips || self.neutral.is_some();
             let sockets = if is_low { LimbKind::Leg } else { LimbKind::Arm };
             let frame = rotation::mean(
                 straight.iter().map(|pose| pose[joint].rotation.inverse() * self.body_axes(pose, sockets)),
             );
             // The mean would hide a head that is turned or bowed all through the take.
-            let is_head = Some(joint) == body.head;
+            let is_head = Some(joint) == bone_map.head;
             self.frames[joint] = match self.neutral {
                 None if is_head => snapped(frame),
-                Some(neutral) if !is_head && !body.neck.contains(&joint) => frame * about(LEFT, self.lean(neutral)),
+                Some(neutral) if !is_head && !bone_map.neck.contains(&joint) => frame * about(LEFT, self.lean(neutral)),
                 _ => frame,
             };
         }
@@ -132,7 +136,7 @@ impl<'a> Survey<'a> {
 
     /// How far the trunk of a neutral pose leans forwards, beyond what a relaxed stance explains.
     fn lean(&self, neutral: &Neutral) -> f32 {
-        let trunk = self.body_axes(&neutral.pose, LimbKind::Leg).inverse() * self.body.trunk_axis(&neutral.pose);
+        let trunk = self.body_axes(&neutral.pose, LimbKind::Leg).inverse() * self.bone_map.trunk_axis(&neutral.pose);
         let (lean, most) =
             (trunk.z.atan2(trunk.y), if self.evidence.stands { MOST_LEAN_OF_A_CHARACTER } else { f32::MAX });
         (lean - lean.clamp(-RELAXED_LEAN, RELAXED_LEAN)).clamp(-most, most)
@@ -146,10 +150,10 @@ impl<'a> Survey<'a> {
             [unit(middle - socket), unit(tip - middle)]
         };
         let at_rest = self.neutral.map(|neutral| {
-            let ([upper, lower], body) = (bones(&neutral.pose), self.body_axes(&neutral.pose, LimbKind::Leg));
+            let ([upper, lower], bone_map) = (bones(&neutral.pose), self.body_axes(&neutral.pose, LimbKind::Leg));
             let usual = match limb.kind {
-                LimbKind::Leg => unit(reject(body * LEFT, upper)),
-                LimbKind::Arm => arc(body * limb.along(), upper) * body * limb.hinge(),
+                LimbKind::Leg => unit(reject(bone_map * LEFT, upper)),
+                LimbKind::Arm => arc(bone_map * limb.along(), upper) * bone_map * limb.hinge(),
             };
             let shown = unit(upper.cross(&lower));
             let is_shown = limb.kind == LimbKind::Arm && shown.dot(&usual) > -0.2;

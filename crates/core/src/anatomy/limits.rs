@@ -1,6 +1,6 @@
 //! How far each joint of a body can turn.
 
-use super::body::Limb;
+use super::bone_map::Limb;
 use super::role::{LimbKind, Role, Segment};
 use crate::math::rotation::arc;
 use crate::math::{FORWARD, Quat, UP, Vec3};

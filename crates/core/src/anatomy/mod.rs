@@ -1,10 +1,10 @@
 //! All that is known about what a humanoid or a creature is.
 //!
-//! [`recognise`] turns the [`Evidence`] about a skeleton into a [`Body`]. [`frames`] gives that body's joints their
+//! [`recognise`] turns the [`Evidence`] about a skeleton into a [`BoneMap`]. [`frames`] gives that body's joints their
 //! anatomical frames, and a [`Rig`] is the body in those frames. The rest of the library works on rigs: a trunk and
-//! any number of limbs. A creature's body comes from a [`Plan`] of chains, which a map gives and [`propose`] guesses.
+//! any number of limbs. A creature's body comes from a [`CreatureChains`] of chains, which a map gives and [`propose`] guesses.
 
-mod body;
+mod bone_map;
 mod chains;
 mod creature;
 mod digits;
@@ -20,8 +20,8 @@ mod search;
 pub mod standard;
 mod trunk;
 
-pub use body::{Body, Finger, Limb, Part};
-pub use creature::{NECK, Plan, SPINE, TAIL};
+pub use bone_map::{BoneMap, Finger, Limb, Part};
+pub use creature::{CreatureChains, NECK, SPINE, TAIL};
 pub(crate) use evidence::{Evidence, Flesh};
 pub(crate) use frames::asymmetry;
 pub use frames::{Neutral, frames};
@@ -29,6 +29,6 @@ pub(crate) use names::looseness;
 pub use proposal::propose;
 pub use recognise::Finding;
 pub(crate) use recognise::recognise;
-pub use recognise::{Given, Recognised};
+pub use recognise::{Recognised, RoleOverrides};
 pub use rig::Rig;
 pub use role::{Digit, LimbKind, Role, Segment, Side};

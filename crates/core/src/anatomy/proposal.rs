@@ -3,7 +3,7 @@
 //! Branches that have a twin come in pairs, and the pairs that reach the floor are legs. The trunk joins them. Of what
 //! else hangs from the trunk, one branch is the neck and one the tail.
 
-use super::creature::{NECK, Plan, SPINE, TAIL};
+use super::creature::{CreatureChains, NECK, SPINE, TAIL};
 use super::evidence::Evidence;
 use super::names;
 use crate::math::signal::median;
@@ -21,7 +21,7 @@ const GIRDLE_BONE: f32 = 0.35;
 const MOST_JOINTS: usize = 1000;
 
 /// None unless the skeleton has at least three legs, or two and a tail.
-pub fn propose(evidence: &Evidence) -> Option<Plan> {
+pub fn propose(evidence: &Evidence) -> Option<CreatureChains> {
     if evidence.live_joints().count() > MOST_JOINTS {
         return None;
     }
@@ -39,7 +39,7 @@ pub fn propose(evidence: &Evidence) -> Option<Plan> {
         trunk.flat_map(|joint| evidence.live_children(joint)).filter(|&joint| !carries_legs(joint) && !is_twin(joint));
     let branches: Vec<usize> = starts.collect();
 
-    let mut plan = Plan::default();
+    let mut plan = CreatureChains::default();
     let neck = tree.neck(&branches, root, up);
     let chest = neck.as_ref().and_then(|neck| evidence.parent(neck[0])).unwrap_or(root);
     // Arms or wings may branch off above the legs.

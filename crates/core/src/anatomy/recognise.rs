@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::body::{Body, Finger, Limb};
+use super::bone_map::{BoneMap, Finger, Limb};
 use super::chains::{self, Chain};
 use super::evidence::Evidence;
 use super::role::{Digit, LimbKind, Role, Segment, Side};
@@ -25,12 +25,12 @@ const LONG_TRUNK: f32 = 0.75;
 const MOSTLY: f32 = 0.6;
 
 /// Roles that override the search. `None` says that the skeleton has no such joint.
-pub type Given = BTreeMap<Role, Option<usize>>;
+pub type RoleOverrides = BTreeMap<Role, Option<usize>>;
 
 /// A body, with the reasons for it.
 #[derive(Debug, Clone)]
 pub struct Recognised {
-    pub body: Body,
+    pub bone_map: BoneMap,
     pub findings: Vec<Finding>,
 }
 
@@ -53,7 +53,7 @@ impl Finding {
     }
 }
 
-pub(crate) fn recognise(evidence: &Evidence, given: &Given) -> Result<Recognised> {
+pub(crate) fn recognise(evidence: &Evidence, given: &RoleOverrides) -> Result<Recognised> {
     let is_given = |kind| {
         Side::BOTH.iter().all(|&side| matches!(given.get(&Role::Limb(kind, side, Segment::Upper)), Some(Some(_))))
     };
@@ -90,17 +90,17 @@ pub(crate) fn recognise(evidence: &Evidence, given: &Given) -> Result<Recognised
                 .filter(|_| limb.end.is_some());
         }
     }
-    let body = Body { hips, spine, neck, head, limbs, chains: Vec::new() };
-    check_distinct(evidence, &body)?;
-    check_separate(evidence, &body)?;
+    let bone_map = BoneMap { hips, spine, neck, head, limbs, chains: Vec::new() };
+    check_distinct(evidence, &bone_map)?;
+    check_separate(evidence, &bone_map)?;
     if !all_given {
-        check_two_legged(evidence, &body)?;
+        check_two_legged(evidence, &bone_map)?;
     }
     let findings = match found.filter(|_| !all_given) {
-        Some(found) => findings(evidence, &body, &found),
+        Some(found) => findings(evidence, &bone_map, &found),
         None => vec![Finding::new("limbs", "the limbs are declared by the file or by a map", f32::INFINITY)],
     };
-    Ok(Recognised { body, findings })
+    Ok(Recognised { bone_map, findings })
 }
 
 fn not_a_humanoid(why: &str) -> Error {
@@ -110,7 +110,7 @@ fn not_a_humanoid(why: &str) -> Error {
 }
 
 /// The three long joints of a limb, as found and then as corrected.
-fn limb(evidence: &Evidence, given: &Given, kind: LimbKind, side: Side, found: Option<Chain>) -> Result<Limb> {
+fn limb(evidence: &Evidence, given: &RoleOverrides, kind: LimbKind, side: Side, found: Option<Chain>) -> Result<Limb> {
     let pick = |segment, found: Option<usize>| given.get(&Role::Limb(kind, side, segment)).copied().unwrap_or(found);
     let upper = pick(Segment::Upper, found.map(|chain| chain.upper))
         .ok_or_else(|| not_a_humanoid("it has no two pairs of mirrored limbs"))?;
@@ -140,7 +140,7 @@ fn limb(evidence: &Evidence, given: &Given, kind: LimbKind, side: Side, found: O
 }
 
 /// The spine and the neck, moved to agree with any of their joints that were given.
-fn column(given: &Given, (mut spine, mut neck): (Vec<usize>, Vec<usize>)) -> (Vec<usize>, Vec<usize>) {
+fn column(given: &RoleOverrides, (mut spine, mut neck): (Vec<usize>, Vec<usize>)) -> (Vec<usize>, Vec<usize>) {
     let named: Vec<usize> = (0..3).filter_map(|level| given.get(&Role::Spine(level)).copied().flatten()).collect();
     let (first_neck, found_length) = (given.get(&Role::Neck).copied(), spine.len());
     spine.append(&mut neck);
@@ -163,7 +163,7 @@ fn column(given: &Given, (mut spine, mut neck): (Vec<usize>, Vec<usize>)) -> (Ve
     }
 }
 
-fn fingers(evidence: &Evidence, given: &Given, arm: &Limb) -> Vec<Finger> {
+fn fingers(evidence: &Evidence, given: &RoleOverrides, arm: &Limb) -> Vec<Finger> {
     let found = digits::fingers(evidence, arm);
     let is_taken = |joint: &usize| given.values().any(|given| *given == Some(*joint));
     let finger = |digit| {
@@ -178,11 +178,11 @@ fn fingers(evidence: &Evidence, given: &Given, arm: &Limb) -> Vec<Finger> {
     Digit::ALL.into_iter().filter_map(finger).collect()
 }
 
-fn check_separate(evidence: &Evidence, body: &Body) -> Result<()> {
-    for (limb, other) in body
+fn check_separate(evidence: &Evidence, bone_map: &BoneMap) -> Result<()> {
+    for (limb, other) in bone_map
         .limbs
         .iter()
-        .flat_map(|limb| body.limbs.iter().map(move |other| (limb, other)))
+        .flat_map(|limb| bone_map.limbs.iter().map(move |other| (limb, other)))
         .filter(|(limb, other)| limb != other)
     {
         if let Some((segment, joint)) = limb.segments().find(|&(_, joint)| evidence.is_under(joint, other.upper)) {
@@ -199,10 +199,10 @@ fn check_separate(evidence: &Evidence, body: &Body) -> Result<()> {
     Ok(())
 }
 
-fn check_distinct(evidence: &Evidence, body: &Body) -> Result<()> {
+fn check_distinct(evidence: &Evidence, bone_map: &BoneMap) -> Result<()> {
     let mut seen = BTreeMap::new();
-    let limbs = body.roles().into_iter().filter(|(role, _)| matches!(role, Role::Limb(..) | Role::Finger(..)));
-    for (part, joint) in body
+    let limbs = bone_map.roles().into_iter().filter(|(role, _)| matches!(role, Role::Limb(..) | Role::Finger(..)));
+    for (part, joint) in bone_map
         .trunk()
         .map(|joint| ("a part of the trunk".to_owned(), joint))
         .chain(limbs.map(|(role, joint)| (role.to_string(), joint)))
@@ -217,27 +217,30 @@ fn check_distinct(evidence: &Evidence, body: &Body) -> Result<()> {
 }
 
 /// An animal has all four limbs under a level trunk all the time. So has someone who crawls, but on a shorter trunk.
-fn check_two_legged(evidence: &Evidence, body: &Body) -> Result<()> {
+fn check_two_legged(evidence: &Evidence, bone_map: &BoneMap) -> Result<()> {
     let stands_on_all = |pose: &[_]| {
-        let trunk = body.trunk_axis(pose);
+        let trunk = bone_map.trunk_axis(pose);
         let down = |limb: &Limb| limb.tip_in(pose) - pose[limb.upper].translation;
         let is_strut = |limb: &Limb| {
             STRUT_ANGLES.contains(&angle_between(down(limb), trunk))
                 && down(limb).norm() > STRUT_STRETCH * limb.length_in(pose)
         };
-        body.limbs.iter().all(|limb| is_strut(limb) && angle_between(down(limb), down(&body.limbs[0])) < STRUT_SPREAD)
+        bone_map
+            .limbs
+            .iter()
+            .all(|limb| is_strut(limb) && angle_between(down(limb), down(&bone_map.limbs[0])) < STRUT_SPREAD)
     };
     let pose = &evidence.poses[0];
     let is_animal = if evidence.stands {
-        unit(body.trunk_axis(pose)).y.abs() < LEVEL_TRUNK && stands_on_all(pose)
+        unit(bone_map.trunk_axis(pose)).y.abs() < LEVEL_TRUNK && stands_on_all(pose)
     } else {
-        body.trunk_axis(pose).norm() > LONG_TRUNK * body.leg_length(pose)
+        bone_map.trunk_axis(pose).norm() > LONG_TRUNK * bone_map.leg_length(pose)
             && evidence.over_poses(|pose| f32::from(stands_on_all(pose))) > MOSTLY
     };
     if is_animal { Err(not_a_humanoid("it stands on four legs, with a level trunk")) } else { Ok(()) }
 }
 
-fn findings(evidence: &Evidence, body: &Body, found: &Limbs) -> Vec<Finding> {
+fn findings(evidence: &Evidence, bone_map: &BoneMap, found: &Limbs) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (subject, kind, pair, margin) in
         [("legs", LimbKind::Leg, &found.legs, found.margins[0]), ("arms", LimbKind::Arm, &found.arms, found.margins[1])]
@@ -269,7 +272,7 @@ fn findings(evidence: &Evidence, body: &Body, found: &Limbs) -> Vec<Finding> {
         (false, _) => "neither the shape nor the names show the front well",
     };
     findings.push(Finding::new("sides", reason, votes.shape + 2.0 * votes.names));
-    findings.push(match body.head {
+    findings.push(match bone_map.head {
         Some(head) if names::is_head(evidence.name(head)) => {
             Finding::new("head", "it tops the middle chain; the name agrees", 2.0)
         }

@@ -1,8 +1,8 @@
 //! A recognised skeleton reduced to the bones that have a role, each in its anatomical frame.
 
-use super::body::Body;
+use super::bone_map::BoneMap;
 use super::role::LimbKind;
-use crate::data::poses::Poses;
+use crate::data::poses::WorldClip;
 use crate::data::skeleton::Skeleton;
 use crate::math::{Quat, Rigid, Vec3};
 
@@ -11,7 +11,7 @@ use crate::math::{Quat, Rigid, Vec3};
 pub struct Rig {
     pub bones: Vec<Bone>,
     /// In indices of `bones`.
-    pub body: Body,
+    pub bone_map: BoneMap,
     /// The bones in the world, in the skeleton's rest pose.
     pub rest: Vec<Rigid>,
 }
@@ -28,26 +28,26 @@ pub struct Bone {
 
 impl Rig {
     /// `frames` and `rest` have an entry for each joint; `rest` is in the world.
-    pub fn new(skeleton: &Skeleton, body: &Body, frames: &[Quat], rest: &[Rigid]) -> Self {
+    pub fn new(skeleton: &Skeleton, bone_map: &BoneMap, frames: &[Quat], rest: &[Rigid]) -> Self {
         let mut bones: Vec<Bone> = Vec::new();
         let mut bone_of = vec![None; skeleton.len()];
-        for (joint, parent) in links(skeleton, body) {
+        for (joint, parent) in links(skeleton, bone_map) {
             let in_parent =
                 |parent: usize| frames[parent].inverse() * rest[parent].inverse().point(rest[joint].translation);
             let offset = parent.map_or(Vec3::zeros(), in_parent);
             bone_of[joint] = Some(bones.len());
             bones.push(Bone { joint, parent: parent.and_then(|parent| bone_of[parent]), frame: frames[joint], offset });
         }
-        let mut body = body.renumbered(|joint| bone_of[joint].unwrap_or(0));
-        body.limbs.iter_mut().for_each(|limb| limb.tip = bones[limb.last()].frame.inverse() * limb.tip);
+        let mut bone_map = bone_map.renumbered(|joint| bone_of[joint].unwrap_or(0));
+        bone_map.limbs.iter_mut().for_each(|limb| limb.tip = bones[limb.last()].frame.inverse() * limb.tip);
         let rest = bones.iter().map(|bone| bone.in_world(rest)).collect();
-        Self { bones, body, rest }
+        Self { bones, bone_map, rest }
     }
 
     /// How many of the first bones are not fingers.
     pub fn main_bones(&self) -> usize {
         self.bones.len()
-            - self.body.limbs.iter().flat_map(|limb| &limb.fingers).map(|finger| finger.bones.len()).sum::<usize>()
+            - self.bone_map.limbs.iter().flat_map(|limb| &limb.fingers).map(|finger| finger.bones.len()).sum::<usize>()
     }
 
     /// The bone itself, then its parent, and so on up to the hips.
@@ -64,21 +64,21 @@ impl Rig {
     /// The index of the limb that a bone is a part of.
     pub fn limb_of(&self, bone: usize) -> Option<usize> {
         let bone = self.main_bone(bone);
-        (0..self.body.limbs.len()).find(|&limb| self.body.bones_of(limb).contains(&bone))
+        (0..self.bone_map.limbs.len()).find(|&limb| self.bone_map.bones_of(limb).contains(&bone))
     }
 
     pub fn leg_length(&self) -> f32 {
-        self.body.leg_length(&self.rest)
+        self.bone_map.leg_length(&self.rest)
     }
 
     pub fn rescale(&mut self, scale: f32) {
         self.bones.iter_mut().for_each(|bone| bone.offset *= scale);
         self.rest.iter_mut().for_each(|bone| bone.translation *= scale);
-        self.body.limbs.iter_mut().for_each(|limb| limb.tip *= scale);
+        self.bone_map.limbs.iter_mut().for_each(|limb| limb.tip *= scale);
     }
 
     /// Turns a bone's anatomical frame within the bone, here and in a motion. Nothing moves.
-    pub fn reframe(&mut self, bone: usize, turn: Quat, poses: &mut Poses) {
+    pub fn reframe(&mut self, bone: usize, turn: Quat, poses: &mut WorldClip) {
         self.bones[bone].frame *= turn;
         self.rest[bone].rotation *= turn;
         self.bones
@@ -117,34 +117,34 @@ impl Bone {
 }
 
 /// Each joint of the body with the one that it hangs from.
-fn links(skeleton: &Skeleton, body: &Body) -> Vec<(usize, Option<usize>)> {
+fn links(skeleton: &Skeleton, bone_map: &BoneMap) -> Vec<(usize, Option<usize>)> {
     let mut links = Vec::new();
     let mut chain = |mut parent: Option<usize>, joints: &mut dyn Iterator<Item = usize>| {
         links.extend(joints.map(|joint| (joint, parent.replace(joint))));
     };
-    chain(None, &mut body.trunk());
-    if body.is_creature() {
-        let mut hung: Vec<usize> = body.trunk().collect();
-        let mut chains: Vec<&[usize]> = body.chains.iter().map(|chain| &chain.bones[..]).collect();
+    chain(None, &mut bone_map.trunk());
+    if bone_map.is_creature() {
+        let mut hung: Vec<usize> = bone_map.trunk().collect();
+        let mut chains: Vec<&[usize]> = bone_map.chains.iter().map(|chain| &chain.bones[..]).collect();
         chains.sort();
         chains.dedup();
         for joints in chains {
-            let parent = skeleton.lineage(joints[0]).find(|above| hung.contains(above)).unwrap_or(body.hips);
+            let parent = skeleton.lineage(joints[0]).find(|above| hung.contains(above)).unwrap_or(bone_map.hips);
             chain(Some(parent), &mut joints.iter().copied());
             hung.extend(joints);
         }
         return links;
     }
-    for limb in &body.limbs {
+    for limb in &bone_map.limbs {
         let first = limb.clavicle.unwrap_or(limb.upper);
-        let in_file = skeleton.lineage(first).find(|&above| body.trunk().any(|joint| joint == above));
-        let usual = if limb.kind == LimbKind::Leg { body.hips } else { body.chest() };
+        let in_file = skeleton.lineage(first).find(|&above| bone_map.trunk().any(|joint| joint == above));
+        let usual = if limb.kind == LimbKind::Leg { bone_map.hips } else { bone_map.chest() };
         chain(
-            Some(in_file.filter(|joint| body.neck.contains(joint)).unwrap_or(usual)),
+            Some(in_file.filter(|joint| bone_map.neck.contains(joint)).unwrap_or(usual)),
             &mut limb.segments().map(|(_, joint)| joint),
         );
     }
-    for limb in &body.limbs {
+    for limb in &bone_map.limbs {
         limb.fingers.iter().for_each(|finger| chain(Some(limb.last()), &mut finger.bones.iter().copied()));
     }
     links

@@ -1,6 +1,6 @@
 //! Finds the hips, the spine, the neck and the head, once the limbs are known.
 
-use super::body::Limb;
+use super::bone_map::Limb;
 use super::chains::Pair;
 use super::evidence::Evidence;
 use super::names;

@@ -1,4 +1,4 @@
-//! What a character looks like, beyond its shape. Only previews and posed meshes need it, so it is read on demand.
+//! What a character looks like, beyond its shape. Only previews and posed meshes need it, so it is read on user constraint.
 
 use crate::math::Vec3;
 

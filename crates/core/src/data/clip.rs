@@ -59,7 +59,7 @@ pub struct Keyed {
 
 /// The motion of a skeleton: a track for each of its joints, relative to the joint's parent.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Clip {
+pub struct LocalClip {
     /// Frames a second.
     pub rate: f64,
     /// At least one.
@@ -69,14 +69,14 @@ pub struct Clip {
 
 /// A skeleton and its motion as a file gave them: in that file's units, with any axis up.
 #[derive(Debug, Clone)]
-pub struct Recording {
+pub struct RawTake {
     pub skeleton: Skeleton,
-    pub clip: Clip,
+    pub clip: LocalClip,
     /// For each joint, whether it only marks where its parent's bone ends, as a BVH `End Site` does.
     pub is_tip: Vec<bool>,
 }
 
-impl Clip {
+impl LocalClip {
     /// Every joint in the world.
     pub fn world(&self, skeleton: &Skeleton, frame: usize) -> Vec<Rigid> {
         let mut world = Vec::with_capacity(self.tracks.len());
@@ -151,7 +151,7 @@ mod tests {
     fn heights(rate: f64, new_rate: f64, height: impl Fn(f32) -> f32) -> Vec<f32> {
         let frames = rate as usize + 1;
         let translations = (0..frames).map(|frame| Vec3::y() * height(frame as f32 / rate as f32)).collect();
-        let clip = Clip { rate, frames, tracks: vec![Track { translations, rotations: vec![Quat::identity()] }] };
+        let clip = LocalClip { rate, frames, tracks: vec![Track { translations, rotations: vec![Quat::identity()] }] };
         clip.resampled(0, new_rate).tracks[0].translations.iter().map(|place| place.y).collect()
     }
 

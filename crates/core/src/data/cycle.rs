@@ -1,6 +1,6 @@
 //! Motion that repeats: its last frame is its first again, a step farther along the floor.
 
-use super::poses::Poses;
+use super::poses::WorldClip;
 use crate::math::rotation::{about, blend, twist};
 use crate::math::{Quat, Rigid, UP, horizontal};
 
@@ -21,7 +21,7 @@ pub struct Cycle {
 
 impl Cycle {
     /// For a motion of at least two frames.
-    pub fn of(poses: &Poses) -> Self {
+    pub fn of(poses: &WorldClip) -> Self {
         let period = poses.frames() - 1;
         Self { period, margin: poses.frames_in(MEMORY), step: step(poses.frame(0)[0], poses.frame(period)[0]) }
     }
@@ -49,12 +49,12 @@ impl Cycle {
         (0..self.unrolled_frames()).map(|frame| self.source(frame)).collect()
     }
 
-    pub fn unroll(&self, poses: &Poses) -> Poses {
+    pub fn unroll(&self, poses: &WorldClip) -> WorldClip {
         poses.excerpt(&self.sources())
     }
 
     /// Spreads what is left of a gap between the ends over the whole round.
-    pub fn close(&self, poses: &mut Poses) {
+    pub fn close(&self, poses: &mut WorldClip) {
         let gap = |(first, last): (&Rigid, &Rigid)| {
             let wanted = self.step * *first;
             Rigid::new(wanted.translation - last.translation, last.rotation.inverse() * wanted.rotation)

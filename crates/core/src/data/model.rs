@@ -6,7 +6,7 @@
 use nalgebra::Quaternion;
 
 use super::animation::{Animation, Channel, Values};
-use super::clip::Clip;
+use super::clip::LocalClip;
 use super::skeleton::Skeleton;
 use super::spring_bones::SpringBones;
 use crate::error::Result;
@@ -102,7 +102,7 @@ impl Model {
     }
 
     /// A clip of the skeleton as keys on the nodes, in every frame. What stays at rest gets no channel.
-    pub fn animation(&self, name: &str, clip: Clip) -> Animation {
+    pub fn animation(&self, name: &str, clip: LocalClip) -> Animation {
         let grid: Vec<f32> = (0..clip.frames).map(|frame| (frame as f64 / clip.rate) as f32).collect();
         let mut channels = Vec::new();
         for (joint, (track, rest)) in clip.tracks.into_iter().zip(self.skeleton.rest()).enumerate() {
@@ -243,8 +243,8 @@ mod tests {
         Model::new((0..4).map(spec).collect(), Vec::new(), Vec::new()).unwrap()
     }
 
-    fn still(model: &Model, frames: usize) -> Clip {
-        Clip { rate: 10.0, frames, tracks: model.skeleton.rest().iter().copied().map(Track::constant).collect() }
+    fn still(model: &Model, frames: usize) -> LocalClip {
+        LocalClip { rate: 10.0, frames, tracks: model.skeleton.rest().iter().copied().map(Track::constant).collect() }
     }
 
     fn assert_joints_match_nodes(model: &Model, local: &[Rigid], nodes: &[Affine]) {
@@ -277,7 +277,7 @@ mod tests {
                 translations: (0..9).map(|frame| Vec3::new(0.1, 0.2, frame as f32 * 0.1)).collect(),
                 rotations: (0..9).map(|frame| Quat::from_euler_angles(frame as f32, 0.2, 0.3)).collect(),
             };
-            let animation = model.animation("", Clip { rate: 10.0, frames: 9, tracks: vec![track.clone(); 4] });
+            let animation = model.animation("", LocalClip { rate: 10.0, frames: 9, tracks: vec![track.clone(); 4] });
             assert_joints_match_nodes(&model, &[track.at(7); 4], &model.play(&animation, 0.7));
         }
     }

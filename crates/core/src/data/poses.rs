@@ -5,14 +5,14 @@ use crate::math::{Rigid, Vec3};
 
 /// Where each of some bones is in the world, in every frame.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Poses {
+pub struct WorldClip {
     /// Frames a second.
     pub rate: f32,
     bones: usize,
     data: Vec<Rigid>,
 }
 
-impl Poses {
+impl WorldClip {
     /// Calls `fill` with each frame's number and its bones, in order. There is at least one of each.
     pub fn from_fn(rate: f32, frames: usize, bones: usize, mut fill: impl FnMut(usize, &mut [Rigid])) -> Self {
         let mut data = vec![Rigid::identity(); frames * bones];
@@ -78,8 +78,8 @@ impl Poses {
 }
 
 /// A pose for each of some moments, which are in frames.
-pub fn sampled(poses: &Poses, moments: &[f32]) -> Poses {
-    Poses::from_fn(poses.rate, moments.len(), poses.frame(0).len(), |frame, pose| {
+pub fn sampled(poses: &WorldClip, moments: &[f32]) -> WorldClip {
+    WorldClip::from_fn(poses.rate, moments.len(), poses.frame(0).len(), |frame, pose| {
         for (bone, placed) in pose.iter_mut().enumerate() {
             *placed = cubic(moments[frame], poses.frames() - 1, |frame| poses.frame(frame)[bone]);
         }

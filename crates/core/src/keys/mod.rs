@@ -20,7 +20,7 @@ pub use reach::skin_radii;
 use self::drift::Drift;
 use self::value::Value;
 use crate::data::animation::{Channel, Values};
-use crate::data::clip::{Clip, Keyed, Track};
+use crate::data::clip::{Keyed, LocalClip, Track};
 use crate::data::skeleton::Skeleton;
 
 /// The share of the tolerance that a joint's translation may use. The rest is left for rotations.
@@ -29,7 +29,7 @@ const TRANSLATION_SHARE: f32 = 0.35;
 const TIMES_OVERHEAD: usize = 110;
 
 /// What the keys must keep of a clip. Lengths are in the skeleton's units.
-pub struct Demands<'a> {
+pub struct Tolerances<'a> {
     /// How far the skin may move. Zero keeps every frame.
     pub tolerance: f32,
     pub is_cubic: bool,
@@ -47,8 +47,8 @@ pub struct Strict {
 }
 
 /// The channels of a clip, in the space of the skeleton's joints: one for all that moves or is `keyed`.
-pub fn reduce(clip: &Clip, skeleton: &Skeleton, keyed: &[Keyed], demands: &Demands) -> Vec<Channel> {
-    let (parents, reaches) = (skeleton.parents(), reach::reaches(clip, skeleton, demands.radii));
+pub fn reduce(clip: &LocalClip, skeleton: &Skeleton, keyed: &[Keyed], wanted: &Tolerances) -> Vec<Channel> {
+    let (parents, reaches) = (skeleton.parents(), reach::reaches(clip, skeleton, wanted.radii));
     let mut carries_motion = vec![false; skeleton.len()];
     for (joint, parent) in parents.iter().enumerate().rev() {
         if let Some(parent) = *parent {
@@ -56,7 +56,7 @@ pub fn reduce(clip: &Clip, skeleton: &Skeleton, keyed: &[Keyed], demands: &Deman
         }
     }
 
-    let (mut channels, mut fitter) = (Vec::new(), Fitter::new(clip.rate, demands.is_cubic));
+    let (mut channels, mut fitter) = (Vec::new(), Fitter::new(clip.rate, wanted.is_cubic));
     // Only the drifts of joints with children still to come are held. An empty one is no drift.
     let mut drifts: Vec<Vec<Drift>> = vec![Vec::new(); skeleton.len()];
     let mut last_child = vec![0; skeleton.len()];
@@ -71,7 +71,7 @@ pub fn reduce(clip: &Clip, skeleton: &Skeleton, keyed: &[Keyed], demands: &Deman
         let mut tolerances = Vec::new();
         if moves(track) {
             drift.resize(clip.frames, Drift::none());
-            tolerances = demands.tolerances(skeleton, joint, clip.frames);
+            tolerances = wanted.tolerances(skeleton, joint, clip.frames);
         }
         let reach = reaches[joint];
 
@@ -119,7 +119,7 @@ fn constant<T: Value>(joint: usize, value: T) -> Channel {
     Channel { joint, times: vec![0.0], values: T::values(vec![value]) }
 }
 
-impl Demands<'_> {
+impl Tolerances<'_> {
     /// The tolerance of a joint in each frame. It is strict for what moves a strict joint, and what that one moves.
     fn tolerances(&self, skeleton: &Skeleton, joint: usize, frames: usize) -> Vec<f32> {
         let mut is_related = vec![false; skeleton.len()];

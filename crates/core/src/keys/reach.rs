@@ -1,6 +1,6 @@
 //! How far from a joint the skin that it moves can be: the lever of an error in its rotation.
 
-use crate::data::clip::Clip;
+use crate::data::clip::LocalClip;
 use crate::data::model::Model;
 use crate::data::skeleton::Skeleton;
 use crate::math::Vec3;
@@ -29,7 +29,7 @@ pub fn skin_radii(model: &Model, metre: f32) -> Vec<f32> {
 }
 
 /// The same for the skin of each joint and all below it, however they are turned.
-pub(super) fn reaches(clip: &Clip, skeleton: &Skeleton, radii: &[f32]) -> Vec<f32> {
+pub(super) fn reaches(clip: &LocalClip, skeleton: &Skeleton, radii: &[f32]) -> Vec<f32> {
     let mut reaches = radii.to_vec();
     for (joint, parent) in skeleton.parents().iter().enumerate().rev() {
         if let Some(parent) = *parent {

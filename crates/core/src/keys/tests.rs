@@ -20,7 +20,7 @@ fn chain() -> Model {
 }
 
 /// Every joint sways but the fourth, the first and the fifth also shift, and the last spins.
-fn swaying(seed: u64) -> Clip {
+fn swaying(seed: u64) -> LocalClip {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut wave = |size: f32| {
         let (speeds, phases) = (Vec3::from_fn(|_, _| random.f32() * 0.03), Vec3::from_fn(|_, _| random.f32() * 6.0));
@@ -30,17 +30,17 @@ fn swaying(seed: u64) -> Clip {
     [0, 1, 2, 4, 5].iter().for_each(|&joint| tracks[joint].rotations = wave(0.6).map(Quat::from_scaled_axis).collect());
     [0, 4].iter().for_each(|&joint| tracks[joint].translations = wave(0.1).collect());
     tracks[6].rotations = (0..FRAMES).map(|frame| Quat::from_scaled_axis(Vec3::x() * 0.05 * frame as f32)).collect();
-    Clip { rate: RATE, frames: FRAMES, tracks }
+    LocalClip { rate: RATE, frames: FRAMES, tracks }
 }
 
-fn reduced(clip: &Clip, tolerance: f32, is_cubic: bool, strict: &[Strict]) -> Animation {
-    let demands = Demands { tolerance, is_cubic, radii: &[RADIUS; JOINTS], strict };
-    let channels = reduce(clip, &chain().skeleton, &[Keyed::default(); JOINTS], &demands);
+fn reduced(clip: &LocalClip, tolerance: f32, is_cubic: bool, strict: &[Strict]) -> Animation {
+    let tolerances = Tolerances { tolerance, is_cubic, radii: &[RADIUS; JOINTS], strict };
+    let channels = reduce(clip, &chain().skeleton, &[Keyed::default(); JOINTS], &tolerances);
     Animation { name: String::new(), channels }
 }
 
 /// In each frame, the farthest that a point around any joint is from where the clip has it.
-fn errors(clip: &Clip, animation: &Animation) -> Vec<f32> {
+fn errors(clip: &LocalClip, animation: &Animation) -> Vec<f32> {
     let model = chain();
     let error = |frame: usize| {
         let played = model.play(animation, (frame as f64 / RATE) as f32);
@@ -88,7 +88,7 @@ fn no_tolerance_keeps_every_frame() {
 
 #[test]
 fn a_tremor_within_the_tolerance_is_one_key_and_a_straight_line_two() {
-    let mut clip = Clip { rate: RATE, frames: FRAMES, tracks: vec![Track::constant(Rigid::identity()); JOINTS] };
+    let mut clip = LocalClip { rate: RATE, frames: FRAMES, tracks: vec![Track::constant(Rigid::identity()); JOINTS] };
     clip.tracks[0].translations = (0..FRAMES).map(|frame| Vec3::z() * frame as f32 * 0.01).collect();
     clip.tracks[2].rotations =
         (0..FRAMES).map(|frame| Quat::from_scaled_axis(Vec3::x() * (frame % 2) as f32 * 1e-3)).collect();

@@ -9,7 +9,7 @@ use crate::target::Skin;
 
 /// One node's share of a point.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Term {
+pub(super) struct Share {
     pub joint: usize,
     /// The point in the node's space, times the weight.
     pub offset: [f32; 3],
@@ -20,7 +20,7 @@ pub(super) struct Term {
 pub(super) struct Point {
     /// On the stage, in the rest pose.
     pub rest: Vec3,
-    pub terms: Vec<Term>,
+    pub terms: Vec<Share>,
 }
 
 /// The points that stand for a part of the body.
@@ -41,7 +41,7 @@ impl Point {
         let influences = &mesh.influences[index * mesh.influences_per_vertex..][..mesh.influences_per_vertex];
         let terms = influences.iter().filter(|influence| influence.weight > 0.0).map(|influence| {
             let (bone, weight) = (&mesh.bones[influence.bone as usize], influence.weight);
-            Term {
+            Share {
                 joint: bone.joint,
                 offset: (bone.node_from_mesh.point(mesh.positions[index]) * weight).into(),
                 weight,
@@ -58,7 +58,7 @@ impl Cloud {
 }
 
 #[inline(always)]
-pub(super) fn blend(terms: &[Term], nodes: &[Transforms]) -> Vectors {
+pub(super) fn blend(terms: &[Share], nodes: &[Transforms]) -> Vectors {
     let mut sum = Vectors::ZERO;
     for term in terms {
         let node = &nodes[term.joint];

@@ -6,7 +6,7 @@ use super::cloud::{self, Cloud};
 use super::lanes::{Lanes, Vectors};
 use super::player::{Agenda, Block};
 use super::tally::{Peak, Tally};
-use super::{Bench, Gauge};
+use super::{MeasuredSkin, Subject};
 use crate::anatomy::Part;
 use crate::math::Vec3;
 use crate::source::contact::Contact;
@@ -26,7 +26,7 @@ pub(super) struct Supports<'a> {
     /// The number of steps from frame to frame that sliding was measured over.
     pub steps: usize,
     agenda: Agenda<(&'a Contact, &'a Cloud)>,
-    gauge: &'a Gauge,
+    measured_skin: &'a MeasuredSkin,
     rate: f32,
     /// How far the floor moves in a frame.
     belt_step: Vec3,
@@ -34,19 +34,19 @@ pub(super) struct Supports<'a> {
 }
 
 impl<'a> Supports<'a> {
-    pub fn new(bench: &Bench<'a>) -> Self {
-        let (gauge, rate) = (bench.gauge, bench.performance.poses.rate);
-        let contacts = bench.contacts.supports.iter();
+    pub fn new(subject: &Subject<'a>) -> Self {
+        let (measured_skin, rate) = (subject.measured_skin, subject.source.poses.rate);
+        let contacts = subject.contacts.supports.iter();
         let entries =
-            contacts.filter_map(|contact| Some((contact.frames.clone(), (contact, gauge.part(contact.part)?))));
+            contacts.filter_map(|contact| Some((contact.frames.clone(), (contact, measured_skin.part(contact.part)?))));
         Self {
             sliding: Default::default(),
             floating: Default::default(),
             steps: 0,
             agenda: Agenda::new(entries),
-            gauge,
+            measured_skin,
             rate,
-            belt_step: bench.contacts.belt * gauge.stride_scale / rate,
+            belt_step: subject.contacts.belt * measured_skin.stride_scale / rate,
             places: Vec::new(),
         }
     }
@@ -56,7 +56,7 @@ impl<'a> Supports<'a> {
         let mut sunk = Peak::ZERO;
         for &(ref frames, (contact, cloud)) in self.agenda.during(block) {
             let kind = match contact.part {
-                part if self.gauge.body.is_foot(part) => FEET,
+                part if self.measured_skin.bone_map.is_foot(part) => FEET,
                 Part::End(_) => HANDS,
                 _ => OTHER,
             };
@@ -66,7 +66,7 @@ impl<'a> Supports<'a> {
                 self.places.iter_mut().for_each(|place| place.y = place.dot(Vectors::all(up.into())));
             }
             let (lowest, slip) = lowest_and_slip(&self.places, self.belt_step);
-            let (lanes, gap) = (block.lanes_in(frames.clone()), lowest - height * self.gauge.stride_scale);
+            let (lanes, gap) = (block.lanes_in(frames.clone()), lowest - height * self.measured_skin.stride_scale);
             sunk.raise(lanes.clone(), Lanes::ZERO - gap, cloud.bone);
             if cloud.is_surface {
                 self.floating[kind].add_lanes(block, lanes, Lanes::ZERO.max(gap), cloud.bone);
@@ -102,19 +102,23 @@ fn lowest_and_slip(places: &[Vectors], belt_step: Vec3) -> (Lanes, Lanes) {
 /// The whole skin against the floor.
 pub(super) struct Sinking<'a> {
     pub depth: Tally,
-    gauge: &'a Gauge,
+    measured_skin: &'a MeasuredSkin,
     floor: f32,
 }
 
 impl<'a> Sinking<'a> {
-    pub fn new(bench: &Bench<'a>) -> Self {
-        Self { depth: Tally::default(), gauge: bench.gauge, floor: bench.contacts.floor * bench.gauge.stride_scale }
+    pub fn new(subject: &Subject<'a>) -> Self {
+        Self {
+            depth: Tally::default(),
+            measured_skin: subject.measured_skin,
+            floor: subject.contacts.floor * subject.measured_skin.stride_scale,
+        }
     }
 
     /// `sunk` is the depth of the supports in what they rest on.
     pub fn read(&mut self, block: &Block, mut sunk: Peak) {
-        for (cloud, reach) in &self.gauge.pieces {
-            let (joint, _) = self.gauge.mounts[cloud.bone];
+        for (cloud, reach) in &self.measured_skin.pieces {
+            let (joint, _) = self.measured_skin.mounts[cloud.bone];
             if block.nodes[joint].origin.y.any_below(Lanes::all(self.floor + reach)) {
                 sunk.raise(block.lanes.clone(), Lanes::all(self.floor) - cloud::lowest(cloud, block.nodes), cloud.bone);
             }

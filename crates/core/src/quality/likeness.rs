@@ -1,10 +1,10 @@
 //! The result against the take, bone by bone at the frames: deviation and added jerk.
 
-use super::Bench;
-use super::cloud::{Term, blend};
+use super::Subject;
+use super::cloud::{Share, blend};
 use super::player::Block;
 use super::tally::Tally;
-use crate::anatomy::{Body, Limb, LimbKind};
+use crate::anatomy::{BoneMap, Limb, LimbKind};
 use crate::math::{FORWARD, LEFT, Rigid, Vec3, best_by, unit};
 
 /// A direction in a body, as a weighted sum of points and vectors in the anatomical frames of its bones. Each term is
@@ -12,29 +12,29 @@ use crate::math::{FORWARD, LEFT, Rigid, Vec3, best_by, unit};
 type Arrow = Vec<(usize, Vec3, f32)>;
 
 /// Where the bones point in the take, and how to find the same on the character.
-pub(super) struct Source {
+pub(super) struct Directions {
     /// The character's bones, each with its arrow.
-    arrows: Vec<(usize, Vec<Term>)>,
+    arrows: Vec<(usize, Vec<Share>)>,
     /// For each arrow, a value a frame.
     directions: Vec<Vec<Vec3>>,
     jerks: Vec<Vec<f32>>,
 }
 
 pub(super) struct Likeness<'a> {
-    source: &'a Source,
+    wanted: &'a Directions,
     directions: Vec<Vec<Vec3>>,
 }
 
-impl Source {
-    pub fn new(bench: &Bench) -> Self {
-        let (performance, target) = (bench.performance, &bench.gauge.body);
+impl Directions {
+    pub fn new(subject: &Subject) -> Self {
+        let (source, target) = (subject.source, &subject.measured_skin.bone_map);
         let term = |(bone, offset, weight): (usize, Vec3, f32)| {
-            let (joint, mount) = bench.gauge.mounts[bone];
-            Term { joint, offset: (mount.linear * offset).into(), weight }
+            let (joint, mount) = subject.measured_skin.mounts[bone];
+            Share { joint, offset: (mount.linear * offset).into(), weight }
         };
         let (mut arrows, mut directions) = (Vec::new(), Vec::<Vec<Vec3>>::new());
-        for (bone, [from, to]) in pairs(&performance.rig.body, target, performance.has_feet) {
-            directions.push(performance.poses.iter().map(|pose| direction(&from, pose)).collect());
+        for (bone, [from, to]) in pairs(&source.rig.bone_map, target, source.has_feet) {
+            directions.push(source.poses.iter().map(|pose| direction(&from, pose)).collect());
             arrows.push((bone, to.into_iter().map(term).collect()));
         }
         Self { arrows, jerks: directions.iter().map(|path| jerks(path)).collect(), directions }
@@ -42,13 +42,13 @@ impl Source {
 }
 
 impl<'a> Likeness<'a> {
-    pub fn new(source: &'a Source) -> Self {
-        Self { source, directions: source.directions.iter().map(|path| Vec::with_capacity(path.len())).collect() }
+    pub fn new(wanted: &'a Directions) -> Self {
+        Self { wanted, directions: wanted.directions.iter().map(|path| Vec::with_capacity(path.len())).collect() }
     }
 
     /// Reads the frames alone: between them, interpolation rounds a jolt off.
     pub fn read(&mut self, block: &Block) {
-        for ((_, terms), path) in self.source.arrows.iter().zip(&mut self.directions).filter(|_| !block.is_between) {
+        for ((_, terms), path) in self.wanted.arrows.iter().zip(&mut self.directions).filter(|_| !block.is_between) {
             let directions = blend(terms, block.nodes).unit();
             path.extend(block.lanes.clone().map(|lane| directions.lane(lane)));
         }
@@ -57,7 +57,7 @@ impl<'a> Likeness<'a> {
     /// Of every bone in every frame, in radians.
     pub fn deviation(&self) -> Tally {
         let mut tally = Tally::default();
-        for (((bone, _), wanted), found) in self.source.arrows.iter().zip(&self.source.directions).zip(&self.directions)
+        for (((bone, _), wanted), found) in self.wanted.arrows.iter().zip(&self.wanted.directions).zip(&self.directions)
         {
             for (frame, (wanted, found)) in wanted.iter().zip(found).enumerate() {
                 tally.add(2.0 * ((wanted - found).norm() / 2.0).min(1.0).asin(), 2 * frame, *bone);
@@ -72,7 +72,7 @@ impl<'a> Likeness<'a> {
             (Tally::default(), self.directions.iter().map(|path| jerks(path)).collect());
         for frame in 1..found.first().map_or(0, |jerks| jerks.len() - 1) {
             let added =
-                self.source.arrows.iter().zip(&self.source.jerks).zip(&found).map(|(((bone, _), had), found)| {
+                self.wanted.arrows.iter().zip(&self.wanted.jerks).zip(&found).map(|(((bone, _), had), found)| {
                     (found[frame] - had[frame - 1].max(had[frame]).max(had[frame + 1]), *bone)
                 });
             if let Some((added, bone)) = best_by(added, |&(added, _)| added) {
@@ -103,24 +103,29 @@ fn direction(arrow: &Arrow, pose: &[Rigid]) -> Vec3 {
 /// The arrows that both bodies have, in the source and in the target, each with the target's bone that names it.
 ///
 /// Where joints give a direction they are used, so that a wrong anatomical frame shows too.
-fn pairs(source: &Body, target: &Body, has_feet: bool) -> Vec<(usize, [Arrow; 2])> {
+fn pairs(wanted: &BoneMap, target: &BoneMap, has_feet: bool) -> Vec<(usize, [Arrow; 2])> {
     let joint = |bone: usize, weight: f32| (bone, Vec3::zeros(), weight);
     let axis = |bone: usize, axis: Vec3| vec![(bone, axis, 0.0)];
-    let across = |body: &Body| body.limbs_of(LimbKind::Leg).map(|leg| joint(leg.upper, leg.side.sign())).collect();
-    let upwards = |body: &Body| {
-        body.limbs.iter().map(|limb| joint(limb.upper, if limb.kind == LimbKind::Arm { 1.0 } else { -1.0 })).collect()
+    let across =
+        |bone_map: &BoneMap| bone_map.limbs_of(LimbKind::Leg).map(|leg| joint(leg.upper, leg.side.sign())).collect();
+    let upwards = |bone_map: &BoneMap| {
+        bone_map
+            .limbs
+            .iter()
+            .map(|limb| joint(limb.upper, if limb.kind == LimbKind::Arm { 1.0 } else { -1.0 }))
+            .collect()
     };
-    let mut pairs = vec![(target.hips, [source, target].map(across)), (target.chest(), [source, target].map(upwards))];
+    let mut pairs = vec![(target.hips, [wanted, target].map(across)), (target.chest(), [wanted, target].map(upwards))];
     if target.is_creature() {
         pairs = vec![
-            (target.hips, [source, target].map(|body| axis(body.hips, LEFT))),
-            (target.chest(), [source, target].map(|body| axis(body.chest(), FORWARD))),
+            (target.hips, [wanted, target].map(|bone_map| axis(bone_map.hips, LEFT))),
+            (target.chest(), [wanted, target].map(|bone_map| axis(bone_map.chest(), FORWARD))),
         ];
     }
-    if let (Some(from), Some(to)) = (source.head, target.head) {
+    if let (Some(from), Some(to)) = (wanted.head, target.head) {
         pairs.push((to, [from, to].map(|head| axis(head, FORWARD))));
     }
-    for (from, to) in source.limbs.iter().zip(&target.limbs) {
+    for (from, to) in wanted.limbs.iter().zip(&target.limbs) {
         let to_tip = |limb: &Limb, start: usize| vec![(limb.last(), limb.tip, 1.0), joint(start, -1.0)];
         if let (Some(from_lower), Some(to_lower)) = (from.lower, to.lower) {
             let limbs = [(from, from_lower), (to, to_lower)];

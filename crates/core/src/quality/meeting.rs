@@ -2,7 +2,7 @@
 
 use multiversion::multiversion;
 
-use super::Bench;
+use super::Subject;
 use super::cloud::{self, Cloud};
 use super::lanes::{LANES, Lanes, Vectors};
 use super::player::{Agenda, Block};
@@ -25,9 +25,9 @@ pub(super) struct Meetings<'a> {
 }
 
 impl<'a> Meetings<'a> {
-    pub fn new(bench: &Bench<'a>) -> Self {
-        let hand = |limb| bench.gauge.part(Part::End(limb)).filter(|cloud| cloud.is_surface);
-        let meetings = bench.contacts.touches.iter().filter_map(|touch| {
+    pub fn new(subject: &Subject<'a>) -> Self {
+        let hand = |limb| subject.measured_skin.part(Part::End(limb)).filter(|cloud| cloud.is_surface);
+        let meetings = subject.contacts.touches.iter().filter_map(|touch| {
             let Region::Hand(other) = touch.region else { return None };
             let (hands, first) = ([hand(touch.limb)?, hand(other)?], touch.first_frame);
             let together = runs(touch.places.iter().map(|place| place.gap < MEETING));

@@ -6,11 +6,11 @@ use super::hull::{self, Face};
 use super::lanes::{Lanes, Transforms, Vectors};
 use super::player::Block;
 use super::tally::{Peak, Tally};
-use super::{Gauge, cloud};
+use super::{MeasuredSkin, cloud};
 
 pub(super) struct Overlap<'a> {
     pub depth: Tally,
-    gauge: &'a Gauge,
+    measured_skin: &'a MeasuredSkin,
     /// For each hull, from the rest pose to the present one.
     poses: Vec<Transforms>,
     /// For each intruder and each of its hulls, the faces, with those that lately kept it out first.
@@ -19,15 +19,15 @@ pub(super) struct Overlap<'a> {
 }
 
 impl<'a> Overlap<'a> {
-    pub fn new(gauge: &'a Gauge) -> Self {
-        let poses = gauge.hulls.iter().map(|hull| hull.node_from_rest).collect();
-        let faces_of = |hulls: &[usize]| hulls.iter().map(|&hull| gauge.hulls[hull].faces.clone()).collect();
-        let faces = gauge.intruders.iter().map(|(_, hulls)| faces_of(hulls)).collect();
-        Self { depth: Tally::default(), gauge, poses, faces, places: Vec::new() }
+    pub fn new(measured_skin: &'a MeasuredSkin) -> Self {
+        let poses = measured_skin.hulls.iter().map(|hull| hull.node_from_rest).collect();
+        let faces_of = |hulls: &[usize]| hulls.iter().map(|&hull| measured_skin.hulls[hull].faces.clone()).collect();
+        let faces = measured_skin.intruders.iter().map(|(_, hulls)| faces_of(hulls)).collect();
+        Self { depth: Tally::default(), measured_skin, poses, faces, places: Vec::new() }
     }
 
     pub fn read(&mut self, block: &Block) {
-        if !self.gauge.intruders.is_empty() {
+        if !self.measured_skin.intruders.is_empty() {
             let peak = deepest(self, block);
             self.depth.add_peak(block, &peak);
         }
@@ -36,12 +36,12 @@ impl<'a> Overlap<'a> {
 
 #[multiversion(targets("x86_64+avx2"))]
 fn deepest(overlap: &mut Overlap, block: &Block) -> Peak {
-    let Overlap { gauge, poses, faces, places, .. } = overlap;
-    for (pose, hull) in poses.iter_mut().zip(&gauge.hulls) {
+    let Overlap { measured_skin, poses, faces, places, .. } = overlap;
+    for (pose, hull) in poses.iter_mut().zip(&measured_skin.hulls) {
         *pose = block.nodes[hull.joint].after(&hull.node_from_rest);
     }
     let mut peak = Peak::ZERO;
-    for ((cloud, hulls), faces) in gauge.intruders.iter().zip(faces) {
+    for ((cloud, hulls), faces) in measured_skin.intruders.iter().zip(faces) {
         cloud::place(cloud, block.nodes, places);
         let ((centre, radius), mut depth) = (bounding_sphere(places), peak.values);
         for (&index, faces) in hulls.iter().zip(faces) {

@@ -1,7 +1,7 @@
-//! Makes a figure of a creature. Its rest pose is taken to be how it stands.
+//! Makes a target body of a creature. Its rest pose is taken to be how it stands.
 
-use super::{Figure, Skin, Stage, Surface, riders, skin};
-use crate::anatomy::{self, Evidence, LimbKind, Plan, Recognised, Rig, standard};
+use super::{Skin, Stage, Surface, TargetBody, riders, skin};
+use crate::anatomy::{self, CreatureChains, Evidence, LimbKind, Recognised, Rig, standard};
 use crate::data::model::Model;
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::{Quat, Rigid, UP, Vec3, centroid, horizontal};
@@ -9,27 +9,27 @@ use crate::math::{Quat, Rigid, UP, Vec3, centroid, horizontal};
 /// A sole is the skin of a foot within this share of the leg's length of its lowest.
 const SOLE_DEPTH: f32 = 0.04;
 
-impl Figure {
+impl TargetBody {
     /// The chains that a character seems to have, if it seems to be a creature.
-    pub fn propose(model: &Model) -> Option<Plan> {
+    pub fn propose(model: &Model) -> Option<CreatureChains> {
         anatomy::propose(&evidence(model, &Skin::at_rest(model)))
     }
 
-    pub fn of_creature(model: &Model, plan: &Plan) -> Result<Self> {
-        let (skeleton, mut skin, mut body) = (&model.skeleton, Skin::at_rest(model), plan.body());
+    pub fn of_creature(model: &Model, plan: &CreatureChains) -> Result<Self> {
+        let (skeleton, mut skin, mut bone_map) = (&model.skeleton, Skin::at_rest(model), plan.bone_map());
         let (rest, evidence) = (skeleton.rest_world(), evidence(model, &skin));
-        let (facing, size) = (body.facing(&rest), body.leg_length(&rest));
-        let soles: Vec<Vec3> = body.limbs.iter().map(|leg| sole(&evidence, leg.last(), size)).collect();
-        body.stand(&rest, facing, &soles);
+        let (facing, size) = (bone_map.facing(&rest), bone_map.leg_length(&rest));
+        let soles: Vec<Vec3> = bone_map.limbs.iter().map(|leg| sole(&evidence, leg.last(), size)).collect();
+        bone_map.stand(&rest, facing, &soles);
         let frames: Vec<Quat> = rest.iter().map(|joint| joint.rotation.inverse() * facing).collect();
-        let mut rig = Rig::new(skeleton, &body, &frames, &rest);
+        let mut rig = Rig::new(skeleton, &bone_map, &frames, &rest);
         let carriers = rig.carriers(skeleton);
         skin.assign(&rig, &carriers);
 
         let floor = soles.iter().map(|sole| sole.y).fold(f32::MAX, f32::min);
         let tops = skin.vertices.iter().filter(|vertex| vertex.bone.is_some()).map(|vertex| vertex.place.y);
         let top = tops.chain(rig.rest.iter().map(|bone| bone.translation.y)).fold(f32::MIN, f32::max);
-        let (middle, scale) = (body.between_sockets(LimbKind::Leg, &rest), standard::HEIGHT / (top - floor));
+        let (middle, scale) = (bone_map.between_sockets(LimbKind::Leg, &rest), standard::HEIGHT / (top - floor));
         if !(scale.is_normal() && rig.leg_length().is_normal() && middle.y > floor) {
             let error = Error::new(ErrorKind::Unrecognised, "the creature does not stand on its legs in its rest pose");
             return Err(error.with_help("export it standing, with Y up, and give each leg from its socket to its foot"));
@@ -39,7 +39,7 @@ impl Figure {
         let neutral = vec![Rigid::identity(); rig.bones.len()];
         let surface = Surface::new(model, &rig, &skin, &carriers, &stage);
         let followers = riders::followers(model, &rig, &joints, &carriers, &skin);
-        let (recognised, twists) = (Recognised { body, findings: Vec::new() }, Vec::new());
+        let (recognised, twists) = (Recognised { bone_map, findings: Vec::new() }, Vec::new());
         Ok(Self {
             recognised,
             uses_bind_pose: false,

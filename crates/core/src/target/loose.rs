@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Figure;
+use super::TargetBody;
 use super::shell::{self, Shell};
 use super::strands::{Strand, Tree};
 use crate::anatomy::looseness;
@@ -27,47 +27,47 @@ pub struct Loose {
 }
 
 impl Loose {
-    pub(super) fn new(model: &Model, figure: &Figure) -> Self {
-        let tree = Tree::new(model, figure);
-        let strands = Search::new(model, figure, &tree).strands();
+    pub(super) fn new(model: &Model, body: &TargetBody) -> Self {
+        let tree = Tree::new(model, body);
+        let strands = Search::new(model, body, &tree).strands();
         let declared = model.spring_bones.springs.iter().map(|spring| spring.joints[0].joint);
         let mut is_loose = vec![false; tree.places.len()];
         for top in strands.iter().map(|strand| strand.joints[0]).chain(declared) {
             let joints = tree.below(top);
-            if figure.rig.bones.iter().all(|bone| !joints.contains(&bone.joint)) {
+            if body.rig.bones.iter().all(|bone| !joints.contains(&bone.joint)) {
                 joints.into_iter().for_each(|joint| is_loose[joint] = true);
             }
         }
-        Self { seams: seams(model, &strands), shells: shell::shells(model, figure, &is_loose), tree, strands }
+        Self { seams: seams(model, &strands), shells: shell::shells(model, body, &is_loose), tree, strands }
     }
 }
 
 struct Search<'a> {
     model: &'a Model,
-    figure: &'a Figure,
+    body: &'a TargetBody,
     tree: &'a Tree,
     /// The joints that the rig moves, and those that carry them.
     is_driven: Vec<bool>,
 }
 
 impl<'a> Search<'a> {
-    fn new(model: &'a Model, figure: &'a Figure, tree: &'a Tree) -> Self {
+    fn new(model: &'a Model, body: &'a TargetBody, tree: &'a Tree) -> Self {
         let mut is_driven = vec![false; tree.places.len()];
-        let of_rig = figure.rig.bones.iter().map(|bone| bone.joint);
-        let driven = of_rig.chain(figure.twists.iter().map(|twist| twist.joint));
+        let of_rig = body.rig.bones.iter().map(|bone| bone.joint);
+        let driven = of_rig.chain(body.twists.iter().map(|twist| twist.joint));
         driven.flat_map(|joint| model.skeleton.lineage(joint)).for_each(|joint| is_driven[joint] = true);
-        Self { model, figure, tree, is_driven }
+        Self { model, body, tree, is_driven }
     }
 
     fn strands(&self) -> Vec<Strand> {
-        let (Self { model, figure, tree, is_driven }, rig) = (self, &self.figure.rig);
+        let (Self { model, body, tree, is_driven }, rig) = (self, &self.body.rig);
         let (carriers, mut strands) = (rig.carriers(&model.skeleton), Vec::new());
         let hung = (0..carriers.len()).filter(|&joint| is_driven[joint]).flat_map(|joint| &tree.children[joint]);
         let hung = hung.filter_map(|&joint| Some((joint, carriers[joint]?)));
-        let following = figure.followers.iter().map(|follower| (follower.joint, follower.bone));
+        let following = body.followers.iter().map(|follower| (follower.joint, follower.bone));
         let mut tops: Vec<(usize, usize)> = hung.chain(following).filter(|&(joint, _)| !is_driven[joint]).collect();
         // What a hand or a foot carries is a finger, a toe or a prop.
-        tops.retain(|&(_, bone)| rig.body.limbs.iter().all(|limb| limb.extremity().all(|end| end != bone)));
+        tops.retain(|&(_, bone)| rig.bone_map.limbs.iter().all(|limb| limb.extremity().all(|end| end != bone)));
         while let Some((top, bone)) = tops.pop() {
             let vote = looseness(&model.skeleton.names()[top]);
             if vote == Some(false) || !tree.is_dressed[top] {
@@ -75,7 +75,7 @@ impl<'a> Search<'a> {
             }
             let branches: Vec<usize> = tree.children[top].iter().copied().filter(|&at| tree.is_dressed[at]).collect();
             // A joint that only gathers chains stays where it is.
-            let is_hub = branches.len() > 1 || (tree.skin[top].is_empty() && !figure.skin.is_weighted(top));
+            let is_hub = branches.len() > 1 || (tree.skin[top].is_empty() && !body.skin.is_weighted(top));
             let own = if is_hub { Vec::new() } else { tree.strands(top) };
             if own.first().is_some_and(|strand| vote == Some(true) || self.dangles(strand, bone)) {
                 strands.extend(own.into_iter().filter(|strand| tree.is_dressed[strand.joints[0]]));
@@ -89,9 +89,9 @@ impl<'a> Search<'a> {
 
     /// Whether a strand on a bone looks loose by its shape alone: it has several bones, and leaves the body.
     fn dangles(&self, strand: &Strand, bone: usize) -> bool {
-        let (rig, skin) = (&self.figure.rig, &self.tree.skin);
+        let (rig, skin) = (&self.body.rig, &self.tree.skin);
         let length: f32 = strand.points.windows(2).map(|ends| (ends[1] - ends[0]).norm()).sum();
-        let weighted = strand.joints.iter().filter(|&&joint| self.figure.skin.is_weighted(joint));
+        let weighted = strand.joints.iter().filter(|&&joint| self.body.skin.is_weighted(joint));
         if weighted.count() < 2 || length < LEAST_LENGTH {
             return false;
         }
@@ -99,12 +99,12 @@ impl<'a> Search<'a> {
         let reaches_out = Solid::around(bone, own).is_none_or(|solid| {
             strand.joints.iter().flat_map(|&joint| &skin[joint]).any(|&point| solid.distance(point) > LEAST_REACH)
         });
-        reaches_out && !(Some(bone) == rig.body.head && self.is_in_face(strand, bone))
+        reaches_out && !(Some(bone) == rig.bone_map.head && self.is_in_face(strand, bone))
     }
 
     /// A jaw or a tongue starts low in the head, and points forwards.
     fn is_in_face(&self, strand: &Strand, head: usize) -> bool {
-        let rig = &self.figure.rig;
+        let rig = &self.body.rig;
         let local = |point: Vec3| rig.rest[head].inverse().point(point);
         let skin = self.tree.skin[rig.bones[head].joint].iter().map(|&point| local(point).abs());
         let size = skin.fold(Vec3::zeros(), |size, point| size.sup(&point));

@@ -1,6 +1,6 @@
-//! How a figure's mass is spread over its bones: by the volume of its own skin, at one density.
+//! How a target body's mass is spread over its bones: by the volume of its own skin, at one density.
 
-use super::Figure;
+use super::TargetBody;
 use crate::math::solid::Solid;
 use crate::math::{Rigid, Vec3, centroid};
 
@@ -25,10 +25,10 @@ pub struct Mass {
 pub struct Masses(pub Vec<Mass>);
 
 impl Masses {
-    pub(super) fn new(figure: &Figure) -> Self {
-        let (rig, main) = (&figure.rig, figure.rig.main_bones());
+    pub(super) fn new(body: &TargetBody) -> Self {
+        let (rig, main) = (&body.rig, body.rig.main_bones());
         let mut skin: Vec<Vec<Vec3>> = vec![Vec::new(); main];
-        for (bone, flesh) in super::surface::flesh_by_bone(rig, &figure.skin).into_iter().enumerate() {
+        for (bone, flesh) in super::surface::flesh_by_bone(rig, &body.skin).into_iter().enumerate() {
             skin[rig.main_bone(bone)].extend(flesh.iter().map(|vertex| vertex.place));
         }
         let has_skin = skin.iter().any(|points| !points.is_empty());
@@ -40,14 +40,14 @@ impl Masses {
             let (share, centre) = if has_skin {
                 enclosed(&[&skin[bone][..], &ends].concat()).filter(|_| !skin[bone].is_empty())?
             } else {
-                let radius = if rig.body.trunk().any(|other| other == bone) { BARE_TRUNK } else { BARE_LIMB };
+                let radius = if rig.bone_map.trunk().any(|other| other == bone) { BARE_TRUNK } else { BARE_LIMB };
                 rod(start, ends[0], radius)
             };
             Some(Mass { bone, share, centre: rig.rest[bone].inverse().point(centre) })
         };
         let mut masses: Vec<Mass> = (0..main).filter_map(mass).collect();
         if masses.is_empty() {
-            masses.push(Mass { bone: rig.body.hips, share: 1.0, centre: Vec3::zeros() });
+            masses.push(Mass { bone: rig.bone_map.hips, share: 1.0, centre: Vec3::zeros() });
         }
         let total: f32 = masses.iter().map(|mass| mass.share).sum();
         masses.iter_mut().for_each(|mass| mass.share /= total);

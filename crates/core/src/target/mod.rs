@@ -2,7 +2,7 @@
 //! limbs must stay out of.
 //!
 //! All of it is on the *stage*: the character's world, turned to face +Z and scaled to the standard height, with the
-//! soles of its rest pose at zero. A figure is worked out once, and shared by all clips.
+//! soles of its rest pose at zero. A target body is worked out once, and shared by all clips.
 
 mod creature;
 mod loose;
@@ -24,7 +24,7 @@ pub use skin::Skin;
 pub use strands::{Strand, Tree};
 pub(crate) use surface::Surface;
 
-use crate::anatomy::{self, Evidence, Given, LimbKind, Recognised, Rig, Role, standard};
+use crate::anatomy::{self, Evidence, LimbKind, Recognised, Rig, Role, RoleOverrides, standard};
 use crate::data::model::Model;
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::rotation::{about, aligning, heading};
@@ -38,7 +38,7 @@ const LEAST_UPRIGHT: f32 = 0.35;
 const BARE_HEAD: f32 = 0.22;
 
 #[derive(Debug, Clone)]
-pub struct Figure {
+pub struct TargetBody {
     pub recognised: Recognised,
     /// Whether the rest pose is a posed frame, so that the bind pose was measured instead.
     pub uses_bind_pose: bool,
@@ -98,24 +98,24 @@ impl Stage {
     }
 }
 
-impl Figure {
+impl TargetBody {
     /// `corrections` override both the search and the roles that the file declares.
-    pub fn new(model: &Model, corrections: &Given) -> Result<Self> {
+    pub fn new(model: &Model, corrections: &RoleOverrides) -> Result<Self> {
         let skeleton = &model.skeleton;
         let mut skin = Skin::at_rest(model);
         let rest = skeleton.rest_world();
         let evidence = Evidence::new(skeleton, vec![rest.clone()], true, &skin::bones(model), skin.flesh());
         let recognised = anatomy::recognise(&evidence, &given(model, corrections))?;
-        let body = &recognised.body;
-        let (neutral, uses_bind_pose) = neutral::find(model, body);
-        let frames = anatomy::frames(&evidence, body, Some(&neutral), &[]);
-        let mut rig = Rig::new(skeleton, body, &frames, &rest);
+        let bone_map = &recognised.bone_map;
+        let (neutral, uses_bind_pose) = neutral::find(model, bone_map);
+        let frames = anatomy::frames(&evidence, bone_map, Some(&neutral), &[]);
+        let mut rig = Rig::new(skeleton, bone_map, &frames, &rest);
         let carriers = rig.carriers(skeleton);
         skin.assign(&rig, &carriers);
 
         let stage = stage(&rig, &skin)?;
         let joints = stage.place(&mut rig, &mut skin, &rest);
-        let upright = aligning((neutral.up, body.across_sockets(LimbKind::Leg, &neutral.pose)), (UP, LEFT));
+        let upright = aligning((neutral.up, bone_map.across_sockets(LimbKind::Leg, &neutral.pose)), (UP, LEFT));
         let neutral: Vec<Rigid> = rig
             .bones
             .iter()
@@ -147,14 +147,14 @@ impl Figure {
         self.masses.get_or_init(|| Masses::new(self))
     }
 
-    /// The same for what hangs loose on the figure of this model, and what is firm.
+    /// The same for what hangs loose on the target body of this model, and what is firm.
     pub fn loose(&self, model: &Model) -> &Loose {
         self.loose.get_or_init(|| Loose::new(model, self))
     }
 
     /// The point of a leg's sole that stays put as the heel rises, in the frame of its last bone.
     pub fn ball(&self, limb: usize) -> Vec3 {
-        let leg = &self.rig.body.limbs[limb];
+        let leg = &self.rig.bone_map.limbs[limb];
         let patch = &self.surface.patches[self.surface.of_part[&anatomy::Part::End(limb)]];
         let foot = self.rig.rest[leg.last()];
         let tip = || {
@@ -175,15 +175,15 @@ impl Figure {
 }
 
 /// A file that declares its roles declares all that it has.
-fn given(model: &Model, corrections: &Given) -> Given {
+fn given(model: &Model, corrections: &RoleOverrides) -> RoleOverrides {
     let declared = model.declared_roles.iter().filter_map(|(name, joint)| Some((Role::named(name)?, Some(*joint))));
     let absent = Role::all().into_iter().filter(|_| !model.declared_roles.is_empty()).map(|role| (role, None));
     absent.chain(declared).chain(corrections.clone()).collect()
 }
 
 fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {
-    let (body, rest, leg) = (&rig.body, &rig.rest, rig.leg_length());
-    let legs = || body.limbs_of(LimbKind::Leg);
+    let (bone_map, rest, leg) = (&rig.bone_map, &rig.rest, rig.leg_length());
+    let legs = || bone_map.limbs_of(LimbKind::Leg);
     let soles = legs().flat_map(|leg| skin.of_end(rig, leg)).map(|vertex| vertex.place.y).reduce(f32::min);
     let floor = soles.unwrap_or_else(|| {
         let lowest = legs()
@@ -191,7 +191,7 @@ fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {
             .fold(f32::MAX, f32::min);
         if (0.0..NEAR_ZERO * leg).contains(&lowest) { 0.0 } else { lowest }
     });
-    let top_bone = body.head.unwrap_or(body.chest());
+    let top_bone = bone_map.head.unwrap_or(bone_map.chest());
     let crown = skin
         .vertices
         .iter()
@@ -200,18 +200,18 @@ fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {
         .reduce(f32::max);
     let top = crown
         .unwrap_or(rest[top_bone].translation.y + BARE_HEAD * leg)
-        .max(body.between_sockets(LimbKind::Arm, rest).y);
+        .max(bone_map.between_sockets(LimbKind::Arm, rest).y);
     let scale = standard::HEIGHT / (top - floor);
-    if !(scale.is_finite() && top - floor > 0.8 * leg && body.trunk_axis(rest).normalize().y > LEAST_UPRIGHT) {
+    if !(scale.is_finite() && top - floor > 0.8 * leg && bone_map.trunk_axis(rest).normalize().y > LEAST_UPRIGHT) {
         return Err(Error::new(
             ErrorKind::Unrecognised,
             "the character does not stand upright along +Y in its rest pose",
         )
         .with_help("export it standing, with Y up; if it is, or if it is a creature, run `retarget inspect FILE --write-map map.toml` and name its limbs there"));
     }
-    let facing = heading(body.across_sockets(LimbKind::Leg, rest).cross(&UP));
+    let facing = heading(bone_map.across_sockets(LimbKind::Leg, rest).cross(&UP));
     Ok(Stage {
-        origin: horizontal(body.between_sockets(LimbKind::Leg, rest)) + UP * floor,
+        origin: horizontal(bone_map.between_sockets(LimbKind::Leg, rest)) + UP * floor,
         turn: about(UP, -facing),
         scale,
     })

@@ -1,6 +1,6 @@
 //! Chooses the pose by which a character is measured: its rest pose, unless that is a frame of some animation.
 
-use crate::anatomy::{Body, LimbKind, Neutral, asymmetry};
+use crate::anatomy::{BoneMap, LimbKind, Neutral, asymmetry};
 use crate::data::model::Model;
 use crate::math::rotation::aligning;
 use crate::math::signal::mean;
@@ -12,30 +12,30 @@ const TIDIER: f32 = 0.06;
 const LEANING: f32 = 0.14;
 
 /// The neutral pose, and whether it is the bind pose.
-pub(super) fn find(model: &Model, body: &Body) -> (Neutral, bool) {
+pub(super) fn find(model: &Model, bone_map: &BoneMap) -> (Neutral, bool) {
     let rest = model.skeleton.rest_world();
-    match bind_pose(model, body) {
-        Some(bind) if disorder(body, &bind.pose) + TIDIER < disorder(body, &rest) => (bind, true),
-        _ => (Neutral { up: own_up(body, &rest), pose: rest }, false),
+    match bind_pose(model, bone_map) {
+        Some(bind) if disorder(bone_map, &bind.pose) + TIDIER < disorder(bone_map, &rest) => (bind, true),
+        _ => (Neutral { up: own_up(bone_map, &rest), pose: rest }, false),
     }
 }
 
 /// Zero for a symmetric pose with straight legs.
-fn disorder(body: &Body, pose: &[Rigid]) -> f32 {
-    let slack = body
+fn disorder(bone_map: &BoneMap, pose: &[Rigid]) -> f32 {
+    let slack = bone_map
         .limbs_of(LimbKind::Leg)
         .map(|leg| 1.0 - (leg.tip_in(pose) - pose[leg.upper].translation).norm() / leg.length_in(pose));
-    asymmetry(body, pose) + 0.3 * mean(slack)
+    asymmetry(bone_map, pose) + 0.3 * mean(slack)
 }
 
-fn own_up(body: &Body, pose: &[Rigid]) -> Vec3 {
-    let (legs, trunk) = (body.leg_axis(pose), body.trunk_axis(pose));
+fn own_up(bone_map: &BoneMap, pose: &[Rigid]) -> Vec3 {
+    let (legs, trunk) = (bone_map.leg_axis(pose), bone_map.trunk_axis(pose));
     let tilt = angle_between(legs, UP).min(angle_between(trunk, UP));
     if tilt > LEANING && angle_between(legs, trunk) < tilt { unit(legs + trunk) } else { UP }
 }
 
 /// The pose in which the skin was bound, in the space of its mesh, at the rest pose's scale.
-fn bind_pose(model: &Model, body: &Body) -> Option<Neutral> {
+fn bind_pose(model: &Model, bone_map: &BoneMap) -> Option<Neutral> {
     let skinned = model.meshes.iter().filter(|mesh| mesh.is_skinned);
     let mesh = skinned.max_by_key(|mesh| (mesh.bones.len(), mesh.positions.len()))?;
     let mut bound: Vec<Option<Affine>> = vec![None; model.nodes.len()];
@@ -43,7 +43,7 @@ fn bind_pose(model: &Model, body: &Body) -> Option<Neutral> {
         let unstretch = Affine { linear: model.nodes[bone.joint].stretch.try_inverse()?, translation: Vec3::zeros() };
         bound[bone.joint] = Some(bone.node_from_mesh.inverse()? * unstretch);
     }
-    let scale = bound[body.hips]?.linear.determinant().cbrt();
+    let scale = bound[bone_map.hips]?.linear.determinant().cbrt();
     let rigid = |bound: Affine| {
         let linear = bound.linear * scale.signum();
         Rigid::new(bound.translation / scale, aligning((UP, LEFT), (linear * UP, linear * LEFT)))
@@ -52,6 +52,6 @@ fn bind_pose(model: &Model, body: &Body) -> Option<Neutral> {
     for ((bound, rest), parent) in bound.iter().zip(model.skeleton.rest()).zip(model.skeleton.parents()) {
         pose.push(bound.map_or_else(|| parent.map_or(*rest, |parent| pose[parent] * *rest), rigid));
     }
-    let is_whole = body.limbs.iter().all(|limb| bound[limb.upper].is_some()) && scale.is_normal();
-    is_whole.then(|| Neutral { up: nearest_axis(body.leg_axis(&pose) + body.trunk_axis(&pose)), pose })
+    let is_whole = bone_map.limbs.iter().all(|limb| bound[limb.upper].is_some()) && scale.is_normal();
+    is_whole.then(|| Neutral { up: nearest_axis(bone_map.leg_axis(&pose) + bone_map.trunk_axis(&pose)), pose })
 }

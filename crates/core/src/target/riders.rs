@@ -32,7 +32,7 @@ pub struct Follower {
 /// `joints` is the rest pose on the stage.
 pub(super) fn twists(model: &Model, rig: &Rig, joints: &[Rigid], carriers: &[Option<usize>]) -> Vec<Twist> {
     let mut twists = Vec::new();
-    for (index, limb) in rig.body.limbs.iter().enumerate() {
+    for (index, limb) in rig.bone_map.limbs.iter().enumerate() {
         let [socket, middle, tip] = limb.points_in(&rig.rest);
         let long_bones = [(Some(limb.upper), socket, middle), (limb.lower.filter(|_| limb.end.is_some()), middle, tip)];
         for (bone, start, end) in long_bones.into_iter().filter_map(|(bone, start, end)| Some((bone?, start, end))) {
@@ -68,7 +68,7 @@ pub(super) fn followers(
         let inherited = skeleton.parents()[joint].and_then(|parent| followed[parent]);
         let place = joints[joint].translation;
         let bone = if !skin.is_weighted(joint) {
-            let mut on_limbs = rig.body.limbs.iter().flat_map(|limb| [limb.end, limb.toes]).flatten();
+            let mut on_limbs = rig.bone_map.limbs.iter().flat_map(|limb| [limb.end, limb.toes]).flatten();
             on_limbs.find(|&bone| (rig.rest[bone].translation - place).norm() < ON_THE_JOINT)
         } else if inherited.is_none() {
             let own = || {

@@ -1,6 +1,6 @@
 //! The firm shape of each bone, which is what physics collides.
 
-use super::Figure;
+use super::TargetBody;
 use super::surface::flesh_by_bone;
 use crate::anatomy::LimbKind;
 use crate::data::model::Model;
@@ -32,33 +32,33 @@ pub struct Shell {
 }
 
 /// `is_loose` tells the joints whose skin is left out.
-pub(super) fn shells(model: &Model, figure: &Figure, is_loose: &[bool]) -> Vec<Shell> {
-    let (rig, main) = (&figure.rig, figure.rig.main_bones());
+pub(super) fn shells(model: &Model, body: &TargetBody, is_loose: &[bool]) -> Vec<Shell> {
+    let (rig, main) = (&body.rig, body.rig.main_bones());
     let firm = |flesh: Vec<&super::skin::Vertex>| -> Vec<Vec3> {
         flesh.iter().filter(|vertex| !is_loose[vertex.joint]).map(|vertex| vertex.place).collect()
     };
-    let mut skin: Vec<Vec<Vec3>> = flesh_by_bone(rig, &figure.skin).into_iter().map(firm).collect();
+    let mut skin: Vec<Vec<Vec3>> = flesh_by_bone(rig, &body.skin).into_iter().map(firm).collect();
     // A solid leaves out what a bone wears, which may yet be named as a chain. The ground has to bear that too.
     let (mut worn, mut loose) = (vec![Vec::new(); skin.len()], vec![Vec::new(); skin.len()]);
-    for vertex in figure.skin.vertices.iter().filter(|vertex| vertex.is_body) {
+    for vertex in body.skin.vertices.iter().filter(|vertex| vertex.is_body) {
         let lists = if is_loose[vertex.joint] { &mut loose } else { &mut worn };
         vertex.bone.into_iter().for_each(|bone| lists[bone].push(vertex.place));
     }
-    let held = held(model, figure);
+    let held = held(model, body);
     let ends = |bone: usize| {
         let children = (0..main).filter(move |&child| rig.bones[child].parent == Some(bone));
         children.chain([bone]).map(|end| rig.rest[end].translation)
     };
     if skin.iter().all(Vec::is_empty) {
         for (bone, skin) in skin.iter_mut().enumerate().take(main) {
-            let radius = if rig.body.trunk().any(|other| other == bone) { BARE_TRUNK } else { BARE_LIMB };
+            let radius = if rig.bone_map.trunk().any(|other| other == bone) { BARE_TRUNK } else { BARE_LIMB };
             let ball = |centre: Vec3| directions(BALL).map(move |direction| centre + direction * radius);
             // The soles are at zero.
             skin.extend(ends(bone).flat_map(ball).map(|point| Vec3::new(point.x, point.y.max(0.0), point.z)));
         }
     }
     let column: Vec<usize> =
-        [rig.body.hips].iter().chain(&rig.body.spine).copied().filter(|&bone| !skin[bone].is_empty()).collect();
+        [rig.bone_map.hips].iter().chain(&rig.bone_map.spine).copied().filter(|&bone| !skin[bone].is_empty()).collect();
     let core = [column.first(), column.last()].into_iter().flatten().map(|&bone| centroid(skin[bone].iter().copied()));
     let shell = |bone: usize| {
         let local = |point: Vec3| rig.rest[bone].inverse().point(point);
@@ -73,7 +73,8 @@ pub(super) fn shells(model: &Model, figure: &Figure, is_loose: &[bool]) -> Vec<S
         let is_pressed = |point: &&Vec3| solid.as_ref().is_some_and(|solid| solid.distance(local(**point)) < PRESSED);
         let mut borne: Vec<Vec3> =
             own.iter().chain(&worn[bone]).chain(loose[bone].iter().filter(is_pressed)).copied().collect();
-        if bone == rig.body.hips || rig.body.limbs_of(LimbKind::Leg).any(|leg| leg.upper == bone && leg.lower.is_some())
+        if bone == rig.bone_map.hips
+            || rig.bone_map.limbs_of(LimbKind::Leg).any(|leg| leg.upper == bone && leg.lower.is_some())
         {
             let middle = centroid(own.iter().copied());
             borne.iter_mut().for_each(|point| *point += unit(*point - middle) * BULGE);
@@ -85,16 +86,16 @@ pub(super) fn shells(model: &Model, figure: &Figure, is_loose: &[bool]) -> Vec<S
 }
 
 /// For each bone of the rig, the vertices of the props that it holds.
-fn held(model: &Model, figure: &Figure) -> Vec<Vec<Vec3>> {
-    let (rig, carriers) = (&figure.rig, figure.rig.carriers(&model.skeleton));
+fn held(model: &Model, body: &TargetBody) -> Vec<Vec<Vec3>> {
+    let (rig, carriers) = (&body.rig, body.rig.carriers(&model.skeleton));
     let holder = |joint: usize| {
-        let followed = |joint: usize| figure.followers.iter().find(|follower| follower.joint == joint);
+        let followed = |joint: usize| body.followers.iter().find(|follower| follower.joint == joint);
         let bone = model.skeleton.lineage(joint).find_map(followed).map(|follower| follower.bone).or(carriers[joint]);
-        bone.filter(|&bone| rig.body.limbs_of(LimbKind::Arm).any(|arm| arm.last() == rig.main_bone(bone)))
+        bone.filter(|&bone| rig.bone_map.limbs_of(LimbKind::Arm).any(|arm| arm.last() == rig.main_bone(bone)))
     };
     let holders: Vec<Option<usize>> = (0..carriers.len()).map(holder).collect();
     let mut held = vec![Vec::new(); rig.bones.len()];
-    for vertex in figure.skin.vertices.iter().filter(|vertex| !vertex.is_body || vertex.bone.is_none()) {
+    for vertex in body.skin.vertices.iter().filter(|vertex| !vertex.is_body || vertex.bone.is_none()) {
         holders[vertex.joint].into_iter().for_each(|bone| held[bone].push(vertex.place));
     }
     held

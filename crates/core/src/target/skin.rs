@@ -115,7 +115,7 @@ impl Skin {
             || self.vertices.iter().filter(|vertex| carriers[vertex.joint].is_some()).map(|vertex| vertex.place.y);
         let height = heights().fold(f32::MIN, f32::max) - heights().fold(f32::MAX, f32::min);
         let mut ends = vec![None; rig.bones.len()];
-        for limb in &rig.body.limbs {
+        for limb in &rig.bone_map.limbs {
             let reach = (PROP_REACH.0 * limb.length_in(&rig.rest)).max(PROP_REACH.1 * height);
             let beyond_tip = limb.extremity().filter(|&bone| bone != limb.last() || limb.end.is_some());
             beyond_tip

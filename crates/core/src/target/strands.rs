@@ -1,6 +1,6 @@
 //! Chains of joints that ride on the body and can swing: where each bone ends, and how thick it is.
 
-use super::Figure;
+use super::TargetBody;
 use crate::data::model::Model;
 use crate::math::hull::{directions, extremes};
 use crate::math::signal::percentile;
@@ -37,11 +37,11 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub(super) fn new(model: &Model, figure: &Figure) -> Self {
+    pub(super) fn new(model: &Model, body: &TargetBody) -> Self {
         let (parents, count) = (model.skeleton.parents().to_vec(), model.skeleton.len());
-        let places = model.skeleton.rest_world().iter().map(|joint| figure.stage.point(joint.translation)).collect();
+        let places = model.skeleton.rest_world().iter().map(|joint| body.stage.point(joint.translation)).collect();
         let (mut skin, mut is_holder) = (vec![Vec::new(); count], vec![false; count]);
-        for vertex in &figure.skin.vertices {
+        for vertex in &body.skin.vertices {
             skin[vertex.joint].push(vertex.place);
             let mesh = &model.meshes[vertex.mesh as usize];
             if let Some(holder) = mesh.bones.first().filter(|bone| !mesh.is_skinned && bone.joint != vertex.joint) {
@@ -50,7 +50,7 @@ impl Tree {
             }
         }
         let mut is_dressed: Vec<bool> =
-            (0..count).map(|joint| figure.skin.is_weighted(joint) || !skin[joint].is_empty()).collect();
+            (0..count).map(|joint| body.skin.is_weighted(joint) || !skin[joint].is_empty()).collect();
         let mut children = vec![Vec::new(); count];
         for (joint, parent) in parents.iter().enumerate().rev().filter(|&(joint, _)| !is_holder[joint]) {
             if let Some(parent) = *parent {

@@ -46,7 +46,7 @@ impl Surface {
             stage,
             palettes: model.meshes.iter().map(|mesh| mesh.palette(&world)).collect(),
         };
-        let (body, flesh) = (&rig.body, flesh_by_bone(rig, skin));
+        let (bone_map, flesh) = (&rig.bone_map, flesh_by_bone(rig, skin));
         let mut surface = Self {
             patches: Vec::new(),
             of_part: BTreeMap::new(),
@@ -60,11 +60,11 @@ impl Surface {
             Some(surface.patches.len() - 1)
         };
 
-        let long_bones = body.limbs.iter().flat_map(|limb| [limb.clavicle, Some(limb.upper), limb.lower]).flatten();
-        for bone in body.trunk().chain(long_bones).chain(body.loose_bones()) {
+        let long_bones = bone_map.limbs.iter().flat_map(|limb| [limb.clavicle, Some(limb.upper), limb.lower]).flatten();
+        for bone in bone_map.trunk().chain(long_bones).chain(bone_map.loose_bones()) {
             surface.of_bone.extend(add(cutter.outermost(bone, &flesh[bone])).map(|patch| (bone, patch)));
         }
-        for (index, limb) in body.limbs.iter().enumerate() {
+        for (index, limb) in bone_map.limbs.iter().enumerate() {
             let end = cutter.extremity(limb, &skin.of_end(rig, limb)).unwrap_or_else(|| bare_end(rig, limb));
             surface.of_part.extend(add(Some(end)).map(|patch| (Part::End(index), patch)));
             let palm =
@@ -79,17 +79,17 @@ impl Surface {
             let near: Vec<&Vertex> = flesh[limb.upper].iter().chain(&flesh[lower]).copied().filter(is_near).collect();
             surface.of_part.extend(add(cutter.outermost(lower, &near)).map(|patch| (Part::Middle(index), patch)));
         }
-        let buttocks = body.limbs_of(LimbKind::Leg).flat_map(|leg| {
+        let buttocks = bone_map.limbs_of(LimbKind::Leg).flat_map(|leg| {
             let [socket, knee, _] = leg.points_in(&rig.rest);
             flesh[leg.upper].iter().filter(move |vertex| {
                 (vertex.place - socket).dot(&(knee - socket)) < JOINT_REACH * (knee - socket).norm_squared()
             })
         });
-        let seat: Vec<&Vertex> = flesh[body.hips].iter().chain(buttocks).copied().collect();
-        surface.of_part.extend(add(cutter.outermost(body.hips, &seat)).map(|patch| (Part::Seat, patch)));
-        let back = body.spine.iter().rev().find_map(|bone| surface.of_bone.get(bone));
+        let seat: Vec<&Vertex> = flesh[bone_map.hips].iter().chain(buttocks).copied().collect();
+        surface.of_part.extend(add(cutter.outermost(bone_map.hips, &seat)).map(|patch| (Part::Seat, patch)));
+        let back = bone_map.spine.iter().rev().find_map(|bone| surface.of_bone.get(bone));
         surface.of_part.extend(back.map(|&patch| (Part::Back, patch)));
-        surface.of_part.extend(body.head.and_then(|head| Some((Part::Head, *surface.of_bone.get(&head)?))));
+        surface.of_part.extend(bone_map.head.and_then(|head| Some((Part::Head, *surface.of_bone.get(&head)?))));
         surface.solids = solids(rig, skin, &flesh);
         surface
     }
@@ -101,7 +101,7 @@ impl Surface {
     pub(super) fn ankle_height(&self, rig: &Rig, neutral: &[Rigid]) -> f32 {
         let mut standing = neutral.to_vec();
         rig.connect(&mut standing);
-        let legs = rig.body.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Leg);
+        let legs = rig.bone_map.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Leg);
         mean(legs.map(|(index, leg)| {
             leg.tip_in(&standing).y - self.patches[self.of_part[&Part::End(index)]].lowest(&standing, 0, UP)
         }))
@@ -112,11 +112,11 @@ impl Surface {
 pub(super) fn flesh_by_bone<'a>(rig: &Rig, skin: &'a Skin) -> Vec<Vec<&'a Vertex>> {
     let mut flesh = vec![Vec::new(); rig.bones.len()];
     for vertex in &skin.vertices {
-        if let Some(bone) = vertex.bone.filter(|_| vertex.is_body || vertex.bone == rig.body.head) {
+        if let Some(bone) = vertex.bone.filter(|_| vertex.is_body || vertex.bone == rig.bone_map.head) {
             flesh[bone].push(vertex);
         }
     }
-    for bone in rig.body.trunk() {
+    for bone in rig.bone_map.trunk() {
         let own = || {
             flesh[bone]
                 .iter()
@@ -141,17 +141,21 @@ fn solids(rig: &Rig, skin: &Skin, flesh: &[Vec<&Vertex>]) -> Vec<Solid> {
         Solid::around(bone, &places.map(|place| bone_from_stage.point(place)).collect::<Vec<_>>())
     };
     let places = |bone: usize| flesh[bone].iter().map(|vertex| vertex.place);
-    let column: Vec<usize> =
-        [rig.body.hips].iter().chain(&rig.body.spine).copied().filter(|&bone| !flesh[bone].is_empty()).collect();
+    let column: Vec<usize> = [rig.bone_map.hips]
+        .iter()
+        .chain(&rig.bone_map.spine)
+        .copied()
+        .filter(|&bone| !flesh[bone].is_empty())
+        .collect();
     // A slice of the trunk is drawn out into its neighbours, so that the way out of it is never into them.
     let core: Vec<Vec3> =
         [column.first(), column.last()].into_iter().flatten().map(|&bone| centroid(places(bone))).collect();
     let mut solids: Vec<Solid> =
         column.iter().filter_map(|&bone| solid(bone, &mut places(bone).chain(core.iter().copied()))).collect();
-    let thighs = rig.body.limbs_of(LimbKind::Leg).map(|leg| leg.upper);
-    let others = rig.body.neck.iter().copied().chain(rig.body.head).chain(thighs);
+    let thighs = rig.bone_map.limbs_of(LimbKind::Leg).map(|leg| leg.upper);
+    let others = rig.bone_map.neck.iter().copied().chain(rig.bone_map.head).chain(thighs);
     solids.extend(others.filter_map(|bone| solid(bone, &mut places(bone))));
-    for limb in rig.body.limbs.iter().filter(|limb| limb.end.is_some()) {
+    for limb in rig.bone_map.limbs.iter().filter(|limb| limb.end.is_some()) {
         let is_firm = |vertex: &&Vertex| limb.kind == LimbKind::Leg || vertex.bone == limb.end;
         solids.extend(solid(
             limb.last(),

@@ -15,7 +15,7 @@ mod timing;
 mod tracks;
 mod write;
 
-use retarget_core::data::clip::{Clip, Recording, Track};
+use retarget_core::data::clip::{LocalClip, RawTake, Track};
 use retarget_core::data::skeleton::Skeleton;
 use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::math::{Quat, Rigid, Vec3};
@@ -43,20 +43,20 @@ pub struct Node<'a> {
 }
 
 /// Reads a take, in the units and axes of its file.
-pub fn parse(bytes: &[u8], warnings: &mut Vec<Warning>) -> Result<Recording> {
+pub fn parse(bytes: &[u8], warnings: &mut Vec<Warning>) -> Result<RawTake> {
     let text = text::decode(bytes);
     let (joints, scanner) = header(&text, warnings)?;
-    recording(&joints, motion(scanner, &joints, warnings)?)
+    raw(&joints, motion(scanner, &joints, warnings)?)
 }
 
 impl Hierarchy {
     /// Reads a skeleton, and a take on it. Without usable motion, as in a file of no frames, that is its zero pose.
-    pub fn parse(bytes: &[u8], warnings: &mut Vec<Warning>) -> Result<(Self, Recording)> {
+    pub fn parse(bytes: &[u8], warnings: &mut Vec<Warning>) -> Result<(Self, RawTake)> {
         let text = text::decode(bytes);
         let (joints, scanner) = header(&text, warnings)?;
         let still =
-            || Clip { rate: STILL_RATE, frames: 1, tracks: joints.iter().map(|joint| at(joint.offset)).collect() };
-        let take = recording(&joints, motion(scanner, &joints, &mut Vec::new()).unwrap_or_else(|_| still()))?;
+            || LocalClip { rate: STILL_RATE, frames: 1, tracks: joints.iter().map(|joint| at(joint.offset)).collect() };
+        let take = raw(&joints, motion(scanner, &joints, &mut Vec::new()).unwrap_or_else(|_| still()))?;
         Ok((Self(joints), take))
     }
 
@@ -99,15 +99,15 @@ fn header<'a>(text: &'a str, warnings: &mut Vec<Warning>) -> Result<(Vec<Joint>,
     Ok((hierarchy::read(&mut scanner, warnings)?, scanner))
 }
 
-fn recording(joints: &[Joint], clip: Clip) -> Result<Recording> {
+fn raw(joints: &[Joint], clip: LocalClip) -> Result<RawTake> {
     let mut skeleton = Skeleton::default();
     for joint in joints {
         skeleton.push(&joint.name, joint.parent, Rigid::new(joint.offset, Quat::identity()))?;
     }
-    Ok(Recording { skeleton, clip, is_tip: joints.iter().map(|joint| joint.is_tip).collect() })
+    Ok(RawTake { skeleton, clip, is_tip: joints.iter().map(|joint| joint.is_tip).collect() })
 }
 
-fn motion(mut scanner: Scanner, joints: &[Joint], warnings: &mut Vec<Warning>) -> Result<Clip> {
+fn motion(mut scanner: Scanner, joints: &[Joint], warnings: &mut Vec<Warning>) -> Result<LocalClip> {
     let width = joints.iter().map(|joint| joint.channels.len()).sum();
     if width == 0 {
         return Err(scanner.error("no joint has any channels").with_help("export the take with its animation"));
@@ -131,7 +131,7 @@ fn motion(mut scanner: Scanner, joints: &[Joint], warnings: &mut Vec<Warning>) -
     if let Some(declared) = timing.declared_frames.filter(|&declared| declared != frames) {
         warnings.push(warning(format!("the header declares {declared} frames, but the file holds {frames}")));
     }
-    Ok(Clip { rate: timing.rate, frames, tracks: tracks.finish() })
+    Ok(LocalClip { rate: timing.rate, frames, tracks: tracks.finish() })
 }
 
 fn warning(message: impl Into<String>) -> Warning {

@@ -32,7 +32,7 @@ fn take() -> String {
     format!("{HEADER}{ROWS}")
 }
 
-fn read(bytes: impl AsRef<[u8]>) -> (Recording, Vec<Warning>) {
+fn read(bytes: impl AsRef<[u8]>) -> (RawTake, Vec<Warning>) {
     let mut warnings = Vec::new();
     (parse(bytes.as_ref(), &mut warnings).unwrap(), warnings)
 }
@@ -57,7 +57,7 @@ fn assert_same_turn(found: Quat, wanted: Quat) {
 
 #[test]
 fn a_plain_take_keeps_its_units_and_rest_pose() {
-    let (Recording { skeleton, clip, is_tip }, warnings) = read(take());
+    let (RawTake { skeleton, clip, is_tip }, warnings) = read(take());
     assert_eq!(skeleton.names(), ["Hips", "Spine", "Spine/end"]);
     assert_eq!(skeleton.parents(), [None, Some(0), Some(1)]);
     assert_eq!(skeleton.rest(), [5.0, 10.0, 2.5].map(|y| Rigid::new(Vec3::y() * y, Quat::identity())));
@@ -244,7 +244,7 @@ fn limits_are_enforced() {
 #[test]
 fn a_damaged_take_is_refused_or_read_soundly() {
     for bytes in damage::variants(take().as_bytes()) {
-        let Ok(Recording { clip, .. }) = parse(&bytes, &mut Vec::new()) else { continue };
+        let Ok(RawTake { clip, .. }) = parse(&bytes, &mut Vec::new()) else { continue };
         for track in &clip.tracks {
             assert!([track.translations.len(), track.rotations.len()].iter().all(|&n| n == 1 || n == clip.frames));
             assert!(track.translations.iter().all(|place| place.norm().is_finite()));

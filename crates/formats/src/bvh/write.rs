@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 use std::fmt::{self, Write};
 
 use nalgebra::{UnitQuaternion, Vector3};
-use retarget_core::data::clip::{Clip, Track};
+use retarget_core::data::clip::{LocalClip, Track};
 use retarget_core::math::{Quat, Vec3, rotation};
 
 use super::Hierarchy;
@@ -26,7 +26,7 @@ type Columns = Vec<(Property, usize)>;
 impl Hierarchy {
     /// The text of a file, with a blank [seal]. A joint keeps its channels and their order, and gets more only if its
     /// track needs them.
-    pub fn write(&self, clip: &Clip) -> String {
+    pub fn write(&self, clip: &LocalClip) -> String {
         let size = self.0.iter().map(|joint| joint.offset.norm()).fold(0.0, f32::max);
         let columns: Vec<_> =
             self.0.iter().zip(&clip.tracks).map(|(joint, track)| columns(joint, track, size)).collect();
@@ -88,7 +88,7 @@ fn header(text: &mut String, joints: &[Joint], columns: &[Columns]) -> fmt::Resu
     text.write_str(seal::BLANK_BVH)
 }
 
-fn motion(text: &mut String, clip: &Clip, columns: &[Columns]) -> fmt::Result {
+fn motion(text: &mut String, clip: &LocalClip, columns: &[Columns]) -> fmt::Result {
     writeln!(text, "Frames: {}\nFrame Time: {:.8}", clip.frames, clip.rate.recip())?;
     let order = |columns: &Columns| {
         let axes = columns.iter().filter(|(property, _)| *property == Property::Rotation);

@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 
 use super::blob::Blob;
 use crate::show::SINKING;
-use crate::{Act, Agent, Mark, Pin, Show, Source};
+use crate::{Agent, Mark, Pin, Preview, PreviewClip, Source};
 
 /// The weights a vertex that the shader takes. Lighter ones are left out.
 const MAX_INFLUENCES: usize = 8;
 /// Two bytes place texture coordinates up to this size within a quarter of a texel of 4096. Larger ones stay floats.
 const MAX_QUANTISED_UV: f32 = 4.0;
 
-pub(super) fn show(show: &Show, blob: &mut Blob) -> Value {
+pub(super) fn show(show: &Preview, blob: &mut Blob) -> Value {
     let images = show.appearance.images.iter();
     let images: Value = images
         .map(|image| json!({"name": image.name, "type": image.mime_type, "bytes": blob.file(&image.bytes)}))
@@ -77,7 +77,7 @@ fn mesh(mesh: &Mesh, look: &Look, blob: &mut Blob) -> Value {
     })
 }
 
-pub(super) fn act(act: &Act, blob: &mut Blob) -> Value {
+pub(super) fn act(act: &PreviewClip, blob: &mut Blob) -> Value {
     json!({
         "name": act.animation.name,
         "duration": act.duration,

@@ -1,4 +1,4 @@
-//! The web page: one file that plays a [`Show`] offline.
+//! The web page: one file that plays a [`Preview`] offline.
 //!
 //! [`describe`] turns the show into JSON, whose arrays [`blob`] packs. Both go into the page with the player, whose
 //! sources are in `web/`. A [`served`] page comes without clips, and gets them as events.
@@ -17,7 +17,7 @@ use retarget_formats::seal;
 use serde_json::{Value, json};
 
 use self::blob::Blob;
-use crate::{Act, Faults, Notes, Show};
+use crate::{Faults, Notes, Preview, PreviewClip};
 
 /// The player's modules, each after those that it imports. They share one scope, so their top-level names must differ.
 const MODULES: [&str; 20] = [
@@ -44,12 +44,12 @@ const MODULES: [&str; 20] = [
 ];
 
 /// The whole page, as a file.
-pub fn html(show: &Show) -> Vec<u8> {
+pub fn html(show: &Preview) -> Vec<u8> {
     seal::fill(assemble(show, None).replacen("<!-- seal -->", &format!("<!-- {} -->", seal::BLANK), 1))
 }
 
 /// A page that listens to its server. It loads itself again when [`clips`] come for another `edition` of its character.
-pub fn served(show: &Show, edition: u64) -> String {
+pub fn served(show: &Preview, edition: u64) -> String {
     assemble(show, Some(edition)).replacen("default-src 'none';", "default-src 'none'; connect-src 'self';", 1)
 }
 
@@ -60,11 +60,14 @@ pub fn empty() -> Result<String> {
     let model = &Model::new(vec![node], Vec::new(), Vec::new())?;
     let (appearance, acts, notes) = Default::default();
     let title = "No result yet".into();
-    Ok(served(&Show { title, model, appearance, floor: 0.0, height: 1.0, forward: FORWARD, focus: 0, acts, notes }, 0))
+    Ok(served(
+        &Preview { title, model, appearance, floor: 0.0, height: 1.0, forward: FORWARD, focus: 0, acts, notes },
+        0,
+    ))
 }
 
 /// The data of the event that replaces a served page's clips.
-pub fn clips<'a>(acts: impl IntoIterator<Item = &'a Act>, edition: u64) -> String {
+pub fn clips<'a>(acts: impl IntoIterator<Item = &'a PreviewClip>, edition: u64) -> String {
     let mut blob = Blob::default();
     let acts: Value = acts.into_iter().map(|act| describe::act(act, &mut blob)).collect();
     json!({"edition": edition.to_string(), "acts": acts, "blob": STANDARD.encode(blob.bytes())}).to_string()
@@ -80,7 +83,7 @@ pub fn status(notes: &Notes) -> String {
     json!(notes).to_string()
 }
 
-fn assemble(show: &Show, edition: Option<u64>) -> String {
+fn assemble(show: &Preview, edition: Option<u64>) -> String {
     let mut blob = Blob::default();
     let mut json = describe::show(show, &mut blob);
     // As text, since JavaScript's numbers have too few digits.

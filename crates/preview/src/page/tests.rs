@@ -5,7 +5,7 @@ use retarget_core::math::{Affine, Quat, Trs, Vec3};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::{Act, Moment};
+use crate::{Moment, PreviewClip};
 
 /// A rigid mesh of positions alone: the least that a file can hold for a vertex.
 fn soup(vertices: u32) -> Model {
@@ -24,14 +24,14 @@ fn soup(vertices: u32) -> Model {
     Model::new(vec![node], vec![mesh], Vec::new()).unwrap()
 }
 
-fn show<'a>(model: &'a Model, name: &str, texture: usize) -> Show<'a> {
+fn show<'a>(model: &'a Model, name: &str, texture: usize) -> Preview<'a> {
     let normals = vec![Vec3::z(); model.meshes[0].positions.len()];
     let look = Look { normals, uvs: vec![], colors: vec![], base_color: [1.0; 4], image: None, alpha_cutoff: 0.0 };
     let image = Image { name: name.into(), mime_type: "image/png", bytes: vec![7; texture] };
     let moment = Moment { fault: "slip".into(), unit: "mm", value: 1.0, is_mean: false, frame: 0, bone: name.into() };
     let worst = Faults { solved: vec![moment], plain: vec![] };
     let animation = Animation { name: name.into(), channels: vec![] };
-    Show {
+    Preview {
         title: name.into(),
         model,
         appearance: Appearance { looks: vec![look], images: vec![image] },
@@ -40,7 +40,7 @@ fn show<'a>(model: &'a Model, name: &str, texture: usize) -> Show<'a> {
         forward: Vec3::z(),
         focus: 0,
         notes: Notes { errors: vec![name.into()], ..Notes::default() },
-        acts: vec![Act {
+        acts: vec![PreviewClip {
             agents: Vec::new(),
             fences: Vec::new(),
             animation,
@@ -58,7 +58,7 @@ fn show<'a>(model: &'a Model, name: &str, texture: usize) -> Show<'a> {
     }
 }
 
-fn html(show: &Show) -> String {
+fn html(show: &Preview) -> String {
     String::from_utf8(super::html(show)).unwrap()
 }
 

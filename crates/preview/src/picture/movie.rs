@@ -9,7 +9,7 @@ use super::bitmap::Bitmap;
 use super::palette::{CLEAR, Palette};
 use super::scene::{Reel, Scene};
 use super::{Shot, unencodable};
-use crate::Show;
+use crate::Preview;
 
 /// The default width, alone and with the plain transfer beside it.
 const DEFAULT_WIDTHS: (u32, u32) = (480, 720);
@@ -27,7 +27,7 @@ const PALETTE_FRAMES: usize = 5;
 const BATCH_PIXELS: usize = 6_000_000;
 
 pub fn gif(
-    show: &Show,
+    show: &Preview,
     shot: &Shot,
     progress: &mut dyn FnMut(usize, usize),
     warnings: &mut Vec<Warning>,

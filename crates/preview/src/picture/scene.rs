@@ -21,7 +21,7 @@ use super::texture::Texture;
 use super::{Color, Shot, Vec2, font};
 use crate::extent::bones;
 use crate::show::SINKING;
-use crate::{Act, Agent, Mark, Show, Source, bodily_points};
+use crate::{Agent, Mark, Preview, PreviewClip, Source, bodily_points};
 
 const BONE: Color = Color::new(0.42, 0.58, 0.85);
 const SOURCE: Color = Color::new(0.98, 0.56, 0.22);
@@ -43,7 +43,7 @@ const WIDE_PANEL: usize = 190;
 const LABEL_INSET: usize = 5;
 
 pub(super) struct Scene<'a> {
-    show: &'a Show<'a>,
+    show: &'a Preview<'a>,
     /// From the character's world to the picture's units.
     unit_from_world: Affine,
     /// One for each image; none if it could not be decoded.
@@ -73,7 +73,7 @@ pub(super) enum Subject<'a> {
     /// At rest without an animation.
     Character(Option<&'a Animation>),
     /// The agents of an act.
-    Crowd(&'a Act),
+    Crowd(&'a PreviewClip),
     /// With its frames a second.
     Source(&'a Source, f32),
 }
@@ -89,7 +89,7 @@ impl Subject<'_> {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(show: &'a Show, warnings: &mut Vec<Warning>) -> Self {
+    pub fn new(show: &'a Preview, warnings: &mut Vec<Warning>) -> Self {
         let decoded: Vec<_> = show.appearance.images.par_iter().map(Texture::decode).collect();
         let textures = decoded.into_iter().map(|texture| texture.map_err(|warning| warnings.push(warning)).ok());
         let looks = show.model.meshes.iter().zip(&show.appearance.looks);
@@ -132,7 +132,7 @@ impl<'a> Scene<'a> {
                 belt: Vec3::zeros(),
             }];
         }
-        let reel = |act: &'a Act| {
+        let reel = |act: &'a PreviewClip| {
             let source = act.source.as_ref().filter(|_| with_source);
             let plain = act.plain.as_ref().filter(|_| shot.compare);
             let result =
@@ -159,7 +159,7 @@ impl<'a> Scene<'a> {
     }
 
     /// The result of any act, with a camera that frames it and its source at one time only.
-    pub fn moment<'b>(&self, act: &'b Act, shot: &Shot, time: f32) -> Reel<'b> {
+    pub fn moment<'b>(&self, act: &'b PreviewClip, shot: &Shot, time: f32) -> Reel<'b> {
         let (result, duration) = (Subject::Character(Some(&act.animation)), 1.0 / act.rate);
         let mut dolly = Dolly::new(shot, self.show.forward, duration, |_| self.points(result, time));
         if let Some(source) = act.source.as_ref().map(|source| Subject::Source(source, act.rate)) {

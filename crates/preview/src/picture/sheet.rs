@@ -6,7 +6,7 @@ use retarget_core::error::{Error, Result, Warning};
 use super::bitmap::Bitmap;
 use super::scene::{Reel, Scene};
 use super::{Shot, font, unencodable};
-use crate::Show;
+use crate::Preview;
 
 const DEFAULT_WIDTH: u32 = 1600;
 /// A row is about this many times as wide as it is high.
@@ -32,7 +32,7 @@ struct Grid {
     panel: [usize; 2],
 }
 
-pub fn png(show: &Show, shot: &Shot, warnings: &mut Vec<Warning>) -> Result<Vec<u8>> {
+pub fn png(show: &Preview, shot: &Shot, warnings: &mut Vec<Warning>) -> Result<Vec<u8>> {
     shot.check()?;
     let scene = Scene::new(show, warnings);
     let reels = scene.reels(shot, true);

@@ -5,7 +5,7 @@ use retarget_core::error::Result;
 use super::bitmap::Bitmap;
 use super::scene::{Scene, Subject};
 use super::{Shot, sheet, unencodable};
-use crate::{Act, Show};
+use crate::{Preview, PreviewClip};
 
 /// Of each of the two, in pixels.
 const PANEL: [usize; 2] = [160, 180];
@@ -25,11 +25,11 @@ pub struct Still {
 
 impl<'a> Studio<'a> {
     /// The show's own acts, and what is wrong with its textures, are ignored.
-    pub fn new(show: &'a Show, shot: Shot) -> Self {
+    pub fn new(show: &'a Preview, shot: Shot) -> Self {
         Self { scene: Scene::new(show, &mut Vec::new()), shot }
     }
 
-    pub fn still(&self, act: &Act, time: f32, joint: Option<usize>) -> Result<Still> {
+    pub fn still(&self, act: &PreviewClip, time: f32, joint: Option<usize>) -> Result<Still> {
         let (reel, size) = (self.scene.moment(act, &self.shot, time), [2 * PANEL[0], PANEL[1]]);
         let source = act.source.as_ref().map(|source| Subject::Source(source, act.rate));
         let mut picture = Bitmap::blank(size[0], size[1]);

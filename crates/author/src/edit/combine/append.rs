@@ -8,7 +8,7 @@ use retarget_core::error::Result;
 use retarget_core::math::rotation::about;
 use retarget_core::math::signal::{smoothstep, widened};
 use retarget_core::math::{Rigid, UP, Vec3, best_by, centroid, horizontal};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
 use super::other;
@@ -51,16 +51,16 @@ impl Append {
 
 impl Apply for Append {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (figure, rate) = (context.figure, draft.poses.rate);
+        let (body, rate) = (context.body, draft.poses.rate);
         let frames =
             |key, seconds: f32| within(key, seconds, (0.0, 10.0)).map(|seconds| (seconds * rate).round() as usize);
         let search = frames("search", self.search.unwrap_or(SEARCH))?;
         let steps = frames("transition", self.transition.unwrap_or(TRANSITION))?;
         let mut next = context.other((&self.take, self.animation.as_deref()), &self.edits, draft)?;
-        draft.ride(figure, Vec3::zeros());
+        draft.ride(body, Vec3::zeros());
         let steps = steps.min(draft.frames() - 1).min(next.frames() - 1);
 
-        let (ours, theirs) = (Features::of(draft, figure), Features::of(&next, figure));
+        let (ours, theirs) = (Features::of(draft, body), Features::of(&next, body));
         let (latest, room) = (draft.frames() - 1 - steps, next.frames() - 1 - steps);
         let cost = |&(leave, enter): &(usize, usize)| {
             let distances = [0, steps / 2, steps].map(|step| ours.distance(leave + step, &theirs, enter + step));
@@ -70,17 +70,17 @@ impl Apply for Append {
             .flat_map(|leave| (0..=search.min(room / 2)).map(move |enter| (leave, enter)));
         let (leave, enter) = best_by(pairs, |pair| -cost(pair)).unwrap_or((latest, 0));
         frames_for((leave + next.frames() - 1 - enter) as f64).map_err(|error| error.at("take"))?;
-        next.transform(figure, alignment(figure, (draft, leave + steps / 2), (&next, enter + steps / 2)));
+        next.transform(body, alignment(body, (draft, leave + steps / 2), (&next, enter + steps / 2)));
 
         let mut transition = draft.part(&(leave..leave + steps + 1));
         let amount = |frame: usize| if steps == 0 { 1.0 } else { smoothstep(0.0, steps as f32, frame as f32) };
-        transition.mix(figure, &next.part(&(enter..enter + steps + 1)), &context.mask(&[], draft)?, amount);
+        transition.mix(body, &next.part(&(enter..enter + steps + 1)), &context.mask(&[], draft)?, amount);
         transition.paths.clear();
         draft.cut(&(0..leave + 1));
         next.cut(&(enter + steps..next.frames()));
         draft.join(transition);
         draft.join(next);
-        draft.performance.is_loop = false;
+        draft.source.is_loop = false;
         Ok(())
     }
 
@@ -94,8 +94,8 @@ impl Apply for Append {
 }
 
 /// The move that puts a frame of the next clip on one of the first: on the feet that both have down, or else the hips.
-fn alignment(figure: &Figure, first: (&Draft, usize), next: (&Draft, usize)) -> Rigid {
-    let limbs = &figure.rig.body.limbs;
+fn alignment(body: &TargetBody, first: (&Draft, usize), next: (&Draft, usize)) -> Rigid {
+    let limbs = &body.rig.bone_map.limbs;
     let height = |(draft, frame): (&Draft, usize), limb: usize| {
         let mut supports = draft.contacts.supports.iter();
         supports
@@ -107,14 +107,11 @@ fn alignment(figure: &Figure, first: (&Draft, usize), next: (&Draft, usize)) -> 
     let [(to, to_heading), (from, from_heading)] = [first, next].map(|(draft, frame)| {
         let around = widened(&(frame..frame + 1), draft.poses.frames_in(FACING), draft.frames());
         let plants = shared.iter().map(|&limb| horizontal(limbs[limb].tip_in(draft.poses.frame(frame))));
-        let place = if shared.is_empty() { draft.place(figure, frame) } else { centroid(plants) };
+        let place = if shared.is_empty() { draft.place(body, frame) } else { centroid(plants) };
         // The ground is that of the foot that came down last.
-        let feet = draft.contacts.supports.iter().filter(|contact| figure.rig.body.is_foot(contact.part));
+        let feet = draft.contacts.supports.iter().filter(|contact| body.rig.bone_map.is_foot(contact.part));
         let ground = feet.filter(|contact| contact.frames.start <= frame).max_by_key(|contact| contact.frames.start);
-        (
-            place + UP * ground.map_or(0.0, |contact| contact.height * figure.stride_scale()),
-            draft.heading(figure, around),
-        )
+        (place + UP * ground.map_or(0.0, |contact| contact.height * body.stride_scale()), draft.heading(body, around))
     });
     let turn = about(UP, to_heading - from_heading);
     Rigid::new(to - turn * from, turn)

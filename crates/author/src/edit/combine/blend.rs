@@ -9,7 +9,7 @@ use retarget_core::math::curve::Monotone;
 use retarget_core::math::rotation::about;
 use retarget_core::math::signal::{bridged, median};
 use retarget_core::math::{Rigid, UP, Vec3};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
 use super::other;
@@ -61,26 +61,26 @@ impl Blend {
 
 impl Apply for Blend {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (figure, weight) = (context.figure, within("weight", self.weight.unwrap_or(0.5), (0.0, 1.0))?);
+        let (body, weight) = (context.body, within("weight", self.weight.unwrap_or(0.5), (0.0, 1.0))?);
         let (span, period) = (draft.eased(self.from, self.to, self.ease)?, draft.frames() - 1);
         let mut gait = context.other((&self.take, self.animation.as_deref()), &self.edits, draft)?;
         one_stride(&mut gait, context).map_err(|error| error.at("take"))?;
-        let (is_in_place, start) = (draft.contacts.belt != Vec3::zeros(), draft.place(figure, 0));
-        draft.ride(figure, Vec3::zeros());
-        if !(draft.performance.is_loop && span.held.len() > period) {
+        let (is_in_place, start) = (draft.contacts.belt != Vec3::zeros(), draft.place(body, 0));
+        draft.ride(body, Vec3::zeros());
+        if !(draft.source.is_loop && span.held.len() > period) {
             mix(draft, gait, context, |moment| weight * span.amount(moment.round() as usize))?;
         } else {
             // Between two other rounds, its ends are treated alike.
-            draft.repeat(figure, 3);
+            draft.repeat(body, 3);
             let moments = mix(draft, gait, context, |_| weight)?;
             let frame = |round: usize| moments.partition_point(|&moment| moment < (round * period) as f32 - 0.5);
-            draft.close(figure, Some(frame(1)..(frame(2) + 1).max(frame(1) + 3).min(moments.len())));
-            draft.transform(figure, Rigid::shift(start - draft.place(figure, 0)));
+            draft.close(body, Some(frame(1)..(frame(2) + 1).max(frame(1) + 3).min(moments.len())));
+            draft.transform(body, Rigid::shift(start - draft.place(body, 0)));
         }
         if is_in_place {
             let last = draft.frames() - 1;
-            let velocity = (draft.place(figure, last) - start) * draft.poses.rate / last.max(1) as f32;
-            draft.ride(figure, -velocity / figure.stride_scale());
+            let velocity = (draft.place(body, last) - start) * draft.poses.rate / last.max(1) as f32;
+            draft.ride(body, -velocity / body.stride_scale());
         }
         Ok(())
     }
@@ -100,11 +100,11 @@ impl Apply for Blend {
 
 /// Loops a gait. A longer cycle than one stride could hold a stumble or a turn, whose steps match none of the clip's.
 fn one_stride(gait: &mut Draft, context: &Context) -> Result<()> {
-    let stances = stances(gait, context.figure).unwrap_or_default();
+    let stances = stances(gait, context.body).unwrap_or_default();
     let until_next = |(index, &(foot, moment)): (usize, &(Part, f32))| {
         stances[index + 1..].iter().find(|next| next.0 == foot).map(|next| next.1 - moment)
     };
-    let stride = median(stances.iter().enumerate().filter_map(until_next)).filter(|_| !gait.performance.is_loop);
+    let stride = median(stances.iter().enumerate().filter_map(until_next)).filter(|_| !gait.source.is_loop);
     let last = (gait.frames() - 1) as f32;
     let [shortest, longest] =
         STRIDES.map(|share| stride.map(|stride| Time::Seconds((share * stride).min(last) / gait.poses.rate)));
@@ -113,16 +113,16 @@ fn one_stride(gait: &mut Draft, context: &Context) -> Result<()> {
 
 /// Mixes a loop into a draft, by a weight for each moment of that. Returns the moment that each new frame shows.
 fn mix(draft: &mut Draft, mut gait: Draft, context: &Context, weight: impl Fn(f32) -> f32) -> Result<Vec<f32>> {
-    let (figure, last) = (context.figure, (draft.frames() - 1) as f32);
-    let ours = stances(draft, figure)?;
+    let (body, last) = (context.body, (draft.frames() - 1) as f32);
+    let ours = stances(draft, body)?;
     let period = gait.frames() - 1;
     let mut rounds = gait.clone();
-    rounds.repeat(figure, 3);
-    let per_round = stances(&rounds, figure).map_err(|error| error.at("take"))?.len().div_ceil(3);
+    rounds.repeat(body, 3);
+    let per_round = stances(&rounds, body).map_err(|error| error.at("take"))?.len().div_ceil(3);
     let repeats = 2 * ours.len() / per_round + 8;
     frames_for((period * repeats) as f64)?;
-    gait.repeat(figure, repeats);
-    let phase = phase(&ours, &stances(&gait, figure)?, 2.0 * period as f32, last, (gait.frames() - 1) as f32)?;
+    gait.repeat(body, repeats);
+    let phase = phase(&ours, &stances(&gait, body)?, 2.0 * period as f32, last, (gait.frames() - 1) as f32)?;
 
     // A step lasts a mix of the two lengths.
     let mut moments = vec![0.0f32];
@@ -135,29 +135,29 @@ fn mix(draft: &mut Draft, mut gait: Draft, context: &Context, weight: impl Fn(f3
     moments.retain(|&moment| moment <= last);
     let mut theirs: Vec<f32> = moments.iter().map(|&moment| phase.at(moment)).collect();
     (1..theirs.len()).for_each(|frame| theirs[frame] = theirs[frame].max(theirs[frame - 1]));
-    gait.resample(figure, &theirs);
-    draft.resample(figure, &moments);
+    gait.resample(body, &theirs);
+    draft.resample(body, &moments);
 
     // The gait is turned to the clip's course, and both travel at the mix of their velocities.
-    let [ours, theirs] = [&*draft, &gait].map(|clip| clip.facings(figure));
-    let (mut place, mut moves) = (draft.place(figure, 0), [Vec::new(), Vec::new()]);
+    let [ours, theirs] = [&*draft, &gait].map(|clip| clip.facings(body));
+    let (mut place, mut moves) = (draft.place(body, 0), [Vec::new(), Vec::new()]);
     for (frame, &moment) in moments.iter().enumerate() {
         let (turn, before) = (about(UP, ours[frame] - theirs[frame]), frame.saturating_sub(1));
-        let [own, other] = [&*draft, &gait].map(|clip| clip.place(figure, frame) - clip.place(figure, before));
+        let [own, other] = [&*draft, &gait].map(|clip| clip.place(body, frame) - clip.place(body, before));
         place += own.lerp(&(turn * other), weight(moment));
-        moves[0].push(Rigid::shift(place - draft.place(figure, frame)));
-        moves[1].push(Rigid::new(place - turn * gait.place(figure, frame), turn));
+        moves[0].push(Rigid::shift(place - draft.place(body, frame)));
+        moves[1].push(Rigid::new(place - turn * gait.place(body, frame), turn));
     }
-    draft.carry(figure, &moves[0]);
-    gait.carry(figure, &moves[1]);
-    draft.mix(figure, &gait, &context.mask(&[], draft)?, |frame| weight(moments[frame]));
+    draft.carry(body, &moves[0]);
+    gait.carry(body, &moves[1]);
+    draft.mix(body, &gait, &context.mask(&[], draft)?, |frame| weight(moments[frame]));
     Ok(moments)
 }
 
 /// The middle of each stance that lies whole within a clip, with its foot, in order. There are at least two.
-pub(crate) fn stances(draft: &Draft, figure: &Figure) -> Result<Vec<(Part, f32)>> {
+pub(crate) fn stances(draft: &Draft, body: &TargetBody) -> Result<Vec<(Part, f32)>> {
     let mut stances = Vec::new();
-    for foot in figure.rig.body.parts().filter(|&part| figure.rig.body.is_foot(part)) {
+    for foot in body.rig.bone_map.parts().filter(|&part| body.rig.bone_map.is_foot(part)) {
         let own = draft.contacts.supports.iter().filter(|contact| contact.part == foot);
         let spans = bridged(own.map(|contact| contact.frames.clone()), draft.poses.frames_in(SHORTEST_SWING));
         let whole = spans.into_iter().filter(|span| span.start > 0 && span.end < draft.frames());

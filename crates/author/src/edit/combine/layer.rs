@@ -55,29 +55,29 @@ impl Layer {
 
 impl Apply for Layer {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (figure, weight) = (context.figure, within("weight", self.weight.unwrap_or(1.0), (0.0, 1.0))?);
+        let (body, weight) = (context.body, within("weight", self.weight.unwrap_or(1.0), (0.0, 1.0))?);
         let span = draft.eased(self.from, self.to, self.ease)?;
         let mut layer = context.other((&self.take, self.animation.as_deref()), &self.edits, draft)?;
         let mask = context.mask(&self.mask, draft)?;
-        if mask.figure[figure.rig.body.hips] > 0.0 {
+        if mask.body[body.rig.bone_map.hips] > 0.0 {
             let help = "the nearest is [\"spine\"], the upper body; append and blend take the whole body";
             return Err(Error::invalid("a layer cannot have the hips").at("mask").with_help(help));
         }
-        if layer.performance.is_loop {
-            layer.repeat(figure, span.frames.len().div_ceil(layer.frames() - 1));
+        if layer.source.is_loop {
+            layer.repeat(body, span.frames.len().div_ceil(layer.frames() - 1));
         }
         let moment = |frame: usize| frame.saturating_sub(span.frames.start).min(layer.frames() - 1) as f32;
         let moments: Vec<f32> = (0..draft.frames()).map(moment).collect();
-        layer.resample(figure, &moments);
+        layer.resample(body, &moments);
         // Its touches and its pins are in the world, so they must come to where the clip's body is.
         let onto_clip = |frame: usize| {
-            let [own, theirs] = [&*draft, &layer].map(|clip| clip.heading(figure, frame..frame + 1));
+            let [own, theirs] = [&*draft, &layer].map(|clip| clip.heading(body, frame..frame + 1));
             let turn = about(UP, own - theirs);
-            Rigid::new(draft.place(figure, frame) - turn * layer.place(figure, frame), turn)
+            Rigid::new(draft.place(body, frame) - turn * layer.place(body, frame), turn)
         };
         let moves: Vec<Rigid> = (0..draft.frames()).map(onto_clip).collect();
-        layer.carry(figure, &moves);
-        draft.mix(figure, &layer, &mask, |frame| weight * span.amount(frame));
+        layer.carry(body, &moves);
+        draft.mix(body, &layer, &mask, |frame| weight * span.amount(frame));
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! `aim`: the head looks at a target, or a hand points at it.
 
 use retarget_core::anatomy::{LimbKind, Rig};
-use retarget_core::data::demand::DemandKind;
+use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::Result;
 use retarget_core::math::curve::Spline;
 use retarget_core::math::rotation::{arc, log};
@@ -55,11 +55,11 @@ impl Aim {
 
 impl Apply for Aim {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (bone, rig) = (context.bone(&self.joint)?, &context.figure.rig);
+        let (bone, rig) = (context.bone(&self.joint)?, &context.body.rig);
         let course =
             Course::new(draft, context, self.position, (&self.keys, self.interpolation))?.ok_or_else(missing)?;
         let span = draft.eased(self.from.or(course.from), self.to.or(course.to), self.ease)?;
-        let arm = rig.limb_of(bone).map(|limb| &rig.body.limbs[limb]).filter(|limb| limb.kind == LimbKind::Arm);
+        let arm = rig.limb_of(bone).map(|limb| &rig.bone_map.limbs[limb]).filter(|limb| limb.kind == LimbKind::Arm);
         let axis = direction("axis", self.axis.map_or(arm.map_or(FORWARD, |arm| arm.along()), Vec3::from))?;
 
         draft.solve(context);
@@ -78,7 +78,7 @@ impl Apply for Aim {
         });
         let label = format!("the aim of {} from {:.2} s", self.joint, span.held.start as f32 / before.rate);
         let place = |frame| span.held.contains(&frame).then(|| at(course.at(frame)));
-        draft.demand(DemandKind::Look, (bone, axis), label, place);
+        draft.user_constraint(UserConstraintKind::Look, (bone, axis), label, place);
         draft.retouch(context, &span.frames, &before, None);
         Ok(())
     }
@@ -92,8 +92,8 @@ impl Apply for Aim {
 fn look(rig: &Rig, pose: &mut [Rigid], bone: usize, axis: Vec3, target: Vec3) {
     let wanted = |pose: &[Rigid]| log(arc(pose[bone].rotation * axis, target - pose[bone].translation));
     let (start, angle) = (pose.to_vec(), wanted(pose).norm());
-    if rig.body.head == Some(bone) {
-        for (column, share) in [(&rig.body.spine, SPINE_SHARE), (&rig.body.neck, NECK_SHARE)] {
+    if rig.bone_map.head == Some(bone) {
+        for (column, share) in [(&rig.bone_map.spine, SPINE_SHARE), (&rig.bone_map.neck, NECK_SHARE)] {
             let each = Quat::from_scaled_axis(wanted(pose) * share / column.len().max(1) as f32);
             column.iter().for_each(|&bone| posing::turn(rig, pose, bone, each));
         }

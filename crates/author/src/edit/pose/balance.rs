@@ -1,6 +1,6 @@
 //! `balance`: the centre of mass stays over what carries the body.
 
-use retarget_core::data::demand::DemandKind;
+use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::Result;
 use retarget_core::math::{Rigid, Vec3};
 use serde::Deserialize;
@@ -29,7 +29,12 @@ impl Apply for Balance {
         let before = draft.poses.clone();
         let label = format!("the balance from {:.2} s", span.held.start as f32 / before.rate);
         let place = |frame| span.held.contains(&frame).then_some(Rigid::identity());
-        draft.demand(DemandKind::Balance, (context.figure.rig.body.hips, Vec3::zeros()), label, place);
+        draft.user_constraint(
+            UserConstraintKind::Balance,
+            (context.body.rig.bone_map.hips, Vec3::zeros()),
+            label,
+            place,
+        );
         draft.retouch(context, &span.frames, &before, None);
         Ok(())
     }

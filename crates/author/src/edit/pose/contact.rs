@@ -44,9 +44,9 @@ impl Contact {
 
 impl Apply for Contact {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (figure, bone) = (context.figure, context.bone(&self.joint)?);
-        let (rig, span) = (&figure.rig, draft.eased(self.from, self.to, self.ease)?);
-        let part = part_of(rig, bone).filter(|part| figure.surface.of_part.contains_key(part)).ok_or_else(|| {
+        let (body, bone) = (context.body, context.bone(&self.joint)?);
+        let (rig, span) = (&body.rig, draft.eased(self.from, self.to, self.ease)?);
+        let part = part_of(rig, bone).filter(|part| body.surface.of_part.contains_key(part)).ok_or_else(|| {
             Error::invalid(format!("{} is no part that can rest on something", quote(&self.joint)))
                 .at("joint")
                 .with_help("choose a foot, a hand, a lower leg, a lower arm, the hips, the chest or the head")
@@ -66,10 +66,10 @@ impl Apply for Contact {
             };
             let own = draft.contacts.supports.iter().filter(|other| other.part == part);
             let nearest = best_by(own, |other| -(apart(other) as f32)).map_or(0.0, |other| other.height);
-            let height = height.map_or(nearest, |[height]| context.length(height) / figure.stride_scale());
+            let height = height.map_or(nearest, |[height]| context.length(height) / body.stride_scale());
             let support = Support { part, frames: span.held.clone(), height, stuck: !self.slide, slope: None };
             if context.holds_contacts {
-                constrain::lay_flat(figure, &draft.performance, &support, &mut draft.poses);
+                constrain::lay_flat(body, &draft.source, &support, &mut draft.poses);
             }
             draft.contacts.add(support);
         }
@@ -83,20 +83,20 @@ impl Apply for Contact {
 }
 
 fn part_of(rig: &Rig, bone: usize) -> Option<Part> {
-    let body = &rig.body;
+    let bone_map = &rig.bone_map;
     match rig.limb_of(bone) {
-        Some(limb) if body.limbs[limb].extremity().any(|other| other == bone) => Some(Part::End(limb)),
-        Some(limb) => (body.limbs[limb].lower == Some(bone)).then_some(Part::Middle(limb)),
-        None if bone == body.hips => Some(Part::Seat),
-        None if body.spine.contains(&bone) => Some(Part::Back),
-        None => (body.head == Some(bone)).then_some(Part::Head),
+        Some(limb) if bone_map.limbs[limb].extremity().any(|other| other == bone) => Some(Part::End(limb)),
+        Some(limb) => (bone_map.limbs[limb].lower == Some(bone)).then_some(Part::Middle(limb)),
+        None if bone == bone_map.hips => Some(Part::Seat),
+        None if bone_map.spine.contains(&bone) => Some(Part::Back),
+        None => (bone_map.head == Some(bone)).then_some(Part::Head),
     }
 }
 
 /// Gives a limb the angles that it had before it was solved.
 fn restore(rig: &Rig, limb: usize, pose: &mut [Rigid], plain: &[Rigid]) {
     let solved = pose.to_vec();
-    let is_own = |bone: usize| rig.body.limbs[limb].segments().any(|(_, other)| other == bone);
+    let is_own = |bone: usize| rig.bone_map.limbs[limb].segments().any(|(_, other)| other == bone);
     let local = |bone: usize| posing::local(rig, if is_own(bone) { plain } else { &solved }, bone);
     posing::assemble(rig, pose, solved[0].translation, local);
 }

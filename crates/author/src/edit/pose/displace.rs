@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use retarget_core::anatomy::{LimbKind, Part};
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::rotation::{about, distance, twist};
 use retarget_core::math::signal::runs;
@@ -28,7 +28,7 @@ pub(crate) struct Displacement {
 /// Refuses a translation or a goal that a joint cannot have.
 pub(crate) fn check_channels(named: Named, context: &Context, translates: bool, has_goal: bool) -> Result<()> {
     match named {
-        Named::Bone(bone) if translates && bone != context.figure.rig.body.hips => {
+        Named::Bone(bone) if translates && bone != context.body.rig.bone_map.hips => {
             Err(Error::invalid("a translation would stretch the bone above this joint")
                 .at("joint")
                 .with_help("write goal in place of translation, to move it by IK"))
@@ -65,19 +65,19 @@ impl Draft {
         frames: Range<usize>,
         offset: impl Fn(usize) -> Displacement,
     ) -> Vec<Vec3> {
-        let rig = &context.figure.rig;
+        let rig = &context.body.rig;
         let displace = |frame: usize| {
             let (Displacement { rotation, translation, goal }, pose) = (offset(frame), self.poses.frame_mut(frame));
             let before = pose.to_vec();
             let target = pose[bone].translation + translation + goal;
-            if goal != Vec3::zeros() && bone != rig.body.hips {
+            if goal != Vec3::zeros() && bone != rig.bone_map.hips {
                 let (handle, point) = context.handle(bone, pose);
                 posing::bring(rig, pose, handle, point, target);
             }
             let heading = || about(UP, twist(pose[bone].rotation, UP));
             let axes = rig.bones[bone].parent.map_or_else(heading, |parent| pose[parent].rotation);
             posing::turn(rig, pose, bone, axes * rotation * axes.inverse());
-            if bone == rig.body.hips {
+            if bone == rig.bone_map.hips {
                 posing::shift(pose, translation + goal);
                 posing::keep_feet(rig, pose, &before);
             }
@@ -88,10 +88,10 @@ impl Draft {
 
     /// Ends the contacts of a bone's limb wherever its end has been taken off the ground since `before`, for as long
     /// as it is displaced. Returns the limb.
-    pub(crate) fn lift_off(&mut self, context: &Context, bone: usize, before: &Poses) -> Option<usize> {
-        let rig = &context.figure.rig;
+    pub(crate) fn lift_off(&mut self, context: &Context, bone: usize, before: &WorldClip) -> Option<usize> {
+        let rig = &context.body.rig;
         let index = rig.limb_of(bone)?;
-        let limb = &rig.body.limbs[index];
+        let limb = &rig.bone_map.limbs[index];
         let ends: Vec<[Rigid; 2]> =
             before.iter().zip(self.poses.iter()).map(|(was, is)| [was, is].map(|pose| pose[limb.last()])).collect();
         let moved = |[was, is]: &[Rigid; 2]| is.point(limb.tip) - was.point(limb.tip);

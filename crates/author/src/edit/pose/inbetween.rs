@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nalgebra::{SVector, Vector5};
 use retarget_core::anatomy::{Limb, Part};
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::fairing::{ACCELERATION, Fairing, JERK, VELOCITY};
 use retarget_core::math::rotation::{about, distance, normalized, signed_like, twist};
@@ -50,7 +50,7 @@ impl Inbetween {
 
 impl Apply for Inbetween {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (frames, rig) = (draft.span(self.from, self.to)?, &context.figure.rig);
+        let (frames, rig) = (draft.span(self.from, self.to)?, &context.body.rig);
         let mut gap = Gap::new(frames.clone(), &draft.poses);
         for &time in &self.keep {
             let frame = draft.frame_at(time).map_err(|error| error.at("keep"))?;
@@ -75,7 +75,7 @@ impl Apply for Inbetween {
             let changes = gap.fill_places(|frame| extra.changes[frame]);
             extra.changes.splice(frames.clone(), changes);
         }
-        for limb in (0..rig.body.limbs.len()).filter(|_| context.holds_contacts) {
+        for limb in (0..rig.bone_map.limbs.len()).filter(|_| context.holds_contacts) {
             replant(draft, context, limb, &gap, &before);
         }
         draft.retouch(context, &frames, &before, None);
@@ -89,11 +89,11 @@ impl Apply for Inbetween {
 
 /// The root in each frame of the gap. Where it would leave a planted foot behind, it passes through its old place.
 fn hips_over_feet(draft: &Draft, context: &Context, gap: &Gap) -> Vec<Rigid> {
-    let (body, poses, mut gap) = (&context.figure.rig.body, &draft.poses, gap.clone());
+    let (bone_map, poses, mut gap) = (&context.body.rig.bone_map, &draft.poses, gap.clone());
     let first = gap.frames.start;
     let plants = draft.contacts.supports.iter().filter_map(|contact| match contact.part {
-        Part::End(limb) if body.is_foot(contact.part) && context.holds_contacts => {
-            Some((&body.limbs[limb], contact.frames.start.max(first)..contact.frames.end.min(gap.frames.end)))
+        Part::End(limb) if bone_map.is_foot(contact.part) && context.holds_contacts => {
+            Some((&bone_map.limbs[limb], contact.frames.start.max(first)..contact.frames.end.min(gap.frames.end)))
         }
         _ => None,
     });
@@ -103,7 +103,7 @@ fn hips_over_feet(draft: &Draft, context: &Context, gap: &Gap) -> Vec<Rigid> {
         let pose = poses.frame(frame);
         let (hips, foot) = (root * pose[0].inverse(), about(UP, twist(pose[leg.last()].rotation, UP)).inverse());
         let socket = foot * (hips.point(pose[leg.upper].translation) - leg.tip_in(pose));
-        let twist = twist(foot * hips.rotation * pose[body.hips].rotation, UP);
+        let twist = twist(foot * hips.rotation * pose[bone_map.hips].rotation, UP);
         Vector5::new(socket.x * leg.side.sign(), socket.y, socket.z, socket.norm(), twist * leg.side.sign() * TWIST_ARM)
     };
     let old = || {
@@ -133,14 +133,14 @@ fn hips_over_feet(draft: &Draft, context: &Context, gap: &Gap) -> Vec<Rigid> {
 }
 
 /// Puts a foot or a hand back on its contacts within the gap, and spreads that over its swings.
-fn replant(draft: &mut Draft, context: &Context, index: usize, gap: &Gap, before: &Poses) {
-    let (rig, mut swings) = (&context.figure.rig, gap.clone());
+fn replant(draft: &mut Draft, context: &Context, index: usize, gap: &Gap, before: &WorldClip) {
+    let (rig, mut swings) = (&context.body.rig, gap.clone());
     let contacts = draft.contacts.supports.iter().filter(|contact| contact.part == Part::End(index));
     contacts.flat_map(|contact| contact.frames.clone()).for_each(|frame| swings.keep(frame));
     if swings.is_known == gap.is_known {
         return;
     }
-    let limb = &rig.body.limbs[index];
+    let limb = &rig.bone_map.limbs[index];
     let ends = |frame: usize| [before, &draft.poses].map(|poses| poses.frame(frame)[limb.last()]);
     let shifts = swings.fill(|frame| ends(frame)[0].translation - ends(frame)[1].translation);
     let turns = swings.fill_rotations(|frame| ends(frame)[0].rotation * ends(frame)[1].rotation.inverse());
@@ -167,7 +167,7 @@ struct Gap {
 }
 
 impl Gap {
-    fn new(frames: Range<usize>, poses: &Poses) -> Self {
+    fn new(frames: Range<usize>, poses: &WorldClip) -> Self {
         let padded = frames.start..frames.end + 2 * NEIGHBOURS;
         let sources: Vec<usize> =
             padded.map(|frame| frame.saturating_sub(NEIGHBOURS).min(poses.frames() - 1)).collect();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use retarget_core::data::demand::DemandKind;
+use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::curve::{Curve, Ends, Spline, Turning};
 use retarget_core::math::signal::widened;
@@ -153,14 +153,14 @@ impl Apply for Key {
         let loose = draft.lift_off(context, bone, &before);
         if turning.is_some() {
             let place = |frame| turns.is_keyed(frame).then_some(Rigid::identity());
-            draft.demand(DemandKind::Key, (bone, Vec3::zeros()), label.clone(), place);
+            draft.user_constraint(UserConstraintKind::Key, (bone, Vec3::zeros()), label.clone(), place);
         }
         if shifting.or(reaching).is_some() {
             let handle = context.handle(bone, draft.poses.frame(frames[0]));
             draft.unpin(handle.0, &displaced);
             let is_keyed = |frame| shifts.is_keyed(frame) || goals.is_keyed(frame);
             let place = |frame| is_keyed(frame).then(|| at(targets[frame - displaced.start]));
-            draft.demand(DemandKind::Place, handle, label, place);
+            draft.user_constraint(UserConstraintKind::Place, handle, label, place);
         }
         draft.retouch(context, &displaced, &before, loose);
         Ok(())

@@ -1,6 +1,6 @@
 //! `locus`: a joint stays on a plane, a line or a sphere, and slides on it as the take moves.
 
-use retarget_core::data::demand::DemandKind;
+use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::rotation::arc;
 use retarget_core::math::shape::Shape;
@@ -69,10 +69,10 @@ impl Apply for Locus {
         let (bone, point) = context.handle(joint, before.frame(span.held.start));
         draft.free(context, bone, &span.frames);
         draft.pose(context, &span, |_, pose| {
-            posing::bring(&context.figure.rig, pose, bone, point, shape.nearest(place, pose[bone].point(point)));
+            posing::bring(&context.body.rig, pose, bone, point, shape.nearest(place, pose[bone].point(point)));
         });
         let label = format!("the locus of {} from {:.2} s", self.joint, span.held.start as f32 / before.rate);
-        draft.demand(DemandKind::Locus(shape), (bone, point), label, |frame| {
+        draft.user_constraint(UserConstraintKind::Locus(shape), (bone, point), label, |frame| {
             span.held.contains(&frame).then_some(place)
         });
         draft.retouch(context, &span.frames, &before, None);

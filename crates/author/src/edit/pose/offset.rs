@@ -59,7 +59,7 @@ impl Apply for Offset {
         match named {
             Named::Extra(joint) => draft.displace_extra(context, joint, span.frames.clone(), offset),
             Named::Bone(bone) => {
-                let (before, rig) = (draft.poses.clone(), &context.figure.rig);
+                let (before, rig) = (draft.poses.clone(), &context.body.rig);
                 if self.goal.is_some() && !crate::draft::posing::can_bring(rig, rig.main_bone(bone)) {
                     return Err(Error::invalid("only the hips and the joints of a limb's lower half have a goal here")
                         .at("goal")

@@ -1,6 +1,6 @@
 //! `pin`: a joint is at a point, or follows a curve.
 
-use retarget_core::data::demand::DemandKind;
+use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::Result;
 use retarget_core::math::curve::Spline;
 use retarget_core::math::{Rigid, Vec3};
@@ -45,7 +45,7 @@ impl Pin {
 
 impl Apply for Pin {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (joint, rig) = (context.bone(&self.joint)?, &context.figure.rig);
+        let (joint, rig) = (context.bone(&self.joint)?, &context.body.rig);
         let course = Course::new(draft, context, self.position, (&self.keys, self.interpolation))?;
         let (from, to) = course.as_ref().map_or((None, None), |course| (course.from, course.to));
         let span = draft.eased(self.from.or(from), self.to.or(to), self.ease)?;
@@ -68,9 +68,16 @@ impl Apply for Pin {
         let label = format!("the pin of {} from {start:.2} s", self.joint);
         if let Some(rotation) = rotation {
             let place = |frame| held(frame, Rigid::new(course.at(frame), rotation));
-            draft.demand(DemandKind::Orientation, (bone, Vec3::zeros()), format!("the rotation of {label}"), place);
+            draft.user_constraint(
+                UserConstraintKind::Orientation,
+                (bone, Vec3::zeros()),
+                format!("the rotation of {label}"),
+                place,
+            );
         }
-        draft.demand(DemandKind::Place, (bone, point), label, |frame| held(frame, at(course.at(frame))));
+        draft.user_constraint(UserConstraintKind::Place, (bone, point), label, |frame| {
+            held(frame, at(course.at(frame)))
+        });
         draft.retouch(context, &span.frames, &before, None);
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! `reach`: any chain of joints reaches for a target, by a chosen IK solver.
 
 use retarget_core::anatomy::limits::{Range, socket_centre};
-use retarget_core::data::demand::DemandKind;
+use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::ik::{Goal, Joint, Method, Pose, Skeleton, Solver};
 use retarget_core::math::curve::Spline;
@@ -59,12 +59,12 @@ impl Reach {
 
     /// The joints from the root to the end; at least two.
     fn chain(&self, context: &Context) -> Result<Vec<Named>> {
-        let (end, rig) = (context.joint(&self.joint)?, &context.figure.rig);
+        let (end, rig) = (context.joint(&self.joint)?, &context.body.rig);
         let mut chain: Vec<Named> = std::iter::successors(Some(end), |&joint| context.parent(joint)).collect();
         let is_alike = |joint: &&Named| match (end, **joint) {
             (Named::Bone(end), Named::Bone(bone)) => {
-                let is_clavicle = rig.body.limbs.iter().any(|limb| limb.clavicle == Some(bone));
-                rig.limb_of(bone) == rig.limb_of(end) && !is_clavicle && bone != rig.body.hips
+                let is_clavicle = rig.bone_map.limbs.iter().any(|limb| limb.clavicle == Some(bone));
+                rig.limb_of(bone) == rig.limb_of(end) && !is_clavicle && bone != rig.bone_map.hips
             }
             (_, Named::Extra(joint)) => context.role_below(joint).is_none(),
             (Named::Extra(_), Named::Bone(_)) => false,
@@ -131,7 +131,7 @@ type Turns = Vec<Vec<Quat>>;
 
 impl Apply for Reach {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (chain, rig) = (self.chain(context)?, &context.figure.rig);
+        let (chain, rig) = (self.chain(context)?, &context.body.rig);
         let course =
             Course::new(draft, context, self.position, (&self.keys, self.interpolation))?.ok_or_else(missing)?;
         let span = draft.eased(self.from.or(course.from), self.to.or(course.to), self.ease)?;
@@ -147,7 +147,7 @@ impl Apply for Reach {
         let label = format!("the reach of {} from {:.2} s", self.joint, span.held.start as f32 / before.rate);
         let gaps = span.held.clone().zip(&reached).map(|(frame, place)| (frame, (place - course.at(frame)).norm()));
         if let Some((frame, gap)) = retarget_core::math::best_by(gaps, |(_, gap)| *gap).filter(|(_, gap)| *gap > FAR) {
-            let (gap, time) = (gap / context.figure.stage.scale * 100.0, frame as f32 / before.rate);
+            let (gap, time) = (gap / context.body.stage.scale * 100.0, frame as f32 / before.rate);
             let message = format!("{label} is too far for its chain: it misses by {gap:.1} cm at {time:.2} s");
             draft.warnings.push(Warning::new(WarningKind::Unmet, message));
         }
@@ -158,7 +158,7 @@ impl Apply for Reach {
         let point = draft.poses.frame(span.held.start)[last].inverse().point(reached[0]);
         let path = draft.poses.path(last, point);
         draft.free(context, last, &span.frames);
-        draft.demand(DemandKind::Place, (last, point), label, |frame| {
+        draft.user_constraint(UserConstraintKind::Place, (last, point), label, |frame| {
             span.held.contains(&frame).then(|| at(path[frame]))
         });
         draft.retouch(context, &span.frames, &before, None);
@@ -180,7 +180,7 @@ fn turn_on_parent(draft: &mut Draft, context: &Context, named: Named, frame: usi
         Named::Bone(bone) => {
             let axes =
                 context.parent(named).map_or(Quat::identity(), |above| draft.world(context, above, frame).rotation);
-            posing::turn(&context.figure.rig, draft.poses.frame_mut(frame), bone, axes * turn * axes.inverse());
+            posing::turn(&context.body.rig, draft.poses.frame_mut(frame), bone, axes * turn * axes.inverse());
         }
         Named::Extra(joint) => {
             let (rest, change) = (context.rest_on_parent(named).rotation, &mut draft.changes(joint)[frame]);
@@ -191,12 +191,12 @@ fn turn_on_parent(draft: &mut Draft, context: &Context, named: Named, frame: usi
 
 /// How a joint can turn: within its range if it has a role that has one, and otherwise freely.
 fn freedom(context: &Context, named: Named) -> Joint {
-    let rig = &context.figure.rig;
-    let Some((role, bone)) = rig.body.roles().into_iter().find(|&(_, bone)| Named::Bone(bone) == named) else {
+    let rig = &context.body.rig;
+    let Some((role, bone)) = rig.bone_map.roles().into_iter().find(|&(_, bone)| Named::Bone(bone) == named) else {
         return Joint::ball();
     };
     let range = context.ranges.get(&role).copied().unwrap_or_default().or(Range::usual(role));
-    let limb = rig.limb_of(bone).map(|limb| &rig.body.limbs[limb]);
+    let limb = rig.limb_of(bone).map(|limb| &rig.bone_map.limbs[limb]);
     match (limb, range) {
         (Some(limb), Range { bend: Some([least, most]), .. }) => Joint::revolute(limb.hinge(), least..=most),
         (_, Range { swing: Some(swing), twist: Some([least, most]), .. }) => {

@@ -1,7 +1,7 @@
 //! `footprints`: keeps the performer's own places, where a transfer would scale them to the character's legs.
 
 use retarget_core::anatomy::{LimbKind, Part, standard};
-use retarget_core::data::demand::DemandKind;
+use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::signal::{interpolated, smoothed};
 use retarget_core::math::{Rigid, UP, Vec3, best_by, horizontal};
@@ -33,7 +33,7 @@ pub struct Footprints {
 }
 
 impl Footprints {
-    /// From the performance's metres to true ones on the stage.
+    /// From the source motion's metres to true ones on the stage.
     fn scale(&self, context: &Context) -> Result<f32> {
         let unit = self.unit.or(standard::likely_unit(context.performer_leg).map(|(_, metres)| metres));
         let unit = unit.ok_or_else(|| {
@@ -42,7 +42,7 @@ impl Footprints {
                 .with_help(format!("give its length in metres; unit = {guess:.4} makes the performer an adult"))
         })?;
         let per_unit = context.length(context.performer_leg / standard::LEG);
-        let own = context.figure.stride_scale() / per_unit;
+        let own = context.body.stride_scale() / per_unit;
         let range = (SIZES.0 * own, SIZES.1 * own);
         let too_far = |error: Error| {
             let cause = format!("the performer's legs would be {:.2} times the character's", unit / own);
@@ -55,38 +55,39 @@ impl Footprints {
 
 impl Apply for Footprints {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (figure, scale) = (context.figure, self.scale(context)?);
-        let (body, own) = (&figure.rig.body, figure.stride_scale());
+        let (body, scale) = (context.body, self.scale(context)?);
+        let (bone_map, own) = (&body.rig.bone_map, body.stride_scale());
         let span = draft.eased(self.from, self.to, self.ease)?;
-        let source = draft.performance.clone();
+        let source = draft.source.clone();
         let true_place = |point: Vec3| context.origin + (point - context.origin / own) * scale;
-        let true_tip = |limb: usize, frame| true_place(source.rig.body.limbs[limb].tip_in(source.poses.frame(frame)));
+        let true_tip =
+            |limb: usize, frame| true_place(source.rig.bone_map.limbs[limb].tip_in(source.poses.frame(frame)));
 
         // Stairs keep their true height too.
         let rises = |part: Option<Part>| {
             let mut rises = vec![None; draft.frames()];
-            let feet = draft.contacts.supports.iter().filter(|contact| body.is_foot(contact.part));
+            let feet = draft.contacts.supports.iter().filter(|contact| bone_map.is_foot(contact.part));
             for contact in feet.filter(|contact| part.is_none_or(|part| part == contact.part)) {
                 rises[contact.frames.clone()].fill(Some(contact.height * (scale - own)));
             }
             interpolated(&rises)
         };
-        let feet: Vec<Vec<f32>> = (0..body.limbs.len()).map(|limb| rises(Some(Part::End(limb)))).collect();
+        let feet: Vec<Vec<f32>> = (0..bone_map.limbs.len()).map(|limb| rises(Some(Part::End(limb)))).collect();
         let shift = |(frame, rise): (usize, f32)| {
-            let hips = true_place(source.rig.body.between_sockets(LimbKind::Leg, source.poses.frame(frame)));
-            Rigid::shift(horizontal(hips) - draft.place(figure, frame) + UP * rise)
+            let hips = true_place(source.rig.bone_map.between_sockets(LimbKind::Leg, source.poses.frame(frame)));
+            Rigid::shift(horizontal(hips) - draft.place(body, frame) + UP * rise)
         };
         let rises = smoothed(&rises(None), draft.poses.frames_in(BODY_SMOOTHING));
         let moves: Vec<Rigid> = rises.into_iter().enumerate().map(shift).collect();
         let heights: Vec<f32> = draft.contacts.supports.iter().map(|contact| contact.height * scale / own).collect();
-        draft.restep(figure, &moves, |limb, frame, foot| {
+        draft.restep(body, &moves, |limb, frame, foot| {
             Rigid::new(horizontal(true_tip(limb, frame)) + UP * (foot.translation.y + feet[limb][frame]), foot.rotation)
         });
         draft.contacts.supports.iter_mut().zip(heights).for_each(|(contact, height)| contact.height = height);
         draft.contacts.belt *= scale / own;
 
-        for (index, limb) in body.limbs.iter().enumerate() {
-            let (handle, name) = ((limb.last(), limb.tip), body.describe(Part::End(index)));
+        for (index, limb) in bone_map.limbs.iter().enumerate() {
+            let (handle, name) = ((limb.last(), limb.tip), bone_map.describe(Part::End(index)));
             if limb.kind == LimbKind::Leg {
                 // One moment of each plant fixes its place, and leaves the foot free to roll.
                 let plants =
@@ -94,14 +95,24 @@ impl Apply for Footprints {
                 let lowest = |frames| best_by(frames, |&frame| -true_tip(index, frame).y);
                 let frames: Vec<usize> = plants.filter_map(|plant| lowest(plant.frames.clone())).collect();
                 let place = |frame| frames.contains(&frame).then(|| Rigid::shift(true_tip(index, frame)));
-                draft.demand(DemandKind::Footprint, handle, format!("the footprint of the {name}"), place);
+                draft.user_constraint(
+                    UserConstraintKind::Footprint,
+                    handle,
+                    format!("the footprint of the {name}"),
+                    place,
+                );
             } else if self.hands {
                 let gap = |(frame, pose)| (true_tip(index, frame) - limb.tip_in(pose)) * span.amount(frame);
                 let gaps: Vec<Rigid> = draft.poses.iter().enumerate().map(gap).map(Rigid::shift).collect();
-                draft.move_tip(figure, index, &gaps);
+                draft.move_tip(body, index, &gaps);
                 draft.free(context, limb.last(), &span.held);
                 let place = |frame| span.held.contains(&frame).then(|| Rigid::shift(true_tip(index, frame)));
-                draft.demand(DemandKind::Place, handle, format!("the performer's place of the {name}"), place);
+                draft.user_constraint(
+                    UserConstraintKind::Place,
+                    handle,
+                    format!("the performer's place of the {name}"),
+                    place,
+                );
             }
         }
         Ok(())

@@ -2,9 +2,9 @@
 //!
 //! Anatomical frames are symmetric, so a bone takes the reflected rotation of its twin, whatever the file's axes are.
 
-use retarget_core::anatomy::{Body, LimbKind, Part, Rig};
-use retarget_core::data::demand::DemandKind;
-use retarget_core::data::poses::Poses;
+use retarget_core::anatomy::{BoneMap, LimbKind, Part, Rig};
+use retarget_core::data::poses::WorldClip;
+use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::rotation::normalized;
 use retarget_core::math::{Rigid, Vec3, best_by};
@@ -26,20 +26,20 @@ pub struct Mirror {}
 
 impl Apply for Mirror {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let rig = &context.figure.rig;
-        if rig.body.is_creature() {
+        let rig = &context.body.rig;
+        if rig.bone_map.is_creature() {
             return Err(
                 Error::unsupported("a creature cannot be mirrored").with_help("only a humanoid's sides are known")
             );
         }
-        let (limbs, bones) = (twin_limbs(&rig.body), twin_bones(rig));
-        reflect_poses(&draft.performance.rig, &mut draft.performance.poses);
+        let (limbs, bones) = (twin_limbs(&rig.bone_map), twin_bones(rig));
+        reflect_poses(&draft.source.rig, &mut draft.source.poses);
         reflect_poses(rig, &mut draft.poses);
         for pose in draft.poses.iter_mut() {
             // The two sides of a character may differ in length.
-            let middle = rig.body.between_sockets(LimbKind::Leg, pose);
+            let middle = rig.bone_map.between_sockets(LimbKind::Leg, pose);
             rig.connect(pose);
-            let shift = middle - rig.body.between_sockets(LimbKind::Leg, pose);
+            let shift = middle - rig.bone_map.between_sockets(LimbKind::Leg, pose);
             pose.iter_mut().for_each(|bone| bone.translation += shift);
         }
 
@@ -62,10 +62,11 @@ impl Apply for Mirror {
         }
         contacts.belt = reflected(contacts.belt);
 
-        for demand in &mut draft.demands {
-            (demand.bone, demand.point) = (bones[demand.bone].unwrap_or(demand.bone), reflected(demand.point));
-            demand.targets.iter_mut().for_each(|target| target.place = reflection(target.place));
-            if let DemandKind::Extra(joint) = &mut demand.kind {
+        for user_constraint in &mut draft.user_constraints {
+            (user_constraint.bone, user_constraint.point) =
+                (bones[user_constraint.bone].unwrap_or(user_constraint.bone), reflected(user_constraint.point));
+            user_constraint.targets.iter_mut().for_each(|target| target.place = reflection(target.place));
+            if let UserConstraintKind::Extra(joint) = &mut user_constraint.kind {
                 *joint = twin_joint(context, *joint);
             }
         }
@@ -89,7 +90,7 @@ fn reflection(place: Rigid) -> Rigid {
     Rigid::new(reflected(place.translation), normalized((-reflected(place.rotation.imag())).push(place.rotation.w)))
 }
 
-fn reflect_poses(rig: &Rig, poses: &mut Poses) {
+fn reflect_poses(rig: &Rig, poses: &mut WorldClip) {
     let twins = twin_bones(rig);
     for pose in poses.iter_mut() {
         let before = pose.to_vec();
@@ -104,24 +105,24 @@ fn reflect_poses(rig: &Rig, poses: &mut Poses) {
 }
 
 /// For each limb, the one of its kind and rank on the other side, or itself.
-fn twin_limbs(body: &Body) -> Vec<usize> {
+fn twin_limbs(bone_map: &BoneMap) -> Vec<usize> {
     let twin = |index: usize| {
-        let limb = &body.limbs[index];
+        let limb = &bone_map.limbs[index];
         let on = |same: bool| {
-            (0..body.limbs.len()).filter(move |&other| {
-                body.limbs[other].kind == limb.kind && (body.limbs[other].side == limb.side) == same
+            (0..bone_map.limbs.len()).filter(move |&other| {
+                bone_map.limbs[other].kind == limb.kind && (bone_map.limbs[other].side == limb.side) == same
             })
         };
         on(true).zip(on(false)).find(|&(own, _)| own == index).map_or(index, |(_, twin)| twin)
     };
-    (0..body.limbs.len()).map(twin).collect()
+    (0..bone_map.limbs.len()).map(twin).collect()
 }
 
 /// A bone of the trunk is its own twin.
 fn twin_bones(rig: &Rig) -> Vec<Option<usize>> {
-    let (body, mut twins) = (&rig.body, vec![None; rig.bones.len()]);
-    body.trunk().for_each(|bone| twins[bone] = Some(bone));
-    for (limb, twin) in body.limbs.iter().zip(twin_limbs(body).into_iter().map(|twin| &body.limbs[twin])) {
+    let (bone_map, mut twins) = (&rig.bone_map, vec![None; rig.bones.len()]);
+    bone_map.trunk().for_each(|bone| twins[bone] = Some(bone));
+    for (limb, twin) in bone_map.limbs.iter().zip(twin_limbs(bone_map).into_iter().map(|twin| &bone_map.limbs[twin])) {
         for (segment, bone) in limb.segments() {
             twins[bone] = twin.segments().find(|&(other, _)| other == segment).map(|(_, bone)| bone);
         }
@@ -139,7 +140,7 @@ fn twin_joint(context: &Context, joint: usize) -> usize {
     let gap = |other: usize| (place(other) - reflected(place(joint))).norm();
     let is_alike = |&other: &usize| {
         skeleton.lineage(other).count() == skeleton.lineage(joint).count()
-            && context.figure.rig.bones.iter().all(|bone| bone.joint != other)
+            && context.body.rig.bones.iter().all(|bone| bone.joint != other)
             && gap(other) < SAME_PLACE
     };
     best_by([joint].into_iter().chain(0..skeleton.len()).filter(is_alike), |&other| -gap(other)).unwrap_or(joint)

@@ -4,7 +4,7 @@ use retarget_core::error::{Error, Result};
 use retarget_core::math::curve::{Curve, Ends, Spline};
 use retarget_core::math::rotation::{about, heading};
 use retarget_core::math::{FORWARD, Rigid, UP, Vec3, horizontal, unit};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
 use super::stride;
@@ -65,15 +65,15 @@ impl Path {
 
 impl Apply for Path {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (figure, new) = (context.figure, self.line(context)?);
-        draft.ride(figure, Vec3::zeros());
-        let length = Way::of(draft, figure).length();
+        let (body, new) = (context.body, self.line(context)?);
+        draft.ride(body, Vec3::zeros());
+        let length = Way::of(draft, body).length();
         if length < SHORTEST_TRAVEL {
             let cause = format!("the clip {:?} ends where it starts, so it has no travel to bend", draft.name);
             return Err(Error::invalid(cause).with_help("put this edit in an [[override]] for the clips that travel"));
         }
         if self.fit {
-            let (factor, metres) = (new.length() / length, |length: f32| length / figure.stage.scale);
+            let (factor, metres) = (new.length() / length, |length: f32| length / body.stage.scale);
             if factor > stride::FACTORS.1 {
                 let cause = format!(
                     "the path is {:.2} m long, and the clip travels {:.2} m",
@@ -84,16 +84,16 @@ impl Apply for Path {
                     format!("steps stretch to {} times at most; loop the clip with a repeat first", stride::FACTORS.1);
                 return Err(Error::invalid(cause).at("fit").with_help(help));
             }
-            draft.stretch(figure, |_| factor - 1.0);
+            draft.stretch(body, |_| factor - 1.0);
         }
 
-        let old = Way::of(draft, figure);
+        let old = Way::of(draft, body);
         let pace = if self.fit { new.length() / old.length().max(1e-6) } else { 1.0 };
         let bend = |station: &Station| {
             let turn = about(UP, new.heading(station.distance * pace) - station.bearing);
             Rigid::new(new.at(station.distance * pace) - turn * station.place, turn)
         };
-        draft.steer(figure, &old.0.iter().map(bend).collect::<Vec<_>>());
+        draft.steer(body, &old.0.iter().map(bend).collect::<Vec<_>>());
         draft.paths = vec![new.points];
         Ok(())
     }
@@ -111,10 +111,10 @@ struct Station {
 
 impl Way {
     /// A gait follows its own travel. Any other clip moves about the straight line from its start to its end.
-    fn of(draft: &Draft, figure: &Figure) -> Self {
-        let travel = draft.travel(figure);
+    fn of(draft: &Draft, body: &TargetBody) -> Self {
+        let travel = draft.travel(body);
         let (start, end) = (travel.places[0], travel.places[draft.frames() - 1]);
-        let Some(bearings) = draft.bearings(figure, &travel) else {
+        let Some(bearings) = draft.bearings(body, &travel) else {
             let (ahead, bearing) = (unit(end - start), heading(end - start));
             let station = |distance: f32| Station { place: start + ahead * distance, bearing, distance };
             return Self(travel.places.iter().map(|place| station((place - start).dot(&ahead))).collect());

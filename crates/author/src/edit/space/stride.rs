@@ -2,7 +2,7 @@
 
 use retarget_core::error::Result;
 use retarget_core::math::{Rigid, Vec3, horizontal};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
 use crate::draft::{Context, Draft, Time};
@@ -36,21 +36,21 @@ impl Stride {
 impl Apply for Stride {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let gain = within("factor", self.factor, FACTORS)? - 1.0;
-        let (figure, span, belt) = (context.figure, draft.eased(self.from, self.to, self.ease)?, draft.contacts.belt);
+        let (body, span, belt) = (context.body, draft.eased(self.from, self.to, self.ease)?, draft.contacts.belt);
         let frames = draft.frames();
-        draft.ride(figure, Vec3::zeros());
-        if draft.performance.is_loop && span.held.len() == frames {
+        draft.ride(body, Vec3::zeros());
+        if draft.source.is_loop && span.held.len() == frames {
             // Between two other rounds, its ends are treated alike.
-            let start = draft.place(figure, 0);
-            draft.repeat(figure, 3);
-            draft.stretch(figure, |_| gain);
+            let start = draft.place(body, 0);
+            draft.repeat(body, 3);
+            draft.stretch(body, |_| gain);
             draft.cut(&(frames - 1..2 * frames - 1));
-            draft.transform(figure, Rigid::shift(start - draft.place(figure, 0)));
-            draft.close(figure, None);
+            draft.transform(body, Rigid::shift(start - draft.place(body, 0)));
+            draft.close(body, None);
         } else {
-            draft.stretch(figure, |frame| gain * span.amount(frame));
+            draft.stretch(body, |frame| gain * span.amount(frame));
         }
-        draft.ride(figure, belt * (1.0 + gain * span.held.len() as f32 / frames as f32));
+        draft.ride(body, belt * (1.0 + gain * span.held.len() as f32 / frames as f32));
         Ok(())
     }
 
@@ -61,15 +61,15 @@ impl Apply for Stride {
 
 impl Draft {
     /// Adds a share to the travel of each frame, and to how far each foot is ahead of the hips.
-    pub(crate) fn stretch(&mut self, figure: &Figure, gain: impl Fn(usize) -> f32) {
-        let leads = self.travel(figure).leads;
-        let places: Vec<Vec3> = (0..self.frames()).map(|frame| self.place(figure, frame)).collect();
+    pub(crate) fn stretch(&mut self, body: &TargetBody, gain: impl Fn(usize) -> f32) {
+        let leads = self.travel(body).leads;
+        let places: Vec<Vec3> = (0..self.frames()).map(|frame| self.place(body, frame)).collect();
         let extra = |frame: usize, offset: Vec3| leads[frame] * (offset.dot(&leads[frame]) * gain(frame));
         let mut moves = vec![Rigid::identity()];
         for frame in 1..places.len() {
             moves.push(Rigid::shift(moves[frame - 1].translation + extra(frame, places[frame] - places[frame - 1])));
         }
-        self.restep(figure, &moves, |_, frame, foot| {
+        self.restep(body, &moves, |_, frame, foot| {
             Rigid::shift(extra(frame, horizontal(foot.translation) - places[frame])) * moves[frame] * foot
         });
     }

@@ -8,7 +8,7 @@ use retarget_core::math::rotation::arc;
 use retarget_core::math::signal::{interpolated, mean, smoothed, widened};
 use retarget_core::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, best_by, horizontal, unit};
 use retarget_core::source::contact::{Contact, Slope};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
 use crate::draft::ground::Ground;
@@ -44,24 +44,24 @@ impl Terrain {
 
 impl Apply for Terrain {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (figure, mut ground) = (context.figure, Ground::open(&self.mesh, &context.figure.stage)?);
-        let (body, scale) = (&figure.rig.body, figure.stride_scale());
-        draft.ride(figure, Vec3::zeros());
-        let trail = trail(draft, figure, &mut ground).map_err(|error| error.at("mesh"))?;
+        let (body, mut ground) = (context.body, Ground::open(&self.mesh, &context.body.stage)?);
+        let (bone_map, scale) = (&body.rig.bone_map, body.stride_scale());
+        draft.ride(body, Vec3::zeros());
+        let trail = trail(draft, body, &mut ground).map_err(|error| error.at("mesh"))?;
 
         let mut supports = draft.contacts.supports.clone();
-        let mut steps = vec![Vec::new(); body.limbs.len()];
-        for (limb, _) in body.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Leg) {
+        let mut steps = vec![Vec::new(); bone_map.limbs.len()];
+        for (limb, _) in bone_map.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Leg) {
             let own = supports.iter_mut().filter(|contact| contact.part == Part::End(limb));
-            steps[limb] = Foot::new(draft, figure, limb, &trail).walk(&mut ground, own);
+            steps[limb] = Foot::new(draft, body, limb, &trail).walk(&mut ground, own);
         }
-        for contact in supports.iter_mut().filter(|contact| !body.is_foot(contact.part)) {
+        for contact in supports.iter_mut().filter(|contact| !bone_map.is_foot(contact.part)) {
             let (frame, pose) = (middle(contact), draft.poses.frame(middle(contact)));
             let place = match contact.part {
-                Part::End(limb) => body.limbs[limb].tip_in(pose),
-                Part::Middle(limb) => body.limbs[limb].points_in(pose)[1],
-                Part::Seat => pose[body.hips].translation,
-                Part::Back | Part::Head => pose[body.chest()].translation,
+                Part::End(limb) => bone_map.limbs[limb].tip_in(pose),
+                Part::Middle(limb) => bone_map.limbs[limb].points_in(pose)[1],
+                Part::Seat => pose[bone_map.hips].translation,
+                Part::Back | Part::Head => pose[bone_map.chest()].translation,
             };
             contact.height += ground.height(horizontal(place) + UP * trail[frame].y).unwrap_or(trail[frame].y) / scale;
         }
@@ -71,7 +71,7 @@ impl Apply for Terrain {
         let rise = |frame: usize| (mean(rises(frame)) + rises(frame).reduce(f32::min).unwrap_or(0.0)) / 2.0;
         let rises = smoothed(&(0..draft.frames()).map(rise).collect::<Vec<_>>(), draft.poses.frames_in(BODY_SMOOTHING));
         let moves: Vec<Rigid> = rises.iter().map(|&rise| Rigid::shift(UP * rise)).collect();
-        draft.restep(figure, &moves, |limb, frame, foot| {
+        draft.restep(body, &moves, |limb, frame, foot| {
             let step = steps[limb][frame];
             Rigid::new(foot.translation + step.translation, step.rotation * foot.rotation)
         });
@@ -93,12 +93,12 @@ impl Apply for Terrain {
 }
 
 /// The ground under the hips in each frame.
-fn trail(draft: &Draft, figure: &Figure, ground: &mut Ground) -> Result<Vec<Vec3>> {
+fn trail(draft: &Draft, body: &TargetBody, ground: &mut Ground) -> Result<Vec<Vec3>> {
     let mut level = 0.0;
     let point = |frame: usize| {
-        let place = draft.place(figure, frame);
+        let place = draft.place(body, frame);
         level = ground.height(place + UP * level).ok_or_else(|| {
-            let world = figure.stage.turn.inverse() * place / figure.stage.scale + figure.stage.origin;
+            let world = body.stage.turn.inverse() * place / body.stage.scale + body.stage.origin;
             let (name, time) = (&draft.name, frame as f32 / draft.poses.rate);
             Error::invalid(format!(
                 "the clip {name:?} is off the mesh at {time:.2} s, at X {:.2} and Z {:.2}",
@@ -114,7 +114,7 @@ fn trail(draft: &Draft, figure: &Figure, ground: &mut Ground) -> Result<Vec<Vec3
 /// One foot, as it moves on the level floor.
 struct Foot<'a> {
     draft: &'a Draft,
-    figure: &'a Figure,
+    body: &'a TargetBody,
     limb: usize,
     trail: &'a [Vec3],
     /// From the ankle, forwards: the heel, the middle and the tip of the sole.
@@ -122,21 +122,21 @@ struct Foot<'a> {
 }
 
 impl<'a> Foot<'a> {
-    fn new(draft: &'a Draft, figure: &'a Figure, limb: usize, trail: &'a [Vec3]) -> Self {
-        let (surface, rest) = (&figure.surface, &figure.rig.rest);
+    fn new(draft: &'a Draft, body: &'a TargetBody, limb: usize, trail: &'a [Vec3]) -> Self {
+        let (surface, rest) = (&body.surface, &body.rig.rest);
         let end = |way: f32| {
             let patch = surface.of_part.get(&Part::End(limb)).map(|&patch| &surface.patches[patch]);
-            let ahead = rest[figure.rig.body.limbs[limb].last()].rotation * FORWARD;
-            let ankle = figure.rig.body.limbs[limb].tip_in(rest).dot(&ahead);
+            let ahead = rest[body.rig.bone_map.limbs[limb].last()].rotation * FORWARD;
+            let ankle = body.rig.bone_map.limbs[limb].tip_in(rest).dot(&ahead);
             patch.map_or(0.0, |patch| patch.lowest(rest, 0, ahead * way) * way - ankle)
         };
         let (heel, tip) = (end(1.0).min(-0.01), end(-1.0).max(0.01));
-        Self { draft, figure, limb, trail, sole: [heel, (heel + tip) / 2.0, tip] }
+        Self { draft, body, limb, trail, sole: [heel, (heel + tip) / 2.0, tip] }
     }
 
     /// The ankle in a frame, and the way that the foot points along the floor.
     fn at(&self, frame: usize) -> (Vec3, Vec3) {
-        let (limb, pose) = (&self.figure.rig.body.limbs[self.limb], self.draft.poses.frame(frame));
+        let (limb, pose) = (&self.body.rig.bone_map.limbs[self.limb], self.draft.poses.frame(frame));
         (limb.tip_in(pose), unit((pose[limb.last()].rotation * LEFT).cross(&UP)))
     }
 
@@ -168,7 +168,7 @@ impl<'a> Foot<'a> {
 
     /// Puts its contacts on the ground. Returns the ankle's shift and the foot's tilt in each frame.
     fn walk<'c>(&self, ground: &mut Ground, contacts: impl Iterator<Item = &'c mut Contact>) -> Vec<Rigid> {
-        let (poses, scale) = (&self.draft.poses, self.figure.stride_scale());
+        let (poses, scale) = (&self.draft.poses, self.body.stride_scale());
         let mut known: Vec<Option<(Vec3, Vec3)>> = vec![None; poses.frames()];
         for contact in contacts {
             let flattest = best_by(contact.frames.clone(), |&frame| -self.at(frame).0.y).unwrap_or(0);
@@ -193,7 +193,7 @@ impl<'a> Foot<'a> {
         // A swinging foot rises in time for whatever it passes over.
         let lack = |frame: usize| {
             let (ankle, ahead) = self.at(frame);
-            let raised = shifts[frame].y + (ankle.y - self.figure.ankle_height).max(0.0) / 2.0;
+            let raised = shifts[frame].y + (ankle.y - self.body.ankle_height).max(0.0) / 2.0;
             let lacks = self.sole.map(|along| {
                 self.height(ground, frame, shifts[frame] + ahead * along)
                     - gradients[frame].dot(&ahead) * along

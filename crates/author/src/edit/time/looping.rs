@@ -5,11 +5,11 @@ use std::ops::Range;
 use retarget_core::anatomy::Rig;
 use retarget_core::data::clip::frames_for;
 use retarget_core::data::cycle::{self, Cycle};
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::rotation::log;
 use retarget_core::math::{Quat, Rigid, Vec3, best_by, horizontal};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
 use crate::draft::likeness::{Features, jolts};
@@ -52,7 +52,7 @@ pub struct Loop {
 
 impl Loop {
     /// The frames of the cycle, with both of its ends.
-    fn best(&self, draft: &Draft, figure: &Figure) -> Result<Range<usize>> {
+    fn best(&self, draft: &Draft, body: &TargetBody) -> Result<Range<usize>> {
         let span = draft.span(self.from, self.to)?;
         if span.len() < 4 {
             let cause = format!("{} frames of the clip {:?} are too few for a cycle", span.len(), draft.name);
@@ -75,7 +75,7 @@ impl Loop {
         let shortest = self.longest.map_or(shortest, |_| shortest.min(longest)).clamp(3, span.len() - 1);
         let longest = longest.clamp(shortest, span.len() - 1);
 
-        let (features, jolts, facings) = (Features::of(draft, figure), jolts(draft, figure), draft.facings(figure));
+        let (features, jolts, facings) = (Features::of(draft, body), jolts(draft, body), draft.facings(body));
         let mut motion = vec![0.0];
         (1..draft.frames()).for_each(|at| motion.push(motion[at - 1] + features.distance(at - 1, &features, at)));
         let cost = |&(first, last): &(usize, usize)| {
@@ -95,26 +95,26 @@ impl Loop {
 
 impl Apply for Loop {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (figure, rounds) = (context.figure, self.repeat.unwrap_or(1));
+        let (body, rounds) = (context.body, self.repeat.unwrap_or(1));
         within("repeat", rounds as f32, (1.0, 10_000.0))?;
         let has_bounds = [self.from, self.to, self.shortest, self.longest].iter().any(Option::is_some);
-        if has_bounds || !draft.performance.is_loop {
-            let (frames, start) = (self.best(draft, figure)?, draft.place(figure, 0));
-            draft.close(figure, Some(frames));
+        if has_bounds || !draft.source.is_loop {
+            let (frames, start) = (self.best(draft, body)?, draft.place(body, 0));
+            draft.close(body, Some(frames));
             // Ground that was given stays where it is.
             if draft.paths.is_empty() {
-                draft.transform(figure, Rigid::shift(start - draft.place(figure, 0)));
+                draft.transform(body, Rigid::shift(start - draft.place(body, 0)));
             }
         }
         frames_for((draft.frames() - 1) as f32 * rounds as f32).map_err(|error| error.at("repeat"))?;
-        draft.repeat(figure, rounds as usize);
+        draft.repeat(body, rounds as usize);
         Ok(())
     }
 }
 
 impl Draft {
     /// Makes a loop of some frames, or of all.
-    pub(crate) fn close(&mut self, figure: &Figure, frames: Option<Range<usize>>) {
+    pub(crate) fn close(&mut self, body: &TargetBody, frames: Option<Range<usize>>) {
         let frames = frames.unwrap_or(0..self.frames());
         let [first, last] = [frames.start, frames.end - 1].map(|frame| self.poses.frame(frame)[0]);
         let mut step = cycle::step(first, last);
@@ -126,13 +126,13 @@ impl Draft {
         if step.rotation.angle() < STRAIGHT {
             step = Rigid::shift(if is_rooted || shift.norm() < ON_THE_SPOT { Vec3::zeros() } else { shift });
         }
-        let in_performance = Rigid::new(step.translation / figure.stride_scale(), step.rotation);
-        let poses = closed(&figure.rig, &self.poses, &frames, step);
-        let source = closed(&self.performance.rig, &self.performance.poses, &frames, in_performance);
+        let in_source = Rigid::new(step.translation / body.stride_scale(), step.rotation);
+        let poses = closed(&body.rig, &self.poses, &frames, step);
+        let performed = closed(&self.source.rig, &self.source.poses, &frames, in_source);
         self.cut(&frames);
-        (self.poses, self.performance.poses, self.performance.is_loop) = (poses, source, true);
+        (self.poses, self.source.poses, self.source.is_loop) = (poses, performed, true);
         // The last frame has the contacts of the first.
-        let cycle = Cycle::of(&self.performance.poses);
+        let cycle = Cycle::of(&self.source.poses);
         self.contacts = self.contacts.unrolled(&cycle).cut(&cycle.middle());
         for changes in self.extras.iter_mut().map(|extra| &mut extra.changes) {
             let (gap, period) = (changes[changes.len() - 1].inverse() * changes[0], changes.len() - 1);
@@ -143,17 +143,17 @@ impl Draft {
     }
 
     /// Plays a loop several times.
-    pub(crate) fn repeat(&mut self, figure: &Figure, rounds: usize) {
+    pub(crate) fn repeat(&mut self, body: &TargetBody, rounds: usize) {
         let (step, mut round) = (Cycle::of(&self.poses).step, self.clone());
         for _ in 1..rounds {
-            round.transform(figure, step);
+            round.transform(body, step);
             self.join(round.clone());
         }
     }
 }
 
 /// Some frames, changed as smoothly as can be so that the last is the first after a `step`, and moves as that does.
-fn closed(rig: &Rig, poses: &Poses, frames: &Range<usize>, step: Rigid) -> Poses {
+fn closed(rig: &Rig, poses: &WorldClip, frames: &Range<usize>, step: Rigid) -> WorldClip {
     let local = |frame: usize, moved: Rigid| {
         let mut pose = poses.frame(frame).to_vec();
         to_local(rig, &mut pose);
@@ -179,7 +179,7 @@ fn closed(rig: &Rig, poses: &Poses, frames: &Range<usize>, step: Rigid) -> Poses
     let ease = (EASE * poses.rate).min(period / 2.0).max(2.0);
     // It is zero at the seam and after `ease`, and grows by one in the first frame.
     let bump = |frames: f32| frames * ((1.0 - frames / ease).max(0.0) / (1.0 - 1.0 / ease)).powi(2);
-    Poses::from_fn(poses.rate, frames.len(), rig.bones.len(), |frame, pose| {
+    WorldClip::from_fn(poses.rate, frames.len(), rig.bones.len(), |frame, pose| {
         let (share, bumps) = (frame as f32 / period, (bump(frame as f32) + bump(period - frame as f32)) / 2.0);
         pose.copy_from_slice(&local(first + frame, stay));
         for (index, bone) in pose.iter_mut().enumerate() {

@@ -3,7 +3,7 @@
 use nalgebra::Vector4;
 use retarget_core::anatomy::Rig;
 use retarget_core::data::cycle::Cycle;
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::error::Result;
 use retarget_core::math::rotation::{normalized, signed_like};
 use retarget_core::math::signal::smoothed;
@@ -39,8 +39,8 @@ impl Apply for Smooth {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let radius = draft.poses.frames_in(within("window", self.window.unwrap_or(WINDOW), (0.0, 1.0))?);
         let (span, mask) = (draft.eased(self.from, self.to, self.ease)?, context.mask(&self.mask, draft)?);
-        let is_loop = draft.performance.is_loop;
-        let smooth = |rig: &Rig, poses: &mut Poses, shares: &[f32]| {
+        let is_loop = draft.source.is_loop;
+        let smooth = |rig: &Rig, poses: &mut WorldClip, shares: &[f32]| {
             let cycle = is_loop.then(|| Cycle::of(poses));
             let mut local = cycle.map_or_else(|| poses.clone(), |cycle| cycle.unroll(poses));
             local.iter_mut().for_each(|pose| to_local(rig, pose));
@@ -57,8 +57,8 @@ impl Apply for Smooth {
                 to_world(rig, poses.frame_mut(frame));
             }
         };
-        smooth(&context.figure.rig, &mut draft.poses, &mask.figure);
-        smooth(&draft.performance.rig, &mut draft.performance.poses, &mask.performance);
+        smooth(&context.body.rig, &mut draft.poses, &mask.body);
+        smooth(&draft.source.rig, &mut draft.source.poses, &mask.source);
         Ok(())
     }
 

@@ -57,7 +57,7 @@ impl Apply for Speed {
         };
         let unchanged = |frames: std::ops::Range<usize>| frames.map(|frame| frame as f32);
         let moments = unchanged(0..first).chain((0..steps).map(moment)).chain(unchanged(last..draft.frames()));
-        draft.resample(context.figure, &moments.collect::<Vec<_>>());
+        draft.resample(context.body, &moments.collect::<Vec<_>>());
         Ok(())
     }
 

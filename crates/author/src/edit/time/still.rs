@@ -46,13 +46,13 @@ impl Draft {
         let frames = frames_for(duration * self.poses.rate)?;
         self.cut(&(frame..frame + 1));
         let sources = vec![(0, Rigid::identity()); frames];
-        (self.poses, self.performance.poses) = (self.poses.excerpt(&sources), self.performance.poses.excerpt(&sources));
+        (self.poses, self.source.poses) = (self.poses.excerpt(&sources), self.source.poses.excerpt(&sources));
         for contact in &mut self.contacts.supports {
             (contact.frames, contact.stuck) = (0..frames, true);
         }
         self.contacts.touches.iter_mut().for_each(|touch| touch.places = touch.places.repeat(frames));
         self.extras.iter_mut().for_each(|extra| extra.changes = extra.changes.repeat(frames));
-        self.demands.clear();
+        self.user_constraints.clear();
         (self.contacts.belt, self.solved) = (Vec3::zeros(), None);
         Ok(())
     }

@@ -76,7 +76,7 @@ impl TimeWarp {
 impl Apply for TimeWarp {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let moments = self.moments(draft).map_err(|error| error.at("keys"))?;
-        draft.resample(context.figure, &moments);
+        draft.resample(context.body, &moments);
         Ok(())
     }
 }

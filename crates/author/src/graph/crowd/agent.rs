@@ -12,7 +12,7 @@ use super::Setting;
 use super::grid::Grid;
 use super::steer::{self, Neighbour};
 use crate::graph::file::Disc;
-use crate::graph::{Machine, Repertoire};
+use crate::graph::{BoundGraph, Machine};
 
 /// Agents start at least this many radii apart. Each gets this many tries to find such a place.
 const SPACING: f32 = 2.4;
@@ -51,8 +51,8 @@ pub(super) struct Agent {
 }
 
 /// All agents, each on a free place of its group's area.
-pub(super) fn spawn(repertoire: &Arc<Repertoire>, setting: &Setting) -> Result<Vec<Agent>> {
-    let (Setting { crowd, radius, obstacles, .. }, stage) = (setting, &repertoire.stage);
+pub(super) fn spawn(bound: &Arc<BoundGraph>, setting: &Setting) -> Result<Vec<Agent>> {
+    let (Setting { crowd, radius, obstacles, .. }, stage) = (setting, &bound.stage);
     let (mut random, mut agents, mut taken) = (Rng::with_seed(crowd.seed), Vec::new(), Grid::new(SPACING * radius, []));
     for (index, group) in crowd.groups.iter().enumerate() {
         let [from, to] = group.area;
@@ -70,7 +70,7 @@ pub(super) fn spawn(repertoire: &Arc<Repertoire>, setting: &Setting) -> Result<V
                     "only {placed} of these {} agents find room in their area, {apart:.2} m apart",
                     group.count
                 );
-                repertoire.graph.error(&group.line, cause, "widen the area, or give the [crowd] a smaller radius")
+                bound.graph.error(&group.line, cause, "widen the area, or give the [crowd] a smaller radius")
             })?;
             taken.insert(agents.len(), place);
 
@@ -79,7 +79,7 @@ pub(super) fn spawn(repertoire: &Arc<Repertoire>, setting: &Setting) -> Result<V
             goals.iter_mut().take(1).for_each(|last| *last += place - stage.floor((from + to) / 2.0));
             let facing = goals.last().map_or(random.f32() * TAU, |goal| heading(goal - place));
             agents.push(Agent {
-                machine: Machine::new(repertoire.clone(), random.f32().into()),
+                machine: Machine::new(bound.clone(), random.f32().into()),
                 root: Rigid::new(place, about(UP, facing)),
                 velocity: Vec3::zeros(),
                 group: index,

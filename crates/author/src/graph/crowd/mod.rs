@@ -17,7 +17,7 @@ use self::agent::Agent;
 use self::grid::Grid;
 use self::steer::Neighbour;
 use super::file::{Crowd, Disc};
-use super::{Frame, Repertoire};
+use super::{BoundGraph, Frame};
 
 /// The frames of all agents together, of which each takes about a kilobyte until it is written.
 const MOST_FRAMES: usize = 3_000_000;
@@ -33,7 +33,7 @@ struct Setting<'a> {
 }
 
 /// How a crowd went, on the stage.
-pub struct Outing {
+pub struct CrowdPaths {
     /// For each agent, all frames.
     pub agents: Vec<Vec<Frame>>,
     /// The least distance between two agents, if any came in sight of each other.
@@ -41,22 +41,21 @@ pub struct Outing {
 }
 
 /// Runs a crowd for its graph's duration. The `radius` of an agent is on the stage.
-pub fn simulate(repertoire: &Arc<Repertoire>, crowd: &Crowd, radius: f32) -> Result<Outing> {
-    let (stage, seconds) = (&repertoire.stage, 1.0 / repertoire.rate);
-    if crowd.count() * repertoire.frames > MOST_FRAMES {
-        let cause = format!("{} agents for {} frames are too many", crowd.count(), repertoire.frames);
-        return Err(repertoire.graph.error(&crowd.line, cause, format!("keep their product under {MOST_FRAMES}")));
+pub fn simulate(bound: &Arc<BoundGraph>, crowd: &Crowd, radius: f32) -> Result<CrowdPaths> {
+    let (stage, seconds) = (&bound.stage, 1.0 / bound.rate);
+    if crowd.count() * bound.frames > MOST_FRAMES {
+        let cause = format!("{} agents for {} frames are too many", crowd.count(), bound.frames);
+        return Err(bound.graph.error(&crowd.line, cause, format!("keep their product under {MOST_FRAMES}")));
     }
     let on_stage = |disc: &Disc| Disc { centre: stage.floor(disc.centre), radius: disc.radius * stage.scale };
     let fastest = crowd.groups.iter().map(|group| group.speed * stage.scale).fold(0.0, f32::max);
-    let sight =
-        (2.0 * radius + fastest.min(repertoire.top_speed(crowd.speed)) * steer::HORIZON).max(LEAST_SIGHT * radius);
+    let sight = (2.0 * radius + fastest.min(bound.top_speed(crowd.speed)) * steer::HORIZON).max(LEAST_SIGHT * radius);
     let setting = Setting { crowd, radius, obstacles: crowd.obstacles.iter().map(on_stage).collect(), sight };
 
-    let mut agents = agent::spawn(repertoire, &setting)?;
+    let mut agents = agent::spawn(bound, &setting)?;
     let mut frames: Vec<Vec<Frame>> = agents.iter().map(|agent| vec![agent.machine.still(agent.root)]).collect();
     let mut closest = f32::INFINITY;
-    for frame in 1..=repertoire.frames {
+    for frame in 1..=bound.frames {
         let grid = Grid::new(sight, agents.iter().map(|agent| agent.root.translation));
         let seen: Vec<Vec<Neighbour>> =
             (0..agents.len()).map(|index| neighbours(&setting, &agents, &grid, index)).collect();
@@ -66,7 +65,7 @@ pub fn simulate(repertoire: &Arc<Repertoire>, crowd: &Crowd, radius: f32) -> Res
             .filter(|other| other.is_agent)
             .map(|other| other.offset.norm())
             .fold(closest, f32::min);
-        if frame == repertoire.frames {
+        if frame == bound.frames {
             break;
         }
         for ((agent, neighbours), frames) in agents.iter_mut().zip(&seen).zip(&mut frames) {
@@ -85,7 +84,7 @@ pub fn simulate(repertoire: &Arc<Repertoire>, crowd: &Crowd, radius: f32) -> Res
             frames.push(next);
         }
     }
-    Ok(Outing { agents: frames, closest: closest.is_finite().then_some(closest) })
+    Ok(CrowdPaths { agents: frames, closest: closest.is_finite().then_some(closest) })
 }
 
 fn neighbours(setting: &Setting, agents: &[Agent], grid: &Grid, index: usize) -> Vec<Neighbour> {

@@ -22,7 +22,7 @@ pub struct Graph {
     pub duration: f32,
     pub start: usize,
     pub parameters: Vec<Parameter>,
-    pub clips: Vec<Clip>,
+    pub clips: Vec<ClipEntry>,
     /// At least one.
     pub states: Vec<State>,
     /// The first that is due wins.
@@ -49,7 +49,7 @@ pub enum Kind {
 }
 
 #[derive(Debug, Clone)]
-pub struct Clip {
+pub struct ClipEntry {
     pub name: String,
     /// That of its take.
     pub line: String,

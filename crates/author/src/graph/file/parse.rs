@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::condition::is_of_name;
 use super::table::Table;
-use super::{Clip, Condition, Crowd, Cue, Graph, Kind, Parameter, State, Transition};
+use super::{ClipEntry, Condition, Crowd, Cue, Graph, Kind, Parameter, State, Transition};
 use crate::draft::Time;
 use crate::edit::Edit;
 
@@ -83,12 +83,12 @@ fn value(item: &Item, kind: Kind) -> Result<f32> {
     }
 }
 
-fn clip(entry: &Item, graph: &Graph) -> Result<Clip> {
+fn clip(entry: &Item, graph: &Graph) -> Result<ClipEntry> {
     let table = Table::new(entry.items()?, "a [clip.NAME]", &["take", "animation", "map", "loop", "edit"])?;
     let (take, folder) = (table.need(entry, "take", "\"walk.bvh\"")?, graph.folder());
     let mut edits = table.list("edit", |entry| Edit::read(&entry, folder))?;
     edits.iter_mut().for_each(|edit| edit.set_recipe(&graph.path));
-    Ok(Clip {
+    Ok(ClipEntry {
         name: entry.key.to_owned(),
         line: take.line(),
         take: take.path(folder)?,

@@ -1,4 +1,4 @@
-//! A figure as rigid parts, with their shapes and masses.
+//! A target body as rigid parts, with their shapes and masses.
 
 use retarget_core::math::hull::{directions, extremes, face_normals};
 use retarget_core::math::{Vec3, centroid};
@@ -50,7 +50,7 @@ pub(super) struct Part {
 
 impl Doll {
     pub fn new(fall: &Fall) -> Self {
-        let (rig, pose) = (&fall.figure.rig, fall.poses.frame(fall.from));
+        let (rig, pose) = (&fall.body.rig, fall.poses.frame(fall.from));
         let (mut heads, mut owners) = (Vec::new(), Vec::<usize>::new());
         for (bone, joint) in joints::of_bones(fall).into_iter().enumerate() {
             let parent = rig.bones[bone].parent.map(|parent| owners[parent]);
@@ -67,7 +67,7 @@ impl Doll {
             let held = hull(&held.collect::<Vec<_>>());
             let mut points: Vec<Vec3> =
                 shells.flat_map(|shell| shell.corners.iter().map(|&corner| local(shell.bone, corner))).collect();
-            let masses = fall.figure.masses().0.iter().filter(|mass| owners[mass.bone] == index);
+            let masses = fall.body.masses().0.iter().filter(|mass| owners[mass.bone] == index);
             let mass: f32 = masses.clone().map(|mass| mass.share).sum();
             let moment: Vec3 = masses.map(|mass| local(mass.bone, mass.centre) * mass.share).sum();
             let centre = if mass > 0.0 { moment / mass } else { centroid(points.iter().copied()) };
@@ -77,7 +77,7 @@ impl Doll {
             let half =
                 corners.iter().chain(&held).fold(Vec3::zeros(), |half, corner| half.sup(&(corner - centre).abs()));
             let gyration = half.map(|own| ((half.norm_squared() - own * own) / 5.0).max(LEAST_GYRATION.powi(2)));
-            let is_trunk = rig.body.trunk().any(|other| other == bone) && Some(bone) != rig.body.head;
+            let is_trunk = rig.bone_map.trunk().any(|other| other == bone) && Some(bone) != rig.bone_map.head;
             Part { bone, joint, corners, held, mass, centre, gyration, radius: half.max(), load: 0.0, is_trunk }
         };
         let mut doll = Self { parts: heads.into_iter().enumerate().map(part).collect(), owners };
@@ -98,7 +98,7 @@ impl Doll {
                 self.parts[parent].mass = self.parts[parent].mass.max(mass * LEAST_OF_CHILD);
             }
         }
-        let (total, rest) = (self.parts.iter().map(|part| part.mass).sum::<f32>(), &fall.figure.rig.rest);
+        let (total, rest) = (self.parts.iter().map(|part| part.mass).sum::<f32>(), &fall.body.rig.rest);
         for index in 0..self.parts.len() {
             self.parts[index].mass /= total;
             let Part { bone, mass, centre, gyration, .. } = self.parts[index];

@@ -1,7 +1,7 @@
 //! What a solver leaves undone: a true stop, and a floor that holds between the frames too.
 
 use retarget_core::anatomy::Rig;
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::math::rotation::{blend, distance};
 use retarget_core::math::signal::smoothstep;
 use retarget_core::math::{Rigid, UP};
@@ -55,7 +55,7 @@ impl Rest {
 
 /// Raises each frame but the first by as much as its skin is below the floor, then or half way to its neighbours. A
 /// hard landing stretches the joints a little, and keys cut the corner of a bounce.
-pub(super) fn lift(poses: &mut Poses, fall: &Fall) {
+pub(super) fn lift(poses: &mut WorldClip, fall: &Fall) {
     let depth = |pose: &[Rigid]| {
         let lowest = fall.shells.iter().map(|shell| {
             let (bone, up) = (pose[shell.bone], pose[shell.bone].rotation.inverse() * UP);
@@ -68,7 +68,7 @@ pub(super) fn lift(poses: &mut Poses, fall: &Fall) {
             Rigid::new(from.translation.lerp(&to.translation, 0.5), blend(from.rotation, to.rotation, 0.5))
         };
         let mut pose: Vec<Rigid> = from.iter().zip(to).map(middle).collect();
-        fall.figure.rig.connect(&mut pose);
+        fall.body.rig.connect(&mut pose);
         depth(&pose)
     };
     let between: Vec<f32> = poses.iter().zip(poses.iter().skip(1)).map(halfway).collect();

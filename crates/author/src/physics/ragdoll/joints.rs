@@ -87,25 +87,25 @@ impl Joint {
 
 /// None for a bone that rides on its parent: a clavicle, a finger, or one of a long spine that has no role.
 pub(super) fn of_bones(fall: &Fall) -> Vec<Option<Joint>> {
-    let (rig, pose) = (&fall.figure.rig, fall.poses.frame(fall.from));
+    let (rig, pose) = (&fall.body.rig, fall.poses.frame(fall.from));
     let now = |bone: usize| {
         rig.bones[bone]
             .parent
             .map_or_else(Quat::identity, |parent| pose[parent].rotation.inverse() * pose[bone].rotation)
     };
     let mut joints = vec![None; rig.bones.len()];
-    for (role, bone) in rig.body.roles() {
-        let limb = rig.limb_of(bone).map(|limb| &rig.body.limbs[limb]);
+    for (role, bone) in rig.bone_map.roles() {
+        let limb = rig.limb_of(bone).map(|limb| &rig.bone_map.limbs[limb]);
         joints[bone] = of_role(role, limb, fall.ranges.get(&role).copied().unwrap_or_default(), now(bone));
     }
-    if rig.body.is_creature() {
+    if rig.bone_map.is_creature() {
         for (bone, joint) in joints.iter_mut().enumerate().skip(1) {
             let child = rig.bones.iter().find(|child| child.parent == Some(bone)).unwrap_or(&rig.bones[bone]);
             let (along, range) =
                 (child.offset.try_normalize(1e-9).unwrap_or(FORWARD), (UNKNOWN.0, [-UNKNOWN.1, UNKNOWN.1]));
             *joint = Some(Joint::ball(along, Quat::identity(), range, Quat::identity(), TRUNK_TONE));
         }
-        for hinge in (0..rig.body.limbs.len()).flat_map(|leg| rig.body.hinges(leg, &rig.rest)) {
+        for hinge in (0..rig.bone_map.limbs.len()).flat_map(|leg| rig.bone_map.hinges(leg, &rig.rest)) {
             joints[hinge.bone] = Some(Joint::hinge(hinge.axis, now(hinge.bone), hinge.range, 0.0, MIDDLE_TONE));
         }
     }

@@ -1,6 +1,6 @@
 //! A limp body, on rapier.
 //!
-//! [`doll`] cuts a figure into rigid parts, and [`joints`] says how each may turn. Both are plain data: only [`world`]
+//! [`doll`] cuts a target body into rigid parts, and [`joints`] says how each may turn. Both are plain data: only [`world`]
 //! speaks to rapier. [`finish`] makes its poses fit to be keys.
 
 mod doll;
@@ -14,12 +14,12 @@ use std::collections::BTreeMap;
 
 use retarget_core::anatomy::Role;
 use retarget_core::anatomy::limits::Range;
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::error::Result;
 use retarget_core::math::rotation::{log, normalized};
 use retarget_core::math::signal::smoothstep;
 use retarget_core::math::{Quat, Rigid, Vec3, horizontal};
-use retarget_core::target::{Figure, Shell};
+use retarget_core::target::{Shell, TargetBody};
 
 use self::doll::Doll;
 use self::finish::Rest;
@@ -40,12 +40,12 @@ const FASTEST: f32 = 300.0;
 
 /// How a fall begins, and what it meets.
 pub(crate) struct Fall<'a> {
-    pub figure: &'a Figure,
+    pub body: &'a TargetBody,
     pub shells: &'a [Shell],
     /// Those of the joints that differ from the usual.
     pub ranges: &'a BTreeMap<Role, Range>,
     /// The motion so far, and the frame of it in which the body goes limp.
-    pub poses: &'a Poses,
+    pub poses: &'a WorldClip,
     pub from: usize,
     pub hit: Option<Hit>,
     pub gravity: f32,
@@ -65,7 +65,7 @@ pub(crate) struct Hit {
 
 pub(crate) struct Fallen {
     /// The first is the pose in which the body went limp.
-    pub poses: Poses,
+    pub poses: WorldClip,
     pub is_at_rest: bool,
 }
 
@@ -78,7 +78,7 @@ struct Velocity {
 
 /// Lets the body fall until it is at rest, or for at most this many frames more.
 pub(crate) fn simulate(fall: &Fall, most: usize) -> Result<Fallen> {
-    let (rig, rate) = (&fall.figure.rig, fall.poses.rate);
+    let (rig, rate) = (&fall.body.rig, fall.poses.rate);
     let (start, velocities) = (fall.poses.frame(fall.from), velocities(fall.poses, fall.from));
     let (doll, steps) = (Doll::new(fall), steps_in_frame(rate, STEP_RATE));
     let (step, origin) = (1.0 / (rate * steps as f32), horizontal(start[0].translation));
@@ -102,14 +102,15 @@ pub(crate) fn simulate(fall: &Fall, most: usize) -> Result<Fallen> {
         rest.approach(rig, &mut pose, &frames, 1.0 / rate);
         frames.push(pose);
     }
-    let mut poses = Poses::from_fn(rate, frames.len(), start.len(), |frame, pose| pose.copy_from_slice(&frames[frame]));
+    let mut poses =
+        WorldClip::from_fn(rate, frames.len(), start.len(), |frame, pose| pose.copy_from_slice(&frames[frame]));
     finish::lift(&mut poses, fall);
     Ok(Fallen { poses, is_at_rest: rest.is_reached() })
 }
 
 /// Each bone's rotation at a time, and the root's place in the `world`.
 fn pose(fall: &Fall, doll: &Doll, world: &World, velocities: &[Velocity], time: f32) -> Vec<Rigid> {
-    let (bones, start) = (&fall.figure.rig.bones, fall.poses.frame(fall.from));
+    let (bones, start) = (&fall.body.rig.bones, fall.poses.frame(fall.from));
     // As a part has it. A rider keeps its place on its part.
     let simulated = |bone: usize| {
         let part = doll.owners[bone];
@@ -131,7 +132,7 @@ fn pose(fall: &Fall, doll: &Doll, world: &World, velocities: &[Velocity], time: 
     pose
 }
 
-fn velocities(poses: &Poses, frame: usize) -> Vec<Velocity> {
+fn velocities(poses: &WorldClip, frame: usize) -> Vec<Velocity> {
     let (before, after) = (frame.saturating_sub(1), (frame + 1).min(poses.frames() - 1));
     let rate = poses.rate / (after - before).max(1) as f32;
     let between = |(from, to): (&Rigid, &Rigid)| Velocity {

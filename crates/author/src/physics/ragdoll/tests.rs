@@ -1,5 +1,5 @@
 use retarget_core::anatomy::limits::socket_centre;
-use retarget_core::anatomy::{Given, Segment};
+use retarget_core::anatomy::{RoleOverrides, Segment};
 use retarget_core::data::model::Model;
 use retarget_core::math::rotation::{about, twist};
 use retarget_core::math::{LEFT, UP, angle_between};
@@ -9,27 +9,27 @@ use super::*;
 
 const GRAVITY: f32 = 9.81;
 
-fn hero() -> (Model, Figure) {
+fn hero() -> (Model, TargetBody) {
     let model =
         Document::read("../../rigs/hero.gltf".as_ref(), &Default::default(), &mut Vec::new()).unwrap().model().unwrap();
-    let figure = Figure::new(&model, &Given::new()).unwrap();
-    (model, figure)
+    let body = TargetBody::new(&model, &RoleOverrides::new()).unwrap();
+    (model, body)
 }
 
 /// The hero in its rest pose, at a height and with a velocity, tumbling at some rate.
-fn thrown(figure: &Figure, height: f32, velocity: Vec3, spin: f32) -> Poses {
-    Poses::from_fn(30.0, 2, figure.rig.bones.len(), |frame, pose| {
+fn thrown(body: &TargetBody, height: f32, velocity: Vec3, spin: f32) -> WorldClip {
+    WorldClip::from_fn(30.0, 2, body.rig.bones.len(), |frame, pose| {
         let time = frame as f32 / 30.0;
         let moved = Rigid::new(UP * height + velocity * time, about(LEFT, spin * time));
-        pose.iter_mut().zip(&figure.rig.rest).for_each(|(bone, &rest)| *bone = moved * rest);
+        pose.iter_mut().zip(&body.rig.rest).for_each(|(bone, &rest)| *bone = moved * rest);
     })
 }
 
-fn fall((model, figure): &(Model, Figure), poses: &Poses, hit: Option<Hit>, most: usize) -> Result<Fallen> {
-    let (shells, ranges) = (&figure.loose(model).shells, &BTreeMap::new());
+fn fall((model, body): &(Model, TargetBody), poses: &WorldClip, hit: Option<Hit>, most: usize) -> Result<Fallen> {
+    let (shells, ranges) = (&body.loose(model).shells, &BTreeMap::new());
     let (gravity, friction, tone) = (GRAVITY, 0.7, 1.0);
     simulate(
-        &Fall { figure, shells, ranges, poses, from: 0, hit, gravity, friction, tone, floor: 0.0, ground: &[] },
+        &Fall { body, shells, ranges, poses, from: 0, hit, gravity, friction, tone, floor: 0.0, ground: &[] },
         most,
     )
 }
@@ -37,7 +37,7 @@ fn fall((model, figure): &(Model, Figure), poses: &Poses, hit: Option<Hit>, most
 #[test]
 fn in_free_flight_the_centre_of_mass_falls_at_g_with_the_momentum_of_the_hit() {
     let hero = hero();
-    let hit = Hit { bone: hero.1.rig.body.limbs[0].last(), kick: LEFT * 2.0 };
+    let hit = Hit { bone: hero.1.rig.bone_map.limbs[0].last(), kick: LEFT * 2.0 };
     let poses = fall(&hero, &thrown(&hero.1, 30.0, Vec3::new(0.0, 2.0, 3.0), 0.0), Some(hit), 63).unwrap().poses;
     let [start, middle, end] = [3, 33, 63].map(|frame| hero.1.masses().centre(poses.frame(frame)));
     assert!((end + start - middle * 2.0 + UP * GRAVITY).norm() < 0.01 * GRAVITY, "{start} {middle} {end}");
@@ -55,8 +55,8 @@ fn joints_stay_within_the_ranges_of_the_anatomy_in_hard_falls() {
             Hit { bone: any(rig.main_bones() as f32).abs() as usize, kick: Vec3::new(any(3.0), any(3.0), any(3.0)) };
         let fallen = fall(&hero, &start, Some(hit), 450).unwrap();
         assert!(fallen.is_at_rest);
-        for (role, bone) in rig.body.roles().into_iter().skip(1) {
-            let (range, limb) = (Range::usual(role), rig.limb_of(bone).map(|limb| &rig.body.limbs[limb]));
+        for (role, bone) in rig.bone_map.roles().into_iter().skip(1) {
+            let (range, limb) = (Range::usual(role), rig.limb_of(bone).map(|limb| &rig.bone_map.limbs[limb]));
             let is_socket = matches!(role, Role::Limb(_, _, Segment::Upper));
             let centre = limb.filter(|_| is_socket).map_or(Quat::identity(), socket_centre);
             let (along, hinge) = limb.map_or((UP, LEFT), |limb| (limb.along(), limb.hinge()));

@@ -66,12 +66,12 @@ impl<'a> World<'a> {
             world.add_part(part, Rigid::shift(-origin) * pose[part.bone], velocities[part.bone]);
             if let Some((parent, joint)) = &part.joint {
                 // The joint is given on the bone's own parent, which may be a rider.
-                let above = fall.figure.rig.bones[part.bone].parent.map_or(pose[part.bone], |above| pose[above]);
+                let above = fall.body.rig.bones[part.bone].parent.map_or(pose[part.bone], |above| pose[above]);
                 let base = pose[doll.parts[*parent].bone].inverse();
                 let socket = base * Rigid::new(pose[part.bone].translation, above.rotation);
                 world.add_joint([*parent, index], socket, joint, fall.tone);
             }
-            (0..index).for_each(|other| world.let_meet([other, index], &fall.figure.rig.rest));
+            (0..index).for_each(|other| world.let_meet([other, index], &fall.body.rig.rest));
         }
         world
     }

@@ -16,7 +16,7 @@ pub(crate) mod vrm;
 
 pub(crate) use self::obstacles::{Obstacle, Shape};
 use retarget_core::data::cycle::Cycle;
-use retarget_core::data::poses::{Poses, cubic};
+use retarget_core::data::poses::{WorldClip, cubic};
 use retarget_core::error::Result;
 use retarget_core::math::rotation::blend;
 use retarget_core::math::signal::smoothstep;
@@ -41,7 +41,7 @@ const CLOSING: f32 = 0.5;
 /// All that is simulated together.
 pub(crate) struct Scene<'a> {
     /// The first is the body's root.
-    pub mounts: Poses,
+    pub mounts: WorldClip,
     /// The mounts in the rest pose.
     pub rest: Vec<Rigid>,
     pub is_loop: bool,

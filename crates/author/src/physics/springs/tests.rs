@@ -15,7 +15,7 @@ fn scene(tuning: Tuning, seconds: f32, path: impl Fn(f32) -> Vec3) -> Scene<'sta
     let bones = [0.1, 0.02, 0.2, 0.05, 0.08, 0.15].map(bone).into();
     let place = |frame: usize, pose: &mut [Rigid]| pose[0] = Rigid::shift(HIGH + path(frame as f32 / 30.0));
     Scene {
-        mounts: Poses::from_fn(30.0, (seconds * 30.0) as usize, 1, place),
+        mounts: WorldClip::from_fn(30.0, (seconds * 30.0) as usize, 1, place),
         rest: vec![Rigid::shift(HIGH)],
         is_loop: false,
         chains: vec![Chain { mount: 0, centre: None, bones, dynamics: Dynamics::Strand }],

@@ -3,19 +3,19 @@
 
 use super::freedoms::{TRUNK, limb_group};
 use super::strength;
-use crate::anatomy::Body;
+use crate::anatomy::BoneMap;
 use crate::math::{Rigid, Vec3};
-use crate::retarget::solve::{Aim, Constraint, Goal, Group};
+use crate::retarget::solve::{Aim, Constraint, Group, Term};
 
 /// Holds the bones in one frame to the orientations that they have in `pose`.
-pub(super) fn add(body: &Body, frame: usize, pose: &[Rigid], constraints: &mut Vec<Constraint>) {
+pub(super) fn add(bone_map: &BoneMap, frame: usize, pose: &[Rigid], constraints: &mut Vec<Constraint>) {
     let mut hold = |bone: usize, group: Group| {
         let aim = Aim { bone, rotations: vec![pose[bone].rotation], weights: vec![Vec3::repeat(1.0)] };
-        constraints.push(Constraint::new(Goal::Aim(aim), frame..frame + 1, strength::ANCHOR, group));
+        constraints.push(Constraint::new(Term::Aim(aim), frame..frame + 1, strength::ANCHOR, group));
     };
-    body.trunk().for_each(|bone| hold(bone, TRUNK));
-    for (index, limb) in body.limbs.iter().enumerate() {
+    bone_map.trunk().for_each(|bone| hold(bone, TRUNK));
+    for (index, limb) in bone_map.limbs.iter().enumerate() {
         let is_solved = |bone: &usize| ![limb.clavicle, limb.toes].contains(&Some(*bone));
-        body.bones_of(index).into_iter().filter(is_solved).for_each(|bone| hold(bone, limb_group(index)));
+        bone_map.bones_of(index).into_iter().filter(is_solved).for_each(|bone| hold(bone, limb_group(index)));
     }
 }

@@ -6,7 +6,7 @@ use crate::anatomy::{Limb, LimbKind, Part};
 use crate::data::poses::velocities;
 use crate::math::Vec3;
 use crate::math::signal::{percentile, smoothstep, spread};
-use crate::retarget::solve::{Constraint, Goal, Outside, Scene, Strength};
+use crate::retarget::solve::{Constraint, Outside, Shapes, Strength, Term};
 
 /// How far a part may press into what it meets, in metres: always, and at most. A body that the take's limbs reach
 /// deep into is a fat or a padded one, and holding them wholly out of it would splay them.
@@ -28,36 +28,37 @@ const SIDEWAYS: Vec3 = Vec3::new(1.2, 0.0, 0.2);
 const FORWARDS: Vec3 = Vec3::new(0.2, 0.0, 0.4);
 
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let (rig, surface, poses) = (&setting.figure.rig, &setting.figure.surface, setting.poses);
+    let (rig, surface, poses) = (&setting.body.rig, &setting.body.surface, setting.poses);
     let (modelled, moving) = (
-        Scene { patches: &surface.patches, solids: &surface.solids },
-        Scene { patches: setting.patches, solids: &surface.solids },
+        Shapes { patches: &surface.patches, solids: &surface.solids },
+        Shapes { patches: setting.patches, solids: &surface.solids },
     );
     let mut keep_out =
         |limb: usize, patch: usize, solid: usize, (least, most): (f32, f32), strength: Strength, fade: &[f32]| {
             let nearest = Outside { patch, solid, overlap: 0.0, escape: Vec3::zeros() };
-            let depth = |scene, pose, frame| nearest.gap(scene, pose, frame).map_or(0.0, |gap| -gap);
+            let depth = |shapes, pose, frame| nearest.gap(shapes, pose, frame).map_or(0.0, |gap| -gap);
             let depths = spread(poses.frames(), SAMPLES).map(|frame| depth(&moving, poses.frame(frame), frame));
             let yielded = (most - least) * smoothstep(YIELDING.0, YIELDING.1, percentile(depths, 0.9).unwrap_or(0.0));
             // Whatever overlap the character was modelled with is allowed.
             let overlap = (least + yielded).max(depth(&modelled, &rig.rest, 0));
 
-            let side = rig.body.limbs[limb].side;
+            let side = rig.bone_map.limbs[limb].side;
             let is_own_thigh =
-                rig.body.limbs.iter().any(|leg| leg.side == side && leg.upper == surface.solids[solid].bone);
-            let escape = if is_own_thigh || rig.body.limbs[limb].kind == LimbKind::Leg { SIDEWAYS } else { FORWARDS };
+                rig.bone_map.limbs.iter().any(|leg| leg.side == side && leg.upper == surface.solids[solid].bone);
+            let escape =
+                if is_own_thigh || rig.bone_map.limbs[limb].kind == LimbKind::Leg { SIDEWAYS } else { FORWARDS };
             let escape = escape.component_mul(&Vec3::new(side.sign(), 1.0, 1.0));
-            let outside = Goal::Outside(Outside { patch, solid, overlap, escape });
+            let outside = Term::Outside(Outside { patch, solid, overlap, escape });
             constraints.push(Constraint {
                 is_shared: false,
-                patience: if rig.body.limbs[limb].kind == LimbKind::Arm { PATIENCE } else { 1.0 },
+                precision: if rig.bone_map.limbs[limb].kind == LimbKind::Arm { PATIENCE } else { 1.0 },
                 stride: if fade.is_empty() { setting.loose_stride() } else { 1 },
                 fade: fade.to_vec(),
                 ..Constraint::new(outside, 0..poses.frames(), strength, limb_group(limb))
             });
         };
-    let legs = || rig.body.limbs_of(LimbKind::Leg);
-    for (index, limb) in rig.body.limbs.iter().enumerate() {
+    let legs = || rig.bone_map.limbs_of(LimbKind::Leg);
+    for (index, limb) in rig.bone_map.limbs.iter().enumerate() {
         let end = surface.of_part[&Part::End(index)];
         if limb.kind == LimbKind::Leg {
             let other_feet =
@@ -66,7 +67,7 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             continue;
         }
         let watched = hand_frames(setting, limb);
-        for solid in rig.body.trunk().chain(legs().map(|leg| leg.upper)).filter_map(|bone| surface.solid(bone)) {
+        for solid in rig.bone_map.trunk().chain(legs().map(|leg| leg.upper)).filter_map(|bone| surface.solid(bone)) {
             keep_out(index, end, solid, HAND_OVERLAP, strength::OUTSIDE, &watched);
             if let Some(&forearm) = surface.shaft_of_limb.get(&index) {
                 keep_out(index, forearm, solid, FOREARM_OVERLAP, strength::FOREARM_OUTSIDE, &[]);
@@ -77,7 +78,7 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
 
 /// How firmly a hand is held in each frame: in all of them while it is fast, and otherwise in strides.
 fn hand_frames(setting: &Setting, arm: &Limb) -> Vec<f32> {
-    let (poses, hips, stride) = (setting.poses, setting.figure.rig.body.hips, setting.loose_stride());
+    let (poses, hips, stride) = (setting.poses, setting.body.rig.bone_map.hips, setting.loose_stride());
     let path: Vec<Vec3> = poses.iter().map(|pose| pose[arm.last()].translation - pose[hips].translation).collect();
     let mut firmness = vec![0.0; poses.frames()];
     for (firmness, velocities) in firmness.chunks_mut(stride).zip(velocities(&path, poses.rate).chunks(stride)) {

@@ -60,8 +60,8 @@ pub(super) fn linkage(rig: &Rig) -> Linkage {
 
 /// Every group at once, in some frames.
 pub(super) fn whole_body(setting: &Setting, frames: Range<usize>, is_balancing: bool) -> (Linkage, Pass) {
-    let rig = &setting.figure.rig;
-    let chains = rig.body.limbs.len().max(rig.body.chains.len());
+    let rig = &setting.body.rig;
+    let chains = rig.bone_map.limbs.len().max(rig.bone_map.chains.len());
     let groups = [Linkage::SHIFT, TRUNK, NECK, BOTH_ARMS].into_iter().chain((0..chains).map(limb_group));
     let pass = Pass { moving: groups.map(|group| (group, frames.clone())).collect(), airborne: airborne(setting) };
     let shift_stiffness = if is_balancing { BALANCING_SHIFT_STIFFNESS } else { RETOUCH_SHIFT_STIFFNESS };
@@ -80,16 +80,21 @@ fn airborne(setting: &Setting) -> Vec<bool> {
 }
 
 fn stiff_linkage(rig: &Rig, shift_stiffness: Vec3, limb_stiffness: f32) -> Linkage {
-    let body = &rig.body;
+    let bone_map = &rig.bone_map;
     let mut linkage =
         Linkage::new(rig.bones[..rig.main_bones()].iter().map(|bone| (bone.parent, bone.offset)), shift_stiffness);
-    linkage.free(&[body.hips], Axes::Ball, TRUNK, HIPS_STIFFNESS);
-    linkage.free(&body.spine, Axes::Ball, TRUNK, SPINE_STIFFNESS);
-    linkage.free(&body.neck.iter().copied().chain(body.head).collect::<Vec<_>>(), Axes::Ball, NECK, NECK_STIFFNESS);
-    for (index, limb) in body.limbs.iter().enumerate() {
+    linkage.free(&[bone_map.hips], Axes::Ball, TRUNK, HIPS_STIFFNESS);
+    linkage.free(&bone_map.spine, Axes::Ball, TRUNK, SPINE_STIFFNESS);
+    linkage.free(
+        &bone_map.neck.iter().copied().chain(bone_map.head).collect::<Vec<_>>(),
+        Axes::Ball,
+        NECK,
+        NECK_STIFFNESS,
+    );
+    for (index, limb) in bone_map.limbs.iter().enumerate() {
         linkage.free(&[limb.upper], Axes::Ball, limb_group(index), limb_stiffness);
         linkage.free(limb.lower.as_slice(), Axes::Hinge(limb.hinge()), limb_group(index), limb_stiffness);
-        if body.is_creature() {
+        if bone_map.is_creature() {
             creature::free(rig, index, &mut linkage);
         }
         linkage.free(limb.end.as_slice(), Axes::Ball, limb_group(index), limb_stiffness);
@@ -98,14 +103,14 @@ fn stiff_linkage(rig: &Rig, shift_stiffness: Vec3, limb_stiffness: f32) -> Linka
             linkage.tie(foot, limb.along().iamax(), TRUNK);
         }
     }
-    (body.limbs.len()..body.chains.len()).for_each(|chain| creature::free(rig, chain, &mut linkage));
+    (bone_map.limbs.len()..bone_map.chains.len()).for_each(|chain| creature::free(rig, chain, &mut linkage));
     linkage
 }
 
 /// First whatever carries the body, all together; then each arm on the body as it now moves; then arms that meet.
 /// The trunk also moves in the `demanded` frames.
 pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass> {
-    let (body, poses, supports) = (&setting.figure.rig.body, setting.poses, &setting.contacts.supports);
+    let (bone_map, poses, supports) = (&setting.body.rig.bone_map, setting.poses, &setting.contacts.supports);
     let (all, lead_in) = (0..poses.frames(), poses.frames_in(LEAD_IN));
     let during = |group: Group, mut spans: Vec<Range<usize>>| {
         spans.sort_by_key(|span| span.start);
@@ -114,10 +119,13 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
             .map(move |span| (group, span))
     };
 
-    let mut on_the_floor: Vec<Range<usize>> =
-        supports.iter().filter(|contact| !body.is_foot(contact.part)).map(|contact| contact.frames.clone()).collect();
+    let mut on_the_floor: Vec<Range<usize>> = supports
+        .iter()
+        .filter(|contact| !bone_map.is_foot(contact.part))
+        .map(|contact| contact.frames.clone())
+        .collect();
     for patch in
-        body.trunk().skip(1).filter_map(|bone| Some(&setting.patches[*setting.figure.surface.of_bone.get(&bone)?]))
+        bone_map.trunk().skip(1).filter_map(|bone| Some(&setting.patches[*setting.body.surface.of_bone.get(&bone)?]))
     {
         let sinks = poses
             .iter()
@@ -126,7 +134,7 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
         on_the_floor.extend(runs(sinks));
     }
     // Legs at both ends of a trunk need it to pitch.
-    let whole: Vec<Range<usize>> = demanded.into_iter().chain(body.is_creature().then(|| all.clone())).collect();
+    let whole: Vec<Range<usize>> = demanded.into_iter().chain(bone_map.is_creature().then(|| all.clone())).collect();
     let neck = [head_on_the_floor(setting, &on_the_floor), whole.clone()].concat();
     on_the_floor.extend(whole);
     let mut carriers = Pass {
@@ -138,7 +146,7 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
         airborne: airborne(setting),
     };
     let (mut joined, mut alone) = (Pass::default(), Vec::new());
-    for (index, limb) in body.limbs.iter().enumerate() {
+    for (index, limb) in bone_map.limbs.iter().enumerate() {
         let group = limb_group(index);
         if limb.kind == LimbKind::Leg {
             carriers.moving.push((group, all.clone()));
@@ -163,10 +171,10 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
 
 /// The frames of some spans in which the head rests on something, or may meet the floor.
 fn head_on_the_floor(setting: &Setting, spans: &[Range<usize>]) -> Vec<Range<usize>> {
-    let (figure, mut is_down) = (setting.figure, vec![false; setting.poses.frames()]);
+    let (body, mut is_down) = (setting.body, vec![false; setting.poses.frames()]);
     spans.iter().for_each(|span| is_down[span.clone()].fill(true));
-    let bones = figure.rig.body.neck.iter().chain(&figure.rig.body.head);
-    let patches: Vec<_> = bones.filter_map(|bone| Some(&setting.patches[*figure.surface.of_bone.get(bone)?])).collect();
+    let bones = body.rig.bone_map.neck.iter().chain(&body.rig.bone_map.head);
+    let patches: Vec<_> = bones.filter_map(|bone| Some(&setting.patches[*body.surface.of_bone.get(bone)?])).collect();
     let is_low = |pose| patches.iter().any(|patch| patch.centre_in(pose).y < patch.radius + HEAD_ROOM);
     let low = runs(is_down.into_iter().zip(setting.poses.iter()).map(|(is_down, pose)| is_down && is_low(pose)));
     let resting = setting.contacts.supports.iter().filter(|contact| contact.part == Part::Head);

@@ -1,7 +1,7 @@
 //! The solver does not move fingers. To it, a hand is one bone whose skin changes shape from frame to frame.
 
 use crate::anatomy::Rig;
-use crate::data::poses::Poses;
+use crate::data::poses::WorldClip;
 use crate::math::patch::{Cloud, Layer, POINTS, Patch};
 use crate::math::{Affine, Rigid, Vec3, product, rotation};
 
@@ -18,9 +18,9 @@ pub(super) struct Fingers {
 }
 
 impl Fingers {
-    pub fn of(rig: &Rig, poses: &Poses) -> Self {
+    pub fn of(rig: &Rig, poses: &WorldClip) -> Self {
         let fingers = rig
-            .body
+            .bone_map
             .limbs
             .iter()
             .flat_map(|limb| limb.fingers.iter().flat_map(|finger| &finger.bones).map(|&bone| (limb.last(), bone)));
@@ -69,7 +69,7 @@ impl Fingers {
     }
 
     /// Puts the fingers back on their hands, wherever those are now.
-    pub fn restore(&self, poses: &mut Poses) {
+    pub fn restore(&self, poses: &mut WorldClip) {
         for (frame, pose) in poses.iter_mut().enumerate() {
             for (bone, (hand, places)) in (self.first..).zip(&self.bones) {
                 pose[bone] = pose[*hand] * places[frame.min(places.len() - 1)];

@@ -7,11 +7,11 @@ use super::{Setting, strength};
 use crate::anatomy::limits::{Range, socket_centre};
 use crate::anatomy::{Role, Segment};
 use crate::math::{LEFT, Quat, UP, Vec3};
-use crate::retarget::solve::{Angle, Constraint, Goal, Group, Limit};
+use crate::retarget::solve::{Angle, Constraint, Group, Limit, Term};
 
 pub(super) fn add(setting: &Setting, ranges: &BTreeMap<Role, Range>, constraints: &mut Vec<Constraint>) {
-    let (rig, poses) = (&setting.figure.rig, setting.poses);
-    if rig.body.is_creature() {
+    let (rig, poses) = (&setting.body.rig, setting.poses);
+    if rig.bone_map.is_creature() {
         return super::creature::add_limits(setting, constraints);
     }
     let mut limit = |bone: usize, role: Role, group: Group, along: Vec3, hinge: Vec3, centre: Quat| {
@@ -23,21 +23,21 @@ pub(super) fn add(setting: &Setting, ranges: &BTreeMap<Role, Range>, constraints
             (Angle::Twist { along, centre }, range.twist),
         ];
         for (angle, bounds) in angles.into_iter().filter_map(|(angle, bounds)| Some((angle, bounds?))) {
-            let goal = Goal::Limit(Limit { bone, parent, angle, bounds });
+            let term = Term::Limit(Limit { bone, parent, angle, bounds });
             constraints.push(Constraint {
                 is_shared: false,
                 // A straight knee is at its limit, where one frame beyond it would show.
                 stride: if matches!(angle, Angle::Bend { .. }) { 1 } else { setting.loose_stride() },
-                ..Constraint::new(goal, 0..poses.frames(), strength::JOINT_LIMIT, group)
+                ..Constraint::new(term, 0..poses.frames(), strength::JOINT_LIMIT, group)
             });
         }
     };
     for (role, bone) in
-        rig.body.roles().into_iter().filter(|(role, _)| matches!(role, Role::Spine(_) | Role::Neck | Role::Head))
+        rig.bone_map.roles().into_iter().filter(|(role, _)| matches!(role, Role::Spine(_) | Role::Neck | Role::Head))
     {
         limit(bone, role, if matches!(role, Role::Spine(_)) { TRUNK } else { NECK }, UP, LEFT, Quat::identity());
     }
-    for (index, limb) in rig.body.limbs.iter().enumerate() {
+    for (index, limb) in rig.bone_map.limbs.iter().enumerate() {
         for (segment, bone) in
             limb.segments().filter(|(segment, _)| matches!(segment, Segment::Upper | Segment::Lower | Segment::End))
         {

@@ -1,4 +1,4 @@
-//! Turns the contacts of a performance into constraints on a figure, and has them solved.
+//! Turns the contacts of a source motion into constraints on a target body, and has them solved.
 //!
 //! When not everything can hold, the strengths in [`strength`] decide: the floor, then staying outside the body,
 //! then touch, then likeness.
@@ -6,7 +6,6 @@
 mod anchors;
 mod clearance;
 mod creature;
-mod demands;
 mod freedoms;
 mod hands;
 mod lift;
@@ -18,33 +17,34 @@ mod strength;
 mod supports;
 mod swivel;
 mod touches;
+mod user_constraints;
 
 use std::collections::BTreeMap;
 
-use self::demands::Asked;
 pub use self::retouch::Retouch;
 pub use self::soles::{SOLE_TILT, excess_tilt, laid_toes};
 pub use self::swivel::{MOST_SWIVEL, PIVOT};
-use super::solve::{Scene, solve};
+use self::user_constraints::Asked;
+use super::solve::{Shapes, solve};
 use crate::anatomy::Role;
 use crate::anatomy::limits::Range;
 use crate::data::cycle::Cycle;
-use crate::data::demand::Demand;
-use crate::data::poses::Poses;
+use crate::data::poses::WorldClip;
+use crate::data::user_constraint::UserConstraint;
 use crate::error::Warning;
 use crate::math::patch::Patch;
 use crate::source::contact::{Contact, Contacts};
-use crate::source::motion::Performance;
-use crate::target::Figure;
+use crate::source::motion::SourceMotion;
+use crate::target::TargetBody;
 
 /// What the makers of constraints read.
 struct Setting<'a> {
-    figure: &'a Figure,
+    body: &'a TargetBody,
     contacts: &'a Contacts,
-    /// The figure's, with this clip's fingers.
+    /// The target body's, with this clip's fingers.
     patches: &'a [Patch],
     /// The motion so far.
-    poses: &'a Poses,
+    poses: &'a WorldClip,
     /// Whether that is a cycle, unrolled.
     is_loop: bool,
 }
@@ -59,44 +59,45 @@ impl Setting<'_> {
     }
 }
 
-/// Changes a transferred motion as little as it can, so that it keeps the performance's contacts and meets the
-/// demands. Returns what could not be kept.
+/// Changes a transferred motion as little as it can, so that it keeps the source motion's contacts and meets the
+/// user constraints. Returns what could not be kept.
 pub fn hold(
-    figure: &Figure,
-    performance: &Performance,
+    body: &TargetBody,
+    source: &SourceMotion,
     contacts: &Contacts,
-    demands: &[Demand],
+    user_constraints: &[UserConstraint],
     ranges: &BTreeMap<Role, Range>,
-    poses: &mut Poses,
+    poses: &mut WorldClip,
 ) -> Vec<Warning> {
-    let (holder, rate) = (Holder { figure, performance, ranges }, poses.rate);
+    let (holder, rate) = (Holder { body, source, ranges }, poses.rate);
     let last = poses.frames() - 1;
-    let ends = Some([0, last]).filter(|_| performance.has_reference && last > 0).into_iter().flatten();
-    if !performance.is_loop {
-        return holder.hold(contacts, demands, &ends.collect::<Vec<_>>(), poses, &|frame| frame as f32 / rate);
+    let ends = Some([0, last]).filter(|_| source.has_reference && last > 0).into_iter().flatten();
+    if !source.is_loop {
+        return holder.hold(contacts, user_constraints, &ends.collect::<Vec<_>>(), poses, &|frame| frame as f32 / rate);
     }
     let cycle = Cycle::of(poses);
     let mut unrolled = cycle.unroll(poses);
     let seams: Vec<usize> = ends.map(|frame| cycle.margin + frame).collect();
-    let demands: Vec<Demand> = demands.iter().map(|demand| retouch::excerpt(demand, &cycle.sources())).collect();
+    let user_constraints: Vec<UserConstraint> =
+        user_constraints.iter().map(|user_constraint| retouch::excerpt(user_constraint, &cycle.sources())).collect();
     let time_of = |frame| cycle.source(frame).0 as f32 / rate;
-    let warnings = holder.hold(&contacts.unrolled(&cycle), &demands, &seams, &mut unrolled, &time_of);
+    let warnings = holder.hold(&contacts.unrolled(&cycle), &user_constraints, &seams, &mut unrolled, &time_of);
     *poses = unrolled.cut(&cycle.middle());
     cycle.close(poses);
-    poses.iter_mut().for_each(|pose| figure.rig.connect(pose));
+    poses.iter_mut().for_each(|pose| body.rig.connect(pose));
     warnings
 }
 
 /// Lays a sole or a palm flat for a contact that is added to a solved motion.
-pub fn lay_flat(figure: &Figure, performance: &Performance, contact: &Contact, poses: &mut Poses) {
+pub fn lay_flat(body: &TargetBody, source: &SourceMotion, contact: &Contact, poses: &mut WorldClip) {
     // Taking out a stuck foot's creep would turn it in the rest of the clip too.
     let supports = vec![Contact { stuck: false, ..contact.clone() }];
-    soles::level(figure, performance, &Contacts { supports, ..Contacts::default() }, poses);
+    soles::level(body, source, &Contacts { supports, ..Contacts::default() }, poses);
 }
 
 struct Holder<'a> {
-    figure: &'a Figure,
-    performance: &'a Performance,
+    body: &'a TargetBody,
+    source: &'a SourceMotion,
     ranges: &'a BTreeMap<Role, Range>,
 }
 
@@ -105,27 +106,27 @@ impl Holder<'_> {
     fn hold(
         &self,
         contacts: &Contacts,
-        demands: &[Demand],
+        user_constraints: &[UserConstraint],
         anchored: &[usize],
-        poses: &mut Poses,
+        poses: &mut WorldClip,
         time_of: &dyn Fn(usize) -> f32,
     ) -> Vec<Warning> {
-        let (figure, mut constraints) = (self.figure, Vec::new());
+        let (body, mut constraints) = (self.body, Vec::new());
         for &frame in anchored {
             let mut alone = poses.cut(&(frame..frame + 1));
             self.hold(&contacts.cut(&(frame..frame + 1)), &[], &[], &mut alone, time_of);
-            anchors::add(&figure.rig.body, frame, alone.frame(0), &mut constraints);
+            anchors::add(&body.rig.bone_map, frame, alone.frame(0), &mut constraints);
         }
         // Keys are kept as the poses have them now.
-        let is_loop = self.performance.is_loop;
+        let is_loop = self.source.is_loop;
         let asked =
-            Asked::new(&Setting { figure, contacts, patches: &figure.surface.patches, poses, is_loop }, demands);
-        let fingers = hands::Fingers::of(&figure.rig, poses);
-        soles::level(figure, self.performance, contacts, poses);
-        let patches = fingers.fold_into(&figure.surface.patches);
-        lift::onto_hands(figure, &patches, contacts, poses);
+            Asked::new(&Setting { body, contacts, patches: &body.surface.patches, poses, is_loop }, user_constraints);
+        let fingers = hands::Fingers::of(&body.rig, poses);
+        soles::level(body, self.source, contacts, poses);
+        let patches = fingers.fold_into(&body.surface.patches);
+        lift::onto_hands(body, &patches, contacts, poses);
 
-        let setting = Setting { figure, contacts, patches: &patches, poses, is_loop };
+        let setting = Setting { body, contacts, patches: &patches, poses, is_loop };
         supports::add(&setting, &mut constraints);
         touches::add(&setting, &mut constraints);
         clearance::add(&setting, &mut constraints);
@@ -133,11 +134,11 @@ impl Holder<'_> {
         asked.add(&setting, &mut constraints);
         let passes = freedoms::passes(&setting, asked.of_trunk());
 
-        let scene = Scene { patches: &patches, solids: &figure.surface.solids };
-        let misses = solve(&freedoms::linkage(&figure.rig), &scene, &constraints, &passes, poses);
+        let shapes = Shapes { patches: &patches, solids: &body.surface.solids };
+        let misses = solve(&freedoms::linkage(&body.rig), &shapes, &constraints, &passes, poses);
         fingers.restore(poses);
-        let mut warnings = shortfall::warnings(figure, constraints.into_iter().zip(misses).collect(), time_of);
-        warnings.extend(asked.unmet(poses, figure.stage.scale, time_of));
+        let mut warnings = shortfall::warnings(body, constraints.into_iter().zip(misses).collect(), time_of);
+        warnings.extend(asked.unmet(poses, body.stage.scale, time_of));
         warnings
     }
 }

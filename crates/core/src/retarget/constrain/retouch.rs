@@ -5,33 +5,33 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::demands::Asked;
 use super::freedoms::{self, limb_group};
+use super::user_constraints::Asked;
 use super::{Setting, clearance, hands, limits, shortfall, strength, supports, touches};
 use crate::anatomy::{LimbKind, Part, Role, limits as ranges};
 use crate::data::cycle::Cycle;
-use crate::data::demand::{Demand, Target};
-use crate::data::poses::Poses;
+use crate::data::poses::WorldClip;
+use crate::data::user_constraint::{Target, UserConstraint};
 use crate::error::Warning;
 use crate::math::signal::widened;
 use crate::math::{Rigid, Vec3};
-use crate::retarget::solve::{Constraint, Goal, Place, Scene, solve};
+use crate::retarget::solve::{Constraint, Place, Shapes, Term, solve};
 use crate::source::contact::Contacts;
-use crate::target::Figure;
+use crate::target::TargetBody;
 
 /// The frames on each side that the smoothness of the moving ones depends on.
 const NEIGHBOURS: usize = 2;
 
 pub struct Retouch<'a> {
-    pub figure: &'a Figure,
+    pub body: &'a TargetBody,
     pub ranges: &'a BTreeMap<Role, ranges::Range>,
     /// None if contacts are not held at all.
     pub contacts: Option<&'a Contacts>,
-    pub demands: &'a [Demand],
+    pub user_constraints: &'a [UserConstraint],
     /// Those that may move.
     pub frames: Range<usize>,
     /// The motion whose footprints are kept, and a limb whose own may move.
-    pub footprints: &'a Poses,
+    pub footprints: &'a WorldClip,
     pub loose: Option<usize>,
     /// Whether the ends match, and must go on matching.
     pub is_loop: bool,
@@ -39,7 +39,7 @@ pub struct Retouch<'a> {
 
 impl Retouch<'_> {
     /// Returns what could not be met.
-    pub fn solve(&self, poses: &mut Poses) -> Vec<Warning> {
+    pub fn solve(&self, poses: &mut WorldClip) -> Vec<Warning> {
         let count = poses.frames();
         if self.is_loop && self.frames.len() == count {
             let cycle = Cycle::of(poses);
@@ -48,7 +48,7 @@ impl Retouch<'_> {
             let (solved, warnings) = self.solve_excerpt(poses, &sources, contacts, 0..sources.len());
             *poses = solved.cut(&cycle.middle());
             cycle.close(poses);
-            poses.iter_mut().for_each(|pose| self.figure.rig.connect(pose));
+            poses.iter_mut().for_each(|pose| self.body.rig.connect(pose));
             return warnings;
         }
         let seam = usize::from(self.is_loop);
@@ -67,18 +67,19 @@ impl Retouch<'_> {
     /// Solves a clip of which each frame is one of `whole`, moved.
     fn solve_excerpt(
         &self,
-        whole: &Poses,
+        whole: &WorldClip,
         sources: &[(usize, Rigid)],
         contacts: Option<Contacts>,
         moving: Range<usize>,
-    ) -> (Poses, Vec<Warning>) {
-        let figure = self.figure;
+    ) -> (WorldClip, Vec<Warning>) {
+        let body = self.body;
         let mut poses = whole.excerpt(sources);
-        let demands: Vec<Demand> = self.demands.iter().map(|demand| excerpt(demand, sources)).collect();
-        let fingers = hands::Fingers::of(&figure.rig, &poses);
-        let patches = fingers.fold_into(&figure.surface.patches);
+        let user_constraints: Vec<UserConstraint> =
+            self.user_constraints.iter().map(|user_constraint| excerpt(user_constraint, sources)).collect();
+        let fingers = hands::Fingers::of(&body.rig, &poses);
+        let patches = fingers.fold_into(&body.surface.patches);
         let (contacts, mut constraints) = (contacts.unwrap_or_default(), Vec::new());
-        let setting = Setting { figure, contacts: &contacts, patches: &patches, poses: &poses, is_loop: self.is_loop };
+        let setting = Setting { body, contacts: &contacts, patches: &patches, poses: &poses, is_loop: self.is_loop };
         if self.contacts.is_some() {
             supports::add(&setting, &mut constraints);
             touches::add(&setting, &mut constraints);
@@ -86,28 +87,28 @@ impl Retouch<'_> {
             self.keep_footprints(&contacts, &self.footprints.excerpt(sources), &mut constraints);
         }
         limits::add(&setting, self.ranges, &mut constraints);
-        let asked = Asked::new(&setting, &demands);
+        let asked = Asked::new(&setting, &user_constraints);
         asked.add(&setting, &mut constraints);
 
-        let scene = Scene { patches: &patches, solids: &figure.surface.solids };
+        let shapes = Shapes { patches: &patches, solids: &body.surface.solids };
         let (linkage, pass) = freedoms::whole_body(&setting, moving, asked.has_balance());
-        let misses = solve(&linkage, &scene, &constraints, &[pass], &mut poses);
+        let misses = solve(&linkage, &shapes, &constraints, &[pass], &mut poses);
         fingers.restore(&mut poses);
         let time_of = |frame: usize| sources[frame].0 as f32 / whole.rate;
-        let mut warnings = shortfall::warnings(figure, constraints.into_iter().zip(misses).collect(), time_of);
-        warnings.extend(asked.unmet(&poses, figure.stage.scale, time_of));
+        let mut warnings = shortfall::warnings(body, constraints.into_iter().zip(misses).collect(), time_of);
+        warnings.extend(asked.unmet(&poses, body.stage.scale, time_of));
         (poses, warnings)
     }
 
     /// Sticking only keeps a foot from slipping. Under a lasting pull, the whole footprint would move instead.
-    fn keep_footprints(&self, contacts: &Contacts, footprints: &Poses, constraints: &mut Vec<Constraint>) {
+    fn keep_footprints(&self, contacts: &Contacts, footprints: &WorldClip, constraints: &mut Vec<Constraint>) {
         for contact in &contacts.supports {
             let Part::End(index) = contact.part else { continue };
-            let limb = &self.figure.rig.body.limbs[index];
-            let point = if limb.kind == LimbKind::Leg { self.figure.ball(index) } else { limb.tip };
+            let limb = &self.body.rig.bone_map.limbs[index];
+            let point = if limb.kind == LimbKind::Leg { self.body.ball(index) } else { limb.tip };
             let bone = limb.last();
             let positions = contact.frames.clone().map(|frame| footprints.frame(frame)[bone].point(point)).collect();
-            let place = Goal::Place(Place { bone, point, positions, weights: Vec3::new(1.0, 0.0, 1.0) });
+            let place = Term::Place(Place { bone, point, positions, weights: Vec3::new(1.0, 0.0, 1.0) });
             if self.loose != Some(index) {
                 constraints.push(Constraint::new(
                     place,
@@ -120,10 +121,14 @@ impl Retouch<'_> {
     }
 }
 
-pub(super) fn excerpt(demand: &Demand, sources: &[(usize, Rigid)]) -> Demand {
+pub(super) fn excerpt(user_constraint: &UserConstraint, sources: &[(usize, Rigid)]) -> UserConstraint {
     let target = |&(frame, moved): &(usize, Rigid)| {
-        let Target { place, weight } = demand.targets[frame];
+        let Target { place, weight } = user_constraint.targets[frame];
         Target { place: moved * place, weight }
     };
-    Demand { targets: sources.iter().map(target).collect(), label: demand.label.clone(), ..*demand }
+    UserConstraint {
+        targets: sources.iter().map(target).collect(),
+        label: user_constraint.label.clone(),
+        ..*user_constraint
+    }
 }

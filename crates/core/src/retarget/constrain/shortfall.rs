@@ -3,8 +3,8 @@
 use super::freedoms::limb_group;
 use crate::anatomy::Part;
 use crate::error::{Warning, WarningKind};
-use crate::retarget::solve::{Constraint, Goal, Miss};
-use crate::target::Figure;
+use crate::retarget::solve::{Constraint, Miss, Term};
+use crate::target::TargetBody;
 
 /// A miss that an animator would see, in metres on the stage.
 const VISIBLE: f32 = 0.025;
@@ -13,33 +13,33 @@ const FAR: f32 = 0.08;
 
 /// One warning for each part and kind of constraint that was missed, with its worst moment.
 pub(super) fn warnings(
-    figure: &Figure,
+    body: &TargetBody,
     solved: Vec<(Constraint, Miss)>,
     time_of: impl Fn(usize) -> f32,
 ) -> Vec<Warning> {
-    let (body, surface) = (&figure.rig.body, &figure.surface);
+    let (bone_map, surface) = (&body.rig.bone_map, &body.surface);
     let part_with = |patch: usize| surface.of_part.iter().find(|(_, other)| **other == patch).map(|(part, _)| *part);
     let mut misses: Vec<(String, usize, f32)> = Vec::new();
     for (constraint, Miss { frame, size: gap }) in solved {
-        let end = (0..body.limbs.len()).find(|&limb| limb_group(limb) == constraint.owner).map(Part::End);
-        let (part, failure) = match &constraint.goal {
-            Goal::Rest(rest) => (part_with(rest.patch), "cannot reach what it rests on"),
-            Goal::Floor(floor) => (part_with(floor.patch), "cannot stay above the floor"),
-            Goal::Outside(outside) => {
-                (part_with(outside.patch).filter(|&part| !body.is_foot(part)), "cannot stay out of the body")
+        let end = (0..bone_map.limbs.len()).find(|&limb| limb_group(limb) == constraint.owner).map(Part::End);
+        let (part, failure) = match &constraint.term {
+            Term::Rest(rest) => (part_with(rest.patch), "cannot reach what it rests on"),
+            Term::Floor(floor) => (part_with(floor.patch), "cannot stay above the floor"),
+            Term::Outside(outside) => {
+                (part_with(outside.patch).filter(|&part| !bone_map.is_foot(part)), "cannot stay out of the body")
             }
-            Goal::Graze(graze) => (part_with(graze.patches[0]), "cannot reach the other hand"),
-            Goal::Meet(_) => (end, "cannot reach its place on the body"),
+            Term::Graze(graze) => (part_with(graze.patches[0]), "cannot reach the other hand"),
+            Term::Meet(_) => (end, "cannot reach its place on the body"),
             _ => continue,
         };
         let Some(part) = part else { continue };
         let is_loose = matches!(
-            (&constraint.goal, part),
-            (Goal::Meet(_), _) | (Goal::Rest(_), Part::Middle(_) | Part::Seat | Part::Back | Part::Head)
+            (&constraint.term, part),
+            (Term::Meet(_), _) | (Term::Rest(_), Part::Middle(_) | Part::Seat | Part::Back | Part::Head)
         );
 
         if gap > if is_loose { FAR } else { VISIBLE } {
-            misses.push((format!("the {} {failure}", body.describe(part)), frame, gap));
+            misses.push((format!("the {} {failure}", bone_map.describe(part)), frame, gap));
         }
     }
     misses.sort_by(|a, b| a.0.cmp(&b.0).then(b.2.total_cmp(&a.2)));

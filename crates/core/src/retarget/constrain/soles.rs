@@ -2,13 +2,13 @@
 
 use super::swivel::swivels;
 use crate::anatomy::{LimbKind, Part};
-use crate::data::poses::Poses;
+use crate::data::poses::WorldClip;
 use crate::math::rotation::{about, arc, blend};
 use crate::math::signal::{smoothed, smoothstep, widened};
 use crate::math::{FORWARD, LEFT, Quat, UP, Vec3, atan2, unit};
 use crate::source::contact::Contacts;
-use crate::source::motion::Performance;
-use crate::target::Figure;
+use crate::source::motion::SourceMotion;
+use crate::target::TargetBody;
 
 /// A planted sole is laid flat up to the first tilt, and left alone from the second, in radians. A slope is only
 /// seen on raised ground, and a palm is captured less well than a sole.
@@ -24,9 +24,9 @@ const TOE_BEND: f32 = 1.1;
 const POINTED: (f32, f32) = (1.1, 1.45);
 
 /// Fingers are left behind, for [`Fingers::restore`](super::hands::Fingers::restore).
-pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Contacts, poses: &mut Poses) {
-    let (rig, fade) = (&figure.rig, poses.frames_in(FADE));
-    for (index, limb) in rig.body.limbs.iter().enumerate() {
+pub(super) fn level(body: &TargetBody, source: &SourceMotion, contacts: &Contacts, poses: &mut WorldClip) {
+    let (rig, fade) = (&body.rig, poses.frames_in(FADE));
+    for (index, limb) in rig.bone_map.limbs.iter().enumerate() {
         let Some(end) = limb.end else { continue };
         let own = || contacts.supports.iter().filter(|contact| contact.part == Part::End(index));
         if own().next().is_none() {
@@ -38,8 +38,8 @@ pub(super) fn level(figure: &Figure, performance: &Performance, contacts: &Conta
             let normal = unit(contact.plane().0);
             normals[widened(&contact.frames, poses.frames_in(TOE_FADE), poses.frames())].fill(normal);
             let range = match limb.kind {
-                LimbKind::Leg if performance.has_feet && contact.height > 0.0 && contact.slope.is_none() => SLOPE_TILT,
-                LimbKind::Leg if performance.has_feet || rig.body.is_creature() => SOLE_TILT,
+                LimbKind::Leg if source.has_feet && contact.height > 0.0 && contact.slope.is_none() => SLOPE_TILT,
+                LimbKind::Leg if source.has_feet || rig.bone_map.is_creature() => SOLE_TILT,
                 _ => PALM_TILT,
             };
             for frame in contact.frames.clone() {

@@ -8,7 +8,7 @@ use crate::anatomy::{LimbKind, Part};
 use crate::math::rotation::blend;
 use crate::math::signal::{runs, smoothstep, widened};
 use crate::math::{Quat, Rigid, UP, Vec3, unit};
-use crate::retarget::solve::{Aim, Constraint, Floor, Goal, Linkage, Rest, Stick};
+use crate::retarget::solve::{Aim, Constraint, Floor, Linkage, Rest, Stick, Term};
 use crate::source::contact::Contact;
 
 /// A sole or a palm counts as flat between these two cosines of its tilt.
@@ -21,44 +21,47 @@ const SWING_CLEARANCE: (f32, f32) = (0.003, 0.05);
 const HAND_PATIENCE: f32 = 3.0;
 
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let (figure, frames) = (setting.figure, setting.poses.frames());
-    let (body, scale) = (&figure.rig.body, figure.stride_scale());
+    let (body, frames) = (setting.body, setting.poses.frames());
+    let (bone_map, scale) = (&body.rig.bone_map, body.stride_scale());
     let lowest = setting.contacts.floor * scale;
-    for (&part, &patch) in &figure.surface.of_part {
+    for (&part, &patch) in &body.surface.of_part {
         let contacts: Vec<&Contact> = setting.contacts.supports.iter().filter(|contact| contact.part == part).collect();
         let (down, stuck) = match part {
-            _ if body.is_foot(part) => (strength::FOOT_DOWN, strength::FOOT_STUCK),
+            _ if bone_map.is_foot(part) => (strength::FOOT_DOWN, strength::FOOT_STUCK),
             Part::End(_) => (strength::HAND_DOWN, strength::HAND_STUCK),
             _ => (strength::BODY_DOWN, strength::BODY_STUCK),
         };
-        let may_rock = !matches!(part, Part::End(limb) if body.is_foot(part) && body.limbs[limb].end.is_some());
+        let may_rock = !matches!(part, Part::End(limb) if bone_map.is_foot(part) && bone_map.limbs[limb].end.is_some());
         for contact in &contacts {
             let (up, height) = contact.plane();
             let rest = Rest { patch, up, height: height * scale, may_rock };
-            constraints.push(Constraint::new(Goal::Rest(rest), contact.frames.clone(), down, owner(part)));
+            constraints.push(Constraint::new(Term::Rest(rest), contact.frames.clone(), down, owner(part)));
             let stick = Stick { patch, up, velocity: setting.contacts.belt * scale };
-            let stick = Constraint::new(Goal::Stick(stick), contact.frames.clone(), stuck, owner(part));
-            let is_hand = matches!(part, Part::End(_)) && !body.is_foot(part);
-            let patience = if is_hand { HAND_PATIENCE } else { 1.0 };
-            constraints.extend(contact.stuck.then_some(Constraint { patience, ..stick }));
+            let stick = Constraint::new(Term::Stick(stick), contact.frames.clone(), stuck, owner(part));
+            let is_hand = matches!(part, Part::End(_)) && !bone_map.is_foot(part);
+            let precision = if is_hand { HAND_PATIENCE } else { 1.0 };
+            constraints.extend(contact.stuck.then_some(Constraint { precision, ..stick }));
         }
         if let Part::End(limb) = part {
             let mut is_down = vec![false; frames];
             contacts.iter().for_each(|contact| is_down[contact.frames.clone()].fill(true));
             keep_orientation(setting, limb, &is_down, constraints);
             // A planted foot is held at its height firmly enough without the floor.
-            for span in runs(is_down.iter().map(|&is_down| !(is_down && body.is_foot(part)))) {
+            for span in runs(is_down.iter().map(|&is_down| !(is_down && bone_map.is_foot(part)))) {
                 // Between two stairs the ground is at least as high as the lower.
                 let beside = contacts
                     .iter()
                     .filter(|contact| contact.frames.end == span.start || contact.frames.start == span.end);
                 let heights: Vec<f32> = beside.map(|contact| contact.lowest() * scale).collect();
                 let height = if let [before, after] = heights[..] { before.min(after) } else { lowest };
-                let mut heights =
-                    if body.is_foot(part) { swing_clearances(setting, limb, patch, span.clone()) } else { vec![0.0] };
+                let mut heights = if bone_map.is_foot(part) {
+                    swing_clearances(setting, limb, patch, span.clone())
+                } else {
+                    vec![0.0]
+                };
                 heights.iter_mut().for_each(|clearance| *clearance += height);
                 constraints.push(Constraint::new(
-                    Goal::Floor(Floor { patch, heights }),
+                    Term::Floor(Floor { patch, heights }),
                     span,
                     strength::FLOOR,
                     owner(part),
@@ -67,18 +70,18 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
         }
     }
     stay_inverted(setting, constraints);
-    for (&bone, &patch) in &figure.surface.of_bone {
-        let limb = body.limbs.iter().position(|limb| limb.upper == bone || limb.lower == Some(bone));
-        let limb = limb.or_else(|| body.chains.iter().position(|chain| chain.bones.contains(&bone)));
-        let floor = Goal::Floor(Floor { patch, heights: vec![lowest] });
+    for (&bone, &patch) in &body.surface.of_bone {
+        let limb = bone_map.limbs.iter().position(|limb| limb.upper == bone || limb.lower == Some(bone));
+        let limb = limb.or_else(|| bone_map.chains.iter().position(|chain| chain.bones.contains(&bone)));
+        let floor = Term::Floor(Floor { patch, heights: vec![lowest] });
         constraints.push(Constraint::new(floor, 0..frames, strength::FLOOR, limb.map_or(Linkage::SHIFT, limb_group)));
     }
 }
 
 /// A foot that turns fast dips between its keys, so a key near the ground must be higher by as much.
 fn swing_clearances(setting: &Setting, limb: usize, patch: usize, frames: Range<usize>) -> Vec<f32> {
-    let (rig, poses, patch) = (&setting.figure.rig, setting.poses, &setting.patches[patch]);
-    let (bones, mut between) = (rig.body.bones_of(limb), Vec::new());
+    let (rig, poses, patch) = (&setting.body.rig, setting.poses, &setting.patches[patch]);
+    let (bones, mut between) = (rig.bone_map.bones_of(limb), Vec::new());
     let lowest: Vec<f32> =
         widened(&frames, 1, poses.frames()).map(|frame| patch.lowest(poses.frame(frame), frame, UP)).collect();
     let first = frames.start.saturating_sub(1);
@@ -104,23 +107,24 @@ fn swing_clearances(setting: &Setting, limb: usize, patch: usize, frames: Range<
 
 /// A body that is upside down stays so. Tipping over would be the cheapest way to get a large head off the floor.
 fn stay_inverted(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let (body, poses) = (&setting.figure.rig.body, setting.poses);
-    let inverted: Vec<f32> = poses.iter().map(|pose| smoothstep(0.0, -1.0, unit(body.trunk_axis(pose)).y)).collect();
+    let (bone_map, poses) = (&setting.body.rig.bone_map, setting.poses);
+    let inverted: Vec<f32> =
+        poses.iter().map(|pose| smoothstep(0.0, -1.0, unit(bone_map.trunk_axis(pose)).y)).collect();
     for (span, bone) in runs(inverted.iter().map(|&inverted| inverted > 0.0))
         .into_iter()
-        .flat_map(|span| [body.hips, body.chest()].map(|bone| (span.clone(), bone)))
+        .flat_map(|span| [bone_map.hips, bone_map.chest()].map(|bone| (span.clone(), bone)))
     {
         let rotations = span.clone().map(|frame| poses.frame(frame)[bone].rotation).collect();
         let (aim, fade) =
-            (Goal::Aim(Aim { bone, rotations, weights: vec![Vec3::repeat(1.0)] }), inverted[span.clone()].to_vec());
+            (Term::Aim(Aim { bone, rotations, weights: vec![Vec3::repeat(1.0)] }), inverted[span.clone()].to_vec());
         constraints.push(Constraint { fade, ..Constraint::new(aim, span, strength::INVERTED, TRUNK) });
     }
 }
 
 /// A foot keeps the orientation that it has in the take, however its leg is moved; a hand does while it is down.
 fn keep_orientation(setting: &Setting, limb: usize, is_down: &[bool], constraints: &mut Vec<Constraint>) {
-    let (poses, kind) = (setting.poses, setting.figure.rig.body.limbs[limb].kind);
-    let Some(bone) = setting.figure.rig.body.limbs[limb].end else { return };
+    let (poses, kind) = (setting.poses, setting.body.rig.bone_map.limbs[limb].kind);
+    let Some(bone) = setting.body.rig.bone_map.limbs[limb].end else { return };
     for span in runs(is_down.iter().map(|&is_down| is_down || kind == LimbKind::Leg)) {
         let rotations: Vec<_> = span.clone().map(|frame| poses.frame(frame)[bone].rotation).collect();
         let firmness = |(rotation, &is_down): (&Quat, &bool)| {
@@ -128,7 +132,7 @@ fn keep_orientation(setting: &Setting, limb: usize, is_down: &[bool], constraint
             Vec3::new(tilt, 1.0 + f32::from(is_down) * strength::HEADING, tilt)
         };
         let weights = rotations.iter().zip(&is_down[span.clone()]).map(firmness).collect();
-        let aim = Goal::Aim(Aim { bone, rotations, weights });
+        let aim = Term::Aim(Aim { bone, rotations, weights });
         let stride = setting.loose_stride();
         constraints.push(Constraint { stride, ..Constraint::new(aim, span, strength::ORIENTATION, limb_group(limb)) });
     }

@@ -1,6 +1,6 @@
 //! The creep of a planted foot or hand about the vertical. It is noise of the capture, and shows as a sliding heel.
 
-use crate::data::poses::Poses;
+use crate::data::poses::WorldClip;
 use crate::math::UP;
 use crate::math::rotation::twist;
 use crate::math::signal::{interpolated, mean, runs, smoothed, smoothstep};
@@ -15,7 +15,7 @@ pub const MOST_SWIVEL: f32 = 0.3;
 const RUN_OUT: f32 = 0.17;
 
 /// How far a bone has crept in each frame. A real pivot is faster, and is kept.
-pub(super) fn swivels<'a>(contacts: impl Iterator<Item = &'a Contact>, bone: usize, poses: &Poses) -> Vec<f32> {
+pub(super) fn swivels<'a>(contacts: impl Iterator<Item = &'a Contact>, bone: usize, poses: &WorldClip) -> Vec<f32> {
     let mut swivels = vec![None; poses.frames()];
     for contact in contacts {
         let turn = |frame: usize| {

@@ -6,7 +6,7 @@ use crate::anatomy::{LimbKind, Part, standard};
 use crate::math::signal::smoothstep;
 use crate::math::solid::Solid;
 use crate::math::{Rigid, Vec3, best_by, unit};
-use crate::retarget::solve::{Constraint, Goal, Graze, Meet, Outside};
+use crate::retarget::solve::{Constraint, Graze, Meet, Outside, Term};
 use crate::source::contact::{Place, Region, Touch};
 
 /// Palms that meet are drawn to this share of their distance in the take, and may press this far into each other, in
@@ -20,28 +20,32 @@ const SKIN_TO_SKIN: (f32, f32) = (0.0, 0.025);
 const GRAZING_PATIENCE: f32 = 6.0;
 
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let (limbs, surface) = (&setting.figure.rig.body.limbs, &setting.figure.surface);
+    let (limbs, surface) = (&setting.body.rig.bone_map.limbs, &setting.body.surface);
     for touch in &setting.contacts.touches {
         let targets = touch.frames().zip(&touch.places).map(|(frame, place)| target(setting, touch, frame, place));
         let Some(targets) = targets.collect() else { continue };
-        let meet = Goal::Meet(Meet { bone: limbs[touch.limb].last(), point: palm(setting, touch.limb).0, targets });
+        let meet = Term::Meet(Meet { bone: limbs[touch.limb].last(), point: palm(setting, touch.limb).0, targets });
         let owner = if matches!(touch.region, Region::Hand(_)) { BOTH_ARMS } else { limb_group(touch.limb) };
-        let during_touch = |goal, strength| Constraint::new(goal, touch.frames(), strength, owner);
+        let during_touch = |term, strength| Constraint::new(term, touch.frames(), strength, owner);
         let fade = touch.places.iter().map(|place| place.weight.powi(3)).collect();
         let Region::Hand(other) = touch.region else {
             constraints.push(Constraint { fade, is_shared: false, ..during_touch(meet, strength::HAND_ON_BODY) });
             continue;
         };
-        constraints.push(Constraint { fade, patience: GRAZING_PATIENCE, ..during_touch(meet, strength::HANDS_MEET) });
-        let graze = Goal::Graze(Graze { patches: [touch.limb, other].map(|limb| surface.of_part[&Part::End(limb)]) });
+        constraints.push(Constraint { fade, precision: GRAZING_PATIENCE, ..during_touch(meet, strength::HANDS_MEET) });
+        let graze = Term::Graze(Graze { patches: [touch.limb, other].map(|limb| surface.of_part[&Part::End(limb)]) });
         let fade =
             touch.places.iter().map(|place| smoothstep(SKIN_TO_SKIN.1, SKIN_TO_SKIN.0, place.gap).powi(3)).collect();
-        constraints.push(Constraint { fade, patience: GRAZING_PATIENCE, ..during_touch(graze, strength::HANDS_GRAZE) });
+        constraints.push(Constraint {
+            fade,
+            precision: GRAZING_PATIENCE,
+            ..during_touch(graze, strength::HANDS_GRAZE)
+        });
         if let Some((&patch, solid)) =
             surface.palm_of_limb.get(&touch.limb).zip(limbs[other].end.and_then(|hand| surface.solid(hand)))
         {
             constraints.push(during_touch(
-                Goal::Outside(Outside { patch, solid, overlap: PALM_OVERLAP, escape: Vec3::zeros() }),
+                Term::Outside(Outside { patch, solid, overlap: PALM_OVERLAP, escape: Vec3::zeros() }),
                 strength::PALMS_APART,
             ));
         }
@@ -50,8 +54,8 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
 
 /// The middle of a palm in its bone's frame, and how much larger than the standard one the hand is.
 fn palm(setting: &Setting, limb: usize) -> (Vec3, f32) {
-    let (rig, surface) = (&setting.figure.rig, &setting.figure.surface);
-    let (arm, patch) = (&rig.body.limbs[limb], &surface.patches[surface.of_part[&Part::End(limb)]]);
+    let (rig, surface) = (&setting.body.rig, &setting.body.surface);
+    let (arm, patch) = (&rig.bone_map.limbs[limb], &surface.patches[surface.of_part[&Part::End(limb)]]);
     let length = 2.0 * (patch.centre - arm.tip).dot(&arm.along()).max(0.0);
     let size = if arm.end.is_some() { length / standard::HAND_LENGTH } else { patch.radius / standard::HAND_LENGTH };
     (patch.centre - arm.along() * (length / 2.0 - standard::PALM_LENGTH * size).min(length / 2.0), size)
@@ -59,11 +63,11 @@ fn palm(setting: &Setting, limb: usize) -> (Vec3, f32) {
 
 /// Where the palm belongs: a bone, and a point in its frame.
 fn target(setting: &Setting, touch: &Touch, frame: usize, place: &Place) -> Option<(usize, Vec3)> {
-    let (body, surface, pose) = (&setting.figure.rig.body, &setting.figure.surface, setting.poses.frame(frame));
+    let (bone_map, surface, pose) = (&setting.body.rig.bone_map, &setting.body.surface, setting.poses.frame(frame));
     let solid = |bone: usize| surface.solid(bone).map(|solid| &surface.solids[solid]);
     let (first, others, start): (usize, &[usize], Vec3) = match touch.region {
         Region::Hand(other) => {
-            let (bone, (middle, size)) = (body.limbs[other].last(), palm(setting, other));
+            let (bone, (middle, size)) = (bone_map.limbs[other].last(), palm(setting, other));
             let reach = place.outwards.norm() - place.gap;
             return Some((
                 bone,
@@ -74,16 +78,18 @@ fn target(setting: &Setting, touch: &Touch, frame: usize, place: &Place) -> Opti
             ));
         }
         Region::Head => {
-            let head = solid(body.head?)?;
+            let head = solid(bone_map.head?)?;
             (head.bone, &[], pose[head.bone].point(head.centre))
         }
         Region::Thigh(leg) => {
-            let [socket, knee, _] = body.limbs[leg].points_in(pose);
-            (body.limbs[leg].upper, &[], socket.lerp(&knee, place.along.min(0.85)))
+            let [socket, knee, _] = bone_map.limbs[leg].points_in(pose);
+            (bone_map.limbs[leg].upper, &[], socket.lerp(&knee, place.along.min(0.85)))
         }
-        Region::Trunk => {
-            (body.hips, &body.spine, body.between_sockets(LimbKind::Leg, pose) + body.trunk_axis(pose) * place.along)
-        }
+        Region::Trunk => (
+            bone_map.hips,
+            &bone_map.spine,
+            bone_map.between_sockets(LimbKind::Leg, pose) + bone_map.trunk_axis(pose) * place.along,
+        ),
     };
     let outwards = unit(place.outwards);
     let depth = |solid: &Solid| {

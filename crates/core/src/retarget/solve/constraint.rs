@@ -2,27 +2,27 @@
 
 use std::ops::Range;
 
+use super::active::Miss;
 use super::equations::REFERENCE_RATE;
-use super::goals::{
-    Aim, Angle, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn,
-};
 use super::linkage::Group;
 use super::row::Rows;
-use super::watch::Miss;
-use crate::data::poses::Poses;
+use super::terms::{
+    Aim, Angle, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn,
+};
+use crate::data::poses::WorldClip;
 use crate::math::patch::Patch;
 use crate::math::solid::Solid;
 use crate::math::{Quat, best_by};
 
-/// The geometry that goals refer to by index.
-pub(crate) struct Scene<'a> {
+/// The geometry that terms refer to by index.
+pub(crate) struct Shapes<'a> {
     pub patches: &'a [Patch],
     pub solids: &'a [Solid],
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Constraint {
-    pub goal: Goal,
+    pub term: Term,
     pub frames: Range<usize>,
     pub strength: Strength,
     /// A factor on the strength for each of the frames, or empty.
@@ -34,7 +34,7 @@ pub(crate) struct Constraint {
     /// It is held in one of this many frames, and that much more firmly. Smoothness sees to those between.
     pub stride: usize,
     /// Where it is missed, a frame takes steps until those are this many times smaller than usual.
-    pub patience: f32,
+    pub precision: f32,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -42,11 +42,11 @@ pub(crate) struct Strength {
     /// Of the squared error.
     pub weight: f32,
     /// Beyond this error the pull grows no more, so the impossible gives way to whatever is stronger.
-    pub give: f32,
+    pub huber: f32,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) enum Goal {
+pub(crate) enum Term {
     Floor(Floor),
     Rest(Rest),
     Stick(Stick),
@@ -63,10 +63,10 @@ pub(crate) enum Goal {
     Balance(Balance),
 }
 
-/// One frame of a motion, as a goal sees it.
+/// One frame of a motion, as a term sees it.
 pub(super) struct Moment<'a> {
-    pub scene: &'a Scene<'a>,
-    pub poses: &'a Poses,
+    pub shapes: &'a Shapes<'a>,
+    pub poses: &'a WorldClip,
     pub frame: usize,
     /// Each bone's rotation on its parent in this frame, before any displacement.
     pub originals: &'a [Quat],
@@ -81,7 +81,7 @@ impl Moment<'_> {
     }
 }
 
-impl Goal {
+impl Term {
     /// Whether it can sit out a frame's first step. A ball joint's range holds until then, and if the step is large
     /// enough to matter, another follows. A straight knee cannot wait.
     pub(super) fn waits(&self) -> bool {
@@ -91,36 +91,36 @@ impl Goal {
 
 impl Constraint {
     /// A constraint at full strength throughout, which all moving groups help to meet.
-    pub fn new(goal: Goal, frames: Range<usize>, strength: Strength, owner: Group) -> Self {
-        Self { goal, frames, strength, fade: Vec::new(), owner, is_shared: true, stride: 1, patience: 1.0 }
+    pub fn new(term: Term, frames: Range<usize>, strength: Strength, owner: Group) -> Self {
+        Self { term, frames, strength, fade: Vec::new(), owner, is_shared: true, stride: 1, precision: 1.0 }
     }
 
-    pub(super) fn rows(&self, scene: &Scene, poses: &Poses, originals: &[Quat], frame: usize, rows: &mut Rows) {
+    pub(super) fn rows(&self, shapes: &Shapes, poses: &WorldClip, originals: &[Quat], frame: usize, rows: &mut Rows) {
         rows.clear();
-        let moment = Moment { scene, poses, frame, originals, index: frame - self.frames.start };
-        match &self.goal {
-            Goal::Floor(goal) => goal.rows(&moment, rows),
-            Goal::Rest(goal) => goal.rows(&moment, rows),
-            Goal::Stick(goal) => goal.rows(&moment, rows),
-            Goal::Aim(goal) => goal.rows(&moment, rows),
-            Goal::Place(goal) => goal.rows(&moment, rows),
-            Goal::Meet(goal) => goal.rows(&moment, rows),
-            Goal::Graze(goal) => goal.rows(&moment, rows),
-            Goal::Outside(goal) => goal.rows(&moment, rows),
-            Goal::Limit(goal) => goal.rows(&moment, rows),
-            Goal::Turn(goal) => goal.rows(&moment, rows),
-            Goal::Look(goal) => goal.rows(&moment, rows),
-            Goal::Locus(goal) => goal.rows(&moment, rows),
-            Goal::Carry(goal) => goal.rows(&moment, rows),
-            Goal::Balance(goal) => goal.rows(&moment, rows),
+        let moment = Moment { shapes, poses, frame, originals, index: frame - self.frames.start };
+        match &self.term {
+            Term::Floor(term) => term.rows(&moment, rows),
+            Term::Rest(term) => term.rows(&moment, rows),
+            Term::Stick(term) => term.rows(&moment, rows),
+            Term::Aim(term) => term.rows(&moment, rows),
+            Term::Place(term) => term.rows(&moment, rows),
+            Term::Meet(term) => term.rows(&moment, rows),
+            Term::Graze(term) => term.rows(&moment, rows),
+            Term::Outside(term) => term.rows(&moment, rows),
+            Term::Limit(term) => term.rows(&moment, rows),
+            Term::Turn(term) => term.rows(&moment, rows),
+            Term::Look(term) => term.rows(&moment, rows),
+            Term::Locus(term) => term.rows(&moment, rows),
+            Term::Carry(term) => term.rows(&moment, rows),
+            Term::Balance(term) => term.rows(&moment, rows),
         }
     }
 
     /// How far a motion is from meeting it, wherever it has its full strength. Not for a [`Limit`].
-    pub fn miss(&self, scene: &Scene, poses: &Poses) -> Miss {
+    pub fn miss(&self, shapes: &Shapes, poses: &WorldClip) -> Miss {
         let mut rows = Rows::default();
         self.worst(self.frames.clone(), |frame| {
-            self.rows(scene, poses, &[], frame, &mut rows);
+            self.rows(shapes, poses, &[], frame, &mut rows);
             rows.miss()
         })
     }

@@ -5,13 +5,13 @@ use std::ops::Range;
 use fearless_simd::Simd;
 
 use super::Pass;
+use super::active::ActiveSet;
 use super::columns::Columns;
-use super::constraint::{Constraint, Scene};
+use super::constraint::{Constraint, Shapes};
 use super::jacobian::Jacobian;
 use super::linkage::{Linkage, Unknown};
-use super::row::{Demand, Rows};
+use super::row::{Bound, Rows};
 use super::state::State;
-use super::watch::Watch;
 use crate::math::banded::Banded;
 use crate::math::lanes::{LANES, Lanes, Real, vectorised};
 
@@ -48,10 +48,10 @@ impl<T: Real> Equations<T> {
     pub fn gather(
         &mut self,
         state: &State,
-        scene: &Scene,
+        shapes: &Shapes,
         pass: &Pass,
         window: Range<usize>,
-        watched: &mut [&mut (&Constraint, Watch)],
+        watched: &mut [&mut (&Constraint, ActiveSet)],
     ) {
         self.columns.reset(state.linkage, pass, window.clone());
         self.system.lay_out(self.columns.len(), |column| self.columns.reach(column));
@@ -64,10 +64,10 @@ impl<T: Real> Equations<T> {
             self.add_smoothness(state, pass, start..end);
             vectorised!(_simd => self.jacobian.reset(state, &self.columns, start.saturating_sub(1).max(window.start)..end));
             let end = end + usize::from(end == window.end);
-            for (constraint, watch) in near.iter_mut().map(|watched| &mut ***watched) {
+            for (constraint, active) in near.iter_mut().map(|watched| &mut ***watched) {
                 let frames = start.max(constraint.frames.start)..end.min(constraint.frames.end);
                 if !frames.is_empty() {
-                    self.add(state, scene, constraint, watch, frames);
+                    self.add(state, shapes, constraint, active, frames);
                 }
             }
         }
@@ -102,12 +102,19 @@ impl<T: Real> Equations<T> {
         }
     }
 
-    fn add(&mut self, state: &State, scene: &Scene, constraint: &Constraint, watch: &mut Watch, frames: Range<usize>) {
+    fn add(
+        &mut self,
+        state: &State,
+        shapes: &Shapes,
+        constraint: &Constraint,
+        active: &mut ActiveSet,
+        frames: Range<usize>,
+    ) {
         let Self { columns, jacobian, system, rows, derivatives } = self;
         let (window, Some(moves)) = (&columns.window, columns.moves(constraint.owner)) else { return };
         let mut frame = frames.start.next_multiple_of(constraint.stride);
         while frame < frames.end {
-            if moves[frame.min(window.end - 1) - window.start] && watch.look(constraint, scene, state, frame, rows) {
+            if moves[frame.min(window.end - 1) - window.start] && active.look(constraint, shapes, state, frame, rows) {
                 let gather = Gather { state, jacobian, constraint, frame };
                 vectorised!(simd => gather.add(simd, rows, derivatives, system));
             }
@@ -188,10 +195,10 @@ impl Gather<'_> {
         for (row, pulls) in rows.iter() {
             let weight = row.weight * constraint.stride as f32;
             let full = constraint.strength.weight * constraint.fade_at(frame) * weight;
-            let (weight, error) = match row.demand {
-                Demand::Steady => (full, 0.0),
-                Demand::NotNegative if row.error >= 0.0 => (full.min(BARRIER * weight / row.error), 0.0),
-                _ => (full * (constraint.strength.give / row.error.abs()).min(1.0), row.error),
+            let (weight, error) = match row.bound {
+                Bound::Steady => (full, 0.0),
+                Bound::NotNegative if row.error >= 0.0 => (full.min(BARRIER * weight / row.error), 0.0),
+                _ => (full * (constraint.strength.huber / row.error.abs()).min(1.0), row.error),
             };
             jacobian.differentiate(simd, state, frame, pulls, only, derivatives);
             system.add_equation(simd, derivatives, T::from(-error), T::from(weight));

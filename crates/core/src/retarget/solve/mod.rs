@@ -5,33 +5,33 @@
 //! is not singular, and is found by Gauss-Newton steps on banded equations, so the cost is linear in the clip's length.
 //! The motion itself is never smoothed.
 
+mod active;
 mod columns;
 mod constraint;
 mod equations;
-mod goals;
 mod jacobian;
 mod linkage;
 mod row;
 mod state;
+mod terms;
 #[cfg(test)]
 mod tests;
-mod watch;
 
 use std::ops::Range;
 
-pub(crate) use constraint::{Constraint, Goal, Scene, Strength};
-pub(crate) use goals::{
+pub(crate) use active::Miss;
+pub(crate) use constraint::{Constraint, Shapes, Strength, Term};
+pub(crate) use linkage::{Axes, Group, Linkage};
+pub(crate) use terms::{
     Aim, Angle, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn,
 };
-pub(crate) use linkage::{Axes, Group, Linkage};
-pub(crate) use watch::Miss;
 
+use active::ActiveSet;
 use equations::Equations;
 use row::Rows;
 use state::State;
-use watch::Watch;
 
-use crate::data::poses::Poses;
+use crate::data::poses::WorldClip;
 use crate::math::lanes::Real;
 use crate::math::signal::{bridged, runs, widened};
 
@@ -69,33 +69,33 @@ pub(crate) struct Pass {
 /// Returns how far each is missed.
 pub(crate) fn solve(
     linkage: &Linkage,
-    scene: &Scene,
+    shapes: &Shapes,
     constraints: &[Constraint],
     passes: &[Pass],
-    poses: &mut Poses,
+    poses: &mut WorldClip,
 ) -> Vec<Miss> {
-    let mut watched: Vec<_> = constraints.iter().map(|constraint| (constraint, Watch::new(constraint))).collect();
+    let mut watched: Vec<_> = constraints.iter().map(|constraint| (constraint, ActiveSet::new(constraint))).collect();
     let run = if poses.rate > MOST_SINGLE_RATE { run::<f64> } else { run::<f32> };
     let mut state = State::new(linkage, poses);
-    run(&mut state, scene, &mut watched, passes);
-    watched.iter_mut().for_each(|(constraint, watch)| watch.confirm(constraint, scene, &state));
-    watched.iter().map(|(constraint, watch)| watch.worst(constraint)).collect()
+    run(&mut state, shapes, &mut watched, passes);
+    watched.iter_mut().for_each(|(constraint, active)| active.confirm(constraint, shapes, &state));
+    watched.iter().map(|(constraint, active)| active.worst(constraint)).collect()
 }
 
-fn run<T: Real>(state: &mut State, scene: &Scene, watched: &mut [(&Constraint, Watch)], passes: &[Pass]) {
+fn run<T: Real>(state: &mut State, shapes: &Shapes, watched: &mut [(&Constraint, ActiveSet)], passes: &[Pass]) {
     let (frames, margin) = (state.poses.frames(), state.poses.frames_in(UNSETTLING));
     let mut equations = Equations::<T>::default();
     for pass in passes {
         let mut relevant: Vec<_> = watched.iter_mut().filter(|(constraint, _)| pass.moves(constraint.owner)).collect();
-        let mut spans = first_spans(state, scene, &mut relevant, pass);
+        let mut spans = first_spans(state, shapes, &mut relevant, pass);
         for step in 0..MOST_STEPS {
             let mut sizes = vec![0f32; frames];
             for window in spans.iter().flat_map(windows) {
-                equations.gather(state, scene, pass, window, &mut relevant);
+                equations.gather(state, shapes, pass, window, &mut relevant);
                 equations.step(state, step, |frame, size| sizes[frame] = sizes[frame].max(size));
             }
             spans = bridged(
-                unsettled(state, scene, &mut relevant, &sizes).iter().map(|run| widened(run, margin, frames)),
+                unsettled(state, shapes, &mut relevant, &sizes).iter().map(|run| widened(run, margin, frames)),
                 margin,
             );
             if spans.is_empty() {
@@ -108,26 +108,26 @@ fn run<T: Real>(state: &mut State, scene: &Scene, watched: &mut [(&Constraint, W
 /// The frames that need another step, given the size of each one's last.
 fn unsettled(
     state: &State,
-    scene: &Scene,
-    watched: &mut [&mut (&Constraint, Watch)],
+    shapes: &Shapes,
+    watched: &mut [&mut (&Constraint, ActiveSet)],
     sizes: &[f32],
 ) -> Vec<Range<usize>> {
     let mut is_unsettled: Vec<bool> = sizes.iter().map(|&size| size > SETTLED).collect();
-    for (constraint, watch) in watched.iter().filter(|(constraint, _)| constraint.patience > 1.0) {
-        for frame in watch.spoken(constraint).filter(|&frame| sizes[frame] * constraint.patience > SETTLED) {
-            is_unsettled[frame] |= watch.miss(constraint, frame) > 0.0;
+    for (constraint, active) in watched.iter().filter(|(constraint, _)| constraint.precision > 1.0) {
+        for frame in active.spoken(constraint).filter(|&frame| sizes[frame] * constraint.precision > SETTLED) {
+            is_unsettled[frame] |= active.miss(constraint, frame) > 0.0;
         }
     }
     let doubtful: Vec<usize> =
         (0..sizes.len()).filter(|&frame| sizes[frame] > SWITCHING && !is_unsettled[frame]).collect();
     let mut rows = Rows::default();
-    let can_switch = |goal: &Goal| matches!(goal, Goal::Floor(_) | Goal::Rest(_));
-    for (constraint, watch) in watched.iter_mut().filter(|(constraint, _)| can_switch(&constraint.goal)) {
+    let can_switch = |term: &Term| matches!(term, Term::Floor(_) | Term::Rest(_));
+    for (constraint, active) in watched.iter_mut().filter(|(constraint, _)| can_switch(&constraint.term)) {
         let from = doubtful.partition_point(|&frame| frame < constraint.frames.start);
         for &frame in doubtful[from..].iter().take_while(|&&frame| frame < constraint.frames.end) {
             is_unsettled[frame] = is_unsettled[frame]
-                || watch.look(constraint, scene, state, frame, &mut rows)
-                    && watch.miss(constraint, frame) * constraint.fade_at(frame) > NOTABLE_MISS;
+                || active.look(constraint, shapes, state, frame, &mut rows)
+                    && active.miss(constraint, frame) * constraint.fade_at(frame) > NOTABLE_MISS;
         }
     }
     runs(is_unsettled)
@@ -142,8 +142,8 @@ impl Pass {
 /// The frames to start with. What carries the body always has work to do, but a limb alone is mostly idle.
 fn first_spans(
     state: &State,
-    scene: &Scene,
-    watched: &mut [&mut (&Constraint, Watch)],
+    shapes: &Shapes,
+    watched: &mut [&mut (&Constraint, ActiveSet)],
     pass: &Pass,
 ) -> Vec<Range<usize>> {
     let frames = state.poses.frames();
@@ -154,7 +154,8 @@ fn first_spans(
     }
     let mut rows = Rows::default();
     // A limit only answers to a displacement.
-    for (constraint, watch) in watched.iter_mut().filter(|(constraint, _)| !matches!(constraint.goal, Goal::Limit(_))) {
+    for (constraint, active) in watched.iter_mut().filter(|(constraint, _)| !matches!(constraint.term, Term::Limit(_)))
+    {
         let strides_per_metre = state.poses.rate / FASTEST_APPROACH / constraint.stride as f32;
         for (_, span) in pass.moving.iter().filter(|(group, _)| *group == constraint.owner) {
             let (mut frame, end) = (
@@ -164,12 +165,12 @@ fn first_spans(
             while frame < end {
                 let mut slack = 0.0;
                 if !is_needed[frame] {
-                    let has_say = watch.look(constraint, scene, state, frame, &mut rows);
-                    is_needed[frame] = has_say && watch.miss(constraint, frame) > 0.0;
-                    slack = watch.slack(constraint, state, frame);
+                    let has_say = active.look(constraint, shapes, state, frame, &mut rows);
+                    is_needed[frame] = has_say && active.miss(constraint, frame) > 0.0;
+                    slack = active.slack(constraint, state, frame);
                 }
                 let next = frame + (1 + (slack * strides_per_metre) as u32 as usize) * constraint.stride;
-                watch.vouch(constraint, state, frame + 1..next.min(end));
+                active.assume_clear(constraint, state, frame + 1..next.min(end));
                 frame = next;
             }
         }

@@ -30,7 +30,7 @@ impl Pull {
 
 /// What an error must be.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Demand {
+pub(super) enum Bound {
     Zero,
     NotNegative,
     /// Nothing: the row only keeps one step from changing it much.
@@ -41,14 +41,14 @@ pub(super) enum Demand {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Row {
     pub error: f32,
-    pub demand: Demand,
+    pub bound: Bound,
     /// Multiplies the constraint's own weight.
     pub weight: f32,
 }
 
 impl Row {
-    pub fn new(error: f32, demand: Demand) -> Self {
-        Self { error, demand, weight: 1.0 }
+    pub fn new(error: f32, bound: Bound) -> Self {
+        Self { error, bound, weight: 1.0 }
     }
 }
 
@@ -89,10 +89,10 @@ impl Rows {
 
     /// How far the rows are from holding.
     pub fn miss(&self) -> f32 {
-        let miss = |(row, _): &(Row, usize)| match row.demand {
-            Demand::Zero => row.error.powi(2),
-            Demand::NotNegative => row.error.min(0.0).powi(2),
-            Demand::Steady => 0.0,
+        let miss = |(row, _): &(Row, usize)| match row.bound {
+            Bound::Zero => row.error.powi(2),
+            Bound::NotNegative => row.error.min(0.0).powi(2),
+            Bound::Steady => 0.0,
         };
         self.rows.iter().map(miss).sum::<f32>().sqrt()
     }

@@ -3,12 +3,12 @@
 use nalgebra::Quaternion;
 
 use super::linkage::{Axes, Linkage, REACH};
-use crate::data::poses::Poses;
+use crate::data::poses::WorldClip;
 use crate::math::{Quat, Vec3, product};
 
 pub(super) struct State<'a> {
     pub linkage: &'a Linkage,
-    pub poses: &'a mut Poses,
+    pub poses: &'a mut WorldClip,
     /// Frame by frame.
     displacement: Vec<f32>,
     travel: Vec<f32>,
@@ -18,7 +18,7 @@ pub(super) struct State<'a> {
 }
 
 impl<'a> State<'a> {
-    pub fn new(linkage: &'a Linkage, poses: &'a mut Poses) -> Self {
+    pub fn new(linkage: &'a Linkage, poses: &'a mut WorldClip) -> Self {
         let mut rotations = Vec::with_capacity(poses.frames() * linkage.links.len());
         for pose in poses.iter() {
             rotations.extend(linkage.links.iter().zip(pose).map(|(link, bone)| {

@@ -1,8 +1,8 @@
-//! Every goal's derivatives against finite differences, and whole solves of a small mechanism.
+//! Every term's derivatives against finite differences, and whole solves of a small mechanism.
 
 use super::columns::Columns;
 use super::jacobian::Jacobian;
-use super::row::{Demand, Pull, Rows};
+use super::row::{Bound, Pull, Rows};
 use super::*;
 use crate::math::lanes::{LANES, Lanes, vectorised};
 use crate::math::patch::{Cloud, Layer, Patch};
@@ -27,7 +27,7 @@ const BONES: [(Option<usize>, [f32; 3]); 8] = [
 const FOOT: usize = 5;
 const HAND: usize = 7;
 const ALL: Group = Linkage::SHIFT;
-const FIRM: Strength = Strength { weight: 20000.0, give: 1.0 };
+const FIRM: Strength = Strength { weight: 20000.0, huber: 1.0 };
 
 fn linkage() -> Linkage {
     let mut linkage = Linkage::new(BONES.map(|(parent, offset)| (parent, offset.into())), Vec3::repeat(0.1));
@@ -38,9 +38,9 @@ fn linkage() -> Linkage {
     linkage
 }
 
-fn poses(frames: usize, root: impl Fn(usize) -> Vec3, mut local: impl FnMut(usize) -> Quat) -> Poses {
+fn poses(frames: usize, root: impl Fn(usize) -> Vec3, mut local: impl FnMut(usize) -> Quat) -> WorldClip {
     let rotations: Vec<Quat> = (0..BONES.len()).map(&mut local).collect();
-    Poses::from_fn(30.0, frames, BONES.len(), |frame, pose| {
+    WorldClip::from_fn(30.0, frames, BONES.len(), |frame, pose| {
         for (bone, (parent, offset)) in BONES.into_iter().enumerate() {
             let above = parent.map_or(Rigid::new(root(frame), Quat::identity()), |parent| pose[parent]);
             pose[bone] = above * Rigid::new(offset.into(), rotations[bone]);
@@ -62,20 +62,20 @@ fn points() -> [Patch; 2] {
     ]
 }
 
-/// Compares the derivatives of a goal's rows in the second of two frames by every unknown of both, in random poses.
-fn check_derivatives(goal: Goal) {
+/// Compares the derivatives of a term's rows in the second of two frames by every unknown of both, in random poses.
+fn check_derivatives(term: Term) {
     const STEP: f32 = 5e-3;
     // So large that the hand is always inside it, and nearest to its top.
     let slab: Vec<Vec3> = (0..8)
         .map(|bits| Vec3::from_fn(|axis, _| if bits >> axis & 1 == 0 { -9.0 } else { [9.0, 2.0, 9.0][axis] }))
         .collect();
     let (linkage, patches, solids) = (linkage(), points(), [Solid::around(3, &slab).unwrap()]);
-    let scene = Scene { patches: &patches, solids: &solids };
+    let shapes = Shapes { patches: &patches, solids: &solids };
     for seed in 0..8 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut signed = || random.f32() - 0.5;
         let mut poses = poses(2, |_| Vec3::zeros(), |_| Quat::from_scaled_axis(Vec3::from_fn(|_, _| signed())));
-        let constraint = Constraint::new(goal.clone(), 0..2, FIRM, ALL);
+        let constraint = Constraint::new(term.clone(), 0..2, FIRM, ALL);
         let (mut state, unknowns, everything) =
             (State::new(&linkage, &mut poses), linkage.unknowns.len(), [true; BONES.len()]);
         (0..2).for_each(|frame| state.displace(frame, (0..unknowns).map(|unknown| (unknown, signed())), &everything));
@@ -85,8 +85,8 @@ fn check_derivatives(goal: Goal) {
         let originals: Vec<Quat> = (0..BONES.len()).map(on_parent).collect();
         let rows = |state: &State| -> Vec<(f32, Vec<Pull>)> {
             let mut rows = Rows::default();
-            constraint.rows(&scene, state.poses, &originals, 1, &mut rows);
-            let demanding = rows.iter().filter(|(row, _)| row.demand != Demand::Steady);
+            constraint.rows(&shapes, state.poses, &originals, 1, &mut rows);
+            let demanding = rows.iter().filter(|(row, _)| row.bound != Bound::Steady);
             demanding.map(|(row, pulls)| (row.error, pulls.to_vec())).collect()
         };
         let at_start = rows(&state);
@@ -119,44 +119,44 @@ fn check_derivatives(goal: Goal) {
 
 #[test]
 fn floor_derivatives() {
-    check_derivatives(Goal::Floor(Floor { patch: 0, heights: vec![1.0] }));
+    check_derivatives(Term::Floor(Floor { patch: 0, heights: vec![1.0] }));
 }
 
 #[test]
 fn rest_derivatives() {
-    check_derivatives(Goal::Rest(Rest { patch: 0, up: UP, height: 0.2, may_rock: true }));
+    check_derivatives(Term::Rest(Rest { patch: 0, up: UP, height: 0.2, may_rock: true }));
 }
 
 #[test]
 fn stick_derivatives() {
-    check_derivatives(Goal::Stick(Stick { patch: 0, up: UP, velocity: FORWARD }));
+    check_derivatives(Term::Stick(Stick { patch: 0, up: UP, velocity: FORWARD }));
 }
 
 #[test]
 fn aim_derivatives() {
-    check_derivatives(Goal::Aim(Aim { bone: HAND, rotations: vec![about(UP, 0.4)], weights: vec![Vec3::repeat(1.0)] }));
+    check_derivatives(Term::Aim(Aim { bone: HAND, rotations: vec![about(UP, 0.4)], weights: vec![Vec3::repeat(1.0)] }));
 }
 
 #[test]
 fn place_derivatives() {
-    check_derivatives(Goal::Place(Place { bone: HAND, point: LEFT * 0.1, positions: vec![UP], weights: UP + LEFT }));
+    check_derivatives(Term::Place(Place { bone: HAND, point: LEFT * 0.1, positions: vec![UP], weights: UP + LEFT }));
 }
 
 #[test]
 fn turn_derivatives() {
-    check_derivatives(Goal::Turn(Turn { bone: HAND, parent: 6, rotations: vec![about(UP, 0.4)] }));
+    check_derivatives(Term::Turn(Turn { bone: HAND, parent: 6, rotations: vec![about(UP, 0.4)] }));
 }
 
 #[test]
 fn look_derivatives() {
-    check_derivatives(Goal::Look(Look { bone: HAND, axis: LEFT, targets: vec![Vec3::new(0.5, 1.0, 1.5)] }));
+    check_derivatives(Term::Look(Look { bone: HAND, axis: LEFT, targets: vec![Vec3::new(0.5, 1.0, 1.5)] }));
 }
 
 #[test]
 fn locus_derivatives() {
     for shape in [Shape::Plane, Shape::Line, Shape::Sphere(0.3)] {
         let places = vec![Rigid::new(-UP, about(LEFT, 0.7))];
-        check_derivatives(Goal::Locus(Locus { bone: HAND, point: LEFT * 0.1, shape, places }));
+        check_derivatives(Term::Locus(Locus { bone: HAND, point: LEFT * 0.1, shape, places }));
     }
 }
 
@@ -164,23 +164,23 @@ fn locus_derivatives() {
 fn mass_derivatives() {
     let masses =
         Masses([(0, 0.5), (4, 0.3), (HAND, 0.2)].map(|(bone, share)| Mass { bone, share, centre: UP * 0.1 }).to_vec());
-    check_derivatives(Goal::Carry(Carry { masses: masses.clone(), positions: vec![UP] }));
-    check_derivatives(Goal::Balance(Balance { masses, edges: vec![vec![(LEFT, LEFT), (-FORWARD, -FORWARD)]; 2] }));
+    check_derivatives(Term::Carry(Carry { masses: masses.clone(), positions: vec![UP] }));
+    check_derivatives(Term::Balance(Balance { masses, edges: vec![vec![(LEFT, LEFT), (-FORWARD, -FORWARD)]; 2] }));
 }
 
 #[test]
 fn meet_derivatives() {
-    check_derivatives(Goal::Meet(Meet { bone: HAND, point: LEFT * 0.1, targets: vec![(3, UP * -0.2)] }));
+    check_derivatives(Term::Meet(Meet { bone: HAND, point: LEFT * 0.1, targets: vec![(3, UP * -0.2)] }));
 }
 
 #[test]
 fn graze_derivatives() {
-    check_derivatives(Goal::Graze(Graze { patches: [1, 0] }));
+    check_derivatives(Term::Graze(Graze { patches: [1, 0] }));
 }
 
 #[test]
 fn outside_derivatives() {
-    check_derivatives(Goal::Outside(Outside { patch: 1, solid: 0, overlap: 0.0, escape: Vec3::zeros() }));
+    check_derivatives(Term::Outside(Outside { patch: 1, solid: 0, overlap: 0.0, escape: Vec3::zeros() }));
 }
 
 #[test]
@@ -192,22 +192,25 @@ fn limit_derivatives() {
         (6, Angle::Twist { along: LEFT, centre }),
     ];
     for (bone, angle) in limits {
-        check_derivatives(Goal::Limit(Limit { bone, parent: BONES[bone].0.unwrap(), angle, bounds: [-9.0, -8.0] }));
+        check_derivatives(Term::Limit(Limit { bone, parent: BONES[bone].0.unwrap(), angle, bounds: [-9.0, -8.0] }));
     }
 }
 
 /// A body that glides forwards at 30 cm/s on a bent leg, with a flat sole of four points 5 cm above the floor.
-fn solve_gliding(frames: usize, goals: impl Fn(&Poses) -> Vec<(Goal, Range<usize>)>) -> (Poses, Poses, Patch) {
+fn solve_gliding(
+    frames: usize,
+    terms: impl Fn(&WorldClip) -> Vec<(Term, Range<usize>)>,
+) -> (WorldClip, WorldClip, Patch) {
     let bends = |bone| about(LEFT, [0.0, 0.0, 0.0, -0.5, 1.0, -0.5, 0.0, 0.0][bone]);
     let before = poses(frames, |frame| Vec3::new(0.0, 0.85, 0.01 * frame as f32), bends);
     let sole = [[0.05, -0.1, -0.05], [-0.05, -0.1, -0.05], [0.05, -0.1, 0.15], [-0.05, -0.1, 0.15]].map(Vec3::from);
     let patches = [Patch::rigid(FOOT, &sole, 0.0)];
     let constraints: Vec<_> =
-        goals(&before).into_iter().map(|(goal, frames)| Constraint::new(goal, frames, FIRM, ALL)).collect();
+        terms(&before).into_iter().map(|(term, frames)| Constraint::new(term, frames, FIRM, ALL)).collect();
     let mut after = before.clone();
     solve(
         &linkage(),
-        &Scene { patches: &patches, solids: &[] },
+        &Shapes { patches: &patches, solids: &[] },
         &constraints,
         &[Pass { moving: vec![(ALL, 0..frames)], ..Pass::default() }],
         &mut after,
@@ -216,14 +219,14 @@ fn solve_gliding(frames: usize, goals: impl Fn(&Poses) -> Vec<(Goal, Range<usize
     (before, after, patch)
 }
 
-fn plant(frames: Range<usize>) -> [(Goal, Range<usize>); 3] {
-    let level = Goal::Aim(Aim { bone: FOOT, rotations: vec![Quat::identity()], weights: vec![Vec3::repeat(0.01)] });
+fn plant(frames: Range<usize>) -> [(Term, Range<usize>); 3] {
+    let level = Term::Aim(Aim { bone: FOOT, rotations: vec![Quat::identity()], weights: vec![Vec3::repeat(0.01)] });
     [
-        Goal::Rest(Rest { patch: 0, up: UP, height: 0.0, may_rock: true }),
-        Goal::Stick(Stick { patch: 0, up: UP, velocity: Vec3::zeros() }),
+        Term::Rest(Rest { patch: 0, up: UP, height: 0.0, may_rock: true }),
+        Term::Stick(Stick { patch: 0, up: UP, velocity: Vec3::zeros() }),
         level,
     ]
-    .map(|goal| (goal, frames.clone()))
+    .map(|term| (term, frames.clone()))
 }
 
 #[test]
@@ -262,8 +265,8 @@ fn a_correction_fades_out_smoothly() {
 fn a_limit_holds_against_a_goal_out_of_reach() {
     let bend = Angle::Bend { along: -UP, hinge: LEFT };
     let (_, after, _) = solve_gliding(10, |_| {
-        let far = Goal::Meet(Meet { bone: FOOT, point: Vec3::zeros(), targets: vec![(0, UP * -0.79)] });
-        vec![(far, 0..10), (Goal::Limit(Limit { bone: 4, parent: 3, angle: bend, bounds: [0.8, 2.0] }), 0..10)]
+        let far = Term::Meet(Meet { bone: FOOT, point: Vec3::zeros(), targets: vec![(0, UP * -0.79)] });
+        vec![(far, 0..10), (Term::Limit(Limit { bone: 4, parent: 3, angle: bend, bounds: [0.8, 2.0] }), 0..10)]
     });
     let knee = crate::math::rotation::twist(after.frame(5)[3].rotation.inverse() * after.frame(5)[4].rotation, LEFT);
     assert!((0.78..0.82).contains(&knee), "{knee}");
@@ -272,6 +275,6 @@ fn a_limit_holds_against_a_goal_out_of_reach() {
 #[test]
 fn a_limit_never_fights_the_motion_itself() {
     let limit = Limit { bone: 4, parent: 3, angle: Angle::Bend { along: -UP, hinge: LEFT }, bounds: [0.0, 0.2] };
-    let (before, after, _) = solve_gliding(10, |_| vec![(Goal::Limit(limit.clone()), 0..10)]);
+    let (before, after, _) = solve_gliding(10, |_| vec![(Term::Limit(limit.clone()), 0..10)]);
     assert!((before.frame(5)[FOOT].translation - after.frame(5)[FOOT].translation).norm() < 1e-5);
 }

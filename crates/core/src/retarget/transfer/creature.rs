@@ -5,14 +5,14 @@
 //! source's does.
 
 use super::{Mix, column_mixes, trunk_mixes};
-use crate::anatomy::{Body, LimbKind, Rig, TAIL};
-use crate::data::poses::Poses;
+use crate::anatomy::{BoneMap, LimbKind, Rig, TAIL};
+use crate::data::poses::WorldClip;
 use crate::error::{Error, Result};
 use crate::ik::{Goal, Joint, Method, Pose, Skeleton, Solver};
 use crate::math::rotation::{about, blend, heading, twist};
 use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, horizontal, unit};
-use crate::source::motion::Performance;
-use crate::target::Figure;
+use crate::source::motion::SourceMotion;
+use crate::target::TargetBody;
 
 /// A leg is eased towards its full length over this last share of it, or less if it stands straighter than that. A
 /// knee would snap if its leg were drawn taut.
@@ -23,8 +23,10 @@ const TOLERANCE: f32 = 1e-4;
 const MOST_DROOP: f32 = 0.4;
 
 /// Refuses a take and a character whose bodies do not pair.
-pub fn check_pairing(source: &Body, target: &Body) -> Result<()> {
-    let legs = |body: &Body| body.chains.iter().take(body.limbs.len()).map(|leg| leg.name.clone()).collect::<Vec<_>>();
+pub fn check_pairing(source: &BoneMap, target: &BoneMap) -> Result<()> {
+    let legs = |bone_map: &BoneMap| {
+        bone_map.chains.iter().take(bone_map.limbs.len()).map(|leg| leg.name.clone()).collect::<Vec<_>>()
+    };
     let describe = |legs: &[String]| match legs {
         [] => "is a humanoid".to_owned(),
         legs => format!("has the legs {}", legs.join(", ")),
@@ -37,16 +39,16 @@ pub fn check_pairing(source: &Body, target: &Body) -> Result<()> {
         .with_help("give the same names under [source.legs] and [target.legs] in a map; a take's leg may have several"))
 }
 
-pub(super) fn transfer(performance: &Performance, figure: &Figure) -> Poses {
-    let (source, target, scale) = (&performance.rig, &figure.rig, figure.stride_scale());
+pub(super) fn transfer(motion: &SourceMotion, body: &TargetBody) -> WorldClip {
+    let (source, target, scale) = (&motion.rig, &body.rig, body.stride_scale());
     let mixes = mixes(source, target);
     // Only numbers that overflow can make a leg fail, and such a leg stays as the source turned it.
-    let mut legs: Vec<_> = (0..target.body.limbs.len()).map(|leg| Leg::new(target, leg).ok()).collect();
-    let middle = |rig: &Rig, pose: &[Rigid]| rig.body.between_sockets(LimbKind::Leg, pose);
+    let mut legs: Vec<_> = (0..target.bone_map.limbs.len()).map(|leg| Leg::new(target, leg).ok()).collect();
+    let middle = |rig: &Rig, pose: &[Rigid]| rig.bone_map.between_sockets(LimbKind::Leg, pose);
     let lift = UP * (middle(target, &target.rest).y - middle(source, &source.rest).y * scale);
 
-    Poses::from_fn(performance.poses.rate, performance.poses.frames(), target.bones.len(), |frame, pose| {
-        let from = performance.poses.frame(frame);
+    WorldClip::from_fn(motion.poses.rate, motion.poses.frames(), target.bones.len(), |frame, pose| {
+        let from = motion.poses.frame(frame);
         for (bone, mix) in mixes.iter().enumerate() {
             pose[bone].rotation = match mix {
                 Some(mix) => blend(from[mix.between[0]].rotation, from[mix.between[1]].rotation, mix.amount),
@@ -58,9 +60,9 @@ pub(super) fn transfer(performance: &Performance, figure: &Figure) -> Poses {
         let shift = middle(source, from) * scale + lift - middle(target, pose);
         pose.iter_mut().for_each(|bone| bone.translation += shift);
 
-        let forwards = [source.body.hips, source.body.chest()].map(|bone| from[bone].rotation * FORWARD);
+        let forwards = [source.bone_map.hips, source.bone_map.chest()].map(|bone| from[bone].rotation * FORWARD);
         let facing = about(UP, heading(forwards[0] + forwards[1]));
-        for ((leg, theirs), ours) in legs.iter_mut().zip(&source.body.limbs).zip(&target.body.limbs) {
+        for ((leg, theirs), ours) in legs.iter_mut().zip(&source.bone_map.limbs).zip(&target.bone_map.limbs) {
             let apart = horizontal(ours.tip_in(&target.rest) - theirs.tip_in(&source.rest) * scale);
             let sole = theirs.tip_in(from) * scale + facing * apart;
             leg.as_mut().and_then(|leg| leg.reach(sole - pose[ours.last()].rotation * ours.tip, pose).ok());
@@ -70,8 +72,8 @@ pub(super) fn transfer(performance: &Performance, figure: &Figure) -> Poses {
 }
 
 fn ease_tail(rig: &Rig, pose: &mut [Rigid]) {
-    let Some(tail) = rig.body.chains.iter().find(|chain| chain.name == TAIL) else { return };
-    let base = pose[rig.bones[tail.bones[0]].parent.unwrap_or(rig.body.hips)].rotation;
+    let Some(tail) = rig.bone_map.chains.iter().find(|chain| chain.name == TAIL) else { return };
+    let base = pose[rig.bones[tail.bones[0]].parent.unwrap_or(rig.bone_map.hips)].rotation;
     for &bone in &tail.bones {
         let droop = (-twist(base.inverse() * pose[bone].rotation, LEFT)).max(0.0);
         pose[bone].rotation =
@@ -83,14 +85,14 @@ fn ease_tail(rig: &Rig, pose: &mut [Rigid]) {
 fn mixes(source: &Rig, target: &Rig) -> Vec<Option<Mix>> {
     let mut mixes: Vec<Option<Mix>> = target.bones.iter().map(|_| None).collect();
     let mut all = trunk_mixes(source, target);
-    for (index, to) in target.body.chains.iter().enumerate() {
+    for (index, to) in target.bone_map.chains.iter().enumerate() {
         let Some(from) =
-            source.body.chains[index.min(source.body.limbs.len())..].iter().find(|from| from.name == to.name)
+            source.bone_map.chains[index.min(source.bone_map.limbs.len())..].iter().find(|from| from.name == to.name)
         else {
             continue;
         };
         if let ([above @ .., foot], [source_above @ .., source_foot]) = (&to.bones[..], &from.bones[..])
-            && index < target.body.limbs.len()
+            && index < target.bone_map.limbs.len()
         {
             all.extend(column_mixes(source, target, source_above, above));
             all.push(Mix { bone: *foot, between: [*source_foot; 2], amount: 0.0 });
@@ -116,9 +118,9 @@ struct Leg {
 
 impl Leg {
     fn new(rig: &Rig, leg: usize) -> Result<Self> {
-        let (bones, mut skeleton) = (rig.body.bones_of(leg), Skeleton::new());
+        let (bones, mut skeleton) = (rig.bone_map.bones_of(leg), Skeleton::new());
         let mut last = skeleton.add("", None, Joint::ball())?;
-        for hinge in rig.body.hinges(leg, &rig.rest) {
+        for hinge in rig.bone_map.hinges(leg, &rig.rest) {
             let joint = Joint::revolute(hinge.axis, hinge.range[0]..=hinge.range[1]);
             last = skeleton.add("", Some(last), joint.at(rig.bones[hinge.bone].offset))?;
         }

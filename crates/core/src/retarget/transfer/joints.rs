@@ -6,13 +6,13 @@
 use nalgebra::{Matrix4, Quaternion, Vector4};
 
 use crate::anatomy::LimbKind;
-use crate::data::clip::{Clip, Keyed, Track};
-use crate::data::poses::Poses;
+use crate::data::clip::{Keyed, LocalClip, Track};
+use crate::data::poses::WorldClip;
 use crate::data::skeleton::Skeleton;
 use crate::math::rotation::{self, about, twist, unwrapped};
 use crate::math::signal::smoothstep;
 use crate::math::{Quat, Rigid, Vec3, product};
-use crate::target::{Figure, Twist};
+use crate::target::{TargetBody, Twist};
 
 /// A joint that stays this near its rest place, in metres on the stage, or this near one rotation, is constant.
 const SAME_PLACE: f32 = 1e-3;
@@ -90,20 +90,20 @@ impl Link {
 }
 
 /// For each joint, the properties that any motion at all can change. It is the same for all clips of a character.
-pub fn keyed(figure: &Figure, skeleton: &Skeleton) -> Vec<Keyed> {
-    let bones = figure.rig.bones.len();
-    let trials = Poses::from_fn(1.0, TRIAL_POSES, bones, |frame, pose| {
+pub fn keyed(body: &TargetBody, skeleton: &Skeleton) -> Vec<Keyed> {
+    let bones = body.rig.bones.len();
+    let trials = WorldClip::from_fn(1.0, TRIAL_POSES, bones, |frame, pose| {
         for (bone, count) in pose.iter_mut().zip(frame * bones..) {
             let [roll, pitch, yaw] = [1.3, 2.9, 4.7].map(|step| step * (count * count % 101) as f32);
             *bone = Rigid::new(Vec3::repeat(frame as f32), Quat::from_euler_angles(roll, pitch, yaw));
         }
-        figure.rig.connect(pose);
+        body.rig.connect(pose);
     });
     let mut keyed = vec![Keyed::default(); skeleton.len()];
-    let mut links = Links::new(figure, skeleton);
+    let mut links = Links::new(body, skeleton);
     let rolls = links.rolls(&trials);
     for link in &links.links {
-        let rest = skeleton.rest()[link.joint].translation * figure.stage.scale;
+        let rest = skeleton.rest()[link.joint].translation * body.stage.scale;
         let translation = (0..TRIAL_POSES)
             .any(|frame| (link.place(trials.frame(frame), links.in_frame(&rolls, frame)) - rest).norm() >= SAME_PLACE);
         keyed[link.joint] = Keyed { translation, rotation: true };
@@ -112,8 +112,8 @@ pub fn keyed(figure: &Figure, skeleton: &Skeleton) -> Vec<Keyed> {
 }
 
 /// Rotations are of unit length, and each has the sign that is nearer to the one before.
-pub fn to_clip(poses: &Poses, figure: &Figure, skeleton: &Skeleton, keyed: &[Keyed]) -> Clip {
-    Links::new(figure, skeleton).clip(poses, figure, skeleton, keyed)
+pub fn to_clip(poses: &WorldClip, body: &TargetBody, skeleton: &Skeleton, keyed: &[Keyed]) -> LocalClip {
+    Links::new(body, skeleton).clip(poses, body, skeleton, keyed)
 }
 
 /// All the joints that a rig drives.
@@ -124,9 +124,9 @@ pub struct Links {
 
 impl Links {
     /// As [`to_clip`], going on from the poses before.
-    pub fn clip(&mut self, poses: &Poses, figure: &Figure, skeleton: &Skeleton, keyed: &[Keyed]) -> Clip {
+    pub fn clip(&mut self, poses: &WorldClip, body: &TargetBody, skeleton: &Skeleton, keyed: &[Keyed]) -> LocalClip {
         let rolls = self.rolls(poses);
-        let (links, frames, scale) = (&self.links, poses.frames(), figure.stage.scale);
+        let (links, frames, scale) = (&self.links, poses.frames(), body.stage.scale);
         let mut turns: Vec<Vec<Quat>> = links.iter().map(|_| Vec::with_capacity(frames)).collect();
         for first in (0..frames).step_by(BLOCK) {
             for (Link { mount, parent, .. }, turns) in links.iter().zip(&mut turns) {
@@ -149,14 +149,14 @@ impl Links {
                 }
             }
         }
-        for end in figure.rig.body.limbs.iter().filter_map(|limb| limb.end) {
-            round_out(&mut tracks[figure.rig.bones[end].joint].translations, scale);
+        for end in body.rig.bone_map.limbs.iter().filter_map(|limb| limb.end) {
+            round_out(&mut tracks[body.rig.bones[end].joint].translations, scale);
         }
-        Clip { rate: f64::from(poses.rate), frames, tracks }
+        LocalClip { rate: f64::from(poses.rate), frames, tracks }
     }
 
     /// Each roll in each frame.
-    fn rolls(&mut self, poses: &Poses) -> Vec<Quat> {
+    fn rolls(&mut self, poses: &WorldClip) -> Vec<Quat> {
         let mut all = Vec::with_capacity(poses.frames() * self.rolls.len());
         poses.iter().for_each(|pose| all.extend(self.rolls.iter_mut().map(|roll| roll.next(pose))));
         all
@@ -167,21 +167,21 @@ impl Links {
         &rolls[frame * self.rolls.len()..]
     }
 
-    pub fn new(figure: &Figure, skeleton: &Skeleton) -> Self {
-        let rig = &figure.rig;
-        let rest: Vec<Rigid> = skeleton.rest_world().into_iter().map(|joint| figure.stage.joint(joint)).collect();
+    pub fn new(body: &TargetBody, skeleton: &Skeleton) -> Self {
+        let rig = &body.rig;
+        let rest: Vec<Rigid> = skeleton.rest_world().into_iter().map(|joint| body.stage.joint(joint)).collect();
         let mut driven: Vec<Option<Mount>> = vec![None; skeleton.len()];
         let mut rolls = Vec::new();
         let mut drive = |joint: usize, bone: usize, twist: Option<&Twist>| {
             let roll = twist.map(|_| rolls.len());
-            rolls.extend(twist.map(|twist| Roll::new(figure, twist)));
+            rolls.extend(twist.map(|twist| Roll::new(body, twist)));
             driven[joint] = Some(Mount { bone: Some(bone), place: rig.rest[bone].inverse() * rest[joint], roll });
         };
         rig.bones.iter().enumerate().for_each(|(index, bone)| drive(bone.joint, index, None));
-        figure.followers.iter().for_each(|follower| drive(follower.joint, follower.bone, None));
-        for twist in figure.twists.iter().rev() {
+        body.followers.iter().for_each(|follower| drive(follower.joint, follower.bone, None));
+        for twist in body.twists.iter().rev() {
             drive(twist.joint, twist.bone, Some(twist));
-            let limb = &rig.body.limbs[twist.limb];
+            let limb = &rig.bone_map.limbs[twist.limb];
             let is_in_chain = limb
                 .lower
                 .is_some_and(|lower| skeleton.lineage(rig.bones[lower].joint).any(|joint| joint == twist.joint));
@@ -194,11 +194,11 @@ impl Links {
             }
         }
 
-        let world = Mount { bone: None, place: figure.stage.joint(Rigid::identity()), roll: None };
+        let world = Mount { bone: None, place: body.stage.joint(Rigid::identity()), roll: None };
         let (mut mounts, mut links) = (Vec::<Mount>::new(), Vec::new());
         for (joint, (driven, local)) in driven.into_iter().zip(skeleton.rest()).enumerate() {
             let parent = skeleton.parents()[joint].map_or(&world, |parent| &mounts[parent]);
-            let on_stage = Rigid::new(local.translation * figure.stage.scale, local.rotation);
+            let on_stage = Rigid::new(local.translation * body.stage.scale, local.rotation);
             links.extend(driven.map(|mount| Link { joint, mount, parent: *parent }));
             mounts.push(driven.unwrap_or(Mount { place: parent.place * on_stage, ..*parent }));
         }
@@ -207,9 +207,10 @@ impl Links {
 }
 
 /// Moves each detached hand or foot, with all that it carries, to where [`to_clip`] puts its keys on a still parent.
-pub fn round_out_ends(poses: &mut Poses, figure: &Figure, keyed: &[Keyed]) {
-    let rig = &figure.rig;
-    for end in rig.body.limbs.iter().filter_map(|limb| limb.end).filter(|&end| keyed[rig.bones[end].joint].translation)
+pub fn round_out_ends(poses: &mut WorldClip, body: &TargetBody, keyed: &[Keyed]) {
+    let rig = &body.rig;
+    for end in
+        rig.bone_map.limbs.iter().filter_map(|limb| limb.end).filter(|&end| keyed[rig.bones[end].joint].translation)
     {
         let mut path = poses.path(end, Vec3::zeros());
         round_out(&mut path, 1.0);
@@ -242,14 +243,14 @@ struct Roll {
 }
 
 impl Roll {
-    fn new(figure: &Figure, joint: &Twist) -> Self {
-        let limb = &figure.rig.body.limbs[joint.limb];
-        let (bones, share) = match figure.rig.bones[joint.bone].parent.filter(|_| joint.bone == limb.upper) {
+    fn new(body: &TargetBody, joint: &Twist) -> Self {
+        let limb = &body.rig.bone_map.limbs[joint.limb];
+        let (bones, share) = match body.rig.bones[joint.bone].parent.filter(|_| joint.bone == limb.upper) {
             Some(parent) => ([parent, joint.bone], joint.along - 1.0),
             None => ([joint.bone, limb.last()], joint.along),
         };
         let roll = Self { bones, along: limb.along(), share, neutral: 0.0, last: 0.0 };
-        Self { neutral: roll.angle(&figure.neutral), ..roll }
+        Self { neutral: roll.angle(&body.neutral), ..roll }
     }
 
     fn angle(&self, pose: &[Rigid]) -> f32 {

@@ -4,7 +4,7 @@ use crate::anatomy::{Limb, LimbKind};
 use crate::math::rotation::{about, about_towards, arc, twist, unwrapped};
 use crate::math::signal::smoothstep;
 use crate::math::{Quat, Rigid, Vec3, unit};
-use crate::target::Figure;
+use crate::target::TargetBody;
 
 /// While a limb is nearly straight, its plane says little about the upper bone's roll. This much flexion, as a sine,
 /// is added before reading the roll from it, and fades out between these two bends, in radians.
@@ -28,9 +28,9 @@ pub(super) struct Transfer {
 }
 
 impl Transfer {
-    pub fn new(from: &Limb, to: &Limb, figure: &Figure) -> Self {
-        let has_twist_bones = figure.twists.iter().any(|twist| Some(twist.bone) == to.lower);
-        let neutral = |bone: usize| figure.neutral[bone].rotation;
+    pub fn new(from: &Limb, to: &Limb, body: &TargetBody) -> Self {
+        let has_twist_bones = body.twists.iter().any(|twist| Some(twist.bone) == to.lower);
+        let neutral = |bone: usize| body.neutral[bone].rotation;
         let neutral_twist =
             to.lower.map_or(0.0, |lower| twist(neutral(lower).inverse() * neutral(to.last()), to.along()));
         Self { from: from.clone(), to: to.clone(), has_twist_bones, neutral_twist, last_twist: 0.0 }

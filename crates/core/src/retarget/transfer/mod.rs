@@ -12,27 +12,27 @@ pub use creature::check_pairing;
 pub use joints::{Links, keyed, round_out_ends, to_clip};
 pub use root::{Root, Travel};
 
-use crate::anatomy::{Body, Digit, Finger, LimbKind, Rig};
-use crate::data::poses::Poses;
+use crate::anatomy::{BoneMap, Digit, Finger, LimbKind, Rig};
+use crate::data::poses::WorldClip;
 use crate::math::rotation::blend;
 use crate::math::{Quat, Rigid, UP, Vec3, best_by, product};
-use crate::source::motion::Performance;
-use crate::target::Figure;
+use crate::source::motion::SourceMotion;
+use crate::target::TargetBody;
 
-/// The performance on the figure's stage, with the same angles and a path scaled to its legs.
-pub fn transfer(performance: &Performance, figure: &Figure) -> Poses {
-    if figure.rig.body.is_creature() {
-        return creature::transfer(performance, figure);
+/// The source motion on the target body's stage, with the same angles and a path scaled to its legs.
+pub fn transfer(source: &SourceMotion, body: &TargetBody) -> WorldClip {
+    if body.rig.bone_map.is_creature() {
+        return creature::transfer(source, body);
     }
-    let (mut transfer, poses) = (Transfer::new(performance, figure), &performance.poses);
-    Poses::from_fn(poses.rate, poses.frames(), figure.rig.bones.len(), |frame, pose| {
-        transfer.apply(poses.frame(frame), figure, pose);
+    let (mut transfer, poses) = (Transfer::new(source, body), &source.poses);
+    WorldClip::from_fn(poses.rate, poses.frames(), body.rig.bones.len(), |frame, pose| {
+        transfer.apply(poses.frame(frame), body, pose);
     })
 }
 
 /// From one humanoid to another, a frame at a time.
 pub struct Transfer {
-    source: Body,
+    source: BoneMap,
     mixes: Vec<Mix>,
     limbs: Vec<limb::Transfer>,
     /// Each finger bone with its parent, the source's bone that it copies, and its neutral turn on that parent.
@@ -42,39 +42,39 @@ pub struct Transfer {
 }
 
 impl Transfer {
-    pub fn new(performance: &Performance, figure: &Figure) -> Self {
-        let (source, target, scale) = (&performance.rig, &figure.rig, figure.stride_scale());
-        let limbs = source.body.limbs.iter().zip(&target.body.limbs);
+    pub fn new(motion: &SourceMotion, body: &TargetBody) -> Self {
+        let (source, target, scale) = (&motion.rig, &body.rig, body.stride_scale());
+        let limbs = source.bone_map.limbs.iter().zip(&target.bone_map.limbs);
         let with_neutral = |(bone, source): (usize, Option<usize>)| {
             let parent = target.bones[bone].parent.unwrap_or(bone);
-            (bone, parent, source, figure.neutral[parent].rotation.inverse() * figure.neutral[bone].rotation)
+            (bone, parent, source, body.neutral[parent].rotation.inverse() * body.neutral[bone].rotation)
         };
         Self {
-            source: source.body.clone(),
+            source: source.bone_map.clone(),
             mixes: trunk_mixes(source, target),
-            limbs: limbs.map(|(from, to)| limb::Transfer::new(from, to, figure)).collect(),
+            limbs: limbs.map(|(from, to)| limb::Transfer::new(from, to, body)).collect(),
             fingers: finger_sources(source, target).into_iter().map(with_neutral).collect(),
             scale,
-            lift: UP * (figure.ankle_height - performance.ankle_height * scale),
+            lift: UP * (body.ankle_height - motion.ankle_height * scale),
         }
     }
 
     /// Frames must come in order, for twists are followed through time.
-    pub fn apply(&mut self, from: &[Rigid], figure: &Figure, pose: &mut [Rigid]) {
-        let target = &figure.rig;
+    pub fn apply(&mut self, from: &[Rigid], body: &TargetBody, pose: &mut [Rigid]) {
+        let target = &body.rig;
         for mix in &self.mixes {
             pose[mix.bone].rotation = blend(from[mix.between[0]].rotation, from[mix.between[1]].rotation, mix.amount);
         }
-        self.limbs.iter_mut().for_each(|limb| limb.apply(from, pose, target.body.chest()));
+        self.limbs.iter_mut().for_each(|limb| limb.apply(from, pose, target.bone_map.chest()));
         for &(bone, parent, source, neutral) in &self.fingers {
             // What the take lacks keeps its neutral place on its parent.
             pose[bone].rotation =
                 source.map_or_else(|| product(pose[parent].rotation, neutral), |source| from[source].rotation);
         }
-        pose[target.body.hips].translation = Vec3::zeros();
+        pose[target.bone_map.hips].translation = Vec3::zeros();
         target.connect(pose);
         let shift = self.source.between_sockets(LimbKind::Leg, from) * self.scale + self.lift
-            - target.body.between_sockets(LimbKind::Leg, pose);
+            - target.bone_map.between_sockets(LimbKind::Leg, pose);
         pose.iter_mut().for_each(|bone| bone.translation += shift);
     }
 }
@@ -88,11 +88,13 @@ struct Mix {
 
 /// Spreads the spine's bend, and the neck's, over the target's bones by their place along the column.
 fn trunk_mixes(source: &Rig, target: &Rig) -> Vec<Mix> {
-    let spine = |body: &Body| [body.hips].into_iter().chain(body.spine.iter().copied()).collect::<Vec<_>>();
-    let neck =
-        |body: &Body| [body.chest()].into_iter().chain(body.neck.iter().copied()).chain(body.head).collect::<Vec<_>>();
-    let mut mixes = column_mixes(source, target, &spine(&source.body), &spine(&target.body));
-    mixes.extend(column_mixes(source, target, &neck(&source.body), &neck(&target.body)).into_iter().skip(1));
+    let spine =
+        |bone_map: &BoneMap| [bone_map.hips].into_iter().chain(bone_map.spine.iter().copied()).collect::<Vec<_>>();
+    let neck = |bone_map: &BoneMap| {
+        [bone_map.chest()].into_iter().chain(bone_map.neck.iter().copied()).chain(bone_map.head).collect::<Vec<_>>()
+    };
+    let mut mixes = column_mixes(source, target, &spine(&source.bone_map), &spine(&target.bone_map));
+    mixes.extend(column_mixes(source, target, &neck(&source.bone_map), &neck(&target.bone_map)).into_iter().skip(1));
     mixes
 }
 
@@ -129,7 +131,7 @@ fn stations(rest: &[Rigid], column: &[usize]) -> Vec<f32> {
 /// Each finger bone of the target with the source bone that it copies, if there is one.
 fn finger_sources(source: &Rig, target: &Rig) -> Vec<(usize, Option<usize>)> {
     let mut sources = Vec::new();
-    for (from, to) in source.body.limbs.iter().zip(&target.body.limbs) {
+    for (from, to) in source.bone_map.limbs.iter().zip(&target.bone_map.limbs) {
         for finger in &to.fingers {
             let is_thumb = |finger: &Finger| finger.digit == Digit::Thumb;
             // A thumb of one bone is only a marker that shows how the hand is turned.

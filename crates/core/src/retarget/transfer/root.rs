@@ -8,11 +8,11 @@ use nalgebra::Vector2;
 use crate::anatomy::LimbKind;
 use crate::data::clip::Track;
 use crate::data::model::Model;
-use crate::data::poses::Poses;
+use crate::data::poses::WorldClip;
 use crate::math::rotation::{about, heading, unwrapped};
 use crate::math::signal::smoothed;
 use crate::math::{FORWARD, LEFT, Rigid, UP, Vec3, horizontal};
-use crate::target::Figure;
+use crate::target::TargetBody;
 
 /// The path and the heading are averaged over this long each way, in seconds. The sway of a step stays in the hips.
 const PATH_SMOOTHING: f32 = 0.4;
@@ -42,12 +42,13 @@ pub struct Root {
 
 impl Travel {
     /// Its ends are exactly those of the hips. A loop's ends also get the same velocity.
-    pub fn new(poses: &Poses, figure: &Figure, is_loop: bool) -> Self {
-        let body = &figure.rig.body;
-        let places: Vec<_> = poses.iter().map(|pose| horizontal(body.between_sockets(LimbKind::Leg, pose))).collect();
+    pub fn new(poses: &WorldClip, body: &TargetBody, is_loop: bool) -> Self {
+        let bone_map = &body.rig.bone_map;
+        let places: Vec<_> =
+            poses.iter().map(|pose| horizontal(bone_map.between_sockets(LimbKind::Leg, pose))).collect();
         let mut last = 0.0;
         let facing = |pose: &[Rigid]| {
-            last = facing(pose[body.hips], last);
+            last = facing(pose[bone_map.hips], last);
             last
         };
         let headings: Vec<f32> = poses.iter().map(facing).collect();
@@ -60,7 +61,7 @@ impl Travel {
     }
 
     /// The poses as the root sees them.
-    pub fn taken_from(&self, poses: &Poses) -> Poses {
+    pub fn taken_from(&self, poses: &WorldClip) -> WorldClip {
         let mut in_place = poses.clone();
         for (frame, pose) in in_place.iter_mut().enumerate() {
             let back = self.at(frame).inverse();
@@ -105,11 +106,11 @@ where
 
 impl Root {
     /// The root is the topmost bone on the floor that carries all the `driven` joints and is not one of them.
-    pub fn new(model: &Model, figure: &Figure, driven: &[usize]) -> Self {
+    pub fn new(model: &Model, body: &TargetBody, driven: &[usize]) -> Self {
         let (skeleton, rest) = (&model.skeleton, model.skeleton.rest_world());
         let mut carried = vec![0; skeleton.len()];
         driven.iter().flat_map(|&joint| skeleton.lineage(joint)).for_each(|joint| carried[joint] += 1);
-        let is_on_floor = |joint: usize| figure.stage.point(rest[joint].translation).y.abs() < ON_THE_FLOOR;
+        let is_on_floor = |joint: usize| body.stage.point(rest[joint].translation).y.abs() < ON_THE_FLOOR;
         let above = (0..skeleton.len()).filter(|joint| carried[*joint] == driven.len() && !driven.contains(joint));
         let first_bone = above.clone().find(|&joint| model.nodes[joint].is_bone).unwrap_or(usize::MAX);
         if let Some(joint) = above.clone().find(|&joint| model.nodes[joint].is_bone && is_on_floor(joint)) {
@@ -126,13 +127,12 @@ impl Root {
     }
 
     /// The root relative to its parent, when it makes this travel.
-    pub fn track(&self, travel: &Travel, model: &Model, figure: &Figure) -> Track {
+    pub fn track(&self, travel: &Travel, model: &Model, body: &TargetBody) -> Track {
         let rest = model.skeleton.rest_world();
-        let parent = figure.stage.joint(self.parent.map_or(Rigid::identity(), |parent| rest[parent]));
-        let root = rest.get(self.joint).map_or(parent, |&root| figure.stage.joint(root));
+        let parent = body.stage.joint(self.parent.map_or(Rigid::identity(), |parent| rest[parent]));
+        let root = rest.get(self.joint).map_or(parent, |&root| body.stage.joint(root));
         let local = (0..travel.places.len()).map(|frame| parent.inverse() * travel.at(frame) * root);
-        let (translations, rotations) =
-            local.map(|root| (root.translation / figure.stage.scale, root.rotation)).unzip();
+        let (translations, rotations) = local.map(|root| (root.translation / body.stage.scale, root.rotation)).unzip();
         Track { translations, rotations }
     }
 }

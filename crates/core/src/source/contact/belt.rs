@@ -4,7 +4,7 @@ use super::probe::Probe;
 use crate::anatomy::Part;
 use crate::math::signal::{median, percentile};
 use crate::math::{Vec3, best_by, horizontal};
-use crate::source::motion::Performance;
+use crate::source::motion::SourceMotion;
 
 /// Anything slower is capture noise, in m/s.
 const SLOWEST_BELT: f32 = 0.12;
@@ -14,8 +14,8 @@ const DOWN: f32 = 0.035;
 const AGREEING: (f32, f32) = (0.55, 0.5);
 
 /// The velocity of the floor under the performer.
-pub(super) fn velocity(performance: &Performance, probes: &[Probe]) -> Vec3 {
-    let poses = &performance.poses;
+pub(super) fn velocity(source: &SourceMotion, probes: &[Probe]) -> Vec3 {
+    let poses = &source.poses;
     let limbs = || probes.iter().filter(|probe| matches!(probe.part, Part::End(_) | Part::Middle(_)));
     let lowest: Vec<(&Probe, usize)> = (0..poses.frames())
         .filter_map(|frame| Some((best_by(limbs(), |probe| -probe.heights[frame])?, frame)))
@@ -26,7 +26,7 @@ pub(super) fn velocity(performance: &Performance, probes: &[Probe]) -> Vec3 {
     let belt = Vec3::from_fn(|axis, _| median(slips.iter().map(|slip| slip[axis])).unwrap_or(0.0));
 
     let agreeing = slips.iter().filter(|&slip| (slip - belt).norm() < AGREEING.1 * belt.norm()).count();
-    let hips = |frame: usize| horizontal(poses.frame(frame)[performance.rig.body.hips].translation);
+    let hips = |frame: usize| horizontal(poses.frame(frame)[source.rig.bone_map.hips].translation);
     let pace = (hips(poses.frames() - 1) - hips(0)).norm() * poses.rate / poses.frames() as f32;
     let is_belt =
         belt.norm() > SLOWEST_BELT && agreeing as f32 > AGREEING.0 * slips.len() as f32 && pace < 0.3 * belt.norm();

@@ -6,7 +6,7 @@ use super::probe::{self, CARRYING, MOST_NOISE, STILL_SHARE_OF_PACE, STILL_SPEED}
 use crate::anatomy::{LimbKind, Part};
 use crate::math::Vec3;
 use crate::math::signal::smoothstep;
-use crate::source::motion::Performance;
+use crate::source::motion::SourceMotion;
 
 /// Velocities are averaged over about this long, in seconds.
 const VELOCITY_WINDOW: f32 = 0.02;
@@ -42,7 +42,7 @@ pub struct Footing {
     pub grip: f32,
 }
 
-/// Follows a performance of one frame as that frame changes.
+/// Follows a source motion of one frame as that frame changes.
 pub struct Tracker {
     pub footings: [Footing; 2],
     feet: [Vec<Sphere>; 2],
@@ -90,8 +90,8 @@ fn lowest<'a>(spheres: impl IntoIterator<Item = &'a Sphere>) -> f32 {
 
 impl Tracker {
     /// It takes the body to be at rest on the floor.
-    pub fn new(performance: &Performance) -> Self {
-        let (body, pose) = (&performance.rig.body, performance.poses.frame(0));
+    pub fn new(source: &SourceMotion) -> Self {
+        let (bone_map, pose) = (&source.rig.bone_map, source.poses.frame(0));
         let at = |place| Mover { place, velocity: Vec3::zeros() };
         let spheres = |part| -> Vec<Sphere> {
             let sphere = |(bone, place, radius): (usize, _, _)| Sphere {
@@ -100,20 +100,20 @@ impl Tracker {
                 radius,
                 centre: at(pose[bone].point(place)),
             };
-            probe::spheres(performance, part).into_iter().map(sphere).collect()
+            probe::spheres(source, part).into_iter().map(sphere).collect()
         };
         let feet = [0, 1].map(|leg| spheres(Part::End(leg)));
-        let others: Vec<Sphere> = body.parts().filter(|&part| !body.is_foot(part)).flat_map(spheres).collect();
+        let others: Vec<Sphere> = bone_map.parts().filter(|&part| !bone_map.is_foot(part)).flat_map(spheres).collect();
         let (hips, floor) =
-            (at(body.between_sockets(LimbKind::Leg, pose)), lowest(feet.iter().flatten().chain(&others)));
+            (at(bone_map.between_sockets(LimbKind::Leg, pose)), lowest(feet.iter().flatten().chain(&others)));
         let footings = feet.each_ref().map(|foot| Footing { height: lowest(foot) - floor, grip: 0.0 });
         Self { footings, feet, others, hips, noise: 0.0, floor, stood: 0.0, airborne: 0.0, standing: 0.0 }
     }
 
     /// Reads the frame that comes `step` seconds after the last, and moves it onto a floor at zero.
-    pub fn ground(&mut self, performance: &mut Performance, step: f32) {
-        let pose = performance.poses.frame_mut(0);
-        self.hips.go(performance.rig.body.between_sockets(LimbKind::Leg, pose), step);
+    pub fn ground(&mut self, source: &mut SourceMotion, step: f32) {
+        let pose = source.poses.frame_mut(0);
+        self.hips.go(source.rig.bone_map.between_sockets(LimbKind::Leg, pose), step);
         for sphere in self.feet.iter_mut().flatten().chain(&mut self.others) {
             sphere.centre.go(pose[sphere.bone].point(sphere.place), step);
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::probe::Probe;
 use crate::math::Vec3;
 use crate::math::signal::{interpolated, median, percentile, runs, smoothed, spread, widened};
-use crate::source::motion::Performance;
+use crate::source::motion::SourceMotion;
 
 /// A still foot carries the body if no other part is more than this far below it, in metres,
 const LOWEST_PART: f32 = 0.03;
@@ -42,17 +42,15 @@ struct Stand {
     height: f32,
 }
 
-pub(super) fn find(performance: &Performance, probes: &[Probe]) -> Floor {
-    let (body, poses) = (&performance.rig.body, &performance.poses);
+pub(super) fn find(source: &SourceMotion, probes: &[Probe]) -> Floor {
+    let (bone_map, poses) = (&source.rig.bone_map, &source.poses);
     let lowest: Vec<f32> = (0..poses.frames())
         .map(|frame| probes.iter().map(|probe| probe.heights[frame]).fold(f32::MAX, f32::min))
         .collect();
     let mut stands = Vec::new();
-    for foot in probes.iter().filter(|probe| body.is_foot(probe.part)) {
+    for foot in probes.iter().filter(|probe| bone_map.is_foot(probe.part)) {
         let carries = |frame: usize| {
-            foot.is_still(frame)
-                && foot.heights[frame] < lowest[frame] + LOWEST_PART
-                && can_stand(performance, foot, frame)
+            foot.is_still(frame) && foot.heights[frame] < lowest[frame] + LOWEST_PART && can_stand(source, foot, frame)
         };
         for frames in runs((0..poses.frames()).map(carries))
             .into_iter()
@@ -71,7 +69,7 @@ pub(super) fn find(performance: &Performance, probes: &[Probe]) -> Floor {
         Floor { levels: level(stands.iter().map(|stand| stand.height).reduce(f32::min)), is_terrain: true }
     } else {
         let mut levels = through(&stands, poses.frames());
-        stands.extend(bounces(performance, probes, &stands, &lowest, &levels));
+        stands.extend(bounces(source, probes, &stands, &lowest, &levels));
         levels = through(&stands, poses.frames());
         slow_down(&mut levels, FASTEST_DRIFT / poses.rate);
         Floor { levels: smoothed(&levels, poses.frames_in(DRIFT_WINDOW)), is_terrain: false }
@@ -79,14 +77,8 @@ pub(super) fn find(performance: &Performance, probes: &[Probe]) -> Floor {
 }
 
 /// Nobody stays in the air for long. Where no foot seems to stand, the feet touch down whenever they are lowest.
-fn bounces(
-    performance: &Performance,
-    probes: &[Probe],
-    stands: &[Stand],
-    lowest: &[f32],
-    levels: &[f32],
-) -> Vec<Stand> {
-    let poses = &performance.poses;
+fn bounces(source: &SourceMotion, probes: &[Probe], stands: &[Stand], lowest: &[f32], levels: &[f32]) -> Vec<Stand> {
+    let poses = &source.poses;
     let mut is_unexplained = vec![true; poses.frames()];
     stands.iter().for_each(|stand| is_unexplained[stand.frames.clone()].fill(false));
     let flights = runs(is_unexplained).into_iter().filter(|gap| gap.len() > poses.frames_in(LONGEST_FLIGHT));
@@ -95,7 +87,7 @@ fn bounces(
         let is_lowest = lowest[around].iter().all(|&height| height >= lowest[frame]);
         let foot = probes
             .iter()
-            .find(|probe| is_lowest && probe.heights[frame] == lowest[frame] && can_stand(performance, probe, frame))?;
+            .find(|probe| is_lowest && probe.heights[frame] == lowest[frame] && can_stand(source, probe, frame))?;
         ((lowest[frame] - levels[frame]).abs() < MOST_HOVER).then(|| Stand {
             frames: frame..frame + 1,
             place: foot.place(frame),
@@ -105,10 +97,10 @@ fn bounces(
     flights.flatten().filter_map(bounce).collect()
 }
 
-fn can_stand(performance: &Performance, probe: &Probe, frame: usize) -> bool {
-    let body = &performance.rig.body;
-    body.is_foot(probe.part)
-        && performance.poses.frame(frame)[body.hips].translation.y > probe.heights[frame] + LOWEST_HIPS
+fn can_stand(source: &SourceMotion, probe: &Probe, frame: usize) -> bool {
+    let bone_map = &source.rig.bone_map;
+    bone_map.is_foot(probe.part)
+        && source.poses.frame(frame)[bone_map.hips].translation.y > probe.heights[frame] + LOWEST_HIPS
 }
 
 /// Lowers the levels until no two neighbours differ by more than `step`.

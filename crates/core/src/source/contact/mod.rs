@@ -1,4 +1,4 @@
-//! Finds the floor of a performance, and when each part of the body rests on something.
+//! Finds the floor of a source motion, and when each part of the body rests on something.
 //!
 //! Lengths are metres on the standard body. Contacts are plain data, so an edit can move them with the motion.
 
@@ -16,7 +16,7 @@ use std::ops::Range;
 pub use causal::{Footing, Tracker};
 pub use touch::{Place, Region, Touch};
 
-use super::motion::Performance;
+use super::motion::SourceMotion;
 use crate::anatomy::Part;
 use crate::data::cycle::Cycle;
 use crate::error::{Warning, WarningKind};
@@ -68,7 +68,7 @@ impl Contact {
     }
 }
 
-/// All that a performance touches.
+/// All that a source motion touches.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Contacts {
     pub supports: Vec<Contact>,
@@ -82,35 +82,35 @@ pub struct Contacts {
 
 impl Contacts {
     /// The mean speed of the hips over the floor while a foot is planted, in m/s.
-    pub fn pace(&self, Performance { rig, poses, .. }: &Performance) -> f32 {
-        let hips = |frame: usize| poses.frame(frame)[rig.body.hips].translation;
-        let steps = self.supports.iter().filter(|contact| contact.stuck && rig.body.is_foot(contact.part));
+    pub fn pace(&self, SourceMotion { rig, poses, .. }: &SourceMotion) -> f32 {
+        let hips = |frame: usize| poses.frame(frame)[rig.bone_map.hips].translation;
+        let steps = self.supports.iter().filter(|contact| contact.stuck && rig.bone_map.is_foot(contact.part));
         let frames = steps.flat_map(|contact| contact.frames.clone().skip(1));
         mean(frames.map(|frame| horizontal((hips(frame) - hips(frame - 1)) * poses.rate - self.belt).norm()))
     }
 }
 
-/// Moves the performance onto a floor at zero, and returns its contacts.
-pub fn ground(performance: &mut Performance, warnings: &mut Vec<Warning>) -> Contacts {
-    if !performance.is_loop {
-        return find(performance, warnings);
+/// Moves the source motion onto a floor at zero, and returns its contacts.
+pub fn ground(source: &mut SourceMotion, warnings: &mut Vec<Warning>) -> Contacts {
+    if !source.is_loop {
+        return find(source, warnings);
     }
-    let cycle = Cycle::of(&performance.poses);
-    performance.poses = cycle.unroll(&performance.poses);
-    let contacts = find(performance, warnings);
-    performance.poses = performance.poses.cut(&cycle.middle());
-    cycle.close(&mut performance.poses);
+    let cycle = Cycle::of(&source.poses);
+    source.poses = cycle.unroll(&source.poses);
+    let contacts = find(source, warnings);
+    source.poses = source.poses.cut(&cycle.middle());
+    cycle.close(&mut source.poses);
     contacts.cut(&cycle.middle())
 }
 
-fn find(performance: &mut Performance, warnings: &mut Vec<Warning>) -> Contacts {
-    let mut probes = probe::probes(performance);
-    let belt = belt::velocity(performance, &probes);
-    probe::mark_still(performance, &mut probes, belt);
+fn find(source: &mut SourceMotion, warnings: &mut Vec<Warning>) -> Contacts {
+    let mut probes = probe::probes(source);
+    let belt = belt::velocity(source, &probes);
+    probe::mark_still(source, &mut probes, belt);
 
-    let floor = floor::find(performance, &probes);
+    let floor = floor::find(source, &probes);
     for (frame, level) in floor.levels.iter().enumerate() {
-        performance.poses.frame_mut(frame).iter_mut().for_each(|bone| bone.translation.y -= level);
+        source.poses.frame_mut(frame).iter_mut().for_each(|bone| bone.translation.y -= level);
         probes.iter_mut().for_each(|probe| probe.heights[frame] -= level);
     }
     let drift = floor.levels.iter().fold(f32::MIN, |most, &level| most.max(level))
@@ -122,8 +122,8 @@ fn find(performance: &mut Performance, warnings: &mut Vec<Warning>) -> Contacts 
         ));
     }
     Contacts {
-        supports: supports::find(performance, &probes, floor.is_terrain),
-        touches: touch::find(performance),
+        supports: supports::find(source, &probes, floor.is_terrain),
+        touches: touch::find(source),
         belt,
         floor: 0.0,
     }

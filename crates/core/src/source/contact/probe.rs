@@ -1,10 +1,10 @@
-//! Follows each part of the body through a performance: how high it is, and whether it is still.
+//! Follows each part of the body through a source motion: how high it is, and whether it is still.
 
 use crate::anatomy::{Limb, LimbKind, Part, standard};
 use crate::data::poses::velocities;
 use crate::math::signal::{percentile, smoothed};
 use crate::math::{FORWARD, UP, Vec3, best_by, horizontal};
-use crate::source::motion::Performance;
+use crate::source::motion::SourceMotion;
 
 /// A part is still below this speed in m/s, plus this share of the hips' speed: a sprinter's plant slips more.
 pub(super) const STILL_SPEED: f32 = 0.14;
@@ -58,8 +58,8 @@ impl Probe {
     }
 }
 
-pub(super) fn probes(performance: &Performance) -> Vec<Probe> {
-    let poses = &performance.poses;
+pub(super) fn probes(source: &SourceMotion) -> Vec<Probe> {
+    let poses = &source.poses;
     let probe = |part| {
         let point = |(bone, place, radius)| {
             let path = poses.path(bone, place);
@@ -69,23 +69,23 @@ pub(super) fn probes(performance: &Performance) -> Vec<Probe> {
                 radius,
             }
         };
-        let points: Vec<Point> = spheres(performance, part).into_iter().map(point).collect();
+        let points: Vec<Point> = spheres(source, part).into_iter().map(point).collect();
         let lowest =
             |frame: usize| points.iter().map(|point| point.path[frame].y - point.radius).fold(f32::MAX, f32::min);
         let heights = (0..poses.frames()).map(lowest).collect();
         (!points.is_empty()).then(|| Probe { part, heights, motion: Vec::new(), points })
     };
-    performance.rig.body.parts().filter_map(probe).collect()
+    source.rig.bone_map.parts().filter_map(probe).collect()
 }
 
 /// Fills in each probe's `motion`, now that the floor's own velocity is known.
-pub(super) fn mark_still(performance: &Performance, probes: &mut [Probe], belt: Vec3) {
-    let (body, poses) = (&performance.rig.body, &performance.poses);
-    let hips: Vec<Vec3> = poses.iter().map(|pose| body.between_sockets(LimbKind::Leg, pose)).collect();
+pub(super) fn mark_still(source: &SourceMotion, probes: &mut [Probe], belt: Vec3) {
+    let (bone_map, poses) = (&source.rig.bone_map, &source.poses);
+    let hips: Vec<Vec3> = poses.iter().map(|pose| bone_map.between_sockets(LimbKind::Leg, pose)).collect();
     let slowest_foot = |frame| {
         probes
             .iter()
-            .filter(|probe| body.is_foot(probe.part))
+            .filter(|probe| bone_map.is_foot(probe.part))
             .map(|foot| foot.speed(frame, belt))
             .fold(f32::MAX, f32::min)
     };
@@ -99,44 +99,45 @@ pub(super) fn mark_still(performance: &Performance, probes: &mut [Probe], belt: 
 }
 
 /// The standard body's stand-in for a part's skin: spheres, each with its bone, its place there and its radius.
-pub(super) fn spheres(performance: &Performance, part: Part) -> Vec<(usize, Vec3, f32)> {
-    let (rig, body) = (&performance.rig, &performance.rig.body);
+pub(super) fn spheres(source: &SourceMotion, part: Part) -> Vec<(usize, Vec3, f32)> {
+    let (rig, bone_map) = (&source.rig, &source.rig.bone_map);
     let in_bone = |bone: usize, point: Vec3| rig.rest[bone].inverse().point(point);
     match part {
-        Part::End(limb) if body.is_foot(part) => sole(performance, &body.limbs[limb]),
+        Part::End(limb) if bone_map.is_foot(part) => sole(source, &bone_map.limbs[limb]),
         Part::End(limb) => {
-            let arm = &body.limbs[limb];
+            let arm = &bone_map.limbs[limb];
             [0.0, standard::PALM_LENGTH]
                 .map(|reach| (arm.last(), arm.tip + arm.along() * reach, standard::PALM_RADIUS))
                 .to_vec()
         }
         Part::Middle(limb) => {
             let radius =
-                if body.limbs[limb].kind == LimbKind::Leg { standard::KNEE_RADIUS } else { standard::ELBOW_RADIUS };
-            body.limbs[limb].lower.map(|lower| (lower, Vec3::zeros(), radius)).into_iter().collect()
+                if bone_map.limbs[limb].kind == LimbKind::Leg { standard::KNEE_RADIUS } else { standard::ELBOW_RADIUS };
+            bone_map.limbs[limb].lower.map(|lower| (lower, Vec3::zeros(), radius)).into_iter().collect()
         }
         Part::Seat => {
-            body.limbs_of(LimbKind::Leg).map(|leg| (leg.upper, Vec3::zeros(), standard::THIGH_RADIUS)).collect()
+            bone_map.limbs_of(LimbKind::Leg).map(|leg| (leg.upper, Vec3::zeros(), standard::THIGH_RADIUS)).collect()
         }
         Part::Back => {
-            let middle =
-                in_bone(body.chest(), body.between_sockets(LimbKind::Arm, &rig.rest)) - UP * standard::TRUNK_RADII[1];
-            let shoulders = body.limbs_of(LimbKind::Arm).map(|arm| (arm.upper, Vec3::zeros(), standard::ELBOW_RADIUS));
-            [(body.chest(), middle, standard::TRUNK_RADII[1])].into_iter().chain(shoulders).collect()
+            let middle = in_bone(bone_map.chest(), bone_map.between_sockets(LimbKind::Arm, &rig.rest))
+                - UP * standard::TRUNK_RADII[1];
+            let shoulders =
+                bone_map.limbs_of(LimbKind::Arm).map(|arm| (arm.upper, Vec3::zeros(), standard::ELBOW_RADIUS));
+            [(bone_map.chest(), middle, standard::TRUNK_RADII[1])].into_iter().chain(shoulders).collect()
         }
         Part::Head => {
-            body.head.map(|head| (head, UP * standard::HEAD_CENTRE, standard::HEAD_RADIUS)).into_iter().collect()
+            bone_map.head.map(|head| (head, UP * standard::HEAD_CENTRE, standard::HEAD_RADIUS)).into_iter().collect()
         }
     }
 }
 
 /// The ankle, the heel and the ball, and the toes' joint and tip where the take has them.
-fn sole(performance: &Performance, leg: &Limb) -> Vec<(usize, Vec3, f32)> {
-    let (foot, depth) = (leg.last(), performance.ankle_height);
+fn sole(source: &SourceMotion, leg: &Limb) -> Vec<(usize, Vec3, f32)> {
+    let (foot, depth) = (leg.last(), source.ankle_height);
     let mut spheres = vec![(foot, leg.tip, depth)];
-    if performance.has_feet {
+    if source.has_feet {
         let toes_at =
-            leg.toes.map_or(FORWARD * standard::BALL_LENGTH - UP * depth, |toes| performance.rig.bones[toes].offset);
+            leg.toes.map_or(FORWARD * standard::BALL_LENGTH - UP * depth, |toes| source.rig.bones[toes].offset);
         spheres.push((foot, -UP * depth - FORWARD * standard::HEEL_LENGTH, 0.0));
         spheres.push((foot, horizontal(toes_at) - UP * depth, 0.0));
         spheres.push((foot, toes_at, (depth + toes_at.y).clamp(0.0, standard::PALM_RADIUS)));

@@ -7,7 +7,7 @@ use super::probe::Probe;
 use crate::anatomy::{LimbKind, Part};
 use crate::math::signal::{bridged, median, runs};
 use crate::math::{UP, centroid, horizontal, unit};
-use crate::source::motion::Performance;
+use crate::source::motion::SourceMotion;
 
 /// How far above the floor a still part can seem and yet be on it, in metres. Wrists are captured least well, and
 /// stand high on spread fingers.
@@ -44,15 +44,14 @@ const LEVEL_THIGH: f32 = 0.5;
 const SITTING_BACK: f32 = 0.24;
 
 /// The surest contacts come first, and the later kinds fill in where those leave the body unexplained.
-pub(super) fn find(performance: &Performance, probes: &[Probe], is_terrain: bool) -> Vec<Contact> {
-    let frames = performance.poses.frames();
-    let mut contacts: Vec<Contact> =
-        probes.iter().flat_map(|probe| on_ground(performance, probe, is_terrain)).collect();
+pub(super) fn find(source: &SourceMotion, probes: &[Probe], is_terrain: bool) -> Vec<Contact> {
+    let frames = source.poses.frames();
+    let mut contacts: Vec<Contact> = probes.iter().flat_map(|probe| on_ground(source, probe, is_terrain)).collect();
     for kind in [perches, slides] {
         let carried = carried_frames(&contacts, frames);
         for probe in probes {
             let held = carried_frames(contacts.iter().filter(|contact| contact.part == probe.part), frames);
-            contacts.extend(kind(performance, probe, &held, &carried));
+            contacts.extend(kind(source, probe, &held, &carried));
         }
     }
     contacts.sort_by_key(|contact| (contact.part, contact.frames.start));
@@ -60,35 +59,35 @@ pub(super) fn find(performance: &Performance, probes: &[Probe], is_terrain: bool
 }
 
 /// When a part is still on the floor, or a foot on terrain.
-fn on_ground(performance: &Performance, probe: &Probe, is_terrain: bool) -> Vec<Contact> {
-    let (body, poses) = (&performance.rig.body, &performance.poses);
-    if body.is_foot(probe.part) && is_terrain {
-        return stays(performance, probe, SHORTEST_STEP, |_| true)
-            .map(|frames| stuck(probe, frames, SAME_LEVEL))
-            .collect();
+fn on_ground(source: &SourceMotion, probe: &Probe, is_terrain: bool) -> Vec<Contact> {
+    let (bone_map, poses) = (&source.rig.bone_map, &source.poses);
+    if bone_map.is_foot(probe.part) && is_terrain {
+        return stays(source, probe, SHORTEST_STEP, |_| true).map(|frames| stuck(probe, frames, SAME_LEVEL)).collect();
     }
     let reach = |frame: usize| match probe.part {
         // Feet are captured badly, and rest on heel or side, while the body lies.
-        part if body.is_foot(part) && poses.frame(frame)[body.hips].translation.y < LYING_HIPS => LYING_FOOT_REACH,
-        part if body.is_foot(part) => FOOT_REACH,
+        part if bone_map.is_foot(part) && poses.frame(frame)[bone_map.hips].translation.y < LYING_HIPS => {
+            LYING_FOOT_REACH
+        }
+        part if bone_map.is_foot(part) => FOOT_REACH,
         Part::End(_) => HAND_REACH,
         Part::Middle(_) => MIDDLE_REACH,
         _ => TRUNK_REACH,
     };
     let shortest = if matches!(probe.part, Part::End(_)) { SHORTEST_STEP } else { SHORTEST_REST };
-    let stays = stays(performance, probe, shortest, |frame| probe.heights[frame] < reach(frame));
+    let stays = stays(source, probe, shortest, |frame| probe.heights[frame] < reach(frame));
     stays.map(|frames| stuck(probe, frames, f32::MAX)).collect()
 }
 
 /// When a part that is not yet `held` is still on something above the floor.
-fn perches(performance: &Performance, probe: &Probe, held: &[bool], carried: &[bool]) -> Vec<Contact> {
-    let may_rest = |frame: usize| !held[frame] && is_perched(performance, probe, frame, carried[frame]);
-    stays(performance, probe, SHORTEST_PERCH, may_rest).map(|frames| stuck(probe, frames, 0.0)).collect()
+fn perches(source: &SourceMotion, probe: &Probe, held: &[bool], carried: &[bool]) -> Vec<Contact> {
+    let may_rest = |frame: usize| !held[frame] && is_perched(source, probe, frame, carried[frame]);
+    stays(source, probe, SHORTEST_PERCH, may_rest).map(|frames| stuck(probe, frames, 0.0)).collect()
 }
 
 /// When a part that is not yet `held` moves along the floor. A limb beside another support may only be swinging low.
-fn slides(performance: &Performance, probe: &Probe, held: &[bool], carried: &[bool]) -> Vec<Contact> {
-    let poses = &performance.poses;
+fn slides(source: &SourceMotion, probe: &Probe, held: &[bool], carried: &[bool]) -> Vec<Contact> {
+    let poses = &source.poses;
     let below = |height: f32, shortest: f32, while_carried: Option<bool>| {
         let is_low = |frame: usize| {
             !held[frame] && probe.heights[frame] < height && while_carried.is_none_or(|wanted| carried[frame] == wanted)
@@ -110,12 +109,12 @@ fn slides(performance: &Performance, probe: &Probe, held: &[bool], carried: &[bo
 
 /// The stretches in which a part is still and may be resting.
 fn stays(
-    performance: &Performance,
+    source: &SourceMotion,
     probe: &Probe,
     shortest: f32,
     may_rest: impl Fn(usize) -> bool,
 ) -> impl Iterator<Item = Range<usize>> {
-    let poses = &performance.poses;
+    let poses = &source.poses;
     let shortest = poses.frames_in(shortest).max(2).min(poses.frames());
     let calm = runs((0..poses.frames()).map(|frame| probe.motion[frame] < SURELY_MOVING && may_rest(frame)));
     let stays = calm.into_iter().flat_map(move |calm| {
@@ -143,18 +142,18 @@ fn carried_frames<'a>(contacts: impl IntoIterator<Item = &'a Contact>, frames: u
 }
 
 /// Whether a part above the floor must be resting on something: a foot on a box, or the seat on a chair or a bed.
-fn is_perched(performance: &Performance, probe: &Probe, frame: usize, is_carried: bool) -> bool {
-    let (body, pose) = (&performance.rig.body, performance.poses.frame(frame));
+fn is_perched(source: &SourceMotion, probe: &Probe, frame: usize, is_carried: bool) -> bool {
+    let (bone_map, pose) = (&source.rig.bone_map, source.poses.frame(frame));
     match probe.part {
-        Part::End(limb) if body.is_foot(probe.part) => {
-            let is_level = (pose[body.limbs[limb].last()].rotation * UP).y > LEVEL_SOLE;
+        Part::End(limb) if bone_map.is_foot(probe.part) => {
+            let is_level = (pose[bone_map.limbs[limb].last()].rotation * UP).y > LEVEL_SOLE;
             !is_carried || is_level && probe.motion[frame] < DEAD_STILL
         }
         Part::Seat => {
-            let legs = || body.limbs_of(LimbKind::Leg).map(|leg| leg.points_in(pose));
+            let legs = || bone_map.limbs_of(LimbKind::Leg).map(|leg| leg.points_in(pose));
             let thighs_are_level = legs().all(|[socket, knee, _]| unit(knee - socket).y.abs() < LEVEL_THIGH);
             let behind =
-                horizontal(centroid(legs().map(|[socket, _, ankle]| socket - ankle)) + body.trunk_axis(pose) * 0.4);
+                horizontal(centroid(legs().map(|[socket, _, ankle]| socket - ankle)) + bone_map.trunk_axis(pose) * 0.4);
             thighs_are_level && (behind.norm() > SITTING_BACK || !is_carried)
         }
         _ => false,

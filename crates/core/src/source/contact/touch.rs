@@ -1,10 +1,10 @@
 //! Finds where the hands rest on the performer's own body, and where they meet.
 
-use crate::anatomy::{Body, Limb, LimbKind, standard};
+use crate::anatomy::{BoneMap, Limb, LimbKind, standard};
 use crate::data::poses::velocities;
 use crate::math::signal::{runs, smoothed, smoothstep};
 use crate::math::{Rigid, UP, Vec3, angle_between, best_by, nearest_on_segment, unit};
-use crate::source::motion::Performance;
+use crate::source::motion::SourceMotion;
 
 /// A hand touches the body fully at the first gap and not at all at the second, in metres.
 const BODY_GAP: (f32, f32) = (0.025, 0.08);
@@ -58,18 +58,17 @@ impl Touch {
     }
 }
 
-pub(super) fn find(performance: &Performance) -> Vec<Touch> {
-    let (body, poses) = (&performance.rig.body, &performance.poses);
-    let of_kind = |kind| (0..body.limbs.len()).filter(move |&limb| body.limbs[limb].kind == kind);
+pub(super) fn find(source: &SourceMotion) -> Vec<Touch> {
+    let (bone_map, poses) = (&source.rig.bone_map, &source.poses);
+    let of_kind = |kind| (0..bone_map.limbs.len()).filter(move |&limb| bone_map.limbs[limb].kind == kind);
     let mut touches = Vec::new();
     for limb in of_kind(LimbKind::Arm) {
-        let palms: Vec<Vec3> = poses.iter().map(|pose| palm(&body.limbs[limb], pose)).collect();
+        let palms: Vec<Vec3> = poses.iter().map(|pose| palm(&bone_map.limbs[limb], pose)).collect();
         let mut regions = vec![Region::Trunk];
-        regions.extend(body.head.map(|_| Region::Head).into_iter().chain(of_kind(LimbKind::Leg).map(Region::Thigh)));
-        let mut tracks: Vec<(Region, Vec<Place>)> = regions
-            .into_iter()
-            .filter_map(|region| Some((region, on_body(performance, limb, &palms, region)?)))
-            .collect();
+        regions
+            .extend(bone_map.head.map(|_| Region::Head).into_iter().chain(of_kind(LimbKind::Leg).map(Region::Thigh)));
+        let mut tracks: Vec<(Region, Vec<Place>)> =
+            regions.into_iter().filter_map(|region| Some((region, on_body(source, limb, &palms, region)?))).collect();
         // A hand rests on one region at a time.
         for frame in 0..poses.frames() {
             let nearest = best_by(0..tracks.len(), |&track| -tracks[track].1[frame].gap);
@@ -86,7 +85,7 @@ pub(super) fn find(performance: &Performance) -> Vec<Touch> {
         tracks.extend(
             of_kind(LimbKind::Arm)
                 .filter(|&other| other > limb)
-                .map(|other| (Region::Hand(other), on_hand(performance, limb, other))),
+                .map(|other| (Region::Hand(other), on_hand(source, limb, other))),
         );
         for (region, places) in tracks {
             let near = runs(places.iter().map(|place| place.weight > 0.01)).into_iter();
@@ -106,12 +105,12 @@ fn palm(arm: &Limb, pose: &[Rigid]) -> Vec3 {
     pose[arm.last()].point(arm.tip + arm.along() * standard::PALM_LENGTH)
 }
 
-fn on_hand(performance: &Performance, limb: usize, other: usize) -> Vec<Place> {
-    let limbs = &performance.rig.body.limbs;
+fn on_hand(source: &SourceMotion, limb: usize, other: usize) -> Vec<Place> {
+    let limbs = &source.rig.bone_map.limbs;
     let offsets: Vec<Vec3> =
-        performance.poses.iter().map(|pose| palm(&limbs[limb], pose) - palm(&limbs[other], pose)).collect();
+        source.poses.iter().map(|pose| palm(&limbs[limb], pose) - palm(&limbs[other], pose)).collect();
     // Captured hands sink into each other, and even through. The way they came shows which side each belongs on.
-    let sides = smoothed(&offsets, performance.poses.frames_in(APPROACH));
+    let sides = smoothed(&offsets, source.poses.frames_in(APPROACH));
     let place = |(&offset, side): (&Vec3, Vec3)| {
         let (distance, weight) = (offset.norm(), smoothstep(HANDS_GAP.1, HANDS_GAP.0, offset.norm()));
         let outwards = unit(offset.lerp(&side, weight)) * distance.max(2.0 * standard::PALM_RADIUS);
@@ -122,41 +121,42 @@ fn on_hand(performance: &Performance, limb: usize, other: usize) -> Vec<Place> {
 
 /// A region's bone, and the ends of its axis.
 #[inline]
-fn axis(body: &Body, region: Region, pose: &[Rigid]) -> (usize, [Vec3; 2]) {
+fn axis(bone_map: &BoneMap, region: Region, pose: &[Rigid]) -> (usize, [Vec3; 2]) {
     match region {
         Region::Head => {
-            let head = body.head.unwrap_or(body.chest());
+            let head = bone_map.head.unwrap_or(bone_map.chest());
             (head, [pose[head].point(UP * standard::HEAD_CENTRE); 2])
         }
         Region::Thigh(leg) => {
-            let [socket, knee, _] = body.limbs[leg].points_in(pose);
-            (body.limbs[leg].upper, [socket, knee])
+            let [socket, knee, _] = bone_map.limbs[leg].points_in(pose);
+            (bone_map.limbs[leg].upper, [socket, knee])
         }
-        _ => (body.chest(), [LimbKind::Leg, LimbKind::Arm].map(|kind| body.between_sockets(kind, pose))),
+        _ => (bone_map.chest(), [LimbKind::Leg, LimbKind::Arm].map(|kind| bone_map.between_sockets(kind, pose))),
     }
 }
 
 /// None if the hand never comes near, which a look at every few frames tells.
-fn on_body(performance: &Performance, limb: usize, palms: &[Vec3], region: Region) -> Option<Vec<Place>> {
-    let (body, poses) = (&performance.rig.body, &performance.poses);
+fn on_body(source: &SourceMotion, limb: usize, palms: &[Vec3], region: Region) -> Option<Vec<Place>> {
+    let (bone_map, poses) = (&source.rig.bone_map, &source.poses);
     let widest = match region {
         Region::Head => standard::HEAD_RADIUS,
         Region::Thigh(_) => standard::THIGH_RADIUS,
         _ => standard::TRUNK_RADII[0],
     };
     let is_near = |frame: usize| {
-        let (_, [start, end]) = axis(body, region, poses.frame(frame));
+        let (_, [start, end]) = axis(bone_map, region, poses.frame(frame));
         let distance = (palms[frame] - nearest_on_segment(palms[frame], start, end).0).norm();
         distance < widest + standard::PALM_RADIUS + BODY_GAP.1 + PASSING.1 * FADE
     };
     (0..poses.frames()).step_by(poses.frames_in(FADE).max(1)).find(|&frame| is_near(frame))?;
 
-    let arm = &body.limbs[limb];
+    let arm = &bone_map.limbs[limb];
     let (mut places, mut in_bone) = (Vec::with_capacity(palms.len()), Vec::with_capacity(palms.len()));
     for (pose, &hand) in poses.iter().zip(palms) {
-        let (bone, [start, end]) = axis(body, region, pose);
+        let (bone, [start, end]) = axis(bone_map, region, pose);
         let (nearest, along) = nearest_on_segment(hand, start, end);
-        let (outwards, bone) = (hand - nearest, if region == Region::Trunk && along < 0.5 { body.hips } else { bone });
+        let (outwards, bone) =
+            (hand - nearest, if region == Region::Trunk && along < 0.5 { bone_map.hips } else { bone });
         let radius = match region {
             Region::Head => standard::HEAD_RADIUS,
             Region::Thigh(_) => standard::THIGH_RADIUS + (standard::KNEE_RADIUS - standard::THIGH_RADIUS) * along,
@@ -172,11 +172,11 @@ fn on_body(performance: &Performance, limb: usize, palms: &[Vec3], region: Regio
             let [shoulder, elbow, wrist] = arm.points_in(pose);
             let is_at_knee = matches!(region, Region::Thigh(_)) && along > 0.65;
             let bend = angle_between(elbow - shoulder, wrist - elbow)
-                .max(angle_between(wrist - shoulder, -body.trunk_axis(pose)));
+                .max(angle_between(wrist - shoulder, -bone_map.trunk_axis(pose)));
             weight *= if is_at_knee { 1.0 } else { smoothstep(HANGING.0, HANGING.1, bend) };
         }
         places.push(Place { along, outwards, gap, weight });
-        in_bone.push(pose[if region == Region::Trunk { body.hips } else { bone }].inverse().point(hand));
+        in_bone.push(pose[if region == Region::Trunk { bone_map.hips } else { bone }].inverse().point(hand));
     }
     for (place, velocity) in places.iter_mut().zip(velocities(&in_bone, poses.rate)) {
         place.weight *= smoothstep(PASSING.1, PASSING.0, velocity.norm());

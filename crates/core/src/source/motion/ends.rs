@@ -1,7 +1,7 @@
 //! Recognises a take whose ends already match.
 
-use super::Survey;
-use crate::data::clip::Recording;
+use super::Calibration;
+use crate::data::clip::RawTake;
 use crate::data::cycle;
 use crate::math::rotation::{self, arc};
 use crate::math::{Rigid, UP};
@@ -14,12 +14,12 @@ const SAME_TURN: f32 = 0.035;
 const FEWEST_FRAMES: usize = 4;
 
 /// Whether the last frame is the first again, wherever on the floor.
-pub(super) fn do_match(recording: &Recording, survey: &Survey) -> bool {
-    let (clip, turn) = (&recording.clip, arc(survey.up, UP));
-    let [first, last] = [survey.lead_frames, clip.frames - 1].map(|frame| {
-        let joints = clip.world(&recording.skeleton, frame);
-        let upright = |bone: Rigid| Rigid::new(turn * bone.translation / survey.leg_length, turn * bone.rotation);
-        survey.rig.bones.iter().map(|bone| upright(bone.in_world(&joints))).collect::<Vec<_>>()
+pub(super) fn do_match(raw: &RawTake, calibration: &Calibration) -> bool {
+    let (clip, turn) = (&raw.clip, arc(calibration.up, UP));
+    let [first, last] = [calibration.lead_frames, clip.frames - 1].map(|frame| {
+        let joints = clip.world(&raw.skeleton, frame);
+        let upright = |bone: Rigid| Rigid::new(turn * bone.translation / calibration.leg_length, turn * bone.rotation);
+        calibration.rig.bones.iter().map(|bone| upright(bone.in_world(&joints))).collect::<Vec<_>>()
     });
     let step = cycle::step(first[0], last[0]);
     let is_back = |(first, last): (&Rigid, &Rigid)| {
@@ -27,5 +27,5 @@ pub(super) fn do_match(recording: &Recording, survey: &Survey) -> bool {
         (moved.translation - last.translation).norm() < SAME_PLACE
             && rotation::distance(moved.rotation, last.rotation) < SAME_TURN
     };
-    clip.frames - survey.lead_frames >= FEWEST_FRAMES && first.iter().zip(&last).all(is_back)
+    clip.frames - calibration.lead_frames >= FEWEST_FRAMES && first.iter().zip(&last).all(is_back)
 }

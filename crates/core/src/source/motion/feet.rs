@@ -1,7 +1,7 @@
 //! Finds how a take's feet lie when they are flat. No rest pose can be trusted for that, but the floor can.
 
 use crate::anatomy::{Limb, LimbKind, Rig, standard};
-use crate::data::poses::{Poses, velocities};
+use crate::data::poses::{WorldClip, velocities};
 use crate::math::rotation::{self, arc};
 use crate::math::signal::{mean, median, percentile};
 use crate::math::{Quat, UP, Vec3, angle_between, unit};
@@ -16,13 +16,13 @@ const HEEL_DOWN: f32 = 0.02;
 const MOST_CORRECTION: f32 = 0.6;
 
 /// Turns the frames of feet and toes to be level when they stand flat, and returns the ankle's height then.
-pub(super) fn calibrate(rig: &mut Rig, poses: &mut Poses) -> f32 {
+pub(super) fn calibrate(rig: &mut Rig, poses: &mut WorldClip) -> f32 {
     // A creature's soles are found with its standing pose.
-    if rig.body.is_creature() {
+    if rig.bone_map.is_creature() {
         return 0.0;
     }
     let mut drops = Vec::new();
-    for leg in rig.body.limbs_of(LimbKind::Leg).cloned().collect::<Vec<_>>() {
+    for leg in rig.bone_map.limbs_of(LimbKind::Leg).cloned().collect::<Vec<_>>() {
         let Some(foot) = leg.end else { continue };
         let flat = flat_frames(&leg, foot, poses);
         let ups: Vec<Vec3> = flat.iter().map(|&frame| poses.frame(frame)[foot].rotation.inverse() * UP).collect();
@@ -42,7 +42,7 @@ pub(super) fn calibrate(rig: &mut Rig, poses: &mut Poses) -> f32 {
 }
 
 /// The frames in which a foot carries the body with its heel down.
-fn flat_frames(leg: &Limb, foot: usize, poses: &Poses) -> Vec<usize> {
+fn flat_frames(leg: &Limb, foot: usize, poses: &WorldClip) -> Vec<usize> {
     let (ankle, socket) = (poses.path(foot, Vec3::zeros()), poses.path(leg.upper, Vec3::zeros()));
     let ball = poses.path(foot, Vec3::z() * standard::BALL_LENGTH);
     let [ankle_speed, ball_speed, pace] = [&ankle, &ball, &socket].map(|path| velocities(path, poses.rate));

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use nalgebra::Vector4;
 
 use crate::anatomy::Rig;
-use crate::data::clip::{Clip, Track};
+use crate::data::clip::{LocalClip, Track};
 use crate::math::Quat;
 use crate::math::rotation::{blend, normalized};
 use crate::math::signal::{mean, smoothed, smoothstep};
@@ -23,12 +23,12 @@ const ROUGHNESS: (f32, f32) = (2.2, 2.8);
 const NOISY: f32 = 0.04;
 
 /// Returns whether the take was noisy.
-pub(super) fn calm(clip: &mut Clip, rig: &Rig) -> bool {
+pub(super) fn calm(clip: &mut LocalClip, rig: &Rig) -> bool {
     let step = (STEP * clip.rate).round().max(1.0) as usize;
     // Unfiltered, a faster tremor would alias into the differences, and a take be noisy only at high rates.
     let coarse = if step == 1 { Cow::Borrowed(&*clip) } else { Cow::Owned(clip.resampled(0, clip.rate / step as f64)) };
     let jitter = |joint: usize| jitter(&coarse.tracks[joint].rotations, (WINDOW * coarse.rate) as usize);
-    let long_bones = rig.body.limbs.iter().flat_map(|limb| [Some(limb.upper), limb.lower]).flatten();
+    let long_bones = rig.bone_map.limbs.iter().flat_map(|limb| [Some(limb.upper), limb.lower]).flatten();
     if mean(long_bones.map(|bone| mean(jitter(rig.bones[bone].joint)))) < NOISY {
         return false;
     }

@@ -7,10 +7,10 @@ mod jitter;
 mod repair;
 mod upright;
 
-use crate::anatomy::{self, Body, Evidence, Given, LimbKind, Neutral, Recognised, Rig, standard};
-use crate::data::clip::{Clip, Recording, frames_for};
+use crate::anatomy::{self, BoneMap, Evidence, LimbKind, Neutral, Recognised, Rig, RoleOverrides, standard};
+use crate::data::clip::{LocalClip, RawTake, frames_for};
 use crate::data::cycle::Cycle;
-use crate::data::poses::Poses;
+use crate::data::poses::WorldClip;
 use crate::data::skeleton::Skeleton;
 use crate::error::{Result, Warning, WarningKind};
 use crate::math::rotation::arc;
@@ -26,7 +26,7 @@ const REFERENCE_RATE: f64 = 30.0;
 
 /// What a take is, as found from its data.
 #[derive(Debug, Clone)]
-pub struct Survey {
+pub struct Calibration {
     pub recognised: Recognised,
     /// The leading frames that are a pasted reference pose, or that it bleeds into.
     pub lead_frames: usize,
@@ -46,9 +46,9 @@ pub struct Survey {
 
 /// The motion of a body in metres with Y up, on legs of the standard length, with the floor near zero.
 #[derive(Debug, Clone)]
-pub struct Performance {
+pub struct SourceMotion {
     pub rig: Rig,
-    pub poses: Poses,
+    pub poses: WorldClip,
     /// Above the sole of a flat foot.
     pub ankle_height: f32,
     /// Whether the feet have any length. A take from video may end at the ankles.
@@ -59,41 +59,42 @@ pub struct Performance {
     pub has_reference: bool,
 }
 
-impl Survey {
+impl Calibration {
     /// `up` overrides the axis that the motion suggests.
-    pub fn of(recording: &Recording, given: &Given, up: Option<Vec3>) -> Result<Self> {
-        let evidence = evidence(recording);
-        Ok(Self::new(recording, &evidence, anatomy::recognise(&evidence, given)?, up))
+    pub fn of(raw: &RawTake, given: &RoleOverrides, up: Option<Vec3>) -> Result<Self> {
+        let evidence = evidence(raw);
+        Ok(Self::new(raw, &evidence, anatomy::recognise(&evidence, given)?, up))
     }
 
     /// For the animation of a character whose body is known.
-    pub fn of_body(recording: &Recording, recognised: Recognised, up: Vec3) -> Self {
-        Self::new(recording, &evidence(recording), recognised, Some(up))
+    pub fn of_bone_map(raw: &RawTake, recognised: Recognised, up: Vec3) -> Self {
+        Self::new(raw, &evidence(raw), recognised, Some(up))
     }
 
-    fn new(recording: &Recording, evidence: &Evidence, recognised: Recognised, up: Option<Vec3>) -> Self {
-        let (Recording { skeleton, clip, .. }, body) = (recording, &recognised.body);
-        let lead_frames = repair::lead_frames(recording, body, body.leg_length(&evidence.poses[0]));
-        let motion = spread_poses(recording, lead_frames, POSES_TO_CALIBRATE);
-        let leg_length = median(motion.iter().map(|pose| body.leg_length(pose))).unwrap_or(1.0);
+    fn new(raw: &RawTake, evidence: &Evidence, recognised: Recognised, up: Option<Vec3>) -> Self {
+        let (RawTake { skeleton, clip, .. }, bone_map) = (raw, &recognised.bone_map);
+        let lead_frames = repair::lead_frames(raw, bone_map, bone_map.leg_length(&evidence.poses[0]));
+        let motion = spread_poses(raw, lead_frames, POSES_TO_CALIBRATE);
+        let leg_length = median(motion.iter().map(|pose| bone_map.leg_length(pose))).unwrap_or(1.0);
         let first_frame = || {
-            Neutral::of_standing(body, clip.world(skeleton, 0))
-                .filter(|first| lead_frames > 0 || holds_arms_out(body, first))
+            Neutral::of_standing(bone_map, clip.world(skeleton, 0))
+                .filter(|first| lead_frames > 0 || holds_arms_out(bone_map, first))
         };
-        let neutral = Neutral::of_standing(body, zero_pose(recording, evidence)).or_else(first_frame);
-        let up = up
-            .unwrap_or_else(|| upright::up_axis(body, &motion, leg_length, neutral.as_ref().map(|neutral| neutral.up)));
+        let neutral = Neutral::of_standing(bone_map, zero_pose(raw, evidence)).or_else(first_frame);
+        let up = up.unwrap_or_else(|| {
+            upright::up_axis(bone_map, &motion, leg_length, neutral.as_ref().map(|neutral| neutral.up))
+        });
 
-        let mut driving = body.clone();
+        let mut driving = bone_map.clone();
         // Where the legs have a joint of their own below the root, that is the pelvis.
         driving.hips = evidence
-            .fork(body.limbs[0].upper, body.limbs[1].upper)
-            .filter(|fork| !body.spine.contains(fork))
-            .unwrap_or(body.hips);
+            .fork(bone_map.limbs[0].upper, bone_map.limbs[1].upper)
+            .filter(|fork| !bone_map.spine.contains(fork))
+            .unwrap_or(bone_map.hips);
         let frames = anatomy::frames(evidence, &driving, neutral.as_ref(), &motion);
         let rig = Rig::new(skeleton, &driving, &frames, &motion[motion.len() / 2]);
         let has_feet =
-            body.limbs_of(LimbKind::Leg).any(|leg| leg.end.is_some_and(|foot| evidence.bone_end(foot).is_some()));
+            bone_map.limbs_of(LimbKind::Leg).any(|leg| leg.end.is_some_and(|foot| evidence.bone_end(foot).is_some()));
         Self {
             recognised,
             lead_frames,
@@ -108,9 +109,8 @@ impl Survey {
     }
 
     /// With all that is otherwise found anew in each take settled by this one, for other takes of its skeleton.
-    pub fn as_reference(&self, recording: &Recording) -> Result<Self> {
-        let Performance { mut rig, ankle_height, .. } =
-            Performance::new(recording, self, REFERENCE_RATE, &mut Vec::new())?;
+    pub fn as_reference(&self, raw: &RawTake) -> Result<Self> {
+        let SourceMotion { mut rig, ankle_height, .. } = SourceMotion::new(raw, self, REFERENCE_RATE, &mut Vec::new())?;
         rig.rescale(self.leg_length / standard::LEG);
         Ok(Self { rig, ankle_height: Some(ankle_height), ..self.clone() })
     }
@@ -121,20 +121,20 @@ impl Survey {
     }
 }
 
-fn evidence(recording: &Recording) -> Evidence<'_> {
-    let bones: Vec<bool> = recording.is_tip.iter().map(|is_tip| !is_tip).collect();
-    let poses = spread_poses(recording, repair::MOST_LEAD_FRAMES.min(recording.clip.frames / 2), POSES_TO_RECOGNISE);
-    Evidence::new(&recording.skeleton, poses, false, &bones, Vec::new())
+fn evidence(raw: &RawTake) -> Evidence<'_> {
+    let bones: Vec<bool> = raw.is_tip.iter().map(|is_tip| !is_tip).collect();
+    let poses = spread_poses(raw, repair::MOST_LEAD_FRAMES.min(raw.clip.frames / 2), POSES_TO_RECOGNISE);
+    Evidence::new(&raw.skeleton, poses, false, &bones, Vec::new())
 }
 
 /// Up to `most` poses in the world, from frame `first` on.
-fn spread_poses(Recording { skeleton, clip, .. }: &Recording, first: usize, most: usize) -> Vec<Vec<Rigid>> {
+fn spread_poses(RawTake { skeleton, clip, .. }: &RawTake, first: usize, most: usize) -> Vec<Vec<Rigid>> {
     spread(clip.frames - first, most).map(|frame| clip.world(skeleton, first + frame)).collect()
 }
 
 /// The pose with no rotations, at the bone lengths that the motion has.
-fn zero_pose(recording: &Recording, evidence: &Evidence) -> Vec<Rigid> {
-    let skeleton = &recording.skeleton;
+fn zero_pose(raw: &RawTake, evidence: &Evidence) -> Vec<Rigid> {
+    let skeleton = &raw.skeleton;
     let local = skeleton.rest().iter().enumerate().map(|(joint, rest)| match evidence.parent(joint) {
         Some(parent) => Rigid::new(evidence.seen_from(parent, joint), rest.rotation),
         None => *rest,
@@ -142,40 +142,43 @@ fn zero_pose(recording: &Recording, evidence: &Evidence) -> Vec<Rigid> {
     skeleton.to_world(local)
 }
 
-fn holds_arms_out(body: &Body, neutral: &Neutral) -> bool {
-    body.limbs_of(LimbKind::Arm).all(|arm| {
+fn holds_arms_out(bone_map: &BoneMap, neutral: &Neutral) -> bool {
+    bone_map.limbs_of(LimbKind::Arm).all(|arm| {
         let [shoulder, _, wrist] = arm.points_in(&neutral.pose);
         (wrist - shoulder).dot(&neutral.up).abs() < 0.8 * arm.length_in(&neutral.pose)
     })
 }
 
-impl Performance {
-    pub fn new(recording: &Recording, survey: &Survey, rate: f64, warnings: &mut Vec<Warning>) -> Result<Self> {
-        let duration = (recording.clip.frames - 1 - survey.lead_frames) as f64 / recording.clip.rate;
+impl SourceMotion {
+    pub fn new(raw: &RawTake, calibration: &Calibration, rate: f64, warnings: &mut Vec<Warning>) -> Result<Self> {
+        let duration = (raw.clip.frames - 1 - calibration.lead_frames) as f64 / raw.clip.rate;
         frames_for(duration * rate)?;
-        let repaired = if survey.is_authored { None } else { repair::without_glitches(recording, survey) };
+        let repaired = if calibration.is_authored { None } else { repair::without_glitches(raw, calibration) };
         if let Some((_, frames)) = &repaired {
-            let first = frames[0].saturating_sub(survey.lead_frames) as f64 / recording.clip.rate;
+            let first = frames[0].saturating_sub(calibration.lead_frames) as f64 / raw.clip.rate;
             let message = format!("smoothed over {} glitch frames, the first at {first:.2} s", frames.len());
             warnings.push(Warning::new(WarningKind::Capture, message));
         }
-        let clip = repaired.as_ref().map_or(&recording.clip, |(clip, _)| clip);
-        let is_loop = duration * rate >= 2.0 && ends::do_match(recording, survey);
+        let clip = repaired.as_ref().map_or(&raw.clip, |(clip, _)| clip);
+        let is_loop = duration * rate >= 2.0 && ends::do_match(raw, calibration);
         // A loop must end on a frame, so it plays faster or slower by up to half of one.
         let fitted = if is_loop { (duration * rate).round() / duration } else { rate };
-        let mut clip = Clip { rate, ..clip.resampled(survey.lead_frames, fitted) };
+        let mut clip = LocalClip { rate, ..clip.resampled(calibration.lead_frames, fitted) };
 
         // An animal's quick steps have the spectrum of a person's jitter.
-        if !survey.is_authored && !survey.rig.body.is_creature() && jitter::calm(&mut clip, &survey.rig) {
+        if !calibration.is_authored
+            && !calibration.rig.bone_map.is_creature()
+            && jitter::calm(&mut clip, &calibration.rig)
+        {
             warnings.push(Warning::new(WarningKind::Capture, "the take jitters, and was smoothed where it does"));
         }
 
-        let (turn, scale) = (arc(survey.up, UP), standard::LEG / survey.leg_length);
-        let mut rig = survey.rig.clone();
-        let mut poses = in_world(&clip, &recording.skeleton, &rig, turn, scale);
+        let (turn, scale) = (arc(calibration.up, UP), standard::LEG / calibration.leg_length);
+        let mut rig = calibration.rig.clone();
+        let mut poses = in_world(&clip, &raw.skeleton, &rig, turn, scale);
         rig.rescale(scale);
 
-        let ankle_height = survey.ankle_height.unwrap_or_else(|| feet::calibrate(&mut rig, &mut poses));
+        let ankle_height = calibration.ankle_height.unwrap_or_else(|| feet::calibrate(&mut rig, &mut poses));
         if is_loop {
             Cycle::of(&poses).close(&mut poses);
         }
@@ -183,15 +186,15 @@ impl Performance {
             rig,
             poses,
             ankle_height,
-            has_feet: survey.has_feet,
+            has_feet: calibration.has_feet,
             is_loop,
-            has_reference: survey.ankle_height.is_some(),
+            has_reference: calibration.ankle_height.is_some(),
         })
     }
 }
 
 /// The bones of a clip in the world, turned and scaled.
-fn in_world(clip: &Clip, skeleton: &Skeleton, rig: &Rig, turn: Quat, scale: f32) -> Poses {
+fn in_world(clip: &LocalClip, skeleton: &Skeleton, rig: &Rig, turn: Quat, scale: f32) -> WorldClip {
     let mut is_needed = vec![false; skeleton.len()];
     rig.bones.iter().flat_map(|bone| skeleton.lineage(bone.joint)).for_each(|joint| is_needed[joint] = true);
     // The turn is the parent of the roots, in the last place.
@@ -201,7 +204,7 @@ fn in_world(clip: &Clip, skeleton: &Skeleton, rig: &Rig, turn: Quat, scale: f32)
     // Level by level, a joint seldom has to wait for the one before it.
     order.sort_by_cached_key(|&(joint, ..)| skeleton.lineage(joint).count());
     let mut joints = vec![Rigid::new(Vec3::zeros(), turn); root + 1];
-    Poses::from_fn(clip.rate as f32, clip.frames, rig.bones.len(), |frame, pose| {
+    WorldClip::from_fn(clip.rate as f32, clip.frames, rig.bones.len(), |frame, pose| {
         order.iter().for_each(|&(joint, parent, track)| joints[joint] = joints[parent] * track.at(frame));
         for (placed, bone) in pose.iter_mut().zip(&rig.bones) {
             *placed = bone.in_world(&joints);

@@ -1,10 +1,10 @@
-//! Finds what is plainly a fault of the capture or of its export, and no part of the performance.
+//! Finds what is plainly a fault of the capture or of its export, and no part of the source motion.
 
 use std::collections::BTreeSet;
 
-use super::Survey;
-use crate::anatomy::Body;
-use crate::data::clip::{Clip, Recording};
+use super::Calibration;
+use crate::anatomy::BoneMap;
+use crate::data::clip::{LocalClip, RawTake};
 use crate::math::signal::{mean, median};
 use crate::math::{Vec3, rotation};
 
@@ -21,12 +21,12 @@ const FASTEST_REVERSAL_PER_S: f32 = 5.0;
 const GLITCH_CALM: f32 = 0.45;
 
 /// How many frames at the start are a pasted reference pose.
-pub(super) fn lead_frames(recording: &Recording, body: &Body, leg_length: f32) -> usize {
+pub(super) fn lead_frames(raw: &RawTake, bone_map: &BoneMap, leg_length: f32) -> usize {
     let points = |frame| {
-        let pose = recording.clip.world(&recording.skeleton, frame);
-        body.limbs.iter().flat_map(|limb| limb.points_in(&pose)).collect::<Vec<Vec3>>()
+        let pose = raw.clip.world(&raw.skeleton, frame);
+        bone_map.limbs.iter().flat_map(|limb| limb.points_in(&pose)).collect::<Vec<Vec3>>()
     };
-    let poses: Vec<_> = (0..recording.clip.frames.min(3 * MOST_LEAD_FRAMES)).map(points).collect();
+    let poses: Vec<_> = (0..raw.clip.frames.min(3 * MOST_LEAD_FRAMES)).map(points).collect();
     let steps: Vec<f32> = poses
         .windows(2)
         .map(|pair| mean(pair[0].iter().zip(&pair[1]).map(|(a, b)| (a - b).norm() / leg_length)))
@@ -40,21 +40,23 @@ pub(super) fn lead_frames(recording: &Recording, body: &Body, leg_length: f32) -
 }
 
 /// The clip with its single-frame spikes bridged, and the frames that had one; `None` if there were none.
-pub(super) fn without_glitches(recording: &Recording, survey: &Survey) -> Option<(Clip, Vec<usize>)> {
-    let clip = &recording.clip;
+pub(super) fn without_glitches(raw: &RawTake, calibration: &Calibration) -> Option<(LocalClip, Vec<usize>)> {
+    let clip = &raw.clip;
     let size = GLITCH_SIZE + FASTEST_REVERSAL_PER_S / clip.rate as f32;
     let (mut repaired, mut frames) = (None, BTreeSet::new());
     for (joint, track) in clip.tracks.iter().enumerate() {
-        for frame in spikes(&track.rotations, survey.lead_frames, size, |a, b| {
+        for frame in spikes(&track.rotations, calibration.lead_frames, size, |a, b| {
             4.0 * (a.coords - b.coords * a.dot(b).signum()).norm_squared()
         }) {
             let rotations = &mut repaired.get_or_insert_with(|| clip.clone()).tracks[joint].rotations;
             rotations[frame] = rotation::blend(rotations[frame - 1], rotations[frame + 1], 0.5);
             frames.insert(frame);
         }
-        for frame in spikes(&track.translations, survey.lead_frames, 0.5 * size * survey.leg_length, |a, b| {
-            (a - b).norm_squared()
-        }) {
+        for frame in
+            spikes(&track.translations, calibration.lead_frames, 0.5 * size * calibration.leg_length, |a, b| {
+                (a - b).norm_squared()
+            })
+        {
             let translations = &mut repaired.get_or_insert_with(|| clip.clone()).tracks[joint].translations;
             translations[frame] = (translations[frame - 1] + translations[frame + 1]) / 2.0;
             frames.insert(frame);

@@ -1,6 +1,6 @@
 //! Finds which axis of a take points up.
 
-use crate::anatomy::Body;
+use crate::anatomy::BoneMap;
 use crate::math::signal::{mean, percentile};
 use crate::math::{FORWARD, Rigid, UP, Vec3, axes, best_by, centroid, reject, unit};
 
@@ -21,13 +21,14 @@ const FLOOR_AT_ZERO: f32 = 0.25;
 ///
 /// Someone who lies still looks like someone standing along another axis, so habits break the tie: Y or Z is up,
 /// the zero pose agrees, and the floor is at zero.
-pub(super) fn up_axis(body: &Body, motion: &[Vec<Rigid>], leg_length: f32, zero_pose_up: Option<Vec3>) -> Vec3 {
+pub(super) fn up_axis(bone_map: &BoneMap, motion: &[Vec<Rigid>], leg_length: f32, zero_pose_up: Option<Vec3>) -> Vec3 {
     let points = |pose: &Vec<Rigid>| -> Vec<Vec3> {
-        let limbs = body.limbs.iter().flat_map(|limb| limb.points_in(pose));
-        limbs.chain(body.head.map(|head| pose[head].translation)).map(|point| point / leg_length).collect()
+        let limbs = bone_map.limbs.iter().flat_map(|limb| limb.points_in(pose));
+        limbs.chain(bone_map.head.map(|head| pose[head].translation)).map(|point| point / leg_length).collect()
     };
     let clouds: Vec<Vec<Vec3>> = motion.iter().map(points).collect();
-    let body_axes: Vec<Vec3> = motion.iter().map(|pose| unit(body.leg_axis(pose) + body.trunk_axis(pose))).collect();
+    let body_axes: Vec<Vec3> =
+        motion.iter().map(|pose| unit(bone_map.leg_axis(pose) + bone_map.trunk_axis(pose))).collect();
     let score = |&up: &Vec3| {
         let lowest = |cloud: &Vec<Vec3>| cloud.iter().map(|point| point.dot(&up)).fold(f32::MAX, f32::min);
         let floor = percentile(clouds.iter().map(lowest), 0.25).unwrap_or(0.0);

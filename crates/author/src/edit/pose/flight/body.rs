@@ -3,12 +3,12 @@
 use std::ops::{Range, RangeInclusive};
 
 use retarget_core::anatomy::{Limb, LimbKind};
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::math::curve::{Curve, Ends, Spline};
 use retarget_core::math::rotation::about;
 use retarget_core::math::signal::{smoothed, smoothstep};
 use retarget_core::math::{FORWARD, LEFT, Rigid, UP, Vec3, horizontal, unit};
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use crate::draft::posing;
 
@@ -33,9 +33,9 @@ const SWING: [f32; 4] = [-0.7, 1.2, 0.8, 0.9];
 const ROUNDS: usize = 4;
 
 pub(super) struct Jumper<'a> {
-    pub figure: &'a Figure,
+    pub body: &'a TargetBody,
     /// The take, moved along towards the landing.
-    pub poses: &'a Poses,
+    pub poses: &'a WorldClip,
     /// The last frame on the ground, and the first that is again.
     pub flight: RangeInclusive<usize>,
     /// How much of a full jump is added to the take, from 0 to 1.
@@ -48,7 +48,7 @@ impl Jumper<'_> {
     pub fn headroom(&self, edge: usize, ahead: Vec3, legs: impl Iterator<Item = usize>) -> f32 {
         let frame = [*self.flight.start(), *self.flight.end()][edge];
         let room = |index: usize| {
-            let (leg, pose) = (&self.figure.rig.body.limbs[index], self.poses.frame(frame));
+            let (leg, pose) = (&self.body.rig.bone_map.limbs[index], self.poses.frame(frame));
             let socket = pose[leg.upper].translation;
             let span = socket + ahead - self.foot(index, frame).0.point(leg.tip);
             let length = STRAIGHT[edge] * leg.length_in(pose);
@@ -59,20 +59,20 @@ impl Jumper<'_> {
 
     /// A foot with its heel raised, and by what angle.
     fn foot(&self, index: usize, frame: usize) -> (Rigid, f32) {
-        let leg = &self.figure.rig.body.limbs[index];
+        let leg = &self.body.rig.bone_map.limbs[index];
         let (foot, time) = (self.poses.frame(frame)[leg.last()], PUSH_TIME * self.poses.rate);
         let ([off, on], now) = ([self.flight.start(), self.flight.end()].map(|&edge| edge as f32), frame as f32);
         let amount = smoothstep(off - time, off + 1.0, now) * smoothstep(on + time, on - 1.0, now);
         let pointed = -(foot.rotation * FORWARD).y.clamp(-1.0, 1.0).asin();
         let angle = (PUSH - pointed).clamp(0.0, PUSH) * amount * self.vigour * f32::from(leg.end.is_some());
-        let pivot = leg.toes.map_or(self.figure.ball(index), |toes| self.figure.rig.bones[toes].offset);
+        let pivot = leg.toes.map_or(self.body.ball(index), |toes| self.body.rig.bones[toes].offset);
         let rotation = foot.rotation * about(LEFT, angle);
         (Rigid::new(foot.point(pivot) - rotation * pivot, rotation), angle)
     }
 
     /// Poses some frames so that their centres of mass are at `centres`. Only the `swinging` arms swing.
-    pub fn pose(&self, frames: &Range<usize>, centres: &[Vec3], swinging: &[&Limb], poses: &mut Poses) {
-        let (rig, masses, leg) = (&self.figure.rig, self.figure.masses(), self.figure.rig.leg_length());
+    pub fn pose(&self, frames: &Range<usize>, centres: &[Vec3], swinging: &[&Limb], poses: &mut WorldClip) {
+        let (rig, masses, leg) = (&self.body.rig, self.body.masses(), self.body.rig.leg_length());
         let [off, on] = [self.flight.start(), self.flight.end()].map(|edge| edge - frames.start);
         let moves: Vec<Vec3> = frames
             .clone()
@@ -83,9 +83,9 @@ impl Jumper<'_> {
         let (leans, swing) = (smoothed(&leans, poses.frames_in(LEAN_TIME)), swing(&moves, off, on));
         for (step, frame) in frames.clone().enumerate() {
             let pose = poses.frame_mut(frame);
-            let across = unit(horizontal(rig.body.across(pose)));
-            posing::turn(rig, pose, rig.body.hips, about(across, leans[step]));
-            if let Some(&bone) = rig.body.neck.first().or(rig.body.head.as_ref()) {
+            let across = unit(horizontal(rig.bone_map.across(pose)));
+            posing::turn(rig, pose, rig.bone_map.hips, about(across, leans[step]));
+            if let Some(&bone) = rig.bone_map.neck.first().or(rig.bone_map.head.as_ref()) {
                 posing::turn(rig, pose, bone, about(across, -HEAD_UP * leans[step]));
             }
             let forwards = swing.as_ref().map_or(0.0, |swing| swing.at(step as f32).x) * self.vigour;
@@ -98,7 +98,8 @@ impl Jumper<'_> {
             let lift = if off < step && step < on { carried } else { Vec3::zeros() };
             for _ in 0..ROUNDS {
                 posing::shift(pose, centres[step] - masses.centre(pose));
-                for (index, leg) in rig.body.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Leg) {
+                for (index, leg) in rig.bone_map.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Leg)
+                {
                     let (foot, angle) = self.foot(index, frame);
                     posing::plant(rig, pose, leg, Rigid::new(foot.translation + lift, foot.rotation));
                     if let Some(toes) = leg.toes {

@@ -6,7 +6,7 @@ mod body;
 use std::ops::RangeInclusive;
 
 use retarget_core::anatomy::{LimbKind, Part};
-use retarget_core::data::demand::DemandKind;
+use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::signal::widened;
 use retarget_core::math::{UP, Vec3, horizontal};
@@ -54,8 +54,8 @@ impl Flight {
 
 impl Apply for Flight {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (figure, span, rate) = (context.figure, draft.span(Some(self.from), Some(self.to))?, draft.poses.rate);
-        let (body, leg, off, on) = (&figure.rig.body, figure.rig.leg_length(), span.start, span.end - 1);
+        let (body, span, rate) = (context.body, draft.span(Some(self.from), Some(self.to))?, draft.poses.rate);
+        let (bone_map, leg, off, on) = (&body.rig.bone_map, body.rig.leg_length(), span.start, span.end - 1);
         if span.len() < 3 {
             let help = format!("the nearest time is {:.2}", (off + 2) as f32 / rate);
             return Err(Error::invalid("a flight needs a frame in the air").at("to").with_help(help));
@@ -66,8 +66,8 @@ impl Apply for Flight {
         let frames = widened(&span, draft.poses.frames_in(preparation).max(NEIGHBOURS) + NEIGHBOURS, draft.frames());
 
         draft.solve(context);
-        let centres: Vec<Vec3> = frames.clone().map(|frame| figure.masses().centre(draft.poses.frame(frame))).collect();
-        body.parts().for_each(|part| draft.contacts.lift(part, &(off + 1..on)));
+        let centres: Vec<Vec3> = frames.clone().map(|frame| body.masses().centre(draft.poses.frame(frame))).collect();
+        bone_map.parts().for_each(|part| draft.contacts.lift(part, &(off + 1..on)));
         move_landing(draft, context, off..=on, landing)?;
         let flight = off - frames.start..=on - frames.start;
 
@@ -76,13 +76,13 @@ impl Apply for Flight {
         let lacking = gravity * duration * duration / 8.0 - (middle - (start + end) / 2.0);
         let before = draft.poses.clone();
         let vigour = (lacking / (FULL_JUMP * leg)).clamp(0.0, 1.0).sqrt();
-        let jumper = Jumper { figure, poses: &before, flight: off..=on, vigour };
+        let jumper = Jumper { body, poses: &before, flight: off..=on, vigour };
         // So far that the body need not first sway back to gain its speed.
         let lead = (horizontal(landing) * preparation / (3.0 * duration + 2.0 * preparation)).cap_magnitude(LEAD * leg);
         let edge = |edge: usize, frame: usize, ahead: Vec3| {
             let planted = draft.contacts.supports.iter().filter(|contact| contact.frames.contains(&frame));
             let legs = planted.filter_map(|contact| match contact.part {
-                Part::End(limb) if body.is_foot(contact.part) => Some(limb),
+                Part::End(limb) if bone_map.is_foot(contact.part) => Some(limb),
                 _ => None,
             });
             ahead + UP * jumper.headroom(edge, ahead, legs).max(-DEPTH * leg)
@@ -95,19 +95,24 @@ impl Apply for Flight {
             let is_busy =
                 |frames_of: std::ops::Range<usize>| frames_of.start < frames.end && frames.start < frames_of.end;
             self.arms != Some(false)
-                && body.limbs[limb].kind == LimbKind::Arm
+                && bone_map.limbs[limb].kind == LimbKind::Arm
                 && !draft
                     .contacts
                     .supports
                     .iter()
                     .any(|other| other.part == Part::End(limb) && is_busy(other.frames.clone()))
         };
-        let arms: Vec<usize> = (0..body.limbs.len()).filter(|&limb| is_free(limb)).collect();
+        let arms: Vec<usize> = (0..bone_map.limbs.len()).filter(|&limb| is_free(limb)).collect();
         arms.iter().for_each(|&arm| draft.contacts.release(Part::End(arm), &frames));
-        jumper.pose(&frames, &path, &arms.iter().map(|&arm| &body.limbs[arm]).collect::<Vec<_>>(), &mut draft.poses);
+        jumper.pose(
+            &frames,
+            &path,
+            &arms.iter().map(|&arm| &bone_map.limbs[arm]).collect::<Vec<_>>(),
+            &mut draft.poses,
+        );
         let label = format!("the flight from {:.2} s", off as f32 / rate);
         let place = |frame| span.contains(&frame).then(|| at(path[frame - frames.start]));
-        draft.demand(DemandKind::Mass, (body.hips, Vec3::zeros()), label, place);
+        draft.user_constraint(UserConstraintKind::Mass, (bone_map.hips, Vec3::zeros()), label, place);
         draft.retouch(context, &frames, &before, None);
         Ok(())
     }
@@ -119,7 +124,7 @@ impl Apply for Flight {
 
 /// Moves all that follows a flight, and the flight's own frames by their share.
 fn move_landing(draft: &mut Draft, context: &Context, flight: RangeInclusive<usize>, landing: Vec3) -> Result<()> {
-    let ((off, on), in_take) = (flight.into_inner(), landing / context.figure.stride_scale());
+    let ((off, on), in_take) = (flight.into_inner(), landing / context.body.stride_scale());
     for contact in draft.contacts.supports.iter_mut().filter(|contact| contact.frames.start >= on) {
         contact.height += in_take.y;
         if contact.height < 0.0 && landing.y < 0.0 {
@@ -130,8 +135,11 @@ fn move_landing(draft: &mut Draft, context: &Context, flight: RangeInclusive<usi
     for frame in off..draft.frames() {
         let share = ((frame - off) as f32 / (on - off) as f32).min(1.0);
         posing::shift(draft.poses.frame_mut(frame), landing * share);
-        posing::shift(draft.performance.poses.frame_mut(frame), in_take * share);
-        draft.demands.iter_mut().for_each(|demand| demand.targets[frame].place.translation += landing * share);
+        posing::shift(draft.source.poses.frame_mut(frame), in_take * share);
+        draft
+            .user_constraints
+            .iter_mut()
+            .for_each(|user_constraint| user_constraint.targets[frame].place.translation += landing * share);
     }
     Ok(())
 }

@@ -1,11 +1,11 @@
 //! Puts a fall into a draft. From then on nothing of the take holds, so nothing is measured against it.
 
 use retarget_core::anatomy::Rig;
-use retarget_core::data::demand::Target;
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
+use retarget_core::data::user_constraint::Target;
 use retarget_core::error::Warning;
 use retarget_core::math::Vec3;
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use crate::draft::{Context, Draft};
 
@@ -13,7 +13,7 @@ impl Draft {
     /// Makes a cycle in place travel, as a body cannot lie still on a belt.
     pub(super) fn leave_belt(&mut self, context: &Context) {
         let before = self.poses.path(0, Vec3::zeros());
-        self.ride(context.figure, Vec3::zeros());
+        self.ride(context.body, Vec3::zeros());
         if let Some(plain) = self.solved.as_mut().and_then(|solved| solved.plain.as_mut()) {
             for ((plain, pose), before) in plain.iter_mut().zip(self.poses.iter()).zip(&before) {
                 plain.iter_mut().for_each(|bone| bone.translation += pose[0].translation - before);
@@ -22,12 +22,12 @@ impl Draft {
     }
 
     /// Replaces all after a frame with a fall, which starts in that frame's pose.
-    pub(super) fn end_with(&mut self, figure: &Figure, from: usize, fall: &Poses) {
-        let (kept, frames, rig) = (0..from + 1, from + fall.frames(), &figure.rig);
-        let (performance, time) = (&mut self.performance, from as f32 / fall.rate);
-        let twins = twins(&performance.rig, rig);
-        follow(&mut performance.poses, &performance.rig, from, fall, &twins, 1.0 / figure.stride_scale());
-        performance.is_loop = false;
+    pub(super) fn end_with(&mut self, body: &TargetBody, from: usize, fall: &WorldClip) {
+        let (kept, frames, rig) = (0..from + 1, from + fall.frames(), &body.rig);
+        let (source, time) = (&mut self.source, from as f32 / fall.rate);
+        let twins = twins(&source.rig, rig);
+        follow(&mut source.poses, &source.rig, from, fall, &twins, 1.0 / body.stride_scale());
+        source.is_loop = false;
         if let Some(solved) = &mut self.solved {
             if let Some(plain) = &mut solved.plain {
                 follow(plain, rig, from, fall, &Vec::from_iter(0..rig.bones.len()), 1.0);
@@ -37,9 +37,9 @@ impl Draft {
         self.poses = self.poses.cut(&kept);
         self.poses.join(fall);
         self.contacts = self.contacts.cut(&kept);
-        for demand in &mut self.demands {
-            demand.targets.truncate(kept.end);
-            demand.targets.resize(frames, Target::IDLE);
+        for user_constraint in &mut self.user_constraints {
+            user_constraint.targets.truncate(kept.end);
+            user_constraint.targets.resize(frames, Target::IDLE);
         }
         for extra in &mut self.extras {
             extra.changes.resize(frames, extra.changes[extra.changes.len() - 1]);
@@ -49,10 +49,10 @@ impl Draft {
 }
 
 /// After a frame, turns each bone as its twin turns in the fall, and moves the root as the fall's moves, to scale.
-fn follow(poses: &mut Poses, rig: &Rig, from: usize, fall: &Poses, twins: &[usize], scale: f32) {
+fn follow(poses: &mut WorldClip, rig: &Rig, from: usize, fall: &WorldClip, twins: &[usize], scale: f32) {
     let (own, start) = (poses.frame(from).to_vec(), fall.frame(0));
     *poses = poses.cut(&(0..from + 1));
-    poses.join(&Poses::from_fn(fall.rate, fall.frames(), own.len(), |frame, pose| {
+    poses.join(&WorldClip::from_fn(fall.rate, fall.frames(), own.len(), |frame, pose| {
         pose.copy_from_slice(&own);
         let now = fall.frame(frame);
         pose[0].translation += (now[0].translation - start[0].translation) * scale;
@@ -65,9 +65,9 @@ fn follow(poses: &mut Poses, rig: &Rig, from: usize, fall: &Poses, twins: &[usiz
     }));
 }
 
-/// For each bone of a performer, the figure's that it is, or else that its parent is.
-fn twins(performer: &Rig, figure: &Rig) -> Vec<usize> {
-    let (from, to) = (&performer.body, &figure.body);
+/// For each bone of a performer, the target body's that it is, or else that its parent is.
+fn twins(performer: &Rig, body: &Rig) -> Vec<usize> {
+    let (from, to) = (&performer.bone_map, &body.bone_map);
     let mut pairs = vec![(from.chest(), to.chest())];
     pairs.extend(from.head.zip(to.head));
     for (ours, theirs) in from.limbs.iter().zip(&to.limbs) {

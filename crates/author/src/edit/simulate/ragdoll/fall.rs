@@ -26,7 +26,7 @@ const PATIENCE: f32 = 15.0;
 
 impl Ragdoll {
     pub(super) fn fall(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (figure, from) = (context.figure, draft.frame_at(self.from).map_err(|error| error.at("from"))?);
+        let (body, from) = (context.body, draft.frame_at(self.from).map_err(|error| error.at("from"))?);
         let chosen = |key: &str, number: Option<f32>, (usual, range)| within(key, number.unwrap_or(usual), range);
         let seconds = chosen("duration", self.duration, (PATIENCE, (0.0, LONGEST)))?;
         let most =
@@ -36,21 +36,21 @@ impl Ragdoll {
 
         draft.leave_belt(context);
         draft.ground = self.mesh.clone().or(draft.ground.take());
-        let mut ground = draft.ground.as_ref().map(|path| Ground::open(path, &figure.stage)).transpose()?;
-        let mut floor = draft.contacts.floor * figure.stride_scale();
+        let mut ground = draft.ground.as_ref().map(|path| Ground::open(path, &body.stage)).transpose()?;
+        let mut floor = draft.contacts.floor * body.stride_scale();
         // A mesh under the body may lead below the floor. One beside it stands on the floor, or is sunk into it.
-        let hips = draft.place(figure, from) + UP * draft.poses.frame(from)[0].translation.y;
+        let hips = draft.place(body, from) + UP * draft.poses.frame(from)[0].translation.y;
         if let Some(ground) = ground.as_mut().and_then(|ground| ground.height(hips).map(|_| ground)) {
             floor = ground.triangles.iter().flatten().map(|corner| corner.y).fold(floor, f32::min);
         }
         let fall = Fall {
-            figure,
-            shells: &figure.loose(context.model).shells,
+            body,
+            shells: &body.loose(context.model).shells,
             ranges: context.ranges,
             poses: &draft.poses,
             from,
             hit,
-            gravity: gravity(&figure.stage) * factor,
+            gravity: gravity(&body.stage) * factor,
             friction,
             tone,
             floor,
@@ -65,20 +65,20 @@ impl Ragdoll {
                 format!("the ragdoll still moves after {PATIENCE} s, where the clip ends: give it a duration");
             draft.warnings.push(Warning::new(WarningKind::Unmet, message));
         }
-        draft.contacts.floor = floor / figure.stride_scale();
-        draft.end_with(figure, from, &fallen.poses);
+        draft.contacts.floor = floor / body.stride_scale();
+        draft.end_with(body, from, &fallen.poses);
         Ok(())
     }
 
     fn hit(&self, context: &Context) -> Result<Option<Hit>> {
-        let (figure, bone) = (context.figure, self.joint.as_ref().map(|name| context.bone(name)).transpose()?);
+        let (body, bone) = (context.body, self.joint.as_ref().map(|name| context.bone(name)).transpose()?);
         let Some(impulse) = self.impulse else {
             let error = Error::invalid("nothing hits this joint").at("joint").with_help("add impulse = [0, 0, -150]");
             return if bone.is_some() { Err(error) } else { Ok(None) };
         };
         let impulse = Vec3::from(check("impulse", impulse)?);
         within("impulse", impulse.norm(), (0.0, HARDEST_HIT))?;
-        let kick = figure.stage.turn * impulse * metre(&figure.stage) / BODY_MASS;
-        Ok(Some(Hit { bone: bone.unwrap_or(figure.rig.body.chest()), kick }))
+        let kick = body.stage.turn * impulse * metre(&body.stage) / BODY_MASS;
+        Ok(Some(Hit { bone: bone.unwrap_or(body.rig.bone_map.chest()), kick }))
     }
 }

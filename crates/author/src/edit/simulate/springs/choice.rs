@@ -47,7 +47,7 @@ struct Chooser<'a, 'b> {
 impl<'a> Choice<'a> {
     /// Its joints are added to those that are `taken`.
     pub fn new(op: &Springs, context: &'a Context, taken: &mut Vec<usize>) -> Result<Self> {
-        let (loose, declared) = (context.figure.loose(context.model), &context.model.spring_bones.springs);
+        let (loose, declared) = (context.body.loose(context.model), &context.model.spring_bones.springs);
         let mut chooser = Chooser { context, tree: &loose.tree, excepted: Vec::new(), taken, pieces: Vec::new() };
         chooser.excepted = chooser.tops("except", &op.except)?.iter().flat_map(|&top| loose.tree.below(top)).collect();
         for joint in chooser.named("soft", &op.soft)? {
@@ -105,7 +105,7 @@ impl<'a> Chooser<'a, '_> {
 
     /// Whether it can move without tearing the body apart.
     fn is_free(&self, joint: usize) -> bool {
-        let (rig, skeleton) = (&self.context.figure.rig, &self.context.model.skeleton);
+        let (rig, skeleton) = (&self.context.body.rig, &self.context.model.skeleton);
         rig.bones.iter().all(|bone| skeleton.lineage(bone.joint).all(|above| above != joint))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use retarget_core::anatomy::LimbKind;
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::data::spring_bones::{Collider, SpringJoint};
 use retarget_core::error::Result;
 use retarget_core::math::rotation::{arc, blend};
@@ -31,9 +31,9 @@ pub(super) fn swing(
     wind: Vec3,
     amount: &dyn Fn(usize) -> f32,
 ) -> Result<()> {
-    let (figure, pieces) = (context.figure, &choice.pieces);
-    let mut mesh = draft.ground.as_ref().map(|path| Ground::open(path, &figure.stage)).transpose()?;
-    let floor = draft.contacts.floor * figure.stride_scale();
+    let (body, pieces) = (context.body, &choice.pieces);
+    let mut mesh = draft.ground.as_ref().map(|path| Ground::open(path, &body.stage)).transpose()?;
+    let floor = draft.contacts.floor * body.stride_scale();
     let mut ground = |point: Vec3| {
         let height = mesh.as_mut().and_then(|mesh| mesh.height(point));
         height.filter(|&height| height < point.y + DEEPEST).map_or(floor, |height| height.max(floor))
@@ -73,15 +73,15 @@ struct Builder<'a, 'b> {
 
 impl<'a, 'b> Builder<'a, 'b> {
     fn new(draft: &'b Draft, context: &'a Context) -> Self {
-        Self { draft, context, mounts: (0..context.figure.rig.main_bones()).map(Named::Bone).collect() }
+        Self { draft, context, mounts: (0..context.body.rig.main_bones()).map(Named::Bone).collect() }
     }
 
     fn scene(mut self, pieces: &[&Piece], seams: Vec<[usize; 2]>, tuning: &Tuning, wind: Vec3) -> Scene<'a> {
-        let (Context { model, figure, .. }, draft) = (self.context, self.draft);
+        let (Context { model, body, .. }, draft) = (self.context, self.draft);
         let chains = pieces.iter().map(|piece| self.chain(piece, tuning)).collect();
         // A hand is small and quick: it would flick what it meets, or trap it against the body.
-        let is_hand = |bone: usize| figure.rig.body.limbs_of(LimbKind::Arm).any(|arm| arm.end == Some(bone));
-        let shells = figure.loose(model).shells.iter().filter(|shell| !is_hand(shell.bone));
+        let is_hand = |bone: usize| body.rig.bone_map.limbs_of(LimbKind::Arm).any(|arm| arm.end == Some(bone));
+        let shells = body.loose(model).shells.iter().filter(|shell| !is_hand(shell.bone));
         let firm = shells.filter_map(|shell| shell.solid.as_ref());
         let mut obstacles: Vec<_> =
             firm.map(|solid| Obstacle { mount: solid.bone, shape: Shape::Solid(solid), only: None }).collect();
@@ -92,20 +92,20 @@ impl<'a, 'b> Builder<'a, 'b> {
             obstacles.extend((!chains.is_empty()).then(|| self.obstacle(collider, chains)));
         }
         let carried: Vec<_> = self.mounts.iter().map(|&named| draft.carried(self.context, named, None)).collect();
-        let mounts = Poses::from_fn(draft.poses.rate, draft.frames(), carried.len(), |frame, mounts| {
+        let mounts = WorldClip::from_fn(draft.poses.rate, draft.frames(), carried.len(), |frame, mounts| {
             for (mount, (bone, places)) in mounts.iter_mut().zip(&carried) {
                 let place = places[frame.min(places.len() - 1)];
                 *mount = bone.map_or(place, |bone| draft.poses.frame(frame)[bone] * place);
             }
         });
         let rest = self.mounts.iter().map(|&named| self.context.rest(named)).collect();
-        let (is_loop, belt) = (draft.performance.is_loop, draft.contacts.belt * figure.stride_scale());
+        let (is_loop, belt) = (draft.source.is_loop, draft.contacts.belt * body.stride_scale());
         Scene { mounts, rest, is_loop, chains, seams, obstacles, wind, belt }
     }
 
     /// The index of the mount that a joint is, or that its bone is.
     fn mount(&mut self, joint: usize) -> usize {
-        let bone = self.context.figure.rig.bones.iter().position(|bone| bone.joint == joint);
+        let bone = self.context.body.rig.bones.iter().position(|bone| bone.joint == joint);
         let named = bone.map_or(Named::Extra(joint), Named::Bone);
         self.mounts.iter().position(|&other| other == named).unwrap_or_else(|| {
             self.mounts.push(named);
@@ -114,7 +114,7 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     fn chain(&mut self, piece @ Piece { strand, kind }: &Piece, tuning: &Tuning) -> Chain {
-        let (stage, turn) = (&self.context.figure.stage, self.context.rest(Named::Extra(strand.joints[0])).rotation);
+        let (stage, turn) = (&self.context.body.stage, self.context.rest(Named::Extra(strand.joints[0])).rotation);
         let vectors: Vec<Vec3> = strand.points.windows(2).map(|ends| ends[1] - ends[0]).collect();
         let (chain_length, mut start) = (vectors.iter().map(Vec3::norm).sum(), 0.0);
         let bone = |(index, turns): (usize, Vec<Quat>)| {

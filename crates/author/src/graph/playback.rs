@@ -3,8 +3,8 @@
 use retarget_core::math::Rigid;
 use retarget_core::math::signal::smoothstep;
 
-use super::Repertoire;
-use super::piece::Advance;
+use super::BoundGraph;
+use super::bound_clip::Advance;
 
 /// An eased value covers 95% of a change in its ease, which is this many time constants of a critically damped spring.
 const SETTLED: f32 = 4.74;
@@ -14,7 +14,7 @@ pub(super) const ROUNDING: f32 = 1e-4;
 /// One frame of a bake.
 #[derive(Debug, Clone)]
 pub struct Frame {
-    pub scene: Scene,
+    pub playback: Playback,
     /// On the stage.
     pub root: Rigid,
     /// How the clips alone would have moved the root since the frame before.
@@ -23,7 +23,7 @@ pub struct Frame {
 
 /// All that makes the pose of one frame.
 #[derive(Debug, Clone)]
-pub struct Scene {
+pub struct Playback {
     /// Each fades in over those before it. The first is whole, and the last is the present state.
     pub(super) plays: Vec<Play>,
     /// All gaits share it, so they step together.
@@ -39,14 +39,14 @@ pub(super) struct Play {
     /// In seconds.
     pub age: f32,
     pub fade: f32,
-    /// Of a piece without a gait.
+    /// Of a bound clip without a gait.
     pub moment: f64,
     /// On the stage in m/s, and in radians a second.
     pub speed: Eased,
     pub turn: Eased,
 }
 
-/// One piece of a play.
+/// One bound clip of a play.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Voice {
     pub clip: usize,
@@ -78,7 +78,7 @@ impl Play {
     }
 }
 
-impl Scene {
+impl Playback {
     pub fn state(&self) -> usize {
         self.present().state
     }
@@ -100,17 +100,17 @@ impl Scene {
         })
     }
 
-    pub(super) fn moment(&self, repertoire: &Repertoire, play: &Play, clip: usize) -> f64 {
-        repertoire.pieces[clip].gait.as_ref().map_or(play.moment, |gait| gait.moment(self.phase))
+    pub(super) fn moment(&self, bound: &BoundGraph, play: &Play, clip: usize) -> f64 {
+        bound.bound_clips[clip].gait.as_ref().map_or(play.moment, |gait| gait.moment(self.phase))
     }
 
-    pub(super) fn voices(&self, repertoire: &Repertoire, play: &Play) -> [Voice; 2] {
-        let voice = |(clip, share)| Voice { clip, moment: self.moment(repertoire, play, clip), share };
-        repertoire.mix(play.state, play.speed.value).clips.map(voice)
+    pub(super) fn voices(&self, bound: &BoundGraph, play: &Play) -> [Voice; 2] {
+        let voice = |(clip, share)| Voice { clip, moment: self.moment(bound, play, clip), share };
+        bound.mix(play.state, play.speed.value).clips.map(voice)
     }
 
     /// Where the present state is, in the unit of its exits.
-    pub(super) fn progress(&self, repertoire: &Repertoire) -> f64 {
-        if repertoire.lead(self.state()).gait.is_some() { self.phase } else { self.present().moment }
+    pub(super) fn progress(&self, bound: &BoundGraph) -> f64 {
+        if bound.lead(self.state()).gait.is_some() { self.phase } else { self.present().moment }
     }
 }

@@ -7,7 +7,7 @@ use crate::math::{LEFT, Rigid, UP, Vec3, centroid};
 
 /// Which index is which part. The indices are a skeleton's joints, or, in a [`Rig`](super::Rig), its bones.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Body {
+pub struct BoneMap {
     pub hips: usize,
     /// From above the hips to the chest.
     pub spine: Vec<usize>,
@@ -113,7 +113,7 @@ impl Limb {
     }
 }
 
-impl Body {
+impl BoneMap {
     /// The bone that carries the arms.
     pub fn chest(&self) -> usize {
         self.spine.last().copied().unwrap_or(self.hips)

@@ -1,15 +1,15 @@
 //! What a user asks of a motion, such as a pinned hand, as plain data for every frame.
 //!
-//! Edits in time and space carry demands along without knowing what they ask, and `constrain` turns them into
+//! Edits in time and space carry user constraints along without knowing what they ask, and `constrain` turns them into
 //! constraints. So whatever changes from frame to frame, or moves with the scene, belongs in a [`Target`].
 
 use crate::math::shape::Shape;
 use crate::math::{Quat, Rigid, Vec3};
 
-/// Something that one bone of a figure must do.
+/// Something that one bone of a target body must do.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Demand {
-    pub kind: DemandKind,
+pub struct UserConstraint {
+    pub kind: UserConstraintKind,
     pub bone: usize,
     /// The point of the bone that it is about, in the bone's anatomical frame.
     pub point: Vec3,
@@ -19,9 +19,9 @@ pub struct Demand {
     pub targets: Vec<Target>,
 }
 
-/// What a [`Demand`] makes of its targets. A mirror leaves it as it is.
+/// What a [`UserConstraint`] makes of its targets. A mirror leaves it as it is.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum DemandKind {
+pub enum UserConstraintKind {
     /// The point is at the target.
     Place,
     /// The point is above or below the target.
@@ -42,12 +42,12 @@ pub enum DemandKind {
     Extra(usize),
 }
 
-/// A [`Demand`] in one frame.
+/// A [`UserConstraint`] in one frame.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Target {
     /// On the stage. Give a direction as its Y or Z axis: those are the ones that a mirror reflects.
     pub place: Rigid,
-    /// From 0, where the demand is idle and its place means nothing, to 1.
+    /// From 0, where the user constraint is idle and its place means nothing, to 1.
     pub weight: f32,
 }
 

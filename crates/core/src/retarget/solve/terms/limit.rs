@@ -3,7 +3,7 @@
 use crate::math::rotation::twist;
 use crate::math::{Quat, Rigid, Vec3, atan2, product, turned, unit};
 use crate::retarget::solve::constraint::Moment;
-use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
 
 /// A bound has no say while the joint is farther from it than this, in radians.
 const NEAR: f32 = 0.1;
@@ -73,7 +73,7 @@ impl Limit {
         if room < NEAR {
             let axis = self.gradient(pose) * sign;
             rows.push(
-                Row::new(room, Demand::NotNegative),
+                Row::new(room, Bound::NotNegative),
                 [Pull::about(self.bone, axis), Pull::about(self.parent, -axis)],
             );
         }

@@ -1,11 +1,11 @@
-//! A graph with its clips on one figure: all that machines read and never change.
+//! A graph with its clips on one target body: all that machines read and never change.
 
 use retarget_core::data::clip::frames_for;
 use retarget_core::error::{Result, Warning, WarningKind};
 use retarget_core::target::Stage;
 use retarget_core::wording::quote;
 
-use super::Piece;
+use super::BoundClip;
 use super::file::{Graph, State, Transition};
 use crate::draft::Time;
 
@@ -14,12 +14,12 @@ const PACES: (f32, f32) = (0.5, 1.5);
 /// A gait that is slower than this cannot be paced by a speed, in m/s on the stage.
 const SLOWEST_GAIT: f32 = 0.01;
 
-pub struct Repertoire {
+pub struct BoundGraph {
     /// The clips of each state are in the order of their speeds.
     pub graph: Graph,
     /// One for each clip.
-    pub pieces: Vec<Piece>,
-    /// Frames a second, of all pieces.
+    pub bound_clips: Vec<BoundClip>,
+    /// Frames a second, of all bound clips.
     pub rate: f32,
     /// Of a bake.
     pub frames: usize,
@@ -44,14 +44,14 @@ pub(super) struct Mix {
     pub pace: f32,
 }
 
-impl Repertoire {
-    pub fn new(mut graph: Graph, pieces: Vec<Piece>, stage: Stage) -> Result<Self> {
+impl BoundGraph {
+    pub fn new(mut graph: Graph, bound_clips: Vec<BoundClip>, stage: Stage) -> Result<Self> {
         for state in &mut graph.states {
-            state.clips.sort_by(|&a, &b| pieces[a].speed.total_cmp(&pieces[b].speed).then(a.cmp(&b)));
+            state.clips.sort_by(|&a, &b| bound_clips[a].speed.total_cmp(&bound_clips[b].speed).then(a.cmp(&b)));
             state.clips.dedup();
         }
         for state in graph.states.iter().filter(|state| state.speed.or(state.turn).is_some()) {
-            if let Some(&clip) = state.clips.iter().find(|&&clip| pieces[clip].gait.is_none()) {
+            if let Some(&clip) = state.clips.iter().find(|&&clip| bound_clips[clip].gait.is_none()) {
                 let cause = format!(
                     "the clip {} is no loop of steps, so it cannot follow a speed or a turn",
                     quote(&graph.clips[clip].name)
@@ -62,38 +62,38 @@ impl Repertoire {
         let mut ways: Vec<Vec<Way>> = graph.states.iter().map(|_| Vec::new()).collect();
         for (index, transition) in graph.transitions.iter().enumerate() {
             for &from in &transition.from {
-                let exits = exits(&graph, transition, &graph.states[from], &pieces)?;
+                let exits = exits(&graph, transition, &graph.states[from], &bound_clips)?;
                 ways[from].push(Way { transition: index, exits });
             }
         }
-        let rate = pieces[0].draft.poses.rate;
+        let rate = bound_clips[0].draft.poses.rate;
         let frames = frames_for(graph.duration * rate).map_err(|error| error.at("duration").in_file(&graph.path))?;
-        Ok(Self { rate, frames, graph, pieces, stage, ways })
+        Ok(Self { rate, frames, graph, bound_clips, stage, ways })
     }
 
-    /// The slowest piece of a state. If that has a gait, all have.
-    pub(super) fn lead(&self, state: usize) -> &Piece {
-        &self.pieces[self.graph.states[state].clips[0]]
+    /// The slowest bound clip of a state. If that has a gait, all have.
+    pub(super) fn lead(&self, state: usize) -> &BoundClip {
+        &self.bound_clips[self.graph.states[state].clips[0]]
     }
 
     /// The greatest speed of a state that follows one, on the stage.
     pub(super) fn fastest(&self, state: &State) -> f32 {
-        self.pieces[state.clips[state.clips.len() - 1]].speed * PACES.1
+        self.bound_clips[state.clips[state.clips.len() - 1]].speed * PACES.1
     }
 
     pub(super) fn mix(&self, state: usize, speed: f32) -> Mix {
         let State { clips, speed: parameter, .. } = &self.graph.states[state];
-        let faster = clips.partition_point(|&clip| self.pieces[clip].speed <= speed);
+        let faster = clips.partition_point(|&clip| self.bound_clips[clip].speed <= speed);
         let [from, to] = [faster.saturating_sub(1), faster.min(clips.len() - 1)].map(|index| clips[index]);
         if from == to {
-            let own = self.pieces[from].speed;
+            let own = self.bound_clips[from].speed;
             let pace =
                 if parameter.is_some() && own > SLOWEST_GAIT { (speed / own).clamp(PACES.0, PACES.1) } else { 1.0 };
             return Mix { clips: [(from, 1.0), (to, 0.0)], pace };
         }
         // The length and the time of a stride are mixed, so each clip misses the speed by a length for each stride.
         let [short, long] = [from, to].map(|clip| {
-            let Piece { gait, speed: own, .. } = &self.pieces[clip];
+            let BoundClip { gait, speed: own, .. } = &self.bound_clips[clip];
             (own - speed).abs() * gait.as_ref().map_or(1.0, |gait| gait.mean_stride())
         });
         Mix { clips: [(from, long / (short + long)), (to, short / (short + long))], pace: 1.0 }
@@ -105,16 +105,16 @@ impl Repertoire {
         followers.map(|state| self.fastest(state)).fold(0.0, f32::max)
     }
 
-    /// Where the clips cannot do what the graph asks of them on this figure.
+    /// Where the clips cannot do what the graph asks of them on this target body.
     pub fn warnings(&self) -> Vec<Warning> {
         self.bent_gaits().chain(self.high_speeds()).map(|message| Warning::new(WarningKind::Unmet, message)).collect()
     }
 
     /// The best cycle of a long take may well have a corner in it, which a speed or a turn then plays in every round.
     fn bent_gaits(&self) -> impl Iterator<Item = String> {
-        self.graph.clips.iter().zip(&self.pieces).enumerate().filter_map(|(index, (clip, piece))| {
+        self.graph.clips.iter().zip(&self.bound_clips).enumerate().filter_map(|(index, (clip, bound_clip))| {
             let steers = |state: &State| state.speed.or(state.turn).is_some() && state.clips.contains(&index);
-            let bend = piece.bend.filter(|_| self.graph.states.iter().any(steers))?.to_degrees();
+            let bend = bound_clip.bend.filter(|_| self.graph.states.iter().any(steers))?.to_degrees();
             Some(format!(
                 "{}: the cycle of {} turns {bend:.0} degrees by itself; trim the take to a straight stretch",
                 clip.line,
@@ -139,20 +139,22 @@ impl Repertoire {
     }
 }
 
-fn exits(graph: &Graph, transition: &Transition, from: &State, pieces: &[Piece]) -> Result<Vec<f64>> {
-    let piece = &pieces[from.clips[0]];
+fn exits(graph: &Graph, transition: &Transition, from: &State, bound_clips: &[BoundClip]) -> Result<Vec<f64>> {
+    let bound_clip = &bound_clips[from.clips[0]];
     if transition.exits.is_empty() && transition.when.is_empty() {
-        return Ok(vec![piece.last() - f64::from(transition.fade * piece.draft.poses.rate)]);
+        return Ok(vec![bound_clip.last() - f64::from(transition.fade * bound_clip.draft.poses.rate)]);
     }
-    let exit = |&time: &Time| match (time, &piece.gait) {
+    let exit = |&time: &Time| match (time, &bound_clip.gait) {
         (Time::Percent(share @ 0.0..=100.0), Some(_)) => Ok(f64::from(share) / 100.0),
         (_, Some(_)) => {
             let cause = format!("the state {} takes steps, so {time} is no exit from it", quote(&from.name));
             Err(graph.error(&transition.line, cause, "give a share of its stride, from \"0%\" to \"100%\""))
         }
-        (_, None) => {
-            piece.draft.moment(time).map(f64::from).map_err(|error| error.at(&transition.line).in_file(&graph.path))
-        }
+        (_, None) => bound_clip
+            .draft
+            .moment(time)
+            .map(f64::from)
+            .map_err(|error| error.at(&transition.line).in_file(&graph.path)),
     };
     transition.exits.iter().map(exit).collect()
 }

@@ -3,7 +3,7 @@
 use super::at;
 use crate::math::{FORWARD, LEFT, Rigid, UP, Vec3};
 use crate::retarget::solve::constraint::Moment;
-use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
 use crate::target::Masses;
 
 /// An edge has no say while the centre is farther inside it than this, in metres.
@@ -28,7 +28,7 @@ impl Carry {
         let pose = moment.poses.frame(moment.frame);
         let gap = self.masses.centre(pose) - at(&self.positions, moment.index);
         for direction in [LEFT, UP, FORWARD] {
-            rows.push(Row::new(gap.dot(&direction), Demand::Zero), pulls(&self.masses, pose, direction));
+            rows.push(Row::new(gap.dot(&direction), Bound::Zero), pulls(&self.masses, pose, direction));
         }
     }
 }
@@ -40,7 +40,7 @@ impl Balance {
         for &(point, inwards) in &self.edges[moment.index] {
             let room = (centre - point).dot(&inwards);
             if room < NEAR {
-                rows.push(Row::new(room, Demand::NotNegative), pulls(&self.masses, pose, inwards));
+                rows.push(Row::new(room, Bound::NotNegative), pulls(&self.masses, pose, inwards));
             }
         }
     }

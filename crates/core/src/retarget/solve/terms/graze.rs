@@ -5,7 +5,7 @@ use crate::math::lanes::vectorised;
 use crate::math::patch::POINTS;
 use crate::math::{FORWARD, LEFT, UP, best_by};
 use crate::retarget::solve::constraint::Moment;
-use crate::retarget::solve::row::{Demand, Row, Rows};
+use crate::retarget::solve::row::{Bound, Row, Rows};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Graze {
@@ -15,7 +15,7 @@ pub(crate) struct Graze {
 impl Graze {
     pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
         let (pose, patches) =
-            (moment.poses.frame(moment.frame), self.patches.map(|patch| &moment.scene.patches[patch]));
+            (moment.poses.frame(moment.frame), self.patches.map(|patch| &moment.shapes.patches[patch]));
         let origin = pose[patches[0].bone()].translation;
         let [ours, theirs] =
             patches.map(|patch| [LEFT, UP, FORWARD].map(|axis| patch.heights(pose, moment.frame, axis, origin).0));
@@ -31,7 +31,7 @@ impl Graze {
             .map(|(point, patch)| vectorised!(simd => Load::on(point).support(simd, patch, pose, moment.frame)));
         for (axis, direction) in [LEFT, UP, FORWARD].into_iter().enumerate() {
             rows.push(
-                Row::new(ours[axis][own] - theirs[axis][other], Demand::Zero),
+                Row::new(ours[axis][own] - theirs[axis][other], Bound::Zero),
                 a.pulls(direction).chain(b.pulls(-direction)),
             );
         }

@@ -4,7 +4,7 @@ use super::at;
 use crate::math::shape::Shape;
 use crate::math::{Rigid, Vec3};
 use crate::retarget::solve::constraint::Moment;
-use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Locus {
@@ -20,7 +20,7 @@ impl Locus {
     pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
         let pose = moment.poses.frame(moment.frame);
         for (error, normal) in self.shape.gaps(at(&self.places, moment.index), pose[self.bone].point(self.point)) {
-            rows.push(Row::new(error, Demand::Zero), [Pull::at(pose, self.bone, self.point, normal)]);
+            rows.push(Row::new(error, Bound::Zero), [Pull::at(pose, self.bone, self.point, normal)]);
         }
     }
 }

@@ -6,8 +6,8 @@ use super::support::Load;
 use crate::math::lanes::vectorised;
 use crate::math::patch::{POINTS, PerPoint};
 use crate::math::{Rigid, Vec3, turned};
-use crate::retarget::solve::constraint::{Moment, Scene};
-use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+use crate::retarget::solve::constraint::{Moment, Shapes};
+use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
 
 /// A solid has no say over what is farther from it than this, in metres.
 const NEAR: f32 = 0.015;
@@ -38,15 +38,15 @@ struct Bearing {
 
 impl Outside {
     /// The gap between the patch and the solid, negative if they overlap; `None` if they are far apart.
-    pub fn gap(&self, scene: &Scene, pose: &[Rigid], frame: usize) -> Option<f32> {
-        (self.apart(scene, pose) <= 0.0)
-            .then(|| vectorised!(simd => self.bearing(simd, scene, pose, frame)))?
+    pub fn gap(&self, shapes: &Shapes, pose: &[Rigid], frame: usize) -> Option<f32> {
+        (self.apart(shapes, pose) <= 0.0)
+            .then(|| vectorised!(simd => self.bearing(simd, shapes, pose, frame)))?
             .ok()
-            .map(|bearing| bearing.lowest - scene.patches[self.patch].margin)
+            .map(|bearing| bearing.lowest - shapes.patches[self.patch].margin)
     }
 
     pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        rows.slack = self.apart(moment.scene, moment.poses.frame(moment.frame));
+        rows.slack = self.apart(moment.shapes, moment.poses.frame(moment.frame));
         if rows.slack <= 0.0 {
             vectorised!(simd => self.rows_with(simd, moment, rows));
         }
@@ -54,16 +54,19 @@ impl Outside {
 
     /// By how much the spheres around the two are too far apart to matter.
     #[inline]
-    fn apart(&self, scene: &Scene, pose: &[Rigid]) -> f32 {
-        let (patch, solid) = (&scene.patches[self.patch], &scene.solids[self.solid]);
+    fn apart(&self, shapes: &Shapes, pose: &[Rigid]) -> f32 {
+        let (patch, solid) = (&shapes.patches[self.patch], &shapes.solids[self.solid]);
         let (between, bone) = (patch.centre_in(pose) - pose[solid.bone].translation, pose[solid.bone].rotation);
         (between - turned(bone, solid.centre)).norm() - solid.radius - patch.radius - NEAR + self.overlap
     }
 
     #[inline(always)]
     fn rows_with<S: Simd>(&self, simd: S, moment: &Moment, rows: &mut Rows) {
-        let (patch, bone, pose) =
-            (&moment.scene.patches[self.patch], moment.scene.solids[self.solid].bone, moment.poses.frame(moment.frame));
+        let (patch, bone, pose) = (
+            &moment.shapes.patches[self.patch],
+            moment.shapes.solids[self.solid].bone,
+            moment.poses.frame(moment.frame),
+        );
         // The plane that parted the two in the frame before mostly still does, and saves a search of all the others.
         if let Some((_, normal, offset)) = rows.last_plane.filter(|&(solid, ..)| solid == self.solid) {
             let normal = pose[bone].rotation * normal;
@@ -73,7 +76,7 @@ impl Outside {
                 return;
             }
         }
-        let Bearing { heights, lowest, normal, plane } = match self.bearing(simd, moment.scene, pose, moment.frame) {
+        let Bearing { heights, lowest, normal, plane } = match self.bearing(simd, moment.shapes, pose, moment.frame) {
             Ok(bearing) => bearing,
             Err(slack) => return rows.slack = slack,
         };
@@ -83,7 +86,7 @@ impl Outside {
         if error < NEAR {
             let support = Load::new(simd, &heights, lowest).support(simd, patch, pose, moment.frame);
             let back = Pull { bone, earlier: false, force: -normal, torque: normal.cross(&support.offset) };
-            rows.push(Row::new(error, Demand::NotNegative), support.pulls(normal).chain([back]));
+            rows.push(Row::new(error, Bound::NotNegative), support.pulls(normal).chain([back]));
         }
     }
 
@@ -92,8 +95,8 @@ impl Outside {
     /// Every plane of the solid gives a lower bound on each point's distance. Starting with the plane that faces the
     /// patch's middle, the bounds are raised by the plane that faces whichever point seems deepest.
     #[inline(always)]
-    fn bearing<S: Simd>(&self, simd: S, scene: &Scene, pose: &[Rigid], frame: usize) -> Result<Bearing, f32> {
-        let (patch, solid) = (&scene.patches[self.patch], &scene.solids[self.solid]);
+    fn bearing<S: Simd>(&self, simd: S, shapes: &Shapes, pose: &[Rigid], frame: usize) -> Result<Bearing, f32> {
+        let (patch, solid) = (&shapes.patches[self.patch], &shapes.solids[self.solid]);
         let (bone, reach) = (pose[solid.bone], patch.radius + NEAR - self.overlap);
         let in_solid = |point: Vec3| turned(bone.rotation.inverse(), point - bone.translation);
         let mut point = in_solid(patch.centre_in(pose));

@@ -2,14 +2,14 @@
 
 use std::f32::consts::TAU;
 
-use super::cloud::{Cloud, Point, Term};
+use super::cloud::{Cloud, Point, Share};
 use super::hull::Hull;
-use crate::anatomy::{Body, Limb, LimbKind, Part, Role};
+use crate::anatomy::{BoneMap, Limb, LimbKind, Part, Role};
 use crate::data::model::Model;
 use crate::math::hull::{directions, extremes};
 use crate::math::signal::spread;
 use crate::math::{Affine, UP, Vec3, horizontal};
-use crate::target::Figure;
+use crate::target::TargetBody;
 
 /// A bone's outer vertices are its farthest in this many directions. The trunk's are round and large, so they need
 /// the most to find the lowest point; a finger's are small.
@@ -27,8 +27,8 @@ const REACH_SLACK: f32 = 1.5;
 
 /// Worked out once for a character. Bones are those of its rig.
 #[derive(Debug, Clone)]
-pub struct Gauge {
-    pub(super) body: Body,
+pub struct MeasuredSkin {
+    pub(super) bone_map: BoneMap,
     /// From the character's world to the stage.
     pub(super) stage: Affine,
     pub(super) stride_scale: f32,
@@ -46,26 +46,26 @@ pub struct Gauge {
 }
 
 /// A character's skin, sorted by bone.
-struct Survey<'a> {
+struct Measuring<'a> {
     model: &'a Model,
-    figure: &'a Figure,
+    body: &'a TargetBody,
     /// For each bone, indices of the skin's vertices.
     vertices: Vec<Vec<usize>>,
     /// For each bone, from the stage in the rest pose to its node's space.
     node_from_rest: Vec<Affine>,
 }
 
-impl Gauge {
-    pub fn new(model: &Model, figure: &Figure) -> Self {
-        let (rig, body) = (&figure.rig, &figure.rig.body);
-        let linear = figure.stage.turn.to_rotation_matrix().into_inner() * figure.stage.scale;
-        let stage = Affine { linear, translation: figure.stage.point(Vec3::zeros()) };
-        let survey = Survey::new(model, figure, stage);
+impl MeasuredSkin {
+    pub fn new(model: &Model, body: &TargetBody) -> Self {
+        let (rig, bone_map) = (&body.rig, &body.rig.bone_map);
+        let linear = body.stage.turn.to_rotation_matrix().into_inner() * body.stage.scale;
+        let stage = Affine { linear, translation: body.stage.point(Vec3::zeros()) };
+        let survey = Measuring::new(model, body, stage);
 
         let outer: Vec<Vec<Point>> = (0..rig.bones.len()).map(|bone| survey.outer_points(bone)).collect();
-        let parts: Vec<(Part, Cloud)> = body.parts().map(|part| (part, survey.part(part, &outer))).collect();
+        let parts: Vec<(Part, Cloud)> = bone_map.parts().map(|part| (part, survey.part(part, &outer))).collect();
         let ends = parts.iter().filter(|(part, _)| matches!(part, Part::End(_))).map(|(_, cloud)| cloud.clone());
-        let inner = body.trunk().chain(body.limbs.iter().flat_map(inner_bones)).chain(body.loose_bones());
+        let inner = bone_map.trunk().chain(bone_map.limbs.iter().flat_map(inner_bones)).chain(bone_map.loose_bones());
         let pieces = inner.map(|bone| survey.cloud(bone, outer[bone].clone())).chain(ends);
         let with_reach = |cloud: Cloud| {
             let gaps = cloud.points.iter().map(|point| (point.rest - rig.rest[cloud.bone].translation).norm());
@@ -75,10 +75,10 @@ impl Gauge {
         let (hulls, intruders) = survey.obstacles(&parts, &outer);
         let mount = |bone: usize| (rig.bones[bone].joint, survey.node_from_rest[bone] * rig.rest[bone].into());
         Self {
-            body: body.clone(),
+            bone_map: bone_map.clone(),
             stage,
-            stride_scale: figure.stride_scale(),
-            roles: roles(model, figure),
+            stride_scale: body.stride_scale(),
+            roles: roles(model, body),
             mounts: (0..rig.bones.len()).map(mount).collect(),
             pieces: pieces.map(with_reach).collect(),
             parts,
@@ -103,42 +103,42 @@ fn inner_bones(limb: &Limb) -> impl Iterator<Item = usize> + use<> {
     limb.clavicle.into_iter().chain([limb.upper]).chain(limb.lower)
 }
 
-fn roles(model: &Model, figure: &Figure) -> Vec<String> {
-    if figure.rig.body.is_creature() {
-        return figure.rig.bones.iter().map(|bone| model.skeleton.names()[bone.joint].clone()).collect();
+fn roles(model: &Model, body: &TargetBody) -> Vec<String> {
+    if body.rig.bone_map.is_creature() {
+        return body.rig.bones.iter().map(|bone| model.skeleton.names()[bone.joint].clone()).collect();
     }
-    let (named, mut roles) = (figure.rig.body.roles(), Vec::new());
-    for (index, bone) in figure.rig.bones.iter().enumerate() {
+    let (named, mut roles) = (body.rig.bone_map.roles(), Vec::new());
+    for (index, bone) in body.rig.bones.iter().enumerate() {
         let own = named.iter().find(|&&(_, other)| other == index).map(|&(role, _)| role);
         roles.push(own.or(bone.parent.map(|parent| roles[parent])).unwrap_or(Role::Hips));
     }
     roles.iter().map(Role::to_string).collect()
 }
 
-impl<'a> Survey<'a> {
-    fn new(model: &'a Model, figure: &'a Figure, stage: Affine) -> Self {
-        let mut vertices = vec![Vec::new(); figure.rig.bones.len()];
-        for (index, vertex) in figure.skin.vertices.iter().enumerate() {
+impl<'a> Measuring<'a> {
+    fn new(model: &'a Model, body: &'a TargetBody, stage: Affine) -> Self {
+        let mut vertices = vec![Vec::new(); body.rig.bones.len()];
+        for (index, vertex) in body.skin.vertices.iter().enumerate() {
             if let Some(bone) = vertex.bone.filter(|_| vertex.is_body) {
                 vertices[bone].push(index);
             }
         }
         let world = model.rest_world();
         let inverse = |joint: usize| (stage * world[joint]).inverse().unwrap_or(Affine::identity());
-        let node_from_rest = figure.rig.bones.iter().map(|bone| inverse(bone.joint)).collect();
-        Self { model, figure, vertices, node_from_rest }
+        let node_from_rest = body.rig.bones.iter().map(|bone| inverse(bone.joint)).collect();
+        Self { model, body, vertices, node_from_rest }
     }
 
     fn places(&self, vertices: &[usize]) -> Vec<Vec3> {
-        vertices.iter().map(|&index| self.figure.skin.vertices[index].place).collect()
+        vertices.iter().map(|&index| self.body.skin.vertices[index].place).collect()
     }
 
     fn outer_points(&self, bone: usize) -> Vec<Point> {
-        let rig = &self.figure.rig;
-        let is_foot = rig.body.limbs_of(LimbKind::Leg).any(|leg| leg.extremity().any(|other| other == bone));
+        let rig = &self.body.rig;
+        let is_foot = rig.bone_map.limbs_of(LimbKind::Leg).any(|leg| leg.extremity().any(|other| other == bone));
         let count = match bone {
             _ if bone >= rig.main_bones() => FINGER_DIRECTIONS,
-            _ if rig.body.trunk().any(|other| other == bone) => TRUNK_DIRECTIONS,
+            _ if rig.bone_map.trunk().any(|other| other == bone) => TRUNK_DIRECTIONS,
             _ => LIMB_DIRECTIONS,
         };
         let (around, slopes) = SOLE_RINGS;
@@ -149,24 +149,24 @@ impl<'a> Survey<'a> {
         let sole = slopes.into_iter().flat_map(ring).chain([-UP]).filter(|_| is_foot);
         let vertices = if is_foot { self.vertices[bone].clone() } else { thinned(&self.vertices[bone]) };
         let outer = extremes(&self.places(&vertices), directions(count).chain(sole));
-        outer.into_iter().map(|index| Point::of_vertex(self.model, &self.figure.skin, vertices[index])).collect()
+        outer.into_iter().map(|index| Point::of_vertex(self.model, &self.body.skin, vertices[index])).collect()
     }
 
     /// A point that is fixed to a bone.
     fn fixed(&self, bone: usize, rest: Vec3) -> Point {
-        let (joint, offset) = (self.figure.rig.bones[bone].joint, self.node_from_rest[bone].point(rest).into());
-        Point { rest, terms: vec![Term { joint, offset, weight: 1.0 }] }
+        let (joint, offset) = (self.body.rig.bones[bone].joint, self.node_from_rest[bone].point(rest).into());
+        Point { rest, terms: vec![Share { joint, offset, weight: 1.0 }] }
     }
 
     /// The points, or the bone's joint if there are none.
     fn cloud(&self, bone: usize, points: Vec<Point>) -> Cloud {
         let is_surface = !points.is_empty();
-        let joint = || vec![self.fixed(bone, self.figure.rig.rest[bone].translation)];
+        let joint = || vec![self.fixed(bone, self.body.rig.rest[bone].translation)];
         Cloud { bone, points: if is_surface { points } else { joint() }, is_surface }
     }
 
     fn part(&self, part: Part, outer: &[Vec<Point>]) -> Cloud {
-        let (body, rest) = (&self.figure.rig.body, &self.figure.rig.rest);
+        let (bone_map, rest) = (&self.body.rig.bone_map, &self.body.rig.rest);
         let of = |bones: Vec<usize>| bones.into_iter().flat_map(|bone| &outer[bone]).cloned();
         let near = |limb: &Limb, joint: Vec3| {
             let reach = JOINT_REACH * limb.length_in(rest);
@@ -175,7 +175,7 @@ impl<'a> Survey<'a> {
         };
         match part {
             Part::End(limb) => {
-                let limb = &body.limbs[limb];
+                let limb = &bone_map.limbs[limb];
                 let mut points: Vec<Point> = of(limb.extremity().filter(|_| limb.end.is_some()).collect()).collect();
                 if points.is_empty() {
                     // A stump stands in: the half of the last long bone that is nearer the tip.
@@ -187,19 +187,19 @@ impl<'a> Survey<'a> {
                 if points.is_empty() { self.bare_end(limb) } else { self.cloud(limb.last(), points) }
             }
             Part::Middle(limb) => {
-                let limb = &body.limbs[limb];
+                let limb = &bone_map.limbs[limb];
                 self.cloud(limb.lower.unwrap_or(limb.upper), near(limb, limb.points_in(rest)[1]).collect())
             }
             Part::Seat => {
-                let thighs = body.limbs_of(LimbKind::Leg).flat_map(|leg| near(leg, rest[leg.upper].translation));
-                self.cloud(body.hips, of(vec![body.hips]).chain(thighs).collect())
+                let thighs = bone_map.limbs_of(LimbKind::Leg).flat_map(|leg| near(leg, rest[leg.upper].translation));
+                self.cloud(bone_map.hips, of(vec![bone_map.hips]).chain(thighs).collect())
             }
             Part::Back => {
-                let clavicles = body.limbs.iter().filter_map(|limb| limb.clavicle);
-                self.cloud(body.chest(), of(body.spine.iter().copied().chain(clavicles).collect()).collect())
+                let clavicles = bone_map.limbs.iter().filter_map(|limb| limb.clavicle);
+                self.cloud(bone_map.chest(), of(bone_map.spine.iter().copied().chain(clavicles).collect()).collect())
             }
             Part::Head => {
-                let head = body.head.unwrap_or(body.chest());
+                let head = bone_map.head.unwrap_or(bone_map.chest());
                 self.cloud(head, outer[head].clone())
             }
         }
@@ -207,7 +207,7 @@ impl<'a> Survey<'a> {
 
     /// The joints of a foot or a hand without skin. The rest pose stands on the floor, so a sole is under its joints.
     fn bare_end(&self, limb: &Limb) -> Cloud {
-        let (rest, is_foot) = (&self.figure.rig.rest, limb.kind == LimbKind::Leg);
+        let (rest, is_foot) = (&self.body.rig.rest, limb.kind == LimbKind::Leg);
         let point = |bone: usize| {
             let joint = if bone == limb.last() { limb.tip_in(rest) } else { rest[bone].translation };
             self.fixed(bone, if is_foot { horizontal(joint) } else { joint })
@@ -217,18 +217,18 @@ impl<'a> Survey<'a> {
 
     fn hull(&self, bone: usize) -> Option<Hull> {
         // A tail or a plait hangs on joints of its own, and a hull around it would be mostly air.
-        let (joint, all) = (self.figure.rig.bones[bone].joint, thinned(&self.vertices[bone]));
+        let (joint, all) = (self.body.rig.bones[bone].joint, thinned(&self.vertices[bone]));
         let own: Vec<usize> =
-            all.iter().copied().filter(|&index| self.figure.skin.vertices[index].joint == joint).collect();
+            all.iter().copied().filter(|&index| self.body.skin.vertices[index].joint == joint).collect();
         let hull = |vertices: &[usize]| Hull::new(&self.places(vertices), joint, self.node_from_rest[bone]);
         hull(&own).or_else(|| hull(&all))
     }
 
     /// The hulls, and the clouds that must stay out of them.
     fn obstacles(&self, parts: &[(Part, Cloud)], outer: &[Vec<Point>]) -> (Vec<Hull>, Vec<(Cloud, Vec<usize>)>) {
-        let body = &self.figure.rig.body;
-        let legs = || body.limbs_of(LimbKind::Leg);
-        let core: Vec<usize> = body.trunk().chain(legs().map(|leg| leg.upper)).collect();
+        let bone_map = &self.body.rig.bone_map;
+        let legs = || bone_map.limbs_of(LimbKind::Leg);
+        let core: Vec<usize> = bone_map.trunk().chain(legs().map(|leg| leg.upper)).collect();
         let feet: Vec<usize> = legs().flat_map(|leg| leg.end.into_iter().chain(leg.toes)).collect();
         let (bones, hulls): (Vec<usize>, Vec<Hull>) =
             core.iter().chain(&feet).filter_map(|&bone| Some((bone, self.hull(bone)?))).unzip();
@@ -236,7 +236,7 @@ impl<'a> Survey<'a> {
         let mut intruders = Vec::new();
         for (part, end) in parts {
             let Part::End(limb) = *part else { continue };
-            let limb = &body.limbs[limb];
+            let limb = &bone_map.limbs[limb];
             let is_obstacle = |bone: usize| match limb.kind {
                 LimbKind::Arm => core.contains(&bone),
                 LimbKind::Leg => feet.contains(&bone) && limb.extremity().all(|own| own != bone),

@@ -3,7 +3,7 @@
 use super::at;
 use crate::math::{FORWARD, LEFT, UP, Vec3, reject};
 use crate::retarget::solve::constraint::Moment;
-use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
 
 /// A target nearer than this has no direction to speak of, in metres.
 const NEAREST: f32 = 0.02;
@@ -27,7 +27,7 @@ impl Look {
         for direction in [LEFT, UP, FORWARD].into_iter().filter(|_| distance > NEAREST) {
             let parallax = Pull::at(pose, self.bone, Vec3::zeros(), reject(direction, sight / distance) / distance);
             let pull = Pull { torque: parallax.torque + axis.cross(&direction), ..parallax };
-            rows.push(Row::new((axis - sight / distance).dot(&direction), Demand::Zero), [pull]);
+            rows.push(Row::new((axis - sight / distance).dot(&direction), Bound::Zero), [pull]);
         }
     }
 }

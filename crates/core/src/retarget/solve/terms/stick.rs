@@ -8,7 +8,7 @@ use crate::math::lanes::vectorised;
 use crate::math::{FORWARD, LEFT, Vec3};
 use crate::retarget::solve::constraint::Moment;
 use crate::retarget::solve::equations::REFERENCE_RATE;
-use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Stick {
@@ -29,7 +29,7 @@ impl Stick {
 
     #[inline(always)]
     fn slip_rows<S: Simd>(&self, simd: S, moment: &Moment, rows: &mut Rows) {
-        let (patch, poses) = (&moment.scene.patches[self.patch], moment.poses);
+        let (patch, poses) = (&moment.shapes.patches[self.patch], moment.poses);
         let (frame, earlier) = (moment.frame, moment.frame - 1);
         let before = patch.heights_with(simd, poses.frame(earlier), earlier, self.up, Vec3::zeros());
         let after = patch.heights_with(simd, poses.frame(frame), frame, self.up, Vec3::zeros());
@@ -43,7 +43,7 @@ impl Stick {
         for direction in [LEFT * scale, FORWARD * scale] {
             let earlier = before.pulls(-direction).map(|pull| Pull { earlier: true, ..pull });
             rows.push(
-                Row { error: slip.dot(&direction), demand: Demand::Zero, weight: moment.impact() },
+                Row { error: slip.dot(&direction), bound: Bound::Zero, weight: moment.impact() },
                 earlier.chain(after.pulls(direction)),
             );
         }

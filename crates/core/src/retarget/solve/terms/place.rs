@@ -3,7 +3,7 @@
 use super::at;
 use crate::math::Vec3;
 use crate::retarget::solve::constraint::Moment;
-use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Place {
@@ -21,7 +21,7 @@ impl Place {
         let pose = moment.poses.frame(moment.frame);
         let gap = pose[self.bone].point(self.point) - at(&self.positions, moment.index);
         for axis in (0..3).filter(|&axis| self.weights[axis] > 0.0) {
-            let row = Row { error: gap[axis], demand: Demand::Zero, weight: self.weights[axis] };
+            let row = Row { error: gap[axis], bound: Bound::Zero, weight: self.weights[axis] };
             rows.push(row, [Pull::at(pose, self.bone, self.point, Vec3::ith(axis, 1.0))]);
         }
     }

@@ -6,31 +6,31 @@ use std::path::{Path, PathBuf};
 use retarget_core::error::Result;
 use retarget_formats::ReadOptions;
 
-use super::{Choices, Order, Recipe};
+use super::{Choices, Job, Recipe};
 use crate::{Map, Take};
 
 #[derive(Default)]
-pub(crate) struct Supplies {
+pub(crate) struct Cache {
     maps: BTreeMap<PathBuf, Map>,
     references: BTreeMap<PathBuf, Take>,
     options: ReadOptions,
 }
 
-impl Supplies {
-    pub fn open<'a>(recipe: &Recipe, orders: impl IntoIterator<Item = &'a Order>) -> Result<Self> {
-        let mut supplies = Self { options: recipe.read_options(), ..Self::default() };
-        for order in orders {
-            supplies.open_maps(&order.choices.maps)?;
-            for path in &order.choices.references {
-                if !supplies.references.contains_key(path) {
+impl Cache {
+    pub fn open<'a>(recipe: &Recipe, jobs: impl IntoIterator<Item = &'a Job>) -> Result<Self> {
+        let mut cache = Self { options: recipe.read_options(), ..Self::default() };
+        for job in jobs {
+            cache.open_maps(&job.choices.maps)?;
+            for path in &job.choices.references {
+                if !cache.references.contains_key(path) {
                     // A reference is read as it would be if it were converted.
-                    let choices = recipe.orders(path).swap_remove(0).choices;
-                    supplies.open_maps(&choices.maps)?;
-                    supplies.references.insert(path.clone(), supplies.read(path, &choices)?);
+                    let choices = recipe.jobs(path).swap_remove(0).choices;
+                    cache.open_maps(&choices.maps)?;
+                    cache.references.insert(path.clone(), cache.read(path, &choices)?);
                 }
             }
         }
-        Ok(supplies)
+        Ok(cache)
     }
 
     fn open_maps(&mut self, paths: &[PathBuf]) -> Result<()> {
@@ -51,19 +51,19 @@ impl Supplies {
         Take::read(path, &self.map(&choices.maps), &options)
     }
 
-    /// Reads the whole take of one of the orders, under that order's name.
-    pub fn take(&self, order: &Order) -> Result<Take> {
-        let mut take = self.read(&order.take, &order.choices)?;
-        take.name.clone_from(&order.name);
-        match self.reference(order, &take) {
+    /// Reads the whole take of one of the jobs, under that order's name.
+    pub fn take(&self, job: &Job) -> Result<Take> {
+        let mut take = self.read(&job.take, &job.choices)?;
+        take.name.clone_from(&job.name);
+        match self.reference(job, &take) {
             Some(path) => take.calibrated_by(&self.references[path]),
             None => Ok(take),
         }
     }
 
-    /// The reference that calibrates the take of an order.
-    pub fn reference<'a>(&self, order: &'a Order, take: &Take) -> Option<&'a Path> {
-        let mut paths = order.choices.references.iter().map(PathBuf::as_path);
+    /// The reference that calibrates the take of a job.
+    pub fn reference<'a>(&self, job: &'a Job, take: &Take) -> Option<&'a Path> {
+        let mut paths = job.choices.references.iter().map(PathBuf::as_path);
         paths.rfind(|&path| take.has_skeleton_of(&self.references[path]))
     }
 

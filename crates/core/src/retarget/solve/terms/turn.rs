@@ -4,7 +4,7 @@ use super::aim::misses;
 use super::at;
 use crate::math::{Quat, Vec3};
 use crate::retarget::solve::constraint::Moment;
-use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Turn {
@@ -20,7 +20,7 @@ impl Turn {
         let parent = pose[self.parent].rotation;
         for (error, axis) in misses(parent.inverse() * pose[self.bone].rotation, at(&self.rotations, moment.index)) {
             let axis: Vec3 = parent * axis;
-            rows.push(Row::new(error, Demand::Zero), [Pull::about(self.bone, axis), Pull::about(self.parent, -axis)]);
+            rows.push(Row::new(error, Bound::Zero), [Pull::about(self.bone, axis), Pull::about(self.parent, -axis)]);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::constraint::{Constraint, Scene};
+use super::constraint::{Constraint, Shapes};
 use super::row::Rows;
 use super::state::State;
 
@@ -10,7 +10,7 @@ use super::state::State;
 const LARGE_MISS: f32 = 0.02;
 
 /// For each frame of one constraint, what was last seen there.
-pub(super) struct Watch {
+pub(super) struct ActiveSet {
     frames: Vec<Seen>,
     /// Whether the constraint ever had a say. Most never do.
     has_spoken: bool,
@@ -27,7 +27,7 @@ pub(crate) struct Miss {
     pub size: f32,
 }
 
-impl Watch {
+impl ActiveSet {
     pub fn new(constraint: &Constraint) -> Self {
         Self { frames: vec![0.0; constraint.frames.len()], has_spoken: false }
     }
@@ -37,16 +37,16 @@ impl Watch {
     pub fn look(
         &mut self,
         constraint: &Constraint,
-        scene: &Scene,
+        shapes: &Shapes,
         state: &State,
         frame: usize,
         rows: &mut Rows,
     ) -> bool {
         let (seen, travel) = (&mut self.frames[frame - constraint.frames.start], state.travel(frame));
-        if travel < *seen || constraint.fade_at(frame) == 0.0 || travel == 0.0 && constraint.goal.waits() {
+        if travel < *seen || constraint.fade_at(frame) == 0.0 || travel == 0.0 && constraint.term.waits() {
             return false;
         }
-        constraint.rows(scene, state.poses, state.originals(frame), frame, rows);
+        constraint.rows(shapes, state.poses, state.originals(frame), frame, rows);
         self.has_spoken |= !rows.is_empty();
         *seen = if rows.is_empty() { travel + rows.slack } else { -rows.miss() };
         !rows.is_empty()
@@ -58,16 +58,16 @@ impl Watch {
     }
 
     /// Takes it to have no say in some frames until they move.
-    pub fn vouch(&mut self, constraint: &Constraint, state: &State, frames: Range<usize>) {
+    pub fn assume_clear(&mut self, constraint: &Constraint, state: &State, frames: Range<usize>) {
         frames.for_each(|frame| self.frames[frame - constraint.frames.start] = state.travel(frame).next_up());
     }
 
     /// Looks again at the large misses, which the last step may have mended.
-    pub fn confirm(&mut self, constraint: &Constraint, scene: &Scene, state: &State) {
+    pub fn confirm(&mut self, constraint: &Constraint, shapes: &Shapes, state: &State) {
         let mut rows = Rows::default();
         for frame in self.spoken(constraint) {
             if self.miss(constraint, frame) > LARGE_MISS {
-                self.look(constraint, scene, state, frame, &mut rows);
+                self.look(constraint, shapes, state, frame, &mut rows);
             }
         }
     }

@@ -3,7 +3,7 @@
 use super::at;
 use crate::math::{FORWARD, LEFT, UP, Vec3};
 use crate::retarget::solve::constraint::Moment;
-use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Meet {
@@ -20,7 +20,7 @@ impl Meet {
         let gap = pose[self.bone].point(self.point) - pose[other].point(target);
         for direction in [LEFT, UP, FORWARD] {
             let pulls = [Pull::at(pose, self.bone, self.point, direction), Pull::at(pose, other, target, -direction)];
-            rows.push(Row::new(gap.dot(&direction), Demand::Zero), pulls);
+            rows.push(Row::new(gap.dot(&direction), Bound::Zero), pulls);
         }
     }
 }

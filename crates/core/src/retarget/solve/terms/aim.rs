@@ -3,7 +3,7 @@
 use super::at;
 use crate::math::{FORWARD, LEFT, Quat, UP, Vec3};
 use crate::retarget::solve::constraint::Moment;
-use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Aim {
@@ -19,7 +19,7 @@ impl Aim {
         let rotation = moment.poses.frame(moment.frame)[self.bone].rotation;
         let weights = at(&self.weights, moment.index);
         for ((error, axis), &weight) in misses(rotation, at(&self.rotations, moment.index)).into_iter().zip(&weights) {
-            rows.push(Row { error, demand: Demand::Zero, weight }, [Pull::about(self.bone, axis)]);
+            rows.push(Row { error, bound: Bound::Zero, weight }, [Pull::about(self.bone, axis)]);
         }
     }
 }

@@ -7,7 +7,7 @@ use super::support::Load;
 use crate::math::lanes::vectorised;
 use crate::math::{FORWARD, LEFT, UP, Vec3};
 use crate::retarget::solve::constraint::Moment;
-use crate::retarget::solve::row::{Demand, Pull, Row, Rows};
+use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
 
 /// The floor has no say over what is higher above it than this, in metres.
 const NEAR: f32 = 0.03;
@@ -38,21 +38,21 @@ pub(crate) struct Rest {
 
 impl Floor {
     pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        let (patch, height) = (&moment.scene.patches[self.patch], at(&self.heights, moment.index));
+        let (patch, height) = (&moment.shapes.patches[self.patch], at(&self.heights, moment.index));
         let pose = moment.poses.frame(moment.frame);
         rows.slack = pose[patch.bone()].translation.y - patch.reach() - height - NEAR;
         if rows.slack < AMPLE {
             rows.slack = patch.centre_in(pose).y - patch.radius - height - NEAR;
         }
         if rows.slack < 0.0 {
-            vectorised!(simd => height_rows(simd, moment, self.patch, (UP, height), Demand::NotNegative, true, rows));
+            vectorised!(simd => height_rows(simd, moment, self.patch, (UP, height), Bound::NotNegative, true, rows));
         }
     }
 }
 
 impl Rest {
     pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        vectorised!(simd => height_rows(simd, moment, self.patch, (self.up, self.height), Demand::Zero, self.may_rock, rows));
+        vectorised!(simd => height_rows(simd, moment, self.patch, (self.up, self.height), Bound::Zero, self.may_rock, rows));
     }
 }
 
@@ -62,25 +62,25 @@ fn height_rows<S: Simd>(
     moment: &Moment,
     patch: usize,
     (up, height): (Vec3, f32),
-    demand: Demand,
+    bound: Bound,
     may_rock: bool,
     rows: &mut Rows,
 ) {
-    let (patch, pose) = (&moment.scene.patches[patch], moment.poses.frame(moment.frame));
+    let (patch, pose) = (&moment.shapes.patches[patch], moment.poses.frame(moment.frame));
     let heights = patch.heights_with(simd, pose, moment.frame, up, Vec3::zeros());
     let lowest = heights.least(simd);
     let error = lowest - height;
-    if demand != Demand::Zero && error >= NEAR {
+    if bound != Bound::Zero && error >= NEAR {
         rows.slack = error - NEAR;
         return;
     }
     let load = Load::new(simd, &heights, lowest);
-    rows.push(Row { error, demand, weight: moment.impact() }, load.support(simd, patch, pose, moment.frame).pulls(up));
-    if may_rock && (demand == Demand::Zero || error < 0.0) {
+    rows.push(Row { error, bound, weight: moment.impact() }, load.support(simd, patch, pose, moment.frame).pulls(up));
+    if may_rock && (bound == Bound::Zero || error < 0.0) {
         for (direction, axis) in [(FORWARD, LEFT), (LEFT, FORWARD)] {
             let spread = load.spread(patch, pose, moment.frame, direction);
             rows.push(
-                Row { error: 0.0, demand: Demand::Steady, weight: ROCKING * spread },
+                Row { error: 0.0, bound: Bound::Steady, weight: ROCKING * spread },
                 [Pull::about(patch.bone(), axis)],
             );
         }

@@ -1,4 +1,4 @@
-//! The kinds of goal, one a file. Each turns a frame into rows: errors, and how the bones change them.
+//! The kinds of term, one a file. Each turns a frame into rows: errors, and how the bones change them.
 
 mod aim;
 mod graze;

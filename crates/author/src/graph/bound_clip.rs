@@ -1,11 +1,11 @@
 //! A clip made ready to be blended: its poses in place, and apart from them the way that its root goes.
 
-use retarget_core::data::poses::Poses;
+use retarget_core::data::poses::WorldClip;
 use retarget_core::math::rotation::{about, heading, unwrapped};
 use retarget_core::math::signal::mean;
 use retarget_core::math::{Quat, Rigid, UP, Vec3};
 use retarget_core::retarget::transfer::Travel;
-use retarget_core::target::Figure;
+use retarget_core::target::TargetBody;
 
 use super::gait::Gait;
 use crate::draft::{Draft, Features};
@@ -20,7 +20,7 @@ const STILL: f32 = 0.02;
 const FORWARDS: f32 = 0.5;
 
 /// A *moment* of it is a frame with its fraction. That of a loop counts on through the rounds.
-pub struct Piece {
+pub struct BoundClip {
     /// As its root sees it.
     pub(super) draft: Draft,
     pub(super) features: Features,
@@ -52,29 +52,29 @@ impl Advance {
     }
 }
 
-impl Piece {
-    pub fn new(mut draft: Draft, figure: &Figure) -> Self {
-        draft.ride(figure, Vec3::zeros());
-        let (is_loop, last) = (draft.performance.is_loop, draft.frames() - 1);
-        let (features, gait) = (Features::of(&draft, figure), is_loop.then(|| Gait::of(&draft, figure)).flatten());
-        let mut travel = Travel::new(&draft.poses, figure, is_loop);
+impl BoundClip {
+    pub fn new(mut draft: Draft, body: &TargetBody) -> Self {
+        draft.ride(body, Vec3::zeros());
+        let (is_loop, last) = (draft.source.is_loop, draft.frames() - 1);
+        let (features, gait) = (Features::of(&draft, body), is_loop.then(|| Gait::of(&draft, body)).flatten());
+        let mut travel = Travel::new(&draft.poses, body, is_loop);
         let [least, most] = [f32::min, f32::max].map(|pick| travel.headings.iter().copied().fold(f32::NAN, pick));
         let is_straight = (travel.headings[last] - travel.headings[0]).abs() < STRAIGHT && most - least < WINDING;
         if is_loop && is_straight {
             travel = evened(&travel, draft.poses.rate);
         }
         let speed = mean(travel.places.windows(2).map(|pair| (pair[1] - pair[0]).norm())) * draft.poses.rate;
-        draft.carry(figure, &(0..=last).map(|frame| travel.at(frame).inverse()).collect::<Vec<_>>());
+        draft.carry(body, &(0..=last).map(|frame| travel.at(frame).inverse()).collect::<Vec<_>>());
         draft.paths.clear();
         Self { draft, features, gait, speed, bend: (!is_straight).then_some(most - least), travel }
     }
 
-    pub fn poses(&self) -> &Poses {
+    pub fn poses(&self) -> &WorldClip {
         &self.draft.poses
     }
 
     pub(super) fn is_loop(&self) -> bool {
-        self.draft.performance.is_loop
+        self.draft.source.is_loop
     }
 
     /// Its last frame, which in a loop is the first again.
