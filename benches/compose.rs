@@ -12,8 +12,8 @@ fn main() {
 /// One frame of a game, between a walk and a run: the step and the pose.
 #[divan::bench]
 fn step(bencher: Bencher) {
-    let (hero, graph) =
-        (Character::open("rigs/hero.gltf").unwrap(), Graph::open("examples/graphs/locomotion.toml").unwrap());
+    let hero = Character::open("rigs/hero.gltf").unwrap();
+    let graph = Graph::open("examples/graphs/locomotion.toml").unwrap();
     let mut machine = hero.machine(&graph, &Options::default()).unwrap();
     machine.set("speed", 1.2).unwrap();
     machine.step(2.0).unwrap();
@@ -23,7 +23,8 @@ fn step(bencher: Bencher) {
 /// From the files to a written scene of 10 s, on all cores. Two groups meet head-on, along a front that grows with them.
 #[divan::bench(args = [100, 1000], sample_count = 3, sample_size = 1)]
 fn crowd(bencher: Bencher, agents: usize) {
-    let (folder, example) = (tempfile::tempdir().unwrap(), fs::read_to_string("examples/graphs/crowd.toml").unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let example = fs::read_to_string("examples/graphs/crowd.toml").unwrap();
     let rules = &example[example.find("[parameters]").unwrap()..example.find("[[crowd.group]]").unwrap()];
     let rules = rules.replace("../..", &env!("CARGO_MANIFEST_DIR").replace('\\', "/"));
     let (count, half_front) = (agents / 2, agents / 8);
@@ -34,7 +35,8 @@ fn crowd(bencher: Bencher, agents: usize) {
     let [graph, scene] = ["crowd.toml", "crowd.glb"].map(|name| folder.path().join(name));
     fs::write(&graph, format!("duration = 10\n{rules}{}{}", group(1), group(-1))).unwrap();
     bencher.counter(agents).bench_local(|| {
-        let (hero, options) = (Character::open("rigs/hero.gltf").unwrap(), Options::default());
+        let hero = Character::open("rigs/hero.gltf").unwrap();
+        let options = Options::default();
         let machine = hero.machine(&Graph::open(&graph).unwrap(), &options).unwrap();
         hero.save_crowd(&hero.crowd(&machine, &options).unwrap(), &scene).unwrap()
     });

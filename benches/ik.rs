@@ -24,10 +24,14 @@ const ARM_TOLERANCE: f32 = 1e-3;
 const ARM_START: [f32; 6] = [0.0, 0.8, -2.0, 0.3, 0.7, 0.0];
 
 fn main() {
-    let (chain, humanoid, limb, mut rng) =
-        (Rig::chain(&[BALL; 10], 0.1), Rig::humanoid(), Rig::limb(), Rng::with_seed(1));
+    let chain = Rig::chain(&[BALL; 10], 0.1);
+    let humanoid = Rig::humanoid();
+    let limb = Rig::limb();
+    let mut rng = Rng::with_seed(1);
     let mut reachable = |rig: &Rig| (0..CASES).map(|_| rig.goals(&rig.random_pose(&mut rng))).collect::<Vec<_>>();
-    let (near, five, reaches) = (reachable(&chain), reachable(&humanoid), reachable(&limb));
+    let near = reachable(&chain);
+    let five = reachable(&humanoid);
+    let reaches = reachable(&limb);
     let beyond = |_| vec![Goal::position(10, rigs::direction(&mut rng) * 1.5)];
     let far: Vec<_> = (0..CASES).map(beyond).collect();
 
@@ -70,7 +74,9 @@ fn microseconds<T>(cases: &[T], mut run: impl FnMut(&T)) -> f64 {
 
 /// The share of successes, the mean iterations and the time. Out of reach, a success ends within `nearest`.
 fn cell(solver: &mut Solver, start: &Pose, cases: &[Vec<Goal>], nearest: Option<f32>) -> String {
-    let (mut pose, mut successes, mut iterations) = (start.clone(), 0, 0);
+    let mut pose = start.clone();
+    let mut successes = 0;
+    let mut iterations = 0;
     let time = microseconds(cases, |goals| {
         pose.clone_from(start);
         let outcome = solver.solve(&mut pose, goals).unwrap();
@@ -84,7 +90,8 @@ fn cell(solver: &mut Solver, start: &Pose, cases: &[Vec<Goal>], nearest: Option<
 
 /// The same arm, start, targets and tolerances in both libraries.
 fn compare_with_k(rng: &mut Rng) {
-    let (arm, theirs) = (Rig::puma(), k_arm());
+    let arm = Rig::puma();
+    let theirs = k_arm();
     let mut start = arm.rest.clone();
     ARM_START.iter().enumerate().for_each(|(axis, &angle)| start.set_coordinates(axis, [angle, 0.0, 0.0]).unwrap());
     let anywhere: Vec<Pose> = (0..CASES).map(|_| arm.random_pose(rng)).collect();
@@ -113,7 +120,8 @@ fn compare_with_k(rng: &mut Rng) {
         let solver = k::JacobianIkSolver::new(ARM_TOLERANCE, ARM_TOLERANCE, step, 100);
         let cells = sets.each_ref().map(|poses| {
             let frame = |pose: &Pose| isometry(pose.position(puma::FLANGE), pose.rotation(puma::FLANGE));
-            let (targets, mut successes) = (poses.iter().map(frame).collect::<Vec<_>>(), 0);
+            let targets = poses.iter().map(frame).collect::<Vec<_>>();
+            let mut successes = 0;
             let time = microseconds(&targets, |target| {
                 theirs.set_joint_positions_unchecked(&ARM_START);
                 successes += usize::from(solver.solve(&theirs, target).is_ok());

@@ -22,7 +22,8 @@ fn poses(name: &str) -> Vec<Pose> {
 /// From a packet to its pose.
 #[divan::bench(sample_count = 3000, sample_size = 1)]
 fn receive(bencher: Bencher) {
-    let (poses, mut receiver) = (poses("walk"), Receiver::default());
+    let poses = poses("walk");
+    let mut receiver = Receiver::default();
     let packets = poses.iter().cycle().zip(0..).map(|(pose, frame)| pose.clone().at(f64::from(frame) / 60.0).to_vmc());
     let packets: Vec<_> = packets.take(3000).collect();
     let mut packets = packets.iter().cycle();
@@ -32,8 +33,10 @@ fn receive(bencher: Bencher) {
 /// From a pose to the character's nodes, with its feet held.
 #[divan::bench(args = TAKES, sample_count = 3000, sample_size = 1)]
 fn retarget(bencher: Bencher, name: &str) {
-    let (hero, poses) = (Character::open(HERO).unwrap(), poses(name));
-    let (mut puppet, mut poses) = (Puppet::new(&hero).unwrap(), poses.iter().cycle());
+    let hero = Character::open(HERO).unwrap();
+    let poses = poses(name);
+    let mut puppet = Puppet::new(&hero).unwrap();
+    let mut poses = poses.iter().cycle();
     bencher.bench_local(|| {
         puppet.follow(poses.next().unwrap()).unwrap();
         puppet.nodes().for_each(|node| _ = black_box(node));
@@ -44,7 +47,8 @@ fn retarget(bencher: Bencher, name: &str) {
 #[divan::bench(sample_count = 3000, sample_size = 1)]
 fn show(bencher: Bencher) {
     let hero = Character::open(HERO).unwrap();
-    let (mut puppet, mut monitor) = (Puppet::new(&hero).unwrap(), Monitor::default());
+    let mut puppet = Puppet::new(&hero).unwrap();
+    let mut monitor = Monitor::default();
     for pose in poses("walk") {
         puppet.follow(&pose).unwrap();
         monitor.event(&puppet);

@@ -23,7 +23,8 @@ fn skirted() -> Character {
     let nodes = hero["nodes"].as_array_mut().unwrap();
     let pelvis = nodes.iter().position(|node| node["name"] == "pelvis").unwrap();
     for chain in 0..SKIRT.0 {
-        let ((sin, cos), first) = ((TAU * chain as f32 / SKIRT.0 as f32).sin_cos(), nodes.len());
+        let (sin, cos) = (TAU * chain as f32 / SKIRT.0 as f32).sin_cos();
+        let first = nodes.len();
         nodes[pelvis]["children"].as_array_mut().unwrap().push(first.into());
         nodes.push(json!({ "name": format!("skirt{chain}"), "translation": [0.17 * sin, 0.0, 0.14 * cos] }));
         for node in first..first + SKIRT.1 {
@@ -37,8 +38,10 @@ fn skirted() -> Character {
 }
 
 fn bench(bencher: Bencher, character: &Character, take: &str, edit: Edit) {
-    let (take, mut options) = (Take::open(format!("mocap/{take}.bvh")).unwrap(), Options::default());
-    (options.edits, options.contacts) = (vec![edit], false);
+    let take = Take::open(format!("mocap/{take}.bvh")).unwrap();
+    let mut options = Options::default();
+    options.edits = vec![edit];
+    options.contacts = false;
     let frames = character.retarget(&take, &options).unwrap().frames();
     bencher.counter(frames).bench_local(|| character.retarget(&take, &options).unwrap());
 }

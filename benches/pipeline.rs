@@ -56,8 +56,10 @@ fn measure(bencher: Bencher, name: &str) {
 /// Encodes a .glb and writes it.
 #[divan::bench]
 fn encode(bencher: Bencher) {
-    let ((hero, motion), folder) = (on_hero("walk"), tempfile::tempdir().unwrap());
-    let (motions, path) = ([motion], folder.path().join("result.glb"));
+    let (hero, motion) = on_hero("walk");
+    let folder = tempfile::tempdir().unwrap();
+    let motions = [motion];
+    let path = folder.path().join("result.glb");
     bencher.counter(motions[0].frames()).bench_local(|| hero.save(&motions, &path).unwrap());
 }
 

@@ -28,7 +28,8 @@ fn doubled_hero(path: &Path) -> Character {
 /// At the default sizes: a GIF of 480 by 480 pixels, and a sheet 1600 wide.
 #[divan::bench(args = ["walk.gif", "walk.png"], sample_count = 5)]
 fn draw(bencher: Bencher, name: &str) {
-    let (folder, options) = (tempfile::tempdir().unwrap(), PreviewOptions::default());
+    let folder = tempfile::tempdir().unwrap();
+    let options = PreviewOptions::default();
     let hero = doubled_hero(&folder.path().join("hero.gltf"));
     let walk = [hero.retarget(&Take::open("mocap/walk.bvh").unwrap(), &Options::default()).unwrap()];
     let path = folder.path().join(name);
@@ -46,7 +47,8 @@ fn save_to_page(bencher: Bencher) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_retarget"));
     command.args(["preview", "--watch", "--recipe"]).args([&recipe, &take]).arg("rigs/hero.gltf");
     let server = Watching::start(command);
-    let (mut events, mut saves) = (server.events(), 0);
+    let mut events = server.events();
+    let mut saves = 0;
     events.until("clips", |_| true);
     // The server measures a clip after sending it, and nobody saves again so soon.
     bencher.with_inputs(|| std::thread::sleep(Duration::from_millis(500))).bench_local_values(|()| {

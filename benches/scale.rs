@@ -46,7 +46,8 @@ fn run(job: &str, folder: &Path, output: &str, (count, unit): (usize, &str)) {
     let used = command.spawn().unwrap().wait4().unwrap();
     let time = start.elapsed().as_secs_f64();
     assert!(used.status.success(), "{}", fs::read_to_string(folder.join("messages")).unwrap());
-    let (cpu, megabytes) = ((used.rusage.utime + used.rusage.stime).as_secs_f64(), used.rusage.maxrss / 1_000_000);
+    let cpu = (used.rusage.utime + used.rusage.stime).as_secs_f64();
+    let megabytes = used.rusage.maxrss / 1_000_000;
     let each = cpu * 1000.0 / count as f64;
     println!("| {job} | {time:.2} s | {cpu:.2} s | {each:.2} ms a {unit} | {megabytes} MB |");
 }

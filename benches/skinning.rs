@@ -28,7 +28,9 @@ fn asset() -> Asset {
         (floats(&[0.0, 1.0]), 5126, "SCALAR", 2),
         (floats(&[0.0, 0.0, 0.0, 1.0, 0.6, 0.0, 0.0, 0.8]), 5126, "VEC4", 2),
     ];
-    let (mut buffers, mut views, mut accessors) = (Vec::new(), Vec::new(), Vec::new());
+    let mut buffers = Vec::new();
+    let mut views = Vec::new();
+    let mut accessors = Vec::new();
     for (index, (bytes, component, kind, count)) in arrays.into_iter().enumerate() {
         let uri = format!("data:application/octet-stream;base64,{}", BASE64_STANDARD.encode(&bytes));
         buffers.push(json!({ "uri": uri, "byteLength": bytes.len() }));
@@ -55,7 +57,8 @@ fn asset() -> Asset {
 }
 
 fn skin(bencher: Bencher, method: SkinMethod, normals: bool) {
-    let (asset, mut options) = (asset(), SkinOptions::default());
+    let asset = asset();
+    let mut options = SkinOptions::default();
     options.method = method;
     options.normals = normals;
     let mut skinner = asset.skinner(&options).unwrap();

@@ -26,13 +26,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [take, character, folder] = &env::args().skip(1).collect::<Vec<_>>()[..] else {
         return Err("usage: engine_cases TAKE CHARACTER FOLDER".into());
     };
-    let (take, character) = (Take::open(take)?, Character::open(character)?);
+    let take = Take::open(take)?;
+    let character = Character::open(character)?;
     let height = character.inspection().character.map(|facts| facts.height);
     for (name, choose) in CASES {
-        let (mut options, mut save) = (Options::default(), SaveOptions::default());
+        let mut options = Options::default();
+        let mut save = SaveOptions::default();
         choose(&mut options, &mut save);
-        let (motion, path) = (character.retarget(&take, &options)?, Path::new(folder).join(name));
-        let (duration, paths) = (motion.duration(), character.joint_paths(&motion)?);
+        let motion = character.retarget(&take, &options)?;
+        let path = Path::new(folder).join(name);
+        let duration = motion.duration();
+        let paths = character.joint_paths(&motion)?;
         character.save_with(&[motion], path.with_extension("glb"), &save)?;
         let intended = json!({ "duration": duration, "height": height, "paths": paths });
         fs::write(path.with_extension("json"), intended.to_string())?;

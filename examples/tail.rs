@@ -15,7 +15,8 @@ const PANEL: f32 = 220.0;
 
 /// It is 1 long and stands straight up, and each joint bends by 40° at most.
 fn tail() -> mocap_retarget::Result<Skeleton> {
-    let (mut tail, bone) = (Skeleton::new(), [0.0, 1.0 / BONES as f32, 0.0]);
+    let mut tail = Skeleton::new();
+    let bone = [0.0, 1.0 / BONES as f32, 0.0];
     let joint = Joint::spherical(bone, 40f32.to_radians(), -0.2..=0.2);
     let mut last = tail.add("base", None, joint)?;
     for index in 1..BONES {
@@ -28,7 +29,8 @@ fn tail() -> mocap_retarget::Result<Skeleton> {
 /// It starts out of reach on the left, and spirals in to the right.
 fn target(frame: usize) -> [f32; 3] {
     let time = frame as f32 / FRAMES as f32;
-    let (radius, angle) = (1.15 - 0.6 * time, 2.1 * time - 0.6);
+    let radius = 1.15 - 0.6 * time;
+    let angle = 2.1 * time - 0.6;
     [radius * angle.sin(), radius * angle.cos(), 0.0]
 }
 
@@ -40,21 +42,26 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("Damped least squares", Solver::new(Method::DampedLeastSquares)),
         ("Preferring the rest pose", Solver::preferring(rest.clone())),
     ];
-    let (width, height) = (PANEL * solvers.len() as f32, PANEL);
+    let width = PANEL * solvers.len() as f32;
+    let height = PANEL;
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {width} {height}' font-family='sans-serif' \
          font-size='13' text-anchor='middle'>\n<rect width='{width}' height='{height}' fill='white'/>\n"
     );
     for (panel, (name, mut solver)) in solvers.into_iter().enumerate() {
         let pixel = |[x, y, _]: [f32; 3]| (PANEL * (panel as f32 + 0.48 + 0.65 * x), PANEL * (0.8 - 0.7 * y));
-        let (mut pose, mut reached, mut iterations) = (rest.clone(), 0, 0);
+        let mut pose = rest.clone();
+        let mut reached = 0;
+        let mut iterations = 0;
         for frame in 0..=FRAMES {
             let outcome = solver.solve(&mut pose, &[Goal::position(BONES, target(frame))])?;
-            (reached, iterations) = (reached + usize::from(outcome.reached), iterations + outcome.iterations);
+            reached = reached + usize::from(outcome.reached);
+            iterations = iterations + outcome.iterations;
             if frame % DRAWN == 0 {
                 let joints = (0..=BONES).map(|joint| pixel(pose.position(joint)));
                 let points: String = joints.map(|(x, y)| format!("{x:.1},{y:.1} ")).collect();
-                let ((x, y), opacity) = (pixel(target(frame)), 0.25 + 0.75 * frame as f32 / FRAMES as f32);
+                let (x, y) = pixel(target(frame));
+                let opacity = 0.25 + 0.75 * frame as f32 / FRAMES as f32;
                 let line = "fill='none' stroke='#1f5fa8' stroke-width='3' stroke-linejoin='round'";
                 writeln!(svg, "<polyline points='{points}' {line} opacity='{opacity:.2}'/>")?;
                 writeln!(svg, "<circle cx='{x:.1}' cy='{y:.1}' r='4' fill='#e0662b'/>")?;

@@ -47,7 +47,8 @@ impl Take {
 
     /// As [`open_with`](Self::open_with), with a choice among the file's [animations](Self::animations).
     pub fn read(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
-        let (path, mut warnings) = (path.as_ref(), Vec::new());
+        let path = path.as_ref();
+        let mut warnings = Vec::new();
         let footage = Footage::read(path, options, &mut warnings)?;
         let plan = map.source_chains.resolve(&joint::of_footage(&footage), path, true)?;
         Self::new(path, footage, map, plan.as_ref(), warnings)
@@ -67,7 +68,8 @@ impl Take {
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
         let joints = joint::of_footage(&footage);
-        let (given, Footage { raw, performer, name }) = (map.source.resolve(&joints, path)?, footage);
+        let given = map.source.resolve(&joints, path)?;
+        let Footage { raw, performer, name } = footage;
         // A skin or a humanoid table tells more about the roles than the motion does, and its character stands on Y.
         let is_telling =
             |model: &Model| plan.is_none() && (!model.meshes.is_empty() || !model.declared_roles.is_empty());
@@ -137,7 +139,8 @@ impl Take {
     /// The part keeps what was recognised in the whole, so all parts are calibrated alike. Times are rounded to the
     /// take's frames, and count from the first that is no pasted reference pose.
     pub fn cut(&self, name: impl Into<String>, from: f64, to: Option<f64>) -> Result<Self> {
-        let (name, RawTake { skeleton, clip, is_tip }) = (name.into(), &self.raw);
+        let name = name.into();
+        let RawTake { skeleton, clip, is_tip } = &self.raw;
         let duration = (clip.frames - 1 - self.calibration.lead_frames) as f64 / clip.rate;
         let to = to.unwrap_or(duration.max(from));
         if !(0.0 <= from && from <= to && to <= duration + END_SLACK) {
@@ -149,7 +152,9 @@ impl Take {
         let raw = RawTake { skeleton: skeleton.clone(), clip, is_tip: is_tip.clone() };
         let mut calibration = self.calibration.clone();
         calibration.lead_frames = 0;
-        let (path, map_files, warnings) = (self.path.clone(), self.map_files.clone(), self.warnings.clone());
+        let path = self.path.clone();
+        let map_files = self.map_files.clone();
+        let warnings = self.warnings.clone();
         Ok(Self {
             name,
             path,

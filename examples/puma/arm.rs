@@ -18,7 +18,8 @@ pub const FLANGE: usize = 6;
 pub const FLANGE_OFFSET: [f32; 3] = [0.0, 0.0, 0.056];
 
 pub fn skeleton() -> Result<Skeleton> {
-    let (mut arm, mut parent) = (Skeleton::new(), None);
+    let mut arm = Skeleton::new();
+    let mut parent = None;
     for (index, (place, twist, [least, most])) in LINKS.into_iter().enumerate() {
         let (sin, cos) = (twist.to_radians() / 2.0).sin_cos();
         let joint = Joint::revolute([0.0, 0.0, 1.0], least.to_radians()..=most.to_radians());

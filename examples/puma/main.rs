@@ -7,7 +7,8 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use mocap_retarget::ik::{Goal, Pose, Solver};
 
 fn main() -> mocap_retarget::Result<()> {
-    let (down, ahead) = ([1.0, 0.0, 0.0, 0.0], [0.0, FRAC_1_SQRT_2, 0.0, FRAC_1_SQRT_2]);
+    let down = [1.0, 0.0, 0.0, 0.0];
+    let ahead = [0.0, FRAC_1_SQRT_2, 0.0, FRAC_1_SQRT_2];
     let stops = [
         ("above the part", [0.5, -0.3, -0.1], down),
         ("on the part", [0.5, -0.3, -0.3], down),

@@ -37,7 +37,8 @@ impl Asset {
 
     /// As [`open`](Self::open), with a choice of where side files may be.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
-        let (path, mut warnings) = (path.as_ref(), Vec::new());
+        let path = path.as_ref();
+        let mut warnings = Vec::new();
         let document = Document::read(path, options, &mut warnings)?;
         let model = document.model()?;
         let animations = document.animations(&model)?;

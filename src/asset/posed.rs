@@ -77,9 +77,12 @@ impl Asset {
             None => self.animations.last(),
         };
         let rest_world = self.model.rest_world();
-        let (mut spans, mut triangles, mut vertices) = (Vec::new(), Vec::new(), 0);
+        let mut spans = Vec::new();
+        let mut triangles = Vec::new();
+        let mut vertices = 0;
         for mesh in &self.model.meshes {
-            let (first_vertex, first_triangle) = (vertices, triangles.len());
+            let first_vertex = vertices;
+            let first_triangle = triangles.len();
             let outward = skin::outward_triangles(mesh, &rest_world).into_iter();
             triangles.extend(outward.map(|corners| corners.map(|corner| corner + first_vertex as u32)));
             vertices += mesh.positions.len();
@@ -179,7 +182,8 @@ impl<'a> PosedMesh<'a> {
     ///
     /// The file appears whole or not at all, and never replaces the asset.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let (path, Skinner { asset, appearance, spans, .. }) = (path.as_ref(), self.0);
+        let path = path.as_ref();
+        let Skinner { asset, appearance, spans, .. } = self.0;
         let format = format(path)?;
         if !self.positions().iter().chain(self.normals()).flatten().all(|value| value.is_finite()) {
             let error = Error::malformed("the pose overflows").in_file(&asset.path);

@@ -70,7 +70,8 @@ impl Character {
 
     /// As [`open_with`](Self::open_with), with a choice of where side files may be.
     pub fn read(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
-        let (path, mut warnings) = (path.as_ref(), Vec::new());
+        let path = path.as_ref();
+        let mut warnings = Vec::new();
         let document = Document::read(path, options, &mut warnings)?;
         let model = document.model().map_err(|error| error.in_file(path))?;
         let plan = map.target_chains.resolve(&joint::of_model(&model), path, false)?;
@@ -91,8 +92,10 @@ impl Character {
         let body = body.map_err(|error| error.in_file(path))?;
         warnings.extend(doubts::about(&body.recognised, &given));
         let (ranges, map_files) = (map.ranges.clone(), map.files.clone());
-        let (measured_skin, identity) = (OnceLock::new(), Arc::default());
-        let (layout, saved_documents) = (Layout::new(&model, &body), SavedDocuments::default());
+        let measured_skin = OnceLock::new();
+        let identity = Arc::default();
+        let layout = Layout::new(&model, &body);
+        let saved_documents = SavedDocuments::default();
         let naming = document.settle_names(&skeleton_nodes(&model, &layout))?;
         Ok(Self {
             document,

@@ -21,7 +21,8 @@ impl Character {
     ///
     /// Motions on it that are saved as .bvh keep its joints, offsets, channels, units and up axis.
     pub fn of_skeleton(path: impl AsRef<Path>, map: &Map) -> Result<Self> {
-        let (path, mut warnings) = (path.as_ref(), Vec::new());
+        let path = path.as_ref();
+        let mut warnings = Vec::new();
         let parsed = Hierarchy::parse(&files::read(path)?, &mut warnings);
         let (hierarchy, raw) = parsed.map_err(|error| error.in_file(path))?;
         let footage = Footage { raw, performer: None, name: None };
@@ -34,7 +35,8 @@ impl Character {
         let roles = calibration.recognised.bone_map.roles().into_iter();
         model.declared_roles = roles.map(|(role, joint)| (role.to_string(), joint + 1)).collect();
         let mut character = Self::new(path, document, model, map, None, Vec::new())?;
-        (character.hierarchy, character.warnings) = (Some(hierarchy), warnings);
+        character.hierarchy = Some(hierarchy);
+        character.warnings = warnings;
         Ok(character)
     }
 }

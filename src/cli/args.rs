@@ -360,7 +360,8 @@ pub fn view(text: &str) -> Result<View, &'static str> {
 fn trim(text: &str) -> Result<Trim, &'static str> {
     let help = "give two times, as in 0.5..2, 1..-0.5, 25%..75% or ..3";
     let time = |text: &str| (!text.is_empty()).then(|| text.parse().map_err(|_| help)).transpose();
-    let ((from, to), mut trim) = (text.split_once("..").ok_or(help)?, Trim::default());
+    let (from, to) = text.split_once("..").ok_or(help)?;
+    let mut trim = Trim::default();
     (trim.from, trim.to) = (time(from)?, time(to)?);
     Ok(trim)
 }

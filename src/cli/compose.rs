@@ -74,7 +74,9 @@ impl ComposeArgs {
 }
 
 pub fn run(args: &ComposeArgs, terminal: &mut Terminal) -> Result<()> {
-    let (graph, rig, options) = (Graph::open(&args.graph)?, locate(args.character.clone()), args.options());
+    let graph = Graph::open(&args.graph)?;
+    let rig = locate(args.character.clone());
+    let options = args.options();
     terminal.warn(&args.graph, graph.warnings());
     let mut reading = ReadOptions::default();
     reading.allow_outside_files = args.allow_outside_files;
@@ -135,7 +137,8 @@ fn crowd(
         Err(_) => character.save_crowd(&crowd, path)?,
     };
     terminal.warn(&args.graph, &warnings);
-    let (count, radius) = (crowd.count(), crowd.radius());
+    let count = crowd.count();
+    let radius = crowd.radius();
     let agents = |count: usize| format!("{count} agent{}", if count == 1 { "" } else { "s" });
     let closest = crowd.closest().map_or(String::new(), |distance| format!("; never nearer than {distance:.2} m"));
     let mut lines =

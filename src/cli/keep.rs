@@ -67,14 +67,16 @@ fn whole(path: &Path) -> String {
 
 /// Of the take and of its result. A performance cannot be made again, so only a result that is named replaces a file.
 fn names(output: Option<&Path>) -> (PathBuf, PathBuf) {
-    let (first, mut number) = (output.unwrap_or(Path::new(DEFAULT_OUTPUT)), 1);
+    let first = output.unwrap_or(Path::new(DEFAULT_OUTPUT));
+    let mut number = 1;
     loop {
         let numbered = |extension: &str| {
             let mut name = first.file_stem().unwrap_or_default().to_owned();
             name.push(if number > 1 { format!("_{number}.{extension}") } else { format!(".{extension}") });
             first.with_file_name(name)
         };
-        let (raw, solved) = (numbered("bvh"), output.map_or_else(|| numbered("glb"), Path::to_owned));
+        let raw = numbered("bvh");
+        let solved = output.map_or_else(|| numbered("glb"), Path::to_owned);
         if !(raw.exists() || raw.as_os_str().eq_ignore_ascii_case(&solved) || output.is_none() && solved.exists()) {
             return (raw, solved);
         }

@@ -79,7 +79,8 @@ struct Session<'a> {
 }
 
 pub fn run(args: &LiveArgs, terminal: &mut Terminal) -> Result<()> {
-    let (map, mut reading) = (Map::open_all(&args.maps)?, ReadOptions::default());
+    let map = Map::open_all(&args.maps)?;
+    let mut reading = ReadOptions::default();
     reading.allow_outside_files = args.allow_outside_files;
     let character = Character::read(&args.character, &map, &reading)?;
     terminal.warn(&args.character, character.warnings());
@@ -172,11 +173,13 @@ impl Session<'_> {
         replay: Option<JoinHandle<io::Result<()>>>,
         terminal: &Terminal,
     ) -> io::Result<()> {
-        let (start, mut packet) = (Instant::now(), vec![0; LARGEST_PACKET]);
-        let (mut heard, mut told) = (None, None);
+        let start = Instant::now();
+        let mut packet = vec![0; LARGEST_PACKET];
+        let mut heard = None;
+        let mut told = None;
         loop {
-            let (is_stopped, is_over) =
-                (IS_STOPPED.load(Ordering::Relaxed), replay.as_ref().is_some_and(JoinHandle::is_finished));
+            let is_stopped = IS_STOPPED.load(Ordering::Relaxed);
+            let is_over = replay.as_ref().is_some_and(JoinHandle::is_finished);
             let (mut poses, is_quiet) = match socket.recv(&mut packet) {
                 Ok(length) => (self.receiver.receive(&packet[..length], start.elapsed()), false),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,

@@ -51,7 +51,8 @@ impl Plan {
         match args.command {
             Some(Command::Preview(args)) => Preview::new(args).map(Self::Preview),
             Some(Command::Live(mut args)) => {
-                (args.character, args.replay) = (locate(args.character), args.replay.map(locate));
+                args.character = locate(args.character);
+                args.replay = args.replay.map(locate);
                 Ok(Self::Live(args))
             }
             Some(Command::Inspect(args)) => {

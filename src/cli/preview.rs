@@ -20,9 +20,11 @@ pub fn run(preview: &Preview, terminal: &mut Terminal) -> Result<()> {
         check_replaceable(path)?;
     }
     if clips.is_empty() {
-        let (recipe, mut reading) = (conversion.batch()?.recipe, ReadOptions::default());
+        let recipe = conversion.batch()?.recipe;
+        let mut reading = ReadOptions::default();
         reading.allow_outside_files = recipe.allow_outside_files;
-        let (asset, animation) = (Asset::read(character, &reading)?, recipe.overriding.animation);
+        let asset = Asset::read(character, &reading)?;
+        let animation = recipe.overriding.animation;
         terminal.warn(character, asset.warnings());
         let progress = terminal::drawing_progress(conversion.quiet);
         let warnings = asset.preview(animation.as_deref(), path, picture, progress)?;

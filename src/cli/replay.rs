@@ -24,9 +24,11 @@ pub fn start(
         IpAddr::V6(ip) if ip.is_unspecified() => Ipv6Addr::LOCALHOST.into(),
         ip => ip,
     };
-    let (socket, mut dice) = (UdpSocket::bind((own, 0))?, fastrand::Rng::with_seed(SEED));
+    let socket = UdpSocket::bind((own, 0))?;
+    let mut dice = fastrand::Rng::with_seed(SEED);
     thread::Builder::new().spawn(move || {
-        let (first, mut round) = (Instant::now(), Duration::ZERO);
+        let first = Instant::now();
+        let mut round = Duration::ZERO;
         loop {
             let mut due = round;
             for pose in poses.clone() {

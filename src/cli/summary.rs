@@ -45,7 +45,8 @@ pub fn batch(outcome: &Outcome, output: &Path) -> Vec<String> {
 
 /// None at the usual rate.
 fn rate(clip: &Converted) -> Option<String> {
-    let (duration, rate) = (f64::from(clip.duration), (clip.frames - 1) as f64 / f64::from(clip.duration));
+    let duration = f64::from(clip.duration);
+    let rate = (clip.frames - 1) as f64 / f64::from(clip.duration);
     (clip.frames > 1 && (rate - 30.0).abs() >= 0.005).then(|| timing(duration, rate))
 }
 

@@ -23,7 +23,8 @@ const DOUBT: Duration = Duration::from_millis(100);
 
 /// Runs until the process is ended. Only a file that cannot be read at the start ends it sooner.
 pub fn run(preview: &Preview, port: u16, terminal: &mut Terminal) -> Result<()> {
-    let (conversion, mut watched) = (&preview.conversion, WatchedPreview::default());
+    let conversion = &preview.conversion;
+    let mut watched = WatchedPreview::default();
     let recipe: Vec<PathBuf> = conversion.recipe.iter().cloned().collect();
     let solve = |watched: &mut WatchedPreview| conversion.batch().and_then(|batch| watched.update(&batch));
     // An update that finds new inputs changes the fingerprint, so another follows and sees what was saved meanwhile.

@@ -74,7 +74,8 @@ impl Character {
     /// Steers the `[crowd]` of a machine's graph for its duration. Agents travel on their hips.
     pub fn crowd(&self, machine: &Machine, options: &Options) -> Result<Crowd> {
         self.check_machine(machine)?;
-        let (bound, scale) = (&machine.inner.bound, self.body.stage.scale);
+        let bound = &machine.inner.bound;
+        let scale = self.body.stage.scale;
         let refusal = |cause: &str, help: &str| Error::invalid(cause).in_file(&bound.graph.path).with_help(help);
         let crowd = bound.graph.crowd.as_ref().ok_or_else(|| refusal("the graph has no crowd", "add a [crowd]"))?;
         if options.root_motion != RootMotion::Hips {
@@ -113,7 +114,8 @@ impl Character {
         let (agents, warnings) = self.agents(crowd)?;
         let places: Vec<_> =
             (1..).zip(&agents).map(|(number, agent)| (format!("agent {number}"), agent.place)).collect();
-        let (document, joints) = (self.document.copies(&self.model, &places)?, self.model.nodes.len());
+        let document = self.document.copies(&self.model, &places)?;
+        let joints = self.model.nodes.len();
         let of_copy =
             |copy: usize| self.model.nodes.iter().map(move |node| node.index + copy * self.document.node_count());
         let nodes: Vec<usize> = (0..agents.len()).flat_map(of_copy).collect();
@@ -141,9 +143,11 @@ impl Character {
         mut progress: impl FnMut(usize, usize),
     ) -> Result<Vec<Warning>> {
         let (agents, mut warnings) = self.agents(crowd)?;
-        let (mut show, bound) = (show::of_character(self, &[], &mut warnings)?, crowd.bound());
+        let mut show = show::of_character(self, &[], &mut warnings)?;
+        let bound = crowd.bound();
         let fence = |disc: &Disc| {
-            let (centre, height) = (disc.centre + UP * show.floor, UP * FENCE.1 / bound.stage.scale);
+            let centre = disc.centre + UP * show.floor;
+            let height = UP * FENCE.1 / bound.stage.scale;
             let corner = |side: usize| centre + about(UP, TAU * side as f32 / FENCE.0 as f32) * FORWARD * disc.radius;
             let side =
                 |side| [[corner(side), corner(side) + height], [corner(side) + height, corner(side + 1) + height]];
@@ -159,7 +163,8 @@ impl Character {
     /// Only the keys of each motion are kept, since its poses take far more memory.
     fn agents(&self, crowd: &Crowd) -> Result<(Vec<Agent>, Vec<Warning>)> {
         let bake = |(index, frames): (usize, &Vec<Frame>)| {
-            let (motion, place) = (self.agent(crowd, index)?, self.body.stage.move_in_world(frames[0].root));
+            let motion = self.agent(crowd, index)?;
+            let place = self.body.stage.move_in_world(frames[0].root);
             let fault = motion.warnings().first().map(|warning| format!("in agent {}: {warning}", index + 1));
             Ok((Agent { place, animation: motion.baked.animation }, fault))
         };

@@ -119,8 +119,10 @@ impl Machine {
 impl Character {
     /// Puts the clips of a graph on this character, and starts it. The edits of the `options` follow those of each clip.
     pub fn machine(&self, graph: &Graph, options: &Options) -> Result<Machine> {
-        let (graph, mut options) = (&graph.data, options.clone());
-        let (mut drafts, mut warnings) = (Vec::new(), Vec::new());
+        let graph = &graph.data;
+        let mut options = options.clone();
+        let mut drafts = Vec::new();
+        let mut warnings = Vec::new();
         for clip in &graph.clips {
             let reading = ReadOptions { animation: clip.animation.clone(), ..ReadOptions::default() };
             let take = Take::read(&clip.take, &Map::open_all(&clip.maps)?, &reading)?;

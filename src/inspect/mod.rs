@@ -92,7 +92,8 @@ pub fn inspect(path: impl AsRef<Path>, map: &Map) -> Result<Inspection> {
 
 /// As [`inspect`]. If the options name an animation, a glTF file is read as that take, and not as a character.
 pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Inspection> {
-    let (path, mut warnings) = (path.as_ref(), Vec::new());
+    let path = path.as_ref();
+    let mut warnings = Vec::new();
     let (bare, outcome) = match retarget_formats::read_either(path, options, &mut warnings)? {
         Contents::Take(footage) => {
             let bare = Inspection::bare(path, FileKind::Take, joint::of_footage(&footage), &warnings, &map.files);

@@ -132,7 +132,8 @@ fn tree(joints: &[Joint]) -> Vec<String> {
     let mut children: HashMap<Option<usize>, Vec<&Joint>> = HashMap::new();
     joints.iter().for_each(|joint| children.entry(joint.parent).or_default().push(joint));
     let below = |parent, depth: usize| children.get(&parent).into_iter().flatten().rev().map(move |&at| (at, depth));
-    let (mut lines, mut pending) = (Vec::new(), below(None, 0).collect::<Vec<_>>());
+    let mut lines = Vec::new();
+    let mut pending = below(None, 0).collect::<Vec<_>>();
     while let Some((joint, depth)) = pending.pop() {
         lines.push(comment(&format!("{}{joint}", "  ".repeat(depth.min(DEEPEST_INDENT)))));
         pending.extend(below(Some(joint.index), depth + 1));

@@ -32,7 +32,8 @@ impl Monitor {
 
     /// The data of the page's `pose` event: one line, with the puppet as it is now, its performer and its footprints.
     pub fn event(&mut self, puppet: &Puppet) -> String {
-        let (body, strings) = (&puppet.character.body, puppet.strings.as_ref());
+        let body = &puppet.character.body;
+        let strings = puppet.strings.as_ref();
         let now = strings.map_or(0.0, |strings| strings.time);
         for (leg, (print, is_planted)) in self.planted.iter_mut().zip(puppet.planted()).enumerate() {
             let contact = Contact { part: Part::End(leg), frames: 0..1, height: 0.0, stuck: true, slope: None };

@@ -87,7 +87,8 @@ impl<'a> Recorder<'a> {
         let mut tracks = vec![empty; build.local(last).count()];
         for time in (0..frames).map(|frame| frame as f64 / rate) {
             let next = self.poses.partition_point(|&(other, _)| other < time).min(self.poses.len() - 1);
-            let ((start, from), (end, to)) = (&self.poses[next.saturating_sub(1)], &self.poses[next]);
+            let (start, from) = &self.poses[next.saturating_sub(1)];
+            let (end, to) = &self.poses[next];
             let amount =
                 (1.0 - (end - time) / (end - start).clamp(f64::MIN_POSITIVE, LONGEST_LOSS)).clamp(0.0, 1.0) as f32;
             for ((track, from), to) in tracks.iter_mut().zip(build.local(from)).zip(build.local(to)) {
@@ -112,13 +113,16 @@ impl<'a> Recorder<'a> {
         let shown = self.shown(take, &draft.poses)?;
         let [plain, shown] =
             [&draft.poses, &shown].map(|poses| model.animation("", self.character.baker().clip(poses)));
-        let (measured_skin, source, contacts) = (self.character.measured_skin(), &draft.source, &draft.contacts);
+        let measured_skin = self.character.measured_skin();
+        let source = &draft.source;
+        let contacts = &draft.contacts;
         Ok(quality::report(&Subject { model, measured_skin, source, contacts, limp_from: None }, Some(&plain), &shown))
     }
 
     /// In the frames of a take's `plain` transfer, and turned to face its way.
     fn shown(&self, take: &Take, plain: &WorldClip) -> Result<WorldClip> {
-        let (clip, bones) = (&take.raw.clip, self.latest.len());
+        let clip = &take.raw.clip;
+        let bones = self.latest.len();
         if bones == 0 {
             return Err(nothing_recorded());
         }

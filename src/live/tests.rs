@@ -23,7 +23,8 @@ fn sample(name: &str) -> (Take, Vec<Pose>) {
 
 /// The recording, and the puppet's bones after each pose.
 fn perform(hero: &Character, poses: impl IntoIterator<Item = Pose>) -> (Recorder<'_>, Vec<Vec<Rigid>>) {
-    let (mut puppet, mut recorder) = (Puppet::new(hero).unwrap(), Recorder::new(hero));
+    let mut puppet = Puppet::new(hero).unwrap();
+    let mut recorder = Recorder::new(hero);
     let follow = |pose| {
         puppet.follow(&pose).unwrap();
         recorder.push(&pose, &puppet).unwrap();
@@ -55,7 +56,8 @@ fn feet_stay_planted_and_on_the_floor_and_no_knee_pops() {
     for name in ["walk", "run", "jump", "idle"] {
         let (take, poses) = sample(name);
         let report = perform(&hero, poses).0.measure(&take).unwrap();
-        let (after, says) = (&report.after, format!("{name}: {:#?}", report.after));
+        let after = &report.after;
+        let says = format!("{name}: {:#?}", report.after);
         assert!(sliding(&report) < 3.0, "{says}");
         assert!(after.floating_cm.feet.as_ref().unwrap().worst < 1.0, "{says}");
         assert!(after.sinking_cm.as_ref().unwrap().worst < 1.5, "{says}");
@@ -67,16 +69,19 @@ fn feet_stay_planted_and_on_the_floor_and_no_knee_pops() {
 
 #[test]
 fn hands_on_the_floor_stay_out_of_it() {
-    let (hero, (take, poses)) = (hero(), sample("pushup"));
+    let hero = hero();
+    let (take, poses) = sample("pushup");
     let report = perform(&hero, poses).0.measure(&take).unwrap();
     assert!(report.after.sinking_cm.unwrap().worst < 1.5);
 }
 
 #[test]
 fn a_pose_shows_in_its_own_frame() {
-    let (hero, (_, mut poses)) = (hero(), sample("walk"));
+    let hero = hero();
+    let (_, mut poses) = sample("walk");
     poses.truncate(40);
-    let (head, turn) = (hero.body.rig.bone_map.head.unwrap(), about(UP, 0.5));
+    let head = hero.body.rig.bone_map.head.unwrap();
+    let turn = about(UP, 0.5);
     let before = perform(&hero, poses.clone()).1[39][head].rotation;
     poses[39] = changed(&poses[39], |role, bone| {
         Some(if role == Role::Head { Rigid { rotation: bone.rotation * turn, ..bone } } else { bone })
@@ -86,8 +91,11 @@ fn a_pose_shows_in_its_own_frame() {
 
 #[test]
 fn the_nodes_put_the_joints_where_the_bones_are() {
-    let (hero, (_, poses)) = (hero(), sample("run"));
-    let (model, body, mut puppet) = (&hero.model, &hero.body, Puppet::new(&hero).unwrap());
+    let hero = hero();
+    let (_, poses) = sample("run");
+    let model = &hero.model;
+    let body = &hero.body;
+    let mut puppet = Puppet::new(&hero).unwrap();
     poses[..50].iter().for_each(|pose| puppet.follow(pose).unwrap());
     let mut local = model.skeleton.rest().to_vec();
     for (index, node) in puppet.nodes() {
@@ -102,8 +110,10 @@ fn the_nodes_put_the_joints_where_the_bones_are() {
 
 #[test]
 fn a_long_walk_stays_with_its_performer() {
-    let (hero, (take, poses)) = (hero(), sample("walk"));
-    let (shown, plain) = (perform(&hero, poses).1, draft(&hero.body, &take, 30.0, Align::Start).unwrap().poses);
+    let hero = hero();
+    let (take, poses) = sample("walk");
+    let shown = perform(&hero, poses).1;
+    let plain = draft(&hero.body, &take, 30.0, Align::Start).unwrap().poses;
     let gap = |frame: usize| horizontal(shown[2 * frame][0].translation - plain.frame(frame)[0].translation).norm();
     let most = |frames: std::ops::Range<usize>| frames.map(gap).fold(0.0, f32::max);
     assert!(most(0..150) < 0.15 && most(115..150) < most(80..115) + 0.01, "{} {}", most(80..115), most(115..150));
@@ -111,7 +121,8 @@ fn a_long_walk_stays_with_its_performer() {
 
 #[test]
 fn a_floor_that_is_not_at_zero_or_that_drifts_is_found() {
-    let (hero, (take, poses)) = (hero(), sample("walk"));
+    let hero = hero();
+    let (take, poses) = sample("walk");
     let raised = |pose: &Pose| {
         let rise = Rigid::shift(UP * (0.4 + 0.02 * pose.time as f32));
         changed(pose, |role, bone| Some(if role == Role::Hips { rise * bone } else { bone }))
@@ -122,7 +133,8 @@ fn a_floor_that_is_not_at_zero_or_that_drifts_is_found() {
 
 #[test]
 fn bones_with_any_axes_or_without_lengths_give_the_same_limbs() {
-    let (hero, (_, poses)) = (hero(), sample("walk"));
+    let hero = hero();
+    let (_, poses) = sample("walk");
     let wanted = perform(&hero, poses.clone()).1;
     // Every bone gets axes of its own, as a VRM 1.0 avatar's may have.
     let axes = |role: Role| Quat::from_euler_angles(role.to_string().len() as f32, 1.0, 2.0);
@@ -160,7 +172,8 @@ fn received(poses: &[Pose], turn: Quat) -> Vec<Pose> {
 
 #[test]
 fn an_avatar_with_a_turned_root_walks_upright() {
-    let (hero, (take, poses)) = (hero(), sample("walk"));
+    let hero = hero();
+    let (take, poses) = sample("walk");
     let wanted = perform(&hero, poses.clone()).1;
     let turns = [-Vec3::x(), Vec3::x(), Vec3::z()].map(|axis| about(axis, FRAC_PI_2));
     // The bones have the axes of the world, or those of the turned node.
@@ -202,10 +215,12 @@ fn a_performer_who_lies_down_is_not_stood_up() {
 
 #[test]
 fn a_sender_of_the_head_alone_stands_with_its_arms_down() {
-    let (hero, mut pose) = (hero(), Pose::new(0.0));
+    let hero = hero();
+    let mut pose = Pose::new(0.0);
     pose.set("head", [0.0; 3], about(UP, 0.5).coords.into()).unwrap();
     let (recorder, shown) = perform(&hero, (0..30).map(|frame| pose.clone().at(f64::from(frame) / 30.0)));
-    let (bone_map, last) = (&hero.body.rig.bone_map, &shown[29]);
+    let bone_map = &hero.body.rig.bone_map;
+    let last = &shown[29];
     assert!(distance(last[bone_map.head.unwrap()].rotation, about(UP, 0.5)) < 0.05);
     assert!(bone_map.limbs_of(LimbKind::Leg).all(|leg| (leg.tip_in(last).y - hero.body.ankle_height).abs() < 0.005));
     assert!(
@@ -218,7 +233,8 @@ fn a_sender_of_the_head_alone_stands_with_its_arms_down() {
 
 #[test]
 fn the_recording_solves_as_the_take_does_though_frames_were_lost() {
-    let (hero, (take, poses)) = (hero(), sample("walk"));
+    let hero = hero();
+    let (take, poses) = sample("walk");
     let kept = poses.into_iter().enumerate().filter(|(frame, _)| frame % 20 != 7).map(|(_, pose)| pose);
     let [ours, theirs] =
         [&saved(&perform(&hero, kept).0), &take].map(|take| hero.retarget(take, &Options::default()).unwrap());
@@ -230,7 +246,8 @@ fn the_recording_solves_as_the_take_does_though_frames_were_lost() {
 
 #[test]
 fn a_silence_is_recorded_as_a_short_hold_and_a_recording_has_an_end() {
-    let (hero, (_, poses)) = (hero(), sample("walk"));
+    let hero = hero();
+    let (_, poses) = sample("walk");
     let paused =
         poses[..60].iter().cloned().chain(poses[120..180].iter().map(|pose| pose.clone().at(pose.time + 500.0)));
     let (mut recorder, _) = perform(&hero, paused);
@@ -246,9 +263,12 @@ fn a_silence_is_recorded_as_a_short_hold_and_a_recording_has_an_end() {
 
 #[test]
 fn damaged_packets_never_give_a_pose_that_is_not_finite() {
-    let (hero, (_, poses), mut dice) = (hero(), sample("run"), fastrand::Rng::with_seed(7));
-    let (mut receiver, mut puppet, mut recorder) =
-        (Receiver::default(), Puppet::new(&hero).unwrap(), Recorder::new(&hero));
+    let hero = hero();
+    let (_, poses) = sample("run");
+    let mut dice = fastrand::Rng::with_seed(7);
+    let mut receiver = Receiver::default();
+    let mut puppet = Puppet::new(&hero).unwrap();
+    let mut recorder = Recorder::new(&hero);
     for (frame, pose) in (0..3000).zip(poses.iter().cycle()) {
         let time = f64::from(frame) / 60.0;
         let mut packet = pose.clone().at(time).to_vmc();

@@ -61,7 +61,8 @@ impl Chains {
             let error = Error::invalid("a creature needs a spine and at least one leg");
             return Err(first[0].blame(error.with_help("give spine under chains, and each leg under legs")));
         }
-        let (mut plan, mut owners) = (CreatureChains::default(), BTreeMap::new());
+        let mut plan = CreatureChains::default();
+        let mut owners = BTreeMap::new();
         for (written, is_leg) in [(&self.others, false), (&self.legs, true)] {
             for (name, entries) in written {
                 let chain = follow(name, entries, joints, path)?;

@@ -16,7 +16,8 @@ pub(super) fn ranges(table: &Item) -> Result<BTreeMap<Role, Range>> {
     for item in table.items()? {
         let roles = roles(&item)?;
         for &role in &roles {
-            let (new, old) = (range(&item, role)?, ranges.entry(role).or_default());
+            let new = range(&item, role)?;
+            let old = ranges.entry(role).or_default();
             // What is said of one side wins over what is said of both, in whichever order they come.
             *old = if roles.len() == 1 { new.or(*old) } else { old.or(new) };
         }
@@ -102,7 +103,8 @@ mod tests {
 
     #[test]
     fn one_side_wins_over_both_in_either_order() {
-        let (both, left) = ("[limits.foot]\nswing = 30\ntwist = [-5, 7.5]\n", "[limits.leftFoot]\nswing = 10\n");
+        let both = "[limits.foot]\nswing = 30\ntwist = [-5, 7.5]\n";
+        let left = "[limits.leftFoot]\nswing = 10\n";
         for map in [map(&format!("{both}{left}")), map(&format!("{left}{both}"))] {
             let twist = Some([-5f32, 7.5].map(f32::to_radians));
             assert_eq!(range_of(&map, "leftFoot"), Range { bend: None, swing: Some(10f32.to_radians()), twist });

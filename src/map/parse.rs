@@ -49,7 +49,8 @@ fn axis(item: &Item) -> Result<Vec3> {
 /// A humanoid's roles, or a creature's chains.
 fn skeleton(items: Vec<Item>, other_keys: &[&str], path: &Path) -> Result<(Roles, Chains)> {
     let (tables, items): (Vec<_>, Vec<_>) = items.into_iter().partition(|item| chains::KEYS.contains(&item.key));
-    let (roles, chains) = (roles(&items, &[other_keys, &chains::KEYS].concat(), path)?, Chains::parse(&tables, path)?);
+    let roles = roles(&items, &[other_keys, &chains::KEYS].concat(), path)?;
+    let chains = Chains::parse(&tables, path)?;
     match items.first().filter(|_| !chains.is_empty()) {
         Some(role) => {
             Err(role.error("a creature has chains, and no roles", "remove the roles, or the legs and chains"))

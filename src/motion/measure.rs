@@ -70,7 +70,8 @@ mod tests {
 
     #[test]
     fn before_is_what_the_plain_transfer_gives() {
-        let ((hero, held), take) = (on_hero("walk"), Take::open("mocap/walk.bvh").unwrap());
+        let (hero, held) = on_hero("walk");
+        let take = Take::open("mocap/walk.bvh").unwrap();
         let plain = hero.retarget(&take, &Options { contacts: false, tolerance: 0.0, ..Options::default() }).unwrap();
         let (held, plain) = (hero.measure(&held).unwrap(), hero.measure(&plain).unwrap());
         assert_eq!((&held.before, &plain.before), (&plain.after, &plain.after));
@@ -80,7 +81,8 @@ mod tests {
     #[test]
     fn the_listed_contacts_add_up_to_the_reported_ones() {
         let (hero, walk) = on_hero("walk");
-        let (spans, found) = (walk.contacts(), hero.measure(&walk).unwrap().contact);
+        let spans = walk.contacts();
+        let found = hero.measure(&walk).unwrap().contact;
         assert_eq!(
             found.parts.iter().map(|total| total.part.as_str()).collect::<Vec<_>>(),
             ["left foot", "right foot"]

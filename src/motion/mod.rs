@@ -90,13 +90,15 @@ impl Motion {
     /// Bakes a finished draft, which was made from the file at `path`.
     pub(crate) fn of(character: &Character, mut draft: Draft, path: &Path, options: &Options) -> Result<Self> {
         let body = &character.body;
-        let (mut solved, mut warnings) = (draft.solved.take(), std::mem::take(&mut draft.warnings));
+        let mut solved = draft.solved.take();
+        let mut warnings = std::mem::take(&mut draft.warnings);
         solved.iter_mut().for_each(|solved| warnings.append(&mut solved.unmet));
         let own_warnings = warnings.len();
         let baked = character.baker().bake(&draft, options, &mut warnings)?;
         let Draft { source, contacts, poses, extras, limp_from, user_constraints, paths, .. } = draft;
         let height_scale = body.stride_scale() / body.stage.scale;
-        let (owner, take_path) = (character.identity.clone(), path.to_owned());
+        let owner = character.identity.clone();
+        let take_path = path.to_owned();
         Ok(Self {
             baked,
             owner,
@@ -249,7 +251,8 @@ pub(crate) fn draft(body: &TargetBody, take: &Take, rate: f64, align: Align) -> 
 
 /// The turn and shift that put a source motion where it belongs on the target body's stage.
 fn placement(source: &SourceMotion, body: &TargetBody, align: Align) -> Rigid {
-    let (bone_map, poses) = (&source.rig.bone_map, &source.poses);
+    let bone_map = &source.rig.bone_map;
+    let poses = &source.poses;
     let hips = |frame| horizontal(bone_map.between_sockets(LimbKind::Leg, poses.frame(frame)));
 
     let travel = hips(poses.frames() - 1) - hips(0);
@@ -265,7 +268,8 @@ fn placement(source: &SourceMotion, body: &TargetBody, align: Align) -> Rigid {
 
 /// The same for [`Align::Start`], which needs no target body.
 pub(crate) fn placement_at_start(SourceMotion { rig, poses, .. }: &SourceMotion) -> Rigid {
-    let (bone_map, first) = (&rig.bone_map, poses.frame(0));
+    let bone_map = &rig.bone_map;
+    let first = poses.frame(0);
     to_origin(horizontal(bone_map.between_sockets(LimbKind::Leg, first)), bone_map.across(first).cross(&UP))
 }
 

@@ -54,7 +54,8 @@ pub(crate) fn of_character<'a>(
 
 /// A motion alone: without the plain transfer, the ghost and the worst moments, which take long to make.
 pub(crate) fn act(character: &Character, motion: &Motion) -> PreviewClip {
-    let (body, belt) = (&character.body, belt(motion, &character.body));
+    let body = &character.body;
+    let belt = belt(motion, &character.body);
     PreviewClip {
         pins: motion
             .user_constraints
@@ -122,7 +123,8 @@ fn title(path: &std::path::Path) -> String {
 
 /// The first bone from which several others branch, as the hips do. A root above it may stay behind.
 fn fork(asset: &Asset) -> usize {
-    let (nodes, parents) = (&asset.model.nodes, asset.model.skeleton.parents());
+    let nodes = &asset.model.nodes;
+    let parents = asset.model.skeleton.parents();
     let bones = || (0..nodes.len()).filter(|&joint| nodes[joint].is_bone);
     let mut branches = vec![0; nodes.len()];
     bones().filter_map(|bone| parents[bone]).for_each(|parent| branches[parent] += 1);
@@ -174,7 +176,8 @@ pub(crate) fn mark(contact: &Contact, poses: &WorldClip, belt: Vec3, body: &Targ
         Part::Seat | Part::Back | Part::Head => UP,
     };
     let front = horizontal(poses.frame(frame)[patch.bone()].rotation * pointing).try_normalize(1e-3).unwrap_or(FORWARD);
-    let (side, heights) = (UP.cross(&front), along(frame, UP));
+    let side = UP.cross(&front);
+    let heights = along(frame, UP);
     let top = Span::of(heights).low + PRINT_DEPTH;
     let [length, width] = [front, side].map(|direction| {
         let points = along(frame, direction).into_iter().zip(heights);

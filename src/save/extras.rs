@@ -39,7 +39,9 @@ struct Event {
 
 impl Extras {
     pub fn new(motion: &Motion, body: &TargetBody, root_node: Option<usize>) -> Self {
-        let (travel, rate, last) = (&motion.baked.travel, motion.poses.rate, motion.frames() - 1);
+        let travel = &motion.baked.travel;
+        let rate = motion.poses.rate;
+        let last = motion.frames() - 1;
         // On a treadmill, or in a cycle in place, it is the floor that travels.
         let belt_step = motion.contacts.belt * body.stride_scale() / rate;
         let steps = travel.places.windows(2).map(|pair| pair[1] - pair[0] - belt_step);
@@ -69,7 +71,8 @@ impl Extras {
 /// Each landing of a foot, in order. A foot that is down from the start has not landed, nor has one that only goes
 /// from sticking to sliding.
 fn footsteps(motion: &Motion) -> Vec<Event> {
-    let (bone_map, supports) = (&motion.source.rig.bone_map, &motion.contacts.supports);
+    let bone_map = &motion.source.rig.bone_map;
+    let supports = &motion.contacts.supports;
     let mut events = Vec::new();
     for foot in bone_map.parts().filter(|&part| bone_map.is_foot(part)) {
         let mut free_from = 0;

@@ -59,7 +59,8 @@ impl Character {
         let mut nodes: Vec<usize> = self.model.nodes.iter().map(|node| node.index).collect();
         nodes.extend(adds_root.then(|| self.document.node_count()));
 
-        let (root_node, mut additions) = (nodes.get(self.layout.root.joint).copied(), Vec::new());
+        let root_node = nodes.get(self.layout.root.joint).copied();
+        let mut additions = Vec::new();
         let resting = self.resting_extras(motions);
         for motion in motions {
             let mut animation = Cow::Borrowed(&motion.baked.animation);
@@ -104,7 +105,8 @@ impl Character {
             _ => return Ok(&self.document),
         };
         let make = || {
-            let (mut document, root) = (trim(&self.document)?, &self.layout.root);
+            let mut document = trim(&self.document)?;
+            let root = &self.layout.root;
             if adds_root {
                 let node = |joint: usize| self.model.nodes[joint].index;
                 let adopted: Vec<usize> = root.adopted.iter().copied().map(node).collect();

@@ -179,7 +179,8 @@ fn a_second_run_reports_and_gates_the_clips_that_it_skips() {
         let printed = project.run("lib hero.gltf --no-contacts --max-slide 2 --report r.json --report r.html", 1);
         (printed.out, (printed.err, project.text("r.json"), project.text("r.html")))
     };
-    let ((_, fresh), (summary, recalled)) = (run(), run());
+    let (_, fresh) = run();
+    let (summary, recalled) = run();
     assert_says(&summary, &["3 unchanged", "3 over a limit"]);
     assert_says(&fresh.0, &["warning: lib/odd.bvh"]);
     assert!(recalled == fresh);

@@ -32,10 +32,12 @@ fn played(bvh: &bvh_anim::Bvh) -> BTreeMap<String, Vec<Vector3<f32>>> {
     for row in bvh.frames() {
         let mut world: Vec<Isometry3<f32>> = Vec::new();
         for joint in bvh.joints() {
-            let (joint, mut local) = (joint.data(), Isometry3::identity());
+            let joint = joint.data();
+            let mut local = Isometry3::identity();
             local.translation.vector = <[f32; 3]>::from(*joint.offset()).into();
             for channel in joint.channels() {
-                let (kind, value) = (channel.channel_type(), row.as_slice()[channel.motion_index()]);
+                let kind = channel.channel_type();
+                let value = row.as_slice()[channel.motion_index()];
                 if kind.is_rotation() {
                     local.rotation *= UnitQuaternion::new(Vector3::ith(kind.axis() as usize, value.to_radians()));
                 } else {
@@ -53,7 +55,8 @@ fn played(bvh: &bvh_anim::Bvh) -> BTreeMap<String, Vec<Vector3<f32>>> {
 #[cfg(feature = "fbx")]
 fn as_fbx(bvh: &bvh_anim::Bvh) -> String {
     const TICKS_A_SECOND: f64 = 46_186_158_000.0;
-    let (frames, rate) = (bvh.frames().count(), bvh.frame_time().as_secs_f64().recip().round());
+    let frames = bvh.frames().count();
+    let rate = bvh.frame_time().as_secs_f64().recip().round();
     let array = |values: Vec<String>| format!("*{} {{\na: {}\n}}", values.len(), values.join(","));
     let times = array((0..frames).map(|frame| (frame as f64 / rate * TICKS_A_SECOND).round().to_string()).collect());
     let mut objects =
@@ -62,7 +65,8 @@ fn as_fbx(bvh: &bvh_anim::Bvh) -> String {
             .to_owned();
     let mut links = "C: \"OO\",3,2\n".to_owned();
     for (index, joint) in bvh.joints().enumerate() {
-        let (joint, id) = (joint.data(), 100 * (index + 1));
+        let joint = joint.data();
+        let id = 100 * (index + 1);
         let turns = joint.channels().iter().map(|channel| channel.channel_type()).filter(|kind| kind.is_rotation());
         let axes: String = turns.rev().map(|kind| &kind.as_str()[..1]).collect();
         let order = ["XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX"].iter().position(|known| *known == axes).unwrap();
@@ -119,7 +123,8 @@ fn an_fbx_take_gives_what_its_bvh_does_under_any_name() {
 fn each_output_is_a_take_that_gives_the_same_motion_again() {
     let project = Project::new();
     let first = on_hero(&project, "mocap/walk.bvh");
-    let (hero, mut as_placed) = (Character::open("rigs/hero.gltf").unwrap(), Options::default());
+    let hero = Character::open("rigs/hero.gltf").unwrap();
+    let mut as_placed = Options::default();
     as_placed.align = Align::None;
     for name in ["walk.glb", "walk.gltf", "walk.vrma", "walk.bvh"] {
         project.run(&format!("mocap/walk.bvh hero.gltf -q -o out/{name}"), 0);
@@ -148,8 +153,8 @@ fn the_kinks_of_a_characters_own_animation_are_not_taken_for_noise() {
 fn an_independent_reader_finds_the_joints_of_a_bvh_where_they_are_meant_to_be() {
     let project = Project::new();
     project.run("walk.bvh hero.gltf -q --format bvh", 0);
-    let (found, hero) =
-        (played(&bvh_anim::from_bytes(project.read("out/walk.bvh")).unwrap()), project.json("rigs/hero.gltf"));
+    let found = played(&bvh_anim::from_bytes(project.read("out/walk.bvh")).unwrap());
+    let hero = project.json("rigs/hero.gltf");
     for (node, path) in on_hero(&project, "mocap/walk.bvh") {
         let found = &found[hero["nodes"][node]["name"].as_str().unwrap()];
         assert_eq!(found.len(), path.len());
@@ -169,7 +174,8 @@ fn a_bvh_skeleton_keeps_its_joints_offsets_and_channels_with_or_without_motion()
         assert_eq!(layout(&written), layout(&bvh_anim::from_str(&text).unwrap()));
 
         let character = Character::of_skeleton(project.path("skeleton.bvh"), &Map::default()).unwrap();
-        let (joints, found) = (character.inspection().joints, played(&written));
+        let joints = character.inspection().joints;
+        let found = played(&written);
         for (node, path) in paths(&character, &Take::open("mocap/run.bvh").unwrap()) {
             let found = &found[&joints.iter().find(|joint| joint.index == node).unwrap().name];
             assert!(found.iter().zip(path).all(|(found, meant)| (found / 100.0 - Vector3::from(meant)).norm() < 2e-4));

@@ -35,7 +35,8 @@ fn a_silent_sender_holds_the_pose_and_ctrl_c_keeps_the_take_even_if_its_result_c
     project.write("takes/one.glb/in the way", "");
     let mut run = Watching::start(project.command("live hero.gltf --listen 127.0.0.1:0 -o takes/one.glb"));
     let listening = run.printed.split_whitespace().nth(1).unwrap().to_owned();
-    let (mut events, sender) = (run.events(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let mut events = run.events();
+    let sender = UdpSocket::bind("127.0.0.1:0").unwrap();
     events.until("performer", |status| status["text"].as_str().unwrap().starts_with("Waiting"));
 
     let poses: Vec<_> = live::replay(&Take::open("mocap/walk.bvh").unwrap()).unwrap().collect();
@@ -61,7 +62,8 @@ fn a_silent_sender_holds_the_pose_and_ctrl_c_keeps_the_take_even_if_its_result_c
 
 #[test]
 fn what_would_lose_a_performance_is_refused_before_it() {
-    let (project, taken) = (Project::new(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let project = Project::new();
+    let taken = UdpSocket::bind("127.0.0.1:0").unwrap();
     let err = project.run(&format!("live hero.gltf --listen {}", taken.local_addr().unwrap()), 1).err;
     assert_says(&err, &["cannot listen on 127.0.0.1:", "--listen"]);
     assert_says(&project.run("live hero.gltf --listen 0 -o rigs/hero.gltf/take.glb", 1).err, &["cannot record in"]);

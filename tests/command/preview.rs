@@ -46,7 +46,8 @@ fn movie(project: &Project, name: &str) -> Vec<(Picture, u16)> {
     options.set_color_output(gif::ColorOutput::RGBA);
     let mut decoder = options.read_info(Cursor::new(project.read(name))).unwrap();
     let size = (decoder.width().into(), decoder.height().into());
-    let (mut pixels, mut frames) = (vec![[0; 3]; size.0 * size.1], Vec::new());
+    let mut pixels = vec![[0; 3]; size.0 * size.1];
+    let mut frames = Vec::new();
     while let Some(frame) = decoder.read_next_frame().unwrap() {
         for (pixel, &[red, green, blue, alpha]) in pixels.iter_mut().zip(frame.buffer.as_chunks().0) {
             if alpha > 0 {
@@ -149,7 +150,8 @@ fn a_character_without_a_mesh_is_drawn_as_bones() {
 
 #[test]
 fn a_texture_is_drawn_and_a_broken_one_is_a_warning() {
-    let (project, mut magenta) = (Project::new(), Vec::new());
+    let project = Project::new();
+    let mut magenta = Vec::new();
     let mut encoder = png::Encoder::new(&mut magenta, 1, 1);
     encoder.set_color(png::ColorType::Rgb);
     encoder.write_header().unwrap().write_image_data(&[255, 0, 255]).unwrap();
@@ -189,7 +191,8 @@ fn senseless_choices_are_refused() {
         project.run(&format!("preview hero.gltf {options}"), 2);
     }
 
-    let (hero, mut options) = (Asset::open(project.path("rigs/hero.gltf")).unwrap(), PreviewOptions::default());
+    let hero = Asset::open(project.path("rigs/hero.gltf")).unwrap();
+    let mut options = PreviewOptions::default();
     options.width = Some(0);
     assert_eq!(hero.preview(None, project.path("x.gif"), &options, |_, _| {}).unwrap_err().kind(), ErrorKind::Invalid);
 }
@@ -211,7 +214,8 @@ fn show(page: &str) -> Value {
 fn the_page_and_the_terminal_have_the_figures_and_frames_of_the_report() {
     let project = Project::new();
     let printed = project.run("walk.bvh hero.gltf -o walk.html --report r.json", 0).out;
-    let (report, page) = (project.json("r.json"), show(&project.text("walk.html")));
+    let report = project.json("r.json");
+    let page = show(&project.text("walk.html"));
     for (version, measures) in [("solved", "after"), ("plain", "before")] {
         for (fault, measure, figure) in [
             ("sliding", "/sliding_cm_s/feet", "mean"),
@@ -366,7 +370,8 @@ fn a_saved_page_has_the_ghost_the_pins_and_the_paths_and_no_connection() {
     let act = &show["acts"][0];
     assert!(act["ghost"].is_array() && act["paths"].as_array().unwrap().len() == 1);
     // Packed points tell their least coordinates.
-    let (pin, least) = (&act["pins"][0], &act["pins"][0]["places"][3]);
+    let pin = &act["pins"][0];
+    let least = &act["pins"][0]["places"][3];
     let found = [&pin["start"], &pin["end"], &least[0], &least[1], &least[2]];
     for (found, asked) in found.into_iter().zip([0.2, 0.5, -0.2, 0.9, 0.4]) {
         assert!((found.as_f64().unwrap() - asked).abs() < 1e-3, "{found} for {asked}");

@@ -19,7 +19,8 @@ fn flag(change: impl FnOnce(&mut Value)) -> Project {
         ("VEC3", 2, &[0., 0., 0., 0., 2., 0.]),
         ("VEC3", 2, &[0., 0., 0., 2., 0., 0.]),
     ];
-    let (mut bytes, mut accessors) = (Vec::new(), Vec::new());
+    let mut bytes = Vec::new();
+    let mut accessors = Vec::new();
     for (kind, count, values) in arrays {
         let offset = bytes.len();
         accessors.push(

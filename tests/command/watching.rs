@@ -25,7 +25,8 @@ pub struct Events(Lines<BufReader<TcpStream>>);
 impl Watching {
     pub fn start(mut command: Command) -> Self {
         let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let (mut output, mut printed) = (BufReader::new(process.stdout.take().unwrap()), String::new());
+        let mut output = BufReader::new(process.stdout.take().unwrap());
+        let mut printed = String::new();
         while !printed.contains("http://") {
             assert!(output.read_line(&mut printed).unwrap() > 0, "no address is in {printed:?}");
         }

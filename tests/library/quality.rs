@@ -67,7 +67,9 @@ impl Fixture {
 
     /// The rest pose, with a bone and all that hangs from it moved on the stage in each frame.
     fn moving(&self, bone: usize, by: impl Fn(usize) -> Rigid) -> Animation {
-        let (skeleton, stage, joint) = (&self.model.skeleton, self.body.stage, self.body.rig.bones[bone].joint);
+        let skeleton = &self.model.skeleton;
+        let stage = self.body.stage;
+        let joint = self.body.rig.bones[bone].joint;
         let on_stage = |joint: usize| stage.joint(skeleton.rest_world()[joint]);
         let parent = skeleton.parents()[joint].map_or(stage.joint(Rigid::identity()), on_stage);
         let local = (0..self.source.poses.frames()).map(|frame| parent.inverse() * by(frame) * on_stage(joint));

@@ -11,7 +11,8 @@ use crate::{Part, seal};
 
 /// Every face, as a fan of triangles. All else is passed over.
 pub fn triangles(text: &str) -> Result<Vec<[Vec3; 3]>> {
-    let (mut vertices, mut triangles) = (Vec::<Vec3>::new(), Vec::new());
+    let mut vertices = Vec::<Vec3>::new();
+    let mut triangles = Vec::new();
     for (index, line) in lines(text).enumerate() {
         let mut words = line.split('#').next().unwrap_or_default().split_whitespace();
         let fault = |what: &str, help: &str| {

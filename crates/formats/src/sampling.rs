@@ -61,7 +61,8 @@ impl Span {
 
 /// An animation of a model's nodes, as a take.
 pub(crate) fn keys(model: &Model, animation: &Animation) -> Result<RawTake> {
-    let (span, mut cursors) = (Span::of(animation), vec![0; animation.channels.len()]);
+    let span = Span::of(animation);
+    let mut cursors = vec![0; animation.channels.len()];
     poses(model, span, |time, nodes| {
         for (channel, cursor) in animation.channels.iter().zip(&mut cursors) {
             // A step that was rounded to just after its frame must not come a whole frame late.
@@ -73,7 +74,8 @@ pub(crate) fn keys(model: &Model, animation: &Animation) -> Result<RawTake> {
 
 /// A take whose nodes `pose` sets, for one time after another. They start at rest.
 pub(crate) fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -> Result<RawTake> {
-    let (Span { start, duration, rate }, joints) = (span, model.nodes.len());
+    let Span { start, duration, rate } = span;
+    let joints = model.nodes.len();
     let frames = (duration * rate).round() + 1.0;
     if !(duration <= MAX_HOURS * 3600.0 && frames * joints as f64 <= MAX_POSES) {
         let error = Error::unsupported(format!("the animation is too long: {duration:.0} s of {joints} nodes"));
@@ -149,7 +151,8 @@ mod tests {
 
     #[test]
     fn every_interpolation_and_scale_puts_the_joints_where_a_player_does() {
-        let (model, mut animation) = (model(), animation([0.0, 1.0]));
+        let model = model();
+        let mut animation = animation([0.0, 1.0]);
         let turns = [0.0, 0.3, 0.5, 0.2, 1.4, 0.0].map(|angle| Quat::from_scaled_axis(Vec3::z() * angle));
         let scales = Values::Scales(vec![Vec3::repeat(0.02), Vec3::repeat(0.03)]);
         let more =

@@ -74,7 +74,10 @@ fn material(material: &Material) -> Value {
 }
 
 fn primitive<'a>(buffer: &mut Buffer, parts: impl Iterator<Item = &'a Part>, material: usize) -> Value {
-    let (mut points, mut normals, mut influences, mut corners) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut points = Vec::new();
+    let mut normals = Vec::new();
+    let mut influences = Vec::new();
+    let mut corners = Vec::new();
     for part in parts {
         corners.extend(part.shape.triangles.as_flattened().iter().map(|corner| (points.len() + corner) as u16));
         points.extend_from_slice(&part.shape.points);

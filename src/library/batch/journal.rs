@@ -107,7 +107,9 @@ mod tests {
     #[test]
     fn a_line_does_not_vouch_for_the_file_of_a_run_that_came_between() {
         let folder = tempfile::tempdir().unwrap();
-        let (output, plain, mirrored) = (folder.path().join("walk.glb"), 1, 2);
+        let output = folder.path().join("walk.glb");
+        let plain = 1;
+        let mirrored = 2;
         let first = files::write_parts(&output, &[b"plain"], &[]).unwrap();
         let second = files::write_parts(&output, &[b"nialp"], &[]).unwrap();
         Journal::open(folder.path()).record(&output, second, mirrored, Vec::new());

@@ -59,7 +59,8 @@ impl Plan {
         let layout = Layout::of(&batch.output)?;
         let Findings { takes, lists, searched, errors } =
             find::takes(&batch.clips, &[&batch.character, &batch.output], &batch.recipe.read_options());
-        let (mut folders, mut jobs) = (Vec::new(), Vec::new());
+        let mut folders = Vec::new();
+        let mut jobs = Vec::new();
         for Found { take, folder, catalogue } in &takes {
             let of_take = batch.recipe.jobs_in(take, catalogue.as_ref());
             // The animations of one file stay together, in a folder of its name.

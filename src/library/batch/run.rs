@@ -29,7 +29,8 @@ pub(super) fn run(batch: &Batch, plan: &Plan, mut progress: impl FnMut(Progress)
     let recalled = recall(&run);
     let kept: Vec<Option<Stamp>> = recalled.iter().map(|known| known.as_ref().map(|&(_, file)| file)).collect();
     let is_enough = |known: &Converted, index: usize| known.quality.is_some() || !run.measures(&plan.jobs[index]);
-    let (mut done, mut left) = (Vec::new(), Vec::new());
+    let mut done = Vec::new();
+    let mut left = Vec::new();
     for (index, known) in recalled.into_iter().enumerate() {
         match known.map(|(known, _)| known).filter(|known| is_enough(known, index)) {
             Some(known) => done.push((index, Ok((known, None)))),
@@ -52,7 +53,8 @@ pub(super) fn run(batch: &Batch, plan: &Plan, mut progress: impl FnMut(Progress)
         is_unchanged: kept[index].is_some(),
         limits: plan.jobs[index].choices.limits.clone(),
     };
-    let (clips, character) = (done.into_iter().map(clip).collect::<Vec<_>>(), run.character()?);
+    let clips = done.into_iter().map(clip).collect::<Vec<_>>();
+    let character = run.character()?;
     let warnings = warnings(&run, &clips);
     let errors = plan.errors.clone();
     let mut outcome = Outcome { character: character.inspection(), clips, reports: Vec::new(), warnings, errors };
@@ -95,10 +97,12 @@ fn convert(
     let plan = run.plan;
     jobs.sort_by_key(|&index| Reverse(plan.size(index)));
     // The first task, which has no job, opens the character while the next ones read their takes.
-    let (mut tasks, total) = (vec![None], jobs.len());
+    let mut tasks = vec![None];
+    let total = jobs.len();
     let mut all_bytes = 0.0;
     for group in jobs.chunk_by(|&a, &b| plan.jobs[a].shares_take_with(&plan.jobs[b])) {
-        let (take, bytes) = (SharedTake::default(), plan.size(group[0]).max(1) as f64);
+        let take = SharedTake::default();
+        let bytes = plan.size(group[0]).max(1) as f64;
         tasks.extend(group.iter().map(|&index| Some((index, take.clone(), bytes / group.len() as f64))));
         all_bytes += bytes;
     }

@@ -110,7 +110,8 @@ impl WatchedPreview {
     fn of_asset(&mut self, batch: &Batch) -> Result<WatchUpdate> {
         let asset = Asset::read(&batch.character, &batch.recipe.read_options())?;
         self.inputs.extend(asset.document.input_files().iter().cloned());
-        let (edition, mut warnings) = (stamped(asset.document.input_files()), asset.warnings().to_vec());
+        let edition = stamped(asset.document.input_files());
+        let mut warnings = asset.warnings().to_vec();
         let chosen = asset.chosen(batch.recipe.overriding.animation.as_deref())?;
         let mut show = show::of_asset(&asset, &chosen, &mut warnings)?;
         self.shown = show.acts.len();
@@ -118,7 +119,8 @@ impl WatchedPreview {
         self.notes.warn(&batch.character, &warnings, None);
         let status = page::status(&self.notes);
         let clips = page::clips(&std::mem::take(&mut show.acts), edition);
-        (self.loaded, self.edition) = (None, Some(edition));
+        self.loaded = None;
+        self.edition = Some(edition);
         let warnings = warnings.into_iter().map(|warning| (batch.character.clone(), warning)).collect();
         Ok(WatchUpdate { page: Some(page::served(&show, edition)), clips, status, errors: Vec::new(), warnings })
     }
@@ -208,7 +210,8 @@ impl WatchedPreview {
 impl WatchedClip {
     /// One of the `earlier` clips, if it was made from the same.
     fn new(character: &Character, job: &Job, (key, whole): (u64, &Take), earlier: &[Arc<Self>]) -> Result<Arc<Self>> {
-        let (options, times) = (job.choices.options(), job.part.as_ref().map(|part| (part.from, part.to)));
+        let options = job.choices.options();
+        let times = job.part.as_ref().map(|part| (part.from, part.to));
         let unedited = Options { edits: Vec::new(), ..options.clone() };
         let unedited_sources = digest((key, format!("{:?}", (times, unedited))));
         let sources = digest((unedited_sources, stamped(job.inputs()), format!("{:?}", options.edits)));

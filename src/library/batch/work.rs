@@ -126,9 +126,11 @@ impl<'a> Run<'a> {
     ///
     /// The motion is given back only if a file of several clips still needs it.
     pub fn convert(&self, index: usize, take: SharedTake, kept: Option<Stamp>) -> Result<(Converted, Option<Motion>)> {
-        let (job, output) = (&self.plan.jobs[index], self.plan.output_of(index));
+        let job = &self.plan.jobs[index];
+        let output = self.plan.output_of(index);
         let (motion, mut converted) = self.retarget(job, take)?;
-        let (character, has_own_file) = (self.character()?, self.plan.has_file_each());
+        let character = self.character()?;
+        let has_own_file = self.plan.has_file_each();
         let save = || (has_own_file && kept.is_none()).then(|| self.save(character, &motion, output));
         let measure = || self.measures(job).then(|| character.measure(&motion));
         let (saved, quality) = threads::both(self.threads > self.plan.jobs.len() && self.measures(job), save, measure);
@@ -159,6 +161,8 @@ impl<'a> Run<'a> {
 /// Poses are most of a motion's memory, and saving needs only their number and rate. Thousands may wait for one file.
 fn without_poses(mut motion: Motion) -> Motion {
     let blank = WorldClip::from_fn(motion.poses.rate, motion.frames(), 1, |_, _| {});
-    (motion.source.poses, motion.poses, motion.solved) = (blank.clone(), blank, None);
+    motion.source.poses = blank.clone();
+    motion.poses = blank;
+    motion.solved = None;
     motion
 }

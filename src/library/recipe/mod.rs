@@ -124,7 +124,8 @@ impl Recipe {
     pub fn clips(&self, take: impl AsRef<Path>) -> Result<Vec<(Take, Options)>> {
         let catalogue = TakeList::read(take.as_ref(), &self.read_options())?;
         let jobs = self.jobs_in(take.as_ref(), catalogue.as_ref());
-        let (cache, mut clips) = (Cache::open(self, &jobs)?, Vec::new());
+        let cache = Cache::open(self, &jobs)?;
+        let mut clips = Vec::new();
         for group in jobs.chunk_by(Job::shares_take_with) {
             let whole = cache.take(&group[0])?;
             for job in group {

@@ -47,7 +47,8 @@ pub(super) fn of_worst(
     worst.truncate(MOST_PICTURES);
     // The clips of one take then follow each other, and can share it.
     worst.sort_by_key(|&(index, _)| index);
-    let (total, tally) = (worst.len(), Mutex::new((0, progress)));
+    let total = worst.len();
+    let tally = Mutex::new((0, progress));
     let pictures = threads::each(threads, worst, |(index, flaw)| {
         let picture = draw(index, &flaw);
         let (done, progress) = &mut *tally.lock().unwrap_or_else(PoisonError::into_inner);

@@ -71,12 +71,14 @@ impl Baker<'_> {
     }
 
     pub fn bake(&self, draft: &Draft, options: &Options, warnings: &mut Vec<Warning>) -> Result<Baked> {
-        let (Self { model, body, layout }, &Options { root_motion, tolerance, .. }) = (self, options);
+        let Self { model, body, layout } = self;
+        let &Options { root_motion, tolerance, .. } = options;
         if !(0.0..=f32::MAX).contains(&tolerance) {
             let error = Error::invalid(format!("{tolerance} mm is no usable tolerance"));
             return Err(error.with_help("give a length from 0"));
         }
-        let (Draft { name, poses, contacts, .. }, is_loop) = (draft, draft.source.is_loop);
+        let Draft { name, poses, contacts, .. } = draft;
+        let is_loop = draft.source.is_loop;
         let travel = Travel::new(poses, body, is_loop);
         let mut clip =
             if root_motion == RootMotion::Hips { self.clip(poses) } else { self.clip(&travel.taken_from(poses)) };
@@ -142,11 +144,13 @@ impl Baker<'_> {
 
     /// Each resting part is held tightly, and exactly where it lands and where it leaves.
     fn planted(&self, contacts: &Contacts) -> Vec<Strict> {
-        let (bones, surface) = (&self.body.rig.bones, &self.body.surface);
+        let bones = &self.body.rig.bones;
+        let surface = &self.body.surface;
         let mut strict = Vec::new();
         for contact in contacts.supports.iter().filter(|contact| !contact.frames.is_empty()) {
             let Some(&patch) = surface.of_part.get(&contact.part) else { continue };
-            let (joint, frames) = (bones[surface.patches[patch].bone()].joint, contact.frames.clone());
+            let joint = bones[surface.patches[patch].bone()].joint;
+            let frames = contact.frames.clone();
             let edges = [frames.start, frames.end - 1];
             strict.extend(edges.map(|frame| Strict { joint, frames: frame..frame + 1, share: 0.0 }));
             strict.push(Strict { joint, frames, share: PLANTED_SHARE });
@@ -156,7 +160,8 @@ impl Baker<'_> {
 
     /// The animation with the travel on its root. That keeps every frame, since a game reads its velocity there.
     fn travelling(&self, baked: &Baked) -> Animation {
-        let (Self { model, body, layout: Layout { root, .. } }, &Baked { rate, is_cubic, .. }) = (self, baked);
+        let Self { model, body, layout: Layout { root, .. } } = self;
+        let &Baked { rate, is_cubic, .. } = baked;
         let track = root.track(&baked.travel, model, body);
         let mut animation = baked.animation.clone();
         for channel in animation.channels.iter_mut().filter(|channel| channel.joint == root.joint) {
@@ -187,7 +192,8 @@ impl Baker<'_> {
             }
             nodes
         };
-        let (roots, mut carried) = (take(root.joint, Trs::identity()), Vec::new());
+        let roots = take(root.joint, Trs::identity());
+        let mut carried = Vec::new();
         for &joint in &root.adopted {
             let (translations, rotations) = (roots.iter().zip(take(joint, self.model.nodes[joint].rest)))
                 .map(|(root, node)| {

@@ -17,7 +17,8 @@ static HEROES: LazyLock<[Character; 2]> = LazyLock::new(|| {
     let hero = Character::open("rigs/hero.gltf").unwrap();
     let mut json: Value = serde_json::from_slice(&std::fs::read("rigs/hero.gltf").unwrap()).unwrap();
     let node = |joint: usize| hero.model.nodes[joint].index;
-    let (root, hips) = (node(hero.layout.root.joint), node(hero.body.rig.bones[hero.body.rig.bone_map.hips].joint));
+    let root = node(hero.layout.root.joint);
+    let hips = node(hero.body.rig.bones[hero.body.rig.bone_map.hips].joint);
     let joints = json["skins"][0]["joints"].as_array_mut().unwrap();
     joints.iter_mut().filter(|joint| **joint == root).for_each(|joint| *joint = hips.into());
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -34,7 +35,8 @@ fn saved(hero: &Character, motions: &[Motion]) -> (Model, Vec<Animation>, Value)
     let file = tempfile::Builder::new().suffix(".gltf").tempfile().unwrap();
     hero.save(motions, &file).unwrap();
     let document = Document::read(file.path(), &Default::default(), &mut Vec::new()).unwrap();
-    let (model, json) = (document.model().unwrap(), std::fs::read(&file).unwrap());
+    let model = document.model().unwrap();
+    let json = std::fs::read(&file).unwrap();
     let mut animations = document.animations(&model).unwrap();
     let json: Value = serde_json::from_slice(&json).unwrap();
     let extras = json["animations"][animations.len() - 1]["extras"].clone();
@@ -129,7 +131,8 @@ fn all_clips_key_the_same_channels_on_the_grid_without_sign_flips() {
         let mut layouts = BTreeSet::new();
         for (animation, motion) in saved(hero, &motions).1.iter().zip(&motions) {
             assert!((animation.duration() - motion.duration()).abs() < 1e-5);
-            let (mut layout, rate) = (Vec::new(), if motion.name() == "run" { 60.0 } else { 30.0 });
+            let mut layout = Vec::new();
+            let rate = if motion.name() == "run" { 60.0 } else { 30.0 };
             for channel in &animation.channels {
                 assert!(channel.times[0] == 0.0);
                 assert!(channel.times.iter().all(|time| (time * rate - (time * rate).round()).abs() < 1e-4));

@@ -36,7 +36,8 @@ pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8
 /// A BVH joint has no rotation at rest, so each bone gets the axes of the world in the character's rest pose.
 fn of_model(character: &Character, clip: &LocalClip) -> String {
     let skeleton = &character.model.skeleton;
-    let (rest, joints) = (skeleton.rest_world(), written_joints(character));
+    let rest = skeleton.rest_world();
+    let joints = written_joints(character);
     let placed = |world: &[Rigid], joint: Option<usize>| {
         joint.map_or_else(Rigid::identity, |joint| {
             Rigid::new(world[joint].translation * CENTIMETRES, world[joint].rotation * rest[joint].rotation.inverse())
@@ -85,7 +86,8 @@ fn written_joints(Character { model, body, .. }: &Character) -> Vec<(Option<usiz
 
 /// From the last joint of a limb to the limb's tip, in the world at rest.
 fn limb_end(Character { body, .. }: &Character, joint: usize) -> Option<Vec3> {
-    let (rig, stage) = (&body.rig, &body.stage);
+    let rig = &body.rig;
+    let stage = &body.stage;
     let limb = rig.bone_map.limbs.iter().find(|limb| rig.bones[limb.last()].joint == joint)?;
     Some(stage.turn.inverse() * rig.rest[limb.last()].rotation * limb.tip / stage.scale)
 }

@@ -31,7 +31,8 @@ impl SaveFormat {
 
     /// The format that a path's extension names, in any letter case.
     pub fn of(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, help) = (path.as_ref(), "use .glb, .gltf, .vrm, .vrma or .bvh");
+        let path = path.as_ref();
+        let help = "use .glb, .gltf, .vrm, .vrma or .bvh";
         let is_named =
             |format: &Self| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(format.extension()));
         let unknown =

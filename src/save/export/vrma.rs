@@ -29,7 +29,8 @@ pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8
     let parents: Vec<Option<usize>> = roles.iter().map(|&(role, _)| parent_of(role)).collect();
 
     // An avatar rests in its own T-pose, and keeps its size and its origin, so that on it the result is exact.
-    let (stage, is_avatar) = (&body.stage, document.is_vrm());
+    let stage = &body.stage;
+    let is_avatar = document.is_vrm();
     let rest = if is_avatar { body.rig.rest.clone() } else { t_pose(body, &roles) };
     let place = |point: Vec3| if is_avatar { stage.turn * stage.to_world(point) } else { point };
     let spec = |(index, (&(role, bone), &parent)): (usize, (&(Role, usize), &Option<usize>))| {
@@ -38,7 +39,8 @@ pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8
         NodeSpec { name: role.to_string(), parent, index, rest, is_bone: true }
     };
     let specs: Vec<NodeSpec> = roles.iter().zip(&parents).enumerate().map(spec).collect();
-    let (document, model) = (Document::of_humanoid(&specs)?, Model::new(specs, Vec::new(), Vec::new())?);
+    let document = Document::of_humanoid(&specs)?;
+    let model = Model::new(specs, Vec::new(), Vec::new())?;
 
     let addition = |motion: &Motion| {
         let poses = motion.written_poses();

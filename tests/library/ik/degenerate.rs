@@ -101,8 +101,10 @@ fn extreme_sizes_give_a_legal_pose() {
 
 #[test]
 fn a_bad_goal_is_an_error_that_names_it_and_leaves_the_pose() {
-    let (rig, nan) = (Rig::limb(), [0.0, f32::NAN, 0.0]);
-    let (good, points) = (Goal::position(2, X), [X, nan]);
+    let rig = Rig::limb();
+    let nan = [0.0, f32::NAN, 0.0];
+    let good = Goal::position(2, X);
+    let points = [X, nan];
     for bad in [
         Goal::position(2, nan),
         Goal::position(2, [f32::INFINITY; 3]),

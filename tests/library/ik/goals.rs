@@ -19,7 +19,8 @@ fn arm() -> Rig {
 
 #[test]
 fn an_axis_points_a_way_or_at_a_target() {
-    let (rig, target) = (arm(), Vector3::new(1.0, 0.2, -0.5));
+    let rig = arm();
+    let target = Vector3::new(1.0, 0.2, -0.5);
     for pose in solved(&rig, &[Goal::direction(4, Z, target)]) {
         assert!((turn(pose.rotation(4)) * Vector3::z() - target.normalize()).norm() < 1.1e-3);
     }
@@ -30,7 +31,8 @@ fn an_axis_points_a_way_or_at_a_target() {
 
 #[test]
 fn a_joint_lands_on_a_locus() {
-    let (rig, centre) = (arm(), Vector3::new(0.4, 0.4, 0.0));
+    let rig = arm();
+    let centre = Vector3::new(0.4, 0.4, 0.0);
     let tips = |goal: Goal| solved(&rig, &[goal]).map(|pose| at(&pose, 4)).collect::<Vec<_>>();
     assert!(tips(Goal::on_line(4, centre, Z)).iter().all(|tip| (tip - centre).xy().norm() < 1e-3));
     assert!(tips(Goal::on_plane(4, centre, X)).iter().all(|tip| (tip.x - 0.4).abs() < 1e-3));
@@ -74,7 +76,8 @@ fn two_bones_have_two_solutions() {
     for (middle, side) in both.middles.into_iter().zip([1.0, -1.0]) {
         assert!((Vector3::from(middle) - Vector3::new(2.8, 2.4 * side, 0.0)).norm() < 1e-5);
 
-        let (mut pose, pole) = (planar.rest.clone(), Goal::pole([0, 1, 2], [side, 0.0, 0.0]));
+        let mut pose = planar.rest.clone();
+        let pole = Goal::pole([0, 1, 2], [side, 0.0, 0.0]);
         Solver::new(Method::TwoBone).solve(&mut pose, &[Goal::position(2, [0.0, 0.36, 0.0]), pole]).unwrap();
         assert!((at(&pose, 1) - Vector3::new(0.24 * side, 0.18, 0.0)).norm() < 1e-5);
     }
@@ -103,10 +106,12 @@ fn conflicting_goals_meet_at_their_weighted_mean() {
 
 #[test]
 fn a_preferred_pose_takes_up_the_freedom_that_is_left() {
-    let (rig, mut rng) = (Rig::chain(&[Limits::Hinge(Z, [-1.0, 1.0]); 6], 0.2), Rng::with_seed(4));
+    let rig = Rig::chain(&[Limits::Hinge(Z, [-1.0, 1.0]); 6], 0.2);
+    let mut rng = Rng::with_seed(4);
     let mut recovered = 0;
     for _ in 0..50 {
-        let (preferred, mut pose) = (rig.random_pose(&mut rng), rig.rest.clone());
+        let preferred = rig.random_pose(&mut rng);
+        let mut pose = rig.rest.clone();
         Solver::preferring(preferred.clone()).solve(&mut pose, &rig.goals(&preferred)).unwrap();
         recovered += usize::from((0..=6).all(|joint| (at(&pose, joint) - at(&preferred, joint)).norm() < 0.01));
     }

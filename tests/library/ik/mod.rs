@@ -38,8 +38,8 @@ fn assert_legal(rig: &Rig, pose: &Pose) {
         let [first, second, _] = pose.coordinates(joint);
         let is_within = |value: f32, [least, most]: [f32; 2]| least <= value && value <= most;
         let about = |axis: [f32; 3], angle: f32| UnitQuaternion::new(Vector3::from(axis) * angle);
-        let (mut offset, is_turn) =
-            (Vector3::from(rig.rest.local_position(joint)), |turn| angle(moved / turn) < ROUNDING);
+        let mut offset = Vector3::from(rig.rest.local_position(joint));
+        let is_turn = |turn| angle(moved / turn) < ROUNDING;
         let is_legal = match *limits {
             Limits::Fixed => is_turn(UnitQuaternion::identity()),
             Limits::Hinge(axis, range) => is_within(first, range) && is_turn(about(axis, first)),
@@ -67,9 +67,11 @@ fn assert_legal(rig: &Rig, pose: &Pose) {
 
 /// The percentage of goals from random legal poses that are reached from the rest pose, as measured on the result.
 fn rate(rig: &Rig, solver: &mut Solver, cases: usize) -> f32 {
-    let (mut rng, mut reached) = (Rng::with_seed(7), 0);
+    let mut rng = Rng::with_seed(7);
+    let mut reached = 0;
     for _ in 0..cases {
-        let (wanted, mut pose) = (rig.random_pose(&mut rng), rig.rest.clone());
+        let wanted = rig.random_pose(&mut rng);
+        let mut pose = rig.rest.clone();
         let outcome = solver.solve(&mut pose, &rig.goals(&wanted)).unwrap();
         assert_legal(rig, &pose);
         let distances = rig.placed.iter().map(|&joint| (at(&pose, joint) - at(&wanted, joint)).norm());
@@ -84,7 +86,8 @@ fn rate(rig: &Rig, solver: &mut Solver, cases: usize) -> f32 {
 
 /// Every kind of joint in one chain.
 fn crane() -> Rig {
-    let (wrist, slide) = (Limits::Cross([X, Z], [[-1.0, 1.0]; 2]), Limits::Slide(Y, [0.0, 0.4]));
+    let wrist = Limits::Cross([X, Z], [[-1.0, 1.0]; 2]);
+    let slide = Limits::Slide(Y, [0.0, 0.4]);
     Rig::chain(
         &[Limits::Hinge(Y, [-2.5, 2.5]), Limits::Hinge(X, [0.0, 1.5]), slide, wrist, Limits::Cone(Y, 1.0, 0.5)],
         0.2,
@@ -130,7 +133,8 @@ fn every_method_reaches_goals_within_the_limits() {
 fn two_bones_reach_in_one_step() {
     let (hinge, either_way) = (Limits::Hinge(X, [0.0, 2.6]), Limits::Hinge(X, [-2.6, 2.6]));
     let slanted = Limits::Hinge([0.8, 0.6, 0.0], [-2.0, 1.0]);
-    let (hip, planar) = (Limits::Cone(Y, 1.3, 0.7), Limits::Hinge(X, [-1.5, 1.5]));
+    let hip = Limits::Cone(Y, 1.3, 0.7);
+    let planar = Limits::Hinge(X, [-1.5, 1.5]);
     for joints in [[BALL, hinge], [BALL; 2], [BALL, slanted], [planar, either_way], [hip, hinge]] {
         let rate = rate(&Rig::chain(&joints, 0.3), &mut Solver::new(Method::TwoBone), 1000);
         assert!(rate == 100.0, "{joints:?}: {rate}%");
@@ -153,7 +157,9 @@ fn units_do_not_matter() {
 
 #[test]
 fn only_the_first_solve_allocates() {
-    let (humanoid, limb, mut rng) = (Rig::humanoid(), Rig::limb(), Rng::with_seed(2));
+    let humanoid = Rig::humanoid();
+    let limb = Rig::limb();
+    let mut rng = Rng::with_seed(2);
     let solvers = ITERATIVE.map(|method| Solver::new(method).with_restarts(1)).into_iter();
     let solvers = solvers.chain([Solver::default(), Solver::preferring(humanoid.rest.clone())]);
     let support = [[0.0; 3], [0.3, 0.0, 0.0], [0.0, 0.0, 0.3]];
@@ -174,10 +180,12 @@ fn only_the_first_solve_allocates() {
 
 #[test]
 fn a_result_does_not_depend_on_earlier_solves() {
-    let (rig, mut rng, mut used) = (Rig::puma(), Rng::with_seed(3), Solver::default());
+    let rig = Rig::puma();
+    let mut rng = Rng::with_seed(3);
+    let mut used = Solver::default();
     for _ in 0..50 {
-        let (goals, [mut first, mut second]) =
-            (rig.goals(&rig.random_pose(&mut rng)), [(); 2].map(|()| rig.rest.clone()));
+        let goals = rig.goals(&rig.random_pose(&mut rng));
+        let [mut first, mut second] = [(); 2].map(|()| rig.rest.clone());
         assert_eq!(used.solve(&mut first, &goals).unwrap(), Solver::default().solve(&mut second, &goals).unwrap());
         assert_eq!(first, second);
     }

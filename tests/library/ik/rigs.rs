@@ -77,7 +77,8 @@ impl Rig {
             (Some(6), [0.0, 0.2, 0.05], Limits::Fixed),
         ];
         for side in [1.0, -1.0] {
-            let (at, out) = (joints.len(), |length: f32| [side * length, 0.0, 0.0]);
+            let at = joints.len();
+            let out = |length: f32| [side * length, 0.0, 0.0];
             joints.extend([
                 (Some(5), [side * 0.18, 0.16, 0.0], Limits::Cone(out(1.0), 1.7, 1.3)),
                 (Some(at), out(0.29), Limits::Hinge([0.0, -side, 0.0], [0.0, 2.5])),
@@ -95,7 +96,8 @@ impl Rig {
     /// Its flange is given a position and an orientation.
     pub fn puma() -> Self {
         let hinges = puma::LINKS.map(|(_, _, range)| Limits::Hinge(Z, range.map(f32::to_radians)));
-        let (limits, flange) = (hinges.into_iter().chain([Limits::Fixed]).collect(), vec![puma::FLANGE]);
+        let limits = hinges.into_iter().chain([Limits::Fixed]).collect();
+        let flange = vec![puma::FLANGE];
         Self { rest: Pose::new(puma::skeleton().unwrap()), limits, placed: flange.clone(), turned: flange }
     }
 
@@ -131,6 +133,7 @@ pub fn within(rng: &mut Rng, [least, most]: [f32; 2]) -> f32 {
 
 /// A unit vector, evenly over the sphere.
 pub fn direction(rng: &mut Rng) -> Vector3<f32> {
-    let (height, (sin, cos)) = (within(rng, [-1.0, 1.0]), within(rng, [-PI, PI]).sin_cos());
+    let height = within(rng, [-1.0, 1.0]);
+    let (sin, cos) = within(rng, [-PI, PI]).sin_cos();
     Vector3::new(cos, 0.0, sin) * (1.0 - height * height).sqrt() + Vector3::y() * height
 }

@@ -42,7 +42,8 @@ impl Bvh {
     pub fn take(&self) -> Take {
         let Self { hierarchy, frame_time, rows } = self;
         let line = |row: &Vec<f32>| row.iter().map(f32::to_string).collect::<Vec<_>>().join(" ") + "\n";
-        let (frames, lines) = (rows.len(), rows.iter().map(line).collect::<String>());
+        let frames = rows.len();
+        let lines = rows.iter().map(line).collect::<String>();
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("take.bvh");
         fs::write(&path, format!("{hierarchy}MOTION\nFrames: {frames}\nFrame Time: {frame_time}\n{lines}")).unwrap();

@@ -101,8 +101,8 @@ fn no_transition_slides_or_pops() {
     ];
     for (start, speed, set, duration, takes) in cases {
         let text = scripted(&format!("start = '{start}'\nduration = {duration}"), &[(0.1, set)]);
-        let (text, what) =
-            (text.replace("speed = 0.0", &format!("speed = {speed}")), format!("{start} at {speed}, {set}"));
+        let text = text.replace("speed = 0.0", &format!("speed = {speed}"));
+        let what = format!("{start} at {speed}, {set}");
         let outcome = baked(&text, &Options::default());
         assert_no_sliding(&outcome.report, &what);
         assert_under(jolt(&outcome.played), smooth_limit(takes), &format!("jolt in {what}, m"));
@@ -126,7 +126,8 @@ fn a_cut_without_a_fade_is_a_pop() {
 
 #[test]
 fn transitions_that_interrupt_each_other_hold_too() {
-    let (mut random, mut time) = (fastrand::Rng::with_seed(3), 0.0);
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut time = 0.0;
     let mut cue = |_| {
         time += 0.1 + 0.6 * random.f32();
         let speed = [0.0, 0.0, 0.5, 1.2, 2.0][random.usize(..5)];
@@ -174,12 +175,13 @@ fn a_blend_goes_at_its_parameter_at_any_rate_of_steps() {
 #[test]
 fn a_game_sees_what_a_bake_has_before_its_solve() {
     let mut options = Options::default();
-    (options.contacts, options.tolerance) = (false, 0.0);
+    options.contacts = false;
+    options.tolerance = 0.0;
     let text = scripted("duration = 6", &[(0.5, "speed = 1.2"), (1.5, "turn = 60"), (3.0, "speed = 0, jump = true")]);
     let played = baked(&text, &options).played;
     let mut machine = HERO.machine(&graph(&text).unwrap(), &options).unwrap();
-    let (mut root, tracks) =
-        (Isometry3::identity(), ["pelvis", "head", "hand.L"].map(|joint| (joint, played.path(joint))));
+    let mut root = Isometry3::identity();
+    let tracks = ["pelvis", "head", "hand.L"].map(|joint| (joint, played.path(joint)));
     for frame in 1..=180 {
         let settings: &[_] = match frame {
             15 => &[("speed", 1.2)],

@@ -36,12 +36,15 @@ fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
 
 #[test]
 fn the_agents_of_the_example_share_a_mesh_reach_their_goals_and_never_overlap() {
-    let (crowd, folder) = (crowd(&example("crowd")), tempfile::tempdir().unwrap());
+    let crowd = crowd(&example("crowd"));
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("crowd.glb");
     assert_eq!(HERO.save_crowd(&crowd, &path).unwrap(), []);
     let bytes = fs::read(&path).unwrap();
-    let (file, played) = (gltf::Gltf::from_slice(&bytes).unwrap(), Playback::new(&bytes));
-    let (paths, count) = (paths(&played), crowd.count());
+    let file = gltf::Gltf::from_slice(&bytes).unwrap();
+    let played = Playback::new(&bytes);
+    let paths = paths(&played);
+    let count = crowd.count();
     assert!(count >= 20 && paths.len() == count);
     assert_eq!([file.meshes().len(), file.scenes().len(), file.animations().len()], [1; 3]);
     assert_eq!(file.nodes().filter(|node| node.mesh().is_some()).count(), count);

@@ -38,7 +38,9 @@ impl Dressing {
 
     /// The chains `skirt0` and so on, of three bones and an end, under one piece of skin.
     pub fn skirt(&mut self) {
-        let (mut joints, mut places, mut owners) = (Vec::new(), Vec::new(), Vec::new());
+        let mut joints = Vec::new();
+        let mut places = Vec::new();
+        let mut owners = Vec::new();
         for panel in 0..PANELS {
             let (sin, cos) = (TAU * panel as f32 / PANELS as f32).sin_cos();
             let bone = [0.03 * sin, -0.12, 0.03 * cos];
@@ -49,7 +51,8 @@ impl Dressing {
             joints.extend(&nodes[..3]);
         }
         let quad = |panel: usize, level: usize| {
-            let (a, b) = (4 * panel + level, 4 * ((panel + 1) % PANELS) + level);
+            let a = 4 * panel + level;
+            let b = 4 * ((panel + 1) % PANELS) + level;
             [a, a + 1, b, b, a + 1, b + 1]
         };
         let corners: Vec<usize> = (0..3 * PANELS).flat_map(|at| quad(at / 3, at % 3)).collect();
@@ -92,7 +95,8 @@ impl Dressing {
 
     /// Puts the skeleton under a scaled node.
     pub fn scale(&mut self, factor: f32) {
-        let (root, mesh) = (self.node("root"), self.0["scenes"][0]["nodes"][1].clone());
+        let root = self.node("root");
+        let mesh = self.0["scenes"][0]["nodes"][1].clone();
         let holder = self.push("nodes", json!({ "scale": ([factor; 3]), "children": [root] }));
         self.0["scenes"][0]["nodes"] = json!([holder, mesh]);
     }

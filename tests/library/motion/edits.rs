@@ -9,7 +9,8 @@ use super::{Bvh, HERO, Outcome, assert_under, mean};
 /// The options that a recipe gives, with every frame as a key. `mocap/` in it means the samples.
 pub fn options(recipe: &str) -> Result<Options, Error> {
     let folder = tempfile::tempdir().unwrap();
-    let (path, samples) = (folder.path().join("recipe.toml"), env!("CARGO_MANIFEST_DIR").replace('\\', "/"));
+    let path = folder.path().join("recipe.toml");
+    let samples = env!("CARGO_MANIFEST_DIR").replace('\\', "/");
     fs::write(&path, recipe.replace("\"mocap/", &format!("\"{samples}/mocap/"))).unwrap();
     let (_, mut options) = Recipe::open(path)?.clips("mocap/idle.bvh")?.remove(0);
     options.tolerance = 0.0;
@@ -68,7 +69,8 @@ fn every_example_recipe_keeps_the_feet_planted() {
 #[test]
 fn a_trimmed_clip_is_a_part_of_the_whole_however_its_times_are_written() {
     let whole = edited("walk", &[]);
-    let (duration, path) = (whole.motion.duration(), whole.played.path("head"));
+    let duration = whole.motion.duration();
+    let path = whole.played.path("head");
     let percent = format!("from = \"{}%\", to = \"2.0\"", 50.0 / duration);
     for span in ["from = 0.5, to = 2", &format!("from = 0.5, to = {}", 2.0 - duration), &percent] {
         let part = edited("walk", &[&format!("op = \"trim\", {span}")]);

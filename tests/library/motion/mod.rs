@@ -196,7 +196,8 @@ fn the_palms_of_the_push_up_are_planted() {
 #[test]
 fn a_hand_stays_planted_while_only_one_of_its_fingers_moves() {
     let take = Bvh::sample("pushup");
-    let (fingers, first) = (take.angles("LeftHandThumb1")..take.angles("RightShoulder"), take.rows[120].clone());
+    let fingers = take.angles("LeftHandThumb1")..take.angles("RightShoulder");
+    let first = take.rows[120].clone();
     let thumb = take.angles("LeftHandThumb2");
     let take = take.edit(|time, row| {
         row[fingers.clone()].copy_from_slice(&first[fingers.clone()]);
@@ -222,7 +223,8 @@ fn stairs_keep_their_heights() {
     let mut take = hop(0.0);
     take.rows.extend([1.0, 2.0].into_iter().flat_map(|stair| hop(stair).rows));
     let outcome = Outcome::of(&take);
-    let (steps, ankle) = (outcome.contacts("left foot"), outcome.played.path("foot.L"));
+    let steps = outcome.contacts("left foot");
+    let ankle = outcome.played.path("foot.L");
     assert_eq!(steps.len(), 4, "{steps:?}");
     for (stair, step) in steps.iter().enumerate() {
         let standing = ankle[(stair * frame(3.0)).min(ankle.len() - 1)].y - ankle[0].y;
@@ -262,7 +264,8 @@ fn clean_takes_are_not_repaired() {
 #[test]
 fn a_glitch_of_one_frame_is_repaired() {
     let mut take = Bvh::sample("walk");
-    let (clean, hip) = (Outcome::of(&take), take.angles("LeftUpLeg"));
+    let clean = Outcome::of(&take);
+    let hip = take.angles("LeftUpLeg");
     take.rows[132][hip] += 50.0;
     let repaired = Outcome::of(&take);
     assert!(repaired.repairs().contains("2.20 s"), "{}", repaired.repairs());
@@ -297,7 +300,8 @@ fn a_planted_foot_does_not_waver_about_the_vertical() {
 #[test]
 fn a_deliberate_slide_is_kept() {
     let outcome = Outcome::of(&Bvh::sample("idle").edit(|time, row| row[X] += 80.0 * ease(1.5, 2.5, time)));
-    let (spans, ankle) = (outcome.contacts("left foot"), outcome.played.path("foot.L"));
+    let spans = outcome.contacts("left foot");
+    let ankle = outcome.played.path("foot.L");
     assert!(spans.iter().any(|span| !span.stuck && (span.start..span.end).contains(&2.0)), "{spans:?}");
     assert_near((ankle[frame(4.0)] - ankle[0]).norm() * outcome.scale(), 80.0, 4.0, "slide, cm");
     assert_eq!(outcome.repairs(), "");
@@ -336,7 +340,9 @@ fn a_limit_binds_the_solver_but_not_the_take() {
         let outcome = Outcome::with(hero, &Bvh::sample("walk"), |options| options.contacts = contacts);
         outcome.played.knee("L").into_iter().map(|(bend, _)| bend).collect::<Vec<_>>()
     };
-    let (plain, free, bound) = (bends(&HERO, false), bends(&HERO, true), bends(&stiff, true));
+    let plain = bends(&HERO, false);
+    let free = bends(&HERO, true);
+    let bound = bends(&stiff, true);
     let excess = |bends: &[f32]| most(bends.iter().zip(&plain).map(|(bend, plain)| bend - plain.max(10.0)));
     assert_under(3.0, excess(&free), "without the limit, degrees");
     assert_under(excess(&bound), 1.5, "beyond the limit and the take, degrees");
@@ -353,7 +359,8 @@ fn the_same_take_gives_the_same_bytes() {
 
 #[test]
 fn a_motion_of_another_character_is_refused() {
-    let (other, folder) = (Character::open("rigs/hero.gltf").unwrap(), tempfile::tempdir().unwrap());
+    let other = Character::open("rigs/hero.gltf").unwrap();
+    let folder = tempfile::tempdir().unwrap();
     let motion = other.retarget(&Take::open("mocap/run.bvh").unwrap(), &Options::default()).unwrap();
     assert_eq!(HERO.measure(&motion).unwrap_err().kind(), ErrorKind::Invalid);
     assert_eq!(HERO.save(&[motion], folder.path().join("run.glb")).unwrap_err().kind(), ErrorKind::Invalid);
@@ -390,7 +397,8 @@ fn a_walk_in_place_stays_in_place_and_planted() {
 
 #[test]
 fn contacts_hold_at_other_rates() {
-    let (sixty, source) = (FrameRate::Fixed(60.0), FrameRate::Source);
+    let sixty = FrameRate::Fixed(60.0);
+    let source = FrameRate::Source;
     for (name, rate, frames) in [("walk", source, 301), ("jump", source, 91), ("jump", sixty, 181), ("run", sixty, 181)]
     {
         let outcome = Outcome::with(&HERO, &Bvh::sample(name), |options| options.frame_rate = rate);
@@ -423,7 +431,8 @@ fn a_tremor_too_fast_to_see_is_not_noise_at_any_rate() {
 #[test]
 fn the_flight_of_the_jump_keeps_its_height_in_leg_lengths() {
     let take = Bvh::sample("jump");
-    let (outcome, flight) = (Outcome::of(&take), frame(1.2)..=frame(1.7));
+    let outcome = Outcome::of(&take);
+    let flight = frame(1.2)..=frame(1.7);
     // Above the line from take-off to landing, as longer feet start and end a flight higher.
     let arc = |heights: Vec<f32>| most(heights.clone()) - (heights[0] + heights[heights.len() - 1]) / 2.0;
     let result = arc(outcome.played.path("pelvis")[flight.clone()].iter().map(|place| place.y).collect());

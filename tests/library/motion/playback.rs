@@ -41,7 +41,9 @@ impl Playback {
                 let from = times.partition_point(|key| key[0] <= time) - 1;
                 let to = (from + 1).min(times.len() - 1);
                 let share = if from == to { 0.0 } else { (time - times[from][0]) / (times[to][0] - times[from][0]) };
-                let (node, from, to) = (&mut pose[target.node().index()], &keys[from], &keys[to]);
+                let node = &mut pose[target.node().index()];
+                let from = &keys[from];
+                let to = &keys[to];
                 match target.property() {
                     Property::Translation => {
                         node.translation.vector = Vector::from_row_slice(from).lerp(&Vector::from_row_slice(to), share);
@@ -100,7 +102,8 @@ impl Playback {
         // At rest the knees point along +Z.
         let hinge = self.rest(&thigh).rotation.inverse() * Vector::x();
         let angles = |((hip, knee), ankle): ((Isometry3<f32>, Vector), Vector)| {
-            let (upper, lower) = ((knee - hip.translation.vector).normalize(), (ankle - knee).normalize());
+            let upper = (knee - hip.translation.vector).normalize();
+            let lower = (ankle - knee).normalize();
             let hinge = hip.rotation * hinge;
             (
                 upper.cross(&lower).dot(&hinge).atan2(upper.dot(&lower)).to_degrees(),

@@ -73,7 +73,8 @@ fn roughness(path: &[Vector]) -> f32 {
 
 #[test]
 fn keys_are_hit_by_every_interpolation_and_leave_the_rest_alone() {
-    let (walk, joints) = (edited("walk", &[]), ["neck", "head"]);
+    let walk = edited("walk", &[]);
+    let joints = ["neck", "head"];
     let keys = "keys = [{ time = 2, rotation = [0, 40, 0] }, { time = 2.8, rotation = [20, -30, 5] }]";
     for kind in ["step", "linear", "catmull-rom", "bezier", "cubic"] {
         let keyed = edited("walk", &[&format!("op = 'key', joint = 'head', interpolation = '{kind}', {keys}")]);
@@ -89,7 +90,8 @@ fn keys_are_hit_by_every_interpolation_and_leave_the_rest_alone() {
 
 #[test]
 fn a_key_on_a_planted_leg_is_hit_and_the_foot_stays_down() {
-    let (walk, joints) = (edited("walk", &[]), ["thigh.L", "shin.L"]);
+    let walk = edited("walk", &[]);
+    let joints = ["thigh.L", "shin.L"];
     let key = "op = 'key', joint = 'leftLowerLeg', keys = [{ time = 2.2, rotation = [15, 0, 0] }]";
     let keyed = edited("walk", &[key]);
     assert_near(degrees(keyed.turn(joints, 2.2), walk.turn(joints, 2.2)), 15.0, 0.1, "added bend, degrees");
@@ -211,7 +213,8 @@ fn a_pin_out_of_reach_gives_the_nearest_pose_and_tells_the_gap() {
 
 #[test]
 fn the_head_follows_what_it_passes() {
-    let (walk, target) = (edited("walk", &[]), Vector::new(1.5, 1.4, 3.0));
+    let walk = edited("walk", &[]);
+    let target = Vector::new(1.5, 1.4, 3.0);
     let aimed = edited("walk", &["op = 'aim', joint = 'head', from = 2, to = 3, position = [1.5, 1.4, 3]"]);
     for head in &aimed.played.track("head")[frame(2.0)..=frame(3.0)] {
         let gaze = head.rotation * aimed.played.rest("head").rotation.inverse() * Vector::z();
@@ -232,7 +235,8 @@ fn a_hand_slides_on_a_plane_a_line_and_a_sphere() {
     assert_under(table.worst_gap("hand.L", 1.0, 2.0, |place| (place.y - 0.8).abs()), 0.005, "plane, m");
     let rail = on("walk", "position = [0.4, 0.75, 0], direction = [0, 0, 1]");
     assert_under(rail.worst_gap("hand.L", 1.0, 2.0, |place| (place.x - 0.4).hypot(place.y - 0.75)), 0.005, "line, m");
-    let (ball, centre) = (on("idle", "position = [0.4, 0.8, 0.3], radius = 0.2"), Vector::new(0.4, 0.8, 0.3));
+    let ball = on("idle", "position = [0.4, 0.8, 0.3], radius = 0.2");
+    let centre = Vector::new(0.4, 0.8, 0.3);
     assert_under(ball.worst_gap("hand.L", 1.0, 2.0, |place| ((place - centre).norm() - 0.2).abs()), 0.005, "sphere, m");
 }
 
@@ -306,7 +310,8 @@ fn inbetween_mends_a_glitch_under_the_steps_of_a_walk() {
     let (walk, take) = (edited("walk", &[]), Bvh::sample("walk"));
     let spine = take.angles("Spine");
     let bent = take.edit(|time, row| row[spine] += if (2.1..2.5).contains(&time) { 30.0 } else { 0.0 });
-    let (broken, mended) = (edited_take(&bent, &[]), edited_take(&bent, &["op = 'inbetween', from = 1.9, to = 2.7"]));
+    let broken = edited_take(&bent, &[]);
+    let mended = edited_take(&bent, &["op = 'inbetween', from = 1.9, to = 2.7"]);
     let astray =
         |outcome: &Outcome| (outcome.played.path("head")[frame(2.3)] - walk.played.path("head")[frame(2.3)]).x.abs();
     assert!(astray(&broken) > 0.15);
@@ -336,7 +341,8 @@ fn a_flight_falls_as_gravity_does_and_crouches_by_itself() {
         let what = format!("{sample}, {landing:?}");
         let before = edited(sample, &[]);
         let jump = edited(sample, &[&format!("op = 'flight', from = 2, to = 2.6, landing = {landing:?}")]);
-        let (centres, [off, top, on]) = (jump.centres(), [2.0, 2.3, 2.6].map(frame));
+        let centres = jump.centres();
+        let [off, top, on] = [2.0, 2.3, 2.6].map(frame);
         let acceleration = (centres[off] + centres[on] - centres[top] * 2.0) / 0.3f32.powi(2);
         assert_near(acceleration.y, -9.81, 0.02 * 9.81, &format!("{what}: acceleration, m/s²"));
 

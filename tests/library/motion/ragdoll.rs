@@ -84,7 +84,8 @@ fn a_fall_is_not_blamed_on_the_take() {
 
 #[test]
 fn physics_runs_last_in_any_order_and_gives_the_same_bytes() {
-    let (mirror, springs) = ("op = \"mirror\"", "op = \"springs\"");
+    let mirror = "op = \"mirror\"";
+    let springs = "op = \"springs\"";
     let fall = edited("run", &[mirror, LIMP, springs]);
     assert!(fall.bytes == edited("run", &[springs, LIMP, mirror]).bytes);
     assert_lies_still(&fall);

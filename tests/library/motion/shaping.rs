@@ -77,7 +77,8 @@ fn a_local_edit_leaves_the_frames_a_second_away_alone() {
         "op = 'layer', take = \"mocap/clap.bvh\", mask = ['spine'], edit = [{ op = 'still', at = 1.2, duration = 1 }]",
     ] {
         let changed = edited("walk", &[&format!("{op}, from = 2.25, to = 2.75, ease = 0.25")]);
-        let (frames, added) = (plain.motion.frames(), changed.motion.frames() - plain.motion.frames());
+        let frames = plain.motion.frames();
+        let added = changed.motion.frames() - plain.motion.frames();
         assert_under(apart(&plain, &changed, 0..30, 0), 0.001, &format!("{op}: before, m"));
         assert_under(apart(&plain, &changed, 121..frames, added), 0.001, &format!("{op}: after, m"));
         assert!(apart(&plain, &changed, 70..80, 0) > 0.005, "{op}");
@@ -87,10 +88,8 @@ fn a_local_edit_leaves_the_frames_a_second_away_alone() {
 
 #[test]
 fn a_time_warp_plays_its_keys_at_their_new_times() {
-    let (plain, warped) = (
-        edited("walk", &[]),
-        edited("walk", &["op = 'time-warp', keys = [{ old = 1, new = 2 }, { old = 3, new = 3.5 }]"]),
-    );
+    let plain = edited("walk", &[]);
+    let warped = edited("walk", &["op = 'time-warp', keys = [{ old = 1, new = 2 }, { old = 3, new = 3.5 }]"]);
     assert_eq!(warped.motion.duration(), 5.5);
     // The hips sway about the take's path by a few centimetres, so the swing of an arm tells the moment.
     let swing = |outcome: &Outcome, at: usize| outcome.played.path("hand.L")[at] - outcome.played.path("pelvis")[at];
@@ -148,7 +147,8 @@ fn a_path_does_not_spin_a_body_that_steps_back() {
     let mut take = Bvh::sample("walk");
     take.rows.truncate(181);
     take.rows.extend(take.rows.clone().into_iter().rev().skip(1).take(60));
-    let (plain, bent) = (edited_take(&take, &[]), edited_take(&take, &["op = 'path', points = [[0, 0], [9, 0]]"]));
+    let plain = edited_take(&take, &[]);
+    let bent = edited_take(&take, &["op = 'path', points = [[0, 0], [9, 0]]"]);
     for (left, right) in bent.played.path("thigh.L").into_iter().zip(bent.played.path("thigh.R")) {
         assert_under((left - right).normalize().z, -0.95, "the left side, along Z");
     }
@@ -158,9 +158,11 @@ fn a_path_does_not_spin_a_body_that_steps_back() {
 
 #[test]
 fn a_path_takes_the_turns_out_of_a_gait() {
-    let (there_and_back, straight) = ("[[0, 0], [0, 1.5], [0.7, 2.2], [1.4, 1.5], [1.4, 0]]", "[[0, 0], [0, 9]]");
+    let there_and_back = "[[0, 0], [0, 1.5], [0.7, 2.2], [1.4, 1.5], [1.4, 0]]";
+    let straight = "[[0, 0], [0, 9]]";
     let paths = [there_and_back, straight].map(|points| format!("op = 'path', points = {points}"));
-    let (plain, unbent) = (edited("walk", &[]), edited("walk", &[&paths[0], &paths[1]]));
+    let plain = edited("walk", &[]);
+    let unbent = edited("walk", &[&paths[0], &paths[1]]);
     assert_under(most(unbent.played.path("pelvis").iter().map(|hips| hips.x.abs())), 0.15, "beside the path, m");
     assert_near(travel(&unbent).z / travel(&plain).z, 1.0, 0.1, "travel");
     unbent.assert_planted();
@@ -260,7 +262,8 @@ fn the_usual_bounds_of_a_loop_may_be_written_out_on_a_clip_that_is_shorter() {
 
 #[test]
 fn feet_stand_on_slopes_above_and_below_the_floor() {
-    let (folder, plain) = (tempfile::tempdir().unwrap(), edited("walk", &[]));
+    let folder = tempfile::tempdir().unwrap();
+    let plain = edited("walk", &[]);
     let mesh = folder.path().join("ground.obj");
     let op = format!("op = 'terrain', mesh = '{}'", mesh.display());
     for slope in [0.2, -0.2] {
@@ -329,7 +332,8 @@ fn the_seam_of_a_loop_is_no_rougher_than_its_other_frames() {
         let (once, twice) = (edited_take(&take, &["op = 'loop'"]), edited_take(&take, &["op = 'loop', repeat = 2"]));
         assert!(once.motion.is_loop() && twice.motion.frames() == 2 * once.motion.frames() - 1);
         for joint in JOINTS {
-            let (path, step) = (once.played.path(joint), travel(&once));
+            let path = once.played.path(joint);
+            let step = travel(&once);
             let last = path.len() - 1;
             assert_under((path[last] - path[0] - step).norm(), 0.001, &format!("{sample}: the gap of {joint}, m"));
             let seam = roughness(&[path[last - 1], path[last], path[1] + step]);
@@ -366,7 +370,9 @@ fn an_appended_clip_goes_on_without_a_jolt() {
 fn a_blend_lies_between_its_gaits() {
     let (walk, run) = (edited("walk", &[]), edited("run", &[]));
     let blend = |weight: f32| edited("walk", &[&format!("op = 'blend', take = \"mocap/run.bvh\", weight = {weight}")]);
-    let (none, half, all) = (blend(0.0), blend(0.5), blend(1.0));
+    let none = blend(0.0);
+    let half = blend(0.5);
+    let all = blend(1.0);
     assert_under(apart(&walk, &none, 0..walk.motion.frames(), 0), 0.001, "without weight, m");
     assert_near(pace(&all), pace(&run), 0.1, "speed, m/s");
     assert!(pace(&walk) + 0.3 < pace(&half) && pace(&half) < pace(&run) - 0.3);
@@ -395,8 +401,9 @@ fn smoothing_removes_a_tremor_and_keeps_the_swing() {
     let arm = walk.angles("LeftArm");
     let shaky = walk.edit(|time, row| row[arm] += 2.0 * (time * 55.0).sin());
     let hand = |outcome: Outcome| outcome.played.path("hand.L")[5..145].to_vec();
-    let (clean, noisy, calm) =
-        (hand(edited("walk", &[])), hand(edited_take(&shaky, &[])), hand(edited_take(&shaky, &["op = 'smooth'"])));
+    let clean = hand(edited("walk", &[]));
+    let noisy = hand(edited_take(&shaky, &[]));
+    let calm = hand(edited_take(&shaky, &["op = 'smooth'"]));
     assert_under(roughness(&calm), roughness(&noisy) / 3.0, "roughness, m");
     assert_under(most(calm.iter().zip(clean).map(|(a, b)| (a - b).norm())), 0.015, "from the clean hand, m");
 }

@@ -23,7 +23,8 @@ pub fn at_rate(character: &Character, take: &Bvh, edits: &[&str], (rate, contact
     let chosen = options(&recipe(edits)).unwrap();
     Outcome::with(character, take, |options| {
         *options = chosen;
-        (options.frame_rate, options.contacts) = (FrameRate::Fixed(rate), contacts);
+        options.frame_rate = FrameRate::Fixed(rate);
+        options.contacts = contacts;
     })
 }
 
@@ -121,7 +122,8 @@ fn the_swing_is_the_same_in_any_units() {
     let rotations = |factor: f32| {
         let mut hero = Dressing::hero();
         hero.scale(factor);
-        let (hero, file) = (hero.character(), tempfile::Builder::new().suffix(".bvh").tempfile().unwrap());
+        let hero = hero.character();
+        let file = tempfile::Builder::new().suffix(".bvh").tempfile().unwrap();
         let run = hero.retarget(&Bvh::sample("run").take(), &options(&recipe(&[SPRINGS])).unwrap()).unwrap();
         hero.save(&[run], file.path()).unwrap();
         let text = fs::read_to_string(file.path()).unwrap();
@@ -150,7 +152,8 @@ fn a_loop_still_loops_wherever_the_op_stands() {
     let looped = edited("run", &[SPRINGS, "op = \"loop\""]);
     assert!(looped.motion.is_loop() && looped.bytes == edited("run", &["op = \"loop\"", SPRINGS]).bytes);
     let swings = swings(&looped, "ponytail.04", "head");
-    let (last, step) = (swings.len() - 1, |from: usize, to: usize| (swings[from].inverse() * swings[to]).scaled_axis());
+    let last = swings.len() - 1;
+    let step = |from: usize, to: usize| (swings[from].inverse() * swings[to]).scaled_axis();
     assert_under(degrees(&swings[0], &swings[last]), 0.01, "gap, degrees");
     let inside = most((1..last).map(|frame| (step(frame, frame + 1) - step(frame - 1, frame)).norm()));
     assert_under((step(0, 1) - step(last - 1, last)).norm(), inside * 1.1, "jolt at the seam");
@@ -176,7 +179,8 @@ fn a_rope_stays_out_of_the_body_and_the_floor() {
     let mut offsets = [[0.0, -0.08, 0.0]; 9];
     offsets[0] = [0.0, 0.05, -0.2];
     hero.chain("chest", "rope", &offsets);
-    let (hero, rope) = (hero.character(), "op = \"springs\", chains = [\"rope.0\"], stiffness = 0");
+    let hero = hero.character();
+    let rope = "op = \"springs\", chains = [\"rope.0\"], stiffness = 0";
     let played = on(&hero, &Bvh::sample("pushup"), &[rope]).played;
     // Face down, it would hang straight through the chest.
     for node in (1..9).map(|number| format!("rope.{number}")) {
@@ -196,12 +200,14 @@ fn a_skirt_is_cloth_by_its_skin_and_the_legs_stay_inside_it() {
     // How near the lines between the chains come to the middle of a thigh, and how far they are stretched.
     let measure = |sample: &str, keys: &str| {
         let played = on(&hero, &Bvh::sample(sample), &[&format!("{SPRINGS}{keys}")]).played;
-        let (mut nearest, mut stretch) = (f32::MAX, 0.0f32);
+        let mut nearest = f32::MAX;
+        let mut stretch = 0.0f32;
         for (at, side) in (0..2 * PANELS).flat_map(|at| [(at, "L"), (at, "R")]) {
             let [a, b] = [at / 2, (at / 2 + 1) % PANELS].map(|panel| format!("skirt{panel}.{}", 2 + at % 2));
             let [hips, knees] = ["thigh", "shin"].map(|bone| played.path(&format!("{bone}.{side}")));
             for (frame, (from, to)) in played.path(&a).into_iter().zip(played.path(&b)).enumerate() {
-                let (place, thigh) = (from.lerp(&to, 0.5) - hips[frame], knees[frame] - hips[frame]);
+                let place = from.lerp(&to, 0.5) - hips[frame];
+                let thigh = knees[frame] - hips[frame];
                 nearest =
                     nearest.min((place - thigh * (place.dot(&thigh) / thigh.norm_squared()).clamp(0.0, 1.0)).norm());
                 stretch = stretch.max((to - from).norm() / played.rest_length(&a, &b));
@@ -268,7 +274,8 @@ fn a_named_chain_has_its_own_settings_and_an_excepted_one_stays() {
 fn a_keyed_chain_swings_about_its_keys() {
     let raised = "op = \"offset\", joint = \"ponytail.02\", rotation = [0, 0, 50]";
     let tip = |edits: &[&str]| edited("idle", edits).played.path("ponytail.04")[30];
-    let (keyed, swung) = (tip(&[raised]), tip(&[raised, "op = \"springs\", stiffness = 30"]));
+    let keyed = tip(&[raised]);
+    let swung = tip(&[raised, "op = \"springs\", stiffness = 30"]);
     assert!((keyed - tip(&[])).norm() > 0.1 && (keyed - swung).norm() < 0.015);
 }
 
@@ -361,7 +368,8 @@ fn a_vrm_spring_does_not_feel_its_centre() {
 
 #[test]
 fn the_clips_of_a_file_key_the_same_channels() {
-    let (take, file) = (Bvh::sample("walk").take(), tempfile::Builder::new().suffix(".glb").tempfile().unwrap());
+    let take = Bvh::sample("walk").take();
+    let file = tempfile::Builder::new().suffix(".glb").tempfile().unwrap();
     let motions = [options(&recipe(&[SPRINGS])).unwrap(), Options::default()]
         .map(|options| HERO.retarget(&take, &options).unwrap());
     HERO.save(&motions, file.path()).unwrap();

@@ -70,7 +70,9 @@ fn takes_with_one_reference_share_a_pose() {
     let on_heels =
         on_heels.edit(|time, row| feet.iter().for_each(|&foot| row[foot] -= 25.0 * super::ease(3.0, 3.5, time)));
     let gap = |one: &Take, other: &Take| difference((&played(&HERO, one), 0), (&played(&HERO, other), 0));
-    let (standing, on_heels, walk) = (standing.take(), on_heels.take(), Bvh::sample("walk").take());
+    let standing = standing.take();
+    let on_heels = on_heels.take();
+    let walk = Bvh::sample("walk").take();
     assert_under(5.0, gap(&standing, &on_heels), "5 against the degrees without a reference");
     let [standing, on_heels] = [standing, on_heels].map(|take| take.calibrated_by(&walk).unwrap());
     assert_under(gap(&standing, &on_heels), 0.5, "degrees with a reference");

@@ -26,7 +26,8 @@ impl Capture {
     pub fn walk() -> Self {
         let text = fs::read_to_string("mocap/walk.bvh").unwrap();
         let (hierarchy, motion) = text.split_once("Frame Time:").unwrap();
-        let (mut walk, mut open) = (Self { joints: Vec::new(), frames: 0 }, vec![""]);
+        let mut walk = Self { joints: Vec::new(), frames: 0 };
+        let mut open = vec![""];
         let mut words = hierarchy.split_whitespace();
         while let Some(word) = words.next() {
             match word {
@@ -79,7 +80,8 @@ impl Capture {
         let name = format!("{parent}Part");
         self.add(&name, &parent, offset * share);
         let next = self.get(next);
-        (next.parent, next.offset) = (name, offset * (1.0 - share));
+        next.parent = name;
+        next.offset = offset * (1.0 - share);
     }
 
     /// Turns a joint's own axes, which changes the zero pose but not the motion.
@@ -106,7 +108,8 @@ impl Capture {
 
     /// Writes the take with meaningless names, and returns the real ones in the file's order.
     pub fn write(&self, folder: &Path) -> (PathBuf, Vec<String>) {
-        let (mut text, mut order) = ("HIERARCHY\n".to_owned(), Vec::new());
+        let mut text = "HIERARCHY\n".to_owned();
+        let mut order = Vec::new();
         self.write_children("", &mut text, &mut order);
         text += &format!("MOTION\nFrames: {}\nFrame Time: 0.0166667\n", self.frames);
         for frame in 0..self.frames {
@@ -126,7 +129,8 @@ impl Capture {
 
     fn write_children<'a>(&'a self, parent: &str, text: &mut String, order: &mut Vec<&'a Joint>) {
         for joint in self.joints.iter().filter(|joint| joint.parent == parent) {
-            let (Joint { name, offset, .. }, index) = (joint, order.len());
+            let Joint { name, offset, .. } = joint;
+            let index = order.len();
             order.push(joint);
             *text += &match (name.as_str(), parent) {
                 ("", _) => "End Site".to_owned(),

@@ -20,7 +20,8 @@ fn opened(puppet: &Puppet) -> Character {
 #[track_caller]
 fn recognised(puppet: &Puppet) -> Character {
     let character = opened(puppet);
-    let (inspection, nodes) = (character.inspection(), puppet.nodes());
+    let inspection = character.inspection();
+    let nodes = puppet.nodes();
     let mut wrong = Vec::new();
     for role in Puppet::human().nodes().into_iter().map(|joint| joint.name) {
         let found = joint_of(&inspection, &role).map(|index| nodes.get(index).map_or("armature", |joint| &joint.name));
@@ -99,7 +100,8 @@ fn a_body_that_leans_at_rest() {
 #[test]
 fn one_to_eight_spine_joints() {
     for count in 1..=8 {
-        let (mut puppet, top) = (Puppet::human(), format!("spine{}", count - 1));
+        let mut puppet = Puppet::human();
+        let top = format!("spine{}", count - 1);
         puppet.joints.retain(|joint| !TRUNK[1..3].contains(&joint.name.as_str()));
         puppet.chain("spine", "hips", [0.0, 1.06, 0.0], [0.0, 0.4 / count as f32, 0.0], count, 0.11);
         walks(puppet.hang("neck", &top).hang("leftShoulder", &top));
@@ -118,7 +120,8 @@ fn no_neck_hands_toes_or_clavicles() {
 
 #[test]
 fn the_animation_of_a_character_without_hands_is_a_take() {
-    let (handless, folder) = (opened(Puppet::human().remove("leftHand")), tempfile::tempdir().unwrap());
+    let handless = opened(Puppet::human().remove("leftHand"));
+    let folder = tempfile::tempdir().unwrap();
     let walk = handless.retarget(&Take::open("mocap/walk.bvh").unwrap(), &Options::default()).unwrap();
     let path = folder.path().join("walk.glb");
     handless.save(&[walk], &path).unwrap();
@@ -355,7 +358,8 @@ fn bones_flat_under_one_root_need_a_map() {
     let mut puppet = rooted();
     puppet.joints.iter_mut().filter(|joint| joint.name != "root").for_each(|joint| joint.parent = "root".into());
     let folder = tempfile::tempdir().unwrap();
-    let (path, map) = (puppet.write(folder.path()), folder.path().join("map.toml"));
+    let path = puppet.write(folder.path());
+    let map = folder.path().join("map.toml");
     assert!(Character::open(&path).err().unwrap().to_string().contains("--map"));
 
     let nodes = puppet.nodes().into_iter().enumerate().filter(|(_, joint)| joint.name != "root");

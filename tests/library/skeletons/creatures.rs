@@ -65,8 +65,8 @@ fn beast(pairs: usize, joints: usize, sprawl: f32) -> Puppet {
     beast.chain("tail", "back0", [0.0, 0.6, -0.1], [0.0, -0.03, -0.14], 5, 0.02);
     for pair in 0..pairs {
         let place = |joint: usize| {
-            let (down, zigzag) =
-                (joint as f32 / (joints - 1) as f32, (joint % 2) as f32 * f32::from(joint + 1 < joints));
+            let down = joint as f32 / (joints - 1) as f32;
+            let zigzag = (joint % 2) as f32 * f32::from(joint + 1 < joints);
             [
                 0.12 + sprawl * down,
                 0.6 - 0.56 * down + sprawl * zigzag * 0.5,
@@ -75,7 +75,8 @@ fn beast(pairs: usize, joints: usize, sprawl: f32) -> Puppet {
         };
         let mut parent = format!("back{pair}");
         for joint in 0..joints {
-            let (name, [x, y, z]) = (format!("left{pair}-{joint}"), place(joint));
+            let name = format!("left{pair}-{joint}");
+            let [x, y, z] = place(joint);
             let (end, radius) = if joint + 1 == joints { ([x, y, z + 0.1], 0.04) } else { (place(joint + 1), 0.015) };
             beast.bone(&name, &parent, place(joint), end, radius);
             parent = name;
@@ -102,7 +103,8 @@ fn walk([take, beast, map]: &[PathBuf; 3]) -> mocap_retarget::Result<Report> {
 
 #[track_caller]
 fn assert_planted(files: &[PathBuf; 3], legs: usize) {
-    let (report, map) = (walk(files).unwrap(), fs::read_to_string(&files[2]).unwrap());
+    let report = walk(files).unwrap();
+    let map = fs::read_to_string(&files[2]).unwrap();
     assert_eq!(report.contact.parts.len(), legs, "{map}");
     // Three strides.
     assert!(report.contact.parts.iter().all(|foot| foot.seconds > 0.9 * 3.0 * DUTY), "{:?}", report.contact);
@@ -124,7 +126,8 @@ fn any_number_of_legs_with_any_number_of_joints_stay_planted() {
 
 #[test]
 fn axes_units_and_the_zero_pose_do_not_matter() {
-    let (mut take, folder) = (walker(2), tempfile::tempdir().unwrap());
+    let mut take = walker(2);
+    let folder = tempfile::tempdir().unwrap();
     take.tip_over(turn(X, 90.0) * turn(Y, 70.0));
     take.scale(100.0);
     ["L0Upper", "R1Lower", "Back0", "Tail"].into_iter().for_each(|joint| take.reorient(joint, turn(Z, 80.0)));
@@ -134,7 +137,8 @@ fn axes_units_and_the_zero_pose_do_not_matter() {
 
 #[test]
 fn the_proposal_finds_each_chain_without_names() {
-    let (beast, folder) = (beast(3, 4, 0.3), tempfile::tempdir().unwrap());
+    let beast = beast(3, 4, 0.3);
+    let folder = tempfile::tempdir().unwrap();
     let inspection = inspect(beast.write(folder.path()), &Map::default()).unwrap();
     let ends = |name: &str| {
         let joints = &inspection.chains.iter().find(|chain| chain.name == name).expect(name).joints;
@@ -179,7 +183,8 @@ fn one_leg_of_a_take_can_drive_two() {
 
 #[test]
 fn a_foot_may_hang_outside_its_leg() {
-    let (mut beast, folder) = (Puppet { label: str::to_owned, ..beast(2, 3, 0.0) }, tempfile::tempdir().unwrap());
+    let mut beast = Puppet { label: str::to_owned, ..beast(2, 3, 0.0) };
+    let folder = tempfile::tempdir().unwrap();
     let files = written(&walker(2), &beast, folder.path());
     beast.hang("left0-2", "").write(folder.path());
     assert!(walk(&files).unwrap_err().cause().contains("is not below"));

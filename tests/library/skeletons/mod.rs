@@ -22,7 +22,8 @@ fn joint_of(inspection: &Inspection, role: &str) -> Option<usize> {
 fn assert_planted_and_alike(character: &Character, take: &Take) {
     let motion = character.retarget(take, &Options::default()).unwrap();
     let after = character.measure(&motion).unwrap().after;
-    let (sliding, deviation) = (after.sliding_cm_s.feet.unwrap(), after.deviation_deg.unwrap());
+    let sliding = after.sliding_cm_s.feet.unwrap();
+    let deviation = after.deviation_deg.unwrap();
     assert!(sliding.mean < 1.0, "the feet slide: {sliding:?}");
     assert!(deviation.mean < 3.0, "the pose differs: {deviation:?}");
 }

@@ -142,7 +142,8 @@ impl Puppet {
 
     /// Turns a joint and all below it, in the bind pose as in the rest pose.
     pub fn bend(&mut self, name: &str, turn: Quat<f32>) -> &mut Self {
-        let (pivot, mut pending) = (self.get(name).at, vec![name.to_owned()]);
+        let pivot = self.get(name).at;
+        let mut pending = vec![name.to_owned()];
         while let Some(name) = pending.pop() {
             let Joint { at, skin, .. } = self.get(&name);
             skin.iter_mut().chain([at]).for_each(|point| *point = pivot + turn * (*point - pivot));
@@ -165,7 +166,8 @@ impl Puppet {
     }
 
     pub fn write(&self, folder: &Path) -> PathBuf {
-        let (joints, mut data) = (self.nodes(), Data::default());
+        let joints = self.nodes();
+        let mut data = Data::default();
         let armature = json!({ "scale": self.scale, "rotation": self.turn.coords.as_slice() });
         let node =
             |joint: &Joint| json!({ "name": (self.label)(&joint.name), "rotation": joint.turn.coords.as_slice() });
@@ -179,7 +181,8 @@ impl Puppet {
         }
 
         let mut file = json!({ "asset": { "version": "2.0" }, "scene": 0 });
-        let (mut meshes, mut roots) = (Vec::new(), vec![joints.len()]);
+        let mut meshes = Vec::new();
+        let mut roots = vec![joints.len()];
         if self.rigid {
             for (node, joint) in nodes.iter_mut().zip(&joints).filter(|(_, joint)| !joint.skin.is_empty()) {
                 node["mesh"] = json!(meshes.len());
@@ -247,7 +250,8 @@ impl Data {
         let corners: Vec<Vec3> = joints.iter().flat_map(|joint| joint.skin.clone()).collect();
         let owners = joints.iter().zip(0..).flat_map(|(joint, index)| [index, 0, 0, 0].repeat(joint.skin.len()));
         let mut mesh = self.mesh(&corners);
-        let (attributes, count) = (&mut mesh["primitives"][0]["attributes"], corners.len());
+        let attributes = &mut mesh["primitives"][0]["attributes"];
+        let count = corners.len();
         attributes["JOINTS_0"] =
             self.push("VEC4", Self::UNSIGNED_SHORT, count, owners.flat_map(u16::to_le_bytes)).into();
         attributes["WEIGHTS_0"] = self.floats("VEC4", count, [1.0, 0.0, 0.0, 0.0].repeat(count).into_iter()).into();

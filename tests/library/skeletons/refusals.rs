@@ -50,7 +50,8 @@ fn joints_all_at_one_place() {
 
 #[test]
 fn huge_and_tiny_numbers_give_a_result_or_an_error() {
-    let (hero, walk) = (Character::open("rigs/hero.gltf").unwrap(), Take::open("mocap/walk.bvh").unwrap());
+    let hero = Character::open("rigs/hero.gltf").unwrap();
+    let walk = Take::open("mocap/walk.bvh").unwrap();
     let folder = tempfile::tempdir().unwrap();
     for factor in [0.0, 1e-30, 1e-18, 1e-9, 1e9, 1e18, 1e30] {
         let puppet = Character::open(Puppet { scale: [factor; 3], ..Puppet::human() }.write(folder.path()));

@@ -94,20 +94,23 @@ impl Draft {
 
     /// The same in any case, within these ranges of the joints.
     pub fn hold(&mut self, body: &TargetBody, ranges: &BTreeMap<Role, limits::Range>) {
-        let (plain, Self { source, contacts, user_constraints, poses, .. }) = (Some(self.poses.clone()), &mut *self);
+        let plain = Some(self.poses.clone());
+        let Self { source, contacts, user_constraints, poses, .. } = &mut *self;
         let unmet = constrain::hold(body, source, contacts, user_constraints, ranges, poses);
         self.solved = Some(Solved { plain, unmet });
     }
 
     pub(crate) fn eased(&self, from: Option<Time>, to: Option<Time>, seconds: Option<f32>) -> Result<Eased> {
-        let (held, ease) = (self.span(from, to)?, self.poses.frames_in(ease(seconds)?));
+        let held = self.span(from, to)?;
+        let ease = self.poses.frames_in(ease(seconds)?);
         Ok(Eased { frames: widened(&held, ease.saturating_sub(1), self.frames()), held, ease: ease as f32 })
     }
 
     /// Takes each frame of a span as far towards what `change` makes of it as the easing says.
     pub fn pose(&mut self, context: &Context, span: &Eased, mut change: impl FnMut(usize, &mut [Rigid])) {
         for frame in span.frames.clone() {
-            let (pose, rig) = (self.poses.frame_mut(frame), &context.body.rig);
+            let pose = self.poses.frame_mut(frame);
+            let rig = &context.body.rig;
             let (before, mut changed) = (pose.to_vec(), pose.to_vec());
             change(frame, &mut changed);
             posing::blend(rig, pose, &changed, span.amount(frame));

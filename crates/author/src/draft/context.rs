@@ -43,7 +43,8 @@ pub enum Named {
 impl Context<'_> {
     /// Finds a role, by its VRM name, or else a node. The error's place is the key `joint`.
     pub fn joint(&self, name: &str) -> Result<Named> {
-        let (rig, names) = (&self.body.rig, self.model.skeleton.names());
+        let rig = &self.body.rig;
+        let names = self.model.skeleton.names();
         let roles = rig.bone_map.roles();
         let role = Role::named(name);
         let of_role = roles.iter().find(|(known, _)| Some(*known) == role).map(|&(_, bone)| Named::Bone(bone));

@@ -77,7 +77,8 @@ impl Extra {
 impl Draft {
     /// A joint on the stage in one frame.
     pub fn world(&self, context: &Context, named: Named, frame: usize) -> Rigid {
-        let (mut below, mut next) = (Rigid::identity(), Some(named));
+        let mut below = Rigid::identity();
+        let mut next = Some(named);
         while let Some(named) = next {
             let joint = match named {
                 Named::Bone(bone) => return self.poses.frame(frame)[bone] * below,
@@ -93,7 +94,8 @@ impl Draft {
     /// The bone that carries a joint, and the joint's place on it: one for all frames, or one for each. With a `base`
     /// above the joint, the place is on that instead.
     pub fn carried(&self, context: &Context, named: Named, base: Option<usize>) -> (Option<usize>, Vec<Rigid>) {
-        let (mut places, mut next) = (vec![Rigid::identity()], Some(named));
+        let mut places = vec![Rigid::identity()];
+        let mut next = Some(named);
         while let Some(named) = next {
             let joint = match named {
                 Named::Bone(bone) => return (Some(bone), places),

@@ -76,7 +76,8 @@ fn triangles(path: &Path) -> Result<Vec<[Vec3; 3]>> {
         return obj::triangles(&text::decode(&files::read(path)?));
     }
     let model = Document::without_images(gltf::read_file(path)?, path, &Default::default())?.scenery()?;
-    let (world, mut triangles) = (model.rest_world(), Vec::new());
+    let world = model.rest_world();
+    let mut triangles = Vec::new();
     for mesh in &model.meshes {
         let palette = mesh.palette(&world);
         triangles.extend(mesh.triangles.iter().map(|corners| corners.map(|at| mesh.vertex(at as usize, &palette))));

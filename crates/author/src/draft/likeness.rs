@@ -20,7 +20,8 @@ pub struct Features(Vec<Vec<f32>>);
 
 impl Features {
     pub fn of(draft: &Draft, body: &TargetBody) -> Self {
-        let (bone_map, poses) = (&body.rig.bone_map, &draft.poses);
+        let bone_map = &body.rig.bone_map;
+        let poses = &draft.poses;
         let paths = paths(draft, body);
         let speeds: Vec<Vec<Vec3>> = paths.iter().map(|path| velocities(path, poses.rate)).collect();
         let mut down = vec![vec![0.0; bone_map.parts().count()]; poses.frames()];
@@ -29,7 +30,8 @@ impl Features {
             down[contact.frames.clone()].iter_mut().for_each(|parts| parts[slot] = OTHER_CONTACT);
         }
         let features = |(frame, mut features): (usize, Vec<f32>)| {
-            let (turn, origin) = (about(UP, -draft.heading(body, frame..frame + 1)), draft.place(body, frame));
+            let turn = about(UP, -draft.heading(body, frame..frame + 1));
+            let origin = draft.place(body, frame);
             for (path, speeds) in paths.iter().zip(&speeds) {
                 features.extend((turn * (path[frame] - origin)).iter().chain(&(turn * speeds[frame] * LOOKAHEAD)));
             }
@@ -61,7 +63,8 @@ pub(crate) fn jolts(draft: &Draft, body: &TargetBody) -> Vec<f32> {
 
 /// Of the hips, the head, and the middle and the tip of each limb.
 fn paths(draft: &Draft, body: &TargetBody) -> Vec<Vec<Vec3>> {
-    let (bone_map, poses) = (&body.rig.bone_map, &draft.poses);
+    let bone_map = &body.rig.bone_map;
+    let poses = &draft.poses;
     let mut paths = vec![
         poses.path(bone_map.hips, Vec3::zeros()),
         poses.path(bone_map.head.unwrap_or(bone_map.chest()), Vec3::zeros()),

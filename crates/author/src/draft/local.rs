@@ -19,7 +19,9 @@ const ROUNDING: f32 = 2e-5;
 impl Draft {
     /// Solves a draft that was edited from `before`, with that one's result where it starts and ends the same.
     pub(crate) fn solve_locally(&mut self, mut before: Self, context: &Context) {
-        let (frames, old_frames, rate) = (self.frames(), before.frames(), self.poses.rate);
+        let frames = self.frames();
+        let old_frames = before.frames();
+        let rate = self.poses.rate;
         let is_same = |new: usize, old: usize| {
             let is_same = |(a, b): (&Rigid, &Rigid)| {
                 (a.translation - b.translation).norm() < ROUNDING && distance(a.rotation, b.rotation) < ROUNDING

@@ -75,7 +75,8 @@ impl Draft {
         mix(&body.rig, &mut self.poses, &other.poses, &mask.body);
         mix(&self.source.rig, &mut self.source.poses, &other.source.poses, &mask.source);
 
-        let (bone_map, frames) = (&body.rig.bone_map, self.frames());
+        let bone_map = &body.rig.bone_map;
+        let frames = self.frames();
         let of_limb = |limb: usize| mask.body[bone_map.limbs[limb].upper];
         let mut supports = Vec::new();
         for part in bone_map.parts() {
@@ -88,7 +89,8 @@ impl Draft {
         self.contacts.floor = self.contacts.floor.min(other.contacts.floor);
 
         // What each of the two asks of a bone counts as far as it has that bone.
-        let (mut touches, mut user_constraints) = (other.contacts.touches.clone(), other.user_constraints.clone());
+        let mut touches = other.contacts.touches.clone();
+        let mut user_constraints = other.user_constraints.clone();
         for (touches, user_constraints, is_ours) in [
             (&mut self.contacts.touches, &mut self.user_constraints, true),
             (&mut touches, &mut user_constraints, false),
@@ -97,8 +99,8 @@ impl Draft {
             *touches =
                 touches.iter().flat_map(|touch| faded(touch, |frame| kept(of_limb(touch.limb), frame))).collect();
             for user_constraint in user_constraints {
-                let (share, targets) =
-                    (mask.body[user_constraint.bone], user_constraint.targets.iter_mut().enumerate());
+                let share = mask.body[user_constraint.bone];
+                let targets = user_constraint.targets.iter_mut().enumerate();
                 targets.for_each(|(frame, target)| target.weight *= kept(share, frame).round());
             }
         }
@@ -117,7 +119,8 @@ impl Draft {
 
     /// Goes on with another draft of the same rigs, whose first frame takes the place of this one's last.
     pub fn join(&mut self, mut next: Self) {
-        let (seam, frames) = (self.frames() - 1, self.frames() - 1 + next.frames());
+        let seam = self.frames() - 1;
+        let frames = self.frames() - 1 + next.frames();
         next.extras.iter().for_each(|extra| _ = self.changes(extra.joint));
         for extra in &mut self.extras {
             extra.changes.truncate(seam);
@@ -142,7 +145,8 @@ impl Draft {
         self.poses.join(&next.poses);
         self.source.poses.join(&next.source.poses);
 
-        let (supports, later) = (&mut self.contacts.supports, |span: &Range<usize>| span.start + seam..span.end + seam);
+        let supports = &mut self.contacts.supports;
+        let later = |span: &Range<usize>| span.start + seam..span.end + seam;
         for contact in next.contacts.supports {
             let frames = later(&contact.frames);
             let at_seam = supports.iter_mut().find(|own| own.part == contact.part && own.frames.end > frames.start);

@@ -92,7 +92,8 @@ impl Draft {
 
     /// Whether the last frame is the first again, wherever on the floor.
     pub fn ends_match(&self) -> bool {
-        let (first, last) = (self.poses.frame(0), self.poses.frame(self.frames() - 1));
+        let first = self.poses.frame(0);
+        let last = self.poses.frame(self.frames() - 1);
         let step = cycle::step(first[0], last[0]);
         let is_back = |(first, last): (&Rigid, &Rigid)| {
             let moved = step * *first;

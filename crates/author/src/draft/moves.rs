@@ -40,10 +40,12 @@ impl Draft {
     }
 
     pub fn travel(&self, body: &TargetBody) -> Travel {
-        let (radius, last) = (self.poses.frames_in(SWAY), self.frames() - 1);
+        let radius = self.poses.frames_in(SWAY);
+        let last = self.frames() - 1;
         let places = smoothed(&(0..=last).map(|frame| self.place(body, frame)).collect::<Vec<_>>(), radius);
         let lead = |frame: usize| {
-            let (before, after) = (frame.saturating_sub(radius / 2), last.min(frame + radius / 2 + 1));
+            let before = frame.saturating_sub(radius / 2);
+            let after = last.min(frame + radius / 2 + 1);
             let velocity = (places[after] - places[before]) * self.poses.rate / (after - before).max(1) as f32;
             velocity / velocity.norm().max(AMBLE)
         };
@@ -103,7 +105,8 @@ impl Draft {
         let changes = |index: usize| {
             let change = |(frame, pose): (usize, &[Rigid])| {
                 let foot = Rigid::new(limbs[index].tip_in(pose), pose[limbs[index].last()].rotation);
-                let (carried, wanted) = (moves[frame] * foot, step(index, frame, foot));
+                let carried = moves[frame] * foot;
+                let wanted = step(index, frame, foot);
                 Rigid::new(wanted.translation - carried.translation, wanted.rotation * carried.rotation.inverse())
             };
             (index, self.poses.iter().enumerate().map(change).collect::<Vec<_>>())
@@ -123,7 +126,8 @@ impl Draft {
                 let held = moves[(stance.start + stance.end) / 2];
                 for frame in stance {
                     // As the clip sees it, so that it turns with the body during the swing.
-                    let (tip, change) = (limb.tip_in(self.poses.frame(frame)), moves[frame].inverse() * held);
+                    let tip = limb.tip_in(self.poses.frame(frame));
+                    let change = moves[frame].inverse() * held;
                     known[frame] = Some((change.point(tip) - tip).push(rotation::twist(change.rotation, UP)));
                 }
             }
@@ -155,7 +159,9 @@ fn follow(rig: &Rig, poses: &mut WorldClip, limb: usize, changes: &[Rigid], scal
             return 0.0;
         }
         let [socket, middle, tip] = limb.points_in(pose);
-        let (a, b, now) = ((middle - socket).norm(), (tip - middle).norm(), (tip - socket).norm());
+        let a = (middle - socket).norm();
+        let b = (tip - middle).norm();
+        let now = (tip - socket).norm();
         let angle = |span: f32| ((span * span - a * a - b * b) / (2.0 * a * b).max(1e-9)).clamp(-1.0, 1.0).acos();
         angle((tip + change.translation * scale - socket).norm().min(now.max(STRAIGHTEST * (a + b)))) - angle(now)
     };
@@ -170,7 +176,8 @@ fn follow(rig: &Rig, poses: &mut WorldClip, limb: usize, changes: &[Rigid], scal
         }
     };
     for ((pose, change), bend) in poses.iter_mut().zip(changes).zip(bends) {
-        let ([socket, _, tip], turned) = (limb.points_in(pose), change.rotation * pose[limb.last()].rotation);
+        let [socket, _, tip] = limb.points_in(pose);
+        let turned = change.rotation * pose[limb.last()].rotation;
         // The whole leg shares the foot's turn about the vertical, or the ankle would twist.
         turn(pose, &upper, about(unit(socket - tip), rotation::twist(change.rotation, UP)));
         turn(pose, &lower, about(pose[limb.upper].rotation * limb.hinge(), bend));

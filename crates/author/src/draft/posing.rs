@@ -49,9 +49,12 @@ pub fn blend(rig: &Rig, pose: &mut [Rigid], other: &[Rigid], amount: f32) {
 
 /// Brings a limb's ankle or wrist to a target, or near it, by the least turn. A foot keeps its orientation.
 pub fn reach(rig: &Rig, pose: &mut [Rigid], limb: &Limb, target: Vec3) {
-    let ([socket, middle, tip], end) = (limb.points_in(pose), pose[limb.last()].rotation);
+    let [socket, middle, tip] = limb.points_in(pose);
+    let end = pose[limb.last()].rotation;
     if let Some(lower) = limb.lower {
-        let (a, b, now) = ((middle - socket).norm(), (tip - middle).norm(), (tip - socket).norm());
+        let a = (middle - socket).norm();
+        let b = (tip - middle).norm();
+        let now = (tip - socket).norm();
         let bend = |span: f32| ((span * span - a * a - b * b) / (2.0 * a * b).max(1e-9)).clamp(-1.0, 1.0).acos();
         let span = softened((target - socket).norm(), now.max(STRETCH.0 * (a + b)), STRETCH.1 * (a + b));
         let change = bend(span).min(MOST_BEND.max(bend(now))) - bend(now);

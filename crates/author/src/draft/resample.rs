@@ -45,7 +45,8 @@ impl Draft {
             .for_each(|user_constraint| user_constraint.targets = targets_at(&user_constraint.targets, moments));
 
         // A belt has one speed. Where the clip now plays faster than on average, the body gains on it.
-        let (belt, first) = (self.contacts.belt * body.stride_scale() / self.poses.rate, moments[0]);
+        let belt = self.contacts.belt * body.stride_scale() / self.poses.rate;
+        let first = moments[0];
         if belt.norm() > 0.0 && moments.len() > 1 {
             let pace = (moments[moments.len() - 1] - first) / (moments.len() - 1) as f32;
             let gain = |(frame, moment): (usize, &f32)| belt * (frame as f32 * pace - (moment - first));
@@ -58,7 +59,8 @@ impl Draft {
 
 /// The new frames that show some old ones. Those that fall between two new frames get the nearer, so none is lost.
 fn frames_at(frames: &Range<usize>, moments: &[f32]) -> Option<Range<usize>> {
-    let (first, last) = (frames.start as f32, (frames.end - 1) as f32);
+    let first = frames.start as f32;
+    let last = (frames.end - 1) as f32;
     let (mut start, mut end) = (moments.partition_point(|&at| at < first), moments.partition_point(|&at| at <= last));
     // A neighbour counts if it is within half a frame, both an old and a new one.
     let is_near = |outer: usize, inner: usize, edge: f32| {
@@ -78,12 +80,17 @@ fn frames_at(frames: &Range<usize>, moments: &[f32]) -> Option<Range<usize>> {
 fn contacts_at(contacts: &Contacts, moments: &[f32]) -> Contacts {
     let support = |contact: &Contact| Some(Contact { frames: frames_at(&contact.frames, moments)?, ..*contact });
     let touch = |touch: &Touch| {
-        let (frames, last) = (frames_at(&touch.frames(), moments)?, touch.places.len() - 1);
+        let frames = frames_at(&touch.frames(), moments)?;
+        let last = touch.places.len() - 1;
         let place = |moment: &f32| {
             let index = (moment - touch.first_frame as f32).clamp(0.0, last as f32);
-            let (from, to, t) = (touch.places[index as usize], touch.places[index.ceil() as usize], index.fract());
+            let from = touch.places[index as usize];
+            let to = touch.places[index.ceil() as usize];
+            let t = index.fract();
             let mix = |from: f32, to: f32| from + (to - from) * t;
-            let (along, gap, weight) = (mix(from.along, to.along), mix(from.gap, to.gap), mix(from.weight, to.weight));
+            let along = mix(from.along, to.along);
+            let gap = mix(from.gap, to.gap);
+            let weight = mix(from.weight, to.weight);
             Place { along, outwards: from.outwards.lerp(&to.outwards, t), gap, weight }
         };
         Some(Touch { first_frame: frames.start, places: moments[frames].iter().map(place).collect(), ..*touch })
@@ -98,7 +105,8 @@ fn contacts_at(contacts: &Contacts, moments: &[f32]) -> Contacts {
 fn targets_at(targets: &[Target], moments: &[f32]) -> Vec<Target> {
     let mut new = vec![Target::IDLE; moments.len()];
     for run in runs(targets.iter().map(|target| target.weight > 0.0)) {
-        let (held, last) = (&targets[run.clone()], run.len() - 1);
+        let held = &targets[run.clone()];
+        let last = run.len() - 1;
         for frame in frames_at(&run, moments).unwrap_or_default() {
             let index = (moments[frame] - run.start as f32).clamp(0.0, last as f32);
             let place = cubic(index, last, |index| held[index].place);

@@ -98,7 +98,9 @@ impl de::Visitor<'_> for TimeVisitor {
 impl Draft {
     /// Where a time lies, in frames and their fractions. One outside the clip is refused.
     pub fn moment(&self, time: Time) -> Result<f32> {
-        let (rate, last, moment) = (self.poses.rate, (self.frames() - 1) as f32, self.unbounded_moment(time));
+        let rate = self.poses.rate;
+        let last = (self.frames() - 1) as f32;
+        let moment = self.unbounded_moment(time);
         if (-SLACK * rate..=last + SLACK * rate).contains(&moment) {
             return Ok(moment.clamp(0.0, last));
         }
@@ -113,7 +115,8 @@ impl Draft {
 
     /// The same, wherever it lies.
     pub(crate) fn unbounded_moment(&self, time: Time) -> f32 {
-        let (rate, last) = (self.poses.rate, (self.frames() - 1) as f32);
+        let rate = self.poses.rate;
+        let last = (self.frames() - 1) as f32;
         match time {
             Time::Seconds(seconds) => seconds * rate,
             Time::BeforeEnd(seconds) => last - seconds * rate,

@@ -90,7 +90,8 @@ fn draft_of(bound: &BoundGraph, body: &TargetBody, scenes: &[&Playback], number:
 
 /// A bound clip at some moments, which never fall.
 fn played(bound_clip: &BoundClip, body: &TargetBody, moments: &[f64]) -> Draft {
-    let (mut draft, mut skipped) = (bound_clip.draft.clone(), 0.0);
+    let mut draft = bound_clip.draft.clone();
+    let mut skipped = 0.0;
     if bound_clip.is_loop() {
         skipped = moments[0] - moments[0].rem_euclid(bound_clip.last());
         draft.repeat(body, ((moments[moments.len() - 1] - skipped) / bound_clip.last()) as usize + 1);

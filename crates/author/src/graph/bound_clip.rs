@@ -55,8 +55,10 @@ impl Advance {
 impl BoundClip {
     pub fn new(mut draft: Draft, body: &TargetBody) -> Self {
         draft.ride(body, Vec3::zeros());
-        let (is_loop, last) = (draft.source.is_loop, draft.frames() - 1);
-        let (features, gait) = (Features::of(&draft, body), is_loop.then(|| Gait::of(&draft, body)).flatten());
+        let is_loop = draft.source.is_loop;
+        let last = draft.frames() - 1;
+        let features = Features::of(&draft, body);
+        let gait = is_loop.then(|| Gait::of(&draft, body)).flatten();
         let mut travel = Travel::new(&draft.poses, body, is_loop);
         let [least, most] = [f32::min, f32::max].map(|pick| travel.headings.iter().copied().fold(f32::NAN, pick));
         let is_straight = (travel.headings[last] - travel.headings[0]).abs() < STRAIGHT && most - least < WINDING;
@@ -88,7 +90,8 @@ impl BoundClip {
     }
 
     pub(super) fn advance(&self, from: f64, to: f64) -> Advance {
-        let (start, last) = (self.frame(from), self.last() as f32);
+        let start = self.frame(from);
+        let last = self.last() as f32;
         let (mut place, mut heading) = self.root(self.frame(to));
         let rounds =
             if self.is_loop() { (to.div_euclid(self.last()) - from.div_euclid(self.last())) as usize } else { 0 };
@@ -102,7 +105,9 @@ impl BoundClip {
     }
 
     fn root(&self, frame: f32) -> (Vec3, f32) {
-        let (Travel { places, headings }, from, share) = (&self.travel, frame as usize, frame.fract());
+        let Travel { places, headings } = &self.travel;
+        let from = frame as usize;
+        let share = frame.fract();
         let to = (from + 1).min(places.len() - 1);
         (places[from].lerp(&places[to], share), headings[from] + (headings[to] - headings[from]) * share)
     }
@@ -111,7 +116,8 @@ impl BoundClip {
 /// The travel of a straight loop at one velocity and heading, so that all of a stride's sway stays in the pose.
 fn evened(Travel { places, headings }: &Travel, rate: f32) -> Travel {
     let last = places.len() - 1;
-    let (step, facing) = ((places[last] - places[0]) / last as f32, mean(headings[..last].iter().copied()));
+    let step = (places[last] - places[0]) / last as f32;
+    let facing = mean(headings[..last].iter().copied());
     let course = unwrapped(heading(step), facing);
     let heading = if step.norm() * rate > STILL && (course - facing).abs() < FORWARDS { course } else { facing };
     let start = (0..last).map(|frame| places[frame] - step * frame as f32).sum::<Vec3>() / last as f32;

@@ -15,7 +15,8 @@ pub(super) fn carry(draft: &mut Draft, body: &TargetBody, frames: &[Frame]) {
     let roots: Vec<Rigid> = frames.iter().map(|frame| frame.root).collect();
     let of_limb = |limb: usize| {
         let own = draft.contacts.supports.iter().filter(|contact| contact.part == Part::End(limb));
-        let (stances, mut carriers) = (bridged(own.map(|contact| contact.frames.clone()), 0), roots.clone());
+        let stances = bridged(own.map(|contact| contact.frames.clone()), 0);
+        let mut carriers = roots.clone();
         for (index, stance) in stances.iter().enumerate() {
             // Its hold fades out by the middle of each swing. Beyond that, a leg would swing wide of a bend.
             let first = index.checked_sub(1).map_or(0, |before| (stances[before].end + stance.start) / 2);

@@ -14,7 +14,8 @@ pub(super) struct Gait {
 impl Gait {
     /// None for a loop in which the first foot takes no step.
     pub fn of(round: &Draft, body: &TargetBody) -> Option<Self> {
-        let (period, mut rounds) = ((round.frames() - 1) as f64, round.clone());
+        let period = (round.frames() - 1) as f64;
+        let mut rounds = round.clone();
         rounds.repeat(body, 3);
         let foot = body.rig.bone_map.parts().find(|&part| body.rig.bone_map.is_foot(part))?;
         let stances = stances(&rounds, body).ok()?.into_iter().filter(|stance| stance.0 == foot);
@@ -46,7 +47,8 @@ impl Gait {
 
     /// The frame at a phase, counted on through the rounds.
     pub fn moment(&self, phase: f64) -> f64 {
-        let (whole, strides) = (phase.floor(), self.strides() as f64);
+        let whole = phase.floor();
+        let strides = self.strides() as f64;
         let start = self.starts[whole.rem_euclid(strides) as usize] + whole.div_euclid(strides) * self.period();
         start + (phase - whole) * self.stride(phase)
     }

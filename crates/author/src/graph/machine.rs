@@ -31,7 +31,8 @@ pub struct Machine {
 impl Machine {
     /// In the graph's first state, of which a loop has played the share `head_start`.
     pub fn new(bound: Arc<BoundGraph>, head_start: f64) -> Self {
-        let (graph, lead) = (&bound.graph, bound.lead(bound.graph.start));
+        let graph = &bound.graph;
+        let lead = bound.lead(bound.graph.start);
         let values: Vec<f32> = graph.parameters.iter().map(|parameter| parameter.initial).collect();
         let [speed, turn] = wanted(&bound, graph.start, &values).map(|value| Eased { value, velocity: 0.0 });
         let moment = if lead.is_loop() { head_start * lead.last() } else { 0.0 };
@@ -73,7 +74,8 @@ impl Machine {
         // A play is kept for the first frame in which it is hidden, so that its draft overlaps the next.
         let whole = self.playback.plays.iter().rposition(|play| play.amount() == 1.0).unwrap_or(0);
         self.playback.plays.drain(..whole);
-        let (bound, before) = (&*self.bound, self.playback.clone());
+        let bound = &*self.bound;
+        let before = self.playback.clone();
         let is_leaving = bound.ways[before.state()].iter().any(|way| self.is_wanted(way));
         for play in &mut self.playback.plays {
             let [mut speed, turn] = wanted(bound, play.state, &self.values);
@@ -89,7 +91,8 @@ impl Machine {
         }
         self.playback.phase += f64::from(seconds * bound.rate) / self.stride();
 
-        let (mut advance, mut turn) = (Advance::default(), 0.0);
+        let mut advance = Advance::default();
+        let mut turn = 0.0;
         for ((play, share), earlier) in self.playback.shares().zip(before.plays.iter().rev()) {
             for voice in self.playback.voices(bound, play) {
                 let own =
@@ -110,14 +113,16 @@ impl Machine {
 
     /// The frames that a stride of all playing gaits lasts; endless if there are none.
     fn stride(&self) -> f64 {
-        let (bound, mut frames, mut total) = (&self.bound, 0.0, 0.0);
+        let bound = &self.bound;
+        let mut frames = 0.0;
+        let mut total = 0.0;
         for (play, share) in self.playback.shares() {
             let mix = bound.mix(play.state, play.speed.value);
             for (clip, own) in mix.clips {
                 let Some(gait) = &bound.bound_clips[clip].gait else { continue };
                 let share = f64::from(share * own);
-                (frames, total) =
-                    (frames + share * gait.stride(self.playback.phase) / f64::from(mix.pace), total + share);
+                frames = frames + share * gait.stride(self.playback.phase) / f64::from(mix.pace);
+                total = total + share;
             }
         }
         if total > 0.0 { frames / total } else { f64::INFINITY }
@@ -147,7 +152,8 @@ impl Machine {
             }
         }
         // It sets out from the way that the body moves now.
-        let (speed, present) = (Eased { value: self.speed, velocity: 0.0 }, self.playback.present());
+        let speed = Eased { value: self.speed, velocity: 0.0 };
+        let present = self.playback.present();
         let play = Play { number: present.number + 1, state, age: 0.0, fade, moment: 0.0, speed, turn: present.turn };
         if self.playback.plays.iter().all(|play| bound.lead(play.state).gait.is_none()) {
             self.playback.phase = self.entry(&play).unwrap_or(0.0);
@@ -157,10 +163,13 @@ impl Machine {
 
     /// The phase from which a new gait is most like the present state, half way through its fade.
     fn entry(&self, play: &Play) -> Option<f64> {
-        let (bound, present) = (&self.bound, self.playback.present());
+        let bound = &self.bound;
+        let present = self.playback.present();
         let mix = bound.mix(play.state, play.speed.value);
-        let (ours, theirs) = (bound.lead(present.state), &bound.bound_clips[mix.clips[0].0]);
-        let (gait, ahead) = (theirs.gait.as_ref()?, f64::from(play.fade * bound.rate) / 2.0);
+        let ours = bound.lead(present.state);
+        let theirs = &bound.bound_clips[mix.clips[0].0];
+        let gait = theirs.gait.as_ref()?;
+        let ahead = f64::from(play.fade * bound.rate) / 2.0;
         let own = ours.frame(present.moment + ahead).round() as usize;
         let phases = (0..ENTRIES * gait.strides()).map(|entry| entry as f64 / ENTRIES as f64);
         best_by(phases, |&phase| {

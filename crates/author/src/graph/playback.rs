@@ -65,9 +65,11 @@ pub(super) struct Eased {
 impl Eased {
     pub fn follow(&mut self, target: f32, ease: f32, seconds: f32) {
         let stiffness = SETTLED / ease.max(ROUNDING);
-        let (gap, decay) = (self.value - target, (-stiffness * seconds).exp());
+        let gap = self.value - target;
+        let decay = (-stiffness * seconds).exp();
         let drift = (self.velocity + stiffness * gap) * seconds;
-        (self.value, self.velocity) = (target + (gap + drift) * decay, (self.velocity - stiffness * drift) * decay);
+        self.value = target + (gap + drift) * decay;
+        self.velocity = (self.velocity - stiffness * drift) * decay;
     }
 }
 

@@ -52,7 +52,8 @@ impl SenderSkeleton {
     }
 
     fn new(pose: &Pose, is_measured: bool) -> Self {
-        let (bones_sent, leg_sent) = (pose.bones.iter().flatten().count(), leg_length(pose));
+        let bones_sent = pose.bones.iter().flatten().count();
+        let leg_sent = leg_length(pose);
         let mut build = Self { joints: Vec::new(), is_measured, bones_sent, leg_sent };
         build.grow(pose, HIPS, None);
         build
@@ -135,7 +136,8 @@ impl SenderSkeleton {
     /// The text of a BVH file with a clip of these joints, which is in metres.
     pub fn bvh(&self, clip: LocalClip) -> String {
         let node = |joint: &Joint| {
-            let (offset, (role, name)) = (joint.rest.translation, &BONES[joint.bone]);
+            let offset = joint.rest.translation;
+            let (role, name) = &BONES[joint.bone];
             let onwards = if matches!(role, Role::Limb(_, _, Segment::Toes)) { horizontal(offset) } else { offset };
             Node { name, parent: joint.parent, offset, end: onwards * LAST_BONE }
         };

@@ -42,7 +42,8 @@ impl<'a> Lock<'a> {
 
     /// Corrects a plain transfer that comes `step` seconds after the last.
     pub fn hold(&mut self, footings: [Footing; 2], step: f32, pose: &mut [Rigid]) {
-        let (is_start, before) = (self.stance.is_none(), self.stance.unwrap_or_default());
+        let is_start = self.stance.is_none();
+        let before = self.stance.unwrap_or_default();
         let step = if is_start { START } else { step };
         let mut goals = [0, 1].map(|leg| {
             self.soles[leg].level(footings[leg], step, pose);
@@ -79,7 +80,9 @@ impl<'a> Lock<'a> {
             for (leg, (strut, goal)) in struts.iter_mut().zip(&mut goals).enumerate() {
                 let place = self.soles[leg].show(pose);
                 if place.y < -CLOSE_ENOUGH && strut.stiffness < RIGID && strut.bend.is_some() {
-                    (strut.stiffness, goal.place.y, is_done) = (RIGID, 0.0, false);
+                    strut.stiffness = RIGID;
+                    goal.place.y = 0.0;
+                    is_done = false;
                 }
                 // The sole misses by more than the ankle does where the lever is inexact, or the skin bends.
                 let slip = goal.place - place - (before.span(&stance, leg, strut) - reaches[leg]);
@@ -120,7 +123,8 @@ impl<'a> Lock<'a> {
 
 fn strut(sole: &Sole, pose: &[Rigid], moved: Vec3, stiffness: f32) -> Strut {
     let [socket, knee, ankle] = sole.leg.points_in(pose);
-    let (thigh, shin) = (knee - socket, ankle - knee);
+    let thigh = knee - socket;
+    let shin = ankle - knee;
     let bend = sole.leg.lower.map(|_| angle_between(thigh, shin));
     Strut {
         lengths: [thigh.norm(), shin.norm()],

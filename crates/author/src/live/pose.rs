@@ -57,7 +57,8 @@ impl Pose {
 }
 
 pub(super) fn checked(translation: [f32; 3], rotation: [f32; 4]) -> Option<Rigid> {
-    let (translation, rotation) = (Vec3::from(translation), Quaternion::from(rotation));
+    let translation = Vec3::from(translation);
+    let rotation = Quaternion::from(rotation);
     let is_usable = translation.norm() < FARTHEST && (SHORTEST_QUATERNION..=f32::MAX).contains(&rotation.norm());
     is_usable.then(|| Rigid::new(translation, Quat::new_normalize(rotation)))
 }

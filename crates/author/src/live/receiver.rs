@@ -65,7 +65,8 @@ struct Slot {
 
 impl Default for Receiver {
     fn default() -> Self {
-        let (slots, steps) = (vec![Slot::default(); BONES.len() + 1], VecDeque::new());
+        let slots = vec![Slot::default(); BONES.len() + 1];
+        let steps = VecDeque::new();
         Self {
             slots,
             arrival: 0.0,
@@ -93,7 +94,9 @@ impl Receiver {
             return Vec::new();
         }
 
-        let (mut poses, mut clock, mut has_bones) = (Vec::new(), None, false);
+        let mut poses = Vec::new();
+        let mut clock = None;
+        let mut has_bones = false;
         for message in messages {
             let (slot, place) = match message {
                 Message::Root(place) => (BONES.len(), place),

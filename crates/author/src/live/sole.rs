@@ -93,7 +93,8 @@ impl<'a> Sole<'a> {
     /// Lays a planted foot flat where it nearly is, and takes out its creep about the vertical.
     pub fn level(&mut self, footing: Footing, step: f32, pose: &[Rigid]) {
         let Some(foot) = self.leg.end else { return };
-        let (rotation, settling) = (pose[foot].rotation, share(step, LEVELLING));
+        let rotation = pose[foot].rotation;
+        let settling = share(step, LEVELLING);
         let turn = self.rotation.replace(rotation).map_or(0.0, |before| twist(rotation * before.inverse(), UP));
         self.spin += (turn / step - self.spin) * share(step, PIVOT_WINDOW);
         self.swivel += turn * footing.grip * smoothstep(PIVOT.1, PIVOT.0, self.spin.abs());
@@ -127,7 +128,9 @@ impl<'a> Sole<'a> {
     ///
     /// `shift` is that of the pelvis.
     pub fn goal(&mut self, footing: Footing, shift: Vec3, step: f32, pose: &[Rigid]) -> Goal {
-        let (plain, grip, leg) = (self.points(pose), footing.grip, self.body.rig.leg_length());
+        let plain = self.points(pose);
+        let grip = footing.grip;
+        let leg = self.body.rig.leg_length();
         let before = if self.shown.is_some() { self.plain } else { plain };
         let heights: [f32; POINTS] = std::array::from_fn(|point| (plain[point].y + before[point].y) / 2.0);
         let least = heights.into_iter().fold(f32::MAX, f32::min);

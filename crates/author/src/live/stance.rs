@@ -81,7 +81,8 @@ impl Stance {
 
     /// From a leg's socket to its ankle in the `next` stance: the way that it is asked to, as far as its knee lets it.
     pub fn reach(&self, next: &Self, index: usize, leg: &Strut) -> Vec3 {
-        let (span, (length, _)) = (self.span(next, index, leg), leg.length(next.values[KNEES + index]));
+        let span = self.span(next, index, leg);
+        let (length, _) = leg.length(next.values[KNEES + index]);
         // A leg without a knee must miss, and does so in height, which shows less than a slide.
         let level = horizontal(span);
         if leg.bend.is_none() && span.y < 0.0 && level.norm() < WIDEST_STRIDE * length {
@@ -111,9 +112,11 @@ impl Stance {
         let costs = each(Vec3::new(SWAY_COST, 1.0, SWAY_COST), KNEE_COST, HEEL_COST * legs[0].foot);
         let inertia = damping.component_mul(&costs).component_mul(&costs);
 
-        let (mut values, mut is_lifted) = (free, false);
+        let mut values = free;
+        let mut is_lifted = false;
         for _ in 0..ITERATIONS {
-            let (mut matrix, mut force) = (SMatrix::from_diagonal(&inertia), inertia.component_mul(&(free - values)));
+            let mut matrix = SMatrix::from_diagonal(&inertia);
+            let mut force = inertia.component_mul(&(free - values));
             let mut tie = |gradient: Values, error: f32, stiffness: f32| {
                 let weighted = gradient * (stiffness * step).powi(2);
                 matrix += weighted * gradient.transpose();
@@ -121,7 +124,8 @@ impl Stance {
             };
             for (index, leg) in legs.iter().enumerate() {
                 let added = leg.allowed(values[KNEES + index]);
-                let (span, (length, slope)) = (self.span(&Self { values, ..*self }, index, leg), leg.length(added));
+                let span = self.span(&Self { values, ..*self }, index, leg);
+                let (length, slope) = leg.length(added);
                 let mut gradient = each(-unit(span), 0.0, 0.0);
                 // A straight knee has no more length to give.
                 let is_spent = span.norm() >= length - CLOSE && leg.bend.is_some_and(|bend| bend + added <= 0.0);

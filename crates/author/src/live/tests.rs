@@ -54,7 +54,8 @@ fn get(pose: &Pose, name: &str) -> Rigid {
 
 /// Each frame's packets arrive on time. Returns each pose with the number of frames that had been sent by then.
 fn receive(frames: impl IntoIterator<Item = Vec<OscPacket>>) -> (Vec<(usize, Pose)>, Counts) {
-    let (mut receiver, mut poses) = (Receiver::default(), Vec::new());
+    let mut receiver = Receiver::default();
+    let mut poses = Vec::new();
     for (frame, packets) in frames.into_iter().enumerate() {
         for packet in packets {
             let done = receiver.receive(&bytes(&packet), Duration::from_secs_f32(frame as f32 * PERIOD));
@@ -78,7 +79,8 @@ fn unitys_axes_and_thumbs_become_ours() {
         time(0),
     ])]]);
     let pose = &poses[0].1;
-    let (hips, arm) = (get(pose, "hips"), get(pose, "leftUpperArm"));
+    let hips = get(pose, "hips");
+    let arm = get(pose, "leftUpperArm");
     assert!((hips.translation - Vec3::new(-2.5, 1.0, 0.0)).norm() < 1e-5);
     assert!((hips.rotation * FORWARD + LEFT).norm() < 1e-5);
     assert!((arm.translation - LEFT * 0.2).norm() < 1e-5 && (arm.rotation * LEFT + UP).norm() < 1e-5);

@@ -51,9 +51,11 @@ struct Malformed;
 ///
 /// Bundles are opened here, since rosc recurses as deeply as a sender nests them, and hides a broken element.
 pub(super) fn decode(packet: &[u8]) -> (Vec<Message>, bool) {
-    let (mut messages, mut is_sound) = (Vec::new(), true);
+    let mut messages = Vec::new();
+    let mut is_sound = true;
     // What is left to read of each open bundle.
-    let (mut open, mut next) = (Vec::new(), Some(packet));
+    let mut open = Vec::new();
+    let mut next = Some(packet);
     while let Some(element) = next.take() {
         let read = match element.strip_prefix(BUNDLE) {
             Some(bundle) => bundle.get(TIME_TAG_BYTES..).map(|elements| open.push(elements)).ok_or(Malformed),

@@ -68,7 +68,8 @@ impl Limb {
 
     /// The socket, the knee or elbow, and the tip. A limb that cannot bend has its middle half way.
     pub fn points_in(&self, pose: &[Rigid]) -> [Vec3; 3] {
-        let (socket, tip) = (pose[self.upper].translation, self.tip_in(pose));
+        let socket = pose[self.upper].translation;
+        let tip = self.tip_in(pose);
         [socket, self.lower.map_or((socket + tip) / 2.0, |lower| pose[lower].translation), tip]
     }
 

@@ -140,7 +140,8 @@ fn paired(evidence: &Evidence, a: &Chain, b: &Chain) -> Option<Pair> {
     if !are_alike || a.last() == b.last() || evidence.are_related(a.upper, b.upper) {
         return None;
     }
-    let (fork, length) = (evidence.fork(a.upper, b.upper), (a.length() + b.length()) / 2.0);
+    let fork = evidence.fork(a.upper, b.upper);
+    let length = (a.length() + b.length()) / 2.0;
     let off_centre =
         fork.map_or(0.0, |fork| (evidence.distance(fork, a.upper) - evidence.distance(fork, b.upper)).abs());
     let uneven_depth = evidence.between(fork, a.upper).len() != evidence.between(fork, b.upper).len();
@@ -213,7 +214,8 @@ fn skipped(evidence: &Evidence, start: usize, end: usize) -> f32 {
             let (nearest, along) = nearest_on_segment(joint, start, end);
             ((joint - nearest).norm() / (end - start).norm().max(1e-20), along)
         };
-        let (stray, along) = (evidence.over_poses(|pose| locate(pose).0), locate(&evidence.poses[0]).1);
+        let stray = evidence.over_poses(|pose| locate(pose).0);
+        let along = locate(&evidence.poses[0]).1;
         let evenly_spaced = (along - (index + 1) as f32 / (inner.len() + 1) as f32).abs() < EVENLY;
         let against = match stray < IN_LINE {
             _ if names::is_twist(evidence.name(joint)) => SKIPPED_TWIST,

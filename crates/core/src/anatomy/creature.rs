@@ -95,7 +95,8 @@ impl BoneMap {
     /// sides, or else along the trunk.
     pub fn facing(&self, pose: &[Rigid]) -> Quat {
         let signs = || self.chains[..self.limbs.len()].iter().map(|leg| names::side(&leg.name).map_or(0.0, Side::sign));
-        let (middle, size) = (self.between_sockets(LimbKind::Leg, pose), self.leg_length(pose));
+        let middle = self.between_sockets(LimbKind::Leg, pose);
+        let size = self.leg_length(pose);
         let across: Vec3 =
             self.limbs.iter().zip(signs()).map(|(leg, sign)| (pose[leg.upper].translation - middle) * sign).sum();
         let along = pose[self.head.unwrap_or(self.chest())].translation - pose[self.hips].translation;
@@ -119,7 +120,8 @@ impl BoneMap {
         let is_foreleg = rest[bones[0]].translation.z > self.between_sockets(LimbKind::Leg, rest).z + 1e-3;
         let hinge = |(index, three): (usize, &[usize])| {
             let [above, here, below] = [0, 1, 2].map(|index| rest[three[index]].translation);
-            let (upper, lower) = (unit(here - above), unit(below - here));
+            let upper = unit(here - above);
+            let lower = unit(below - here);
             // With no bend to go by, a leg that hangs zigzags as a mammal's does, and one that sprawls bends down.
             let zigzag = if is_foreleg == index.is_multiple_of(2) { -1.0 } else { 1.0 };
             let usual = unit(if upper.y.abs() > HANGING { reject(LEFT, upper) * zigzag } else { UP.cross(&upper) });

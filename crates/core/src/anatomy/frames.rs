@@ -49,7 +49,8 @@ impl Neutral {
 
 /// How far the limbs' joints are from mirroring each other, on average, in leg lengths.
 pub(crate) fn asymmetry(bone_map: &BoneMap, pose: &[Rigid]) -> f32 {
-    let (middle, left) = (bone_map.between_sockets(LimbKind::Leg, pose), unit(bone_map.across(pose)));
+    let middle = bone_map.between_sockets(LimbKind::Leg, pose);
+    let left = unit(bone_map.across(pose));
     let mirrored = |point: Vec3| point - left * 2.0 * left.dot(&(point - middle));
     let gaps = bone_map.limbs.chunks_exact(2).flat_map(|pair| {
         let [a, b] = [&pair[0], &pair[1]].map(|limb| limb.points_in(pose));
@@ -137,8 +138,8 @@ impl<'a> Framing<'a> {
     /// How far the trunk of a neutral pose leans forwards, beyond what a relaxed stance explains.
     fn lean(&self, neutral: &Neutral) -> f32 {
         let trunk = self.body_axes(&neutral.pose, LimbKind::Leg).inverse() * self.bone_map.trunk_axis(&neutral.pose);
-        let (lean, most) =
-            (trunk.z.atan2(trunk.y), if self.evidence.stands { MOST_LEAN_OF_A_CHARACTER } else { f32::MAX });
+        let lean = trunk.z.atan2(trunk.y);
+        let most = if self.evidence.stands { MOST_LEAN_OF_A_CHARACTER } else { f32::MAX };
         (lean - lean.clamp(-RELAXED_LEAN, RELAXED_LEAN)).clamp(-most, most)
     }
 
@@ -150,7 +151,8 @@ impl<'a> Framing<'a> {
             [unit(middle - socket), unit(tip - middle)]
         };
         let at_rest = self.neutral.map(|neutral| {
-            let ([upper, lower], bone_map) = (bones(&neutral.pose), self.body_axes(&neutral.pose, LimbKind::Leg));
+            let [upper, lower] = bones(&neutral.pose);
+            let bone_map = self.body_axes(&neutral.pose, LimbKind::Leg);
             let usual = match limb.kind {
                 LimbKind::Leg => unit(reject(bone_map * LEFT, upper)),
                 LimbKind::Arm => arc(bone_map * limb.along(), upper) * bone_map * limb.hinge(),

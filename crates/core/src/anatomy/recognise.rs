@@ -142,7 +142,8 @@ fn limb(evidence: &Evidence, given: &RoleOverrides, kind: LimbKind, side: Side, 
 /// The spine and the neck, moved to agree with any of their joints that were given.
 fn column(given: &RoleOverrides, (mut spine, mut neck): (Vec<usize>, Vec<usize>)) -> (Vec<usize>, Vec<usize>) {
     let named: Vec<usize> = (0..3).filter_map(|level| given.get(&Role::Spine(level)).copied().flatten()).collect();
-    let (first_neck, found_length) = (given.get(&Role::Neck).copied(), spine.len());
+    let first_neck = given.get(&Role::Neck).copied();
+    let found_length = spine.len();
     spine.append(&mut neck);
     let position = |joint: usize| spine.iter().position(|&other| other == joint);
     let past_named = named.iter().filter_map(|&joint| position(joint)).max().map_or(0, |last| last + 1);

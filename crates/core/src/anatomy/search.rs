@@ -45,7 +45,8 @@ pub(super) struct SideVotes {
 }
 
 pub(super) fn find_limbs(evidence: &Evidence) -> Option<Limbs> {
-    let (pairs, floor) = (chains::pairs(evidence), evidence.floor());
+    let pairs = chains::pairs(evidence);
+    let floor = evidence.floor();
     let [legs, arms] = [LimbKind::Leg, LimbKind::Arm].map(|kind| finalists(evidence, &pairs, kind, floor));
     let bodies = legs.iter().flat_map(|legs| arms.iter().map(move |arms| (legs, arms)));
     let mut bodies: Vec<(f32, [Pair; 2])> = bodies
@@ -156,9 +157,12 @@ fn side_votes(evidence: &Evidence, legs: &Pair, arms: &Pair) -> SideVotes {
     for leg in &legs.chains {
         let foot = leg.end.and_then(|foot| Some((foot, foot_direction(evidence, foot)?)));
         shape += evidence.over_poses(|pose| {
-            let (socket, ankle, left) = (pose[leg.upper].translation, leg.tip_in(pose), across(legs, pose));
+            let socket = pose[leg.upper].translation;
+            let ankle = leg.tip_in(pose);
+            let left = across(legs, pose);
             let knee = leg.lower.map_or((socket + ankle) / 2.0, |knee| pose[knee].translation);
-            let (thigh, shin) = (unit(knee - socket), unit(ankle - knee));
+            let thigh = unit(knee - socket);
+            let shin = unit(ankle - knee);
             let toes = foot.map_or(0.0, |(foot, direction)| (pose[foot].rotation * direction).cross(&shin).dot(&left));
             // A character's legs may be an animal's, which fold the other way, so its feet count for more.
             (thigh.cross(&shin).dot(&left) * 2.0).clamp(-1.0, 1.0) * if evidence.stands { 0.3 } else { 1.0 } + toes

@@ -199,8 +199,8 @@ impl Sockets {
 
     /// The skinned joints on the line from the hips to the head, for a rig whose tree does not join the two.
     fn column_by_place(&self, evidence: &Evidence, hips: usize, head: Option<usize>) -> Vec<usize> {
-        let (start, end) =
-            (evidence.place(hips), head.map_or(self.ends(&evidence.poses[0])[1], |head| evidence.place(head)));
+        let start = evidence.place(hips);
+        let end = head.map_or(self.ends(&evidence.poses[0])[1], |head| evidence.place(head));
         let along = |joint: usize| nearest_on_segment(evidence.place(joint), start, end);
         let on_line = |&joint: &usize| {
             let (nearest, along) = along(joint);
@@ -231,7 +231,8 @@ impl Sockets {
 
     /// A bone that does not carry the arm, but whose skin runs from near the middle to the socket.
     fn loose_clavicle(&self, evidence: &Evidence, socket: usize) -> Option<usize> {
-        let (shoulders, width) = (self.ends(&evidence.poses[0])[1], evidence.distance(self.arms[0], self.arms[1]));
+        let shoulders = self.ends(&evidence.poses[0])[1];
+        let width = evidence.distance(self.arms[0], self.arms[1]);
         let spans_shoulder = |&joint: &usize| {
             let length = evidence.distance(joint, socket);
             let gap = |end| (evidence.poses[0][joint].point(end) - evidence.place(socket)).norm();

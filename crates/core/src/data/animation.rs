@@ -68,7 +68,8 @@ impl Channel {
     pub fn apply_near(&self, next: &mut usize, time: f32, node: &mut Trs) {
         *next -= self.times[..*next].iter().rev().take_while(|&&key| key > time).count();
         *next += self.times[*next..].iter().take_while(|&&key| key <= time).count();
-        let (from, to) = (next.saturating_sub(1), (*next).min(self.times.len() - 1));
+        let from = next.saturating_sub(1);
+        let to = (*next).min(self.times.len() - 1);
         let span = self.times[to] - self.times[from];
         let share = if from == to { 0.0 } else { (time - self.times[from]) / span };
         match &self.values {
@@ -77,7 +78,8 @@ impl Channel {
             Values::Scales(keys) => node.scale = keys[from].lerp(&keys[to], share),
             Values::Stepped(values) => values.mix(&[(from, 1.0)], node),
             Values::Cubic(values) => {
-                let (left, arrived) = (1.0 - share, share * share * (3.0 - 2.0 * share));
+                let left = 1.0 - share;
+                let arrived = share * share * (3.0 - 2.0 * share);
                 let hermite = [
                     (3 * from + 1, 1.0 - arrived),
                     (3 * from + 2, span * share * left * left),

@@ -103,7 +103,8 @@ impl LocalClip {
 
     /// The clip from frame `first` on at another rate, filtered so that what is too fast for that rate does not alias.
     pub fn resampled(&self, first: usize, rate: f64) -> Self {
-        let (last, step) = (self.frames - 1, self.rate / rate);
+        let last = self.frames - 1;
+        let step = self.rate / rate;
         let frames = ((last - first) as f64 / step).round() as usize + 1;
         let taps: Vec<_> =
             (0..frames).map(|frame| taps(first as f64 + frame as f64 * step, step, first, last)).collect();

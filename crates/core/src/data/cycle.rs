@@ -38,7 +38,8 @@ impl Cycle {
 
     /// The frame of the round that an unrolled frame repeats, and the move from there.
     pub fn source(&self, frame: usize) -> (usize, Rigid) {
-        let (offset, period) = (frame as isize - self.margin as isize, self.period as isize);
+        let offset = frame as isize - self.margin as isize;
+        let period = self.period as isize;
         let rounds = offset.div_euclid(period);
         let step = if rounds < 0 { self.step.inverse() } else { self.step };
         (offset.rem_euclid(period) as usize, (0..rounds.abs()).fold(Rigid::identity(), |moved, _| step * moved))

@@ -88,7 +88,8 @@ pub fn sampled(poses: &WorldClip, moments: &[f32]) -> WorldClip {
 
 /// A track between its frames, by Catmull-Rom: slow motion along straight lines would jolt at each old frame.
 pub fn cubic(moment: f32, last: usize, at: impl Fn(usize) -> Rigid) -> Rigid {
-    let (frame, t) = ((moment as usize).min(last), moment.fract());
+    let frame = (moment as usize).min(last);
+    let t = moment.fract();
     if t == 0.0 || frame == last {
         return at(frame);
     }
@@ -98,7 +99,8 @@ pub fn cubic(moment: f32, last: usize, at: impl Fn(usize) -> Rigid) -> Rigid {
     let (before, after) = (if frame > 0 { before } else { 0.0 }, if frame + 1 < last { after } else { 0.0 });
     let terms =
         [(at(frame.saturating_sub(1)), -before), (to, t - before + 2.0 * after), (at(last.min(frame + 2)), -after)];
-    let (mut translation, mut coords) = (from.translation, from.rotation.coords);
+    let mut translation = from.translation;
+    let mut coords = from.rotation.coords;
     for (other, weight) in terms {
         translation += (other.translation - from.translation) * weight;
         coords += (signed_like(other.rotation, from.rotation).coords - from.rotation.coords) * weight;
@@ -109,7 +111,8 @@ pub fn cubic(moment: f32, last: usize, at: impl Fn(usize) -> Rigid) -> Rigid {
 /// The velocity along a path in each frame, by central differences.
 pub fn velocities(path: &[Vec3], rate: f32) -> Vec<Vec3> {
     let at = |frame: usize| {
-        let (before, after) = (frame.saturating_sub(1), (frame + 1).min(path.len() - 1));
+        let before = frame.saturating_sub(1);
+        let after = (frame + 1).min(path.len() - 1);
         (path[after] - path[before]) * (rate / (after - before).max(1) as f32)
     };
     (0..path.len()).map(at).collect()

@@ -8,7 +8,8 @@ pub(super) fn sweep(problem: &mut Problem, handles: &mut Vec<Handle>) {
     problem.handles(handles);
     // A handle is passed up to each parent in turn, so `joint` always names the next one that carries it.
     for joint in (0..problem.states.len()).rev() {
-        let (before, freedom) = (problem.world[joint], problem.freedom(joint));
+        let before = problem.world[joint];
+        let freedom = problem.freedom(joint);
         let mut fit = Fit::default();
         for handle in handles.iter().filter(|handle| handle.joint == joint) {
             let pivot = before.translation * f32::from(handle.is_point);

@@ -64,11 +64,16 @@ impl Fabrik {
     /// Lays a bone, loose from its parent, on its grips and pointing back to where its joint was.
     fn lay_from_tips(&mut self, problem: &Problem, joint: usize) {
         let (Some(_), Some(parent)) = (self.lasts[joint], problem.skeleton.parent(joint)) else { return };
-        let (bone, freedom) = (problem.world[joint], problem.freedom(joint));
-        let (mut local, mut want, mut weight, mut points) = (Vec3::zeros(), Vec3::zeros(), 0.0, 0);
+        let bone = problem.world[joint];
+        let freedom = problem.freedom(joint);
+        let mut local = Vec3::zeros();
+        let mut want = Vec3::zeros();
+        let mut weight = 0.0;
+        let mut points = 0;
         for grip in self.grips_of(joint).filter(|grip| grip.is_point) {
             (local, want) = (local + grip.local * grip.weight, want + grip.want * grip.weight);
-            (weight, points) = (weight + grip.weight, points + 1);
+            weight = weight + grip.weight;
+            points = points + 1;
         }
         let mut fit = Fit::default();
         if weight > 0.0 {

@@ -52,7 +52,8 @@ impl Fit {
     }
 
     fn angle_about(&self, axis: Vec3) -> f32 {
-        let (sine, cosine) = (self.torque().dot(&axis), self.cosine_about(axis));
+        let sine = self.torque().dot(&axis);
+        let cosine = self.cosine_about(axis);
         if sine.abs().max(cosine.abs()) > IN_LINE * self.size() { atan2(sine, cosine) } else { 0.0 }
     }
 

@@ -155,7 +155,8 @@ impl Freedom {
             Self::Spherical { .. } if self.is_free_ball() => State { turn: normalized(turn.coords), values: [0.0; 2] },
             Self::Spherical { axis, swing, twist } => {
                 let parts = SwingTwist::new(turn, axis);
-                let (swung, twisted) = (parts.swing.min(swing), twist.nearest_angle(parts.twist, parts.twist));
+                let swung = parts.swing.min(swing);
+                let twisted = twist.nearest_angle(parts.twist, parts.twist);
                 let is_legal = (swung, twisted) == (parts.swing, parts.twist);
                 let turn = if is_legal { turn } else { about(parts.hinge, swung) * about(axis, twisted) };
                 State { turn: normalized(turn.coords), values: [0.0; 2] }
@@ -181,7 +182,8 @@ impl Freedom {
             Self::Spherical { .. } if self.is_free_ball() => {}
             Self::Spherical { axis, swing, twist } => {
                 let parts = SwingTwist::new(state.turn, axis);
-                let (cone, swung) = (Range { least: -swing, most: swing }, state.turn * axis);
+                let cone = Range { least: -swing, most: swing };
+                let swung = state.turn * axis;
                 let round = (axis + swung).cross(&parts.hinge).try_normalize(1e-4).unwrap_or(axis);
                 ways = [
                     Way { axis: parts.hinge, room: if swing < PI { cone.less(parts.swing) } else { Range::OPEN } },
@@ -238,7 +240,8 @@ struct SwingTwist {
 impl SwingTwist {
     #[inline]
     fn new(turn: Quat, axis: Vec3) -> Self {
-        let (along, real) = (turn.imag().dot(&axis), turn.w);
+        let along = turn.imag().dot(&axis);
+        let real = turn.w;
         let across = turn.imag() - axis * along;
         // With the axis reversed the twist is undefined, and counts as none.
         let hinge = (across * real + axis.cross(&across) * along).try_normalize(1e-12);

@@ -80,7 +80,8 @@ impl Jacobian {
 
     /// Finds the errors and their derivative at the present pose.
     pub fn linearise(&mut self, problem: &Problem) {
-        let (length, goals) = (problem.skeleton.length(), self.errors.len());
+        let length = problem.skeleton.length();
+        let goals = self.errors.len();
         for (joint, state) in problem.states.iter().enumerate() {
             let freedom = problem.freedom(joint);
             let base = problem.world[joint].rotation * state.turn.inverse();
@@ -146,7 +147,8 @@ impl Jacobian {
                 let wanted = dot(entries, &self.solution);
                 let step = column.room.clamp(wanted).clamp(-LONGEST_STEP, LONGEST_STEP);
                 is_settled &= column.is_held == (step != wanted);
-                (column.is_held, column.step) = (step != wanted, if step == wanted { 0.0 } else { step });
+                column.is_held = step != wanted;
+                column.step = if step == wanted { 0.0 } else { step };
             }
             if is_settled {
                 break;
@@ -255,12 +257,16 @@ mod tests {
     #[test]
     fn every_goal_and_joint_agrees_with_finite_differences() {
         const STEP: f32 = 2e-3;
-        let (mut rng, mut compared, mut on_creases) = (fastrand::Rng::with_seed(1), 0, 0);
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut compared = 0;
+        let mut on_creases = 0;
         for _ in 0..40 {
             let pose = tangle(&mut rng);
             for goal in every_goal(&mut rng, pose.states.len()) {
-                let (mut states, mut world) = (pose.states.clone(), vec![Rigid::identity(); pose.states.len()]);
-                let (skeleton, goals) = (pose.skeleton(), &[goal]);
+                let mut states = pose.states.clone();
+                let mut world = vec![Rigid::identity(); pose.states.len()];
+                let skeleton = pose.skeleton();
+                let goals = &[goal];
                 let mut problem = Problem { skeleton, goals, heaviest: 1.0, states: &mut states, world: &mut world };
                 let mut jacobian = Jacobian::default();
                 problem.place();
@@ -283,7 +289,8 @@ mod tests {
                         on_creases += 1;
                         continue;
                     }
-                    let (expected, found) = ((behind - ahead) / (2.0 * STEP), jacobian.entries[index]);
+                    let expected = (behind - ahead) / (2.0 * STEP);
+                    let found = jacobian.entries[index];
                     assert!(
                         (expected - found).norm() < 0.011 * expected.norm().max(0.2),
                         "{goal:?}: {expected} {found}"

@@ -77,7 +77,8 @@ impl Locus<'_> {
             Self::Line { through, along } => flat(through, across(along)),
             Self::Plane { through, normal } => flat(through, onto(normal)),
             Self::Sphere { centre, radius } => {
-                let (out, distance) = ((point - centre).try_normalize(1e-15).unwrap_or(UP), (point - centre).norm());
+                let out = (point - centre).try_normalize(1e-15).unwrap_or(UP);
+                let distance = (point - centre).norm();
                 // Near the centre the nearest point moves without bound.
                 let sideways = (1.0 - radius / distance.max(1e-15)).max(-10.0);
                 Gap { way: out * (radius - distance), closing: onto(out) + across(out) * sideways }
@@ -108,7 +109,8 @@ fn to_segment(point: Vec3, start: Vec3, end: Vec3) -> Gap {
 }
 
 fn to_triangle(point: Vec3, [a, b, c]: [Vec3; 3]) -> Gap {
-    let (normal, edges) = (unit((b - a).cross(&(c - a))), [(a, b), (b, c), (c, a)]);
+    let normal = unit((b - a).cross(&(c - a)));
+    let edges = [(a, b), (b, c), (c, a)];
     if edges.iter().all(|(start, end)| (end - start).cross(&(point - start)).dot(&normal) > 0.0) {
         return Gap { way: normal * normal.dot(&(a - point)), closing: onto(normal) };
     }

@@ -53,7 +53,8 @@ impl Goal<'_> {
             Kind::Orientation(joint, wanted) => {
                 let turn = log(wanted * world[joint].rotation.inverse());
                 // The inverse of the exponential map's right Jacobian.
-                let (half, cross) = (turn.norm() / 2.0, turn.cross_matrix());
+                let half = turn.norm() / 2.0;
+                let cross = turn.cross_matrix();
                 let curve = if half < 0.05 { 1.0 / 12.0 } else { (1.0 - half / half.tan()) / (4.0 * half * half) };
                 let turned = Mat3::identity() + cross / 2.0 + cross * cross * curve;
                 pull(Pull { joint, moved: Mat3::zeros(), turned });
@@ -65,7 +66,8 @@ impl Goal<'_> {
                 direction - have
             }
             Kind::Aim { joint, axis, target } => {
-                let (have, sight) = (world[joint].rotation * axis, target - world[joint].translation);
+                let have = world[joint].rotation * axis;
+                let sight = target - world[joint].translation;
                 let Some(want) = sight.try_normalize(tiny) else { return Vec3::zeros() };
                 pull(Pull { joint, moved: across(want) / sight.norm(), turned: -have.cross_matrix() });
                 want - have
@@ -74,7 +76,8 @@ impl Goal<'_> {
             Kind::Balance(locus) => {
                 let gap = locus.gap(masses(skeleton, world).map(|(_, share, centre)| centre * share).sum());
                 for (joint, share, centre) in masses(skeleton, world) {
-                    let (moved, lever) = (gap.closing * share, centre - world[joint].translation);
+                    let moved = gap.closing * share;
+                    let lever = centre - world[joint].translation;
                     pull(Pull { joint, moved, turned: -moved * lever.cross_matrix() });
                 }
                 gap.way

@@ -117,7 +117,8 @@ impl<'a> Problem<'a> {
     pub fn is_out_of_reach(&self) -> bool {
         self.goals().any(|goal| {
             let Kind::On(end, Locus::Point(target)) = goal.kind else { return false };
-            let (mut reach, mut from) = (0.0, self.world[end].translation);
+            let mut reach = 0.0;
+            let mut from = self.world[end].translation;
             for joint in self.skeleton.movers(end) {
                 reach += (from - self.world[joint].translation).norm() + self.freedom(joint).travel();
                 from = self.base(joint).translation;

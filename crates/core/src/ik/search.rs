@@ -49,9 +49,11 @@ impl Search {
             return miss;
         }
         // A straight chain with its goal in line has no slope to follow, so it is first nudged, each way.
-        let (is_far, has_moved) = (problem.is_out_of_reach(), miss.total < start.total - WORTH_A_JUMP);
+        let is_far = problem.is_out_of_reach();
+        let has_moved = miss.total < start.total - WORTH_A_JUMP;
         let restarts = if is_far { settings.restarts.min(RESTARTS_OUT_OF_REACH) } else { settings.restarts };
-        let (nudges, mut random) = (if is_far && has_moved { 0 } else { 2 }, fastrand::Rng::with_seed(0));
+        let nudges = if is_far && has_moved { 0 } else { 2 };
+        let mut random = fastrand::Rng::with_seed(0);
         for (index, attempt) in std::iter::repeat_n(0, nudges).chain(1..=restarts).enumerate() {
             self.kept.copy_from_slice(problem.states);
             if attempt == 0 {
@@ -90,7 +92,8 @@ impl Search {
     fn descend(&mut self, problem: &mut Problem, settings: &Settings, mut best: Miss) -> Miss {
         self.best.copy_from_slice(problem.states);
         // Caution grows with each step that fails, and shrinks with each that does not.
-        let (mut caution, mut idle) = (1.0, 0);
+        let mut caution = 1.0;
+        let mut idle = 0;
         for _ in 0..settings.iterations {
             if idle == PATIENCE || settings.accepts(problem, best) {
                 break;
@@ -101,7 +104,8 @@ impl Search {
             idle = if best.total - miss.total > progress * best.total.min(0.1) { 0 } else { idle + 1 };
             if miss.total < best.total || settings.accepts(problem, miss) {
                 self.best.copy_from_slice(problem.states);
-                (best, caution) = (miss, (caution / 2.0).max(1e-3));
+                best = miss;
+                caution = (caution / 2.0).max(1e-3);
             } else {
                 problem.restore(&self.best);
                 caution = (caution * 5.0).max(if idle > 1 { 5.0 } else { 0.0 });
@@ -119,7 +123,8 @@ impl Search {
             Method::Ccd | Method::Fabrik => return ccd::sweep(problem, &mut self.handles),
             _ => self.jacobian.linearise(problem),
         }
-        let (damping, share) = (DAMPING * caution * miss.total, caution.recip().min(1.0));
+        let damping = DAMPING * caution * miss.total;
+        let share = caution.recip().min(1.0);
         match method {
             Method::JacobianTranspose => self.jacobian.transpose(share),
             Method::PseudoInverse => self.jacobian.least_squares(0.0, share),
@@ -131,7 +136,8 @@ impl Search {
 
     /// From a pose that meets the goals, moves as near to a preferred one as they allow.
     pub fn prefer(&mut self, problem: &mut Problem, settings: &Settings, preferred: &[State], mut miss: Miss) -> Miss {
-        let (mut share, mut distance) = (1.0, distance_to(problem, preferred));
+        let mut share = 1.0;
+        let mut distance = distance_to(problem, preferred);
         for _ in 0..settings.iterations {
             self.kept.copy_from_slice(problem.states);
             self.iterations += 1;
@@ -141,7 +147,8 @@ impl Search {
             let other = self.descend(problem, settings, problem.miss());
             let gain = distance - distance_to(problem, preferred);
             if gain > LEAST_GAIN && settings.accepts(problem, other) {
-                (miss, distance) = (other, distance - gain);
+                miss = other;
+                distance = distance - gain;
                 continue;
             }
             problem.restore(&self.kept);
@@ -162,7 +169,8 @@ fn shake(problem: &mut Problem, attempt: usize, mut random: impl FnMut() -> f32)
     for joint in 0..problem.states.len() {
         let bears_on = |goal| problem.bears_on(joint, goal);
         if worst.map_or_else(|| problem.goals().any(bears_on), bears_on) {
-            let (state, length) = (&problem.states[joint], problem.skeleton.length());
+            let state = &problem.states[joint];
+            let length = problem.skeleton.length();
             problem.states[joint] = problem.freedom(joint).shaken(state, amount, length, &mut random);
         }
     }

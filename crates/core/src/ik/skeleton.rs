@@ -82,7 +82,8 @@ impl Joint {
 
     /// Gives its bone a mass, centred at a point of its own frame, for [`Goal::balance`](super::Goal::balance).
     pub fn with_mass(mut self, mass: f32, centre: impl Into<[f32; 3]>) -> Self {
-        (self.link.mass, self.link.mass_centre) = (mass, centre.into().into());
+        self.link.mass = mass;
+        self.link.mass_centre = centre.into().into();
         self
     }
 

@@ -120,7 +120,8 @@ impl Solver {
     /// Sets how near is near enough. The default is 0.1% of the skeleton's length, and 0.001 radians.
     #[must_use]
     pub fn with_tolerance(mut self, distance: f32, angle: f32) -> Self {
-        (self.settings.distance, self.settings.angle) = (Some(distance), angle);
+        self.settings.distance = Some(distance);
+        self.settings.angle = angle;
         self
     }
 
@@ -143,7 +144,8 @@ impl Solver {
     /// Moves a pose to meet the goals, or as near to them as it can find. An error leaves the pose as it was.
     pub fn solve(&mut self, pose: &mut Pose, goals: &[Goal]) -> Result<Outcome> {
         self.check(pose, goals)?;
-        let (settings, search) = (&self.settings, &mut self.search);
+        let settings = &self.settings;
+        let search = &mut self.search;
         self.world.resize(pose.states.len(), Rigid::identity());
         let heaviest = goals.iter().fold(f32::MIN_POSITIVE, |heaviest, goal| goal.weight.max(heaviest));
         let mut problem =
@@ -152,10 +154,12 @@ impl Solver {
         let mut miss;
         if settings.method == Method::TwoBone {
             two_bone::solve(&mut problem)?;
-            (miss, search.iterations) = (problem.miss(), 1);
+            miss = problem.miss();
+            search.iterations = 1;
         } else {
             search.reserve(&problem, settings.method);
-            (miss, search.iterations) = (problem.miss(), 0);
+            miss = problem.miss();
+            search.iterations = 0;
             miss = search.run(&mut problem, settings, miss);
         }
         let reached = settings.accepts(&problem, miss);

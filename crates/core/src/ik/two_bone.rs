@@ -34,7 +34,8 @@ pub struct TwoBone {
 pub fn two_bone(root: [f32; 3], [upper, lower]: [f32; 2], target: [f32; 3], pole: [f32; 3]) -> Result<TwoBone> {
     check_finite("a point", [root, target, pole].as_flattened())?;
     check_finite("a length is negative, or", &[upper.sqrt(), lower.sqrt(), upper, lower])?;
-    let (root, tiny) = (Vec3::from(root), NO_LENGTH * (upper + lower));
+    let root = Vec3::from(root);
+    let tiny = NO_LENGTH * (upper + lower);
     let (span, pole) = (Vec3::from(target) - root, Vec3::from(pole) - root);
     let line = span.try_normalize(tiny).unwrap_or_else(|| perpendicular(pole.try_normalize(tiny).unwrap_or(UP)));
     let side = reject(pole, line).try_normalize(tiny.max(NO_LENGTH * pole.norm()));
@@ -102,12 +103,16 @@ pub(super) fn solve(problem: &mut Problem) -> Result<()> {
     };
     let [root, middle, end] = limb.joints;
     let [origin, knee, tip] = limb.joints.map(|joint| problem.world[joint].translation);
-    let (upper, lower, target) = (knee - origin, tip - knee, limb.target - origin);
+    let upper = knee - origin;
+    let lower = tip - knee;
+    let target = limb.target - origin;
     let tiny = NO_LENGTH * (upper.norm() + lower.norm());
     let triangle = Triangle { upper, lower, target, pole: limb.pole.map(|pole| pole - origin), tiny };
     let base = |joint: usize| problem.world[joint].rotation * problem.states[joint].turn.inverse();
-    let (root_base, middle_base, freedom, state) =
-        (base(root), base(middle), problem.freedom(middle), problem.states[middle]);
+    let root_base = base(root);
+    let middle_base = base(middle);
+    let freedom = problem.freedom(middle);
+    let state = problem.states[middle];
 
     let hinge = if let Freedom::Revolute(axis, _) = freedom { middle_base * axis } else { triangle.hinge() };
     let mut best: Option<(f32, [State; 2])> = None;
@@ -156,7 +161,8 @@ impl Triangle {
             return [0.0; 2];
         }
         let (cos, sin) = corner(a, b, self.target.norm_squared() - (self.upper + self.lower).dot(&hinge).powi(2));
-        let (present_cos, present_sin) = (upper.dot(&lower), upper.cross(&lower).dot(&hinge));
+        let present_cos = upper.dot(&lower);
+        let present_sin = upper.cross(&lower).dot(&hinge);
         let side = if present_sin < -self.tiny * b { -1.0 } else { 1.0 };
         let bend = |sin: f32| atan2(sin * present_cos + cos * present_sin, sin * present_sin - cos * present_cos);
         [bend(sin * side), bend(-sin * side)]

@@ -15,15 +15,18 @@ type Coordinates = Vector4<f32>;
 
 /// The frames that need a key, and glTF's three entries for each. `played` gets what a player shows between them.
 pub(super) fn fit<T: Value>(aims: &[T], rooms: &[f32], rate: f32, played: &mut [T]) -> (Vec<usize>, Vec<T>) {
-    let (mut frames, mut entries) = (vec![0], vec![T::from_coordinates(slope(aims, 0) * rate), aims[0]]);
-    let (mut key, last) = (0, aims.len() - 1);
+    let mut frames = vec![0];
+    let mut entries = vec![T::from_coordinates(slope(aims, 0) * rate), aims[0]];
+    let mut key = 0;
+    let last = aims.len() - 1;
     while key < last {
         let attempt = |span: usize| {
             let segment = Segment::new(aims, key, span);
             let is_near = |step: usize| segment.at::<T>(step).distance(aims[key + step]) < rooms[key + step];
             (1..span).all(is_near).then_some(segment)
         };
-        let (mut best, mut too_long) = (Segment::new(aims, key, 1), LONGEST.min(last - key) + 1);
+        let mut best = Segment::new(aims, key, 1);
+        let mut too_long = LONGEST.min(last - key) + 1;
         while best.span + 1 < too_long {
             let span = (2 * best.span).min((best.span + too_long) / 2);
             match attempt(span) {
@@ -43,7 +46,8 @@ pub(super) fn fit<T: Value>(aims: &[T], rooms: &[f32], rate: f32, played: &mut [
 
 /// The change a frame, by central differences.
 fn slope<T: Value>(aims: &[T], frame: usize) -> Coordinates {
-    let (before, after) = (frame.saturating_sub(1), (frame + 1).min(aims.len() - 1));
+    let before = frame.saturating_sub(1);
+    let after = (frame + 1).min(aims.len() - 1);
     (aims[after].coordinates() - aims[before].coordinates()) / (after - before).max(1) as f32
 }
 
@@ -61,7 +65,9 @@ impl Segment {
         let ends = frames.map(|frame| aims[frame].coordinates());
         let mut segment = Self { span, ends, tangents: frames.map(|frame| slope(aims, frame) * span as f32) };
         // The two tangents' weights mirror each other, so the normal equations have a single diagonal value.
-        let (mut diagonal, mut cross, mut pulls) = (STIFFNESS, 0.0, [Coordinates::zeros(); 2]);
+        let mut diagonal = STIFFNESS;
+        let mut cross = 0.0;
+        let mut pulls = [Coordinates::zeros(); 2];
         for step in 1..span {
             let [_, leaving, arriving] = segment.weights(step);
             let miss = aims[first + step].coordinates() - segment.blend(step);
@@ -84,7 +90,8 @@ impl Segment {
 
     #[inline]
     fn blend(&self, step: usize) -> Coordinates {
-        let ([arrived, leaving, arriving], [start, end]) = (self.weights(step), self.ends);
+        let [arrived, leaving, arriving] = self.weights(step);
+        let [start, end] = self.ends;
         start + (end - start) * arrived + self.tangents[0] * leaving + self.tangents[1] * arriving
     }
 

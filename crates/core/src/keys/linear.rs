@@ -11,7 +11,8 @@ const MOST_MISSES: usize = 2;
 
 /// The frames that need a key, with the first and the last.
 pub(super) fn keys<T: Value>(aims: &[T], rooms: &[f32]) -> Vec<usize> {
-    let (mut keys, mut key) = (Vec::with_capacity(aims.len()), 0);
+    let mut keys = Vec::with_capacity(aims.len());
+    let mut key = 0;
     while key < aims.len() {
         keys.push(key);
         key += run(&aims[key..], &rooms[key..]);
@@ -44,7 +45,8 @@ fn run<T: Value>(aims: &[T], rooms: &[f32]) -> usize {
 /// Replaces the values between the keys by what a player shows there.
 pub(super) fn play<T: Value>(keys: &[usize], values: &mut [T]) {
     for pair in keys.windows(2).filter(|pair| pair[1] > pair[0] + 1) {
-        let (from, span) = (values[pair[0]], pair[1] - pair[0]);
+        let from = values[pair[0]];
+        let span = pair[1] - pair[0];
         let step = from.way_to(values[pair[1]]).unwrap_or_default() / span as f32;
         (1..span).for_each(|frame| values[pair[0] + frame] = from.moved(step * frame as f32));
     }

@@ -48,7 +48,8 @@ pub struct Strict {
 
 /// The channels of a clip, in the space of the skeleton's joints: one for all that moves or is `keyed`.
 pub fn reduce(clip: &LocalClip, skeleton: &Skeleton, keyed: &[Keyed], wanted: &Tolerances) -> Vec<Channel> {
-    let (parents, reaches) = (skeleton.parents(), reach::reaches(clip, skeleton, wanted.radii));
+    let parents = skeleton.parents();
+    let reaches = reach::reaches(clip, skeleton, wanted.radii);
     let mut carries_motion = vec![false; skeleton.len()];
     for (joint, parent) in parents.iter().enumerate().rev() {
         if let Some(parent) = *parent {
@@ -56,7 +57,8 @@ pub fn reduce(clip: &LocalClip, skeleton: &Skeleton, keyed: &[Keyed], wanted: &T
         }
     }
 
-    let (mut channels, mut fitter) = (Vec::new(), Fitter::new(clip.rate, wanted.is_cubic));
+    let mut channels = Vec::new();
+    let mut fitter = Fitter::new(clip.rate, wanted.is_cubic);
     // Only the drifts of joints with children still to come are held. An empty one is no drift.
     let mut drifts: Vec<Vec<Drift>> = vec![Vec::new(); skeleton.len()];
     let mut last_child = vec![0; skeleton.len()];

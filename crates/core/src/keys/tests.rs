@@ -71,7 +71,8 @@ fn the_tolerance_is_used_and_never_exceeded() {
 
 #[test]
 fn strict_frames_get_their_share_and_those_with_none_are_keys() {
-    let (clip, strict) = (swaying(1), |frames, share| Strict { joint: 3, frames, share });
+    let clip = swaying(1);
+    let strict = |frames, share| Strict { joint: 3, frames, share };
     for is_cubic in [false, true] {
         let animation = reduced(&clip, TOLERANCE, is_cubic, &[strict(50..150, 0.1), strict(201..202, 0.0)]);
         assert!(errors(&clip, &animation)[50..150].iter().all(|&error| error < 0.1 * TOLERANCE + ROUNDING));

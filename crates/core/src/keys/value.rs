@@ -80,7 +80,8 @@ impl Value for Quat {
     #[inline(always)]
     fn way_to(self, other: Self) -> Option<Vec3> {
         let turn = product(self.inverse(), other);
-        let (axis, square) = (Vec3::new(turn.i, turn.j, turn.k), turn.i * turn.i + turn.j * turn.j + turn.k * turn.k);
+        let axis = Vec3::new(turn.i, turn.j, turn.k);
+        let square = turn.i * turn.i + turn.j * turn.j + turn.k * turn.k;
         let factor = 2.0 + square * (1.0 / 3.0 + square * (3.0 / 20.0 + square * (5.0 / 56.0 + square * 0.066)));
         (turn.w > LEAST_COSINE).then_some(axis * factor)
     }

@@ -107,7 +107,8 @@ impl<T: Real> Banded<T> {
             let Some((lower, inverses)) = factor_tile(simd, diagonal, solved) else { return false };
 
             for (index, value) in (0..below.len()).zip(values) {
-                let (mut columns, mut rest) = (load(simd, &below[index]), value.load(simd));
+                let mut columns = load(simd, &below[index]);
+                let mut rest = value.load(simd);
                 for pivot in 0..LANES {
                     below[index][pivot].store(columns[pivot]);
                     for other in pivot + 1..LANES {
@@ -177,10 +178,14 @@ fn add_product<S: Simd, T: Real, const FIRST: usize>(
 /// Eliminates within a tile on the diagonal, and in its values. Returns its L, and the inverse of its D.
 #[inline(always)]
 fn factor_tile<S: Simd, T: Real>(simd: S, tile: &mut Tile<T>, values: &mut Lanes<T>) -> Option<(Tile<T>, [T; LANES])> {
-    let (mut columns, mut rest) = (load(simd, tile), values.load(simd));
-    let (mut lower, mut inverses, mut is_definite) = (Tile::default(), [T::default(); LANES], true);
+    let mut columns = load(simd, tile);
+    let mut rest = values.load(simd);
+    let mut lower = Tile::default();
+    let mut inverses = [T::default(); LANES];
+    let mut is_definite = true;
     for pivot in 0..LANES {
-        let (column, value) = (columns[pivot], rest[pivot]);
+        let column = columns[pivot];
+        let value = rest[pivot];
         is_definite &= column[pivot] > T::default();
         inverses[pivot] = T::from(1f32) / column[pivot];
         let scaled = column * inverses[pivot];
@@ -217,8 +222,9 @@ mod tests {
                 *end = (column + random.usize(1..40)).clamp(*end, size);
                 Some(*end)
             });
-            let (ends, mut banded, mut dense) =
-                (ends.collect::<Vec<_>>(), Banded::<T>::default(), DMatrix::zeros(size, size));
+            let ends = ends.collect::<Vec<_>>();
+            let mut banded = Banded::<T>::default();
+            let mut dense = DMatrix::zeros(size, size);
             banded.reset(size, |column| ends[column]);
             let values = DVector::from_fn(size, |_, _| random.f64());
             for (column, &end) in ends.iter().enumerate() {

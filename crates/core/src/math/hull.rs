@@ -36,7 +36,8 @@ pub fn extremes(points: &[Vec3], directions: impl Iterator<Item = Vec3>) -> Vec<
 /// For each direction, given by its coordinates, the first of the points that are farthest along it.
 #[multiversion(targets("x86_64+avx2"))]
 fn farthest_along(points: &[Vec3], directions: &[[f32; LANES]; 3]) -> [u32; LANES] {
-    let (mut reaches, mut farthest) = ([f32::MIN; LANES], [0; LANES]);
+    let mut reaches = [f32::MIN; LANES];
+    let mut farthest = [0; LANES];
     for (index, point) in points.iter().enumerate() {
         let [x, y, z] = point.data.0[0];
         for lane in 0..LANES {

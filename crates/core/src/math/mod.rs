@@ -62,7 +62,8 @@ pub fn atan2(y: f32, x: f32) -> f32 {
     let is_steep = y.abs() > x.abs();
     let (small, large) = if is_steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
     let slope = if large == 0.0 { 0.0 } else { small / large };
-    let (square, pair) = (slope * slope, |first: usize| FIT[first] + FIT[first + 1] * slope * slope);
+    let square = slope * slope;
+    let pair = |first: usize| FIT[first] + FIT[first + 1] * slope * slope;
     let fourth = square * square;
     let angle = slope * (pair(0) + pair(2) * fourth + (pair(4) + pair(6) * fourth) * (fourth * fourth));
     let angle = if is_steep { FRAC_PI_2 - angle } else { angle };

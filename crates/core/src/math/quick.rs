@@ -21,7 +21,8 @@ pub fn product(outer: Quat, inner: Quat) -> Quat {
 /// `rotation * vector`
 #[inline(always)]
 pub fn turned(rotation: Quat, vector: Vec3) -> Vec3 {
-    let (turn, vector) = (load(rotation), f32x4::new([vector.x, vector.y, vector.z, 0.0]));
+    let turn = load(rotation);
+    let vector = f32x4::new([vector.x, vector.y, vector.z, 0.0]);
     let next = |lanes: f32x4| pick(lanes, [1, 2, 0, 3]);
     let cross = |other: f32x4| next(turn * next(other) - next(turn) * other);
     let sideways = cross(vector + vector);

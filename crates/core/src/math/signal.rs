@@ -65,7 +65,8 @@ pub fn widened(range: &Range<usize>, margin: usize, limit: usize) -> Range<usize
 pub fn interpolated(known: &[Option<f32>]) -> Vec<f32> {
     let mut values: Vec<f32> = known.iter().map(|value| value.unwrap_or(0.0)).collect();
     for gap in runs(known.iter().map(Option::is_none)) {
-        let (before, after) = (gap.start.checked_sub(1).map(|index| values[index]), values.get(gap.end).copied());
+        let before = gap.start.checked_sub(1).map(|index| values[index]);
+        let after = values.get(gap.end).copied();
         let (from, to) = (before.or(after).unwrap_or(0.0), after.or(before).unwrap_or(0.0));
         for index in gap.clone() {
             values[index] = from + (to - from) * (index + 1 - gap.start) as f32 / (gap.len() + 1) as f32;
@@ -85,11 +86,13 @@ pub fn smoothed<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[T], 
         return (0..values.len()).map(at).collect();
     }
     // Away from the ends the taps are added one at a time to all samples, which vectorises.
-    let (inner, weight) = (values.len() - 2 * radius, |step| (radius + 1 - step) as f32 / (radius + 1).pow(2) as f32);
+    let inner = values.len() - 2 * radius;
+    let weight = |step| (radius + 1 - step) as f32 / (radius + 1).pow(2) as f32;
     let mut means: Vec<T> = Vec::with_capacity(values.len());
     means.extend((0..radius).map(at).chain(values[radius..][..inner].iter().map(|&value| value * weight(0))));
     for step in 1..=radius {
-        let (pairs, weight) = (values[radius - step..].iter().zip(&values[radius + step..]), weight(step));
+        let pairs = values[radius - step..].iter().zip(&values[radius + step..]);
+        let weight = weight(step);
         means[radius..].iter_mut().zip(pairs).for_each(|(mean, (&a, &b))| *mean = *mean + (a + b) * weight);
     }
     means.extend((radius + inner..values.len()).map(at));

@@ -37,10 +37,12 @@ impl Point {
     /// A vertex of the skin, with all of its weights.
     pub fn of_vertex(model: &Model, skin: &Skin, vertex: usize) -> Self {
         let vertex = &skin.vertices[vertex];
-        let (mesh, index) = (&model.meshes[vertex.mesh as usize], vertex.index as usize);
+        let mesh = &model.meshes[vertex.mesh as usize];
+        let index = vertex.index as usize;
         let influences = &mesh.influences[index * mesh.influences_per_vertex..][..mesh.influences_per_vertex];
         let terms = influences.iter().filter(|influence| influence.weight > 0.0).map(|influence| {
-            let (bone, weight) = (&mesh.bones[influence.bone as usize], influence.weight);
+            let bone = &mesh.bones[influence.bone as usize];
+            let weight = influence.weight;
             Share {
                 joint: bone.joint,
                 offset: (bone.node_from_mesh.point(mesh.positions[index]) * weight).into(),

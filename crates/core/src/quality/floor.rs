@@ -35,7 +35,8 @@ pub(super) struct Supports<'a> {
 
 impl<'a> Supports<'a> {
     pub fn new(subject: &Subject<'a>) -> Self {
-        let (measured_skin, rate) = (subject.measured_skin, subject.source.poses.rate);
+        let measured_skin = subject.measured_skin;
+        let rate = subject.source.poses.rate;
         let contacts = subject.contacts.supports.iter();
         let entries =
             contacts.filter_map(|contact| Some((contact.frames.clone(), (contact, measured_skin.part(contact.part)?))));
@@ -66,7 +67,8 @@ impl<'a> Supports<'a> {
                 self.places.iter_mut().for_each(|place| place.y = place.dot(Vectors::all(up.into())));
             }
             let (lowest, slip) = lowest_and_slip(&self.places, self.belt_step);
-            let (lanes, gap) = (block.lanes_in(frames.clone()), lowest - height * self.measured_skin.stride_scale);
+            let lanes = block.lanes_in(frames.clone());
+            let gap = lowest - height * self.measured_skin.stride_scale;
             sunk.raise(lanes.clone(), Lanes::ZERO - gap, cloud.bone);
             if cloud.is_surface {
                 self.floating[kind].add_lanes(block, lanes, Lanes::ZERO.max(gap), cloud.bone);
@@ -91,7 +93,8 @@ fn lowest_and_slip(places: &[Vectors], belt_step: Vec3) -> (Lanes, Lanes) {
     for place in places {
         lowest = lowest.min(place.y);
     }
-    let (touching, mut least) = (lowest + TOUCHING, far);
+    let touching = lowest + TOUCHING;
+    let mut least = far;
     for place in places {
         let (x, z) = (place.x.next() - place.x - belt_step.x, place.z.next() - place.z - belt_step.z);
         least = least.min(touching.if_below(place.y, far, x * x + z * z));

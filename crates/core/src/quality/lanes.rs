@@ -174,8 +174,11 @@ impl Transforms {
     /// A scale, a rotation by quaternions of any length, then a translation.
     #[inline(always)]
     pub fn new(translation: Vectors, [x, y, z, w]: [Lanes; 4], scale: Vectors) -> Self {
-        let (one, double) = (Lanes::all(1.0), Lanes::all(2.0) / (x * x + y * y + z * z + w * w));
-        let (dx, dy, dz) = (x * double, y * double, z * double);
+        let one = Lanes::all(1.0);
+        let double = Lanes::all(2.0) / (x * x + y * y + z * z + w * w);
+        let dx = x * double;
+        let dy = y * double;
+        let dz = z * double;
         let axes = [
             Vectors::new(one - y * dy - z * dz, x * dy + w * dz, x * dz - w * dy) * scale.x,
             Vectors::new(x * dy - w * dz, one - x * dx - z * dz, y * dz + w * dx) * scale.y,

@@ -27,12 +27,14 @@ pub(super) struct Likeness<'a> {
 
 impl Directions {
     pub fn new(subject: &Subject) -> Self {
-        let (source, target) = (subject.source, &subject.measured_skin.bone_map);
+        let source = subject.source;
+        let target = &subject.measured_skin.bone_map;
         let term = |(bone, offset, weight): (usize, Vec3, f32)| {
             let (joint, mount) = subject.measured_skin.mounts[bone];
             Share { joint, offset: (mount.linear * offset).into(), weight }
         };
-        let (mut arrows, mut directions) = (Vec::new(), Vec::<Vec<Vec3>>::new());
+        let mut arrows = Vec::new();
+        let mut directions = Vec::<Vec<Vec3>>::new();
         for (bone, [from, to]) in pairs(&source.rig.bone_map, target, source.has_feet) {
             directions.push(source.poses.iter().map(|pose| direction(&from, pose)).collect());
             arrows.push((bone, to.into_iter().map(term).collect()));

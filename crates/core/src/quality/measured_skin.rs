@@ -57,7 +57,8 @@ struct Measuring<'a> {
 
 impl MeasuredSkin {
     pub fn new(model: &Model, body: &TargetBody) -> Self {
-        let (rig, bone_map) = (&body.rig, &body.rig.bone_map);
+        let rig = &body.rig;
+        let bone_map = &body.rig.bone_map;
         let linear = body.stage.turn.to_rotation_matrix().into_inner() * body.stage.scale;
         let stage = Affine { linear, translation: body.stage.point(Vec3::zeros()) };
         let survey = Measuring::new(model, body, stage);
@@ -107,7 +108,8 @@ fn roles(model: &Model, body: &TargetBody) -> Vec<String> {
     if body.rig.bone_map.is_creature() {
         return body.rig.bones.iter().map(|bone| model.skeleton.names()[bone.joint].clone()).collect();
     }
-    let (named, mut roles) = (body.rig.bone_map.roles(), Vec::new());
+    let named = body.rig.bone_map.roles();
+    let mut roles = Vec::new();
     for (index, bone) in body.rig.bones.iter().enumerate() {
         let own = named.iter().find(|&&(_, other)| other == index).map(|&(role, _)| role);
         roles.push(own.or(bone.parent.map(|parent| roles[parent])).unwrap_or(Role::Hips));
@@ -154,7 +156,8 @@ impl<'a> Measuring<'a> {
 
     /// A point that is fixed to a bone.
     fn fixed(&self, bone: usize, rest: Vec3) -> Point {
-        let (joint, offset) = (self.body.rig.bones[bone].joint, self.node_from_rest[bone].point(rest).into());
+        let joint = self.body.rig.bones[bone].joint;
+        let offset = self.node_from_rest[bone].point(rest).into();
         Point { rest, terms: vec![Share { joint, offset, weight: 1.0 }] }
     }
 
@@ -179,7 +182,8 @@ impl<'a> Measuring<'a> {
                 let mut points: Vec<Point> = of(limb.extremity().filter(|_| limb.end.is_some()).collect()).collect();
                 if points.is_empty() {
                     // A stump stands in: the half of the last long bone that is nearer the tip.
-                    let (stump, tip) = (limb.lower.unwrap_or(limb.upper), limb.tip_in(rest));
+                    let stump = limb.lower.unwrap_or(limb.upper);
+                    let tip = limb.tip_in(rest);
                     let is_far =
                         |point: &Point| (point.rest - tip).norm() < (point.rest - rest[stump].translation).norm();
                     points.extend(of(vec![stump]).filter(is_far));
@@ -207,7 +211,8 @@ impl<'a> Measuring<'a> {
 
     /// The joints of a foot or a hand without skin. The rest pose stands on the floor, so a sole is under its joints.
     fn bare_end(&self, limb: &Limb) -> Cloud {
-        let (rest, is_foot) = (&self.body.rig.rest, limb.kind == LimbKind::Leg);
+        let rest = &self.body.rig.rest;
+        let is_foot = limb.kind == LimbKind::Leg;
         let point = |bone: usize| {
             let joint = if bone == limb.last() { limb.tip_in(rest) } else { rest[bone].translation };
             self.fixed(bone, if is_foot { horizontal(joint) } else { joint })
@@ -217,7 +222,8 @@ impl<'a> Measuring<'a> {
 
     fn hull(&self, bone: usize) -> Option<Hull> {
         // A tail or a plait hangs on joints of its own, and a hull around it would be mostly air.
-        let (joint, all) = (self.body.rig.bones[bone].joint, thinned(&self.vertices[bone]));
+        let joint = self.body.rig.bones[bone].joint;
+        let all = thinned(&self.vertices[bone]);
         let own: Vec<usize> =
             all.iter().copied().filter(|&index| self.body.skin.vertices[index].joint == joint).collect();
         let hull = |vertices: &[usize]| Hull::new(&self.places(vertices), joint, self.node_from_rest[bone]);

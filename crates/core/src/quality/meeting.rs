@@ -29,7 +29,8 @@ impl<'a> Meetings<'a> {
         let hand = |limb| subject.measured_skin.part(Part::End(limb)).filter(|cloud| cloud.is_surface);
         let meetings = subject.contacts.touches.iter().filter_map(|touch| {
             let Region::Hand(other) = touch.region else { return None };
-            let (hands, first) = ([hand(touch.limb)?, hand(other)?], touch.first_frame);
+            let hands = [hand(touch.limb)?, hand(other)?];
+            let first = touch.first_frame;
             let together = runs(touch.places.iter().map(|place| place.gap < MEETING));
             Some(together.into_iter().map(move |run| (first + run.start..first + run.end, hands)))
         });
@@ -51,7 +52,8 @@ impl<'a> Meetings<'a> {
 #[multiversion(targets("x86_64+avx2"))]
 fn gap(one: &[Vectors], other: &[Vectors]) -> Lanes {
     // A line from one hull to the other bounds the gap from above, and an empty slab between them from below.
-    let (mut line, mut slab) = (one[0] - other[0], Lanes::ZERO);
+    let mut line = one[0] - other[0];
+    let mut slab = Lanes::ZERO;
     let mut open: [Option<[Vec3; 3]>; LANES] = std::array::from_fn(|lane| Some([line.lane(lane); 3]));
     for _ in 0..MOST_ROUNDS {
         let along = line.unit();
@@ -76,7 +78,8 @@ fn gap(one: &[Vectors], other: &[Vectors]) -> Lanes {
 /// The triangle with `corner` in the place of one of its own that comes nearest to the origin, and its nearest point.
 fn advance([a, b, c]: [Vec3; 3], corner: Vec3) -> Option<([Vec3; 3], Vec3)> {
     let candidates = [[a, b], [b, c], [c, a]].into_iter().flat_map(|[a, b]| {
-        let (triangle, normal) = ([corner, a, b], (a - corner).cross(&(b - corner)));
+        let triangle = [corner, a, b];
+        let normal = (a - corner).cross(&(b - corner));
         let is_over = [[corner, a], [a, b], [b, corner]].iter().all(|[from, to]| from.cross(to).dot(&normal) > 0.0);
         let on_face = is_over.then(|| normal * (corner.dot(&normal) / normal.norm_squared()));
         on_face.into_iter().chain([nearest_on_segment(Vec3::zeros(), corner, a).0]).map(move |point| (triangle, point))
@@ -87,7 +90,8 @@ fn advance([a, b, c]: [Vec3; 3], corner: Vec3) -> Option<([Vec3; 3], Vec3)> {
 /// The point that is least far along a direction.
 #[inline(always)]
 fn hindmost(points: &[Vectors], direction: Vectors) -> Vectors {
-    let (mut least, mut found) = (Lanes::all(f32::MAX), Vectors::ZERO);
+    let mut least = Lanes::all(f32::MAX);
+    let mut found = Vectors::ZERO;
     for point in points {
         let along = point.dot(direction);
         found.x = along.if_below(least, point.x, found.x);

@@ -53,8 +53,10 @@ pub fn report(subject: &Subject, plain: Option<&Animation>, result: &Animation) 
 
 /// Also returns the number of steps from frame to frame that sliding was measured over.
 fn measures(subject: &Subject, directions: &Directions, animation: &Animation) -> (Measures, usize) {
-    let (mut supports, mut sinking) = (Supports::new(subject), Sinking::new(subject));
-    let (mut overlap, mut meetings) = (Overlap::new(subject.measured_skin), Meetings::new(subject));
+    let mut supports = Supports::new(subject);
+    let mut sinking = Sinking::new(subject);
+    let mut overlap = Overlap::new(subject.measured_skin);
+    let mut meetings = Meetings::new(subject);
     let mut likeness = Likeness::new(directions);
     let poses = &subject.source.poses;
     Player::new(
@@ -88,7 +90,8 @@ fn measures(subject: &Subject, directions: &Directions, animation: &Animation) -
 }
 
 fn coverage(subject: &Subject, measured_steps: usize) -> Coverage {
-    let (SourceMotion { rig, poses, .. }, supports) = (subject.source, &subject.contacts.supports);
+    let SourceMotion { rig, poses, .. } = subject.source;
+    let supports = &subject.contacts.supports;
     let steps = |contact: &Contact| contact.frames.end.min(poses.frames() - 1).saturating_sub(contact.frames.start);
     let total = |part| {
         let of_part = supports.iter().filter(|contact| contact.part == part);

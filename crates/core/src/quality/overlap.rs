@@ -43,7 +43,8 @@ fn deepest(overlap: &mut Overlap, block: &Block) -> Peak {
     let mut peak = Peak::ZERO;
     for ((cloud, hulls), faces) in measured_skin.intruders.iter().zip(faces) {
         cloud::place(cloud, block.nodes, places);
-        let ((centre, radius), mut depth) = (bounding_sphere(places), peak.values);
+        let (centre, radius) = bounding_sphere(places);
+        let mut depth = peak.values;
         for (&index, faces) in hulls.iter().zip(faces) {
             let pose = &poses[index];
             if hull::depth(faces, pose.back(centre), depth - radius).is_none() {
@@ -62,7 +63,8 @@ fn deepest(overlap: &mut Overlap, block: &Block) -> Peak {
 
 #[inline(always)]
 fn bounding_sphere(places: &[Vectors]) -> (Vectors, Lanes) {
-    let (mut sum, mut farthest) = (Vectors::ZERO, Lanes::ZERO);
+    let mut sum = Vectors::ZERO;
+    let mut farthest = Lanes::ZERO;
     for &place in places {
         sum = sum + place;
     }

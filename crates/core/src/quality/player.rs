@@ -98,7 +98,8 @@ impl<'a> Player<'a> {
             let mut next = Some(joint);
             while let Some(joint) = next.filter(|&joint| tracks[joint].is_none()) {
                 next = model.skeleton.parents()[joint];
-                let (rest, others) = (model.nodes[joint].rest, Vec::new());
+                let rest = model.nodes[joint].rest;
+                let others = Vec::new();
                 tracks[joint] = Some(Track { joint, parent: next, rest, translations: None, rotations: None, others });
             }
         }
@@ -146,7 +147,8 @@ fn pose(player: &mut Player, first: usize, is_between: bool, nodes: &mut [Transf
         let mut rotations = [Lanes::all(x), Lanes::all(y), Lanes::all(z), Lanes::all(w)];
         let one_by_one = if track.others.is_empty() { 0 } else { LANES };
         for lane in 0..one_by_one {
-            let (mut node, time) = (track.rest, (from[lane] + to[lane]) as f32 / 2.0 / player.rate);
+            let mut node = track.rest;
+            let time = (from[lane] + to[lane]) as f32 / 2.0 / player.rate;
             track.others.iter_mut().for_each(|(channel, cursor)| channel.apply_near(cursor, time, &mut node));
             translations.set_lane(lane, node.translation);
             scales.set_lane(lane, node.scale);

@@ -27,7 +27,9 @@ impl Tally {
     #[inline]
     pub fn add(&mut self, value: f32, moment: usize, bone: usize) {
         if value > self.worst || self.count == 0 {
-            (self.worst, self.worst_moment, self.worst_bone) = (value, moment, bone);
+            self.worst = value;
+            self.worst_moment = moment;
+            self.worst_bone = bone;
         }
         self.sum += f64::from(value);
         self.count += 1;

@@ -48,7 +48,10 @@ fn blend(palette: &[Matrix], piece: Piece, posed: &mut [[f32; 3]]) {
     if piece.influences_per_vertex == USUAL_INFLUENCES {
         for ((vector, posed), influences) in vertices.zip(piece.influences.as_chunks::<USUAL_INFLUENCES>().0) {
             let [a, b, c, d] = influences;
-            let (a, b, c, d) = (weigh(palette, a), weigh(palette, b), weigh(palette, c), weigh(palette, d));
+            let a = weigh(palette, a);
+            let b = weigh(palette, b);
+            let c = weigh(palette, c);
+            let d = weigh(palette, d);
             *posed = apply(add(add(a, b), add(c, d)), vector);
         }
     } else {
@@ -65,7 +68,8 @@ fn blend(palette: &[Matrix], piece: Piece, posed: &mut [[f32; 3]]) {
 #[inline]
 #[target_feature(enable = "avx2")]
 fn weigh(palette: &[Matrix], influence: &Influence) -> [__m256; 2] {
-    let (Matrix([first, second]), weight) = (&palette[influence.bone as usize], _mm256_set1_ps(influence.weight));
+    let Matrix([first, second]) = &palette[influence.bone as usize];
+    let weight = _mm256_set1_ps(influence.weight);
     [_mm256_mul_ps(*first, weight), _mm256_mul_ps(*second, weight)]
 }
 

@@ -73,7 +73,8 @@ impl Palette {
         // Of the two signs of each rotation, the one nearer the heaviest bone's goes the short way round. The sum is
         // then at least as long as that bone's weight.
         let heaviest = self.bones[influences[0].bone as usize].real;
-        let (mut real, mut dual) = (Quaternion::default(), Quaternion::default());
+        let mut real = Quaternion::default();
+        let mut dual = Quaternion::default();
         for (bone, weight) in self.weighted(influences) {
             let weight = weight.copysign(bone.real.dot(&heaviest));
             real += bone.real * weight;

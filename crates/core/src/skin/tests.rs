@@ -75,7 +75,8 @@ fn assert_near(found: &[Vec3], wanted: impl IntoIterator<Item = Vec3>, tolerance
 fn the_vectorised_blend_matches_its_plain_twin_for_any_number_of_weights() {
     for width in [1, 2, 4, 8, 12] {
         let (mesh, world) = random(width as u64, 8195, width);
-        let ([positions, _], palette) = (posed(&mesh, &[], &world, SkinMethod::Linear), mesh.palette(&world));
+        let [positions, _] = posed(&mesh, &[], &world, SkinMethod::Linear);
+        let palette = mesh.palette(&world);
         assert_near(&positions, (0..positions.len()).map(|index| mesh.vertex(index, &palette)), 1e-5);
     }
 }

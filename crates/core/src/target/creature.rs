@@ -16,8 +16,11 @@ impl TargetBody {
     }
 
     pub fn of_creature(model: &Model, plan: &CreatureChains) -> Result<Self> {
-        let (skeleton, mut skin, mut bone_map) = (&model.skeleton, Skin::at_rest(model), plan.bone_map());
-        let (rest, evidence) = (skeleton.rest_world(), evidence(model, &skin));
+        let skeleton = &model.skeleton;
+        let mut skin = Skin::at_rest(model);
+        let mut bone_map = plan.bone_map();
+        let rest = skeleton.rest_world();
+        let evidence = evidence(model, &skin);
         let (facing, size) = (bone_map.facing(&rest), bone_map.leg_length(&rest));
         let soles: Vec<Vec3> = bone_map.limbs.iter().map(|leg| sole(&evidence, leg.last(), size)).collect();
         bone_map.stand(&rest, facing, &soles);
@@ -29,7 +32,8 @@ impl TargetBody {
         let floor = soles.iter().map(|sole| sole.y).fold(f32::MAX, f32::min);
         let tops = skin.vertices.iter().filter(|vertex| vertex.bone.is_some()).map(|vertex| vertex.place.y);
         let top = tops.chain(rig.rest.iter().map(|bone| bone.translation.y)).fold(f32::MIN, f32::max);
-        let (middle, scale) = (bone_map.between_sockets(LimbKind::Leg, &rest), standard::HEIGHT / (top - floor));
+        let middle = bone_map.between_sockets(LimbKind::Leg, &rest);
+        let scale = standard::HEIGHT / (top - floor);
         if !(scale.is_normal() && rig.leg_length().is_normal() && middle.y > floor) {
             let error = Error::new(ErrorKind::Unrecognised, "the creature does not stand on its legs in its rest pose");
             return Err(error.with_help("export it standing, with Y up, and give each leg from its socket to its foot"));
@@ -39,7 +43,8 @@ impl TargetBody {
         let neutral = vec![Rigid::identity(); rig.bones.len()];
         let surface = Surface::new(model, &rig, &skin, &carriers, &stage);
         let followers = riders::followers(model, &rig, &joints, &carriers, &skin);
-        let (recognised, twists) = (Recognised { bone_map, findings: Vec::new() }, Vec::new());
+        let recognised = Recognised { bone_map, findings: Vec::new() };
+        let twists = Vec::new();
         Ok(Self {
             recognised,
             uses_bind_pose: false,

@@ -60,8 +60,10 @@ impl<'a> Search<'a> {
     }
 
     fn strands(&self) -> Vec<Strand> {
-        let (Self { model, body, tree, is_driven }, rig) = (self, &self.body.rig);
-        let (carriers, mut strands) = (rig.carriers(&model.skeleton), Vec::new());
+        let Self { model, body, tree, is_driven } = self;
+        let rig = &self.body.rig;
+        let carriers = rig.carriers(&model.skeleton);
+        let mut strands = Vec::new();
         let hung = (0..carriers.len()).filter(|&joint| is_driven[joint]).flat_map(|joint| &tree.children[joint]);
         let hung = hung.filter_map(|&joint| Some((joint, carriers[joint]?)));
         let following = body.followers.iter().map(|follower| (follower.joint, follower.bone));
@@ -89,7 +91,8 @@ impl<'a> Search<'a> {
 
     /// Whether a strand on a bone looks loose by its shape alone: it has several bones, and leaves the body.
     fn dangles(&self, strand: &Strand, bone: usize) -> bool {
-        let (rig, skin) = (&self.body.rig, &self.tree.skin);
+        let rig = &self.body.rig;
+        let skin = &self.tree.skin;
         let length: f32 = strand.points.windows(2).map(|ends| (ends[1] - ends[0]).norm()).sum();
         let weighted = strand.joints.iter().filter(|&&joint| self.body.skin.is_weighted(joint));
         if weighted.count() < 2 || length < LEAST_LENGTH {
@@ -108,7 +111,8 @@ impl<'a> Search<'a> {
         let local = |point: Vec3| rig.rest[head].inverse().point(point);
         let skin = self.tree.skin[rig.bones[head].joint].iter().map(|&point| local(point).abs());
         let size = skin.fold(Vec3::zeros(), |size, point| size.sup(&point));
-        let (start, end) = (local(strand.points[0]), local(strand.points[strand.joints.len()]));
+        let start = local(strand.points[0]);
+        let end = local(strand.points[strand.joints.len()]);
         let is_inside = |point: Vec3| point.y < FACE.0 * size.y && point.x.abs() < FACE.1 * size.x;
         is_inside(start) && is_inside(end) && end.z > start.z.max(0.0)
     }

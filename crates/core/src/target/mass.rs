@@ -26,7 +26,8 @@ pub struct Masses(pub Vec<Mass>);
 
 impl Masses {
     pub(super) fn new(body: &TargetBody) -> Self {
-        let (rig, main) = (&body.rig, body.rig.main_bones());
+        let rig = &body.rig;
+        let main = body.rig.main_bones();
         let mut skin: Vec<Vec<Vec3>> = vec![Vec::new(); main];
         for (bone, flesh) in super::surface::flesh_by_bone(rig, &body.skin).into_iter().enumerate() {
             skin[rig.main_bone(bone)].extend(flesh.iter().map(|vertex| vertex.place));

@@ -182,7 +182,9 @@ fn given(model: &Model, corrections: &RoleOverrides) -> RoleOverrides {
 }
 
 fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {
-    let (bone_map, rest, leg) = (&rig.bone_map, &rig.rest, rig.leg_length());
+    let bone_map = &rig.bone_map;
+    let rest = &rig.rest;
+    let leg = rig.leg_length();
     let legs = || bone_map.limbs_of(LimbKind::Leg);
     let soles = legs().flat_map(|leg| skin.of_end(rig, leg)).map(|vertex| vertex.place.y).reduce(f32::min);
     let floor = soles.unwrap_or_else(|| {

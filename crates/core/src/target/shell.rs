@@ -33,13 +33,15 @@ pub struct Shell {
 
 /// `is_loose` tells the joints whose skin is left out.
 pub(super) fn shells(model: &Model, body: &TargetBody, is_loose: &[bool]) -> Vec<Shell> {
-    let (rig, main) = (&body.rig, body.rig.main_bones());
+    let rig = &body.rig;
+    let main = body.rig.main_bones();
     let firm = |flesh: Vec<&super::skin::Vertex>| -> Vec<Vec3> {
         flesh.iter().filter(|vertex| !is_loose[vertex.joint]).map(|vertex| vertex.place).collect()
     };
     let mut skin: Vec<Vec<Vec3>> = flesh_by_bone(rig, &body.skin).into_iter().map(firm).collect();
     // A solid leaves out what a bone wears, which may yet be named as a chain. The ground has to bear that too.
-    let (mut worn, mut loose) = (vec![Vec::new(); skin.len()], vec![Vec::new(); skin.len()]);
+    let mut worn = vec![Vec::new(); skin.len()];
+    let mut loose = vec![Vec::new(); skin.len()];
     for vertex in body.skin.vertices.iter().filter(|vertex| vertex.is_body) {
         let lists = if is_loose[vertex.joint] { &mut loose } else { &mut worn };
         vertex.bone.into_iter().for_each(|bone| lists[bone].push(vertex.place));
@@ -87,7 +89,8 @@ pub(super) fn shells(model: &Model, body: &TargetBody, is_loose: &[bool]) -> Vec
 
 /// For each bone of the rig, the vertices of the props that it holds.
 fn held(model: &Model, body: &TargetBody) -> Vec<Vec<Vec3>> {
-    let (rig, carriers) = (&body.rig, body.rig.carriers(&model.skeleton));
+    let rig = &body.rig;
+    let carriers = body.rig.carriers(&model.skeleton);
     let holder = |joint: usize| {
         let followed = |joint: usize| body.followers.iter().find(|follower| follower.joint == joint);
         let bone = model.skeleton.lineage(joint).find_map(followed).map(|follower| follower.bone).or(carriers[joint]);

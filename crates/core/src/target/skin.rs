@@ -49,7 +49,8 @@ pub(super) fn bones(model: &Model) -> Vec<bool> {
 
 impl Skin {
     pub fn at_rest(model: &Model) -> Self {
-        let (world, is_bone) = (model.rest_world(), bones(model));
+        let world = model.rest_world();
+        let is_bone = bones(model);
         let count = |skinned| {
             model
                 .meshes
@@ -70,7 +71,8 @@ impl Skin {
             let palette = mesh.palette(&world);
             let places: Vec<Vec3> = (0..mesh.positions.len()).map(|index| mesh.vertex(index, &palette)).collect();
             // A primitive may use only some of the vertices that it shares with others.
-            let (mut areas, mut is_used) = (vec![0.0; places.len()], vec![mesh.triangles.is_empty(); places.len()]);
+            let mut areas = vec![0.0; places.len()];
+            let mut is_used = vec![mesh.triangles.is_empty(); places.len()];
             for corners in &mesh.triangles {
                 let [a, b, c] = corners.map(|corner| places[corner as usize]);
                 let third = (b - a).cross(&(c - a)).norm() / 6.0;
@@ -150,7 +152,8 @@ impl Skin {
             .collect();
         if found.is_empty() || limb.end.is_none() {
             let stump = limb.lower.unwrap_or(limb.upper);
-            let (start, tip) = (rig.rest[stump].translation, limb.tip_in(&rig.rest));
+            let start = rig.rest[stump].translation;
+            let tip = limb.tip_in(&rig.rest);
             found
                 .extend(self.of_bone(stump).filter(|vertex| {
                     (vertex.place - start).dot(&(tip - start)) > STUMP * (tip - start).norm_squared()

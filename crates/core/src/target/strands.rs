@@ -40,7 +40,8 @@ impl Tree {
     pub(super) fn new(model: &Model, body: &TargetBody) -> Self {
         let (parents, count) = (model.skeleton.parents().to_vec(), model.skeleton.len());
         let places = model.skeleton.rest_world().iter().map(|joint| body.stage.point(joint.translation)).collect();
-        let (mut skin, mut is_holder) = (vec![Vec::new(); count], vec![false; count]);
+        let mut skin = vec![Vec::new(); count];
+        let mut is_holder = vec![false; count];
         for vertex in &body.skin.vertices {
             skin[vertex.joint].push(vertex.place);
             let mesh = &model.meshes[vertex.mesh as usize];
@@ -80,7 +81,8 @@ impl Tree {
             reaches[parent] = reaches[parent].max(reaches[joint]);
         }
         let swings = |joint: usize| self.is_dressed[joint] || !self.children[joint].is_empty();
-        let (mut strands, mut tops) = (Vec::new(), vec![top]);
+        let mut strands = Vec::new();
+        let mut tops = vec![top];
         while let Some(mut joint) = tops.pop() {
             let mut joints = vec![joint];
             loop {
@@ -97,7 +99,8 @@ impl Tree {
 
     /// The strand through some joints to an end; none if it has no length.
     pub fn strand(&self, through: &[usize], end: Vec3) -> Option<Strand> {
-        let (mut joints, mut points) = (Vec::new(), vec![end]);
+        let mut joints = Vec::new();
+        let mut points = vec![end];
         for &joint in through.iter().rev() {
             if (self.places[joint] - points[0]).norm() >= SHORTEST {
                 joints.insert(0, joint);

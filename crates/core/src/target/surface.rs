@@ -46,7 +46,8 @@ impl Surface {
             stage,
             palettes: model.meshes.iter().map(|mesh| mesh.palette(&world)).collect(),
         };
-        let (bone_map, flesh) = (&rig.bone_map, flesh_by_bone(rig, skin));
+        let bone_map = &rig.bone_map;
+        let flesh = flesh_by_bone(rig, skin);
         let mut surface = Self {
             patches: Vec::new(),
             of_part: BTreeMap::new(),
@@ -127,7 +128,8 @@ pub(super) fn flesh_by_bone<'a>(rig: &Rig, skin: &'a Skin) -> Vec<Vec<&'a Vertex
             (low.inf(&place), high.sup(&place))
         });
         if own().next().is_some() {
-            let (middle, half) = ((low + high) / 2.0, (high - low) / 2.0);
+            let middle = (low + high) / 2.0;
+            let half = (high - low) / 2.0;
             let reach = half.add_scalar((WORN - 1.0) * half.max());
             flesh[bone].retain(|vertex| (vertex.place - middle).abs() <= reach);
         }
@@ -178,7 +180,8 @@ fn shaft(rig: &Rig, bone: usize, tip: Vec3, flesh: &[&Vertex]) -> Option<Patch> 
 
 /// A sole or a palm for a limb that has no skin.
 fn bare_end(rig: &Rig, limb: &Limb) -> Patch {
-    let (bone, scale) = (limb.last(), rig.leg_length() / standard::LEG);
+    let bone = limb.last();
+    let scale = rig.leg_length() / standard::LEG;
     let points = match (limb.kind, limb.end) {
         (LimbKind::Leg, Some(_)) => {
             let depth = UP * rig.rest[bone].translation.y;
@@ -249,7 +252,8 @@ impl Cutter<'_> {
         let radius = vertices.iter().map(|vertex| (vertex.place - centre).norm()).reduce(f32::max)?;
         let mut layers = vec![Layer { bone, clouds: vec![Cloud::EMPTY] }];
         for (point, vertex) in vertices.iter().cycle().take(POINTS).enumerate() {
-            let (mesh, index) = (&self.model.meshes[vertex.mesh as usize], vertex.index as usize);
+            let mesh = &self.model.meshes[vertex.mesh as usize];
+            let index = vertex.index as usize;
             for influence in mesh.influences[index * mesh.influences_per_vertex..][..mesh.influences_per_vertex]
                 .iter()
                 .filter(|influence| influence.weight > 0.0)

@@ -37,7 +37,10 @@ impl Rotations {
         };
         for row in 0..BLOCK_ROWS {
             let (sin, cos) = half_sin_cos(degrees[row]);
-            let (w, a, b, c) = (self.scalar[row], along[row], next[row], last[row]);
+            let w = self.scalar[row];
+            let a = along[row];
+            let b = next[row];
+            let c = last[row];
             self.scalar[row] = w * cos - a * sin;
             along[row] = a * cos + w * sin;
             next[row] = b * cos + c * sin;

@@ -62,7 +62,9 @@ impl Hierarchy {
 
     /// The nodes, which come depth first, with an End Site on each last one; and their tracks with one for each of those.
     pub fn with_tracks(nodes: &[Node], tracks: Vec<Track>) -> (Self, Vec<Track>) {
-        let (mut joints, mut all_tracks, mut places) = (Vec::new(), Vec::new(), Vec::new());
+        let mut joints = Vec::new();
+        let mut all_tracks = Vec::new();
+        let mut places = Vec::new();
         for (index, (node, track)) in nodes.iter().zip(tracks).enumerate() {
             // Most readers end a name at a blank, and expect three rotations on each joint and six channels on the root.
             let name = node.name.replace(|c: char| c <= ' ' || c.is_whitespace() || matches!(c, '{' | '}'), "_");
@@ -76,7 +78,8 @@ impl Hierarchy {
             joints.push(Joint { name, parent, offset: node.offset, channels, is_tip: false });
             all_tracks.push(track);
             if nodes.get(index + 1).is_none_or(|next| next.parent != Some(index)) {
-                let (name, parent) = (String::new(), Some(places[index]));
+                let name = String::new();
+                let parent = Some(places[index]);
                 joints.push(Joint { name, parent, offset: node.end, channels: Vec::new(), is_tip: true });
                 all_tracks.push(at(node.end));
             }

@@ -36,7 +36,11 @@ impl Batch {
     pub fn values<S: Simd>(&self, simd: S) -> ([f32; BATCH], u64) {
         let (mut digits, mut divisors) = (u32x16::splat(simd, 0), f32x16::splat(simd, 1.0));
         let no = mask32x16::splat(simd, false);
-        let (mut is_open, mut is_negative, mut has_digit, mut has_point, mut is_odd) = (!no, no, no, no, no);
+        let mut is_open = !no;
+        let mut is_negative = no;
+        let mut has_digit = no;
+        let mut has_point = no;
+        let mut is_odd = no;
         for (index, quads) in self.0.iter().enumerate() {
             let mut rest = u32x16::load_array_ref(simd, quads);
             for place in 0..4 {
@@ -44,7 +48,8 @@ impl Batch {
                 let digit = byte - u32::from(b'0');
                 is_open &= byte.simd_gt(u32::from(b' '));
                 // A comma and a point differ in one bit.
-                let (is_digit, is_point) = (is_open & digit.simd_le(9), (byte | 2).simd_eq(u32::from(b'.')));
+                let is_digit = is_open & digit.simd_le(9);
+                let is_point = (byte | 2).simd_eq(u32::from(b'.'));
                 let mut fits = is_digit & digits.simd_le(FULL) | is_point & !has_point;
                 if (index, place) == (0, 0) {
                     is_negative = byte.simd_eq(u32::from(b'-'));
@@ -52,7 +57,9 @@ impl Batch {
                 }
                 digits = is_digit.select(digits * 10 + digit, digits);
                 divisors = (is_digit & has_point).select(divisors * 10.0, divisors);
-                (has_digit, has_point, is_odd) = (has_digit | is_digit, has_point | is_point, is_odd | is_open & !fits);
+                has_digit = has_digit | is_digit;
+                has_point = has_point | is_point;
+                is_odd = is_odd | is_open & !fits;
                 rest >>= 8;
             }
             if is_open.all_false() {

@@ -72,8 +72,11 @@ impl<'a> Rows<'a> {
     /// Returns where the row ends; or nothing if it has anything but numbers, such as a comment.
     #[inline(always)]
     fn read_plain<S: Simd>(&mut self, simd: S, row: usize, start: usize) -> Option<usize> {
-        let (text, bytes) = (self.text, self.text.as_bytes());
-        let (mut words, mut batch, mut starts) = (Words::new(simd, bytes, start), Batch::default(), [0; BATCH]);
+        let text = self.text;
+        let bytes = self.text.as_bytes();
+        let mut words = Words::new(simd, bytes, start);
+        let mut batch = Batch::default();
+        let mut starts = [0; BATCH];
         for columns in self.columns.chunks_mut(BATCH) {
             for (lane, start) in starts.iter_mut().enumerate().take(columns.len()) {
                 *start = words.next(simd, bytes);
@@ -121,7 +124,8 @@ impl<'a> Rows<'a> {
         // A row that ran over into another line is short, and ends before that line.
         let end = bytes[start..self.offset].iter().rposition(is_line_end);
         let end = end.or_else(|| bytes[start..].iter().position(is_line_end)).map_or(bytes.len(), |end| start + end);
-        let (found, wanted) = (count(&self.text[start..end]), self.columns.len());
+        let found = count(&self.text[start..end]);
+        let wanted = self.columns.len();
         Error::malformed(format!("the frame has {found} numbers, but the hierarchy has {wanted} channels"))
             .at(self.line(start))
             .with_help("correct or remove the line, or export the take again")
@@ -174,7 +178,8 @@ impl Words {
             Some(chunk) => u8x64::load_array_ref(simd, chunk).simd_gt(b' ').to_bitmask(),
             None => rest.iter().rfold(0, |bits, &byte| bits << 1 | u64::from(byte > b' ')),
         };
-        (self.starts, self.is_cut) = (filled & !(filled << 1 | u64::from(self.is_cut)), filled >> 63 == 1);
+        self.starts = filled & !(filled << 1 | u64::from(self.is_cut));
+        self.is_cut = filled >> 63 == 1;
     }
 }
 

@@ -268,7 +268,8 @@ fn an_independent_reader_agrees() {
         text += &(row.join(" ") + "\n");
     }
 
-    let (ours, theirs) = (read(&text).0, bvh_anim::from_str(&text).unwrap());
+    let ours = read(&text).0;
+    let theirs = bvh_anim::from_str(&text).unwrap();
     assert_eq!(ours.clip.frames, theirs.frames().count());
     for (index, joint) in theirs.joints().enumerate() {
         assert_eq!(ours.skeleton.names()[index].as_bytes(), joint.data().name());
@@ -276,7 +277,8 @@ fn an_independent_reader_agrees() {
         for (frame, row) in theirs.frames().enumerate() {
             let mut wanted = Rigid::identity();
             for channel in joint.data().channels() {
-                let (kind, value) = (channel.channel_type(), row.as_slice()[channel.motion_index()]);
+                let kind = channel.channel_type();
+                let value = row.as_slice()[channel.motion_index()];
                 let axis = kind.axis() as usize;
                 if kind.is_rotation() {
                     wanted.rotation *= about(axis, value);

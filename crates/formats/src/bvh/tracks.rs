@@ -95,7 +95,8 @@ fn push_rotations(rotations: &mut Vec<Quat>, joint: &Joint, block: &Block, rows:
     if rows == 0 {
         return;
     }
-    let (mut turned, previous) = (Rotations::identity(), rotations.last().copied().unwrap_or_else(Quat::identity));
+    let mut turned = Rotations::identity();
+    let previous = rotations.last().copied().unwrap_or_else(Quat::identity);
     vectorised!(_simd => {
         for channel in channels(joint, Property::Rotation) {
             turned.turn(channel.axis, &block.columns[channel.column]);

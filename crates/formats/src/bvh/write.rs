@@ -120,8 +120,10 @@ fn motion(text: &mut String, clip: &LocalClip, columns: &[Columns]) -> fmt::Resu
 /// a curve editor shows no jumps.
 fn euler(turn: Quat, [first, middle, last]: [usize; 3], previous: Vector3<f64>) -> Vector3<f64> {
     let turn = UnitQuaternion::new_normalize(turn.into_inner().cast::<f64>());
-    let (matrix, sign) = (turn.to_rotation_matrix(), if middle == (first + 1) % 3 { 1.0 } else { -1.0 });
-    let (sine, cosine) = (-sign * matrix[(middle, last)], matrix[(last, last)]);
+    let matrix = turn.to_rotation_matrix();
+    let sign = if middle == (first + 1) % 3 { 1.0 } else { -1.0 };
+    let sine = -sign * matrix[(middle, last)];
+    let cosine = matrix[(last, last)];
     let mut angles = Vector3::zeros();
     angles[first] = if sine.hypot(cosine) < LOCKED { previous[first] } else { sine.atan2(cosine) };
     angles[middle] = (sign * matrix[(first, last)]).atan2(sine.hypot(cosine));

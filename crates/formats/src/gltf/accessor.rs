@@ -131,7 +131,8 @@ impl<'a> Accessors<'a> {
         indices: Option<usize>,
         path: &str,
     ) -> Result<()> {
-        let (path, most) = (format!("{path}/extensions/KHR_draco_mesh_compression"), self.numbers_left);
+        let path = format!("{path}/extensions/KHR_draco_mesh_compression");
+        let most = self.numbers_left;
         let geometry = draco.decode(self.view(draco.buffer_view, &path)?.0, most, &path)?;
         self.unpacked.clear();
         for (name, (components, values)) in draco.attributes.keys().zip(geometry.attributes) {
@@ -148,7 +149,8 @@ impl<'a> Accessors<'a> {
     /// The bytes of a buffer view, decoded if the file has them only compressed, and their stride.
     fn view(&mut self, index: usize, referrer: &str) -> Result<(&[u8], Option<usize>)> {
         let view: View = self.json.get("bufferViews", index, referrer)?;
-        let (path, binary) = (format!("/bufferViews/{index}"), self.binary);
+        let path = format!("/bufferViews/{index}");
+        let binary = self.binary;
         if view.buffer == 0 {
             return Ok((&binary[view.range(binary.len(), &path)?], view.byte_stride));
         }
@@ -231,7 +233,8 @@ impl<'a> Accessors<'a> {
         path: &str,
         component: impl Fn([u8; SIZE]) -> f64,
     ) -> Result<Vec<[T; N]>> {
-        let (view_path, numbers_left) = (format!("/bufferViews/{}", run.view), self.numbers_left);
+        let view_path = format!("/bufferViews/{}", run.view);
+        let numbers_left = self.numbers_left;
         let (bytes, stride) = self.view(run.view, path)?;
         // Some exporters write a stride of zero for tightly packed data, as glTF 1 did.
         let stride = stride.filter(|&stride| stride > 0).unwrap_or(N * SIZE);

@@ -30,7 +30,8 @@ impl Document {
 
 /// The indices of the specs are those from zero, in any order.
 fn scene(specs: &[NodeSpec]) -> Value {
-    let (mut nodes, mut roots) = (vec![Value::Null; specs.len()], Vec::new());
+    let mut nodes = vec![Value::Null; specs.len()];
+    let mut roots = Vec::new();
     let mut children = vec![Vec::new(); specs.len()];
     specs.iter().for_each(|spec| spec.parent.map_or(&mut roots, |parent| &mut children[parent]).push(spec.index));
     for (NodeSpec { name, index, rest, .. }, children) in specs.iter().zip(children) {

@@ -94,7 +94,8 @@ fn chunk<'a>(bytes: &'a [u8], start: usize, kind: &[u8; 4]) -> Result<Option<&'a
     if bytes.get(start + size_of::<u32>()..start + CHUNK_HEADER_BYTES) != Some(kind) {
         return Ok(None);
     }
-    let (length, rest) = (word(bytes, start)? as usize, &bytes[start + CHUNK_HEADER_BYTES..]);
+    let length = word(bytes, start)? as usize;
+    let rest = &bytes[start + CHUNK_HEADER_BYTES..];
     let cut =
         || damaged(start, &format!("the file is cut short: {} of a chunk's {length} bytes are there", rest.len()));
     rest.get(..length).map(Some).ok_or_else(cut)
@@ -113,7 +114,8 @@ fn damaged(offset: usize, cause: &str) -> Error {
 pub(super) fn glb<'a>(json: Parts<'a>, binary: Parts<'a>) -> Result<Parts<'a>> {
     let mut chunks = Parts::new();
     for (kind, parts, padding) in [(JSON_CHUNK, json, b' '), (BINARY_CHUNK, binary, 0)] {
-        let (bare, padded) = (length(&parts), length(&parts).next_multiple_of(ALIGNMENT));
+        let bare = length(&parts);
+        let padded = length(&parts).next_multiple_of(ALIGNMENT);
         if bare > 0 {
             chunks.push([(padded as u32).to_le_bytes(), *kind].concat().into());
             chunks.extend(parts);

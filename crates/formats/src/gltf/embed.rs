@@ -43,7 +43,9 @@ struct Place {
 pub(super) fn buffers(json: &mut Json, mut chunk: Option<Vec<u8>>, side_files: &mut SideFiles) -> Result<Vec<u8>> {
     let required: Vec<String> = json.member("extensionsRequired")?.unwrap_or_default();
     let has_placeholders = required.iter().any(|name| meshopt::EXTENSIONS.contains(&name.as_str()));
-    let (mut binary, mut places, mut placeholders) = (Vec::new(), Vec::new(), Vec::new());
+    let mut binary = Vec::new();
+    let mut places = Vec::new();
+    let mut placeholders = Vec::new();
     for (index, buffer) in json.all::<Buffer>("buffers")?.into_iter().enumerate() {
         let path = format!("/buffers/{index}");
         let mut bytes = match (&buffer.uri, chunk.take_if(|_| buffer.uri.is_none())) {

@@ -92,6 +92,7 @@ fn buffers(json: &Json, parts: &Parts, container: Container) -> Result<Change> {
         buffer.set("uri", uri::encode(&parts.concat()))?;
     }
     // Any further buffers are the placeholders of compressed views.
-    let (joined, placeholders) = (raw(&buffer)?, json.list("buffers").iter().skip(1));
+    let joined = raw(&buffer)?;
+    let placeholders = json.list("buffers").iter().skip(1);
     Change::replacing((length > 0).then_some(&joined).into_iter().chain(placeholders))
 }

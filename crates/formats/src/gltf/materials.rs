@@ -104,8 +104,10 @@ impl TextureUse {
     /// Where a vertex's coordinates lie in the image.
     pub fn place(&self, [u, v]: [f32; 2]) -> [f32; 2] {
         let UvTransform { offset, rotation, scale, .. } = self.extensions.transform;
-        let ([width, height], (sine, cosine)) = (scale.unwrap_or([1.0; 2]), rotation.sin_cos());
-        let (u, v) = (u * width, v * height);
+        let [width, height] = scale.unwrap_or([1.0; 2]);
+        let (sine, cosine) = rotation.sin_cos();
+        let u = u * width;
+        let v = v * height;
         [offset[0] + cosine * u + sine * v, offset[1] - sine * u + cosine * v]
     }
 }
@@ -128,7 +130,9 @@ impl<'a> Materials<'a> {
     pub fn new(json: &'a Json, binary: &'a [u8], warnings: &'a mut Vec<Warning>) -> Result<Self> {
         let materials = json.member("materials")?.unwrap_or_default();
         let textures = json.member("textures")?.unwrap_or_default();
-        let (images, places, bytes_left) = (Vec::new(), HashMap::new(), binary.len());
+        let images = Vec::new();
+        let places = HashMap::new();
+        let bytes_left = binary.len();
         Ok(Self { json, binary, warnings, materials, textures, images, places, bytes_left })
     }
 

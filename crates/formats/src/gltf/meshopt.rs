@@ -71,7 +71,9 @@ impl Stream {
 
         // Words, since indices and filtered values are written through aligned pointers.
         let mut words = vec![0u32; self.decoded_length().div_ceil(size_of::<u32>())];
-        let (into, count, stride) = (words.as_mut_ptr().cast(), self.count, self.byte_stride);
+        let into = words.as_mut_ptr().cast();
+        let count = self.count;
+        let stride = self.byte_stride;
         let decode = match self.mode {
             Mode::Attributes => ffi::meshopt_decodeVertexBuffer,
             Mode::Triangles => ffi::meshopt_decodeIndexBuffer,

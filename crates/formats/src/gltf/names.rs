@@ -17,7 +17,8 @@ impl Names {
     pub fn claim(&mut self, name: &str) -> String {
         let split = LOOP_ENDINGS.iter().find_map(|&ending| Some((name.strip_suffix(ending)?, ending)));
         let (stem, ending) = split.unwrap_or((name, ""));
-        let (mut unique, mut number) = (name.to_owned(), self.0.get(name).copied().unwrap_or(1));
+        let mut unique = name.to_owned();
+        let mut number = self.0.get(name).copied().unwrap_or(1);
         while self.0.contains_key(&unique) {
             number += 1;
             unique = format!("{stem}_{number}{ending}");

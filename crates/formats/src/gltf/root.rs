@@ -41,7 +41,8 @@ pub(super) fn add(
     }
     json.push("nodes", raw(&json!({ "name": name, "children": adopted }))?);
 
-    let (mut is_carried, mut pending) = (vec![false; root], adopted.to_vec());
+    let mut is_carried = vec![false; root];
+    let mut pending = adopted.to_vec();
     while let Some(node) = pending.pop() {
         is_carried[node] = true;
         pending.extend(&nodes[node].children);
@@ -75,7 +76,8 @@ fn columns(affine: Affine) -> [f32; 16] {
 
 /// The inverse bind matrices of the skin with this index, if it has any.
 pub(super) fn read_binds(document: &Document, skin: &Object, index: usize) -> Result<Option<Vec<[f32; 16]>>> {
-    let (mut accessors, path) = (Accessors::new(&document.json, &document.binary), format!("/skins/{index}"));
+    let mut accessors = Accessors::new(&document.json, &document.binary);
+    let path = format!("/skins/{index}");
     skin.get("inverseBindMatrices").map(|accessor| accessors.floats(accessor, &path)).transpose()
 }
 

@@ -86,7 +86,8 @@ impl Keys {
     ) -> Result<Stored<'a, E>> {
         check(animation, nodes.len())?;
         let mut inputs: HashMap<Vec<u32>, usize> = HashMap::new();
-        let (mut channels, mut samplers) = (Vec::new(), IndexSet::new());
+        let mut channels = Vec::new();
+        let mut samplers = IndexSet::new();
         for Channel { joint, times, values } in &animation.channels {
             let input = match inputs.entry(times.iter().map(|time| time.to_bits()).collect()) {
                 Entry::Occupied(known) => *known.get(),
@@ -122,7 +123,8 @@ impl Keys {
         elements: impl ExactSizeIterator<Item = [f32; N]>,
         bounds: Option<(&f32, &f32)>,
     ) -> Result<usize> {
-        let (byte_offset, count) = (self.bytes.len(), elements.len());
+        let byte_offset = self.bytes.len();
+        let count = elements.len();
         elements.for_each(|element| self.bytes.extend_from_slice(element.map(f32::to_le_bytes).as_flattened()));
         if count == 1 {
             let known = *self.singles.entry(self.bytes[byte_offset..].to_vec()).or_insert(self.next_accessor);

@@ -14,7 +14,8 @@ const LARGEST: f64 = 1e4;
 /// `joints` gives the joint of each node.
 pub(super) fn read(json: &Json, joints: &[Option<usize>]) -> SpringBones {
     let Ok(Some(extensions)) = json.member::<Object>("extensions") else { return SpringBones::default() };
-    let (reader, old) = (Reader { joints }, || extensions.get::<Object>("VRM")?.get("secondaryAnimation"));
+    let reader = Reader { joints };
+    let old = || extensions.get::<Object>("VRM")?.get("secondaryAnimation");
     let new = extensions.get("VRMC_springBone").map(|table| reader.version_1(&table));
     new.or_else(|| Some(reader.version_0(&old()?))).unwrap_or_default()
 }

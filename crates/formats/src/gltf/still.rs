@@ -22,19 +22,25 @@ struct Buffer {
 /// One node for each part that has triangles, of which there is at least one. Positions must be finite.
 pub fn encode(parts: &[Part], images: &[Image]) -> Result<Vec<u8>> {
     let mut buffer = Buffer::default();
-    let (mut nodes, mut meshes, mut materials) = (Vec::new(), Vec::new(), Vec::new());
+    let mut nodes = Vec::new();
+    let mut meshes = Vec::new();
+    let mut materials = Vec::new();
     for (index, part) in parts.iter().filter(|part| !part.triangles.is_empty()).enumerate() {
-        let (attributes, indices) = (attributes(part, &mut buffer), buffer.indices(part.triangles));
+        let attributes = attributes(part, &mut buffer);
+        let indices = buffer.indices(part.triangles);
         nodes.push(json!({ "name": part.name, "mesh": index }));
         meshes.push(json!({ "primitives": [{ "attributes": attributes, "indices": indices, "material": index }] }));
         materials.push(material(part.look));
     }
 
-    let (mut sources, mut textures, mut extensions) = (Vec::new(), Vec::new(), Vec::new());
+    let mut sources = Vec::new();
+    let mut textures = Vec::new();
+    let mut extensions = Vec::new();
     for (index, image) in images.iter().enumerate() {
         let view = buffer.view(image.bytes.iter().copied(), None);
         sources.push(json!({ "name": image.name, "mimeType": image.mime_type, "bufferView": view }));
-        let (source, needed) = (json!({ "source": index }), extension_for(image));
+        let source = json!({ "source": index });
+        let needed = extension_for(image);
         textures.push(needed.map_or(source.clone(), |name| json!({ "extensions": { name: source } })));
         extensions.extend(needed.map(Value::from).filter(|name| !extensions.contains(name)));
     }

@@ -86,7 +86,8 @@ fn numbers_under(value: &Value, names: &[&str], visit: &mut impl FnMut(usize)) {
 
 /// Drops the unused elements at the end of a list, and puts a small one in the place of each of the others.
 fn blank(json: &mut Json, list: &str, unused: &BTreeSet<usize>, blank: &Value) -> Result<()> {
-    let (elements, blank) = (json.list(list), raw(blank)?);
+    let elements = json.list(list);
+    let blank = raw(blank)?;
     let length = (0..elements.len()).rfind(|index| !unused.contains(index)).map_or(0, |last| last + 1);
     let kept = (0..length).map(|index| if unused.contains(&index) { &blank } else { &elements[index] });
     json.set_list(list, kept.cloned().collect());
@@ -105,7 +106,8 @@ fn compact(json: &mut Json, binary: &[u8]) -> Result<Vec<u8>> {
     let mut ranges: Vec<_> = json.all::<View>("bufferViews")?.iter().enumerate().map(range).collect::<Result<_>>()?;
     ranges.sort_by_key(|(range, _)| range.start);
     // Whole words are copied, so that alignment is kept, and each only once, since views may overlap.
-    let (mut compacted, mut copied) = (Vec::new(), 0);
+    let mut compacted = Vec::new();
+    let mut copied = 0;
     for (range, index) in ranges {
         let start = copied.max(range.start - range.start % ALIGNMENT);
         copied = copied.max(range.end.next_multiple_of(ALIGNMENT));

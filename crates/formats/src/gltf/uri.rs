@@ -105,7 +105,8 @@ fn decode(data: &str) -> Option<Vec<u8>> {
 /// Undoes percent-encoding. A stray `%` stays.
 fn unescape(text: &str) -> Vec<u8> {
     let digit = |byte: u8| char::from(byte).to_digit(16);
-    let (mut rest, mut bytes) = (text.as_bytes(), Vec::new());
+    let mut rest = text.as_bytes();
+    let mut bytes = Vec::new();
     while let Some(&first) = rest.first() {
         let escaped = if let [b'%', high, low, ..] = *rest { digit(high).zip(digit(low)) } else { None };
         let (byte, length) = escaped.map_or((first, 1), |(high, low)| ((16 * high + low) as u8, "%00".len()));

@@ -120,7 +120,8 @@ impl Camera {
     #[inline]
     pub fn on_level(&self, pixel: Vec2, height: f32) -> Vec3 {
         let seen = Vec3::new(pixel.x - self.centre.x, self.centre.y - pixel.y, 0.0) / self.zoom;
-        let (point, ray) = (self.target + self.axes.tr_mul(&seen), self.axes.row(2).transpose());
+        let point = self.target + self.axes.tr_mul(&seen);
+        let ray = self.axes.row(2).transpose();
         point + ray * ((height - point.y) / ray.y)
     }
 }

@@ -94,15 +94,22 @@ impl Canvas {
             (color.to_array()[3] >= alpha_cutoff)
                 .then(|| drawn(if is_sunk { color + (SUNK.0 - color) * SUNK.1 } else { color }))
         };
-        let (per_area, first) = (area.recip(), SAMPLES[0] + columns.start as f32);
+        let per_area = area.recip();
+        let first = SAMPLES[0] + columns.start as f32;
         for y in rows {
-            let (mut across, down) = (first, SAMPLES[1] + y as f32);
-            let (ay, by, cy) = (a.place.y - down, b.place.y - down, c.place.y - down);
+            let mut across = first;
+            let down = SAMPLES[1] + y as f32;
+            let ay = a.place.y - down;
+            let by = b.place.y - down;
+            let cy = c.place.y - down;
             for pixel in self.span(y, columns.clone()) {
                 // Neighbours work out a shared edge from the same two differences, so no sample falls between them.
-                let (ax, bx, cx) = (a.place.x - across, b.place.x - across, c.place.x - across);
-                let (of_a, of_b, of_c) =
-                    ((bx * cy - by * cx) * per_area, (cx * ay - cy * ax) * per_area, (ax * by - ay * bx) * per_area);
+                let ax = a.place.x - across;
+                let bx = b.place.x - across;
+                let cx = c.place.x - across;
+                let of_a = (bx * cy - by * cx) * per_area;
+                let of_b = (cx * ay - cy * ax) * per_area;
+                let of_c = (ax * by - ay * bx) * per_area;
                 across += f32x4::ONE;
                 let depths = of_a * a.place.z + of_b * b.place.z + of_c * c.place.z;
                 let shows = of_a.fast_min(of_b).fast_min(of_c).simd_ge(f32x4::ZERO) & depths.simd_gt(pixel.depths);
@@ -120,12 +127,14 @@ impl Canvas {
     /// A round rod with round ends, between two projected points.
     pub fn stick(&mut self, [from, to]: [Vec3; 2], radius: f32, color: Color) {
         // A grid with a cell for each sample.
-        let (ends, size) = ([from, to].map(|end| end.xy() * 2.0), self.size.map(|side| side * 2));
+        let ends = [from, to].map(|end| end.xy() * 2.0);
+        let size = self.size.map(|side| side * 2);
         fill_stick(ends, radius * 2.0, size, |[x, y], along, out| {
             let normal = Vec3::new(out.x, -out.y, (1.0 - out.norm_squared()).max(0.0).sqrt());
             let mut depths = BLANK.depths.to_array();
             depths[y % 2 * 2 + x % 2] = from.z + (to.z - from.z) * along + normal.z * radius;
-            let (pixel, depths) = (&mut self.span(y / 2, x / 2..x / 2 + 1)[0], f32x4::new(depths));
+            let pixel = &mut self.span(y / 2, x / 2..x / 2 + 1)[0];
+            let depths = f32x4::new(depths);
             let color = f32x4::new((color * light(normal)).push(1.0).into());
             pixel.paint(depths.simd_gt(pixel.depths), depths, drawn(color));
         });
@@ -136,7 +145,8 @@ impl Canvas {
         for (y, touched) in self.touched.iter_mut().enumerate() {
             for index in std::mem::take(touched).map(|x| y * self.size[0] + x) {
                 let [red, green, blue] = backdrop.pixels[index];
-                let (behind, mut sums) = (u32::from_le_bytes([red, green, blue, 0]), [0; 3]);
+                let behind = u32::from_le_bytes([red, green, blue, 0]);
+                let mut sums = [0; 3];
                 for color in std::mem::replace(&mut self.pixels[index], BLANK).colors.to_array() {
                     let [red, green, blue, _] = if color == 0 { behind } else { color }.to_le_bytes();
                     sums = [sums[0] + u16::from(red), sums[1] + u16::from(green), sums[2] + u16::from(blue)];
@@ -193,11 +203,15 @@ pub(super) fn fill_triangle([a, b, c]: [Vec2; 3], size: [usize; 2], mut visit: i
     let [columns, rows] = cells(&[a, b, c], 0.0, size);
     for y in rows {
         let line = y as f32 + 0.5;
-        let (ay, by, cy) = (a.y - line, b.y - line, c.y - line);
+        let ay = a.y - line;
+        let by = b.y - line;
+        let cy = c.y - line;
         let mut has_entered = false;
         for x in columns.clone() {
             let column = x as f32 + 0.5;
-            let (ax, bx, cx) = (a.x - column, b.x - column, c.x - column);
+            let ax = a.x - column;
+            let bx = b.x - column;
+            let cx = c.x - column;
             let shares = Vec3::new(bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx) * per_area;
             if (shares.x >= 0.0) & (shares.y >= 0.0) & (shares.z >= 0.0) {
                 has_entered = true;

@@ -71,7 +71,8 @@ impl<'a> Shadow<'a> {
     }
 
     pub fn stick(&mut self, ends: [Vec3; 2], radius: f32) {
-        let (cast, radius) = (ends.map(|end| self.cast(end)), radius * self.camera.zoom / self.cell);
+        let cast = ends.map(|end| self.cast(end));
+        let radius = radius * self.camera.zoom / self.cell;
         fill_stick(cast, radius, self.size, |[x, y], _, _| self.mask[y * self.size[0] + x] = 1.0);
     }
 
@@ -145,7 +146,8 @@ fn floor(camera: &Camera, [width, height]: [usize; 2], travel: Vec3) -> Vec<Rgb>
     };
     let mut colors = vec![rgb(SKY); width * height];
     for (y, row) in colors.chunks_exact_mut(width).enumerate() {
-        let (start, haze) = (tile(0, y), haze(camera, camera.on_level(middle(0, y), 0.0)));
+        let start = tile(0, y);
+        let haze = haze(camera, camera.on_level(middle(0, y), 0.0));
         if haze < 1.0 {
             let [light, dark] = TILES.map(|tile| rgb(tile.lerp(&SKY, haze)));
             let mut x = f32x4::new([0.0, 1.0, 2.0, 3.0]);
@@ -168,8 +170,10 @@ fn floor(camera: &Camera, [width, height]: [usize; 2], travel: Vec3) -> Vec<Rgb>
 
 /// A level rectangle with round ends, `rim` beyond the print.
 fn stamp(colors: &mut [Rgb], camera: &Camera, size: [usize; 2], print: &Print, rim: f32, color: Color) {
-    let (front, half) = (unit(print.half_length), Vec2::new(print.half_length.norm(), print.half_width));
-    let (side, radius) = (UP.cross(&front), half.min());
+    let front = unit(print.half_length);
+    let half = Vec2::new(print.half_length.norm(), print.half_width);
+    let side = UP.cross(&front);
+    let radius = half.min();
     let centre = camera.project(print.place).xy();
     // How a step of one pixel, right or down, goes along the print and across it.
     let [right, down] = [Vec2::x(), Vec2::y()].map(|step| {

@@ -55,7 +55,8 @@ pub fn gif(
     let mut done = 0;
     for (index, reel) in reels.iter().enumerate() {
         let own = (index > 0).then(|| palette(reel));
-        let (palette, count) = (own.as_ref().unwrap_or(&first), frame_count(reel));
+        let palette = own.as_ref().unwrap_or(&first);
+        let count = frame_count(reel);
         let indexed =
             |frame| draw(&scene, reel, frame, size).pixels.iter().map(|&pixel| palette.index(pixel)).collect();
         // The frame before a batch, then the batch. Nothing comes before a clip's first frame.
@@ -90,8 +91,8 @@ fn delay(reel: &Reel, frame: usize) -> u16 {
 }
 
 fn draw(scene: &Scene, reel: &Reel, frame: usize, [width, height]: [usize; 2]) -> Bitmap {
-    let (time, pitch) =
-        ((frame as f32 / rate(reel)).min(reel.duration), (width + GUTTER).div_ceil(reel.subjects.len()));
+    let time = (frame as f32 / rate(reel)).min(reel.duration);
+    let pitch = (width + GUTTER).div_ceil(reel.subjects.len());
     let mut picture = Bitmap::blank(width, height);
     for (column, &(label, subject)) in reel.subjects.iter().enumerate() {
         picture.paste(&scene.panel(reel, subject, time, [pitch - GUTTER, height], label), column * pitch, 0);
@@ -103,7 +104,9 @@ fn draw(scene: &Scene, reel: &Reel, frame: usize, [width, height]: [usize; 2]) -
 fn change(before: &[u8], after: &[u8], [width, height]: [usize; 2]) -> Frame<'static> {
     let buffer =
         before.iter().zip(after).map(|(before, &after)| if *before == after { CLEAR } else { after }).collect();
-    let (width, height, dispose) = (width as u16, height as u16, DisposalMethod::Keep);
+    let width = width as u16;
+    let height = height as u16;
+    let dispose = DisposalMethod::Keep;
     let mut frame = Frame { width, height, buffer, dispose, transparent: Some(CLEAR), ..Frame::default() };
     frame.make_lzw_pre_encoded();
     frame

@@ -35,7 +35,8 @@ impl Palette {
             let divisible = (0..boxes.len()).filter(|&index| boxes[index].1.len() > 1);
             let Some(widest) = best_by(divisible, |&index| boxes[index].0.max()) else { break };
             let (spreads, entries) = boxes.swap_remove(widest);
-            let (axis, middle) = (spreads.imax(), mean(&entries));
+            let axis = spreads.imax();
+            let middle = mean(&entries);
             let (low, high): (Vec<Entry>, _) = entries.iter().partition(|entry| entry.0[axis] <= middle[axis]);
             boxes.extend([low, high].map(|half| (spread(&half), half)));
         }

@@ -160,12 +160,14 @@ impl<'a> Scene<'a> {
 
     /// The result of any act, with a camera that frames it and its source at one time only.
     pub fn moment<'b>(&self, act: &'b PreviewClip, shot: &Shot, time: f32) -> Reel<'b> {
-        let (result, duration) = (Subject::Character(Some(&act.animation)), 1.0 / act.rate);
+        let result = Subject::Character(Some(&act.animation));
+        let duration = 1.0 / act.rate;
         let mut dolly = Dolly::new(shot, self.show.forward, duration, |_| self.points(result, time));
         if let Some(source) = act.source.as_ref().map(|source| Subject::Source(source, act.rate)) {
             dolly.include(source.magnification(), |_| self.points(source, time));
         }
-        let (subjects, belt) = (vec![("", result)], act.belt / self.show.height);
+        let subjects = vec![("", result)];
+        let belt = act.belt / self.show.height;
         Reel {
             name: &act.animation.name,
             duration,
@@ -186,7 +188,8 @@ impl<'a> Scene<'a> {
         let magnification = subject.magnification();
         camera.target *= magnification;
         let spares = || self.canvases.lock().unwrap_or_else(PoisonError::into_inner);
-        let (mut canvas, mut shadow) = (spares().pop().unwrap_or_default(), Shadow::new(&camera, size));
+        let mut canvas = spares().pop().unwrap_or_default();
+        let mut shadow = Shadow::new(&camera, size);
         canvas.resize(size);
         let paths = if matches!(subject, Subject::Character(_)) { reel.paths } else { &[] };
         let mut floor = 0f32;
@@ -265,8 +268,8 @@ impl<'a> Scene<'a> {
     /// The same for each character of a subject.
     fn worlds(&self, subject: Subject, time: f32) -> Vec<Vec<Affine>> {
         let placed = |agent: &Agent| {
-            let (place, world) =
-                (self.unit_from_world * agent.place.into(), self.show.model.play(&agent.animation, time));
+            let place = self.unit_from_world * agent.place.into();
+            let world = self.show.model.play(&agent.animation, time);
             world.into_iter().map(|node| place * node).collect()
         };
         match subject {
@@ -305,7 +308,8 @@ impl<'a> Scene<'a> {
 
     /// The bones of a character that has no mesh to show instead. A root that stays behind is not joined to the hips.
     fn bare_bones(&self, world: &[Affine]) -> Vec<[Vec3; 2]> {
-        let (skeleton, focus) = (&self.show.model.skeleton, self.show.focus);
+        let skeleton = &self.show.model.skeleton;
+        let focus = self.show.focus;
         if !self.show.model.meshes.is_empty() {
             return Vec::new();
         }
@@ -337,7 +341,8 @@ fn tint(look: &Look, vertex: usize) -> f32x4 {
 
 /// The place and the normal of each vertex.
 fn skinned(mesh: &Mesh, look: &Look, world: &[Affine]) -> impl Iterator<Item = (Vec3, Vec3)> + use<> {
-    let (mut places, mut normals) = (vec![[0.0; 3]; mesh.positions.len()], vec![[0.0; 3]; look.normals.len()]);
+    let mut places = vec![[0.0; 3]; mesh.positions.len()];
+    let mut normals = vec![[0.0; 3]; look.normals.len()];
     skin::deform((mesh, &look.normals), world, SkinMethod::Linear, 0, (&mut places, &mut normals));
     places.into_iter().zip(normals).map(|(place, normal)| (place.into(), normal.into()))
 }

@@ -38,7 +38,8 @@ pub fn png(show: &Preview, shot: &Shot, warnings: &mut Vec<Warning>) -> Result<V
     let reels = scene.reels(shot, true);
     let width = shot.width.unwrap_or(DEFAULT_WIDTH) as usize;
     let dot = (width / WIDTH_PER_DOT).max(1);
-    let (heading, gutter) = ((font::ROWS + 2 * HEADING_INSET) * dot, GUTTER * dot);
+    let heading = (font::ROWS + 2 * HEADING_INSET) * dot;
+    let gutter = GUTTER * dot;
 
     let moments = if reels.len() > FEW_CLIPS { MOMENTS.1 } else { MOMENTS.0 };
     let room = shot.height.map(|height| (height as usize / reels.len()).saturating_sub(heading));
@@ -50,7 +51,8 @@ pub fn png(show: &Preview, shot: &Shot, warnings: &mut Vec<Warning>) -> Result<V
             .with_help("choose another size, or fewer clips"));
     }
 
-    let (mut sheet, mut top) = (Bitmap::blank(width, height), 0);
+    let mut sheet = Bitmap::blank(width, height);
+    let mut top = 0;
     for (reel, grid) in reels.iter().zip(&grids) {
         let title = format!("{}: {}, {:.2} s", show.title, reel.name, reel.duration);
         font::write(&mut sheet, &title, [gutter, top + HEADING_INSET * dot], dot);

@@ -30,7 +30,8 @@ impl<'a> Studio<'a> {
     }
 
     pub fn still(&self, act: &PreviewClip, time: f32, joint: Option<usize>) -> Result<Still> {
-        let (reel, size) = (self.scene.moment(act, &self.shot, time), [2 * PANEL[0], PANEL[1]]);
+        let reel = self.scene.moment(act, &self.shot, time);
+        let size = [2 * PANEL[0], PANEL[1]];
         let source = act.source.as_ref().map(|source| Subject::Source(source, act.rate));
         let mut picture = Bitmap::blank(size[0], size[1]);
         for (subject, left) in source.map(|source| (source, 0)).into_iter().chain([(reel.subjects[0].1, PANEL[0])]) {

@@ -57,7 +57,8 @@ impl Texture {
             ref grey => [grey[0], grey[0], grey[0], u8::MAX],
         };
         let [across, down] = [width, height].map(|side| side.div_ceil(LONGEST_KEPT));
-        let (width, height) = (width / across, height / down);
+        let width = width / across;
+        let height = height / down;
         let mean = |index: usize| {
             let (left, top) = (index % width * across, index / width * down);
             let block = (top..top + down).flat_map(|y| (left..left + across).map(move |x| texel(x, y)));

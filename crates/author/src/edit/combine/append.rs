@@ -51,7 +51,8 @@ impl Append {
 
 impl Apply for Append {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (body, rate) = (context.body, draft.poses.rate);
+        let body = context.body;
+        let rate = draft.poses.rate;
         let frames =
             |key, seconds: f32| within(key, seconds, (0.0, 10.0)).map(|seconds| (seconds * rate).round() as usize);
         let search = frames("search", self.search.unwrap_or(SEARCH))?;

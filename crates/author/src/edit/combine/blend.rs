@@ -61,11 +61,14 @@ impl Blend {
 
 impl Apply for Blend {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (body, weight) = (context.body, within("weight", self.weight.unwrap_or(0.5), (0.0, 1.0))?);
-        let (span, period) = (draft.eased(self.from, self.to, self.ease)?, draft.frames() - 1);
+        let body = context.body;
+        let weight = within("weight", self.weight.unwrap_or(0.5), (0.0, 1.0))?;
+        let span = draft.eased(self.from, self.to, self.ease)?;
+        let period = draft.frames() - 1;
         let mut gait = context.other((&self.take, self.animation.as_deref()), &self.edits, draft)?;
         one_stride(&mut gait, context).map_err(|error| error.at("take"))?;
-        let (is_in_place, start) = (draft.contacts.belt != Vec3::zeros(), draft.place(body, 0));
+        let is_in_place = draft.contacts.belt != Vec3::zeros();
+        let start = draft.place(body, 0);
         draft.ride(body, Vec3::zeros());
         if !(draft.source.is_loop && span.held.len() > period) {
             mix(draft, gait, context, |moment| weight * span.amount(moment.round() as usize))?;
@@ -113,7 +116,8 @@ fn one_stride(gait: &mut Draft, context: &Context) -> Result<()> {
 
 /// Mixes a loop into a draft, by a weight for each moment of that. Returns the moment that each new frame shows.
 fn mix(draft: &mut Draft, mut gait: Draft, context: &Context, weight: impl Fn(f32) -> f32) -> Result<Vec<f32>> {
-    let (body, last) = (context.body, (draft.frames() - 1) as f32);
+    let body = context.body;
+    let last = (draft.frames() - 1) as f32;
     let ours = stances(draft, body)?;
     let period = gait.frames() - 1;
     let mut rounds = gait.clone();
@@ -140,9 +144,11 @@ fn mix(draft: &mut Draft, mut gait: Draft, context: &Context, weight: impl Fn(f3
 
     // The gait is turned to the clip's course, and both travel at the mix of their velocities.
     let [ours, theirs] = [&*draft, &gait].map(|clip| clip.facings(body));
-    let (mut place, mut moves) = (draft.place(body, 0), [Vec::new(), Vec::new()]);
+    let mut place = draft.place(body, 0);
+    let mut moves = [Vec::new(), Vec::new()];
     for (frame, &moment) in moments.iter().enumerate() {
-        let (turn, before) = (about(UP, ours[frame] - theirs[frame]), frame.saturating_sub(1));
+        let turn = about(UP, ours[frame] - theirs[frame]);
+        let before = frame.saturating_sub(1);
         let [own, other] = [&*draft, &gait].map(|clip| clip.place(body, frame) - clip.place(body, before));
         place += own.lerp(&(turn * other), weight(moment));
         moves[0].push(Rigid::shift(place - draft.place(body, frame)));

@@ -55,7 +55,8 @@ impl Layer {
 
 impl Apply for Layer {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (body, weight) = (context.body, within("weight", self.weight.unwrap_or(1.0), (0.0, 1.0))?);
+        let body = context.body;
+        let weight = within("weight", self.weight.unwrap_or(1.0), (0.0, 1.0))?;
         let span = draft.eased(self.from, self.to, self.ease)?;
         let mut layer = context.other((&self.take, self.animation.as_deref()), &self.edits, draft)?;
         let mask = context.mask(&self.mask, draft)?;

@@ -28,7 +28,8 @@ impl Context<'_> {
 
     /// Some joints with all that they carry; the whole body, if there are none.
     pub(crate) fn mask(&self, joints: &[String], draft: &Draft) -> Result<Mask> {
-        let (rig, source_rig) = (&self.body.rig, &draft.source.rig);
+        let rig = &self.body.rig;
+        let source_rig = &draft.source.rig;
         let tops: Result<Vec<usize>> = joints.iter().map(|name| self.bone(name)).collect();
         let tops = tops.map_err(|error| error.moved_to("mask".to_owned()))?;
         let is_in = |bone: usize| tops.is_empty() || rig.lineage(bone).any(|above| tops.contains(&above));
@@ -56,8 +57,10 @@ pub fn share_performer(drafts: &mut [&mut Draft], body: &TargetBody) {
 
 impl Draft {
     fn perform_as(&mut self, body: &TargetBody) {
-        let (source, scale) = (&mut self.source, 1.0 / body.stride_scale());
-        (source.rig, source.poses) = (body.rig.clone(), self.poses.clone());
+        let source = &mut self.source;
+        let scale = 1.0 / body.stride_scale();
+        source.rig = body.rig.clone();
+        source.poses = self.poses.clone();
         source.rig.rescale(scale);
         source.poses.iter_mut().flatten().for_each(|bone: &mut Rigid| bone.translation *= scale);
         source.ankle_height = body.ankle_height * scale;

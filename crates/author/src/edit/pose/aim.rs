@@ -55,7 +55,8 @@ impl Aim {
 
 impl Apply for Aim {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (bone, rig) = (context.bone(&self.joint)?, &context.body.rig);
+        let bone = context.bone(&self.joint)?;
+        let rig = &context.body.rig;
         let course =
             Course::new(draft, context, self.position, (&self.keys, self.interpolation))?.ok_or_else(missing)?;
         let span = draft.eased(self.from.or(course.from), self.to.or(course.to), self.ease)?;
@@ -91,7 +92,8 @@ impl Apply for Aim {
 /// Turns a bone towards a target, and with the head the column below it, each part by its share.
 fn look(rig: &Rig, pose: &mut [Rigid], bone: usize, axis: Vec3, target: Vec3) {
     let wanted = |pose: &[Rigid]| log(arc(pose[bone].rotation * axis, target - pose[bone].translation));
-    let (start, angle) = (pose.to_vec(), wanted(pose).norm());
+    let start = pose.to_vec();
+    let angle = wanted(pose).norm();
     if rig.bone_map.head == Some(bone) {
         for (column, share) in [(&rig.bone_map.spine, SPINE_SHARE), (&rig.bone_map.neck, NECK_SHARE)] {
             let each = Quat::from_scaled_axis(wanted(pose) * share / column.len().max(1) as f32);

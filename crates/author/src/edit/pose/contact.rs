@@ -44,8 +44,10 @@ impl Contact {
 
 impl Apply for Contact {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (body, bone) = (context.body, context.bone(&self.joint)?);
-        let (rig, span) = (&body.rig, draft.eased(self.from, self.to, self.ease)?);
+        let body = context.body;
+        let bone = context.bone(&self.joint)?;
+        let rig = &body.rig;
+        let span = draft.eased(self.from, self.to, self.ease)?;
         let part = part_of(rig, bone).filter(|part| body.surface.of_part.contains_key(part)).ok_or_else(|| {
             Error::invalid(format!("{} is no part that can rest on something", quote(&self.joint)))
                 .at("joint")
@@ -54,7 +56,8 @@ impl Apply for Contact {
         let height = self.height.map(|height| check("height", [height])).transpose()?;
 
         draft.solve(context);
-        let (before, limb) = (draft.poses.clone(), rig.limb_of(bone));
+        let before = draft.poses.clone();
+        let limb = rig.limb_of(bone);
         if self.remove {
             draft.contacts.release(part, &span.held);
             if let Some((limb, plain)) = limb.zip(draft.solved.as_ref().and_then(|solved| solved.plain.clone())) {

@@ -50,7 +50,9 @@ impl Course {
             }
             return Ok(Self::fixed(context.point(check("position", position)?)));
         }
-        let (frames, mut points, mut handles) = (key_frames(draft, keys.iter().map(|key| key.time))?, vec![], vec![]);
+        let frames = key_frames(draft, keys.iter().map(|key| key.time))?;
+        let mut points = vec![];
+        let mut handles = vec![];
         for (key, frame) in keys.iter().zip(frames) {
             points.push((frame as f32, context.point(check("keys", key.position)?)));
             handles.push(bezier_handles(context, key.handles, spline)?);

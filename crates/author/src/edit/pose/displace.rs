@@ -49,7 +49,8 @@ impl Draft {
         frames: Range<usize>,
         offset: impl Fn(usize) -> Displacement,
     ) {
-        let (rest, changes) = (context.rest(Named::Extra(joint)).rotation, self.changes(joint));
+        let rest = context.rest(Named::Extra(joint)).rotation;
+        let changes = self.changes(joint);
         for frame in frames {
             let Displacement { rotation, translation, .. } = offset(frame);
             changes[frame].rotation = rest.inverse() * rotation * rest * changes[frame].rotation;
@@ -67,7 +68,8 @@ impl Draft {
     ) -> Vec<Vec3> {
         let rig = &context.body.rig;
         let displace = |frame: usize| {
-            let (Displacement { rotation, translation, goal }, pose) = (offset(frame), self.poses.frame_mut(frame));
+            let Displacement { rotation, translation, goal } = offset(frame);
+            let pose = self.poses.frame_mut(frame);
             let before = pose.to_vec();
             let target = pose[bone].translation + translation + goal;
             if goal != Vec3::zeros() && bone != rig.bone_map.hips {

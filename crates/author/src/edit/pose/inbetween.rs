@@ -50,7 +50,8 @@ impl Inbetween {
 
 impl Apply for Inbetween {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (frames, rig) = (draft.span(self.from, self.to)?, &context.body.rig);
+        let frames = draft.span(self.from, self.to)?;
+        let rig = &context.body.rig;
         let mut gap = Gap::new(frames.clone(), &draft.poses);
         for &time in &self.keep {
             let frame = draft.frame_at(time).map_err(|error| error.at("keep"))?;
@@ -89,7 +90,9 @@ impl Apply for Inbetween {
 
 /// The root in each frame of the gap. Where it would leave a planted foot behind, it passes through its old place.
 fn hips_over_feet(draft: &Draft, context: &Context, gap: &Gap) -> Vec<Rigid> {
-    let (bone_map, poses, mut gap) = (&context.body.rig.bone_map, &draft.poses, gap.clone());
+    let bone_map = &context.body.rig.bone_map;
+    let poses = &draft.poses;
+    let mut gap = gap.clone();
     let first = gap.frames.start;
     let plants = draft.contacts.supports.iter().filter_map(|contact| match contact.part {
         Part::End(limb) if bone_map.is_foot(contact.part) && context.holds_contacts => {
@@ -101,7 +104,8 @@ fn hips_over_feet(draft: &Draft, context: &Context, gap: &Gap) -> Vec<Rigid> {
     // How a leg stands under a root: its socket as the foot sees it, its span and its twist.
     let stand = |leg: &Limb, frame: usize, root: Rigid| {
         let pose = poses.frame(frame);
-        let (hips, foot) = (root * pose[0].inverse(), about(UP, twist(pose[leg.last()].rotation, UP)).inverse());
+        let hips = root * pose[0].inverse();
+        let foot = about(UP, twist(pose[leg.last()].rotation, UP)).inverse();
         let socket = foot * (hips.point(pose[leg.upper].translation) - leg.tip_in(pose));
         let twist = twist(foot * hips.rotation * pose[bone_map.hips].rotation, UP);
         Vector5::new(socket.x * leg.side.sign(), socket.y, socket.z, socket.norm(), twist * leg.side.sign() * TWIST_ARM)
@@ -134,7 +138,8 @@ fn hips_over_feet(draft: &Draft, context: &Context, gap: &Gap) -> Vec<Rigid> {
 
 /// Puts a foot or a hand back on its contacts within the gap, and spreads that over its swings.
 fn replant(draft: &mut Draft, context: &Context, index: usize, gap: &Gap, before: &WorldClip) {
-    let (rig, mut swings) = (&context.body.rig, gap.clone());
+    let rig = &context.body.rig;
+    let mut swings = gap.clone();
     let contacts = draft.contacts.supports.iter().filter(|contact| contact.part == Part::End(index));
     contacts.flat_map(|contact| contact.frames.clone()).for_each(|frame| swings.keep(frame));
     if swings.is_known == gap.is_known {

@@ -124,7 +124,8 @@ impl Apply for Key {
         if let (1, Some(&Keyframe { time: Time::Seconds(duration), .. })) = (draft.frames(), self.keys.last()) {
             draft.freeze(0, duration).map_err(|error| error.at("keys"))?;
         }
-        let (named, ease) = (context.movable(&self.joint)?, draft.poses.frames_in(ease(self.ease)?).max(1));
+        let named = context.movable(&self.joint)?;
+        let ease = draft.poses.frames_in(ease(self.ease)?).max(1);
         let (frames, displaced) = self.frames(draft, ease)?;
         let turn =
             |(frame, degrees, _)| Ok((frame, euler(degrees).map_err(|error| error.moved_to("keys".to_owned()))?));
@@ -148,7 +149,8 @@ impl Apply for Key {
                 return Ok(());
             }
         };
-        let (before, label) = (draft.poses.clone(), format!("the key of {} from {}", self.joint, self.keys[0].time));
+        let before = draft.poses.clone();
+        let label = format!("the key of {} from {}", self.joint, self.keys[0].time);
         let targets = draft.displace(context, bone, displaced.clone(), offset);
         let loose = draft.lift_off(context, bone, &before);
         if turning.is_some() {

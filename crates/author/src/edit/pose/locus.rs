@@ -61,7 +61,8 @@ impl Locus {
 
 impl Apply for Locus {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (joint, (shape, place)) = (context.bone(&self.joint)?, self.shape(context)?);
+        let joint = context.bone(&self.joint)?;
+        let (shape, place) = self.shape(context)?;
         let span = draft.eased(self.from, self.to, self.ease)?;
 
         draft.solve(context);

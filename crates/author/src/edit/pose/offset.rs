@@ -41,7 +41,8 @@ impl Offset {
 
 impl Apply for Offset {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (named, span) = (context.movable(&self.joint)?, draft.eased(self.from, self.to, self.ease)?);
+        let named = context.movable(&self.joint)?;
+        let span = draft.eased(self.from, self.to, self.ease)?;
         if self.rotation.or(self.translation).or(self.goal).is_none() {
             return Err(Error::invalid("it offsets nothing").with_help("add a rotation, a translation or a goal"));
         }
@@ -59,7 +60,8 @@ impl Apply for Offset {
         match named {
             Named::Extra(joint) => draft.displace_extra(context, joint, span.frames.clone(), offset),
             Named::Bone(bone) => {
-                let (before, rig) = (draft.poses.clone(), &context.body.rig);
+                let before = draft.poses.clone();
+                let rig = &context.body.rig;
                 if self.goal.is_some() && !crate::draft::posing::can_bring(rig, rig.main_bone(bone)) {
                     return Err(Error::invalid("only the hips and the joints of a limb's lower half have a goal here")
                         .at("goal")

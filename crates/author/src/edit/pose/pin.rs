@@ -45,7 +45,8 @@ impl Pin {
 
 impl Apply for Pin {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (joint, rig) = (context.bone(&self.joint)?, &context.body.rig);
+        let joint = context.bone(&self.joint)?;
+        let rig = &context.body.rig;
         let course = Course::new(draft, context, self.position, (&self.keys, self.interpolation))?;
         let (from, to) = course.as_ref().map_or((None, None), |course| (course.from, course.to));
         let span = draft.eased(self.from.or(from), self.to.or(to), self.ease)?;

@@ -59,7 +59,8 @@ impl Reach {
 
     /// The joints from the root to the end; at least two.
     fn chain(&self, context: &Context) -> Result<Vec<Named>> {
-        let (end, rig) = (context.joint(&self.joint)?, &context.body.rig);
+        let end = context.joint(&self.joint)?;
+        let rig = &context.body.rig;
         let mut chain: Vec<Named> = std::iter::successors(Some(end), |&joint| context.parent(joint)).collect();
         let is_alike = |joint: &&Named| match (end, **joint) {
             (Named::Bone(end), Named::Bone(bone)) => {
@@ -88,7 +89,8 @@ impl Reach {
 
     /// For each frame of the span, the turn that each joint but the last needs on its parent.
     fn solve(&self, draft: &Draft, context: &Context, chain: &[Named], span: &Eased, course: &Course) -> Result<Turns> {
-        let (mut skeleton, end) = (Skeleton::new(), chain.len() - 1);
+        let mut skeleton = Skeleton::new();
+        let end = chain.len() - 1;
         for (index, &named) in chain.iter().enumerate() {
             let joint = if index == end { Joint::fixed() } else { freedom(context, named) };
             let place =
@@ -98,7 +100,8 @@ impl Reach {
         let pole = self.pole.map(|pole| check("pole", pole)).transpose()?.filter(|_| end >= 2);
         let mut solver = Solver::new(self.solver.unwrap_or(Method::Constrained)).with_tolerance(NEAR, NEAR);
         let length = skeleton.length();
-        let (mut pose, mut turns) = (Pose::new(skeleton), vec![vec![Quat::identity(); end]; span.frames.len()]);
+        let mut pose = Pose::new(skeleton);
+        let mut turns = vec![vec![Quat::identity(); end]; span.frames.len()];
         // Each frame starts from its neighbour's turns, outwards from the first that holds, so the chain never flips.
         let (first, start) = (span.held.start, span.frames.start);
         for frame in (first..span.frames.end).chain((start..first).rev()) {
@@ -131,13 +134,15 @@ type Turns = Vec<Vec<Quat>>;
 
 impl Apply for Reach {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (chain, rig) = (self.chain(context)?, &context.body.rig);
+        let chain = self.chain(context)?;
+        let rig = &context.body.rig;
         let course =
             Course::new(draft, context, self.position, (&self.keys, self.interpolation))?.ok_or_else(missing)?;
         let span = draft.eased(self.from.or(course.from), self.to.or(course.to), self.ease)?;
 
         draft.solve(context);
-        let (before, end) = (draft.poses.clone(), chain[chain.len() - 1]);
+        let before = draft.poses.clone();
+        let end = chain[chain.len() - 1];
         for (frame, turns) in span.frames.clone().zip(self.solve(draft, context, &chain, &span, &course)?) {
             for (&named, turn) in chain.iter().zip(turns) {
                 turn_on_parent(draft, context, named, frame, Quat::from_scaled_axis(log(turn) * span.amount(frame)));
@@ -147,7 +152,8 @@ impl Apply for Reach {
         let label = format!("the reach of {} from {:.2} s", self.joint, span.held.start as f32 / before.rate);
         let gaps = span.held.clone().zip(&reached).map(|(frame, place)| (frame, (place - course.at(frame)).norm()));
         if let Some((frame, gap)) = retarget_core::math::best_by(gaps, |(_, gap)| *gap).filter(|(_, gap)| *gap > FAR) {
-            let (gap, time) = (gap / context.body.stage.scale * 100.0, frame as f32 / before.rate);
+            let gap = gap / context.body.stage.scale * 100.0;
+            let time = frame as f32 / before.rate;
             let message = format!("{label} is too far for its chain: it misses by {gap:.1} cm at {time:.2} s");
             draft.warnings.push(Warning::new(WarningKind::Unmet, message));
         }
@@ -183,7 +189,8 @@ fn turn_on_parent(draft: &mut Draft, context: &Context, named: Named, frame: usi
             posing::turn(&context.body.rig, draft.poses.frame_mut(frame), bone, axes * turn * axes.inverse());
         }
         Named::Extra(joint) => {
-            let (rest, change) = (context.rest_on_parent(named).rotation, &mut draft.changes(joint)[frame]);
+            let rest = context.rest_on_parent(named).rotation;
+            let change = &mut draft.changes(joint)[frame];
             change.rotation = rest.inverse() * turn * rest * change.rotation;
         }
     }

@@ -55,8 +55,10 @@ impl Footprints {
 
 impl Apply for Footprints {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (body, scale) = (context.body, self.scale(context)?);
-        let (bone_map, own) = (&body.rig.bone_map, body.stride_scale());
+        let body = context.body;
+        let scale = self.scale(context)?;
+        let bone_map = &body.rig.bone_map;
+        let own = body.stride_scale();
         let span = draft.eased(self.from, self.to, self.ease)?;
         let source = draft.source.clone();
         let true_place = |point: Vec3| context.origin + (point - context.origin / own) * scale;
@@ -87,7 +89,8 @@ impl Apply for Footprints {
         draft.contacts.belt *= scale / own;
 
         for (index, limb) in bone_map.limbs.iter().enumerate() {
-            let (handle, name) = ((limb.last(), limb.tip), bone_map.describe(Part::End(index)));
+            let handle = (limb.last(), limb.tip);
+            let name = bone_map.describe(Part::End(index));
             if limb.kind == LimbKind::Leg {
                 // One moment of each plant fixes its place, and leaves the foot free to roll.
                 let plants =

@@ -32,7 +32,8 @@ impl Apply for Mirror {
                 Error::unsupported("a creature cannot be mirrored").with_help("only a humanoid's sides are known")
             );
         }
-        let (limbs, bones) = (twin_limbs(&rig.bone_map), twin_bones(rig));
+        let limbs = twin_limbs(&rig.bone_map);
+        let bones = twin_bones(rig);
         reflect_poses(&draft.source.rig, &mut draft.source.poses);
         reflect_poses(rig, &mut draft.poses);
         for pose in draft.poses.iter_mut() {
@@ -63,8 +64,8 @@ impl Apply for Mirror {
         contacts.belt = reflected(contacts.belt);
 
         for user_constraint in &mut draft.user_constraints {
-            (user_constraint.bone, user_constraint.point) =
-                (bones[user_constraint.bone].unwrap_or(user_constraint.bone), reflected(user_constraint.point));
+            user_constraint.bone = bones[user_constraint.bone].unwrap_or(user_constraint.bone);
+            user_constraint.point = reflected(user_constraint.point);
             user_constraint.targets.iter_mut().for_each(|target| target.place = reflection(target.place));
             if let UserConstraintKind::Extra(joint) = &mut user_constraint.kind {
                 *joint = twin_joint(context, *joint);
@@ -120,7 +121,8 @@ fn twin_limbs(bone_map: &BoneMap) -> Vec<usize> {
 
 /// A bone of the trunk is its own twin.
 fn twin_bones(rig: &Rig) -> Vec<Option<usize>> {
-    let (bone_map, mut twins) = (&rig.bone_map, vec![None; rig.bones.len()]);
+    let bone_map = &rig.bone_map;
+    let mut twins = vec![None; rig.bones.len()];
     bone_map.trunk().for_each(|bone| twins[bone] = Some(bone));
     for (limb, twin) in bone_map.limbs.iter().zip(twin_limbs(bone_map).into_iter().map(|twin| &bone_map.limbs[twin])) {
         for (segment, bone) in limb.segments() {
@@ -136,7 +138,8 @@ fn twin_bones(rig: &Rig) -> Vec<Option<usize>> {
 
 /// The joint without a role that rests at this one's reflection, equally deep in the tree; or itself.
 fn twin_joint(context: &Context, joint: usize) -> usize {
-    let (skeleton, place) = (&context.model.skeleton, |joint| context.rest(Named::Extra(joint)).translation);
+    let skeleton = &context.model.skeleton;
+    let place = |joint| context.rest(Named::Extra(joint)).translation;
     let gap = |other: usize| (place(other) - reflected(place(joint))).norm();
     let is_alike = |&other: &usize| {
         skeleton.lineage(other).count() == skeleton.lineage(joint).count()

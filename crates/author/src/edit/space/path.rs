@@ -65,7 +65,8 @@ impl Path {
 
 impl Apply for Path {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (body, new) = (context.body, self.line(context)?);
+        let body = context.body;
+        let new = self.line(context)?;
         draft.ride(body, Vec3::zeros());
         let length = Way::of(draft, body).length();
         if length < SHORTEST_TRAVEL {
@@ -73,7 +74,8 @@ impl Apply for Path {
             return Err(Error::invalid(cause).with_help("put this edit in an [[override]] for the clips that travel"));
         }
         if self.fit {
-            let (factor, metres) = (new.length() / length, |length: f32| length / body.stage.scale);
+            let factor = new.length() / length;
+            let metres = |length: f32| length / body.stage.scale;
             if factor > stride::FACTORS.1 {
                 let cause = format!(
                     "the path is {:.2} m long, and the clip travels {:.2} m",
@@ -113,13 +115,15 @@ impl Way {
     /// A gait follows its own travel. Any other clip moves about the straight line from its start to its end.
     fn of(draft: &Draft, body: &TargetBody) -> Self {
         let travel = draft.travel(body);
-        let (start, end) = (travel.places[0], travel.places[draft.frames() - 1]);
+        let start = travel.places[0];
+        let end = travel.places[draft.frames() - 1];
         let Some(bearings) = draft.bearings(body, &travel) else {
             let (ahead, bearing) = (unit(end - start), heading(end - start));
             let station = |distance: f32| Station { place: start + ahead * distance, bearing, distance };
             return Self(travel.places.iter().map(|place| station((place - start).dot(&ahead))).collect());
         };
-        let (mut last, mut distance) = (start, 0.0);
+        let mut last = start;
+        let mut distance = 0.0;
         let station = |(place, bearing): (Vec3, f32)| {
             distance += (place - std::mem::replace(&mut last, place)).dot(&(about(UP, bearing) * FORWARD));
             Station { place, bearing, distance }

@@ -36,7 +36,9 @@ impl Stride {
 impl Apply for Stride {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let gain = within("factor", self.factor, FACTORS)? - 1.0;
-        let (body, span, belt) = (context.body, draft.eased(self.from, self.to, self.ease)?, draft.contacts.belt);
+        let body = context.body;
+        let span = draft.eased(self.from, self.to, self.ease)?;
+        let belt = draft.contacts.belt;
         let frames = draft.frames();
         draft.ride(body, Vec3::zeros());
         if draft.source.is_loop && span.held.len() == frames {

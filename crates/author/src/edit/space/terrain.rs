@@ -44,8 +44,10 @@ impl Terrain {
 
 impl Apply for Terrain {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (body, mut ground) = (context.body, Ground::open(&self.mesh, &context.body.stage)?);
-        let (bone_map, scale) = (&body.rig.bone_map, body.stride_scale());
+        let body = context.body;
+        let mut ground = Ground::open(&self.mesh, &context.body.stage)?;
+        let bone_map = &body.rig.bone_map;
+        let scale = body.stride_scale();
         draft.ride(body, Vec3::zeros());
         let trail = trail(draft, body, &mut ground).map_err(|error| error.at("mesh"))?;
 
@@ -56,7 +58,8 @@ impl Apply for Terrain {
             steps[limb] = Foot::new(draft, body, limb, &trail).walk(&mut ground, own);
         }
         for contact in supports.iter_mut().filter(|contact| !bone_map.is_foot(contact.part)) {
-            let (frame, pose) = (middle(contact), draft.poses.frame(middle(contact)));
+            let frame = middle(contact);
+            let pose = draft.poses.frame(middle(contact));
             let place = match contact.part {
                 Part::End(limb) => bone_map.limbs[limb].tip_in(pose),
                 Part::Middle(limb) => bone_map.limbs[limb].points_in(pose)[1],
@@ -79,7 +82,8 @@ impl Apply for Terrain {
         let lowest = lowest.map(|height| height / scale).chain(supports.iter().map(Contact::lowest));
         draft.contacts.floor = lowest.fold(draft.contacts.floor, f32::min);
         draft.contacts.supports = supports;
-        (draft.paths, draft.ground) = (ground.net(&trail), Some(self.mesh.clone()));
+        draft.paths = ground.net(&trail);
+        draft.ground = Some(self.mesh.clone());
         Ok(())
     }
 
@@ -99,7 +103,8 @@ fn trail(draft: &Draft, body: &TargetBody, ground: &mut Ground) -> Result<Vec<Ve
         let place = draft.place(body, frame);
         level = ground.height(place + UP * level).ok_or_else(|| {
             let world = body.stage.turn.inverse() * place / body.stage.scale + body.stage.origin;
-            let (name, time) = (&draft.name, frame as f32 / draft.poses.rate);
+            let name = &draft.name;
+            let time = frame as f32 / draft.poses.rate;
             Error::invalid(format!(
                 "the clip {name:?} is off the mesh at {time:.2} s, at X {:.2} and Z {:.2}",
                 world.x, world.z
@@ -123,7 +128,8 @@ struct Foot<'a> {
 
 impl<'a> Foot<'a> {
     fn new(draft: &'a Draft, body: &'a TargetBody, limb: usize, trail: &'a [Vec3]) -> Self {
-        let (surface, rest) = (&body.surface, &body.rig.rest);
+        let surface = &body.surface;
+        let rest = &body.rig.rest;
         let end = |way: f32| {
             let patch = surface.of_part.get(&Part::End(limb)).map(|&patch| &surface.patches[patch]);
             let ahead = rest[body.rig.bone_map.limbs[limb].last()].rotation * FORWARD;
@@ -136,7 +142,8 @@ impl<'a> Foot<'a> {
 
     /// The ankle in a frame, and the way that the foot points along the floor.
     fn at(&self, frame: usize) -> (Vec3, Vec3) {
-        let (limb, pose) = (&self.body.rig.bone_map.limbs[self.limb], self.draft.poses.frame(frame));
+        let limb = &self.body.rig.bone_map.limbs[self.limb];
+        let pose = self.draft.poses.frame(frame);
         (limb.tip_in(pose), unit((pose[limb.last()].rotation * LEFT).cross(&UP)))
     }
 
@@ -148,7 +155,8 @@ impl<'a> Foot<'a> {
 
     /// Where the foot stands best: the shift of its ankle from a frame's place, and the ground's gradient there.
     fn foothold(&self, ground: &mut Ground, frame: usize) -> (Vec3, Vec3) {
-        let (ahead, length) = (self.at(frame).1, self.sole[2] - self.sole[0]);
+        let ahead = self.at(frame).1;
+        let length = self.sole[2] - self.sole[0];
         let aside = UP.cross(&ahead);
         for step in (0..=SHUFFLE.1).flat_map(|step| [-step, step]) {
             let shift = ahead * (length * SHUFFLE.0 * step as f32 / SHUFFLE.1 as f32);
@@ -168,11 +176,13 @@ impl<'a> Foot<'a> {
 
     /// Puts its contacts on the ground. Returns the ankle's shift and the foot's tilt in each frame.
     fn walk<'c>(&self, ground: &mut Ground, contacts: impl Iterator<Item = &'c mut Contact>) -> Vec<Rigid> {
-        let (poses, scale) = (&self.draft.poses, self.body.stride_scale());
+        let poses = &self.draft.poses;
+        let scale = self.body.stride_scale();
         let mut known: Vec<Option<(Vec3, Vec3)>> = vec![None; poses.frames()];
         for contact in contacts {
             let flattest = best_by(contact.frames.clone(), |&frame| -self.at(frame).0.y).unwrap_or(0);
-            let ((shift, gradient), ankle) = (self.foothold(ground, flattest), self.at(flattest).0);
+            let (shift, gradient) = self.foothold(ground, flattest);
+            let ankle = self.at(flattest).0;
             for frame in contact.frames.clone() {
                 // The foot rolls about its sole, so the ankle follows the slope's own turn.
                 let on_sole = self.at(frame).0 - horizontal(ankle) - UP * contact.height * scale;
@@ -201,7 +211,8 @@ impl<'a> Foot<'a> {
             });
             if known[frame].is_some() { 0.0 } else { lacks.into_iter().fold(0.0, f32::max) }
         };
-        let (lacks, radius) = ((0..known.len()).map(lack).collect::<Vec<_>>(), poses.frames_in(SWING_SMOOTHING));
+        let lacks = (0..known.len()).map(lack).collect::<Vec<_>>();
+        let radius = poses.frames_in(SWING_SMOOTHING);
         let most = |frame: usize| {
             let near = lacks[widened(&(frame..frame + 1), radius, lacks.len())].iter().copied().fold(0.0, f32::max);
             if known[frame].is_some() { 0.0 } else { near }

@@ -75,7 +75,9 @@ impl Loop {
         let shortest = self.longest.map_or(shortest, |_| shortest.min(longest)).clamp(3, span.len() - 1);
         let longest = longest.clamp(shortest, span.len() - 1);
 
-        let (features, jolts, facings) = (Features::of(draft, body), jolts(draft, body), draft.facings(body));
+        let features = Features::of(draft, body);
+        let jolts = jolts(draft, body);
+        let facings = draft.facings(body);
         let mut motion = vec![0.0];
         (1..draft.frames()).for_each(|at| motion.push(motion[at - 1] + features.distance(at - 1, &features, at)));
         let cost = |&(first, last): &(usize, usize)| {
@@ -95,11 +97,13 @@ impl Loop {
 
 impl Apply for Loop {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (body, rounds) = (context.body, self.repeat.unwrap_or(1));
+        let body = context.body;
+        let rounds = self.repeat.unwrap_or(1);
         within("repeat", rounds as f32, (1.0, 10_000.0))?;
         let has_bounds = [self.from, self.to, self.shortest, self.longest].iter().any(Option::is_some);
         if has_bounds || !draft.source.is_loop {
-            let (frames, start) = (self.best(draft, body)?, draft.place(body, 0));
+            let frames = self.best(draft, body)?;
+            let start = draft.place(body, 0);
             draft.close(body, Some(frames));
             // Ground that was given stays where it is.
             if draft.paths.is_empty() {
@@ -130,12 +134,15 @@ impl Draft {
         let poses = closed(&body.rig, &self.poses, &frames, step);
         let performed = closed(&self.source.rig, &self.source.poses, &frames, in_source);
         self.cut(&frames);
-        (self.poses, self.source.poses, self.source.is_loop) = (poses, performed, true);
+        self.poses = poses;
+        self.source.poses = performed;
+        self.source.is_loop = true;
         // The last frame has the contacts of the first.
         let cycle = Cycle::of(&self.source.poses);
         self.contacts = self.contacts.unrolled(&cycle).cut(&cycle.middle());
         for changes in self.extras.iter_mut().map(|extra| &mut extra.changes) {
-            let (gap, period) = (changes[changes.len() - 1].inverse() * changes[0], changes.len() - 1);
+            let gap = changes[changes.len() - 1].inverse() * changes[0];
+            let period = changes.len() - 1;
             for (frame, change) in changes.iter_mut().enumerate() {
                 *change = *change * between(Rigid::identity(), gap, frame as f32 / period as f32);
             }
@@ -144,7 +151,8 @@ impl Draft {
 
     /// Plays a loop several times.
     pub(crate) fn repeat(&mut self, body: &TargetBody, rounds: usize) {
-        let (step, mut round) = (Cycle::of(&self.poses).step, self.clone());
+        let step = Cycle::of(&self.poses).step;
+        let mut round = self.clone();
         for _ in 1..rounds {
             round.transform(body, step);
             self.join(round.clone());
@@ -168,10 +176,13 @@ fn closed(rig: &Rig, poses: &WorldClip, frames: &Range<usize>, step: Rigid) -> W
         from.iter().zip(to).map(|pair| change(pair).map(|part| part * share)).collect()
     };
     let velocities = |frame: usize, moved: Rigid| {
-        let (before, after) = (frame.saturating_sub(1), (frame + 1).min(poses.frames() - 1));
+        let before = frame.saturating_sub(1);
+        let after = (frame + 1).min(poses.frames() - 1);
         changes(&local(before, moved), &local(after, moved), 1.0 / (after - before) as f32)
     };
-    let (first, last, stay) = (frames.start, frames.end - 1, Rigid::identity());
+    let first = frames.start;
+    let last = frames.end - 1;
+    let stay = Rigid::identity();
     let gaps = changes(&local(last, stay), &local(first, step), 1.0);
     let (leaving, arriving) = (velocities(first, step), velocities(last, stay));
 
@@ -180,7 +191,8 @@ fn closed(rig: &Rig, poses: &WorldClip, frames: &Range<usize>, step: Rigid) -> W
     // It is zero at the seam and after `ease`, and grows by one in the first frame.
     let bump = |frames: f32| frames * ((1.0 - frames / ease).max(0.0) / (1.0 - 1.0 / ease)).powi(2);
     WorldClip::from_fn(poses.rate, frames.len(), rig.bones.len(), |frame, pose| {
-        let (share, bumps) = (frame as f32 / period, (bump(frame as f32) + bump(period - frame as f32)) / 2.0);
+        let share = frame as f32 / period;
+        let bumps = (bump(frame as f32) + bump(period - frame as f32)) / 2.0;
         pose.copy_from_slice(&local(first + frame, stay));
         for (index, bone) in pose.iter_mut().enumerate() {
             let [shift, turn] =

@@ -38,7 +38,8 @@ pub struct Smooth {
 impl Apply for Smooth {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let radius = draft.poses.frames_in(within("window", self.window.unwrap_or(WINDOW), (0.0, 1.0))?);
-        let (span, mask) = (draft.eased(self.from, self.to, self.ease)?, context.mask(&self.mask, draft)?);
+        let span = draft.eased(self.from, self.to, self.ease)?;
+        let mask = context.mask(&self.mask, draft)?;
         let is_loop = draft.source.is_loop;
         let smooth = |rig: &Rig, poses: &mut WorldClip, shares: &[f32]| {
             let cycle = is_loop.then(|| Cycle::of(poses));
@@ -68,7 +69,8 @@ impl Apply for Smooth {
 }
 
 fn filtered(track: impl Iterator<Item = Rigid>, radius: usize) -> Vec<Rigid> {
-    let (mut places, mut turns) = (Vec::<Vec3>::new(), Vec::<Vector4<f32>>::new());
+    let mut places = Vec::<Vec3>::new();
+    let mut turns = Vec::<Vector4<f32>>::new();
     let mut last = None;
     for Rigid { translation, rotation } in track {
         places.push(translation);

@@ -36,7 +36,8 @@ impl Apply for Speed {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         within("factor", self.factor, FACTORS)?;
         let span = draft.eased(self.from, self.to, self.ease)?;
-        let (first, last) = (span.frames.start, span.frames.end - 1);
+        let first = span.frames.start;
+        let last = span.frames.end - 1;
         // When each old frame of the span is now reached, in frames from its first.
         let mut arrivals = vec![0.0f64];
         for frame in first..last {

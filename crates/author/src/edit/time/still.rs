@@ -48,12 +48,14 @@ impl Draft {
         let sources = vec![(0, Rigid::identity()); frames];
         (self.poses, self.source.poses) = (self.poses.excerpt(&sources), self.source.poses.excerpt(&sources));
         for contact in &mut self.contacts.supports {
-            (contact.frames, contact.stuck) = (0..frames, true);
+            contact.frames = 0..frames;
+            contact.stuck = true;
         }
         self.contacts.touches.iter_mut().for_each(|touch| touch.places = touch.places.repeat(frames));
         self.extras.iter_mut().for_each(|extra| extra.changes = extra.changes.repeat(frames));
         self.user_constraints.clear();
-        (self.contacts.belt, self.solved) = (Vec3::zeros(), None);
+        self.contacts.belt = Vec3::zeros();
+        self.solved = None;
         Ok(())
     }
 }

@@ -36,9 +36,11 @@ impl TimeWarp {
 
     /// Each key as its new frame and its old one, from the start of the clip.
     fn frames(&self, draft: &Draft) -> Result<Vec<(f32, f32)>> {
-        let (rate, mut keys) = (draft.poses.rate, vec![(0.0, 0.0)]);
+        let rate = draft.poses.rate;
+        let mut keys = vec![(0.0, 0.0)];
         for (index, key) in self.keys.iter().enumerate() {
-            let (new, old) = (draft.unbounded_moment(key.new), draft.moment(key.old)?);
+            let new = draft.unbounded_moment(key.new);
+            let old = draft.moment(key.old)?;
             let (new_before, old_before) = keys[keys.len() - 1];
             let backwards = |which: &str, nearest: f32| {
                 Error::invalid(format!("the warp runs backwards at key {}, in the clip {:?}", index + 1, draft.name))
@@ -57,7 +59,8 @@ impl TimeWarp {
     }
 
     fn moments(&self, draft: &Draft) -> Result<Vec<f32>> {
-        let (mut keys, last) = (self.frames(draft)?, (draft.frames() - 1) as f32);
+        let mut keys = self.frames(draft)?;
+        let last = (draft.frames() - 1) as f32;
         let (new, old) = keys[keys.len() - 1];
         let end = frames_for(new + last - old)? - 1;
         // The end lies on a frame. A key that is less than one before it stands for it.

@@ -52,8 +52,11 @@ pub(super) struct Agent {
 
 /// All agents, each on a free place of its group's area.
 pub(super) fn spawn(bound: &Arc<BoundGraph>, setting: &Setting) -> Result<Vec<Agent>> {
-    let (Setting { crowd, radius, obstacles, .. }, stage) = (setting, &bound.stage);
-    let (mut random, mut agents, mut taken) = (Rng::with_seed(crowd.seed), Vec::new(), Grid::new(SPACING * radius, []));
+    let Setting { crowd, radius, obstacles, .. } = setting;
+    let stage = &bound.stage;
+    let mut random = Rng::with_seed(crowd.seed);
+    let mut agents = Vec::new();
+    let mut taken = Grid::new(SPACING * radius, []);
     for (index, group) in crowd.groups.iter().enumerate() {
         let [from, to] = group.area;
         for placed in 0..group.count {
@@ -98,7 +101,8 @@ pub(super) fn spawn(bound: &Arc<BoundGraph>, setting: &Setting) -> Result<Vec<Ag
 impl Agent {
     /// Its speed on the stage and its turn in radians a second, from now on.
     pub fn steer(&mut self, setting: &Setting, time: f32, neighbours: &[Neighbour]) -> (f32, f32) {
-        let (facing, radius) = (self.root.rotation * FORWARD, setting.radius);
+        let facing = self.root.rotation * FORWARD;
+        let radius = setting.radius;
         let (goal, eagerness) = self.goal(time, radius).unwrap_or((facing * setting.sight, 1.0));
         if self.has_arrived || time < self.start {
             return (0.0, 0.0);

@@ -42,7 +42,8 @@ pub struct CrowdPaths {
 
 /// Runs a crowd for its graph's duration. The `radius` of an agent is on the stage.
 pub fn simulate(bound: &Arc<BoundGraph>, crowd: &Crowd, radius: f32) -> Result<CrowdPaths> {
-    let (stage, seconds) = (&bound.stage, 1.0 / bound.rate);
+    let stage = &bound.stage;
+    let seconds = 1.0 / bound.rate;
     if crowd.count() * bound.frames > MOST_FRAMES {
         let cause = format!("{} agents for {} frames are too many", crowd.count(), bound.frames);
         return Err(bound.graph.error(&crowd.line, cause, format!("keep their product under {MOST_FRAMES}")));
@@ -80,7 +81,8 @@ pub fn simulate(bound: &Arc<BoundGraph>, crowd: &Crowd, radius: f32) -> Result<C
             let step = (next.root.translation - agent.root.translation).cap_magnitude(sight / 2.0 - radius);
             let step = steer::allowed(step, seconds, neighbours);
             next.root.translation = agent.root.translation + step;
-            (agent.root, agent.velocity) = (next.root, step / seconds);
+            agent.root = next.root;
+            agent.velocity = step / seconds;
             frames.push(next);
         }
     }
@@ -88,7 +90,8 @@ pub fn simulate(bound: &Arc<BoundGraph>, crowd: &Crowd, radius: f32) -> Result<C
 }
 
 fn neighbours(setting: &Setting, agents: &[Agent], grid: &Grid, index: usize) -> Vec<Neighbour> {
-    let (own, place) = (&agents[index], agents[index].root.translation);
+    let own = &agents[index];
+    let place = agents[index].root.translation;
     let others = grid.near(place).filter(|&other| other != index).map(|other| &agents[other]).map(|other| Neighbour {
         offset: other.root.translation - place,
         contact: 2.0 * setting.radius,

@@ -58,8 +58,10 @@ impl Neighbour {
 
     /// How soon an agent with this velocity comes within a `berth` of it, in seconds.
     fn time_to_meet(&self, velocity: Vec3, berth: f32) -> f32 {
-        let (relative, contact) = (velocity - self.velocity, self.contact + berth.min(self.gap() / 2.0));
-        let (closing, room) = (relative.dot(&self.offset), self.offset.norm_squared() - contact * contact);
+        let relative = velocity - self.velocity;
+        let contact = self.contact + berth.min(self.gap() / 2.0);
+        let closing = relative.dot(&self.offset);
+        let room = self.offset.norm_squared() - contact * contact;
         let discriminant = closing * closing - relative.norm_squared() * room;
         if closing > 0.0 && discriminant > 0.0 {
             room.max(0.0) / (closing + discriminant.sqrt())

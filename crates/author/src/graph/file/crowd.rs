@@ -89,7 +89,8 @@ impl Crowd {
 
 fn group(entry: &Item) -> Result<Group> {
     let table = Table::new(entry.items()?, "a [[crowd.group]]", &["count", "area", "goals", "speed"])?;
-    let (example, corners) = ("[[-3, -2], [3, 2]]", table.list("area", point)?);
+    let example = "[[-3, -2], [3, 2]]";
+    let corners = table.list("area", point)?;
     let area = table.need(entry, "area", example)?;
     table.need(entry, "speed", "1.2")?;
     Ok(Group {

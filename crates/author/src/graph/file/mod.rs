@@ -98,7 +98,8 @@ pub struct Cue {
 impl Graph {
     /// What has no effect: states that cannot be reached, clips that no state plays, and cues after the end.
     pub fn warnings(&self) -> Vec<Warning> {
-        let (mut is_reached, mut pending) = (vec![false; self.states.len()], vec![self.start]);
+        let mut is_reached = vec![false; self.states.len()];
+        let mut pending = vec![self.start];
         while let Some(state) = pending.pop() {
             if !std::mem::replace(&mut is_reached[state], true) {
                 pending.extend(self.transitions.iter().filter(|way| way.from.contains(&state)).map(|way| way.to));

@@ -41,8 +41,8 @@ impl Graph {
 
 fn top(items: Vec<Item>, path: &Path) -> Result<Graph> {
     check_version(&items, VERSION, "graph")?;
-    let (table, mut graph) =
-        (Table::new(items, "a graph", &TOP_KEYS)?, Graph { path: path.into(), ..Graph::default() });
+    let table = Table::new(items, "a graph", &TOP_KEYS)?;
+    let mut graph = Graph { path: path.into(), ..Graph::default() };
     graph.parameters = table.named("parameters", parameter)?;
     graph.clips = table.named("clip", |entry| clip(&entry, &graph))?;
     graph.states = table.named("state", |entry| state(&entry, &graph))?;
@@ -85,7 +85,8 @@ fn value(item: &Item, kind: Kind) -> Result<f32> {
 
 fn clip(entry: &Item, graph: &Graph) -> Result<ClipEntry> {
     let table = Table::new(entry.items()?, "a [clip.NAME]", &["take", "animation", "map", "loop", "edit"])?;
-    let (take, folder) = (table.need(entry, "take", "\"walk.bvh\"")?, graph.folder());
+    let take = table.need(entry, "take", "\"walk.bvh\"")?;
+    let folder = graph.folder();
     let mut edits = table.list("edit", |entry| Edit::read(&entry, folder))?;
     edits.iter_mut().for_each(|edit| edit.set_recipe(&graph.path));
     Ok(ClipEntry {
@@ -135,7 +136,8 @@ fn transition(entry: &Item, graph: &Graph) -> Result<Transition> {
         ANY_STATE => Ok((0..graph.states.len()).filter(|&state| state != to).collect()),
         _ => Ok(vec![named(&item, |name| graph.state(name))?]),
     })?;
-    let (from, when) = (from.concat(), table.list("when", |item| named(&item, |text| Condition::parse(text, graph)))?);
+    let from = from.concat();
+    let when = table.list("when", |item| named(&item, |text| Condition::parse(text, graph)))?;
     let exits = table.list("exit", |item| Time::deserialize(item).map_err(|Mistake(error)| error))?;
     let endless = from.iter().map(|&state| &graph.states[state]).find(|state| graph.clips[state.clips[0]].is_loop);
     if let Some(state) = endless.filter(|_| when.is_empty() && exits.is_empty()) {

@@ -50,8 +50,10 @@ pub(super) struct Part {
 
 impl Doll {
     pub fn new(fall: &Fall) -> Self {
-        let (rig, pose) = (&fall.body.rig, fall.poses.frame(fall.from));
-        let (mut heads, mut owners) = (Vec::new(), Vec::<usize>::new());
+        let rig = &fall.body.rig;
+        let pose = fall.poses.frame(fall.from);
+        let mut heads = Vec::new();
+        let mut owners = Vec::<usize>::new();
         for (bone, joint) in joints::of_bones(fall).into_iter().enumerate() {
             let parent = rig.bones[bone].parent.map(|parent| owners[parent]);
             let joint = parent.zip(joint).filter(|_| heads.len() < MOST_PARTS);
@@ -98,7 +100,8 @@ impl Doll {
                 self.parts[parent].mass = self.parts[parent].mass.max(mass * LEAST_OF_CHILD);
             }
         }
-        let (total, rest) = (self.parts.iter().map(|part| part.mass).sum::<f32>(), &fall.body.rig.rest);
+        let total = self.parts.iter().map(|part| part.mass).sum::<f32>();
+        let rest = &fall.body.rig.rest;
         for index in 0..self.parts.len() {
             self.parts[index].mass /= total;
             let Part { bone, mass, centre, gyration, .. } = self.parts[index];
@@ -114,7 +117,8 @@ impl Doll {
 
     /// What a hit adds to the velocity of each part. What the root cannot take is shared by all.
     pub fn kicks(&self, hit: Hit) -> Vec<Vec3> {
-        let (mut kicks, mut left) = (vec![Vec3::zeros(); self.parts.len()], hit.kick);
+        let mut kicks = vec![Vec3::zeros(); self.parts.len()];
+        let mut left = hit.kick;
         for part in self.lineage(self.owners[hit.bone]) {
             kicks[part] = (left / self.parts[part].mass).cap_magnitude(HARDEST_KICK);
             left -= kicks[part] * self.parts[part].mass;

@@ -58,7 +58,8 @@ impl Rest {
 pub(super) fn lift(poses: &mut WorldClip, fall: &Fall) {
     let depth = |pose: &[Rigid]| {
         let lowest = fall.shells.iter().map(|shell| {
-            let (bone, up) = (pose[shell.bone], pose[shell.bone].rotation.inverse() * UP);
+            let bone = pose[shell.bone];
+            let up = pose[shell.bone].rotation.inverse() * UP;
             bone.translation.y + shell.corners.iter().map(|corner| corner.dot(&up)).fold(f32::MAX, f32::min)
         });
         fall.floor - lowest.fold(fall.floor, f32::min)

@@ -53,14 +53,17 @@ pub(super) struct Bounds {
 
 impl Joint {
     fn ball(along: Vec3, centre: Quat, (swing, twist): (f32, [f32; 2]), relaxed: Quat, tone: f32) -> Self {
-        let (on_child, bounds) = (arc(LEFT, along), Bounds { swing: Some(swing), twist });
+        let on_child = arc(LEFT, along);
+        let bounds = Bounds { swing: Some(swing), twist };
         Self { on_parent: centre * on_child, on_child, bounds, start: centre, relaxed, tone }
     }
 
     /// What the bone is turned about other axes at the start stays as it is.
     fn hinge(axis: Vec3, start: Quat, range: [f32; 2], relaxed: f32, tone: f32) -> Self {
-        let (on_parent, aside) = (arc(LEFT, axis), about(axis, -twist(start, axis)) * start);
-        let (on_child, bounds) = (aside.inverse() * on_parent, Bounds { swing: None, twist: range });
+        let on_parent = arc(LEFT, axis);
+        let aside = about(axis, -twist(start, axis)) * start;
+        let on_child = aside.inverse() * on_parent;
+        let bounds = Bounds { swing: None, twist: range };
         Self { on_parent, on_child, bounds, start, relaxed: about(axis, relaxed) * aside, tone }
     }
 
@@ -72,14 +75,17 @@ impl Joint {
 
     /// The bounds some seconds into the fall. At first they are wide enough for the pose that it starts in.
     pub fn bounds_at(&self, time: f32) -> Bounds {
-        let ((swung, twisted), back, [least, most]) = (self.split(self.start), NARROWING * time, self.bounds.twist);
+        let (swung, twisted) = self.split(self.start);
+        let back = NARROWING * time;
+        let [least, most] = self.bounds.twist;
         let swing = self.bounds.swing.map(|swing| swing.max(swung.norm() - back));
         Bounds { swing, twist: [least.min(twisted + back), most.max(twisted - back)] }
     }
 
     /// A rotation on the parent, brought within the bounds of a time. A heavy blow can force the solver's joints.
     pub fn confined(&self, local: Quat, time: f32) -> Quat {
-        let ((swung, twisted), Bounds { swing, twist: [least, most] }) = (self.split(local), self.bounds_at(time));
+        let (swung, twisted) = self.split(local);
+        let Bounds { swing, twist: [least, most] } = self.bounds_at(time);
         let swing = Quat::from_scaled_axis(unit(swung) * swung.norm().min(swing.unwrap_or(0.0)));
         self.on_parent * swing * about(LEFT, twisted.max(least).min(most)) * self.on_child.inverse()
     }
@@ -87,7 +93,8 @@ impl Joint {
 
 /// None for a bone that rides on its parent: a clavicle, a finger, or one of a long spine that has no role.
 pub(super) fn of_bones(fall: &Fall) -> Vec<Option<Joint>> {
-    let (rig, pose) = (&fall.body.rig, fall.poses.frame(fall.from));
+    let rig = &fall.body.rig;
+    let pose = fall.poses.frame(fall.from);
     let now = |bone: usize| {
         rig.bones[bone]
             .parent
@@ -101,8 +108,8 @@ pub(super) fn of_bones(fall: &Fall) -> Vec<Option<Joint>> {
     if rig.bone_map.is_creature() {
         for (bone, joint) in joints.iter_mut().enumerate().skip(1) {
             let child = rig.bones.iter().find(|child| child.parent == Some(bone)).unwrap_or(&rig.bones[bone]);
-            let (along, range) =
-                (child.offset.try_normalize(1e-9).unwrap_or(FORWARD), (UNKNOWN.0, [-UNKNOWN.1, UNKNOWN.1]));
+            let along = child.offset.try_normalize(1e-9).unwrap_or(FORWARD);
+            let range = (UNKNOWN.0, [-UNKNOWN.1, UNKNOWN.1]);
             *joint = Some(Joint::ball(along, Quat::identity(), range, Quat::identity(), TRUNK_TONE));
         }
         for hinge in (0..rig.bone_map.limbs.len()).flat_map(|leg| rig.bone_map.hinges(leg, &rig.rest)) {
@@ -129,7 +136,8 @@ fn of_role(role: Role, limb: Option<&Limb>, given: Range, now: Quat) -> Option<J
         (Role::Spine(_), _) => slumped(SPINE_SHARE),
         (Role::Neck | Role::Head, _) => slumped(END_SHARE),
         (Role::Limb(kind, side, Segment::Upper), Some(limb)) => {
-            let (outwards, along) = (LEFT * side.sign(), limb.along());
+            let outwards = LEFT * side.sign();
+            let along = limb.along();
             let (hanging, share) = match kind {
                 LimbKind::Leg => (-UP + FORWARD * 0.6 + outwards * 0.1, HIP_SHARE),
                 LimbKind::Arm => (-UP + FORWARD * 0.3 + outwards * 0.6, 1.0),

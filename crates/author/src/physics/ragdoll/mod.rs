@@ -78,14 +78,20 @@ struct Velocity {
 
 /// Lets the body fall until it is at rest, or for at most this many frames more.
 pub(crate) fn simulate(fall: &Fall, most: usize) -> Result<Fallen> {
-    let (rig, rate) = (&fall.body.rig, fall.poses.rate);
-    let (start, velocities) = (fall.poses.frame(fall.from), velocities(fall.poses, fall.from));
-    let (doll, steps) = (Doll::new(fall), steps_in_frame(rate, STEP_RATE));
-    let (step, origin) = (1.0 / (rate * steps as f32), horizontal(start[0].translation));
+    let rig = &fall.body.rig;
+    let rate = fall.poses.rate;
+    let start = fall.poses.frame(fall.from);
+    let velocities = velocities(fall.poses, fall.from);
+    let doll = Doll::new(fall);
+    let steps = steps_in_frame(rate, STEP_RATE);
+    let step = 1.0 / (rate * steps as f32);
+    let origin = horizontal(start[0].translation);
     let mut world = World::new(fall, &doll, &velocities, origin, step);
     let kicks = fall.hit.map(|hit| doll.kicks(hit)).unwrap_or_default();
 
-    let (mut frames, mut calm, mut rest) = (vec![start.to_vec()], 0.0, Rest::new(start));
+    let mut frames = vec![start.to_vec()];
+    let mut calm = 0.0;
+    let mut rest = Rest::new(start);
     while frames.len() <= most && !rest.is_reached() {
         for count in (frames.len() - 1) * steps..frames.len() * steps {
             let [begun, done] = [count, count + 1].map(|count| smoothstep(0.0, HIT_TIME, count as f32 * step));
@@ -110,7 +116,8 @@ pub(crate) fn simulate(fall: &Fall, most: usize) -> Result<Fallen> {
 
 /// Each bone's rotation at a time, and the root's place in the `world`.
 fn pose(fall: &Fall, doll: &Doll, world: &World, velocities: &[Velocity], time: f32) -> Vec<Rigid> {
-    let (bones, start) = (&fall.body.rig.bones, fall.poses.frame(fall.from));
+    let bones = &fall.body.rig.bones;
+    let start = fall.poses.frame(fall.from);
     // As a part has it. A rider keeps its place on its part.
     let simulated = |bone: usize| {
         let part = doll.owners[bone];
@@ -118,7 +125,8 @@ fn pose(fall: &Fall, doll: &Doll, world: &World, velocities: &[Velocity], time: 
     };
     let mut pose = vec![world.place(0); bones.len()];
     for (bone, parent) in bones.iter().enumerate().filter_map(|(index, bone)| Some((index, bone.parent?))) {
-        let (part, local) = (&doll.parts[doll.owners[bone]], simulated(parent).inverse() * simulated(bone));
+        let part = &doll.parts[doll.owners[bone]];
+        let local = simulated(parent).inverse() * simulated(bone);
         let local = match part.joint.as_ref().filter(|_| part.bone == bone) {
             Some((_, joint)) => joint.confined(local, time),
             // A short overshoot takes up a rider's own speed.
@@ -133,7 +141,8 @@ fn pose(fall: &Fall, doll: &Doll, world: &World, velocities: &[Velocity], time: 
 }
 
 fn velocities(poses: &WorldClip, frame: usize) -> Vec<Velocity> {
-    let (before, after) = (frame.saturating_sub(1), (frame + 1).min(poses.frames() - 1));
+    let before = frame.saturating_sub(1);
+    let after = (frame + 1).min(poses.frames() - 1);
     let rate = poses.rate / (after - before).max(1) as f32;
     let between = |(from, to): (&Rigid, &Rigid)| Velocity {
         linear: (to.translation - from.translation) * rate,

@@ -26,8 +26,11 @@ fn thrown(body: &TargetBody, height: f32, velocity: Vec3, spin: f32) -> WorldCli
 }
 
 fn fall((model, body): &(Model, TargetBody), poses: &WorldClip, hit: Option<Hit>, most: usize) -> Result<Fallen> {
-    let (shells, ranges) = (&body.loose(model).shells, &BTreeMap::new());
-    let (gravity, friction, tone) = (GRAVITY, 0.7, 1.0);
+    let shells = &body.loose(model).shells;
+    let ranges = &BTreeMap::new();
+    let gravity = GRAVITY;
+    let friction = 0.7;
+    let tone = 1.0;
     simulate(
         &Fall { body, shells, ranges, poses, from: 0, hit, gravity, friction, tone, floor: 0.0, ground: &[] },
         most,
@@ -46,7 +49,8 @@ fn in_free_flight_the_centre_of_mass_falls_at_g_with_the_momentum_of_the_hit() {
 
 #[test]
 fn joints_stay_within_the_ranges_of_the_anatomy_in_hard_falls() {
-    let (hero, mut random) = (hero(), fastrand::Rng::with_seed(1));
+    let hero = hero();
+    let mut random = fastrand::Rng::with_seed(1);
     let rig = &hero.1.rig;
     for _ in 0..6 {
         let mut any = |size: f32| (random.f32() * 2.0 - 1.0) * size;
@@ -56,7 +60,8 @@ fn joints_stay_within_the_ranges_of_the_anatomy_in_hard_falls() {
         let fallen = fall(&hero, &start, Some(hit), 450).unwrap();
         assert!(fallen.is_at_rest);
         for (role, bone) in rig.bone_map.roles().into_iter().skip(1) {
-            let (range, limb) = (Range::usual(role), rig.limb_of(bone).map(|limb| &rig.bone_map.limbs[limb]));
+            let range = Range::usual(role);
+            let limb = rig.limb_of(bone).map(|limb| &rig.bone_map.limbs[limb]);
             let is_socket = matches!(role, Role::Limb(_, _, Segment::Upper));
             let centre = limb.filter(|_| is_socket).map_or(Quat::identity(), socket_centre);
             let (along, hinge) = limb.map_or((UP, LEFT), |limb| (limb.along(), limb.hinge()));

@@ -51,10 +51,11 @@ impl<'a> World<'a> {
         let mut rapier = PhysicsWorld::new();
         rapier.gravity = vector(-UP * fall.gravity);
         let parameters = &mut rapier.integration_parameters;
-        (parameters.dt, parameters.warmstart_joints) = (step, true);
+        parameters.dt = step;
+        parameters.warmstart_joints = true;
         (parameters.num_solver_iterations, parameters.num_internal_pgs_iterations) = SOLVING;
-        (parameters.normalized_allowed_linear_error, parameters.normalized_max_corrective_velocity) =
-            (SLOP, CORRECTION);
+        parameters.normalized_allowed_linear_error = SLOP;
+        parameters.normalized_max_corrective_velocity = CORRECTION;
         // Contacts are foreseen instead, which costs less than going back in time.
         parameters.max_ccd_substeps = 0;
         let (bodies, hulls, grounds, widened) = Default::default();
@@ -122,7 +123,8 @@ impl<'a> World<'a> {
             data.set_local_frame1(pose(Rigid::new(socket.translation, socket.rotation * on_parent)));
             *data.set_local_frame2(pose(Rigid::new(Vec3::zeros(), joint.on_child)))
         };
-        let (bounds, is_hinge) = (joint.bounds_at(0.0), joint.bounds.swing.is_none());
+        let bounds = joint.bounds_at(0.0);
+        let is_hinge = joint.bounds.swing.is_none();
         let locked = if is_hinge { JointAxesMask::LOCKED_REVOLUTE_AXES } else { JointAxesMask::LOCKED_SPHERICAL_AXES };
         let mut range = between(locked, joint.on_parent);
         (range.softness.natural_frequency, range.softness.damping_ratio) = GIVE;
@@ -131,8 +133,8 @@ impl<'a> World<'a> {
         self.widened.extend((bounds != joint.bounds).then_some((handle, joint)));
 
         // Rapier has no motors on the axes of a cone, so the muscles are a joint of their own.
-        let (mut muscles, load) =
-            (between(JointAxesMask::empty(), joint.relaxed * joint.on_child), self.doll.parts[child].load);
+        let mut muscles = between(JointAxesMask::empty(), joint.relaxed * joint.on_child);
+        let load = self.doll.parts[child].load;
         let rate = joint.tone * tone.sqrt();
         for &axis in &ANGLES[..if is_hinge { 1 } else { 3 }] {
             muscles.set_motor_model(axis, MotorModel::ForceBased);
@@ -143,7 +145,8 @@ impl<'a> World<'a> {
 
     /// Lets two parts collide, unless they are joined, both of the trunk, or modelled into each other.
     fn let_meet(&mut self, pair: [usize; 2], rest: &[Rigid]) {
-        let ([a, b], colliders) = (pair.map(|part| &self.doll.parts[part]), &mut self.rapier.colliders);
+        let [a, b] = pair.map(|part| &self.doll.parts[part]);
+        let colliders = &mut self.rapier.colliders;
         let Some((first, second)) = self.hulls[pair[0]].zip(self.hulls[pair[1]]) else { return };
         if b.joint.is_some_and(|(parent, _)| parent == pair[0]) || (a.is_trunk && b.is_trunk) {
             return;

@@ -60,7 +60,8 @@ pub(super) struct Link {
 impl<'a> Moving<'a> {
     /// At rest on its mount. Its particles are added to the list.
     pub fn new(chain: &'a Chain, rest: &[Rigid], step: f32, particles: &mut Vec<Particle>) -> Self {
-        let (mount, mass) = (rest[chain.mount], |bone: &Bone| bone.rest.norm().max(LEAST_MASS));
+        let mount = rest[chain.mount];
+        let mass = |bone: &Bone| bone.rest.norm().max(LEAST_MASS);
         let at =
             |place, lightness| Particle { place, before: place, velocity: Vec3::zeros(), lightness, floor: f32::MIN };
         let mut place = mount.translation;
@@ -71,10 +72,13 @@ impl<'a> Moving<'a> {
         }
 
         // `load` is all the mass beyond a joint, and `felt` as much of it as moves with the joint within one step.
-        let (mut load, mut felt, mut links) = (0.0, 0.0, Vec::new());
+        let mut load = 0.0;
+        let mut felt = 0.0;
+        let mut links = Vec::new();
         for (index, bone @ Bone { feel, .. }) in chain.bones.iter().enumerate().rev() {
             (load, felt) = (load + mass(bone), felt + mass(bone));
-            let (spring, damper) = (feel.stiffness * load * step * step, feel.damping * load * step);
+            let spring = feel.stiffness * load * step * step;
+            let damper = feel.damping * load * step;
             let follows = (spring + damper) / (spring + damper + felt);
             felt *= follows;
             links.push(Link {
@@ -152,7 +156,9 @@ impl<'a> Moving<'a> {
 
     /// Restores the lengths by the least move: the tensions solve a tridiagonal system.
     pub fn tighten(&mut self, particles: &mut [Particle]) {
-        let (mut next, mut pivot, mut excess) = (Vec3::zeros(), 1.0, 0.0);
+        let mut next = Vec3::zeros();
+        let mut pivot = 1.0;
+        let mut excess = 0.0;
         for (index, link) in self.links.iter_mut().enumerate().rev() {
             let (start, end) = (particles[index], particles[index + 1]);
             let length = (end.place - start.place).norm();
@@ -160,7 +166,9 @@ impl<'a> Moving<'a> {
             let coupling = end.lightness * link.aim.dot(&next);
             link.pivot = start.lightness + end.lightness - coupling * coupling / pivot;
             link.excess = length - link.length + coupling * excess / pivot;
-            (next, pivot, excess) = (link.aim, link.pivot, link.excess);
+            next = link.aim;
+            pivot = link.pivot;
+            excess = link.excess;
         }
         let mut pull = Vec3::zeros();
         for (index, link) in self.links.iter().enumerate() {
@@ -175,7 +183,8 @@ impl<'a> Moving<'a> {
     pub fn straighten(&self, particles: &mut [Particle], mount: Rigid, step: f32) {
         let mut above = (UP, UP);
         for (index, (link, bone)) in self.links.iter().zip(&self.chain.bones).enumerate() {
-            let (start, guide) = (particles[index].place, mount.rotation * link.guide / link.length);
+            let start = particles[index].place;
+            let guide = mount.rotation * link.guide / link.length;
             let mut direction = (particles[index + 1].place - start).try_normalize(1e-9).unwrap_or(guide);
             // Two small swings cannot add up to the limit, which saves working out the bend.
             if (direction - guide).norm() + (above.1 - above.0).norm() > link.chord {
@@ -201,7 +210,8 @@ impl<'a> Moving<'a> {
 
     /// How far each bone's skin reaches below it.
     pub fn depths(&self, mount: Rigid) -> impl Iterator<Item = f32> {
-        let (down, mut swung) = (mount.rotation.inverse() * -UP, Quat::identity());
+        let down = mount.rotation.inverse() * -UP;
+        let mut swung = Quat::identity();
         self.links.iter().zip(&self.chain.bones).map(move |(link, bone)| {
             swung = arc(swung * bone.rest, link.vector) * swung;
             let down = swung.inverse() * down;
@@ -220,6 +230,7 @@ impl<'a> Moving<'a> {
 
 impl Particle {
     pub fn carry(&mut self, by: Rigid) {
-        (self.place, self.velocity) = (by.point(self.place), by.rotation * self.velocity);
+        self.place = by.point(self.place);
+        self.velocity = by.rotation * self.velocity;
     }
 }

@@ -69,7 +69,8 @@ pub(crate) struct Build {
 impl Tuning {
     /// A model is made as it hangs, so from a stiffness of 1 the springs carry what gravity would change about it.
     pub fn strand(&self, build: &Build, gravity: f32) -> Feel {
-        let (stiffness, direction) = (self.stiffness.unwrap_or(1.0), unit(build.vector));
+        let stiffness = self.stiffness.unwrap_or(1.0);
+        let direction = unit(build.vector);
         let fall = -UP * gravity * self.gravity.unwrap_or(1.0);
         let lift = (direction * fall.dot(&direction).max(0.0) - fall) * stiffness.min(1.0);
         let stoutness = ((STUB.0 + STUB.1 * build.radius) / build.chain_length).powi(3).min(STUB.2);
@@ -97,14 +98,15 @@ impl Tuning {
 
     pub fn soft(&self, gravity: f32) -> Feel {
         let rate = TAU * SOFT_FREQUENCY * self.stiffness.unwrap_or(1.0).sqrt();
-        let (damping, fall) =
-            (2.0 * self.damping.unwrap_or(DAMPING) * rate, -UP * gravity * self.gravity.unwrap_or(1.0));
+        let damping = 2.0 * self.damping.unwrap_or(DAMPING) * rate;
+        let fall = -UP * gravity * self.gravity.unwrap_or(1.0);
         Feel { stiffness: rate * rate, damping, lift: -fall, drag: 0.0, gravity: fall, radius: 0.0, limit: PI }
     }
 
     /// A bone that is pulled along its own direction with this acceleration.
     fn pulled(&self, build: &Build, pull: f32, gravity: Vec3) -> Feel {
-        let (length, restoring) = (build.vector.norm(), pull + gravity.norm());
+        let length = build.vector.norm();
+        let restoring = pull + gravity.norm();
         Feel {
             stiffness: pull / length,
             damping: 2.0 * self.damping.unwrap_or(DAMPING) * (restoring * build.chain_length).sqrt() / length,

@@ -94,7 +94,8 @@ pub(crate) fn simulate(scene: &Scene, ground: &mut dyn FnMut(Vec3) -> f32) -> Re
 
 /// Each frame is cut into equal steps, of which a second has at least `step_rate`.
 fn simulate_at(scene: &Scene, step_rate: f32, ground: &mut dyn FnMut(Vec3) -> f32) -> Result<Swings> {
-    let (mounts, last) = (&scene.mounts, scene.mounts.frames() - 1);
+    let mounts = &scene.mounts;
+    let last = scene.mounts.frames() - 1;
     let cycle = (scene.is_loop && last > 0).then(|| Cycle::of(mounts));
     let run_up = cycle.map_or(0, |_| mounts.frames_in(RUN_UP).max(1));
     let first = cycle.map_or(0, |_| (last - run_up % last) % last);
@@ -151,10 +152,12 @@ impl<'a> Player<'a> {
 
     /// Lets the chains come to rest on a body that has always held its first pose, and moved as it then does.
     fn settle(&mut self, ground: &mut dyn FnMut(Vec3) -> f32) {
-        let (Scene { mounts, rest, belt, .. }, frame) = (self.scene, self.frame);
+        let Scene { mounts, rest, belt, .. } = self.scene;
+        let frame = self.frame;
         let next = mounts.frame((frame + 1).min(mounts.frames() - 1))[0].translation;
         let travel = horizontal(next - mounts.frame(frame)[0].translation) * mounts.rate;
-        let (posed, step) = (self.mounts(frame as isize), self.system.step);
+        let posed = self.mounts(frame as isize);
+        let step = self.system.step;
         let placed = posed[0] * rest[0].inverse();
         self.system.carry(placed);
         for count in 0..((POSING + SETTLING) / step) as usize {
@@ -177,17 +180,21 @@ impl<'a> Player<'a> {
     }
 
     fn advance(&mut self, ground: &mut dyn FnMut(Vec3) -> f32) {
-        let (Scene { mounts, belt, .. }, mut back) = (self.scene, Rigid::identity());
+        let Scene { mounts, belt, .. } = self.scene;
+        let mut back = Rigid::identity();
         if let Some(cycle) = self.cycle.filter(|cycle| self.frame == cycle.period) {
-            (self.frame, back) = (0, cycle.step.inverse());
+            self.frame = 0;
+            back = cycle.step.inverse();
         }
-        let (frame, origin) = (self.frame, horizontal(mounts.frame(self.frame)[0].translation));
+        let frame = self.frame;
+        let origin = horizontal(mounts.frame(self.frame)[0].translation);
         self.system.carry(Rigid::shift(-origin) * back * Rigid::shift(self.origin));
         self.origin = origin;
 
         let exists = |&near: &isize| self.cycle.is_some() || (0..mounts.frames() as isize).contains(&near);
         let near: Vec<_> = (frame as isize - 1..frame as isize + 3).filter(exists).map(|at| self.mounts(at)).collect();
-        let (start, mut pose) = (f32::from(exists(&(frame as isize - 1))), near[0].clone());
+        let start = f32::from(exists(&(frame as isize - 1)));
+        let mut pose = near[0].clone();
         self.system.find_ground(&near[start as usize], &mut |point| ground(point + origin));
         for step in 1..=self.steps {
             let share = step as f32 / self.steps as f32;

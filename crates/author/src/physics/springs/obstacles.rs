@@ -136,7 +136,9 @@ impl<'a> Collisions<'a> {
 
     #[inline(always)]
     fn resolve_with<S: Simd>(&mut self, simd: S, particles: &mut [Particle], mounts: &[Rigid], step: f32) {
-        let (root, groups, hardest) = (mounts[0].translation, self.moves.len(), HARDEST_PUSH * step * step);
+        let root = mounts[0].translation;
+        let groups = self.moves.len();
+        let hardest = HARDEST_PUSH * step * step;
         for (placed, moved) in self.placed.iter_mut().zip(self.moves.as_flattened_mut()) {
             *moved = placed.follow(mounts[placed.obstacle.mount], root);
         }
@@ -178,7 +180,8 @@ impl<'a> Placed<'a> {
     fn follow(&mut self, mount: Rigid, root: Vec3) -> f32 {
         let (centre, radius) = self.bounds;
         let now = Rigid::new(mount.point(centre) - root, mount.rotation);
-        let (was, turn) = (std::mem::replace(&mut self.place, now), mount.rotation.to_rotation_matrix().into_inner());
+        let was = std::mem::replace(&mut self.place, now);
+        let turn = mount.rotation.to_rotation_matrix().into_inner();
         self.axes = turn.data.0.map(Vec3::from);
         (now.translation - was.translation).norm() + distance(now.rotation, was.rotation) * radius
     }
@@ -186,12 +189,15 @@ impl<'a> Placed<'a> {
     /// The least that a point is clear of its margin, and the way out if it is not.
     #[inline(always)]
     fn measure<S: Simd>(&self, simd: S, point: Vec3, margin: f32) -> (f32, Option<Vec3>) {
-        let (offset, (centre, radius), [x, y, z]) = (point - self.place.translation, self.bounds, self.axes);
+        let offset = point - self.place.translation;
+        let (centre, radius) = self.bounds;
+        let [x, y, z] = self.axes;
         let of_sphere = offset.norm() - radius - margin;
         if of_sphere >= NEAR {
             return (of_sphere, None);
         }
-        let (shape, local) = (&self.obstacle.shape, Vec3::new(x.dot(&offset), y.dot(&offset), z.dot(&offset)) + centre);
+        let shape = &self.obstacle.shape;
+        let local = Vec3::new(x.dot(&offset), y.dot(&offset), z.dot(&offset)) + centre;
         let gap = shape.distance(simd, local);
         if gap >= margin {
             return (gap - margin, None);

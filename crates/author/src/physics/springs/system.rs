@@ -53,14 +53,17 @@ pub(super) struct System<'a> {
 impl<'a> System<'a> {
     /// In the rest pose.
     pub fn new(scene: &'a Scene, step: f32) -> Self {
-        let (mut particles, mut chains, mut radii) = (Vec::new(), Vec::new(), Vec::new());
+        let mut particles = Vec::new();
+        let mut chains = Vec::new();
+        let mut radii = Vec::new();
         for chain in &scene.chains {
             let first = particles.len();
             chains.push((Moving::new(chain, &scene.rest, step, &mut particles), first..particles.len()));
             radii.extend([0.0].into_iter().chain(chain.bones.iter().map(|bone| bone.feel.radius)));
         }
         let gap = |[a, b]: [usize; 2]| (particles[a].place - particles[b].place).norm();
-        let (mut probes, mut stitches) = (Vec::new(), Vec::new());
+        let mut probes = Vec::new();
+        let mut stitches = Vec::new();
         let mut probe = |chain: usize, ends: [usize; 2], with_end: bool| {
             let parts = (gap(ends) / PROBE_SPACING).round().clamp(1.0, MOST_PROBES) as usize;
             let at = |part: usize| Probe { ends, share: part as f32 / parts as f32, radius: radii[ends[1]], chain };
@@ -128,14 +131,16 @@ impl<'a> System<'a> {
 
     pub fn advance(&mut self, moment: &Moment) {
         for (moving, own) in &mut self.chains {
-            let (chain, particles) = (moving.chain, &mut self.particles[own.clone()]);
+            let chain = moving.chain;
+            let particles = &mut self.particles[own.clone()];
             let wind = gusty(self.wind, particles[0].place - moment.mounts[0].translation, moment.time);
             moving.fly(particles, moment, if chain.centre.is_some() { wind } else { wind + moment.belt }, self.step);
         }
         self.sew();
         self.collisions.resolve(&mut self.particles, moment.mounts, self.step);
         for (moving, own) in &mut self.chains {
-            let (mount, particles) = (moment.mounts[moving.chain.mount], &mut self.particles[own.clone()]);
+            let mount = moment.mounts[moving.chain.mount];
+            let particles = &mut self.particles[own.clone()];
             if moving.chain.dynamics != Dynamics::Soft {
                 particles[1..].iter_mut().for_each(|particle| meet_floor(particle, moment.belt * self.step));
                 if moving.chain.dynamics == Dynamics::Strand {
@@ -173,7 +178,8 @@ fn gusty(wind: Vec3, place: Vec3, time: f32) -> Vec3 {
     if wind == Vec3::zeros() {
         return wind;
     }
-    let (time, across) = (time - place.dot(&wind) / wind.norm_squared().max(1.0), wind.cross(&UP));
+    let time = time - place.dot(&wind) / wind.norm_squared().max(1.0);
+    let across = wind.cross(&UP);
     let gust = |(frequency, along, aside): (f32, f32, f32)| {
         let (sin, cos) = (TAU * frequency * time).sin_cos();
         wind * (along * sin) + across * (aside * cos)

@@ -32,9 +32,11 @@ fn frictionless(stiffness: f32) -> Tuning {
 
 /// Of motion, of height and in the springs.
 fn energy(system: &System, bones: &[Bone]) -> f32 {
-    let (mut load, mut energy) = (0.0, 0.0);
+    let mut load = 0.0;
+    let mut energy = 0.0;
     for (bone, ends) in bones.iter().zip(system.particles.windows(2)).rev() {
-        let (mass, Feel { stiffness, lift, .. }) = (1.0 / ends[1].lightness, bone.feel);
+        let mass = 1.0 / ends[1].lightness;
+        let Feel { stiffness, lift, .. } = bone.feel;
         let astray = ends[1].place - ends[0].place - bone.rest;
         load += mass;
         energy += mass * (ends[1].velocity.norm_squared() / 2.0 + GRAVITY * (ends[1].place - HIGH).dot(&UP));
@@ -47,7 +49,8 @@ fn energy(system: &System, bones: &[Bone]) -> f32 {
 fn without_a_driver_a_chain_gains_no_energy() {
     for stiffness in [0.0, 0.2, 1.0, 100.0] {
         let scene = scene(frictionless(stiffness), 1.0, |_| Vec3::zeros());
-        let (mut system, bones) = (System::new(&scene, 1.0 / STEP_RATE), &scene.chains[0].bones);
+        let mut system = System::new(&scene, 1.0 / STEP_RATE);
+        let bones = &scene.chains[0].bones;
         system.launch(Vec3::new(0.0, 1.0, 2.0));
         let mut energies = vec![energy(&system, bones)];
         for _ in 0..10 * STEP_RATE as usize {

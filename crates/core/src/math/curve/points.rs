@@ -29,7 +29,8 @@ impl Curve {
         if !are_in_order(keys) {
             return None;
         }
-        let (last, slopes) = (keys.len() - 1, slopes(spline, ends, keys, |from, to| to - from));
+        let last = keys.len() - 1;
+        let slopes = slopes(spline, ends, keys, |from, to| to - from);
         let key = |(index, &(time, point)): (usize, &(f32, Vec3))| {
             let handle = |side: usize, neighbour: usize| {
                 let given = handles.get(index).and_then(|handles| handles[side]);

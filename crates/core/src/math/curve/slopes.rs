@@ -49,7 +49,8 @@ fn least_bending(legs: &[Leg], ends: Ends) -> Vec<Vec3> {
     let mut rows: Vec<(f32, Vec3)> = Vec::with_capacity(legs.len() + 1);
     for key in 0..=legs.len() {
         let side = |leg: Option<&Leg>| leg.map_or((0.0, Vec3::zeros()), |leg| (1.0 / leg.duration, leg.velocity));
-        let ((below, arriving), (above, leaving)) = (side(legs[..key].last()), side(legs.get(key)));
+        let (below, arriving) = side(legs[..key].last());
+        let (above, leaving) = side(legs.get(key));
         let (last_above, last_value) = rows.last().copied().unwrap_or_default();
         let pivot = 2.0 * (below + above) - below * last_above;
         let value = (arriving * below + leaving * above) * 3.0 - last_value * below;

@@ -80,7 +80,8 @@ fn a_steady_motion_with_moving_ends_stays_steady() {
 
 #[test]
 fn handles_bend_a_bezier_curve() {
-    let (keys, handles) = ([(0.0, Vec3::zeros()), (1.0, LEFT)], [[None, Some(UP)], [Some(UP), None]]);
+    let keys = [(0.0, Vec3::zeros()), (1.0, LEFT)];
+    let handles = [[None, Some(UP)], [Some(UP), None]];
     let curve = Curve::with_handles(Spline::Bezier, Ends::AtRest, &keys, &handles).unwrap();
     assert!((curve.at(0.5) - Vec3::new(0.5, 0.75, 0.0)).norm() < 1e-6);
 }

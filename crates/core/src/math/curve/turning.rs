@@ -28,7 +28,8 @@ impl Turning {
         let next = self.keys.partition_point(|key| key.0 <= time);
         let (start, from) = self.keys[next.saturating_sub(1)];
         let Some(&(end, to)) = self.keys.get(next).filter(|_| next > 0) else { return from };
-        let (t, exp) = ((time - start) / (end - start), Quat::from_scaled_axis);
+        let t = (time - start) / (end - start);
+        let exp = Quat::from_scaled_axis;
         match self.spline {
             Spline::Step => from,
             Spline::Linear => from * exp(log(from.inverse() * to) * t),

@@ -28,7 +28,9 @@ const SIDEWAYS: Vec3 = Vec3::new(1.2, 0.0, 0.2);
 const FORWARDS: Vec3 = Vec3::new(0.2, 0.0, 0.4);
 
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let (rig, surface, poses) = (&setting.body.rig, &setting.body.surface, setting.poses);
+    let rig = &setting.body.rig;
+    let surface = &setting.body.surface;
+    let poses = setting.poses;
     let (modelled, moving) = (
         Shapes { patches: &surface.patches, solids: &surface.solids },
         Shapes { patches: setting.patches, solids: &surface.solids },
@@ -78,7 +80,9 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
 
 /// How firmly a hand is held in each frame: in all of them while it is fast, and otherwise in strides.
 fn hand_frames(setting: &Setting, arm: &Limb) -> Vec<f32> {
-    let (poses, hips, stride) = (setting.poses, setting.body.rig.bone_map.hips, setting.loose_stride());
+    let poses = setting.poses;
+    let hips = setting.body.rig.bone_map.hips;
+    let stride = setting.loose_stride();
     let path: Vec<Vec3> = poses.iter().map(|pose| pose[arm.last()].translation - pose[hips].translation).collect();
     let mut firmness = vec![0.0; poses.frames()];
     for (firmness, velocities) in firmness.chunks_mut(stride).zip(velocities(&path, poses.rate).chunks(stride)) {

@@ -26,7 +26,8 @@ pub(super) fn passes<'a>(setting: &'a Setting) -> impl Iterator<Item = Pass> + '
 
 /// No joint of a leg bends through straight, or folds flat.
 pub(super) fn add_limits(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let (rig, poses) = (&setting.body.rig, setting.poses);
+    let rig = &setting.body.rig;
+    let poses = setting.poses;
     for leg in 0..rig.bone_map.limbs.len() {
         for hinge in rig.bone_map.hinges(leg, &rig.rest) {
             let Some(parent) = rig.bones[hinge.bone].parent else { continue };

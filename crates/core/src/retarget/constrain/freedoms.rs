@@ -110,8 +110,11 @@ fn stiff_linkage(rig: &Rig, shift_stiffness: Vec3, limb_stiffness: f32) -> Linka
 /// First whatever carries the body, all together; then each arm on the body as it now moves; then arms that meet.
 /// The trunk also moves in the `demanded` frames.
 pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass> {
-    let (bone_map, poses, supports) = (&setting.body.rig.bone_map, setting.poses, &setting.contacts.supports);
-    let (all, lead_in) = (0..poses.frames(), poses.frames_in(LEAD_IN));
+    let bone_map = &setting.body.rig.bone_map;
+    let poses = setting.poses;
+    let supports = &setting.contacts.supports;
+    let all = 0..poses.frames();
+    let lead_in = poses.frames_in(LEAD_IN);
     let during = |group: Group, mut spans: Vec<Range<usize>>| {
         spans.sort_by_key(|span| span.start);
         bridged(spans.iter().map(|span| widened(span, lead_in, poses.frames())), lead_in)
@@ -145,7 +148,8 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
             .collect(),
         airborne: airborne(setting),
     };
-    let (mut joined, mut alone) = (Pass::default(), Vec::new());
+    let mut joined = Pass::default();
+    let mut alone = Vec::new();
     for (index, limb) in bone_map.limbs.iter().enumerate() {
         let group = limb_group(index);
         if limb.kind == LimbKind::Leg {
@@ -171,7 +175,8 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
 
 /// The frames of some spans in which the head rests on something, or may meet the floor.
 fn head_on_the_floor(setting: &Setting, spans: &[Range<usize>]) -> Vec<Range<usize>> {
-    let (body, mut is_down) = (setting.body, vec![false; setting.poses.frames()]);
+    let body = setting.body;
+    let mut is_down = vec![false; setting.poses.frames()];
     spans.iter().for_each(|span| is_down[span.clone()].fill(true));
     let bones = body.rig.bone_map.neck.iter().chain(&body.rig.bone_map.head);
     let patches: Vec<_> = bones.filter_map(|bone| Some(&setting.patches[*body.surface.of_bone.get(bone)?])).collect();

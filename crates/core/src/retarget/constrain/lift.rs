@@ -14,7 +14,8 @@ const EASE: f32 = 0.15;
 
 /// Raises or lowers the body, wherever only its hands or its head carry it, until it just rests on the floor.
 pub(super) fn onto_hands(body: &TargetBody, patches: &[Patch], contacts: &Contacts, poses: &mut WorldClip) {
-    let (bone_map, surface) = (&body.rig.bone_map, &body.surface);
+    let bone_map = &body.rig.bone_map;
+    let surface = &body.surface;
     let is_upper = |part: Part| matches!(part, Part::End(_) | Part::Head) && !bone_map.is_foot(part);
     let mut lifts: Vec<Option<f32>> = vec![None; poses.frames()];
     for contact in contacts.supports.iter().filter(|contact| is_upper(contact.part)) {

@@ -10,7 +10,8 @@ use crate::math::{LEFT, Quat, UP, Vec3};
 use crate::retarget::solve::{Angle, Constraint, Group, Limit, Term};
 
 pub(super) fn add(setting: &Setting, ranges: &BTreeMap<Role, Range>, constraints: &mut Vec<Constraint>) {
-    let (rig, poses) = (&setting.body.rig, setting.poses);
+    let rig = &setting.body.rig;
+    let poses = setting.poses;
     if rig.bone_map.is_creature() {
         return super::creature::add_limits(setting, constraints);
     }

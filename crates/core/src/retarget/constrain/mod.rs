@@ -69,7 +69,8 @@ pub fn hold(
     ranges: &BTreeMap<Role, Range>,
     poses: &mut WorldClip,
 ) -> Vec<Warning> {
-    let (holder, rate) = (Holder { body, source, ranges }, poses.rate);
+    let holder = Holder { body, source, ranges };
+    let rate = poses.rate;
     let last = poses.frames() - 1;
     let ends = Some([0, last]).filter(|_| source.has_reference && last > 0).into_iter().flatten();
     if !source.is_loop {
@@ -111,7 +112,8 @@ impl Holder<'_> {
         poses: &mut WorldClip,
         time_of: &dyn Fn(usize) -> f32,
     ) -> Vec<Warning> {
-        let (body, mut constraints) = (self.body, Vec::new());
+        let body = self.body;
+        let mut constraints = Vec::new();
         for &frame in anchored {
             let mut alone = poses.cut(&(frame..frame + 1));
             self.hold(&contacts.cut(&(frame..frame + 1)), &[], &[], &mut alone, time_of);

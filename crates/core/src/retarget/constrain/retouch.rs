@@ -58,7 +58,8 @@ impl Retouch<'_> {
         }
         let seen = widened(&moving, NEIGHBOURS, count);
         let sources: Vec<_> = seen.clone().map(|frame| (frame, Rigid::identity())).collect();
-        let (contacts, within) = (self.contacts.map(|contacts| contacts.cut(&seen)), moving.start - seen.start);
+        let contacts = self.contacts.map(|contacts| contacts.cut(&seen));
+        let within = moving.start - seen.start;
         let (solved, warnings) = self.solve_excerpt(poses, &sources, contacts, within..within + moving.len());
         moving.for_each(|frame| poses.frame_mut(frame).copy_from_slice(solved.frame(frame - seen.start)));
         warnings
@@ -78,7 +79,8 @@ impl Retouch<'_> {
             self.user_constraints.iter().map(|user_constraint| excerpt(user_constraint, sources)).collect();
         let fingers = hands::Fingers::of(&body.rig, &poses);
         let patches = fingers.fold_into(&body.surface.patches);
-        let (contacts, mut constraints) = (contacts.unwrap_or_default(), Vec::new());
+        let contacts = contacts.unwrap_or_default();
+        let mut constraints = Vec::new();
         let setting = Setting { body, contacts: &contacts, patches: &patches, poses: &poses, is_loop: self.is_loop };
         if self.contacts.is_some() {
             supports::add(&setting, &mut constraints);

@@ -17,7 +17,8 @@ pub(super) fn warnings(
     solved: Vec<(Constraint, Miss)>,
     time_of: impl Fn(usize) -> f32,
 ) -> Vec<Warning> {
-    let (bone_map, surface) = (&body.rig.bone_map, &body.surface);
+    let bone_map = &body.rig.bone_map;
+    let surface = &body.surface;
     let part_with = |patch: usize| surface.of_part.iter().find(|(_, other)| **other == patch).map(|(part, _)| *part);
     let mut misses: Vec<(String, usize, f32)> = Vec::new();
     for (constraint, Miss { frame, size: gap }) in solved {

@@ -25,7 +25,8 @@ const POINTED: (f32, f32) = (1.1, 1.45);
 
 /// Fingers are left behind, for [`Fingers::restore`](super::hands::Fingers::restore).
 pub(super) fn level(body: &TargetBody, source: &SourceMotion, contacts: &Contacts, poses: &mut WorldClip) {
-    let (rig, fade) = (&body.rig, poses.frames_in(FADE));
+    let rig = &body.rig;
+    let fade = poses.frames_in(FADE);
     for (index, limb) in rig.bone_map.limbs.iter().enumerate() {
         let Some(end) = limb.end else { continue };
         let own = || contacts.supports.iter().filter(|contact| contact.part == Part::End(index));

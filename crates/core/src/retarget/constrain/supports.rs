@@ -21,8 +21,10 @@ const SWING_CLEARANCE: (f32, f32) = (0.003, 0.05);
 const HAND_PATIENCE: f32 = 3.0;
 
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let (body, frames) = (setting.body, setting.poses.frames());
-    let (bone_map, scale) = (&body.rig.bone_map, body.stride_scale());
+    let body = setting.body;
+    let frames = setting.poses.frames();
+    let bone_map = &body.rig.bone_map;
+    let scale = body.stride_scale();
     let lowest = setting.contacts.floor * scale;
     for (&part, &patch) in &body.surface.of_part {
         let contacts: Vec<&Contact> = setting.contacts.supports.iter().filter(|contact| contact.part == part).collect();
@@ -80,8 +82,11 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
 
 /// A foot that turns fast dips between its keys, so a key near the ground must be higher by as much.
 fn swing_clearances(setting: &Setting, limb: usize, patch: usize, frames: Range<usize>) -> Vec<f32> {
-    let (rig, poses, patch) = (&setting.body.rig, setting.poses, &setting.patches[patch]);
-    let (bones, mut between) = (rig.bone_map.bones_of(limb), Vec::new());
+    let rig = &setting.body.rig;
+    let poses = setting.poses;
+    let patch = &setting.patches[patch];
+    let bones = rig.bone_map.bones_of(limb);
+    let mut between = Vec::new();
     let lowest: Vec<f32> =
         widened(&frames, 1, poses.frames()).map(|frame| patch.lowest(poses.frame(frame), frame, UP)).collect();
     let first = frames.start.saturating_sub(1);
@@ -107,7 +112,8 @@ fn swing_clearances(setting: &Setting, limb: usize, patch: usize, frames: Range<
 
 /// A body that is upside down stays so. Tipping over would be the cheapest way to get a large head off the floor.
 fn stay_inverted(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let (bone_map, poses) = (&setting.body.rig.bone_map, setting.poses);
+    let bone_map = &setting.body.rig.bone_map;
+    let poses = setting.poses;
     let inverted: Vec<f32> =
         poses.iter().map(|pose| smoothstep(0.0, -1.0, unit(bone_map.trunk_axis(pose)).y)).collect();
     for (span, bone) in runs(inverted.iter().map(|&inverted| inverted > 0.0))
@@ -115,15 +121,16 @@ fn stay_inverted(setting: &Setting, constraints: &mut Vec<Constraint>) {
         .flat_map(|span| [bone_map.hips, bone_map.chest()].map(|bone| (span.clone(), bone)))
     {
         let rotations = span.clone().map(|frame| poses.frame(frame)[bone].rotation).collect();
-        let (aim, fade) =
-            (Term::Aim(Aim { bone, rotations, weights: vec![Vec3::repeat(1.0)] }), inverted[span.clone()].to_vec());
+        let aim = Term::Aim(Aim { bone, rotations, weights: vec![Vec3::repeat(1.0)] });
+        let fade = inverted[span.clone()].to_vec();
         constraints.push(Constraint { fade, ..Constraint::new(aim, span, strength::INVERTED, TRUNK) });
     }
 }
 
 /// A foot keeps the orientation that it has in the take, however its leg is moved; a hand does while it is down.
 fn keep_orientation(setting: &Setting, limb: usize, is_down: &[bool], constraints: &mut Vec<Constraint>) {
-    let (poses, kind) = (setting.poses, setting.body.rig.bone_map.limbs[limb].kind);
+    let poses = setting.poses;
+    let kind = setting.body.rig.bone_map.limbs[limb].kind;
     let Some(bone) = setting.body.rig.bone_map.limbs[limb].end else { return };
     for span in runs(is_down.iter().map(|&is_down| is_down || kind == LimbKind::Leg)) {
         let rotations: Vec<_> = span.clone().map(|frame| poses.frame(frame)[bone].rotation).collect();

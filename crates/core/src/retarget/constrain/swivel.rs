@@ -40,7 +40,8 @@ fn joined(known: &[Option<f32>], run_out: usize) -> Vec<f32> {
     let slope = |edge, inner| at(edge).zip(at(inner)).map_or(0.0, |(edge, inner)| edge - inner);
     for gap in runs(known.iter().map(Option::is_none)) {
         let leaving = slope(gap.start.checked_sub(1), gap.start.checked_sub(2));
-        let (arriving, reach) = (slope(Some(gap.end), Some(gap.end + 1)), run_out.min(gap.len()));
+        let arriving = slope(Some(gap.end), Some(gap.end + 1));
+        let reach = run_out.min(gap.len());
         for step in 1..=reach {
             let bump = step as f32 * (1.0 - step as f32 / (reach + 1) as f32).powi(2);
             values[gap.start + step - 1] += leaving * bump;

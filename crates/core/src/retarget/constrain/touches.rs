@@ -20,7 +20,8 @@ const SKIN_TO_SKIN: (f32, f32) = (0.0, 0.025);
 const GRAZING_PATIENCE: f32 = 6.0;
 
 pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let (limbs, surface) = (&setting.body.rig.bone_map.limbs, &setting.body.surface);
+    let limbs = &setting.body.rig.bone_map.limbs;
+    let surface = &setting.body.surface;
     for touch in &setting.contacts.touches {
         let targets = touch.frames().zip(&touch.places).map(|(frame, place)| target(setting, touch, frame, place));
         let Some(targets) = targets.collect() else { continue };
@@ -55,7 +56,8 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
 /// The middle of a palm in its bone's frame, and how much larger than the standard one the hand is.
 fn palm(setting: &Setting, limb: usize) -> (Vec3, f32) {
     let (rig, surface) = (&setting.body.rig, &setting.body.surface);
-    let (arm, patch) = (&rig.bone_map.limbs[limb], &surface.patches[surface.of_part[&Part::End(limb)]]);
+    let arm = &rig.bone_map.limbs[limb];
+    let patch = &surface.patches[surface.of_part[&Part::End(limb)]];
     let length = 2.0 * (patch.centre - arm.tip).dot(&arm.along()).max(0.0);
     let size = if arm.end.is_some() { length / standard::HAND_LENGTH } else { patch.radius / standard::HAND_LENGTH };
     (patch.centre - arm.along() * (length / 2.0 - standard::PALM_LENGTH * size).min(length / 2.0), size)
@@ -63,11 +65,14 @@ fn palm(setting: &Setting, limb: usize) -> (Vec3, f32) {
 
 /// Where the palm belongs: a bone, and a point in its frame.
 fn target(setting: &Setting, touch: &Touch, frame: usize, place: &Place) -> Option<(usize, Vec3)> {
-    let (bone_map, surface, pose) = (&setting.body.rig.bone_map, &setting.body.surface, setting.poses.frame(frame));
+    let bone_map = &setting.body.rig.bone_map;
+    let surface = &setting.body.surface;
+    let pose = setting.poses.frame(frame);
     let solid = |bone: usize| surface.solid(bone).map(|solid| &surface.solids[solid]);
     let (first, others, start): (usize, &[usize], Vec3) = match touch.region {
         Region::Hand(other) => {
-            let (bone, (middle, size)) = (bone_map.limbs[other].last(), palm(setting, other));
+            let bone = bone_map.limbs[other].last();
+            let (middle, size) = palm(setting, other);
             let reach = place.outwards.norm() - place.gap;
             return Some((
                 bone,
@@ -94,7 +99,8 @@ fn target(setting: &Setting, touch: &Touch, frame: usize, place: &Place) -> Opti
     let outwards = unit(place.outwards);
     let depth = |solid: &Solid| {
         let bone_from_stage: Rigid = pose[solid.bone].inverse();
-        let (start, outwards) = (bone_from_stage.point(start), bone_from_stage.rotation * outwards);
+        let start = bone_from_stage.point(start);
+        let outwards = bone_from_stage.rotation * outwards;
         let exit = solid.exit(start, outwards);
         if solid.distance(start + outwards * exit) < 0.005 { exit } else { 0.0 }
     };

@@ -49,7 +49,8 @@ impl<'a> Asked<'a> {
             {
                 for (frame, position) in constraint.frames.clone().zip(&mut place.positions) {
                     let pose = setting.poses.frame(frame);
-                    let (hips, range) = (pose[rig.bone_map.hips].translation, range(rig, pose, user_constraint.bone));
+                    let hips = pose[rig.bone_map.hips].translation;
+                    let range = range(rig, pose, user_constraint.bone);
                     *position = hips + (*position - hips).cap_magnitude(range + user_constraint.point.norm());
                 }
             }
@@ -101,8 +102,10 @@ fn range(rig: &Rig, pose: &[Rigid], bone: usize) -> f32 {
 }
 
 fn constraint(setting: &Setting, user_constraint: &UserConstraint, frames: Range<usize>) -> Option<Constraint> {
-    let (body, &UserConstraint { bone, point, .. }) = (setting.body, user_constraint);
-    let (rig, targets) = (&body.rig, &user_constraint.targets[frames.clone()]);
+    let body = setting.body;
+    let &UserConstraint { bone, point, .. } = user_constraint;
+    let rig = &body.rig;
+    let targets = &user_constraint.targets[frames.clone()];
     let places = || targets.iter().map(|target| target.place);
     let positions = || places().map(|place| place.translation).collect();
     let poses = || frames.clone().map(|frame| setting.poses.frame(frame));
@@ -145,7 +148,8 @@ fn constraint(setting: &Setting, user_constraint: &UserConstraint, frames: Range
 
 /// The edges of the polygon around all that bears weight in a frame, each moved inwards by the margin.
 fn support(setting: &Setting, frame: usize) -> Vec<(Vec3, Vec3)> {
-    let (pose, mut points) = (setting.poses.frame(frame), Vec::new());
+    let pose = setting.poses.frame(frame);
+    let mut points = Vec::new();
     let contacts = setting.contacts.supports.iter().filter(|contact| contact.frames.contains(&frame));
     for &patch in contacts.filter_map(|contact| setting.body.surface.of_part.get(&contact.part)) {
         let [x, y, z] =

@@ -42,7 +42,8 @@ impl ActiveSet {
         frame: usize,
         rows: &mut Rows,
     ) -> bool {
-        let (seen, travel) = (&mut self.frames[frame - constraint.frames.start], state.travel(frame));
+        let seen = &mut self.frames[frame - constraint.frames.start];
+        let travel = state.travel(frame);
         if travel < *seen || constraint.fade_at(frame) == 0.0 || travel == 0.0 && constraint.term.waits() {
             return false;
         }

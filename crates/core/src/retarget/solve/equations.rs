@@ -74,7 +74,8 @@ impl<T: Real> Equations<T> {
     }
 
     fn add_smoothness(&mut self, state: &State, pass: &Pass, block: Range<usize>) {
-        let (unknowns, frames) = (&state.linkage.unknowns, state.poses.frames());
+        let unknowns = &state.linkage.unknowns;
+        let frames = state.poses.frames();
         let squared_rate = f64::from(state.poses.rate / REFERENCE_RATE).powi(2);
         for frame in block {
             let in_flight = |middle: usize| if pass.airborne.get(middle) == Some(&true) { BALLISTIC } else { 1.0 };
@@ -82,12 +83,13 @@ impl<T: Real> Equations<T> {
                 [stencil(frame, frames, squared_rate, |_| 1.0), stencil(frame, frames, squared_rate, in_flight)];
             let around = [0, 1, 2, 3, 4].map(|step| (frame + step).saturating_sub(2).min(frames - 1));
             let is_displaced = around.iter().any(|&frame| state.travel(frame) > 0.0);
-            let (nearby, later) =
-                (around.map(|frame| state.at(frame)), [1, 2].map(|step| self.columns.all(frame + step)));
+            let nearby = around.map(|frame| state.at(frame));
+            let later = [1, 2].map(|step| self.columns.all(frame + step));
             self.columns.padding(frame).for_each(|column| *self.system.entry(column, column) = T::from(1f32));
             for (column, unknown) in self.columns.in_frame(frame) {
                 let Unknown { group, stiffness } = unknowns[unknown];
-                let (stencil, stiffness) = (&stencils[usize::from(group == Linkage::SHIFT)], f64::from(stiffness));
+                let stencil = &stencils[usize::from(group == Linkage::SHIFT)];
+                let stiffness = f64::from(stiffness);
                 if is_displaced {
                     let slope: f64 = (0..5).map(|step| stencil[step] * f64::from(nearby[step][unknown])).sum();
                     *self.system.value(column) = T::rounded(-slope - stiffness * f64::from(nearby[2][unknown]));
@@ -161,8 +163,11 @@ fn stencil(frame: usize, frames: usize, squared_rate: f64, factor: impl Fn(usize
     let acceleration = |middle: usize| {
         if (1..frames - 1).contains(&middle) { ACCELERATION_COST * squared_rate.powi(2) * factor(middle) } else { 0.0 }
     };
-    let (arriving, leaving) = (speed(frame > 0), speed(frame + 1 < frames));
-    let (before, here, after) = (acceleration(frame.saturating_sub(1)), acceleration(frame), acceleration(frame + 1));
+    let arriving = speed(frame > 0);
+    let leaving = speed(frame + 1 < frames);
+    let before = acceleration(frame.saturating_sub(1));
+    let here = acceleration(frame);
+    let after = acceleration(frame + 1);
     [
         before,
         -2.0 * (before + here) - arriving,

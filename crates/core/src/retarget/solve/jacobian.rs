@@ -41,7 +41,8 @@ impl Jacobian {
         let links = &state.linkage.links;
         for frame in frames {
             self.starts.push(self.screws.len());
-            let (pose, own) = (state.poses.frame(frame), columns.all(frame));
+            let pose = state.poses.frame(frame);
+            let own = columns.all(frame);
             if let Some(first) = own.of(0) {
                 for axis in 0..3 {
                     self.add(first + axis, Vec3::zeros(), Vec3::ith(axis, REACH), links[0].ranks, Group(0));
@@ -51,7 +52,8 @@ impl Jacobian {
                 if own.of(freedom.first).is_none() {
                     continue;
                 }
-                let (arm, group) = (pose[bone].translation - pose[0].translation, state.linkage.group(freedom));
+                let arm = pose[bone].translation - pose[0].translation;
+                let group = state.linkage.group(freedom);
                 for (axis, spin) in state.axes(frame, bone).into_iter().take(freedom.axes.count()).enumerate() {
                     if let Some(column) = own.of(freedom.first + axis) {
                         self.add(column, spin, arm.cross(&spin), links[bone].ranks, group);
@@ -65,7 +67,9 @@ impl Jacobian {
     /// The bones of a spine share their columns, so a panel may need several sets of screws.
     #[inline(always)]
     fn add(&mut self, column: usize, spin: Vec3, sweep: Vec3, ranks: [f32; 2], group: Group) {
-        let (panel, lane, start) = (column / LANES, column % LANES, self.starts[self.starts.len() - 1]);
+        let panel = column / LANES;
+        let lane = column % LANES;
+        let start = self.starts[self.starts.len() - 1];
         let has_room = |screws: &Screws| screws.panel == panel && screws.ranks[1].0[lane] == 0.0;
         let slot = self.screws[start..].iter().rposition(has_room).unwrap_or_else(|| {
             self.screws.push(Screws { panel, ..Screws::default() });
@@ -98,7 +102,8 @@ impl Jacobian {
             let slot = frame - self.frames.start;
             for screws in &self.screws[self.starts[slot]..self.starts[slot + 1]] {
                 let zero = Lanes::<f32>::default().load(simd);
-                let (mut sum, [from, to]) = (zero, &screws.ranks);
+                let mut sum = zero;
+                let [from, to] = &screws.ranks;
                 for pull in pulls {
                     let rank = state.linkage.links[pull.bone].ranks[0];
                     let is_moved = from.load(simd).simd_le(rank) & to.load(simd).simd_gt(rank);

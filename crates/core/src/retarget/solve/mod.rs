@@ -158,10 +158,8 @@ fn first_spans(
     {
         let strides_per_metre = state.poses.rate / FASTEST_APPROACH / constraint.stride as f32;
         for (_, span) in pass.moving.iter().filter(|(group, _)| *group == constraint.owner) {
-            let (mut frame, end) = (
-                span.start.max(constraint.frames.start).next_multiple_of(constraint.stride),
-                span.end.min(constraint.frames.end),
-            );
+            let mut frame = span.start.max(constraint.frames.start).next_multiple_of(constraint.stride);
+            let end = span.end.min(constraint.frames.end);
             while frame < end {
                 let mut slack = 0.0;
                 if !is_needed[frame] {

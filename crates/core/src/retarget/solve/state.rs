@@ -55,14 +55,17 @@ impl<'a> State<'a> {
     /// Changes some of a frame's unknowns, and poses again each bone that `is_turned`. The rest follow the shift.
     #[inline(always)]
     pub fn displace(&mut self, frame: usize, changes: impl Iterator<Item = (usize, f32)>, is_turned: &[bool]) {
-        let (links, width) = (&self.linkage.links, self.linkage.unknowns.len());
-        let (values, mut largest) = (&mut self.displacement[frame * width..][..width], 0.0);
+        let links = &self.linkage.links;
+        let width = self.linkage.unknowns.len();
+        let values = &mut self.displacement[frame * width..][..width];
+        let mut largest = 0.0;
         for (unknown, change) in changes {
             values[unknown] += change;
             largest = if change.abs() > largest { change.abs() } else { largest };
         }
         self.travel[frame] += largest;
-        let (pose, rotations) = (self.poses.frame_mut(frame), &self.rotations[frame * links.len()..]);
+        let pose = self.poses.frame_mut(frame);
+        let rotations = &self.rotations[frame * links.len()..];
         let place = self.places[frame] + Vec3::new(values[0], values[1], values[2]) * REACH;
         let shift = place - pose[0].translation;
         for (bone, link) in links.iter().enumerate() {

@@ -69,15 +69,18 @@ fn check_derivatives(term: Term) {
     let slab: Vec<Vec3> = (0..8)
         .map(|bits| Vec3::from_fn(|axis, _| if bits >> axis & 1 == 0 { -9.0 } else { [9.0, 2.0, 9.0][axis] }))
         .collect();
-    let (linkage, patches, solids) = (linkage(), points(), [Solid::around(3, &slab).unwrap()]);
+    let linkage = linkage();
+    let patches = points();
+    let solids = [Solid::around(3, &slab).unwrap()];
     let shapes = Shapes { patches: &patches, solids: &solids };
     for seed in 0..8 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut signed = || random.f32() - 0.5;
         let mut poses = poses(2, |_| Vec3::zeros(), |_| Quat::from_scaled_axis(Vec3::from_fn(|_, _| signed())));
         let constraint = Constraint::new(term.clone(), 0..2, FIRM, ALL);
-        let (mut state, unknowns, everything) =
-            (State::new(&linkage, &mut poses), linkage.unknowns.len(), [true; BONES.len()]);
+        let mut state = State::new(&linkage, &mut poses);
+        let unknowns = linkage.unknowns.len();
+        let everything = [true; BONES.len()];
         (0..2).for_each(|frame| state.displace(frame, (0..unknowns).map(|unknown| (unknown, signed())), &everything));
         // As if the motion had these poses from the start, so that every limit is just reached.
         let pose = state.poses.frame(1);
@@ -91,7 +94,8 @@ fn check_derivatives(term: Term) {
         };
         let at_start = rows(&state);
         assert!(!at_start.is_empty(), "the goal is not active");
-        let (mut columns, mut jacobian) = (Columns::default(), Jacobian::default());
+        let mut columns = Columns::default();
+        let mut jacobian = Jacobian::default();
         columns.reset(&linkage, &Pass { moving: vec![(ALL, 0..2)], ..Pass::default() }, 0..2);
         jacobian.reset(&state, &columns, 0..2);
         for (frame, unknown) in (0..2).flat_map(|frame| (0..unknowns).map(move |unknown| (frame, unknown))) {

@@ -31,7 +31,8 @@ pub fn check_pairing(source: &BoneMap, target: &BoneMap) -> Result<()> {
         [] => "is a humanoid".to_owned(),
         legs => format!("has the legs {}", legs.join(", ")),
     };
-    let (from, to) = (legs(source), legs(target));
+    let from = legs(source);
+    let to = legs(target);
     if from == to {
         return Ok(());
     }
@@ -40,7 +41,9 @@ pub fn check_pairing(source: &BoneMap, target: &BoneMap) -> Result<()> {
 }
 
 pub(super) fn transfer(motion: &SourceMotion, body: &TargetBody) -> WorldClip {
-    let (source, target, scale) = (&motion.rig, &body.rig, body.stride_scale());
+    let source = &motion.rig;
+    let target = &body.rig;
+    let scale = body.stride_scale();
     let mixes = mixes(source, target);
     // Only numbers that overflow can make a leg fail, and such a leg stays as the source turned it.
     let mut legs: Vec<_> = (0..target.bone_map.limbs.len()).map(|leg| Leg::new(target, leg).ok()).collect();
@@ -118,13 +121,15 @@ struct Leg {
 
 impl Leg {
     fn new(rig: &Rig, leg: usize) -> Result<Self> {
-        let (bones, mut skeleton) = (rig.bone_map.bones_of(leg), Skeleton::new());
+        let bones = rig.bone_map.bones_of(leg);
+        let mut skeleton = Skeleton::new();
         let mut last = skeleton.add("", None, Joint::ball())?;
         for hinge in rig.bone_map.hinges(leg, &rig.rest) {
             let joint = Joint::revolute(hinge.axis, hinge.range[0]..=hinge.range[1]);
             last = skeleton.add("", Some(last), joint.at(rig.bones[hinge.bone].offset))?;
         }
-        let (socket, foot) = (bones[0], bones[bones.len() - 1]);
+        let socket = bones[0];
+        let foot = bones[bones.len() - 1];
         skeleton.add("", Some(last), Joint::fixed().at(rig.bones[foot].offset))?;
         let standing = (rig.rest[foot].translation - rig.rest[socket].translation).norm();
         let reach = (standing.max((1.0 - SOFT_REACH) * skeleton.length()), skeleton.length());
@@ -141,8 +146,10 @@ impl Leg {
             self.pose.set_local_rotation(joint, (parent.inverse() * pose[bone].rotation).coords)?;
             parent = pose[bone].rotation;
         }
-        let (way, (soft, most)) = (place - pose[above[0]].translation, self.reach);
-        let (beyond, slack) = ((way.norm() - soft).max(0.0), (most - soft).max(TOLERANCE));
+        let way = place - pose[above[0]].translation;
+        let (soft, most) = self.reach;
+        let beyond = (way.norm() - soft).max(0.0);
+        let slack = (most - soft).max(TOLERANCE);
         let eased = way + unit(way) * (slack * (beyond / slack).tanh() - beyond);
         self.solver.solve(&mut self.pose, &[Goal::position(above.len(), eased)])?;
         for (joint, &bone) in above.iter().enumerate() {

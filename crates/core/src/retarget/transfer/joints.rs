@@ -76,7 +76,8 @@ impl Link {
         // The fixed rotations on both sides make one linear map.
         let (before, after) = (*self.parent.place.rotation.inverse(), *self.mount.place.rotation);
         let column = |axis| (before * Quaternion::from(Vector4::ith(axis, 1.0)) * after).coords;
-        let (map, mut previous) = (Matrix4::from_columns(&[0, 1, 2, 3].map(column)), rest.coords);
+        let map = Matrix4::from_columns(&[0, 1, 2, 3].map(column));
+        let mut previous = rest.coords;
         for turn in &mut turns {
             // So near unit length, one step of Newton's is exact.
             let next = map * turn.coords;
@@ -126,12 +127,15 @@ impl Links {
     /// As [`to_clip`], going on from the poses before.
     pub fn clip(&mut self, poses: &WorldClip, body: &TargetBody, skeleton: &Skeleton, keyed: &[Keyed]) -> LocalClip {
         let rolls = self.rolls(poses);
-        let (links, frames, scale) = (&self.links, poses.frames(), body.stage.scale);
+        let links = &self.links;
+        let frames = poses.frames();
+        let scale = body.stage.scale;
         let mut turns: Vec<Vec<Quat>> = links.iter().map(|_| Vec::with_capacity(frames)).collect();
         for first in (0..frames).step_by(BLOCK) {
             for (Link { mount, parent, .. }, turns) in links.iter().zip(&mut turns) {
                 turns.extend((first..frames.min(first + BLOCK)).map(|frame| {
-                    let (pose, rolls) = (poses.frame(frame), self.in_frame(&rolls, frame));
+                    let pose = poses.frame(frame);
+                    let rolls = self.in_frame(&rolls, frame);
                     product(parent.turn(pose, rolls).inverse(), mount.turn(pose, rolls))
                 }));
             }
@@ -139,7 +143,8 @@ impl Links {
 
         let mut tracks: Vec<Track> = skeleton.rest().iter().copied().map(Track::constant).collect();
         for (link, turns) in links.iter().zip(turns) {
-            let (track, rest) = (&mut tracks[link.joint], skeleton.rest()[link.joint]);
+            let track = &mut tracks[link.joint];
+            let rest = skeleton.rest()[link.joint];
             track.rotations = link.rotations(turns, rest.rotation);
             if keyed[link.joint].translation {
                 let place = |frame| link.place(poses.frame(frame), self.in_frame(&rolls, frame)) / scale;
@@ -195,7 +200,8 @@ impl Links {
         }
 
         let world = Mount { bone: None, place: body.stage.joint(Rigid::identity()), roll: None };
-        let (mut mounts, mut links) = (Vec::<Mount>::new(), Vec::new());
+        let mut mounts = Vec::<Mount>::new();
+        let mut links = Vec::new();
         for (joint, (driven, local)) in driven.into_iter().zip(skeleton.rest()).enumerate() {
             let parent = skeleton.parents()[joint].map_or(&world, |parent| &mounts[parent]);
             let on_stage = Rigid::new(local.translation * body.stage.scale, local.rotation);

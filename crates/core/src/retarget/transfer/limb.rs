@@ -38,13 +38,16 @@ impl Transfer {
 
     /// Sets the rotations of the limb's bones. Frames must come in order, for twists are followed through time.
     pub fn apply(&mut self, source: &[Rigid], pose: &mut [Rigid], chest: usize) {
-        let (from, to, along) = (&self.from, &self.to, self.to.along());
+        let from = &self.from;
+        let to = &self.to;
+        let along = self.to.along();
         if let Some(clavicle) = to.clavicle {
             pose[clavicle].rotation = from.clavicle.map_or(pose[chest].rotation, |clavicle| source[clavicle].rotation);
         }
         let [socket, middle, tip] = from.points_in(source);
         let pointed = |rotation: Quat, direction: Vec3| arc(rotation * along, direction) * rotation;
-        let (upper, end) = (pointed(source[from.upper].rotation, middle - socket), source[from.last()].rotation);
+        let upper = pointed(source[from.upper].rotation, middle - socket);
+        let end = source[from.last()].rotation;
         match to.lower {
             None => pose[to.upper].rotation = pointed(upper, tip - socket),
             Some(lower) => {

@@ -24,7 +24,8 @@ pub fn transfer(source: &SourceMotion, body: &TargetBody) -> WorldClip {
     if body.rig.bone_map.is_creature() {
         return creature::transfer(source, body);
     }
-    let (mut transfer, poses) = (Transfer::new(source, body), &source.poses);
+    let mut transfer = Transfer::new(source, body);
+    let poses = &source.poses;
     WorldClip::from_fn(poses.rate, poses.frames(), body.rig.bones.len(), |frame, pose| {
         transfer.apply(poses.frame(frame), body, pose);
     })
@@ -43,7 +44,9 @@ pub struct Transfer {
 
 impl Transfer {
     pub fn new(motion: &SourceMotion, body: &TargetBody) -> Self {
-        let (source, target, scale) = (&motion.rig, &body.rig, body.stride_scale());
+        let source = &motion.rig;
+        let target = &body.rig;
+        let scale = body.stride_scale();
         let limbs = source.bone_map.limbs.iter().zip(&target.bone_map.limbs);
         let with_neutral = |(bone, source): (usize, Option<usize>)| {
             let parent = target.bones[bone].parent.unwrap_or(bone);

@@ -93,7 +93,9 @@ where
     T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f32, Output = T>,
 {
     let last = values.len() - 1;
-    let (radius, start, end) = (radius.min(last), values[0], values[last]);
+    let radius = radius.min(last);
+    let start = values[0];
+    let end = values[last];
     let after_start = |steps: usize| values[steps] - start;
     let before_end = |steps: usize| end - values[last - steps];
     let before = (1..=radius).rev().map(|steps| start - if is_loop { before_end(steps) } else { after_start(steps) });
@@ -107,7 +109,8 @@ where
 impl Root {
     /// The root is the topmost bone on the floor that carries all the `driven` joints and is not one of them.
     pub fn new(model: &Model, body: &TargetBody, driven: &[usize]) -> Self {
-        let (skeleton, rest) = (&model.skeleton, model.skeleton.rest_world());
+        let skeleton = &model.skeleton;
+        let rest = model.skeleton.rest_world();
         let mut carried = vec![0; skeleton.len()];
         driven.iter().flat_map(|&joint| skeleton.lineage(joint)).for_each(|joint| carried[joint] += 1);
         let is_on_floor = |joint: usize| body.stage.point(rest[joint].translation).y.abs() < ON_THE_FLOOR;

@@ -91,7 +91,8 @@ fn lowest<'a>(spheres: impl IntoIterator<Item = &'a Sphere>) -> f32 {
 impl Tracker {
     /// It takes the body to be at rest on the floor.
     pub fn new(source: &SourceMotion) -> Self {
-        let (bone_map, pose) = (&source.rig.bone_map, source.poses.frame(0));
+        let bone_map = &source.rig.bone_map;
+        let pose = source.poses.frame(0);
         let at = |place| Mover { place, velocity: Vec3::zeros() };
         let spheres = |part| -> Vec<Sphere> {
             let sphere = |(bone, place, radius): (usize, _, _)| Sphere {
@@ -104,8 +105,8 @@ impl Tracker {
         };
         let feet = [0, 1].map(|leg| spheres(Part::End(leg)));
         let others: Vec<Sphere> = bone_map.parts().filter(|&part| !bone_map.is_foot(part)).flat_map(spheres).collect();
-        let (hips, floor) =
-            (at(bone_map.between_sockets(LimbKind::Leg, pose)), lowest(feet.iter().flatten().chain(&others)));
+        let hips = at(bone_map.between_sockets(LimbKind::Leg, pose));
+        let floor = lowest(feet.iter().flatten().chain(&others));
         let footings = feet.each_ref().map(|foot| Footing { height: lowest(foot) - floor, grip: 0.0 });
         Self { footings, feet, others, hips, noise: 0.0, floor, stood: 0.0, airborne: 0.0, standing: 0.0 }
     }
@@ -141,7 +142,8 @@ impl Tracker {
 
     /// `foot` is the height of the lower one.
     fn find_floor(&mut self, foot: f32, is_still: bool, step: f32) {
-        let (other, gap) = (lowest(&self.others), foot - self.floor);
+        let other = lowest(&self.others);
+        let gap = foot - self.floor;
         self.airborne = if foot.min(other) - self.floor > GRIP_HEIGHT.1 { self.airborne + step } else { 0.0 };
         self.standing = if is_still && foot < other { self.standing + step } else { 0.0 };
         let carries = self.standing > if gap < GRIP_HEIGHT.1 { 0.0 } else { SHORTEST_STAND };

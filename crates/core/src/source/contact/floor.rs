@@ -43,7 +43,8 @@ struct Stand {
 }
 
 pub(super) fn find(source: &SourceMotion, probes: &[Probe]) -> Floor {
-    let (bone_map, poses) = (&source.rig.bone_map, &source.poses);
+    let bone_map = &source.rig.bone_map;
+    let poses = &source.poses;
     let lowest: Vec<f32> = (0..poses.frames())
         .map(|frame| probes.iter().map(|probe| probe.heights[frame]).fold(f32::MAX, f32::min))
         .collect();
@@ -118,7 +119,9 @@ fn is_terrain(stands: &[Stand]) -> bool {
     let pairs = some.iter().enumerate().flat_map(|(index, a)| {
         some[..index].iter().map(move |b| ((a.place - b.place).norm(), (a.height - b.height).abs()))
     });
-    let (mut climbs, mut revisits, mut clashes) = (0, 0, 0);
+    let mut climbs = 0;
+    let mut revisits = 0;
+    let mut clashes = 0;
     for (apart, rise) in pairs {
         climbs += usize::from(rise > LOWEST_STEP && rise > GENTLEST_SLOPE * apart && apart > SAME_PLACE);
         revisits += usize::from(apart < SAME_PLACE);

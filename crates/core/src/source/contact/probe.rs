@@ -80,7 +80,8 @@ pub(super) fn probes(source: &SourceMotion) -> Vec<Probe> {
 
 /// Fills in each probe's `motion`, now that the floor's own velocity is known.
 pub(super) fn mark_still(source: &SourceMotion, probes: &mut [Probe], belt: Vec3) {
-    let (bone_map, poses) = (&source.rig.bone_map, &source.poses);
+    let bone_map = &source.rig.bone_map;
+    let poses = &source.poses;
     let hips: Vec<Vec3> = poses.iter().map(|pose| bone_map.between_sockets(LimbKind::Leg, pose)).collect();
     let slowest_foot = |frame| {
         probes
@@ -133,7 +134,8 @@ pub(super) fn spheres(source: &SourceMotion, part: Part) -> Vec<(usize, Vec3, f3
 
 /// The ankle, the heel and the ball, and the toes' joint and tip where the take has them.
 fn sole(source: &SourceMotion, leg: &Limb) -> Vec<(usize, Vec3, f32)> {
-    let (foot, depth) = (leg.last(), source.ankle_height);
+    let foot = leg.last();
+    let depth = source.ankle_height;
     let mut spheres = vec![(foot, leg.tip, depth)];
     if source.has_feet {
         let toes_at =

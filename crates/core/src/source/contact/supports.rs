@@ -60,7 +60,8 @@ pub(super) fn find(source: &SourceMotion, probes: &[Probe], is_terrain: bool) ->
 
 /// When a part is still on the floor, or a foot on terrain.
 fn on_ground(source: &SourceMotion, probe: &Probe, is_terrain: bool) -> Vec<Contact> {
-    let (bone_map, poses) = (&source.rig.bone_map, &source.poses);
+    let bone_map = &source.rig.bone_map;
+    let poses = &source.poses;
     if bone_map.is_foot(probe.part) && is_terrain {
         return stays(source, probe, SHORTEST_STEP, |_| true).map(|frames| stuck(probe, frames, SAME_LEVEL)).collect();
     }
@@ -143,7 +144,8 @@ fn carried_frames<'a>(contacts: impl IntoIterator<Item = &'a Contact>, frames: u
 
 /// Whether a part above the floor must be resting on something: a foot on a box, or the seat on a chair or a bed.
 fn is_perched(source: &SourceMotion, probe: &Probe, frame: usize, is_carried: bool) -> bool {
-    let (bone_map, pose) = (&source.rig.bone_map, source.poses.frame(frame));
+    let bone_map = &source.rig.bone_map;
+    let pose = source.poses.frame(frame);
     match probe.part {
         Part::End(limb) if bone_map.is_foot(probe.part) => {
             let is_level = (pose[bone_map.limbs[limb].last()].rotation * UP).y > LEVEL_SOLE;

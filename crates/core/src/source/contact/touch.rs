@@ -59,7 +59,8 @@ impl Touch {
 }
 
 pub(super) fn find(source: &SourceMotion) -> Vec<Touch> {
-    let (bone_map, poses) = (&source.rig.bone_map, &source.poses);
+    let bone_map = &source.rig.bone_map;
+    let poses = &source.poses;
     let of_kind = |kind| (0..bone_map.limbs.len()).filter(move |&limb| bone_map.limbs[limb].kind == kind);
     let mut touches = Vec::new();
     for limb in of_kind(LimbKind::Arm) {
@@ -112,7 +113,8 @@ fn on_hand(source: &SourceMotion, limb: usize, other: usize) -> Vec<Place> {
     // Captured hands sink into each other, and even through. The way they came shows which side each belongs on.
     let sides = smoothed(&offsets, source.poses.frames_in(APPROACH));
     let place = |(&offset, side): (&Vec3, Vec3)| {
-        let (distance, weight) = (offset.norm(), smoothstep(HANDS_GAP.1, HANDS_GAP.0, offset.norm()));
+        let distance = offset.norm();
+        let weight = smoothstep(HANDS_GAP.1, HANDS_GAP.0, offset.norm());
         let outwards = unit(offset.lerp(&side, weight)) * distance.max(2.0 * standard::PALM_RADIUS);
         Place { along: 0.0, outwards, gap: (distance - HANDS_GAP.0).max(0.0), weight }
     };
@@ -137,7 +139,8 @@ fn axis(bone_map: &BoneMap, region: Region, pose: &[Rigid]) -> (usize, [Vec3; 2]
 
 /// None if the hand never comes near, which a look at every few frames tells.
 fn on_body(source: &SourceMotion, limb: usize, palms: &[Vec3], region: Region) -> Option<Vec<Place>> {
-    let (bone_map, poses) = (&source.rig.bone_map, &source.poses);
+    let bone_map = &source.rig.bone_map;
+    let poses = &source.poses;
     let widest = match region {
         Region::Head => standard::HEAD_RADIUS,
         Region::Thigh(_) => standard::THIGH_RADIUS,
@@ -155,14 +158,14 @@ fn on_body(source: &SourceMotion, limb: usize, palms: &[Vec3], region: Region) -
     for (pose, &hand) in poses.iter().zip(palms) {
         let (bone, [start, end]) = axis(bone_map, region, pose);
         let (nearest, along) = nearest_on_segment(hand, start, end);
-        let (outwards, bone) =
-            (hand - nearest, if region == Region::Trunk && along < 0.5 { bone_map.hips } else { bone });
+        let outwards = hand - nearest;
+        let bone = if region == Region::Trunk && along < 0.5 { bone_map.hips } else { bone };
         let radius = match region {
             Region::Head => standard::HEAD_RADIUS,
             Region::Thigh(_) => standard::THIGH_RADIUS + (standard::KNEE_RADIUS - standard::THIGH_RADIUS) * along,
             _ => {
-                let ([width, depth], direction) =
-                    (standard::TRUNK_RADII, pose[bone].rotation.inverse() * unit(outwards));
+                let [width, depth] = standard::TRUNK_RADII;
+                let direction = pose[bone].rotation.inverse() * unit(outwards);
                 1.0 / direction.component_div(&Vec3::new(width, 0.5 * depth, depth)).norm().max(1.0)
             }
         };

@@ -23,7 +23,8 @@ impl Calibration {
 
     /// `up` overrides the axis that the legs suggest.
     pub fn of_creature(raw: &RawTake, plan: &CreatureChains, up: Option<Vec3>) -> Result<Self> {
-        let (skeleton, mut bone_map) = (&raw.skeleton, plan.bone_map());
+        let skeleton = &raw.skeleton;
+        let mut bone_map = plan.bone_map();
         let size = bone_map.leg_length(&raw.clip.world(skeleton, 0));
         let lead_frames = repair::lead_frames(raw, &bone_map, size);
         let mut motion = poses(raw, lead_frames);
@@ -40,7 +41,8 @@ impl Calibration {
             // The foot bears on its first toe, or else on its joint. Where it ends is often made up.
             let toes = (0..skeleton.len()).filter(|&joint| skeleton.parents()[joint] == Some(foot));
             let places = toes.chain([foot]).map(|joint| mean(down(), joint).translation);
-            let (planted, lowest) = (mean(down(), foot), best_by(places, |place| -place.y).unwrap_or_default());
+            let planted = mean(down(), foot);
+            let lowest = best_by(places, |place| -place.y).unwrap_or_default();
             // It stands as it does while it is down, in the middle of its stride.
             let middle = horizontal(neutral[foot].translation - planted.translation);
             neutral[foot] = Rigid::new(planted.translation + middle, planted.rotation);
@@ -57,8 +59,8 @@ impl Calibration {
             return Err(error.with_help("give each leg from its socket to its foot in the map"));
         }
         let frames: Vec<Quat> = neutral.iter().map(|joint| joint.rotation.inverse()).collect();
-        let (rig, recognised) =
-            (Rig::new(skeleton, &bone_map, &frames, &neutral), Recognised { bone_map, findings: Vec::new() });
+        let rig = Rig::new(skeleton, &bone_map, &frames, &neutral);
+        let recognised = Recognised { bone_map, findings: Vec::new() };
         Ok(Self {
             recognised,
             lead_frames,

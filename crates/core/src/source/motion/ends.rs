@@ -15,7 +15,8 @@ const FEWEST_FRAMES: usize = 4;
 
 /// Whether the last frame is the first again, wherever on the floor.
 pub(super) fn do_match(raw: &RawTake, calibration: &Calibration) -> bool {
-    let (clip, turn) = (&raw.clip, arc(calibration.up, UP));
+    let clip = &raw.clip;
+    let turn = arc(calibration.up, UP);
     let [first, last] = [calibration.lead_frames, clip.frames - 1].map(|frame| {
         let joints = clip.world(&raw.skeleton, frame);
         let upright = |bone: Rigid| Rigid::new(turn * bone.translation / calibration.leg_length, turn * bone.rotation);

@@ -72,7 +72,8 @@ impl Calibration {
     }
 
     fn new(raw: &RawTake, evidence: &Evidence, recognised: Recognised, up: Option<Vec3>) -> Self {
-        let (RawTake { skeleton, clip, .. }, bone_map) = (raw, &recognised.bone_map);
+        let RawTake { skeleton, clip, .. } = raw;
+        let bone_map = &recognised.bone_map;
         let lead_frames = repair::lead_frames(raw, bone_map, bone_map.leg_length(&evidence.poses[0]));
         let motion = spread_poses(raw, lead_frames, POSES_TO_CALIBRATE);
         let leg_length = median(motion.iter().map(|pose| bone_map.leg_length(pose))).unwrap_or(1.0);
@@ -173,7 +174,8 @@ impl SourceMotion {
             warnings.push(Warning::new(WarningKind::Capture, "the take jitters, and was smoothed where it does"));
         }
 
-        let (turn, scale) = (arc(calibration.up, UP), standard::LEG / calibration.leg_length);
+        let turn = arc(calibration.up, UP);
+        let scale = standard::LEG / calibration.leg_length;
         let mut rig = calibration.rig.clone();
         let mut poses = in_world(&clip, &raw.skeleton, &rig, turn, scale);
         rig.rescale(scale);

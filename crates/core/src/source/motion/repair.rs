@@ -43,7 +43,8 @@ pub(super) fn lead_frames(raw: &RawTake, bone_map: &BoneMap, leg_length: f32) ->
 pub(super) fn without_glitches(raw: &RawTake, calibration: &Calibration) -> Option<(LocalClip, Vec<usize>)> {
     let clip = &raw.clip;
     let size = GLITCH_SIZE + FASTEST_REVERSAL_PER_S / clip.rate as f32;
-    let (mut repaired, mut frames) = (None, BTreeSet::new());
+    let mut repaired = None;
+    let mut frames = BTreeSet::new();
     for (joint, track) in clip.tracks.iter().enumerate() {
         for frame in spikes(&track.rotations, calibration.lead_frames, size, |a, b| {
             4.0 * (a.coords - b.coords * a.dot(b).signum()).norm_squared()

@@ -28,7 +28,8 @@ fn every_kind_of_channel_is_read_as_it_was_written() {
         Values::Cubic(Box::new(Values::Rotations([tangent, Quat::identity(), tangent].repeat(2)))),
     ];
     animation.channels.extend(kinds.map(|values| Channel { joint: 0, times: vec![0.5, 1.0], values }));
-    let (document, animations) = (parse(Fixture::new().glb()).unwrap(), [animation]);
+    let document = parse(Fixture::new().glb()).unwrap();
+    let animations = [animation];
     let glb = encode_all(&document, &animations, Container::Glb, false).unwrap();
     assert!(::gltf::Gltf::from_slice(&glb).is_ok());
     assert_eq!(read(glb).unwrap(), animations);

@@ -4,7 +4,8 @@ use super::*;
 #[cfg(feature = "meshopt")]
 fn with_meshopt() -> Fixture {
     let mut fixture = Fixture::new().with("/extensionsRequired", json!([meshopt::EXTENSIONS[0]]));
-    let (start, bytes) = (fixture.binary.len(), ::meshopt::encode_vertex_buffer(&CORNERS).unwrap());
+    let start = fixture.binary.len();
+    let bytes = ::meshopt::encode_vertex_buffer(&CORNERS).unwrap();
     let view = fixture.view(&bytes);
     let stream = json!({
         "buffer": 0, "byteOffset": start, "byteLength": bytes.len(), "byteStride": 12, "count": 3, "mode": "ATTRIBUTES",
@@ -51,9 +52,17 @@ fn no_count_or_stride_of_a_meshopt_view_is_trusted() {
 /// The fixture with its triangle only in Draco's plainest form: sequential, with raw values and its corners reversed.
 #[cfg(feature = "draco")]
 fn with_draco(damage: impl FnOnce(&mut Vec<u8>)) -> Fixture {
-    let (version, mesh, sequential, flags) = ([2, 2], 1, 0, [0, 0]);
-    let (faces, points, raw_indices) = (1, 3, 1);
-    let (position, generic, bytes, floats) = (0, 4, 2, 9);
+    let version = [2, 2];
+    let mesh = 1;
+    let sequential = 0;
+    let flags = [0, 0];
+    let faces = 1;
+    let points = 3;
+    let raw_indices = 1;
+    let position = 0;
+    let generic = 4;
+    let bytes = 2;
+    let floats = 9;
     let mut stream =
         [&b"DRACO"[..], &version, &[mesh, sequential], &flags, &[faces, points, raw_indices], &[2, 1, 0]].concat();
     // One decoder of two attributes, each with its kind, type, components, normalization and number.

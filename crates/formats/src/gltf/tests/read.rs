@@ -56,7 +56,8 @@ fn strided_and_quantized_positions_are_read() {
 #[test]
 fn sparse_morph_targets_apply_at_their_default_weights() {
     let mut fixture = Fixture::new();
-    let (indices, values) = (fixture.view(&[2]), fixture.view([0.0, 0.0, 4.0].map(f32::to_le_bytes).as_flattened()));
+    let indices = fixture.view(&[2]);
+    let values = fixture.view([0.0, 0.0, 4.0].map(f32::to_le_bytes).as_flattened());
     let sparse = json!({
         "count": 1,
         "indices": { "bufferView": indices, "componentType": 5121 },

@@ -36,7 +36,8 @@ pub(super) struct Jump<'a> {
 impl Jump<'_> {
     /// The displacement of the centre in each frame.
     pub fn displacements(&self) -> Vec<Vec3> {
-        let ((off, on), count) = (self.flight.clone().into_inner(), self.centres.len());
+        let (off, on) = self.flight.clone().into_inner();
+        let count = self.centres.len();
         let (start, end) = (self.centres[off] + self.edges[0], self.centres[on] + self.edges[1]);
         let known = |frame: usize| {
             if self.flight.contains(&frame) {
@@ -75,7 +76,8 @@ impl Jump<'_> {
         let fastest = |frame: usize| {
             -MOST_DROP * self.gravity / self.rate.powi(2) - bend([0, 1, 2].map(|step| self.centres[frame + step - 1].y))
         };
-        let (mut bounds, mut heights) = (Vec::new(), Vec::new());
+        let mut bounds = Vec::new();
+        let mut heights = Vec::new();
         for _ in 0..ROUNDS {
             let mut fairing = self.effort(known);
             bounds.iter().for_each(|&(first, difference, wanted)| fairing.wish(first, difference, wanted, BOUND));

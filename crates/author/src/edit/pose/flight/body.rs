@@ -48,7 +48,8 @@ impl Jumper<'_> {
     pub fn headroom(&self, edge: usize, ahead: Vec3, legs: impl Iterator<Item = usize>) -> f32 {
         let frame = [*self.flight.start(), *self.flight.end()][edge];
         let room = |index: usize| {
-            let (leg, pose) = (&self.body.rig.bone_map.limbs[index], self.poses.frame(frame));
+            let leg = &self.body.rig.bone_map.limbs[index];
+            let pose = self.poses.frame(frame);
             let socket = pose[leg.upper].translation;
             let span = socket + ahead - self.foot(index, frame).0.point(leg.tip);
             let length = STRAIGHT[edge] * leg.length_in(pose);
@@ -60,8 +61,10 @@ impl Jumper<'_> {
     /// A foot with its heel raised, and by what angle.
     fn foot(&self, index: usize, frame: usize) -> (Rigid, f32) {
         let leg = &self.body.rig.bone_map.limbs[index];
-        let (foot, time) = (self.poses.frame(frame)[leg.last()], PUSH_TIME * self.poses.rate);
-        let ([off, on], now) = ([self.flight.start(), self.flight.end()].map(|&edge| edge as f32), frame as f32);
+        let foot = self.poses.frame(frame)[leg.last()];
+        let time = PUSH_TIME * self.poses.rate;
+        let [off, on] = [self.flight.start(), self.flight.end()].map(|&edge| edge as f32);
+        let now = frame as f32;
         let amount = smoothstep(off - time, off + 1.0, now) * smoothstep(on + time, on - 1.0, now);
         let pointed = -(foot.rotation * FORWARD).y.clamp(-1.0, 1.0).asin();
         let angle = (PUSH - pointed).clamp(0.0, PUSH) * amount * self.vigour * f32::from(leg.end.is_some());
@@ -72,7 +75,9 @@ impl Jumper<'_> {
 
     /// Poses some frames so that their centres of mass are at `centres`. Only the `swinging` arms swing.
     pub fn pose(&self, frames: &Range<usize>, centres: &[Vec3], swinging: &[&Limb], poses: &mut WorldClip) {
-        let (rig, masses, leg) = (&self.body.rig, self.body.masses(), self.body.rig.leg_length());
+        let rig = &self.body.rig;
+        let masses = self.body.masses();
+        let leg = self.body.rig.leg_length();
         let [off, on] = [self.flight.start(), self.flight.end()].map(|edge| edge - frames.start);
         let moves: Vec<Vec3> = frames
             .clone()
@@ -80,7 +85,8 @@ impl Jumper<'_> {
             .map(|(frame, centre)| centre - masses.centre(self.poses.frame(frame)))
             .collect();
         let leans: Vec<f32> = moves.iter().map(|moved| (-moved.y / leg * LEAN.0).clamp(0.0, LEAN.1)).collect();
-        let (leans, swing) = (smoothed(&leans, poses.frames_in(LEAN_TIME)), swing(&moves, off, on));
+        let leans = smoothed(&leans, poses.frames_in(LEAN_TIME));
+        let swing = swing(&moves, off, on);
         for (step, frame) in frames.clone().enumerate() {
             let pose = poses.frame_mut(frame);
             let across = unit(horizontal(rig.bone_map.across(pose)));

@@ -54,13 +54,19 @@ impl Flight {
 
 impl Apply for Flight {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (body, span, rate) = (context.body, draft.span(Some(self.from), Some(self.to))?, draft.poses.rate);
-        let (bone_map, leg, off, on) = (&body.rig.bone_map, body.rig.leg_length(), span.start, span.end - 1);
+        let body = context.body;
+        let span = draft.span(Some(self.from), Some(self.to))?;
+        let rate = draft.poses.rate;
+        let bone_map = &body.rig.bone_map;
+        let leg = body.rig.leg_length();
+        let off = span.start;
+        let on = span.end - 1;
         if span.len() < 3 {
             let help = format!("the nearest time is {:.2}", (off + 2) as f32 / rate);
             return Err(Error::invalid("a flight needs a frame in the air").at("to").with_help(help));
         }
-        let (duration, gravity) = ((on - off) as f32 / rate, context.length(GRAVITY));
+        let duration = (on - off) as f32 / rate;
+        let gravity = context.length(GRAVITY);
         let preparation = ease(self.ease.or(Some(duration.clamp(PREPARATION.0, PREPARATION.1))))?;
         let landing = context.vector(check("landing", self.landing.unwrap_or_default())?);
         let frames = widened(&span, draft.poses.frames_in(preparation).max(NEIGHBOURS) + NEIGHBOURS, draft.frames());
@@ -124,7 +130,8 @@ impl Apply for Flight {
 
 /// Moves all that follows a flight, and the flight's own frames by their share.
 fn move_landing(draft: &mut Draft, context: &Context, flight: RangeInclusive<usize>, landing: Vec3) -> Result<()> {
-    let ((off, on), in_take) = (flight.into_inner(), landing / context.body.stride_scale());
+    let (off, on) = flight.into_inner();
+    let in_take = landing / context.body.stride_scale();
     for contact in draft.contacts.supports.iter_mut().filter(|contact| contact.frames.start >= on) {
         contact.height += in_take.y;
         if contact.height < 0.0 && landing.y < 0.0 {

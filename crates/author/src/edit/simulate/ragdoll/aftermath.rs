@@ -23,8 +23,11 @@ impl Draft {
 
     /// Replaces all after a frame with a fall, which starts in that frame's pose.
     pub(super) fn end_with(&mut self, body: &TargetBody, from: usize, fall: &WorldClip) {
-        let (kept, frames, rig) = (0..from + 1, from + fall.frames(), &body.rig);
-        let (source, time) = (&mut self.source, from as f32 / fall.rate);
+        let kept = 0..from + 1;
+        let frames = from + fall.frames();
+        let rig = &body.rig;
+        let source = &mut self.source;
+        let time = from as f32 / fall.rate;
         let twins = twins(&source.rig, rig);
         follow(&mut source.poses, &source.rig, from, fall, &twins, 1.0 / body.stride_scale());
         source.is_loop = false;
@@ -50,7 +53,8 @@ impl Draft {
 
 /// After a frame, turns each bone as its twin turns in the fall, and moves the root as the fall's moves, to scale.
 fn follow(poses: &mut WorldClip, rig: &Rig, from: usize, fall: &WorldClip, twins: &[usize], scale: f32) {
-    let (own, start) = (poses.frame(from).to_vec(), fall.frame(0));
+    let own = poses.frame(from).to_vec();
+    let start = fall.frame(0);
     *poses = poses.cut(&(0..from + 1));
     poses.join(&WorldClip::from_fn(fall.rate, fall.frames(), own.len(), |frame, pose| {
         pose.copy_from_slice(&own);
@@ -67,7 +71,8 @@ fn follow(poses: &mut WorldClip, rig: &Rig, from: usize, fall: &WorldClip, twins
 
 /// For each bone of a performer, the target body's that it is, or else that its parent is.
 fn twins(performer: &Rig, body: &Rig) -> Vec<usize> {
-    let (from, to) = (&performer.bone_map, &body.bone_map);
+    let from = &performer.bone_map;
+    let to = &body.bone_map;
     let mut pairs = vec![(from.chest(), to.chest())];
     pairs.extend(from.head.zip(to.head));
     for (ours, theirs) in from.limbs.iter().zip(&to.limbs) {

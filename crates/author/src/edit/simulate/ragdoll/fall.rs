@@ -26,13 +26,16 @@ const PATIENCE: f32 = 15.0;
 
 impl Ragdoll {
     pub(super) fn fall(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (body, from) = (context.body, draft.frame_at(self.from).map_err(|error| error.at("from"))?);
+        let body = context.body;
+        let from = draft.frame_at(self.from).map_err(|error| error.at("from"))?;
         let chosen = |key: &str, number: Option<f32>, (usual, range)| within(key, number.unwrap_or(usual), range);
         let seconds = chosen("duration", self.duration, (PATIENCE, (0.0, LONGEST)))?;
         let most =
             frames_for(from as f32 + seconds * draft.poses.rate).map_err(|error| error.at("duration"))? - from - 1;
-        let (hit, friction) = (self.hit(context)?, chosen("friction", self.friction, FRICTION)?);
-        let (tone, factor) = (chosen("tone", self.tone, TONE)?, chosen("gravity", self.gravity, GRAVITY)?);
+        let hit = self.hit(context)?;
+        let friction = chosen("friction", self.friction, FRICTION)?;
+        let tone = chosen("tone", self.tone, TONE)?;
+        let factor = chosen("gravity", self.gravity, GRAVITY)?;
 
         draft.leave_belt(context);
         draft.ground = self.mesh.clone().or(draft.ground.take());
@@ -71,7 +74,8 @@ impl Ragdoll {
     }
 
     fn hit(&self, context: &Context) -> Result<Option<Hit>> {
-        let (body, bone) = (context.body, self.joint.as_ref().map(|name| context.bone(name)).transpose()?);
+        let body = context.body;
+        let bone = self.joint.as_ref().map(|name| context.bone(name)).transpose()?;
         let Some(impulse) = self.impulse else {
             let error = Error::invalid("nothing hits this joint").at("joint").with_help("add impulse = [0, 0, -150]");
             return if bone.is_some() { Err(error) } else { Ok(None) };

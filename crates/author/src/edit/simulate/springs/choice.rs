@@ -47,7 +47,8 @@ struct Chooser<'a, 'b> {
 impl<'a> Choice<'a> {
     /// Its joints are added to those that are `taken`.
     pub fn new(op: &Springs, context: &'a Context, taken: &mut Vec<usize>) -> Result<Self> {
-        let (loose, declared) = (context.body.loose(context.model), &context.model.spring_bones.springs);
+        let loose = context.body.loose(context.model);
+        let declared = &context.model.spring_bones.springs;
         let mut chooser = Chooser { context, tree: &loose.tree, excepted: Vec::new(), taken, pieces: Vec::new() };
         chooser.excepted = chooser.tops("except", &op.except)?.iter().flat_map(|&top| loose.tree.below(top)).collect();
         for joint in chooser.named("soft", &op.soft)? {
@@ -74,7 +75,8 @@ impl<'a> Choice<'a> {
 impl<'a> Chooser<'a, '_> {
     /// The joints that a key names.
     fn named(&self, key: &str, names: &[String]) -> Result<Vec<usize>> {
-        let (known, mut joints) = (self.context.model.skeleton.names(), Vec::new());
+        let known = self.context.model.skeleton.names();
+        let mut joints = Vec::new();
         for name in names {
             let parts: Vec<String> = name.split('*').map(glob::Pattern::escape).collect();
             let pattern = glob::Pattern::new(&parts.join("*")).unwrap_or_default();
@@ -90,7 +92,8 @@ impl<'a> Chooser<'a, '_> {
 
     /// The same, without those that another of them carries.
     fn tops(&self, key: &str, names: &[String]) -> Result<Vec<usize>> {
-        let (joints, skeleton) = (self.named(key, names)?, &self.context.model.skeleton);
+        let joints = self.named(key, names)?;
+        let skeleton = &self.context.model.skeleton;
         let is_top = |&joint: &usize| skeleton.lineage(joint).skip(1).all(|above| !joints.contains(&above));
         Ok(joints.iter().copied().filter(is_top).collect())
     }
@@ -105,7 +108,8 @@ impl<'a> Chooser<'a, '_> {
 
     /// Whether it can move without tearing the body apart.
     fn is_free(&self, joint: usize) -> bool {
-        let (rig, skeleton) = (&self.context.body.rig, &self.context.model.skeleton);
+        let rig = &self.context.body.rig;
+        let skeleton = &self.context.model.skeleton;
         rig.bones.iter().all(|bone| skeleton.lineage(bone.joint).all(|above| above != joint))
     }
 
@@ -145,7 +149,8 @@ impl<'a> Chooser<'a, '_> {
         let (place, skin) = (self.tree.places[joint], &self.tree.skin[joint]);
         let middle = place + centroid(skin.iter().map(|point| point - place));
         let radius = skin.iter().map(|point| (point - middle).norm()).fold(0.0, f32::max);
-        let (joints, points) = (vec![joint], vec![place, middle]);
+        let joints = vec![joint];
+        let points = vec![place, middle];
         self.add(Strand { joints, points, radii: vec![radius], girths: vec![Vec::new()] }, Kind::Soft);
     }
 

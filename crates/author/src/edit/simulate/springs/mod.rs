@@ -66,7 +66,8 @@ impl Springs {
     /// Lets all that hangs loose go limp with the body, and leaves it as it was until then.
     pub(crate) fn loosen(draft: &mut Draft, context: &Context) -> Result<()> {
         let choice = Choice::new(&Self::default(), context, &mut draft.swung)?;
-        let (from, frames) = (draft.limp_from.unwrap_or(0) as f32, LOOSENING * draft.poses.rate);
+        let from = draft.limp_from.unwrap_or(0) as f32;
+        let frames = LOOSENING * draft.poses.rate;
         let amount = |frame: usize| smoothstep(from, from + frames, frame as f32);
         swing::swing(draft, context, &choice, &Tuning::default(), Vec3::zeros(), &amount)
     }
@@ -88,7 +89,8 @@ impl Springs {
 
 impl Apply for Springs {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let (tuning, wind) = (self.tuning(context)?, context.vector(check("wind", self.wind)?));
+        let tuning = self.tuning(context)?;
+        let wind = context.vector(check("wind", self.wind)?);
         within("wind", wind.norm() / context.length(1.0), (0.0, STRONGEST_WIND / context.length(1.0)))?;
         let choice = Choice::new(self, context, &mut draft.swung)?;
         if draft.swung.is_empty() {

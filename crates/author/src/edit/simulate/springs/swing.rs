@@ -31,7 +31,8 @@ pub(super) fn swing(
     wind: Vec3,
     amount: &dyn Fn(usize) -> f32,
 ) -> Result<()> {
-    let (body, pieces) = (context.body, &choice.pieces);
+    let body = context.body;
+    let pieces = &choice.pieces;
     let mut mesh = draft.ground.as_ref().map(|path| Ground::open(path, &body.stage)).transpose()?;
     let floor = draft.contacts.floor * body.stride_scale();
     let mut ground = |point: Vec3| {
@@ -77,7 +78,8 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     fn scene(mut self, pieces: &[&Piece], seams: Vec<[usize; 2]>, tuning: &Tuning, wind: Vec3) -> Scene<'a> {
-        let (Context { model, body, .. }, draft) = (self.context, self.draft);
+        let Context { model, body, .. } = self.context;
+        let draft = self.draft;
         let chains = pieces.iter().map(|piece| self.chain(piece, tuning)).collect();
         // A hand is small and quick: it would flick what it meets, or trap it against the body.
         let is_hand = |bone: usize| body.rig.bone_map.limbs_of(LimbKind::Arm).any(|arm| arm.end == Some(bone));
@@ -99,7 +101,8 @@ impl<'a, 'b> Builder<'a, 'b> {
             }
         });
         let rest = self.mounts.iter().map(|&named| self.context.rest(named)).collect();
-        let (is_loop, belt) = (draft.source.is_loop, draft.contacts.belt * body.stride_scale());
+        let is_loop = draft.source.is_loop;
+        let belt = draft.contacts.belt * body.stride_scale();
         Scene { mounts, rest, is_loop, chains, seams, obstacles, wind, belt }
     }
 
@@ -114,11 +117,14 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     fn chain(&mut self, piece @ Piece { strand, kind }: &Piece, tuning: &Tuning) -> Chain {
-        let (stage, turn) = (&self.context.body.stage, self.context.rest(Named::Extra(strand.joints[0])).rotation);
+        let stage = &self.context.body.stage;
+        let turn = self.context.rest(Named::Extra(strand.joints[0])).rotation;
         let vectors: Vec<Vec3> = strand.points.windows(2).map(|ends| ends[1] - ends[0]).collect();
-        let (chain_length, mut start) = (vectors.iter().map(Vec3::norm).sum(), 0.0);
+        let chain_length = vectors.iter().map(Vec3::norm).sum();
+        let mut start = 0.0;
         let bone = |(index, turns): (usize, Vec<Quat>)| {
-            let (joint, vector) = (strand.joints[index], vectors[index]);
+            let joint = strand.joints[index];
+            let vector = vectors[index];
             let build = Build { vector, along: start + vector.norm() / 2.0, chain_length, radius: strand.radii[index] };
             start += vector.norm();
             let feel = match kind {
@@ -139,7 +145,8 @@ impl<'a, 'b> Builder<'a, 'b> {
         };
         let bones = turns(self.draft, self.context, piece).into_iter().enumerate().map(bone).collect();
         let centre = if let Kind::Declared(spring) = kind { spring.centre } else { None };
-        let (mount, centre) = (self.mount(strand.joints[0]), centre.map(|centre| self.mount(centre)));
+        let mount = self.mount(strand.joints[0]);
+        let centre = centre.map(|centre| self.mount(centre));
         let dynamics = match kind {
             Kind::Plain | Kind::Cloth => Dynamics::Strand,
             Kind::Soft => Dynamics::Soft,
@@ -149,8 +156,10 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     fn obstacle(&mut self, collider: &Collider, chains: Vec<usize>) -> Obstacle<'a> {
-        let (mount, context) = (self.mount(collider.joint), self.context);
-        let (node, stretch) = (context.rest(Named::Extra(collider.joint)), context.model.nodes[collider.joint].stretch);
+        let mount = self.mount(collider.joint);
+        let context = self.context;
+        let node = context.rest(Named::Extra(collider.joint));
+        let stretch = context.model.nodes[collider.joint].stretch;
         let on_mount = context.rest(self.mounts[mount]).inverse() * node;
         let ends = collider.ends.map(|end| on_mount.point(stretch * end * context.length(1.0)));
         let radius = context.length(collider.radius) * stretch.determinant().abs().cbrt();
@@ -175,7 +184,8 @@ fn bake(
     // In each frame, how the joint before has been turned, in the mount's frame.
     let mut swung = vec![Quat::identity(); draft.frames()];
     for (index, turns) in turns(draft, context, piece).into_iter().enumerate() {
-        let (joint, reach) = (strand.joints[index], SOFT_REACH.0 * strand.radii[index].max(SOFT_REACH.1));
+        let joint = strand.joints[index];
+        let reach = SOFT_REACH.0 * strand.radii[index].max(SOFT_REACH.1);
         let local =
             context.rest(Named::Extra(joint)).rotation.inverse() * (strand.points[index + 1] - strand.points[index]);
         for (frame, (change, &vector)) in draft.changes(joint).iter_mut().zip(&swings[index]).enumerate() {

@@ -28,7 +28,8 @@ impl Aim {
 #[inline]
 pub(super) fn misses(rotation: Quat, wanted: Quat) -> [(f32, Vec3); 3] {
     let miss = rotation * wanted.inverse();
-    let (real, imaginary) = (miss.w.abs(), miss.imag() * miss.w.signum());
+    let real = miss.w.abs();
+    let imaginary = miss.imag() * miss.w.signum();
     let about = |axis: usize, direction: Vec3| (2.0 * imaginary[axis], direction * real + imaginary.cross(&direction));
     [about(0, LEFT), about(1, UP), about(2, FORWARD)]
 }

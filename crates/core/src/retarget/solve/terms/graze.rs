@@ -14,8 +14,8 @@ pub(crate) struct Graze {
 
 impl Graze {
     pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        let (pose, patches) =
-            (moment.poses.frame(moment.frame), self.patches.map(|patch| &moment.shapes.patches[patch]));
+        let pose = moment.poses.frame(moment.frame);
+        let patches = self.patches.map(|patch| &moment.shapes.patches[patch]);
         let origin = pose[patches[0].bone()].translation;
         let [ours, theirs] =
             patches.map(|patch| [LEFT, UP, FORWARD].map(|axis| patch.heights(pose, moment.frame, axis, origin).0));

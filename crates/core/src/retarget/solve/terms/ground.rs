@@ -38,7 +38,8 @@ pub(crate) struct Rest {
 
 impl Floor {
     pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        let (patch, height) = (&moment.shapes.patches[self.patch], at(&self.heights, moment.index));
+        let patch = &moment.shapes.patches[self.patch];
+        let height = at(&self.heights, moment.index);
         let pose = moment.poses.frame(moment.frame);
         rows.slack = pose[patch.bone()].translation.y - patch.reach() - height - NEAR;
         if rows.slack < AMPLE {
@@ -66,7 +67,8 @@ fn height_rows<S: Simd>(
     may_rock: bool,
     rows: &mut Rows,
 ) {
-    let (patch, pose) = (&moment.shapes.patches[patch], moment.poses.frame(moment.frame));
+    let patch = &moment.shapes.patches[patch];
+    let pose = moment.poses.frame(moment.frame);
     let heights = patch.heights_with(simd, pose, moment.frame, up, Vec3::zeros());
     let lowest = heights.least(simd);
     let error = lowest - height;

@@ -42,7 +42,8 @@ impl Limit {
             Angle::Swing { along, centre } => {
                 // What is left of the turn from the centre without its twist, which takes no vector to be rotated.
                 let turn = product(centre.inverse(), local);
-                let (axial, imaginary) = (turn.imag().dot(&along), turn.imag());
+                let axial = turn.imag().dot(&along);
+                let imaginary = turn.imag();
                 2.0 * atan2((imaginary - along * axial).norm(), (turn.w * turn.w + axial * axial).sqrt())
             }
             Angle::Twist { along, centre } => twist(product(centre.inverse(), local), along),
@@ -56,14 +57,16 @@ impl Limit {
             Angle::Bend { hinge, .. } => parent * hinge,
             Angle::Swing { along, centre } => unit((parent * centre * along).cross(&(bone * along))),
             Angle::Twist { along, centre } => {
-                let (from, to) = (parent * centre * along, bone * along);
+                let from = parent * centre * along;
+                let to = bone * along;
                 (from + to) / (1.0 + from.dot(&to)).max(0.1)
             }
         }
     }
 
     pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        let (pose, [mut least, mut most]) = (moment.poses.frame(moment.frame), self.bounds);
+        let pose = moment.poses.frame(moment.frame);
+        let [mut least, mut most] = self.bounds;
         let angle = self.measure(product(pose[self.parent].rotation.inverse(), pose[self.bone].rotation));
         if !(least + NEAR..most - NEAR).contains(&angle) {
             let original = self.measure(moment.originals[self.bone]);

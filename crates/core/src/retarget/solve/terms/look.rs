@@ -21,8 +21,8 @@ impl Look {
     /// The difference of the two directions, which is the angle between them while that is small.
     pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
         let pose = moment.poses.frame(moment.frame);
-        let (axis, sight) =
-            (pose[self.bone].rotation * self.axis, at(&self.targets, moment.index) - pose[self.bone].translation);
+        let axis = pose[self.bone].rotation * self.axis;
+        let sight = at(&self.targets, moment.index) - pose[self.bone].translation;
         let distance = sight.norm();
         for direction in [LEFT, UP, FORWARD].into_iter().filter(|_| distance > NEAREST) {
             let parallax = Pull::at(pose, self.bone, Vec3::zeros(), reject(direction, sight / distance) / distance);

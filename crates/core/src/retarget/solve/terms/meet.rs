@@ -16,7 +16,8 @@ pub(crate) struct Meet {
 
 impl Meet {
     pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        let (pose, (other, target)) = (moment.poses.frame(moment.frame), at(&self.targets, moment.index));
+        let pose = moment.poses.frame(moment.frame);
+        let (other, target) = at(&self.targets, moment.index);
         let gap = pose[self.bone].point(self.point) - pose[other].point(target);
         for direction in [LEFT, UP, FORWARD] {
             let pulls = [Pull::at(pose, self.bone, self.point, direction), Pull::at(pose, other, target, -direction)];

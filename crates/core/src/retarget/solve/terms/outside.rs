@@ -55,18 +55,18 @@ impl Outside {
     /// By how much the spheres around the two are too far apart to matter.
     #[inline]
     fn apart(&self, shapes: &Shapes, pose: &[Rigid]) -> f32 {
-        let (patch, solid) = (&shapes.patches[self.patch], &shapes.solids[self.solid]);
-        let (between, bone) = (patch.centre_in(pose) - pose[solid.bone].translation, pose[solid.bone].rotation);
+        let patch = &shapes.patches[self.patch];
+        let solid = &shapes.solids[self.solid];
+        let between = patch.centre_in(pose) - pose[solid.bone].translation;
+        let bone = pose[solid.bone].rotation;
         (between - turned(bone, solid.centre)).norm() - solid.radius - patch.radius - NEAR + self.overlap
     }
 
     #[inline(always)]
     fn rows_with<S: Simd>(&self, simd: S, moment: &Moment, rows: &mut Rows) {
-        let (patch, bone, pose) = (
-            &moment.shapes.patches[self.patch],
-            moment.shapes.solids[self.solid].bone,
-            moment.poses.frame(moment.frame),
-        );
+        let patch = &moment.shapes.patches[self.patch];
+        let bone = moment.shapes.solids[self.solid].bone;
+        let pose = moment.poses.frame(moment.frame);
         // The plane that parted the two in the frame before mostly still does, and saves a search of all the others.
         if let Some((_, normal, offset)) = rows.last_plane.filter(|&(solid, ..)| solid == self.solid) {
             let normal = pose[bone].rotation * normal;
@@ -96,8 +96,10 @@ impl Outside {
     /// patch's middle, the bounds are raised by the plane that faces whichever point seems deepest.
     #[inline(always)]
     fn bearing<S: Simd>(&self, simd: S, shapes: &Shapes, pose: &[Rigid], frame: usize) -> Result<Bearing, f32> {
-        let (patch, solid) = (&shapes.patches[self.patch], &shapes.solids[self.solid]);
-        let (bone, reach) = (pose[solid.bone], patch.radius + NEAR - self.overlap);
+        let patch = &shapes.patches[self.patch];
+        let solid = &shapes.solids[self.solid];
+        let bone = pose[solid.bone];
+        let reach = patch.radius + NEAR - self.overlap;
         let in_solid = |point: Vec3| turned(bone.rotation.inverse(), point - bone.translation);
         let mut point = in_solid(patch.centre_in(pose));
         let mut distance = solid.distance_with(simd, point);

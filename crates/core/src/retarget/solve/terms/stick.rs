@@ -29,7 +29,8 @@ impl Stick {
 
     #[inline(always)]
     fn slip_rows<S: Simd>(&self, simd: S, moment: &Moment, rows: &mut Rows) {
-        let (patch, poses) = (&moment.shapes.patches[self.patch], moment.poses);
+        let patch = &moment.shapes.patches[self.patch];
+        let poses = moment.poses;
         let (frame, earlier) = (moment.frame, moment.frame - 1);
         let before = patch.heights_with(simd, poses.frame(earlier), earlier, self.up, Vec3::zeros());
         let after = patch.heights_with(simd, poses.frame(frame), frame, self.up, Vec3::zeros());
