@@ -46,7 +46,7 @@ fn scene(specs: &[NodeSpec]) -> Value {
         }
     }
     json!({
-        "asset": { "version": "2.0", "generator": env!("CARGO_PKG_NAME") },
+        "asset": { "version": "2.0", "generator": "mocap-retarget" },
         "scene": 0,
         "scenes": [{ "nodes": roots }],
         "nodes": nodes,
