@@ -1,4 +1,4 @@
-//! The tables of docs/ik.md: `cargo bench --bench ik`.
+//! Times the IK solvers: `cargo bench --bench ik`. `RUSTFLAGS='--cfg peers'` adds rows for the `k` crate.
 //!
 //! Every solve starts from the rest pose. A time is the mean over the same seeded goals, misses included, in the fastest
 //! of a few rounds.
@@ -11,10 +11,8 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use fastrand::Rng;
-use k::InverseKinematicsSolver;
-use k::nalgebra::{Isometry3, Quaternion, UnitQuaternion, Vector3};
 use mocap_retarget::ik::{Goal, Method, Pose, Solver, two_bone};
-use rigs::{BALL, Rig, puma};
+use rigs::{BALL, Rig};
 
 const CASES: usize = 1000;
 const BATCH: usize = 10;
@@ -56,7 +54,7 @@ fn main() {
     });
     println!("\n`two_bone`: {:.0} ns", bare * 1e3);
     println!("`Method::TwoBone`: {}\n", cell(&mut Solver::new(Method::TwoBone), &limb.rest, &reaches, None));
-    compare_with_k(&mut rng);
+    time_robot_arm(&mut rng);
 }
 
 /// The mean time of one call. Each batch counts with its fastest round, which leaves out what other programs took.
@@ -88,10 +86,9 @@ fn cell(solver: &mut Solver, start: &Pose, cases: &[Vec<Goal>], nearest: Option<
     format!("{:.1}%, {:.1}, {time:.digits$} µs", 100.0 * mean(successes), mean(iterations))
 }
 
-/// The same arm, start, targets and tolerances in both libraries.
-fn compare_with_k(rng: &mut Rng) {
+/// Both libraries get the same arm, start, targets and tolerances.
+fn time_robot_arm(rng: &mut Rng) {
     let arm = Rig::puma();
-    let theirs = k_arm();
     let mut start = arm.rest.clone();
     ARM_START.iter().enumerate().for_each(|(axis, &angle)| start.set_coordinates(axis, [angle, 0.0, 0.0]).unwrap());
     let anywhere: Vec<Pose> = (0..CASES).map(|_| arm.random_pose(rng)).collect();
@@ -115,37 +112,52 @@ fn compare_with_k(rng: &mut Rng) {
             sets.each_ref().map(|poses| cell(&mut solver, &start, &goals(poses), None)).join(" | ")
         );
     }
-    // Its default step of a half, and the whole step that is fastest near a goal.
-    for step in [0.5, 1.0] {
-        let solver = k::JacobianIkSolver::new(ARM_TOLERANCE, ARM_TOLERANCE, step, 100);
-        let cells = sets.each_ref().map(|poses| {
-            let frame = |pose: &Pose| isometry(pose.position(puma::FLANGE), pose.rotation(puma::FLANGE));
-            let targets = poses.iter().map(frame).collect::<Vec<_>>();
-            let mut successes = 0;
-            let time = microseconds(&targets, |target| {
-                theirs.set_joint_positions_unchecked(&ARM_START);
-                successes += usize::from(solver.solve(&theirs, target).is_ok());
+    #[cfg(peers)]
+    peer::time(&sets);
+}
+
+#[cfg(peers)]
+mod peer {
+    use k::InverseKinematicsSolver;
+    use k::nalgebra::{Isometry3, Quaternion, UnitQuaternion, Vector3};
+
+    use super::rigs::puma;
+    use super::*;
+
+    pub fn time(sets: &[Vec<Pose>; 2]) {
+        let theirs = k_arm();
+        // Its default step of a half, and the whole step that is fastest near a goal.
+        for step in [0.5, 1.0] {
+            let solver = k::JacobianIkSolver::new(ARM_TOLERANCE, ARM_TOLERANCE, step, 100);
+            let cells = sets.each_ref().map(|poses| {
+                let frame = |pose: &Pose| isometry(pose.position(puma::FLANGE), pose.rotation(puma::FLANGE));
+                let targets = poses.iter().map(frame).collect::<Vec<_>>();
+                let mut successes = 0;
+                let time = microseconds(&targets, |target| {
+                    theirs.set_joint_positions_unchecked(&ARM_START);
+                    successes += usize::from(solver.solve(&theirs, target).is_ok());
+                });
+                format!("{:.1}%, {time:.1} µs", 100.0 * successes as f64 / (ROUNDS * CASES) as f64)
             });
-            format!("{:.1}%, {time:.1} µs", 100.0 * successes as f64 / (ROUNDS * CASES) as f64)
-        });
-        println!("| `k` 0.32, step {step} | {} |", cells.join(" | "));
+            println!("| `k` 0.32, step {step} | {} |", cells.join(" | "));
+        }
     }
-}
 
-fn isometry(position: [f32; 3], [x, y, z, w]: [f32; 4]) -> Isometry3<f32> {
-    Isometry3::from_parts(position.into(), UnitQuaternion::from_quaternion(Quaternion::new(w, x, y, z)))
-}
+    fn isometry(position: [f32; 3], [x, y, z, w]: [f32; 4]) -> Isometry3<f32> {
+        Isometry3::from_parts(position.into(), UnitQuaternion::from_quaternion(Quaternion::new(w, x, y, z)))
+    }
 
-fn k_arm() -> k::SerialChain<f32> {
-    let axis = |(place, twist, [least, most]): ([f32; 3], f32, [f32; 2])| {
-        k::NodeBuilder::new()
-            .origin(Isometry3::new(place.into(), Vector3::x() * twist.to_radians()))
-            .joint_type(k::JointType::Rotational { axis: Vector3::z_axis() })
-            .limits(Some((least.to_radians()..=most.to_radians()).into()))
-            .into_node()
-    };
-    let flange = k::NodeBuilder::new().translation(puma::FLANGE_OFFSET.into()).into_node();
-    let nodes: Vec<_> = puma::LINKS.map(axis).into_iter().chain([flange]).collect();
-    nodes.windows(2).for_each(|pair| pair[1].set_parent(&pair[0]));
-    k::SerialChain::from_end(&nodes[puma::FLANGE])
+    fn k_arm() -> k::SerialChain<f32> {
+        let axis = |(place, twist, [least, most]): ([f32; 3], f32, [f32; 2])| {
+            k::NodeBuilder::new()
+                .origin(Isometry3::new(place.into(), Vector3::x() * twist.to_radians()))
+                .joint_type(k::JointType::Rotational { axis: Vector3::z_axis() })
+                .limits(Some((least.to_radians()..=most.to_radians()).into()))
+                .into_node()
+        };
+        let flange = k::NodeBuilder::new().translation(puma::FLANGE_OFFSET.into()).into_node();
+        let nodes: Vec<_> = puma::LINKS.map(axis).into_iter().chain([flange]).collect();
+        nodes.windows(2).for_each(|pair| pair[1].set_parent(&pair[0]));
+        k::SerialChain::from_end(&nodes[puma::FLANGE])
+    }
 }

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use retarget_author::graph::file::Graph;
 use retarget_formats::bvh::{self, Hierarchy};
+use retarget_formats::files::MemoryFiles;
 use retarget_formats::gltf::Document;
-use retarget_formats::{Footage, ReadOptions, text};
+use retarget_formats::{StoredTake, text};
 
 use crate::library::recipe;
 use crate::map;
 
-/// In a folder that does not exist, so that no input leads to any file.
-const PATH: &str = "no such folder/input";
+const PATH: &str = "input";
 
 /// Whatever is read is written, and must then be read again with as many joints.
 pub fn bvh(bytes: &[u8]) {
@@ -31,7 +31,7 @@ pub fn gltf(bytes: &[u8]) {
         document.skeleton_only().ok();
         document.without_animations().ok();
     }
-    Footage::parse(bytes.to_vec(), Path::new(PATH), &ReadOptions::default(), &mut Vec::new()).ok();
+    StoredTake::parse(bytes.to_vec(), Path::new(PATH), None, &MemoryFiles::default(), &mut Vec::new()).ok();
 }
 
 /// As a recipe, a map and a graph.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use retarget_core::data::model::Model;
 use retarget_core::data::skeleton::Skeleton;
-use retarget_formats::Footage;
+use retarget_formats::StoredTake;
 use serde::Serialize;
 
 /// A joint of a take, or a node of a character.
@@ -29,7 +29,7 @@ impl fmt::Display for Joint {
 }
 
 /// In the order of the skeleton.
-pub(crate) fn of_footage(Footage { raw, performer, .. }: &Footage) -> Vec<Joint> {
+pub(crate) fn of_take(StoredTake { raw, performer, .. }: &StoredTake) -> Vec<Joint> {
     let index = |joint: usize| performer.as_ref().map_or(joint, |model| model.nodes[joint].index);
     list(&raw.skeleton, index, |joint| !raw.is_tip[joint])
 }

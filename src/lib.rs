@@ -20,8 +20,11 @@
 #![warn(missing_docs)]
 
 mod asset;
+mod bake;
 mod character;
 mod compose;
+mod disk;
+mod doubts;
 pub mod edit;
 #[cfg(fuzzing)]
 pub mod fuzz;
@@ -41,25 +44,30 @@ pub use retarget_core::anatomy::Finding;
 pub use retarget_core::error::{Error, ErrorKind, Result, Warning, WarningKind};
 pub use retarget_core::quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};
 pub use retarget_core::skin::SkinMethod;
-pub use retarget_formats::ReadOptions;
-pub use retarget_formats::seal::check_replaceable;
+pub use retarget_formats::files::{Files, MemoryFiles, Stamp};
 
-pub use self::asset::posed::{PosedMesh, SkinOptions, Skinner};
+pub use self::asset::posed::{MeshFormat, PosedMesh, SkinOptions, Skinner};
 pub use self::asset::{AnimationInfo, Asset};
+pub use self::character::Character;
 pub use self::character::nodes::Transform;
-pub use self::character::{Character, SaveOptions};
 pub use self::compose::crowd::Crowd;
 pub use self::compose::{Graph, Machine};
+pub use self::disk::ReadOptions;
+pub use self::disk::write::check_replaceable;
 pub use self::inspect::facts::{CharacterFacts, TakeFacts};
-pub use self::inspect::template::{overwrite_map, write_map};
+pub use self::inspect::template::{map_text, overwrite_map, write_map};
 pub use self::inspect::{Assignment, Chain, FileKind, Inspection, inspect, inspect_with};
 pub use self::joint::Joint;
-pub use self::library::batch::{Batch, ClipOutcome, Converted, Outcome, Progress, Stage, WatchUpdate, WatchedPreview};
+pub use self::library::batch::{Batch, Progress, Stage, WatchUpdate, WatchedPreview};
+pub use self::library::outcome::{ClipOutcome, Converted, Outcome};
 pub use self::library::recipe::{Choices, Recipe};
 pub use self::library::report::{Fault, Flaw, Spot};
 pub use self::map::Map;
+pub use self::motion::poses::PoseArrays;
 pub use self::motion::{ContactSpan, Motion};
 pub use self::options::{Align, FrameRate, Interpolation, Options, RootMotion};
 pub use self::preview::{PreviewFormat, PreviewOptions, View};
+pub use self::save::SaveOptions;
 pub use self::save::export::SaveFormat;
 pub use self::take::Take;
+pub use self::take::arrays::TakeArrays;

@@ -3,19 +3,26 @@
 pub(crate) mod posed;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use retarget_core::data::animation::Animation;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Result, Warning};
-use retarget_formats::ReadOptions;
+use retarget_formats::files::{Inputs, MemoryFiles};
 use retarget_formats::gltf::Document;
 
+use crate::disk::ReadOptions;
+
 /// A rigged glTF file. Unlike a [`Character`](crate::Character) it is not recognised, so it may have any shape.
+///
+/// A clone shares its data.
+#[derive(Clone)]
 pub struct Asset {
     pub(crate) path: PathBuf,
-    pub(crate) document: Document,
-    pub(crate) model: Model,
-    pub(crate) animations: Vec<Animation>,
+    pub(crate) document: Arc<Document>,
+    pub(crate) model: Arc<Model>,
+    pub(crate) animations: Arc<[Animation]>,
+    pub(crate) inputs: Inputs,
     warnings: Vec<Warning>,
 }
 
@@ -35,14 +42,27 @@ impl Asset {
         Self::read(path, &ReadOptions::default())
     }
 
-    /// As [`open`](Self::open), with a choice of where side files may be.
+    /// As [`open`](Self::open), with a choice of where the files are.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
+        let reader = options.reader();
         let mut warnings = Vec::new();
-        let document = Document::read(path, options, &mut warnings)?;
+        let document = Document::read(path, &reader, &mut warnings)?;
+        Self::new(path, document, reader.take_inputs(), warnings)
+    }
+
+    /// Reads the bytes of a glTF or VRM file that needs no other. Messages call it by `name`.
+    pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        let path = Path::new(name);
+        let mut warnings = Vec::new();
+        let document = Document::with_side_files(bytes.into(), path, &MemoryFiles::default(), &mut warnings)?;
+        Self::new(path, document, Inputs::default(), warnings)
+    }
+
+    fn new(path: &Path, document: Document, inputs: Inputs, warnings: Vec<Warning>) -> Result<Self> {
         let model = document.model()?;
-        let animations = document.animations(&model)?;
-        Ok(Self { path: path.to_owned(), document, model, animations, warnings })
+        let animations = document.animations(&model)?.into();
+        Ok(Self { path: path.to_owned(), document: document.into(), model: model.into(), animations, inputs, warnings })
     }
 
     /// What was repaired or assumed in reading it.

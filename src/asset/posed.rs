@@ -1,20 +1,20 @@
 //! An asset's meshes at any time of one of its animations.
 
-use rayon::prelude::*;
-use retarget_core::wording::quote;
 use std::iter;
 use std::ops::Range;
 use std::path::Path;
 
-use retarget_core::data::animation::Animation;
+use rayon::prelude::*;
 use retarget_core::data::appearance::Appearance;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::skin::{self, SkinMethod};
-use retarget_core::wording::{listed, nearest};
+use retarget_core::wording::{listed, nearest, quote};
+use retarget_formats::files::Files;
 use retarget_formats::seal::{self, Author};
-use retarget_formats::{Part, files, gltf, obj};
+use retarget_formats::{Part, gltf, obj};
 
 use crate::Asset;
+use crate::disk::{DISK, write};
 
 /// How far past its end an animation may be asked for, in seconds, so that a duration rounded for print is accepted.
 const END_TOLERANCE: f32 = 1e-3;
@@ -51,9 +51,10 @@ impl Default for SkinOptions {
 /// mesh.save(std::env::temp_dir().join("hero.obj"))?;
 /// # Ok::<(), mocap_retarget::Error>(())
 /// ```
-pub struct Skinner<'a> {
-    asset: &'a Asset,
-    animation: Option<&'a Animation>,
+pub struct Skinner {
+    asset: Asset,
+    /// The index of the animation among the asset's.
+    animation: Option<usize>,
     duration: Option<f32>,
     options: SkinOptions,
     appearance: Appearance,
@@ -67,14 +68,14 @@ pub struct Skinner<'a> {
 
 /// All the meshes of an [`Asset`] as one, at one time, in the file's world space.
 #[derive(Clone, Copy)]
-pub struct PosedMesh<'a>(&'a Skinner<'a>);
+pub struct PosedMesh<'a>(&'a Skinner);
 
 impl Asset {
     /// Prepares to pose its meshes. It is an error if there are none, or no animation has the name.
-    pub fn skinner(&self, options: &SkinOptions) -> Result<Skinner<'_>> {
+    pub fn skinner(&self, options: &SkinOptions) -> Result<Skinner> {
         let animation = match &options.animation {
             Some(name) => Some(self.animation_named(name)?),
-            None => self.animations.last(),
+            None => self.animations.len().checked_sub(1),
         };
         let rest_world = self.model.rest_world();
         let mut spans = Vec::new();
@@ -94,9 +95,9 @@ impl Asset {
         }
         let mut warnings = Vec::new();
         Ok(Skinner {
-            asset: self,
+            asset: self.clone(),
             animation,
-            duration: animation.map(Animation::duration),
+            duration: animation.map(|index| self.animations[index].duration()),
             options: options.clone(),
             appearance: self.document.appearance(&self.model, &mut warnings)?,
             warnings,
@@ -107,8 +108,8 @@ impl Asset {
         })
     }
 
-    fn animation_named(&self, name: &str) -> Result<&Animation> {
-        self.animations.iter().rfind(|animation| animation.name == name).ok_or_else(|| {
+    fn animation_named(&self, name: &str) -> Result<usize> {
+        self.animations.iter().rposition(|animation| animation.name == name).ok_or_else(|| {
             let help = match nearest(name, self.animations.iter().map(|animation| &animation.name)) {
                 Some(nearest) => format!("the nearest name is {}", quote(nearest)),
                 None if self.animations.is_empty() => {
@@ -121,7 +122,7 @@ impl Asset {
     }
 }
 
-impl Skinner<'_> {
+impl Skinner {
     /// What was assumed in reading the colours and textures.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
@@ -129,14 +130,15 @@ impl Skinner<'_> {
 
     /// The name of the animation, or none for the rest pose.
     pub fn animation(&self) -> Option<&str> {
-        self.animation.map(|animation| animation.name.as_str())
+        self.animation.map(|index| self.asset.animations[index].name.as_str())
     }
 
     /// The meshes `time` seconds into the animation. A time outside it is an error; the rest pose has no end.
     pub fn pose(&mut self, time: f32) -> Result<PosedMesh<'_>> {
         self.check_time(time)?;
         let model = &self.asset.model;
-        let world = self.animation.map_or_else(|| model.rest_world(), |animation| model.play(animation, time));
+        let world =
+            self.animation.map_or_else(|| model.rest_world(), |index| model.play(&self.asset.animations[index], time));
         for ((mesh, look), (vertices, _)) in model.meshes.iter().zip(&self.appearance.looks).zip(&self.spans) {
             let posed_normals = self.normals.get_mut(vertices.clone()).unwrap_or_default();
             let positions = self.positions[vertices.clone()].chunks_mut(TASK_VERTICES);
@@ -183,8 +185,13 @@ impl<'a> PosedMesh<'a> {
     /// The file appears whole or not at all, and never replaces the asset.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
+        let bytes = self.to_bytes(MeshFormat::of(path)?).map_err(|error| error.in_file(path))?;
+        write::write(path, &[bytes], &self.0.asset.inputs).map(drop)
+    }
+
+    /// Gives the bytes that [`save`](Self::save) would write to a file of this format.
+    pub fn to_bytes(&self, format: MeshFormat) -> Result<Vec<u8>> {
         let Skinner { asset, appearance, spans, .. } = self.0;
-        let format = format(path)?;
         if !self.positions().iter().chain(self.normals()).flatten().all(|value| value.is_finite()) {
             let error = Error::malformed("the pose overflows").in_file(&asset.path);
             return Err(error.with_help("check the scales and translations of the animation"));
@@ -202,42 +209,45 @@ impl<'a> PosedMesh<'a> {
             look: &appearance.looks[index],
         };
         let parts: Vec<Part> = (0..spans.len()).map(part).collect();
-        let bytes = match format {
-            Format::Obj => obj::encode(&parts),
-            Format::Glb => gltf::still::encode(&parts, &appearance.images).map_err(|error| error.in_file(path))?,
-        };
-        files::write(path, &bytes, asset.document.input_files())
+        match format {
+            MeshFormat::Obj => Ok(obj::encode(&parts)),
+            MeshFormat::Glb => gltf::still::encode(&parts, &appearance.images),
+        }
     }
 
     /// Removes a file that [`save`](Self::save) wrote, such as a frame of a sequence. Any other file is an error, and
     /// so is one that has been changed since.
     pub fn remove(path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let file = files::read(path)?;
-        let is_mesh = matches!(format(path)?, Format::Obj) || gltf::is_posed_mesh(&file);
+        let file = DISK.read(path)?;
+        let is_mesh = MeshFormat::of(path)? == MeshFormat::Obj || gltf::is_posed_mesh(&file);
         if !is_mesh || seal::author(file) != Author::ThisProgram {
             return Err(Error::invalid("it is not a posed mesh as retarget wrote it, so it is kept").in_file(path));
         }
-        files::remove(path)
-    }
-
-    /// Refuses a path whose extension [`save`](Self::save) would refuse, so that no work is done in vain.
-    pub fn check_extension(path: impl AsRef<Path>) -> Result<()> {
-        format(path.as_ref()).map(drop)
+        write::remove(path)
     }
 }
 
-enum Format {
+/// A kind of file that a posed mesh is saved as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MeshFormat {
+    /// Wavefront OBJ, with positions, normals and triangles.
     Obj,
+    /// Binary glTF, which also has the base colours and their textures.
     Glb,
 }
 
-fn format(path: &Path) -> Result<Format> {
-    match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        "obj" => Ok(Format::Obj),
-        "glb" => Ok(Format::Glb),
-        _ => Err(Error::invalid("the extension names no format for a posed mesh")
-            .in_file(path)
-            .with_help("use .obj or .glb")),
+impl MeshFormat {
+    /// The format that a path's extension names.
+    pub fn of(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "obj" => Ok(Self::Obj),
+            "glb" => Ok(Self::Glb),
+            _ => Err(Error::invalid("the extension names no format for a posed mesh")
+                .in_file(path)
+                .with_help("use .obj or .glb")),
+        }
     }
 }

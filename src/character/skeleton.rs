@@ -9,33 +9,40 @@ use retarget_core::error::Result;
 use retarget_core::math::rotation::arc;
 use retarget_core::math::{Rigid, Trs, UP, Vec3};
 use retarget_core::source::motion::Calibration;
+use retarget_formats::StoredTake;
 use retarget_formats::bvh::Hierarchy;
+use retarget_formats::files::Files;
 use retarget_formats::gltf::Document;
-use retarget_formats::{Footage, files};
 
-use crate::inspect::doubts;
-use crate::{Character, Map, joint};
+use crate::disk::ReadOptions;
+use crate::{Character, Map, doubts, joint};
 
 impl Character {
     /// Reads the skeleton of a BVH file, with the corrections in a map's `[target]` and `[limits]`.
     ///
     /// Motions on it that are saved as .bvh keep its joints, offsets, channels, units and up axis.
     pub fn of_skeleton(path: impl AsRef<Path>, map: &Map) -> Result<Self> {
+        Self::read_skeleton(path, map, &ReadOptions::default())
+    }
+
+    /// As [`of_skeleton`](Self::of_skeleton), from the files that the options give.
+    pub fn read_skeleton(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
+        let reader = options.reader();
         let mut warnings = Vec::new();
-        let parsed = Hierarchy::parse(&files::read(path)?, &mut warnings);
+        let parsed = Hierarchy::parse(&reader.read(path)?, &mut warnings);
         let (hierarchy, raw) = parsed.map_err(|error| error.in_file(path))?;
-        let footage = Footage { raw, performer: None, name: None };
-        let given = map.target.resolve(&joint::of_footage(&footage), path)?;
-        let calibration = Calibration::of(&footage.raw, &given, None).map_err(|error| error.in_file(path))?;
+        let stored = StoredTake { raw, performer: None, name: None };
+        let given = map.target.resolve(&joint::of_take(&stored), path)?;
+        let calibration = Calibration::of(&stored.raw, &given, None).map_err(|error| error.in_file(path))?;
         warnings.extend(doubts::about(&calibration.recognised, &given));
 
-        let document = Document::of_skeleton(&nodes(&footage.raw, &calibration), path)?;
+        let document = Document::of_skeleton(&nodes(&stored.raw, &calibration), path)?;
         let mut model = document.model()?;
         let roles = calibration.recognised.bone_map.roles().into_iter();
         model.declared_roles = roles.map(|(role, joint)| (role.to_string(), joint + 1)).collect();
-        let mut character = Self::new(path, document, model, map, None, Vec::new())?;
-        character.hierarchy = Some(hierarchy);
+        let mut character = Self::new(path, document, model, map, None, reader.take_inputs(), Vec::new())?;
+        character.hierarchy = Some(hierarchy.into());
         character.warnings = warnings;
         Ok(character)
     }

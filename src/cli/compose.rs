@@ -74,12 +74,12 @@ impl ComposeArgs {
 }
 
 pub fn run(args: &ComposeArgs, terminal: &mut Terminal) -> Result<()> {
-    let graph = Graph::open(&args.graph)?;
+    let mut reading = ReadOptions::default();
+    reading.allow_outside_files = args.allow_outside_files;
+    let graph = Graph::read(&args.graph, &reading)?;
     let rig = locate(args.character.clone());
     let options = args.options();
     terminal.warn(&args.graph, graph.warnings());
-    let mut reading = ReadOptions::default();
-    reading.allow_outside_files = args.allow_outside_files;
     let character = Character::read(&rig, &Map::open_all(&args.maps)?, &reading)?;
     terminal.warn(&rig, character.warnings());
     let machine = character.machine(&graph, &options)?;

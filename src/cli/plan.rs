@@ -90,7 +90,7 @@ impl Preview {
 
         let mut conversion = Conversion::plain(clips, character, path, args.motion);
         conversion.quiet = args.quiet;
-        conversion.batch.describe_lone_clip = !args.quiet;
+        conversion.batch.measure = !args.quiet && is_lone_file(&conversion.batch.clips);
         let picture = &mut conversion.batch.picture;
         picture.width = args.size.map(|size| size.0);
         picture.height = args.size.and_then(|size| size.1);
@@ -114,7 +114,7 @@ impl Conversion {
         batch.reports = args.reports;
         batch.threads = args.jobs;
         batch.force = args.force;
-        batch.describe_lone_clip = !args.quiet;
+        batch.measure = !args.quiet && is_lone_file(&batch.clips);
         batch.check().map_err(misuse)?;
         Ok(conversion)
     }
@@ -146,6 +146,11 @@ impl Conversion {
         save.drop_animations = self.save.drop_animations.unwrap_or(save.drop_animations);
         Ok(batch)
     }
+}
+
+/// The summary describes the clip of a lone take in full.
+fn is_lone_file(takes: &[PathBuf]) -> bool {
+    matches!(takes, [take] if take.exists() && !take.is_dir())
 }
 
 /// The skeleton that the option names, or else the last of the files.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use mocap_retarget::{Asset, PosedMesh, ReadOptions, Result, SkinMethod, SkinOptions, check_replaceable};
+use mocap_retarget::{Asset, MeshFormat, PosedMesh, ReadOptions, Result, SkinMethod, SkinOptions, check_replaceable};
 
 use super::terminal::Terminal;
 
@@ -142,7 +142,7 @@ fn with_digits(path: &Path, frame: usize, digits: usize) -> PathBuf {
 }
 
 fn output(path: PathBuf) -> Result<PathBuf, &'static str> {
-    PosedMesh::check_extension(&path).map(|()| path).map_err(|_| "the name must end in .obj or .glb")
+    MeshFormat::of(&path).map(|_| path).map_err(|_| "the name must end in .obj or .glb")
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::f32::consts::TAU;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 use retarget_author::graph as compose;
@@ -13,15 +13,15 @@ use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::math::rotation::about;
 use retarget_core::math::signal::spread;
 use retarget_core::math::{FORWARD, Rigid, UP, horizontal};
+use retarget_formats::files::Inputs;
 use retarget_formats::gltf::{Addition, Container};
-use retarget_formats::{files, seal};
+use retarget_formats::seal;
 use retarget_preview::{Agent, PreviewClip, bodily_points};
 use serde_json::json;
 
-use super::files_of;
 use crate::preview::{self, show};
 use crate::save::extras;
-use crate::{Character, Machine, Motion, Options, PreviewOptions, RootMotion, SaveFormat};
+use crate::{Character, Machine, Motion, Options, PreviewFormat, PreviewOptions, RootMotion, SaveFormat};
 
 /// An agent's radius is measured in this many poses of each clip, on about this many vertices.
 const MEASURED: (usize, usize) = (60, 5000);
@@ -64,9 +64,10 @@ impl Crowd {
         &self.machine.inner.bound
     }
 
-    fn inputs(&self, character: &Character) -> Vec<PathBuf> {
-        let graph = &self.bound().graph;
-        [character.inputs(&[]), files_of(graph), vec![graph.path.clone()]].concat()
+    fn inputs(&self, character: &Character) -> Inputs {
+        let mut inputs = character.inputs.clone();
+        inputs.extend(&self.machine.inputs);
+        inputs
     }
 }
 
@@ -97,7 +98,7 @@ impl Character {
         let back = frames[0].root.inverse();
         let frames: Vec<Frame> =
             frames.iter().map(|frame| Frame { root: back * frame.root, ..frame.clone() }).collect();
-        self.baked(crowd.bound(), &frames, &crowd.options)
+        self.baked(&crowd.machine, &frames, &crowd.options)
     }
 
     /// Writes a .glb or .gltf scene with a copy of the character for each agent, and one animation that moves them all.
@@ -106,10 +107,15 @@ impl Character {
     /// The file appears whole or not at all, and never replaces an input.
     pub fn save_crowd(&self, crowd: &Crowd, path: impl AsRef<Path>) -> Result<Vec<Warning>> {
         let path = path.as_ref();
-        let container = match SaveFormat::of(path) {
-            Ok(SaveFormat::Glb) => Container::Glb,
-            Ok(SaveFormat::Gltf) => Container::Gltf,
-            _ => return Err(Error::invalid("a crowd is a glTF scene").in_file(path).with_help("use .glb or .gltf")),
+        preview::save(self.crowd_bytes(crowd, SaveFormat::of(path)?), path, &crowd.inputs(self))
+    }
+
+    /// Gives the bytes and the warnings of the file that [`save_crowd`](Self::save_crowd) would write in this format.
+    pub fn crowd_bytes(&self, crowd: &Crowd, format: SaveFormat) -> Result<(Vec<u8>, Vec<Warning>)> {
+        let container = match format {
+            SaveFormat::Glb => Container::Glb,
+            SaveFormat::Gltf => Container::Gltf,
+            _ => return Err(Error::invalid("a crowd is a glTF scene").with_help("use .glb or .gltf")),
         };
         let (agents, warnings) = self.agents(crowd)?;
         let places: Vec<_> =
@@ -129,9 +135,7 @@ impl Character {
         let extras =
             Some(json!({ "version": extras::VERSION, "frameRate": rate, "frames": frames, "seal": seal::BLANK }));
         let additions = [Addition { animation: Cow::Owned(animation), extras }];
-        let parts = document.encode(&nodes, &additions, container, false).map_err(|error| error.in_file(path))?;
-        files::write_parts(path, &parts, &crowd.inputs(self))?;
-        Ok(warnings)
+        Ok((document.encode(&nodes, &additions, container, false)?.concat(), warnings))
     }
 
     /// As [`preview`](Self::preview), for a crowd with its obstacles.
@@ -142,6 +146,31 @@ impl Character {
         options: &PreviewOptions,
         mut progress: impl FnMut(usize, usize),
     ) -> Result<Vec<Warning>> {
+        let path = path.as_ref();
+        preview::save(
+            self.draw_crowd(crowd, PreviewFormat::of(path)?, options, &mut progress),
+            path,
+            &crowd.inputs(self),
+        )
+    }
+
+    /// Gives the bytes and the warnings of the file that [`preview_crowd`](Self::preview_crowd) would write.
+    pub fn preview_crowd_bytes(
+        &self,
+        crowd: &Crowd,
+        format: PreviewFormat,
+        options: &PreviewOptions,
+    ) -> Result<(Vec<u8>, Vec<Warning>)> {
+        self.draw_crowd(crowd, format, options, &mut |_, _| {})
+    }
+
+    fn draw_crowd(
+        &self,
+        crowd: &Crowd,
+        format: PreviewFormat,
+        options: &PreviewOptions,
+        progress: &mut dyn FnMut(usize, usize),
+    ) -> preview::Drawn {
         let (agents, mut warnings) = self.agents(crowd)?;
         let mut show = show::of_character(self, &[], &mut warnings)?;
         let bound = crowd.bound();
@@ -157,7 +186,7 @@ impl Character {
         let animation = Animation { name: agents[0].animation.name.clone(), channels: Vec::new() };
         show.acts = vec![PreviewClip { agents, fences, ..PreviewClip::bare(animation, crowd.duration(), bound.rate) }];
         show.notes.warn(&self.path, self.warnings().iter().chain(&warnings), None);
-        preview::write(&show, path.as_ref(), &crowd.inputs(self), options, &mut progress, warnings)
+        preview::draw(&show, format, options, progress, warnings)
     }
 
     /// Only the keys of each motion are kept, since its poses take far more memory.

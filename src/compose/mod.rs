@@ -2,18 +2,20 @@
 
 pub(crate) mod crowd;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use retarget_author::draft::Draft;
-use retarget_author::edit::{self, Loop};
+use retarget_author::edit::Loop;
 use retarget_author::graph as compose;
 use retarget_author::graph::{BoundClip, BoundGraph, Frame, file};
 use retarget_core::error::{Error, ErrorKind, Result, Warning};
 use retarget_core::math::Rigid;
-use retarget_core::wording::{nearest, quote};
-use retarget_formats::{ReadOptions, files, text};
+use retarget_core::wording::quote;
+use retarget_formats::files::{Files, Inputs, Reader};
+use retarget_formats::text;
 
+use crate::disk::{self, ReadOptions};
 use crate::motion::edited;
 use crate::{Character, FrameRate, Map, Motion, Options, Take, Transform};
 
@@ -23,7 +25,10 @@ const LONGEST_STEP: (f32, f32) = (0.1, 3600.0);
 /// A state machine of clips, with a script of its parameters, as a TOML file has it. docs/compose.md lists the keys.
 #[derive(Debug, Clone)]
 pub struct Graph {
-    pub(crate) data: file::Graph,
+    data: file::Graph,
+    /// Where it was read from, and its takes will be.
+    files: Arc<dyn Files>,
+    inputs: Inputs,
     warnings: Vec<Warning>,
 }
 
@@ -45,21 +50,30 @@ pub struct Machine {
     pub(crate) inner: compose::Machine,
     /// The identity of the character that made it.
     owner: Arc<()>,
+    /// All that was read for its graph and its clips.
+    inputs: Arc<Inputs>,
     warnings: Arc<[Warning]>,
 }
 
 impl Graph {
     /// Reads a TOML file. The paths in it are relative to its folder, and the takes are read once it is run.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::read(path, &ReadOptions::default())
+    }
+
+    /// As [`open`](Self::open), with a choice of where the graph and its takes are.
+    pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
-        let data = file::Graph::parse(&text::decode(&files::read(path)?), path)?;
-        if let Some(clip) = data.clips.iter().find(|clip| !clip.take.exists()) {
+        let reader = options.reader();
+        let data = file::Graph::parse(&text::decode(&reader.read(path)?), path)?;
+        if let Some(clip) = data.clips.iter().find(|clip| reader.stamp(&clip.take).is_none()) {
             let cause = format!("the take of the clip {} is missing: {}", quote(&clip.name), clip.take.display());
-            let help = nearest_file(&clip.take).map(|name| format!("the nearest is {name}"));
+            let help = options.files.is_none().then(|| disk::nearest_file(&clip.take)).flatten();
+            let help = help.map(|name| format!("the nearest is {name}"));
             let help = help.unwrap_or_else(|| "paths count from the folder of the graph".to_owned());
             return Err(Error::new(ErrorKind::Io, cause).in_file(path).at(&clip.line).with_help(help));
         }
-        Ok(Self { warnings: data.warnings(), data })
+        Ok(Self { warnings: data.warnings(), data, inputs: reader.take_inputs(), files: reader.files })
     }
 
     /// Whether it has a `[crowd]`, for [`Character::crowd`].
@@ -119,13 +133,15 @@ impl Machine {
 impl Character {
     /// Puts the clips of a graph on this character, and starts it. The edits of the `options` follow those of each clip.
     pub fn machine(&self, graph: &Graph, options: &Options) -> Result<Machine> {
+        let reader = Arc::new(Reader::new(graph.files.clone()));
+        reader.include(&graph.inputs);
         let graph = &graph.data;
         let mut options = options.clone();
         let mut drafts = Vec::new();
         let mut warnings = Vec::new();
         for clip in &graph.clips {
-            let reading = ReadOptions { animation: clip.animation.clone(), ..ReadOptions::default() };
-            let take = Take::read(&clip.take, &Map::open_all(&clip.maps)?, &reading)?;
+            let reading = ReadOptions::of(reader.clone(), clip.animation.as_deref());
+            let take = Take::read(&clip.take, &Map::read(&clip.maps, &reading)?, &reading)?;
             // All clips share one rate.
             options.frame_rate = FrameRate::Fixed(options.frame_rate.resolve(take.raw.clip.rate));
             let looping = clip.is_loop.then(|| Loop::default().into());
@@ -133,7 +149,7 @@ impl Character {
             let blame = |error: Error| {
                 if error.file().is_some() { error } else { error.moved_to(clip.line.clone()).in_file(&graph.path) }
             };
-            let (mut draft, _) = edited(self, &take, &Options { edits, ..options.clone() }).map_err(blame)?;
+            let (mut draft, _) = edited(self, &take, &Options { edits, ..options.clone() }, &reader).map_err(blame)?;
             draft.source.is_loop = clip.is_loop;
             let unmet = draft.solved.take().into_iter().flat_map(|solved| solved.unmet);
             let all = take.warnings().iter().cloned().chain(std::mem::take(&mut draft.warnings)).chain(unmet);
@@ -145,7 +161,12 @@ impl Character {
         let bound = BoundGraph::new(graph.clone(), bound_clips, self.body.stage)?;
         warnings.extend(bound.warnings());
         let inner = compose::Machine::new(Arc::new(bound), 0.0);
-        Ok(Machine { inner, owner: self.identity.clone(), warnings: warnings.into() })
+        Ok(Machine {
+            inner,
+            owner: self.identity.clone(),
+            inputs: reader.take_inputs().into(),
+            warnings: warnings.into(),
+        })
     }
 
     /// What a machine shows now, in place: each node that it moves by its index in the file, on its parent.
@@ -158,11 +179,11 @@ impl Character {
     /// Bakes the script of a machine's graph, from its start, into one clip with its contacts held.
     pub fn compose(&self, machine: &Machine, options: &Options) -> Result<Motion> {
         self.check_machine(machine)?;
-        let bound = &machine.inner.bound;
-        self.baked(bound, &compose::Machine::new(bound.clone(), 0.0).run(), options)
+        self.baked(machine, &compose::Machine::new(machine.inner.bound.clone(), 0.0).run(), options)
     }
 
-    pub(crate) fn baked(&self, bound: &BoundGraph, frames: &[Frame], options: &Options) -> Result<Motion> {
+    pub(crate) fn baked(&self, machine: &Machine, frames: &[Frame], options: &Options) -> Result<Motion> {
+        let bound = &machine.inner.bound;
         let graph = &bound.graph;
         let name = graph.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let mut draft = Draft { name, ..compose::bake(bound, &self.body, frames) };
@@ -170,7 +191,7 @@ impl Character {
             draft.hold(&self.body, &self.ranges);
         }
         let mut motion = Motion::of(self, draft, &graph.path, options)?;
-        motion.other_files = files_of(graph);
+        motion.inputs.extend(&machine.inputs);
         Ok(motion)
     }
 
@@ -180,22 +201,4 @@ impl Character {
         }
         Err(Error::invalid("the machine was made for another character").with_help("start its graph on this one"))
     }
-}
-
-/// All that a graph's clips are read from.
-pub(crate) fn files_of(graph: &file::Graph) -> Vec<PathBuf> {
-    let of_clip = |clip: &file::ClipEntry| {
-        let own = [&clip.take].into_iter().chain(&clip.maps).map(PathBuf::as_path);
-        own.chain(clip.edits.iter().flat_map(edit::Edit::files)).map(Path::to_owned).collect::<Vec<_>>()
-    };
-    graph.clips.iter().flat_map(of_clip).collect()
-}
-
-/// The name most like that of a missing file, among those beside it.
-fn nearest_file(missing: &Path) -> Option<String> {
-    let entries = std::fs::read_dir(files::folder_of(missing)).ok()?.flatten();
-    let mut names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-    names.retain(|name| Path::new(name).extension() == missing.extension());
-    names.sort();
-    nearest(&missing.file_name()?.to_string_lossy(), names)
 }

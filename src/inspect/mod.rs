@@ -1,6 +1,5 @@
 //! What was recognised in a file, why, and how surely.
 
-pub(crate) mod doubts;
 pub(crate) mod facts;
 pub(crate) mod template;
 
@@ -10,10 +9,11 @@ use retarget_core::anatomy::{CreatureChains, Finding, NECK, Recognised, Role, SP
 use retarget_core::error::{Error, ErrorKind, Result, Warning, WarningKind};
 use retarget_core::source::motion::Calibration;
 use retarget_core::target::TargetBody;
-use retarget_formats;
-use retarget_formats::{Contents, ReadOptions};
+use retarget_formats::Contents;
+use retarget_formats::files::Inputs;
 use serde::{Serialize, Serializer};
 
+use crate::disk::ReadOptions;
 use crate::joint::{self, Joint};
 use crate::{Character, CharacterFacts, Map, Take, TakeFacts};
 
@@ -29,9 +29,9 @@ pub struct Inspection {
     /// Why the skeleton was not recognised. If so, there are `joints` and `warnings`, but no facts or roles.
     #[serde(serialize_with = "error_as_text")]
     pub unrecognised: Option<Error>,
-    /// Of a take that was recognised.
+    /// The facts of a take that was recognised.
     pub take: Option<TakeFacts>,
-    /// Of a character that was recognised.
+    /// The facts of a character that was recognised.
     pub character: Option<CharacterFacts>,
     /// The joints that have a role: the trunk, the legs, the arms, then the fingers.
     pub roles: Vec<Assignment>,
@@ -46,7 +46,7 @@ pub struct Inspection {
     /// Every joint, parents first.
     pub joints: Vec<Joint>,
     #[serde(skip)]
-    pub(crate) map_files: Vec<PathBuf>,
+    pub(crate) inputs: Inputs,
 }
 
 /// What a file holds.
@@ -94,21 +94,25 @@ pub fn inspect(path: impl AsRef<Path>, map: &Map) -> Result<Inspection> {
 pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Inspection> {
     let path = path.as_ref();
     let mut warnings = Vec::new();
-    let (bare, outcome) = match retarget_formats::read_either(path, options, &mut warnings)? {
-        Contents::Take(footage) => {
-            let bare = Inspection::bare(path, FileKind::Take, joint::of_footage(&footage), &warnings, &map.files);
+    let reader = options.reader();
+    let contents = retarget_formats::read_either(path, options.animation.as_deref(), &reader, &mut warnings)?;
+    let mut inputs = reader.take_inputs();
+    inputs.extend(&map.inputs);
+    let (bare, outcome) = match contents {
+        Contents::Take(stored) => {
+            let bare = Inspection::bare(path, FileKind::Take, joint::of_take(&stored), &warnings, &inputs);
             let plan = map.source_chains.resolve(&bare.joints, path, true)?;
             let is_humanoid = || {
                 map.source
                     .resolve(&bare.joints, path)
-                    .map(|given| !given.is_empty() || Calibration::of(&footage.raw, &given, map.up).is_ok())
+                    .map(|given| !given.is_empty() || Calibration::of(&stored.raw, &given, map.up).is_ok())
             };
-            let plan = or_proposed(plan, is_humanoid, || Calibration::propose(&footage.raw), &mut warnings)?;
-            (bare, Take::new(path, footage, map, plan.as_ref(), warnings).map(|take| take.inspection()))
+            let plan = or_proposed(plan, is_humanoid, || Calibration::propose(&stored.raw), &mut warnings)?;
+            (bare, Take::new(path, stored, map, plan.as_ref(), reader, warnings).map(|take| take.inspection()))
         }
         Contents::Character(document) => {
             let model = document.model().map_err(|error| error.in_file(path))?;
-            let bare = Inspection::bare(path, FileKind::Character, joint::of_model(&model), &warnings, &map.files);
+            let bare = Inspection::bare(path, FileKind::Character, joint::of_model(&model), &warnings, &inputs);
             let plan = map.target_chains.resolve(&bare.joints, path, false)?;
             let is_humanoid = || {
                 map.target
@@ -118,14 +122,14 @@ pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) ->
             let plan = or_proposed(plan, is_humanoid, || TargetBody::propose(&model), &mut warnings)?;
             (
                 bare,
-                Character::new(path, document, model, map, plan.as_ref(), warnings)
+                Character::new(path, document, model, map, plan.as_ref(), inputs, warnings)
                     .map(|character| character.inspection()),
             )
         }
     };
     match outcome {
         Err(error) if error.kind() == ErrorKind::Unrecognised => Ok(Inspection { unrecognised: Some(error), ..bare }),
-        outcome => outcome,
+        outcome => outcome.map(|inspection| Inspection { inputs: bare.inputs, ..inspection }),
     }
 }
 
@@ -143,15 +147,29 @@ fn or_proposed(
     Ok(propose().inspect(|_| warnings.push(Warning::new(WarningKind::Skeleton, message))))
 }
 
+impl Take {
+    /// What was recognised in it.
+    pub fn inspection(&self) -> Inspection {
+        let joints = self.joints.clone();
+        let take = Some(TakeFacts::new(&self.raw.clip, &self.calibration));
+        let bare = Inspection::bare(&self.path, FileKind::Take, joints, self.warnings(), &self.inputs);
+        Inspection { take, ..bare.with_bone_map(&self.calibration.recognised) }
+    }
+}
+
+impl Character {
+    /// What was recognised in it.
+    pub fn inspection(&self) -> Inspection {
+        let joints = joint::of_model(&self.model);
+        let character = Some(CharacterFacts::new(&self.body, &joints));
+        let bare = Inspection::bare(&self.path, FileKind::Character, joints, &self.warnings, &self.inputs);
+        Inspection { character, ..bare.with_bone_map(&self.body.recognised) }
+    }
+}
+
 impl Inspection {
     /// What is known of a file before its skeleton is recognised.
-    pub(crate) fn bare(
-        file: &Path,
-        kind: FileKind,
-        joints: Vec<Joint>,
-        warnings: &[Warning],
-        map_files: &[PathBuf],
-    ) -> Self {
+    pub(crate) fn bare(file: &Path, kind: FileKind, joints: Vec<Joint>, warnings: &[Warning], inputs: &Inputs) -> Self {
         Self {
             file: file.to_owned(),
             kind,
@@ -164,7 +182,7 @@ impl Inspection {
             findings: Vec::new(),
             warnings: warnings.to_vec(),
             joints,
-            map_files: map_files.to_vec(),
+            inputs: inputs.clone(),
         }
     }
 

@@ -1,12 +1,14 @@
 //! Writes what was recognised as a map, for a user to correct.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use retarget_core::anatomy::Role;
 use retarget_core::error::{Error, Result};
-use retarget_formats::{files, seal};
+use retarget_formats::files::{Files, Inputs};
+use retarget_formats::seal;
 
+use crate::disk::{DISK, write};
 use crate::joint::{self, Joint};
 use crate::{Chain, FileKind, Inspection};
 
@@ -39,38 +41,47 @@ const FOOTER: &str = "
 /// Passed back unchanged, it changes nothing. Of a skeleton that was not recognised, it lists the joints and leaves
 /// the roles to be filled in. A map that somebody has written or corrected is kept, with an error.
 pub fn write_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<()> {
-    write(inspections, path.as_ref(), false)
+    save(inspections, path.as_ref(), false)
 }
 
 /// As [`write_map`], but corrections in an earlier map are lost.
 pub fn overwrite_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<()> {
-    write(inspections, path.as_ref(), true)
+    save(inspections, path.as_ref(), true)
 }
 
-fn write(inspections: &[Inspection], path: &Path, force: bool) -> Result<()> {
-    let refuse = |cause: &str, help: &str| Err(Error::invalid(cause).in_file(path).with_help(help));
+fn save(inspections: &[Inspection], path: &Path, force: bool) -> Result<()> {
     // A forgotten name would otherwise put the map in the place of the first take on the command line.
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-        return refuse("a map is written only to a .toml file", "choose a name such as map.toml");
+        let error = Error::invalid("a map is written only to a .toml file").in_file(path);
+        return Err(error.with_help("choose a name such as map.toml"));
     }
+    let text = map_text(inspections).map_err(|error| error.in_file(path))?;
+    let mut inputs = Inputs::default();
+    inspections.iter().for_each(|inspection| inputs.extend(&inspection.inputs));
+    write::check_is_no_input(path, &inputs)?;
+    let is_same = path.is_file() && DISK.read(path)? == text.as_bytes();
+    if !force && !is_same {
+        write::check_replaceable(path)?;
+    }
+    write::write(path, &[seal::fill(format!("# {}\n{text}", seal::BLANK))], &inputs).map(drop)
+}
+
+/// Gives the text of the map that [`write_map`] would write.
+pub fn map_text(inspections: &[Inspection]) -> Result<String> {
     let has_creature = inspections.iter().any(|inspection| !inspection.chains.is_empty());
     let mut text = if has_creature { CREATURE_HEADER } else { HEADER }.to_owned();
     for (kind, name) in [(FileKind::Take, "source"), (FileKind::Character, "target")] {
         match inspections.iter().filter(|inspection| inspection.kind == kind).collect::<Vec<_>>()[..] {
             [] => {}
             [inspection] => text += &table(name, inspection),
-            _ => return refuse("a map describes one take and one character at most", "write a map for each"),
+            _ => {
+                return Err(Error::invalid("a map describes one take and one character at most")
+                    .with_help("write a map for each"));
+            }
         }
     }
     text += if has_creature { "" } else { FOOTER };
-    let inputs = inspections.iter().flat_map(|inspection| inspection.map_files.iter().chain([&inspection.file]));
-    let inputs: Vec<PathBuf> = inputs.cloned().collect();
-    files::check_is_no_input(path, &inputs)?;
-    let is_same = path.is_file() && files::read(path)? == text.as_bytes();
-    if !force && !is_same {
-        seal::check_replaceable(path)?;
-    }
-    files::write(path, &seal::fill(format!("# {}\n{text}", seal::BLANK)), &inputs)
+    Ok(text)
 }
 
 fn table(name: &str, inspection: &Inspection) -> String {

@@ -2,5 +2,7 @@
 
 pub(crate) mod batch;
 mod glob;
+pub(crate) mod outcome;
 pub(crate) mod recipe;
 pub(crate) mod report;
+mod threads;

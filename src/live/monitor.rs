@@ -60,5 +60,5 @@ impl Monitor {
 
 /// A page that is still open from an earlier run loads again if that was of another character.
 fn edition(puppet: &Puppet) -> u64 {
-    crate::library::batch::stamped(puppet.character.document.input_files())
+    puppet.character.inputs.digest()
 }

@@ -1,4 +1,4 @@
-//! A live source motion kept as a take.
+//! A live performance, kept as a take.
 
 use std::path::Path;
 
@@ -9,9 +9,9 @@ use retarget_core::error::{Error, Result};
 use retarget_core::math::signal::median;
 use retarget_core::math::{Rigid, UP, rotation};
 use retarget_core::quality::{self, Report, Subject};
-use retarget_formats::files;
 
 use super::{Pose, Puppet};
+use crate::disk::write;
 use crate::motion::draft;
 use crate::{Align, Character, Take};
 
@@ -75,6 +75,11 @@ impl<'a> Recorder<'a> {
 
     /// Writes the performer's motion as a BVH file, in metres, at the sender's rate and with lost frames filled in.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write::write(path.as_ref(), &[self.to_bvh()?], &self.character.inputs).map(drop)
+    }
+
+    /// Gives the text of the file that [`save`](Self::save) would write.
+    pub fn to_bvh(&self) -> Result<String> {
         // A receiver's last pose has every bone that was ever sent.
         let (_, last) = self.poses.last().ok_or_else(nothing_recorded)?;
         let build = Performer::new(last)?.build;
@@ -96,11 +101,7 @@ impl<'a> Recorder<'a> {
                 track.rotations.push(rotation::blend(from.rotation, to.rotation, amount));
             }
         }
-        files::write(
-            path.as_ref(),
-            build.bvh(LocalClip { rate, frames, tracks }).as_bytes(),
-            &self.character.inputs(&[]),
-        )
+        Ok(build.bvh(LocalClip { rate, frames, tracks }))
     }
 
     /// Measures what the puppet showed, 30 times a second, against the contacts that are found in the whole `take`.

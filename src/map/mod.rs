@@ -15,9 +15,11 @@ use retarget_core::anatomy::{Role, RoleOverrides};
 use retarget_core::error::{Error, Result};
 use retarget_core::math::Vec3;
 use retarget_core::wording::{nearest, quote};
-use retarget_formats::{files, text};
+use retarget_formats::files::{Files, Inputs};
+use retarget_formats::text;
 
 use self::chains::Chains;
+use crate::disk::ReadOptions;
 use crate::joint::{self, Joint};
 
 /// The axes that can be up, by their names in a map.
@@ -58,6 +60,7 @@ pub struct Map {
     pub(crate) ranges: BTreeMap<Role, Range>,
     /// What it was read from, and so must not be overwritten.
     pub(crate) files: Vec<PathBuf>,
+    pub(crate) inputs: Inputs,
 }
 
 /// The roles of one table.
@@ -81,13 +84,27 @@ enum Choice {
 impl Map {
     /// Reads a TOML file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        parse::map(&text::decode(&files::read(path)?), path)
+        Self::open_all(&[path])
     }
 
     /// Reads any number of files as one map, in which later ones win.
     pub fn open_all(paths: &[impl AsRef<Path>]) -> Result<Self> {
-        paths.iter().try_fold(Self::default(), |map, path| Ok(map.merged(Self::open(path)?)))
+        Self::read(paths, &ReadOptions::default())
+    }
+
+    /// Reads the text of a map.
+    pub fn from_text(text: &str) -> Result<Self> {
+        parse::map(text, Path::new("map"))
+    }
+
+    /// As [`open_all`](Self::open_all), from the files that the options give.
+    pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self> {
+        let reader = options.reader();
+        let mut map = Self::default();
+        for path in paths.iter().map(AsRef::as_ref) {
+            map = map.merged(parse::map(&text::decode(&reader.read(path)?), path)?);
+        }
+        Ok(Self { inputs: reader.take_inputs(), ..map })
     }
 
     /// Whether it says anything about a character.
@@ -108,6 +125,7 @@ impl Map {
             *earlier = range.or(*earlier);
         }
         self.files.extend(later.files);
+        self.inputs.extend(&later.inputs);
         self
     }
 }

@@ -1,4 +1,4 @@
-//! The quality of a motion, measured on user constraint.
+//! The quality of a motion, measured when it is asked for.
 
 use std::sync::Arc;
 
@@ -61,7 +61,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         for path in ["walk.glb", "walk.gltf"].map(|name| folder.path().join(name)) {
             hero.save(std::slice::from_ref(&walk), &path).unwrap();
-            let written = Document::read(&path, &Default::default(), &mut Vec::new()).unwrap();
+            let written = Document::parse(std::fs::read(&path).unwrap(), &mut Vec::new()).unwrap();
             let decoded = written.animations(&written.model().unwrap()).unwrap().pop().unwrap();
             // Printed floats differ whenever their bits do, even 0 and -0.
             assert!(format!("{decoded:?}") == format!("{:?}", hero.baker().played(&walk.baked)));

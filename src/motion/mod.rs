@@ -1,7 +1,7 @@
 //! One take through the whole pipeline.
 
-pub(crate) mod bake;
 mod measure;
+pub(crate) mod poses;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -19,10 +19,12 @@ use retarget_core::retarget::{constrain, transfer};
 use retarget_core::source::contact::{self, Contact, Contacts};
 use retarget_core::source::motion::SourceMotion;
 use retarget_core::target::TargetBody;
+use retarget_formats::files::{Inputs, Reader};
 use serde::{Deserialize, Serialize};
 
-use crate::motion::bake::Baked;
-use crate::{Align, Character, FrameRate, Options, RootMotion, Take};
+use crate::bake::Baked;
+use crate::disk::ReadOptions;
+use crate::{Align, Character, FrameRate, Map, Options, RootMotion, Take};
 
 /// The rates that a result can have, in frames a second.
 pub(crate) const FRAME_RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
@@ -40,8 +42,8 @@ pub struct Motion {
     /// The identity of the character that made it.
     pub(crate) owner: Arc<()>,
     pub(crate) take_path: PathBuf,
-    /// What else it was read from.
-    pub(crate) other_files: Vec<PathBuf>,
+    /// All that was read for it, apart from its character.
+    pub(crate) inputs: Inputs,
     pub(crate) source: SourceMotion,
     pub(crate) contacts: Contacts,
     /// The result, on the stage.
@@ -81,10 +83,26 @@ pub struct ContactSpan {
     pub height: f32,
 }
 
+impl Character {
+    /// Puts a take on this character.
+    pub fn retarget(&self, take: &Take, options: &Options) -> Result<Motion> {
+        Motion::new(self, take, options).map_err(|error| error.in_file(&take.path))
+    }
+
+    /// All that was read for the character and for some of its motions.
+    pub(crate) fn inputs_with(&self, motions: &[Motion]) -> Inputs {
+        let mut inputs = self.inputs.clone();
+        motions.iter().for_each(|motion| inputs.extend(&motion.inputs));
+        inputs
+    }
+}
+
 impl Motion {
-    pub(crate) fn new(character: &Character, take: &Take, options: &Options) -> Result<Self> {
-        let (draft, unedited) = edited(character, take, options)?;
-        Ok(Self { unedited, ..Self::of(character, draft, &take.path, options)? })
+    fn new(character: &Character, take: &Take, options: &Options) -> Result<Self> {
+        let reader = Arc::new(Reader::new(take.files.clone()));
+        reader.include(&take.inputs);
+        let (draft, unedited) = edited(character, take, options, &reader)?;
+        Ok(Self { unedited, inputs: reader.take_inputs(), ..Self::of(character, draft, &take.path, options)? })
     }
 
     /// Bakes a finished draft, which was made from the file at `path`.
@@ -103,7 +121,7 @@ impl Motion {
             baked,
             owner,
             take_path,
-            other_files: Vec::new(),
+            inputs: Inputs::default(),
             source,
             contacts,
             poses,
@@ -192,7 +210,14 @@ impl Motion {
 }
 
 /// A take on a character, edited and solved; and as it was before the edits, if there are any.
-pub(crate) fn edited(character: &Character, take: &Take, options: &Options) -> Result<(Draft, Option<Box<Draft>>)> {
+///
+/// The `reader` reads the files that the edits name.
+pub(crate) fn edited(
+    character: &Character,
+    take: &Take,
+    options: &Options,
+    reader: &Arc<Reader>,
+) -> Result<(Draft, Option<Box<Draft>>)> {
     let Character { model, body, .. } = character;
     let mut rate = options.frame_rate.resolve(take.raw.clip.rate);
     if !FRAME_RATES.contains(&rate) {
@@ -213,8 +238,9 @@ pub(crate) fn edited(character: &Character, take: &Take, options: &Options) -> R
         return Ok((draft, None));
     }
     let unedited = Some(Box::new(draft.clone()));
-    let open = |path: &Path, animation: Option<&str>| {
-        let other = take.open_beside(path, animation)?;
+    let open = |path: &Path, animation: Option<&str>, maps: &[PathBuf]| {
+        let reading = ReadOptions::of(reader.clone(), animation);
+        let other = Take::read(path, &Map::read(maps, &reading)?, &reading)?;
         transfer::check_pairing(&other.calibration.recognised.bone_map, &body.rig.bone_map)
             .map_err(|error| error.in_file(path))?;
         let mut draft = self::draft(body, &other, rate, options.align)?;
@@ -223,6 +249,7 @@ pub(crate) fn edited(character: &Character, take: &Take, options: &Options) -> R
     };
     let origin = if options.align == Align::None { horizontal(body.stage.point(Vec3::zeros())) } else { Vec3::zeros() };
     let context = Context {
+        files: &**reader,
         open: &open,
         performer_leg: take.calibration.leg_length,
         origin,

@@ -2,14 +2,15 @@
 
 pub(crate) mod show;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use retarget_core::data::animation::Animation;
 use retarget_core::error::{Error, Result, Warning};
-use retarget_formats::files;
+use retarget_formats::files::Inputs;
 use retarget_preview::picture::{self, Shot};
 use retarget_preview::{Notes, Preview};
 
+use crate::disk::write;
 use crate::{Asset, Character, Motion};
 
 /// How far a camera looks down, in degrees: enough to see the prints on the floor.
@@ -35,7 +36,7 @@ pub enum PreviewFormat {
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct PreviewOptions {
-    /// Of the whole picture, in pixels. By default 1600 for a sheet and 480 for a GIF, or 720 if it compares.
+    /// The width of the whole picture, in pixels. By default 1600 for a sheet and 480 for a GIF, or 720 if it compares.
     pub width: Option<u32>,
     /// By default it follows from the width.
     pub height: Option<u32>,
@@ -91,27 +92,43 @@ impl Character {
         options: &PreviewOptions,
         mut progress: impl FnMut(usize, usize),
     ) -> Result<Vec<Warning>> {
+        let path = path.as_ref();
+        let drawn = self.draw(motions, self.notes(motions), PreviewFormat::of(path)?, options, &mut progress);
+        save(drawn, path, &self.inputs_with(motions))
+    }
+
+    /// Gives the bytes and the warnings of the file that [`preview`](Self::preview) would write in this format.
+    pub fn preview_bytes(
+        &self,
+        motions: &[Motion],
+        format: PreviewFormat,
+        options: &PreviewOptions,
+    ) -> Result<(Vec<u8>, Vec<Warning>)> {
+        self.draw(motions, self.notes(motions), format, options, &mut |_, _| {})
+    }
+
+    fn notes(&self, motions: &[Motion]) -> Notes {
         let mut notes = Notes::default();
         notes.warn(&self.path, self.warnings(), None);
         for (index, motion) in motions.iter().enumerate() {
             notes.warn(&motion.take_path, motion.warnings(), Some(index));
         }
-        self.preview_with_notes(motions, notes, path.as_ref(), options, &mut progress)
+        notes
     }
 
-    /// As [`preview`](Self::preview), with the errors and warnings that a page is to show.
-    pub(crate) fn preview_with_notes(
+    /// The `notes` are the errors and warnings that a page is to show.
+    pub(crate) fn draw(
         &self,
         motions: &[Motion],
         notes: Notes,
-        path: &Path,
+        format: PreviewFormat,
         options: &PreviewOptions,
         progress: &mut dyn FnMut(usize, usize),
-    ) -> Result<Vec<Warning>> {
+    ) -> Drawn {
         let mut warnings = Vec::new();
-        let mut show = Preview { notes, ..show::of_character(self, motions, &mut warnings)? };
-        show.notes.warn(&self.path, &warnings, None);
-        write(&show, path, &self.inputs(motions), options, progress, warnings)
+        let mut preview = Preview { notes, ..show::of_character(self, motions, &mut warnings)? };
+        preview.notes.warn(&self.path, &warnings, None);
+        draw(&preview, format, options, progress, warnings)
     }
 }
 
@@ -124,10 +141,31 @@ impl Asset {
         options: &PreviewOptions,
         mut progress: impl FnMut(usize, usize),
     ) -> Result<Vec<Warning>> {
+        let path = path.as_ref();
+        save(self.draw(animation, PreviewFormat::of(path)?, options, &mut progress), path, &self.inputs)
+    }
+
+    /// Gives the bytes and the warnings of the file that [`preview`](Self::preview) would write in this format.
+    pub fn preview_bytes(
+        &self,
+        animation: Option<&str>,
+        format: PreviewFormat,
+        options: &PreviewOptions,
+    ) -> Result<(Vec<u8>, Vec<Warning>)> {
+        self.draw(animation, format, options, &mut |_, _| {})
+    }
+
+    fn draw(
+        &self,
+        animation: Option<&str>,
+        format: PreviewFormat,
+        options: &PreviewOptions,
+        progress: &mut dyn FnMut(usize, usize),
+    ) -> Drawn {
         let mut warnings = Vec::new();
-        let mut show = show::of_asset(self, &self.chosen(animation)?, &mut warnings)?;
-        show.notes.warn(&self.path, self.warnings().iter().chain(&warnings), None);
-        write(&show, path.as_ref(), self.document.input_files(), options, &mut progress, warnings)
+        let mut preview = show::of_asset(self, &self.chosen(animation)?, &mut warnings)?;
+        preview.notes.warn(&self.path, self.warnings().iter().chain(&warnings), None);
+        draw(&preview, format, options, progress, warnings)
     }
 
     pub(crate) fn chosen(&self, animation: Option<&str>) -> Result<Vec<&Animation>> {
@@ -142,24 +180,32 @@ impl Asset {
     }
 }
 
-pub(crate) fn write(
-    show: &Preview,
-    path: &Path,
-    inputs: &[PathBuf],
+/// The bytes of a file, and the warnings that came of making it.
+pub(crate) type Drawn = Result<(Vec<u8>, Vec<Warning>)>;
+
+pub(crate) fn draw(
+    preview: &Preview,
+    format: PreviewFormat,
     options: &PreviewOptions,
     progress: &mut dyn FnMut(usize, usize),
     mut warnings: Vec<Warning>,
-) -> Result<Vec<Warning>> {
+) -> Drawn {
     let mut shot = shot(options);
-    if show.acts.iter().any(|act| !act.agents.is_empty()) {
+    if preview.acts.iter().any(|clip| !clip.agents.is_empty()) {
         shot.elevation = shot.elevation.max(OVER_A_CROWD.to_radians());
     }
-    let bytes: Result<Vec<u8>> = match PreviewFormat::of(path)? {
-        PreviewFormat::Page => Ok(retarget_preview::page::html(show)),
-        PreviewFormat::Sheet => picture::png(show, &shot, &mut warnings),
-        PreviewFormat::Gif => picture::gif(show, &shot, progress, &mut warnings),
+    let bytes = match format {
+        PreviewFormat::Page => retarget_preview::page::html(preview),
+        PreviewFormat::Sheet => picture::png(preview, &shot, &mut warnings)?,
+        PreviewFormat::Gif => picture::gif(preview, &shot, progress, &mut warnings)?,
     };
-    files::write(path, &bytes.map_err(|error| error.in_file(path))?, inputs)?;
+    Ok((bytes, warnings))
+}
+
+/// Writes what was drawn, and returns its warnings.
+pub(crate) fn save(drawn: Drawn, path: &Path, inputs: &Inputs) -> Result<Vec<Warning>> {
+    let (bytes, warnings) = drawn.map_err(|error| error.in_file(path))?;
+    write::write(path, &[bytes], inputs)?;
     Ok(warnings)
 }
 

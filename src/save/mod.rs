@@ -4,25 +4,56 @@ pub(crate) mod export;
 pub(crate) mod extras;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::OnceLock;
 
 use retarget_core::data::animation::{Channel, Values};
-use retarget_core::data::model::Model;
 use retarget_core::error::{Result, Warning, WarningKind};
 use retarget_core::math::{Affine, Trs};
 use retarget_formats::gltf::{Addition, Container, Document, Parts};
 
-use crate::motion::bake::Layout;
+use crate::character::documents::is_bone;
+use crate::disk::write;
 use crate::save::extras::Extras;
-use crate::{Character, Motion, RootMotion, SaveFormat, SaveOptions};
+use crate::{Character, Motion, RootMotion, SaveFormat};
 
-/// The character's document as outputs need it, each made once: by what it keeps, and by whether it has a new root.
-#[derive(Default)]
-pub(crate) struct SavedDocuments([[OnceLock<Result<Document>>; 2]; 3]);
+/// How motions are added to a character's file.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SaveOptions {
+    /// Whether a motion replaces the character's animation of the same name. If not, its name gets a number.
+    pub replace: bool,
+    /// Whether to write only the skeleton and the motions: no meshes, materials or animations of the character's.
+    pub animation_only: bool,
+    /// Whether to leave out the character's own animations.
+    pub drop_animations: bool,
+}
 
 impl Character {
+    /// Writes the character with these motions added to its animations, or them alone: see [`SaveFormat`].
+    ///
+    /// The file appears whole or not at all, and never replaces a file that was read for it. A motion that another
+    /// `Character` made is an error.
+    pub fn save(&self, motions: &[Motion], path: impl AsRef<Path>) -> Result<()> {
+        self.save_with(motions, path, &SaveOptions::default())
+    }
+
+    /// As [`save`](Self::save), with a choice of how the motions are added.
+    pub fn save_with(&self, motions: &[Motion], path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
+        let path = path.as_ref();
+        write::write(path, &self.encode_for(motions, path, options)?, &self.inputs_with(motions)).map(drop)
+    }
+
+    /// Gives the bytes that [`save_with`](Self::save_with) would write to a file of this format.
+    pub fn to_bytes(&self, motions: &[Motion], format: SaveFormat, options: &SaveOptions) -> Result<Vec<u8>> {
+        Ok(self.encode(motions, format, options)?.concat())
+    }
+
+    /// Gives the parts of a file in the format that its `path` names.
+    pub(crate) fn encode_for(&self, motions: &[Motion], path: &Path, options: &SaveOptions) -> Result<Parts<'_>> {
+        self.encode(motions, SaveFormat::of(path)?, options).map_err(|error| error.in_file(path))
+    }
+
     /// What to know about a file that is [saved](Self::save_with) under this name, before it is given to a player.
     pub fn save_warnings(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Vec<Warning> {
         let is_ambiguous = |joint: usize| self.naming.ambiguous.contains(&self.model.nodes[joint].index);
@@ -117,22 +148,6 @@ impl Character {
         };
         self.saved_documents.0[kept][usize::from(adds_root)].get_or_init(make).as_ref().map_err(Clone::clone)
     }
-}
-
-/// The nodes that a clip may move or be bound through: the bones, and then all that is above or below one.
-pub(crate) fn skeleton_nodes(model: &Model, layout: &Layout) -> Vec<usize> {
-    let (bones, others): (Vec<usize>, Vec<usize>) =
-        (0..model.nodes.len()).partition(|&joint| is_bone(model, layout, joint));
-    let above: HashSet<usize> = bones.iter().flat_map(|&bone| model.skeleton.lineage(bone)).collect();
-    let is_related = |&joint: &usize| {
-        above.contains(&joint) || model.skeleton.lineage(joint).any(|over| is_bone(model, layout, over))
-    };
-    bones.into_iter().chain(others.into_iter().filter(is_related)).map(|joint| model.nodes[joint].index).collect()
-}
-
-/// Whether a skin lists a joint, or every clip turns it.
-fn is_bone(model: &Model, layout: &Layout, joint: usize) -> bool {
-    model.nodes[joint].is_bone || layout.keyed[joint].rotation
 }
 
 /// A channel's joint, and whether it moves that joint rather than turns it.

@@ -206,8 +206,7 @@ fn a_killed_run_leaves_whole_files_and_the_next_finishes() {
     project.write("lib/last.bvh", project.read("mocap/run.bvh"));
 
     let mut left = contents(&project, "out");
-    // Only Linux can write a file before it has a name.
-    left.retain(|(_, name)| cfg!(target_os = "linux") || !name.starts_with('.'));
+    left.retain(|(_, name)| !name.starts_with(".retarget-partial-"));
     project.run("lib hero.gltf -o whole", 0);
     let whole = contents(&project, "whole");
     assert!(left.len() < whole.len() && left.iter().all(|file| whole.contains(file)));

@@ -3,6 +3,7 @@
 mod batch;
 mod cli;
 mod formats;
+mod inputs;
 mod live;
 mod maps;
 mod outputs;

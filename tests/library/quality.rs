@@ -1,7 +1,5 @@
 //! The hero, moved by hand in ways whose measures are known.
 
-use std::path::Path;
-
 use retarget_formats::gltf::Document;
 
 use retarget_core::anatomy::{Limb, LimbKind, Part, RoleOverrides, Side};
@@ -94,7 +92,7 @@ impl Fixture {
 }
 
 fn hero() -> Model {
-    Document::read(Path::new("rigs/hero.gltf"), &Default::default(), &mut Vec::new()).unwrap().model().unwrap()
+    Document::parse(std::fs::read("rigs/hero.gltf").unwrap(), &mut Vec::new()).unwrap().model().unwrap()
 }
 
 fn shift(by: Vec3) -> Rigid {

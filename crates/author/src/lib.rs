@@ -10,6 +10,6 @@ pub mod graph;
 pub mod live;
 mod physics;
 
-pub use self::edit::combine::other::share_performer;
+pub use self::edit::combine::other::{share_performer, supply_maps};
 pub use self::edit::run::apply;
 pub use self::edit::simulate::simulate;

@@ -1,258 +1,163 @@
-//! Whole files in and out.
+//! The one way in which files are read. [`Files`] is where they are, and a [`Reader`] records which were asked for.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::collections::HashMap;
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use indexmap::IndexSet;
+use path_clean::clean;
 use retarget_core::error::{Error, ErrorKind, Result};
+use serde::{Deserialize, Serialize};
 
-/// The largest input, in bytes. It is also the most that a GLB can hold.
-const MAX_FILE_BYTES: u64 = u32::MAX as u64;
-/// Hidden, so that an engine that watches the folder imports none.
-const TEMPORARY_PREFIX: &str = ".retarget-partial-";
-/// A temporary file that is untouched for this long is no longer being written.
-const ABANDONED: Duration = Duration::from_secs(60);
+/// A place that holds files, such as the disk, [`MemoryFiles`] or a game's archive.
+pub trait Files: Send + Sync {
+    /// Reads a whole file.
+    fn read(&self, path: &Path) -> Result<Vec<u8>>;
 
-/// What tells that a file has changed, without reading it. Times are in nanoseconds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+    /// Describes a file without reading it. Returns none for a missing file, and for a pipe, which can be read only once.
+    fn stamp(&self, path: &Path) -> Option<Stamp>;
+
+    /// Reads the first bytes of a file that has a stamp.
+    fn head(&self, path: &Path, bytes: usize) -> Option<Vec<u8>> {
+        let mut head = self.read(path).ok()?;
+        head.truncate(bytes);
+        Some(head)
+    }
+
+    /// Whether the file at `owner` may use the one at `path` as a buffer or a texture, which ends up in the output.
+    fn allows_side_file(&self, _owner: &Path, _path: &Path) -> bool {
+        true
+    }
+}
+
+/// What tells that a file has changed, without reading it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
+    /// The size of the file.
     pub bytes: u64,
-    pub modified: u128,
-    /// A copy can keep the time above, but not this one. Zero where the system has none.
-    replaced: i128,
+    /// When its contents last changed, in nanoseconds from any fixed moment, or zero.
+    pub modified: u64,
+    /// When it was last replaced or moved, in the same terms. A copy can keep `modified`, but not this.
+    pub replaced: u64,
 }
 
-impl Stamp {
-    /// None if it is no ordinary file.
-    pub fn of(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().filter(fs::Metadata::is_file).as_ref().map(Self::new)
-    }
+/// Files that are held in memory, each under a path.
+#[derive(Clone, Default)]
+pub struct MemoryFiles(HashMap<PathBuf, Vec<u8>>);
 
-    fn new(facts: &fs::Metadata) -> Self {
-        let modified = facts.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        #[cfg(unix)]
-        let replaced = {
-            use std::os::unix::fs::MetadataExt;
-            i128::from(facts.ctime()) * 1_000_000_000 + i128::from(facts.ctime_nsec())
-        };
-        #[cfg(not(unix))]
-        let replaced = 0;
-        Self { bytes: facts.len(), modified: modified.unwrap_or_default().as_nanos(), replaced }
-    }
+/// The files that something was made from, each as it was just before it was read. A missing one is among them.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Inputs {
+    files: IndexSet<(PathBuf, Option<Stamp>)>,
+    /// Whether one of them was a pipe, of which nothing tells whether it would give the same again.
+    has_pipe: bool,
 }
 
-/// Reads a whole file.
-pub fn read(path: &Path) -> Result<Vec<u8>> {
-    contents(path).map_err(|error| failure("read", path, &error))
+/// Reads from some [`Files`], and records its [`Inputs`].
+pub struct Reader {
+    pub files: Arc<dyn Files>,
+    inputs: Mutex<Inputs>,
 }
 
-/// The first bytes of an ordinary file. A pipe has none to spare.
-pub(crate) fn head(path: &Path, bytes: usize) -> Option<Vec<u8>> {
-    let mut head = Vec::with_capacity(bytes);
-    File::open(path.is_file().then_some(path)?).ok()?.take(bytes as u64).read_to_end(&mut head).ok()?;
-    Some(head)
-}
-
-fn contents(path: &Path) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    let length = file.metadata()?.len();
-    let mut bytes = Vec::new();
-    if length <= MAX_FILE_BYTES {
-        bytes.try_reserve_exact(length as usize)?;
-        // A pipe has no length to check beforehand.
-        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    }
-    if length.max(bytes.len() as u64) > MAX_FILE_BYTES {
-        return Err(io::Error::other("it is larger than 4 GiB"));
-    }
-    Ok(bytes)
-}
-
-/// Writes a whole file or nothing, creating its folder. Refuses a read-only file, and any of `inputs`.
-pub fn write(path: &Path, bytes: &[u8], inputs: &[PathBuf]) -> Result<()> {
-    write_parts(path, &[bytes], inputs).map(drop)
-}
-
-/// As [`write`], for bytes that lie in several places. Returns the stamp that the file had before it had its name.
-pub fn write_parts(path: &Path, parts: &[impl AsRef<[u8]>], inputs: &[PathBuf]) -> Result<Stamp> {
-    let folder = folder_of(path);
-    // Folders come first: only once `new` exists does `new/../input` lead anywhere.
-    fs::create_dir_all(folder).map_err(|error| failure("create", folder, &error))?;
-    check_is_no_input(path, inputs)?;
-    check_writable(path)?;
-    replace(path, folder, parts).map_err(|error| failure("write", path, &error))
-}
-
-/// Removes a file, unless it is read-only.
-pub fn remove(path: &Path) -> Result<()> {
-    check_writable(path)?;
-    fs::remove_file(path).map_err(|error| failure("remove", path, &error))
-}
-
-pub fn check_is_no_input(path: &Path, inputs: &[PathBuf]) -> Result<()> {
-    let is_output = |input: &&PathBuf| input.is_file() && same_file::is_same_file(input, path).unwrap_or(false);
-    let input = path.is_file().then(|| inputs.iter().find(is_output)).flatten();
-    input.map_or(Ok(()), |input| Err(overwriting(path, input)))
-}
-
-/// A rename or a removal needs only the folder's permission, and would pass over the file's.
-fn check_writable(path: &Path) -> Result<()> {
-    if fs::metadata(path).is_ok_and(|facts| facts.is_file() && facts.permissions().readonly()) {
-        let error = Error::new(ErrorKind::Io, "it is read-only, so it is kept").in_file(path);
-        return Err(error.with_help("make it writable, or choose another output"));
-    }
-    Ok(())
-}
-
-pub fn overwriting(output: &Path, input: &Path) -> Error {
-    let error = Error::invalid(format!("the output would overwrite the input {}", input.display()));
-    error.in_file(output).with_help("choose another output")
-}
-
-fn replace(path: &Path, folder: &Path, parts: &[impl AsRef<[u8]>]) -> io::Result<Stamp> {
-    let fill = |file: &File| {
-        let mut writer = io::BufWriter::new(file);
-        parts.iter().try_for_each(|part| writer.write_all(part.as_ref()))?;
-        writer.flush()?;
-        // The system's own time for a file is so coarse that two runs at once could give theirs the same stamp.
-        if file.metadata()?.is_file() {
-            file.set_modified(SystemTime::now()).ok();
-        }
-        Ok(Stamp::new(&file.metadata()?))
-    };
-    // A rename would put a file in the place of a device or a pipe.
-    if path.exists() && !path.is_file() {
-        return fill(&File::create(path)?);
-    }
-    #[cfg(target_os = "linux")]
-    if let Some(stamp) = replace_unseen(path, folder, fill)? {
-        return Ok(stamp);
-    }
-    // Opened here so that it gets the usual permissions, not the private ones of a temporary file.
-    let file = temporary().make_in(folder, |path| File::create_new(path))?;
-    let stamp = fill(file.as_file())?;
-    file.persist(path)?;
-    Ok(stamp)
-}
-
-/// Writes a file that has no name until it is whole, so that even a killed process leaves nothing of it.
-///
-/// Returns none if the disk has no such files.
-#[cfg(target_os = "linux")]
-fn replace_unseen(path: &Path, folder: &Path, fill: impl Fn(&File) -> io::Result<Stamp>) -> io::Result<Option<Stamp>> {
-    use std::os::fd::AsRawFd;
-
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
-
-    let Ok(file) = open(folder, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::from_raw_mode(0o666)) else {
-        return Ok(None);
-    };
-    let file = File::from(file);
-    let stamp = fill(&file)?;
-    let unnamed = format!("/proc/self/fd/{}", file.as_raw_fd());
-    let link = |name: &Path| linkat(CWD, &unnamed, CWD, name, AtFlags::SYMLINK_FOLLOW).map_err(io::Error::from);
-    // A link cannot replace a file; a rename can.
-    let is_named =
-        link(path).is_ok() || temporary().make_in(folder, link).is_ok_and(|named| named.persist(path).is_ok());
-    Ok(is_named.then_some(stamp))
-}
-
-fn temporary() -> tempfile::Builder<'static, 'static> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(TEMPORARY_PREFIX);
-    builder
-}
-
-/// Removes the temporary files that a killed process left in a folder.
-pub fn remove_leftovers(folder: &Path) {
-    let is_idle = |entry: &fs::DirEntry| Some(entry.metadata().ok()?.modified().ok()?.elapsed().ok()? > ABANDONED);
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().as_encoded_bytes().starts_with(TEMPORARY_PREFIX.as_bytes())
-            && is_idle(&entry) == Some(true)
-        {
-            fs::remove_file(entry.path()).ok();
-        }
+impl fmt::Debug for dyn Files {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Files")
     }
 }
 
-/// The folder that holds a file: `.` for a bare name.
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+impl MemoryFiles {
+    /// Adds a file, or replaces the one of that path.
+    pub fn insert(&mut self, path: impl AsRef<Path>, contents: impl Into<Vec<u8>>) {
+        self.0.insert(clean(path), contents.into());
+    }
 }
 
-/// A path from the root, without `.` and `..`, so that two spellings of it compare equal. Links are not followed.
-pub fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in std::path::absolute(path).as_deref().unwrap_or(path).components() {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(component),
-        }
+impl Files for MemoryFiles {
+    fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        let missing = || Error::new(ErrorKind::Io, "cannot read it: there is no such file in memory").in_file(path);
+        self.0.get(&clean(path)).cloned().ok_or_else(|| missing().with_help("put it in the files of the ReadOptions"))
     }
-    normal
+
+    fn stamp(&self, path: &Path) -> Option<Stamp> {
+        self.0.get(&clean(path)).map(|contents| Stamp { bytes: contents.len() as u64, ..Stamp::default() })
+    }
+
+    fn head(&self, path: &Path, bytes: usize) -> Option<Vec<u8>> {
+        self.0.get(&clean(path)).map(|contents| contents[..bytes.min(contents.len())].to_vec())
+    }
 }
 
-pub fn failure(verb: &str, path: &Path, error: &io::Error) -> Error {
-    let (reason, help) = match error.kind() {
-        io::ErrorKind::NotFound => ("there is no such file".to_owned(), "check the path and its spelling"),
-        io::ErrorKind::IsADirectory => ("it is a folder".to_owned(), "name a file"),
-        io::ErrorKind::PermissionDenied => {
-            ("permission is denied".to_owned(), "check its and its folder's permissions")
-        }
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-            ("the disk is full".to_owned(), "make room, and run again")
-        }
-        _ => (error.to_string(), "check the path and the disk"),
-    };
-    Error::new(ErrorKind::Io, format!("cannot {verb} it: {reason}")).in_file(path).with_help(help)
+impl Inputs {
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|(path, _)| path.as_path())
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.files.extend(other.files.iter().cloned());
+        self.has_pipe |= other.has_pipe;
+    }
+
+    /// Whether reading them again would give the same. Batches and watched pages both detect changes by this.
+    pub fn are_current(&self, files: &dyn Files) -> bool {
+        !self.has_pipe && self.files.iter().all(|(path, stamp)| files.stamp(path) == *stamp)
+    }
+
+    /// A number that differs for other files, or for other versions of them.
+    pub fn digest(&self) -> u64 {
+        digest(self.files.as_slice())
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// A hash that holds only within one build of the program.
+pub fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
 
-    #[test]
-    fn writing_creates_folders_and_leaves_one_ordinary_file() {
-        let folder = tempfile::tempdir().unwrap();
-        let (path, plain) = (folder.path().join("a/b/out.glb"), folder.path().join("plain"));
-        write(&path, b"old", &[]).unwrap();
-        write(&path, b"new", &[]).unwrap();
-        fs::write(&plain, b"").unwrap();
-        assert_eq!(read(&path).unwrap(), b"new");
-        assert_eq!(fs::read_dir(folder_of(&path)).unwrap().count(), 1);
-        assert_eq!(path.metadata().unwrap().permissions(), plain.metadata().unwrap().permissions());
+impl Reader {
+    pub fn new(files: Arc<dyn Files>) -> Self {
+        Self { files, inputs: Mutex::default() }
     }
 
-    #[test]
-    fn an_input_is_not_overwritten_under_any_name() {
-        let folder = tempfile::tempdir().unwrap();
-        let inputs = [folder.path().join("in.glb")];
-        fs::write(&inputs[0], b"input").unwrap();
-        fs::hard_link(&inputs[0], folder.path().join("link.glb")).unwrap();
-        for name in ["in.glb", "new/../in.glb", "link.glb"] {
-            assert_eq!(write(&folder.path().join(name), b"", &inputs).unwrap_err().kind(), ErrorKind::Invalid);
-        }
-        assert_eq!(read(&inputs[0]).unwrap(), b"input");
+    /// Records inputs that were read in some other way.
+    pub fn include(&self, inputs: &Inputs) {
+        self.inputs().extend(inputs);
     }
 
-    #[test]
-    fn only_abandoned_temporary_files_are_removed() {
-        let folder = tempfile::tempdir().unwrap();
-        let paths = [".retarget-partial-old", ".retarget-partial-busy", ".other"].map(|name| folder.path().join(name));
-        for (path, age) in paths.iter().zip([2 * ABANDONED, Duration::ZERO, 2 * ABANDONED]) {
-            File::create(path).unwrap().set_modified(SystemTime::now() - age).unwrap();
-        }
-        remove_leftovers(folder.path());
-        assert_eq!(paths.map(|path| path.exists()), [false, true, true]);
+    /// Returns what has been recorded, and starts afresh.
+    pub fn take_inputs(&self) -> Inputs {
+        std::mem::take(&mut self.inputs())
     }
 
-    #[test]
-    fn a_failure_names_the_file() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("gone.bvh");
-        let error = read(&path).unwrap_err();
-        assert_eq!((error.kind(), error.file()), (ErrorKind::Io, Some(path.as_path())));
-        assert!(read(folder.path()).is_err());
+    fn inputs(&self) -> MutexGuard<'_, Inputs> {
+        self.inputs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Files for Reader {
+    fn read(&self, path: &Path) -> Result<Vec<u8>> {
+        // The stamp comes first, so that a save during the reading counts as a change.
+        let stamp = self.stamp(path);
+        let bytes = self.files.read(path)?;
+        self.inputs().has_pipe |= stamp.is_none();
+        Ok(bytes)
+    }
+
+    fn stamp(&self, path: &Path) -> Option<Stamp> {
+        let stamp = self.files.stamp(path);
+        self.inputs().files.insert((path.to_owned(), stamp));
+        stamp
+    }
+
+    fn head(&self, path: &Path, bytes: usize) -> Option<Vec<u8>> {
+        self.stamp(path)?;
+        self.files.head(path, bytes)
+    }
+
+    fn allows_side_file(&self, owner: &Path, path: &Path) -> bool {
+        self.files.allows_side_file(owner, path)
     }
 }

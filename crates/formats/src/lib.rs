@@ -1,9 +1,9 @@
-//! Bytes to data and back.
+//! Bytes to data and back. This crate opens no file itself: it reads whatever it is given as [`files::Files`].
 //!
-//! [`takes`] come from [`bvh`], or by [`sampling`] from [`gltf`] and FBX, as the [`signature`] of a file says. [`gltf`]
-//! also reads characters and writes them back with new animations. All work on bytes: [`files`] moves those to and from
-//! the disk, and [`text`] settles their encoding. [`obj`] and [`gltf`] also write posed meshes, given as [`Part`]s.
-//! [`toml`] reads the files that users write. An output carries a [`seal`], unless it is an old, [`unsealed`] one.
+//! A [`StoredTake`] comes from [`bvh`], or by [`sampling`] from [`gltf`] or FBX, as the first bytes of its file say.
+//! A character is a [`gltf::Document`], which is kept whole and written back with new animations. Posed meshes are
+//! written as [`obj`] or glTF from their [`Part`]s. [`toml`] reads the files that users write, and every output carries
+//! a [`seal`].
 
 pub mod bvh;
 #[cfg(test)]
@@ -13,7 +13,7 @@ mod fbx;
 pub mod files;
 pub mod gltf;
 pub mod obj;
-mod sampling;
+pub mod sampling;
 pub mod seal;
 mod signature;
 mod takes;
@@ -24,8 +24,9 @@ mod unsealed;
 
 use std::path::Path;
 
+use self::files::Files;
 use self::signature::Format;
-pub use self::takes::{Footage, TakeList};
+pub use self::takes::{StoredTake, TakeList};
 use retarget_core::data::appearance::Look;
 use retarget_core::error::{Result, Warning};
 
@@ -39,37 +40,32 @@ pub struct Part<'a> {
     pub look: &'a Look,
 }
 
-/// How a take or a character is read.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct ReadOptions {
-    /// Which of a glTF or FBX file's animations is the take. A file that has only one needs no name.
-    pub animation: Option<String>,
-    /// Whether a glTF file may name buffers and textures outside its own folder. They end up in the output, so allow
-    /// it only for files that you trust. Nothing is ever fetched from a network.
-    pub allow_outside_files: bool,
-}
-
 /// The extensions of the files in a folder that may be takes. A file that is named by itself may have any.
 pub const TAKE_EXTENSIONS: [&str; 5] = ["bvh", "fbx", "glb", "gltf", "vrma"];
 
 /// What a file turned out to hold.
 pub enum Contents {
-    Take(Footage),
+    Take(StoredTake),
     Character(gltf::Document),
 }
 
 /// Reads a take or a character, whichever the file is. glTF is a take if it is a VRM animation, or if one is named.
-pub fn read_either(path: &Path, options: &ReadOptions, warnings: &mut Vec<Warning>) -> Result<Contents> {
-    let bytes = gltf::read_file(path)?;
-    let contents = if Format::of(&bytes, path) == Format::Gltf && options.animation.is_none() {
-        gltf::Document::with_side_files(bytes, path, options, warnings).and_then(|document| {
+pub fn read_either(
+    path: &Path,
+    animation: Option<&str>,
+    files: &dyn Files,
+    warnings: &mut Vec<Warning>,
+) -> Result<Contents> {
+    let bytes = gltf::read_file(path, files)?;
+    let contents = if Format::of(&bytes, path) == Format::Gltf && animation.is_none() {
+        gltf::Document::with_side_files(bytes, path, files, warnings).and_then(|document| {
             if document.is_vrm_animation() {
-                return Footage::of_document(&document, options).map(Contents::Take);
+                return StoredTake::of_document(&document, animation).map(Contents::Take);
             }
             Ok(Contents::Character(document))
         })
     } else {
-        Footage::parse(bytes, path, options, warnings).map(Contents::Take)
+        StoredTake::parse(bytes, path, animation, files, warnings).map(Contents::Take)
     };
     contents.map_err(|error| error.in_file(path))
 }

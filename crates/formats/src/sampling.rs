@@ -24,7 +24,7 @@ const STILL: f32 = 1e-5;
 
 /// The times at which an animation is sampled, in seconds.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Span {
+pub struct Span {
     pub start: f64,
     pub duration: f64,
     /// Frames a second.
@@ -73,7 +73,7 @@ pub(crate) fn keys(model: &Model, animation: &Animation) -> Result<RawTake> {
 }
 
 /// A take whose nodes `pose` sets, for one time after another. They start at rest.
-pub(crate) fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -> Result<RawTake> {
+pub fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -> Result<RawTake> {
     let Span { start, duration, rate } = span;
     let joints = model.nodes.len();
     let frames = (duration * rate).round() + 1.0;

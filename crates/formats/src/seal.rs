@@ -5,12 +5,10 @@
 //! indentation of the hierarchy's last brace.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use memchr::memmem;
-use retarget_core::error::{Error, Result};
 
-use crate::{files, unsealed};
+use crate::unsealed;
 
 /// The blank seal of a JSON string or a comment.
 pub const BLANK: &str = "retarget-crc32-00000000";
@@ -100,23 +98,6 @@ pub fn author(file: Vec<u8>) -> Author {
             if crc32fast::hash(&file) == checksum { Author::ThisProgram } else { Author::Editor }
         }
     }
-}
-
-/// Refuses a path that holds somebody's work: any file but an empty one, or an unchanged output of this program.
-///
-/// `Character::save` and its like replace the file that they are given. Call this first if
-/// your program chose the name, and its user did not.
-pub fn check_replaceable(path: impl AsRef<Path>) -> Result<()> {
-    let path = path.as_ref();
-    if files::Stamp::of(path).is_none_or(|stamp| stamp.bytes == 0) {
-        return Ok(());
-    }
-    let cause = match author(files::read(path)?) {
-        Author::ThisProgram => return Ok(()),
-        Author::Editor => "it was changed after retarget wrote it, so it is kept",
-        Author::Unknown => "it is not as retarget writes its outputs, so it is kept",
-    };
-    Err(Error::invalid(cause).in_file(path).with_help("move it, choose another output, or replace it with --force"))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use retarget_core::wording::quote;
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[cfg(feature = "fbx")]
 use crate::fbx;
@@ -11,16 +11,17 @@ use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::wording::{listed, nearest};
 
+use crate::files::Files;
 use crate::gltf::{self, Document, Outline};
 use crate::signature::{self, Format};
-use crate::{ReadOptions, bvh, files, sampling};
+use crate::{bvh, sampling};
 
 /// A take, in the units and axes of its file.
-pub struct Footage {
+pub struct StoredTake {
     pub raw: RawTake,
-    /// The character that a glTF animation moves. It has the recording's joints.
+    /// The character that a glTF animation moves. It has the take's joints.
     pub performer: Option<Model>,
-    /// That of the animation, if the file has several.
+    /// The name of the animation, if the file has several.
     pub name: Option<String>,
 }
 
@@ -31,48 +32,52 @@ pub struct TakeList {
     pub names: Vec<String>,
     /// Whether this program wrote the file.
     pub is_output: bool,
-    /// The other files that its motion may lie in.
-    pub side_files: Vec<PathBuf>,
 }
 
 impl TakeList {
     /// None for a file that is one take whatever it holds: BVH, and a pipe, which can be read only once.
-    pub fn read(path: &Path, options: &ReadOptions) -> Result<Option<Self>> {
-        let catalogue = match files::head(path, signature::HEAD_BYTES).map(|head| Format::of(&head, path)) {
+    pub fn read(path: &Path, files: &dyn Files) -> Result<Option<Self>> {
+        let list = match files.head(path, signature::HEAD_BYTES).map(|head| Format::of(&head, path)) {
             None | Some(Format::Bvh) => return Ok(None),
-            Some(Format::Gltf) => Outline::parse(gltf::read_file(path)?, path, options).map(|outline| Self {
+            Some(Format::Gltf) => Outline::parse(gltf::read_file(path, files)?).map(|outline| Self {
                 names: distinct(outline.animations.into_iter().map(|(_, name)| name)),
                 is_output: outline.is_output,
-                side_files: outline.side_files,
             }),
             #[cfg(feature = "fbx")]
-            Some(Format::Fbx) => fbx::Scene::parse(&files::read(path)?)
+            Some(Format::Fbx) => fbx::Scene::parse(&files.read(path)?)
                 .map(|scene| Self { names: distinct(scene.animation_names()), ..Self::default() }),
             #[cfg(not(feature = "fbx"))]
             Some(Format::Fbx) => Err(crate::not_built("fbx")),
         };
-        catalogue.map(Some).map_err(|error| error.in_file(path))
+        list.map(Some).map_err(|error| error.in_file(path))
     }
 }
 
-impl Footage {
-    pub fn read(path: &Path, options: &ReadOptions, warnings: &mut Vec<Warning>) -> Result<Self> {
-        Self::parse(gltf::read_file(path)?, path, options, warnings).map_err(|error| error.in_file(path))
+impl StoredTake {
+    pub fn read(path: &Path, animation: Option<&str>, files: &dyn Files, warnings: &mut Vec<Warning>) -> Result<Self> {
+        Self::parse(gltf::read_file(path, files)?, path, animation, files, warnings)
+            .map_err(|error| error.in_file(path))
     }
 
     /// `path` is where the bytes came from.
-    pub fn parse(bytes: Vec<u8>, path: &Path, options: &ReadOptions, warnings: &mut Vec<Warning>) -> Result<Self> {
+    pub fn parse(
+        bytes: Vec<u8>,
+        path: &Path,
+        animation: Option<&str>,
+        files: &dyn Files,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Self> {
         match Format::of(&bytes, path) {
             Format::Bvh => {
                 let unused = "a BVH file has one animation, without a name, so the name that was given is not used";
-                warnings.extend(options.animation.as_ref().map(|_| Warning::new(WarningKind::Unused, unused)));
+                warnings.extend(animation.map(|_| Warning::new(WarningKind::Unused, unused)));
                 Ok(Self { raw: bvh::parse(&bytes, warnings)?, performer: None, name: None })
             }
-            Format::Gltf => Self::of_document(&Document::without_images(bytes, path, options)?, options),
+            Format::Gltf => Self::of_document(&Document::without_images(bytes, path, files)?, animation),
             #[cfg(feature = "fbx")]
             Format::Fbx => {
                 let scene = fbx::Scene::parse(&bytes)?;
-                let (index, name) = choose(scene.animation_names(), options)?;
+                let (index, name) = choose(scene.animation_names(), animation)?;
                 Ok(Self { raw: scene.raw(index)?, performer: None, name })
             }
             #[cfg(not(feature = "fbx"))]
@@ -80,9 +85,9 @@ impl Footage {
         }
     }
 
-    pub(crate) fn of_document(document: &Document, options: &ReadOptions) -> Result<Self> {
+    pub(crate) fn of_document(document: &Document, animation: Option<&str>) -> Result<Self> {
         let (indices, names): (Vec<usize>, Vec<String>) = document.node_animations()?.into_iter().unzip();
-        let (index, name) = choose(names, options)?;
+        let (index, name) = choose(names, animation)?;
         let model = document.model()?;
         let raw = sampling::keys(&model, &document.animation(indices[index], &model)?)
             .map_err(|error| error.at(format!("/animations/{}", indices[index])))?;
@@ -91,10 +96,10 @@ impl Footage {
 }
 
 /// The animation that is wanted, and its name if there are others.
-fn choose(names: Vec<String>, options: &ReadOptions) -> Result<(usize, Option<String>)> {
+fn choose(names: Vec<String>, animation: Option<&str>) -> Result<(usize, Option<String>)> {
     let names = distinct(names);
     let all = || listed(names.iter().map(|name| quote(name)));
-    let index = match (options.animation.as_deref(), names.len()) {
+    let index = match (animation, names.len()) {
         (_, 0) => {
             let help = format!("export it with one; if it is the character, {}", signature::ORDER_HELP);
             return Err(Error::invalid("the file has no animation").with_help(help));
@@ -139,8 +144,7 @@ mod tests {
     #[test]
     fn every_animation_can_be_chosen_and_none_is_guessed() {
         let choose = |wanted: Option<&str>| {
-            let options = ReadOptions { animation: wanted.map(str::to_owned), ..ReadOptions::default() };
-            choose(["walk", "", "walk"].map(str::to_owned).to_vec(), &options).map(|(index, _)| index)
+            choose(["walk", "", "walk"].map(str::to_owned).to_vec(), wanted).map(|(index, _)| index)
         };
         assert_eq!(["walk", "animation_2", "walk_3"].map(|name| choose(Some(name)).unwrap()), [0, 1, 2]);
         assert!(choose(None).unwrap_err().cause().contains("3 animations"));

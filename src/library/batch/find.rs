@@ -5,9 +5,11 @@ use std::io;
 use std::path::{self, Path, PathBuf};
 
 use retarget_core::error::{Error, ErrorKind, Result};
-use retarget_formats::{ReadOptions, TAKE_EXTENSIONS, TakeList, files, text};
+use retarget_formats::files::Files;
+use retarget_formats::{TAKE_EXTENSIONS, TakeList, text};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::disk::{self, DISK, ReadOptions};
 use crate::library::glob::{Glob, split_at_wildcard};
 
 /// A take, and the folder below the output's in which its clips go.
@@ -15,7 +17,7 @@ pub(super) struct Found {
     pub take: PathBuf,
     pub folder: PathBuf,
     /// None for BVH, and for a file that cannot be read, whose error comes when it is converted.
-    pub catalogue: Option<TakeList>,
+    pub list: Option<TakeList>,
 }
 
 /// What a search came to.
@@ -33,13 +35,13 @@ pub(super) struct Findings {
 
 struct Search<'a> {
     options: &'a ReadOptions,
-    /// What is no take even if it looks like one, as [normal](files::normal) paths.
+    /// What is no take even if it looks like one, as [normal](disk::normal) paths.
     passed_over: Vec<PathBuf>,
     findings: Findings,
 }
 
 pub(super) fn takes(sources: &[PathBuf], passed_over: &[&Path], options: &ReadOptions) -> Findings {
-    let passed_over: Vec<_> = passed_over.iter().map(|path| files::normal(path)).collect();
+    let passed_over: Vec<_> = passed_over.iter().map(|path| disk::normal(path)).collect();
     let mut search = Search { options, passed_over, findings: Findings::default() };
     let named: Vec<PathBuf> = sources.iter().flat_map(|source| search.named_by(source)).collect();
     let has_several_folders = named.iter().filter(|path| path.is_dir()).count() > 1;
@@ -48,7 +50,7 @@ pub(super) fn takes(sources: &[PathBuf], passed_over: &[&Path], options: &ReadOp
         let (root, wild) = split_at_wildcard(path);
         if path.is_dir() {
             // Several folders keep their names, so that `library/*` means the same whoever expands it.
-            let normal = files::normal(path);
+            let normal = disk::normal(path);
             let folder = normal.file_name().filter(|_| has_several_folders).unwrap_or_default();
             search.below(path, Path::new(""), folder.as_ref());
         } else if !path.exists() && wild != Path::new("") {
@@ -64,13 +66,13 @@ pub(super) fn takes(sources: &[PathBuf], passed_over: &[&Path], options: &ReadOp
         }
     }
     let mut seen = HashSet::new();
-    search.findings.takes.retain(|found| seen.insert(files::normal(&found.take)));
+    search.findings.takes.retain(|found| seen.insert(disk::normal(&found.take)));
     search.findings
 }
 
 /// The lines of a list, but for blank ones and comments. File managers copy paths in quotes.
 fn listed(list: &Path) -> Result<Vec<PathBuf>> {
-    let bytes = files::read(list)?;
+    let bytes = DISK.read(list)?;
     let text = text::decode(&bytes);
     let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
     let paths: Vec<PathBuf> = lines.map(|line| line.trim_matches('"').into()).collect();
@@ -129,7 +131,7 @@ impl Search<'_> {
                         io::ErrorKind::NotFound => is_wanted(&relative(path)),
                         _ => glob.leads_into(&relative(path)),
                     };
-                    errors.extend(error.io_error().filter(matters).map(|cause| files::failure("read", path, cause)));
+                    errors.extend(error.io_error().filter(matters).map(|cause| disk::failure("read", path, cause)));
                 }
             }
         }
@@ -138,12 +140,12 @@ impl Search<'_> {
 
 impl Found {
     fn new(take: PathBuf, folder: PathBuf, options: &ReadOptions) -> Self {
-        Self { catalogue: TakeList::read(&take, options).ok().flatten(), take, folder }
+        Self { list: TakeList::read(&take, &options.reader()).ok().flatten(), take, folder }
     }
 
     /// A model without animations has none, and an earlier output counts as having none.
     fn has_takes(&self) -> bool {
-        self.catalogue.as_ref().is_none_or(|catalogue| !catalogue.names.is_empty() && !catalogue.is_output)
+        self.list.as_ref().is_none_or(|list| !list.names.is_empty() && !list.is_output)
     }
 }
 

@@ -4,17 +4,17 @@
 //! whole, so a killed run keeps what it finished. It is only a cache: a line that cannot be read is passed over, and
 //! its output is made again.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fs::File;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use retarget_formats::files::{self, Stamp};
+use retarget_formats::files::{Files, Inputs, Stamp, digest};
 use serde::{Deserialize, Serialize};
 
-use super::Converted;
+use crate::disk::{DISK, write};
+use crate::library::outcome::Converted;
 
 const FILE_NAME: &str = ".retarget-journal";
 
@@ -23,23 +23,17 @@ const FILE_NAME: &str = ".retarget-journal";
 struct Entry {
     /// Relative to the journal.
     output: String,
-    /// The [`digest`] of what it was made from and of the file itself.
+    /// The [`digest`] of its settings and of the file itself.
     digest: u64,
+    inputs: Inputs,
     clips: Vec<Converted>,
 }
 
 pub(super) struct Journal {
     folder: PathBuf,
-    earlier: BTreeMap<String, Entry>,
+    earlier: HashMap<String, Entry>,
     /// Opened for the first new line. A journal that cannot be written only costs the next run some time.
     file: OnceLock<Option<File>>,
-}
-
-/// It may differ between builds of the program, which redo each other's work anyway.
-pub(super) fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }
 
 impl Journal {
@@ -47,25 +41,21 @@ impl Journal {
         Self { folder: folder.to_owned(), earlier: entries(&folder.join(FILE_NAME)), file: OnceLock::new() }
     }
 
-    /// Whether an earlier run made any output here.
-    pub fn is_empty(&self) -> bool {
-        self.earlier.is_empty()
-    }
-
-    /// The clips of an output and its stamp, if it was made from these `sources` and has not been touched since.
-    pub fn recall(&self, output: &Path, sources: u64) -> Option<(&[Converted], Stamp)> {
+    /// The clips of an output and its stamp, if it was made with these `settings`, and neither it nor its inputs
+    /// have changed since.
+    pub fn recall(&self, output: &Path, settings: u64, files: &dyn Files) -> Option<(&[Converted], Stamp)> {
         let entry = self.earlier.get(&self.name(output))?;
-        let stamp = Stamp::of(output)?;
-        (entry.digest == made(sources, stamp)).then_some((&entry.clips, stamp))
+        let stamp = DISK.stamp(output)?;
+        (entry.digest == made(settings, stamp) && entry.inputs.are_current(files)).then_some((&entry.clips, stamp))
     }
 
-    /// `written` is the stamp of the file that was made from the `sources`. Another run may have replaced it by now.
-    pub fn record(&self, output: &Path, written: Stamp, sources: u64, clips: Vec<Converted>) {
-        let digest = made(sources, written);
+    /// `written` is the stamp of the file that was made. Another run may have replaced it by now.
+    pub fn record(&self, output: &Path, written: Stamp, settings: u64, inputs: Inputs, clips: Vec<Converted>) {
+        let digest = made(settings, written);
         let open = || File::options().append(true).create(true).open(self.folder.join(FILE_NAME)).ok();
         if let Some(mut file) = self.file.get_or_init(open).as_ref() {
             // In one write, so that the lines of two threads or processes do not mix.
-            file.write_all(&line(&Entry { output: self.name(output), digest, clips })).ok();
+            file.write_all(&line(&Entry { output: self.name(output), digest, inputs, clips })).ok();
         }
     }
 
@@ -74,7 +64,7 @@ impl Journal {
         if self.file.into_inner().is_some() && !self.earlier.is_empty() {
             let path = self.folder.join(FILE_NAME);
             let current = entries(&path).into_values().filter(|entry| self.folder.join(&entry.output).exists());
-            files::write(&path, &current.flat_map(|entry| line(&entry)).collect::<Vec<_>>(), &[]).ok();
+            write::write(&path, &current.map(|entry| line(&entry)).collect::<Vec<_>>(), &Inputs::default()).ok();
         }
     }
 
@@ -84,8 +74,8 @@ impl Journal {
 }
 
 /// An output that was only moved or had its permissions changed is still the same.
-fn made(sources: u64, output: Stamp) -> u64 {
-    digest((sources, output.bytes, output.modified))
+fn made(settings: u64, output: Stamp) -> u64 {
+    digest((settings, output.bytes, output.modified))
 }
 
 /// The break comes first, so that a line that was cut short does not spoil the next.
@@ -94,8 +84,8 @@ fn line(entry: &Entry) -> Vec<u8> {
 }
 
 /// The last line for each output.
-fn entries(path: &Path) -> BTreeMap<String, Entry> {
-    let bytes = files::read(path).unwrap_or_default();
+fn entries(path: &Path) -> HashMap<String, Entry> {
+    let bytes = DISK.read(path).unwrap_or_default();
     let entries = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Entry>(line).ok());
     entries.map(|entry| (entry.output.clone(), entry)).collect()
 }
@@ -105,16 +95,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_line_does_not_vouch_for_the_file_of_a_run_that_came_between() {
+    fn a_line_does_not_apply_to_the_file_of_a_run_that_came_between() {
         let folder = tempfile::tempdir().unwrap();
         let output = folder.path().join("walk.glb");
         let plain = 1;
         let mirrored = 2;
-        let first = files::write_parts(&output, &[b"plain"], &[]).unwrap();
-        let second = files::write_parts(&output, &[b"nialp"], &[]).unwrap();
-        Journal::open(folder.path()).record(&output, second, mirrored, Vec::new());
-        assert!(Journal::open(folder.path()).recall(&output, mirrored).is_some());
-        Journal::open(folder.path()).record(&output, first, plain, Vec::new());
-        assert!(Journal::open(folder.path()).recall(&output, plain).is_none());
+        let first = write::write(&output, &[b"plain"], &Inputs::default()).unwrap();
+        let second = write::write(&output, &[b"nialp"], &Inputs::default()).unwrap();
+        Journal::open(folder.path()).record(&output, second, mirrored, Inputs::default(), Vec::new());
+        assert!(Journal::open(folder.path()).recall(&output, mirrored, &DISK).is_some());
+        Journal::open(folder.path()).record(&output, first, plain, Inputs::default(), Vec::new());
+        assert!(Journal::open(folder.path()).recall(&output, plain, &DISK).is_none());
     }
 }

@@ -1,18 +1,16 @@
 //! Many takes onto one character.
 //!
 //! [`find`] turns folders, globs and lists into takes. The [`plan`] gives each of their clips an output, under one of
-//! the [`names`]. A [`run`] asks the [`journal`] what is already done and hands the rest to a [`threads`] of threads,
-//! where each clip goes through the [`work`] and leaves only its [`outcome`], unless several are saved [`together`]. The
-//! [`reports`] come last. A [`watched`] preview follows the same plan, but keeps everything in memory.
+//! the [`names`]. A [`run`] asks the [`journal`] what is already done, and shares the rest among threads. Each clip goes
+//! through the [`work`] and is written, unless several are saved [`together`]. The [`reports`] come last. A [`watched`]
+//! preview follows the same plan, but keeps everything in memory.
 
 mod find;
 mod journal;
 mod names;
-mod outcome;
 mod plan;
 mod reports;
 mod run;
-pub(crate) mod threads;
 mod together;
 mod watched;
 mod work;
@@ -20,12 +18,13 @@ mod work;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-pub use self::outcome::{ClipOutcome, Converted, Outcome};
+use retarget_formats::files::digest;
+
 use self::plan::{Layout, Plan};
-pub(crate) use self::watched::stamped;
 pub use self::watched::{WatchUpdate, WatchedPreview};
+use super::outcome::Outcome;
+use crate::disk;
 use retarget_core::error::{Error, Result};
-use retarget_formats::files;
 
 use super::report::ReportFormat;
 use crate::{Character, Map, PreviewOptions, Recipe};
@@ -64,8 +63,8 @@ pub struct Batch {
     pub threads: Option<NonZeroUsize>,
     /// Whether to redo even the outputs that are up to date, and to replace files that would otherwise be kept.
     pub force: bool,
-    /// Whether a batch of only one clip measures it and inspects its take, though no report or limit needs that.
-    pub describe_lone_clip: bool,
+    /// Whether to measure every clip and inspect its take, even if no report or limit needs that.
+    pub measure: bool,
 }
 
 /// How far a [`Batch`] has come.
@@ -78,7 +77,7 @@ pub struct Progress {
     pub done: usize,
     /// How many the stage has.
     pub total: usize,
-    /// Of the stage's work, from 0 to 1. Long takes go first, so it runs ahead of the count.
+    /// The share of the stage's work that is done, from 0 to 1. Long takes go first, so it runs ahead of the count.
     pub share: f64,
 }
 
@@ -109,7 +108,7 @@ impl Batch {
             picture: PreviewOptions::default(),
             threads: None,
             force: false,
-            describe_lone_clip: false,
+            measure: false,
         }
     }
 
@@ -118,7 +117,7 @@ impl Batch {
         Layout::of(&self.output)?;
         for report in &self.reports {
             ReportFormat::of(report)?;
-            if files::normal(report) == files::normal(&self.output) {
+            if disk::normal(report) == disk::normal(&self.output) {
                 return Err(Error::invalid("the report would overwrite the output").in_file(report));
             }
         }
@@ -146,10 +145,13 @@ impl Batch {
     }
 
     fn open_character(&self, map: &Map) -> Result<Character> {
-        if self.is_skeleton {
-            return Character::of_skeleton(&self.character, map);
-        }
-        Character::read(&self.character, map, &self.recipe.read_options())
+        let read = if self.is_skeleton { Character::read_skeleton } else { Character::read };
+        read(&self.character, map, &self.recipe.read_options())
+    }
+
+    /// A digest of all that decides the character, apart from the contents of the files.
+    fn character_digest(&self) -> u64 {
+        digest((&self.character, self.is_skeleton, self.recipe.character_maps(), self.recipe.allow_outside_files))
     }
 }
 

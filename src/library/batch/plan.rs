@@ -1,14 +1,16 @@
 //! Every clip of a batch and the file that it goes into, settled before any is read.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
 
 use retarget_core::error::{Error, Result};
-use retarget_formats::files::{self, Stamp};
+use retarget_formats::files::{Files, Inputs, Reader, Stamp};
 
 use super::find::{self, Findings, Found};
 use super::{Batch, names};
+use crate::disk::{self, DISK, write};
 use crate::library::recipe::Job;
 use crate::{PreviewFormat, SaveFormat};
 
@@ -25,11 +27,11 @@ pub(super) struct Plan {
     /// The clips of one take are neighbours.
     pub jobs: Vec<Job>,
     pub outputs: Vec<Output>,
-    /// Every file that the batch names to be read, as it was before any was.
-    pub inputs: HashMap<PathBuf, Option<Stamp>>,
+    /// Every file that the batch names to be read.
+    pub named: Inputs,
     /// Where takes were looked for.
     pub searched: Vec<PathBuf>,
-    /// Of the folders, globs and lists.
+    /// The errors of the folders, globs and lists.
     pub errors: Vec<Error>,
 }
 
@@ -61,8 +63,8 @@ impl Plan {
             find::takes(&batch.clips, &[&batch.character, &batch.output], &batch.recipe.read_options());
         let mut folders = Vec::new();
         let mut jobs = Vec::new();
-        for Found { take, folder, catalogue } in &takes {
-            let of_take = batch.recipe.jobs_in(take, catalogue.as_ref());
+        for Found { take, folder, list } in &takes {
+            let of_take = batch.recipe.jobs_in(take, list.as_ref());
             // The animations of one file stay together, in a folder of its name.
             let has_several = of_take.len() > 1 && of_take[0].part.is_none();
             let own = has_several.then(|| names::file_stem(&take.file_stem().unwrap_or_default().to_string_lossy()));
@@ -94,9 +96,11 @@ impl Plan {
         let maps = batch.recipe.character_maps();
         let shared =
             lists.iter().chain(&maps).chain([&batch.character]).map(PathBuf::as_path).chain(batch.recipe.file());
-        let paths: BTreeSet<&Path> = jobs.iter().flat_map(Job::inputs).chain(shared).collect();
-        let inputs = paths.into_iter().map(|path| (path.to_owned(), Stamp::of(path))).collect();
-        let plan = Self { layout, jobs, outputs, inputs, searched, errors };
+        let reader = Reader::new(Arc::new(DISK));
+        for path in jobs.iter().flat_map(Job::named_files).chain(shared) {
+            reader.stamp(path);
+        }
+        let plan = Self { layout, jobs, outputs, named: reader.take_inputs(), searched, errors };
         plan.refuse_overwriting(&batch.reports)?;
         Ok(plan)
     }
@@ -113,24 +117,24 @@ impl Plan {
         &self.outputs[if self.layout == Layout::FileEach { job } else { 0 }]
     }
 
-    /// Of a job's take, in bytes.
+    /// The size of a job's take, in bytes.
     pub fn size(&self, job: usize) -> u64 {
-        self.inputs[&self.jobs[job].take].map_or(0, |stamp| stamp.bytes)
+        DISK.stamp(&self.jobs[job].take).map_or(0, |stamp| stamp.bytes)
     }
 
     /// Each file guards its own inputs when it is written, but knows nothing of clips that fail or go elsewhere.
     fn refuse_overwriting(&self, reports: &[PathBuf]) -> Result<()> {
         // Only files with the same stamp can be the same, so few pairs are compared.
         let mut by_stamp: HashMap<Stamp, Vec<&Path>> = HashMap::new();
-        for (path, stamp) in &self.inputs {
-            stamp.iter().for_each(|&stamp| by_stamp.entry(stamp).or_default().push(path));
+        for path in self.named.paths() {
+            DISK.stamp(path).into_iter().for_each(|stamp| by_stamp.entry(stamp).or_default().push(path));
         }
         for output in self.outputs.iter().map(|output| &output.path).chain(reports) {
             // `new/../input` leads nowhere yet, but will once its folder is made.
-            let file = if output.exists() { output.clone() } else { files::normal(output) };
-            let alike = Stamp::of(&file).and_then(|stamp| by_stamp.get(&stamp)).into_iter().flatten();
+            let file = if output.exists() { output.clone() } else { disk::normal(output) };
+            let alike = DISK.stamp(&file).and_then(|stamp| by_stamp.get(&stamp)).into_iter().flatten();
             if let Some(input) = alike.filter(|input| same_file::is_same_file(input, &file).unwrap_or(false)).min() {
-                return Err(files::overwriting(output, input));
+                return Err(write::overwriting(output, input));
             }
         }
         Ok(())

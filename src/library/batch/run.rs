@@ -1,19 +1,22 @@
 //! The course of a batch: what is up to date, the rest on all threads, a shared output, and the reports.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use retarget_core::error::{Result, Warning, WarningKind, distinct};
-use retarget_formats::files::{self, Stamp};
+use retarget_formats::files::Stamp;
 
 use super::plan::Plan;
 use super::work::{Run, SharedTake};
-use super::{Batch, ClipOutcome, Converted, Outcome, Progress, Stage, reports, threads, together};
+use super::{Batch, Progress, Stage, reports, together};
 use crate::Motion;
+use crate::disk::{self, write};
+use crate::library::outcome::{ClipOutcome, Converted, Outcome};
+use crate::library::threads;
 
 /// What converting a job gave.
 type Done = (usize, Result<(Converted, Option<Motion>)>);
@@ -22,8 +25,8 @@ pub(super) fn run(batch: &Batch, plan: &Plan, mut progress: impl FnMut(Progress)
     let threads = batch.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let mut run = Run::new(batch, plan, threads)?;
     if run.journal.is_some() {
-        let folders: BTreeSet<&Path> = plan.outputs.iter().map(|output| files::folder_of(&output.path)).collect();
-        folders.into_iter().for_each(files::remove_leftovers);
+        let folders: HashSet<&Path> = plan.outputs.iter().map(|output| disk::folder_of(&output.path)).collect();
+        folders.into_iter().for_each(write::remove_leftovers);
     }
 
     let recalled = recall(&run);
@@ -68,19 +71,17 @@ pub(super) fn run(batch: &Batch, plan: &Plan, mut progress: impl FnMut(Progress)
     if let Some(journal) = run.journal.take() {
         journal.close();
     }
-    reports::write(&run, run.character()?, &mut outcome, &mut progress);
+    reports::write_all(&run, run.character()?, &mut outcome, &mut progress);
     Ok(outcome)
 }
 
 /// For each job, what an earlier run knew of it and the stamp of its output, if that is up to date.
 fn recall(run: &Run) -> Vec<Option<(Converted, Stamp)>> {
     let mut recalled = vec![None; run.plan.jobs.len()];
-    // Without a journal nothing waits here for the character.
-    let Some(journal) = run.journal.as_ref().filter(|journal| !journal.is_empty() && !run.batch.force) else {
-        return recalled;
-    };
+    let Some(journal) = run.journal.as_ref().filter(|_| !run.batch.force) else { return recalled };
+    let files = run.batch.recipe.read_options().reader().files;
     for output in &run.plan.outputs {
-        if let Some((clips, file)) = run.sources(output).and_then(|sources| journal.recall(&output.path, sources)) {
+        if let Some((clips, file)) = journal.recall(&output.path, run.settings(output), &*files) {
             output.jobs.clone().zip(clips).for_each(|(index, clip)| recalled[index] = Some((clip.clone(), file)));
         }
     }
@@ -95,7 +96,7 @@ fn convert(
     progress: &mut (impl FnMut(Progress) + Send),
 ) -> Vec<Done> {
     let plan = run.plan;
-    jobs.sort_by_key(|&index| Reverse(plan.size(index)));
+    jobs.sort_by_cached_key(|&index| Reverse(plan.size(index)));
     // The first task, which has no job, opens the character while the next ones read their takes.
     let mut tasks = vec![None];
     let total = jobs.len();
@@ -127,7 +128,7 @@ fn convert(
     done.into_iter().flatten().collect()
 }
 
-/// About the character, once for all clips, and about the parts of the recipe that had no effect.
+/// The warnings about the character, once for all clips, and about the parts of the recipe that had no effect.
 fn warnings(run: &Run, clips: &[ClipOutcome]) -> Vec<(PathBuf, Warning)> {
     let unused = |path: &Path, message: &str| (path.to_owned(), Warning::new(WarningKind::Unused, message));
     let used: HashSet<&str> = clips.iter().filter_map(|clip| clip.result.as_ref().ok()?.reference.as_deref()).collect();

@@ -1,18 +1,20 @@
 //! The one output of several clips.
 
-use retarget_core::wording::quote;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::Path;
 
 use retarget_core::error::{Error, Result};
-use retarget_formats::files::{self, Stamp};
+use retarget_core::wording::quote;
+use retarget_formats::files::Files;
 use retarget_formats::gltf;
 use retarget_preview::Notes;
 
+use super::Progress;
 use super::plan::Layout;
 use super::work::Run;
-use super::{Outcome, Progress};
-use crate::{Character, Motion};
+use crate::disk::{DISK, write};
+use crate::library::outcome::Outcome;
+use crate::{Character, Motion, PreviewFormat, preview};
 
 /// Writes the `motions` of the outcome's good clips. If that fails, they all have.
 pub(super) fn save(
@@ -24,7 +26,7 @@ pub(super) fn save(
 ) {
     let saved = match run.plan.layout {
         _ if motions.is_empty() => Ok(()),
-        Layout::Preview => preview(run, character, motions, outcome, progress),
+        Layout::Preview => picture(run, character, motions, outcome, progress),
         _ => animations(run, character, motions, outcome),
     };
     if let Err(error) = saved {
@@ -32,7 +34,7 @@ pub(super) fn save(
     }
 }
 
-fn preview(
+fn picture(
     run: &Run,
     character: &Character,
     motions: &[Motion],
@@ -46,31 +48,33 @@ fn preview(
     shown.enumerate().for_each(|(index, (take, converted))| notes.warn(take, &converted.warnings, Some(index)));
 
     let progress = &mut |done, total| progress(Progress::drawing(done, total));
-    let warnings = character.preview_with_notes(motions, notes, &batch.output, &batch.picture, progress)?;
+    let drawn = character.draw(motions, notes, PreviewFormat::of(&batch.output)?, &batch.picture, progress);
+    let warnings = preview::save(drawn, &batch.output, &character.inputs_with(motions))?;
     outcome.warnings.extend(warnings.into_iter().map(|warning| (batch.character.clone(), warning)));
     Ok(())
 }
 
 fn animations(run: &Run, character: &Character, motions: &[Motion], outcome: &Outcome) -> Result<()> {
     let output = &run.plan.outputs[0];
-    let parts = character.encode(motions, &output.path, &run.batch.recipe.save)?;
+    let parts = character.encode_for(motions, &output.path, &run.batch.recipe.save)?;
     if outcome.failures().next().is_some() && !run.batch.force {
         check_loses_no_clip(&output.path, parts.concat())?;
     }
-    let written = files::write_parts(&output.path, &parts, &character.inputs(motions))?;
+    let inputs = character.inputs_with(motions);
+    let written = write::write(&output.path, &parts, &inputs)?;
     // A file that lacks a clip is never up to date.
     if outcome.clips.iter().all(|clip| clip.result.is_ok()) {
-        run.record(output, written, || outcome.clips.iter().flat_map(|clip| clip.result.clone()).collect());
+        run.record(output, written, inputs, outcome.clips.iter().flat_map(|clip| clip.result.clone()).collect());
     }
     Ok(())
 }
 
 /// A take that has gone bad must not take its clip out of a good file.
 fn check_loses_no_clip(path: &Path, new: Vec<u8>) -> Result<()> {
-    let earlier = if Stamp::of(path).is_some() { files::read(path)? } else { Vec::new() };
-    let [earlier, new] =
-        [earlier, new].map(|file| BTreeSet::from_iter(gltf::animation_names(file).unwrap_or_default()));
-    let mut lost = earlier.difference(&new);
+    let earlier = if DISK.stamp(path).is_some() { DISK.read(path)? } else { Vec::new() };
+    let [earlier, new] = [earlier, new].map(|file| gltf::animation_names(file).unwrap_or_default());
+    let new: HashSet<String> = new.into_iter().collect();
+    let mut lost = earlier.iter().filter(|name| !new.contains(*name));
     let Some(first) = lost.next() else { return Ok(()) };
     let others = match lost.count() {
         0 => String::new(),

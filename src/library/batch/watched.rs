@@ -7,15 +7,15 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use retarget_core::error::{Error, Result, Warning, distinct};
-use retarget_formats::files::Stamp;
+use retarget_formats::files::{Files, Reader, digest};
 use retarget_preview::{Faults, Notes, PreviewClip, page};
 
 use super::Batch;
-use super::journal::digest;
 use super::plan::Plan;
+use crate::disk::DISK;
 use crate::library::recipe::{Cache, Job};
 use crate::preview::show;
-use crate::{Asset, Character, Motion, Options, Take};
+use crate::{Asset, Character, Choices, Motion, Take};
 
 /// Keeps a [`Batch`]'s character, takes and results in memory, and gives what a served page needs to show them.
 ///
@@ -24,15 +24,18 @@ use crate::{Asset, Character, Motion, Options, Take};
 pub struct WatchedPreview {
     /// The files and folders that the latest update looked at.
     inputs: BTreeSet<PathBuf>,
-    loaded: Option<Loaded>,
-    /// Each under the digest of what it was read from.
+    /// Every file is read through this, so that even one that fails is watched. It is kept with its rule on side files.
+    reader: Option<(Arc<Reader>, bool)>,
+    /// The character, with the digest of its settings.
+    character: Option<(Character, u64)>,
+    /// The takes, each under the digest of how it was read.
     takes: HashMap<u64, Take>,
-    /// That of the character in the latest page, to which the clips belong.
+    /// The edition of the character in the latest page, to which the clips belong.
     edition: Option<u64>,
     clips: Vec<Arc<WatchedClip>>,
-    /// About the textures in the latest page.
+    /// The warnings about the textures in the latest page.
     page_warnings: Vec<Warning>,
-    /// Those of the latest update that succeeded, and how many clips it showed.
+    /// The notes of the latest update that succeeded, and how many clips it showed.
     notes: Notes,
     shown: usize,
 }
@@ -47,22 +50,17 @@ pub struct WatchUpdate {
     pub clips: String,
     /// The data of the page's `status` event, which has the errors and the warnings.
     pub status: String,
-    /// Of single clips, which stay as they last were.
+    /// The errors of single clips, which stay as they last were.
     pub errors: Vec<Error>,
-    /// Each with its file.
+    /// The warnings, each with its file.
     pub warnings: Vec<(PathBuf, Warning)>,
 }
 
-struct Loaded {
-    character: Arc<Character>,
-    /// The digest of what it was read from.
-    edition: u64,
-}
-
 struct WatchedClip {
-    /// The digests of all that it was made from, and of that without the edits.
-    sources: u64,
-    unedited_sources: u64,
+    /// The digest of its job.
+    job: u64,
+    /// The digest of its job without the edits, and of the files that its take was read from.
+    unedited: u64,
     motion: Motion,
     act: PreviewClip,
     worst: OnceLock<Faults>,
@@ -77,7 +75,7 @@ impl WatchedPreview {
 
     /// A number that changes when an input of the latest update does, or one of some `other` files.
     pub fn fingerprint(&self, other: &[PathBuf]) -> u64 {
-        let state = |path: &PathBuf| (Stamp::of(path), fs::metadata(path).and_then(|facts| facts.modified()).ok());
+        let state = |path: &PathBuf| (DISK.stamp(path), fs::metadata(path).and_then(|facts| facts.modified()).ok());
         digest(self.inputs.iter().chain(other).map(state).collect::<Vec<_>>())
     }
 
@@ -85,11 +83,17 @@ impl WatchedPreview {
     ///
     /// It is an error if nothing can be shown. What an earlier update gave is then still good.
     pub fn update(&mut self, batch: &Batch) -> Result<WatchUpdate> {
-        self.inputs = batch.recipe.character_maps().into_iter().chain([batch.character.clone()]).collect();
-        let update = if batch.clips.is_empty() { self.of_asset(batch) } else { self.of_clips(batch) };
-        // A file that is missing, such as a character's buffer, may yet come.
-        let errors = update.as_ref().map_or_else(std::slice::from_ref, |update| &update.errors);
-        self.inputs.extend(errors.iter().filter_map(Error::file).map(Path::to_owned));
+        let rule = batch.recipe.allow_outside_files;
+        if self.reader.as_ref().is_some_and(|&(_, earlier)| earlier != rule) {
+            *self = Self { notes: self.notes.clone(), shown: self.shown, ..Self::default() };
+        }
+        let reader = self.reader.get_or_insert_with(|| (batch.recipe.read_options().reader().into(), rule)).0.clone();
+        let mut batch = batch.clone();
+        batch.recipe.files = Some(reader.clone());
+        self.inputs.clear();
+        let update = if batch.clips.is_empty() { self.of_asset(&batch) } else { self.of_clips(&batch, &reader) };
+        // What is kept from before has been stamped, and so recorded, to see that it is current.
+        self.inputs.extend(reader.take_inputs().paths().map(Path::to_owned));
         update
     }
 
@@ -101,7 +105,7 @@ impl WatchedPreview {
 
     /// The data of the page's `worst` event, for the latest clips. It is apart so that they need not wait for it.
     pub fn measure(&self) -> Option<String> {
-        let Loaded { character, .. } = self.loaded.as_ref().filter(|loaded| Some(loaded.edition) == self.edition)?;
+        let (character, _) = self.character.as_ref().filter(|&kept| Some(edition(kept)) == self.edition)?;
         let measured = |clip: &WatchedClip| show::worst(character, &clip.motion).unwrap_or_default();
         let worst: Vec<&Faults> = self.clips.par_iter().map(|clip| clip.worst.get_or_init(|| measured(clip))).collect();
         Some(page::worst(&worst))
@@ -109,8 +113,7 @@ impl WatchedPreview {
 
     fn of_asset(&mut self, batch: &Batch) -> Result<WatchUpdate> {
         let asset = Asset::read(&batch.character, &batch.recipe.read_options())?;
-        self.inputs.extend(asset.document.input_files().iter().cloned());
-        let edition = stamped(asset.document.input_files());
+        let edition = asset.inputs.digest();
         let mut warnings = asset.warnings().to_vec();
         let chosen = asset.chosen(batch.recipe.overriding.animation.as_deref())?;
         let mut show = show::of_asset(&asset, &chosen, &mut warnings)?;
@@ -119,24 +122,21 @@ impl WatchedPreview {
         self.notes.warn(&batch.character, &warnings, None);
         let status = page::status(&self.notes);
         let clips = page::clips(&std::mem::take(&mut show.acts), edition);
-        self.loaded = None;
+        self.character = None;
         self.edition = Some(edition);
         let warnings = warnings.into_iter().map(|warning| (batch.character.clone(), warning)).collect();
         Ok(WatchUpdate { page: Some(page::served(&show, edition)), clips, status, errors: Vec::new(), warnings })
     }
 
-    fn of_clips(&mut self, batch: &Batch) -> Result<WatchUpdate> {
-        let Plan { jobs, inputs, searched, mut errors, .. } = Plan::new(batch)?;
-        self.inputs.extend(inputs.into_keys().chain(searched));
-        self.inputs.extend(jobs.iter().flat_map(|job| take_files(batch, job)));
+    fn of_clips(&mut self, batch: &Batch, files: &Reader) -> Result<WatchUpdate> {
+        let Plan { jobs, named, searched, mut errors, .. } = Plan::new(batch)?;
+        self.inputs.extend(named.paths().map(Path::to_owned).chain(searched));
 
-        let (character, edition) = self.character(batch)?;
-        let takes = self.read_takes(batch, &jobs)?;
+        let (character, edition) = self.character(batch, files)?;
+        let takes = self.read_takes(batch, &jobs, files)?;
         let earlier = if self.edition == Some(edition) { &self.clips[..] } else { &[] };
-        let solved = |(job, take): (&Job, Result<u64>)| {
-            let sources = take?;
-            WatchedClip::new(&character, job, (sources, &self.takes[&sources]), earlier)
-        };
+        let solved =
+            |(job, take): (&Job, Result<u64>)| WatchedClip::new(&character, job, &self.takes[&take?], earlier, files);
         let results: Vec<Result<Arc<WatchedClip>>> = jobs.par_iter().zip(takes).map(solved).collect();
         errors.extend(results.iter().filter_map(|result| result.as_ref().err().cloned()));
         errors.dedup_by_key(|error| error.to_string());
@@ -175,28 +175,23 @@ impl WatchedPreview {
         Ok(WatchUpdate { page, clips, status: page::status(&self.notes), errors, warnings })
     }
 
-    fn character(&mut self, batch: &Batch) -> Result<(Arc<Character>, u64)> {
-        let maps = batch.recipe.character_maps();
-        // It is stamped before it is read, so a save in between is not missed.
-        let named = digest((stamped([&batch.character]), stamped(&maps), batch.recipe.allow_outside_files));
-        let edition = |character: &Character| digest((named, stamped(character.inputs(&[]))));
-        let loaded = match self.loaded.take().filter(|loaded| loaded.edition == edition(&loaded.character)) {
-            Some(loaded) => loaded,
-            None => {
-                let character = batch.open_character(&batch.recipe.map()?)?;
-                Loaded { edition: edition(&character), character: Arc::new(character) }
-            }
+    /// The character, and its edition.
+    fn character(&mut self, batch: &Batch, files: &Reader) -> Result<(Character, u64)> {
+        let settings = batch.character_digest();
+        let is_current =
+            |(character, earlier): &(Character, u64)| *earlier == settings && character.inputs.are_current(files);
+        let kept = match self.character.take().filter(is_current) {
+            Some(kept) => kept,
+            None => (batch.open_character(&batch.recipe.map()?)?, settings),
         };
-        self.inputs.extend(loaded.character.inputs(&[]));
-        let loaded = self.loaded.insert(loaded);
-        Ok((loaded.character.clone(), loaded.edition))
+        let kept = self.character.insert(kept);
+        Ok((kept.0.clone(), edition(kept)))
     }
 
     /// For each job, where its take is kept. Takes that no job needs are dropped.
-    fn read_takes(&mut self, batch: &Batch, jobs: &[Job]) -> Result<Vec<Result<u64>>> {
-        let key = |job: &Job| digest((stamped(take_files(batch, job)), &job.name, &job.choices.animation));
-        let keys: Vec<u64> = jobs.iter().map(key).collect();
-        self.takes.retain(|key, _| keys.contains(key));
+    fn read_takes(&mut self, batch: &Batch, jobs: &[Job], files: &Reader) -> Result<Vec<Result<u64>>> {
+        let keys: Vec<u64> = jobs.iter().map(Job::take_digest).collect();
+        self.takes.retain(|key, take| keys.contains(key) && take.inputs.are_current(files));
         let missing: Vec<_> = keys.iter().zip(jobs).filter(|(key, _)| !self.takes.contains_key(key)).collect();
         let cache = Cache::open(&batch.recipe, missing.iter().map(|&(_, job)| job))?;
         let read: HashMap<u64, _> = missing.into_par_iter().map(|(&key, job)| (key, cache.take(job))).collect();
@@ -208,45 +203,32 @@ impl WatchedPreview {
 }
 
 impl WatchedClip {
-    /// One of the `earlier` clips, if it was made from the same.
-    fn new(character: &Character, job: &Job, (key, whole): (u64, &Take), earlier: &[Arc<Self>]) -> Result<Arc<Self>> {
-        let options = job.choices.options();
-        let times = job.part.as_ref().map(|part| (part.from, part.to));
-        let unedited = Options { edits: Vec::new(), ..options.clone() };
-        let unedited_sources = digest((key, format!("{:?}", (times, unedited))));
-        let sources = digest((unedited_sources, stamped(job.inputs()), format!("{:?}", options.edits)));
-        if let Some(same) = earlier.iter().find(|clip| clip.sources == sources) {
+    /// Returns one of the `earlier` clips, if that is still current.
+    fn new(character: &Character, job: &Job, whole: &Take, earlier: &[Arc<Self>], files: &Reader) -> Result<Arc<Self>> {
+        let job_digest = job.digest();
+        if let Some(same) = earlier.iter().find(|clip| clip.job == job_digest && clip.motion.inputs.are_current(files))
+        {
             return Ok(same.clone());
         }
+        let options = job.choices.options();
+        let without_edits = Job { choices: Choices { edits: Vec::new(), ..job.choices.clone() }, ..job.clone() };
+        let unedited = digest((without_edits.digest(), whole.inputs.digest()));
         let part = job.cut(whole)?;
         let take = part.as_ref().unwrap_or(whole);
         let motion = character.retarget(take, &options)?;
         // The ghost would take a solve of its own, and no edit changes it.
-        let ghost = match earlier.iter().find(|clip| clip.unedited_sources == unedited_sources) {
+        let ghost = match earlier.iter().find(|clip| clip.unedited == unedited) {
             _ if options.edits.is_empty() => None,
             Some(clip) => Some(clip.act.ghost.as_ref().unwrap_or(&clip.act.animation).clone()),
             None => show::ghost(character, &motion),
         };
         let act = PreviewClip { plain: character.plain(&motion), ghost, ..show::act(character, &motion) };
         let warnings = [take.warnings(), motion.own_warnings()].concat();
-        Ok(Arc::new(Self { sources, unedited_sources, motion, act, worst: OnceLock::new(), warnings }))
+        Ok(Arc::new(Self { job: job_digest, unedited, motion, act, worst: OnceLock::new(), warnings }))
     }
 }
 
-/// The digest of some files' names and stamps.
-pub(crate) fn stamped(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> u64 {
-    digest(paths.into_iter().map(|path| digest((path.as_ref(), Stamp::of(path.as_ref())))).collect::<Vec<_>>())
-}
-
-/// All that a job's take is read from. A reference has maps of its own.
-fn take_files(batch: &Batch, Job { take, side_files, choices, .. }: &Job) -> Vec<PathBuf> {
-    let theirs = choices.references.iter().flat_map(|path| batch.recipe.jobs(path).swap_remove(0).choices.maps);
-    [take]
-        .into_iter()
-        .chain(side_files)
-        .chain(&choices.maps)
-        .chain(&choices.references)
-        .cloned()
-        .chain(theirs)
-        .collect()
+/// A number that changes with the character, so that an open page knows when to load it again.
+fn edition((character, settings): &(Character, u64)) -> u64 {
+    digest((settings, character.inputs.digest()))
 }

@@ -4,13 +4,15 @@ use std::sync::{Arc, OnceLock};
 
 use retarget_core::data::poses::WorldClip;
 use retarget_core::error::Result;
-use retarget_formats::files::{self, Stamp};
-use retarget_formats::seal;
+use retarget_formats::files::{Files, Inputs, Stamp, digest};
 
-use super::journal::{Journal, digest};
+use super::Batch;
+use super::journal::Journal;
 use super::plan::{Layout, Output, Plan};
-use super::{Batch, Converted, threads};
+use crate::disk::{DISK, write};
+use crate::library::outcome::Converted;
 use crate::library::recipe::{Cache, Job};
+use crate::library::threads;
 use crate::{Character, Map, Motion, SaveFormat, Take};
 
 /// What all the clips of a run share.
@@ -24,8 +26,8 @@ pub(super) struct Run<'a> {
     map: Map,
     /// Opened by the first thread that needs it, while the others read takes.
     character: OnceLock<Result<Character>>,
-    /// The digest of what every output is made from.
-    common_sources: OnceLock<u64>,
+    /// The digest of the settings that all outputs share.
+    settings: u64,
 }
 
 /// The take of some clips. It is read for the first of them, and freed with the last.
@@ -38,6 +40,8 @@ impl<'a> Run<'a> {
             Layout::OneFile => batch.output.parent(),
             Layout::Preview => None,
         };
+        // The version alone would not tell two builds apart.
+        let program = (env!("CARGO_PKG_VERSION"), std::env::current_exe().ok().and_then(|path| DISK.stamp(&path)));
         Ok(Self {
             batch,
             plan,
@@ -46,7 +50,7 @@ impl<'a> Run<'a> {
             threads,
             journal: folder.filter(|_| plan.jobs.len() > 1).map(Journal::open),
             character: OnceLock::new(),
-            common_sources: OnceLock::new(),
+            settings: digest((program, batch.character_digest(), format!("{:?}", batch.recipe.save))),
         })
     }
 
@@ -59,45 +63,18 @@ impl<'a> Run<'a> {
         self.character.get().is_some_and(Result::is_err)
     }
 
-    fn describes(&self) -> bool {
-        self.batch.describe_lone_clip && self.plan.jobs.len() == 1
-    }
-
     pub fn measures(&self, job: &Job) -> bool {
-        !self.batch.reports.is_empty() || !job.choices.limits.is_empty() || self.describes()
+        !self.batch.reports.is_empty() || !job.choices.limits.is_empty() || self.batch.measure
     }
 
-    /// The digest of all that an output's bytes depend on; none if an input, such as a pipe, cannot be stamped.
-    pub fn sources(&self, output: &Output) -> Option<u64> {
-        let character = self.character().ok()?;
-        let common = self.common_sources.get_or_init(|| {
-            // The version alone would not tell two builds apart.
-            let program = (env!("CARGO_PKG_VERSION"), std::env::current_exe().ok().and_then(|path| Stamp::of(&path)));
-            let stamp = |path: &_| self.plan.inputs.get(path).copied().unwrap_or_else(|| Stamp::of(path));
-            let files: Vec<_> = character.inputs(&[]).iter().map(|path| stamp(path)).collect();
-            digest((program, files, format!("{:?}", self.batch.recipe.save)))
-        });
-        let of_job = |job: &Job| {
-            let stamps: Vec<Stamp> = job.inputs().map(|path| self.plan.inputs[path]).collect::<Option<_>>()?;
-            // As text, the options take in any that is added later.
-            let times = job.part.as_ref().map(|part| (part.from, part.to));
-            Some(digest((
-                stamps,
-                &job.take,
-                &job.choices.animation,
-                &job.name,
-                format!("{:?}", (times, job.choices.options())),
-            )))
-        };
-        let jobs: Vec<u64> = self.plan.jobs[output.jobs.clone()].iter().map(of_job).collect::<Option<_>>()?;
-        Some(digest((common, jobs)))
+    /// The digest of all that an output's bytes depend on, apart from the contents of its inputs.
+    pub fn settings(&self, output: &Output) -> u64 {
+        digest((self.settings, self.plan.jobs[output.jobs.clone()].iter().map(Job::digest).collect::<Vec<_>>()))
     }
 
-    pub fn record(&self, output: &Output, written: Stamp, clips: impl FnOnce() -> Vec<Converted>) {
-        if let Some(journal) = &self.journal
-            && let Some(sources) = self.sources(output)
-        {
-            journal.record(&output.path, written, sources, clips());
+    pub fn record(&self, output: &Output, written: Stamp, inputs: Inputs, clips: Vec<Converted>) {
+        if let Some(journal) = &self.journal {
+            journal.record(&output.path, written, self.settings(output), inputs, clips);
         }
     }
 
@@ -116,7 +93,7 @@ impl<'a> Run<'a> {
             reference: self.cache.reference(job, whole).map(|path| path.display().to_string()),
             contacts: Vec::new(),
             quality: None,
-            inspection: self.describes().then(|| take.inspection()),
+            inspection: self.batch.measure.then(|| take.inspection()),
         };
         Ok((motion, converted))
     }
@@ -140,7 +117,7 @@ impl<'a> Run<'a> {
             converted.contacts = motion.contacts();
         }
         if let Some(file) = file.filter(|_| has_own_file) {
-            self.record(output, file, || vec![converted.clone()]);
+            self.record(output, file, character.inputs_with(std::slice::from_ref(&motion)), vec![converted.clone()]);
         }
         let needed = (!has_own_file && kept.is_none()).then_some(motion);
         let needs_poses = !SaveFormat::of(&output.path).is_ok_and(SaveFormat::holds_character);
@@ -150,11 +127,11 @@ impl<'a> Run<'a> {
     /// Writes the file of one clip. In a folder it is the batch that chose the name, so somebody's file may have it.
     fn save(&self, character: &Character, motion: &Motion, output: &Output) -> Result<Stamp> {
         let motions = std::slice::from_ref(motion);
-        let parts = character.encode(motions, &output.path, &self.batch.recipe.save)?;
+        let parts = character.encode_for(motions, &output.path, &self.batch.recipe.save)?;
         if self.plan.layout == Layout::FileEach && !self.batch.force {
-            seal::check_replaceable(&output.path)?;
+            write::check_replaceable(&output.path)?;
         }
-        files::write_parts(&output.path, &parts, &character.inputs(motions))
+        write::write(&output.path, &parts, &character.inputs_with(motions))
     }
 }
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use retarget_core::error::Result;
-use retarget_formats::ReadOptions;
 
-use super::{Choices, Job, Recipe};
+use super::{Job, Recipe};
+use crate::disk::ReadOptions;
 use crate::{Map, Take};
 
 #[derive(Default)]
@@ -21,12 +21,10 @@ impl Cache {
         let mut cache = Self { options: recipe.read_options(), ..Self::default() };
         for job in jobs {
             cache.open_maps(&job.choices.maps)?;
-            for path in &job.choices.references {
+            for (path, (maps, animation)) in job.choices.references.iter().zip(&job.reference_reading) {
                 if !cache.references.contains_key(path) {
-                    // A reference is read as it would be if it were converted.
-                    let choices = recipe.jobs(path).swap_remove(0).choices;
-                    cache.open_maps(&choices.maps)?;
-                    cache.references.insert(path.clone(), cache.read(path, &choices)?);
+                    cache.open_maps(maps)?;
+                    cache.references.insert(path.clone(), cache.read(path, maps, animation)?);
                 }
             }
         }
@@ -36,7 +34,7 @@ impl Cache {
     fn open_maps(&mut self, paths: &[PathBuf]) -> Result<()> {
         for path in paths {
             if !self.maps.contains_key(path) {
-                self.maps.insert(path.clone(), Map::open(path)?);
+                self.maps.insert(path.clone(), Map::read(&[path], &self.options)?);
             }
         }
         Ok(())
@@ -46,15 +44,17 @@ impl Cache {
         paths.iter().fold(Map::default(), |map, path| map.merged(self.maps[path].clone()))
     }
 
-    fn read(&self, path: &Path, choices: &Choices) -> Result<Take> {
-        let options = ReadOptions { animation: choices.animation.clone(), ..self.options.clone() };
-        Take::read(path, &self.map(&choices.maps), &options)
+    fn read(&self, path: &Path, maps: &[PathBuf], animation: &Option<String>) -> Result<Take> {
+        let options = ReadOptions { animation: animation.clone(), ..self.options.clone() };
+        Take::read(path, &self.map(maps), &options)
     }
 
-    /// Reads the whole take of one of the jobs, under that order's name.
+    /// Reads the whole take of one of the jobs, under that job's name.
     pub fn take(&self, job: &Job) -> Result<Take> {
-        let mut take = self.read(&job.take, &job.choices)?;
+        let mut take = self.read(&job.take, &job.choices.maps, &job.choices.animation)?;
         take.name.clone_from(&job.name);
+        // A change to any reference could make it the one that fits.
+        job.choices.references.iter().for_each(|path| take.inputs.extend(&self.references[path].inputs));
         match self.reference(job, &take) {
             Some(path) => take.calibrated_by(&self.references[path]),
             None => Ok(take),

@@ -14,15 +14,20 @@ mod tests;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use retarget_formats::files::{Files, digest};
+
+use crate::disk::{DISK, ReadOptions};
 
 pub(crate) use self::cache::Cache;
 pub use self::choices::Choices;
-use self::pattern::Pattern;
-use self::picker::Picker;
 use retarget_author::edit::Edit;
 use retarget_core::error::{Result, Warning, WarningKind};
-use retarget_formats::{ReadOptions, TakeList, files, text};
+use retarget_formats::{TakeList, text};
 
+use self::pattern::Pattern;
+use self::picker::Picker;
 use crate::{Map, Options, SaveFormat, SaveOptions, Take};
 
 /// A run of one take leaves most of a large recipe idle, and a warning names only this many of its entries.
@@ -59,10 +64,12 @@ const MOST_LINES: usize = 5;
 pub struct Recipe {
     /// How the clips are added to the character's file.
     pub save: SaveOptions,
-    /// Of the files in an output folder. By default it is .glb, or .bvh on a BVH skeleton.
+    /// The format of the files in an output folder. By default it is .glb, or .bvh on a BVH skeleton.
     pub format: Option<SaveFormat>,
     /// See [`ReadOptions::allow_outside_files`].
     pub allow_outside_files: bool,
+    /// Where the takes, maps and other files that it names are read from, if not from the disk.
+    pub files: Option<Arc<dyn Files>>,
     /// Choices that win over all in the file, as the command's flags do.
     pub overriding: Choices,
     file: Option<PathBuf>,
@@ -95,9 +102,12 @@ pub(crate) struct Job {
     /// None for the whole take.
     pub part: Option<Part>,
     pub choices: Choices,
-    /// The buffers that a .gltf take names.
-    pub side_files: Vec<PathBuf>,
+    /// The maps and the animation with which each of its references is read.
+    pub reference_reading: Vec<Reading>,
 }
+
+/// The maps that correct a take, and the animation of its file that it is.
+pub(crate) type Reading = (Vec<PathBuf>, Option<String>);
 
 /// The times of a [`Cut`], and where it was written.
 #[derive(Debug, Clone)]
@@ -112,27 +122,34 @@ impl Recipe {
     /// Reads a TOML file. The paths in it are relative to its folder.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        parse::recipe(&text::decode(&files::read(path)?), path)
+        parse::recipe(&text::decode(&DISK.read(path)?), path)
+    }
+
+    /// Reads the text of a recipe. The paths in it stay as they are written.
+    pub fn from_text(text: &str) -> Result<Self> {
+        parse::recipe(text, Path::new("recipe"))
     }
 
     /// The corrections to open the character with.
     pub fn map(&self) -> Result<Map> {
-        Map::open_all(&self.character_maps())
+        Map::read(&self.character_maps(), &self.read_options())
     }
 
     /// Reads a take, and gives each of its clips with the options for it. A take that is not cut is one clip.
     pub fn clips(&self, take: impl AsRef<Path>) -> Result<Vec<(Take, Options)>> {
-        let catalogue = TakeList::read(take.as_ref(), &self.read_options())?;
-        let jobs = self.jobs_in(take.as_ref(), catalogue.as_ref());
+        let list = TakeList::read(take.as_ref(), &self.read_options().reader())?;
+        let jobs = self.jobs_in(take.as_ref(), list.as_ref());
         let cache = Cache::open(self, &jobs)?;
         let mut clips = Vec::new();
         for group in jobs.chunk_by(Job::shares_take_with) {
-            let whole = cache.take(&group[0])?;
-            for job in group {
-                clips.push((job.cut(&whole)?.unwrap_or_else(|| whole.clone()), job.choices.options()));
-            }
+            clips.extend(clips_of(&cache.take(&group[0])?, group)?);
         }
         Ok(clips)
+    }
+
+    /// As [`clips`](Self::clips), for a take that has been read. The recipe's maps and references are not applied to it.
+    pub fn clips_of(&self, take: &Take) -> Result<Vec<(Take, Options)>> {
+        clips_of(take, &self.jobs(&take.path))
     }
 
     pub(crate) fn file(&self) -> Option<&Path> {
@@ -145,14 +162,17 @@ impl Recipe {
 
     /// The clips of a take: at least one, and all with the same maps and references.
     pub(crate) fn jobs(&self, take: &Path) -> Vec<Job> {
-        let overrides = self.overrides.picking(take);
-        let shared = overrides.fold(self.common.clone(), |choices, rule| choices.under(&rule.choices));
-        let job = |name: &str, part, choices: Choices| Job {
-            take: take.to_owned(),
-            name: name.to_owned(),
-            part,
-            choices: self.own(choices).under(&self.overriding),
-            side_files: Vec::new(),
+        let shared = self.choices_for(take);
+        // A second take and a reference are read as they would be if they were converted.
+        let reading = |take: &Path| {
+            let Choices { maps, animation, .. } = self.choices_for(take).under(&self.overriding);
+            (maps, animation)
+        };
+        let job = |name: &str, part, choices: Choices| {
+            let mut choices = self.own(choices).under(&self.overriding);
+            retarget_author::supply_maps(&mut choices.edits, &|take| reading(take).0);
+            let reference_reading = choices.references.iter().map(|take| reading(take)).collect();
+            Job { take: take.to_owned(), name: name.to_owned(), part, choices, reference_reading }
         };
         let of_cut = |Cut { rule, name, from, to }: &Cut| {
             let part =
@@ -166,24 +186,21 @@ impl Recipe {
         cuts
     }
 
+    /// The choices at the top of the file, under those of each override that picks the take.
+    fn choices_for(&self, take: &Path) -> Choices {
+        self.overrides.picking(take).fold(self.common.clone(), |choices, rule| choices.under(&rule.choices))
+    }
+
     /// Choices from this file, whose edits can name it in their errors.
     fn own(&self, mut choices: Choices) -> Choices {
         choices.edits.iter_mut().for_each(|edit| edit.set_recipe(self.file().unwrap_or(Path::new(""))));
         choices
     }
 
-    /// The same, but a file of several animations that is not cut gives a clip for each, under its name.
-    pub(crate) fn jobs_in(&self, take: &Path, catalogue: Option<&TakeList>) -> Vec<Job> {
-        let mut jobs = self.jobs(take);
-        for job in &mut jobs {
-            // A file that cannot be read is reported by its edit.
-            let named = job.choices.edits.iter().flat_map(Edit::files);
-            let is_text = |path: &&Path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gltf"));
-            let others = named.filter(is_text).filter_map(|path| TakeList::read(path, &self.read_options()).ok()?);
-            job.side_files = others.flat_map(|other| other.side_files).collect();
-            job.side_files.extend(catalogue.iter().flat_map(|own| own.side_files.iter().cloned()));
-        }
-        let Some(TakeList { names, .. }) = catalogue else { return jobs };
+    /// As [`jobs`](Self::jobs), but a file of several animations that is not cut gives a clip for each, under its name.
+    pub(crate) fn jobs_in(&self, take: &Path, list: Option<&TakeList>) -> Vec<Job> {
+        let jobs = self.jobs(take);
+        let Some(TakeList { names, .. }) = list else { return jobs };
         let ([whole @ Job { part: None, .. }], [_, _, ..]) = (&jobs[..], &names[..]) else { return jobs };
         let of_animation = |name: &String| {
             let choices = Choices { animation: Some(name.clone()), ..whole.choices.clone() };
@@ -192,9 +209,8 @@ impl Recipe {
         whole.choices.animation.as_ref().map_or(&names[..], std::slice::from_ref).iter().map(of_animation).collect()
     }
 
-    /// For the character, and for listing a file's animations.
     pub(crate) fn read_options(&self) -> ReadOptions {
-        ReadOptions { animation: None, allow_outside_files: self.allow_outside_files }
+        ReadOptions { animation: None, allow_outside_files: self.allow_outside_files, files: self.files.clone() }
     }
 
     /// A warning if some entries pick none of these takes: their globs may be misspelt.
@@ -211,12 +227,28 @@ impl Recipe {
     }
 }
 
+fn clips_of(whole: &Take, jobs: &[Job]) -> Result<Vec<(Take, Options)>> {
+    jobs.iter().map(|job| Ok((job.cut(whole)?.unwrap_or_else(|| whole.clone()), job.choices.options()))).collect()
+}
+
 impl Job {
-    /// The files that it is made from, beside the character's.
-    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let named =
-            [&self.take].into_iter().chain(&self.side_files).chain(&self.choices.maps).chain(&self.choices.references);
+    /// The files that it names, which no output may replace even if it fails before it has read them.
+    pub fn named_files(&self) -> impl Iterator<Item = &Path> {
+        let named = [&self.take].into_iter().chain(&self.choices.maps).chain(&self.choices.references);
         named.map(PathBuf::as_path).chain(self.choices.edits.iter().flat_map(Edit::files))
+    }
+
+    /// A digest of all that decides its clip, apart from the contents of the files.
+    pub fn digest(&self) -> u64 {
+        let times = self.part.as_ref().map(|part| (part.from, part.to));
+        // As text, the options take in any that is added later.
+        digest((self.take_digest(), format!("{:?}", (times, self.choices.options()))))
+    }
+
+    /// A digest of all that decides how its whole take is read.
+    pub fn take_digest(&self) -> u64 {
+        let Choices { animation, maps, references, .. } = &self.choices;
+        digest((&self.take, &self.name, animation, maps, references, &self.reference_reading))
     }
 
     /// Whether two jobs are cut from the same animation of the same file.

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use retarget_formats::files;
+use crate::disk;
 
 use crate::library::glob::{Glob, has_wildcard, split_at_wildcard};
 
@@ -25,7 +25,7 @@ impl Pattern {
         let (plain, literal) = if is_bare { (PathBuf::new(), text.into()) } else { split_at_wildcard(text.as_ref()) };
         // Letter case makes no difference, so that a recipe means the same on every disk.
         let glob = Glob::new(&literal, false);
-        Self { base: files::normal(&folder.join(plain)), glob, literal, is_bare }
+        Self { base: disk::normal(&folder.join(plain)), glob, literal, is_bare }
     }
 
     /// A name that the path of every take it picks must hold, in lower case.
@@ -35,7 +35,7 @@ impl Pattern {
         Some(name.to_string_lossy().to_lowercase())
     }
 
-    /// `take` is a [normal](files::normal) path.
+    /// `take` is a [normal](disk::normal) path.
     pub fn matches(&self, take: &Path) -> bool {
         let fits = |name: &OsStr| self.glob.matches(name.as_ref());
         match take.strip_prefix(&self.base) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use retarget_formats::files;
+use crate::disk;
 
 use super::Pattern;
 
@@ -47,7 +47,7 @@ impl<T> Picker<T> {
         if self.entries.is_empty() {
             return BTreeSet::new();
         }
-        let take = files::normal(take);
+        let take = disk::normal(take);
         let clues = take.iter().map(|name| Some(name.to_string_lossy().to_lowercase())).chain([None]);
         let candidates = clues.filter_map(|clue| self.by_clue.get(&clue)).flatten().copied();
         candidates.filter(|&index| self.entries[index].0.iter().any(|pattern| pattern.matches(&take))).collect()

@@ -31,6 +31,13 @@ impl ReportFormat {
     }
 }
 
+impl Outcome {
+    /// Gives the text of the JSON report, which docs/libraries.md describes.
+    pub fn to_json(&self) -> Result<String> {
+        json::document(self)
+    }
+}
+
 /// The bytes of a report, in the format that its `path` names. A page without `sources` has no pictures.
 pub(crate) fn report(path: &Path, outcome: &Outcome, sources: Option<PictureSources>) -> Result<Vec<u8>> {
     let text = match ReportFormat::of(path)? {

@@ -16,7 +16,7 @@ use crate::{Character, Motion, SaveOptions};
 pub enum SaveFormat {
     /// The character with the motions, as binary glTF.
     Glb,
-    /// The same as JSON, with its buffer in a data URI.
+    /// The character with the motions, as JSON, with its buffer in a data URI.
     Gltf,
     /// A VRM avatar with the motions.
     Vrm,
@@ -58,10 +58,10 @@ impl SaveFormat {
 }
 
 impl Character {
-    /// The bytes of a file with these motions, in the format that its `path` names.
-    pub(crate) fn encode(&self, motions: &[Motion], path: &Path, options: &SaveOptions) -> Result<Parts<'_>> {
+    /// The bytes of a file with these motions.
+    pub(crate) fn encode(&self, motions: &[Motion], format: SaveFormat, options: &SaveOptions) -> Result<Parts<'_>> {
         motions.iter().try_for_each(|motion| self.check(motion))?;
-        let parts = match SaveFormat::of(path)? {
+        match format {
             SaveFormat::Vrm if options.animation_only || !self.document.is_vrm() => {
                 let error = Error::invalid("only a whole VRM avatar can be written as .vrm");
                 Err(error.with_help("use .glb, or .vrma for an animation that plays on any avatar"))
@@ -70,7 +70,6 @@ impl Character {
             SaveFormat::Gltf => self.encode_gltf(motions, Container::Gltf, options),
             SaveFormat::Vrma => vrma::encode(self, motions).map(|bytes| vec![bytes.into()]),
             SaveFormat::Bvh => bvh::encode(self, motions).map(|bytes| vec![bytes.into()]),
-        };
-        parts.map_err(|error| error.in_file(path))
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The character that a draft is on: its joints by name, and its world.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use retarget_core::anatomy::Role;
 use retarget_core::anatomy::limits::Range;
@@ -10,22 +10,26 @@ use retarget_core::error::{Error, Result};
 use retarget_core::math::Vec3;
 use retarget_core::target::TargetBody;
 use retarget_core::wording::{nearest, quote};
+use retarget_formats::files::Files;
 
 use super::Draft;
 
-/// Puts a file's take, or one of its animations, on the target body. It gives the length of the take's legs as well.
-type Opener<'a> = dyn Fn(&Path, Option<&str>) -> Result<(Draft, f32)> + 'a;
+/// Puts a file's take, or one of its animations, on the target body, with the corrections in some maps. It returns the
+/// length of the take's legs as well.
+type Opener<'a> = dyn Fn(&Path, Option<&str>, &[PathBuf]) -> Result<(Draft, f32)> + 'a;
 
 /// What an op can look up.
 pub struct Context<'a> {
     pub model: &'a Model,
     pub body: &'a TargetBody,
+    /// Where the files that an op names are read from.
+    pub files: &'a dyn Files,
     pub open: &'a Opener<'a>,
     /// The length of the performer's legs, in the take's units.
     pub performer_leg: f32,
     /// Where the origin of the capture is on the stage, if the take kept it; else zero.
     pub origin: Vec3,
-    /// Those of the joints that differ from the usual.
+    /// The ranges of the joints that differ from the usual.
     pub ranges: &'a BTreeMap<Role, Range>,
     /// False for a plain transfer.
     pub holds_contacts: bool,

@@ -5,9 +5,11 @@ use std::path::Path;
 
 use retarget_core::error::{Error, Result};
 use retarget_core::math::{Vec3, best_by};
-use retarget_core::target::Stage;
+use retarget_formats::files::Files;
 use retarget_formats::gltf::{self, Document};
-use retarget_formats::{files, obj, text};
+use retarget_formats::{obj, text};
+
+use super::Context;
 
 /// The side of a cell of the grid that finds triangles, in metres.
 const CELL: f32 = 0.5;
@@ -28,8 +30,9 @@ pub struct Ground {
 
 impl Ground {
     /// Reads an OBJ or a glTF file, which is in the character's world.
-    pub fn open(path: &Path, stage: &Stage) -> Result<Self> {
-        let mut triangles = triangles(path).map_err(|error| error.in_file(path))?;
+    pub fn open(path: &Path, context: &Context) -> Result<Self> {
+        let stage = &context.body.stage;
+        let mut triangles = triangles(path, context.files).map_err(|error| error.in_file(path))?;
         if triangles.is_empty() {
             return Err(Error::invalid("it has no triangles to walk on").in_file(path).with_help("export a mesh"));
         }
@@ -71,11 +74,11 @@ impl Ground {
     }
 }
 
-fn triangles(path: &Path) -> Result<Vec<[Vec3; 3]>> {
+fn triangles(path: &Path, files: &dyn Files) -> Result<Vec<[Vec3; 3]>> {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj")) {
-        return obj::triangles(&text::decode(&files::read(path)?));
+        return obj::triangles(&text::decode(&files.read(path)?));
     }
-    let model = Document::without_images(gltf::read_file(path)?, path, &Default::default())?.scenery()?;
+    let model = Document::without_images(gltf::read_file(path, files)?, path, files)?.scenery()?;
     let world = model.rest_world();
     let mut triangles = Vec::new();
     for mesh in &model.meshes {

@@ -90,6 +90,11 @@ trait Apply {
         Vec::new()
     }
 
+    /// The take that it brings in, if any.
+    fn second_take(&mut self) -> Option<combine::other::SecondTake<'_>> {
+        None
+    }
+
     /// Makes its paths relative to the folder of its recipe.
     fn locate(&mut self, _folder: &FilePath) {}
 }

@@ -166,7 +166,8 @@ impl Model {
         self.world(local)
     }
 
-    fn world(&self, local: impl IntoIterator<Item = Trs>) -> Vec<Affine> {
+    /// Each node in the world, given each on its parent.
+    pub fn world(&self, local: impl IntoIterator<Item = Trs>) -> Vec<Affine> {
         let mut world: Vec<Affine> = Vec::with_capacity(self.nodes.len());
         for (&parent, local) in self.skeleton.parents().iter().zip(local) {
             let local = Affine::from(local);

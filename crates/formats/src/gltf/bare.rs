@@ -7,7 +7,7 @@ use retarget_core::error::Result;
 use serde_json::{Value, json};
 
 use super::{Document, vrm};
-use crate::ReadOptions;
+use crate::files::MemoryFiles;
 
 impl Document {
     /// A character without a mesh, made from the file at `source`.
@@ -15,7 +15,7 @@ impl Document {
         let joints: Vec<usize> = specs.iter().filter(|spec| spec.is_bone).map(|spec| spec.index).collect();
         let mut root = scene(specs);
         root["skins"] = json!([{ "joints": joints }]);
-        Self::without_images(root.to_string().into_bytes(), source, &ReadOptions::default())
+        Self::without_images(root.to_string().into_bytes(), source, &MemoryFiles::default())
     }
 
     /// A VRM animation that has no keys yet. Each node is named after its role, and they rest in the VRM T-pose.

@@ -6,7 +6,8 @@ use std::path::Path;
 use retarget_core::error::{Error, Result};
 
 use super::json::Json;
-use crate::{files, signature, text};
+use crate::files::Files;
+use crate::{signature, text};
 
 /// Chunks and accessors start on multiples of this many bytes.
 pub(super) const ALIGNMENT: usize = 4;
@@ -34,14 +35,14 @@ pub enum Container {
 }
 
 /// Reads a file that may be glTF. A GLB with too large a binary chunk is refused by its header.
-pub fn read_file(path: &Path) -> Result<Vec<u8>> {
-    let head = files::head(path, HEADER_BYTES + CHUNK_HEADER_BYTES).filter(|head| head.starts_with(MAGIC));
+pub fn read_file(path: &Path, files: &dyn Files) -> Result<Vec<u8>> {
+    let head = files.head(path, HEADER_BYTES + CHUNK_HEADER_BYTES).filter(|head| head.starts_with(MAGIC));
     if let Some(json_bytes) = head.and_then(|head| word(&head, HEADER_BYTES).ok()) {
         let before_binary = (HEADER_BYTES + 2 * CHUNK_HEADER_BYTES) as u64 + u64::from(json_bytes);
-        let length = path.metadata().map_or(0, |file| file.len());
+        let length = files.stamp(path).map_or(0, |stamp| stamp.bytes);
         check_size(length.saturating_sub(before_binary)).map_err(|error| error.in_file(path))?;
     }
-    files::read(path)
+    files.read(path)
 }
 
 /// Refuses buffers and images of too many bytes together.

@@ -40,7 +40,7 @@ struct Place {
 /// Joins the buffers and points every view at the result. Its length is a multiple of [`ALIGNMENT`].
 ///
 /// The placeholders of compressed views hold no bytes. They stay, after the joined buffer.
-pub(super) fn buffers(json: &mut Json, mut chunk: Option<Vec<u8>>, side_files: &mut SideFiles) -> Result<Vec<u8>> {
+pub(super) fn buffers(json: &mut Json, mut chunk: Option<Vec<u8>>, side_files: &SideFiles) -> Result<Vec<u8>> {
     let required: Vec<String> = json.member("extensionsRequired")?.unwrap_or_default();
     let has_placeholders = required.iter().any(|name| meshopt::EXTENSIONS.contains(&name.as_str()));
     let mut binary = Vec::new();
@@ -115,7 +115,7 @@ fn move_range(object: &mut Object, buffers: &[Place], path: &str) -> Result<()> 
 pub(super) fn images(
     json: &mut Json,
     binary: &mut Vec<u8>,
-    side_files: &mut SideFiles,
+    side_files: &SideFiles,
     warnings: &mut Vec<Warning>,
 ) -> Result<()> {
     let mut images: Vec<Object> = json.all("images")?;
@@ -145,7 +145,7 @@ pub(super) fn images(
     Ok(())
 }
 
-fn load_image(uri: &str, side_files: &mut SideFiles, held: usize) -> Result<(Vec<u8>, &'static str)> {
+fn load_image(uri: &str, side_files: &SideFiles, held: usize) -> Result<(Vec<u8>, &'static str)> {
     let bytes = side_files.load(uri, held)?;
     let known = image_type(&bytes);
     let unknown = || Error::malformed(format!("{} is in no image format of glTF", quote(uri)));

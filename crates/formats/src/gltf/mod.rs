@@ -56,7 +56,7 @@ use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::{Affine, Rigid};
 
 use self::uri::SideFiles;
-use crate::{ReadOptions, files};
+use crate::files::{Files, MemoryFiles};
 
 /// A character's file with its side files, kept whole so that it can be written back.
 #[derive(Debug, Clone)]
@@ -66,7 +66,6 @@ pub struct Document {
     binary: Vec<u8>,
     animation_names: Vec<String>,
     path: Option<PathBuf>,
-    input_files: Vec<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -76,48 +75,45 @@ struct Named {
 
 impl Document {
     /// Reads a `.gltf`, `.glb` or `.vrm` file, whatever its extension.
-    pub fn read(path: &Path, options: &ReadOptions, warnings: &mut Vec<Warning>) -> Result<Self> {
-        Self::with_side_files(read_file(path)?, path, options, warnings)
+    pub fn read(path: &Path, files: &dyn Files, warnings: &mut Vec<Warning>) -> Result<Self> {
+        Self::with_side_files(read_file(path, files)?, path, files, warnings)
     }
 
     /// Reads the contents of the file at `path`, and the files that they name.
     pub fn with_side_files(
         bytes: Vec<u8>,
         path: &Path,
-        options: &ReadOptions,
+        files: &dyn Files,
         warnings: &mut Vec<Warning>,
     ) -> Result<Self> {
-        Self::at(path, bytes, options, Some(warnings))
+        Self::at(path, bytes, files, Some(warnings))
     }
 
-    /// The same for a take, whose textures do not matter.
-    pub fn without_images(bytes: Vec<u8>, path: &Path, options: &ReadOptions) -> Result<Self> {
-        Self::at(path, bytes, options, None)
+    /// Reads the contents of a take or a ground, whose textures do not matter.
+    pub fn without_images(bytes: Vec<u8>, path: &Path, files: &dyn Files) -> Result<Self> {
+        Self::at(path, bytes, files, None)
     }
 
     /// Reads contents that need no other file.
     pub fn parse(bytes: Vec<u8>, warnings: &mut Vec<Warning>) -> Result<Self> {
-        Self::gather(bytes, SideFiles::new(None, false), Some(warnings))
+        Self::gather(bytes, &SideFiles { owner: Path::new(""), files: &MemoryFiles::default() }, Some(warnings))
     }
 
-    fn at(path: &Path, bytes: Vec<u8>, options: &ReadOptions, images: Option<&mut Vec<Warning>>) -> Result<Self> {
-        let side_files = SideFiles::new(Some(files::folder_of(path)), options.allow_outside_files);
-        let mut document = Self::gather(bytes, side_files, images).map_err(|error| error.in_file(path))?;
-        document.path = Some(path.to_owned());
-        document.input_files.insert(0, path.to_owned());
-        Ok(document)
+    fn at(path: &Path, bytes: Vec<u8>, files: &dyn Files, images: Option<&mut Vec<Warning>>) -> Result<Self> {
+        let document = Self::gather(bytes, &SideFiles { owner: path, files }, images);
+        Ok(Self { path: Some(path.to_owned()), ..document.map_err(|error| error.in_file(path))? })
     }
 
     /// Images are embedded only if there is a list for the warnings about them.
-    fn gather(bytes: Vec<u8>, mut side_files: SideFiles, images: Option<&mut Vec<Warning>>) -> Result<Self> {
+    fn gather(bytes: Vec<u8>, side_files: &SideFiles, images: Option<&mut Vec<Warning>>) -> Result<Self> {
         let (mut json, chunk) = container::unwrap(bytes)?;
-        let mut binary = embed::buffers(&mut json, chunk, &mut side_files)?;
+        let mut binary = embed::buffers(&mut json, chunk, side_files)?;
         if let Some(warnings) = images {
-            embed::images(&mut json, &mut binary, &mut side_files, warnings)?;
+            embed::images(&mut json, &mut binary, side_files, warnings)?;
             warnings.extend(unknown_extensions(&json)?);
         }
         let animation_names = names_of_animations(&json)?;
-        Ok(Self { json, binary, animation_names, path: None, input_files: side_files.into_paths() })
+        Ok(Self { json, binary, animation_names, path: None })
     }
 
     /// The nodes and meshes of the scene.
@@ -125,7 +121,7 @@ impl Document {
         scene::model(&self.json, &self.binary).map_err(|error| self.blame(error))
     }
 
-    /// The same for a ground, which has no skeleton.
+    /// The nodes and meshes of a scene that need have no skeleton, such as a ground.
     pub fn scenery(&self) -> Result<Model> {
         scene::scenery(&self.json, &self.binary).map_err(|error| self.blame(error))
     }
@@ -163,11 +159,6 @@ impl Document {
     /// The normals, colours and textures of the meshes of `model`. A texture that cannot be had is a warning.
     pub fn appearance(&self, model: &Model, warnings: &mut Vec<Warning>) -> Result<Appearance> {
         looks::read(&self.json, &self.binary, model, warnings).map_err(|error| self.blame(error))
-    }
-
-    /// The file itself and the side files that it names, of which a texture may be missing.
-    pub fn input_files(&self) -> &[PathBuf] {
-        &self.input_files
     }
 
     /// The character as one self-contained file, with new animations after those that it has. `nodes` has the node of
@@ -214,13 +205,7 @@ impl Document {
 
     /// This file with other contents, which hold no animations.
     fn with_contents(&self, json: Json, binary: Vec<u8>) -> Self {
-        Self {
-            json,
-            binary,
-            animation_names: Vec::new(),
-            path: self.path.clone(),
-            input_files: self.input_files.clone(),
-        }
+        Self { json, binary, animation_names: Vec::new(), path: self.path.clone() }
     }
 
     fn blame(&self, error: Error) -> Error {

@@ -8,7 +8,8 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use retarget_core::error::{Error, ErrorKind, Result};
 
 use super::container::check_size;
-use crate::{files, text};
+use crate::files::{Files, Stamp};
+use crate::text;
 
 /// Writes padding, and reads with or without it.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -16,22 +17,18 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
-/// Loads URIs, and remembers which files they led to.
+/// Loads the URIs of one glTF file.
 pub(super) struct SideFiles<'a> {
-    folder: Option<&'a Path>,
-    allows_outside: bool,
-    paths: Vec<PathBuf>,
+    /// The path of that file.
+    pub owner: &'a Path,
+    pub files: &'a dyn Files,
 }
 
-impl<'a> SideFiles<'a> {
-    pub fn new(folder: Option<&'a Path>, allows_outside: bool) -> Self {
-        Self { folder, allows_outside, paths: Vec::new() }
-    }
-
+impl SideFiles<'_> {
     /// The bytes behind a URI. A file that is not to be had is an [`ErrorKind::Io`].
     ///
     /// A file is refused unread if it is too large beside the bytes that are `held` already.
-    pub fn load(&mut self, uri: &str, held: usize) -> Result<Vec<u8>> {
+    pub fn load(&self, uri: &str, held: usize) -> Result<Vec<u8>> {
         if let Some((_, data)) =
             uri.split_at_checked("data:".len()).filter(|(start, _)| start.eq_ignore_ascii_case("data:"))
         {
@@ -39,42 +36,26 @@ impl<'a> SideFiles<'a> {
                 Error::malformed("the data URI is damaged").with_help("export or download the character again")
             });
         }
-        // A file that is missing is an input all the same: the result changes when it comes.
-        let path = self.locate(uri).inspect_err(|_| self.paths.extend(self.places(uri)))?;
-        check_size(held as u64 + path.metadata().map_or(0, |file| file.len()))?;
-        let bytes =
-            files::read(&path).map_err(|error| unavailable(uri, &format!("is there, but {}", error.cause())))?;
-        self.paths.push(path);
-        Ok(bytes)
-    }
-
-    pub fn into_paths(self) -> Vec<PathBuf> {
-        self.paths
-    }
-
-    pub fn locate(&self, uri: &str) -> Result<PathBuf> {
-        if is_address(uri) {
-            return Err(unavailable(uri, "is an address, and nothing is ever fetched"));
-        }
-        let missing = || unavailable(uri, "is missing");
-        let folder = self.folder.and_then(|folder| folder.canonicalize().ok()).ok_or_else(missing)?;
-        let path = self.places(uri).iter().find_map(|place| place.canonicalize().ok()).ok_or_else(missing)?;
-        // Whatever is read ends up in the output, so a character must not be able to name private files.
-        if !path.starts_with(&folder) && !self.allows_outside {
+        let (path, stamp) = self.locate(uri)?;
+        if !self.files.allows_side_file(self.owner, &path) {
             let error = Error::unsupported(format!("{} is outside the file's folder", quote(uri)));
             return Err(error.with_help("if you trust the file, pass --allow-outside-files; or export a .glb"));
         }
-        if path.is_file() { Ok(path) } else { Err(missing()) }
+        check_size(held as u64 + stamp.bytes)?;
+        self.files.read(&path).map_err(|error| unavailable(uri, &format!("is there, but {}", error.cause())))
     }
 
-    /// Where the file of a URI may be.
-    fn places(&self, uri: &str) -> Vec<PathBuf> {
-        let folder = self.folder.and_then(|folder| folder.canonicalize().ok());
+    fn locate(&self, uri: &str) -> Result<(PathBuf, Stamp)> {
+        if is_address(uri) {
+            return Err(unavailable(uri, "is an address, and nothing is ever fetched"));
+        }
+        let folder = self.owner.parent().unwrap_or(Path::new(""));
         // Exporters forget to escape names, and on Windows they write backslashes.
         let names =
             [text::decode(&unescape(uri.trim())).into_owned(), uri.to_owned()].map(|name| name.replace('\\', "/"));
-        let local = names.iter().filter(|name| !is_address(name));
-        local.filter_map(|name| Some(files::normal(&folder.as_ref()?.join(name)))).collect()
+        let mut paths = names.iter().filter(|name| !is_address(name)).map(|name| folder.join(path_clean::clean(name)));
+        let found = paths.find_map(|path| self.files.stamp(&path).map(|stamp| (path, stamp)));
+        found.ok_or_else(|| unavailable(uri, "is missing"))
     }
 }
 
@@ -102,16 +83,6 @@ fn decode(data: &str) -> Option<Vec<u8>> {
     BASE64.decode(payload).or_else(|_| BASE64.decode(unescape(&payload.replace(char::is_whitespace, "")))).ok()
 }
 
-/// Undoes percent-encoding. A stray `%` stays.
 fn unescape(text: &str) -> Vec<u8> {
-    let digit = |byte: u8| char::from(byte).to_digit(16);
-    let mut rest = text.as_bytes();
-    let mut bytes = Vec::new();
-    while let Some(&first) = rest.first() {
-        let escaped = if let [b'%', high, low, ..] = *rest { digit(high).zip(digit(low)) } else { None };
-        let (byte, length) = escaped.map_or((first, 1), |(high, low)| ((16 * high + low) as u8, "%00".len()));
-        bytes.push(byte);
-        rest = &rest[length..];
-    }
-    bytes
+    percent_encoding::percent_decode_str(text).collect()
 }

@@ -11,7 +11,7 @@ use retarget_core::math::{Rigid, UP, Vec3, best_by, centroid, horizontal};
 use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
-use super::other;
+use super::other::{self, SecondTake};
 use crate::draft::likeness::Features;
 use crate::draft::{Context, Draft};
 use crate::edit::{Apply, Edit, within};
@@ -29,10 +29,13 @@ const FACING: f32 = 0.5;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Append {
-    /// Its file.
+    /// The file of the second take.
     pub take: PathBuf,
     /// Which of that file's animations, if it has several.
     pub animation: Option<String>,
+    /// The maps that correct that take. If none are given, a recipe supplies those that it has for the take.
+    #[serde(default, rename = "map", deserialize_with = "other::one_or_more")]
+    pub maps: Option<Vec<PathBuf>>,
     /// Changes to that take alone.
     #[serde(default, rename = "edit")]
     pub edits: Vec<Edit>,
@@ -45,7 +48,7 @@ pub struct Append {
 impl Append {
     /// With the usual transition.
     pub fn new(take: impl Into<PathBuf>) -> Self {
-        Self { take: take.into(), animation: None, edits: Vec::new(), transition: None, search: None }
+        Self { take: take.into(), animation: None, maps: None, edits: Vec::new(), transition: None, search: None }
     }
 }
 
@@ -57,7 +60,8 @@ impl Apply for Append {
             |key, seconds: f32| within(key, seconds, (0.0, 10.0)).map(|seconds| (seconds * rate).round() as usize);
         let search = frames("search", self.search.unwrap_or(SEARCH))?;
         let steps = frames("transition", self.transition.unwrap_or(TRANSITION))?;
-        let mut next = context.other((&self.take, self.animation.as_deref()), &self.edits, draft)?;
+        let mut next =
+            context.other((&self.take, self.animation.as_deref(), self.maps.as_deref()), &self.edits, draft)?;
         draft.ride(body, Vec3::zeros());
         let steps = steps.min(draft.frames() - 1).min(next.frames() - 1);
 
@@ -89,8 +93,12 @@ impl Apply for Append {
         other::files(&self.take, &self.edits)
     }
 
+    fn second_take(&mut self) -> Option<SecondTake<'_>> {
+        Some(SecondTake { path: &mut self.take, maps: &mut self.maps, edits: &mut self.edits })
+    }
+
     fn locate(&mut self, folder: &Path) {
-        other::locate(folder, &mut self.take, &mut self.edits);
+        self.second_take().into_iter().for_each(|second| second.locate(folder));
     }
 }
 

@@ -12,7 +12,7 @@ use retarget_core::math::{Rigid, UP, Vec3};
 use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
-use super::other;
+use super::other::{self, SecondTake};
 use crate::draft::{Context, Draft, Time};
 use crate::edit::{Apply, Edit, Loop, within};
 
@@ -31,10 +31,13 @@ pub struct Blend {
     pub take: PathBuf,
     /// Which of that file's animations, if it has several.
     pub animation: Option<String>,
+    /// The maps that correct that take. If none are given, a recipe supplies those that it has for the take.
+    #[serde(default, rename = "map", deserialize_with = "other::one_or_more")]
+    pub maps: Option<Vec<PathBuf>>,
     /// Changes to that take alone.
     #[serde(default, rename = "edit")]
     pub edits: Vec<Edit>,
-    /// Its share, from 0 to 1; a half, if none.
+    /// The share of the second take, from 0 to 1; a half, if none.
     pub weight: Option<f32>,
     /// The start, if none.
     pub from: Option<Time>,
@@ -50,6 +53,7 @@ impl Blend {
         Self {
             take: take.into(),
             animation: None,
+            maps: None,
             edits: Vec::new(),
             weight: Some(weight),
             from: None,
@@ -65,7 +69,8 @@ impl Apply for Blend {
         let weight = within("weight", self.weight.unwrap_or(0.5), (0.0, 1.0))?;
         let span = draft.eased(self.from, self.to, self.ease)?;
         let period = draft.frames() - 1;
-        let mut gait = context.other((&self.take, self.animation.as_deref()), &self.edits, draft)?;
+        let mut gait =
+            context.other((&self.take, self.animation.as_deref(), self.maps.as_deref()), &self.edits, draft)?;
         one_stride(&mut gait, context).map_err(|error| error.at("take"))?;
         let is_in_place = draft.contacts.belt != Vec3::zeros();
         let start = draft.place(body, 0);
@@ -96,8 +101,12 @@ impl Apply for Blend {
         other::files(&self.take, &self.edits)
     }
 
+    fn second_take(&mut self) -> Option<SecondTake<'_>> {
+        Some(SecondTake { path: &mut self.take, maps: &mut self.maps, edits: &mut self.edits })
+    }
+
     fn locate(&mut self, folder: &Path) {
-        other::locate(folder, &mut self.take, &mut self.edits);
+        self.second_take().into_iter().for_each(|second| second.locate(folder));
     }
 }
 

@@ -7,7 +7,7 @@ use retarget_core::math::rotation::about;
 use retarget_core::math::{Rigid, UP};
 use serde::Deserialize;
 
-use super::other;
+use super::other::{self, SecondTake};
 use crate::draft::{Context, Draft, Time};
 use crate::edit::{Apply, Edit, within};
 
@@ -17,16 +17,19 @@ use crate::edit::{Apply, Edit, within};
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Layer {
-    /// Its file.
+    /// The file of the second take.
     pub take: PathBuf,
     /// Which of that file's animations, if it has several.
     pub animation: Option<String>,
+    /// The maps that correct that take. If none are given, a recipe supplies those that it has for the take.
+    #[serde(default, rename = "map", deserialize_with = "other::one_or_more")]
+    pub maps: Option<Vec<PathBuf>>,
     /// Changes to that take alone.
     #[serde(default, rename = "edit")]
     pub edits: Vec<Edit>,
     /// Roles or nodes, such as `spine` for the upper body.
     pub mask: Vec<String>,
-    /// Its share, from 0 to 1; all, if none.
+    /// The share of the second take, from 0 to 1; all, if none.
     pub weight: Option<f32>,
     /// The start, if none.
     pub from: Option<Time>,
@@ -43,6 +46,7 @@ impl Layer {
         Self {
             take: take.into(),
             animation: None,
+            maps: None,
             edits: Vec::new(),
             mask,
             weight: None,
@@ -58,7 +62,8 @@ impl Apply for Layer {
         let body = context.body;
         let weight = within("weight", self.weight.unwrap_or(1.0), (0.0, 1.0))?;
         let span = draft.eased(self.from, self.to, self.ease)?;
-        let mut layer = context.other((&self.take, self.animation.as_deref()), &self.edits, draft)?;
+        let mut layer =
+            context.other((&self.take, self.animation.as_deref(), self.maps.as_deref()), &self.edits, draft)?;
         let mask = context.mask(&self.mask, draft)?;
         if mask.body[body.rig.bone_map.hips] > 0.0 {
             let help = "the nearest is [\"spine\"], the upper body; append and blend take the whole body";
@@ -90,7 +95,11 @@ impl Apply for Layer {
         other::files(&self.take, &self.edits)
     }
 
+    fn second_take(&mut self) -> Option<SecondTake<'_>> {
+        Some(SecondTake { path: &mut self.take, maps: &mut self.maps, edits: &mut self.edits })
+    }
+
     fn locate(&mut self, folder: &Path) {
-        other::locate(folder, &mut self.take, &mut self.edits);
+        self.second_take().into_iter().for_each(|second| second.locate(folder));
     }
 }

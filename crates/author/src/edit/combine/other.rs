@@ -13,9 +13,14 @@ use crate::edit::Edit;
 
 impl Context<'_> {
     /// Another take on this character, after its own edits. It and `draft` then have source motions of one rig.
-    pub fn other(&self, (take, animation): (&Path, Option<&str>), edits: &[Edit], draft: &mut Draft) -> Result<Draft> {
+    pub fn other(
+        &self,
+        (take, animation, maps): (&Path, Option<&str>, Option<&[PathBuf]>),
+        edits: &[Edit],
+        draft: &mut Draft,
+    ) -> Result<Draft> {
         crate::edit::simulate::refuse(edits)?;
-        let (mut other, performer_leg) = (self.open)(take, animation)?;
+        let (mut other, performer_leg) = (self.open)(take, animation, maps.unwrap_or_default())?;
         crate::apply(edits, &mut other, &Context { performer_leg, ..*self })?;
         other.ride(self.body, Vec3::zeros());
         share_performer(&mut [draft, &mut other], self.body);
@@ -72,7 +77,40 @@ pub fn files<'a>(take: &'a Path, edits: &'a [Edit]) -> Vec<&'a Path> {
     [take].into_iter().chain(edits.iter().flat_map(Edit::files)).collect()
 }
 
-pub fn locate(folder: &Path, take: &mut PathBuf, edits: &mut [Edit]) {
-    *take = crate::edit::located(folder, take);
-    edits.iter_mut().for_each(|edit| edit.op.options_mut().locate(folder));
+/// What an op says about its second take.
+pub(crate) struct SecondTake<'a> {
+    pub path: &'a mut PathBuf,
+    pub maps: &'a mut Option<Vec<PathBuf>>,
+    pub edits: &'a mut [Edit],
+}
+
+impl SecondTake<'_> {
+    /// Makes its paths relative to the folder of its recipe.
+    pub(super) fn locate(self, folder: &Path) {
+        for path in self.maps.iter_mut().flatten().chain([self.path]) {
+            *path = crate::edit::located(folder, path);
+        }
+        self.edits.iter_mut().for_each(|edit| edit.op.options_mut().locate(folder));
+    }
+}
+
+/// Gives each second take in these edits the maps of its path, unless its op names its own.
+pub fn supply_maps(edits: &mut [Edit], maps_of: &dyn Fn(&Path) -> Vec<PathBuf>) {
+    for second in edits.iter_mut().filter_map(|edit| edit.op.options_mut().second_take()) {
+        second.maps.get_or_insert_with(|| maps_of(second.path));
+        supply_maps(second.edits, maps_of);
+    }
+}
+
+pub(super) fn one_or_more<'de, D: serde::Deserializer<'de>>(paths: D) -> Result<Option<Vec<PathBuf>>, D::Error> {
+    #[derive(serde::Deserialize)]
+    #[serde(untagged)]
+    enum Paths {
+        One(PathBuf),
+        More(Vec<PathBuf>),
+    }
+    Ok(Some(match serde::Deserialize::deserialize(paths)? {
+        Paths::One(path) => vec![path],
+        Paths::More(paths) => paths,
+    }))
 }

@@ -45,7 +45,7 @@ impl Terrain {
 impl Apply for Terrain {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let body = context.body;
-        let mut ground = Ground::open(&self.mesh, &context.body.stage)?;
+        let mut ground = Ground::open(&self.mesh, context)?;
         let bone_map = &body.rig.bone_map;
         let scale = body.stride_scale();
         draft.ride(body, Vec3::zeros());

@@ -11,7 +11,7 @@ const GRAVITY: f32 = 9.81;
 
 fn hero() -> (Model, TargetBody) {
     let model =
-        Document::read("../../rigs/hero.gltf".as_ref(), &Default::default(), &mut Vec::new()).unwrap().model().unwrap();
+        Document::parse(std::fs::read("../../rigs/hero.gltf").unwrap(), &mut Vec::new()).unwrap().model().unwrap();
     let body = TargetBody::new(&model, &RoleOverrides::new()).unwrap();
     (model, body)
 }

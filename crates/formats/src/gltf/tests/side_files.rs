@@ -1,25 +1,18 @@
-use std::fs;
-
-use tempfile::TempDir;
-
 use super::*;
-use crate::files;
 
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n-";
 
-/// Saves the fixture as `rig/rig.gltf` with its buffer at `buffer_name`, beside `rig/skin.png` and `outside.png`.
-fn save(fixture: &Fixture, buffer_name: &str) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    let text = fixture.json.to_string();
-    for (name, bytes) in [("rig.gltf", text.as_bytes()), (buffer_name, &fixture.binary), ("skin.png", PNG)] {
-        files::write(&folder.path().join("rig").join(name), bytes, &[]).unwrap();
-    }
-    fs::write(folder.path().join("outside.png"), PNG).unwrap();
-    folder
+/// The fixture as `rig/rig.gltf` with its buffer at `buffer_name`, beside `rig/skin.png`.
+fn save(fixture: &Fixture, buffer_name: &str) -> MemoryFiles {
+    let mut files = MemoryFiles::default();
+    files.insert("rig/rig.gltf", fixture.json.to_string());
+    files.insert(Path::new("rig").join(buffer_name), fixture.binary.clone());
+    files.insert("rig/skin.png", PNG);
+    files
 }
 
-fn read(folder: &TempDir, warnings: &mut Vec<Warning>) -> Result<Document> {
-    Document::read(&folder.path().join("rig/rig.gltf"), &ReadOptions::default(), warnings)
+fn read(files: &MemoryFiles, warnings: &mut Vec<Warning>) -> Result<Document> {
+    Document::read(Path::new("rig/rig.gltf"), files, warnings)
 }
 
 fn with_image(uri: &str) -> Fixture {
@@ -34,8 +27,7 @@ fn uris_may_be_escaped_or_plain() {
     {
         let folder = save(&Fixture::new().with("/buffers/0/uri", uri.into()), name);
         let document = read(&folder, &mut Vec::new()).unwrap();
-        assert!(document.model().is_ok());
-        assert!(matches!(document.input_files(), [main, side] if main.ends_with("rig.gltf") && side.ends_with(name)));
+        assert_eq!(document.model().unwrap().meshes[0].positions, CORNERS.map(Vec3::from));
     }
 }
 
@@ -69,30 +61,4 @@ fn a_texture_that_cannot_be_embedded_is_a_warning() {
 fn a_missing_buffer_is_an_error_that_names_both_files() {
     let error = read(&save(&with_image("skin.png"), "other.bin"), &mut Vec::new()).unwrap_err();
     assert!(error.to_string().contains("rig.gltf: /buffers/0/uri: \"rig.bin\" is missing"), "{error}");
-}
-
-#[test]
-fn the_option_that_a_refusal_names_lets_an_outside_file_in() {
-    let folder = save(&with_image("../outside.png"), "rig.bin");
-    assert!(read(&folder, &mut Vec::new()).unwrap_err().help().unwrap().contains("--allow-outside-files"));
-    let options = ReadOptions { allow_outside_files: true, ..ReadOptions::default() };
-    let document = Document::read(&folder.path().join("rig/rig.gltf"), &options, &mut Vec::new()).unwrap();
-    assert!(document.binary.windows(PNG.len()).any(|bytes| bytes == PNG));
-}
-
-#[test]
-fn files_outside_the_folder_are_refused() {
-    let is_refused = |folder: &TempDir| read(folder, &mut Vec::new()).unwrap_err().cause().contains("is outside");
-    for uri in ["../outside.png", "%2E%2E%2Foutside.png"] {
-        assert!(is_refused(&save(&with_image(uri), "rig.bin")));
-    }
-    let other = save(&Fixture::new(), "rig.bin");
-    let outside = other.path().join("outside.png");
-    assert!(is_refused(&save(&with_image(outside.to_str().unwrap()), "rig.bin")));
-    #[cfg(unix)]
-    {
-        let folder = save(&with_image("link.png"), "rig.bin");
-        std::os::unix::fs::symlink(outside, folder.path().join("rig/link.png")).unwrap();
-        assert!(is_refused(&folder));
-    }
 }

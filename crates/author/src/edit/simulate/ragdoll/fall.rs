@@ -39,7 +39,7 @@ impl Ragdoll {
 
         draft.leave_belt(context);
         draft.ground = self.mesh.clone().or(draft.ground.take());
-        let mut ground = draft.ground.as_ref().map(|path| Ground::open(path, &body.stage)).transpose()?;
+        let mut ground = draft.ground.as_ref().map(|path| Ground::open(path, context)).transpose()?;
         let mut floor = draft.contacts.floor * body.stride_scale();
         // A mesh under the body may lead below the floor. One beside it stands on the floor, or is sunk into it.
         let hips = draft.place(body, from) + UP * draft.poses.frame(from)[0].translation.y;

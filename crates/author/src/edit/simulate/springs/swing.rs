@@ -33,7 +33,7 @@ pub(super) fn swing(
 ) -> Result<()> {
     let body = context.body;
     let pieces = &choice.pieces;
-    let mut mesh = draft.ground.as_ref().map(|path| Ground::open(path, &body.stage)).transpose()?;
+    let mut mesh = draft.ground.as_ref().map(|path| Ground::open(path, context)).transpose()?;
     let floor = draft.contacts.floor * body.stride_scale();
     let mut ground = |point: Vec3| {
         let height = mesh.as_mut().and_then(|mesh| mesh.height(point));

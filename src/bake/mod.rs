@@ -87,8 +87,8 @@ impl Baker<'_> {
         let is_cubic = options.interpolation == Interpolation::Cubic;
         let tolerance = tolerance * MILLIMETRE / body.stage.scale;
         let strict = [self.planted(contacts), self.authored(&draft.user_constraints)].concat();
-        let user_constraints = Tolerances { tolerance, is_cubic, radii: &layout.radii, strict: &strict };
-        let mut channels = keys::reduce(&clip, &model.skeleton, &layout.keyed, &user_constraints);
+        let tolerances = Tolerances { tolerance, is_cubic, radii: &layout.radii, strict: &strict };
+        let mut channels = keys::reduce(&clip, &model.skeleton, &layout.keyed, &tolerances);
         channels.iter_mut().for_each(|channel| model.put_on_node(channel));
         let animation = Animation { name: name.to_owned(), channels };
         let mut baked = Baked { animation, root_motion, travel, is_loop, is_cubic, rate: clip.rate };

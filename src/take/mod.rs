@@ -1,7 +1,9 @@
-//! A captured source motion, read and recognised.
+//! A motion-capture take, read and recognised.
+
+pub(crate) mod arrays;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use retarget_core::anatomy::CreatureChains;
 use retarget_core::data::clip::RawTake;
@@ -10,10 +12,14 @@ use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::UP;
 use retarget_core::source::motion::Calibration;
 use retarget_core::target::TargetBody;
-use retarget_formats::{Footage, ReadOptions, TakeList};
+use retarget_formats::files::{Files, Inputs, MemoryFiles, Reader};
+use retarget_formats::{StoredTake, TakeList};
 
-use crate::inspect::doubts;
-use crate::{FileKind, Inspection, Joint, Map, TakeFacts, joint};
+use self::arrays::TakeArrays;
+use crate::disk::{DISK, ReadOptions};
+use crate::doubts;
+use crate::joint::{self, Joint};
+use crate::map::Map;
 
 /// A part may end this long after its take, in seconds, as a length that was rounded or counted in whole frames does.
 const END_SLACK: f64 = 0.05;
@@ -27,8 +33,10 @@ pub struct Take {
     pub(crate) path: PathBuf,
     pub(crate) raw: RawTake,
     pub(crate) calibration: Calibration,
-    joints: Vec<Joint>,
-    map_files: Vec<PathBuf>,
+    pub(crate) joints: Vec<Joint>,
+    /// Where it was read from. The files that its edits name are read from there too.
+    pub(crate) files: Arc<dyn Files>,
+    pub(crate) inputs: Inputs,
     warnings: Vec<Warning>,
     /// Made when it first calibrates another take.
     as_reference: OnceLock<Result<Calibration>>,
@@ -48,28 +56,51 @@ impl Take {
     /// As [`open_with`](Self::open_with), with a choice among the file's [animations](Self::animations).
     pub fn read(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
+        let reader = options.reader();
         let mut warnings = Vec::new();
-        let footage = Footage::read(path, options, &mut warnings)?;
-        let plan = map.source_chains.resolve(&joint::of_footage(&footage), path, true)?;
-        Self::new(path, footage, map, plan.as_ref(), warnings)
+        let stored = StoredTake::read(path, options.animation.as_deref(), &reader, &mut warnings)?;
+        Self::of_stored(path, stored, map, reader, warnings)
+    }
+
+    /// Reads the bytes of a file that needs no other. Messages call it by `name`, which also gives its clip's name.
+    pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>, map: &Map) -> Result<Self> {
+        let path = Path::new(name);
+        let reader = Reader::new(Arc::new(MemoryFiles::default()));
+        let mut warnings = Vec::new();
+        let stored = StoredTake::parse(bytes.into(), path, None, &reader, &mut warnings);
+        Self::of_stored(path, stored.map_err(|error| error.in_file(path))?, map, reader, warnings)
+    }
+
+    /// Makes a take of a skeleton and its poses. A map's indices are those of the arrays.
+    pub fn from_arrays(name: &str, arrays: &TakeArrays, map: &Map) -> Result<Self> {
+        let path = Path::new(name);
+        let raw = arrays.raw_take().map_err(|error| error.in_file(path))?;
+        let stored = StoredTake { raw, performer: None, name: Some(name.to_owned()) };
+        Self::of_stored(path, stored, map, Reader::new(Arc::new(MemoryFiles::default())), Vec::new())
     }
 
     /// The distinct names by which the animations of a glTF, VRMA or FBX file are chosen. A BVH file has none.
     pub fn animations(path: impl AsRef<Path>) -> Result<Vec<String>> {
-        Ok(TakeList::read(path.as_ref(), &ReadOptions::default())?.unwrap_or_default().names)
+        Ok(TakeList::read(path.as_ref(), &DISK)?.unwrap_or_default().names)
     }
 
-    /// With a `plan` it is a creature's.
+    fn of_stored(path: &Path, stored: StoredTake, map: &Map, reader: Reader, warnings: Vec<Warning>) -> Result<Self> {
+        let plan = map.source_chains.resolve(&joint::of_take(&stored), path, true)?;
+        Self::new(path, stored, map, plan.as_ref(), reader, warnings)
+    }
+
+    /// With a `plan` it is a creature's take. The `reader` is the one that has read it.
     pub(crate) fn new(
         path: &Path,
-        footage: Footage,
+        stored: StoredTake,
         map: &Map,
         plan: Option<&CreatureChains>,
+        reader: Reader,
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
-        let joints = joint::of_footage(&footage);
+        let joints = joint::of_take(&stored);
         let given = map.source.resolve(&joints, path)?;
-        let Footage { raw, performer, name } = footage;
+        let StoredTake { raw, performer, name } = stored;
         // A skin or a humanoid table tells more about the roles than the motion does, and its character stands on Y.
         let is_telling =
             |model: &Model| plan.is_none() && (!model.meshes.is_empty() || !model.declared_roles.is_empty());
@@ -84,26 +115,18 @@ impl Take {
         calibration.is_authored = is_authored;
         warnings.extend(doubts::about(&calibration.recognised, &given));
         let name = name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+        reader.include(&map.inputs);
         Ok(Self {
             name,
             path: path.to_owned(),
             raw,
             joints,
             calibration,
-            map_files: map.files.clone(),
+            inputs: reader.take_inputs(),
+            files: reader.files,
             warnings,
             as_reference: OnceLock::new(),
         })
-    }
-
-    /// Reads a take to be combined with this one: with this one's corrections, unless they name joints that it lacks.
-    pub(crate) fn open_beside(&self, path: &Path, animation: Option<&str>) -> Result<Self> {
-        let options = ReadOptions { animation: animation.map(str::to_owned), ..ReadOptions::default() };
-        let read = |map: &Map| Self::read(path, map, &options);
-        match &self.map_files[..] {
-            [] => read(&Map::default()),
-            files => read(&Map::open_all(files)?).or_else(|_| read(&Map::default())),
-        }
     }
 
     /// Whether two takes have the same joints, with bones of the same lengths.
@@ -124,13 +147,14 @@ impl Take {
     /// The take with the roles, hinges, neutral pose and flat feet that were found in another of the same skeleton.
     ///
     /// Takes that share a reference give the same result for the same pose. A walk makes a good reference.
-    pub fn calibrated_by(self, reference: &Self) -> Result<Self> {
+    pub fn calibrated_by(mut self, reference: &Self) -> Result<Self> {
         if !self.has_skeleton_of(reference) {
             let cause = format!("its skeleton is not that of the reference take {}", reference.path.display());
             return Err(Error::invalid(cause).in_file(&self.path).with_help("choose a take of the same performer"));
         }
         let settled = reference.as_reference.get_or_init(|| reference.calibration.as_reference(&reference.raw));
         let settled = settled.as_ref().map_err(|error| error.clone().in_file(&reference.path))?;
+        self.inputs.extend(&reference.inputs);
         Ok(Self { calibration: self.calibration.calibrated_by(settled), as_reference: OnceLock::new(), ..self })
     }
 
@@ -152,17 +176,15 @@ impl Take {
         let raw = RawTake { skeleton: skeleton.clone(), clip, is_tip: is_tip.clone() };
         let mut calibration = self.calibration.clone();
         calibration.lead_frames = 0;
-        let path = self.path.clone();
-        let map_files = self.map_files.clone();
-        let warnings = self.warnings.clone();
         Ok(Self {
             name,
-            path,
+            path: self.path.clone(),
             raw,
             calibration,
             joints: self.joints.clone(),
-            map_files,
-            warnings,
+            files: self.files.clone(),
+            inputs: self.inputs.clone(),
+            warnings: self.warnings.clone(),
             as_reference: OnceLock::new(),
         })
     }
@@ -175,13 +197,5 @@ impl Take {
     /// What was repaired or assumed in reading it.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
-    }
-
-    /// What was recognised in it.
-    pub fn inspection(&self) -> Inspection {
-        let joints = self.joints.clone();
-        let take = Some(TakeFacts::new(&self.raw.clip, &self.calibration));
-        let bare = Inspection::bare(&self.path, FileKind::Take, joints, &self.warnings, &self.map_files);
-        Inspection { take, ..bare.with_bone_map(&self.calibration.recognised) }
     }
 }

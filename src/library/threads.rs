@@ -21,7 +21,7 @@ pub(crate) fn each<J: Send, T: Send>(threads: usize, jobs: Vec<J>, work: impl Fn
 }
 
 /// Does two things, at once if there is a thread to spare for the `aside`.
-pub(super) fn both<A: Send, B>(has_spare: bool, aside: impl Fn() -> A + Sync, main: impl FnOnce() -> B) -> (A, B) {
+pub(crate) fn both<A: Send, B>(has_spare: bool, aside: impl Fn() -> A + Sync, main: impl FnOnce() -> B) -> (A, B) {
     thread::scope(|scope| match has_spare.then(|| thread::Builder::new().spawn_scoped(scope, &aside)) {
         Some(Ok(helper)) => {
             let result = main();

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ContactSpan, Fault, Flaw, Inspection};
 
-/// What a [`Batch`](super::Batch) did. Every list is in a fixed order, whatever the number of threads.
+/// What a [`Batch`](crate::Batch) did. Every list is in a fixed order, whatever the number of threads.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Outcome {
@@ -20,9 +20,9 @@ pub struct Outcome {
     pub clips: Vec<ClipOutcome>,
     /// The reports that were written.
     pub reports: Vec<PathBuf>,
-    /// Those about no one clip, each with its file.
+    /// The warnings about no one clip, each with its file.
     pub warnings: Vec<(PathBuf, Warning)>,
-    /// Those about no one clip, such as of a folder without takes or a report that could not be written.
+    /// The errors about no one clip, such as of a folder without takes or a report that could not be written.
     pub errors: Vec<Error>,
 }
 
@@ -30,7 +30,7 @@ pub struct Outcome {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct ClipOutcome {
-    /// That of its animation.
+    /// The name of its animation.
     pub name: String,
     /// The file that it comes from.
     pub take: PathBuf,
@@ -48,23 +48,23 @@ pub struct ClipOutcome {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Converted {
-    /// At least one.
+    /// The number of its frames, which is at least one.
     pub frames: usize,
-    /// In seconds.
+    /// Its length, in seconds.
     pub duration: f32,
     /// Whether its end leads into its start.
     pub is_loop: bool,
-    /// About its take and its motion.
+    /// The warnings about its take and its motion.
     pub warnings: Vec<Warning>,
-    /// Those about its character, which the [`Outcome`] has once for all clips.
-    pub(super) character_warnings: Vec<Warning>,
+    /// The warnings about its character, which the [`Outcome`] has once for all clips.
+    pub(crate) character_warnings: Vec<Warning>,
     /// The take that it was calibrated by.
     pub reference: Option<String>,
     /// Empty unless it was measured.
     pub contacts: Vec<ContactSpan>,
-    /// None unless a report, a limit or [`describe_lone_clip`](super::Batch::describe_lone_clip) asked for it.
+    /// None unless a report, a limit or [`Batch::measure`](crate::Batch::measure) asked for it.
     pub quality: Option<Report>,
-    /// What was recognised in its take, if [`describe_lone_clip`](super::Batch::describe_lone_clip) asked for it.
+    /// What was recognised in its take, if [`Batch::measure`](crate::Batch::measure) asked for it.
     #[serde(skip)]
     pub inspection: Option<Inspection>,
 }

@@ -34,9 +34,9 @@ fn motion(hero: &Character, take: &str, options: Options) -> Motion {
 fn saved(hero: &Character, motions: &[Motion]) -> (Model, Vec<Animation>, Value) {
     let file = tempfile::Builder::new().suffix(".gltf").tempfile().unwrap();
     hero.save(motions, &file).unwrap();
-    let document = Document::read(file.path(), &Default::default(), &mut Vec::new()).unwrap();
-    let model = document.model().unwrap();
     let json = std::fs::read(&file).unwrap();
+    let document = Document::parse(json.clone(), &mut Vec::new()).unwrap();
+    let model = document.model().unwrap();
     let mut animations = document.animations(&model).unwrap();
     let json: Value = serde_json::from_slice(&json).unwrap();
     let extras = json["animations"][animations.len() - 1]["extras"].clone();

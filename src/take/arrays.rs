@@ -1,0 +1,83 @@
+//! A take that a program has in arrays, and not in a file.
+
+use retarget_core::data::clip::RawTake;
+use retarget_core::data::model::{Model, NodeSpec};
+use retarget_core::error::{Error, Result};
+use retarget_core::math::Trs;
+use retarget_core::math::rotation::normalized;
+use retarget_formats::sampling::{self, Span};
+
+/// The frame rates that a capture can have.
+const RATES: std::ops::RangeInclusive<f64> = 0.5..=10_000.0;
+
+/// A skeleton and its motion, in any one unit of length and with any axis up.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct TakeArrays {
+    /// The name of each joint. Names help recognition, but may be empty.
+    pub names: Vec<String>,
+    /// The index of each joint's parent, which must come before it.
+    pub parents: Vec<Option<usize>>,
+    /// Each joint's place on its parent while no joint is turned.
+    pub offsets: Vec<[f32; 3]>,
+    /// Frames a second.
+    pub rate: f64,
+    /// Each joint's rotation on its parent as `[x, y, z, w]`: all joints of the first frame, then of the next.
+    pub rotations: Vec<[f32; 4]>,
+    /// The places that replace the offsets: those of all joints in each frame, those of the first joint alone, or none.
+    pub translations: Vec<[f32; 3]>,
+}
+
+impl TakeArrays {
+    pub(super) fn raw_take(&self) -> Result<RawTake> {
+        let frames = self.check()?;
+        let joints = self.names.len();
+        let node = |index: usize| NodeSpec {
+            name: self.names[index].clone(),
+            parent: self.parents[index],
+            index,
+            rest: Trs { translation: self.offsets[index].into(), ..Trs::identity() },
+            is_bone: true,
+        };
+        let model = Model::new((0..joints).map(node).collect(), Vec::new(), Vec::new())?;
+        let moving = self.translations.len() / frames;
+        let span = Span { start: 0.0, duration: (frames - 1) as f64 / self.rate, rate: self.rate };
+        sampling::poses(&model, span, |time, nodes| {
+            let frame = (time * self.rate).round() as usize;
+            for (node, &rotation) in nodes.iter_mut().zip(&self.rotations[frame * joints..]) {
+                node.rotation = normalized(rotation.into());
+            }
+            for (node, &translation) in nodes.iter_mut().zip(&self.translations[frame * moving..][..moving]) {
+                node.translation = translation.into();
+            }
+        })
+    }
+
+    /// Returns the number of frames, if the arrays agree with each other.
+    fn check(&self) -> Result<usize> {
+        let joints = self.names.len();
+        let frames = self.rotations.len() / joints.max(1);
+        let is_rotation = |rotation: &[f32; 4]| rotation.iter().map(|part| part * part).sum::<f32>().is_normal();
+        let mut places = self.offsets.iter().chain(&self.translations).flatten();
+        let checks = [
+            (self.parents.len() == joints, "parents", "give one for each name"),
+            (self.offsets.len() == joints, "offsets", "give one for each name"),
+            (RATES.contains(&self.rate), "rate", "give frames a second, from 0.5 to 10000"),
+            (
+                frames > 0 && self.rotations.len() == frames * joints,
+                "rotations",
+                "give one for each joint in each frame",
+            ),
+            (self.rotations.iter().all(is_rotation), "rotations", "give finite quaternions that are not zero"),
+            (
+                [0, frames, frames * joints].contains(&self.translations.len()),
+                "translations",
+                "give one for each joint in each frame, one for each frame, or none",
+            ),
+            (places.all(|number| number.is_finite()), "offsets or translations", "give finite numbers"),
+        ];
+        match checks.into_iter().find(|(holds, ..)| !holds) {
+            Some((_, array, help)) => Err(Error::invalid(format!("the take's {array} cannot be used")).with_help(help)),
+            None => Ok(frames),
+        }
+    }
+}
