@@ -64,14 +64,19 @@ fn leave_to_read_outside_files_reaches_every_file_that_is_read() {
 fn a_change_to_the_map_of_a_reference_redoes_its_clips() {
     let project = Project::new();
     project.write("lib/run.bvh", project.read("mocap/run.bvh"));
+    project.write("lib/again.bvh", project.read("mocap/run.bvh"));
     project.write("r.toml", "reference = 'mocap/walk.bvh'\n[[override]]\nmatch = 'mocap/walk.bvh'\nmap = 'm.toml'");
     project.write("m.toml", "");
-    let run = |fate: &str| assert_says(&project.run("lib hero.gltf --recipe r.toml", 0).out, &[fate]);
-    run("1 converted");
-    run("1 unchanged");
+    let run = |fate: &str| {
+        let printed = project.run("lib hero.gltf --recipe r.toml", 0);
+        assert_says(&printed.out, &[fate]);
+        assert_eq!(printed.err, "");
+    };
+    run("2 converted");
+    run("2 unchanged");
     let before = project.read("out/run.glb");
-    project.write("m.toml", "[source]\nleft_toes = false\nright_toes = false");
-    run("1 converted");
+    project.write("m.toml", "[source]\nleftToes = false\nrightToes = false");
+    run("2 converted");
     assert!(project.read("out/run.glb") != before);
 }
 
@@ -79,8 +84,8 @@ fn a_change_to_the_map_of_a_reference_redoes_its_clips() {
 fn a_second_take_is_read_with_its_own_maps_and_with_no_others() {
     let project = Project::new();
     project.write("other.bvh", project.read("mocap/run.bvh"));
-    project.write("no-wrist.toml", "[source]\nleft_hand = false");
-    project.write("wrong.toml", "[source]\nleft_hand = 'Nowhere'");
+    project.write("no-wrist.toml", "[source]\nleftHand = false");
+    project.write("wrong.toml", "[source]\nleftHand = 'Nowhere'");
     let append = "[[edit]]\nop = 'append'\ntake = 'other.bvh'\n";
     let convert = |recipe: &str, exit_code| {
         project.write("r.toml", recipe);

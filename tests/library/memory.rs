@@ -91,7 +91,7 @@ fn edits_and_graphs_read_from_the_files_that_they_were_given() {
 
 #[test]
 fn a_map_is_read_from_text() {
-    let map = Map::from_text("[source]\nleft_foot = 'Nowhere'").unwrap();
+    let map = Map::from_text("[source]\nleftFoot = 'Nowhere'").unwrap();
     let error = Take::from_bytes("walk.bvh", WALK, &map).unwrap_err();
     assert!(error.to_string().contains("Nowhere"), "{error}");
 }

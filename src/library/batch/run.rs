@@ -137,7 +137,7 @@ fn warnings(run: &Run, clips: &[ClipOutcome]) -> Vec<(PathBuf, Warning)> {
     let maps = run.cache.maps().filter(|&(path, map)| map.has_target() && !of_character.iter().any(|own| own == path));
     let shared = clips.iter().flat_map(|clip| &clip.result).flat_map(|converted| &converted.character_warnings);
     (distinct(shared).into_iter().map(|warning| (run.batch.character.clone(), warning)))
-        .chain(run.batch.recipe.unused(clips.iter().map(|clip| clip.take.as_path())))
+        .chain(run.batch.recipe.unused(&run.plan.jobs))
         .chain(references.map(|path| {
             unused(path, "this reference calibrates no take: none has its skeleton, or a later reference has too")
         }))

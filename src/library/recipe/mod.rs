@@ -213,11 +213,15 @@ impl Recipe {
         ReadOptions { animation: None, allow_outside_files: self.allow_outside_files, files: self.files.clone() }
     }
 
-    /// A warning if some entries pick none of these takes: their globs may be misspelt.
-    pub(crate) fn unused<'a>(&self, takes: impl Iterator<Item = &'a Path>) -> Option<(PathBuf, Warning)> {
+    /// A warning if some entries pick none of the takes that the jobs read: their globs may be misspelt.
+    pub(crate) fn unused(&self, jobs: &[Job]) -> Option<(PathBuf, Warning)> {
         let file = self.file.clone()?;
-        let takes: BTreeSet<&Path> = takes.collect();
-        let idle = self.overrides.idle(&takes).chain(self.cuts.idle(&takes).map(|cut| &cut.rule));
+        let takes: BTreeSet<&Path> = jobs.iter().map(|job| job.take.as_path()).collect();
+        let mut read = takes.clone();
+        for Choices { references, edits, .. } in jobs.iter().map(|job| &job.choices) {
+            read.extend(references.iter().map(PathBuf::as_path).chain(edits.iter().flat_map(|edit| edit.files())));
+        }
+        let idle = self.overrides.idle(&read).chain(self.cuts.idle(&takes).map(|cut| &cut.rule));
         let lines: Vec<&str> = idle.map(|rule| rule.line.as_str()).collect();
         let others = lines.len().saturating_sub(MOST_LINES);
         let places = lines[..lines.len() - others].join(", ")

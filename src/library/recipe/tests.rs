@@ -48,7 +48,8 @@ fn later_layers_win_and_maps_add_up() {
 
 #[test]
 fn entries_that_match_no_take_are_named() {
-    let unused = |take: &str| recipe(LAYERED).unused([take.as_ref()].into_iter()).map(|(_, warning)| warning.message);
+    let layered = recipe(LAYERED);
+    let unused = |take: &str| layered.unused(&layered.jobs(take.as_ref())).map(|(_, warning)| warning.message);
     assert_eq!(unused("project/runs/long.bvh"), None);
     assert!(unused("sprint.bvh").unwrap().contains("at line 12, line 18;"));
 }
