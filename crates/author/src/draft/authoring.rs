@@ -113,7 +113,8 @@ impl Draft {
             let rig = &context.body.rig;
             let (before, mut changed) = (pose.to_vec(), pose.to_vec());
             change(frame, &mut changed);
-            posing::blend(rig, pose, &changed, span.amount(frame));
+            let amount = span.amount(frame);
+            rig.blend(pose, &changed, &|_| amount);
             if changed[0].translation != before[0].translation
                 || distance(changed[0].rotation, before[0].rotation) > ROUNDING
             {

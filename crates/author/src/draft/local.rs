@@ -7,7 +7,7 @@ use retarget_core::math::Rigid;
 use retarget_core::math::rotation::distance;
 use retarget_core::math::signal::smoothstep;
 
-use super::{Context, Draft, posing};
+use super::{Context, Draft};
 
 /// The edited motion counts fully up to the first time from a changed frame, and not at all from the second, in seconds.
 const FADE: (f32, f32) = (0.3, 0.9);
@@ -45,7 +45,7 @@ impl Draft {
         for side in [has_head.then_some(head), has_tail.then_some(tail)].into_iter().flatten() {
             for (step, &(new, old)) in side.iter().enumerate() {
                 let amount = smoothstep(FADE.0, FADE.1, step as f32 / rate);
-                posing::blend(&context.body.rig, self.poses.frame_mut(new), before.poses.frame(old), amount);
+                context.body.rig.blend(self.poses.frame_mut(new), before.poses.frame(old), &|_| amount);
             }
             let [near, far] = [SEAM.0, SEAM.1].map(|time| side[((time * rate) as usize).min(side.len() - 1)].0);
             self.retouch(context, &(near.min(far)..near.max(far) + 1), &self.poses.clone(), None);

@@ -6,7 +6,6 @@ use retarget_core::anatomy::{Part, Rig};
 use retarget_core::data::poses::WorldClip;
 use retarget_core::data::user_constraint::{Target, UserConstraint};
 use retarget_core::math::Rigid;
-use retarget_core::math::rotation::blend;
 use retarget_core::math::signal::{runs, widened};
 use retarget_core::source::contact::{Contact, Contacts, Place, Touch};
 use retarget_core::target::TargetBody;
@@ -22,35 +21,6 @@ const AIRBORNE: f32 = 2.0;
 const SAME_HEIGHT: f32 = 0.02;
 /// A touch that fades out opens by this gap, in metres. Skin that touches is held whatever its weight.
 const PARTED: f32 = 0.05;
-
-/// From the world to each bone's parent.
-pub(crate) fn to_local(rig: &Rig, pose: &mut [Rigid]) {
-    for (bone, parent) in rig.bones.iter().enumerate().rev().filter_map(|(index, bone)| Some((index, bone.parent?))) {
-        pose[bone] = pose[parent].inverse() * pose[bone];
-    }
-}
-
-pub fn to_world(rig: &Rig, pose: &mut [Rigid]) {
-    for (bone, parent) in rig.bones.iter().enumerate().filter_map(|(index, bone)| Some((index, bone.parent?))) {
-        pose[bone] = pose[parent] * pose[bone];
-        pose[bone].rotation.renormalize_fast();
-    }
-}
-
-pub(crate) fn between(from: Rigid, to: Rigid, amount: f32) -> Rigid {
-    Rigid::new(from.translation.lerp(&to.translation, amount), blend(from.rotation, to.rotation, amount))
-}
-
-/// Takes each bone, on its parent, its own amount of the way to another pose.
-pub(crate) fn mix_pose(rig: &Rig, pose: &mut [Rigid], other: &[Rigid], amount: impl Fn(usize) -> f32) {
-    let mut other = other.to_vec();
-    to_local(rig, pose);
-    to_local(rig, &mut other);
-    for (index, (bone, other)) in pose.iter_mut().zip(other).enumerate() {
-        *bone = between(*bone, other, amount(index));
-    }
-    to_world(rig, pose);
-}
 
 /// A share for each bone of the target body, and for each of the source motion.
 pub struct Mask {
@@ -69,7 +39,7 @@ impl Draft {
     pub(crate) fn mix(&mut self, body: &TargetBody, other: &Self, mask: &Mask, amount: impl Fn(usize) -> f32) {
         let mix = |rig: &Rig, poses: &mut WorldClip, others: &WorldClip, shares: &[f32]| {
             for (frame, pose) in poses.iter_mut().enumerate().filter(|&(frame, _)| amount(frame) > 0.0) {
-                mix_pose(rig, pose, others.frame(frame), |bone| shares[bone] * amount(frame));
+                rig.blend(pose, others.frame(frame), &|bone| shares[bone] * amount(frame));
             }
         };
         mix(&body.rig, &mut self.poses, &other.poses, &mask.body);
@@ -112,7 +82,7 @@ impl Draft {
             let share = if theirs.is_some() { 1.0 } else { mask.body[0] };
             for (frame, change) in changes.iter_mut().enumerate() {
                 let wanted = theirs.map_or(Rigid::identity(), |extra| extra.changes[frame]);
-                *change = between(*change, wanted, share * amount(frame));
+                *change = change.blend(wanted, share * amount(frame));
             }
         }
     }

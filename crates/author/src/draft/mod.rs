@@ -18,7 +18,7 @@ use std::path::PathBuf;
 pub use self::authoring::Solved;
 pub use self::context::Context;
 pub(crate) use self::likeness::Features;
-pub(crate) use self::mix::{Mask, between, mix_pose};
+pub(crate) use self::mix::Mask;
 pub use self::time::Time;
 
 use retarget_core::data::cycle;

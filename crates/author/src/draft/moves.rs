@@ -151,6 +151,7 @@ pub fn middle(contact: &Contact) -> usize {
     (contact.frames.start + contact.frames.end) / 2
 }
 
+/// Applies each frame's change to a limb's tip by IK. `scale` converts the stage's lengths to the rig's.
 fn follow(rig: &Rig, poses: &mut WorldClip, limb: usize, changes: &[Rigid], scale: f32) {
     let Some(limb) = rig.bone_map.limbs.get(limb) else { return };
     let bend = |(pose, change): (&[Rigid], &Rigid)| {
@@ -158,30 +159,19 @@ fn follow(rig: &Rig, poses: &mut WorldClip, limb: usize, changes: &[Rigid], scal
         if rig.bone_map.is_creature() {
             return 0.0;
         }
-        let [socket, middle, tip] = limb.points_in(pose);
-        let a = (middle - socket).norm();
-        let b = (tip - middle).norm();
-        let now = (tip - socket).norm();
-        let angle = |span: f32| ((span * span - a * a - b * b) / (2.0 * a * b).max(1e-9)).clamp(-1.0, 1.0).acos();
-        angle((tip + change.translation * scale - socket).norm().min(now.max(STRAIGHTEST * (a + b)))) - angle(now)
+        let chain = limb.chain_in(pose);
+        let wanted = chain.upper + chain.lower + change.translation * scale;
+        chain.bend_for(wanted.norm().min(chain.span().max(STRAIGHTEST * chain.length())))
     };
     let bends = smoothed(&poses.iter().zip(changes).map(bend).collect::<Vec<_>>(), poses.frames_in(KNEE_SMOOTHING));
-    let below = |top: usize| (top..rig.bones.len()).filter(move |&bone| rig.lineage(bone).any(|above| above == top));
-    let [upper, lower, end] =
-        [Some(limb.upper), limb.lower, limb.end].map(|top| top.into_iter().flat_map(below).collect::<Vec<_>>());
-    let turn = |pose: &mut [Rigid], bones: &[usize], by: Quat| {
-        let Some(pivot) = bones.first().map(|&top| pose[top].translation) else { return };
-        for &bone in bones {
-            pose[bone] = Rigid::new(pivot + by * (pose[bone].translation - pivot), by * pose[bone].rotation);
-        }
-    };
     for ((pose, change), bend) in poses.iter_mut().zip(changes).zip(bends) {
         let [socket, _, tip] = limb.points_in(pose);
         let turned = change.rotation * pose[limb.last()].rotation;
         // The whole leg shares the foot's turn about the vertical, or the ankle would twist.
-        turn(pose, &upper, about(unit(socket - tip), rotation::twist(change.rotation, UP)));
-        turn(pose, &lower, about(pose[limb.upper].rotation * limb.hinge(), bend));
-        turn(pose, &upper, arc(limb.tip_in(pose) - socket, tip + change.translation * scale - socket));
-        turn(pose, &end, turned * pose[limb.last()].rotation.inverse());
+        rig.turn(pose, limb.upper, about(unit(socket - tip), rotation::twist(change.rotation, UP)));
+        rig.reach(pose, limb, bend, tip + change.translation * scale - socket);
+        if let Some(end) = limb.end {
+            rig.orient(pose, end, turned);
+        }
     }
 }

@@ -1,9 +1,10 @@
-//! Changes to one pose of a rig, which keep its bones joined.
+//! Poses the limbs of one frame for an edit, with soft IK and swings that go round the front of the body.
 
 use retarget_core::anatomy::{Limb, LimbKind, Rig};
-use retarget_core::math::rotation::{about, arc, log};
+use retarget_core::math::rotation::arc;
 use retarget_core::math::signal::smoothstep;
-use retarget_core::math::{FORWARD, LEFT, Quat, Rigid, Vec3, unit};
+use retarget_core::math::two_bone::softened;
+use retarget_core::math::{FORWARD, LEFT, Rigid, Vec3, unit};
 
 /// A limb that reaches straightens ever more slowly between these shares of its length, so its middle does not snap.
 const STRETCH: (f32, f32) = (0.95, 0.995);
@@ -12,80 +13,45 @@ const MOST_BEND: f32 = 2.6;
 /// A limb that swings farther than the first cosine goes round the front of the body, and fully so from the second.
 const FAR_SWING: (f32, f32) = (0.0, -0.9);
 
-/// Turns a bone about its origin, in the world, with all that it carries.
-pub fn turn(rig: &Rig, pose: &mut [Rigid], bone: usize, by: Quat) {
-    for other in (bone..pose.len()).filter(|&other| rig.lineage(other).any(|above| above == bone)) {
-        pose[other].rotation = by * pose[other].rotation;
-    }
-    rig.connect(pose);
-}
-
+/// Moves a whole pose.
 pub fn shift(pose: &mut [Rigid], by: Vec3) {
     pose.iter_mut().for_each(|bone| bone.translation += by);
 }
 
-/// A bone's rotation on its parent.
-pub fn local(rig: &Rig, pose: &[Rigid], bone: usize) -> Quat {
-    rig.bones[bone].parent.map_or(pose[bone].rotation, |parent| pose[parent].rotation.inverse() * pose[bone].rotation)
-}
-
-/// Poses a rig from the place of its root and each bone's rotation on its parent.
-pub(crate) fn assemble(rig: &Rig, pose: &mut [Rigid], root: Vec3, local: impl Fn(usize) -> Quat) {
-    for (bone, parent) in rig.bones.iter().map(|bone| bone.parent).enumerate() {
-        let rotation = parent.map_or(local(bone), |parent| pose[parent].rotation * local(bone));
-        pose[bone] = Rigid::new(root, Quat::new_normalize(*rotation));
-    }
-    rig.connect(pose);
-}
-
-/// Takes a pose some of the way to another, joint by joint, so that limbs move in arcs.
-pub fn blend(rig: &Rig, pose: &mut [Rigid], other: &[Rigid], amount: f32) {
-    let from = pose.to_vec();
-    assemble(rig, pose, from[0].translation.lerp(&other[0].translation, amount), |bone| {
-        let start = local(rig, &from, bone);
-        start * Quat::from_scaled_axis(log(start.inverse() * local(rig, other, bone)) * amount)
-    });
-}
-
 /// Brings a limb's ankle or wrist to a target, or near it, by the least turn. A foot keeps its orientation.
-pub fn reach(rig: &Rig, pose: &mut [Rigid], limb: &Limb, target: Vec3) {
-    let [socket, middle, tip] = limb.points_in(pose);
-    let end = pose[limb.last()].rotation;
-    if let Some(lower) = limb.lower {
-        let a = (middle - socket).norm();
-        let b = (tip - middle).norm();
-        let now = (tip - socket).norm();
-        let bend = |span: f32| ((span * span - a * a - b * b) / (2.0 * a * b).max(1e-9)).clamp(-1.0, 1.0).acos();
-        let span = softened((target - socket).norm(), now.max(STRETCH.0 * (a + b)), STRETCH.1 * (a + b));
-        let change = bend(span).min(MOST_BEND.max(bend(now))) - bend(now);
-        turn(rig, pose, lower, about(pose[limb.upper].rotation * limb.hinge(), change));
-    }
-    swing(rig, pose, limb, limb.tip_in(pose) - socket, target - socket);
+fn reach(rig: &Rig, pose: &mut [Rigid], limb: &Limb, target: Vec3) {
+    let chain = limb.chain_in(pose);
+    let rotation = pose[limb.last()].rotation;
+    let wanted = target - pose[limb.upper].translation;
+    let span = softened(wanted.norm(), chain.span().max(STRETCH.0 * chain.length()), STRETCH.1 * chain.length());
+    let bend = chain.bend_for(span).min((MOST_BEND - chain.flexion().abs()).max(0.0));
+    let via = halfway(rig, pose, limb, chain.end_after(bend), wanted);
+    rig.reach(pose, limb, bend, via);
+    rig.turn(pose, limb.upper, arc(via, wanted));
     if let Some(foot) = limb.end.filter(|_| limb.kind == LimbKind::Leg) {
-        turn(rig, pose, foot, end * pose[foot].rotation.inverse());
+        rig.orient(pose, foot, rotation);
     }
 }
 
-/// A length that grows ever more slowly beyond `easy`, and never passes `most` unless that is less.
-pub(crate) fn softened(length: f32, easy: f32, most: f32) -> f32 {
-    let room = (most - easy).max(1e-6);
-    if length > easy { easy + room * ((length - easy) / room).tanh() } else { length }
+/// Turns a whole limb by the turn from one direction to another.
+pub fn swing(rig: &Rig, pose: &mut [Rigid], limb: &Limb, from: Vec3, to: Vec3) {
+    let via = halfway(rig, pose, limb, from, to);
+    rig.turn(pose, limb.upper, arc(via, to) * arc(from, via));
 }
 
-/// Turns a whole limb by the turn from one direction to another. Near a half turn the shortest way could be any way.
-pub fn swing(rig: &Rig, pose: &mut [Rigid], limb: &Limb, from: Vec3, to: Vec3) {
+/// The direction that a limb passes as it swings. Near a half turn the shortest arc could lead through the body.
+fn halfway(rig: &Rig, pose: &[Rigid], limb: &Limb, from: Vec3, to: Vec3) -> Vec3 {
     let (from, to) = (unit(from), unit(to));
     let trunk = if limb.kind == LimbKind::Leg { rig.bone_map.hips } else { rig.bone_map.chest() };
     let front = pose[trunk].rotation * (FORWARD + LEFT * limb.side.sign() / 2.0);
-    let via = from + to + front * smoothstep(FAR_SWING.0, FAR_SWING.1, from.dot(&to));
-    turn(rig, pose, limb.upper, arc(via, to) * arc(from, via));
+    from + to + front * smoothstep(FAR_SWING.0, FAR_SWING.1, from.dot(&to))
 }
 
-/// Puts a limb's foot or hand as a bone of another pose is.
+/// Gives a limb's foot or hand the place and the rotation of `end`.
 pub(crate) fn plant(rig: &Rig, pose: &mut [Rigid], limb: &Limb, end: Rigid) {
     reach(rig, pose, limb, end.point(limb.tip));
     if let Some(bone) = limb.end {
-        turn(rig, pose, bone, end.rotation * pose[bone].rotation.inverse());
+        rig.orient(pose, bone, end.rotation);
     }
 }
 

@@ -5,7 +5,7 @@ use retarget_core::target::TargetBody;
 
 use super::playback::{Frame, Play, Playback};
 use super::{BoundClip, BoundGraph, footing};
-use crate::draft::{Draft, Mask, mix_pose};
+use crate::draft::{Draft, Mask};
 
 /// A contact may be held for this share of a frame longer than its bound clip has it.
 const LINGERING: f32 = 0.25;
@@ -14,7 +14,7 @@ impl Playback {
     /// Its one frame, as the root sees it.
     pub fn pose(&self, bound: &BoundGraph, body: &TargetBody) -> WorldClip {
         let mixed = |mut under: WorldClip, over: &WorldClip, amount: f32| {
-            mix_pose(&body.rig, under.frame_mut(0), over.frame(0), |_| amount);
+            body.rig.blend(under.frame_mut(0), over.frame(0), &|_| amount);
             under
         };
         let of_play = |play: &Play| {

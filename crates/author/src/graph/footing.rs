@@ -7,7 +7,7 @@ use retarget_core::math::signal::{bridged, smoothstep};
 use retarget_core::target::TargetBody;
 
 use super::Frame;
-use crate::draft::{Draft, between};
+use crate::draft::Draft;
 
 /// Moves a draft in place along the roots of its frames. Each foot goes with the root of the middle of its stance, as
 /// the clips alone would move that, and makes up for it in its swing.
@@ -25,7 +25,7 @@ pub(super) fn carry(draft: &mut Draft, body: &TargetBody, frames: &[Frame]) {
             for (frame, held) in (first..).zip(held) {
                 let coming = smoothstep(first as f32 - 1.0, stance.start as f32, frame as f32);
                 let going = smoothstep(end as f32, stance.end as f32 - 1.0, frame as f32);
-                carriers[frame] = between(roots[frame], held, coming.min(going));
+                carriers[frame] = roots[frame].blend(held, coming.min(going));
             }
         }
         carriers

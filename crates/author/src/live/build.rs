@@ -2,7 +2,7 @@
 
 use retarget_core::anatomy::{Digit, LimbKind, Role, RoleOverrides, Segment, Side, standard};
 use retarget_core::data::clip::{LocalClip, RawTake, Track};
-use retarget_core::data::skeleton::Skeleton;
+use retarget_core::data::skeleton::{Skeleton, forward_kinematics};
 use retarget_core::error::Result;
 use retarget_core::math::rotation::about;
 use retarget_core::math::signal::mean;
@@ -102,10 +102,8 @@ impl SenderSkeleton {
 
     /// Where each joint of a pose is, and the way from between its feet to its head. Both are in leg lengths.
     pub(super) fn outline(&self, pose: &Pose) -> (Vec<Vec3>, Vec3) {
-        let mut world: Vec<Rigid> = Vec::new();
-        for (joint, local) in self.joints.iter().zip(self.local(pose)) {
-            world.push(joint.parent.map_or(local, |parent| world[parent] * local));
-        }
+        let mut world: Vec<Rigid> = self.local(pose).collect();
+        forward_kinematics(self.joints.iter().map(|joint| joint.parent), &mut world);
         let leg = self.leg_sent.unwrap_or(standard::LEG);
         let places: Vec<Vec3> = world.iter().map(|joint| joint.translation / leg).collect();
         let middle = |is_wanted: fn(Role) -> bool| {

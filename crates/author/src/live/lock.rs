@@ -1,8 +1,6 @@
 //! Holds a target body's planted feet, and keeps it out of the floor, one frame at a time and with no delay.
 
-use retarget_core::anatomy::{Limb, LimbKind, Part};
-use retarget_core::ik::two_bone;
-use retarget_core::math::rotation::arc;
+use retarget_core::anatomy::{Limb, LimbKind, Part, Rig};
 use retarget_core::math::{Rigid, UP, Vec3, angle_between};
 use retarget_core::source::contact::Footing;
 use retarget_core::target::TargetBody;
@@ -69,7 +67,7 @@ impl<'a> Lock<'a> {
             pose.copy_from_slice(&self.plain);
             pose[self.body.rig.bone_map.hips].translation += stance.shift();
             for (leg, sole) in self.soles.iter().enumerate() {
-                reach(sole.leg, reaches[leg], pose, &self.plain);
+                reach(&self.body.rig, pose, sole.leg, reaches[leg]);
                 sole.raise_heel(stance.heel(leg), pose);
             }
             self.body.rig.connect(pose);
@@ -108,14 +106,13 @@ impl<'a> Lock<'a> {
         patch.map_or(f32::MIN, |patch| patch.margin - patch.lowest(pose, 0, UP))
     }
 
-    fn lift_hands(&mut self, pose: &mut [Rigid]) {
+    fn lift_hands(&self, pose: &mut [Rigid]) {
         let arms = self.body.rig.bone_map.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Arm);
         for (index, arm) in arms {
             let depth = self.depth(Part::End(index), pose);
             if depth > 0.0 {
-                self.plain.copy_from_slice(pose);
-                reach(arm, arm.tip_in(pose) + UP * depth - pose[arm.upper].translation, pose, &self.plain);
-                self.body.rig.connect(pose);
+                let span = arm.tip_in(pose) + UP * depth - pose[arm.upper].translation;
+                reach(&self.body.rig, pose, arm, span);
             }
         }
     }
@@ -136,17 +133,11 @@ fn strut(sole: &Sole, pose: &[Rigid], moved: Vec3, stiffness: f32) -> Strut {
     }
 }
 
-/// Turns a limb's long bones from the `plain` pose so that its tip lies at `span` from its socket.
-fn reach(limb: &Limb, span: Vec3, pose: &mut [Rigid], plain: &[Rigid]) {
-    let [socket, middle, tip] = limb.points_in(plain);
-    let swing = arc(tip - socket, span);
-    pose[limb.upper].rotation = swing * plain[limb.upper].rotation;
-    let Some(lower) = limb.lower else { return };
-    // The hinge tells which way the limb bends, even when it is straight.
-    let pole = span.cross(&(pose[limb.upper].rotation * limb.hinge()));
-    let bones = [middle - socket, tip - middle];
-    let Ok(solved) = two_bone([0.0; 3], bones.map(|bone| bone.norm()), span.into(), pole.into()) else { return };
-    let (middle, tip) = (Vec3::from(solved.middles[0]), Vec3::from(solved.end));
-    pose[limb.upper].rotation = arc(swing * bones[0], middle) * pose[limb.upper].rotation;
-    pose[lower].rotation = arc(swing * bones[1], tip - middle) * swing * plain[lower].rotation;
+/// Brings a limb's tip to `span` from its socket. The foot or the hand keeps its orientation.
+fn reach(rig: &Rig, pose: &mut [Rigid], limb: &Limb, span: Vec3) {
+    let rotation = pose[limb.last()].rotation;
+    rig.reach(pose, limb, limb.chain_in(pose).bend_for(span.norm()), span);
+    if let Some(end) = limb.end {
+        rig.orient(pose, end, rotation);
+    }
 }

@@ -17,7 +17,6 @@ pub struct Performer {
     skeleton: Skeleton,
     /// From the sender's metres to the standard body's.
     scale: f32,
-    joints: Vec<Rigid>,
 }
 
 impl Performer {
@@ -36,22 +35,13 @@ impl Performer {
         let t_pose = calibrated(None).ok().filter(|(calibration, _)| calibration.has_neutral_pose);
         let (calibration, still) = t_pose.map_or_else(|| calibrated(Some(pose)), Ok)?;
         let source = SourceMotion::new(&still, &calibration, still.clip.rate, &mut Vec::new())?;
-        Ok(Self {
-            build,
-            source,
-            skeleton: still.skeleton,
-            scale: standard::LEG / calibration.leg_length,
-            joints: Vec::new(),
-        })
+        Ok(Self { build, source, skeleton: still.skeleton, scale: standard::LEG / calibration.leg_length })
     }
 
+    /// Makes a pose the one frame of the source motion.
     pub fn strike(&mut self, pose: &Pose) {
-        self.skeleton.pose(self.build.local(pose), &mut self.joints);
-        let SourceMotion { rig, poses, .. } = &mut self.source;
-        for (placed, bone) in poses.frame_mut(0).iter_mut().zip(&rig.bones) {
-            *placed = bone.in_world(&self.joints);
-            placed.translation *= self.scale;
-        }
+        let joints = self.skeleton.to_world(self.build.local(pose));
+        self.source.rig.pose_from_joints(&joints, self.scale, self.source.poses.frame_mut(0));
     }
 }
 

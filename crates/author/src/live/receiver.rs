@@ -6,8 +6,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use retarget_core::math::Rigid;
 use retarget_core::math::signal::median;
-use retarget_core::math::{Rigid, rotation};
 
 use super::pose::{BONES, HIPS, Pose};
 use super::upright::Upright;
@@ -200,8 +200,7 @@ impl Slot {
         match self.past {
             [Some((last, to)), Some((first, from))] if first < last && last < time && time < last + LONGEST_GUESS => {
                 let amount = 1.0 + ((time - last) / (last - first)).min(MOST_STEPS_GUESSED) as f32;
-                let place = from.translation.lerp(&to.translation, amount);
-                Some(Rigid::new(place, rotation::blend(from.rotation, to.rotation, amount)))
+                Some(from.blend(to, amount))
             }
             _ => self.latest(),
         }

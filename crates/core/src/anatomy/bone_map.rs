@@ -3,6 +3,7 @@
 use super::creature::Chain;
 use super::role::{Digit, LimbKind, Role, Segment, Side};
 use crate::math::signal::mean;
+use crate::math::two_bone::TwoBoneChain;
 use crate::math::{LEFT, Rigid, UP, Vec3, centroid};
 
 /// Which index is which part. The indices are a skeleton's joints, or, in a [`Rig`](super::Rig), its bones.
@@ -71,6 +72,14 @@ impl Limb {
         let socket = pose[self.upper].translation;
         let tip = self.tip_in(pose);
         [socket, self.lower.map_or((socket + tip) / 2.0, |lower| pose[lower].translation), tip]
+    }
+
+    /// The limb as two-bone IK sees it. One that cannot bend is all upper bone.
+    pub fn chain_in(&self, pose: &[Rigid]) -> TwoBoneChain {
+        let Rigid { translation: socket, rotation } = pose[self.upper];
+        let tip = self.tip_in(pose);
+        let middle = self.lower.map_or(tip, |lower| pose[lower].translation);
+        TwoBoneChain { upper: middle - socket, lower: tip - middle, hinge: rotation * self.hinge() }
     }
 
     pub fn length_in(&self, pose: &[Rigid]) -> f32 {

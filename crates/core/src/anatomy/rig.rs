@@ -1,9 +1,13 @@
 //! A recognised skeleton reduced to the bones that have a role, each in its anatomical frame.
+//!
+//! A pose has a transform for each bone. It is in the world, except between [`Rig::to_local`] and [`Rig::to_world`].
 
-use super::bone_map::BoneMap;
+use std::sync::Arc;
+
+use super::bone_map::{BoneMap, Limb};
 use super::role::LimbKind;
 use crate::data::poses::WorldClip;
-use crate::data::skeleton::Skeleton;
+use crate::data::skeleton::{Skeleton, forward_kinematics};
 use crate::math::{Quat, Rigid, Vec3};
 
 /// The bones of a body, parents first and fingers last, joined as a body is, however the file's tree joins them.
@@ -14,6 +18,8 @@ pub struct Rig {
     pub bone_map: BoneMap,
     /// The bones in the world, in the skeleton's rest pose.
     pub rest: Vec<Rigid>,
+    /// The name of each bone's joint.
+    pub names: Arc<[String]>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -41,7 +47,8 @@ impl Rig {
         let mut bone_map = bone_map.renumbered(|joint| bone_of[joint].unwrap_or(0));
         bone_map.limbs.iter_mut().for_each(|limb| limb.tip = bones[limb.last()].frame.inverse() * limb.tip);
         let rest = bones.iter().map(|bone| bone.in_world(rest)).collect();
-        Self { bones, bone_map, rest }
+        let names = bones.iter().map(|bone| skeleton.names()[bone.joint].clone()).collect();
+        Self { bones, bone_map, rest, names }
     }
 
     /// How many of the first bones are not fingers.
@@ -95,6 +102,69 @@ impl Rig {
                 pose[index].translation = pose[parent].point(bone.offset);
             }
         }
+    }
+
+    /// Sets a pose from every joint of the skeleton in the world, and scales it about the origin.
+    #[inline]
+    pub fn pose_from_joints(&self, joints: &[Rigid], scale: f32, pose: &mut [Rigid]) {
+        for (placed, bone) in pose.iter_mut().zip(&self.bones) {
+            *placed = bone.in_world(joints);
+            placed.translation *= scale;
+        }
+    }
+
+    /// A bone relative to its parent.
+    pub fn local(&self, pose: &[Rigid], bone: usize) -> Rigid {
+        let mut local = self.bones[bone].parent.map_or(pose[bone], |parent| pose[parent].inverse() * pose[bone]);
+        // Each round trip through the world would otherwise multiply the rounding in a quaternion's length.
+        local.rotation.renormalize_fast();
+        local
+    }
+
+    /// Turns a world pose into a local one.
+    pub fn to_local(&self, pose: &mut [Rigid]) {
+        (0..pose.len()).rev().for_each(|bone| pose[bone] = self.local(pose, bone));
+    }
+
+    /// Turns a local pose into a world one.
+    pub fn to_world(&self, pose: &mut [Rigid]) {
+        forward_kinematics(self.bones.iter().map(|bone| bone.parent), pose);
+    }
+
+    /// Takes each bone its own `amount` of the way to another pose. The blend is local, so limbs move in arcs.
+    pub fn blend(&self, pose: &mut [Rigid], other: &[Rigid], amount: &dyn Fn(usize) -> f32) {
+        self.to_local(pose);
+        for (bone, local) in pose.iter_mut().enumerate() {
+            *local = local.blend(self.local(other, bone), amount(bone));
+        }
+        self.to_world(pose);
+    }
+
+    /// Turns a bone about its origin, in the world's axes, with all that it carries.
+    pub fn turn(&self, pose: &mut [Rigid], bone: usize, by: Quat) {
+        let pivot = pose[bone].translation;
+        let mut is_carried = vec![false; pose.len()];
+        for (index, placed) in pose.iter_mut().enumerate().skip(bone) {
+            is_carried[index] = index == bone || self.bones[index].parent.is_some_and(|parent| is_carried[parent]);
+            if is_carried[index] {
+                *placed = Rigid::new(pivot + by * (placed.translation - pivot), by * placed.rotation);
+            }
+        }
+    }
+
+    /// Gives a bone a rotation in the world, and takes along all that it carries.
+    pub fn orient(&self, pose: &mut [Rigid], bone: usize, rotation: Quat) {
+        self.turn(pose, bone, Quat::new_normalize(*(rotation * pose[bone].rotation.inverse())));
+    }
+
+    /// Two-bone IK: flexes a knee or an elbow by `bend`, and swings the limb until its tip lies in a `direction` from
+    /// its socket. The bend for a distance comes from [`Limb::chain_in`].
+    pub fn reach(&self, pose: &mut [Rigid], limb: &Limb, bend: f32, direction: Vec3) {
+        let [middle, root] = limb.chain_in(pose).corrections(bend, direction);
+        if let Some(lower) = limb.lower {
+            self.turn(pose, lower, middle);
+        }
+        self.turn(pose, limb.upper, root);
     }
 
     /// For each joint, the bone that carries it in the file's tree: its own, or that of its nearest ancestor with one.

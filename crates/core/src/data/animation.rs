@@ -2,11 +2,8 @@
 
 use nalgebra::Quaternion;
 
+use crate::math::rotation::slerp;
 use crate::math::{Quat, Trs, Vec3};
-
-/// Above this cosine of the angle between two quaternions (1.8°), a straight blend is exact to single precision, and
-/// the spherical formula is not.
-const STRAIGHT_BLEND_COSINE: f32 = 0.9995;
 
 /// Named channels over the nodes of a [`Model`](super::model::Model).
 #[derive(Debug, Clone, PartialEq)]
@@ -116,17 +113,6 @@ impl Values {
             Self::Stepped(values) | Self::Cubic(values) => values.mix(weights, node),
         }
     }
-}
-
-/// Along the shorter arc.
-fn slerp(from: Quat, to: Quat, share: f32) -> Quat {
-    let cosine = from.dot(&to);
-    let mut weights = [1.0 - share, share];
-    if cosine.abs() < STRAIGHT_BLEND_COSINE {
-        let angle = cosine.abs().acos();
-        weights = weights.map(|weight| (weight * angle).sin());
-    }
-    Quat::new_normalize(*from * weights[0] + *to * weights[1].copysign(cosine))
 }
 
 #[cfg(test)]

@@ -79,14 +79,7 @@ pub struct RawTake {
 impl LocalClip {
     /// Every joint in the world.
     pub fn world(&self, skeleton: &Skeleton, frame: usize) -> Vec<Rigid> {
-        let mut world = Vec::with_capacity(self.tracks.len());
-        self.pose(skeleton, frame, &mut world);
-        world
-    }
-
-    /// The same into a list that is used again.
-    pub fn pose(&self, skeleton: &Skeleton, frame: usize, world: &mut Vec<Rigid>) {
-        skeleton.pose(self.tracks.iter().map(|track| track.at(frame)), world);
+        skeleton.to_world(self.tracks.iter().map(|track| track.at(frame)))
     }
 
     /// Some of its frames, at least one.

@@ -42,19 +42,11 @@ impl Skeleton {
         &self.rest
     }
 
-    /// Forward kinematics: from a pose relative to the parents to one in the world.
+    /// Each joint in the world, given each relative to its parent.
     pub fn to_world(&self, local: impl IntoIterator<Item = Rigid>) -> Vec<Rigid> {
-        let mut world = Vec::with_capacity(self.len());
-        self.pose(local, &mut world);
-        world
-    }
-
-    /// The same into a list that is used again.
-    pub fn pose(&self, local: impl IntoIterator<Item = Rigid>, world: &mut Vec<Rigid>) {
-        world.clear();
-        for (&parent, local) in self.parents.iter().zip(local) {
-            world.push(parent.map_or(local, |parent| world[parent] * local));
-        }
+        let mut pose: Vec<Rigid> = local.into_iter().collect();
+        forward_kinematics(self.parents.iter().copied(), &mut pose);
+        pose
     }
 
     /// The rest pose in the world.
@@ -65,5 +57,14 @@ impl Skeleton {
     /// The joint itself, then its parent, and so on up to a root.
     pub fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(joint), |&joint| self.parents[joint])
+    }
+}
+
+/// Turns a local pose into a world pose, given the parent of each joint. Parents come first.
+pub fn forward_kinematics(parents: impl Iterator<Item = Option<usize>>, pose: &mut [Rigid]) {
+    for (joint, parent) in (0..pose.len()).zip(parents) {
+        if let Some(parent) = parent {
+            pose[joint] = pose[parent] * pose[joint];
+        }
     }
 }

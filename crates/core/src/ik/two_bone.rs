@@ -1,4 +1,4 @@
-//! Two bones and a target: a triangle, solved exactly.
+//! The two-bone method: a [`TwoBoneChain`] within the limits of a skeleton's joints.
 
 use std::f32::consts::{PI, TAU};
 
@@ -10,10 +10,11 @@ use super::locus::Locus;
 use super::problem::Problem;
 use crate::error::{Error, Result};
 use crate::math::rotation::{about, angle_about, arc, distance, perpendicular};
-use crate::math::{Quat, UP, Vec3, atan2, reject};
+use crate::math::two_bone::{NO_LENGTH, TwoBoneChain, corner};
+use crate::math::{Quat, UP, Vec3, reject};
 
-/// Lengths below this share of a limb's give no direction.
-const NO_LENGTH: f32 = 1e-5;
+/// A hinge that is bent backwards by less than this is straight, in radians.
+const STRAIGHT: f32 = 2e-5;
 /// Where the root's limits forbid the shortest turn, this many swivels are tried, to each side by turns.
 const SWIVELS: usize = 128;
 
@@ -46,13 +47,6 @@ pub fn two_bone(root: [f32; 3], [upper, lower]: [f32; 2], target: [f32; 3], pole
     let (cos, sin) = if reach > tiny { corner(upper, reach, lower * lower) } else { (0.0, 1.0) };
     let middles = [sin, -sin].map(|sin| (root + (line * cos + side * sin) * upper).into());
     Ok(TwoBone { middles, end: (root + line * reach).into(), reached: (reach - span.norm()).abs() <= tiny })
-}
-
-/// The cosine and sine between two sides of a triangle, given the square of the third; flat if they cannot close.
-#[inline]
-fn corner(a: f32, b: f32, opposite_squared: f32) -> (f32, f32) {
-    let cos = (((a * a - opposite_squared) + b * b) / (2.0 * a * b).max(1e-30)).clamp(-1.0, 1.0);
-    (cos, ((1.0 - cos) * (1.0 + cos)).sqrt())
 }
 
 /// The goals, and the joints that they move.
@@ -155,17 +149,11 @@ impl Triangle {
     /// The two turns about a hinge that make the limb as long as the target is far, the smaller first.
     #[inline]
     fn bends(&self, hinge: Vec3) -> [f32; 2] {
-        let (upper, lower) = (reject(self.upper, hinge), reject(self.lower, hinge));
-        let (a, b) = (upper.norm(), lower.norm());
-        if a.min(b) <= self.tiny {
-            return [0.0; 2];
-        }
-        let (cos, sin) = corner(a, b, self.target.norm_squared() - (self.upper + self.lower).dot(&hinge).powi(2));
-        let present_cos = upper.dot(&lower);
-        let present_sin = upper.cross(&lower).dot(&hinge);
-        let side = if present_sin < -self.tiny * b { -1.0 } else { 1.0 };
-        let bend = |sin: f32| atan2(sin * present_cos + cos * present_sin, sin * present_sin - cos * present_cos);
-        [bend(sin * side), bend(-sin * side)]
+        let chain = TwoBoneChain { upper: self.upper, lower: self.lower, hinge };
+        let Some(wanted) = chain.flexion_at(self.target.norm()) else { return [0.0; 2] };
+        let present = chain.flexion();
+        let side = if present < -STRAIGHT { -1.0 } else { 1.0 };
+        [wanted * side - present, -wanted * side - present]
     }
 
     /// The state of the root that points a bent limb at the target, and how far end and pole then miss.

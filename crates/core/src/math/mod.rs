@@ -14,6 +14,7 @@ pub mod shape;
 pub mod signal;
 pub mod solid;
 mod transform;
+pub mod two_bone;
 
 pub use quick::{product, turned};
 pub use transform::{Affine, Rigid, Trs};

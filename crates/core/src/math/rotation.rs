@@ -91,6 +91,21 @@ pub fn blend(from: Quat, to: Quat, amount: f32) -> Quat {
     normalized(from.coords * (1.0 - amount) + to.coords * (amount * from.dot(&to).signum()))
 }
 
+/// Spherical linear interpolation: along the shorter arc, at an even pace.
+#[inline]
+pub fn slerp(from: Quat, to: Quat, share: f32) -> Quat {
+    /// Above this cosine of the angle between two quaternions (1.8°), a straight blend is exact to single precision,
+    /// and the spherical formula is not.
+    const STRAIGHT_BLEND_COSINE: f32 = 0.9995;
+    let cosine = from.dot(&to);
+    let mut weights = [1.0 - share, share];
+    if cosine.abs() < STRAIGHT_BLEND_COSINE {
+        let angle = cosine.abs().acos();
+        weights = weights.map(|weight| (weight * angle).sin());
+    }
+    Quat::new_normalize(*from * weights[0] + *to * weights[1].copysign(cosine))
+}
+
 /// The mean of rotations that lie close together; the identity if there are none.
 pub fn mean(rotations: impl IntoIterator<Item = Quat>) -> Quat {
     normalized(

@@ -2,6 +2,7 @@
 
 use std::ops::Mul;
 
+use super::rotation::slerp;
 use super::{Mat3, Quat, Vec3, product, turned};
 
 /// A rotation followed by a translation.
@@ -35,6 +36,11 @@ impl Rigid {
     #[inline]
     pub fn point(&self, point: Vec3) -> Vec3 {
         turned(self.rotation, point) + self.translation
+    }
+
+    /// The transform that is this share of the way to another, in both its translation and its angle.
+    pub fn blend(&self, to: Self, amount: f32) -> Self {
+        Self::new(self.translation.lerp(&to.translation, amount), slerp(self.rotation, to.rotation, amount))
     }
 }
 

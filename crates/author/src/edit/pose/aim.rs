@@ -97,9 +97,10 @@ fn look(rig: &Rig, pose: &mut [Rigid], bone: usize, axis: Vec3, target: Vec3) {
     if rig.bone_map.head == Some(bone) {
         for (column, share) in [(&rig.bone_map.spine, SPINE_SHARE), (&rig.bone_map.neck, NECK_SHARE)] {
             let each = Quat::from_scaled_axis(wanted(pose) * share / column.len().max(1) as f32);
-            column.iter().for_each(|&bone| posing::turn(rig, pose, bone, each));
+            column.iter().for_each(|&bone| rig.turn(pose, bone, each));
         }
     }
-    posing::turn(rig, pose, bone, Quat::from_scaled_axis(wanted(pose)));
-    posing::blend(rig, pose, &start, smoothstep(BEHIND.0, BEHIND.1, angle));
+    rig.turn(pose, bone, Quat::from_scaled_axis(wanted(pose)));
+    let released = smoothstep(BEHIND.0, BEHIND.1, angle);
+    rig.blend(pose, &start, &|_| released);
 }

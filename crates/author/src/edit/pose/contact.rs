@@ -9,7 +9,7 @@ use retarget_core::wording::quote;
 use serde::Deserialize;
 
 use crate::draft::authoring::check;
-use crate::draft::{Context, Draft, Time, posing};
+use crate::draft::{Context, Draft, Time};
 use crate::edit::Apply;
 
 /// Says that a part of the body rests on something for a time, or that it does not.
@@ -98,8 +98,9 @@ fn part_of(rig: &Rig, bone: usize) -> Option<Part> {
 
 /// Gives a limb the angles that it had before it was solved.
 fn restore(rig: &Rig, limb: usize, pose: &mut [Rigid], plain: &[Rigid]) {
-    let solved = pose.to_vec();
-    let is_own = |bone: usize| rig.bone_map.limbs[limb].segments().any(|(_, other)| other == bone);
-    let local = |bone: usize| posing::local(rig, if is_own(bone) { plain } else { &solved }, bone);
-    posing::assemble(rig, pose, solved[0].translation, local);
+    rig.to_local(pose);
+    for (_, bone) in rig.bone_map.limbs[limb].segments() {
+        pose[bone].rotation = rig.local(plain, bone).rotation;
+    }
+    rig.to_world(pose);
 }

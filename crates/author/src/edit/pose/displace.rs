@@ -78,7 +78,7 @@ impl Draft {
             }
             let heading = || about(UP, twist(pose[bone].rotation, UP));
             let axes = rig.bones[bone].parent.map_or_else(heading, |parent| pose[parent].rotation);
-            posing::turn(rig, pose, bone, axes * rotation * axes.inverse());
+            rig.turn(pose, bone, axes * rotation * axes.inverse());
             if bone == rig.bone_map.hips {
                 posing::shift(pose, translation + goal);
                 posing::keep_feet(rig, pose, &before);

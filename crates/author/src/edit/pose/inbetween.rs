@@ -66,11 +66,15 @@ impl Apply for Inbetween {
         let before = draft.poses.clone();
         let roots = hips_over_feet(draft, context, &gap);
         let locals: Vec<Vec<Quat>> = (1..rig.bones.len())
-            .map(|bone| gap.fill_rotations(|frame| posing::local(rig, before.frame(frame), bone)))
+            .map(|bone| gap.fill_rotations(|frame| rig.local(before.frame(frame), bone).rotation))
             .collect();
         for ((index, frame), root) in frames.clone().enumerate().zip(roots) {
-            let local = |bone: usize| if bone == 0 { root.rotation } else { locals[bone - 1][index] };
-            posing::assemble(rig, draft.poses.frame_mut(frame), root.translation, local);
+            let pose = draft.poses.frame_mut(frame);
+            pose[0] = root;
+            for bone in 1..pose.len() {
+                pose[bone] = Rigid::new(rig.bones[bone].offset, locals[bone - 1][index]);
+            }
+            rig.to_world(pose);
         }
         for extra in &mut draft.extras {
             let changes = gap.fill_places(|frame| extra.changes[frame]);
@@ -150,7 +154,7 @@ fn replant(draft: &mut Draft, context: &Context, index: usize, gap: &Gap, before
     let shifts = swings.fill(|frame| ends(frame)[0].translation - ends(frame)[1].translation);
     let turns = swings.fill_rotations(|frame| ends(frame)[0].rotation * ends(frame)[1].rotation.inverse());
     let bends =
-        limb.toes.map(|toes| (toes, swings.fill_rotations(|frame| posing::local(rig, before.frame(frame), toes))));
+        limb.toes.map(|toes| (toes, swings.fill_rotations(|frame| rig.local(before.frame(frame), toes).rotation)));
     for (step, frame) in gap.frames.clone().enumerate() {
         let pose = draft.poses.frame_mut(frame);
         let Rigid { translation, rotation } = pose[limb.last()];

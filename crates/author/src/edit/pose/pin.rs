@@ -61,7 +61,7 @@ impl Apply for Pin {
         draft.pose(context, &span, |frame, pose| {
             posing::bring(rig, pose, bone, point, course.at(span.nearest(frame)));
             if let Some(wanted) = rotation {
-                posing::turn(rig, pose, bone, wanted * pose[bone].rotation.inverse());
+                rig.orient(pose, bone, wanted);
             }
         });
         let start = span.held.start as f32 / before.rate;

@@ -6,6 +6,7 @@ use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::ik::{Goal, Joint, Method, Pose, Skeleton, Solver};
 use retarget_core::math::curve::Spline;
 use retarget_core::math::rotation::{log, normalized};
+use retarget_core::math::two_bone::softened;
 use retarget_core::math::{Quat, Rigid, UP, Vec3};
 use retarget_core::wording::quote;
 use serde::Deserialize;
@@ -13,7 +14,7 @@ use serde::Deserialize;
 use super::course::{Course, Waypoint, missing};
 use crate::draft::authoring::{Eased, at, check};
 use crate::draft::context::Named;
-use crate::draft::{Context, Draft, Time, posing};
+use crate::draft::{Context, Draft, Time};
 use crate::edit::Apply;
 
 /// The solver stops this near to the target, and a warning is due from this far, in metres on the stage.
@@ -118,7 +119,7 @@ impl Reach {
                 // The body may be far off while the edit eases in or out, and the chain would snap straight.
                 let edge = span.nearest(frame);
                 let easy = (course.at(edge) - draft.world(context, chain[0], edge).translation).norm();
-                target = target.cap_magnitude(posing::softened(target.norm(), easy, EASING_STRETCH * length));
+                target = target.cap_magnitude(softened(target.norm(), easy, EASING_STRETCH * length));
             }
             let mut goals = vec![Goal::position(end, target)];
             goals.extend(pole.map(|pole| Goal::pole([end - 2, end - 1, end], within.point(context.point(pole)))));
@@ -186,7 +187,7 @@ fn turn_on_parent(draft: &mut Draft, context: &Context, named: Named, frame: usi
         Named::Bone(bone) => {
             let axes =
                 context.parent(named).map_or(Quat::identity(), |above| draft.world(context, above, frame).rotation);
-            posing::turn(&context.body.rig, draft.poses.frame_mut(frame), bone, axes * turn * axes.inverse());
+            context.body.rig.turn(draft.poses.frame_mut(frame), bone, axes * turn * axes.inverse());
         }
         Named::Extra(joint) => {
             let rest = context.rest_on_parent(named).rotation;

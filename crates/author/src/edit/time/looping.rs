@@ -13,7 +13,6 @@ use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
 use crate::draft::likeness::{Features, jolts};
-use crate::draft::mix::{between, to_local, to_world};
 use crate::draft::{Context, Draft, Time};
 use crate::edit::{Apply, within};
 
@@ -144,7 +143,7 @@ impl Draft {
             let gap = changes[changes.len() - 1].inverse() * changes[0];
             let period = changes.len() - 1;
             for (frame, change) in changes.iter_mut().enumerate() {
-                *change = *change * between(Rigid::identity(), gap, frame as f32 / period as f32);
+                *change = *change * Rigid::identity().blend(gap, frame as f32 / period as f32);
             }
         }
     }
@@ -164,7 +163,7 @@ impl Draft {
 fn closed(rig: &Rig, poses: &WorldClip, frames: &Range<usize>, step: Rigid) -> WorldClip {
     let local = |frame: usize, moved: Rigid| {
         let mut pose = poses.frame(frame).to_vec();
-        to_local(rig, &mut pose);
+        rig.to_local(&mut pose);
         pose[0] = moved * pose[0];
         pose
     };
@@ -202,6 +201,6 @@ fn closed(rig: &Rig, poses: &WorldClip, frames: &Range<usize>, step: Rigid) -> W
             bone.translation += gaps[index][0] * share + back * (shift - gaps[index][0] * share);
             bone.rotation *= Quat::from_scaled_axis(turn);
         }
-        to_world(rig, pose);
+        rig.to_world(pose);
     })
 }

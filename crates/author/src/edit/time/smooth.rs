@@ -10,7 +10,6 @@ use retarget_core::math::signal::smoothed;
 use retarget_core::math::{Rigid, Vec3};
 use serde::Deserialize;
 
-use crate::draft::mix::{between, to_local, to_world};
 use crate::draft::{Context, Draft, Time};
 use crate::edit::{Apply, within};
 
@@ -44,18 +43,18 @@ impl Apply for Smooth {
         let smooth = |rig: &Rig, poses: &mut WorldClip, shares: &[f32]| {
             let cycle = is_loop.then(|| Cycle::of(poses));
             let mut local = cycle.map_or_else(|| poses.clone(), |cycle| cycle.unroll(poses));
-            local.iter_mut().for_each(|pose| to_local(rig, pose));
+            local.iter_mut().for_each(|pose| rig.to_local(pose));
             let margin = cycle.map_or(0, |cycle| cycle.margin);
             for (bone, share) in shares.iter().enumerate().filter(|(_, share)| **share > 0.0) {
                 let track = filtered(local.iter().map(|pose| pose[bone]), radius);
                 for frame in span.frames.clone() {
                     let own = &mut local.frame_mut(margin + frame)[bone];
-                    *own = between(*own, track[margin + frame], share * span.amount(frame));
+                    *own = own.blend(track[margin + frame], share * span.amount(frame));
                 }
             }
             for frame in span.frames.clone() {
                 poses.frame_mut(frame).copy_from_slice(local.frame(margin + frame));
-                to_world(rig, poses.frame_mut(frame));
+                rig.to_world(poses.frame_mut(frame));
             }
         };
         smooth(&context.body.rig, &mut draft.poses, &mask.body);

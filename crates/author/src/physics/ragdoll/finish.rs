@@ -2,7 +2,7 @@
 
 use retarget_core::anatomy::Rig;
 use retarget_core::data::poses::WorldClip;
-use retarget_core::math::rotation::{blend, distance};
+use retarget_core::math::rotation::distance;
 use retarget_core::math::signal::smoothstep;
 use retarget_core::math::{Rigid, UP};
 
@@ -46,8 +46,7 @@ impl Rest {
         self.time += step;
         let held = smoothstep(STOPPING.0, STOPPING.1, self.time);
         for (bone, last) in pose.iter_mut().zip(&earlier[earlier.len() - 1]) {
-            *bone =
-                Rigid::new(bone.translation.lerp(&last.translation, held), blend(bone.rotation, last.rotation, held));
+            *bone = bone.blend(*last, held);
         }
         rig.connect(pose);
     }
@@ -65,10 +64,7 @@ pub(super) fn lift(poses: &mut WorldClip, fall: &Fall) {
         fall.floor - lowest.fold(fall.floor, f32::min)
     };
     let halfway = |(from, to): (&[Rigid], &[Rigid])| {
-        let middle = |(from, to): (&Rigid, &Rigid)| {
-            Rigid::new(from.translation.lerp(&to.translation, 0.5), blend(from.rotation, to.rotation, 0.5))
-        };
-        let mut pose: Vec<Rigid> = from.iter().zip(to).map(middle).collect();
+        let mut pose: Vec<Rigid> = from.iter().zip(to).map(|(from, &to)| from.blend(to, 0.5)).collect();
         fall.body.rig.connect(&mut pose);
         depth(&pose)
     };

@@ -95,11 +95,7 @@ impl Joint {
 pub(super) fn of_bones(fall: &Fall) -> Vec<Option<Joint>> {
     let rig = &fall.body.rig;
     let pose = fall.poses.frame(fall.from);
-    let now = |bone: usize| {
-        rig.bones[bone]
-            .parent
-            .map_or_else(Quat::identity, |parent| pose[parent].rotation.inverse() * pose[bone].rotation)
-    };
+    let now = |bone: usize| rig.local(pose, bone).rotation;
     let mut joints = vec![None; rig.bones.len()];
     for (role, bone) in rig.bone_map.roles() {
         let limb = rig.limb_of(bone).map(|limb| &rig.bone_map.limbs[limb]);

@@ -18,7 +18,6 @@ pub(crate) use self::obstacles::{Obstacle, Shape};
 use retarget_core::data::cycle::Cycle;
 use retarget_core::data::poses::{WorldClip, cubic};
 use retarget_core::error::Result;
-use retarget_core::math::rotation::blend;
 use retarget_core::math::signal::smoothstep;
 use retarget_core::math::{Rigid, Vec3, horizontal};
 
@@ -162,11 +161,8 @@ impl<'a> Player<'a> {
         self.system.carry(placed);
         for count in 0..((POSING + SETTLING) / step) as usize {
             let amount = smoothstep(0.0, POSING, count as f32 * step);
-            let between = |(&rest, to): (&Rigid, &Rigid)| {
-                let from = placed * rest;
-                Rigid::new(from.translation.lerp(&to.translation, amount), blend(from.rotation, to.rotation, amount))
-            };
-            let pose: Vec<Rigid> = rest.iter().zip(&posed).map(between).collect();
+            let pose: Vec<Rigid> =
+                rest.iter().zip(&posed).map(|(&rest, &to)| (placed * rest).blend(to, amount)).collect();
             if count % self.steps == 0 {
                 self.system.find_ground(&pose, &mut |point| ground(point + self.origin));
             }

@@ -10,6 +10,7 @@ use crate::data::poses::WorldClip;
 use crate::error::{Error, Result};
 use crate::ik::{Goal, Joint, Method, Pose, Skeleton, Solver};
 use crate::math::rotation::{about, blend, heading, twist};
+use crate::math::two_bone::softened;
 use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, horizontal, unit};
 use crate::source::motion::SourceMotion;
 use crate::target::TargetBody;
@@ -150,7 +151,7 @@ impl Leg {
         let (soft, most) = self.reach;
         let beyond = (way.norm() - soft).max(0.0);
         let slack = (most - soft).max(TOLERANCE);
-        let eased = way + unit(way) * (slack * (beyond / slack).tanh() - beyond);
+        let eased = way + unit(way) * (softened(beyond, 0.0, slack) - beyond);
         self.solver.solve(&mut self.pose, &[Goal::position(above.len(), eased)])?;
         for (joint, &bone) in above.iter().enumerate() {
             pose[bone].rotation = Quat::new_unchecked(self.pose.rotation(joint).into());

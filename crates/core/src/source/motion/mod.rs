@@ -195,7 +195,8 @@ impl SourceMotion {
     }
 }
 
-/// The bones of a clip in the world, turned and scaled.
+/// The bones of a clip in the world, turned and scaled. Every frame of every take passes here, so this forward
+/// kinematics skips the joints that carry no bone.
 fn in_world(clip: &LocalClip, skeleton: &Skeleton, rig: &Rig, turn: Quat, scale: f32) -> WorldClip {
     let mut is_needed = vec![false; skeleton.len()];
     rig.bones.iter().flat_map(|bone| skeleton.lineage(bone.joint)).for_each(|joint| is_needed[joint] = true);
@@ -208,9 +209,6 @@ fn in_world(clip: &LocalClip, skeleton: &Skeleton, rig: &Rig, turn: Quat, scale:
     let mut joints = vec![Rigid::new(Vec3::zeros(), turn); root + 1];
     WorldClip::from_fn(clip.rate as f32, clip.frames, rig.bones.len(), |frame, pose| {
         order.iter().for_each(|&(joint, parent, track)| joints[joint] = joints[parent] * track.at(frame));
-        for (placed, bone) in pose.iter_mut().zip(&rig.bones) {
-            *placed = bone.in_world(&joints);
-            placed.translation *= scale;
-        }
+        rig.pose_from_joints(&joints, scale, pose);
     })
 }

@@ -90,12 +90,12 @@ impl Jumper<'_> {
         for (step, frame) in frames.clone().enumerate() {
             let pose = poses.frame_mut(frame);
             let across = unit(horizontal(rig.bone_map.across(pose)));
-            posing::turn(rig, pose, rig.bone_map.hips, about(across, leans[step]));
+            rig.turn(pose, rig.bone_map.hips, about(across, leans[step]));
             if let Some(&bone) = rig.bone_map.neck.first().or(rig.bone_map.head.as_ref()) {
-                posing::turn(rig, pose, bone, about(across, -HEAD_UP * leans[step]));
+                rig.turn(pose, bone, about(across, -HEAD_UP * leans[step]));
             }
             let forwards = swing.as_ref().map_or(0.0, |swing| swing.at(step as f32).x) * self.vigour;
-            swinging.iter().for_each(|arm| posing::turn(rig, pose, arm.upper, about(across, -forwards)));
+            swinging.iter().for_each(|arm| rig.turn(pose, arm.upper, about(across, -forwards)));
 
             // In the air the feet go with the body, from where they left it to where they meet the ground.
             let share = ((step as f32 - off as f32) / (on - off) as f32).clamp(0.0, 1.0);
@@ -109,7 +109,7 @@ impl Jumper<'_> {
                     let (foot, angle) = self.foot(index, frame);
                     posing::plant(rig, pose, leg, Rigid::new(foot.translation + lift, foot.rotation));
                     if let Some(toes) = leg.toes {
-                        let bent = posing::local(rig, self.poses.frame(frame), toes);
+                        let bent = rig.local(self.poses.frame(frame), toes).rotation;
                         let on_floor = smoothstep(TOES_FREE, 0.0, lift.y);
                         pose[toes].rotation = pose[leg.last()].rotation * about(LEFT, -angle * on_floor) * bent;
                     }
