@@ -38,7 +38,7 @@ mod save;
 mod take;
 
 pub use retarget_core::anatomy::Finding;
-pub use retarget_core::error::{Error, ErrorKind, Result, Warning, WarningKind};
+pub use retarget_core::error::{Error, ErrorKind, Result, Warning, WarningKind, WarningUnit};
 pub use retarget_core::quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};
 pub use retarget_core::skin::SkinMethod;
 pub use retarget_formats::ReadOptions;

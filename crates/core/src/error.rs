@@ -125,8 +125,37 @@ impl std::error::Error for Error {}
 pub struct Warning {
     /// The class of the warning.
     pub kind: WarningKind,
-    /// One sentence for a person.
+    /// One sentence for a person. Its wording may change, so a program should read the other fields.
     pub message: String,
+    /// The name of the joint that it is about: a node of the character, or for a fault of the capture one of the take.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bone: Option<String>,
+    /// The moment that it is about, in seconds from the start of the clip as that was when the warning arose. It is the
+    /// worst moment of a miss, and the first of several glitches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<f32>,
+    /// How large the miss or the fault is, in the [`unit`](Self::unit).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<f32>,
+    /// The unit of the size. A warning has both or neither.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<WarningUnit>,
+    /// A label for the constraint that the solver missed. Warnings about the same constraint have the same label.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub constraint: Option<String>,
+}
+
+/// The unit of a [`Warning`]'s size.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum WarningUnit {
+    /// A length in the character's world, as the positions of edits are given.
+    Metres,
+    /// A length on a body that is scaled to a standard adult, so that characters of any size compare.
+    ScaledMetres,
+    /// An angle.
+    Degrees,
 }
 
 /// The broad class of a [`Warning`].
@@ -147,8 +176,30 @@ pub enum WarningKind {
 }
 
 impl Warning {
+    /// A warning with no bone, time or size.
     pub fn new(kind: WarningKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), bone: None, time: None, size: None, unit: None, constraint: None }
+    }
+
+    /// Names the joint that it is about.
+    pub fn with_bone(self, bone: &str) -> Self {
+        Self { bone: Some(bone.to_owned()), ..self }
+    }
+
+    /// Gives the moment that it is about.
+    pub fn with_time(self, seconds: f32) -> Self {
+        Self { time: Some(seconds), ..self }
+    }
+
+    /// Gives the size of the miss or the fault.
+    pub fn with_size(self, size: f32, unit: WarningUnit) -> Self {
+        Self { size: Some(size), unit: Some(unit), ..self }
+    }
+
+    /// Says which of several clips it is about, as in `in walk: ...`. Its bone, time and size stay as they are.
+    pub fn in_clip(self, name: &str) -> Self {
+        let prefixed = |text: String| format!("in {name}: {text}");
+        Self { message: prefixed(self.message), constraint: self.constraint.map(prefixed), ..self }
     }
 }
 

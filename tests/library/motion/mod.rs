@@ -13,6 +13,7 @@ mod ragdoll;
 mod shaping;
 mod springs;
 mod together;
+mod warnings;
 
 use std::fs;
 use std::sync::LazyLock;

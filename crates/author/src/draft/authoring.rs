@@ -182,10 +182,9 @@ impl Draft {
             is_loop: self.source.is_loop && self.ends_match(),
         };
         let unmet = retouch.solve(&mut self.poses);
-        // A user constraint that was missed before has been measured again.
-        let subject = |warning: &Warning| warning.message.rsplit_once(':').map(|(subject, _)| subject.to_owned());
+        // A constraint that was missed before has been measured again.
         let warnings = self.solved.as_mut().map_or(&mut self.warnings, |solved| &mut solved.unmet);
-        warnings.retain(|old| unmet.iter().all(|new| subject(new) != subject(old)));
+        warnings.retain(|old| unmet.iter().all(|new| new.constraint != old.constraint));
         warnings.extend(unmet);
     }
 }

@@ -1,7 +1,7 @@
 //! A graph with its clips on one target body: all that machines read and never change.
 
 use retarget_core::data::clip::frames_for;
-use retarget_core::error::{Result, Warning, WarningKind};
+use retarget_core::error::{Result, Warning, WarningKind, WarningUnit};
 use retarget_core::target::Stage;
 use retarget_core::wording::quote;
 
@@ -107,19 +107,20 @@ impl BoundGraph {
 
     /// Where the clips cannot do what the graph asks of them on this target body.
     pub fn warnings(&self) -> Vec<Warning> {
-        self.bent_gaits().chain(self.high_speeds()).map(|message| Warning::new(WarningKind::Unmet, message)).collect()
+        self.bent_gaits().chain(self.high_speeds().map(|message| Warning::new(WarningKind::Unmet, message))).collect()
     }
 
     /// The best cycle of a long take may well have a corner in it, which a speed or a turn then plays in every round.
-    fn bent_gaits(&self) -> impl Iterator<Item = String> {
+    fn bent_gaits(&self) -> impl Iterator<Item = Warning> {
         self.graph.clips.iter().zip(&self.bound_clips).enumerate().filter_map(|(index, (clip, bound_clip))| {
             let steers = |state: &State| state.speed.or(state.turn).is_some() && state.clips.contains(&index);
             let bend = bound_clip.bend.filter(|_| self.graph.states.iter().any(steers))?.to_degrees();
-            Some(format!(
+            let message = format!(
                 "{}: the cycle of {} turns {bend:.0} degrees by itself; trim the take to a straight stretch",
                 clip.line,
                 quote(&clip.name)
-            ))
+            );
+            Some(Warning::new(WarningKind::Unmet, message).with_size(bend, WarningUnit::Degrees))
         })
     }
 

@@ -2,7 +2,7 @@
 
 use retarget_core::anatomy::limits::{Range, socket_centre};
 use retarget_core::data::user_constraint::UserConstraintKind;
-use retarget_core::error::{Error, Result, Warning, WarningKind};
+use retarget_core::error::{Error, Result, Warning, WarningKind, WarningUnit};
 use retarget_core::ik::{Goal, Joint, Method, Pose, Skeleton, Solver};
 use retarget_core::math::curve::Spline;
 use retarget_core::math::rotation::{log, normalized};
@@ -153,10 +153,16 @@ impl Apply for Reach {
         let label = format!("the reach of {} from {:.2} s", self.joint, span.held.start as f32 / before.rate);
         let gaps = span.held.clone().zip(&reached).map(|(frame, place)| (frame, (place - course.at(frame)).norm()));
         if let Some((frame, gap)) = retarget_core::math::best_by(gaps, |(_, gap)| *gap).filter(|(_, gap)| *gap > FAR) {
-            let gap = gap / context.body.stage.scale * 100.0;
+            let gap = gap / context.body.stage.scale;
             let time = frame as f32 / before.rate;
-            let message = format!("{label} is too far for its chain: it misses by {gap:.1} cm at {time:.2} s");
-            draft.warnings.push(Warning::new(WarningKind::Unmet, message));
+            let message =
+                format!("{label} is too far for its chain: it misses by {:.1} cm at {time:.2} s", gap * 100.0);
+            let name = match end {
+                Named::Bone(bone) => &rig.names[bone],
+                Named::Extra(joint) => &context.model.skeleton.names()[joint],
+            };
+            let warning = Warning::new(WarningKind::Unmet, message).with_bone(name).with_time(time);
+            draft.warnings.push(warning.with_size(gap, WarningUnit::Metres));
         }
 
         // What moved of the body is solved again, and holds the end where the chain brought it.

@@ -140,7 +140,7 @@ impl Holder<'_> {
         let misses = solve(&freedoms::linkage(&body.rig), &shapes, &constraints, &passes, poses);
         fingers.restore(poses);
         let mut warnings = shortfall::warnings(body, constraints.into_iter().zip(misses).collect(), time_of);
-        warnings.extend(asked.unmet(poses, body.stage.scale, time_of));
+        warnings.extend(asked.unmet(body, poses, time_of));
         warnings
     }
 }

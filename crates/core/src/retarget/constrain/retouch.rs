@@ -98,7 +98,7 @@ impl Retouch<'_> {
         fingers.restore(&mut poses);
         let time_of = |frame: usize| sources[frame].0 as f32 / whole.rate;
         let mut warnings = shortfall::warnings(body, constraints.into_iter().zip(misses).collect(), time_of);
-        warnings.extend(asked.unmet(&poses, body.stage.scale, time_of));
+        warnings.extend(asked.unmet(body, &poses, time_of));
         (poses, warnings)
     }
 

@@ -1,8 +1,8 @@
 //! Says which constraints gave way.
 
 use super::freedoms::limb_group;
-use crate::anatomy::Part;
-use crate::error::{Warning, WarningKind};
+use crate::anatomy::{BoneMap, Part};
+use crate::error::{Warning, WarningKind, WarningUnit};
 use crate::retarget::solve::{Constraint, Miss, Term};
 use crate::target::TargetBody;
 
@@ -20,7 +20,7 @@ pub(super) fn warnings(
     let bone_map = &body.rig.bone_map;
     let surface = &body.surface;
     let part_with = |patch: usize| surface.of_part.iter().find(|(_, other)| **other == patch).map(|(part, _)| *part);
-    let mut misses: Vec<(String, usize, f32)> = Vec::new();
+    let mut misses: Vec<(String, usize, f32, Part)> = Vec::new();
     for (constraint, Miss { frame, size: gap }) in solved {
         let end = (0..bone_map.limbs.len()).find(|&limb| limb_group(limb) == constraint.owner).map(Part::End);
         let (part, failure) = match &constraint.term {
@@ -40,14 +40,29 @@ pub(super) fn warnings(
         );
 
         if gap > if is_loose { FAR } else { VISIBLE } {
-            misses.push((format!("the {} {failure}", bone_map.describe(part)), frame, gap));
+            misses.push((format!("the {} {failure}", bone_map.describe(part)), frame, gap, part));
         }
     }
     misses.sort_by(|a, b| a.0.cmp(&b.0).then(b.2.total_cmp(&a.2)));
     misses.dedup_by(|later, first| later.0 == first.0);
-    let warning = |(what, frame, gap): (String, usize, f32)| {
+    let warning = |(what, frame, gap, part): (String, usize, f32, Part)| {
         let time = time_of(frame);
-        Warning::new(WarningKind::Unmet, format!("{what}: it misses by {:.0} cm at {time:.2} s", gap * 100.0))
+        let message = format!("{what}: it misses by {:.0} cm at {time:.2} s", gap * 100.0);
+        Warning { constraint: Some(what), ..Warning::new(WarningKind::Unmet, message) }
+            .with_bone(&body.rig.names[bone_of(bone_map, part)])
+            .with_time(time)
+            .with_size(gap, WarningUnit::ScaledMetres)
     };
     misses.into_iter().map(warning).collect()
+}
+
+/// The bone that stands for a part.
+fn bone_of(bone_map: &BoneMap, part: Part) -> usize {
+    match part {
+        Part::End(limb) => bone_map.limbs[limb].last(),
+        Part::Middle(limb) => bone_map.limbs[limb].lower.unwrap_or(bone_map.limbs[limb].upper),
+        Part::Seat => bone_map.hips,
+        Part::Back => bone_map.chest(),
+        Part::Head => bone_map.head.unwrap_or(bone_map.chest()),
+    }
 }

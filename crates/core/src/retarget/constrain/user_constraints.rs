@@ -7,12 +7,13 @@ use super::{Setting, strength};
 use crate::anatomy::{LimbKind, Rig};
 use crate::data::poses::WorldClip;
 use crate::data::user_constraint::{UserConstraint, UserConstraintKind};
-use crate::error::{Warning, WarningKind};
+use crate::error::{Warning, WarningKind, WarningUnit};
 use crate::math::hull::outline;
 use crate::math::patch::POINTS;
 use crate::math::signal::runs;
 use crate::math::{FORWARD, LEFT, Rigid, UP, Vec3, unit};
 use crate::retarget::solve::{Aim, Balance, Carry, Constraint, Linkage, Locus, Look, Miss, Place, Shapes, Term, Turn};
+use crate::target::TargetBody;
 
 /// The hips go about this far out of their way for a joint that reaches, in metres. A target beyond that is not
 /// chased, which would drag the body to the limit of every joint.
@@ -67,24 +68,29 @@ impl<'a> Asked<'a> {
         self.0.iter().filter(|(_, asked)| asked.owner == TRUNK).map(|(_, asked)| asked.frames.clone()).collect()
     }
 
-    /// One warning for each user constraint that the poses miss, with its worst moment. `scale` is the stage's.
-    pub fn unmet(&self, poses: &WorldClip, scale: f32, time_of: impl Fn(usize) -> f32) -> Vec<Warning> {
+    /// One warning for each user constraint that the poses miss, with its worst moment.
+    pub fn unmet(&self, body: &TargetBody, poses: &WorldClip, time_of: impl Fn(usize) -> f32) -> Vec<Warning> {
         let warning = |spans: &[(&UserConstraint, Constraint)]| {
+            let UserConstraint { kind, bone, label, .. } = spans[0].0;
             let misses = spans.iter().map(|(_, asked)| asked.miss(&Shapes { patches: &[], solids: &[] }, poses));
             let Miss { frame, size } = crate::math::best_by(misses, |miss| miss.size)?;
-            let length = |size: f32| (size > FAR).then(|| format!("{:.1} cm", size / scale * 100.0));
-            let gap = match spans[0].0.kind {
+            let length = |on_stage: f32| {
+                let metres = on_stage / body.stage.scale;
+                (on_stage > FAR).then(|| (metres, WarningUnit::Metres, format!("{:.1} cm", metres * 100.0)))
+            };
+            let (size, unit, gap) = match kind {
                 UserConstraintKind::Key | UserConstraintKind::Orientation | UserConstraintKind::Look => {
                     let angle = 2.0 * (size / 2.0).min(1.0).asin().to_degrees();
-                    let angle =
-                        if spans[0].0.kind == UserConstraintKind::Look { angle } else { angle.max(size.to_degrees()) };
-                    (angle > ASKEW).then(|| format!("{angle:.1}°"))
+                    let angle = if *kind == UserConstraintKind::Look { angle } else { angle.max(size.to_degrees()) };
+                    (angle > ASKEW).then(|| (angle, WarningUnit::Degrees, format!("{angle:.1}°")))
                 }
                 UserConstraintKind::Balance => length(size - MARGIN),
                 _ => length(size),
             }?;
-            let message = format!("{} cannot be met: it misses by {gap} at {:.2} s", spans[0].0.label, time_of(frame));
-            Some(Warning::new(WarningKind::Unmet, message))
+            let time = time_of(frame);
+            let message = format!("{label} cannot be met: it misses by {gap} at {time:.2} s");
+            let warning = Warning { constraint: Some(label.clone()), ..Warning::new(WarningKind::Unmet, message) };
+            Some(warning.with_bone(&body.rig.names[*bone]).with_time(time).with_size(size, unit))
         };
         self.0.chunk_by(|a, b| std::ptr::eq(a.0, b.0)).filter_map(warning).collect()
     }

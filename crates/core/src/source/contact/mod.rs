@@ -19,7 +19,7 @@ pub use touch::{Place, Region, Touch};
 use super::motion::SourceMotion;
 use crate::anatomy::Part;
 use crate::data::cycle::Cycle;
-use crate::error::{Warning, WarningKind};
+use crate::error::{Warning, WarningKind, WarningUnit};
 use crate::math::signal::mean;
 use crate::math::{Rigid, UP, Vec3, horizontal};
 
@@ -116,10 +116,10 @@ fn find(source: &mut SourceMotion, warnings: &mut Vec<Warning>) -> Contacts {
     let drift = floor.levels.iter().fold(f32::MIN, |most, &level| most.max(level))
         - floor.levels.iter().fold(f32::MAX, |least, &level| least.min(level));
     if drift > NOTABLE_DRIFT {
-        warnings.push(Warning::new(
-            WarningKind::Capture,
-            format!("levelled a floor that drifts by {:.0} cm", drift * 100.0),
-        ));
+        warnings.push(
+            Warning::new(WarningKind::Capture, format!("levelled a floor that drifts by {:.0} cm", drift * 100.0))
+                .with_size(drift, WarningUnit::ScaledMetres),
+        );
     }
     Contacts {
         supports: supports::find(source, &probes, floor.is_terrain),

@@ -155,11 +155,7 @@ impl SourceMotion {
         let duration = (raw.clip.frames - 1 - calibration.lead_frames) as f64 / raw.clip.rate;
         frames_for(duration * rate)?;
         let repaired = if calibration.is_authored { None } else { repair::without_glitches(raw, calibration) };
-        if let Some((_, frames)) = &repaired {
-            let first = frames[0].saturating_sub(calibration.lead_frames) as f64 / raw.clip.rate;
-            let message = format!("smoothed over {} glitch frames, the first at {first:.2} s", frames.len());
-            warnings.push(Warning::new(WarningKind::Capture, message));
-        }
+        warnings.extend(repaired.as_ref().map(|(_, warning)| warning.clone()));
         let clip = repaired.as_ref().map_or(&raw.clip, |(clip, _)| clip);
         let is_loop = duration * rate >= 2.0 && ends::do_match(raw, calibration);
         // A loop must end on a frame, so it plays faster or slower by up to half of one.

@@ -1,10 +1,9 @@
 //! Finds what is plainly a fault of the capture or of its export, and no part of the source motion.
 
-use std::collections::BTreeSet;
-
 use super::Calibration;
 use crate::anatomy::BoneMap;
 use crate::data::clip::{LocalClip, RawTake};
+use crate::error::{Warning, WarningKind};
 use crate::math::signal::{mean, median};
 use crate::math::{Vec3, rotation};
 
@@ -39,19 +38,20 @@ pub(super) fn lead_frames(raw: &RawTake, bone_map: &BoneMap, leg_length: f32) ->
     steps[..MOST_LEAD_FRAMES.min(steps.len() - 1)].iter().rposition(is_jump).map_or(1, |last| last + 1)
 }
 
-/// The clip with its single-frame spikes bridged, and the frames that had one; `None` if there were none.
-pub(super) fn without_glitches(raw: &RawTake, calibration: &Calibration) -> Option<(LocalClip, Vec<usize>)> {
+/// The clip with its single-frame spikes bridged, and a warning that names the first; `None` if there were none.
+pub(super) fn without_glitches(raw: &RawTake, calibration: &Calibration) -> Option<(LocalClip, Warning)> {
     let clip = &raw.clip;
     let size = GLITCH_SIZE + FASTEST_REVERSAL_PER_S / clip.rate as f32;
     let mut repaired = None;
-    let mut frames = BTreeSet::new();
+    // For each frame, the first joint that has a spike in it.
+    let mut glitches = vec![None; clip.frames];
     for (joint, track) in clip.tracks.iter().enumerate() {
         for frame in spikes(&track.rotations, calibration.lead_frames, size, |a, b| {
             4.0 * (a.coords - b.coords * a.dot(b).signum()).norm_squared()
         }) {
             let rotations = &mut repaired.get_or_insert_with(|| clip.clone()).tracks[joint].rotations;
             rotations[frame] = rotation::blend(rotations[frame - 1], rotations[frame + 1], 0.5);
-            frames.insert(frame);
+            glitches[frame].get_or_insert(joint);
         }
         for frame in
             spikes(&track.translations, calibration.lead_frames, 0.5 * size * calibration.leg_length, |a, b| {
@@ -60,10 +60,16 @@ pub(super) fn without_glitches(raw: &RawTake, calibration: &Calibration) -> Opti
         {
             let translations = &mut repaired.get_or_insert_with(|| clip.clone()).tracks[joint].translations;
             translations[frame] = (translations[frame - 1] + translations[frame + 1]) / 2.0;
-            frames.insert(frame);
+            glitches[frame].get_or_insert(joint);
         }
     }
-    Some((repaired?, frames.into_iter().collect()))
+    let repaired = repaired?;
+    let (frame, joint) = glitches.iter().enumerate().find_map(|(frame, joint)| Some((frame, (*joint)?)))?;
+    let time = (frame - calibration.lead_frames) as f64 / clip.rate;
+    let count = glitches.iter().flatten().count();
+    let message = format!("smoothed over {count} glitch frames, the first at {time:.2} s");
+    let warning = Warning::new(WarningKind::Capture, message).with_bone(&raw.skeleton.names()[joint]);
+    Some((repaired, warning.with_time(time as f32)))
 }
 
 fn spikes<T>(values: &[T], first: usize, size: f32, squared_distance: impl Fn(&T, &T) -> f32) -> Vec<usize> {

@@ -3,7 +3,6 @@
 use retarget_core::anatomy::Rig;
 use retarget_core::data::poses::WorldClip;
 use retarget_core::data::user_constraint::Target;
-use retarget_core::error::Warning;
 use retarget_core::math::Vec3;
 use retarget_core::target::TargetBody;
 
@@ -35,7 +34,7 @@ impl Draft {
             if let Some(plain) = &mut solved.plain {
                 follow(plain, rig, from, fall, &Vec::from_iter(0..rig.bones.len()), 1.0);
             }
-            solved.unmet.retain(|warning| time_of(warning).is_none_or(|missed| missed <= time));
+            solved.unmet.retain(|warning| warning.time.is_none_or(|missed| missed <= time));
         }
         self.poses = self.poses.cut(&kept);
         self.poses.join(fall);
@@ -88,9 +87,4 @@ fn twins(performer: &Rig, body: &Rig) -> Vec<usize> {
     );
     let twin = |bone: usize| pairs.iter().find(|pair| pair.0 == bone).map(|pair| pair.1);
     (0..performer.bones.len()).map(|bone| performer.lineage(bone).find_map(twin).unwrap_or(to.hips)).collect()
-}
-
-/// The time that a warning of the solver ends with.
-fn time_of(warning: &Warning) -> Option<f32> {
-    warning.message.strip_suffix(" s")?.rsplit_once(" at ")?.1.parse().ok()
 }

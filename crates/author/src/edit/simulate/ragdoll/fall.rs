@@ -66,7 +66,8 @@ impl Ragdoll {
         } else if !fallen.is_at_rest {
             let message =
                 format!("the ragdoll still moves after {PATIENCE} s, where the clip ends: give it a duration");
-            draft.warnings.push(Warning::new(WarningKind::Unmet, message));
+            let end = (from + most) as f32 / draft.poses.rate;
+            draft.warnings.push(Warning::new(WarningKind::Unmet, message).with_time(end));
         }
         draft.contacts.floor = floor / body.stride_scale();
         draft.end_with(body, from, &fallen.poses);
