@@ -127,7 +127,7 @@ pub struct Warning {
     pub kind: WarningKind,
     /// One sentence for a person. Its wording may change, so a program should read the other fields.
     pub message: String,
-    /// The name of the joint that it is about: a node of the character, or for a fault of the capture one of the take.
+    /// The bone that it is about: a role by its VRM name, such as `leftFoot`, or the name of a joint without a role.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bone: Option<String>,
     /// The moment that it is about, in seconds from the start of the clip as that was when the warning arose. It is the
@@ -181,7 +181,7 @@ impl Warning {
         Self { kind, message: message.into(), bone: None, time: None, size: None, unit: None, constraint: None }
     }
 
-    /// Names the joint that it is about.
+    /// Names the bone that it is about.
     pub fn with_bone(self, bone: &str) -> Self {
         Self { bone: Some(bone.to_owned()), ..self }
     }

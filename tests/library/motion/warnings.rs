@@ -20,12 +20,12 @@ fn only<'a>(outcome: &'a Outcome, bone: &str, unit: WarningUnit) -> &'a Warning 
 }
 
 #[test]
-fn a_missed_place_has_its_node_its_worst_moment_and_its_gap() {
+fn a_missed_place_has_its_bone_its_worst_moment_and_its_gap() {
     let reach = "op = 'reach', joint = 'ponytail.04', from = 2, to = 2.5, position = [0, 1.3, 3]";
-    for (edit, bone) in [(FAR_PIN, "hand.R"), (reach, "ponytail.04")] {
+    for (edit, bone, node) in [(FAR_PIN, "rightHand", "hand.R"), (reach, "ponytail.04", "ponytail.04")] {
         let outcome = edited("idle", &[edit]);
         let warning = only(&outcome, bone, WarningUnit::Metres);
-        let path = outcome.played.path(bone);
+        let path = outcome.played.path(node);
         let gap = |frame: usize| (path[frame] - Vector::new(0.0, 1.3, 3.0)).norm();
         let size = warning.size.unwrap();
         assert_near(size, most((frame(2.0)..=frame(2.5)).map(gap)), 0.002, "the worst gap, m");
@@ -52,13 +52,13 @@ fn a_missed_contact_has_its_gap_on_a_standard_body() {
 }
 
 #[test]
-fn a_glitch_has_its_joint_and_its_time() {
+fn a_glitch_has_its_bone_and_its_time() {
     let mut take = Bvh::sample("walk");
     let hip = take.angles("LeftUpLeg");
     take.rows[132][hip] += 50.0;
     let outcome = Outcome::of(&take);
     let [warning] = outcome.motion.warnings() else { panic!("{:?}", outcome.motion.warnings()) };
-    assert_eq!(warning.bone.as_deref(), Some("LeftUpLeg"));
+    assert_eq!(warning.bone.as_deref(), Some("leftUpperLeg"));
     assert_near(warning.time.unwrap(), 2.2, 0.001, "time, s");
 }
 
@@ -67,7 +67,7 @@ fn each_missed_constraint_is_told_once_however_often_it_is_solved() {
     let nod = "op = 'key', joint = 'head', keys = [{ time = 2.2, rotation = [10, 0, 0] }]";
     let earlier = "op = 'pin', joint = 'rightHand', from = 0.5, to = 1, position = [0, 1.3, 2]";
     let outcome = edited("idle", &[FAR_PIN, nod, earlier]);
-    let times: Vec<f32> = about(&outcome, "hand.R", WarningUnit::Metres).iter().flat_map(|miss| miss.time).collect();
+    let times: Vec<f32> = about(&outcome, "rightHand", WarningUnit::Metres).iter().flat_map(|miss| miss.time).collect();
     assert!(matches!(times[..], [2.0..=2.5, 0.5..=1.0]), "{times:?}");
 }
 
@@ -76,7 +76,7 @@ fn each_missed_constraint_is_told_once_however_often_it_is_solved() {
 fn a_fall_drops_the_misses_that_it_replaces() {
     for (from, count) in [(1, 0), (3, 1)] {
         let outcome = edited("idle", &[FAR_PIN, &format!("op = 'ragdoll', from = {from}, duration = 0.2")]);
-        assert_eq!(about(&outcome, "hand.R", WarningUnit::Metres).len(), count, "a fall from {from} s");
+        assert_eq!(about(&outcome, "rightHand", WarningUnit::Metres).len(), count, "a fall from {from} s");
     }
 }
 

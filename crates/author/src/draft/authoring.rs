@@ -9,14 +9,14 @@ use std::ops::Range;
 use retarget_core::anatomy::{Part, Role, limits};
 use retarget_core::data::poses::WorldClip;
 use retarget_core::data::user_constraint::{Target, UserConstraint, UserConstraintKind};
-use retarget_core::error::{Error, Result, Warning};
+use retarget_core::error::{Error, Result};
 use retarget_core::math::rotation::distance;
 use retarget_core::math::signal::{smoothstep, widened};
 use retarget_core::math::{Quat, Rigid, Vec3};
 use retarget_core::retarget::constrain::{self, Retouch};
 use retarget_core::target::TargetBody;
 
-use super::{Context, Draft, Time, posing};
+use super::{Context, Draft, Solved, Time, posing};
 
 /// How long an edit takes to come in and to go out, unless it says, in seconds.
 const EASE: f32 = 0.5;
@@ -27,25 +27,17 @@ const ROUNDING: f32 = 1e-5;
 /// No number of an edit is larger than this, which keeps all sums of them finite.
 const LARGEST: f32 = 1e5;
 
-/// What is known of a draft whose poses are solved.
-#[derive(Debug, Clone)]
-pub struct Solved {
-    /// The poses before that; none if they were just the transfer of the source motion, which is soon made again.
-    pub plain: Option<WorldClip>,
-    pub unmet: Vec<Warning>,
-}
-
 /// The frames in which an edit holds, and those in which it comes and goes.
 pub struct Eased {
     pub held: Range<usize>,
-    /// With the easing.
+    /// The held frames together with those of the easing.
     pub frames: Range<usize>,
-    /// In frames.
+    /// The length of the easing, in frames.
     ease: f32,
 }
 
 impl Eased {
-    /// From 0 outside its frames to 1 where it holds.
+    /// The edit's weight in a frame: 0 outside its frames, and 1 where it holds.
     pub fn amount(&self, frame: usize) -> f32 {
         let outside = self.held.start.saturating_sub(frame).max((frame + 1).saturating_sub(self.held.end));
         smoothstep(self.ease.max(1.0), 0.0, outside as f32)
@@ -92,7 +84,7 @@ impl Draft {
         }
     }
 
-    /// The same in any case, within these ranges of the joints.
+    /// Solves the whole clip within these ranges of the joints, even if it has been solved before.
     pub fn hold(&mut self, body: &TargetBody, ranges: &BTreeMap<Role, limits::Range>) {
         let plain = Some(self.poses.clone());
         let Self { source, contacts, user_constraints, poses, .. } = &mut *self;
@@ -195,9 +187,4 @@ impl Context<'_> {
         let main = self.body.rig.main_bone(bone);
         (main, if main == bone { Vec3::zeros() } else { pose[main].inverse().point(pose[bone].translation) })
     }
-}
-
-/// A place without a turn.
-pub fn at(position: Vec3) -> Rigid {
-    Rigid::shift(position)
 }

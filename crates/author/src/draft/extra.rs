@@ -2,7 +2,6 @@
 
 use retarget_core::anatomy::Role;
 use retarget_core::data::clip::LocalClip;
-use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::{Rigid, Vec3};
 use retarget_core::wording::quote;
@@ -11,7 +10,7 @@ use super::context::Named;
 use super::{Context, Draft, Extra};
 
 impl Context<'_> {
-    /// As [`joint`](Self::joint), but refuses a node between the body's bones, which would tear it apart if it moved.
+    /// Finds a joint by name, but refuses a node between the body's bones, which would tear it apart if it moved.
     pub(crate) fn movable(&self, name: &str) -> Result<Named> {
         let named = self.joint(name)?;
         let Named::Extra(joint) = named else { return Ok(named) };
@@ -52,7 +51,7 @@ impl Context<'_> {
         }
     }
 
-    /// The same, relative to its [`parent`](Self::parent).
+    /// A joint in the rest pose, relative to its [`parent`](Self::parent).
     pub(crate) fn rest_on_parent(&self, named: Named) -> Rigid {
         self.parent(named).map_or(self.rest(named), |parent| self.rest(parent).inverse() * self.rest(named))
     }
@@ -91,28 +90,6 @@ impl Draft {
         below
     }
 
-    /// The bone that carries a joint, and the joint's place on it: one for all frames, or one for each. With a `base`
-    /// above the joint, the place is on that instead.
-    pub fn carried(&self, context: &Context, named: Named, base: Option<usize>) -> (Option<usize>, Vec<Rigid>) {
-        let mut places = vec![Rigid::identity()];
-        let mut next = Some(named);
-        while let Some(named) = next {
-            let joint = match named {
-                Named::Bone(bone) => return (Some(bone), places),
-                Named::Extra(joint) if Some(joint) == base => break,
-                Named::Extra(joint) => joint,
-            };
-            if let Some(extra) = self.extras.iter().find(|extra| extra.joint == joint) {
-                places =
-                    extra.changes.iter().zip(places.iter().cycle()).map(|(&change, &below)| change * below).collect();
-            }
-            let rest = context.rest_on_parent(named);
-            places.iter_mut().for_each(|below| *below = rest * *below);
-            next = context.parent(named);
-        }
-        (None, places)
-    }
-
     /// The changes of a joint without a role, one a frame.
     pub(crate) fn changes(&mut self, joint: usize) -> &mut [Rigid] {
         let slot = self.extras.iter().position(|extra| extra.joint == joint).unwrap_or_else(|| {
@@ -120,11 +97,5 @@ impl Draft {
             self.extras.len() - 1
         });
         &mut self.extras[slot].changes
-    }
-
-    /// Has key reduction leave some frames of such a joint exact.
-    pub(crate) fn keep_exact(&mut self, joint: usize, is_kept: impl Fn(usize) -> bool) {
-        let place = |frame| is_kept(frame).then_some(Rigid::identity());
-        self.user_constraint(UserConstraintKind::Extra(joint), (0, Vec3::zeros()), String::new(), place);
     }
 }

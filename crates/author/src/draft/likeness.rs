@@ -61,7 +61,7 @@ pub(crate) fn jolts(draft: &Draft, body: &TargetBody) -> Vec<f32> {
     jolts
 }
 
-/// Of the hips, the head, and the middle and the tip of each limb.
+/// The paths of the hips, the head, and the middle and the tip of each limb.
 fn paths(draft: &Draft, body: &TargetBody) -> Vec<Vec<Vec3>> {
     let bone_map = &body.rig.bone_map;
     let poses = &draft.poses;

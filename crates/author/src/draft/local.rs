@@ -11,7 +11,7 @@ use super::{Context, Draft};
 
 /// The edited motion counts fully up to the first time from a changed frame, and not at all from the second, in seconds.
 const FADE: (f32, f32) = (0.3, 0.9);
-/// The contacts are held again around these times from it. A retouch spreads farther by itself.
+/// The contacts are held again around these times from the edit. A retouch spreads farther by itself.
 const SEAM: (f32, f32) = (0.45, 0.55);
 /// A bone that differs by less than this is unchanged, in metres and in radians.
 const ROUNDING: f32 = 2e-5;

@@ -1,12 +1,25 @@
-//! The working state that every op changes.
+//! The working state that every op changes, and the changes that several ops share. Nothing here knows of an op.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `context`, `ground` | The character and the ground mesh that a [`Draft`] is on |
+//! | `time` | A recipe's [`Time`]s as frames |
+//! | `resample`, `looping` | Cutting, retiming, closing and repeating a draft |
+//! | `mix`, `likeness` | Blending and joining two drafts, and finding where their frames match |
+//! | `moves` | Moving the body and its footprints over the floor |
+//! | `posing`, `displace` | IK on one frame, and offsets of one joint over many |
+//! | `extra` | The joints that have no part in the rig |
+//! | `authoring` | Easing, user constraints and solving, for the ops that pose the body |
+//! | `local` | Keeping an edit of a span from showing far from it |
 
 pub(crate) mod authoring;
-mod bearing;
 pub(crate) mod context;
+pub(crate) mod displace;
 mod extra;
 pub(crate) mod ground;
 pub(crate) mod likeness;
 mod local;
+pub(crate) mod looping;
 pub(crate) mod mix;
 pub(crate) mod moves;
 pub(crate) mod posing;
@@ -15,7 +28,6 @@ pub(crate) mod time;
 
 use std::path::PathBuf;
 
-pub use self::authoring::Solved;
 pub use self::context::Context;
 pub(crate) use self::likeness::Features;
 pub(crate) use self::mix::Mask;
@@ -39,12 +51,12 @@ pub struct Draft {
     pub name: String,
     /// What the result is measured against, and drawn beside.
     pub source: SourceMotion,
-    /// In the source motion's space.
+    /// The supports and touches, in the source motion's space.
     pub contacts: Contacts,
     /// The target body's bones on the stage.
     pub poses: WorldClip,
     pub extras: Vec<Extra>,
-    /// The joints among those that springs have moved.
+    /// The extra joints that springs have moved.
     pub swung: Vec<usize>,
     pub user_constraints: Vec<UserConstraint>,
     /// The curves that the travel was bent along, or that show its ground, as points on the stage. They are only drawn.
@@ -54,14 +66,22 @@ pub struct Draft {
     /// The frame after which the body is a ragdoll.
     pub limp_from: Option<usize>,
     pub warnings: Vec<Warning>,
-    /// None until the poses are solved, and again once an op has left them unsolved.
+    /// The outcome of the solve; none before it, and again once an op has left the poses unsolved.
     pub solved: Option<Solved>,
+}
+
+/// What is known of a draft whose poses are solved.
+#[derive(Debug, Clone)]
+pub struct Solved {
+    /// The poses before the solve; none if they were the plain transfer, which is quick to make again.
+    pub plain: Option<WorldClip>,
+    pub unmet: Vec<Warning>,
 }
 
 /// The motion of a joint that has no part in the rig.
 #[derive(Debug, Clone)]
 pub struct Extra {
-    /// Of the model's skeleton.
+    /// An index into the model's skeleton.
     pub joint: usize,
     /// For each frame, a change from what the joint would do otherwise, in its own space.
     pub changes: Vec<Rigid>,

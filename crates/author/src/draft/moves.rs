@@ -1,10 +1,10 @@
 //! Moves a draft over the floor, with all that belongs to it.
 
-use retarget_core::anatomy::{Limb, LimbKind, Part, Rig};
+use retarget_core::anatomy::{LimbKind, Rig};
 use retarget_core::data::poses::WorldClip;
-use retarget_core::math::rotation::{self, about, arc};
-use retarget_core::math::signal::{bridged, interpolated, runs, smoothed};
-use retarget_core::math::{Quat, Rigid, UP, Vec3, horizontal, unit};
+use retarget_core::math::rotation::{self, about, unwrapped};
+use retarget_core::math::signal::{runs, smoothed};
+use retarget_core::math::{Rigid, UP, Vec3, horizontal, unit};
 use retarget_core::source::contact::Contact;
 use retarget_core::target::TargetBody;
 
@@ -12,6 +12,8 @@ use super::Draft;
 
 /// The travel is the path of the hips without the sway of this long each way, in seconds: a stride of a walk.
 const SWAY: f32 = 1.0;
+/// The hips' swing in a stride averages out within this long each way, in seconds.
+pub(crate) const SWING: f32 = 0.5;
 /// Slower travel than this has less and less of a direction, in m/s.
 const AMBLE: f32 = 0.3;
 /// A straight knee would snap to follow a target, so its change is smoothed over this long each way, in seconds.
@@ -20,7 +22,7 @@ const KNEE_SMOOTHING: f32 = 0.07;
 const STRAIGHTEST: f32 = 0.99;
 
 /// Where a draft goes, on the floor of the stage.
-pub struct Travel {
+pub struct Trajectory {
     pub places: Vec<Vec3>,
     /// The direction in each frame. It fades to nothing as the body stops.
     pub leads: Vec<Vec3>,
@@ -39,7 +41,15 @@ impl Draft {
         )
     }
 
-    pub fn travel(&self, body: &TargetBody) -> Travel {
+    /// The way that the body faces in each frame, without the swing of its strides and without jumps of a whole turn.
+    pub(crate) fn facings(&self, body: &TargetBody) -> Vec<f32> {
+        let mut facings: Vec<f32> = (0..self.frames()).map(|frame| self.heading(body, frame..frame + 1)).collect();
+        (1..facings.len()).for_each(|frame| facings[frame] = unwrapped(facings[frame], facings[frame - 1]));
+        smoothed(&facings, self.poses.frames_in(SWING))
+    }
+
+    /// The smoothed path of the hips over the floor.
+    pub fn travel(&self, body: &TargetBody) -> Trajectory {
         let radius = self.poses.frames_in(SWAY);
         let last = self.frames() - 1;
         let places = smoothed(&(0..=last).map(|frame| self.place(body, frame)).collect::<Vec<_>>(), radius);
@@ -49,7 +59,7 @@ impl Draft {
             let velocity = (places[after] - places[before]) * self.poses.rate / (after - before).max(1) as f32;
             velocity / velocity.norm().max(AMBLE)
         };
-        Travel { leads: (0..=last).map(lead).collect(), places }
+        Trajectory { leads: (0..=last).map(lead).collect(), places }
     }
 
     /// Moves each frame by its own turn about the vertical and shift, on the stage.
@@ -87,7 +97,7 @@ impl Draft {
         self.paths.iter_mut().flatten().for_each(|point| *point = by.point(*point));
     }
 
-    /// Puts the clip on a floor that moves at this velocity, in the source motion. At zero, a cycle in place travels.
+    /// Puts the clip on a floor that moves at this velocity in the source's space. At zero, a cycle in place travels.
     pub(crate) fn ride(&mut self, body: &TargetBody, belt: Vec3) {
         let step = (belt - self.contacts.belt) * body.stride_scale() / self.poses.rate;
         if step != Vec3::zeros() {
@@ -116,27 +126,17 @@ impl Draft {
         legs.iter().for_each(|(limb, changes)| self.move_tip(body, *limb, changes));
     }
 
-    /// Moves the body by `moves`. Each footprint takes the move of the middle of its stance, and the swings make up
-    /// for that.
-    pub(crate) fn steer(&mut self, body: &TargetBody, moves: &[Rigid]) {
-        let of_limb = |(index, limb): (usize, &Limb)| {
-            let own = self.contacts.supports.iter().filter(|contact| contact.part == Part::End(index));
-            let mut known = vec![None; moves.len()];
-            for stance in bridged(own.map(|contact| contact.frames.clone()), 0) {
-                let held = moves[(stance.start + stance.end) / 2];
-                for frame in stance {
-                    // As the clip sees it, so that it turns with the body during the swing.
-                    let tip = limb.tip_in(self.poses.frame(frame));
-                    let change = moves[frame].inverse() * held;
-                    known[frame] = Some((change.point(tip) - tip).push(rotation::twist(change.rotation, UP)));
-                }
-            }
-            [0, 2, 3].map(|part| interpolated(&known.iter().map(|all| all.map(|all| all[part])).collect::<Vec<_>>()))
-        };
-        let changes: Vec<[Vec<f32>; 3]> = body.rig.bone_map.limbs.iter().enumerate().map(of_limb).collect();
-        self.restep(body, moves, |limb, frame, foot| {
-            let [x, z, turn] = changes[limb].each_ref().map(|values| values[frame]);
-            moves[frame] * Rigid::new(foot.translation + Vec3::new(x, 0.0, z), about(UP, turn) * foot.rotation)
+    /// Adds a share to the travel of each frame, and to how far each foot is ahead of the hips.
+    pub(crate) fn stretch(&mut self, body: &TargetBody, gain: impl Fn(usize) -> f32) {
+        let leads = self.travel(body).leads;
+        let places: Vec<Vec3> = (0..self.frames()).map(|frame| self.place(body, frame)).collect();
+        let extra = |frame: usize, offset: Vec3| leads[frame] * (offset.dot(&leads[frame]) * gain(frame));
+        let mut moves = vec![Rigid::identity()];
+        for frame in 1..places.len() {
+            moves.push(Rigid::shift(moves[frame - 1].translation + extra(frame, places[frame] - places[frame - 1])));
+        }
+        self.restep(body, &moves, |_, frame, foot| {
+            Rigid::shift(extra(frame, horizontal(foot.translation) - places[frame])) * moves[frame] * foot
         });
     }
 
@@ -147,6 +147,7 @@ impl Draft {
     }
 }
 
+/// The frame half way through a contact.
 pub fn middle(contact: &Contact) -> usize {
     (contact.frames.start + contact.frames.end) / 2
 }

@@ -2,14 +2,19 @@
 
 use std::ops::Range;
 
+use retarget_core::data::clip::frames_for;
 use retarget_core::data::poses::{cubic, sampled};
 use retarget_core::data::user_constraint::Target;
-use retarget_core::math::Rigid;
+use retarget_core::error::{Error, Result};
 use retarget_core::math::signal::runs;
+use retarget_core::math::{Rigid, Vec3};
 use retarget_core::source::contact::{Contact, Contacts, Place, Touch};
 use retarget_core::target::TargetBody;
 
 use super::Draft;
+
+/// The longest time for which a pose is held, in seconds.
+const LONGEST_STILL: f32 = 600.0;
 
 impl Draft {
     /// Keeps some of the frames; at least one.
@@ -28,6 +33,28 @@ impl Draft {
         let mut part = self.clone();
         part.cut(frames);
         part
+    }
+
+    /// Makes the clip one of its frames, for some seconds.
+    pub(crate) fn freeze(&mut self, frame: usize, duration: f32) -> Result<()> {
+        if !(0.0..=LONGEST_STILL).contains(&duration) {
+            let help = format!("choose from 0 to {LONGEST_STILL} seconds");
+            return Err(Error::invalid(format!("a still cannot last {duration} s")).with_help(help));
+        }
+        let frames = frames_for(duration * self.poses.rate)?;
+        self.cut(&(frame..frame + 1));
+        let sources = vec![(0, Rigid::identity()); frames];
+        (self.poses, self.source.poses) = (self.poses.excerpt(&sources), self.source.poses.excerpt(&sources));
+        for contact in &mut self.contacts.supports {
+            contact.frames = 0..frames;
+            contact.stuck = true;
+        }
+        self.contacts.touches.iter_mut().for_each(|touch| touch.places = touch.places.repeat(frames));
+        self.extras.iter_mut().for_each(|extra| extra.changes = extra.changes.repeat(frames));
+        self.user_constraints.clear();
+        self.contacts.belt = Vec3::zeros();
+        self.solved = None;
+        Ok(())
     }
 
     /// Makes each new frame from one of these `moments`, in old frames. They lie in the clip, and never fall.

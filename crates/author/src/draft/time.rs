@@ -113,7 +113,7 @@ impl Draft {
         .with_help(format!("the nearest time is {nearest}")))
     }
 
-    /// The same, wherever it lies.
+    /// Where a time lies, in frames and their fractions, even if that is outside the clip.
     pub(crate) fn unbounded_moment(&self, time: Time) -> f32 {
         let rate = self.poses.rate;
         let last = (self.frames() - 1) as f32;

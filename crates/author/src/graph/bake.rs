@@ -11,19 +11,19 @@ use crate::draft::{Draft, Mask};
 const LINGERING: f32 = 0.25;
 
 impl Playback {
-    /// Its one frame, as the root sees it.
+    /// The blended pose as a clip of one frame, relative to the root.
     pub fn pose(&self, bound: &BoundGraph, body: &TargetBody) -> WorldClip {
         let mixed = |mut under: WorldClip, over: &WorldClip, amount: f32| {
             body.rig.blend(under.frame_mut(0), over.frame(0), &|_| amount);
             under
         };
         let of_play = |play: &Play| {
-            let voices = self.voices(bound, play);
-            let of_voice = |index: usize| {
-                let bound_clip = &bound.bound_clips[voices[index].clip];
-                sampled(&bound_clip.draft.poses, &[bound_clip.frame(voices[index].moment)])
+            let samples = self.samples(bound, play);
+            let of_sample = |index: usize| {
+                let bound_clip = &bound.bound_clips[samples[index].clip];
+                sampled(&bound_clip.draft.poses, &[bound_clip.frame(samples[index].moment)])
             };
-            if voices[1].share > 0.0 { mixed(of_voice(0), &of_voice(1), voices[1].share) } else { of_voice(0) }
+            if samples[1].share > 0.0 { mixed(of_sample(0), &of_sample(1), samples[1].share) } else { of_sample(0) }
         };
         let mut pose = of_play(&self.plays[0]);
         for play in &self.plays[1..] {
@@ -34,14 +34,14 @@ impl Playback {
     }
 }
 
-/// One clip of a machine's frames. It is not solved.
+/// Joins a machine's frames into one draft, which is not solved.
 pub fn bake(bound: &BoundGraph, body: &TargetBody, frames: &[Frame]) -> Draft {
-    let scenes = &frames.iter().map(|frame| &frame.playback).collect::<Vec<_>>();
+    let playbacks = &frames.iter().map(|frame| &frame.playback).collect::<Vec<_>>();
     // Only the frames from the start of the latest play on can still change. They are open.
-    let (mut opened, mut open, _) = draft_of(bound, body, scenes, 0);
+    let (mut opened, mut open, _) = draft_of(bound, body, playbacks, 0);
     let mut done = open.part(&(0..1));
-    for number in 1..=scenes[scenes.len() - 1].present().number {
-        let (start, mut next, amounts) = draft_of(bound, body, scenes, number);
+    for number in 1..=playbacks[playbacks.len() - 1].present().number {
+        let (start, mut next, amounts) = draft_of(bound, body, playbacks, number);
         done.join(open.part(&(0..start - opened + 1)));
         open.cut(&(start - opened..open.frames()));
         let shared = open.frames();
@@ -60,22 +60,22 @@ pub fn bake(bound: &BoundGraph, body: &TargetBody, frames: &[Frame]) -> Draft {
 }
 
 /// The first frame of a play, the play alone and in place, and how far it has faded in in each of its frames.
-fn draft_of(bound: &BoundGraph, body: &TargetBody, scenes: &[&Playback], number: usize) -> (usize, Draft, Vec<f32>) {
-    let start = scenes.partition_point(|playback| playback.present().number < number);
+fn draft_of(bound: &BoundGraph, body: &TargetBody, playbacks: &[&Playback], number: usize) -> (usize, Draft, Vec<f32>) {
+    let start = playbacks.partition_point(|playback| playback.present().number < number);
     let frames: Vec<(&Playback, &Play)> =
-        scenes[start..].iter().map_while(|&playback| Some((playback, playback.play(number)?))).collect();
-    let voices: Vec<_> = frames.iter().map(|(playback, play)| playback.voices(bound, play)).collect();
+        playbacks[start..].iter().map_while(|&playback| Some((playback, playback.play(number)?))).collect();
+    let samples: Vec<_> = frames.iter().map(|(playback, play)| playback.samples(bound, play)).collect();
     let shares = |clip: usize| -> Vec<f32> {
-        voices
+        samples
             .iter()
-            .map(|pair| pair.iter().filter(|voice| voice.clip == clip).map(|voice| voice.share).sum())
+            .map(|pair| pair.iter().filter(|sample| sample.clip == clip).map(|sample| sample.share).sum())
             .collect()
     };
     let alone = |clip: usize| {
         let moments: Vec<f64> = frames.iter().map(|(playback, play)| playback.moment(bound, play, clip)).collect();
         played(&bound.bound_clips[clip], body, &moments)
     };
-    let first = voices[0][0].clip;
+    let first = samples[0][0].clip;
     let (mut draft, mut totals) = (alone(first), shares(first));
     for &clip in bound.graph.states[frames[0].1.state].clips.iter().filter(|&&clip| clip != first) {
         let shares = shares(clip);

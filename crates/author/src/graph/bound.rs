@@ -15,32 +15,32 @@ const PACES: (f32, f32) = (0.5, 1.5);
 const SLOWEST_GAIT: f32 = 0.01;
 
 pub struct BoundGraph {
-    /// The clips of each state are in the order of their speeds.
+    /// The graph, with the clips of each state in the order of their speeds.
     pub graph: Graph,
-    /// One for each clip.
+    /// The graph's clips on the target body, in the graph's order.
     pub bound_clips: Vec<BoundClip>,
-    /// Frames a second, of all bound clips.
+    /// The frames a second that all bound clips share.
     pub rate: f32,
-    /// Of a bake.
+    /// The number of frames in a bake.
     pub frames: usize,
     pub stage: Stage,
     /// For each state, the transitions that leave it.
-    pub(super) ways: Vec<Vec<Way>>,
+    pub(super) outgoing: Vec<Vec<Outgoing>>,
 }
 
 /// A transition from one of its states.
-pub(super) struct Way {
+pub(super) struct Outgoing {
     pub transition: usize,
-    /// Phases of a gait, and else frames.
+    /// When it may begin: at these phases of a gait, or else at these frames.
     pub exits: Vec<f64>,
 }
 
 /// What a state plays at one speed.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Mix {
+pub(super) struct SpeedBlend {
     /// Two clips with their shares. They may be the same.
     pub clips: [(usize, f32); 2],
-    /// How many times as fast.
+    /// The factor on the playback rate.
     pub pace: f32,
 }
 
@@ -59,16 +59,16 @@ impl BoundGraph {
                 return Err(graph.error(&state.line, cause, "give it a state of its own, and fade to that"));
             }
         }
-        let mut ways: Vec<Vec<Way>> = graph.states.iter().map(|_| Vec::new()).collect();
+        let mut outgoing: Vec<Vec<Outgoing>> = graph.states.iter().map(|_| Vec::new()).collect();
         for (index, transition) in graph.transitions.iter().enumerate() {
             for &from in &transition.from {
                 let exits = exits(&graph, transition, &graph.states[from], &bound_clips)?;
-                ways[from].push(Way { transition: index, exits });
+                outgoing[from].push(Outgoing { transition: index, exits });
             }
         }
         let rate = bound_clips[0].draft.poses.rate;
         let frames = frames_for(graph.duration * rate).map_err(|error| error.at("duration").in_file(&graph.path))?;
-        Ok(Self { rate, frames, graph, bound_clips, stage, ways })
+        Ok(Self { rate, frames, graph, bound_clips, stage, outgoing })
     }
 
     /// The slowest bound clip of a state. If that has a gait, all have.
@@ -81,7 +81,7 @@ impl BoundGraph {
         self.bound_clips[state.clips[state.clips.len() - 1]].speed * PACES.1
     }
 
-    pub(super) fn mix(&self, state: usize, speed: f32) -> Mix {
+    pub(super) fn mix(&self, state: usize, speed: f32) -> SpeedBlend {
         let State { clips, speed: parameter, .. } = &self.graph.states[state];
         let faster = clips.partition_point(|&clip| self.bound_clips[clip].speed <= speed);
         let [from, to] = [faster.saturating_sub(1), faster.min(clips.len() - 1)].map(|index| clips[index]);
@@ -89,14 +89,14 @@ impl BoundGraph {
             let own = self.bound_clips[from].speed;
             let pace =
                 if parameter.is_some() && own > SLOWEST_GAIT { (speed / own).clamp(PACES.0, PACES.1) } else { 1.0 };
-            return Mix { clips: [(from, 1.0), (to, 0.0)], pace };
+            return SpeedBlend { clips: [(from, 1.0), (to, 0.0)], pace };
         }
         // The length and the time of a stride are mixed, so each clip misses the speed by a length for each stride.
         let [short, long] = [from, to].map(|clip| {
             let BoundClip { gait, speed: own, .. } = &self.bound_clips[clip];
             (own - speed).abs() * gait.as_ref().map_or(1.0, |gait| gait.mean_stride())
         });
-        Mix { clips: [(from, long / (short + long)), (to, short / (short + long))], pace: 1.0 }
+        SpeedBlend { clips: [(from, long / (short + long)), (to, short / (short + long))], pace: 1.0 }
     }
 
     /// The greatest speed that a parameter can bring about, on the stage; zero if no state follows it.
@@ -124,7 +124,7 @@ impl BoundGraph {
         })
     }
 
-    /// Those of the script or the crowd that no state which follows them can reach.
+    /// A message for each speed of the script or the crowd that no state which follows it can reach.
     fn high_speeds(&self) -> impl Iterator<Item = String> {
         let cues = self.graph.script.iter().map(|cue| (&cue.line, cue.parameter, cue.value));
         let groups = self

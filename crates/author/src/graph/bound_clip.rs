@@ -12,21 +12,21 @@ use crate::draft::{Draft, Features};
 
 /// A loop that turns less than this in a round goes straight, in radians.
 const STRAIGHT: f32 = 0.05;
-/// One whose heading swings farther than this within a round winds, even if it ends as it began, in radians.
+/// A loop whose heading swings farther than this within a round winds, even if it ends as it began, in radians.
 const WINDING: f32 = 0.7;
 /// A loop that is slower than this stays on the spot, in m/s.
 const STILL: f32 = 0.02;
 /// A loop that travels within this angle of the way that its hips face is meant to go forwards, in radians.
 const FORWARDS: f32 = 0.5;
 
-/// A *moment* of it is a frame with its fraction. That of a loop counts on through the rounds.
+/// A clip on a target body. A *moment* of it is a frame with its fraction. In a loop it counts on through the rounds.
 pub struct BoundClip {
-    /// As its root sees it.
+    /// The clip in place, relative to its root.
     pub(super) draft: Draft,
     pub(super) features: Features,
-    /// Only a loop has one.
+    /// Its strides, which only a loop has.
     pub(super) gait: Option<Gait>,
-    /// Over the floor, in m/s on the stage.
+    /// Its mean speed over the floor, in m/s on the stage.
     pub speed: f32,
     /// How far its heading swings, in radians, unless it goes straight.
     pub(super) bend: Option<f32>,
@@ -37,7 +37,7 @@ pub struct BoundClip {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Advance {
     pub shift: Vec3,
-    /// In radians to the left.
+    /// The turn to the left, in radians.
     pub turn: f32,
 }
 

@@ -25,7 +25,7 @@ impl Gait {
         Some(Self { starts })
     }
 
-    /// In one round.
+    /// The number of strides in one round.
     pub fn strides(&self) -> usize {
         self.starts.len() - 1
     }

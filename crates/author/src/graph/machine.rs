@@ -6,10 +6,10 @@ use retarget_core::math::rotation::about;
 use retarget_core::math::{Rigid, UP, best_by};
 
 use super::BoundGraph;
-use super::bound::Way;
+use super::bound::Outgoing;
 use super::bound_clip::Advance;
 use super::file::{Kind, Transition};
-use super::playback::{Eased, Frame, Play, Playback, ROUNDING};
+use super::playback::{Damped, Frame, Play, Playback, ROUNDING};
 
 /// The phases that are tried for the start of a gait, in each of its strides.
 const ENTRIES: usize = 32;
@@ -19,10 +19,10 @@ const FASTEST_TURN: f32 = 720.0;
 #[derive(Clone)]
 pub struct Machine {
     pub bound: Arc<BoundGraph>,
-    /// Of the parameters.
+    /// The value of each parameter.
     pub values: Vec<f32>,
     pub playback: Playback,
-    /// Of the root in the last step, on the stage.
+    /// The root's speed in the last step, on the stage.
     speed: f32,
     /// The cues of the script that have been given.
     cues: usize,
@@ -34,7 +34,7 @@ impl Machine {
         let graph = &bound.graph;
         let lead = bound.lead(bound.graph.start);
         let values: Vec<f32> = graph.parameters.iter().map(|parameter| parameter.initial).collect();
-        let [speed, turn] = wanted(&bound, graph.start, &values).map(|value| Eased { value, velocity: 0.0 });
+        let [speed, turn] = wanted(&bound, graph.start, &values).map(|value| Damped { value, velocity: 0.0 });
         let moment = if lead.is_loop() { head_start * lead.last() } else { 0.0 };
         let play = Play { number: 0, state: graph.start, age: 0.0, fade: 0.0, moment, speed, turn };
         Self { playback: Playback { plays: vec![play], phase: head_start }, bound, values, speed: speed.value, cues: 0 }
@@ -48,7 +48,7 @@ impl Machine {
         }
     }
 
-    /// Each frame of the graph's duration, by its script.
+    /// Plays the graph's script for its whole duration, and returns each frame.
     pub fn run(mut self) -> Vec<Frame> {
         let mut frames = vec![self.still(Rigid::identity())];
         for frame in 1..self.bound.frames {
@@ -76,7 +76,7 @@ impl Machine {
         self.playback.plays.drain(..whole);
         let bound = &*self.bound;
         let before = self.playback.clone();
-        let is_leaving = bound.ways[before.state()].iter().any(|way| self.is_wanted(way));
+        let is_leaving = bound.outgoing[before.state()].iter().any(|outgoing| self.is_wanted(outgoing));
         for play in &mut self.playback.plays {
             let [mut speed, turn] = wanted(bound, play.state, &self.values);
             // A state that waits for its exit or fades out would else take its last step in slow motion.
@@ -94,19 +94,21 @@ impl Machine {
         let mut advance = Advance::default();
         let mut turn = 0.0;
         for ((play, share), earlier) in self.playback.shares().zip(before.plays.iter().rev()) {
-            for voice in self.playback.voices(bound, play) {
+            for sample in self.playback.samples(bound, play) {
                 let own =
-                    bound.bound_clips[voice.clip].advance(before.moment(bound, earlier, voice.clip), voice.moment);
-                advance.shift += own.shift * (share * voice.share);
-                advance.turn += own.turn * (share * voice.share);
+                    bound.bound_clips[sample.clip].advance(before.moment(bound, earlier, sample.clip), sample.moment);
+                advance.shift += own.shift * (share * sample.share);
+                advance.turn += own.turn * (share * sample.share);
             }
             turn += play.turn.value * seconds * share;
         }
         self.speed = advance.shift.norm() / seconds.max(f32::MIN_POSITIVE);
 
         let played = (before.progress(bound), self.playback.progress(bound));
-        if let Some(way) = bound.ways[self.playback.state()].iter().find(|way| self.is_due(way, played)) {
-            self.begin(way.transition);
+        if let Some(outgoing) =
+            bound.outgoing[self.playback.state()].iter().find(|outgoing| self.is_due(outgoing, played))
+        {
+            self.begin(outgoing.transition);
         }
         (advance, Advance { shift: about(UP, turn / 2.0) * advance.shift, turn: advance.turn + turn })
     }
@@ -129,18 +131,18 @@ impl Machine {
     }
 
     /// `played` is the state's progress before and after this step.
-    fn is_due(&self, way: &Way, (from, to): (f64, f64)) -> bool {
+    fn is_due(&self, outgoing: &Outgoing, (from, to): (f64, f64)) -> bool {
         let bound_clip = self.bound.lead(self.playback.state());
         let round = if bound_clip.gait.is_some() { 1.0 } else { bound_clip.last() };
         let is_passed = |&exit: &f64| match bound_clip.is_loop() {
             true => (to - exit).div_euclid(round) > (from - exit).div_euclid(round),
             false => to + f64::from(ROUNDING) >= exit,
         };
-        self.is_wanted(way) && (way.exits.is_empty() || way.exits.iter().any(is_passed))
+        self.is_wanted(outgoing) && (outgoing.exits.is_empty() || outgoing.exits.iter().any(is_passed))
     }
 
-    fn is_wanted(&self, way: &Way) -> bool {
-        self.bound.graph.transitions[way.transition].when.iter().all(|condition| condition.holds(&self.values))
+    fn is_wanted(&self, outgoing: &Outgoing) -> bool {
+        self.bound.graph.transitions[outgoing.transition].when.iter().all(|condition| condition.holds(&self.values))
     }
 
     fn begin(&mut self, transition: usize) {
@@ -152,7 +154,7 @@ impl Machine {
             }
         }
         // It sets out from the way that the body moves now.
-        let speed = Eased { value: self.speed, velocity: 0.0 };
+        let speed = Damped { value: self.speed, velocity: 0.0 };
         let present = self.playback.present();
         let play = Play { number: present.number + 1, state, age: 0.0, fade, moment: 0.0, speed, turn: present.turn };
         if self.playback.plays.iter().all(|play| bound.lead(play.state).gait.is_none()) {

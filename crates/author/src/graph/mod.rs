@@ -1,9 +1,9 @@
 //! Clips driven by a state machine. docs/compose.md is the reference.
 //!
-//! A [`graph`] is the file as plain data. On one target body its clips become [`bound_clip`]s, and the two make a [`bound`].
-//! A [`machine`] steps through that, and only decides on a [`playback`]: which bound clips play, where and how strongly. A game
-//! asks that for a pose, and [`bake`] turns a run of them into one draft for the solver, on a firm [`footing`].
-//! A [`crowd`] steers many machines.
+//! [`file`](mod@file) reads a graph as plain data. On one target body its clips become [`BoundClip`]s, and the two make
+//! a [`BoundGraph`]. A [`Machine`] steps through that, and only decides on a playback: which clips play, at which frame
+//! and with what weight. A game asks the playback for a pose. [`bake()`] turns a run of playbacks into one draft for the
+//! solver, with its planted feet kept out of the steering. A crowd [`simulate`]s many machines.
 
 mod bake;
 mod bound;

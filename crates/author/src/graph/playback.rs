@@ -6,7 +6,7 @@ use retarget_core::math::signal::smoothstep;
 use super::BoundGraph;
 use super::bound_clip::Advance;
 
-/// An eased value covers 95% of a change in its ease, which is this many time constants of a critically damped spring.
+/// A damped value covers 95% of a change in its ease, which is this many time constants of a critically damped spring.
 const SETTLED: f32 = 4.74;
 /// Times that differ by less than this are the same, in seconds.
 pub(super) const ROUNDING: f32 = 1e-4;
@@ -15,7 +15,7 @@ pub(super) const ROUNDING: f32 = 1e-4;
 #[derive(Debug, Clone)]
 pub struct Frame {
     pub playback: Playback,
-    /// On the stage.
+    /// The root on the stage.
     pub root: Rigid,
     /// How the clips alone would have moved the root since the frame before.
     pub own: Advance,
@@ -24,45 +24,45 @@ pub struct Frame {
 /// All that makes the pose of one frame.
 #[derive(Debug, Clone)]
 pub struct Playback {
-    /// Each fades in over those before it. The first is whole, and the last is the present state.
+    /// The active states, each fading in over those before it. The first is whole, and the last is the present one.
     pub(super) plays: Vec<Play>,
-    /// All gaits share it, so they step together.
+    /// The count of strides, which all gaits share so that they step together.
     pub(super) phase: f64,
 }
 
 /// One visit to a state.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Play {
-    /// It counts the visits.
+    /// How many visits to any state came before this one.
     pub number: usize,
     pub state: usize,
-    /// In seconds.
+    /// The time since it began, and the length of its fade, in seconds.
     pub age: f32,
     pub fade: f32,
-    /// Of a bound clip without a gait.
+    /// The frame that a bound clip without a gait has reached.
     pub moment: f64,
-    /// On the stage in m/s, and in radians a second.
-    pub speed: Eased,
-    pub turn: Eased,
+    /// Its speed in m/s on the stage, and its turn in radians a second.
+    pub speed: Damped,
+    pub turn: Damped,
 }
 
-/// One bound clip of a play.
+/// A moment of one bound clip, with its weight in a blend.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Voice {
+pub(super) struct ClipSample {
     pub clip: usize,
     pub moment: f64,
-    /// Within its play.
+    /// Its weight within its play.
     pub share: f32,
 }
 
 /// A value that follows a parameter smoothly.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Eased {
+pub(super) struct Damped {
     pub value: f32,
     pub velocity: f32,
 }
 
-impl Eased {
+impl Damped {
     pub fn follow(&mut self, target: f32, ease: f32, seconds: f32) {
         let stiffness = SETTLED / ease.max(ROUNDING);
         let gap = self.value - target;
@@ -106,9 +106,9 @@ impl Playback {
         bound.bound_clips[clip].gait.as_ref().map_or(play.moment, |gait| gait.moment(self.phase))
     }
 
-    pub(super) fn voices(&self, bound: &BoundGraph, play: &Play) -> [Voice; 2] {
-        let voice = |(clip, share)| Voice { clip, moment: self.moment(bound, play, clip), share };
-        bound.mix(play.state, play.speed.value).clips.map(voice)
+    pub(super) fn samples(&self, bound: &BoundGraph, play: &Play) -> [ClipSample; 2] {
+        let sample = |(clip, share)| ClipSample { clip, moment: self.moment(bound, play, clip), share };
+        bound.mix(play.state, play.speed.value).clips.map(sample)
     }
 
     /// Where the present state is, in the unit of its exits.

@@ -23,16 +23,16 @@ const OTHER_LEGS: f32 = 0.1;
 /// The joints that poses are read into, depth first.
 #[derive(Debug, Clone)]
 pub struct SenderSkeleton {
-    joints: Vec<Joint>,
+    joints: Vec<SentJoint>,
     /// Whether the poses have the bones' lengths, and not only their rotations.
     is_measured: bool,
-    /// Of the pose that it was made from.
+    /// The number of bones and the length of the legs in the pose that it was made from.
     bones_sent: usize,
     leg_sent: Option<f32>,
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Joint {
+struct SentJoint {
     /// Its index in a pose.
     bone: usize,
     parent: Option<usize>,
@@ -46,7 +46,7 @@ impl SenderSkeleton {
         Self::new(pose, is_measured)
     }
 
-    /// With the standard lengths, whatever the pose says.
+    /// A skeleton with the standard lengths, whatever the pose says.
     pub fn standard(pose: &Pose) -> Self {
         Self::new(pose, false)
     }
@@ -54,9 +54,9 @@ impl SenderSkeleton {
     fn new(pose: &Pose, is_measured: bool) -> Self {
         let bones_sent = pose.bones.iter().flatten().count();
         let leg_sent = leg_length(pose);
-        let mut build = Self { joints: Vec::new(), is_measured, bones_sent, leg_sent };
-        build.grow(pose, HIPS, None);
-        build
+        let mut skeleton = Self { joints: Vec::new(), is_measured, bones_sent, leg_sent };
+        skeleton.grow(pose, HIPS, None);
+        skeleton
     }
 
     /// Adds a bone, if it is sent or needed, and all that hangs from it.
@@ -74,7 +74,7 @@ impl SenderSkeleton {
                 _ => Quat::identity(),
             };
             let rest = Rigid::new(sent.map_or((in_t_pose(role) - origin) * size, |sent| sent.translation), rotation);
-            self.joints.push(Joint { bone, parent: parent.replace(self.joints.len()), rest });
+            self.joints.push(SentJoint { bone, parent: parent.replace(self.joints.len()), rest });
         }
         for child in (0..BONES.len()).filter(|&child| BONES[child].0.above() == Some(role)) {
             self.grow(pose, child, parent);
@@ -133,7 +133,7 @@ impl SenderSkeleton {
 
     /// The text of a BVH file with a clip of these joints, which is in metres.
     pub fn bvh(&self, clip: LocalClip) -> String {
-        let node = |joint: &Joint| {
+        let node = |joint: &SentJoint| {
             let offset = joint.rest.translation;
             let (role, name) = &BONES[joint.bone];
             let onwards = if matches!(role, Role::Limb(_, _, Segment::Toes)) { horizontal(offset) } else { offset };
@@ -145,7 +145,7 @@ impl SenderSkeleton {
     }
 }
 
-/// From the socket to the ankle, if the pose tells.
+/// The length from the socket to the ankle, if the pose tells it.
 fn leg_length(pose: &Pose) -> Option<f32> {
     let is_in_leg = |role: &Role| matches!(role, Role::Limb(LimbKind::Leg, _, Segment::Lower | Segment::End));
     let sent = BONES.iter().zip(&pose.bones).filter(|((role, _), _)| is_in_leg(role)).filter_map(|(_, bone)| *bone);

@@ -10,7 +10,7 @@ use super::stance::{RIGID, Stance, Strut};
 
 /// How firmly a free foot near the floor is brought to the performer's height, in rad/s.
 const GUIDING: f32 = 40.0;
-/// And how firmly a planted one is held. That grows with a high power of its grip, or it would be all there at once.
+/// How firmly a planted foot is held, in rad/s. It grows with a high power of the grip, so that it sets in gently.
 const GRIPPING: f32 = 800.0;
 const GRIP_POWER: i32 = 4;
 /// A foot in the air counts for this much in where the pelvis belongs, and a planted one for 1 more.
@@ -28,7 +28,7 @@ const START: f32 = 0.1;
 pub struct Lock<'a> {
     body: &'a TargetBody,
     soles: [Sole<'a>; 2],
-    /// None at the start.
+    /// The stance of the last frame; none at the start.
     stance: Option<Stance>,
     plain: Vec<Rigid>,
 }

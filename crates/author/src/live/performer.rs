@@ -9,13 +9,13 @@ use retarget_core::source::motion::{Calibration, SourceMotion};
 use super::build::SenderSkeleton;
 use super::pose::{BONES, Pose};
 
-/// The body that sends the poses, surveyed as any take is.
+/// The body that sends the poses, calibrated as any take is.
 pub struct Performer {
     pub build: SenderSkeleton,
-    /// It has one frame.
+    /// The latest pose, as a source motion of one frame.
     pub source: SourceMotion,
     skeleton: Skeleton,
-    /// From the sender's metres to the standard body's.
+    /// The factor from the sender's metres to the standard body's.
     scale: f32,
 }
 

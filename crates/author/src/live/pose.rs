@@ -24,7 +24,7 @@ pub(super) const HIPS: usize = 0;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Pose {
     pub time: f64,
-    /// One for each of [`BONES`].
+    /// The transform of each of [`BONES`], if it was sent.
     pub bones: Vec<Option<Rigid>>,
 }
 
@@ -34,12 +34,12 @@ impl Pose {
         Self { time, bones: vec![None; BONES.len()] }
     }
 
-    /// In seconds.
+    /// The pose's time, in seconds.
     pub fn time(&self) -> f64 {
         self.time
     }
 
-    /// The same bones at another time.
+    /// A pose with these bones at another time.
     pub fn at(self, time: f64) -> Self {
         Self { time, ..self }
     }

@@ -42,7 +42,7 @@ pub struct Counts {
 /// Puts the packets of the VMC protocol together into [`Pose`]s. Its memory is fixed, whatever is sent.
 #[derive(Debug, Clone)]
 pub struct Receiver {
-    /// One for each bone of a pose, and last the root.
+    /// A slot for each bone of a pose, and last one for the root.
     slots: Vec<Slot>,
     /// When the latest packet of the frame under way arrived.
     arrival: f64,
@@ -57,7 +57,7 @@ pub struct Receiver {
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Slot {
-    /// In the frame under way.
+    /// The transform that has come in the frame under way.
     fresh: Option<Rigid>,
     /// The latest two that came, newest first, with their times.
     past: [Option<(f64, Rigid)>; 2],
@@ -122,7 +122,7 @@ impl Receiver {
         self.close(None)
     }
 
-    /// Since it was made.
+    /// The counts since the receiver was made.
     pub fn counts(&self) -> Counts {
         self.counts
     }

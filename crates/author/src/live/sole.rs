@@ -13,8 +13,8 @@ use retarget_core::target::TargetBody;
 const SOFTNESS: f32 = 0.012;
 /// A free foot makes up for having been held over about this much of its travel, in leg lengths.
 const CATCH_UP: f32 = 0.3;
-/// It keeps this share of the pelvis's shift. With none a stride would be lopsided, and with all the character would
-/// wander ever farther from its performer.
+/// A free foot keeps this share of the pelvis's shift. With none a stride would be lopsided, and with all the
+/// character would wander ever farther from its performer.
 const WITH_PELVIS: f32 = 0.7;
 /// A foot that is held this far from the performer's is dragged along, in leg lengths.
 const LEASH: f32 = 0.25;
@@ -23,7 +23,7 @@ const SETTLING: f32 = 0.025;
 const RISING: f32 = 0.08;
 /// A sole takes the performer's height below the first of these, and is left to its leg above the second, in metres.
 const NEAR_FLOOR: (f32, f32) = (0.05, 0.13);
-/// It is laid flat, and let go again, in about this long, in seconds.
+/// A sole is laid flat, and let go again, in about this long, in seconds.
 const LEVELLING: f32 = 0.15;
 /// A foot's turning about the vertical is averaged over about this long, in seconds.
 const PIVOT_WINDOW: f32 = 0.05;
@@ -52,14 +52,14 @@ pub(super) struct Sole<'a> {
     swivel: f32,
     /// The rotations of the foot and the toes without that creep, and laid flat.
     levelled: [Quat; 2],
-    /// In the foot's frame.
+    /// The ball of the foot, in the foot's frame.
     pub ball: Vec3,
 }
 
 /// What is asked of a sole.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Goal {
-    /// Over the floor, of the point that bears; and the height of the lowest point.
+pub(super) struct SoleTarget {
+    /// X and Z are those of the point that bears the load, and Y is the height of the lowest point.
     pub place: Vec3,
     /// From 0 for a foot high in the air to 1 for one at the floor.
     pub nearness: f32,
@@ -127,7 +127,7 @@ impl<'a> Sole<'a> {
     /// The point that bears moves as it does in the plain `pose`, less the grip. So a heel rolls and a ball pivots.
     ///
     /// `shift` is that of the pelvis.
-    pub fn goal(&mut self, footing: Footing, shift: Vec3, step: f32, pose: &[Rigid]) -> Goal {
+    pub fn goal(&mut self, footing: Footing, shift: Vec3, step: f32, pose: &[Rigid]) -> SoleTarget {
         let plain = self.points(pose);
         let grip = footing.grip;
         let leg = self.body.rig.leg_length();
@@ -153,15 +153,15 @@ impl<'a> Sole<'a> {
         self.height = self.height.max(0.0) * (1.0 - grip * share(step, SETTLING));
         let nearness = smoothstep(NEAR_FLOOR.1, NEAR_FLOOR.0, footing.height);
         let height = (now.y + (self.height - now.y) * nearness).max(0.0);
-        Goal { place: horizontal(now + held) + UP * height, nearness }
+        SoleTarget { place: horizontal(now + held) + UP * height, nearness }
     }
 
-    /// Where it is before it is held, in the terms of a [`Goal`].
+    /// Where it is before it is held, in the terms of a [`SoleTarget`].
     pub fn plain(&self) -> Vec3 {
         self.place(&self.plain)
     }
 
-    /// The same in a pose, which it remembers as the one that is shown.
+    /// Where the sole is in a pose, which it remembers as the one that is shown.
     pub fn show(&mut self, pose: &[Rigid]) -> Vec3 {
         let points = self.points(pose);
         self.shown = Some(points);

@@ -37,21 +37,21 @@ const HEELS: usize = 5;
 /// A leg as it is, and what is asked of it.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Strut {
-    /// Of the thigh and the shin.
+    /// The lengths of the thigh and the shin.
     pub lengths: [f32; 2],
-    /// From the ankle to the ball.
+    /// The length from the ankle to the ball.
     pub foot: f32,
-    /// Of the knee, in radians; none if it has no knee.
+    /// The flexion of the knee, in radians; none if the leg has no knee.
     pub bend: Option<f32>,
-    /// From the socket to where the ankle should be, and how that moves as the heel rises by a radian.
+    /// The vector from the socket to where the ankle should be, and its change as the heel rises by a radian.
     pub span: Vec3,
     pub lever: Vec3,
-    /// How firmly, in rad/s.
+    /// How firmly the span is held, in rad/s.
     pub stiffness: f32,
 }
 
 impl Strut {
-    /// From the socket to the ankle with this much more bend, and how that changes with the bend.
+    /// The length from the socket to the ankle with this much more bend, and how that changes with the bend.
     fn length(&self, added: f32) -> (f32, f32) {
         let ([thigh, shin], Some(bend)) = (self.lengths, self.bend) else { return (self.lengths.iter().sum(), 0.0) };
         let length = (thigh * thigh + shin * shin + 2.0 * thigh * shin * (bend + added).cos()).max(1e-6).sqrt();
@@ -74,12 +74,12 @@ impl Stance {
         self.values.xyz()
     }
 
-    /// In radians.
+    /// How far a leg's heel is raised, in radians.
     pub fn heel(&self, leg: usize) -> f32 {
         self.values[HEELS + leg]
     }
 
-    /// From a leg's socket to its ankle in the `next` stance: the way that it is asked to, as far as its knee lets it.
+    /// The vector from a leg's socket to its ankle in the `next` stance, which is as long as its knee lets it be.
     pub fn reach(&self, next: &Self, index: usize, leg: &Strut) -> Vec3 {
         let span = self.span(next, index, leg);
         let (length, _) = leg.length(next.values[KNEES + index]);
@@ -91,12 +91,12 @@ impl Stance {
         unit(span) * length
     }
 
-    /// The same as it is asked to be.
+    /// The vector from a leg's socket to where its ankle is asked to be in the `next` stance.
     pub fn span(&self, next: &Self, index: usize, leg: &Strut) -> Vec3 {
         leg.span + leg.lever * (next.heel(index) - self.heel(index)) - next.shift()
     }
 
-    /// At rest where it is.
+    /// This stance with no velocity.
     pub fn stilled(self) -> Self {
         Self { velocities: Values::zeros(), ..self }
     }

@@ -19,7 +19,7 @@ fn placed(address: &str, name: &str, place: [f32; 3], turn: [f32; 4]) -> OscPack
     message(address, [name.into()].into_iter().chain(place.into_iter().chain(turn).map(OscType::Float)).collect())
 }
 
-/// Its height tells its frame.
+/// A bone's message, whose height tells its frame.
 fn bone(name: &str, frame: u16) -> OscPacket {
     placed("Bone/Pos", name, [0.0, frame.into(), 0.0], NO_TURN)
 }

@@ -16,9 +16,9 @@ const ON_FLOOR: f32 = 0.15;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Upright {
-    /// That of the avatar that is being watched.
-    build: Option<SenderSkeleton>,
-    /// None until the body has stood. Meanwhile it is Y.
+    /// The skeleton of the avatar that is being watched.
+    skeleton: Option<SenderSkeleton>,
+    /// The sender's up axis; none until the body has stood, and Y is assumed meanwhile.
     up: Option<Vec3>,
     is_certain: bool,
 }
@@ -26,8 +26,8 @@ pub(super) struct Upright {
 impl Upright {
     /// The turn that was left out above the hips, given the next pose with its hips as they were sent.
     pub fn turn(&mut self, pose: &Pose) -> Rigid {
-        if !self.build.as_ref().is_some_and(|build| build.fits(pose)) {
-            *self = Self { build: Some(SenderSkeleton::of(pose)), ..Self::default() };
+        if !self.skeleton.as_ref().is_some_and(|skeleton| skeleton.fits(pose)) {
+            *self = Self { skeleton: Some(SenderSkeleton::of(pose)), ..Self::default() };
         }
         if !self.is_certain {
             self.watch(pose);
@@ -38,8 +38,8 @@ impl Upright {
     /// Standing on another axis looks just like lying on the usual floor with the feet at the origin. So that axis is
     /// certain only once a joint has been where Y would put it underground, and it gives way if the body stands on Y.
     fn watch(&mut self, pose: &Pose) {
-        let Some(build) = &self.build else { return };
-        let (joints, feet_to_head) = build.outline(pose);
+        let Some(skeleton) = &self.skeleton else { return };
+        let (joints, feet_to_head) = skeleton.outline(pose);
         let lowest = |axis: Vec3| joints.iter().map(|joint| joint.dot(&axis)).fold(f32::MAX, f32::min);
         let axis = nearest_axis(feet_to_head);
         let is_upright = angle_between(feet_to_head, axis) < LEAN;

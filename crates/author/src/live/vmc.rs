@@ -34,12 +34,12 @@ static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
     BONES.iter().map(name).map(|name| name[..1].to_uppercase() + &name[1..]).collect()
 });
 
-/// In our axes.
+/// A message of the protocol, in glTF's axes.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Message {
     /// The avatar in the world. The hips are relative to it.
     Root(Rigid),
-    /// With its index in a pose.
+    /// A bone on its parent, with its index in a pose.
     Bone(usize, Rigid),
     /// The sender's clock, in seconds.
     Time(f64),
@@ -78,7 +78,7 @@ pub(super) fn decode(packet: &[u8]) -> (Vec<Message>, bool) {
     (messages, is_sound)
 }
 
-/// As the protocol asks, other addresses, other bones and further arguments are passed over.
+/// Decodes one message. As the protocol asks, other addresses, other bones and further arguments are passed over.
 fn message(bytes: &[u8]) -> Result<Option<Message>, Malformed> {
     let address = bytes.iter().position(|&byte| byte == 0).map(|end| &bytes[..end]);
     let address = address.filter(|address| address.starts_with(b"/")).ok_or(Malformed)?;

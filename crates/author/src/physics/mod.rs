@@ -9,7 +9,7 @@ pub(crate) mod springs;
 use retarget_core::error::Error;
 use retarget_core::target::Stage;
 
-/// In metres a second squared.
+/// The Earth's gravity, in metres a second squared.
 const EARTH: f32 = 9.81;
 /// The stage's scales for characters from 2.2 m down to 1 m tall. Their units are taken for metres.
 const HUMAN_SCALES: (f32, f32) = (0.8, 1.75);

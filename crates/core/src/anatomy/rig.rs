@@ -14,11 +14,11 @@ use crate::math::{Quat, Rigid, Vec3};
 #[derive(Debug, Clone)]
 pub struct Rig {
     pub bones: Vec<Bone>,
-    /// In indices of `bones`.
+    /// The role of each bone, by its index in `bones`.
     pub bone_map: BoneMap,
     /// The bones in the world, in the skeleton's rest pose.
     pub rest: Vec<Rigid>,
-    /// The name of each bone's joint.
+    /// What a warning calls each bone: its role by the VRM name, or without a role the name of its joint.
     pub names: Arc<[String]>,
 }
 
@@ -33,7 +33,7 @@ pub struct Bone {
 }
 
 impl Rig {
-    /// `frames` and `rest` have an entry for each joint; `rest` is in the world.
+    /// Reduces a skeleton to a rig. `frames` and `rest` have an entry for each joint, and `rest` is in the world.
     pub fn new(skeleton: &Skeleton, bone_map: &BoneMap, frames: &[Quat], rest: &[Rigid]) -> Self {
         let mut bones: Vec<Bone> = Vec::new();
         let mut bone_of = vec![None; skeleton.len()];
@@ -47,8 +47,9 @@ impl Rig {
         let mut bone_map = bone_map.renumbered(|joint| bone_of[joint].unwrap_or(0));
         bone_map.limbs.iter_mut().for_each(|limb| limb.tip = bones[limb.last()].frame.inverse() * limb.tip);
         let rest = bones.iter().map(|bone| bone.in_world(rest)).collect();
-        let names = bones.iter().map(|bone| skeleton.names()[bone.joint].clone()).collect();
-        Self { bones, bone_map, rest, names }
+        let mut names: Vec<String> = bones.iter().map(|bone| skeleton.names()[bone.joint].clone()).collect();
+        bone_map.roles().into_iter().for_each(|(role, bone)| names[bone] = role.to_string());
+        Self { bones, bone_map, rest, names: names.into() }
     }
 
     /// How many of the first bones are not fingers.

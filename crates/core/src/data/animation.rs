@@ -17,7 +17,7 @@ pub struct Animation {
 pub struct Channel {
     /// An index into the model's skeleton.
     pub joint: usize,
-    /// Seconds, rising; at least one.
+    /// The time of each key in seconds, rising. There is at least one.
     pub times: Vec<f32>,
     pub values: Values,
 }
@@ -61,7 +61,7 @@ impl Channel {
         self.apply_near(&mut self.times.partition_point(|&key| key <= time), time, node);
     }
 
-    /// The same without a search, for times that follow each other. `next` keeps the first key after the last time.
+    /// Applies the channel without a search, for times in sequence. `next` keeps the first key after the last time.
     pub fn apply_near(&self, next: &mut usize, time: f32, node: &mut Trs) {
         *next -= self.times[..*next].iter().rev().take_while(|&&key| key > time).count();
         *next += self.times[*next..].iter().take_while(|&&key| key <= time).count();

@@ -1,10 +1,10 @@
-//! What a character looks like, beyond its shape. Only previews and posed meshes need it, so it is read on user constraint.
+//! What a character looks like, beyond its shape. Only previews and posed meshes need it, so it is read on demand.
 
 use crate::math::Vec3;
 
 #[derive(Debug, Clone, Default)]
 pub struct Appearance {
-    /// One for each mesh of the model.
+    /// A look for each mesh of the model.
     pub looks: Vec<Look>,
     pub images: Vec<Image>,
 }
@@ -12,13 +12,13 @@ pub struct Appearance {
 /// The surface of one mesh.
 #[derive(Debug, Clone)]
 pub struct Look {
-    /// One a vertex, in the mesh's space. They are worked out from the triangles if the file has none.
+    /// A normal for each vertex, in the mesh's space. They are worked out from the triangles if the file has none.
     pub normals: Vec<Vec3>,
-    /// One a vertex, with the texture's own transform applied; empty without a texture.
+    /// A UV for each vertex, with the texture's own transform applied; empty without a texture.
     pub uvs: Vec<[f32; 2]>,
-    /// Linear RGBA, one a vertex; or empty.
+    /// A colour for each vertex, in linear RGBA; or empty.
     pub colors: Vec<[f32; 4]>,
-    /// Linear RGBA.
+    /// The material's colour, in linear RGBA.
     pub base_color: [f32; 4],
     /// The base colour's texture, as an index into the images.
     pub image: Option<usize>,
@@ -29,7 +29,7 @@ pub struct Look {
 /// A picture as its file holds it.
 #[derive(Debug, Clone)]
 pub struct Image {
-    /// For messages.
+    /// What messages call it.
     pub name: String,
     pub mime_type: &'static str,
     pub bytes: Vec<u8>,

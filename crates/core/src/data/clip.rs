@@ -25,7 +25,7 @@ pub fn frames_for(steps: impl Into<f64>) -> Result<usize> {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Track {
     pub translations: Vec<Vec3>,
-    /// Each has the sign that is nearer to the one before, so that filters can treat them as vectors.
+    /// Each rotation has the sign that is nearer to the one before, so that filters can treat them as vectors.
     pub rotations: Vec<Quat>,
 }
 
@@ -62,7 +62,7 @@ pub struct Keyed {
 pub struct LocalClip {
     /// Frames a second.
     pub rate: f64,
-    /// At least one.
+    /// The number of frames; at least one.
     pub frames: usize,
     pub tracks: Vec<Track>,
 }

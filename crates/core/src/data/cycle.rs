@@ -12,15 +12,15 @@ const MEMORY: f32 = 1.5;
 /// Whatever is found or solved in the middle of that clip repeats as well, so no stage needs to know of cycles.
 #[derive(Debug, Clone, Copy)]
 pub struct Cycle {
-    /// In frames.
+    /// The length of a round and of each margin, in frames.
     pub period: usize,
     pub margin: usize,
-    /// From one round to the next.
+    /// The move from one round to the next.
     pub step: Rigid,
 }
 
 impl Cycle {
-    /// For a motion of at least two frames.
+    /// The cycle that a motion of at least two frames is one round of.
     pub fn of(poses: &WorldClip) -> Self {
         let period = poses.frames() - 1;
         Self { period, margin: poses.frames_in(MEMORY), step: step(poses.frame(0)[0], poses.frame(period)[0]) }

@@ -20,7 +20,7 @@ const REST_TOLERANCE: f32 = 1e-6;
 pub struct Model {
     /// The nodes with their scale folded into the bone lengths.
     pub skeleton: Skeleton,
-    /// One for each joint of the skeleton.
+    /// A node for each joint of the skeleton.
     pub nodes: Vec<Node>,
     pub meshes: Vec<Mesh>,
     /// The roles that the file itself declares, by their VRM 1.0 names, each with its joint.
@@ -33,7 +33,7 @@ pub struct Model {
 pub struct Node {
     /// The node's index in the file.
     pub index: usize,
-    /// Relative to the parent node.
+    /// The rest transform, relative to the parent node.
     pub rest: Trs,
     /// The scale that the rigid joint leaves out: the node in the world is the joint in the world times this.
     pub stretch: Mat3,
@@ -44,7 +44,7 @@ pub struct Node {
 /// One primitive as one node shows it. A mesh without a skin has a single bone: its own node.
 #[derive(Debug, Clone)]
 pub struct Mesh {
-    /// With the morph targets at their default weights.
+    /// The vertices, with the morph targets at their default weights.
     pub positions: Vec<Vec3>,
     pub triangles: Vec<[u32; 3]>,
     pub bones: Vec<Bone>,
@@ -124,7 +124,7 @@ impl Model {
         self.put_under(parent, joint.translation, self.nodes[channel.joint].rest, &mut channel.values);
     }
 
-    /// The same for any joint that rests at `place` on `parent`, and whose node rests at `rest`.
+    /// Turns keys into a node's, for any joint that rests at `place` on `parent` and whose node rests at `rest`.
     pub fn put_under(&self, parent: Option<usize>, place: Vec3, rest: Trs, values: &mut Values) {
         let (values, entries_per_key) = match values {
             Values::Cubic(values) => (&mut **values, 3),

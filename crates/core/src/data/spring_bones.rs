@@ -23,7 +23,7 @@ pub struct Spring {
 pub struct SpringJoint {
     pub joint: usize,
     pub stiffness: f32,
-    /// In the world.
+    /// The pull of gravity, in the world.
     pub gravity: Vec3,
     /// The share of its speed that the end loses in a frame.
     pub drag: f32,

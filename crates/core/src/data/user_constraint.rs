@@ -1,7 +1,7 @@
 //! What a user asks of a motion, such as a pinned hand, as plain data for every frame.
 //!
 //! Edits in time and space carry user constraints along without knowing what they ask, and `constrain` turns them into
-//! constraints. So whatever changes from frame to frame, or moves with the scene, belongs in a [`Target`].
+//! terms for the solver. So whatever changes from frame to frame, or moves with the scene, belongs in a [`Target`].
 
 use crate::math::shape::Shape;
 use crate::math::{Quat, Rigid, Vec3};
@@ -15,7 +15,7 @@ pub struct UserConstraint {
     pub point: Vec3,
     /// How a warning names it, such as `the pin of rightHand`.
     pub label: String,
-    /// One for each frame of the clip.
+    /// A target for each frame of the clip.
     pub targets: Vec<Target>,
 }
 
@@ -45,7 +45,7 @@ pub enum UserConstraintKind {
 /// A [`UserConstraint`] in one frame.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Target {
-    /// On the stage. Give a direction as its Y or Z axis: those are the ones that a mirror reflects.
+    /// The target on the stage. Give a direction as its Y or Z axis: those are the ones that a mirror reflects.
     pub place: Rigid,
     /// From 0, where the user constraint is idle and its place means nothing, to 1.
     pub weight: f32,

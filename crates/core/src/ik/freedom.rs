@@ -8,12 +8,12 @@ use crate::math::rotation::{about, angle_about, log, normalized, perpendicular, 
 use crate::math::{Quat, Rigid, Vec3, atan2};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Range {
+pub(super) struct Interval {
     pub least: f32,
     pub most: f32,
 }
 
-impl Range {
+impl Interval {
     const OPEN: Self = Self { least: f32::NEG_INFINITY, most: f32::INFINITY };
 
     #[inline]
@@ -44,10 +44,10 @@ impl Range {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Freedom {
     Fixed,
-    Revolute(Vec3, Range),
-    Prismatic(Vec3, Range),
-    Universal([Vec3; 2], [Range; 2]),
-    Spherical { axis: Vec3, swing: f32, twist: Range },
+    Revolute(Vec3, Interval),
+    Prismatic(Vec3, Interval),
+    Universal([Vec3; 2], [Interval; 2]),
+    Spherical { axis: Vec3, swing: f32, twist: Interval },
 }
 
 /// How far a joint has moved from its rest.
@@ -58,16 +58,16 @@ pub(super) struct State {
     pub values: [f32; 2],
 }
 
-/// One way in which a joint can move from a state: along or about an axis of its rest frame, and how far.
+/// One degree of freedom of a joint in a state: along or about an axis of its rest frame, and how far.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Way {
+pub(super) struct MotionAxis {
     pub axis: Vec3,
-    pub room: Range,
+    pub room: Interval,
 }
 
 impl Freedom {
     pub fn check(&self) -> Result<()> {
-        let check = |axis: Vec3, range: Range| {
+        let check = |axis: Vec3, range: Interval| {
             check_finite("its axis has no length, or", axis.as_slice())?;
             if range.least <= range.most {
                 return check_finite("a limit", &[range.clamp(0.0)]);
@@ -79,7 +79,7 @@ impl Freedom {
             Self::Revolute(axis, range) | Self::Prismatic(axis, range) => check(axis, range),
             Self::Universal(axes, ranges) => check(axes[0], ranges[0]).and(check(axes[1], ranges[1])),
             Self::Spherical { axis, swing, twist } => {
-                check(axis, Range { least: 0.0, most: swing }).and(check(axis, twist))
+                check(axis, Interval { least: 0.0, most: swing }).and(check(axis, twist))
             }
         }
     }
@@ -167,30 +167,33 @@ impl Freedom {
     /// The first [`degrees`](Self::degrees) of these count. Each limit bounds one way and no other, even a ball's:
     /// it swings outwards, swings round its cone, and twists.
     #[inline]
-    pub fn ways(&self, state: &State) -> [Way; 3] {
-        let open = |axis| Way { axis, room: Range::OPEN };
+    pub fn ways(&self, state: &State) -> [MotionAxis; 3] {
+        let open = |axis| MotionAxis { axis, room: Interval::OPEN };
         let mut ways = [Vec3::x(), Vec3::y(), Vec3::z()].map(open);
         match *self {
             Self::Fixed => {}
             Self::Revolute(axis, range) | Self::Prismatic(axis, range) => {
-                ways[0] = Way { axis, room: range.less(state.values[0]) };
+                ways[0] = MotionAxis { axis, room: range.less(state.values[0]) };
             }
             Self::Universal([outer, inner], ranges) => {
-                ways[0] = Way { axis: outer, room: ranges[0].less(state.values[0]) };
-                ways[1] = Way { axis: state.turn * inner, room: ranges[1].less(state.values[1]) };
+                ways[0] = MotionAxis { axis: outer, room: ranges[0].less(state.values[0]) };
+                ways[1] = MotionAxis { axis: state.turn * inner, room: ranges[1].less(state.values[1]) };
             }
             Self::Spherical { .. } if self.is_free_ball() => {}
             Self::Spherical { axis, swing, twist } => {
                 let parts = SwingTwist::new(state.turn, axis);
-                let cone = Range { least: -swing, most: swing };
+                let cone = Interval { least: -swing, most: swing };
                 let swung = state.turn * axis;
                 let round = (axis + swung).cross(&parts.hinge).try_normalize(1e-4).unwrap_or(axis);
                 ways = [
-                    Way { axis: parts.hinge, room: if swing < PI { cone.less(parts.swing) } else { Range::OPEN } },
-                    Way { axis: round, room: cone },
-                    Way {
+                    MotionAxis {
+                        axis: parts.hinge,
+                        room: if swing < PI { cone.less(parts.swing) } else { Interval::OPEN },
+                    },
+                    MotionAxis { axis: round, room: cone },
+                    MotionAxis {
                         axis: swung,
-                        room: if twist.is_whole_turn() { Range::OPEN } else { twist.less(parts.twist) },
+                        room: if twist.is_whole_turn() { Interval::OPEN } else { twist.less(parts.twist) },
                     },
                 ];
             }
@@ -222,7 +225,7 @@ impl Freedom {
     /// A legal state up to `amount` of a whole turn or of `length` away, by numbers that are even from 0 to 1.
     pub fn shaken(&self, state: &State, amount: f32, length: f32, mut random: impl FnMut() -> f32) -> State {
         let reach = amount * if self.slides() { length } else { TAU };
-        let step = |way: Way| {
+        let step = |way: MotionAxis| {
             let (least, most) = (way.room.least.max(-reach), way.room.most.min(reach));
             (way.axis, least + (most - least) * random())
         };

@@ -3,7 +3,7 @@
 //! There are three rows for each goal and a column for each way in which a joint can move. Systems are solved among
 //! the rows, which are usually far fewer. Slides are measured in lengths of the skeleton, so units do not matter.
 
-use super::freedom::{Range, State};
+use super::freedom::{Interval, State};
 use super::problem::Problem;
 use crate::math::Vec3;
 use crate::math::banded::Banded;
@@ -20,10 +20,10 @@ const BOUND_ROUNDS: usize = 6;
 
 #[derive(Debug, Clone, Copy)]
 struct Column {
-    /// In the joint's rest frame, and in the world.
+    /// The axis of the motion in the joint's rest frame, and in the world.
     axis: Vec3,
     world_axis: Vec3,
-    room: Range,
+    room: Interval,
     step: f32,
     /// Whether `step` is given, and not to be solved for.
     is_held: bool,
@@ -67,7 +67,7 @@ impl Jacobian {
             self.firsts.push(columns);
             columns += link.freedom.degrees();
         }
-        let room = Range { least: 0.0, most: 0.0 };
+        let room = Interval { least: 0.0, most: 0.0 };
         let unset = Column { axis: Vec3::zeros(), world_axis: Vec3::zeros(), room, step: 0.0, is_held: false };
         let goals = problem.goals.len();
         self.columns.resize(columns, unset);
@@ -88,7 +88,7 @@ impl Jacobian {
             let unit = if freedom.slides() { length } else { 1.0 };
             let columns = &mut self.columns[self.firsts[joint]..][..freedom.degrees()];
             for (column, way) in columns.iter_mut().zip(freedom.ways(state)) {
-                let room = Range { least: way.room.least / unit, most: way.room.most / unit };
+                let room = Interval { least: way.room.least / unit, most: way.room.most / unit };
                 *column =
                     Column { axis: way.axis, world_axis: base * way.axis * unit, room, step: 0.0, is_held: false };
             }

@@ -41,7 +41,7 @@ pub(super) fn onto(axis: Vec3) -> Mat3 {
     axis * axis.transpose()
 }
 
-/// Keeps the rest.
+/// Keeps the part of a vector that is square to a unit axis.
 pub(super) fn across(axis: Vec3) -> Mat3 {
     Mat3::identity() - onto(axis)
 }

@@ -16,6 +16,7 @@ mod goal;
 mod jacobian;
 mod locus;
 mod measure;
+mod method;
 mod pose;
 mod problem;
 mod search;
@@ -26,9 +27,10 @@ mod tests;
 mod two_bone;
 
 pub use goal::Goal;
+pub use method::Method;
 pub use pose::Pose;
 pub use skeleton::{Joint, Skeleton};
-pub use solver::{Method, Outcome, Solver};
+pub use solver::{Outcome, Solver};
 pub use two_bone::{TwoBone, two_bone};
 
 use crate::error::{Error, Result};

@@ -1,19 +1,19 @@
 //! What the iterative methods share: keeping the best pose, knowing when to stop, and getting out of a dead end.
 
+use super::ccd;
 use super::fabrik::Fabrik;
 use super::freedom::State;
 use super::jacobian::Jacobian;
 use super::measure::Handle;
+use super::method::{Method, Settings};
 use super::problem::{Miss, Problem};
-use super::solver::Settings;
-use super::{Method, ccd};
 use crate::math::best_by;
 
 /// An iteration makes progress if it takes this share off the miss, or off a tenth of the skeleton's length if that is
 /// less. A descent ends after this many in a row that make none.
 const PROGRESS: f32 = 1e-3;
 const PATIENCE: usize = 6;
-/// The same share for the methods that take many small steps.
+/// The share of the miss that counts as progress in the methods that take many small steps.
 const SLOW_PROGRESS: f32 = 5e-5;
 /// The damping at the first step, for each unit of the miss. It vanishes with the miss, so the last steps are exact.
 const DAMPING: f32 = 0.1;

@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 use std::ops::{Bound, RangeBounds};
 
-use super::freedom::{Freedom, Range};
+use super::freedom::{Freedom, Interval};
 use super::{check_finite, direction, rotation};
 use crate::error::{Error, Result};
 use crate::math::{Rigid, UP, Vec3};
@@ -32,7 +32,7 @@ impl Joint {
         Self { rest: Rigid::identity(), link: Link { freedom, mass: 0.0, mass_centre: Vec3::zeros() } }
     }
 
-    /// One that does not move: a fingertip, a tool, or any other point that a goal is for.
+    /// A joint that does not move: a fingertip, a tool, or any other point that a goal is for.
     pub fn fixed() -> Self {
         Self::new(Freedom::Fixed)
     }
@@ -96,12 +96,12 @@ impl Joint {
     }
 }
 
-fn range(bounds: impl RangeBounds<f32>) -> Range {
+fn range(bounds: impl RangeBounds<f32>) -> Interval {
     let end = |bound: Bound<&f32>, open: f32| match bound {
         Bound::Included(&end) | Bound::Excluded(&end) => end,
         Bound::Unbounded => open,
     };
-    Range { least: end(bounds.start_bound(), f32::NEG_INFINITY), most: end(bounds.end_bound(), f32::INFINITY) }
+    Interval { least: end(bounds.start_bound(), f32::NEG_INFINITY), most: end(bounds.end_bound(), f32::INFINITY) }
 }
 
 /// A tree of [`Joint`]s, or several trees. Joints are numbered from 0, in the order in which they were added.
@@ -116,7 +116,7 @@ pub struct Skeleton {
 }
 
 impl Skeleton {
-    /// One with no joints yet.
+    /// A skeleton with no joints yet.
     pub fn new() -> Self {
         Self::default()
     }

@@ -1,52 +1,15 @@
-//! The choice of method, and the one call that all share.
+//! The one call that all methods share.
 
 use std::sync::Arc;
 
-use super::problem::{Miss, Problem};
+use super::method::{Method, Settings};
+use super::problem::Problem;
 use super::search::Search;
 use super::{Goal, Pose, check_finite, two_bone};
 use crate::error::{Error, Result};
 use crate::math::Rigid;
 
-/// A goal is met within this share of the skeleton's length, or this many radians, unless the caller says otherwise.
-const TOLERANCE: f32 = 1e-3;
 const DEFAULT_RESTARTS: usize = 40;
-
-/// A way to solve. All keep the limits, and all but [`TwoBone`](Self::TwoBone) take any goals on any skeleton.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Method {
-    /// Exact, in one step, for one position. It bends the revolute or spherical joint above the goal's, and turns the
-    /// one above that. A pole picks between the two solutions; without one it takes the nearer that the limits allow.
-    /// The goal's joint may be given an orientation too.
-    TwoBone,
-    /// Cyclic coordinate descent. The joints nearest to a goal move most, so a chain curls.
-    Ccd,
-    /// Forward and backward reaching. A chain follows its tip like a rope. Where limits lock it, it takes a step of CCD.
-    Fabrik,
-    /// Steepest descent. Each step is cheap, and it takes many.
-    JacobianTranspose,
-    /// The least joint motion that meets the goals to first order. See also [`Solver::preferring`].
-    PseudoInverse,
-    /// The same with adaptive damping, which keeps it calm near singular poses and out of reach.
-    DampedLeastSquares,
-    /// Non-linear optimisation with the limits as constraints, after Zhao and Badler. Each step is the best within the
-    /// limits, so other joints make up for one that stops.
-    Constrained,
-}
-
-impl Method {
-    /// Whether it moves one joint at a time, and needs no derivative.
-    pub(super) fn sweeps(self) -> bool {
-        matches!(self, Self::Ccd | Self::Fabrik)
-    }
-
-    /// Whether it solves no system of equations, and so takes many steps.
-    pub(super) fn is_first_order(self) -> bool {
-        self.sweeps() || self == Self::JacobianTranspose
-    }
-}
 
 /// How a solve ended.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -60,22 +23,6 @@ pub struct Outcome {
     pub angle: f32,
     /// The steps taken, over all restarts.
     pub iterations: usize,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Settings {
-    pub method: Method,
-    pub iterations: usize,
-    pub restarts: usize,
-    distance: Option<f32>,
-    angle: f32,
-}
-
-impl Settings {
-    #[inline]
-    pub fn accepts(&self, problem: &Problem, miss: Miss) -> bool {
-        miss.distance <= self.distance.unwrap_or(TOLERANCE * problem.skeleton.length()) && miss.angle <= self.angle
-    }
 }
 
 /// A [`Method`], its settings and its memory.
@@ -97,7 +44,7 @@ impl Default for Solver {
     }
 }
 
-/// The same settings, with memory of its own.
+/// A clone has the same settings, and memory of its own.
 impl Clone for Solver {
     fn clone(&self) -> Self {
         Self { settings: self.settings, preferred: self.preferred.clone(), ..Self::default() }
@@ -107,9 +54,7 @@ impl Clone for Solver {
 impl Solver {
     /// One that does not restart, and so stays near the pose that it is given.
     pub fn new(method: Method) -> Self {
-        let iterations = if method.is_first_order() { 500 } else { 100 };
-        let settings = Settings { method, iterations, restarts: 0, distance: None, angle: TOLERANCE };
-        Self { settings, preferred: None, world: Vec::new(), search: Search::default() }
+        Self { settings: Settings::new(method), preferred: None, world: Vec::new(), search: Search::default() }
     }
 
     /// [`Method::PseudoInverse`], which spends the freedom that the goals leave on coming near to a pose.

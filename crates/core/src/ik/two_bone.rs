@@ -13,8 +13,8 @@ use crate::math::rotation::{about, angle_about, arc, distance, perpendicular};
 use crate::math::two_bone::{NO_LENGTH, TwoBoneChain, corner};
 use crate::math::{Quat, UP, Vec3, reject};
 
-/// A hinge that is bent backwards by less than this is straight, in radians.
-const STRAIGHT: f32 = 2e-5;
+/// A hinge within this of straight or of folded is on neither side, and opens forwards, in radians.
+const FLAT: f32 = 2e-5;
 /// Where the root's limits forbid the shortest turn, this many swivels are tried, to each side by turns.
 const SWIVELS: usize = 128;
 
@@ -50,14 +50,14 @@ pub fn two_bone(root: [f32; 3], [upper, lower]: [f32; 2], target: [f32; 3], pole
 }
 
 /// The goals, and the joints that they move.
-struct Limb {
+struct LimbGoals {
     joints: [usize; 3],
     target: Vec3,
     pole: Option<Vec3>,
     orientation: Option<Quat>,
 }
 
-impl Limb {
+impl LimbGoals {
     #[inline]
     fn new(problem: &Problem) -> Option<Self> {
         let (end, target) = problem.goals().find_map(|goal| match goal.kind {
@@ -90,7 +90,7 @@ struct Triangle {
 }
 
 pub(super) fn solve(problem: &mut Problem) -> Result<()> {
-    let Some(limb) = Limb::new(problem) else {
+    let Some(limb) = LimbGoals::new(problem) else {
         let cause = "the two-bone method needs one position, on a joint below a revolute or spherical joint and another \
                      that turns; it can add that limb's pole and that joint's orientation";
         return Err(Error::invalid(cause).with_help("use `Solver::default()` for anything else"));
@@ -152,7 +152,7 @@ impl Triangle {
         let chain = TwoBoneChain { upper: self.upper, lower: self.lower, hinge };
         let Some(wanted) = chain.flexion_at(self.target.norm()) else { return [0.0; 2] };
         let present = chain.flexion();
-        let side = if present < -STRAIGHT { -1.0 } else { 1.0 };
+        let side = if (FLAT - PI..-FLAT).contains(&present) { -1.0 } else { 1.0 };
         [wanted * side - present, -wanted * side - present]
     }
 

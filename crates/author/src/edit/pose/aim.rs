@@ -9,8 +9,8 @@ use retarget_core::math::signal::smoothstep;
 use retarget_core::math::{FORWARD, Quat, Rigid, Vec3};
 use serde::Deserialize;
 
-use super::course::{Course, Waypoint, missing};
-use crate::draft::authoring::{at, direction};
+use super::course::{TargetCurve, Waypoint, missing};
+use crate::draft::authoring::direction;
 use crate::draft::{Context, Draft, Time, posing};
 use crate::edit::Apply;
 
@@ -33,14 +33,14 @@ pub struct Aim {
     /// A curve for the target, in place of a position. The span is then that of the keys, unless it is given.
     #[serde(default)]
     pub keys: Vec<Waypoint>,
-    /// Between the keys.
+    /// The curve between the keys.
     #[serde(default)]
     pub interpolation: Spline,
     /// What points, as a direction of the body in a T-pose. If none: along an arm, and otherwise forwards.
     pub axis: Option<[f32; 3]>,
-    /// The start, if none.
+    /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
-    /// The end, if none.
+    /// When the span ends; the clip's end, if none.
     pub to: Option<Time>,
     /// How long it takes to come and to go, in seconds; 0.5 if none.
     pub ease: Option<f32>,
@@ -58,7 +58,7 @@ impl Apply for Aim {
         let bone = context.bone(&self.joint)?;
         let rig = &context.body.rig;
         let course =
-            Course::new(draft, context, self.position, (&self.keys, self.interpolation))?.ok_or_else(missing)?;
+            TargetCurve::new(draft, context, self.position, (&self.keys, self.interpolation))?.ok_or_else(missing)?;
         let span = draft.eased(self.from.or(course.from), self.to.or(course.to), self.ease)?;
         let arm = rig.limb_of(bone).map(|limb| &rig.bone_map.limbs[limb]).filter(|limb| limb.kind == LimbKind::Arm);
         let axis = direction("axis", self.axis.map_or(arm.map_or(FORWARD, |arm| arm.along()), Vec3::from))?;
@@ -78,7 +78,7 @@ impl Apply for Aim {
             look(rig, pose, bone, axis, target);
         });
         let label = format!("the aim of {} from {:.2} s", self.joint, span.held.start as f32 / before.rate);
-        let place = |frame| span.held.contains(&frame).then(|| at(course.at(frame)));
+        let place = |frame| span.held.contains(&frame).then(|| Rigid::shift(course.at(frame)));
         draft.user_constraint(UserConstraintKind::Look, (bone, axis), label, place);
         draft.retouch(context, &span.frames, &before, None);
         Ok(())

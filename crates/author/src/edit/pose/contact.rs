@@ -25,11 +25,11 @@ pub struct Contact {
     /// Whether it keeps only its height, and not its place.
     #[serde(default)]
     pub slide: bool,
-    /// Of what it rests on, above the floor. If none, that of the part's nearest contact, or else the floor.
+    /// The height above the floor of what it rests on. If none, that of the part's nearest contact, or else zero.
     pub height: Option<f32>,
-    /// The start, if none.
+    /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
-    /// The end, if none.
+    /// When the span ends; the clip's end, if none.
     pub to: Option<Time>,
     /// How long it takes to come and to go, in seconds; 0.5 if none.
     pub ease: Option<f32>,

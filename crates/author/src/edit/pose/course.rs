@@ -15,9 +15,9 @@ use crate::draft::{Context, Draft, Time};
 pub struct Waypoint {
     /// When the target is there.
     pub time: Time,
-    /// In the character's world.
+    /// The target's place, in the character's world.
     pub position: [f32; 3],
-    /// Of a Bézier curve: the handle before the point and the one after it, as offsets from it.
+    /// The Bézier handles before the point and after it, as offsets from it.
     pub handles: Option<[[f32; 3]; 2]>,
 }
 
@@ -29,14 +29,14 @@ impl Waypoint {
 }
 
 /// A target on the stage, by frame.
-pub(crate) struct Course {
+pub(crate) struct TargetCurve {
     curve: Curve,
     /// The times of the first and the last key, if there are several.
     pub from: Option<Time>,
     pub to: Option<Time>,
 }
 
-impl Course {
+impl TargetCurve {
     /// From an op's `position`, or its `keys` and `interpolation`; none if it has neither.
     pub fn new(
         draft: &Draft,

@@ -169,7 +169,7 @@ fn replant(draft: &mut Draft, context: &Context, index: usize, gap: &Gap, before
 #[derive(Clone)]
 struct Gap {
     frames: Range<usize>,
-    /// With the neighbours. Beyond an end of the clip that end repeats, so the motion is at rest there.
+    /// The clip's frames for the gap and its neighbours. An end of the clip repeats, so the motion is at rest there.
     sources: Vec<usize>,
     is_known: Vec<bool>,
     rate: f32,

@@ -2,19 +2,27 @@
 
 use std::ops::Range;
 
+use retarget_core::anatomy::{LimbKind, Part};
+use retarget_core::data::poses::WorldClip;
 use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::curve::{Curve, Ends, Spline, Turning};
-use retarget_core::math::signal::widened;
+use retarget_core::math::rotation::distance;
+use retarget_core::math::signal::{runs, widened};
 use retarget_core::math::{Quat, Rigid, Vec3};
 use serde::Deserialize;
 
 use super::course::{bezier_handles, key_frames};
-use super::displace::{Displacement, check_channels};
-use crate::draft::authoring::{at, check, ease, euler};
+use crate::draft::authoring::{check, ease, euler};
 use crate::draft::context::Named;
+use crate::draft::displace::{Displacement, check_channels};
 use crate::draft::{Context, Draft, Time};
 use crate::edit::Apply;
+
+/// A foot that an offset raises by more than this is meant to leave the ground, in metres.
+const LIFTED: f32 = 0.06;
+/// A foot or a hand that moves less than this, in metres and radians, is where it was.
+const UNMOVED: f32 = 1e-3;
 
 /// Adds offsets to one joint. They pass through each key, and die away before the first and after the last.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -23,9 +31,9 @@ use crate::edit::Apply;
 pub struct Key {
     /// A role, or the name of any node.
     pub joint: String,
-    /// In the order of their times.
+    /// The keys, in the order of their times.
     pub keys: Vec<Keyframe>,
-    /// Between the keys.
+    /// The curve between the keys.
     #[serde(default)]
     pub interpolation: Spline,
     /// How long the offsets take to come and to go, in seconds; 0.5 if none.
@@ -37,15 +45,15 @@ pub struct Key {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Keyframe {
-    /// It is moved to the nearest frame.
+    /// The key's time, which is rounded to the nearest frame.
     pub time: Time,
     /// Degrees about the left, then the up, then the forward axis of the joint's parent, as those are in a T-pose.
     pub rotation: Option<[f32; 3]>,
-    /// Of the hips, or of a joint without a role.
+    /// A shift, which only the hips or a joint without a role can have.
     pub translation: Option<[f32; 3]>,
     /// How far IK moves the joint, in the character's world.
     pub goal: Option<[f32; 3]>,
-    /// Of a Bézier translation or goal: the handle before the key and the one after it, as offsets from it.
+    /// The Bézier handles of a translation or a goal, before the key and after it, as offsets from it.
     pub handles: Option<[[f32; 3]; 2]>,
 }
 
@@ -64,9 +72,9 @@ impl Keyframe {
 }
 
 /// One kind of offset: its keys by frame, between two of no offset.
-struct Channel<T>(Vec<(f32, T)>);
+struct OffsetKeys<T>(Vec<(f32, T)>);
 
-impl<T: Copy + Default> Channel<T> {
+impl<T: Copy + Default> OffsetKeys<T> {
     fn new(keys: impl Iterator<Item = Result<(usize, T)>>, ease: usize) -> Result<Self> {
         let mut keys = keys.map(|key| key.map(|(frame, value)| (frame as f32, value))).collect::<Result<Vec<_>>>()?;
         if let (Some(&(first, _)), Some(&(last, _))) = (keys.first(), keys.last()) {
@@ -96,11 +104,11 @@ impl Key {
         context: &Context,
         (frames, ease): (&[usize], usize),
         kind: fn(&Keyframe) -> Option<[f32; 3]>,
-    ) -> Result<(Channel<Vec3>, Option<Curve>)> {
+    ) -> Result<(OffsetKeys<Vec3>, Option<Curve>)> {
         let keys = self.with(frames, kind).map(|(frame, value, _)| Ok((frame, context.vector(check("keys", value)?))));
         let given = self.with(frames, kind).map(|(.., key)| bezier_handles(context, key.handles, self.interpolation));
         let handles = [Ok([None; 2])].into_iter().chain(given).collect::<Result<Vec<_>>>()?;
-        let channel = Channel::new(keys, ease)?;
+        let channel = OffsetKeys::new(keys, ease)?;
         let curve = Curve::with_handles(self.interpolation, Ends::AtRest, &channel.0, &handles);
         Ok((channel, curve))
     }
@@ -129,7 +137,7 @@ impl Apply for Key {
         let (frames, displaced) = self.frames(draft, ease)?;
         let turn =
             |(frame, degrees, _)| Ok((frame, euler(degrees).map_err(|error| error.moved_to("keys".to_owned()))?));
-        let turns: Channel<Quat> = Channel::new(self.with(&frames, |key| key.rotation).map(turn), ease)?;
+        let turns: OffsetKeys<Quat> = OffsetKeys::new(self.with(&frames, |key| key.rotation).map(turn), ease)?;
         let turning = Turning::new(self.interpolation, Ends::AtRest, &turns.0);
         let (shifts, shifting) = self.vectors(context, (&frames, ease), |key| key.translation)?;
         let (goals, reaching) = self.vectors(context, (&frames, ease), |key| key.goal)?;
@@ -145,14 +153,16 @@ impl Apply for Key {
             Named::Bone(bone) => bone,
             Named::Extra(joint) => {
                 draft.displace_extra(context, joint, displaced, offset);
-                draft.keep_exact(joint, |frame| frames.binary_search(&frame).is_ok());
+                // Key reduction must leave these frames exact.
+                let place = |frame| frames.binary_search(&frame).is_ok().then_some(Rigid::identity());
+                draft.user_constraint(UserConstraintKind::Extra(joint), (0, Vec3::zeros()), String::new(), place);
                 return Ok(());
             }
         };
         let before = draft.poses.clone();
         let label = format!("the key of {} from {}", self.joint, self.keys[0].time);
         let targets = draft.displace(context, bone, displaced.clone(), offset);
-        let loose = draft.lift_off(context, bone, &before);
+        let loose = lift_off(draft, context, bone, &before);
         if turning.is_some() {
             let place = |frame| turns.is_keyed(frame).then_some(Rigid::identity());
             draft.user_constraint(UserConstraintKind::Key, (bone, Vec3::zeros()), label.clone(), place);
@@ -161,7 +171,7 @@ impl Apply for Key {
             let handle = context.handle(bone, draft.poses.frame(frames[0]));
             draft.unpin(handle.0, &displaced);
             let is_keyed = |frame| shifts.is_keyed(frame) || goals.is_keyed(frame);
-            let place = |frame| is_keyed(frame).then(|| at(targets[frame - displaced.start]));
+            let place = |frame| is_keyed(frame).then(|| Rigid::shift(targets[frame - displaced.start]));
             draft.user_constraint(UserConstraintKind::Place, handle, label, place);
         }
         draft.retouch(context, &displaced, &before, loose);
@@ -171,4 +181,24 @@ impl Apply for Key {
     fn solves(&self) -> bool {
         true
     }
+}
+
+/// Ends the contacts of a bone's limb wherever its end has been taken off the ground since `before`, for as long
+/// as it is displaced. Returns the limb.
+fn lift_off(draft: &mut Draft, context: &Context, bone: usize, before: &WorldClip) -> Option<usize> {
+    let rig = &context.body.rig;
+    let index = rig.limb_of(bone)?;
+    let limb = &rig.bone_map.limbs[index];
+    let ends: Vec<[Rigid; 2]> =
+        before.iter().zip(draft.poses.iter()).map(|(was, is)| [was, is].map(|pose| pose[limb.last()])).collect();
+    let moved = |[was, is]: &[Rigid; 2]| is.point(limb.tip) - was.point(limb.tip);
+    let is_moved = |end: &[Rigid; 2]| moved(end).norm().max(distance(end[0].rotation, end[1].rotation)) > UNMOVED;
+    for run in runs(ends.iter().map(is_moved)) {
+        // A hand that leaves its place on the body may go any way.
+        let away = |end| if limb.kind == LimbKind::Leg { moved(end).y } else { moved(end).norm() };
+        if ends[run.clone()].iter().any(|end| away(end) > LIFTED) {
+            draft.contacts.release(Part::End(index), &run);
+        }
+    }
+    Some(index)
 }

@@ -7,7 +7,7 @@ use retarget_core::math::shape::Shape;
 use retarget_core::math::{Rigid, UP};
 use serde::Deserialize;
 
-use crate::draft::authoring::{at, check, direction};
+use crate::draft::authoring::{check, direction};
 use crate::draft::{Context, Draft, Time, posing};
 use crate::edit::Apply;
 
@@ -20,15 +20,15 @@ pub struct Locus {
     pub joint: String,
     /// A point of the plane or the line, or the centre of the sphere, in the character's world.
     pub position: [f32; 3],
-    /// Of a plane.
+    /// The normal of a plane.
     pub normal: Option<[f32; 3]>,
-    /// Of a line.
+    /// The direction of a line.
     pub direction: Option<[f32; 3]>,
-    /// Of a sphere.
+    /// The radius of a sphere.
     pub radius: Option<f32>,
-    /// The start, if none.
+    /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
-    /// The end, if none.
+    /// When the span ends; the clip's end, if none.
     pub to: Option<Time>,
     /// How long it takes to come and to go, in seconds; 0.5 if none.
     pub ease: Option<f32>,
@@ -48,7 +48,7 @@ impl Locus {
             (Some(normal), None, None) => Ok((Shape::Plane, along("normal", normal)?)),
             (None, Some(way), None) => Ok((Shape::Line, along("direction", way)?)),
             (None, None, Some(radius)) if check("radius", [radius])?[0] > 0.0 => {
-                Ok((Shape::Sphere(context.length(radius)), at(origin)))
+                Ok((Shape::Sphere(context.length(radius)), Rigid::shift(origin)))
             }
             (None, None, Some(_)) => {
                 Err(Error::invalid("a radius must be above 0").at("radius").with_help("for a point, use the op pin"))

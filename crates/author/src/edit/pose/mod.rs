@@ -4,7 +4,6 @@ pub(crate) mod aim;
 pub(crate) mod balance;
 pub(crate) mod contact;
 pub(crate) mod course;
-mod displace;
 pub(crate) mod flight;
 pub(crate) mod inbetween;
 pub(crate) mod key;

@@ -5,9 +5,9 @@ use retarget_core::math::Quat;
 use retarget_core::math::rotation::log;
 use serde::Deserialize;
 
-use super::displace::{Displacement, check_channels};
 use crate::draft::authoring::{check, euler};
 use crate::draft::context::Named;
+use crate::draft::displace::{Displacement, check_channels};
 use crate::draft::{Context, Draft, Time};
 use crate::edit::Apply;
 
@@ -18,15 +18,15 @@ use crate::edit::Apply;
 pub struct Offset {
     /// A role, or the name of any node.
     pub joint: String,
-    /// As in a [`Keyframe`](crate::edit::Keyframe).
+    /// A turn in degrees, about the same axes as that of a [`Keyframe`](crate::edit::Keyframe).
     pub rotation: Option<[f32; 3]>,
-    /// Of the hips, or of a joint without a role.
+    /// A shift, which only the hips or a joint without a role can have.
     pub translation: Option<[f32; 3]>,
     /// How far IK moves the joint, in the character's world.
     pub goal: Option<[f32; 3]>,
-    /// The start, if none.
+    /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
-    /// The end, if none.
+    /// When the span ends; the clip's end, if none.
     pub to: Option<Time>,
     /// How long it takes to come and to go, in seconds; 0.5 if none.
     pub ease: Option<f32>,

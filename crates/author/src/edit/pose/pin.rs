@@ -6,8 +6,8 @@ use retarget_core::math::curve::Spline;
 use retarget_core::math::{Rigid, Vec3};
 use serde::Deserialize;
 
-use super::course::{Course, Waypoint, missing};
-use crate::draft::authoring::{at, euler};
+use super::course::{TargetCurve, Waypoint, missing};
+use crate::draft::authoring::euler;
 use crate::draft::{Context, Draft, Time, posing};
 use crate::edit::Apply;
 
@@ -23,14 +23,14 @@ pub struct Pin {
     /// A curve for the target, in place of a position. The span is then that of the keys, unless it is given.
     #[serde(default)]
     pub keys: Vec<Waypoint>,
-    /// Between the keys.
+    /// The curve between the keys.
     #[serde(default)]
     pub interpolation: Spline,
     /// Holds its orientation too: degrees about the character's left, up and forward axes, from a T-pose.
     pub rotation: Option<[f32; 3]>,
-    /// The start, if none.
+    /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
-    /// The end, if none.
+    /// When the span ends; the clip's end, if none.
     pub to: Option<Time>,
     /// How long it takes to come and to go, in seconds; 0.5 if none.
     pub ease: Option<f32>,
@@ -47,7 +47,7 @@ impl Apply for Pin {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let joint = context.bone(&self.joint)?;
         let rig = &context.body.rig;
-        let course = Course::new(draft, context, self.position, (&self.keys, self.interpolation))?;
+        let course = TargetCurve::new(draft, context, self.position, (&self.keys, self.interpolation))?;
         let (from, to) = course.as_ref().map_or((None, None), |course| (course.from, course.to));
         let span = draft.eased(self.from.or(from), self.to.or(to), self.ease)?;
         let rotation = self.rotation.map(euler).transpose()?;
@@ -55,7 +55,7 @@ impl Apply for Pin {
         draft.solve(context);
         let before = draft.poses.clone();
         let first = before.frame(span.held.start);
-        let course = course.or_else(|| Course::fixed(first[joint].translation)).ok_or_else(missing)?;
+        let course = course.or_else(|| TargetCurve::fixed(first[joint].translation)).ok_or_else(missing)?;
         let (bone, point) = context.handle(joint, first);
         draft.free(context, bone, &span.frames);
         draft.pose(context, &span, |frame, pose| {
@@ -77,7 +77,7 @@ impl Apply for Pin {
             );
         }
         draft.user_constraint(UserConstraintKind::Place, (bone, point), label, |frame| {
-            held(frame, at(course.at(frame)))
+            held(frame, Rigid::shift(course.at(frame)))
         });
         draft.retouch(context, &span.frames, &before, None);
         Ok(())

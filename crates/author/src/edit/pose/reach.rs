@@ -11,8 +11,8 @@ use retarget_core::math::{Quat, Rigid, UP, Vec3};
 use retarget_core::wording::quote;
 use serde::Deserialize;
 
-use super::course::{Course, Waypoint, missing};
-use crate::draft::authoring::{Eased, at, check};
+use super::course::{TargetCurve, Waypoint, missing};
+use crate::draft::authoring::{Eased, check};
 use crate::draft::context::Named;
 use crate::draft::{Context, Draft, Time};
 use crate::edit::Apply;
@@ -32,7 +32,7 @@ pub struct Reach {
     pub joint: String,
     /// The first joint that turns. If none: that of the joint's limb, spine or tail.
     pub root: Option<String>,
-    /// [`Method::Constrained`] if none.
+    /// The IK method; [`Method::Constrained`] if none.
     pub solver: Option<Method>,
     /// A point that the last joint but one sticks out towards, in the character's world.
     pub pole: Option<[f32; 3]>,
@@ -41,12 +41,12 @@ pub struct Reach {
     /// A curve for the target, in place of a position. The span is then that of the keys, unless it is given.
     #[serde(default)]
     pub keys: Vec<Waypoint>,
-    /// Between the keys.
+    /// The curve between the keys.
     #[serde(default)]
     pub interpolation: Spline,
-    /// The start, if none.
+    /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
-    /// The end, if none.
+    /// When the span ends; the clip's end, if none.
     pub to: Option<Time>,
     /// How long it takes to come and to go, in seconds; 0.5 if none.
     pub ease: Option<f32>,
@@ -89,7 +89,14 @@ impl Reach {
     }
 
     /// For each frame of the span, the turn that each joint but the last needs on its parent.
-    fn solve(&self, draft: &Draft, context: &Context, chain: &[Named], span: &Eased, course: &Course) -> Result<Turns> {
+    fn solve(
+        &self,
+        draft: &Draft,
+        context: &Context,
+        chain: &[Named],
+        span: &Eased,
+        course: &TargetCurve,
+    ) -> Result<Turns> {
         let mut skeleton = Skeleton::new();
         let end = chain.len() - 1;
         for (index, &named) in chain.iter().enumerate() {
@@ -138,7 +145,7 @@ impl Apply for Reach {
         let chain = self.chain(context)?;
         let rig = &context.body.rig;
         let course =
-            Course::new(draft, context, self.position, (&self.keys, self.interpolation))?.ok_or_else(missing)?;
+            TargetCurve::new(draft, context, self.position, (&self.keys, self.interpolation))?.ok_or_else(missing)?;
         let span = draft.eased(self.from.or(course.from), self.to.or(course.to), self.ease)?;
 
         draft.solve(context);
@@ -172,7 +179,7 @@ impl Apply for Reach {
         let path = draft.poses.path(last, point);
         draft.free(context, last, &span.frames);
         draft.user_constraint(UserConstraintKind::Place, (last, point), label, |frame| {
-            span.held.contains(&frame).then(|| at(path[frame]))
+            span.held.contains(&frame).then(|| Rigid::shift(path[frame]))
         });
         draft.retouch(context, &span.frames, &before, None);
         Ok(())

@@ -8,7 +8,7 @@ use retarget_core::error::{Error, Result};
 use super::{Edit, Springs};
 use crate::draft::{Context, Draft};
 
-/// In the order in which they run.
+/// The stages in which ops run, in their order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Phase {
     /// Before the last solve.

@@ -24,16 +24,16 @@ pub struct Footprints {
     /// Whether the wrists keep their places too.
     #[serde(default)]
     pub hands: bool,
-    /// When the hands begin to; the start, if none.
+    /// When the hands begin to keep their places; the start, if none.
     pub from: Option<Time>,
-    /// When they cease to; the end, if none.
+    /// When the hands cease to keep their places; the end, if none.
     pub to: Option<Time>,
     /// How long the hands take to come and to go, in seconds; 0.5 if none.
     pub ease: Option<f32>,
 }
 
 impl Footprints {
-    /// From the source motion's metres to true ones on the stage.
+    /// The factor from the source motion's metres to true ones on the stage.
     fn scale(&self, context: &Context) -> Result<f32> {
         let unit = self.unit.or(standard::likely_unit(context.performer_leg).map(|(_, metres)| metres));
         let unit = unit.ok_or_else(|| {

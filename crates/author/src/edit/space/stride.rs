@@ -1,8 +1,7 @@
 //! `stride`: longer or shorter steps at the same pace.
 
 use retarget_core::error::Result;
-use retarget_core::math::{Rigid, Vec3, horizontal};
-use retarget_core::target::TargetBody;
+use retarget_core::math::{Rigid, Vec3};
 use serde::Deserialize;
 
 use crate::draft::{Context, Draft, Time};
@@ -16,18 +15,18 @@ pub(crate) const FACTORS: (f32, f32) = (0.0, 2.0);
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Stride {
-    /// From 0, which steps on the spot, to 2.
+    /// The factor on the length of a step: from 0, which steps on the spot, to 2.
     pub factor: f32,
-    /// The start, if none.
+    /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
-    /// The end, if none.
+    /// When the span ends; the clip's end, if none.
     pub to: Option<Time>,
     /// How long the steps take to change before the span and after it, in seconds; 0.5 if none.
     pub ease: Option<f32>,
 }
 
 impl Stride {
-    /// For the whole clip.
+    /// Scales the steps of the whole clip.
     pub fn new(factor: f32) -> Self {
         Self { factor, from: None, to: None, ease: None }
     }
@@ -58,21 +57,5 @@ impl Apply for Stride {
 
     fn is_local(&self) -> bool {
         self.from.is_some() || self.to.is_some()
-    }
-}
-
-impl Draft {
-    /// Adds a share to the travel of each frame, and to how far each foot is ahead of the hips.
-    pub(crate) fn stretch(&mut self, body: &TargetBody, gain: impl Fn(usize) -> f32) {
-        let leads = self.travel(body).leads;
-        let places: Vec<Vec3> = (0..self.frames()).map(|frame| self.place(body, frame)).collect();
-        let extra = |frame: usize, offset: Vec3| leads[frame] * (offset.dot(&leads[frame]) * gain(frame));
-        let mut moves = vec![Rigid::identity()];
-        for frame in 1..places.len() {
-            moves.push(Rigid::shift(moves[frame - 1].translation + extra(frame, places[frame] - places[frame - 1])));
-        }
-        self.restep(body, &moves, |_, frame, foot| {
-            Rigid::shift(extra(frame, horizontal(foot.translation) - places[frame])) * moves[frame] * foot
-        });
     }
 }

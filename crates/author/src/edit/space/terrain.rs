@@ -36,7 +36,7 @@ pub struct Terrain {
 }
 
 impl Terrain {
-    /// Over the mesh in this file.
+    /// Walks over the mesh in this file.
     pub fn new(mesh: impl Into<PathBuf>) -> Self {
         Self { mesh: mesh.into() }
     }
@@ -122,7 +122,7 @@ struct Foot<'a> {
     body: &'a TargetBody,
     limb: usize,
     trail: &'a [Vec3],
-    /// From the ankle, forwards: the heel, the middle and the tip of the sole.
+    /// How far the heel, the middle and the tip of the sole are ahead of the ankle.
     sole: [f32; 3],
 }
 

@@ -26,9 +26,9 @@ pub struct Smooth {
     /// Roles or nodes, each with all that it carries; the whole body, if there are none.
     #[serde(default)]
     pub mask: Vec<String>,
-    /// The start, if none.
+    /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
-    /// The end, if none.
+    /// When the span ends; the clip's end, if none.
     pub to: Option<Time>,
     /// How long it takes to come in before the span and to go out after it, in seconds; 0.5 if none.
     pub ease: Option<f32>,

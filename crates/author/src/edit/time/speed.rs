@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::draft::{Context, Draft, Time};
 use crate::edit::{Apply, within};
 
-/// The slowest and the fastest.
+/// The least and the greatest factor.
 const FACTORS: (f32, f32) = (0.01, 100.0);
 
 /// Plays a span this many times as fast. Its new length is rounded to whole frames, so the other frames stay exact.
@@ -15,18 +15,18 @@ const FACTORS: (f32, f32) = (0.01, 100.0);
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Speed {
-    /// Above 1 it is faster.
+    /// The factor on the speed. Above 1 the clip plays faster.
     pub factor: f32,
-    /// The start, if none.
+    /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
-    /// The end, if none.
+    /// When the span ends; the clip's end, if none.
     pub to: Option<Time>,
     /// How long the speed takes to change before the span and after it, in seconds; 0.5 if none.
     pub ease: Option<f32>,
 }
 
 impl Speed {
-    /// For the whole clip.
+    /// Changes the speed of the whole clip.
     pub fn new(factor: f32) -> Self {
         Self { factor, from: None, to: None, ease: None }
     }

@@ -13,7 +13,7 @@ use crate::edit::Apply;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct TimeWarp {
-    /// In order. Two with the same `old` time hold that pose.
+    /// The keys, in order. Two with the same `old` time hold that pose.
     pub keys: Vec<WarpKey>,
 }
 
@@ -29,7 +29,7 @@ pub struct WarpKey {
 }
 
 impl TimeWarp {
-    /// From pairs of an old time and a new one.
+    /// A warp through pairs of an old time and a new one.
     pub fn new(keys: impl IntoIterator<Item = (Time, Time)>) -> Self {
         Self { keys: keys.into_iter().map(|(old, new)| WarpKey { old, new }).collect() }
     }

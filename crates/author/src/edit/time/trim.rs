@@ -11,9 +11,9 @@ use crate::edit::Apply;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Trim {
-    /// The start, if none.
+    /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
-    /// The end, if none.
+    /// When the span ends; the clip's end, if none.
     pub to: Option<Time>,
 }
 

@@ -8,7 +8,7 @@ use retarget_core::error::Result;
 use retarget_core::math::rotation::{about, angle_about, heading};
 use retarget_core::math::{FORWARD, Rigid, UP, Vec3};
 
-use super::Setting;
+use super::Environment;
 use super::grid::Grid;
 use super::steer::{self, Neighbour};
 use crate::graph::file::Disc;
@@ -19,18 +19,18 @@ const SPACING: f32 = 2.4;
 const TRIES: usize = 1000;
 /// So that a crowd does not march, speeds differ by up to this share, and agents set out within this many seconds.
 const VARIETY: f32 = 0.12;
-const DAWDLING: f32 = 0.8;
+const START_SPREAD: f32 = 0.8;
 
 /// An agent slows down for its last goal over this long, in seconds. It has arrived within this many radii.
 const ARRIVAL: f32 = 1.2;
 const ARRIVED: f32 = 1.0;
-/// It settles for a radius more for each this many seconds in which it gets no nearer, up to this many radii.
-const PATIENCE: (f32, f32) = (0.5, 8.0);
-/// Urges that sum to less than this slow it down. Else they only turn it.
+/// An agent settles for a radius more for each this many seconds without progress, up to this many radii.
+const GIVING_UP: (f32, f32) = (0.5, 8.0);
+/// Steering forces that sum to less than this slow an agent down. Larger ones only turn it.
 const TORN: f32 = 0.5;
-/// It turns towards its course at this many times the angle a second, and no faster than this, in radians a second.
+/// An agent turns towards its course at this many times the angle a second, and at most this fast, in rad/s.
 const TURNING: (f32, f32) = (2.0, 2.5);
-/// It can only turn by stepping, so it keeps this share of its speed however sharp the turn.
+/// An agent can only turn by stepping, so it keeps this share of its speed however sharp the turn.
 const SLOWEST: f32 = 0.45;
 
 pub(super) struct Agent {
@@ -39,7 +39,7 @@ pub(super) struct Agent {
     pub velocity: Vec3,
     pub group: usize,
     pub has_arrived: bool,
-    /// Those still ahead, the next one last.
+    /// The goals that are still ahead, with the next one last.
     goals: Vec<Vec3>,
     /// A goal on the way is passed within this distance, which leaves room for the whole group.
     passing: f32,
@@ -51,8 +51,8 @@ pub(super) struct Agent {
 }
 
 /// All agents, each on a free place of its group's area.
-pub(super) fn spawn(bound: &Arc<BoundGraph>, setting: &Setting) -> Result<Vec<Agent>> {
-    let Setting { crowd, radius, obstacles, .. } = setting;
+pub(super) fn spawn(bound: &Arc<BoundGraph>, environment: &Environment) -> Result<Vec<Agent>> {
+    let Environment { crowd, radius, obstacles, .. } = environment;
     let stage = &bound.stage;
     let mut random = Rng::with_seed(crowd.seed);
     let mut agents = Vec::new();
@@ -90,7 +90,7 @@ pub(super) fn spawn(bound: &Arc<BoundGraph>, setting: &Setting) -> Result<Vec<Ag
                 goals,
                 passing: radius * (2.0 + (group.count as f32).sqrt()),
                 speed: group.speed * stage.scale * (1.0 + VARIETY * (2.0 * random.f32() - 1.0)),
-                start: DAWDLING * random.f32(),
+                start: START_SPREAD * random.f32(),
                 nearest: (f32::INFINITY, 0.0),
             });
         }
@@ -100,15 +100,15 @@ pub(super) fn spawn(bound: &Arc<BoundGraph>, setting: &Setting) -> Result<Vec<Ag
 
 impl Agent {
     /// Its speed on the stage and its turn in radians a second, from now on.
-    pub fn steer(&mut self, setting: &Setting, time: f32, neighbours: &[Neighbour]) -> (f32, f32) {
+    pub fn steer(&mut self, environment: &Environment, time: f32, neighbours: &[Neighbour]) -> (f32, f32) {
         let facing = self.root.rotation * FORWARD;
-        let radius = setting.radius;
-        let (goal, eagerness) = self.goal(time, radius).unwrap_or((facing * setting.sight, 1.0));
+        let radius = environment.radius;
+        let (goal, eagerness) = self.goal(time, radius).unwrap_or((facing * environment.sight, 1.0));
         if self.has_arrived || time < self.start {
             return (0.0, 0.0);
         }
         let way = steer::way_to(goal, radius, neighbours);
-        let urge = way + steer::flocking(setting.crowd, radius, way, neighbours) * eagerness;
+        let urge = way + steer::flocking(environment.crowd, radius, way, neighbours) * eagerness;
         let wanted = urge / urge.norm().max(TORN) * self.speed * eagerness.max(SLOWEST);
         let course = steer::avoiding(wanted, self.velocity, goal.norm(), radius, neighbours);
         if course == Vec3::zeros() {
@@ -129,7 +129,7 @@ impl Agent {
         if distance < self.nearest.0 || time < self.start {
             self.nearest = (distance, time);
         }
-        self.has_arrived |= distance < radius * (ARRIVED + (time - self.nearest.1) / PATIENCE.0).min(PATIENCE.1);
+        self.has_arrived |= distance < radius * (ARRIVED + (time - self.nearest.1) / GIVING_UP.0).min(GIVING_UP.1);
         Some((offset, (distance / (ARRIVAL * self.speed + radius)).min(1.0)))
     }
 }

@@ -25,7 +25,7 @@ const MOST_FRAMES: usize = 3_000_000;
 const LEAST_SIGHT: f32 = 6.0;
 
 /// What all agents share, on the stage.
-struct Setting<'a> {
+struct Environment<'a> {
     crowd: &'a Crowd,
     radius: f32,
     obstacles: Vec<Disc>,
@@ -51,15 +51,15 @@ pub fn simulate(bound: &Arc<BoundGraph>, crowd: &Crowd, radius: f32) -> Result<C
     let on_stage = |disc: &Disc| Disc { centre: stage.floor(disc.centre), radius: disc.radius * stage.scale };
     let fastest = crowd.groups.iter().map(|group| group.speed * stage.scale).fold(0.0, f32::max);
     let sight = (2.0 * radius + fastest.min(bound.top_speed(crowd.speed)) * steer::HORIZON).max(LEAST_SIGHT * radius);
-    let setting = Setting { crowd, radius, obstacles: crowd.obstacles.iter().map(on_stage).collect(), sight };
+    let environment = Environment { crowd, radius, obstacles: crowd.obstacles.iter().map(on_stage).collect(), sight };
 
-    let mut agents = agent::spawn(bound, &setting)?;
+    let mut agents = agent::spawn(bound, &environment)?;
     let mut frames: Vec<Vec<Frame>> = agents.iter().map(|agent| vec![agent.machine.still(agent.root)]).collect();
     let mut closest = f32::INFINITY;
     for frame in 1..=bound.frames {
         let grid = Grid::new(sight, agents.iter().map(|agent| agent.root.translation));
         let seen: Vec<Vec<Neighbour>> =
-            (0..agents.len()).map(|index| neighbours(&setting, &agents, &grid, index)).collect();
+            (0..agents.len()).map(|index| neighbours(&environment, &agents, &grid, index)).collect();
         closest = seen
             .iter()
             .flatten()
@@ -72,7 +72,7 @@ pub fn simulate(bound: &Arc<BoundGraph>, crowd: &Crowd, radius: f32) -> Result<C
         for ((agent, neighbours), frames) in agents.iter_mut().zip(&seen).zip(&mut frames) {
             let time = frame as f32 * seconds;
             agent.machine.follow_script(time);
-            let (speed, turn) = agent.steer(&setting, time, neighbours);
+            let (speed, turn) = agent.steer(&environment, time, neighbours);
             agent.machine.values[crowd.speed] = speed / stage.scale;
             agent.machine.values[crowd.turn] = turn.to_degrees();
 
@@ -89,20 +89,21 @@ pub fn simulate(bound: &Arc<BoundGraph>, crowd: &Crowd, radius: f32) -> Result<C
     Ok(CrowdPaths { agents: frames, closest: closest.is_finite().then_some(closest) })
 }
 
-fn neighbours(setting: &Setting, agents: &[Agent], grid: &Grid, index: usize) -> Vec<Neighbour> {
+fn neighbours(environment: &Environment, agents: &[Agent], grid: &Grid, index: usize) -> Vec<Neighbour> {
     let own = &agents[index];
     let place = agents[index].root.translation;
     let others = grid.near(place).filter(|&other| other != index).map(|other| &agents[other]).map(|other| Neighbour {
         offset: other.root.translation - place,
-        contact: 2.0 * setting.radius,
+        contact: 2.0 * environment.radius,
         velocity: other.velocity,
         is_agent: true,
         is_companion: other.group == own.group && !other.has_arrived,
     });
-    let obstacles = setting.obstacles.iter().filter(|disc| (disc.centre - place).norm() < disc.radius + setting.sight);
+    let obstacles =
+        environment.obstacles.iter().filter(|disc| (disc.centre - place).norm() < disc.radius + environment.sight);
     let obstacles = obstacles.map(|disc| Neighbour {
         offset: disc.centre - place,
-        contact: disc.radius + setting.radius,
+        contact: disc.radius + environment.radius,
         velocity: Vec3::zeros(),
         is_agent: false,
         is_companion: false,

@@ -11,7 +11,7 @@ use crate::graph::file::Crowd;
 const DETOUR: f32 = 0.5;
 /// Another agent pushes from this many radii between the two discs.
 const PERSONAL_SPACE: f32 = 1.0;
-/// The usual strength of each urge, as a share of the agent's speed; the goal's is one.
+/// The usual strength of each steering force, as a share of the agent's speed; the goal's is one.
 const SEPARATION: f32 = 0.4;
 const ALIGNMENT: f32 = 0.3;
 const COHESION: f32 = 0.15;
@@ -24,11 +24,11 @@ const PACES: [f32; 2] = [1.0, 0.5];
 /// A collision that is farther off than this is ignored, in seconds. An obstacle is heeded later: the way leads round it.
 pub(super) const HORIZON: f32 = 4.0;
 const OBSTACLE_HORIZON: f32 = 1.5;
-/// One that is nearer than this is as bad as can be, in seconds.
+/// A collision that is nearer than this is as bad as can be, in seconds.
 const AT_ONCE: f32 = 0.1;
 /// A velocity costs its distance from the wanted one, and this many times that from the present one.
 const INERTIA: f32 = 0.4;
-/// It also costs this many times the agent's speed for a collision in a second, or for a stop: setting out again is slow.
+/// A collision in a second, or a stop, costs this many times the agent's speed: setting out again is slow.
 const CAUTION: f32 = 3.0;
 const STOPPING: f32 = 1.0;
 /// Agents plan to pass this many radii wider than they must.

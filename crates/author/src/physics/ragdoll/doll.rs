@@ -3,7 +3,7 @@
 use retarget_core::math::hull::{directions, extremes, face_normals};
 use retarget_core::math::{Vec3, centroid};
 
-use super::joints::{self, Joint};
+use super::joints::{self, LimitedJoint};
 use super::{Fall, Hit};
 
 /// Parts that can be told apart in collisions, beside the props and the ground. Further bones ride on their parents.
@@ -15,28 +15,28 @@ const DIRECTIONS: usize = 120;
 const LEAST_SHARE: f32 = 0.01;
 const LEAST_OF_CHILD: f32 = 0.3;
 const LEAST_GYRATION: f32 = 0.07;
-/// For the same reason its inertia is at least this share of that of all that it carries.
+/// A part's inertia is at least this share of that of all that it carries, which also helps the solver converge.
 const LEAST_OF_LOAD: f32 = 0.05;
 /// A hit speeds no part up by more than this, in metres a second. The rest goes on to the part's parent.
 const HARDEST_KICK: f32 = 6.0;
 
 pub(super) struct Doll {
-    /// Parents first.
-    pub parts: Vec<Part>,
+    /// The parts, parents first.
+    pub parts: Vec<RigidPart>,
     /// The part that each bone of the rig is, or rides on.
     pub owners: Vec<usize>,
 }
 
-/// All is in the frame of its bone, with its riders as they are when the fall begins.
-pub(super) struct Part {
+/// One rigid body, in the frame of its bone. The bones that ride on it are as they are when the fall begins.
+pub(super) struct RigidPart {
     pub bone: usize,
     /// The part that it hangs from, and how.
-    pub joint: Option<(usize, Joint)>,
-    /// Of its hull; none if it has no skin with a volume.
+    pub joint: Option<(usize, LimitedJoint)>,
+    /// The corners of its hull; none if it has no skin with a volume.
     pub corners: Vec<Vec3>,
-    /// The same for what it holds.
+    /// The corners of the hull of a prop that it holds.
     pub held: Vec<Vec3>,
-    /// Its share of the body's.
+    /// Its share of the body's mass.
     pub mass: f32,
     pub centre: Vec3,
     /// Its moments of inertia about its centre, for a mass of one.
@@ -62,7 +62,7 @@ impl Doll {
                 heads.push((bone, joint));
             }
         }
-        let part = |(index, (bone, joint)): (usize, (usize, Option<(usize, Joint)>))| {
+        let part = |(index, (bone, joint)): (usize, (usize, Option<(usize, LimitedJoint)>))| {
             let local = |own: usize, point: Vec3| pose[bone].inverse().point(pose[own].point(point));
             let shells = fall.shells.iter().filter(|shell| owners[shell.bone] == index);
             let held = shells.clone().flat_map(|shell| shell.held.iter().map(|&corner| local(shell.bone, corner)));
@@ -80,7 +80,7 @@ impl Doll {
                 corners.iter().chain(&held).fold(Vec3::zeros(), |half, corner| half.sup(&(corner - centre).abs()));
             let gyration = half.map(|own| ((half.norm_squared() - own * own) / 5.0).max(LEAST_GYRATION.powi(2)));
             let is_trunk = rig.bone_map.trunk().any(|other| other == bone) && Some(bone) != rig.bone_map.head;
-            Part { bone, joint, corners, held, mass, centre, gyration, radius: half.max(), load: 0.0, is_trunk }
+            RigidPart { bone, joint, corners, held, mass, centre, gyration, radius: half.max(), load: 0.0, is_trunk }
         };
         let mut doll = Self { parts: heads.into_iter().enumerate().map(part).collect(), owners };
         doll.balance(fall);
@@ -104,7 +104,7 @@ impl Doll {
         let rest = &fall.body.rig.rest;
         for index in 0..self.parts.len() {
             self.parts[index].mass /= total;
-            let Part { bone, mass, centre, gyration, .. } = self.parts[index];
+            let RigidPart { bone, mass, centre, gyration, .. } = self.parts[index];
             for above in self.lineage(index) {
                 let arm = rest[bone].point(centre) - rest[self.parts[above].bone].translation;
                 self.parts[above].load += mass * (arm.norm_squared() + gyration.mean());

@@ -10,19 +10,19 @@ use super::Fall;
 
 /// A body lies still while no bone strays farther than this from one pose, in metres and in radians.
 const STILL: (f32, f32) = (0.01, 0.06);
-/// Between these many seconds of a fall those bounds widen by this factor, so that no body creeps on for ever.
-const IMPATIENCE: ((f32, f32), f32) = ((2.0, 5.0), 3.0);
+/// Between these many seconds of a fall the bounds of stillness widen by this factor, so that all creeping ends.
+const WIDENING: ((f32, f32), f32) = ((2.0, 5.0), 3.0);
 /// Between these many seconds of lying still, what is left of its motion fades out.
 const STOPPING: (f32, f32) = (0.3, 0.6);
 
 /// Brings a body that only trembles or creeps to a stop.
-pub(super) struct Rest {
+pub(super) struct Settling {
     /// The pose that it has stayed near, and for how long.
     near: Vec<Rigid>,
     time: f32,
 }
 
-impl Rest {
+impl Settling {
     pub fn new(pose: &[Rigid]) -> Self {
         Self { near: pose.to_vec(), time: 0.0 }
     }
@@ -34,7 +34,7 @@ impl Rest {
     /// Joins the bones of a pose that comes `step` seconds after the `earlier`, and holds it back if the body is stopping.
     pub fn approach(&mut self, rig: &Rig, pose: &mut [Rigid], earlier: &[Vec<Rigid>], step: f32) {
         rig.connect(pose);
-        let ((begins, ends), factor) = IMPATIENCE;
+        let ((begins, ends), factor) = WIDENING;
         let slack = 1.0 + (factor - 1.0) * smoothstep(begins, ends, earlier.len() as f32 * step);
         let strays = |(bone, near): (&Rigid, &Rigid)| {
             (bone.translation - near.translation).norm() > STILL.0 * slack

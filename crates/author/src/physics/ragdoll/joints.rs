@@ -17,7 +17,7 @@ const END_SHARE: f32 = 0.65;
 const SLUMP: f32 = 0.5;
 /// A joint that starts beyond its range is brought back at this rate, in radians a second.
 const NARROWING: f32 = 1.5;
-/// In radians: how far toes bend up and down, and how far a bone without a role swings and twists.
+/// How far toes bend up and down, and how far a bone without a role swings and twists, in radians.
 const TOES: [f32; 2] = [-0.8, 0.3];
 const UNKNOWN: (f32, f32) = (0.5, 0.25);
 /// A relaxed knee or elbow is bent by this much, in radians.
@@ -31,7 +31,7 @@ const END_TONE: f32 = 10.0;
 
 /// Two frames that coincide in the middle of the range. Their X axis is a hinge's axis, or a ball joint's bone.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Joint {
+pub(super) struct LimitedJoint {
     pub on_parent: Quat,
     pub on_child: Quat,
     pub bounds: Bounds,
@@ -42,16 +42,16 @@ pub(super) struct Joint {
     pub tone: f32,
 }
 
-/// In radians.
+/// The limits of a joint, in radians.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Bounds {
-    /// Of the X axes from each other; none for a hinge.
+    /// The largest angle between the two X axes; none for a hinge.
     pub swing: Option<f32>,
-    /// About them.
+    /// The least and the greatest twist about the X axis.
     pub twist: [f32; 2],
 }
 
-impl Joint {
+impl LimitedJoint {
     fn ball(along: Vec3, centre: Quat, (swing, twist): (f32, [f32; 2]), relaxed: Quat, tone: f32) -> Self {
         let on_child = arc(LEFT, along);
         let bounds = Bounds { swing: Some(swing), twist };
@@ -91,11 +91,15 @@ impl Joint {
     }
 }
 
-/// None for a bone that rides on its parent: a clavicle, a finger, or one of a long spine that has no role.
-pub(super) fn of_bones(fall: &Fall) -> Vec<Option<Joint>> {
+/// Each bone's joint; none for one that rides on its parent: a clavicle, a finger, or a spine bone without a role.
+pub(super) fn of_bones(fall: &Fall) -> Vec<Option<LimitedJoint>> {
     let rig = &fall.body.rig;
     let pose = fall.poses.frame(fall.from);
-    let now = |bone: usize| rig.local(pose, bone).rotation;
+    let now = |bone: usize| {
+        rig.bones[bone]
+            .parent
+            .map_or_else(Quat::identity, |parent| pose[parent].rotation.inverse() * pose[bone].rotation)
+    };
     let mut joints = vec![None; rig.bones.len()];
     for (role, bone) in rig.bone_map.roles() {
         let limb = rig.limb_of(bone).map(|limb| &rig.bone_map.limbs[limb]);
@@ -106,18 +110,18 @@ pub(super) fn of_bones(fall: &Fall) -> Vec<Option<Joint>> {
             let child = rig.bones.iter().find(|child| child.parent == Some(bone)).unwrap_or(&rig.bones[bone]);
             let along = child.offset.try_normalize(1e-9).unwrap_or(FORWARD);
             let range = (UNKNOWN.0, [-UNKNOWN.1, UNKNOWN.1]);
-            *joint = Some(Joint::ball(along, Quat::identity(), range, Quat::identity(), TRUNK_TONE));
+            *joint = Some(LimitedJoint::ball(along, Quat::identity(), range, Quat::identity(), TRUNK_TONE));
         }
         for hinge in (0..rig.bone_map.limbs.len()).flat_map(|leg| rig.bone_map.hinges(leg, &rig.rest)) {
-            joints[hinge.bone] = Some(Joint::hinge(hinge.axis, now(hinge.bone), hinge.range, 0.0, MIDDLE_TONE));
+            joints[hinge.bone] = Some(LimitedJoint::hinge(hinge.axis, now(hinge.bone), hinge.range, 0.0, MIDDLE_TONE));
         }
     }
-    let started = |(bone, joint): (usize, Option<Joint>)| Some(Joint { start: now(bone), ..joint? });
+    let started = |(bone, joint): (usize, Option<LimitedJoint>)| Some(LimitedJoint { start: now(bone), ..joint? });
     joints.into_iter().enumerate().map(started).collect()
 }
 
 /// What a map has `given` of the range is kept as it is.
-fn of_role(role: Role, limb: Option<&Limb>, given: Range, now: Quat) -> Option<Joint> {
+fn of_role(role: Role, limb: Option<&Limb>, given: Range, now: Quat) -> Option<LimitedJoint> {
     let usual = Range::usual(role);
     let cone = |share: f32| {
         let twist = given.twist.or(usual.twist.map(|bounds| bounds.map(|bound| bound * share)));
@@ -126,7 +130,7 @@ fn of_role(role: Role, limb: Option<&Limb>, given: Range, now: Quat) -> Option<J
     let slumped = |share: f32| {
         let range = cone(share)?;
         let centre = about(LEFT, if given.swing.is_some() { 0.0 } else { SLUMP * range.0 });
-        Some(Joint::ball(UP, centre, range, centre, TRUNK_TONE))
+        Some(LimitedJoint::ball(UP, centre, range, centre, TRUNK_TONE))
     };
     match (role, limb) {
         (Role::Spine(_), _) => slumped(SPINE_SHARE),
@@ -138,15 +142,15 @@ fn of_role(role: Role, limb: Option<&Limb>, given: Range, now: Quat) -> Option<J
                 LimbKind::Leg => (-UP + FORWARD * 0.6 + outwards * 0.1, HIP_SHARE),
                 LimbKind::Arm => (-UP + FORWARD * 0.3 + outwards * 0.6, 1.0),
             };
-            Some(Joint::ball(along, socket_centre(limb), cone(share)?, arc(along, hanging), SOCKET_TONE))
+            Some(LimitedJoint::ball(along, socket_centre(limb), cone(share)?, arc(along, hanging), SOCKET_TONE))
         }
         (Role::Limb(_, _, Segment::Lower), Some(limb)) => {
-            Some(Joint::hinge(limb.hinge(), now, given.or(usual).bend?, RELAXED_BEND, MIDDLE_TONE))
+            Some(LimitedJoint::hinge(limb.hinge(), now, given.or(usual).bend?, RELAXED_BEND, MIDDLE_TONE))
         }
         (Role::Limb(_, _, Segment::End), Some(limb)) => {
-            Some(Joint::ball(limb.along(), Quat::identity(), cone(END_SHARE)?, Quat::identity(), END_TONE))
+            Some(LimitedJoint::ball(limb.along(), Quat::identity(), cone(END_SHARE)?, Quat::identity(), END_TONE))
         }
-        (Role::Limb(_, _, Segment::Toes), _) => Some(Joint::hinge(LEFT, now, TOES, 0.0, END_TONE)),
+        (Role::Limb(_, _, Segment::Toes), _) => Some(LimitedJoint::hinge(LEFT, now, TOES, 0.0, END_TONE)),
         _ => None,
     }
 }

@@ -1,7 +1,7 @@
 //! A limp body, on rapier.
 //!
-//! [`doll`] cuts a target body into rigid parts, and [`joints`] says how each may turn. Both are plain data: only [`world`]
-//! speaks to rapier. [`finish`] makes its poses fit to be keys.
+//! [`doll`] cuts a target body into rigid parts, and [`joints`] says how each may turn. Both are plain data: only
+//! [`world`] speaks to rapier. [`finish`] makes its poses fit to be keys.
 
 mod doll;
 mod finish;
@@ -22,7 +22,7 @@ use retarget_core::math::{Quat, Rigid, Vec3, horizontal};
 use retarget_core::target::{Shell, TargetBody};
 
 use self::doll::Doll;
-use self::finish::Rest;
+use self::finish::Settling;
 use self::world::World;
 use super::{blown_up, steps_in_frame};
 
@@ -42,7 +42,7 @@ const FASTEST: f32 = 300.0;
 pub(crate) struct Fall<'a> {
     pub body: &'a TargetBody,
     pub shells: &'a [Shell],
-    /// Those of the joints that differ from the usual.
+    /// The ranges of the joints that differ from the usual.
     pub ranges: &'a BTreeMap<Role, Range>,
     /// The motion so far, and the frame of it in which the body goes limp.
     pub poses: &'a WorldClip,
@@ -64,7 +64,7 @@ pub(crate) struct Hit {
 }
 
 pub(crate) struct Fallen {
-    /// The first is the pose in which the body went limp.
+    /// The frames of the fall, of which the first is the pose in which the body went limp.
     pub poses: WorldClip,
     pub is_at_rest: bool,
 }
@@ -91,7 +91,7 @@ pub(crate) fn simulate(fall: &Fall, most: usize) -> Result<Fallen> {
 
     let mut frames = vec![start.to_vec()];
     let mut calm = 0.0;
-    let mut rest = Rest::new(start);
+    let mut rest = Settling::new(start);
     while frames.len() <= most && !rest.is_reached() {
         for count in (frames.len() - 1) * steps..frames.len() * steps {
             let [begun, done] = [count, count + 1].map(|count| smoothstep(0.0, HIT_TIME, count as f32 * step));

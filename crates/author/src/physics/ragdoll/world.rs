@@ -9,8 +9,8 @@ use rapier3d::prelude::{
 use retarget_core::math::rotation::normalized;
 use retarget_core::math::{Quat, Rigid, UP, Vec3};
 
-use super::doll::{Doll, MOST_PARTS, Part};
-use super::joints::{Bounds, Joint};
+use super::doll::{Doll, MOST_PARTS, RigidPart};
+use super::joints::{Bounds, LimitedJoint};
 use super::{Fall, Velocity};
 
 /// The solver's own steps within each of ours, and its sweeps in each of those.
@@ -18,11 +18,11 @@ const SOLVING: (usize, usize) = (5, 3);
 /// How fast an error may be mended, in metres or radians a second. Any slower, and a landing would force the joints.
 const CORRECTION: f32 = 20.0;
 /// A joint gives as a spring of this frequency in hertz, and this damping ratio. A rigid one buzzes when it is wedged.
-const GIVE: (f32, f32) = (240.0, 2.0);
+const COMPLIANCE: (f32, f32) = (240.0, 2.0);
 /// The floor is a slab this thick and twice this wide, in metres.
 const SLAB: (f32, f32) = (10.0, 1000.0);
-/// In metres: the overlap that is left alone, how far ahead a moving part looks for contacts, and how far the ground
-/// keeps the hulls off. A hull cuts the corners of its skin by about that much.
+/// The overlap that is left alone, how far ahead a moving part looks for contacts, and how far the ground keeps the
+/// hulls off, in metres. A hull cuts the corners of its skin by about that much.
 const SLOP: f32 = 0.001;
 const FORESIGHT: f32 = 1.0;
 const GROUND_SKIN: f32 = 0.003;
@@ -37,16 +37,16 @@ const ANGLES: [JointAxis; 3] = [JointAxis::AngX, JointAxis::AngY, JointAxis::Ang
 pub(super) struct World<'a> {
     doll: &'a Doll,
     rapier: PhysicsWorld,
-    /// For each part.
+    /// The rigid body of each part.
     bodies: Vec<RigidBodyHandle>,
     hulls: Vec<Option<ColliderHandle>>,
     grounds: Vec<ColliderHandle>,
     /// The joints that are still wider than their ranges.
-    widened: Vec<(ImpulseJointHandle, &'a Joint)>,
+    widened: Vec<(ImpulseJointHandle, &'a LimitedJoint)>,
 }
 
 impl<'a> World<'a> {
-    /// Its own origin is at `origin` of the stage.
+    /// The doll as the fall begins, in a world whose origin is at `origin` of the stage.
     pub fn new(fall: &Fall, doll: &'a Doll, velocities: &[Velocity], origin: Vec3, step: f32) -> Self {
         let mut rapier = PhysicsWorld::new();
         rapier.gravity = vector(-UP * fall.gravity);
@@ -92,7 +92,7 @@ impl<'a> World<'a> {
         }
     }
 
-    fn add_part(&mut self, part: &Part, place: Rigid, Velocity { linear, angular }: Velocity) {
+    fn add_part(&mut self, part: &RigidPart, place: Rigid, Velocity { linear, angular }: Velocity) {
         let mass = MassProperties::new(vector(part.centre), part.mass, vector(part.gyration * part.mass));
         let body = RigidBodyBuilder::dynamic()
             .pose(pose(place))
@@ -116,8 +116,8 @@ impl<'a> World<'a> {
         }
     }
 
-    /// `socket` is where the child hangs on its parent.
-    fn add_joint(&mut self, [parent, child]: [usize; 2], socket: Rigid, joint: &'a Joint, tone: f32) {
+    /// Joins two parts. `socket` is where the child hangs on its parent.
+    fn add_joint(&mut self, [parent, child]: [usize; 2], socket: Rigid, joint: &'a LimitedJoint, tone: f32) {
         let between = |locked: JointAxesMask, on_parent: Quat| {
             let mut data = GenericJoint::new(locked);
             data.set_local_frame1(pose(Rigid::new(socket.translation, socket.rotation * on_parent)));
@@ -127,7 +127,7 @@ impl<'a> World<'a> {
         let is_hinge = joint.bounds.swing.is_none();
         let locked = if is_hinge { JointAxesMask::LOCKED_REVOLUTE_AXES } else { JointAxesMask::LOCKED_SPHERICAL_AXES };
         let mut range = between(locked, joint.on_parent);
-        (range.softness.natural_frequency, range.softness.damping_ratio) = GIVE;
+        (range.softness.natural_frequency, range.softness.damping_ratio) = COMPLIANCE;
         limit(&mut range, bounds);
         let handle = self.rapier.insert_impulse_joint(self.bodies[parent], self.bodies[child], range);
         self.widened.extend((bounds != joint.bounds).then_some((handle, joint)));
@@ -181,7 +181,7 @@ impl<'a> World<'a> {
 
     /// No point of the body is faster. It is not a number if rapier has given up on a part.
     pub fn speed(&self) -> f32 {
-        let speed = |(&body, part): (&RigidBodyHandle, &Part)| {
+        let speed = |(&body, part): (&RigidBodyHandle, &RigidPart)| {
             let body = &self.rapier.bodies[body];
             if body.is_enabled() { body.linvel().length() + body.angvel().length() * part.radius } else { f32::NAN }
         };

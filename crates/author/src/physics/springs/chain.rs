@@ -5,13 +5,22 @@
 use retarget_core::math::rotation::{about, arc, perpendicular};
 use retarget_core::math::{Quat, Rigid, UP, Vec3, horizontal, unit};
 
-use super::system::Moment;
-use super::{Bone, Chain, Dynamics};
+use super::{Chain, ChainBone, Dynamics};
 
 /// Soft flesh without a lever still has this mass, which is counted in metres of bone.
 const LEAST_MASS: f32 = 0.001;
 /// No strand turns faster than this on its mount, in radians a second. A moment inside a limb shows less than a flick.
 const FASTEST_TURN: f32 = 14.0;
+
+/// The body and the clock at the end of a step.
+pub(super) struct StepEnd<'a> {
+    pub mounts: &'a [Rigid],
+    /// The step ends this share of the way from this frame to the next.
+    pub frame: usize,
+    pub share: f32,
+    pub time: f32,
+    pub belt: Vec3,
+}
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Particle {
@@ -20,13 +29,13 @@ pub(super) struct Particle {
     pub before: Vec3,
     pub velocity: Vec3,
     /// The inverse of its mass; zero for the root of a chain.
-    pub lightness: f32,
+    pub inverse_mass: f32,
     /// The least height that it may have.
     pub floor: f32,
 }
 
 /// A chain in motion. It has a particle at its root, and one after each bone.
-pub(super) struct Moving<'a> {
+pub(super) struct ChainState<'a> {
     pub chain: &'a Chain,
     pub links: Vec<Link>,
     /// Where its centre was a step ago.
@@ -35,9 +44,9 @@ pub(super) struct Moving<'a> {
 
 /// A bone in motion.
 pub(super) struct Link {
-    /// From its start to its end, in the mount's frame.
+    /// The vector from the bone's start to its end, in the mount's frame.
     pub vector: Vec3,
-    /// The same as it is animated.
+    /// The bone's vector as it is animated, without the springs.
     guide: Vec3,
     length: f32,
     /// How far beyond the guide the spring aims, to carry the weight at rest.
@@ -57,13 +66,18 @@ pub(super) struct Link {
     excess: f32,
 }
 
-impl<'a> Moving<'a> {
-    /// At rest on its mount. Its particles are added to the list.
+impl<'a> ChainState<'a> {
+    /// A chain at rest on its mount. Its particles are added to the list.
     pub fn new(chain: &'a Chain, rest: &[Rigid], step: f32, particles: &mut Vec<Particle>) -> Self {
         let mount = rest[chain.mount];
-        let mass = |bone: &Bone| bone.rest.norm().max(LEAST_MASS);
-        let at =
-            |place, lightness| Particle { place, before: place, velocity: Vec3::zeros(), lightness, floor: f32::MIN };
+        let mass = |bone: &ChainBone| bone.rest.norm().max(LEAST_MASS);
+        let at = |place, inverse_mass| Particle {
+            place,
+            before: place,
+            velocity: Vec3::zeros(),
+            inverse_mass,
+            floor: f32::MIN,
+        };
         let mut place = mount.translation;
         particles.push(at(place, 0.0));
         for bone in &chain.bones {
@@ -75,22 +89,22 @@ impl<'a> Moving<'a> {
         let mut load = 0.0;
         let mut felt = 0.0;
         let mut links = Vec::new();
-        for (index, bone @ Bone { feel, .. }) in chain.bones.iter().enumerate().rev() {
+        for (index, bone @ ChainBone { parameters, .. }) in chain.bones.iter().enumerate().rev() {
             (load, felt) = (load + mass(bone), felt + mass(bone));
-            let spring = feel.stiffness * load * step * step;
-            let damper = feel.damping * load * step;
+            let spring = parameters.stiffness * load * step * step;
+            let damper = parameters.damping * load * step;
             let follows = (spring + damper) / (spring + damper + felt);
             felt *= follows;
             links.push(Link {
                 vector: bone.rest,
                 guide: bone.rest,
                 length: bone.rest.norm(),
-                lift: mount.rotation.inverse() * feel.lift / feel.stiffness.max(f32::MIN_POSITIVE),
+                lift: mount.rotation.inverse() * parameters.lift / parameters.stiffness.max(f32::MIN_POSITIVE),
                 springiness: spring / (spring + damper).max(f32::MIN_POSITIVE),
                 follows,
                 drags: index.checked_sub(1).map_or(0.0, |before| felt / (felt + mass(&chain.bones[before]))),
-                glide: 1.0 / (1.0 + feel.drag * step),
-                chord: 2.0 * (feel.limit / 2.0).sin(),
+                glide: 1.0 / (1.0 + parameters.drag * step),
+                chord: 2.0 * (parameters.limit / 2.0).sin(),
                 aim: Vec3::zeros(),
                 pivot: 0.0,
                 excess: 0.0,
@@ -101,7 +115,7 @@ impl<'a> Moving<'a> {
     }
 
     /// Moves the particles by their speed, gravity, the `air` and the springs.
-    pub fn fly(&mut self, particles: &mut [Particle], moment: &Moment, air: Vec3, step: f32) {
+    pub fn fly(&mut self, particles: &mut [Particle], moment: &StepEnd, air: Vec3, step: f32) {
         if let Some(centre) = self.chain.centre.map(|centre| moment.mounts[centre]) {
             let moved = centre * std::mem::replace(&mut self.centre, centre).inverse();
             particles.iter_mut().for_each(|particle| particle.carry(moved));
@@ -122,13 +136,13 @@ impl<'a> Moving<'a> {
     fn fly_in_turn(&self, particles: &mut [Particle], mount: Rigid, air: Vec3, step: f32) {
         // How the bone before is turned now, swing and all.
         let mut turn = mount.rotation;
-        for (index, (link, Bone { feel, .. })) in self.links.iter().zip(&self.chain.bones).enumerate() {
+        for (index, (link, ChainBone { parameters, .. })) in self.links.iter().zip(&self.chain.bones).enumerate() {
             let start = particles[index].place;
             let end = &mut particles[index + 1];
             let straight = turn * link.guide;
-            let kept = air + (end.velocity - air) * (1.0 - feel.drag * step).max(0.0);
-            let acceleration = straight * feel.stiffness + feel.gravity;
-            let damper = mount.rotation * link.vector * feel.damping;
+            let kept = air + (end.velocity - air) * (1.0 - parameters.drag * step).max(0.0);
+            let acceleration = straight * parameters.stiffness + parameters.gravity;
+            let damper = mount.rotation * link.vector * parameters.damping;
             let vector = end.place - start + (kept + acceleration * step + damper) * step;
             let vector = vector.try_normalize(1e-9).map_or(straight, |direction| direction * link.length);
             end.before = std::mem::replace(&mut end.place, start + vector);
@@ -139,7 +153,7 @@ impl<'a> Moving<'a> {
     /// The springs are solved along the whole chain at once.
     fn fly_together(&mut self, particles: &mut [Particle], mount: Rigid, air: Vec3, step: f32) {
         for ((link, bone), particle) in self.links.iter_mut().zip(&self.chain.bones).zip(&mut particles[1..]) {
-            particle.velocity = air + (particle.velocity + bone.feel.gravity * step - air) * link.glide;
+            particle.velocity = air + (particle.velocity + bone.parameters.gravity * step - air) * link.glide;
             particle.before = particle.place;
             particle.place += particle.velocity * step;
             link.aim = mount.rotation * link.vector.lerp(&(link.guide + link.lift), link.springiness);
@@ -163,8 +177,8 @@ impl<'a> Moving<'a> {
             let (start, end) = (particles[index], particles[index + 1]);
             let length = (end.place - start.place).norm();
             link.aim = (end.place - start.place) / length.max(f32::MIN_POSITIVE);
-            let coupling = end.lightness * link.aim.dot(&next);
-            link.pivot = start.lightness + end.lightness - coupling * coupling / pivot;
+            let coupling = end.inverse_mass * link.aim.dot(&next);
+            link.pivot = start.inverse_mass + end.inverse_mass - coupling * coupling / pivot;
             link.excess = length - link.length + coupling * excess / pivot;
             next = link.aim;
             pivot = link.pivot;
@@ -172,7 +186,7 @@ impl<'a> Moving<'a> {
         }
         let mut pull = Vec3::zeros();
         for (index, link) in self.links.iter().enumerate() {
-            let (start, end) = (particles[index].lightness, particles[index + 1].lightness);
+            let (start, end) = (particles[index].inverse_mass, particles[index + 1].inverse_mass);
             pull = link.aim * (link.excess + start * pull.dot(&link.aim)) / link.pivot;
             particles[index].place += pull * start;
             particles[index + 1].place -= pull * end;
@@ -192,7 +206,7 @@ impl<'a> Moving<'a> {
                 if (direction - straight).norm() > link.chord {
                     let axis =
                         straight.cross(&direction).try_normalize(1e-6).unwrap_or_else(|| perpendicular(straight));
-                    direction = about(axis, bone.feel.limit) * straight;
+                    direction = about(axis, bone.parameters.limit) * straight;
                 }
             }
             let was = mount.rotation * link.vector / link.length;
@@ -215,7 +229,7 @@ impl<'a> Moving<'a> {
         self.links.iter().zip(&self.chain.bones).map(move |(link, bone)| {
             swung = arc(swung * bone.rest, link.vector) * swung;
             let down = swung.inverse() * down;
-            bone.girth.iter().map(|offset| offset.dot(&down)).fold(bone.feel.radius, f32::max)
+            bone.girth.iter().map(|offset| offset.dot(&down)).fold(bone.parameters.radius, f32::max)
         })
     }
 

@@ -3,25 +3,26 @@
 //! A [`Chain`] has a particle at the end of each bone, and hangs from a *mount*: a frame that the motion moves. Each
 //! step lets the particles fly, and then corrects their places: by the springs, the seams, the [`obstacles`] and last
 //! the bones' lengths. Springs and lengths are solved exactly along a [`chain`], so no stiffness is unstable, and a
-//! step can only lose energy. [`feel`] chooses the numbers. The chains of a VRM avatar follow a player's simpler law,
-//! in a player's steps: see [`vrm`].
+//! step can only lose energy. [`parameters`] chooses the numbers. The chains of a VRM avatar follow a player's simpler
+//! law, in a player's steps: see [`vrm`].
 
 mod chain;
-pub(crate) mod feel;
 mod obstacles;
+pub(crate) mod parameters;
 mod system;
 #[cfg(test)]
 mod tests;
 pub(crate) mod vrm;
 
-pub(crate) use self::obstacles::{Obstacle, Shape};
+pub(crate) use self::obstacles::{Obstacle, ObstacleShape};
 use retarget_core::data::cycle::Cycle;
 use retarget_core::data::poses::{WorldClip, cubic};
 use retarget_core::error::Result;
 use retarget_core::math::signal::smoothstep;
 use retarget_core::math::{Rigid, Vec3, horizontal};
 
-use self::system::{Moment, System};
+use self::chain::StepEnd;
+use self::system::System;
 use super::{blown_up, steps_in_frame};
 
 /// Steps a second, at the least.
@@ -38,8 +39,8 @@ const RUN_UP: f32 = 2.0;
 const CLOSING: f32 = 0.5;
 
 /// All that is simulated together.
-pub(crate) struct Scene<'a> {
-    /// The first is the body's root.
+pub(crate) struct SpringScene<'a> {
+    /// The motion of each mount. The first is the body's root.
     pub mounts: WorldClip,
     /// The mounts in the rest pose.
     pub rest: Vec<Rigid>,
@@ -58,7 +59,7 @@ pub(crate) struct Chain {
     pub mount: usize,
     /// A mount whose motion the chain does not feel.
     pub centre: Option<usize>,
-    pub bones: Vec<Bone>,
+    pub bones: Vec<ChainBone>,
     pub dynamics: Dynamics,
 }
 
@@ -69,30 +70,30 @@ pub(crate) enum Dynamics {
     Strand,
     /// Soft flesh keeps no lengths, and meets no obstacles.
     Soft,
-    /// As in a VRM player: a bone feels nothing of those beyond it, and is pulled into line with the one before.
+    /// A VRM player's law: a bone feels nothing of those beyond it, and is pulled into line with the one before.
     Vrm,
 }
 
-pub(crate) struct Bone {
-    /// From its start to its end at rest, in the mount's frame.
+pub(crate) struct ChainBone {
+    /// The vector from its start to its end at rest, in the mount's frame.
     pub rest: Vec3,
-    /// The same as it is animated: one for all frames, or one for each.
+    /// The bone's vector as it is animated: one for all frames, or one for each.
     pub guides: Vec<Vec3>,
     /// Offsets from it to its skin at rest, in the mount's frame. They too stay above the ground.
     pub girth: Vec<Vec3>,
-    pub feel: feel::Feel,
+    pub parameters: parameters::SpringParameters,
 }
 
 /// For each chain and each of its bones, its vector in the mount's frame in every frame.
 pub(crate) type Swings = Vec<Vec<Vec<Vec3>>>;
 
-/// `ground` gives the height of the ground at a point.
-pub(crate) fn simulate(scene: &Scene, ground: &mut dyn FnMut(Vec3) -> f32) -> Result<Swings> {
+/// Swings the chains through the whole clip. `ground` gives the height of the ground at a point.
+pub(crate) fn simulate(scene: &SpringScene, ground: &mut dyn FnMut(Vec3) -> f32) -> Result<Swings> {
     simulate_at(scene, STEP_RATE, ground)
 }
 
 /// Each frame is cut into equal steps, of which a second has at least `step_rate`.
-fn simulate_at(scene: &Scene, step_rate: f32, ground: &mut dyn FnMut(Vec3) -> f32) -> Result<Swings> {
+fn simulate_at(scene: &SpringScene, step_rate: f32, ground: &mut dyn FnMut(Vec3) -> f32) -> Result<Swings> {
     let mounts = &scene.mounts;
     let last = scene.mounts.frames() - 1;
     let cycle = (scene.is_loop && last > 0).then(|| Cycle::of(mounts));
@@ -100,22 +101,22 @@ fn simulate_at(scene: &Scene, step_rate: f32, ground: &mut dyn FnMut(Vec3) -> f3
     let first = cycle.map_or(0, |_| (last - run_up % last) % last);
     let closing = cycle.map_or(0, |_| mounts.frames_in(CLOSING).clamp(1, last));
 
-    let mut player = Player::new(scene, cycle, first, step_rate);
-    player.settle(ground);
+    let mut stepper = Stepper::new(scene, cycle, first, step_rate);
+    stepper.settle(ground);
     let tracks = |chain: &Chain| vec![vec![Vec3::zeros(); last + 1]; chain.bones.len()];
     let mut swings: Swings = scene.chains.iter().map(tracks).collect();
     for played in 0..=run_up + last {
         if played > 0 {
-            player.advance(ground);
+            stepper.advance(ground);
         }
         // What the run-up left in the last frames leads smoothly into the first.
         let to_go = run_up + last - played;
         let fresh = if to_go < closing { smoothstep(0.0, closing as f32, to_go as f32) } else { 1.0 };
-        for (track, vector) in swings.iter_mut().flatten().zip(player.system.vectors()) {
+        for (track, vector) in swings.iter_mut().flatten().zip(stepper.system.vectors()) {
             if !vector.norm_squared().is_finite() {
-                return Err(blown_up(player.frame, mounts.rate));
+                return Err(blown_up(stepper.frame, mounts.rate));
             }
-            track[player.frame] = track[player.frame].lerp(&vector, fresh);
+            track[stepper.frame] = track[stepper.frame].lerp(&vector, fresh);
         }
     }
     swings.iter_mut().flatten().filter(|_| cycle.is_some()).for_each(|track| track[0] = track[last]);
@@ -123,8 +124,8 @@ fn simulate_at(scene: &Scene, step_rate: f32, ground: &mut dyn FnMut(Vec3) -> f3
 }
 
 /// Takes the system from frame to frame. Its origin keeps up with the body, so a long way costs no precision.
-struct Player<'a> {
-    scene: &'a Scene<'a>,
+struct Stepper<'a> {
+    scene: &'a SpringScene<'a>,
     cycle: Option<Cycle>,
     system: System<'a>,
     frame: usize,
@@ -132,8 +133,8 @@ struct Player<'a> {
     steps: usize,
 }
 
-impl<'a> Player<'a> {
-    fn new(scene: &'a Scene, cycle: Option<Cycle>, frame: usize, step_rate: f32) -> Self {
+impl<'a> Stepper<'a> {
+    fn new(scene: &'a SpringScene, cycle: Option<Cycle>, frame: usize, step_rate: f32) -> Self {
         let steps = steps_in_frame(scene.mounts.rate, step_rate);
         let system = System::new(scene, 1.0 / (scene.mounts.rate * steps as f32));
         Self { scene, cycle, system, frame, origin: horizontal(scene.mounts.frame(frame)[0].translation), steps }
@@ -151,7 +152,7 @@ impl<'a> Player<'a> {
 
     /// Lets the chains come to rest on a body that has always held its first pose, and moved as it then does.
     fn settle(&mut self, ground: &mut dyn FnMut(Vec3) -> f32) {
-        let Scene { mounts, rest, belt, .. } = self.scene;
+        let SpringScene { mounts, rest, belt, .. } = self.scene;
         let frame = self.frame;
         let next = mounts.frame((frame + 1).min(mounts.frames() - 1))[0].translation;
         let travel = horizontal(next - mounts.frame(frame)[0].translation) * mounts.rate;
@@ -167,7 +168,7 @@ impl<'a> Player<'a> {
                 self.system.find_ground(&pose, &mut |point| ground(point + self.origin));
             }
             let time = frame as f32 / mounts.rate;
-            self.system.advance(&Moment { mounts: &pose, frame, share: 0.0, time, belt: belt - travel });
+            self.system.advance(&StepEnd { mounts: &pose, frame, share: 0.0, time, belt: belt - travel });
             if self.system.calm(CALMING) < SETTLED && amount == 1.0 {
                 break;
             }
@@ -176,7 +177,7 @@ impl<'a> Player<'a> {
     }
 
     fn advance(&mut self, ground: &mut dyn FnMut(Vec3) -> f32) {
-        let Scene { mounts, belt, .. } = self.scene;
+        let SpringScene { mounts, belt, .. } = self.scene;
         let mut back = Rigid::identity();
         if let Some(cycle) = self.cycle.filter(|cycle| self.frame == cycle.period) {
             self.frame = 0;
@@ -198,7 +199,7 @@ impl<'a> Player<'a> {
                 *mount = cubic(start + share, near.len() - 1, |at| near[at][index]);
             }
             let time = (frame as f32 + share) / mounts.rate;
-            self.system.advance(&Moment { mounts: &pose, frame, share, time, belt: *belt });
+            self.system.advance(&StepEnd { mounts: &pose, frame, share, time, belt: *belt });
         }
         self.frame += 1;
     }

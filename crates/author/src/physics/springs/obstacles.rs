@@ -21,12 +21,12 @@ const GROUP: usize = 16;
 /// A shape on a mount.
 pub(crate) struct Obstacle<'a> {
     pub mount: usize,
-    pub shape: Shape<'a>,
+    pub shape: ObstacleShape<'a>,
     /// The chains that it was made for. With none, it stops all, but lets each be as deep in it as it is at rest.
     pub only: Option<Vec<usize>>,
 }
 
-pub(crate) enum Shape<'a> {
+pub(crate) enum ObstacleShape<'a> {
     Solid(&'a Solid),
     Capsule { ends: [Vec3; 2], radius: f32 },
 }
@@ -34,7 +34,7 @@ pub(crate) enum Shape<'a> {
 /// A ball between two particles.
 pub(super) struct Probe {
     pub ends: [usize; 2],
-    /// From 0 at the first to 1 at the second.
+    /// Its place, from 0 at the first particle to 1 at the second.
     pub share: f32,
     pub radius: f32,
     pub chain: usize,
@@ -42,9 +42,9 @@ pub(super) struct Probe {
 
 pub(super) struct Collisions<'a> {
     placed: Vec<Placed<'a>>,
-    /// For each of those, the most that any of its points has moved in the last step.
+    /// For each obstacle, the most that any of its points has moved in the last step.
     moves: Vec<[f32; GROUP]>,
-    /// Each with its place a step ago.
+    /// Each probe with its place a step ago.
     probes: Vec<(Probe, Vec3)>,
     /// For each probe and each obstacle, the gap that it keeps, and how much more than that it is known to have.
     margins: Vec<f32>,
@@ -56,12 +56,12 @@ struct Placed<'a> {
     obstacle: &'a Obstacle<'a>,
     /// The centre and the radius of a sphere around it.
     bounds: (Vec3, f32),
-    /// Of that centre.
+    /// The place of the sphere's centre, and the mount's rotation.
     place: Rigid,
     axes: [Vec3; 3],
 }
 
-impl Shape<'_> {
+impl ObstacleShape<'_> {
     fn bounds(&self) -> (Vec3, f32) {
         match *self {
             Self::Solid(solid) => (solid.centre, solid.radius),
@@ -96,7 +96,7 @@ impl Probe {
 
     fn push(&self, particles: &mut [Particle], by: Vec3) {
         let shares = [1.0 - self.share, self.share];
-        let yields = [0, 1].map(|end| shares[end] * particles[self.ends[end]].lightness);
+        let yields = [0, 1].map(|end| shares[end] * particles[self.ends[end]].inverse_mass);
         let total = shares[0] * yields[0] + shares[1] * yields[1];
         (0..2).for_each(|end| particles[self.ends[end]].place += by * (yields[end] / total));
     }
@@ -176,7 +176,7 @@ impl<'a> Placed<'a> {
         Self { obstacle, bounds: obstacle.shape.bounds(), place: Rigid::identity(), axes: [Vec3::zeros(); 3] }
     }
 
-    /// Returns the most that any of its points has moved.
+    /// Moves the obstacle with its mount, and returns the most that any of its points has moved.
     fn follow(&mut self, mount: Rigid, root: Vec3) -> f32 {
         let (centre, radius) = self.bounds;
         let now = Rigid::new(mount.point(centre) - root, mount.rotation);

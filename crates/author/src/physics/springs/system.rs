@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use retarget_core::math::{Quat, Rigid, UP, Vec3, horizontal};
 
-use super::chain::{Moving, Particle};
+use super::chain::{ChainState, Particle, StepEnd};
 use super::obstacles::{Collisions, Probe};
-use super::{Dynamics, Scene};
+use super::{Dynamics, SpringScene};
 
 /// Bones and seams are kept out of the body at points no farther apart than this, in metres, and at no more than
 /// this many.
@@ -21,16 +21,6 @@ const FLOOR_FRICTION: f32 = 0.6;
 /// across it.
 const GUSTS: [(f32, f32, f32); 3] = [(0.31, 0.25, 0.05), (0.83, 0.15, 0.15), (1.9, 0.1, 0.15)];
 
-/// The end of a step.
-pub(super) struct Moment<'a> {
-    pub mounts: &'a [Rigid],
-    /// It is this share of the way from this frame to the next.
-    pub frame: usize,
-    pub share: f32,
-    pub time: f32,
-    pub belt: Vec3,
-}
-
 /// A thread between the particles of two chains.
 struct Stitch {
     ends: [usize; 2],
@@ -38,11 +28,11 @@ struct Stitch {
 }
 
 pub(super) struct System<'a> {
-    /// In seconds.
+    /// The length of a step, in seconds.
     pub step: f32,
     pub particles: Vec<Particle>,
-    /// Each with its particles.
-    chains: Vec<(Moving<'a>, Range<usize>)>,
+    /// Each chain with the range of its particles.
+    chains: Vec<(ChainState<'a>, Range<usize>)>,
     stitches: Vec<Stitch>,
     collisions: Collisions<'a>,
     /// How high each particle is at rest. None is kept higher above the ground than that.
@@ -51,15 +41,15 @@ pub(super) struct System<'a> {
 }
 
 impl<'a> System<'a> {
-    /// In the rest pose.
-    pub fn new(scene: &'a Scene, step: f32) -> Self {
+    /// The scene's particles in the rest pose.
+    pub fn new(scene: &'a SpringScene, step: f32) -> Self {
         let mut particles = Vec::new();
         let mut chains = Vec::new();
         let mut radii = Vec::new();
         for chain in &scene.chains {
             let first = particles.len();
-            chains.push((Moving::new(chain, &scene.rest, step, &mut particles), first..particles.len()));
-            radii.extend([0.0].into_iter().chain(chain.bones.iter().map(|bone| bone.feel.radius)));
+            chains.push((ChainState::new(chain, &scene.rest, step, &mut particles), first..particles.len()));
+            radii.extend([0.0].into_iter().chain(chain.bones.iter().map(|bone| bone.parameters.radius)));
         }
         let gap = |[a, b]: [usize; 2]| (particles[a].place - particles[b].place).norm();
         let mut probes = Vec::new();
@@ -70,7 +60,7 @@ impl<'a> System<'a> {
             probes.extend((1..parts + usize::from(with_end)).map(at));
         };
         for (index, (_, own)) in
-            chains.iter().enumerate().filter(|(_, (moving, _))| moving.chain.dynamics != Dynamics::Soft)
+            chains.iter().enumerate().filter(|(_, (state, _))| state.chain.dynamics != Dynamics::Soft)
         {
             own.clone().skip(1).for_each(|end| probe(index, [end - 1, end], true));
         }
@@ -93,13 +83,13 @@ impl<'a> System<'a> {
 
     /// Every bone, in its mount's frame.
     pub fn vectors(&self) -> impl Iterator<Item = Vec3> {
-        self.chains.iter().flat_map(|(moving, _)| &moving.links).map(|link| link.vector)
+        self.chains.iter().flat_map(|(state, _)| &state.links).map(|link| link.vector)
     }
 
     /// Moves everything, without its feeling it.
     pub fn carry(&mut self, by: Rigid) {
         self.particles.iter_mut().for_each(|particle| particle.carry(by));
-        self.chains.iter_mut().for_each(|(moving, _)| moving.centre = by * moving.centre);
+        self.chains.iter_mut().for_each(|(state, _)| state.centre = by * state.centre);
         if by.rotation != Quat::identity() {
             self.collisions.forget();
         }
@@ -107,8 +97,8 @@ impl<'a> System<'a> {
 
     /// Gives each particle its floor: the ground under it, and room for the skin of the bones on both sides.
     pub fn find_ground(&mut self, mounts: &[Rigid], ground: &mut dyn FnMut(Vec3) -> f32) {
-        for (moving, own) in &self.chains {
-            let mut depths = moving.depths(mounts[moving.chain.mount]).peekable();
+        for (state, own) in &self.chains {
+            let mut depths = state.depths(mounts[state.chain.mount]).peekable();
             for index in own.clone().skip(1) {
                 let depth = depths.next().into_iter().chain(depths.peek().copied()).fold(0.0, f32::max);
                 self.particles[index].floor = ground(self.particles[index].place) + depth.min(self.heights[index]);
@@ -124,31 +114,31 @@ impl<'a> System<'a> {
 
     /// Gives a velocity to all chains that feel the body's.
     pub fn launch(&mut self, velocity: Vec3) {
-        for (_, own) in self.chains.iter().filter(|(moving, _)| moving.chain.centre.is_none()) {
+        for (_, own) in self.chains.iter().filter(|(state, _)| state.chain.centre.is_none()) {
             self.particles[own.clone()].iter_mut().for_each(|particle| particle.velocity += velocity);
         }
     }
 
-    pub fn advance(&mut self, moment: &Moment) {
-        for (moving, own) in &mut self.chains {
-            let chain = moving.chain;
+    pub fn advance(&mut self, moment: &StepEnd) {
+        for (state, own) in &mut self.chains {
+            let chain = state.chain;
             let particles = &mut self.particles[own.clone()];
             let wind = gusty(self.wind, particles[0].place - moment.mounts[0].translation, moment.time);
-            moving.fly(particles, moment, if chain.centre.is_some() { wind } else { wind + moment.belt }, self.step);
+            state.fly(particles, moment, if chain.centre.is_some() { wind } else { wind + moment.belt }, self.step);
         }
         self.sew();
         self.collisions.resolve(&mut self.particles, moment.mounts, self.step);
-        for (moving, own) in &mut self.chains {
-            let mount = moment.mounts[moving.chain.mount];
+        for (state, own) in &mut self.chains {
+            let mount = moment.mounts[state.chain.mount];
             let particles = &mut self.particles[own.clone()];
-            if moving.chain.dynamics != Dynamics::Soft {
+            if state.chain.dynamics != Dynamics::Soft {
                 particles[1..].iter_mut().for_each(|particle| meet_floor(particle, moment.belt * self.step));
-                if moving.chain.dynamics == Dynamics::Strand {
-                    moving.tighten(particles);
+                if state.chain.dynamics == Dynamics::Strand {
+                    state.tighten(particles);
                 }
-                moving.straighten(particles, mount, self.step);
+                state.straighten(particles, mount, self.step);
             }
-            moving.land(particles, mount, self.step);
+            state.land(particles, mount, self.step);
         }
     }
 
@@ -158,9 +148,10 @@ impl<'a> System<'a> {
             let (first, second) = (self.particles[a], self.particles[b]);
             let gap = (second.place - first.place).norm().max(f32::MIN_POSITIVE);
             let excess = gap - gap.clamp(length * SEAM_FOLD, length);
-            let pull = (second.place - first.place) / gap * excess * firmness / (first.lightness + second.lightness);
-            self.particles[a].place += pull * first.lightness;
-            self.particles[b].place -= pull * second.lightness;
+            let pull =
+                (second.place - first.place) / gap * excess * firmness / (first.inverse_mass + second.inverse_mass);
+            self.particles[a].place += pull * first.inverse_mass;
+            self.particles[b].place -= pull * second.inverse_mass;
         }
     }
 }

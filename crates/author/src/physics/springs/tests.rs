@@ -1,20 +1,25 @@
 use retarget_core::math::UP;
 
-use super::feel::{Build, Feel, Tuning};
+use super::parameters::{BoneShape, SpringParameters, Tuning};
 use super::*;
 
 const GRAVITY: f32 = 9.81;
 const HIGH: Vec3 = Vec3::new(0.0, 5.0, 0.0);
 
 /// A chain of uneven bones that starts out level, on a mount that moves along a path.
-fn scene(tuning: Tuning, seconds: f32, path: impl Fn(f32) -> Vec3) -> Scene<'static> {
+fn scene(tuning: Tuning, seconds: f32, path: impl Fn(f32) -> Vec3) -> SpringScene<'static> {
     let bone = |length: f32| {
-        let build = Build { vector: Vec3::x() * length, along: 0.2, chain_length: 0.6, radius: 0.0 };
-        Bone { rest: build.vector, guides: vec![build.vector], girth: Vec::new(), feel: tuning.strand(&build, GRAVITY) }
+        let shape = BoneShape { vector: Vec3::x() * length, along: 0.2, chain_length: 0.6, radius: 0.0 };
+        ChainBone {
+            rest: shape.vector,
+            guides: vec![shape.vector],
+            girth: Vec::new(),
+            parameters: tuning.strand(&shape, GRAVITY),
+        }
     };
     let bones = [0.1, 0.02, 0.2, 0.05, 0.08, 0.15].map(bone).into();
     let place = |frame: usize, pose: &mut [Rigid]| pose[0] = Rigid::shift(HIGH + path(frame as f32 / 30.0));
-    Scene {
+    SpringScene {
         mounts: WorldClip::from_fn(30.0, (seconds * 30.0) as usize, 1, place),
         rest: vec![Rigid::shift(HIGH)],
         is_loop: false,
@@ -30,13 +35,13 @@ fn frictionless(stiffness: f32) -> Tuning {
     Tuning { stiffness: Some(stiffness), damping: Some(0.0), drag: Some(0.0), limit: Some(3.2), ..Tuning::default() }
 }
 
-/// Of motion, of height and in the springs.
-fn energy(system: &System, bones: &[Bone]) -> f32 {
+/// The sum of the kinetic, the gravitational and the elastic energy.
+fn energy(system: &System, bones: &[ChainBone]) -> f32 {
     let mut load = 0.0;
     let mut energy = 0.0;
     for (bone, ends) in bones.iter().zip(system.particles.windows(2)).rev() {
-        let mass = 1.0 / ends[1].lightness;
-        let Feel { stiffness, lift, .. } = bone.feel;
+        let mass = 1.0 / ends[1].inverse_mass;
+        let SpringParameters { stiffness, lift, .. } = bone.parameters;
         let astray = ends[1].place - ends[0].place - bone.rest;
         load += mass;
         energy += mass * (ends[1].velocity.norm_squared() / 2.0 + GRAVITY * (ends[1].place - HIGH).dot(&UP));
@@ -54,7 +59,7 @@ fn without_a_driver_a_chain_gains_no_energy() {
         system.launch(Vec3::new(0.0, 1.0, 2.0));
         let mut energies = vec![energy(&system, bones)];
         for _ in 0..10 * STEP_RATE as usize {
-            system.advance(&Moment { mounts: &scene.rest, frame: 0, share: 0.0, time: 0.0, belt: Vec3::zeros() });
+            system.advance(&StepEnd { mounts: &scene.rest, frame: 0, share: 0.0, time: 0.0, belt: Vec3::zeros() });
             energies.push(energy(&system, bones));
         }
         assert!(energies[1..].iter().all(|&energy| energy <= energies[0]), "at a stiffness of {stiffness}");

@@ -6,11 +6,11 @@ use retarget_core::data::poses::sampled;
 use retarget_core::error::Result;
 use retarget_core::math::Vec3;
 
-use super::feel::VRM_RATE;
-use super::{Scene, Swings, simulate_at};
+use super::parameters::VRM_RATE;
+use super::{SpringScene, Swings, simulate_at};
 
 /// The scene is put on frames that last a whole number of a player's, and its swings are put back on its own.
-pub(crate) fn simulate(mut scene: Scene, ground: &mut dyn FnMut(Vec3) -> f32) -> Result<Swings> {
+pub(crate) fn simulate(mut scene: SpringScene, ground: &mut dyn FnMut(Vec3) -> f32) -> Result<Swings> {
     let frames = scene.mounts.frames();
     let own_rate = scene.mounts.rate;
     let steps = (VRM_RATE / own_rate).floor().max(1.0);

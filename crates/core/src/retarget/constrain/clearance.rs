@@ -1,7 +1,7 @@
 //! Hands and forearms stay out of the trunk, the head and the thighs, and feet out of each other.
 
 use super::freedoms::limb_group;
-use super::{Setting, strength};
+use super::{Inputs, strength};
 use crate::anatomy::{Limb, LimbKind, Part};
 use crate::data::poses::velocities;
 use crate::math::Vec3;
@@ -15,10 +15,10 @@ const FOREARM_OVERLAP: (f32, f32) = (0.005, 0.06);
 const FEET_OVERLAP: (f32, f32) = (0.01, 0.04);
 /// The most is allowed once the plain transfer goes as deep as the second of these, in metres.
 const YIELDING: (f32, f32) = (0.025, 0.13);
-/// That depth is judged from this many frames.
+/// The depth of the plain transfer is judged from this many frames.
 const SAMPLES: usize = 24;
 /// A hand that is deep in a body leaves it in many small steps.
-const PATIENCE: f32 = 2.5;
+const HAND_PRECISION: f32 = 2.5;
 /// A hand that passes the hips faster than this, in m/s, could be in and out of the body between two strides.
 const FAST_HAND: f32 = 0.9;
 
@@ -27,13 +27,13 @@ const FAST_HAND: f32 = 0.9;
 const SIDEWAYS: Vec3 = Vec3::new(1.2, 0.0, 0.2);
 const FORWARDS: Vec3 = Vec3::new(0.2, 0.0, 0.4);
 
-pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let rig = &setting.body.rig;
-    let surface = &setting.body.surface;
-    let poses = setting.poses;
+pub(super) fn add(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
+    let rig = &inputs.body.rig;
+    let surface = &inputs.body.surface;
+    let poses = inputs.poses;
     let (modelled, moving) = (
         Shapes { patches: &surface.patches, solids: &surface.solids },
-        Shapes { patches: setting.patches, solids: &surface.solids },
+        Shapes { patches: inputs.patches, solids: &surface.solids },
     );
     let mut keep_out =
         |limb: usize, patch: usize, solid: usize, (least, most): (f32, f32), strength: Strength, fade: &[f32]| {
@@ -53,8 +53,8 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             let outside = Term::Outside(Outside { patch, solid, overlap, escape });
             constraints.push(Constraint {
                 is_shared: false,
-                precision: if rig.bone_map.limbs[limb].kind == LimbKind::Arm { PATIENCE } else { 1.0 },
-                stride: if fade.is_empty() { setting.loose_stride() } else { 1 },
+                precision: if rig.bone_map.limbs[limb].kind == LimbKind::Arm { HAND_PRECISION } else { 1.0 },
+                stride: if fade.is_empty() { inputs.loose_stride() } else { 1 },
                 fade: fade.to_vec(),
                 ..Constraint::new(outside, 0..poses.frames(), strength, limb_group(limb))
             });
@@ -68,7 +68,7 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             other_feet.for_each(|solid| keep_out(index, end, solid, FEET_OVERLAP, strength::FEET_APART, &[]));
             continue;
         }
-        let watched = hand_frames(setting, limb);
+        let watched = hand_frames(inputs, limb);
         for solid in rig.bone_map.trunk().chain(legs().map(|leg| leg.upper)).filter_map(|bone| surface.solid(bone)) {
             keep_out(index, end, solid, HAND_OVERLAP, strength::OUTSIDE, &watched);
             if let Some(&forearm) = surface.shaft_of_limb.get(&index) {
@@ -79,10 +79,10 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
 }
 
 /// How firmly a hand is held in each frame: in all of them while it is fast, and otherwise in strides.
-fn hand_frames(setting: &Setting, arm: &Limb) -> Vec<f32> {
-    let poses = setting.poses;
-    let hips = setting.body.rig.bone_map.hips;
-    let stride = setting.loose_stride();
+fn hand_frames(inputs: &Inputs, arm: &Limb) -> Vec<f32> {
+    let poses = inputs.poses;
+    let hips = inputs.body.rig.bone_map.hips;
+    let stride = inputs.loose_stride();
     let path: Vec<Vec3> = poses.iter().map(|pose| pose[arm.last()].translation - pose[hips].translation).collect();
     let mut firmness = vec![0.0; poses.frames()];
     for (firmness, velocities) in firmness.chunks_mut(stride).zip(velocities(&path, poses.rate).chunks(stride)) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Setting, creature};
+use super::Inputs;
 use crate::anatomy::{LimbKind, Part, Rig};
 use crate::math::signal::{bridged, runs, widened};
 use crate::math::{UP, Vec3};
@@ -14,7 +14,7 @@ const SHIFT_STIFFNESS: Vec3 = Vec3::new(0.3, 0.02, 0.3);
 const HIPS_STIFFNESS: f32 = 0.25;
 const SPINE_STIFFNESS: f32 = 0.3;
 const NECK_STIFFNESS: f32 = 0.3;
-pub(super) const LIMB_STIFFNESS: f32 = 0.1;
+const LIMB_STIFFNESS: f32 = 0.1;
 /// In a retouch the hips hold their height too, and a limb does nearly all that it can before the trunk helps.
 const RETOUCH_SHIFT_STIFFNESS: Vec3 = Vec3::new(0.8, 0.3, 0.8);
 const RETOUCH_LIMB_STIFFNESS: f32 = 0.03;
@@ -31,12 +31,13 @@ const HEAD_ROOM: f32 = 0.15;
 
 /// The hips' turn and the spine.
 pub(super) const TRUNK: Group = Group(1);
-/// With the head. It moves only while the trunk does, and mostly has no reason to then.
+/// The neck and the head. They move only while the trunk does, and mostly have no reason to then.
 pub(super) const NECK: Group = Group(2);
 
-/// It has no unknowns, and owns the constraints that only count while both arms move.
+/// A group with no unknowns, which owns the constraints that only count while both arms move.
 pub(super) const BOTH_ARMS: Group = Group(3);
 
+/// The group of a limb. A creature's other chains are numbered on from its legs.
 pub(super) fn limb_group(limb: usize) -> Group {
     Group(4 + limb)
 }
@@ -59,19 +60,19 @@ pub(super) fn linkage(rig: &Rig) -> Linkage {
 }
 
 /// Every group at once, in some frames.
-pub(super) fn whole_body(setting: &Setting, frames: Range<usize>, is_balancing: bool) -> (Linkage, Pass) {
-    let rig = &setting.body.rig;
+pub(super) fn whole_body(inputs: &Inputs, frames: Range<usize>, is_balancing: bool) -> (Linkage, Pass) {
+    let rig = &inputs.body.rig;
     let chains = rig.bone_map.limbs.len().max(rig.bone_map.chains.len());
     let groups = [Linkage::SHIFT, TRUNK, NECK, BOTH_ARMS].into_iter().chain((0..chains).map(limb_group));
-    let pass = Pass { moving: groups.map(|group| (group, frames.clone())).collect(), airborne: airborne(setting) };
+    let pass = Pass { moving: groups.map(|group| (group, frames.clone())).collect(), airborne: airborne(inputs) };
     let shift_stiffness = if is_balancing { BALANCING_SHIFT_STIFFNESS } else { RETOUCH_SHIFT_STIFFNESS };
     (stiff_linkage(rig, shift_stiffness, RETOUCH_LIMB_STIFFNESS), pass)
 }
 
-fn airborne(setting: &Setting) -> Vec<bool> {
-    let (frames, push_off) = (setting.poses.frames(), setting.poses.frames_in(PUSH_OFF));
+fn airborne(inputs: &Inputs) -> Vec<bool> {
+    let (frames, push_off) = (inputs.poses.frames(), inputs.poses.frames_in(PUSH_OFF));
     let mut airborne = vec![true; frames];
-    setting
+    inputs
         .contacts
         .supports
         .iter()
@@ -95,7 +96,7 @@ fn stiff_linkage(rig: &Rig, shift_stiffness: Vec3, limb_stiffness: f32) -> Linka
         linkage.free(&[limb.upper], Axes::Ball, limb_group(index), limb_stiffness);
         linkage.free(limb.lower.as_slice(), Axes::Hinge(limb.hinge()), limb_group(index), limb_stiffness);
         if bone_map.is_creature() {
-            creature::free(rig, index, &mut linkage);
+            free_chain(rig, index, &mut linkage);
         }
         linkage.free(limb.end.as_slice(), Axes::Ball, limb_group(index), limb_stiffness);
         // Six unknowns can put a foot anywhere, and two such legs and the shift fit two vectors. Kneeling needs all seven.
@@ -103,16 +104,16 @@ fn stiff_linkage(rig: &Rig, shift_stiffness: Vec3, limb_stiffness: f32) -> Linka
             linkage.tie(foot, limb.along().iamax(), TRUNK);
         }
     }
-    (bone_map.limbs.len()..bone_map.chains.len()).for_each(|chain| creature::free(rig, chain, &mut linkage));
+    (bone_map.limbs.len()..bone_map.chains.len()).for_each(|chain| free_chain(rig, chain, &mut linkage));
     linkage
 }
 
 /// First whatever carries the body, all together; then each arm on the body as it now moves; then arms that meet.
-/// The trunk also moves in the `demanded` frames.
-pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass> {
-    let bone_map = &setting.body.rig.bone_map;
-    let poses = setting.poses;
-    let supports = &setting.contacts.supports;
+/// The trunk also moves in the `constrained` frames.
+pub(super) fn passes(inputs: &Inputs, constrained: Vec<Range<usize>>) -> Vec<Pass> {
+    let bone_map = &inputs.body.rig.bone_map;
+    let poses = inputs.poses;
+    let supports = &inputs.contacts.supports;
     let all = 0..poses.frames();
     let lead_in = poses.frames_in(LEAD_IN);
     let during = |group: Group, mut spans: Vec<Range<usize>>| {
@@ -128,7 +129,7 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
         .map(|contact| contact.frames.clone())
         .collect();
     for patch in
-        bone_map.trunk().skip(1).filter_map(|bone| Some(&setting.patches[*setting.body.surface.of_bone.get(&bone)?]))
+        bone_map.trunk().skip(1).filter_map(|bone| Some(&inputs.patches[*inputs.body.surface.of_bone.get(&bone)?]))
     {
         let sinks = poses
             .iter()
@@ -137,8 +138,8 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
         on_the_floor.extend(runs(sinks));
     }
     // Legs at both ends of a trunk need it to pitch.
-    let whole: Vec<Range<usize>> = demanded.into_iter().chain(bone_map.is_creature().then(|| all.clone())).collect();
-    let neck = [head_on_the_floor(setting, &on_the_floor), whole.clone()].concat();
+    let whole: Vec<Range<usize>> = constrained.into_iter().chain(bone_map.is_creature().then(|| all.clone())).collect();
+    let neck = [head_on_the_floor(inputs, &on_the_floor), whole.clone()].concat();
     on_the_floor.extend(whole);
     let mut carriers = Pass {
         moving: [(Linkage::SHIFT, all.clone())]
@@ -146,7 +147,7 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
             .chain(during(TRUNK, on_the_floor))
             .chain(during(NECK, neck))
             .collect(),
-        airborne: airborne(setting),
+        airborne: airborne(inputs),
     };
     let mut joined = Pass::default();
     let mut alone = Vec::new();
@@ -158,7 +159,7 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
         }
         let carrying = supports.iter().filter(|contact| owner(contact.part) == group);
         carriers.moving.extend(during(group, carrying.map(|contact| contact.frames.clone()).collect()));
-        let meetings = setting
+        let meetings = inputs
             .contacts
             .touches
             .iter()
@@ -170,18 +171,37 @@ pub(super) fn passes(setting: &Setting, demanded: Vec<Range<usize>>) -> Vec<Pass
         );
         alone.push(Pass { moving: vec![(group, all.clone())], ..Pass::default() });
     }
-    [carriers].into_iter().chain(alone).chain(creature::passes(setting)).chain([joined]).collect()
+    [carriers].into_iter().chain(alone).chain(chain_passes(inputs)).chain([joined]).collect()
 }
 
 /// The frames of some spans in which the head rests on something, or may meet the floor.
-fn head_on_the_floor(setting: &Setting, spans: &[Range<usize>]) -> Vec<Range<usize>> {
-    let body = setting.body;
-    let mut is_down = vec![false; setting.poses.frames()];
+fn head_on_the_floor(inputs: &Inputs, spans: &[Range<usize>]) -> Vec<Range<usize>> {
+    let body = inputs.body;
+    let mut is_down = vec![false; inputs.poses.frames()];
     spans.iter().for_each(|span| is_down[span.clone()].fill(true));
     let bones = body.rig.bone_map.neck.iter().chain(&body.rig.bone_map.head);
-    let patches: Vec<_> = bones.filter_map(|bone| Some(&setting.patches[*body.surface.of_bone.get(bone)?])).collect();
+    let patches: Vec<_> = bones.filter_map(|bone| Some(&inputs.patches[*body.surface.of_bone.get(bone)?])).collect();
     let is_low = |pose| patches.iter().any(|patch| patch.centre_in(pose).y < patch.radius + HEAD_ROOM);
-    let low = runs(is_down.into_iter().zip(setting.poses.iter()).map(|(is_down, pose)| is_down && is_low(pose)));
-    let resting = setting.contacts.supports.iter().filter(|contact| contact.part == Part::Head);
+    let low = runs(is_down.into_iter().zip(inputs.poses.iter()).map(|(is_down, pose)| is_down && is_low(pose)));
+    let resting = inputs.contacts.supports.iter().filter(|contact| contact.part == Part::Head);
     low.into_iter().chain(resting.map(|contact| contact.frames.clone())).collect()
+}
+
+/// Frees the joints within a creature's leg, or lets any other of its chains bend as a whole.
+fn free_chain(rig: &Rig, chain: usize, linkage: &mut Linkage) {
+    if chain >= rig.bone_map.limbs.len() {
+        return linkage.free(&rig.bone_map.chains[chain].bones, Axes::Ball, limb_group(chain), LIMB_STIFFNESS);
+    }
+    for hinge in rig.bone_map.hinges(chain, &rig.rest) {
+        linkage.free(&[hinge.bone], Axes::Hinge(hinge.axis), limb_group(chain), LIMB_STIFFNESS);
+    }
+}
+
+/// A pass for each of a creature's other chains, which keeps a tail above the floor. One that carries legs is left out.
+fn chain_passes<'a>(inputs: &'a Inputs) -> impl Iterator<Item = Pass> + 'a {
+    let rig = &inputs.body.rig;
+    let carries = |bone: &usize| rig.bone_map.limbs.iter().any(|leg| rig.bones[leg.upper].parent == Some(*bone));
+    let free = (rig.bone_map.limbs.len()..rig.bone_map.chains.len())
+        .filter(move |&chain| !rig.bone_map.chains[chain].bones.iter().any(carries));
+    free.map(|chain| Pass { moving: vec![(limb_group(chain), 0..inputs.poses.frames())], ..Pass::default() })
 }

@@ -7,7 +7,7 @@ use crate::math::{Affine, Rigid, Vec3, product, rotation};
 
 /// Fingers that turn less than this through a clip hold one shape, in radians.
 const ONE_SHAPE: f32 = 0.01;
-/// Less than this is rounding.
+/// A smaller turn than this is rounding, in radians.
 const STILL: f32 = 1e-5;
 
 /// Each finger bone relative to its hand.

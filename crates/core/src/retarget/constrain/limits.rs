@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::freedoms::{NECK, TRUNK, limb_group};
-use super::{Setting, strength};
+use super::{Inputs, strength};
 use crate::anatomy::limits::{Range, socket_centre};
 use crate::anatomy::{Role, Segment};
 use crate::math::{LEFT, Quat, UP, Vec3};
 use crate::retarget::solve::{Angle, Constraint, Group, Limit, Term};
 
-pub(super) fn add(setting: &Setting, ranges: &BTreeMap<Role, Range>, constraints: &mut Vec<Constraint>) {
-    let rig = &setting.body.rig;
-    let poses = setting.poses;
+pub(super) fn add(inputs: &Inputs, ranges: &BTreeMap<Role, Range>, constraints: &mut Vec<Constraint>) {
+    let rig = &inputs.body.rig;
+    let poses = inputs.poses;
     if rig.bone_map.is_creature() {
-        return super::creature::add_limits(setting, constraints);
+        return add_for_creature(inputs, constraints);
     }
     let mut limit = |bone: usize, role: Role, group: Group, along: Vec3, hinge: Vec3, centre: Quat| {
         let Some(parent) = rig.bones[bone].parent else { return };
@@ -28,7 +28,7 @@ pub(super) fn add(setting: &Setting, ranges: &BTreeMap<Role, Range>, constraints
             constraints.push(Constraint {
                 is_shared: false,
                 // A straight knee is at its limit, where one frame beyond it would show.
-                stride: if matches!(angle, Angle::Bend { .. }) { 1 } else { setting.loose_stride() },
+                stride: if matches!(angle, Angle::Bend { .. }) { 1 } else { inputs.loose_stride() },
                 ..Constraint::new(term, 0..poses.frames(), strength::JOINT_LIMIT, group)
             });
         }
@@ -44,6 +44,21 @@ pub(super) fn add(setting: &Setting, ranges: &BTreeMap<Role, Range>, constraints
         {
             let centre = if segment == Segment::Upper { socket_centre(limb) } else { Quat::identity() };
             limit(bone, limb.role(segment), limb_group(index), limb.along(), limb.hinge(), centre);
+        }
+    }
+}
+
+/// No joint of a creature's leg bends through straight, or folds flat.
+fn add_for_creature(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
+    let rig = &inputs.body.rig;
+    let poses = inputs.poses;
+    for leg in 0..rig.bone_map.limbs.len() {
+        for hinge in rig.bone_map.hinges(leg, &rig.rest) {
+            let Some(parent) = rig.bones[hinge.bone].parent else { continue };
+            let angle = Angle::Twist { along: hinge.axis, centre: Default::default() };
+            let term = Term::Limit(Limit { bone: hinge.bone, parent, angle, bounds: hinge.range });
+            let constraint = Constraint::new(term, 0..poses.frames(), strength::JOINT_LIMIT, limb_group(leg));
+            constraints.push(Constraint { is_shared: false, ..constraint });
         }
     }
 }

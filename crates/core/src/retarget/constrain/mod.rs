@@ -5,7 +5,6 @@
 
 mod anchors;
 mod clearance;
-mod creature;
 mod freedoms;
 mod hands;
 mod lift;
@@ -24,7 +23,7 @@ use std::collections::BTreeMap;
 pub use self::retouch::Retouch;
 pub use self::soles::{SOLE_TILT, excess_tilt, laid_toes};
 pub use self::swivel::{MOST_SWIVEL, PIVOT};
-use self::user_constraints::Asked;
+use self::user_constraints::UserTerms;
 use super::solve::{Shapes, solve};
 use crate::anatomy::Role;
 use crate::anatomy::limits::Range;
@@ -38,21 +37,21 @@ use crate::source::motion::SourceMotion;
 use crate::target::TargetBody;
 
 /// What the makers of constraints read.
-struct Setting<'a> {
+struct Inputs<'a> {
     body: &'a TargetBody,
     contacts: &'a Contacts,
-    /// The target body's, with this clip's fingers.
+    /// The target body's patches of skin, with this clip's fingers.
     patches: &'a [Patch],
     /// The motion so far.
     poses: &'a WorldClip,
-    /// Whether that is a cycle, unrolled.
+    /// Whether the poses are a cycle, unrolled.
     is_loop: bool,
 }
 
-impl Setting<'_> {
+impl Inputs<'_> {
     /// The stride of constraints that need not hold to the millimetre.
     fn loose_stride(&self) -> usize {
-        /// In seconds. The displacement is too smooth to stray far in this time.
+        /// The time between held frames, in seconds. The displacement is too smooth to stray far in it.
         const SPACING: f32 = 0.06;
         // Every round of a cycle must be held in the same frames.
         if self.is_loop { 1 } else { self.poses.frames_in(SPACING).max(1) }
@@ -69,12 +68,12 @@ pub fn hold(
     ranges: &BTreeMap<Role, Range>,
     poses: &mut WorldClip,
 ) -> Vec<Warning> {
-    let holder = Holder { body, source, ranges };
+    let solver = ClipSolver { body, source, ranges };
     let rate = poses.rate;
     let last = poses.frames() - 1;
     let ends = Some([0, last]).filter(|_| source.has_reference && last > 0).into_iter().flatten();
     if !source.is_loop {
-        return holder.hold(contacts, user_constraints, &ends.collect::<Vec<_>>(), poses, &|frame| frame as f32 / rate);
+        return solver.hold(contacts, user_constraints, &ends.collect::<Vec<_>>(), poses, &|frame| frame as f32 / rate);
     }
     let cycle = Cycle::of(poses);
     let mut unrolled = cycle.unroll(poses);
@@ -82,7 +81,7 @@ pub fn hold(
     let user_constraints: Vec<UserConstraint> =
         user_constraints.iter().map(|user_constraint| retouch::excerpt(user_constraint, &cycle.sources())).collect();
     let time_of = |frame| cycle.source(frame).0 as f32 / rate;
-    let warnings = holder.hold(&contacts.unrolled(&cycle), &user_constraints, &seams, &mut unrolled, &time_of);
+    let warnings = solver.hold(&contacts.unrolled(&cycle), &user_constraints, &seams, &mut unrolled, &time_of);
     *poses = unrolled.cut(&cycle.middle());
     cycle.close(poses);
     poses.iter_mut().for_each(|pose| body.rig.connect(pose));
@@ -96,13 +95,14 @@ pub fn lay_flat(body: &TargetBody, source: &SourceMotion, contact: &Contact, pos
     soles::level(body, source, &Contacts { supports, ..Contacts::default() }, poses);
 }
 
-struct Holder<'a> {
+/// What stays the same for every solve of one clip.
+struct ClipSolver<'a> {
     body: &'a TargetBody,
     source: &'a SourceMotion,
     ranges: &'a BTreeMap<Role, Range>,
 }
 
-impl Holder<'_> {
+impl ClipSolver<'_> {
     /// Solves a clip that does not repeat. The `anchored` frames come out as they would by themselves.
     fn hold(
         &self,
@@ -121,26 +121,28 @@ impl Holder<'_> {
         }
         // Keys are kept as the poses have them now.
         let is_loop = self.source.is_loop;
-        let asked =
-            Asked::new(&Setting { body, contacts, patches: &body.surface.patches, poses, is_loop }, user_constraints);
+        let user_terms = UserTerms::new(
+            &Inputs { body, contacts, patches: &body.surface.patches, poses, is_loop },
+            user_constraints,
+        );
         let fingers = hands::Fingers::of(&body.rig, poses);
         soles::level(body, self.source, contacts, poses);
         let patches = fingers.fold_into(&body.surface.patches);
         lift::onto_hands(body, &patches, contacts, poses);
 
-        let setting = Setting { body, contacts, patches: &patches, poses, is_loop };
-        supports::add(&setting, &mut constraints);
-        touches::add(&setting, &mut constraints);
-        clearance::add(&setting, &mut constraints);
-        limits::add(&setting, self.ranges, &mut constraints);
-        asked.add(&setting, &mut constraints);
-        let passes = freedoms::passes(&setting, asked.of_trunk());
+        let inputs = Inputs { body, contacts, patches: &patches, poses, is_loop };
+        supports::add(&inputs, &mut constraints);
+        touches::add(&inputs, &mut constraints);
+        clearance::add(&inputs, &mut constraints);
+        limits::add(&inputs, self.ranges, &mut constraints);
+        user_terms.add(&inputs, &mut constraints);
+        let passes = freedoms::passes(&inputs, user_terms.of_trunk());
 
         let shapes = Shapes { patches: &patches, solids: &body.surface.solids };
         let misses = solve(&freedoms::linkage(&body.rig), &shapes, &constraints, &passes, poses);
         fingers.restore(poses);
         let mut warnings = shortfall::warnings(body, constraints.into_iter().zip(misses).collect(), time_of);
-        warnings.extend(asked.unmet(body, poses, time_of));
+        warnings.extend(user_terms.unmet(body, poses, time_of));
         warnings
     }
 }

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::freedoms::{self, limb_group};
-use super::user_constraints::Asked;
-use super::{Setting, clearance, hands, limits, shortfall, strength, supports, touches};
+use super::user_constraints::UserTerms;
+use super::{Inputs, clearance, hands, limits, shortfall, strength, supports, touches};
 use crate::anatomy::{LimbKind, Part, Role, limits as ranges};
 use crate::data::cycle::Cycle;
 use crate::data::poses::WorldClip;
@@ -22,13 +22,14 @@ use crate::target::TargetBody;
 /// The frames on each side that the smoothness of the moving ones depends on.
 const NEIGHBOURS: usize = 2;
 
+/// A second solve of some frames.
 pub struct Retouch<'a> {
     pub body: &'a TargetBody,
     pub ranges: &'a BTreeMap<Role, ranges::Range>,
-    /// None if contacts are not held at all.
+    /// The contacts to hold; none if contacts are not held at all.
     pub contacts: Option<&'a Contacts>,
     pub user_constraints: &'a [UserConstraint],
-    /// Those that may move.
+    /// The frames that may move.
     pub frames: Range<usize>,
     /// The motion whose footprints are kept, and a limb whose own may move.
     pub footprints: &'a WorldClip,
@@ -38,7 +39,7 @@ pub struct Retouch<'a> {
 }
 
 impl Retouch<'_> {
-    /// Returns what could not be met.
+    /// Solves the frames, and returns what could not be met.
     pub fn solve(&self, poses: &mut WorldClip) -> Vec<Warning> {
         let count = poses.frames();
         if self.is_loop && self.frames.len() == count {
@@ -81,24 +82,24 @@ impl Retouch<'_> {
         let patches = fingers.fold_into(&body.surface.patches);
         let contacts = contacts.unwrap_or_default();
         let mut constraints = Vec::new();
-        let setting = Setting { body, contacts: &contacts, patches: &patches, poses: &poses, is_loop: self.is_loop };
+        let inputs = Inputs { body, contacts: &contacts, patches: &patches, poses: &poses, is_loop: self.is_loop };
         if self.contacts.is_some() {
-            supports::add(&setting, &mut constraints);
-            touches::add(&setting, &mut constraints);
-            clearance::add(&setting, &mut constraints);
+            supports::add(&inputs, &mut constraints);
+            touches::add(&inputs, &mut constraints);
+            clearance::add(&inputs, &mut constraints);
             self.keep_footprints(&contacts, &self.footprints.excerpt(sources), &mut constraints);
         }
-        limits::add(&setting, self.ranges, &mut constraints);
-        let asked = Asked::new(&setting, &user_constraints);
-        asked.add(&setting, &mut constraints);
+        limits::add(&inputs, self.ranges, &mut constraints);
+        let user_terms = UserTerms::new(&inputs, &user_constraints);
+        user_terms.add(&inputs, &mut constraints);
 
         let shapes = Shapes { patches: &patches, solids: &body.surface.solids };
-        let (linkage, pass) = freedoms::whole_body(&setting, moving, asked.has_balance());
+        let (linkage, pass) = freedoms::whole_body(&inputs, moving, user_terms.has_balance());
         let misses = solve(&linkage, &shapes, &constraints, &[pass], &mut poses);
         fingers.restore(&mut poses);
         let time_of = |frame: usize| sources[frame].0 as f32 / whole.rate;
         let mut warnings = shortfall::warnings(body, constraints.into_iter().zip(misses).collect(), time_of);
-        warnings.extend(asked.unmet(body, &poses, time_of));
+        warnings.extend(user_terms.unmet(body, &poses, time_of));
         (poses, warnings)
     }
 
@@ -123,6 +124,7 @@ impl Retouch<'_> {
     }
 }
 
+/// A user constraint for a clip of which each frame is one of the old clip's, moved.
 pub(super) fn excerpt(user_constraint: &UserConstraint, sources: &[(usize, Rigid)]) -> UserConstraint {
     let target = |&(frame, moved): &(usize, Rigid)| {
         let Target { place, weight } = user_constraint.targets[frame];

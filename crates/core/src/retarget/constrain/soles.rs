@@ -23,7 +23,7 @@ const TOE_FADE: f32 = 0.17;
 const TOE_BEND: f32 = 1.1;
 const POINTED: (f32, f32) = (1.1, 1.45);
 
-/// Fingers are left behind, for [`Fingers::restore`](super::hands::Fingers::restore).
+/// Levels planted soles and palms. Fingers are left for [`Fingers::restore`](super::hands::Fingers::restore).
 pub(super) fn level(body: &TargetBody, source: &SourceMotion, contacts: &Contacts, poses: &mut WorldClip) {
     let rig = &body.rig;
     let fade = poses.frames_in(FADE);

@@ -1,7 +1,8 @@
 //! How firmly each kind of constraint holds. Lengths are metres on the stage.
 //!
-//! A weight says how exactly a constraint holds when it can. Weight times give is the most that it ever pulls, and so
-//! says who wins when it cannot. For scale, a limb's joint is pulled back to the take with a weight of 0.1.
+//! Each has a Huber loss. Its weight says how exactly it holds when it can. The weight times the Huber threshold is the
+//! most that it ever pulls, so that says which wins in a conflict. For scale, a limb's joint is pulled back to the take
+//! with a weight of 0.1.
 
 use crate::retarget::solve::Strength;
 
@@ -28,7 +29,7 @@ pub(super) const BALANCE: Strength = Strength { weight: 1000.0, huber: 0.01 };
 pub(super) const FLIGHT: Strength = Strength { weight: 50000.0, huber: 0.01 };
 pub(super) const FOOTPRINT: Strength = Strength { weight: 3000.0, huber: 0.01 };
 
-/// In radians.
+/// The errors of these constraints are in radians.
 pub(super) const KEY: Strength = Strength { weight: 100000.0, huber: 0.005 };
 pub(super) const LOOK: Strength = Strength { weight: 3000.0, huber: 0.001 };
 pub(super) const JOINT_LIMIT: Strength = Strength { weight: 300.0, huber: 0.3 };

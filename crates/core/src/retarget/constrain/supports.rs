@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::freedoms::{TRUNK, limb_group, owner};
-use super::{Setting, strength};
+use super::{Inputs, strength};
 use crate::anatomy::{LimbKind, Part};
 use crate::math::rotation::blend;
 use crate::math::signal::{runs, smoothstep, widened};
@@ -18,16 +18,16 @@ const FLAT: (f32, f32) = (0.99, 0.9995);
 const SWING_CLEARANCE: (f32, f32) = (0.003, 0.05);
 
 /// A hand on the floor yields early, so it comes to rest in more and smaller steps than a foot.
-const HAND_PATIENCE: f32 = 3.0;
+const HAND_PRECISION: f32 = 3.0;
 
-pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let body = setting.body;
-    let frames = setting.poses.frames();
+pub(super) fn add(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
+    let body = inputs.body;
+    let frames = inputs.poses.frames();
     let bone_map = &body.rig.bone_map;
     let scale = body.stride_scale();
-    let lowest = setting.contacts.floor * scale;
+    let lowest = inputs.contacts.floor * scale;
     for (&part, &patch) in &body.surface.of_part {
-        let contacts: Vec<&Contact> = setting.contacts.supports.iter().filter(|contact| contact.part == part).collect();
+        let contacts: Vec<&Contact> = inputs.contacts.supports.iter().filter(|contact| contact.part == part).collect();
         let (down, stuck) = match part {
             _ if bone_map.is_foot(part) => (strength::FOOT_DOWN, strength::FOOT_STUCK),
             Part::End(_) => (strength::HAND_DOWN, strength::HAND_STUCK),
@@ -38,16 +38,16 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             let (up, height) = contact.plane();
             let rest = Rest { patch, up, height: height * scale, may_rock };
             constraints.push(Constraint::new(Term::Rest(rest), contact.frames.clone(), down, owner(part)));
-            let stick = Stick { patch, up, velocity: setting.contacts.belt * scale };
+            let stick = Stick { patch, up, velocity: inputs.contacts.belt * scale };
             let stick = Constraint::new(Term::Stick(stick), contact.frames.clone(), stuck, owner(part));
             let is_hand = matches!(part, Part::End(_)) && !bone_map.is_foot(part);
-            let precision = if is_hand { HAND_PATIENCE } else { 1.0 };
+            let precision = if is_hand { HAND_PRECISION } else { 1.0 };
             constraints.extend(contact.stuck.then_some(Constraint { precision, ..stick }));
         }
         if let Part::End(limb) = part {
             let mut is_down = vec![false; frames];
             contacts.iter().for_each(|contact| is_down[contact.frames.clone()].fill(true));
-            keep_orientation(setting, limb, &is_down, constraints);
+            keep_orientation(inputs, limb, &is_down, constraints);
             // A planted foot is held at its height firmly enough without the floor.
             for span in runs(is_down.iter().map(|&is_down| !(is_down && bone_map.is_foot(part)))) {
                 // Between two stairs the ground is at least as high as the lower.
@@ -57,7 +57,7 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
                 let heights: Vec<f32> = beside.map(|contact| contact.lowest() * scale).collect();
                 let height = if let [before, after] = heights[..] { before.min(after) } else { lowest };
                 let mut heights = if bone_map.is_foot(part) {
-                    swing_clearances(setting, limb, patch, span.clone())
+                    swing_clearances(inputs, limb, patch, span.clone())
                 } else {
                     vec![0.0]
                 };
@@ -71,7 +71,7 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             }
         }
     }
-    stay_inverted(setting, constraints);
+    stay_inverted(inputs, constraints);
     for (&bone, &patch) in &body.surface.of_bone {
         let limb = bone_map.limbs.iter().position(|limb| limb.upper == bone || limb.lower == Some(bone));
         let limb = limb.or_else(|| bone_map.chains.iter().position(|chain| chain.bones.contains(&bone)));
@@ -81,10 +81,10 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
 }
 
 /// A foot that turns fast dips between its keys, so a key near the ground must be higher by as much.
-fn swing_clearances(setting: &Setting, limb: usize, patch: usize, frames: Range<usize>) -> Vec<f32> {
-    let rig = &setting.body.rig;
-    let poses = setting.poses;
-    let patch = &setting.patches[patch];
+fn swing_clearances(inputs: &Inputs, limb: usize, patch: usize, frames: Range<usize>) -> Vec<f32> {
+    let rig = &inputs.body.rig;
+    let poses = inputs.poses;
+    let patch = &inputs.patches[patch];
     let bones = rig.bone_map.bones_of(limb);
     let mut between = Vec::new();
     let lowest: Vec<f32> =
@@ -111,9 +111,9 @@ fn swing_clearances(setting: &Setting, limb: usize, patch: usize, frames: Range<
 }
 
 /// A body that is upside down stays so. Tipping over would be the cheapest way to get a large head off the floor.
-fn stay_inverted(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let bone_map = &setting.body.rig.bone_map;
-    let poses = setting.poses;
+fn stay_inverted(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
+    let bone_map = &inputs.body.rig.bone_map;
+    let poses = inputs.poses;
     let inverted: Vec<f32> =
         poses.iter().map(|pose| smoothstep(0.0, -1.0, unit(bone_map.trunk_axis(pose)).y)).collect();
     for (span, bone) in runs(inverted.iter().map(|&inverted| inverted > 0.0))
@@ -128,10 +128,10 @@ fn stay_inverted(setting: &Setting, constraints: &mut Vec<Constraint>) {
 }
 
 /// A foot keeps the orientation that it has in the take, however its leg is moved; a hand does while it is down.
-fn keep_orientation(setting: &Setting, limb: usize, is_down: &[bool], constraints: &mut Vec<Constraint>) {
-    let poses = setting.poses;
-    let kind = setting.body.rig.bone_map.limbs[limb].kind;
-    let Some(bone) = setting.body.rig.bone_map.limbs[limb].end else { return };
+fn keep_orientation(inputs: &Inputs, limb: usize, is_down: &[bool], constraints: &mut Vec<Constraint>) {
+    let poses = inputs.poses;
+    let kind = inputs.body.rig.bone_map.limbs[limb].kind;
+    let Some(bone) = inputs.body.rig.bone_map.limbs[limb].end else { return };
     for span in runs(is_down.iter().map(|&is_down| is_down || kind == LimbKind::Leg)) {
         let rotations: Vec<_> = span.clone().map(|frame| poses.frame(frame)[bone].rotation).collect();
         let firmness = |(rotation, &is_down): (&Quat, &bool)| {
@@ -140,7 +140,7 @@ fn keep_orientation(setting: &Setting, limb: usize, is_down: &[bool], constraint
         };
         let weights = rotations.iter().zip(&is_down[span.clone()]).map(firmness).collect();
         let aim = Term::Aim(Aim { bone, rotations, weights });
-        let stride = setting.loose_stride();
+        let stride = inputs.loose_stride();
         constraints.push(Constraint { stride, ..Constraint::new(aim, span, strength::ORIENTATION, limb_group(limb)) });
     }
 }

@@ -1,7 +1,7 @@
 //! Hands that meet, or rest on the body, do so on the character's own skin.
 
 use super::freedoms::{BOTH_ARMS, limb_group};
-use super::{Setting, strength};
+use super::{Inputs, strength};
 use crate::anatomy::{LimbKind, Part, standard};
 use crate::math::signal::smoothstep;
 use crate::math::solid::Solid;
@@ -17,15 +17,15 @@ const PALM_OVERLAP: f32 = 0.012;
 const SKIN_TO_SKIN: (f32, f32) = (0.0, 0.025);
 
 /// Hands near each other in many small steps, as their nearest points change.
-const GRAZING_PATIENCE: f32 = 6.0;
+const GRAZING_PRECISION: f32 = 6.0;
 
-pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
-    let limbs = &setting.body.rig.bone_map.limbs;
-    let surface = &setting.body.surface;
-    for touch in &setting.contacts.touches {
-        let targets = touch.frames().zip(&touch.places).map(|(frame, place)| target(setting, touch, frame, place));
+pub(super) fn add(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
+    let limbs = &inputs.body.rig.bone_map.limbs;
+    let surface = &inputs.body.surface;
+    for touch in &inputs.contacts.touches {
+        let targets = touch.frames().zip(&touch.places).map(|(frame, place)| target(inputs, touch, frame, place));
         let Some(targets) = targets.collect() else { continue };
-        let meet = Term::Meet(Meet { bone: limbs[touch.limb].last(), point: palm(setting, touch.limb).0, targets });
+        let meet = Term::Meet(Meet { bone: limbs[touch.limb].last(), point: palm(inputs, touch.limb).0, targets });
         let owner = if matches!(touch.region, Region::Hand(_)) { BOTH_ARMS } else { limb_group(touch.limb) };
         let during_touch = |term, strength| Constraint::new(term, touch.frames(), strength, owner);
         let fade = touch.places.iter().map(|place| place.weight.powi(3)).collect();
@@ -33,13 +33,13 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
             constraints.push(Constraint { fade, is_shared: false, ..during_touch(meet, strength::HAND_ON_BODY) });
             continue;
         };
-        constraints.push(Constraint { fade, precision: GRAZING_PATIENCE, ..during_touch(meet, strength::HANDS_MEET) });
+        constraints.push(Constraint { fade, precision: GRAZING_PRECISION, ..during_touch(meet, strength::HANDS_MEET) });
         let graze = Term::Graze(Graze { patches: [touch.limb, other].map(|limb| surface.of_part[&Part::End(limb)]) });
         let fade =
             touch.places.iter().map(|place| smoothstep(SKIN_TO_SKIN.1, SKIN_TO_SKIN.0, place.gap).powi(3)).collect();
         constraints.push(Constraint {
             fade,
-            precision: GRAZING_PATIENCE,
+            precision: GRAZING_PRECISION,
             ..during_touch(graze, strength::HANDS_GRAZE)
         });
         if let Some((&patch, solid)) =
@@ -54,8 +54,8 @@ pub(super) fn add(setting: &Setting, constraints: &mut Vec<Constraint>) {
 }
 
 /// The middle of a palm in its bone's frame, and how much larger than the standard one the hand is.
-fn palm(setting: &Setting, limb: usize) -> (Vec3, f32) {
-    let (rig, surface) = (&setting.body.rig, &setting.body.surface);
+fn palm(inputs: &Inputs, limb: usize) -> (Vec3, f32) {
+    let (rig, surface) = (&inputs.body.rig, &inputs.body.surface);
     let arm = &rig.bone_map.limbs[limb];
     let patch = &surface.patches[surface.of_part[&Part::End(limb)]];
     let length = 2.0 * (patch.centre - arm.tip).dot(&arm.along()).max(0.0);
@@ -64,15 +64,15 @@ fn palm(setting: &Setting, limb: usize) -> (Vec3, f32) {
 }
 
 /// Where the palm belongs: a bone, and a point in its frame.
-fn target(setting: &Setting, touch: &Touch, frame: usize, place: &Place) -> Option<(usize, Vec3)> {
-    let bone_map = &setting.body.rig.bone_map;
-    let surface = &setting.body.surface;
-    let pose = setting.poses.frame(frame);
+fn target(inputs: &Inputs, touch: &Touch, frame: usize, place: &Place) -> Option<(usize, Vec3)> {
+    let bone_map = &inputs.body.rig.bone_map;
+    let surface = &inputs.body.surface;
+    let pose = inputs.poses.frame(frame);
     let solid = |bone: usize| surface.solid(bone).map(|solid| &surface.solids[solid]);
     let (first, others, start): (usize, &[usize], Vec3) = match touch.region {
         Region::Hand(other) => {
             let bone = bone_map.limbs[other].last();
-            let (middle, size) = palm(setting, other);
+            let (middle, size) = palm(inputs, other);
             let reach = place.outwards.norm() - place.gap;
             return Some((
                 bone,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::freedoms::{TRUNK, group_of};
-use super::{Setting, strength};
+use super::{Inputs, strength};
 use crate::anatomy::{LimbKind, Rig};
 use crate::data::poses::WorldClip;
 use crate::data::user_constraint::{UserConstraint, UserConstraintKind};
@@ -26,30 +26,30 @@ const MARGIN: f32 = 0.03;
 const FAR: f32 = 0.005;
 const ASKEW: f32 = 0.5;
 
-/// The constraints as they were asked for, each with its user constraint.
-pub(super) struct Asked<'a>(Vec<(&'a UserConstraint, Constraint)>);
+/// The solver's constraints that user constraints ask for, each with the one that it comes from.
+pub(super) struct UserTerms<'a>(Vec<(&'a UserConstraint, Constraint)>);
 
-impl<'a> Asked<'a> {
-    pub fn new(setting: &Setting, user_constraints: &'a [UserConstraint]) -> Self {
+impl<'a> UserTerms<'a> {
+    pub fn new(inputs: &Inputs, user_constraints: &'a [UserConstraint]) -> Self {
         let of = |user_constraint: &'a UserConstraint| {
             let spans = runs(user_constraint.targets.iter().map(|target| target.weight > 0.0));
             spans
                 .into_iter()
-                .filter_map(move |span| Some((user_constraint, constraint(setting, user_constraint, span)?)))
+                .filter_map(move |span| Some((user_constraint, constraint(inputs, user_constraint, span)?)))
         };
         Self(user_constraints.iter().flat_map(of).collect())
     }
 
-    /// Adds them, with each place brought within reach.
-    pub fn add(&self, setting: &Setting, constraints: &mut Vec<Constraint>) {
-        let rig = &setting.body.rig;
+    /// Adds the constraints, with each place brought within reach.
+    pub fn add(&self, inputs: &Inputs, constraints: &mut Vec<Constraint>) {
+        let rig = &inputs.body.rig;
         for (user_constraint, constraint) in &self.0 {
             let mut constraint = constraint.clone();
             if let Term::Place(place) = &mut constraint.term
                 && place.bone != rig.bone_map.hips
             {
                 for (frame, position) in constraint.frames.clone().zip(&mut place.positions) {
-                    let pose = setting.poses.frame(frame);
+                    let pose = inputs.poses.frame(frame);
                     let hips = pose[rig.bone_map.hips].translation;
                     let range = range(rig, pose, user_constraint.bone);
                     *position = hips + (*position - hips).cap_magnitude(range + user_constraint.point.norm());
@@ -65,14 +65,19 @@ impl<'a> Asked<'a> {
 
     /// The frames in which something is asked of the trunk.
     pub fn of_trunk(&self) -> Vec<Range<usize>> {
-        self.0.iter().filter(|(_, asked)| asked.owner == TRUNK).map(|(_, asked)| asked.frames.clone()).collect()
+        self.0
+            .iter()
+            .filter(|(_, constraint)| constraint.owner == TRUNK)
+            .map(|(_, constraint)| constraint.frames.clone())
+            .collect()
     }
 
     /// One warning for each user constraint that the poses miss, with its worst moment.
     pub fn unmet(&self, body: &TargetBody, poses: &WorldClip, time_of: impl Fn(usize) -> f32) -> Vec<Warning> {
         let warning = |spans: &[(&UserConstraint, Constraint)]| {
             let UserConstraint { kind, bone, label, .. } = spans[0].0;
-            let misses = spans.iter().map(|(_, asked)| asked.miss(&Shapes { patches: &[], solids: &[] }, poses));
+            let misses =
+                spans.iter().map(|(_, constraint)| constraint.miss(&Shapes { patches: &[], solids: &[] }, poses));
             let Miss { frame, size } = crate::math::best_by(misses, |miss| miss.size)?;
             let length = |on_stage: f32| {
                 let metres = on_stage / body.stage.scale;
@@ -107,14 +112,14 @@ fn range(rig: &Rig, pose: &[Rigid], bone: usize) -> f32 {
     }
 }
 
-fn constraint(setting: &Setting, user_constraint: &UserConstraint, frames: Range<usize>) -> Option<Constraint> {
-    let body = setting.body;
+fn constraint(inputs: &Inputs, user_constraint: &UserConstraint, frames: Range<usize>) -> Option<Constraint> {
+    let body = inputs.body;
     let &UserConstraint { bone, point, .. } = user_constraint;
     let rig = &body.rig;
     let targets = &user_constraint.targets[frames.clone()];
     let places = || targets.iter().map(|target| target.place);
     let positions = || places().map(|place| place.translation).collect();
-    let poses = || frames.clone().map(|frame| setting.poses.frame(frame));
+    let poses = || frames.clone().map(|frame| inputs.poses.frame(frame));
     let aim = |rotations| Term::Aim(Aim { bone, rotations, weights: vec![Vec3::repeat(1.0)] });
     // The solver moves no finger, so it has nothing to keep there.
     if bone >= rig.main_bones() {
@@ -141,7 +146,7 @@ fn constraint(setting: &Setting, user_constraint: &UserConstraint, frames: Range
             (Term::Carry(Carry { masses: body.masses().clone(), positions: positions() }), strength::FLIGHT)
         }
         (UserConstraintKind::Balance, _) => {
-            let edges = frames.clone().map(|frame| support(setting, frame)).collect();
+            let edges = frames.clone().map(|frame| support(inputs, frame)).collect();
             (Term::Balance(Balance { masses: body.masses().clone(), edges }), strength::BALANCE)
         }
         (UserConstraintKind::Extra(_), _) => return None,
@@ -153,14 +158,13 @@ fn constraint(setting: &Setting, user_constraint: &UserConstraint, frames: Range
 }
 
 /// The edges of the polygon around all that bears weight in a frame, each moved inwards by the margin.
-fn support(setting: &Setting, frame: usize) -> Vec<(Vec3, Vec3)> {
-    let pose = setting.poses.frame(frame);
+fn support(inputs: &Inputs, frame: usize) -> Vec<(Vec3, Vec3)> {
+    let pose = inputs.poses.frame(frame);
     let mut points = Vec::new();
-    let contacts = setting.contacts.supports.iter().filter(|contact| contact.frames.contains(&frame));
-    for &patch in contacts.filter_map(|contact| setting.body.surface.of_part.get(&contact.part)) {
-        let [x, y, z] =
-            [LEFT, UP, FORWARD].map(|axis| setting.patches[patch].heights(pose, frame, axis, Vec3::zeros()));
-        let lowest = setting.patches[patch].lowest(pose, frame, UP);
+    let contacts = inputs.contacts.supports.iter().filter(|contact| contact.frames.contains(&frame));
+    for &patch in contacts.filter_map(|contact| inputs.body.surface.of_part.get(&contact.part)) {
+        let [x, y, z] = [LEFT, UP, FORWARD].map(|axis| inputs.patches[patch].heights(pose, frame, axis, Vec3::zeros()));
+        let lowest = inputs.patches[patch].lowest(pose, frame, UP);
         let bearing = (0..POINTS).filter(|&point| y.0[point] < lowest + BEARING);
         points.extend(bearing.map(|point| Vec3::new(x.0[point], 0.0, z.0[point])));
     }

@@ -116,7 +116,7 @@ struct Leg {
     bones: Vec<usize>,
     pose: Pose,
     solver: Solver,
-    /// The length from which its reach is eased, and the most.
+    /// The length from which its reach is softened, and its full length.
     reach: (f32, f32),
 }
 

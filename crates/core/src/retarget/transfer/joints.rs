@@ -59,14 +59,14 @@ struct Link {
 }
 
 impl Link {
-    /// Relative to the parent, on the stage's scale.
+    /// The joint's place relative to its parent, on the stage's scale.
     #[inline]
     fn place(&self, pose: &[Rigid], rolls: &[Quat]) -> Vec3 {
         let (parent, joint) = (self.parent.at(pose, rolls), self.mount.at(pose, rolls));
         parent.rotation.inverse() * (joint.translation - parent.translation)
     }
 
-    /// Relative to the parent, from the turn of the one's bone relative to the other's.
+    /// The joint's rotations on its parent, given the turns of its bone relative to the parent's bone.
     fn rotations(&self, mut turns: Vec<Quat>, rest: Quat) -> Vec<Quat> {
         let first = turns[0].coords;
         let squared_angle = |turn: &Quat| 4.0 * (turn.coords - first * turn.coords.dot(&first).signum()).norm_squared();
@@ -124,7 +124,7 @@ pub struct Links {
 }
 
 impl Links {
-    /// As [`to_clip`], going on from the poses before.
+    /// Converts poses as [`to_clip`] does, with the twists going on from the poses of the last call.
     pub fn clip(&mut self, poses: &WorldClip, body: &TargetBody, skeleton: &Skeleton, keyed: &[Keyed]) -> LocalClip {
         let rolls = self.rolls(poses);
         let links = &self.links;
@@ -243,7 +243,7 @@ struct Roll {
     bones: [usize; 2],
     along: Vec3,
     share: f32,
-    /// That twist in the neutral pose, and beyond that in the frame before.
+    /// Their twist in the neutral pose, and beyond that in the frame before.
     neutral: f32,
     last: f32,
 }

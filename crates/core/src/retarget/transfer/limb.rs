@@ -17,7 +17,7 @@ const CARRYING_ANGLE: f32 = 0.3;
 const WRIST_TWIST: f32 = 0.9;
 const ELBOW_TWIST: f32 = 1.3;
 
-pub(super) struct Transfer {
+pub(super) struct LimbTransfer {
     from: Limb,
     to: Limb,
     /// Whether the lower bone has twist bones to turn instead of itself.
@@ -27,7 +27,7 @@ pub(super) struct Transfer {
     last_twist: f32,
 }
 
-impl Transfer {
+impl LimbTransfer {
     pub fn new(from: &Limb, to: &Limb, body: &TargetBody) -> Self {
         let has_twist_bones = body.twists.iter().any(|twist| Some(twist.bone) == to.lower);
         let neutral = |bone: usize| body.neutral[bone].rotation;

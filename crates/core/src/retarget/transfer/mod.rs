@@ -12,6 +12,7 @@ pub use creature::check_pairing;
 pub use joints::{Links, keyed, round_out_ends, to_clip};
 pub use root::{Root, Travel};
 
+use self::limb::LimbTransfer;
 use crate::anatomy::{BoneMap, Digit, Finger, LimbKind, Rig};
 use crate::data::poses::WorldClip;
 use crate::math::rotation::blend;
@@ -31,11 +32,11 @@ pub fn transfer(source: &SourceMotion, body: &TargetBody) -> WorldClip {
     })
 }
 
-/// From one humanoid to another, a frame at a time.
+/// The transfer from one humanoid to another, a frame at a time.
 pub struct Transfer {
     source: BoneMap,
     mixes: Vec<Mix>,
-    limbs: Vec<limb::Transfer>,
+    limbs: Vec<LimbTransfer>,
     /// Each finger bone with its parent, the source's bone that it copies, and its neutral turn on that parent.
     fingers: Vec<(usize, usize, Option<usize>, Quat)>,
     scale: f32,
@@ -55,7 +56,7 @@ impl Transfer {
         Self {
             source: source.bone_map.clone(),
             mixes: trunk_mixes(source, target),
-            limbs: limbs.map(|(from, to)| limb::Transfer::new(from, to, body)).collect(),
+            limbs: limbs.map(|(from, to)| LimbTransfer::new(from, to, body)).collect(),
             fingers: finger_sources(source, target).into_iter().map(with_neutral).collect(),
             scale,
             lift: UP * (body.ankle_height - motion.ankle_height * scale),

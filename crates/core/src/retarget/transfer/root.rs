@@ -26,7 +26,7 @@ const ON_THE_FLOOR: f32 = 0.1;
 #[derive(Debug, Clone)]
 pub struct Travel {
     pub places: Vec<Vec3>,
-    /// In radians to the left, counting whole turns.
+    /// The heading in each frame, in radians to the left, counting whole turns.
     pub headings: Vec<f32>,
 }
 
@@ -41,7 +41,7 @@ pub struct Root {
 }
 
 impl Travel {
-    /// Its ends are exactly those of the hips. A loop's ends also get the same velocity.
+    /// Smooths the hips' path and heading, but keeps their ends exact. A loop's ends also get the same velocity.
     pub fn new(poses: &WorldClip, body: &TargetBody, is_loop: bool) -> Self {
         let bone_map = &body.rig.bone_map;
         let places: Vec<_> =

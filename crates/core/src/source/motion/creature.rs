@@ -21,7 +21,7 @@ impl Calibration {
         anatomy::propose(&Evidence::new(&raw.skeleton, poses(raw, first), false, &bones, Vec::new()))
     }
 
-    /// `up` overrides the axis that the legs suggest.
+    /// Calibrates a take by a creature's chains. `up` overrides the axis that the legs suggest.
     pub fn of_creature(raw: &RawTake, plan: &CreatureChains, up: Option<Vec3>) -> Result<Self> {
         let skeleton = &raw.skeleton;
         let mut bone_map = plan.bone_map();

@@ -17,12 +17,13 @@ const STEP: f64 = 1.0 / 30.0;
 const WINDOW: f64 = 0.15;
 /// Jitter is ignored below the first size and removed from the second, in radians.
 const SIZE: (f32, f32) = (0.004, 0.012);
-/// The same for the ratio of the two differences, which is 3.4 for white noise and under 2 for a performer.
+/// Jitter is ignored below the first ratio of the fourth difference to the second, and removed from the second ratio.
+/// That is 3.4 for white noise, and under 2 for a performer.
 const ROUGHNESS: (f32, f32) = (2.2, 2.8);
 /// A take is noisy if its long bones jitter for this share of the time. Less is the odd impact, and is left alone.
 const NOISY: f32 = 0.04;
 
-/// Returns whether the take was noisy.
+/// Smooths the clip where it jitters, and returns whether the take was noisy.
 pub(super) fn calm(clip: &mut LocalClip, rig: &Rig) -> bool {
     let step = (STEP * clip.rate).round().max(1.0) as usize;
     // Unfiltered, a faster tremor would alias into the differences, and a take be noisy only at high rates.

@@ -30,9 +30,9 @@ pub struct Calibration {
     pub recognised: Recognised,
     /// The leading frames that are a pasted reference pose, or that it bleeds into.
     pub lead_frames: usize,
-    /// In the file's axes.
+    /// The up direction, in the file's axes.
     pub up: Vec3,
-    /// In the file's units.
+    /// The length of the legs, in the file's units.
     pub leg_length: f32,
     /// Whether the file has a standing pose to calibrate by: its zero pose or its first frame.
     pub has_neutral_pose: bool,
@@ -40,7 +40,7 @@ pub struct Calibration {
     pub is_authored: bool,
     has_feet: bool,
     rig: Rig,
-    /// Known only where the feet of the rig have been calibrated already, by a reference take.
+    /// The ankle's height, which is known only where a reference take has calibrated the feet.
     ankle_height: Option<f32>,
 }
 
@@ -49,7 +49,7 @@ pub struct Calibration {
 pub struct SourceMotion {
     pub rig: Rig,
     pub poses: WorldClip,
-    /// Above the sole of a flat foot.
+    /// The height of the ankle above the sole of a flat foot.
     pub ankle_height: f32,
     /// Whether the feet have any length. A take from video may end at the ankles.
     pub has_feet: bool,
@@ -60,7 +60,7 @@ pub struct SourceMotion {
 }
 
 impl Calibration {
-    /// `up` overrides the axis that the motion suggests.
+    /// Recognises and calibrates a humanoid's take. `up` overrides the axis that the motion suggests.
     pub fn of(raw: &RawTake, given: &RoleOverrides, up: Option<Vec3>) -> Result<Self> {
         let evidence = evidence(raw);
         Ok(Self::new(raw, &evidence, anatomy::recognise(&evidence, given)?, up))
@@ -109,14 +109,14 @@ impl Calibration {
         }
     }
 
-    /// With all that is otherwise found anew in each take settled by this one, for other takes of its skeleton.
+    /// This calibration as a reference for other takes of its skeleton, with its feet calibrated too.
     pub fn as_reference(&self, raw: &RawTake) -> Result<Self> {
         let SourceMotion { mut rig, ankle_height, .. } = SourceMotion::new(raw, self, REFERENCE_RATE, &mut Vec::new())?;
         rig.rescale(self.leg_length / standard::LEG);
         Ok(Self { rig, ankle_height: Some(ankle_height), ..self.clone() })
     }
 
-    /// That of a reference take, for this one.
+    /// A reference take's calibration, applied to this take.
     pub fn calibrated_by(&self, reference: &Self) -> Self {
         Self { lead_frames: self.lead_frames, is_authored: self.is_authored, ..reference.clone() }
     }

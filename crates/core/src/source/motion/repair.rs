@@ -1,4 +1,4 @@
-//! Finds what is plainly a fault of the capture or of its export, and no part of the source motion.
+//! Finds what is plainly a fault of the capture or of its export, and no part of the performance.
 
 use super::Calibration;
 use crate::anatomy::BoneMap;
@@ -68,8 +68,9 @@ pub(super) fn without_glitches(raw: &RawTake, calibration: &Calibration) -> Opti
     let time = (frame - calibration.lead_frames) as f64 / clip.rate;
     let count = glitches.iter().flatten().count();
     let message = format!("smoothed over {count} glitch frames, the first at {time:.2} s");
-    let warning = Warning::new(WarningKind::Capture, message).with_bone(&raw.skeleton.names()[joint]);
-    Some((repaired, warning.with_time(time as f32)))
+    let bone = calibration.rig.bones.iter().position(|bone| bone.joint == joint);
+    let name = bone.map_or(&raw.skeleton.names()[joint], |bone| &calibration.rig.names[bone]);
+    Some((repaired, Warning::new(WarningKind::Capture, message).with_bone(name).with_time(time as f32)))
 }
 
 fn spikes<T>(values: &[T], first: usize, size: f32, squared_distance: impl Fn(&T, &T) -> f32) -> Vec<usize> {

@@ -9,16 +9,16 @@ use retarget_core::anatomy::{LimbKind, Part};
 use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::signal::widened;
-use retarget_core::math::{UP, Vec3, horizontal};
+use retarget_core::math::{Rigid, UP, Vec3, horizontal};
 use serde::Deserialize;
 
 use self::arc::{Jump, NEIGHBOURS};
 use self::body::Jumper;
-use crate::draft::authoring::{at, check, ease};
+use crate::draft::authoring::{check, ease};
 use crate::draft::{Context, Draft, Time, posing};
 use crate::edit::Apply;
 
-/// In the character's world, in m/s².
+/// Gravity in the character's world, in m/s².
 const GRAVITY: f32 = 9.81;
 /// The push and the landing each take as long as the flight, within these bounds, in seconds.
 const PREPARATION: (f32, f32) = (0.7, 1.0);
@@ -117,7 +117,7 @@ impl Apply for Flight {
             &mut draft.poses,
         );
         let label = format!("the flight from {:.2} s", off as f32 / rate);
-        let place = |frame| span.contains(&frame).then(|| at(path[frame - frames.start]));
+        let place = |frame| span.contains(&frame).then(|| Rigid::shift(path[frame - frames.start]));
         draft.user_constraint(UserConstraintKind::Mass, (bone_map.hips, Vec3::zeros()), label, place);
         draft.retouch(context, &frames, &before, None);
         Ok(())

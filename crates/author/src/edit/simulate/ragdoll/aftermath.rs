@@ -8,46 +8,44 @@ use retarget_core::target::TargetBody;
 
 use crate::draft::{Context, Draft};
 
-impl Draft {
-    /// Makes a cycle in place travel, as a body cannot lie still on a belt.
-    pub(super) fn leave_belt(&mut self, context: &Context) {
-        let before = self.poses.path(0, Vec3::zeros());
-        self.ride(context.body, Vec3::zeros());
-        if let Some(plain) = self.solved.as_mut().and_then(|solved| solved.plain.as_mut()) {
-            for ((plain, pose), before) in plain.iter_mut().zip(self.poses.iter()).zip(&before) {
-                plain.iter_mut().for_each(|bone| bone.translation += pose[0].translation - before);
-            }
+/// Makes a cycle in place travel, as a body cannot lie still on a belt.
+pub(super) fn leave_belt(draft: &mut Draft, context: &Context) {
+    let before = draft.poses.path(0, Vec3::zeros());
+    draft.ride(context.body, Vec3::zeros());
+    if let Some(plain) = draft.solved.as_mut().and_then(|solved| solved.plain.as_mut()) {
+        for ((plain, pose), before) in plain.iter_mut().zip(draft.poses.iter()).zip(&before) {
+            plain.iter_mut().for_each(|bone| bone.translation += pose[0].translation - before);
         }
     }
+}
 
-    /// Replaces all after a frame with a fall, which starts in that frame's pose.
-    pub(super) fn end_with(&mut self, body: &TargetBody, from: usize, fall: &WorldClip) {
-        let kept = 0..from + 1;
-        let frames = from + fall.frames();
-        let rig = &body.rig;
-        let source = &mut self.source;
-        let time = from as f32 / fall.rate;
-        let twins = twins(&source.rig, rig);
-        follow(&mut source.poses, &source.rig, from, fall, &twins, 1.0 / body.stride_scale());
-        source.is_loop = false;
-        if let Some(solved) = &mut self.solved {
-            if let Some(plain) = &mut solved.plain {
-                follow(plain, rig, from, fall, &Vec::from_iter(0..rig.bones.len()), 1.0);
-            }
-            solved.unmet.retain(|warning| warning.time.is_none_or(|missed| missed <= time));
+/// Replaces all after a frame with a fall, which starts in that frame's pose.
+pub(super) fn end_with(draft: &mut Draft, body: &TargetBody, from: usize, fall: &WorldClip) {
+    let kept = 0..from + 1;
+    let frames = from + fall.frames();
+    let rig = &body.rig;
+    let source = &mut draft.source;
+    let time = from as f32 / fall.rate;
+    let twins = twins(&source.rig, rig);
+    follow(&mut source.poses, &source.rig, from, fall, &twins, 1.0 / body.stride_scale());
+    source.is_loop = false;
+    if let Some(solved) = &mut draft.solved {
+        if let Some(plain) = &mut solved.plain {
+            follow(plain, rig, from, fall, &Vec::from_iter(0..rig.bones.len()), 1.0);
         }
-        self.poses = self.poses.cut(&kept);
-        self.poses.join(fall);
-        self.contacts = self.contacts.cut(&kept);
-        for user_constraint in &mut self.user_constraints {
-            user_constraint.targets.truncate(kept.end);
-            user_constraint.targets.resize(frames, Target::IDLE);
-        }
-        for extra in &mut self.extras {
-            extra.changes.resize(frames, extra.changes[extra.changes.len() - 1]);
-        }
-        self.limp_from = Some(self.limp_from.map_or(from, |earlier| earlier.min(from)));
+        solved.unmet.retain(|warning| warning.time.is_none_or(|missed| missed <= time));
     }
+    draft.poses = draft.poses.cut(&kept);
+    draft.poses.join(fall);
+    draft.contacts = draft.contacts.cut(&kept);
+    for user_constraint in &mut draft.user_constraints {
+        user_constraint.targets.truncate(kept.end);
+        user_constraint.targets.resize(frames, Target::IDLE);
+    }
+    for extra in &mut draft.extras {
+        extra.changes.resize(frames, extra.changes[extra.changes.len() - 1]);
+    }
+    draft.limp_from = Some(draft.limp_from.map_or(from, |earlier| earlier.min(from)));
 }
 
 /// After a frame, turns each bone as its twin turns in the fall, and moves the root as the fall's moves, to scale.
@@ -68,7 +66,7 @@ fn follow(poses: &mut WorldClip, rig: &Rig, from: usize, fall: &WorldClip, twins
     }));
 }
 
-/// For each bone of a performer, the target body's that it is, or else that its parent is.
+/// For each bone of a performer, the matching bone of the target body, or else that of its nearest ancestor.
 fn twins(performer: &Rig, body: &Rig) -> Vec<usize> {
     let from = &performer.bone_map;
     let to = &body.bone_map;

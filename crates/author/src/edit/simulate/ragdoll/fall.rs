@@ -4,7 +4,7 @@ use retarget_core::data::clip::frames_for;
 use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::math::{Rigid, UP, Vec3};
 
-use super::Ragdoll;
+use super::{Ragdoll, aftermath};
 use crate::draft::authoring::check;
 use crate::draft::ground::Ground;
 use crate::draft::{Context, Draft};
@@ -12,24 +12,24 @@ use crate::edit::within;
 use crate::physics::ragdoll::{self, Fall, Hit};
 use crate::physics::{gravity, metre};
 
-/// In kilograms, whatever the character's size.
+/// The mass that an impulse acts on, in kilograms, whatever the character's size.
 const BODY_MASS: f32 = 70.0;
 /// Each key's default and its usable values.
 const FRICTION: (f32, (f32, f32)) = (0.7, (0.0, 5.0));
 const TONE: (f32, (f32, f32)) = (1.0, (0.0, 10.0));
 const GRAVITY: (f32, (f32, f32)) = (1.0, (0.0, 10.0));
-/// In newton seconds.
+/// The largest impulse, in newton seconds.
 const HARDEST_HIT: f32 = 2000.0;
-/// In seconds: the longest fall, and how long one is waited for if no duration is given.
+/// The longest fall, and how long one may last if no duration is given, in seconds.
 const LONGEST: f32 = 600.0;
-const PATIENCE: f32 = 15.0;
+const TIME_LIMIT: f32 = 15.0;
 
 impl Ragdoll {
     pub(super) fn fall(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let body = context.body;
         let from = draft.frame_at(self.from).map_err(|error| error.at("from"))?;
         let chosen = |key: &str, number: Option<f32>, (usual, range)| within(key, number.unwrap_or(usual), range);
-        let seconds = chosen("duration", self.duration, (PATIENCE, (0.0, LONGEST)))?;
+        let seconds = chosen("duration", self.duration, (TIME_LIMIT, (0.0, LONGEST)))?;
         let most =
             frames_for(from as f32 + seconds * draft.poses.rate).map_err(|error| error.at("duration"))? - from - 1;
         let hit = self.hit(context)?;
@@ -37,7 +37,7 @@ impl Ragdoll {
         let tone = chosen("tone", self.tone, TONE)?;
         let factor = chosen("gravity", self.gravity, GRAVITY)?;
 
-        draft.leave_belt(context);
+        aftermath::leave_belt(draft, context);
         draft.ground = self.mesh.clone().or(draft.ground.take());
         let mut ground = draft.ground.as_ref().map(|path| Ground::open(path, &body.stage)).transpose()?;
         let mut floor = draft.contacts.floor * body.stride_scale();
@@ -65,12 +65,12 @@ impl Ragdoll {
             fallen.poses = fallen.poses.excerpt(&(0..=most).map(held).collect::<Vec<_>>());
         } else if !fallen.is_at_rest {
             let message =
-                format!("the ragdoll still moves after {PATIENCE} s, where the clip ends: give it a duration");
+                format!("the ragdoll still moves after {TIME_LIMIT} s, where the clip ends: give it a duration");
             let end = (from + most) as f32 / draft.poses.rate;
             draft.warnings.push(Warning::new(WarningKind::Unmet, message).with_time(end));
         }
         draft.contacts.floor = floor / body.stride_scale();
-        draft.end_with(body, from, &fallen.poses);
+        aftermath::end_with(draft, body, from, &fallen.poses);
         Ok(())
     }
 

@@ -31,7 +31,7 @@ pub struct Ragdoll {
     pub impulse: Option<[f32; 3]>,
     /// An OBJ or a glTF file to fall on, in the character's world; that of a [`Terrain`](crate::edit::Terrain), if none.
     pub mesh: Option<PathBuf>,
-    /// Of the ground; 0.7, if none.
+    /// The friction of the ground; 0.7, if none.
     pub friction: Option<f32>,
     /// How much tension is left in the muscles: 0 is a sack. 1, if none.
     pub tone: Option<f32>,

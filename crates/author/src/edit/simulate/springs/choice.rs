@@ -23,11 +23,11 @@ pub(super) struct Choice<'a> {
 
 pub(super) struct Piece<'a> {
     pub strand: Strand,
-    pub kind: Kind<'a>,
+    pub kind: PieceKind<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind<'a> {
+pub(super) enum PieceKind<'a> {
     Plain,
     Cloth,
     Declared(&'a Spring),
@@ -45,7 +45,7 @@ struct Chooser<'a, 'b> {
 }
 
 impl<'a> Choice<'a> {
-    /// Its joints are added to those that are `taken`.
+    /// Chooses the op's joints among those that are not yet `taken`, and adds them there.
     pub fn new(op: &Springs, context: &'a Context, taken: &mut Vec<usize>) -> Result<Self> {
         let loose = context.body.loose(context.model);
         let declared = &context.model.spring_bones.springs;
@@ -62,12 +62,13 @@ impl<'a> Choice<'a> {
         let mut seams = neighbours(&panels, &chooser.pieces);
         chooser.add_named("chains", &op.chains)?;
         if op.phase() == Phase::FoundSprings && declared.is_empty() {
-            let found: Vec<_> = loose.strands.iter().map(|strand| chooser.add(strand.clone(), Kind::Plain)).collect();
+            let found: Vec<_> =
+                loose.strands.iter().map(|strand| chooser.add(strand.clone(), PieceKind::Plain)).collect();
             seams.extend(loose.seams.iter().filter_map(|&[a, b]| Some([found[a]?, found[b]?])));
         } else if op.phase() == Phase::FoundSprings {
             declared.iter().for_each(|spring| chooser.add_declared(spring));
         }
-        seams.iter().flatten().for_each(|&piece| chooser.pieces[piece].kind = Kind::Cloth);
+        seams.iter().flatten().for_each(|&piece| chooser.pieces[piece].kind = PieceKind::Cloth);
         Ok(Self { pieces: chooser.pieces, seams })
     }
 }
@@ -90,7 +91,7 @@ impl<'a> Chooser<'a, '_> {
         Ok(joints)
     }
 
-    /// The same, without those that another of them carries.
+    /// The joints that a key names, without those that another of them carries.
     fn tops(&self, key: &str, names: &[String]) -> Result<Vec<usize>> {
         let joints = self.named(key, names)?;
         let skeleton = &self.context.model.skeleton;
@@ -118,7 +119,7 @@ impl<'a> Chooser<'a, '_> {
     }
 
     /// Adds a strand as far as its joints are left, and returns its index.
-    fn add(&mut self, mut strand: Strand, kind: Kind<'a>) -> Option<usize> {
+    fn add(&mut self, mut strand: Strand, kind: PieceKind<'a>) -> Option<usize> {
         let count = strand.joints.iter().take_while(|&&joint| self.is_left(joint)).count();
         strand.joints.truncate(count);
         strand.points.truncate(count + 1);
@@ -129,7 +130,7 @@ impl<'a> Chooser<'a, '_> {
         })
     }
 
-    /// Returns the piece that each named joint starts.
+    /// Adds the strands that a key names, and returns the piece that each named joint starts.
     fn add_named(&mut self, key: &str, names: &[String]) -> Result<Vec<usize>> {
         let mut firsts = Vec::new();
         for top in self.tops(key, names)? {
@@ -139,8 +140,8 @@ impl<'a> Chooser<'a, '_> {
                 let error = Error::invalid(format!("{name} has no length: it carries neither a node nor any skin"));
                 error.at(key).with_help("name the bone above it")
             })?;
-            firsts.extend(self.add(first, Kind::Plain));
-            strands.for_each(|branch| _ = self.add(branch, Kind::Plain));
+            firsts.extend(self.add(first, PieceKind::Plain));
+            strands.for_each(|branch| _ = self.add(branch, PieceKind::Plain));
         }
         Ok(firsts)
     }
@@ -151,7 +152,7 @@ impl<'a> Chooser<'a, '_> {
         let radius = skin.iter().map(|point| (point - middle).norm()).fold(0.0, f32::max);
         let joints = vec![joint];
         let points = vec![place, middle];
-        self.add(Strand { joints, points, radii: vec![radius], girths: vec![Vec::new()] }, Kind::Soft);
+        self.add(Strand { joints, points, radii: vec![radius], girths: vec![Vec::new()] }, PieceKind::Soft);
     }
 
     fn add_declared(&mut self, spring: &'a Spring) {
@@ -163,7 +164,7 @@ impl<'a> Chooser<'a, '_> {
             [ref through @ .., end] => self.tree.strand(through, self.tree.places[end]).into_iter().collect(),
             [] => Vec::new(),
         };
-        strands.into_iter().for_each(|strand| _ = self.add(strand, Kind::Declared(spring)));
+        strands.into_iter().for_each(|strand| _ = self.add(strand, PieceKind::Declared(spring)));
     }
 }
 

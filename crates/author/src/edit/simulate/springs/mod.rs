@@ -13,7 +13,7 @@ use super::Phase;
 use crate::draft::authoring::check;
 use crate::draft::{Context, Draft};
 use crate::edit::{Apply, within};
-use crate::physics::springs::feel::Tuning;
+use crate::physics::springs::parameters::Tuning;
 
 /// The usable values of each key. The last two are on the stage, in metres a second and in metres.
 const STIFFNESS: (f32, f32) = (0.0, 100.0);
@@ -35,7 +35,7 @@ const LOOSENING: f32 = 0.3;
 pub struct Springs {
     /// Nodes that swing, each with all that it carries.
     pub chains: Vec<String>,
-    /// The same, with each chain sewn to its neighbours.
+    /// Nodes that swing as cloth, with each chain sewn to its neighbours.
     pub cloth: Vec<String>,
     /// Nodes that shake about their places.
     pub soft: Vec<String>,

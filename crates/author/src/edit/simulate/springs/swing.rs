@@ -9,13 +9,13 @@ use retarget_core::error::Result;
 use retarget_core::math::rotation::{arc, blend};
 use retarget_core::math::{Quat, Rigid, Vec3, unit};
 
-use super::choice::{Choice, Kind, Piece};
+use super::choice::{Choice, Piece, PieceKind};
 use crate::draft::context::Named;
 use crate::draft::ground::Ground;
 use crate::draft::{Context, Draft};
 use crate::physics::gravity;
-use crate::physics::springs::feel::{Build, Tuning};
-use crate::physics::springs::{self, Bone, Chain, Dynamics, Obstacle, Scene, Shape};
+use crate::physics::springs::parameters::{BoneShape, Tuning};
+use crate::physics::springs::{self, Chain, ChainBone, Dynamics, Obstacle, ObstacleShape, SpringScene};
 
 /// Soft flesh strays by less than this share of its radius, which counts as at least this, in metres.
 const SOFT_REACH: (f32, f32) = (0.4, 0.08);
@@ -46,13 +46,13 @@ pub(super) fn swing(
     // A VRM's springs take steps of another length, so they are a scene of their own.
     let mut scenes: BTreeMap<(usize, bool), Vec<usize>> = BTreeMap::new();
     for (index, piece) in pieces.iter().enumerate() {
-        scenes.entry((depth(piece), matches!(piece.kind, Kind::Declared(_)))).or_default().push(index);
+        scenes.entry((depth(piece), matches!(piece.kind, PieceKind::Declared(_)))).or_default().push(index);
     }
     for ((_, is_declared), members) in scenes {
         let member = |piece: usize| members.iter().position(|&member| member == piece);
         let seams = choice.seams.iter().filter_map(|&[a, b]| Some([member(a)?, member(b)?])).collect();
         let members: Vec<&Piece> = members.iter().map(|&piece| &pieces[piece]).collect();
-        let scene = Builder::new(draft, context).scene(&members, seams, tuning, wind);
+        let scene = SceneBuilder::new(draft, context).scene(&members, seams, tuning, wind);
         let swings = if is_declared {
             springs::vrm::simulate(scene, &mut ground)
         } else {
@@ -65,19 +65,19 @@ pub(super) fn swing(
     Ok(())
 }
 
-struct Builder<'a, 'b> {
+struct SceneBuilder<'a, 'b> {
     draft: &'b Draft,
     context: &'a Context<'a>,
     /// The rig's main bones, and then what else is needed.
     mounts: Vec<Named>,
 }
 
-impl<'a, 'b> Builder<'a, 'b> {
+impl<'a, 'b> SceneBuilder<'a, 'b> {
     fn new(draft: &'b Draft, context: &'a Context) -> Self {
         Self { draft, context, mounts: (0..context.body.rig.main_bones()).map(Named::Bone).collect() }
     }
 
-    fn scene(mut self, pieces: &[&Piece], seams: Vec<[usize; 2]>, tuning: &Tuning, wind: Vec3) -> Scene<'a> {
+    fn scene(mut self, pieces: &[&Piece], seams: Vec<[usize; 2]>, tuning: &Tuning, wind: Vec3) -> SpringScene<'a> {
         let Context { model, body, .. } = self.context;
         let draft = self.draft;
         let chains = pieces.iter().map(|piece| self.chain(piece, tuning)).collect();
@@ -86,14 +86,14 @@ impl<'a, 'b> Builder<'a, 'b> {
         let shells = body.loose(model).shells.iter().filter(|shell| !is_hand(shell.bone));
         let firm = shells.filter_map(|shell| shell.solid.as_ref());
         let mut obstacles: Vec<_> =
-            firm.map(|solid| Obstacle { mount: solid.bone, shape: Shape::Solid(solid), only: None }).collect();
+            firm.map(|solid| Obstacle { mount: solid.bone, shape: ObstacleShape::Solid(solid), only: None }).collect();
         for (index, collider) in model.spring_bones.colliders.iter().enumerate() {
             let meets =
-                |piece: &Piece| matches!(piece.kind, Kind::Declared(spring) if spring.colliders.contains(&index));
+                |piece: &Piece| matches!(piece.kind, PieceKind::Declared(spring) if spring.colliders.contains(&index));
             let chains: Vec<usize> = (0..pieces.len()).filter(|&chain| meets(pieces[chain])).collect();
             obstacles.extend((!chains.is_empty()).then(|| self.obstacle(collider, chains)));
         }
-        let carried: Vec<_> = self.mounts.iter().map(|&named| draft.carried(self.context, named, None)).collect();
+        let carried: Vec<_> = self.mounts.iter().map(|&named| carried(draft, self.context, named, None)).collect();
         let mounts = WorldClip::from_fn(draft.poses.rate, draft.frames(), carried.len(), |frame, mounts| {
             for (mount, (bone, places)) in mounts.iter_mut().zip(&carried) {
                 let place = places[frame.min(places.len() - 1)];
@@ -103,7 +103,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         let rest = self.mounts.iter().map(|&named| self.context.rest(named)).collect();
         let is_loop = draft.source.is_loop;
         let belt = draft.contacts.belt * body.stride_scale();
-        Scene { mounts, rest, is_loop, chains, seams, obstacles, wind, belt }
+        SpringScene { mounts, rest, is_loop, chains, seams, obstacles, wind, belt }
     }
 
     /// The index of the mount that a joint is, or that its bone is.
@@ -125,32 +125,38 @@ impl<'a, 'b> Builder<'a, 'b> {
         let bone = |(index, turns): (usize, Vec<Quat>)| {
             let joint = strand.joints[index];
             let vector = vectors[index];
-            let build = Build { vector, along: start + vector.norm() / 2.0, chain_length, radius: strand.radii[index] };
+            let shape =
+                BoneShape { vector, along: start + vector.norm() / 2.0, chain_length, radius: strand.radii[index] };
             start += vector.norm();
-            let feel = match kind {
-                Kind::Plain => tuning.strand(&build, gravity(stage)),
-                Kind::Cloth => tuning.cloth(&build, gravity(stage)),
-                Kind::Soft => tuning.soft(gravity(stage)),
-                Kind::Declared(spring) => {
+            let parameters = match kind {
+                PieceKind::Plain => tuning.strand(&shape, gravity(stage)),
+                PieceKind::Cloth => tuning.cloth(&shape, gravity(stage)),
+                PieceKind::Soft => tuning.soft(gravity(stage)),
+                PieceKind::Declared(spring) => {
                     let own = spring.joints.iter().find(|own| own.joint == joint).unwrap_or(&spring.joints[0]);
                     let own = SpringJoint { gravity: self.context.vector(own.gravity.into()), ..*own };
-                    tuning.declared(&build, &own, stage.scale, gravity(stage))
+                    tuning.declared(&shape, &own, stage.scale, gravity(stage))
                 }
             };
             let local = self.context.rest(Named::Extra(joint)).rotation.inverse() * vector;
             // Cloth is wide, but lies flat.
-            let girth = strand.girths[index].iter().filter(|_| *kind != Kind::Cloth && tuning.radius.is_none());
+            let girth = strand.girths[index].iter().filter(|_| *kind != PieceKind::Cloth && tuning.radius.is_none());
             let girth = girth.map(|offset| turn.inverse() * offset).collect();
-            Bone { rest: turn.inverse() * vector, guides: turns.iter().map(|turn| turn * local).collect(), girth, feel }
+            ChainBone {
+                rest: turn.inverse() * vector,
+                guides: turns.iter().map(|turn| turn * local).collect(),
+                girth,
+                parameters,
+            }
         };
         let bones = turns(self.draft, self.context, piece).into_iter().enumerate().map(bone).collect();
-        let centre = if let Kind::Declared(spring) = kind { spring.centre } else { None };
+        let centre = if let PieceKind::Declared(spring) = kind { spring.centre } else { None };
         let mount = self.mount(strand.joints[0]);
         let centre = centre.map(|centre| self.mount(centre));
         let dynamics = match kind {
-            Kind::Plain | Kind::Cloth => Dynamics::Strand,
-            Kind::Soft => Dynamics::Soft,
-            Kind::Declared(_) => Dynamics::Vrm,
+            PieceKind::Plain | PieceKind::Cloth => Dynamics::Strand,
+            PieceKind::Soft => Dynamics::Soft,
+            PieceKind::Declared(_) => Dynamics::Vrm,
         };
         Chain { mount, centre, bones, dynamics }
     }
@@ -163,13 +169,34 @@ impl<'a, 'b> Builder<'a, 'b> {
         let on_mount = context.rest(self.mounts[mount]).inverse() * node;
         let ends = collider.ends.map(|end| on_mount.point(stretch * end * context.length(1.0)));
         let radius = context.length(collider.radius) * stretch.determinant().abs().cbrt();
-        Obstacle { mount, shape: Shape::Capsule { ends, radius }, only: Some(chains) }
+        Obstacle { mount, shape: ObstacleShape::Capsule { ends, radius }, only: Some(chains) }
     }
+}
+
+/// The bone that carries a joint, and the joint's place on it: one for all frames, or one for each. With a `base`
+/// above the joint, the place is on that instead.
+fn carried(draft: &Draft, context: &Context, named: Named, base: Option<usize>) -> (Option<usize>, Vec<Rigid>) {
+    let mut places = vec![Rigid::identity()];
+    let mut next = Some(named);
+    while let Some(named) = next {
+        let joint = match named {
+            Named::Bone(bone) => return (Some(bone), places),
+            Named::Extra(joint) if Some(joint) == base => break,
+            Named::Extra(joint) => joint,
+        };
+        if let Some(extra) = draft.extras.iter().find(|extra| extra.joint == joint) {
+            places = extra.changes.iter().zip(places.iter().cycle()).map(|(&change, &below)| change * below).collect();
+        }
+        let rest = context.rest_on_parent(named);
+        places.iter_mut().for_each(|below| *below = rest * *below);
+        next = context.parent(named);
+    }
+    (None, places)
 }
 
 /// Each joint's rotation on the piece's first, as other edits left it: one for all frames, or one for each.
 fn turns(draft: &Draft, context: &Context, Piece { strand, .. }: &Piece) -> Vec<Vec<Quat>> {
-    let places = |&joint: &usize| draft.carried(context, Named::Extra(joint), Some(strand.joints[0])).1;
+    let places = |&joint: &usize| carried(draft, context, Named::Extra(joint), Some(strand.joints[0])).1;
     strand.joints.iter().map(|joint| places(joint).iter().map(|place| place.rotation).collect()).collect()
 }
 
@@ -192,7 +219,7 @@ fn bake(
             let turn = turns[frame.min(turns.len() - 1)];
             let wanted = (swung[frame] * turn).inverse() * vector;
             *change = *change
-                * if *kind == Kind::Soft {
+                * if *kind == PieceKind::Soft {
                     Rigid::shift(unit(wanted - local) * reach * ((wanted - local).norm() / reach).tanh())
                 } else {
                     let swing = arc(local, wanted);

@@ -16,9 +16,9 @@ const RADII: (f32, f32) = (0.01, 0.06);
 /// Soft flesh at a stiffness of 1 shakes this many times a second.
 const SOFT_FREQUENCY: f32 = 4.5;
 const DAMPING: f32 = 0.25;
-/// A second.
+/// The usual share of its speed through the air that a bone loses in a second.
 const DRAG: f32 = 2.0;
-/// In radians, for a slender chain.
+/// The usual limit of the bend in a slender chain, in radians.
 const LIMIT: f32 = 75.0 * PI / 180.0;
 /// Cloth keeps this far off, in metres, since it is flat between its bones. A raised thigh folds it this far, in radians.
 const CLOTH: (f32, f32) = (0.048, 140.0 * PI / 180.0);
@@ -28,22 +28,22 @@ pub(super) const VRM_RATE: f32 = 60.0;
 /// What a user may choose. What is `None` is the usual, or as a VRM file has it.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Tuning {
-    /// A factor.
+    /// A factor on the usual stiffness.
     pub stiffness: Option<f32>,
     /// The share of the damping that would just stop a swing.
     pub damping: Option<f32>,
     pub drag: Option<f32>,
-    /// A factor.
+    /// A factor on gravity.
     pub gravity: Option<f32>,
     pub radius: Option<f32>,
     pub limit: Option<f32>,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Feel {
+pub(crate) struct SpringParameters {
     /// The acceleration of all that the bone carries, for each metre that its end is astray.
     pub stiffness: f32,
-    /// The same for each metre a second that its end moves on the mount.
+    /// The acceleration of all that the bone carries, for each metre a second that its end moves on the mount.
     pub damping: f32,
     /// The acceleration that the spring gives at rest, in the stage's axes.
     pub lift: Vec3,
@@ -57,8 +57,8 @@ pub(crate) struct Feel {
 
 /// A bone on the stage at rest.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Build {
-    /// From its start to its end.
+pub(crate) struct BoneShape {
+    /// The vector from its start to its end.
     pub vector: Vec3,
     /// How far along the chain its middle is.
     pub along: f32,
@@ -68,52 +68,60 @@ pub(crate) struct Build {
 
 impl Tuning {
     /// A model is made as it hangs, so from a stiffness of 1 the springs carry what gravity would change about it.
-    pub fn strand(&self, build: &Build, gravity: f32) -> Feel {
+    pub fn strand(&self, shape: &BoneShape, gravity: f32) -> SpringParameters {
         let stiffness = self.stiffness.unwrap_or(1.0);
-        let direction = unit(build.vector);
+        let direction = unit(shape.vector);
         let fall = -UP * gravity * self.gravity.unwrap_or(1.0);
         let lift = (direction * fall.dot(&direction).max(0.0) - fall) * stiffness.min(1.0);
-        let stoutness = ((STUB.0 + STUB.1 * build.radius) / build.chain_length).powi(3).min(STUB.2);
-        let firmness = BENDING_LENGTH.0 / build.along.max(BENDING_LENGTH.1) + stoutness;
+        let stoutness = ((STUB.0 + STUB.1 * shape.radius) / shape.chain_length).powi(3).min(STUB.2);
+        let firmness = BENDING_LENGTH.0 / shape.along.max(BENDING_LENGTH.1) + stoutness;
         // What holds itself up is stiff for it.
         let pull = stiffness * gravity * firmness + lift.norm();
         let limit = self.limit.unwrap_or(LIMIT / (1.0 + stoutness * stiffness.min(1.0)).sqrt());
-        Feel { lift, limit, ..self.pulled(build, pull, fall) }
+        SpringParameters { lift, limit, ..self.pulled(shape, pull, fall) }
     }
 
-    pub fn cloth(&self, build: &Build, gravity: f32) -> Feel {
+    pub fn cloth(&self, shape: &BoneShape, gravity: f32) -> SpringParameters {
         let (radius, limit) = (self.radius.or(Some(CLOTH.0)), self.limit.or(Some(CLOTH.1)));
-        Self { radius, limit, ..*self }.strand(&Build { radius: 0.0, ..*build }, gravity)
+        Self { radius, limit, ..*self }.strand(&BoneShape { radius: 0.0, ..*shape }, gravity)
     }
 
     /// `scale` is the stage's, and the joint's gravity is on the stage.
-    pub fn declared(&self, build: &Build, joint: &SpringJoint, scale: f32, gravity: f32) -> Feel {
+    pub fn declared(&self, shape: &BoneShape, joint: &SpringJoint, scale: f32, gravity: f32) -> SpringParameters {
         let pull = self.stiffness.unwrap_or(1.0) * joint.stiffness * scale * VRM_RATE;
         let fall = self.gravity.map_or(joint.gravity * VRM_RATE, |factor| -UP * gravity * factor);
         let (drag, radius) = (self.drag.unwrap_or(joint.drag * VRM_RATE), self.radius.unwrap_or(joint.radius * scale));
         // A player has no damping but the drag.
         let tuning = Self { damping: self.damping.or(Some(0.0)), ..*self };
-        Feel { drag, radius, ..tuning.pulled(build, pull, fall) }
+        SpringParameters { drag, radius, ..tuning.pulled(shape, pull, fall) }
     }
 
-    pub fn soft(&self, gravity: f32) -> Feel {
+    pub fn soft(&self, gravity: f32) -> SpringParameters {
         let rate = TAU * SOFT_FREQUENCY * self.stiffness.unwrap_or(1.0).sqrt();
         let damping = 2.0 * self.damping.unwrap_or(DAMPING) * rate;
         let fall = -UP * gravity * self.gravity.unwrap_or(1.0);
-        Feel { stiffness: rate * rate, damping, lift: -fall, drag: 0.0, gravity: fall, radius: 0.0, limit: PI }
+        SpringParameters {
+            stiffness: rate * rate,
+            damping,
+            lift: -fall,
+            drag: 0.0,
+            gravity: fall,
+            radius: 0.0,
+            limit: PI,
+        }
     }
 
     /// A bone that is pulled along its own direction with this acceleration.
-    fn pulled(&self, build: &Build, pull: f32, gravity: Vec3) -> Feel {
-        let length = build.vector.norm();
+    fn pulled(&self, shape: &BoneShape, pull: f32, gravity: Vec3) -> SpringParameters {
+        let length = shape.vector.norm();
         let restoring = pull + gravity.norm();
-        Feel {
+        SpringParameters {
             stiffness: pull / length,
-            damping: 2.0 * self.damping.unwrap_or(DAMPING) * (restoring * build.chain_length).sqrt() / length,
+            damping: 2.0 * self.damping.unwrap_or(DAMPING) * (restoring * shape.chain_length).sqrt() / length,
             lift: Vec3::zeros(),
             drag: self.drag.unwrap_or(DRAG),
             gravity,
-            radius: self.radius.unwrap_or(build.radius.clamp(RADII.0, RADII.1)),
+            radius: self.radius.unwrap_or(shape.radius.clamp(RADII.0, RADII.1)),
             limit: self.limit.unwrap_or(PI),
         }
     }

@@ -2,20 +2,12 @@
 
 use std::ops::Range;
 
-use retarget_core::anatomy::{LimbKind, Part};
-use retarget_core::data::poses::WorldClip;
 use retarget_core::error::{Error, Result};
-use retarget_core::math::rotation::{about, distance, twist};
-use retarget_core::math::signal::runs;
-use retarget_core::math::{Quat, Rigid, UP, Vec3};
+use retarget_core::math::rotation::{about, twist};
+use retarget_core::math::{Quat, UP, Vec3};
 
-use crate::draft::context::Named;
-use crate::draft::{Context, Draft, posing};
-
-/// A foot that an offset raises by more than this is meant to leave the ground, in metres.
-const LIFTED: f32 = 0.06;
-/// A foot or a hand that moves less than this, in metres and radians, is where it was.
-const UNMOVED: f32 = 1e-3;
+use super::context::Named;
+use super::{Context, Draft, posing};
 
 /// What is added to a joint in one frame. Lengths are on the stage.
 #[derive(Debug, Clone, Copy, Default)]
@@ -86,25 +78,5 @@ impl Draft {
             target
         };
         frames.map(displace).collect()
-    }
-
-    /// Ends the contacts of a bone's limb wherever its end has been taken off the ground since `before`, for as long
-    /// as it is displaced. Returns the limb.
-    pub(crate) fn lift_off(&mut self, context: &Context, bone: usize, before: &WorldClip) -> Option<usize> {
-        let rig = &context.body.rig;
-        let index = rig.limb_of(bone)?;
-        let limb = &rig.bone_map.limbs[index];
-        let ends: Vec<[Rigid; 2]> =
-            before.iter().zip(self.poses.iter()).map(|(was, is)| [was, is].map(|pose| pose[limb.last()])).collect();
-        let moved = |[was, is]: &[Rigid; 2]| is.point(limb.tip) - was.point(limb.tip);
-        let is_moved = |end: &[Rigid; 2]| moved(end).norm().max(distance(end[0].rotation, end[1].rotation)) > UNMOVED;
-        for run in runs(ends.iter().map(is_moved)) {
-            // A hand that leaves its place on the body may go any way.
-            let away = |end| if limb.kind == LimbKind::Leg { moved(end).y } else { moved(end).norm() };
-            if ends[run.clone()].iter().any(|end| away(end) > LIFTED) {
-                self.contacts.release(Part::End(index), &run);
-            }
-        }
-        Some(index)
     }
 }
