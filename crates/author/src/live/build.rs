@@ -2,7 +2,7 @@
 
 use retarget_core::anatomy::{Digit, LimbKind, Role, RoleOverrides, Segment, Side, standard};
 use retarget_core::data::clip::{LocalClip, RawTake, Track};
-use retarget_core::data::skeleton::Skeleton;
+use retarget_core::data::skeleton::{Skeleton, forward_kinematics};
 use retarget_core::error::Result;
 use retarget_core::math::rotation::about;
 use retarget_core::math::signal::mean;
@@ -23,16 +23,16 @@ const OTHER_LEGS: f32 = 0.1;
 /// The joints that poses are read into, depth first.
 #[derive(Debug, Clone)]
 pub struct SenderSkeleton {
-    joints: Vec<Joint>,
+    joints: Vec<SentJoint>,
     /// Whether the poses have the bones' lengths, and not only their rotations.
     is_measured: bool,
-    /// Of the pose that it was made from.
+    /// The number of bones and the length of the legs in the pose that it was made from.
     bones_sent: usize,
     leg_sent: Option<f32>,
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Joint {
+struct SentJoint {
     /// Its index in a pose.
     bone: usize,
     parent: Option<usize>,
@@ -46,7 +46,7 @@ impl SenderSkeleton {
         Self::new(pose, is_measured)
     }
 
-    /// With the standard lengths, whatever the pose says.
+    /// A skeleton with the standard lengths, whatever the pose says.
     pub fn standard(pose: &Pose) -> Self {
         Self::new(pose, false)
     }
@@ -54,9 +54,9 @@ impl SenderSkeleton {
     fn new(pose: &Pose, is_measured: bool) -> Self {
         let bones_sent = pose.bones.iter().flatten().count();
         let leg_sent = leg_length(pose);
-        let mut build = Self { joints: Vec::new(), is_measured, bones_sent, leg_sent };
-        build.grow(pose, HIPS, None);
-        build
+        let mut skeleton = Self { joints: Vec::new(), is_measured, bones_sent, leg_sent };
+        skeleton.grow(pose, HIPS, None);
+        skeleton
     }
 
     /// Adds a bone, if it is sent or needed, and all that hangs from it.
@@ -74,7 +74,7 @@ impl SenderSkeleton {
                 _ => Quat::identity(),
             };
             let rest = Rigid::new(sent.map_or((in_t_pose(role) - origin) * size, |sent| sent.translation), rotation);
-            self.joints.push(Joint { bone, parent: parent.replace(self.joints.len()), rest });
+            self.joints.push(SentJoint { bone, parent: parent.replace(self.joints.len()), rest });
         }
         for child in (0..BONES.len()).filter(|&child| BONES[child].0.above() == Some(role)) {
             self.grow(pose, child, parent);
@@ -102,10 +102,8 @@ impl SenderSkeleton {
 
     /// Where each joint of a pose is, and the way from between its feet to its head. Both are in leg lengths.
     pub(super) fn outline(&self, pose: &Pose) -> (Vec<Vec3>, Vec3) {
-        let mut world: Vec<Rigid> = Vec::new();
-        for (joint, local) in self.joints.iter().zip(self.local(pose)) {
-            world.push(joint.parent.map_or(local, |parent| world[parent] * local));
-        }
+        let mut world: Vec<Rigid> = self.local(pose).collect();
+        forward_kinematics(self.joints.iter().map(|joint| joint.parent), &mut world);
         let leg = self.leg_sent.unwrap_or(standard::LEG);
         let places: Vec<Vec3> = world.iter().map(|joint| joint.translation / leg).collect();
         let middle = |is_wanted: fn(Role) -> bool| {
@@ -135,7 +133,7 @@ impl SenderSkeleton {
 
     /// The text of a BVH file with a clip of these joints, which is in metres.
     pub fn bvh(&self, clip: LocalClip) -> String {
-        let node = |joint: &Joint| {
+        let node = |joint: &SentJoint| {
             let offset = joint.rest.translation;
             let (role, name) = &BONES[joint.bone];
             let onwards = if matches!(role, Role::Limb(_, _, Segment::Toes)) { horizontal(offset) } else { offset };
@@ -147,7 +145,7 @@ impl SenderSkeleton {
     }
 }
 
-/// From the socket to the ankle, if the pose tells.
+/// The length from the socket to the ankle, if the pose tells it.
 fn leg_length(pose: &Pose) -> Option<f32> {
     let is_in_leg = |role: &Role| matches!(role, Role::Limb(LimbKind::Leg, _, Segment::Lower | Segment::End));
     let sent = BONES.iter().zip(&pose.bones).filter(|((role, _), _)| is_in_leg(role)).filter_map(|(_, bone)| *bone);

@@ -9,7 +9,7 @@ use retarget_core::wording::quote;
 use serde::Deserialize;
 
 use crate::draft::authoring::check;
-use crate::draft::{Context, Draft, Time, posing};
+use crate::draft::{Context, Draft, Time};
 use crate::edit::Apply;
 
 /// Says that a part of the body rests on something for a time, or that it does not.
@@ -25,11 +25,11 @@ pub struct Contact {
     /// Whether it keeps only its height, and not its place.
     #[serde(default)]
     pub slide: bool,
-    /// Of what it rests on, above the floor. If none, that of the part's nearest contact, or else the floor.
+    /// The height above the floor of what it rests on. If none, that of the part's nearest contact, or else zero.
     pub height: Option<f32>,
-    /// The start, if none.
+    /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
-    /// The end, if none.
+    /// When the span ends; the clip's end, if none.
     pub to: Option<Time>,
     /// How long it takes to come and to go, in seconds; 0.5 if none.
     pub ease: Option<f32>,
@@ -98,8 +98,9 @@ fn part_of(rig: &Rig, bone: usize) -> Option<Part> {
 
 /// Gives a limb the angles that it had before it was solved.
 fn restore(rig: &Rig, limb: usize, pose: &mut [Rigid], plain: &[Rigid]) {
-    let solved = pose.to_vec();
-    let is_own = |bone: usize| rig.bone_map.limbs[limb].segments().any(|(_, other)| other == bone);
-    let local = |bone: usize| posing::local(rig, if is_own(bone) { plain } else { &solved }, bone);
-    posing::assemble(rig, pose, solved[0].translation, local);
+    rig.to_local(pose);
+    for (_, bone) in rig.bone_map.limbs[limb].segments() {
+        pose[bone].rotation = rig.local(plain, bone).rotation;
+    }
+    rig.to_world(pose);
 }

@@ -2,18 +2,19 @@
 
 use retarget_core::anatomy::limits::{Range, socket_centre};
 use retarget_core::data::user_constraint::UserConstraintKind;
-use retarget_core::error::{Error, Result, Warning, WarningKind};
+use retarget_core::error::{Error, Result, Warning, WarningKind, WarningUnit};
 use retarget_core::ik::{Goal, Joint, Method, Pose, Skeleton, Solver};
 use retarget_core::math::curve::Spline;
 use retarget_core::math::rotation::{log, normalized};
+use retarget_core::math::two_bone::softened;
 use retarget_core::math::{Quat, Rigid, UP, Vec3};
 use retarget_core::wording::quote;
 use serde::Deserialize;
 
-use super::course::{Course, Waypoint, missing};
-use crate::draft::authoring::{Eased, at, check};
+use super::course::{TargetCurve, Waypoint, missing};
+use crate::draft::authoring::{Eased, check};
 use crate::draft::context::Named;
-use crate::draft::{Context, Draft, Time, posing};
+use crate::draft::{Context, Draft, Time};
 use crate::edit::Apply;
 
 /// The solver stops this near to the target, and a warning is due from this far, in metres on the stage.
@@ -31,7 +32,7 @@ pub struct Reach {
     pub joint: String,
     /// The first joint that turns. If none: that of the joint's limb, spine or tail.
     pub root: Option<String>,
-    /// [`Method::Constrained`] if none.
+    /// The IK method; [`Method::Constrained`] if none.
     pub solver: Option<Method>,
     /// A point that the last joint but one sticks out towards, in the character's world.
     pub pole: Option<[f32; 3]>,
@@ -40,12 +41,12 @@ pub struct Reach {
     /// A curve for the target, in place of a position. The span is then that of the keys, unless it is given.
     #[serde(default)]
     pub keys: Vec<Waypoint>,
-    /// Between the keys.
+    /// The curve between the keys.
     #[serde(default)]
     pub interpolation: Spline,
-    /// The start, if none.
+    /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
-    /// The end, if none.
+    /// When the span ends; the clip's end, if none.
     pub to: Option<Time>,
     /// How long it takes to come and to go, in seconds; 0.5 if none.
     pub ease: Option<f32>,
@@ -88,7 +89,14 @@ impl Reach {
     }
 
     /// For each frame of the span, the turn that each joint but the last needs on its parent.
-    fn solve(&self, draft: &Draft, context: &Context, chain: &[Named], span: &Eased, course: &Course) -> Result<Turns> {
+    fn solve(
+        &self,
+        draft: &Draft,
+        context: &Context,
+        chain: &[Named],
+        span: &Eased,
+        course: &TargetCurve,
+    ) -> Result<Turns> {
         let mut skeleton = Skeleton::new();
         let end = chain.len() - 1;
         for (index, &named) in chain.iter().enumerate() {
@@ -118,7 +126,7 @@ impl Reach {
                 // The body may be far off while the edit eases in or out, and the chain would snap straight.
                 let edge = span.nearest(frame);
                 let easy = (course.at(edge) - draft.world(context, chain[0], edge).translation).norm();
-                target = target.cap_magnitude(posing::softened(target.norm(), easy, EASING_STRETCH * length));
+                target = target.cap_magnitude(softened(target.norm(), easy, EASING_STRETCH * length));
             }
             let mut goals = vec![Goal::position(end, target)];
             goals.extend(pole.map(|pole| Goal::pole([end - 2, end - 1, end], within.point(context.point(pole)))));
@@ -137,7 +145,7 @@ impl Apply for Reach {
         let chain = self.chain(context)?;
         let rig = &context.body.rig;
         let course =
-            Course::new(draft, context, self.position, (&self.keys, self.interpolation))?.ok_or_else(missing)?;
+            TargetCurve::new(draft, context, self.position, (&self.keys, self.interpolation))?.ok_or_else(missing)?;
         let span = draft.eased(self.from.or(course.from), self.to.or(course.to), self.ease)?;
 
         draft.solve(context);
@@ -152,10 +160,16 @@ impl Apply for Reach {
         let label = format!("the reach of {} from {:.2} s", self.joint, span.held.start as f32 / before.rate);
         let gaps = span.held.clone().zip(&reached).map(|(frame, place)| (frame, (place - course.at(frame)).norm()));
         if let Some((frame, gap)) = retarget_core::math::best_by(gaps, |(_, gap)| *gap).filter(|(_, gap)| *gap > FAR) {
-            let gap = gap / context.body.stage.scale * 100.0;
+            let gap = gap / context.body.stage.scale;
             let time = frame as f32 / before.rate;
-            let message = format!("{label} is too far for its chain: it misses by {gap:.1} cm at {time:.2} s");
-            draft.warnings.push(Warning::new(WarningKind::Unmet, message));
+            let message =
+                format!("{label} is too far for its chain: it misses by {:.1} cm at {time:.2} s", gap * 100.0);
+            let name = match end {
+                Named::Bone(bone) => &rig.names[bone],
+                Named::Extra(joint) => &context.model.skeleton.names()[joint],
+            };
+            let warning = Warning::new(WarningKind::Unmet, message).with_bone(name).with_time(time);
+            draft.warnings.push(warning.with_size(gap, WarningUnit::Metres));
         }
 
         // What moved of the body is solved again, and holds the end where the chain brought it.
@@ -165,7 +179,7 @@ impl Apply for Reach {
         let path = draft.poses.path(last, point);
         draft.free(context, last, &span.frames);
         draft.user_constraint(UserConstraintKind::Place, (last, point), label, |frame| {
-            span.held.contains(&frame).then(|| at(path[frame]))
+            span.held.contains(&frame).then(|| Rigid::shift(path[frame]))
         });
         draft.retouch(context, &span.frames, &before, None);
         Ok(())
@@ -186,7 +200,7 @@ fn turn_on_parent(draft: &mut Draft, context: &Context, named: Named, frame: usi
         Named::Bone(bone) => {
             let axes =
                 context.parent(named).map_or(Quat::identity(), |above| draft.world(context, above, frame).rotation);
-            posing::turn(&context.body.rig, draft.poses.frame_mut(frame), bone, axes * turn * axes.inverse());
+            context.body.rig.turn(draft.poses.frame_mut(frame), bone, axes * turn * axes.inverse());
         }
         Named::Extra(joint) => {
             let rest = context.rest_on_parent(named).rotation;

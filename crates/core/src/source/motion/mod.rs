@@ -30,9 +30,9 @@ pub struct Calibration {
     pub recognised: Recognised,
     /// The leading frames that are a pasted reference pose, or that it bleeds into.
     pub lead_frames: usize,
-    /// In the file's axes.
+    /// The up direction, in the file's axes.
     pub up: Vec3,
-    /// In the file's units.
+    /// The length of the legs, in the file's units.
     pub leg_length: f32,
     /// Whether the file has a standing pose to calibrate by: its zero pose or its first frame.
     pub has_neutral_pose: bool,
@@ -40,7 +40,7 @@ pub struct Calibration {
     pub is_authored: bool,
     has_feet: bool,
     rig: Rig,
-    /// Known only where the feet of the rig have been calibrated already, by a reference take.
+    /// The ankle's height, which is known only where a reference take has calibrated the feet.
     ankle_height: Option<f32>,
 }
 
@@ -49,7 +49,7 @@ pub struct Calibration {
 pub struct SourceMotion {
     pub rig: Rig,
     pub poses: WorldClip,
-    /// Above the sole of a flat foot.
+    /// The height of the ankle above the sole of a flat foot.
     pub ankle_height: f32,
     /// Whether the feet have any length. A take from video may end at the ankles.
     pub has_feet: bool,
@@ -60,7 +60,7 @@ pub struct SourceMotion {
 }
 
 impl Calibration {
-    /// `up` overrides the axis that the motion suggests.
+    /// Recognises and calibrates a humanoid's take. `up` overrides the axis that the motion suggests.
     pub fn of(raw: &RawTake, given: &RoleOverrides, up: Option<Vec3>) -> Result<Self> {
         let evidence = evidence(raw);
         Ok(Self::new(raw, &evidence, anatomy::recognise(&evidence, given)?, up))
@@ -109,14 +109,14 @@ impl Calibration {
         }
     }
 
-    /// With all that is otherwise found anew in each take settled by this one, for other takes of its skeleton.
+    /// This calibration as a reference for other takes of its skeleton, with its feet calibrated too.
     pub fn as_reference(&self, raw: &RawTake) -> Result<Self> {
         let SourceMotion { mut rig, ankle_height, .. } = SourceMotion::new(raw, self, REFERENCE_RATE, &mut Vec::new())?;
         rig.rescale(self.leg_length / standard::LEG);
         Ok(Self { rig, ankle_height: Some(ankle_height), ..self.clone() })
     }
 
-    /// That of a reference take, for this one.
+    /// A reference take's calibration, applied to this take.
     pub fn calibrated_by(&self, reference: &Self) -> Self {
         Self { lead_frames: self.lead_frames, is_authored: self.is_authored, ..reference.clone() }
     }
@@ -155,11 +155,7 @@ impl SourceMotion {
         let duration = (raw.clip.frames - 1 - calibration.lead_frames) as f64 / raw.clip.rate;
         frames_for(duration * rate)?;
         let repaired = if calibration.is_authored { None } else { repair::without_glitches(raw, calibration) };
-        if let Some((_, frames)) = &repaired {
-            let first = frames[0].saturating_sub(calibration.lead_frames) as f64 / raw.clip.rate;
-            let message = format!("smoothed over {} glitch frames, the first at {first:.2} s", frames.len());
-            warnings.push(Warning::new(WarningKind::Capture, message));
-        }
+        warnings.extend(repaired.as_ref().map(|(_, warning)| warning.clone()));
         let clip = repaired.as_ref().map_or(&raw.clip, |(clip, _)| clip);
         let is_loop = duration * rate >= 2.0 && ends::do_match(raw, calibration);
         // A loop must end on a frame, so it plays faster or slower by up to half of one.
@@ -195,7 +191,8 @@ impl SourceMotion {
     }
 }
 
-/// The bones of a clip in the world, turned and scaled.
+/// The bones of a clip in the world, turned and scaled. Every frame of every take passes here, so this forward
+/// kinematics skips the joints that carry no bone.
 fn in_world(clip: &LocalClip, skeleton: &Skeleton, rig: &Rig, turn: Quat, scale: f32) -> WorldClip {
     let mut is_needed = vec![false; skeleton.len()];
     rig.bones.iter().flat_map(|bone| skeleton.lineage(bone.joint)).for_each(|joint| is_needed[joint] = true);
@@ -208,9 +205,6 @@ fn in_world(clip: &LocalClip, skeleton: &Skeleton, rig: &Rig, turn: Quat, scale:
     let mut joints = vec![Rigid::new(Vec3::zeros(), turn); root + 1];
     WorldClip::from_fn(clip.rate as f32, clip.frames, rig.bones.len(), |frame, pose| {
         order.iter().for_each(|&(joint, parent, track)| joints[joint] = joints[parent] * track.at(frame));
-        for (placed, bone) in pose.iter_mut().zip(&rig.bones) {
-            *placed = bone.in_world(&joints);
-            placed.translation *= scale;
-        }
+        rig.pose_from_joints(&joints, scale, pose);
     })
 }
