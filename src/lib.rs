@@ -59,7 +59,7 @@ pub use self::library::recipe::{Choices, Recipe};
 pub use self::library::report::{Fault, Flaw, Spot};
 pub use self::map::Map;
 pub use self::motion::{ContactSpan, Motion};
-pub use self::options::{Align, FrameRate, Interpolation, Options, RootMotion};
+pub use self::options::{Align, Flag, FrameRate, Interpolation, Options, RootMotion, Setting};
 pub use self::preview::{PreviewFormat, PreviewOptions, View};
 pub use self::save::export::SaveFormat;
 pub use self::take::Take;

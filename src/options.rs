@@ -1,39 +1,131 @@
 //! What a caller can choose about a retargeting.
+//!
+//! An option is one entry in `option_table!`. Its field in [`Options`] and in [`Choices`](crate::Choices), its key in a
+//! recipe and its flag on the command line all follow from that entry.
+
+use std::ops::RangeInclusive;
 
 use retarget_author::edit::Edit;
+use retarget_core::error::Result;
+use retarget_formats::toml::{Item, Value};
+use serde::Deserialize;
 
-/// How a take is put on a character.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Options {
-    /// The rate of the result's keys.
-    pub frame_rate: FrameRate,
-    /// Where the result starts, and which way it faces.
-    pub align: Align,
-    /// Whether to keep the contacts. Without, the result is a plain transfer of rotations, for comparison.
-    pub contacts: bool,
-    /// What carries the body over the floor.
-    pub root_motion: RootMotion,
-    /// How far leaving out keys may move the skin, in millimetres on a character 175 cm tall. Zero keeps every frame.
-    pub tolerance: f32,
-    /// How the result moves between its keys.
-    pub interpolation: Interpolation,
-    /// Changes to the motion, in the order in which they apply.
-    pub edits: Vec<Edit>,
+/// The rates that a result may have, in frames a second.
+pub(crate) const FRAME_RATES: RangeInclusive<f64> = 1.0..=1000.0;
+
+/// Hands all options to a macro. Each is a field with its default, the function that reads it, and its [`Setting`].
+macro_rules! option_table {
+    ($declare:ident) => {
+        $declare! {
+            /// The rate of the result's keys.
+            frame_rate: FrameRate = FrameRate::Auto, frame_rate, {
+                key: "fps",
+                flag: Flag::Value("N|source|auto"),
+                help: "Keys a second, or the take's own rate [default: auto, which is 30, or 60 for a run]",
+                in_graphs: true,
+            }
+            /// Where the result starts, and which way it faces.
+            align: Align = Align::Start, Item::read, {
+                key: "align",
+                flag: Flag::Value("start|travel|none"),
+                help: "Face the character's way at the start, travel that way, or stay as captured [default: start]",
+                in_graphs: false,
+            }
+            /// Whether to keep the contacts. Without, the result is a plain transfer of rotations, for comparison.
+            contacts: bool = true, Item::read, {
+                key: "contacts",
+                flag: Flag::Off("no-contacts"),
+                help: "Transfer the rotations only, for comparison",
+                in_graphs: false,
+            }
+            /// What carries the body over the floor.
+            root_motion: RootMotion = RootMotion::Hips, Item::read, {
+                key: "root-motion",
+                flag: Flag::Value("hips|root|in-place"),
+                help: "What carries the body over the floor [default: hips]",
+                in_graphs: true,
+            }
+            /// How far leaving out keys may move the skin, in millimetres on a character 175 cm tall. Zero keeps every
+            /// frame.
+            tolerance: f32 = 1.0, |item| amount(item, "mm"), {
+                key: "tolerance",
+                flag: Flag::Value("MM"),
+                help: "How far leaving out keys may move the skin; 0 keeps every frame [default: 1]",
+                in_graphs: true,
+            }
+            /// How the result moves between its keys.
+            interpolation: Interpolation = Interpolation::Linear, Item::read, {
+                key: "interpolation",
+                flag: Flag::Value("linear|cubic"),
+                help: "How to move between keys; some importers drop cubic tangents [default: linear]",
+                in_graphs: false,
+            }
+        }
+    };
+}
+pub(crate) use option_table;
+
+macro_rules! options {
+    ($($(#[$doc:meta])* $field:ident: $type:ty = $default:expr, $read:expr, $setting:tt)*) => {
+        /// How a take is put on a character.
+        #[derive(Debug, Clone, PartialEq)]
+        #[non_exhaustive]
+        pub struct Options {
+            $($(#[$doc])* pub $field: $type,)*
+            /// Changes to the motion, in the order in which they apply.
+            pub edits: Vec<Edit>,
+        }
+
+        impl Default for Options {
+            fn default() -> Self {
+                Self { $($field: $default,)* edits: Vec::new() }
+            }
+        }
+
+        impl Setting {
+            /// The settings of all [`Options`] but the edits.
+            pub const OPTIONS: &[Self] = &[$(Self $setting,)*];
+        }
+    };
 }
 
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            frame_rate: FrameRate::Auto,
-            align: Align::Start,
-            contacts: true,
-            root_motion: RootMotion::Hips,
-            tolerance: 1.0,
-            interpolation: Interpolation::Linear,
-            edits: Vec::new(),
-        }
+option_table!(options);
+
+/// How a user names an option or a [limit](crate::Fault::limit), which [`Choices::set`](crate::Choices::set) then sets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Setting {
+    /// Its key in a recipe.
+    pub key: &'static str,
+    /// Its form on a command line.
+    pub flag: Flag,
+    /// The flag's line in the help.
+    pub help: &'static str,
+    /// Whether `retarget compose` has the flag too.
+    pub in_graphs: bool,
+}
+
+/// The form of a [`Setting`] on a command line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flag {
+    /// `--KEY VALUE`, with this placeholder. Bars part its alternatives, and those in lower case are literal words.
+    Value(&'static str),
+    /// `--KEY`, which sets it to true.
+    On,
+    /// A flag with this name, which sets it to false.
+    Off(&'static str),
+}
+
+pub(crate) fn frame_rate(item: &Item) -> Result<FrameRate> {
+    match &item.value {
+        Value::Text(word) if word.eq_ignore_ascii_case("auto") => Ok(FrameRate::Auto),
+        Value::Text(word) if word.eq_ignore_ascii_case("source") => Ok(FrameRate::Source),
+        _ => item.number(FRAME_RATES, "\"auto\", \"source\" or a number from 1 to 1000").map(FrameRate::Fixed),
     }
+}
+
+pub(crate) fn amount(item: &Item, unit: &str) -> Result<f32> {
+    Ok(item.number(0.0..=f32::MAX.into(), &format!("a number of {unit}, from 0"))? as f32)
 }
 
 /// The rate of a result's keys.
@@ -44,12 +136,12 @@ pub enum FrameRate {
     Auto,
     /// This many frames a second.
     Fixed(f64),
-    /// The take's own.
+    /// The take's own rate.
     Source,
 }
 
 impl FrameRate {
-    /// In frames a second, for a take at the rate `source` that does not run.
+    /// The rate in frames a second, for a take at the rate `source` that does not run.
     pub(crate) fn resolve(self, source: f64) -> f64 {
         match self {
             Self::Auto => 30.0,
@@ -60,19 +152,21 @@ impl FrameRate {
 }
 
 /// Where a result starts, and which way it faces.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Align {
     /// It starts where the character stands, facing its way.
     Start,
-    /// It starts there, and its path leads the way that the character faces.
+    /// It starts where the character stands, and its path leads the way that the character faces.
     Travel,
     /// It keeps the origin and the heading of the capture.
     None,
 }
 
 /// What carries the body over the floor.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum RootMotion {
     /// The hips, as in the capture.
@@ -84,7 +178,8 @@ pub enum RootMotion {
 }
 
 /// How a result moves between its keys.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Interpolation {
     /// In straight lines, which every importer reads alike.

@@ -3,12 +3,13 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use mocap_retarget::edit::Trim;
-use mocap_retarget::{FrameRate, SaveFormat, View};
+use mocap_retarget::{SaveFormat, View};
 
 use super::compose::ComposeArgs;
+use super::flags::{LimitFlags, OptionFlags, Switch, size, view};
 use super::live::LiveArgs;
 use super::skin::SkinArgs;
 
@@ -84,7 +85,7 @@ pub struct ConvertArgs {
     /// A .glb, .gltf, .vrm, .vrma or .bvh file, a .html, .png or .gif preview, or a folder for one file a clip [default: out/]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
-    /// Of the files in a folder [default: glb, or bvh with --skeleton]
+    /// The format of the files in a folder [default: glb, or bvh with --skeleton]
     #[arg(long, value_name = "glb|gltf|vrm|vrma|bvh", value_parser = format)]
     pub format: Option<SaveFormat>,
     /// Clips to work on at once [default: one for each core]
@@ -103,8 +104,8 @@ pub struct ConvertArgs {
     pub motion: MotionArgs,
     #[command(flatten)]
     pub save: SaveArgs,
-    #[command(flatten)]
-    pub gate: GateArgs,
+    #[command(flatten, next_help_heading = "Limits (a clip over one is still written, and the exit status is 1)")]
+    pub limits: LimitFlags,
 }
 
 const EDITS: &str = "Edits (in this order, after those of the recipe)";
@@ -125,30 +126,14 @@ pub struct MotionArgs {
     /// Let a glTF file use buffers and textures outside its folder; they end up in the output
     #[arg(long, switch())]
     pub allow_outside_files: Option<bool>,
-    /// Keys a second, or the take's own rate [default: auto, which is 30, or 60 for a run]
-    #[arg(long, value_name = "N|source|auto", value_parser = frame_rate, allow_negative_numbers = true)]
-    pub fps: Option<FrameRate>,
     /// Corrections to what is recognised; may repeat, and later ones win
     #[arg(long = "map", value_name = "FILE")]
     pub maps: Vec<PathBuf>,
     /// Calibrate all takes of this take's skeleton by it; may repeat
     #[arg(long = "reference", value_name = "TAKE")]
     pub references: Vec<PathBuf>,
-    /// Face the character's way at the start, travel that way, or stay as captured [default: start]
-    #[arg(long, value_name = "start|travel|none", hide_possible_values = true)]
-    pub align: Option<Align>,
-    /// What carries the body over the floor [default: hips]
-    #[arg(long, value_name = "hips|root|in-place", hide_possible_values = true)]
-    pub root_motion: Option<RootMotion>,
-    /// How far leaving out keys may move the skin; 0 keeps every frame [default: 1]
-    #[arg(long, value_name = "MM", value_parser = amount, allow_negative_numbers = true)]
-    pub tolerance: Option<f32>,
-    /// Between keys; some importers drop cubic tangents [default: linear]
-    #[arg(long, value_name = "linear|cubic", hide_possible_values = true)]
-    pub interpolation: Option<Interpolation>,
-    /// Transfer the rotations only, for comparison
-    #[arg(long, switch())]
-    pub no_contacts: Option<bool>,
+    #[command(flatten)]
+    pub options: OptionFlags,
     /// Keep a part: seconds, negative from the end, or percentages; either side may be left out
     #[arg(long, value_name = "A..B", value_parser = trim, allow_hyphen_values = true, help_heading = EDITS)]
     pub trim: Option<Trim>,
@@ -178,38 +163,6 @@ pub struct SaveArgs {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Limits (a clip over one is still written, and the exit status is 1)")]
-pub struct GateArgs {
-    /// Mean speed of planted feet or hands
-    #[arg(long, value_name = "CM/S", value_parser = amount, allow_negative_numbers = true)]
-    pub max_slide: Option<f32>,
-    /// Their greatest speed
-    #[arg(long, value_name = "CM/S", value_parser = amount, allow_negative_numbers = true)]
-    pub max_slip: Option<f32>,
-    /// Gap under a part that should rest on something
-    #[arg(long, value_name = "CM", value_parser = amount, allow_negative_numbers = true)]
-    pub max_float: Option<f32>,
-    /// Depth of the skin in the floor
-    #[arg(long, value_name = "CM", value_parser = amount, allow_negative_numbers = true)]
-    pub max_sink: Option<f32>,
-    /// Depth of a limb in the body
-    #[arg(long, value_name = "CM", value_parser = amount, allow_negative_numbers = true)]
-    pub max_penetration: Option<f32>,
-    /// Gap between hands that should meet
-    #[arg(long, value_name = "CM", value_parser = amount, allow_negative_numbers = true)]
-    pub max_hand_gap: Option<f32>,
-    /// Jerk added to a bone
-    #[arg(long, value_name = "DEG", value_parser = amount, allow_negative_numbers = true)]
-    pub max_jerk: Option<f32>,
-    /// Mean angle between the bones and those of the take
-    #[arg(long, value_name = "DEG", value_parser = amount, allow_negative_numbers = true)]
-    pub max_deviation: Option<f32>,
-    /// Share of a clip without any contact
-    #[arg(long, value_name = "PERCENT", value_parser = amount, allow_negative_numbers = true)]
-    pub max_airborne: Option<f32>,
-}
-
-#[derive(clap::Args)]
 pub struct PreviewArgs {
     /// The clips, if any, and last the character (.gltf, .glb or .vrm)
     #[arg(value_name = "FILE", required = true)]
@@ -217,14 +170,14 @@ pub struct PreviewArgs {
     /// A page (.html), a contact sheet (.png) or a .gif [default: out/<clip>.html]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
-    /// Of a sheet or a GIF, in pixels [default: 1600 or 480 wide]
+    /// The size of a sheet or a GIF, in pixels [default: 1600 or 480 wide]
     #[arg(long, value_name = "WxH|W", value_parser = size)]
     pub size: Option<(u32, Option<u32>)>,
-    /// Of a sheet or a GIF: front, side, three-quarter, back, top, or degrees round [default: three-quarter]
+    /// The view in a sheet or a GIF: front, side, three-quarter, back, top, or degrees round [default: three-quarter]
     #[arg(long, value_parser = view, allow_negative_numbers = true)]
     pub view: Option<View>,
     /// Draw the plain transfer beside the solved one
-    #[arg(long, conflicts_with = "no_contacts")]
+    #[arg(long, conflicts_with = "contacts")]
     pub compare: bool,
     /// Do not open the page in a browser
     #[arg(long)]
@@ -270,51 +223,6 @@ pub struct InspectArgs {
     pub force: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Align {
-    Start,
-    Travel,
-    None,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum RootMotion {
-    Hips,
-    Root,
-    InPlace,
-}
-
-impl From<RootMotion> for mocap_retarget::RootMotion {
-    fn from(carrier: RootMotion) -> Self {
-        match carrier {
-            RootMotion::Hips => Self::Hips,
-            RootMotion::Root => Self::Root,
-            RootMotion::InPlace => Self::InPlace,
-        }
-    }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Interpolation {
-    Linear,
-    Cubic,
-}
-
-/// A flag that may also be given as `--flag=false`.
-trait Switch {
-    fn switch(self) -> Self;
-}
-
-impl Switch for clap::Arg {
-    fn switch(self) -> Self {
-        self.num_args(0..=1)
-            .require_equals(true)
-            .default_missing_value("true")
-            .value_name("false")
-            .hide_possible_values(true)
-    }
-}
-
 /// The script that completes the command line in a shell.
 pub fn completions(shell: Shell) -> String {
     let mut script = Vec::new();
@@ -330,33 +238,6 @@ fn format(text: &str) -> Result<SaveFormat, &'static str> {
     SaveFormat::of(format!("clip.{text}")).map_err(|_| "give glb, gltf, vrm, vrma or bvh")
 }
 
-pub fn amount(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|amount| (0.0..=f32::MAX).contains(amount)).ok_or("give a number from 0, without a unit")
-}
-
-pub fn size(text: &str) -> Result<(u32, Option<u32>), &'static str> {
-    let side = |text: &str| {
-        let pixels = text.parse().ok().filter(|pixels| (64..=8192).contains(pixels));
-        pixels.ok_or("give a width, or a width and a height as in 640x480, each from 64 to 8192")
-    };
-    match text.split_once(['x', 'X']) {
-        Some((width, height)) => Ok((side(width)?, Some(side(height)?))),
-        None => Ok((side(text)?, None)),
-    }
-}
-
-pub fn view(text: &str) -> Result<View, &'static str> {
-    match (text, text.parse::<f32>()) {
-        ("front", _) => Ok(View::Front),
-        ("side", _) => Ok(View::Side),
-        ("three-quarter", _) => Ok(View::ThreeQuarter),
-        ("back", _) => Ok(View::Back),
-        ("top", _) => Ok(View::Top),
-        (_, Ok(degrees)) if degrees.is_finite() => Ok(View::Degrees(degrees)),
-        _ => Err("give front, side, three-quarter, back, top, or a number of degrees"),
-    }
-}
-
 fn trim(text: &str) -> Result<Trim, &'static str> {
     let help = "give two times, as in 0.5..2, 1..-0.5, 25%..75% or ..3";
     let time = |text: &str| (!text.is_empty()).then(|| text.parse().map_err(|_| help)).transpose();
@@ -368,13 +249,4 @@ fn trim(text: &str) -> Result<Trim, &'static str> {
 
 fn speed(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|factor| (0.01..=100.0).contains(factor)).ok_or("give a number from 0.01 to 100")
-}
-
-pub fn frame_rate(text: &str) -> Result<FrameRate, &'static str> {
-    match text.parse() {
-        Ok(rate) if (1.0..=1000.0).contains(&rate) => Ok(FrameRate::Fixed(rate)),
-        _ if text == "source" => Ok(FrameRate::Source),
-        _ if text == "auto" => Ok(FrameRate::Auto),
-        _ => Err("give a number from 1 to 1000, `source` or `auto`"),
-    }
 }

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use mocap_retarget::{
-    Character, FrameRate, Graph, Machine, Map, Options, PreviewFormat, PreviewOptions, ReadOptions, Result, SaveFormat,
-    View, check_replaceable,
+    Character, Graph, Machine, Map, PreviewFormat, PreviewOptions, ReadOptions, Result, SaveFormat, View,
+    check_replaceable,
 };
 use rayon::prelude::*;
 
-use super::args::{self, RootMotion};
-use super::plan::{DEFAULT_OUTPUT, locate};
+use super::flags::{self, GraphFlags};
+use super::paths::{DEFAULT_OUTPUT, locate};
 use super::summary::{self, row};
 use super::terminal::{self, Terminal};
 
@@ -18,6 +18,7 @@ use super::terminal::{self, Terminal};
 const MEASURED_AGENTS: usize = 32;
 
 #[derive(clap::Args)]
+#[command(mut_arg("fps", |fps| fps.help("Keys a second, or the first take's own rate [default: auto, which is 30]")))]
 pub struct ComposeArgs {
     /// The clips, states, transitions, and a script or a crowd
     #[arg(value_name = "GRAPH.toml")]
@@ -33,20 +34,13 @@ pub struct ComposeArgs {
     /// Let the character use buffers and textures outside its folder; they end up in the output
     #[arg(long)]
     allow_outside_files: bool,
-    /// Keys a second, or the first take's own rate [default: 30]
-    #[arg(long, value_name = "N|source", value_parser = args::frame_rate, allow_negative_numbers = true)]
-    fps: Option<FrameRate>,
-    /// What carries the body over the floor [default: hips]
-    #[arg(long, value_name = "hips|root|in-place", hide_possible_values = true)]
-    root_motion: Option<RootMotion>,
-    /// How far leaving out keys may move the skin; 0 keeps every frame [default: 1]
-    #[arg(long, value_name = "MM", value_parser = args::amount, allow_negative_numbers = true)]
-    tolerance: Option<f32>,
-    /// Of a sheet or a GIF, in pixels
-    #[arg(long, value_name = "WxH|W", value_parser = args::size)]
+    #[command(flatten)]
+    options: GraphFlags,
+    /// The size of a sheet or a GIF, in pixels
+    #[arg(long, value_name = "WxH|W", value_parser = flags::size)]
     size: Option<(u32, Option<u32>)>,
-    /// Of a sheet or a GIF: front, side, three-quarter, back, top, or degrees round [default: three-quarter]
-    #[arg(long, value_parser = args::view, allow_negative_numbers = true)]
+    /// The view in a sheet or a GIF: front, side, three-quarter, back, top, or degrees round [default: three-quarter]
+    #[arg(long, value_parser = flags::view, allow_negative_numbers = true)]
     view: Option<View>,
     /// Replace the default output even if it was edited, or another program wrote it
     #[arg(long)]
@@ -57,17 +51,10 @@ pub struct ComposeArgs {
 }
 
 impl ComposeArgs {
-    fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.frame_rate = self.fps.unwrap_or(options.frame_rate);
-        options.root_motion = self.root_motion.map_or(options.root_motion, Into::into);
-        options.tolerance = self.tolerance.unwrap_or(options.tolerance);
-        options
-    }
-
     fn picture(&self) -> PreviewOptions {
         let mut picture = PreviewOptions::default();
-        (picture.width, picture.height) = (self.size.map(|size| size.0), self.size.and_then(|size| size.1));
+        picture.width = self.size.map(|size| size.0);
+        picture.height = self.size.and_then(|size| size.1);
         picture.view = self.view.unwrap_or_default();
         picture
     }
@@ -76,7 +63,7 @@ impl ComposeArgs {
 pub fn run(args: &ComposeArgs, terminal: &mut Terminal) -> Result<()> {
     let graph = Graph::open(&args.graph)?;
     let rig = locate(args.character.clone());
-    let options = args.options();
+    let options = args.options.0.options();
     terminal.warn(&args.graph, graph.warnings());
     let mut reading = ReadOptions::default();
     reading.allow_outside_files = args.allow_outside_files;
@@ -106,7 +93,7 @@ fn script(
     path: &Path,
     terminal: &Terminal,
 ) -> Result<Vec<String>> {
-    let motions = [character.compose(machine, &args.options())?];
+    let motions = [character.compose(machine, &args.options.0.options())?];
     terminal.warn(&args.graph, motions[0].warnings());
     if PreviewFormat::of(path).is_ok() {
         terminal.warn(
@@ -124,14 +111,14 @@ fn script(
     Ok(lines)
 }
 
-/// The same for a crowd.
+/// Writes the scene of a crowd, and returns what the summary says of it.
 fn crowd(
     args: &ComposeArgs,
     (character, machine): (&Character, &Machine),
     path: &Path,
     terminal: &Terminal,
 ) -> Result<Vec<String>> {
-    let crowd = character.crowd(machine, &args.options())?;
+    let crowd = character.crowd(machine, &args.options.0.options())?;
     let warnings = match PreviewFormat::of(path) {
         Ok(_) => character.preview_crowd(&crowd, path, &args.picture(), terminal::drawing_progress(args.quiet))?,
         Err(_) => character.save_crowd(&crowd, path)?,

@@ -1,9 +1,9 @@
 //! The main command: clips onto a character.
 
-use mocap_retarget::{ClipOutcome, Outcome, Result};
+use mocap_retarget::{Outcome, Result};
 
 use super::plan::Conversion;
-use super::summary;
+use super::summary::{self, label};
 use super::terminal::{self, Terminal};
 
 /// A bad recipe, map or character ends the run. A bad clip is reported, and the rest go on.
@@ -35,15 +35,5 @@ fn complain(outcome: &Outcome, terminal: &mut Terminal) {
         for (flaw, limit) in clip.excesses() {
             terminal.fail(&format!("{}: {flaw} is over {} {limit}", label(clip), flaw.fault.limit_name()), None);
         }
-    }
-}
-
-/// Its take, and its own name if that does not tell it.
-pub fn label(clip: &ClipOutcome) -> String {
-    let take = clip.take.display();
-    if clip.take.file_stem().is_some_and(|stem| *stem == *clip.name) {
-        take.to_string()
-    } else {
-        format!("{take} ({})", clip.name)
     }
 }

@@ -15,7 +15,7 @@ use serde_json::json;
 
 use super::server::Server;
 use super::terminal::Terminal;
-use super::{keep, preview, replay, summary};
+use super::{browser, keep, replay, summary};
 
 /// Where the protocol's senders send by default.
 const VMC_PORT: u16 = 39539;
@@ -106,7 +106,7 @@ pub fn run(args: &LiveArgs, terminal: &mut Terminal) -> Result<()> {
     let (receiver, monitor, warnings) = Default::default();
     let mut session = Session { receiver, puppet, monitor, server, recorder, warnings };
     session.show();
-    if !args.no_open && preview::open_page(Ok(session.server.url().into()), terminal) && poses.is_some() {
+    if !args.no_open && browser::open_page(Ok(session.server.url().into()), terminal) && poses.is_some() {
         let start = Instant::now();
         while !session.server.is_watched() && start.elapsed() < BROWSER_START && !IS_STOPPED.load(Ordering::Relaxed) {
             thread::sleep(QUIET);

@@ -1,16 +1,20 @@
 //! The command line.
 //!
-//! [`args`] is its grammar, and [`plan`] resolves that once into checked values. [`convert`] and [`inspect`] do the
-//! work, [`summary`] puts results into words, and all that is printed goes through the [`terminal`].
-//! [`watch`] keeps a preview up to date, through the [`server`]. So does [`live`] for a performer, or for a [`replay`],
-//! and [`keep`] writes its recording.
+//! [`args`] is its grammar, and [`plan`] resolves that once into checked values. [`convert`], [`preview`] and
+//! [`inspect`] do the work. [`compose`], [`live`] and [`skin`] declare their own arguments, with the shared [`flags`].
+//! [`summary`] puts results into words, and all that is printed goes through the [`terminal`].
+//! [`watch`] keeps a preview up to date through the [`server`]. [`live`] serves a performer or a [`replay`] there, and
+//! [`keep`] writes its recording.
 
 mod args;
+mod browser;
 mod compose;
 mod convert;
+mod flags;
 mod inspect;
 mod keep;
 mod live;
+mod paths;
 mod plan;
 mod preview;
 mod replay;

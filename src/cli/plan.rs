@@ -6,16 +6,13 @@ use clap::CommandFactory;
 use clap::error::ErrorKind;
 use clap_complete::Shell;
 use mocap_retarget::edit::{Edit, Loop, Mirror, Speed};
-use mocap_retarget::{Align, Batch, Choices, Fault, Interpolation, PreviewFormat, Recipe};
+use mocap_retarget::{Batch, Choices, PreviewFormat, Recipe};
 
-use super::args::{self, Args, Command, ConvertArgs, GateArgs, InspectArgs, MotionArgs, PreviewArgs, SaveArgs};
+use super::args::{Args, Command, ConvertArgs, InspectArgs, MotionArgs, PreviewArgs, SaveArgs};
 use super::compose::ComposeArgs;
 use super::live::LiveArgs;
+use super::paths::{DEFAULT_OUTPUT, locate};
 use super::skin::SkinArgs;
-
-/// Where a bare name is looked for, after the current folder.
-const SEARCHED_FOLDERS: [&str; 2] = ["mocap", "rigs"];
-pub const DEFAULT_OUTPUT: &str = "out/";
 
 pub enum Plan {
     Convert(Conversion),
@@ -109,7 +106,7 @@ impl Conversion {
         let mut conversion =
             Self { save: args.save, quiet: args.quiet, ..Self::plain(clips, character, output, args.motion) };
         let batch = &mut conversion.batch;
-        batch.recipe.overriding.limits = limits(&args.gate).collect();
+        batch.recipe.overriding.limits = args.limits.0.limits;
         batch.recipe.format = args.format;
         batch.reports = args.reports;
         batch.threads = args.jobs;
@@ -119,7 +116,7 @@ impl Conversion {
         Ok(conversion)
     }
 
-    /// With every choice about the outputs at its default.
+    /// A conversion with every choice about the outputs at its default.
     fn plain(clips: Vec<PathBuf>, character: PathBuf, output: PathBuf, args: MotionArgs) -> Self {
         let mut batch = Batch::new(clips, character, output);
         batch.recipe.overriding = choices(&args);
@@ -154,20 +151,7 @@ fn target(files: &mut Vec<PathBuf>, args: &MotionArgs) -> Option<PathBuf> {
 }
 
 fn choices(args: &MotionArgs) -> Choices {
-    let mut choices = Choices::default();
-    choices.frame_rate = args.fps;
-    choices.contacts = args.no_contacts.map(|plain| !plain);
-    choices.align = args.align.map(|align| match align {
-        args::Align::Start => Align::Start,
-        args::Align::Travel => Align::Travel,
-        args::Align::None => Align::None,
-    });
-    choices.root_motion = args.root_motion.map(Into::into);
-    choices.tolerance = args.tolerance;
-    choices.interpolation = args.interpolation.map(|interpolation| match interpolation {
-        args::Interpolation::Linear => Interpolation::Linear,
-        args::Interpolation::Cubic => Interpolation::Cubic,
-    });
+    let mut choices = args.options.0.clone();
     choices.animation.clone_from(&args.animation);
     choices.edits.extend(args.trim.clone().map(Edit::from));
     choices.edits.extend(args.speed.map(|factor| Speed::new(factor).into()));
@@ -178,29 +162,6 @@ fn choices(args: &MotionArgs) -> Choices {
     choices
 }
 
-fn limits(args: &GateArgs) -> impl Iterator<Item = (Fault, f32)> + use<> {
-    let limits = [
-        (Fault::Slide, args.max_slide),
-        (Fault::Slip, args.max_slip),
-        (Fault::Float, args.max_float),
-        (Fault::Sink, args.max_sink),
-        (Fault::Penetration, args.max_penetration),
-        (Fault::HandGap, args.max_hand_gap),
-        (Fault::Jerk, args.max_jerk),
-        (Fault::Deviation, args.max_deviation),
-        (Fault::Airborne, args.max_airborne),
-    ];
-    limits.into_iter().filter_map(|(fault, limit)| Some((fault, limit?)))
-}
-
 fn misuse(message: impl std::fmt::Display) -> clap::Error {
     Args::command().error(ErrorKind::InvalidValue, message)
-}
-
-/// A name that is nowhere stays as it is, for its reader to report.
-pub fn locate(path: PathBuf) -> PathBuf {
-    if path.parent() != Some(Path::new("")) || path.exists() {
-        return path;
-    }
-    SEARCHED_FOLDERS.iter().map(|folder| Path::new(folder).join(&path)).find(|found| found.exists()).unwrap_or(path)
 }

@@ -1,11 +1,8 @@
 //! The `preview` command, and previews as outputs of the main one.
 
-use std::env;
-use std::ffi::OsString;
-use std::io::{self, IsTerminal};
-
 use mocap_retarget::{Asset, Batch, PreviewFormat, ReadOptions, Result, check_replaceable};
 
+use super::browser::open_page;
 use super::plan::Preview;
 use super::terminal::{self, Terminal};
 use super::{convert, summary, watch};
@@ -38,18 +35,4 @@ pub fn run(preview: &Preview, terminal: &mut Terminal) -> Result<()> {
         open_page(std::path::absolute(path).map(Into::into), terminal);
     }
     Ok(())
-}
-
-/// Only for a person at a desktop: a script gets the file and nothing else. Returns whether a browser was started.
-pub fn open_page(page: io::Result<OsString>, terminal: &mut Terminal) -> bool {
-    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
-    let has_desktop = cfg!(any(target_os = "macos", windows)) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
-    if !has_desktop || !io::stdout().is_terminal() {
-        return false;
-    }
-    let is_open = page.and_then(open::that_detached).is_ok();
-    if !is_open {
-        terminal.print([summary::row("", "no browser could be started: open the page yourself")]);
-    }
-    is_open
 }

@@ -5,8 +5,6 @@ use std::path::Path;
 
 use mocap_retarget::{ClipOutcome, Converted, Coverage, Fault, Flaw, Inspection, Outcome, Report};
 
-use super::convert::label;
-
 /// More would not fit in 120 columns.
 const FIGURES_A_LINE: usize = 2;
 /// Anything less prints as zero, and has no place worth naming.
@@ -166,4 +164,14 @@ fn both_sides_as_one(roles: &[String]) -> Vec<String> {
         _ => Some(role.clone()),
     };
     roles.iter().filter_map(name).collect()
+}
+
+/// Names a clip by its take, and also by its own name if that differs.
+pub fn label(clip: &ClipOutcome) -> String {
+    let take = clip.take.display();
+    if clip.take.file_stem().is_some_and(|stem| *stem == *clip.name) {
+        take.to_string()
+    } else {
+        format!("{take} ({})", clip.name)
+    }
 }

@@ -11,7 +11,7 @@ use mocap_retarget::{ErrorKind, Result, WatchUpdate, WatchedPreview};
 use super::plan::Preview;
 use super::server::Server;
 use super::terminal::Terminal;
-use super::{preview, summary};
+use super::{browser, summary};
 
 /// Between two looks at the files. A save is over once two looks agree.
 const POLL: Duration = Duration::from_millis(10);
@@ -43,7 +43,7 @@ pub fn run(preview: &Preview, port: u16, terminal: &mut Terminal) -> Result<()> 
     };
     terminal.print([summary::row("watching", &format!("{}  (Ctrl-C stops)", server.url()))]);
     if preview.open {
-        preview::open_page(Ok(server.url().into()), terminal);
+        browser::open_page(Ok(server.url().into()), terminal);
     }
 
     let mut told = String::new();

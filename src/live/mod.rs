@@ -33,7 +33,8 @@ use retarget_core::error::{Error, Result};
 use retarget_core::source::motion::SourceMotion;
 
 use crate::Take;
-use crate::motion::{FRAME_RATES, placement_at_start};
+use crate::motion::placement_at_start;
+use crate::options::FRAME_RATES;
 pub use retarget_author::live::{Counts, Pose, Receiver};
 
 /// A take as a performer would send it: at its own rate, on its recognised bones, from the origin and facing +Z.

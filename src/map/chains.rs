@@ -5,12 +5,9 @@ use std::path::Path;
 
 use retarget_core::anatomy::{CreatureChains, SPINE};
 use retarget_core::error::{Error, Result};
-use retarget_formats::toml::Item;
+use retarget_formats::toml::{Item, Named, Value};
 
-use super::parse::joint_choice;
-use super::{Entry, Joint};
-
-pub(super) const KEYS: [&str; 2] = ["legs", "chains"];
+use super::{Choice, Entry, Joint};
 
 const ENDS_HELP: &str = "give its first and its last joint, such as [\"Thigh\", \"Paw\"]";
 
@@ -22,26 +19,8 @@ pub(crate) struct Chains {
 }
 
 impl Chains {
-    /// From the tables with the [`KEYS`].
-    pub(super) fn parse(tables: &[Item], path: &Path) -> Result<Self> {
-        let mut chains = Self::default();
-        for table in tables {
-            for item in table.items()? {
-                let entry = |element: &Item| {
-                    let choice = joint_choice(element);
-                    let error =
-                        || element.error(format!("{} holds something that is not a joint", item.key), ENDS_HELP);
-                    Ok(Entry { choice: choice.ok_or_else(error)?, file: path.to_owned(), line: element.line() })
-                };
-                let entries = item.elements().iter().map(entry).collect::<Result<Vec<_>>>()?;
-                let is_leg = table.key == "legs";
-                if entries.len() < 1 + usize::from(is_leg) {
-                    return Err(item.error(format!("{} has too few joints", item.key), ENDS_HELP));
-                }
-                if is_leg { &mut chains.legs } else { &mut chains.others }.insert(item.key.to_owned(), entries);
-            }
-        }
-        Ok(chains)
+    pub(super) fn new(legs: &Named<Vec<Item>>, others: &Named<Vec<Item>>, path: &Path) -> Result<Self> {
+        Ok(Self { legs: chains(legs, 2, path)?, others: chains(others, 1, path)? })
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -61,23 +40,47 @@ impl Chains {
             let error = Error::invalid("a creature needs a spine and at least one leg");
             return Err(first[0].blame(error.with_help("give spine under chains, and each leg under legs")));
         }
-        let mut plan = CreatureChains::default();
+        let mut resolved = CreatureChains::default();
         let mut owners = BTreeMap::new();
         for (written, is_leg) in [(&self.others, false), (&self.legs, true)] {
             for (name, entries) in written {
                 let chain = follow(name, entries, joints, path)?;
-                let is_repeat = is_take && is_leg && plan.legs.values().any(|other| *other == chain);
+                let is_repeat = is_take && is_leg && resolved.legs.values().any(|other| *other == chain);
                 for &joint in chain.iter().filter(|_| !is_repeat) {
                     if let Some(other) = owners.insert(joint, name) {
                         let error = Error::invalid(format!("joint {} is in both {other} and {name}", joints[joint]));
                         return Err(entries[0].blame(error.with_help("start a chain at the first joint of its own")));
                     }
                 }
-                if is_leg { &mut plan.legs } else { &mut plan.chains }.insert(name.clone(), chain);
+                if is_leg { &mut resolved.legs } else { &mut resolved.chains }.insert(name.clone(), chain);
             }
         }
-        Ok(Some(plan))
+        Ok(Some(resolved))
     }
+}
+
+/// The joint that a name or an index stands for; none for any other value.
+pub(super) fn joint_entry(item: &Item, path: &Path) -> Option<Entry> {
+    let choice = match &item.value {
+        Value::Text(name) => Choice::Name(name.clone()),
+        Value::Integer(index) => Choice::Index(usize::try_from(*index).ok()?),
+        _ => return None,
+    };
+    Some(Entry { choice, file: path.to_owned(), line: item.line.clone() })
+}
+
+/// The chains of one table, each of which must name at least `fewest` joints.
+fn chains(table: &Named<Vec<Item>>, fewest: usize, path: &Path) -> Result<BTreeMap<String, Vec<Entry>>> {
+    let mut chains = BTreeMap::new();
+    for chain in &table.entries {
+        let error = |item: &Item| item.error(format!("{} holds something that is not a joint", chain.key), ENDS_HELP);
+        let entries = chain.value.iter().map(|item| joint_entry(item, path).ok_or_else(|| error(item)));
+        chains.insert(chain.key.clone(), entries.collect::<Result<_>>()?);
+        if chain.value.len() < fewest {
+            return Err(chain.error(format!("{} has too few joints", chain.key), ENDS_HELP));
+        }
+    }
+    Ok(chains)
 }
 
 /// The joints that were written, and those between them. A foot may hang outside its leg, if the joint above is named.

@@ -5,18 +5,21 @@ use std::collections::BTreeMap;
 use retarget_core::anatomy::limits::Range;
 use retarget_core::anatomy::{Role, Side};
 use retarget_core::error::Result;
-use retarget_formats::toml::{Item, number};
-use toml::de::DeValue;
+use retarget_formats::toml::{Item, Located, Named};
 
 /// No angle is larger, in degrees.
-const HALF_TURN: f32 = 180.0;
+const HALF_TURN: f64 = 180.0;
 
-pub(super) fn ranges(table: &Item) -> Result<BTreeMap<Role, Range>> {
+/// The limits of each role, by their names. A limit is one angle or two.
+pub(super) type LimitsTable = Named<RoleTable>;
+type RoleTable = Named<Vec<Item>>;
+
+pub(super) fn ranges(table: &LimitsTable) -> Result<BTreeMap<Role, Range>> {
     let mut ranges: BTreeMap<Role, Range> = BTreeMap::new();
-    for item in table.items()? {
-        let roles = roles(&item)?;
+    for item in &table.entries {
+        let roles = roles(item)?;
         for &role in &roles {
-            let new = range(&item, role)?;
+            let new = range(item, role)?;
             let old = ranges.entry(role).or_default();
             // What is said of one side wins over what is said of both, in whichever order they come.
             *old = if roles.len() == 1 { new.or(*old) } else { old.or(new) };
@@ -30,12 +33,13 @@ fn has_limits(role: &Role) -> bool {
 }
 
 /// The role that a key names, or the two if it names no side.
-fn roles(item: &Item) -> Result<Vec<Role>> {
+fn roles(item: &Located<RoleTable>) -> Result<Vec<Role>> {
     let prefixes = ["", Side::Left.name(), Side::Right.name()];
     let roles: Vec<Role> = prefixes.iter().filter_map(|side| Role::named(&format!("{side}{}", item.key))).collect();
     if roles.is_empty() {
         let names = Role::all().into_iter().filter(has_limits).map(|role| role.to_string());
-        return Err(item.unknown("a role", names.flat_map(|name| [without_side(&name), Some(name)]).flatten()));
+        let names: Vec<String> = names.flat_map(|name| [without_side(&name), Some(name)]).flatten().collect();
+        return Err(item.unknown("a role", &names));
     }
     if !roles.iter().all(has_limits) {
         let help = "limits apply to the spine, the neck, the head, and the three long joints of each limb";
@@ -44,48 +48,47 @@ fn roles(item: &Item) -> Result<Vec<Role>> {
     Ok(roles)
 }
 
-/// `lowerLeg`, for `leftLowerLeg`.
+/// The name of a left role without its side, such as `lowerLeg` for `leftLowerLeg`.
 fn without_side(name: &str) -> Option<String> {
     let (initial, rest) = name.strip_prefix(Side::Left.name())?.split_at_checked(1)?;
     Some(initial.to_lowercase() + rest)
 }
 
-fn range(table: &Item, role: Role) -> Result<Range> {
+fn range(table: &Located<RoleTable>, role: Role) -> Result<Range> {
     let usual = Range::usual(role);
     let angles = [("bend", usual.bend.is_some()), ("swing", usual.swing.is_some()), ("twist", usual.twist.is_some())];
     let allowed: Vec<&str> = angles.iter().filter(|(_, applies)| *applies).map(|&(key, _)| key).collect();
     let mut range = Range::default();
-    for item in table.items()? {
-        match item.key {
+    for item in &table.value.entries {
+        match &*item.key {
             key if !allowed.contains(&key) => {
                 let what = format!("a limit of {}, which has {}", table.key, allowed.join(" and "));
                 return Err(item.unknown(&what, &allowed));
             }
-            "bend" => range.bend = Some(interval(&item)?),
-            "twist" => range.twist = Some(interval(&item)?),
+            "bend" => range.bend = Some(interval(item)?),
+            "twist" => range.twist = Some(interval(item)?),
             _ => {
                 let error = || item.error("swing is not an angle from 0 to 180", "write degrees, as in swing = 60");
-                range.swing = Some(radians(item.value).filter(|&most| most >= 0.0).ok_or_else(error)?);
+                let Some(&[most @ 0.0..=f32::MAX]) = radians(item).as_deref() else { return Err(error()) };
+                range.swing = Some(most);
             }
         }
     }
     Ok(range)
 }
 
-fn interval(item: &Item) -> Result<[f32; 2]> {
-    let ends = item.value.as_array().map(|ends| ends.iter().map(|end| radians(end.get_ref())).collect::<Vec<_>>());
-    let fault = match ends.as_deref() {
-        Some(&[Some(least), Some(most)]) if least <= most => return Ok([least, most]),
-        Some([Some(_), Some(_)]) => "has its minimum above its maximum",
+fn interval(item: &Located<Vec<Item>>) -> Result<[f32; 2]> {
+    let fault = match radians(item).as_deref() {
+        Some(&[least, most]) if least <= most => return Ok([least, most]),
+        Some([_, _]) => "has its minimum above its maximum",
         _ => "is not two angles from -180 to 180",
     };
     Err(item.error(format!("{} {fault}", item.key), format!("write degrees, as in {} = [0, 90]", item.key)))
 }
 
-/// A number of degrees, if it is one and within half a turn.
-fn radians(value: &DeValue) -> Option<f32> {
-    let degrees = number(value)? as f32;
-    (degrees.abs() <= HALF_TURN).then(|| degrees.to_radians())
+/// The angles of a limit, if all are numbers of degrees within half a turn.
+fn radians(item: &Located<Vec<Item>>) -> Option<Vec<f32>> {
+    item.value.iter().map(|angle| Some((angle.number(-HALF_TURN..=HALF_TURN, "").ok()? as f32).to_radians())).collect()
 }
 
 #[cfg(test)]

@@ -22,10 +22,9 @@ use retarget_core::target::TargetBody;
 use serde::{Deserialize, Serialize};
 
 use crate::motion::bake::Baked;
+use crate::options::FRAME_RATES;
 use crate::{Align, Character, FrameRate, Options, RootMotion, Take};
 
-/// The rates that a result can have, in frames a second.
-pub(crate) const FRAME_RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
 /// [`FrameRate::Auto`] for a run. Above this pace, in m/s on the standard body, a step lasts only a few frames at the
 /// usual rate, and the leg turns so far in each that the foot leaves its print between the keys.
 const RUNNING_RATE: f64 = 60.0;

@@ -19,7 +19,6 @@ mod signature;
 mod takes;
 pub mod text;
 pub mod toml;
-pub mod typed;
 mod unsealed;
 
 use std::path::Path;

@@ -151,7 +151,7 @@ impl Recipe {
             take: take.to_owned(),
             name: name.to_owned(),
             part,
-            choices: self.own(choices).under(&self.overriding),
+            choices: choices.under(&self.overriding),
             side_files: Vec::new(),
         };
         let of_cut = |Cut { rule, name, from, to }: &Cut| {
@@ -164,12 +164,6 @@ impl Recipe {
             return vec![job(&take.file_stem().unwrap_or_default().to_string_lossy(), None, shared)];
         }
         cuts
-    }
-
-    /// Choices from this file, whose edits can name it in their errors.
-    fn own(&self, mut choices: Choices) -> Choices {
-        choices.edits.iter_mut().for_each(|edit| edit.set_recipe(self.file().unwrap_or(Path::new(""))));
-        choices
     }
 
     /// The same, but a file of several animations that is not cut gives a clip for each, under its name.

@@ -1,152 +1,147 @@
-//! From TOML to a recipe, with the line of every mistake. docs/recipes.md lists the keys.
+//! The tables of a recipe file, and the checks that make a recipe of them. docs/recipes.md lists the keys.
 
 use std::path::{Path, PathBuf};
 
 use retarget_author::edit::{Edit, Op};
 use retarget_core::error::Result;
-use retarget_formats::toml::{Item, check_version, read};
+use retarget_formats::toml::{self, Format, Item, Located, located};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{Choices, Cut, Pattern, Recipe, Rule};
-use crate::motion::FRAME_RATES;
-use crate::{Align, Fault, FrameRate, Interpolation, RootMotion, SaveFormat};
+use crate::{SaveFormat, SaveOptions};
 
-/// The latest version of the format. It rises only if a key changes its meaning.
-const VERSION: f64 = 1.0;
+const FORMAT: Format = Format {
+    name: "recipe",
+    version: 1.0,
+    syntax_help: "a recipe has lines such as align = \"travel\", each key once; write paths with /",
+};
 
-/// The keys that any table may hold, beside the limits.
-const CLIP_KEYS: [&str; 7] = ["fps", "align", "contacts", "root-motion", "tolerance", "interpolation", "edit"];
-/// Those about reading a take, which its clips share.
-const TAKE_KEYS: [&str; 2] = ["map", "reference"];
+/// The keys of [`RecipeFile`], for the help about a misspelt or misplaced one.
 const TOP_KEYS: [&str; 8] =
     ["version", "format", "allow-outside-files", "replace", "animation-only", "drop-animations", "override", "clip"];
-const CUT_KEYS: [&str; 4] = ["take", "name", "from", "to"];
+/// The keys about reading a take, which its clips share.
+const TAKE_KEYS: [&str; 2] = ["map", "reference"];
 
-const ALIGNMENTS: [(&str, Align); 3] = [("start", Align::Start), ("travel", Align::Travel), ("none", Align::None)];
-const ROOT_MOTIONS: [(&str, RootMotion); 3] =
-    [("hips", RootMotion::Hips), ("root", RootMotion::Root), ("in-place", RootMotion::InPlace)];
-const INTERPOLATIONS: [(&str, Interpolation); 2] = [("linear", Interpolation::Linear), ("cubic", Interpolation::Cubic)];
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct RecipeFile {
+    #[serde(rename = "version")]
+    _version: IgnoredAny,
+    format: Option<Item>,
+    allow_outside_files: bool,
+    replace: bool,
+    animation_only: bool,
+    drop_animations: bool,
+    r#override: Vec<Located<OverrideTable>>,
+    clip: Vec<Located<ClipTable>>,
+    #[serde(rename = "$rest")]
+    layer: Layer,
+}
+
+#[derive(Deserialize)]
+struct OverrideTable {
+    r#match: Option<Vec<String>>,
+    #[serde(rename = "$rest")]
+    layer: Layer,
+}
+
+#[derive(Deserialize)]
+struct ClipTable {
+    take: Option<Vec<String>>,
+    name: Option<String>,
+    from: Option<Item>,
+    to: Option<Item>,
+    #[serde(rename = "$rest")]
+    layer: Layer,
+}
+
+/// The keys that the three kinds of table share.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Layer {
+    edit: Vec<Edit>,
+    animation: Option<String>,
+    map: Vec<Located<PathBuf>>,
+    reference: Vec<Located<PathBuf>>,
+    #[serde(rename = "$entries")]
+    settings: Vec<Item>,
+}
 
 pub(crate) fn recipe(text: &str, path: &Path) -> Result<Recipe> {
-    let help = "a recipe has lines such as align = \"travel\", each key once; write paths with /";
-    read(text, path, help, |items| top(&items, path))
+    toml::read(text, path, &FORMAT, |file: RecipeFile| {
+        let extensions = SaveFormat::ALL.map(SaveFormat::extension);
+        let RecipeFile { replace, animation_only, drop_animations, .. } = file;
+        Ok(Recipe {
+            save: SaveOptions { replace, animation_only, drop_animations },
+            format: file.format.map(|item| item.choice(&extensions)).transpose()?.map(|index| SaveFormat::ALL[index]),
+            allow_outside_files: file.allow_outside_files,
+            file: Some(path.to_owned()),
+            common: choices(&file.layer, path, "a recipe", &[&TOP_KEYS, &TAKE_KEYS])?,
+            overrides: file.r#override.iter().map(|entry| rule(entry, path)).collect::<Result<_>>()?,
+            cuts: file.clip.iter().map(|entry| cut(entry, path)).collect::<Result<_>>()?,
+            ..Recipe::default()
+        })
+    })
 }
 
-fn top(items: &[Item], path: &Path) -> Result<Recipe> {
-    check_version(items, VERSION, "recipe")?;
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let mut recipe = Recipe { file: Some(path.to_owned()), ..Recipe::default() };
-    for item in items {
-        let entries = item.elements().into_iter();
-        match item.key {
-            "version" => {}
-            "format" => recipe.format = Some(item.choice(&SaveFormat::ALL.map(|format| (format.extension(), format)))?),
-            "allow-outside-files" => recipe.allow_outside_files = item.flag()?,
-            "replace" => recipe.save.replace = item.flag()?,
-            "animation-only" => recipe.save.animation_only = item.flag()?,
-            "drop-animations" => recipe.save.drop_animations = item.flag()?,
-            "override" => recipe.overrides = entries.map(|entry| rule(&entry, folder)).collect::<Result<_>>()?,
-            "clip" => recipe.cuts = entries.map(|entry| cut(&entry, folder)).collect::<Result<_>>()?,
-            _ => choose(&mut recipe.common, item, folder, "a recipe", &[&TOP_KEYS, &TAKE_KEYS])?,
-        }
-    }
-    Ok(recipe)
-}
-
-fn rule(entry: &Item, folder: &Path) -> Result<(Vec<Pattern>, Rule)> {
-    let mut takes = Vec::new();
-    let mut rule = Rule { line: entry.line(), ..Rule::default() };
-    for item in entry.items()? {
-        match item.key {
-            "match" => takes = patterns(&item, folder)?,
-            _ => choose(&mut rule.choices, &item, folder, "an [[override]]", &[&["match"], &TAKE_KEYS])?,
-        }
-    }
-    if takes.is_empty() {
+fn rule(entry: &Located<OverrideTable>, path: &Path) -> Result<(Vec<Pattern>, Rule)> {
+    let choices = choices(&entry.value.layer, path, "an [[override]]", &[&["match"], &TAKE_KEYS])?;
+    let Some(takes @ [_, ..]) = entry.value.r#match.as_deref() else {
         return Err(entry.error("this [[override]] has no match", "name its takes, as in match = \"runs/*.bvh\""));
-    }
-    Ok((takes, rule))
+    };
+    Ok((patterns(takes, path), Rule { choices, line: entry.line.clone() }))
 }
 
-fn cut(entry: &Item, folder: &Path) -> Result<(Vec<Pattern>, Cut)> {
-    let mut takes = vec![Pattern::new("*", folder)];
-    let mut cut = Cut { rule: Rule { line: entry.line(), ..Rule::default() }, ..Cut::default() };
+fn cut(entry: &Located<ClipTable>, path: &Path) -> Result<(Vec<Pattern>, Cut)> {
+    let ClipTable { take, name, from, to, layer } = &entry.value;
+    if let Some(file) = layer.map.first().or(layer.reference.first()) {
+        return Err(file.error(format!("{} applies to a whole take", file.key), "put it in an [[override]]"));
+    }
+    let choices = choices(layer, path, "a [[clip]]", &[&["take", "name", "from", "to"]])?;
     let seconds = |item: &Item| item.number(0.0..=f64::MAX, "a number of seconds, from 0");
-    for item in entry.items()? {
-        match item.key {
-            "take" => takes = patterns(&item, folder)?,
-            "name" => cut.name = item.text()?.to_owned(),
-            "from" => cut.from = seconds(&item)?,
-            "to" => cut.to = Some(seconds(&item)?),
-            key if TAKE_KEYS.contains(&key) => {
-                return Err(item.error(format!("{key} applies to a whole take"), "put it in an [[override]]"));
-            }
-            _ => choose(&mut cut.rule.choices, &item, folder, "a [[clip]]", &[&CUT_KEYS])?,
-        }
-    }
-    if cut.name.is_empty() {
-        return Err(entry.error("this [[clip]] has no name", "give it one, as in name = \"walk\""));
-    }
+    let cut = Cut {
+        rule: Rule { choices, line: entry.line.clone() },
+        name: name
+            .clone()
+            .ok_or_else(|| entry.error("this [[clip]] has no name", "give it one, as in name = \"walk\""))?,
+        from: from.as_ref().map_or(Ok(0.0), seconds)?,
+        to: to.as_ref().map(seconds).transpose()?,
+    };
     if cut.to.is_some_and(|to| to < cut.from) {
         return Err(entry.error("this [[clip]] ends before it begins", "from and to are both times in the take"));
     }
-    Ok((takes, cut))
+    Ok((patterns(take.as_deref().unwrap_or(&["*".into()]), path), cut))
 }
 
-/// Reads a key that several tables share. `own_keys` are the others that this `table` may hold.
-fn choose(choices: &mut Choices, item: &Item, folder: &Path, table: &str, own_keys: &[&[&str]]) -> Result<()> {
-    match item.key {
-        "fps" if item.value.as_str() == Some("auto") => choices.frame_rate = Some(FrameRate::Auto),
-        "fps" if item.value.as_str() == Some("source") => choices.frame_rate = Some(FrameRate::Source),
-        "fps" => {
-            let rate = item.number(FRAME_RATES, "\"auto\", \"source\" or a number from 1 to 1000")?;
-            choices.frame_rate = Some(FrameRate::Fixed(rate));
-        }
-        "align" => choices.align = Some(item.choice(&ALIGNMENTS)?),
-        "contacts" => choices.contacts = Some(item.flag()?),
-        "root-motion" => choices.root_motion = Some(item.choice(&ROOT_MOTIONS)?),
-        "tolerance" => choices.tolerance = Some(amount(item, "mm")?),
-        "interpolation" => choices.interpolation = Some(item.choice(&INTERPOLATIONS)?),
-        "edit" => {
-            choices.edits = item.elements().iter().map(|entry| Edit::read(entry, folder)).collect::<Result<_>>()?
-        }
-        "animation" => choices.animation = Some(item.text()?.to_owned()),
-        "map" => choices.maps = paths(item, folder)?,
-        "reference" => choices.references = paths(item, folder)?,
-        key if TOP_KEYS.contains(&key) => {
+/// `own_keys` are the keys that this `table` has, beside those of every table.
+fn choices(layer: &Layer, path: &Path, table: &str, own_keys: &[&[&str]]) -> Result<Choices> {
+    let paths = |files: &[Located<PathBuf>]| files.iter().map(|file| located(folder(path), &file.value)).collect();
+    let mut choices = Choices {
+        edits: layer.edit.iter().map(|edit| edit.clone().written_in(path)).collect(),
+        animation: layer.animation.clone(),
+        maps: paths(&layer.map),
+        references: paths(&layer.reference),
+        ..Choices::default()
+    };
+    let other_keys = [&own_keys.concat()[..], &["edit", "animation"]].concat();
+    for item @ Item { key, .. } in &layer.settings {
+        if TOP_KEYS.contains(&&**key) {
             return Err(item.error(format!("{key} applies to the whole recipe"), "put it above the first [[table]]"));
         }
-        key if Op::names().iter().any(|&(name, _)| name == key) => {
+        if Op::NAMES.contains(&&**key) {
             let help = format!("write it as an [[edit]] with op = {key:?}");
             return Err(item.error(format!("{key} is an edit, and no key of {table}"), help));
         }
-        key => {
-            let keys = own_keys
-                .concat()
-                .into_iter()
-                .chain(CLIP_KEYS)
-                .chain(["animation"])
-                .chain(Fault::ALL.map(Fault::limit_name));
-            let fault = Fault::ALL.into_iter().find(|fault| fault.limit_name() == key);
-            let fault = fault.ok_or_else(|| item.unknown(&format!("a key of {table}"), keys))?;
-            choices.limits.insert(fault, amount(item, fault.unit())?);
-        }
+        choices.read(item, &format!("a key of {table}"), &other_keys)?;
     }
-    Ok(())
+    Ok(choices)
 }
 
-fn amount(item: &Item, unit: &str) -> Result<f32> {
-    Ok(item.number(0.0..=f32::MAX.into(), &format!("a number of {unit}, from 0"))? as f32)
+fn patterns(globs: &[String], path: &Path) -> Vec<Pattern> {
+    globs.iter().map(|glob| Pattern::new(&glob.replace('\\', "/"), folder(path))).collect()
 }
 
-fn paths(item: &Item, folder: &Path) -> Result<Vec<PathBuf>> {
-    item.elements().iter().map(|path| path.path(folder)).collect()
-}
-
-fn patterns(item: &Item, folder: &Path) -> Result<Vec<Pattern>> {
-    item.elements().iter().map(|pattern| Ok(Pattern::new(&slashed(pattern)?, folder))).collect()
-}
-
-/// A team shares its recipe, whichever system it was written on.
-fn slashed(item: &Item) -> Result<String> {
-    Ok(item.text()?.replace('\\', "/"))
+fn folder(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new(""))
 }

@@ -1,5 +1,6 @@
 use super::*;
-use crate::{Align, Fault, FrameRate};
+use crate::edit::{Append, TimeWarp, Trim};
+use crate::{Align, Character, Fault, Flag, FrameRate, Setting};
 
 fn recipe(text: &str) -> Recipe {
     parse::recipe(text, "project/game.toml".as_ref()).unwrap()
@@ -71,6 +72,11 @@ fn a_mistake_has_its_line_and_a_remedy() {
         ("[[clip]]\nfrom = 1", 1, "has no name", "name ="),
         ("[[clip]]\nname = 'a'\nmap = 'm.toml'", 3, "a whole take", "[[override]]"),
         ("[[clip]]\nname = 'a'\nfrom = 2\nto = 1", 1, "ends before it begins", "times"),
+        ("[[edit]]\nop = 'append'\ntake = 'a'\n[[edit.edit]]\nop = 'trim'\nform = 1", 6, "of trim", "nearest is from"),
+        ("[[edit]]\nop = 'layer'\ntake = 'a'\nedit = [\n{ op = 'speed' }]", 5, "has no factor", "factor ="),
+        ("[[edit]]\nop = 'speed'\nfactor = 1e39", 3, "not a finite number", "number"),
+        ("[[edit]]\nop = 'offset'\nrotation = [\n1, 2]", 3, "a list of 2", "length 3"),
+        ("'$rest' = 1", 1, "not a key", "the choices are"),
         ("new-key = 1\nversion = 2", 2, "a later version", "update"),
         ("fps = 30\nfps = 60", 2, "not valid TOML", "each key once"),
     ] {
@@ -82,6 +88,45 @@ fn a_mistake_has_its_line_and_a_remedy() {
         );
         assert!(error.cause().contains(cause) && error.help().unwrap().contains(help), "{error}");
     }
+}
+
+#[test]
+fn a_nested_edit_that_fails_names_its_own_line() {
+    let text = "[[edit]]\nop = 'append'\ntake = 'mocap/run.bvh'\n[[edit.edit]]\nop = 'trim'\nto = 9";
+    let (take, options) = &parse::recipe(text, "game.toml".as_ref()).unwrap().clips("mocap/walk.bvh").unwrap()[0];
+    let error = Character::open("rigs/hero.gltf").unwrap().retarget(take, options).map(drop).unwrap_err();
+    assert_eq!((error.file(), error.place()), (Some("game.toml".as_ref()), Some("line 6, to of trim")));
+}
+
+#[test]
+fn other_spellings_mean_the_same() {
+    let text = "version = 1\rformat = 'GLTF'\ralign = 'Travel'\rtolerance = 0x10\r\
+                edit = { op = 'Append', take = 'a\\b.bvh', edit = { from = 1, to = 2, op = 'trim' } }";
+    let Recipe { format, common, .. } = recipe(text);
+    assert_eq!((format, common.align, common.tolerance), (Some(SaveFormat::Gltf), Some(Align::Travel), Some(16.0)));
+    let mut append = Append::new("project/a/b.bvh");
+    append.edits.push(Trim::new(1.0, 2.0).into());
+    assert_eq!(common.edits, [append.into()]);
+
+    let listed = recipe("edit = { op = 'time-warp', keys = [[1, 2]] }").common.edits;
+    let named: TimeWarp = serde_json::from_str(r#"{ "keys": [{ "old": 1, "new": 2 }] }"#).unwrap();
+    assert_eq!(listed, [named.into()]);
+}
+
+#[test]
+fn a_setting_takes_the_words_of_its_flag_and_means_what_its_key_does() {
+    for setting in Setting::OPTIONS.iter().copied().chain(Fault::ALL.map(Fault::limit)) {
+        let form = if let Flag::Value(form) = setting.flag { form } else { "true|false" };
+        for word in form.split('|').map(|word| if word.starts_with(char::is_lowercase) { word } else { "24" }) {
+            let mut choices = Choices::default();
+            choices.set(setting.key, word).unwrap();
+            let value = if matches!(word, "true" | "false" | "24") { word.to_owned() } else { format!("{word:?}") };
+            assert_ne!(choices, Choices::default());
+            assert_eq!(choices, recipe(&format!("{} = {value}", setting.key)).common);
+        }
+    }
+    let error = Choices::default().set("root_motion", "root").unwrap_err();
+    assert_eq!((error.place(), error.help()), (None, Some("the nearest is root-motion")));
 }
 
 #[test]

@@ -6,6 +6,8 @@ use retarget_core::math::best_by;
 use retarget_core::quality::{ByPart, Coverage, Measure, Measures, Report};
 use serde::Serialize;
 
+use crate::options::{Flag, Setting};
+
 /// Something that can be wrong with a clip.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -13,7 +15,7 @@ use serde::Serialize;
 pub enum Fault {
     /// The mean speed of the planted feet, or of the hands on the floor if that is greater.
     Slide,
-    /// The greatest such speed.
+    /// The greatest speed of a planted foot, or of a hand on the floor.
     Slip,
     /// The widest gap under a part that should rest on something.
     Float,
@@ -35,11 +37,11 @@ pub enum Fault {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Flaw {
-    /// Which one.
+    /// The kind of fault.
     pub fault: Fault,
-    /// In the fault's [unit](Fault::unit).
+    /// The amount, in the fault's [unit](Fault::unit).
     pub value: f32,
-    /// The value over that at which a viewer starts to notice, so that different faults compare.
+    /// The value divided by the one at which a viewer starts to notice, so that different faults compare.
     pub severity: f32,
     /// Where it is worst; none for a fault of the clip as a whole.
     #[serde(flatten)]
@@ -50,11 +52,11 @@ pub struct Flaw {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Spot {
-    /// From 0.
+    /// The frame, counted from 0.
     pub frame: usize,
-    /// In seconds.
+    /// The time, in seconds.
     pub time: f32,
-    /// Its role, such as `leftFoot`.
+    /// The bone's role, such as `leftFoot`.
     pub bone: String,
 }
 
@@ -88,12 +90,28 @@ impl Fault {
         }
     }
 
+    /// Its limit, as a recipe and a command line name it.
+    pub fn limit(self) -> Setting {
+        let (placeholder, help) = match self {
+            Self::Slide => ("CM/S", "Mean speed of planted feet or hands"),
+            Self::Slip => ("CM/S", "Greatest speed of planted feet or hands"),
+            Self::Float => ("CM", "Gap under a part that should rest on something"),
+            Self::Sink => ("CM", "Depth of the skin in the floor"),
+            Self::Penetration => ("CM", "Depth of a limb in the body"),
+            Self::HandGap => ("CM", "Gap between hands that should meet"),
+            Self::Jerk => ("DEG", "Jerk added to a bone"),
+            Self::Deviation => ("DEG", "Mean angle between the bones and those of the take"),
+            Self::Airborne => ("PERCENT", "Share of a clip without any contact"),
+        };
+        Setting { key: self.limit_name(), flag: Flag::Value(placeholder), help, in_graphs: false }
+    }
+
     /// The name of its limit, as a key of a recipe and as a flag: `max-slide` and so on.
     pub fn limit_name(self) -> &'static str {
         self.facts().1
     }
 
-    /// `cm/s`, `cm`, `deg` or `%`. Centimetres are on the character scaled to a height of 175 cm.
+    /// Its unit: `cm/s`, `cm`, `deg` or `%`. Centimetres are on the character scaled to a height of 175 cm.
     pub fn unit(self) -> &'static str {
         self.facts().2
     }

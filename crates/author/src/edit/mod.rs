@@ -14,18 +14,19 @@ pub(crate) mod simulate;
 mod space;
 mod time;
 
-use std::path::{Path as FilePath, PathBuf};
+use std::fmt;
+use std::path::Path as FilePath;
 
 use retarget_core::error::{Error, Result};
 pub use retarget_core::math::curve::Spline;
-use retarget_formats::toml::Item;
-use retarget_formats::typed::{self, Mistake};
-use serde::Deserialize;
+use retarget_formats::toml::{Located, located};
+use serde::{Deserialize, Deserializer, de};
 
 pub use self::combine::append::Append;
 pub use self::combine::blend::Blend;
 pub use self::combine::layer::Layer;
 pub use self::op::Op;
+use self::op::OpTable;
 use self::origin::Origin;
 pub use self::pose::aim::Aim;
 pub use self::pose::balance::Balance;
@@ -56,8 +57,7 @@ pub use crate::draft::Time;
 use crate::draft::{Context, Draft};
 
 /// One change to a motion. Make one from an op's options with `into`, or deserialise a table that has an `op`.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(from = "Op")]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Edit {
     /// What it does.
@@ -80,7 +80,7 @@ trait Apply {
         false
     }
 
-    /// When it runs.
+    /// The phase in which it runs.
     fn phase(&self) -> Phase {
         Phase::Motion
     }
@@ -101,25 +101,54 @@ impl<T: Into<Op>> From<T> for Edit {
 }
 
 impl Edit {
-    /// Reads an `[[edit]]` of a recipe in `folder`.
-    pub fn read(entry: &Item, folder: &FilePath) -> Result<Self> {
-        let (names, options): (Vec<Item>, Vec<Item>) = entry.items()?.into_iter().partition(|item| item.key == "op");
-        let name = names.first().ok_or_else(|| entry.error("this edit has no op", "name it, as in op = \"trim\""))?;
-        let origin = Origin::new(entry, &options);
-        let op = Op::read(name.choice(&Op::names())?, typed::table(options));
-        let mut op = op.map_err(|Mistake(error)| error.at(entry.line()))?;
-        op.options_mut().locate(folder);
-        Ok(Self { op, origin })
-    }
-
-    /// Names the recipe that it was [`read`](Self::read) from, for its errors.
-    pub fn set_recipe(&mut self, file: &FilePath) {
+    /// Makes its paths relative to the recipe or graph that it was read from, and names that file in its errors.
+    #[must_use]
+    pub fn written_in(mut self, file: &FilePath) -> Self {
+        self.op.options_mut().locate(file.parent().unwrap_or(FilePath::new("")));
         self.origin.set_file(file);
+        self
     }
 
     /// The files that it reads, such as a second take or a ground mesh.
     pub fn files(&self) -> Vec<&FilePath> {
         self.op.options().files()
+    }
+}
+
+impl<'de> Deserialize<'de> for Edit {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_newtype_struct("Edit", EditVisitor)
+    }
+}
+
+/// An `[[edit]]` of a TOML file, with its lines.
+#[derive(Deserialize)]
+struct EditTable {
+    #[serde(rename = "$line")]
+    line: String,
+    #[serde(rename = "$rest", with = "OpTable")]
+    op: Op,
+    #[serde(rename = "$entries")]
+    keys: Vec<Located<()>>,
+}
+
+/// Our TOML reader calls only `visit_seq`, so the path for other formats is compiled only for those who use them.
+struct EditVisitor;
+
+impl<'de> de::Visitor<'de> for EditVisitor {
+    type Value = Edit;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a table with an op")
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, table: D) -> Result<Edit, D::Error> {
+        Op::deserialize(table).map(Edit::from)
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut table: A) -> Result<Edit, A::Error> {
+        let EditTable { line, op, keys } = table.next_element()?.ok_or_else(|| de::Error::invalid_length(0, &self))?;
+        Ok(Edit { op, origin: Origin::new(line, keys) })
     }
 }
 
@@ -131,9 +160,4 @@ fn within(key: &str, number: f32, (least, most): (f32, f32)) -> Result<f32> {
     Err(Error::invalid(format!("{number} is not from {least} to {most}"))
         .at(key)
         .with_help(format!("the nearest is {}", number.max(least).min(most))))
-}
-
-/// A path of a recipe in `folder`. A team shares its recipe, whichever system it was written on.
-fn located(folder: &FilePath, path: &FilePath) -> PathBuf {
-    folder.join(path.to_string_lossy().replace('\\', "/"))
 }

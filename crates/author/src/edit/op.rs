@@ -1,7 +1,6 @@
 //! The list of ops.
 
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use super::Apply;
 
@@ -15,6 +14,13 @@ macro_rules! ops {
             $(#[doc = concat!("`op = \"", $name, "\"`")] #[serde(rename = $name)] $options(super::$options),)*
         }
 
+        /// An [`Op`] as the TOML reader takes it. Serde's own `tag` reads a copy of the table, without its lines.
+        #[derive(Deserialize)]
+        #[serde(remote = "Op", rename = "$op")]
+        pub(super) enum OpTable {
+            $(#[serde(rename = $name)] $options(super::$options),)*
+        }
+
         $(impl From<super::$options> for Op {
             fn from(options: super::$options) -> Self {
                 Self::$options(options)
@@ -22,22 +28,12 @@ macro_rules! ops {
         })*
 
         impl Op {
-            /// As a recipe spells it.
+            /// The names of all ops.
+            pub const NAMES: &[&str] = &[$($name,)*];
+
+            /// Its name, as a recipe spells it.
             pub fn name(&self) -> &'static str {
                 match self { $(Self::$options(_) => $name,)* }
-            }
-
-            /// Each name as a choice of itself.
-            pub fn names() -> Vec<(&'static str, &'static str)> {
-                vec![$(($name, $name),)*]
-            }
-
-            /// Serde's own way with a tag reads a copy of the table, which has lost its line numbers.
-            pub(super) fn read<'de, D: Deserializer<'de>>(name: &str, options: D) -> Result<Self, D::Error> {
-                match name {
-                    $($name => Deserialize::deserialize(options).map(Self::$options),)*
-                    _ => Err(D::Error::unknown_variant(name, &[$($name,)*])),
-                }
             }
 
             pub(super) fn options(&self) -> &dyn Apply {

@@ -7,8 +7,8 @@ use retarget_core::wording::quote;
 
 use super::{Graph, Kind};
 
-/// Each sign with the orders that satisfy it. A sign comes before those that it begins with.
-const SIGNS: [(&str, &[Ordering]); 6] = [
+/// Each comparison operator with the orderings that satisfy it. `<=` comes before `<`, which is its prefix.
+const OPERATORS: [(&str, &[Ordering]); 6] = [
     ("<=", &[Ordering::Less, Ordering::Equal]),
     (">=", &[Ordering::Greater, Ordering::Equal]),
     ("==", &[Ordering::Equal]),
@@ -25,22 +25,23 @@ pub struct Condition {
 }
 
 impl Condition {
-    pub(super) fn parse(text: &str, graph: &Graph) -> Result<Self> {
+    pub(super) fn parse(graph: &Graph, text: &str) -> Result<Self> {
         let malformed = || {
             Error::invalid(format!("{} is not a condition", quote(text)))
                 .with_help("write one as \"speed > 0.1\", \"jump\" or \"not crouched\", and several as a list")
         };
         let text = text.trim();
-        let (text, is_denied) = text.strip_prefix("not ").map_or((text, false), |rest| (rest.trim_start(), true));
-        let (name, rest) = text.split_at(text.find(|letter| !is_of_name(letter)).unwrap_or(text.len()));
-        let comparison = |&(sign, orders): &(&str, &'static [Ordering])| {
-            let value = rest.trim().strip_prefix(sign)?.trim().parse().ok().filter(|value: &f32| value.is_finite())?;
+        let (text, is_negated) = text.strip_prefix("not ").map_or((text, false), |rest| (rest.trim_start(), true));
+        let (name, rest) = text.split_at(text.find(|letter| !is_name_character(letter)).unwrap_or(text.len()));
+        let comparison = |&(operator, orders): &(&str, &'static [Ordering])| {
+            let value =
+                rest.trim().strip_prefix(operator)?.trim().parse().ok().filter(|value: &f32| value.is_finite())?;
             Some((orders, value))
         };
         let (orders, value) = match rest {
             _ if name.is_empty() => return Err(malformed()),
-            "" => (&[Ordering::Equal][..], f32::from(!is_denied)),
-            _ => SIGNS.iter().find_map(comparison).filter(|_| !is_denied).ok_or_else(malformed)?,
+            "" => (&[Ordering::Equal][..], f32::from(!is_negated)),
+            _ => OPERATORS.iter().find_map(comparison).filter(|_| !is_negated).ok_or_else(malformed)?,
         };
         let parameter = graph.parameter(name)?;
         match (graph.parameters[parameter].kind, rest.is_empty()) {
@@ -61,7 +62,7 @@ impl Condition {
     }
 }
 
-/// Other signs are kept for conditions.
-pub(super) fn is_of_name(letter: char) -> bool {
+/// Whether a parameter's name may hold it. Other characters are reserved for conditions.
+pub(super) fn is_name_character(letter: char) -> bool {
     letter.is_alphanumeric() || matches!(letter, '_' | '-')
 }

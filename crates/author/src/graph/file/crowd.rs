@@ -2,12 +2,11 @@
 
 use retarget_core::error::Result;
 use retarget_core::math::Vec3;
-use retarget_formats::toml::Item;
+use retarget_formats::toml::Located;
+use serde::Deserialize;
 
-use super::table::Table;
 use super::{Graph, Kind};
 
-const KEYS: [&str; 7] = ["seed", "radius", "separation", "alignment", "cohesion", "group", "obstacle"];
 /// Single precision places a foot to a tenth of a millimetre within this many metres of the origin.
 const FARTHEST: f64 = 1000.0;
 const SHORTEST: f64 = 0.001;
@@ -18,16 +17,16 @@ const STRONGEST: f64 = 10.0;
 pub struct Crowd {
     pub line: String,
     pub seed: u64,
-    /// Of the disc that each agent keeps to itself. By default it holds the character in all of its clips.
+    /// The radius of the disc that each agent keeps clear. By default it holds the character in all of its clips.
     pub radius: Option<f32>,
-    /// How many times as strong as usual each urge is.
+    /// The weights of the three flocking rules, as multiples of the usual ones.
     pub separation: f32,
     pub alignment: f32,
     pub cohesion: f32,
     /// The parameters that steering sets.
     pub speed: usize,
     pub turn: usize,
-    /// At least one.
+    /// There is at least one group.
     pub groups: Vec<Group>,
     pub obstacles: Vec<Disc>,
 }
@@ -36,10 +35,10 @@ pub struct Crowd {
 pub struct Group {
     pub line: String,
     pub count: usize,
-    /// Opposite corners of where it starts.
+    /// Opposite corners of the rectangle in which it starts.
     pub area: [Vec3; 2],
     pub goals: Vec<Vec3>,
-    /// In m/s.
+    /// The preferred speed, in m/s.
     pub speed: f32,
 }
 
@@ -49,36 +48,61 @@ pub struct Disc {
     pub radius: f32,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct CrowdTable {
+    seed: u32,
+    radius: Option<Located<f64>>,
+    separation: Option<Located<f64>>,
+    alignment: Option<Located<f64>>,
+    cohesion: Option<Located<f64>>,
+    group: Vec<Located<GroupTable>>,
+    obstacle: Vec<ObstacleTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "give all three, as in count = 12, area = [[-3, -2], [3, 2]] and speed = 1.2")]
+struct GroupTable {
+    count: Located<u32>,
+    area: Located<Vec<Point>>,
+    goals: Option<Vec<Point>>,
+    speed: Located<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "give both, as in position = [0, 2] and radius = 0.5")]
+struct ObstacleTable {
+    position: Point,
+    radius: Located<f64>,
+}
+
+type Point = Located<Vec<Located<f64>>>;
+
 impl Crowd {
-    pub(super) fn parse(entry: &Item, graph: &Graph) -> Result<Self> {
-        let table = Table::new(entry.items()?, "[crowd]", &KEYS)?;
+    pub(super) fn new(entry: &Located<CrowdTable>, graph: &Graph) -> Result<Self> {
+        let table = &entry.value;
         let parameter = |name: &str| {
             let found = graph.parameter(name).ok().filter(|&index| graph.parameters[index].kind == Kind::Number);
-            found.ok_or_else(|| {
-                entry.error(
-                    format!("a crowd sets the number {name}, which the graph lacks"),
-                    format!("add {name} = 0.0 to [parameters]"),
-                )
-            })
+            let cause = format!("a crowd sets the number {name}, which the graph lacks");
+            found.ok_or_else(|| entry.error(cause, format!("add {name} = 0.0 to [parameters]")))
         };
-        let strength = |key| Ok(table.number(key, 0.0..=STRONGEST, "times")?.unwrap_or(1.0));
-        let groups = table.list("group", |entry| group(&entry))?;
-        if groups.is_empty() {
-            return Err(
-                entry.error("this crowd has no agents", "add a [[crowd.group]] with a count, an area and a speed")
-            );
+        let weight =
+            |given: &Option<Located<f64>>| given.as_ref().map_or(Ok(1.0), |one| one.within(0.0..=STRONGEST, "times"));
+        if table.group.is_empty() {
+            let help = "add a [[crowd.group]] with a count, an area and a speed";
+            return Err(entry.error("this crowd has no agents", help));
         }
         Ok(Self {
-            line: entry.line(),
-            seed: table.get("seed").map_or(Ok(0.0), |item| whole(&item, 0.0, u32::MAX.into()))? as u64,
-            radius: table.number("radius", SHORTEST..=FARTHEST, "metres")?,
-            separation: strength("separation")?,
-            alignment: strength("alignment")?,
-            cohesion: strength("cohesion")?,
+            line: entry.line.clone(),
+            seed: table.seed.into(),
+            radius: table.radius.as_ref().map(|radius| radius.within(SHORTEST..=FARTHEST, "metres")).transpose()?,
+            separation: weight(&table.separation)?,
+            alignment: weight(&table.alignment)?,
+            cohesion: weight(&table.cohesion)?,
             speed: parameter("speed")?,
             turn: parameter("turn")?,
-            groups,
-            obstacles: table.list("obstacle", |entry| obstacle(&entry))?,
+            groups: table.group.iter().map(group).collect::<Result<_>>()?,
+            obstacles: table.obstacle.iter().map(obstacle).collect::<Result<_>>()?,
         })
     }
 
@@ -87,45 +111,28 @@ impl Crowd {
     }
 }
 
-fn group(entry: &Item) -> Result<Group> {
-    let table = Table::new(entry.items()?, "a [[crowd.group]]", &["count", "area", "goals", "speed"])?;
-    let example = "[[-3, -2], [3, 2]]";
-    let corners = table.list("area", point)?;
-    let area = table.need(entry, "area", example)?;
-    table.need(entry, "speed", "1.2")?;
+fn group(entry: &Located<GroupTable>) -> Result<Group> {
+    let GroupTable { count, area, goals, speed } = &entry.value;
+    let [first, second] = &area.value[..] else {
+        return Err(area.error("an area needs two corners", "write it as [[-3, -2], [3, 2]]"));
+    };
     Ok(Group {
-        line: entry.line(),
-        count: whole(&table.need(entry, "count", "12")?, 1.0, MOST_AGENTS)? as usize,
-        area: corners
-            .try_into()
-            .map_err(|_| area.error("an area needs two corners", format!("write it as {example}")))?,
-        goals: table.list("goals", point)?,
-        speed: table.number("speed", 0.0..=FARTHEST, "metres a second")?.unwrap_or_default(),
+        line: entry.line.clone(),
+        count: count.within(1.0..=MOST_AGENTS, "agents")? as usize,
+        area: [point(first)?, point(second)?],
+        goals: goals.iter().flatten().map(point).collect::<Result<_>>()?,
+        speed: speed.within(0.0..=FARTHEST, "metres a second")?,
     })
 }
 
-fn obstacle(entry: &Item) -> Result<Disc> {
-    let table = Table::new(entry.items()?, "a [[crowd.obstacle]]", &["position", "radius"])?;
-    table.need(entry, "radius", "0.5")?;
-    let radius = table.number("radius", 0.0..=FARTHEST, "metres")?.unwrap_or_default();
-    Ok(Disc { centre: point(table.need(entry, "position", "[0, 2]")?)?, radius })
+fn obstacle(table: &ObstacleTable) -> Result<Disc> {
+    Ok(Disc { centre: point(&table.position)?, radius: table.radius.within(0.0..=FARTHEST, "metres")? })
 }
 
-fn point(item: Item) -> Result<Vec3> {
-    let [x, z] = item.elements()[..] else {
-        return Err(item.error(
-            format!("a point of {} is not X and Z", item.key),
-            "write each point as [0, 2], and several as [[0, 2], [3, 4]]",
-        ));
+fn point(point: &Point) -> Result<Vec3> {
+    let [x, z] = &point.value[..] else {
+        let help = "write each point as [0, 2], and several as [[0, 2], [3, 4]]";
+        return Err(point.error(format!("a point of {} is not X and Z", point.key), help));
     };
-    let metres = |item: Item| item.number(-FARTHEST..=FARTHEST, &format!("within {FARTHEST} metres of the origin"));
-    Ok(Vec3::new(metres(x)? as f32, 0.0, metres(z)? as f32))
-}
-
-fn whole(item: &Item, least: f64, most: f64) -> Result<f64> {
-    let what = format!("a whole number from {least} to {most}");
-    match item.number(least..=most, &what)? {
-        number if number.fract() == 0.0 => Ok(number),
-        number => Err(item.error(format!("{} is not {what}", item.key), format!("the nearest is {}", number.round()))),
-    }
+    Ok(Vec3::new(x.within(-FARTHEST..=FARTHEST, "metres")?, 0.0, z.within(-FARTHEST..=FARTHEST, "metres")?))
 }

@@ -3,9 +3,8 @@
 mod condition;
 mod crowd;
 mod parse;
-mod table;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub(crate) use self::condition::Condition;
 pub use self::crowd::{Crowd, Disc};
@@ -18,16 +17,16 @@ use crate::edit::Edit;
 #[derive(Debug, Clone, Default)]
 pub struct Graph {
     pub path: PathBuf,
-    /// Of a bake, in seconds.
+    /// The length of a bake, in seconds.
     pub duration: f32,
     pub start: usize,
     pub parameters: Vec<Parameter>,
     pub clips: Vec<ClipEntry>,
-    /// At least one.
+    /// There is at least one state.
     pub states: Vec<State>,
-    /// The first that is due wins.
+    /// The first transition that is due wins.
     pub transitions: Vec<Transition>,
-    /// In the order of their times.
+    /// The cues, in the order of their times.
     pub script: Vec<Cue>,
     pub crowd: Option<Crowd>,
 }
@@ -44,14 +43,14 @@ pub struct Parameter {
 pub enum Kind {
     Number,
     Flag,
-    /// A flag that the transition which it lets through clears.
+    /// A flag that is cleared by the transition that it fires.
     Trigger,
 }
 
 #[derive(Debug, Clone)]
 pub struct ClipEntry {
     pub name: String,
-    /// That of its take.
+    /// The line that names its take.
     pub line: String,
     pub take: PathBuf,
     pub animation: Option<String>,
@@ -64,7 +63,7 @@ pub struct ClipEntry {
 pub struct State {
     pub name: String,
     pub line: String,
-    /// At least one. Several are loops, and have a `speed`.
+    /// It has at least one clip. If it has several, they are loops, which `speed` blends.
     pub clips: Vec<usize>,
     /// The parameters that it follows: in m/s, and in degrees a second to the left.
     pub speed: Option<usize>,
@@ -78,11 +77,11 @@ pub struct Transition {
     pub line: String,
     pub from: Vec<usize>,
     pub to: usize,
-    /// All must hold.
+    /// The conditions, which must all hold.
     pub when: Vec<Condition>,
     /// The moments at which it may begin; any, if there are none.
     pub exits: Vec<Time>,
-    /// In seconds.
+    /// The length of the cross-fade, in seconds.
     pub fade: f32,
 }
 
@@ -102,7 +101,12 @@ impl Graph {
         let mut pending = vec![self.start];
         while let Some(state) = pending.pop() {
             if !std::mem::replace(&mut is_reached[state], true) {
-                pending.extend(self.transitions.iter().filter(|way| way.from.contains(&state)).map(|way| way.to));
+                pending.extend(
+                    self.transitions
+                        .iter()
+                        .filter(|transition| transition.from.contains(&state))
+                        .map(|transition| transition.to),
+                );
             }
         }
         let start = quote(&self.states[self.start].name);
@@ -122,7 +126,7 @@ impl Graph {
         states.chain(clips).chain(late).map(|message| Warning::new(WarningKind::Unused, message)).collect()
     }
 
-    /// A mistake that only shows on a character.
+    /// The error for a mistake that only shows on a character.
     pub fn error(&self, line: &str, cause: impl Into<String>, help: impl Into<String>) -> Error {
         Error::invalid(cause).in_file(&self.path).at(line).with_help(help)
     }
@@ -137,10 +141,6 @@ impl Graph {
 
     fn clip(&self, name: &str) -> Result<usize> {
         find("clip", name, self.clips.iter().map(|clip| &*clip.name))
-    }
-
-    fn folder(&self) -> &Path {
-        self.path.parent().unwrap_or(Path::new(""))
     }
 }
 

@@ -1,29 +1,28 @@
-//! From TOML to a graph, with the line of every mistake. docs/compose.md lists the keys.
+//! The tables of a graph file, and the checks that make a graph of them. docs/compose.md lists the keys.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use retarget_core::error::{Error, Result};
 use retarget_core::wording::quote;
-use retarget_formats::toml::{Item, check_version, read};
-use retarget_formats::typed::Mistake;
+use retarget_formats::toml::{self, Format, Item, Located, Named, Value, located};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use super::condition::is_of_name;
-use super::table::Table;
+use super::condition::is_name_character;
+use super::crowd::CrowdTable;
 use super::{ClipEntry, Condition, Crowd, Cue, Graph, Kind, Parameter, State, Transition};
 use crate::draft::Time;
 use crate::edit::Edit;
 
-/// The latest version of the format. It rises only if a key changes its meaning.
-const VERSION: f64 = 1.0;
-
-const TOP_KEYS: [&str; 9] =
-    ["version", "start", "duration", "parameters", "clip", "state", "transition", "script", "crowd"];
+const FORMAT: Format = Format {
+    name: "graph",
+    version: 1.0,
+    syntax_help: "a graph has tables such as [state.idle], with lines such as clip = \"idle\"; write paths with /",
+};
 /// Stands for all states but the one that a transition leads to.
 const ANY_STATE: &str = "*";
 
-/// What a file need not say, in seconds: a fade, a state's ease, and how long a bake goes on after its last cue, or
-/// without any.
+/// The defaults, in seconds: a fade, a state's ease, and how long a bake goes on after its last cue, or without any.
 const FADE: f32 = 0.3;
 const EASE: f32 = 0.6;
 const TAIL: f32 = 3.0;
@@ -32,134 +31,171 @@ const DURATION: f32 = 10.0;
 const SLOWEST: f64 = 10.0;
 const LONGEST: f64 = 3600.0;
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct GraphFile {
+    #[serde(rename = "version")]
+    _version: IgnoredAny,
+    start: Option<Located<String>>,
+    duration: Option<Located<f64>>,
+    parameters: Named<Value>,
+    clip: Named<ClipTable>,
+    state: Named<StateTable>,
+    transition: Vec<Located<TransitionTable>>,
+    script: Vec<ScriptTable>,
+    crowd: Option<Located<CrowdTable>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "add it, as in take = \"walk.bvh\"")]
+struct ClipTable {
+    take: Located<PathBuf>,
+    animation: Option<String>,
+    map: Option<Vec<PathBuf>>,
+    r#loop: Option<bool>,
+    edit: Option<Vec<Edit>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct StateTable {
+    clip: Vec<Located<String>>,
+    speed: Option<Located<String>>,
+    turn: Option<Located<String>>,
+    ease: Option<Located<f64>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "name both states, as in from = \"idle\" and to = \"walk\"; from = \"*\" is any state")]
+struct TransitionTable {
+    from: Vec<Located<String>>,
+    to: Located<String>,
+    when: Option<Vec<Located<String>>>,
+    exit: Option<Located<Vec<Time>>>,
+    fade: Option<Located<f64>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "give both, as in time = 1.5 and set = { speed = 1.0 }")]
+struct ScriptTable {
+    time: Located<f64>,
+    set: Named<Value>,
+}
+
 impl Graph {
     pub fn parse(text: &str, path: &Path) -> Result<Self> {
-        let help = "a graph has tables such as [state.idle], with lines such as clip = \"idle\"; write paths with /";
-        read(text, path, help, |items| top(items, path))
+        toml::read(text, path, &FORMAT, |file| graph(file, path))
     }
 }
 
-fn top(items: Vec<Item>, path: &Path) -> Result<Graph> {
-    check_version(&items, VERSION, "graph")?;
-    let table = Table::new(items, "a graph", &TOP_KEYS)?;
+fn graph(file: GraphFile, path: &Path) -> Result<Graph> {
     let mut graph = Graph { path: path.into(), ..Graph::default() };
-    graph.parameters = table.named("parameters", parameter)?;
-    graph.clips = table.named("clip", |entry| clip(&entry, &graph))?;
-    graph.states = table.named("state", |entry| state(&entry, &graph))?;
+    graph.parameters = file.parameters.entries.iter().map(parameter).collect::<Result<_>>()?;
+    graph.clips = file.clip.entries.into_iter().map(|entry| clip(entry, path)).collect();
+    graph.states = file.state.entries.iter().map(|entry| state(entry, &graph)).collect::<Result<_>>()?;
     if graph.states.is_empty() {
-        return Err(
-            Error::invalid("the graph has no state").with_help("add one, as in [state.idle] with clip = \"idle\"")
-        );
+        let help = "add one, as in [state.idle] with clip = \"idle\"";
+        return Err(Error::invalid("the graph has no state").with_help(help));
     }
-    graph.start = table.get("start").map_or(Ok(0), |item| named(&item, |name| graph.state(name)))?;
-    graph.transitions = table.list("transition", |entry| transition(&entry, &graph))?;
-    graph.script = table.list("script", |entry| cues(&entry, &graph))?.concat();
+    graph.start = file.start.map_or(Ok(0), |name| look_up(&name, &graph, Graph::state))?;
+    graph.transitions = file.transition.iter().map(|entry| transition(entry, &graph)).collect::<Result<_>>()?;
+    for ScriptTable { time, set } in file.script {
+        let time = time.within(0.0..=LONGEST, "seconds")?;
+        for item in set.entries {
+            let parameter = graph.parameter(&item.key).map_err(|error| item.blame(error))?;
+            let value = value(&item, graph.parameters[parameter].kind)?;
+            graph.script.push(Cue { line: item.line, time, parameter, value });
+        }
+    }
     graph.script.sort_by(|a, b| a.time.total_cmp(&b.time));
-    graph.crowd = table.get("crowd").map(|entry| Crowd::parse(&entry, &graph)).transpose()?;
+    graph.crowd = file.crowd.map(|entry| Crowd::new(&entry, &graph)).transpose()?;
     let usual = graph.script.last().map_or(DURATION, |cue| cue.time + TAIL);
-    graph.duration = table.number("duration", 0.0..=LONGEST, "seconds")?.unwrap_or(usual);
+    graph.duration = file.duration.map_or(Ok(usual), |duration| duration.within(0.0..=LONGEST, "seconds"))?;
     Ok(graph)
 }
 
-fn parameter(item: Item) -> Result<Parameter> {
-    if item.key.is_empty() || !item.key.chars().all(is_of_name) {
-        return Err(item.error(format!("{} cannot name a parameter", quote(item.key)), "use letters, digits, _ and -"));
+fn parameter(item: &Item) -> Result<Parameter> {
+    if item.key.is_empty() || !item.key.chars().all(is_name_character) {
+        return Err(item.error(format!("{} cannot name a parameter", quote(&item.key)), "use letters, digits, _ and -"));
     }
+    let help = "write a number, true or false without quotes, or \"trigger\"";
     let kind = match item.value {
-        value if value.is_str() => item
-            .choice(&[("trigger", Kind::Trigger)])
-            .map_err(|error| error.with_help("write a number, true or false without quotes, or \"trigger\""))?,
-        value if value.is_bool() => Kind::Flag,
+        Value::Text(_) => item.choice(&["trigger"]).map(|_| Kind::Trigger).map_err(|error| error.with_help(help))?,
+        Value::Flag(_) => Kind::Flag,
         _ => Kind::Number,
     };
-    let initial = if kind == Kind::Trigger { 0.0 } else { value(&item, kind)? };
-    Ok(Parameter { name: item.key.to_owned(), kind, initial })
+    let initial = if kind == Kind::Trigger { 0.0 } else { value(item, kind)? };
+    Ok(Parameter { name: item.key.clone(), kind, initial })
 }
 
 fn value(item: &Item, kind: Kind) -> Result<f32> {
-    match kind {
-        Kind::Number => Ok(item.number(f32::MIN.into()..=f32::MAX.into(), "a number")? as f32),
-        Kind::Flag | Kind::Trigger => item.flag().map(f32::from),
+    if kind == Kind::Number { item.read() } else { item.read::<bool>().map(f32::from) }
+}
+
+fn clip(Located { key: name, value: table, .. }: Located<ClipTable>, path: &Path) -> ClipEntry {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    ClipEntry {
+        name,
+        line: table.take.line,
+        take: located(folder, &table.take.value),
+        animation: table.animation,
+        maps: table.map.iter().flatten().map(|map| located(folder, map)).collect(),
+        edits: table.edit.into_iter().flatten().map(|edit| edit.written_in(path)).collect(),
+        is_loop: table.r#loop.unwrap_or(false),
     }
 }
 
-fn clip(entry: &Item, graph: &Graph) -> Result<ClipEntry> {
-    let table = Table::new(entry.items()?, "a [clip.NAME]", &["take", "animation", "map", "loop", "edit"])?;
-    let take = table.need(entry, "take", "\"walk.bvh\"")?;
-    let folder = graph.folder();
-    let mut edits = table.list("edit", |entry| Edit::read(&entry, folder))?;
-    edits.iter_mut().for_each(|edit| edit.set_recipe(&graph.path));
-    Ok(ClipEntry {
-        name: entry.key.to_owned(),
-        line: take.line(),
-        take: take.path(folder)?,
-        animation: table.get("animation").map(|item| item.text().map(str::to_owned)).transpose()?,
-        maps: table.list("map", |item| item.path(folder))?,
-        edits,
-        is_loop: table.get("loop").map_or(Ok(false), |item| item.flag())?,
-    })
-}
-
-fn state(entry: &Item, graph: &Graph) -> Result<State> {
-    let table = Table::new(entry.items()?, "a [state.NAME]", &["clip", "speed", "turn", "ease"])?;
-    let number = |item: Item| match named(&item, |name| graph.parameter(name))? {
+fn state(entry: &Located<StateTable>, graph: &Graph) -> Result<State> {
+    let table = &entry.value;
+    let number = |name: &Located<String>| match look_up(name, graph, Graph::parameter)? {
         parameter if graph.parameters[parameter].kind == Kind::Number => Ok(parameter),
-        _ => Err(item.error(format!("{} is no number", item.text()?), "name a parameter such as speed = 0.0")),
+        _ => Err(name.error(format!("{} is no number", name.value), "name a parameter such as speed = 0.0")),
     };
-    let (speed, turn) = (table.get("speed").map(number).transpose()?, table.get("turn").map(number).transpose()?);
-    let clips = table.list("clip", |item| match named(&item, |name| graph.clip(name))? {
+    let speed = table.speed.as_ref().map(number).transpose()?;
+    let turn = table.turn.as_ref().map(number).transpose()?;
+    let clip = |name: &Located<String>| match look_up(name, graph, Graph::clip)? {
         clip if speed.is_none() || graph.clips[clip].is_loop => Ok(clip),
-        _ => Err(item.error(
-            format!("the clip {} is no loop, so it cannot follow a speed", quote(item.text()?)),
-            "give it loop = true",
-        )),
-    })?;
-    match (clips.len(), speed) {
-        (0, _) => return Err(entry.error("this state has no clip", "name one, as in clip = \"idle\"")),
-        (2.., None) => {
-            return Err(entry.error(
-                "this state has several clips and no speed",
-                "name the parameter that blends them, as in speed = \"speed\"",
-            ));
+        _ => {
+            let cause = format!("the clip {} is no loop, so it cannot follow a speed", quote(&name.value));
+            Err(name.error(cause, "give it loop = true"))
         }
-        _ => {}
+    };
+    let clips: Vec<usize> = table.clip.iter().map(clip).collect::<Result<_>>()?;
+    if clips.is_empty() {
+        return Err(entry.error("this state has no clip", "name one, as in clip = \"idle\""));
     }
-    let ease = table.number("ease", 0.0..=SLOWEST, "seconds")?.unwrap_or(EASE);
-    Ok(State { name: entry.key.to_owned(), line: entry.line(), clips, speed, turn, ease })
+    if clips.len() > 1 && speed.is_none() {
+        let help = "name the parameter that blends them, as in speed = \"speed\"";
+        return Err(entry.error("this state has several clips and no speed", help));
+    }
+    let ease = table.ease.as_ref().map_or(Ok(EASE), |ease| ease.within(0.0..=SLOWEST, "seconds"))?;
+    Ok(State { name: entry.key.clone(), line: entry.line.clone(), clips, speed, turn, ease })
 }
 
-fn transition(entry: &Item, graph: &Graph) -> Result<Transition> {
-    let table = Table::new(entry.items()?, "a [[transition]]", &["from", "to", "when", "exit", "fade"])?;
-    let to = named(&table.need(entry, "to", "\"walk\"")?, |name| graph.state(name))?;
-    table.need(entry, "from", "\"idle\", or \"*\" for any state")?;
-    let from = table.list("from", |item| match item.text()? {
-        ANY_STATE => Ok((0..graph.states.len()).filter(|&state| state != to).collect()),
-        _ => Ok(vec![named(&item, |name| graph.state(name))?]),
-    })?;
-    let from = from.concat();
-    let when = table.list("when", |item| named(&item, |text| Condition::parse(text, graph)))?;
-    let exits = table.list("exit", |item| Time::deserialize(item).map_err(|Mistake(error)| error))?;
+fn transition(entry: &Located<TransitionTable>, graph: &Graph) -> Result<Transition> {
+    let table = &entry.value;
+    let to = look_up(&table.to, graph, Graph::state)?;
+    let mut from = Vec::new();
+    for name in &table.from {
+        match &*name.value {
+            ANY_STATE => from.extend((0..graph.states.len()).filter(|&state| state != to)),
+            _ => from.push(look_up(name, graph, Graph::state)?),
+        }
+    }
+    let when = table.when.iter().flatten().map(|text| look_up(text, graph, Condition::parse));
+    let when: Vec<Condition> = when.collect::<Result<_>>()?;
+    let exits = table.exit.as_ref().map_or(Vec::new(), |exit| exit.value.clone());
     let endless = from.iter().map(|&state| &graph.states[state]).find(|state| graph.clips[state.clips[0]].is_loop);
     if let Some(state) = endless.filter(|_| when.is_empty() && exits.is_empty()) {
         let cause = format!("this transition waits for the end of {}, which loops", quote(&state.name));
         return Err(entry.error(cause, "add a condition, as in when = \"speed > 0.1\", or an exit"));
     }
-    let fade = table.number("fade", 0.0..=SLOWEST, "seconds")?.unwrap_or(FADE);
-    Ok(Transition { line: table.get("exit").unwrap_or(*entry).line(), from, to, when, exits, fade })
+    let fade = table.fade.as_ref().map_or(Ok(FADE), |fade| fade.within(0.0..=SLOWEST, "seconds"))?;
+    let line = table.exit.as_ref().map_or(&entry.line, |exit| &exit.line).clone();
+    Ok(Transition { line, from, to, when, exits, fade })
 }
 
-fn cues(entry: &Item, graph: &Graph) -> Result<Vec<Cue>> {
-    let table = Table::new(entry.items()?, "a [[script]]", &["time", "set"])?;
-    table.need(entry, "time", "1.5")?;
-    let time = table.number("time", 0.0..=LONGEST, "seconds")?.unwrap_or_default();
-    let cue = |item: Item| {
-        let parameter = graph.parameter(item.key).map_err(|error| error.at(item.line()))?;
-        Ok(Cue { line: item.line(), time, parameter, value: value(&item, graph.parameters[parameter].kind)? })
-    };
-    table.need(entry, "set", "{ speed = 1.0 }")?.items()?.into_iter().map(cue).collect()
-}
-
-/// What the text of an item stands for.
-fn named<T>(item: &Item, find: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-    find(item.text()?).map_err(|error| error.at(item.line()))
+/// What some text stands for in the graph. An error gets the text's line.
+fn look_up<T>(text: &Located<String>, graph: &Graph, find: fn(&Graph, &str) -> Result<T>) -> Result<T> {
+    find(graph, &text.value).map_err(|error| text.blame(error))
 }
