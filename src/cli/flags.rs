@@ -78,7 +78,8 @@ impl TypedValueParser for Checked {
     fn parse_ref(&self, command: &Command, arg: Option<&Arg>, value: &OsStr) -> Result<String, clap::Error> {
         let key = self.0;
         let check = move |text: &str| {
-            Choices::default().set(key, text).map(|()| text.to_owned()).map_err(|error| error.cause().to_owned())
+            let checked = Choices::default().set(key, text).map(|()| text.to_owned());
+            checked.map_err(|error| format!("{}; {}", error.cause(), error.help().unwrap_or_default()))
         };
         check.parse_ref(command, arg, value)
     }

@@ -1,10 +1,10 @@
 //! The tables of a recipe file, and the checks that make a recipe of them. docs/recipes.md lists the keys.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use retarget_author::edit::{Edit, Op};
 use retarget_core::error::Result;
-use retarget_formats::toml::{self, Format, Item, Located, located};
+use retarget_formats::toml::{self, Format, Item, Located};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -41,15 +41,15 @@ struct RecipeFile {
 
 #[derive(Deserialize)]
 struct OverrideTable {
-    r#match: Option<Vec<String>>,
+    r#match: Option<Vec<Item>>,
     #[serde(rename = "$rest")]
     layer: Layer,
 }
 
 #[derive(Deserialize)]
 struct ClipTable {
-    take: Option<Vec<String>>,
-    name: Option<String>,
+    take: Option<Vec<Item>>,
+    name: Option<Item>,
     from: Option<Item>,
     to: Option<Item>,
     #[serde(rename = "$rest")]
@@ -61,9 +61,9 @@ struct ClipTable {
 #[serde(default)]
 struct Layer {
     edit: Vec<Edit>,
-    animation: Option<String>,
-    map: Vec<Located<PathBuf>>,
-    reference: Vec<Located<PathBuf>>,
+    animation: Option<Item>,
+    map: Vec<Item>,
+    reference: Vec<Item>,
     #[serde(rename = "$entries")]
     settings: Vec<Item>,
 }
@@ -90,7 +90,7 @@ fn rule(entry: &Located<OverrideTable>, path: &Path) -> Result<(Vec<Pattern>, Ru
     let Some(takes @ [_, ..]) = entry.value.r#match.as_deref() else {
         return Err(entry.error("this [[override]] has no match", "name its takes, as in match = \"runs/*.bvh\""));
     };
-    Ok((patterns(takes, path), Rule { choices, line: entry.line.clone() }))
+    Ok((patterns(takes, path)?, Rule { choices, line: entry.line.clone() }))
 }
 
 fn cut(entry: &Located<ClipTable>, path: &Path) -> Result<(Vec<Pattern>, Cut)> {
@@ -100,28 +100,27 @@ fn cut(entry: &Located<ClipTable>, path: &Path) -> Result<(Vec<Pattern>, Cut)> {
     }
     let choices = choices(layer, path, "a [[clip]]", &[&["take", "name", "from", "to"]])?;
     let seconds = |item: &Item| item.number(0.0..=f64::MAX, "a number of seconds, from 0");
+    let nameless = || entry.error("this [[clip]] has no name", "give it one, as in name = \"walk\"");
     let cut = Cut {
         rule: Rule { choices, line: entry.line.clone() },
-        name: name
-            .clone()
-            .ok_or_else(|| entry.error("this [[clip]] has no name", "give it one, as in name = \"walk\""))?,
+        name: name.as_ref().ok_or_else(nameless)?.text()?.to_owned(),
         from: from.as_ref().map_or(Ok(0.0), seconds)?,
         to: to.as_ref().map(seconds).transpose()?,
     };
     if cut.to.is_some_and(|to| to < cut.from) {
         return Err(entry.error("this [[clip]] ends before it begins", "from and to are both times in the take"));
     }
-    Ok((patterns(take.as_deref().unwrap_or(&["*".into()]), path), cut))
+    Ok((patterns(take.as_deref().unwrap_or(&[Item::from_text("take", "*")]), path)?, cut))
 }
 
 /// `own_keys` are the keys that this `table` has, beside those of every table.
 fn choices(layer: &Layer, path: &Path, table: &str, own_keys: &[&[&str]]) -> Result<Choices> {
-    let paths = |files: &[Located<PathBuf>]| files.iter().map(|file| located(folder(path), &file.value)).collect();
+    let paths = |files: &[Item]| files.iter().map(|file| file.path(folder(path))).collect::<Result<_>>();
     let mut choices = Choices {
         edits: layer.edit.iter().map(|edit| edit.clone().written_in(path)).collect(),
-        animation: layer.animation.clone(),
-        maps: paths(&layer.map),
-        references: paths(&layer.reference),
+        animation: layer.animation.as_ref().map(|name| name.text().map(str::to_owned)).transpose()?,
+        maps: paths(&layer.map)?,
+        references: paths(&layer.reference)?,
         ..Choices::default()
     };
     let other_keys = [&own_keys.concat()[..], &["edit", "animation"]].concat();
@@ -138,8 +137,8 @@ fn choices(layer: &Layer, path: &Path, table: &str, own_keys: &[&[&str]]) -> Res
     Ok(choices)
 }
 
-fn patterns(globs: &[String], path: &Path) -> Vec<Pattern> {
-    globs.iter().map(|glob| Pattern::new(&glob.replace('\\', "/"), folder(path))).collect()
+fn patterns(globs: &[Item], path: &Path) -> Result<Vec<Pattern>> {
+    globs.iter().map(|glob| Ok(Pattern::new(&glob.text()?.replace('\\', "/"), folder(path)))).collect()
 }
 
 fn folder(path: &Path) -> &Path {

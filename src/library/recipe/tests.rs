@@ -76,6 +76,7 @@ fn a_mistake_has_its_line_and_a_remedy() {
         ("[[edit]]\nop = 'layer'\ntake = 'a'\nedit = [\n{ op = 'speed' }]", 5, "has no factor", "factor ="),
         ("[[edit]]\nop = 'speed'\nfactor = 1e39", 3, "not a finite number", "number"),
         ("[[edit]]\nop = 'offset'\nrotation = [\n1, 2]", 3, "a list of 2", "length 3"),
+        ("[[clip]]\nname = ' '", 2, "needs some text", "quotes"),
         ("'$rest' = 1", 1, "not a key", "the choices are"),
         ("new-key = 1\nversion = 2", 2, "a later version", "update"),
         ("fps = 30\nfps = 60", 2, "not valid TOML", "each key once"),
@@ -101,10 +102,11 @@ fn a_nested_edit_that_fails_names_its_own_line() {
 #[test]
 fn other_spellings_mean_the_same() {
     let text = "version = 1\rformat = 'GLTF'\ralign = 'Travel'\rtolerance = 0x10\r\
-                edit = { op = 'Append', take = 'a\\b.bvh', edit = { from = 1, to = 2, op = 'trim' } }";
+                edit = { op = 'Append', take = 'a\\b.bvh', animation = '', edit = { from = 1, to = 2, op = 'trim' } }";
     let Recipe { format, common, .. } = recipe(text);
     assert_eq!((format, common.align, common.tolerance), (Some(SaveFormat::Gltf), Some(Align::Travel), Some(16.0)));
     let mut append = Append::new("project/a/b.bvh");
+    append.animation = Some(String::new());
     append.edits.push(Trim::new(1.0, 2.0).into());
     assert_eq!(common.edits, [append.into()]);
 

@@ -49,7 +49,7 @@ impl Item {
         }
         for field in special {
             let item = match field {
-                "$key" => Self { key: field.to_owned(), ..self.with(Value::Text(self.key.clone())) },
+                "$key" => self.with(Value::Text(self.key.clone())),
                 "$line" => self.with(Value::Text(self.line.clone())),
                 "$entries" => self.with(Value::List(self.entries()?.to_vec())),
                 _ => self.clone(),
@@ -114,7 +114,7 @@ impl<'de> Deserializer<'de> for Item {
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mistake> {
-        visitor.visit_str(self.text().map_err(Mistake)?)
+        visitor.visit_str(if let Value::Text(text) = &self.value { text } else { self.text().map_err(Mistake)? })
     }
 
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mistake> {

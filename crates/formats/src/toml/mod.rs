@@ -192,9 +192,15 @@ impl Item {
         })
     }
 
-    fn text(&self) -> Result<&str> {
+    /// The path that the value names, from the `folder` of its file.
+    pub fn path(&self, folder: &Path) -> Result<PathBuf> {
+        Ok(located(folder, self.text()?.as_ref()))
+    }
+
+    /// The value as text that is not blank.
+    pub fn text(&self) -> Result<&str> {
         match &self.value {
-            Value::Text(text) if !text.trim().is_empty() || self.key == "$key" => Ok(text),
+            Value::Text(text) if !text.trim().is_empty() => Ok(text),
             _ => Err(self.error(format!("{} needs some text", self.key), "write it in quotes")),
         }
     }

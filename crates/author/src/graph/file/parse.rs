@@ -1,10 +1,10 @@
 //! The tables of a graph file, and the checks that make a graph of them. docs/compose.md lists the keys.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use retarget_core::error::{Error, Result};
 use retarget_core::wording::quote;
-use retarget_formats::toml::{self, Format, Item, Located, Named, Value, located};
+use retarget_formats::toml::{self, Format, Item, Located, Named, Value};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -49,9 +49,9 @@ struct GraphFile {
 #[derive(Deserialize)]
 #[serde(expecting = "add it, as in take = \"walk.bvh\"")]
 struct ClipTable {
-    take: Located<PathBuf>,
-    animation: Option<String>,
-    map: Option<Vec<PathBuf>>,
+    take: Item,
+    animation: Option<Item>,
+    map: Option<Vec<Item>>,
     r#loop: Option<bool>,
     edit: Option<Vec<Edit>>,
 }
@@ -91,7 +91,7 @@ impl Graph {
 fn graph(file: GraphFile, path: &Path) -> Result<Graph> {
     let mut graph = Graph { path: path.into(), ..Graph::default() };
     graph.parameters = file.parameters.entries.iter().map(parameter).collect::<Result<_>>()?;
-    graph.clips = file.clip.entries.into_iter().map(|entry| clip(entry, path)).collect();
+    graph.clips = file.clip.entries.into_iter().map(|entry| clip(entry, path)).collect::<Result<_>>()?;
     graph.states = file.state.entries.iter().map(|entry| state(entry, &graph)).collect::<Result<_>>()?;
     if graph.states.is_empty() {
         let help = "add one, as in [state.idle] with clip = \"idle\"";
@@ -132,17 +132,17 @@ fn value(item: &Item, kind: Kind) -> Result<f32> {
     if kind == Kind::Number { item.read() } else { item.read::<bool>().map(f32::from) }
 }
 
-fn clip(Located { key: name, value: table, .. }: Located<ClipTable>, path: &Path) -> ClipEntry {
+fn clip(Located { key: name, value: table, .. }: Located<ClipTable>, path: &Path) -> Result<ClipEntry> {
     let folder = path.parent().unwrap_or(Path::new(""));
-    ClipEntry {
+    Ok(ClipEntry {
         name,
+        take: table.take.path(folder)?,
         line: table.take.line,
-        take: located(folder, &table.take.value),
-        animation: table.animation,
-        maps: table.map.iter().flatten().map(|map| located(folder, map)).collect(),
+        animation: table.animation.map(|name| name.text().map(str::to_owned)).transpose()?,
+        maps: table.map.iter().flatten().map(|map| map.path(folder)).collect::<Result<_>>()?,
         edits: table.edit.into_iter().flatten().map(|edit| edit.written_in(path)).collect(),
         is_loop: table.r#loop.unwrap_or(false),
-    }
+    })
 }
 
 fn state(entry: &Located<StateTable>, graph: &Graph) -> Result<State> {
