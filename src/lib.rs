@@ -65,7 +65,7 @@ pub use self::library::report::{Fault, Flaw, Spot};
 pub use self::map::Map;
 pub use self::motion::poses::PoseArrays;
 pub use self::motion::{ContactSpan, Motion};
-pub use self::options::{Align, FrameRate, Interpolation, Options, RootMotion};
+pub use self::options::{Align, Flag, FrameRate, Interpolation, Options, RootMotion, Setting};
 pub use self::preview::{PreviewFormat, PreviewOptions, View};
 pub use self::save::SaveOptions;
 pub use self::save::export::SaveFormat;

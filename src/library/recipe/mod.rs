@@ -169,7 +169,7 @@ impl Recipe {
             (maps, animation)
         };
         let job = |name: &str, part, choices: Choices| {
-            let mut choices = self.own(choices).under(&self.overriding);
+            let mut choices = choices.under(&self.overriding);
             retarget_author::supply_maps(&mut choices.edits, &|take| reading(take).0);
             let reference_reading = choices.references.iter().map(|take| reading(take)).collect();
             Job { take: take.to_owned(), name: name.to_owned(), part, choices, reference_reading }
@@ -189,12 +189,6 @@ impl Recipe {
     /// The choices at the top of the file, under those of each override that picks the take.
     fn choices_for(&self, take: &Path) -> Choices {
         self.overrides.picking(take).fold(self.common.clone(), |choices, rule| choices.under(&rule.choices))
-    }
-
-    /// Choices from this file, whose edits can name it in their errors.
-    fn own(&self, mut choices: Choices) -> Choices {
-        choices.edits.iter_mut().for_each(|edit| edit.set_recipe(self.file().unwrap_or(Path::new(""))));
-        choices
     }
 
     /// As [`jobs`](Self::jobs), but a file of several animations that is not cut gives a clip for each, under its name.
