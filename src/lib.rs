@@ -26,6 +26,7 @@ mod compose;
 mod disk;
 mod doubts;
 pub mod edit;
+mod fault;
 #[cfg(fuzzing)]
 pub mod fuzz;
 pub mod ik;
@@ -61,7 +62,7 @@ pub use self::joint::Joint;
 pub use self::library::batch::{Batch, Progress, Stage, WatchUpdate, WatchedPreview};
 pub use self::library::outcome::{ClipOutcome, Converted, Outcome};
 pub use self::library::recipe::{Choices, Recipe};
-pub use self::library::report::{Fault, Flaw, Spot};
+pub use self::fault::{Fault, Flaw, Spot};
 pub use self::map::Map;
 pub use self::motion::poses::PoseArrays;
 pub use self::motion::{ContactSpan, Motion};

@@ -14,9 +14,9 @@ use super::live::LiveArgs;
 use super::skin::SkinArgs;
 
 const USAGE: &str = "\
-retarget CLIP... CHARACTER [OPTIONS]
-       retarget CLIP... --skeleton FILE.bvh [OPTIONS]
-       retarget preview [CLIP...] CHARACTER [OPTIONS]
+retarget TAKE... CHARACTER [OPTIONS]
+       retarget TAKE... --skeleton FILE.bvh [OPTIONS]
+       retarget preview [TAKE...] CHARACTER [OPTIONS]
        retarget live CHARACTER [--listen ADDRESS | --replay TAKE] [OPTIONS]
        retarget inspect FILE... [OPTIONS]
        retarget skin ANIMATED --time S -o OUT.obj|.glb [OPTIONS]
@@ -54,7 +54,7 @@ pub struct Args {
 #[derive(Subcommand)]
 pub enum Command {
     /// See the result, or a character's own animations, as a web page, a contact sheet or a GIF
-    #[command(override_usage = "retarget preview [CLIP...] CHARACTER [OPTIONS]")]
+    #[command(override_usage = "retarget preview [TAKE...] CHARACTER [OPTIONS]")]
     Preview(PreviewArgs),
     /// Drive a character from a performer over the VMC protocol, and record the take
     #[command(override_usage = "retarget live CHARACTER [--listen ADDRESS | --replay TAKE] [OPTIONS]")]

@@ -68,12 +68,12 @@ pub struct LiveArgs {
 }
 
 /// What happens to each pose.
-struct Session<'a> {
+struct Session {
     receiver: Receiver,
-    puppet: Puppet<'a>,
+    puppet: Puppet,
     monitor: Monitor,
     server: Server,
-    recorder: Option<Recorder<'a>>,
+    recorder: Option<Recorder>,
     /// Each is told once.
     warnings: Vec<String>,
 }
@@ -165,7 +165,7 @@ fn open(
     Ok((socket, address, server))
 }
 
-impl Session<'_> {
+impl Session {
     /// Until Ctrl-C, or the end of a replay.
     fn listen(
         &mut self,

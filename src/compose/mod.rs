@@ -153,7 +153,7 @@ impl Character {
             draft.source.is_loop = clip.is_loop;
             let unmet = draft.solved.take().into_iter().flat_map(|solved| solved.unmet);
             let all = take.warnings().iter().cloned().chain(std::mem::take(&mut draft.warnings)).chain(unmet);
-            warnings.extend(all.map(|warning| Warning::new(warning.kind, format!("in {}: {warning}", clip.name))));
+            warnings.extend(all.map(|warning| warning.clone().in_clip(&clip.name)));
             drafts.push(draft);
         }
         retarget_author::share_performer(&mut drafts.iter_mut().collect::<Vec<_>>(), &self.body);

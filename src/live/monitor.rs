@@ -12,7 +12,7 @@ use crate::preview::show;
 /// Only this many footprints are kept.
 const MOST_PRINTS: usize = 16;
 
-/// Gives what a server needs to show a [`Puppet`] in the preview page. docs/preview-page.md tells how it is served.
+/// Gives what a server needs to show a [`Puppet`] in the preview page. docs/development.md tells how it is served.
 #[derive(Default)]
 pub struct Monitor {
     /// Of the feet that have lifted, oldest first, and of each foot that is planted. Times are those of the poses.
@@ -23,7 +23,7 @@ pub struct Monitor {
 impl Monitor {
     /// The page, with the puppet's character at rest.
     pub fn page(puppet: &Puppet) -> Result<String> {
-        let character = puppet.character;
+        let character = &puppet.character;
         let mut warnings = character.warnings().to_vec();
         let mut show = show::of_character(character, &[], &mut warnings)?;
         show.notes.warn(&character.path, &warnings, None);
@@ -33,8 +33,8 @@ impl Monitor {
     /// The data of the page's `pose` event: one line, with the puppet as it is now, its performer and its footprints.
     pub fn event(&mut self, puppet: &Puppet) -> String {
         let body = &puppet.character.body;
-        let strings = puppet.strings.as_ref();
-        let now = strings.map_or(0.0, |strings| strings.time);
+        let following = puppet.following.as_ref();
+        let now = following.map_or(0.0, |following| following.time);
         for (leg, (print, is_planted)) in self.planted.iter_mut().zip(puppet.planted()).enumerate() {
             let contact = Contact { part: Part::End(leg), frames: 0..1, height: 0.0, stuck: true, slope: None };
             match is_planted.then(|| show::mark(&contact, &puppet.poses, Vec3::zeros(), body)).flatten() {
@@ -50,7 +50,7 @@ impl Monitor {
         let lifted = self.prints.iter().map(|(mark, time)| (mark, ((time - now) as f32).min(-f32::EPSILON)));
         let marks = lifted.chain(self.planted.iter().flatten().map(|mark| (mark, 0.0)));
         let act = PreviewClip {
-            source: strings.map(|strings| show::source(&strings.performer.source, body)),
+            source: following.map(|following| show::source(&following.performer.source, body)),
             marks: marks.map(|(mark, end)| Mark { start: end, end, ..mark.clone() }).collect(),
             ..PreviewClip::bare(puppet.keys.clone(), 0.0, 1.0)
         };

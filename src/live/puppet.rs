@@ -23,37 +23,37 @@ const TELEPORT: (f32, f32) = (0.3, 12.0);
 const PLANTED: f32 = 0.5;
 
 /// A character that follows a performer, with its planted feet held. It uses no pose but those that it has been given.
-pub struct Puppet<'a> {
-    pub(super) character: &'a Character,
+pub struct Puppet {
+    pub(super) character: Character,
     /// None until the first pose.
-    pub(super) strings: Option<Strings<'a>>,
+    pub(super) following: Option<Following>,
     /// One frame: the character's bones on the stage.
     pub(super) poses: WorldClip,
-    /// The same as one key for each node that is not at rest.
+    /// That frame as one key for each node that is not at rest.
     pub(super) keys: Animation,
     links: Links,
 }
 
 /// All that depends on the performer, or on the frames before.
-pub(super) struct Strings<'a> {
+pub(super) struct Following {
     pub performer: Performer,
     pub time: f64,
     transfer: Transfer,
     tracker: Tracker,
-    lock: Lock<'a>,
+    lock: Lock,
     hips: Vec3,
 }
 
-impl<'a> Puppet<'a> {
+impl Puppet {
     /// It stands in its rest pose. A creature is an error.
-    pub fn new(character: &'a Character) -> Result<Self> {
+    pub fn new(character: &Character) -> Result<Self> {
         let Character { body, model, .. } = character;
         if body.rig.bone_map.is_creature() {
             return Err(only_humanoids().in_file(&character.path));
         }
         let poses = WorldClip::from_fn(1.0, 1, body.rig.bones.len(), |_, pose| pose.copy_from_slice(&body.rig.rest));
         let keys = Animation { name: String::new(), channels: Vec::new() };
-        Ok(Self { character, strings: None, poses, keys, links: Links::new(body, &model.skeleton) })
+        Ok(Self { character: character.clone(), following: None, poses, keys, links: Links::new(body, &model.skeleton) })
     }
 
     /// Takes the performer's next pose, and shows it at once. The performer's +Z is the way that the character faces.
@@ -64,12 +64,12 @@ impl<'a> Puppet<'a> {
         if !pose.time.is_finite() {
             return Err(Error::invalid(format!("{} s is no time for a pose", pose.time)));
         }
-        let Character { body, model, layout, .. } = self.character;
-        let strings = match &mut self.strings {
-            Some(strings) if strings.performer.build.fits(pose) => strings,
-            strings => strings.insert(Strings::new(self.character, pose)?),
+        let Character { body, model, layout, .. } = &self.character;
+        let following = match &mut self.following {
+            Some(following) if following.performer.build.fits(pose) => following,
+            following => following.insert(Following::new(&self.character, pose)?),
         };
-        let Strings { performer, time, transfer, tracker, lock, hips } = strings;
+        let Following { performer, time, transfer, tracker, lock, hips } = following;
         performer.strike(pose);
         let source = &mut performer.source;
         let gap = pose.time - std::mem::replace(time, pose.time);
@@ -93,12 +93,12 @@ impl<'a> Puppet<'a> {
 
     /// Whether the left foot and the right are planted, as for the sound of a step.
     pub fn planted(&self) -> [bool; 2] {
-        self.strings.as_ref().map_or([false; 2], |strings| strings.tracker.footings.map(|foot| foot.grip > PLANTED))
+        self.following.as_ref().map_or([false; 2], |following| following.tracker.footings.map(|foot| foot.grip > PLANTED))
     }
 }
 
-impl<'a> Strings<'a> {
-    fn new(Character { body, .. }: &'a Character, pose: &Pose) -> Result<Self> {
+impl Following {
+    fn new(Character { body, .. }: &Character, pose: &Pose) -> Result<Self> {
         let mut performer = Performer::new(pose)?;
         performer.strike(pose);
         let source = &performer.source;

@@ -1,6 +1,7 @@
 //! A live performance, kept as a take.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use retarget_author::live::Performer;
 use retarget_core::data::clip::{LocalClip, Track};
@@ -31,8 +32,8 @@ const SHOWN_RATE: f64 = 30.0;
 const SAME_TIME: f64 = 1e-3;
 
 /// Keeps a performer's poses for the whole-clip solve, and what a [`Puppet`] made of them for its report.
-pub struct Recorder<'a> {
-    character: &'a Character,
+pub struct Recorder {
+    character: Character,
     /// Each with its time in the take.
     poses: Vec<(f64, Pose)>,
     /// The puppet's bones in each frame at [`SHOWN_RATE`] so far, and its latest.
@@ -40,15 +41,15 @@ pub struct Recorder<'a> {
     latest: Vec<Rigid>,
 }
 
-impl<'a> Recorder<'a> {
+impl Recorder {
     /// An empty one, for the puppets of a character.
-    pub fn new(character: &'a Character) -> Self {
-        Self { character, poses: Vec::new(), shown: Vec::new(), latest: Vec::new() }
+    pub fn new(character: &Character) -> Self {
+        Self { character: character.clone(), poses: Vec::new(), shown: Vec::new(), latest: Vec::new() }
     }
 
     /// Adds a pose that the puppet has just followed. It is an error once the take is 30 minutes long.
     pub fn push(&mut self, pose: &Pose, puppet: &Puppet) -> Result<()> {
-        if !std::ptr::eq(puppet.character, self.character) {
+        if !Arc::ptr_eq(&puppet.character.identity, &self.character.identity) {
             return Err(Error::invalid("the puppet is of another character than the recorder"));
         }
         let step = self.poses.last().map(|(_, last)| pose.time - last.time);
@@ -108,7 +109,7 @@ impl<'a> Recorder<'a> {
     ///
     /// The take is the one that was [saved](Self::save), or the one that was replayed.
     pub fn measure(&self, take: &Take) -> Result<Report> {
-        let Character { body, model, .. } = self.character;
+        let Character { body, model, .. } = &self.character;
         retarget_core::retarget::transfer::check_pairing(&take.calibration.recognised.bone_map, &body.rig.bone_map)?;
         let draft = draft(body, take, SHOWN_RATE, Align::Start)?;
         let shown = self.shown(take, &draft.poses)?;

@@ -22,7 +22,7 @@ fn sample(name: &str) -> (Take, Vec<Pose>) {
 }
 
 /// The recording, and the puppet's bones after each pose.
-fn perform(hero: &Character, poses: impl IntoIterator<Item = Pose>) -> (Recorder<'_>, Vec<Vec<Rigid>>) {
+fn perform(hero: &Character, poses: impl IntoIterator<Item = Pose>) -> (Recorder, Vec<Vec<Rigid>>) {
     let mut puppet = Puppet::new(hero).unwrap();
     let mut recorder = Recorder::new(hero);
     let follow = |pose| {

@@ -59,7 +59,6 @@ pub struct Map {
     pub(crate) up: Option<Vec3>,
     pub(crate) ranges: BTreeMap<Role, Range>,
     /// What it was read from, and so must not be overwritten.
-    pub(crate) files: Vec<PathBuf>,
     pub(crate) inputs: Inputs,
 }
 
@@ -124,7 +123,6 @@ impl Map {
             let earlier = self.ranges.entry(role).or_default();
             *earlier = range.or(*earlier);
         }
-        self.files.extend(later.files);
         self.inputs.extend(&later.inputs);
         self
     }

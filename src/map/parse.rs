@@ -56,7 +56,7 @@ pub(crate) fn map(text: &str, path: &Path) -> Result<Map> {
         let (target, target_chains) = skeleton(&file.target, &["legs", "chains"], path)?;
         let up = file.source.up.as_ref().map(axis).transpose()?;
         let ranges = limits::ranges(&file.limits)?;
-        Ok(Map { source, target, source_chains, target_chains, up, ranges, files: vec![path.to_owned()] })
+        Ok(Map { source, target, source_chains, target_chains, up, ranges, inputs: Default::default() })
     })
 }
 

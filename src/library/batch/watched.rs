@@ -19,7 +19,7 @@ use crate::{Asset, Character, Choices, Motion, Take};
 
 /// Keeps a [`Batch`]'s character, takes and results in memory, and gives what a served page needs to show them.
 ///
-/// It writes no file and opens no socket. docs/preview-page.md tells how the page is served.
+/// It writes no file and opens no socket. docs/development.md tells how the page is served.
 #[derive(Default)]
 pub struct WatchedPreview {
     /// The files and folders that the latest update looked at.

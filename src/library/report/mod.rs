@@ -3,14 +3,12 @@
 //! Each [`fault`] is one figure of a clip's measures. The [`json`] lists them for scripts, and the [`page`] for people,
 //! with [`pictures`] of the worst moments.
 
-mod fault;
 mod json;
 mod page;
 mod pictures;
 
 use std::path::Path;
 
-pub use self::fault::{Fault, Flaw, Spot};
 pub(crate) use self::pictures::PictureSources;
 use retarget_core::error::{Error, Result};
 

@@ -6,7 +6,7 @@
 //! | `time` | A recipe's [`Time`]s as frames |
 //! | `resample`, `looping` | Cutting, retiming, closing and repeating a draft |
 //! | `mix`, `likeness` | Blending and joining two drafts, and finding where their frames match |
-//! | `moves` | Moving the body and its footprints over the floor |
+//! | `moves`, `stances` | Moving the body and its footprints over the floor, and finding its steps |
 //! | `posing`, `displace` | IK on one frame, and offsets of one joint over many |
 //! | `extra` | The joints that have no part in the rig |
 //! | `authoring` | Easing, user constraints and solving, for the ops that pose the body |
@@ -20,6 +20,7 @@ pub(crate) mod ground;
 pub(crate) mod likeness;
 mod local;
 pub(crate) mod looping;
+pub(crate) mod stances;
 pub(crate) mod mix;
 pub(crate) mod moves;
 pub(crate) mod posing;

@@ -3,7 +3,7 @@
 use retarget_core::target::TargetBody;
 
 use crate::draft::Draft;
-use crate::edit::combine::blend::stances;
+use crate::draft::stances::stances;
 
 #[derive(Debug, Clone)]
 pub(super) struct Gait {

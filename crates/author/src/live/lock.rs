@@ -1,5 +1,7 @@
 //! Holds a target body's planted feet, and keeps it out of the floor, one frame at a time and with no delay.
 
+use std::sync::Arc;
+
 use retarget_core::anatomy::{Limb, LimbKind, Part, Rig};
 use retarget_core::math::{Rigid, UP, Vec3, angle_between};
 use retarget_core::source::contact::Footing;
@@ -25,17 +27,17 @@ const SHORTEST_FOOT: f32 = 0.1;
 /// The first frame is solved as if it had been held for this long, in seconds.
 const START: f32 = 0.1;
 
-pub struct Lock<'a> {
-    body: &'a TargetBody,
-    soles: [Sole<'a>; 2],
+pub struct Lock {
+    body: Arc<TargetBody>,
+    soles: [Sole; 2],
     /// The stance of the last frame; none at the start.
     stance: Option<Stance>,
     plain: Vec<Rigid>,
 }
 
-impl<'a> Lock<'a> {
-    pub fn new(body: &'a TargetBody) -> Self {
-        Self { body, soles: [0, 1].map(|leg| Sole::new(body, leg)), stance: None, plain: Vec::new() }
+impl Lock {
+    pub fn new(body: &Arc<TargetBody>) -> Self {
+        Self { body: body.clone(), soles: [0, 1].map(|leg| Sole::new(body, leg)), stance: None, plain: Vec::new() }
     }
 
     /// Corrects a plain transfer that comes `step` seconds after the last.
@@ -67,7 +69,7 @@ impl<'a> Lock<'a> {
             pose.copy_from_slice(&self.plain);
             pose[self.body.rig.bone_map.hips].translation += stance.shift();
             for (leg, sole) in self.soles.iter().enumerate() {
-                reach(&self.body.rig, pose, sole.leg, reaches[leg]);
+                reach(&self.body.rig, pose, &sole.leg, reaches[leg]);
                 sole.raise_heel(stance.heel(leg), pose);
             }
             self.body.rig.connect(pose);

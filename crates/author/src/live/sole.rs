@@ -1,5 +1,7 @@
 //! Where one sole belongs in this frame, given where it was shown in the last.
 
+use std::sync::Arc;
+
 use retarget_core::anatomy::{Limb, Part};
 use retarget_core::math::patch::{POINTS, Patch};
 use retarget_core::math::rotation::{about, twist};
@@ -32,10 +34,10 @@ const HEEL_UP: (f32, f32) = (0.03, 0.25);
 
 type Points = [Vec3; POINTS];
 
-pub(super) struct Sole<'a> {
-    pub leg: &'a Limb,
-    patch: &'a Patch,
-    body: &'a TargetBody,
+pub(super) struct Sole {
+    pub leg: Limb,
+    patch: Patch,
+    body: Arc<TargetBody>,
     /// Its points before they are held, and as they were last shown; none at the start.
     plain: Points,
     shown: Option<Points>,
@@ -70,12 +72,12 @@ fn share(step: f32, time: f32) -> f32 {
     1.0 - (-step / time).exp()
 }
 
-impl<'a> Sole<'a> {
-    pub fn new(body: &'a TargetBody, limb: usize) -> Self {
+impl Sole {
+    pub fn new(body: &Arc<TargetBody>, limb: usize) -> Self {
         Self {
-            leg: &body.rig.bone_map.limbs[limb],
-            patch: &body.surface.patches[body.surface.of_part[&Part::End(limb)]],
-            body,
+            leg: body.rig.bone_map.limbs[limb].clone(),
+            patch: body.surface.patches[body.surface.of_part[&Part::End(limb)]].clone(),
+            body: body.clone(),
             plain: [Vec3::zeros(); POINTS],
             shown: None,
             loads: [0.0; POINTS],

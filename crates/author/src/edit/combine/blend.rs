@@ -7,17 +7,16 @@ use retarget_core::data::clip::frames_for;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::curve::Monotone;
 use retarget_core::math::rotation::about;
-use retarget_core::math::signal::{bridged, median};
+use retarget_core::math::signal::median;
 use retarget_core::math::{Rigid, UP, Vec3};
 use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
 use super::other::{self, SecondTake};
+use crate::draft::stances::stances;
 use crate::draft::{Context, Draft, Time};
 use crate::edit::{Apply, Edit, Loop, within};
 
-/// A foot that is up for less than this has not taken a step, in seconds.
-const SHORTEST_SWING: f32 = 0.15;
 /// The cycle of the other gait lasts between these shares of its usual stride.
 const STRIDES: [f32; 2] = [0.8, 1.25];
 
@@ -32,7 +31,7 @@ pub struct Blend {
     /// Which of that file's animations, if it has several.
     pub animation: Option<String>,
     /// The maps that correct that take. If none are given, a recipe supplies those that it has for the take.
-    #[serde(default, rename = "map", deserialize_with = "other::one_or_more")]
+    #[serde(default, rename = "map")]
     pub maps: Option<Vec<PathBuf>>,
     /// Changes to that take alone.
     #[serde(default, rename = "edit")]
@@ -167,24 +166,6 @@ fn mix(draft: &mut Draft, mut gait: Draft, context: &Context, weight: impl Fn(f3
     gait.carry(body, &moves[1]);
     draft.mix(body, &gait, &context.mask(&[], draft)?, |frame| weight(moments[frame]));
     Ok(moments)
-}
-
-/// The middle of each stance that lies whole within a clip, with its foot, in order. There are at least two.
-pub(crate) fn stances(draft: &Draft, body: &TargetBody) -> Result<Vec<(Part, f32)>> {
-    let mut stances = Vec::new();
-    for foot in body.rig.bone_map.parts().filter(|&part| body.rig.bone_map.is_foot(part)) {
-        let own = draft.contacts.supports.iter().filter(|contact| contact.part == foot);
-        let spans = bridged(own.map(|contact| contact.frames.clone()), draft.poses.frames_in(SHORTEST_SWING));
-        let whole = spans.into_iter().filter(|span| span.start > 0 && span.end < draft.frames());
-        stances.extend(whole.map(|span| (foot, (span.start + span.end - 1) as f32 / 2.0)));
-    }
-    stances.sort_by(|a, b| a.1.total_cmp(&b.1));
-    stances.dedup_by(|next, first| next.1 - first.1 < 1.0);
-    if stances.len() < 2 {
-        let cause = format!("the clip {:?} has fewer than two whole steps, so it is no gait", draft.name);
-        return Err(Error::invalid(cause).with_help("blend walks and runs; a layer mixes any clips"));
-    }
-    Ok(stances)
 }
 
 /// From each moment of the clip to the same phase of the gait, whose stances count from the frame `earliest`.

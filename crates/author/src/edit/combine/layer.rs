@@ -22,7 +22,7 @@ pub struct Layer {
     /// Which of that file's animations, if it has several.
     pub animation: Option<String>,
     /// The maps that correct that take. If none are given, a recipe supplies those that it has for the take.
-    #[serde(default, rename = "map", deserialize_with = "other::one_or_more")]
+    #[serde(default, rename = "map")]
     pub maps: Option<Vec<PathBuf>>,
     /// Changes to that take alone.
     #[serde(default, rename = "edit")]

@@ -24,10 +24,7 @@ impl Context<'_> {
         crate::apply(edits, &mut other, &Context { performer_leg, ..*self })?;
         other.ride(self.body, Vec3::zeros());
         share_performer(&mut [draft, &mut other], self.body);
-        for mut warning in std::mem::take(&mut other.warnings) {
-            warning.message = format!("in {}: {}", other.name, warning.message);
-            draft.warnings.push(warning);
-        }
+        draft.warnings.extend(other.warnings.drain(..).map(|warning| warning.in_clip(&other.name)));
         Ok(other)
     }
 
@@ -100,17 +97,4 @@ pub fn supply_maps(edits: &mut [Edit], maps_of: &dyn Fn(&Path) -> Vec<PathBuf>) 
         second.maps.get_or_insert_with(|| maps_of(second.path));
         supply_maps(second.edits, maps_of);
     }
-}
-
-pub(super) fn one_or_more<'de, D: serde::Deserializer<'de>>(paths: D) -> Result<Option<Vec<PathBuf>>, D::Error> {
-    #[derive(serde::Deserialize)]
-    #[serde(untagged)]
-    enum Paths {
-        One(PathBuf),
-        More(Vec<PathBuf>),
-    }
-    Ok(Some(match serde::Deserialize::deserialize(paths)? {
-        Paths::One(path) => vec![path],
-        Paths::More(paths) => paths,
-    }))
 }
