@@ -51,9 +51,8 @@ pub fn listed<T: AsRef<str>>(choices: impl IntoIterator<Item = T>) -> String {
 /// Whether one word is a slip for the other, or for its start or its end.
 fn is_near(a: &str, b: &str) -> bool {
     let edits = strsim::generic_damerau_levenshtein::<char>;
-    let mut words = [a, b].map(|word| word.chars().collect::<Vec<_>>());
-    words.sort_by_key(Vec::len);
-    let [short, long] = &words;
+    let [a, b] = [a, b].map(|word| word.chars().collect::<Vec<_>>());
+    let (short, long) = if a.len() <= b.len() { (&a, &b) } else { (&b, &a) };
     let ends = [&long[..short.len()], &long[long.len() - short.len()..]];
     let is_part = |end: &&[char]| edits(short, end) * CHARS_IN_PART <= short.len();
     edits(short, long) * CHARS_PER_EDIT <= long.len() || short.len() >= CHARS_IN_PART && ends.iter().any(is_part)

@@ -1,6 +1,5 @@
 //! A body plan: a trunk, and limbs that hang from it.
 
-use super::creature::Chain;
 use super::role::{Digit, LimbKind, Role, Segment, Side};
 use crate::math::signal::mean;
 use crate::math::{LEFT, Rigid, UP, Vec3, centroid};
@@ -39,6 +38,13 @@ pub struct Limb {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Finger {
     pub digit: Digit,
+    pub bones: Vec<usize>,
+}
+
+/// A leg, a tail, or any other run of bones that hangs from a creature's trunk.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Chain {
+    pub name: String,
     pub bones: Vec<usize>,
 }
 

@@ -5,7 +5,7 @@
 use super::evidence::Evidence;
 use super::names;
 use super::role::{LimbKind, Segment};
-use crate::math::{Rigid, Vec3, best_by, centroid, nearest_on_segment};
+use crate::math::{Rigid, Vec3, best_by, centroid, nearest_on_segment, sort_by_score};
 
 /// No bone of a limb is shorter than this share of the body's size.
 const SHORTEST_BONE: f32 = 0.03;
@@ -129,7 +129,7 @@ pub(super) fn pairs(evidence: &Evidence) -> Vec<Pair> {
 }
 
 fn keep_best(chains: &mut Vec<Chain>, most: usize) {
-    chains.sort_by(|a, b| b.score.total_cmp(&a.score));
+    sort_by_score(chains, |chain| -chain.score);
     chains.truncate(most);
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::bone_map::{BoneMap, Limb};
+use super::bone_map::{BoneMap, Chain, Limb};
 use super::names;
 use super::role::{LimbKind, Side};
 use crate::math::rotation::{about, angle_about, heading};
@@ -30,13 +30,6 @@ const LEAST_OPENING: f32 = 0.35;
 pub struct CreatureChains {
     pub legs: BTreeMap<String, Vec<usize>>,
     pub chains: BTreeMap<String, Vec<usize>>,
-}
-
-/// A leg, a tail, or any other run of bones that hangs from a creature's trunk.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Chain {
-    pub name: String,
-    pub bones: Vec<usize>,
 }
 
 /// A joint within a leg, in the anatomical frame that the bones on both sides of it share while they stand.

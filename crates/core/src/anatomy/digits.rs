@@ -4,7 +4,7 @@ use super::bone_map::{Finger, Limb};
 use super::evidence::Evidence;
 use super::names;
 use super::role::Digit;
-use crate::math::{Vec3, angle_between, best_by, centroid, horizontal, reject, unit};
+use crate::math::{Vec3, angle_between, best_by, centroid, horizontal, reject, sort_by_rank, sort_by_score, unit};
 
 /// No finger reaches farther from the wrist than this share of the arm's length; what does is a prop.
 const LONGEST_HAND: f32 = 0.9;
@@ -65,9 +65,9 @@ pub(super) fn fingers(evidence: &Evidence, arm: &Limb) -> Vec<Finger> {
             let outermost = best_by(knuckles(), |knuckle| reject(*knuckle, along).norm()).unwrap_or_default();
             let row = reject(outermost, along);
             let from_thumb = row * -row.dot(&hand.seen(thumb.bones[thumb.bones.len() / 2])).signum();
-            chains.sort_by(|a, b| hand.seen(a[0]).dot(&from_thumb).total_cmp(&hand.seen(b[0]).dot(&from_thumb)));
+            sort_by_score(&mut chains, |chain| hand.seen(chain[0]).dot(&from_thumb));
         }
-        _ => chains.sort_by_key(named),
+        _ => sort_by_rank(&mut chains, |chain| named(chain).map_or(0, |digit| 1 + digit as usize)),
     }
     fingers.extend(chains.into_iter().zip(&Digit::ALL[1..]).map(|(bones, &digit)| Finger { digit, bones }));
     fingers.iter_mut().for_each(|finger| finger.bones.truncate(3));

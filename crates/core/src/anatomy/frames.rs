@@ -4,7 +4,7 @@
 //! A limb's frame comes from its direction and its hinge. Trunk bones, clavicles and feet differ too much between
 //! rigs for that, so theirs are the body's own axes in a neutral pose.
 
-use super::bone_map::{BoneMap, Limb};
+use super::bone_map::{BoneMap, Finger, Limb};
 use super::evidence::Evidence;
 use super::role::{Digit, LimbKind};
 use crate::math::rotation::{self, about, aligning, arc, blend};
@@ -223,7 +223,7 @@ impl<'a> Framing<'a> {
             Some(relaxed) => self.in_joint(hand, |_| relaxed),
             None => snapped(self.in_joint(hand, |pose| self.anatomical(forearm, pose))),
         };
-        let knuckle = |finger: &super::Finger| self.evidence.seen_from(hand, finger.bones[0]);
+        let knuckle = |finger: &Finger| self.evidence.seen_from(hand, finger.bones[0]);
         let knuckles: Vec<Vec3> =
             arm.fingers.iter().filter(|finger| finger.digit != Digit::Thumb).map(knuckle).collect();
         let along = Some(centroid(knuckles.iter().copied()))

@@ -7,7 +7,7 @@ use super::creature::{CreatureChains, NECK, SPINE, TAIL};
 use super::evidence::Evidence;
 use super::names;
 use crate::math::signal::median;
-use crate::math::{FORWARD, UP, Vec3, best_by, centroid, nearest_axis, reject, unit};
+use crate::math::{FORWARD, UP, Vec3, best_by, centroid, nearest_axis, reject, sort_by_score, unit};
 
 /// Twins differ in length by less than this share, and are longer than this share of the body's size.
 const ALIKE: f32 = 0.05;
@@ -206,11 +206,11 @@ impl<'a> Tree<'a> {
             let parent = self.evidence.parent(path[0]).unwrap_or(root);
             (self.seen(parent, path[0]) * 4.0 + self.seen(parent, path[1])).dot(&up.cross(&forward))
         };
-        paths.sort_by(|a, b| aside(b).total_cmp(&aside(a)));
+        sort_by_score(&mut paths, |path| -aside(path));
         let right = paths.split_off(paths.len().div_ceil(2));
         let mut named = Vec::new();
         for (side, mut paths) in [("Left", paths), ("Right", right)] {
-            paths.sort_by(|a, b| place(b).dot(&forward).total_cmp(&place(a).dot(&forward)));
+            sort_by_score(&mut paths, |path| -place(path).dot(&forward));
             let count = paths.len();
             let name = |index: usize| match index {
                 0 if count == 1 => format!("{}{suffix}", side.to_lowercase()),

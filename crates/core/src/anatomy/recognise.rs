@@ -201,14 +201,14 @@ fn check_separate(evidence: &Evidence, bone_map: &BoneMap) -> Result<()> {
 }
 
 fn check_distinct(evidence: &Evidence, bone_map: &BoneMap) -> Result<()> {
-    let mut seen = BTreeMap::new();
+    let mut seen = vec![None; evidence.skeleton.len()];
     let limbs = bone_map.roles().into_iter().filter(|(role, _)| matches!(role, Role::Limb(..) | Role::Finger(..)));
     for (part, joint) in bone_map
         .trunk()
         .map(|joint| ("a part of the trunk".to_owned(), joint))
         .chain(limbs.map(|(role, joint)| (role.to_string(), joint)))
     {
-        if let Some(earlier) = seen.insert(joint, part.clone()) {
+        if let Some(earlier) = seen[joint].replace(part.clone()) {
             let cause = format!("joint \"{}\" would be both {earlier} and {part}", evidence.name(joint));
             return Err(Error::new(ErrorKind::Unrecognised, cause)
                 .with_help("give each role its own joint in a map, and pass that with --map"));

@@ -5,7 +5,7 @@ use super::evidence::Evidence;
 use super::role::{LimbKind, Side};
 use super::{names, trunk};
 use crate::math::signal::smoothstep;
-use crate::math::{FORWARD, Rigid, UP, Vec3, best_by, centroid, nearest_on_segment, reject, unit};
+use crate::math::{FORWARD, Rigid, UP, Vec3, best_by, centroid, nearest_on_segment, reject, sort_by_score, unit};
 
 /// Only this many different pairs are tried as the legs, and as the arms.
 const FINALISTS: usize = 8;
@@ -52,7 +52,7 @@ pub(super) fn find_limbs(evidence: &Evidence) -> Option<Limbs> {
     let mut bodies: Vec<(f32, [Pair; 2])> = bodies
         .filter_map(|(legs, arms)| Some((legs.score + arms.score + together(evidence, legs, arms)?, [*legs, *arms])))
         .collect();
-    bodies.sort_by(|a, b| b.0.total_cmp(&a.0));
+    sort_by_score(&mut bodies, |(score, _)| -score);
     let (best, [mut legs, mut arms]) = *bodies.first()?;
     let margin = |which: usize| {
         let rival = bodies.iter().find(|(_, other)| !overlap(evidence, &other[which], &bodies[0].1[which]));
@@ -85,10 +85,10 @@ fn overlap(evidence: &Evidence, a: &Pair, b: &Pair) -> bool {
 fn finalists(evidence: &Evidence, pairs: &[Pair], kind: LimbKind, floor: f32) -> Vec<Pair> {
     let mut ranked: Vec<Pair> =
         pairs.iter().map(|pair| Pair { score: pair.score + as_kind(evidence, pair, kind, floor), ..*pair }).collect();
-    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+    sort_by_score(&mut ranked, |pair| -pair.score);
     ranked.truncate(16 * FINALISTS);
     ranked.iter_mut().for_each(|pair| pair.score += pair.named_as(evidence, kind));
-    ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+    sort_by_score(&mut ranked, |pair| -pair.score);
     let mut kept: Vec<Pair> = Vec::new();
     for pair in ranked {
         // The chains of a skirt pair up in many ways, which would crowd out the limbs.

@@ -5,7 +5,7 @@ use super::chains::Pair;
 use super::evidence::Evidence;
 use super::names;
 use super::role::LimbKind;
-use crate::math::{Rigid, Vec3, best_by, centroid, nearest_on_segment, rotation, unit};
+use crate::math::{Rigid, Vec3, best_by, centroid, nearest_on_segment, rotation, sort_by_score, unit};
 
 /// The hips' joint lies within this many leg lengths of the point between the sockets.
 const HIPS_REACH: f32 = 0.5;
@@ -209,7 +209,7 @@ impl Sockets {
             evidence.area(joint) > 0.0 && is_centred && (0.01..0.99).contains(&along) && !evidence.is_under(hips, joint)
         };
         let mut column: Vec<usize> = evidence.live_joints().filter(on_line).collect();
-        column.sort_by(|&a, &b| along(a).1.total_cmp(&along(b).1));
+        sort_by_score(&mut column, |&joint| along(joint).1);
         column
     }
 

@@ -2,7 +2,7 @@
 
 use multiversion::multiversion;
 
-use super::{Vec3, best_by, centroid, reject, unit};
+use super::{Vec3, best_by, centroid, reject, sort_by_score, unit};
 
 /// Directions that are tried together: two AVX registers, so that one need not wait for the other.
 const LANES: usize = 16;
@@ -71,7 +71,8 @@ pub(crate) fn farthest_first(points: &[Vec3], mut candidates: Vec<usize>, most: 
 
 /// The corners of the convex polygon around some points on the floor, anticlockwise from above.
 pub fn outline(mut points: Vec<Vec3>) -> Vec<Vec3> {
-    points.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.z.total_cmp(&b.z)));
+    sort_by_score(&mut points, |point| point.z);
+    sort_by_score(&mut points, |point| point.x);
     let side = |points: &mut dyn Iterator<Item = &Vec3>| {
         let mut corners: Vec<Vec3> = Vec::new();
         for &point in points {

@@ -7,6 +7,8 @@ pub mod curve;
 pub mod fairing;
 pub mod hull;
 pub mod lanes;
+pub mod mass;
+mod order;
 pub mod patch;
 mod quick;
 pub mod rotation;
@@ -15,6 +17,7 @@ pub mod signal;
 pub mod solid;
 mod transform;
 
+pub use order::{best_by, sort_by_rank, sort_by_score};
 pub use quick::{product, turned};
 pub use transform::{Affine, Rigid, Trs};
 
@@ -91,12 +94,6 @@ pub fn axes() -> [Vec3; 6] {
 /// The coordinate axis that points most nearly along a direction.
 pub fn nearest_axis(direction: Vec3) -> Vec3 {
     best_by(axes(), |axis| axis.dot(&direction)).unwrap_or(UP)
-}
-
-/// The item with the highest score; the first of equals.
-pub fn best_by<T>(items: impl IntoIterator<Item = T>, mut score: impl FnMut(&T) -> f32) -> Option<T> {
-    let scored = items.into_iter().map(|item| (score(&item), item));
-    scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, item)| item)
 }
 
 #[cfg(test)]

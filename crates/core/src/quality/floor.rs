@@ -2,11 +2,12 @@
 
 use multiversion::multiversion;
 
+use super::Subject;
 use super::cloud::{self, Cloud};
 use super::lanes::{Lanes, Vectors};
+use super::measured_skin::MeasuredSkin;
 use super::player::{Agenda, Block};
 use super::tally::{Peak, Tally};
-use super::{MeasuredSkin, Subject};
 use crate::anatomy::Part;
 use crate::math::Vec3;
 use crate::source::contact::Contact;

@@ -2,11 +2,12 @@
 
 use multiversion::multiversion;
 
+use super::cloud;
 use super::hull::{self, Face};
 use super::lanes::{Lanes, Transforms, Vectors};
+use super::measured_skin::MeasuredSkin;
 use super::player::Block;
 use super::tally::{Peak, Tally};
-use super::{MeasuredSkin, cloud};
 
 pub(super) struct Overlap<'a> {
     pub depth: Tally,

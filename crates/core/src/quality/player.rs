@@ -7,7 +7,7 @@ use multiversion::multiversion;
 use super::lanes::{LANES, Lanes, Transforms, Vectors};
 use crate::data::animation::{Animation, Channel, Values};
 use crate::data::model::Model;
-use crate::math::{Affine, Quat, Trs, Vec3};
+use crate::math::{Affine, Quat, Trs, Vec3, sort_by_rank};
 
 /// The last lane of a block is the first of the next, so that every step from frame to frame lies within one block.
 const STRIDE: usize = LANES - 1;
@@ -49,7 +49,7 @@ pub(super) struct Agenda<T> {
 impl<T> Agenda<T> {
     pub fn new(entries: impl Iterator<Item = (Range<usize>, T)>) -> Self {
         let mut waiting: Vec<_> = entries.collect();
-        waiting.sort_by_key(|(frames, _)| std::cmp::Reverse(frames.start));
+        sort_by_rank(&mut waiting, |(frames, _)| usize::MAX - frames.start);
         Self { waiting, current: Vec::new() }
     }
 

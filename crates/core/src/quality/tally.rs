@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Measure;
 use super::lanes::{LANES, Lanes};
 use super::player::Block;
+use super::report::Measure;
 
 /// Of samples that are never negative.
 #[derive(Debug, Clone, Default)]

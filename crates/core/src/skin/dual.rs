@@ -8,7 +8,7 @@ use nalgebra::{Quaternion, Rotation3};
 
 use super::normal_matrix;
 use crate::data::model::{Influence, Mesh};
-use crate::math::{Affine, Mat3, Quat, Rigid, Vec3};
+use crate::math::{Affine, Mat3, Quat, Rigid, Vec3, sort_by_score};
 
 /// Enough steps of the polar iteration for axes whose scales differ a thousandfold.
 const POLAR_STEPS: usize = 12;
@@ -108,6 +108,6 @@ fn nearest_rotation(linear: &Mat3) -> Quat {
 
 /// What most bones do to the mesh, such as a change of units.
 fn median_stretch(mut stretches: Vec<Mat3>) -> Mat3 {
-    stretches.sort_by(|a, b| a.trace().total_cmp(&b.trace()));
+    sort_by_score(&mut stretches, Mat3::trace);
     stretches.get(stretches.len() / 2).copied().unwrap_or_else(Mat3::identity)
 }

@@ -7,8 +7,8 @@ use super::shell::{self, Shell};
 use super::strands::{Strand, Tree};
 use crate::anatomy::looseness;
 use crate::data::model::Model;
-use crate::math::Vec3;
 use crate::math::solid::Solid;
+use crate::math::{Vec3, sort_by_rank};
 
 /// What swings unnamed is at least this long, and reaches at least this far out of its bone's skin, in metres.
 const LEAST_LENGTH: f32 = 0.08;
@@ -85,7 +85,7 @@ impl<'a> Search<'a> {
                 tops.extend(branches.into_iter().map(|branch| (branch, bone)));
             }
         }
-        strands.sort_by_key(|strand| strand.joints[0]);
+        sort_by_rank(&mut strands, |strand| strand.joints[0]);
         strands
     }
 

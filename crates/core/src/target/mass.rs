@@ -1,8 +1,9 @@
 //! How a target body's mass is spread over its bones: by the volume of its own skin, at one density.
 
 use super::TargetBody;
+use crate::math::mass::{Mass, Masses};
 use crate::math::solid::Solid;
-use crate::math::{Rigid, Vec3, centroid};
+use crate::math::{Vec3, centroid};
 
 /// A bone's shape is measured on a grid of this many cells each way.
 const CELLS: usize = 16;
@@ -10,58 +11,34 @@ const CELLS: usize = 16;
 const BARE_TRUNK: f32 = 0.11;
 const BARE_LIMB: f32 = 0.05;
 
-/// The mass of one bone, with its fingers if it is a hand.
-#[derive(Debug, Clone, Copy)]
-pub struct Mass {
-    pub bone: usize,
-    /// Of the whole body's.
-    pub share: f32,
-    /// In the bone's frame.
-    pub centre: Vec3,
-}
-
-/// The shares sum to one.
-#[derive(Debug, Clone)]
-pub struct Masses(pub Vec<Mass>);
-
-impl Masses {
-    pub(super) fn new(body: &TargetBody) -> Self {
-        let rig = &body.rig;
-        let main = body.rig.main_bones();
-        let mut skin: Vec<Vec<Vec3>> = vec![Vec::new(); main];
-        for (bone, flesh) in super::surface::flesh_by_bone(rig, &body.skin).into_iter().enumerate() {
-            skin[rig.main_bone(bone)].extend(flesh.iter().map(|vertex| vertex.place));
-        }
-        let has_skin = skin.iter().any(|points| !points.is_empty());
-        let mass = |bone: usize| {
-            // The skin of a coarse mesh may be a single ring, so the bone's own ends count too.
-            let start = rig.rest[bone].translation;
-            let children = (0..main).filter(|&child| rig.bones[child].parent == Some(bone));
-            let ends: Vec<Vec3> = children.map(|child| rig.rest[child].translation).chain([start]).collect();
-            let (share, centre) = if has_skin {
-                enclosed(&[&skin[bone][..], &ends].concat()).filter(|_| !skin[bone].is_empty())?
-            } else {
-                let radius = if rig.bone_map.trunk().any(|other| other == bone) { BARE_TRUNK } else { BARE_LIMB };
-                rod(start, ends[0], radius)
-            };
-            Some(Mass { bone, share, centre: rig.rest[bone].inverse().point(centre) })
+pub(super) fn masses(body: &TargetBody) -> Masses {
+    let rig = &body.rig;
+    let main = body.rig.main_bones();
+    let mut skin: Vec<Vec<Vec3>> = vec![Vec::new(); main];
+    for (bone, flesh) in super::surface::flesh_by_bone(rig, &body.skin).into_iter().enumerate() {
+        skin[rig.main_bone(bone)].extend(flesh.iter().map(|vertex| vertex.place));
+    }
+    let has_skin = skin.iter().any(|points| !points.is_empty());
+    let mass = |bone: usize| {
+        // The skin of a coarse mesh may be a single ring, so the bone's own ends count too.
+        let start = rig.rest[bone].translation;
+        let children = (0..main).filter(|&child| rig.bones[child].parent == Some(bone));
+        let ends: Vec<Vec3> = children.map(|child| rig.rest[child].translation).chain([start]).collect();
+        let (share, centre) = if has_skin {
+            enclosed(&[&skin[bone][..], &ends].concat()).filter(|_| !skin[bone].is_empty())?
+        } else {
+            let radius = if rig.bone_map.trunk().any(|other| other == bone) { BARE_TRUNK } else { BARE_LIMB };
+            rod(start, ends[0], radius)
         };
-        let mut masses: Vec<Mass> = (0..main).filter_map(mass).collect();
-        if masses.is_empty() {
-            masses.push(Mass { bone: rig.bone_map.hips, share: 1.0, centre: Vec3::zeros() });
-        }
-        let total: f32 = masses.iter().map(|mass| mass.share).sum();
-        masses.iter_mut().for_each(|mass| mass.share /= total);
-        Self(masses)
+        Some(Mass { bone, share, centre: rig.rest[bone].inverse().point(centre) })
+    };
+    let mut masses: Vec<Mass> = (0..main).filter_map(mass).collect();
+    if masses.is_empty() {
+        masses.push(Mass { bone: rig.bone_map.hips, share: 1.0, centre: Vec3::zeros() });
     }
-
-    /// The centre of mass of a pose.
-    pub fn centre(&self, pose: &[Rigid]) -> Vec3 {
-        // Summed about the root, which may be far from the origin.
-        let root = pose[0].translation;
-        let arm = |mass: &Mass| pose[mass.bone].rotation * mass.centre + (pose[mass.bone].translation - root);
-        root + self.0.iter().map(|mass| arm(mass) * mass.share).sum::<Vec3>()
-    }
+    let total: f32 = masses.iter().map(|mass| mass.share).sum();
+    masses.iter_mut().for_each(|mass| mass.share /= total);
+    Masses(masses)
 }
 
 fn rod(start: Vec3, end: Vec3, radius: f32) -> (f32, Vec3) {

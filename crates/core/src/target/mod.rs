@@ -6,7 +6,7 @@
 
 mod creature;
 mod loose;
-pub mod mass;
+mod mass;
 mod neutral;
 mod riders;
 mod shell;
@@ -17,7 +17,6 @@ mod surface;
 use std::sync::OnceLock;
 
 pub(crate) use loose::Loose;
-pub(crate) use mass::Masses;
 pub(crate) use riders::{Follower, Twist};
 pub use shell::Shell;
 pub use skin::Skin;
@@ -27,6 +26,7 @@ pub(crate) use surface::Surface;
 use crate::anatomy::{self, Evidence, LimbKind, Recognised, Rig, Role, RoleOverrides, standard};
 use crate::data::model::Model;
 use crate::error::{Error, ErrorKind, Result};
+use crate::math::mass::Masses;
 use crate::math::rotation::{about, aligning, heading};
 use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, horizontal};
 
@@ -144,7 +144,7 @@ impl TargetBody {
 
     /// Few clips need them, so they are worked out on first use.
     pub fn masses(&self) -> &Masses {
-        self.masses.get_or_init(|| Masses::new(self))
+        self.masses.get_or_init(|| mass::masses(self))
     }
 
     /// The same for what hangs loose on the target body of this model, and what is firm.
@@ -178,7 +178,10 @@ impl TargetBody {
 fn given(model: &Model, corrections: &RoleOverrides) -> RoleOverrides {
     let declared = model.declared_roles.iter().filter_map(|(name, joint)| Some((Role::named(name)?, Some(*joint))));
     let absent = Role::all().into_iter().filter(|_| !model.declared_roles.is_empty()).map(|role| (role, None));
-    absent.chain(declared).chain(corrections.clone()).collect()
+    let mut given = RoleOverrides::new();
+    given.extend(absent.chain(declared));
+    given.extend(corrections);
+    given
 }
 
 fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {

@@ -134,6 +134,7 @@ impl<'a> Accessors<'a> {
         let path = format!("{path}/extensions/KHR_draco_mesh_compression");
         let most = self.numbers_left;
         let geometry = draco.decode(self.view(draco.buffer_view, &path)?.0, most, &path)?;
+        let geometry = geometry.ok_or_else(|| too_many_numbers(&path))?;
         self.unpacked.clear();
         for (name, (components, values)) in draco.attributes.keys().zip(geometry.attributes) {
             self.spend(values.len(), &path)?;
@@ -269,7 +270,7 @@ fn normalization(component_type: u32, normalized: bool) -> (f64, f64) {
     (largest.recip(), -1.0)
 }
 
-pub(super) fn too_many_numbers(path: &str) -> Error {
+fn too_many_numbers(path: &str) -> Error {
     let error = Error::unsupported(format!("the meshes or the animations hold more than {MAX_NUMBERS} numbers"));
     error.at(path).with_help("export the character alone, or with fewer vertices or keys")
 }

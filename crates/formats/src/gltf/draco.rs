@@ -25,40 +25,38 @@ pub(super) struct Geometry {
 impl Extension {
     /// Refuses data that would hold more than `most_numbers`, before memory is taken for them.
     #[cfg(feature = "draco")]
-    pub fn decode(&self, bytes: &[u8], most_numbers: usize, path: &str) -> Result<Geometry> {
+    pub fn decode(&self, bytes: &[u8], most_numbers: usize, path: &str) -> Result<Option<Geometry>> {
         use draco_core::{DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDecoder};
 
-        use super::accessor::too_many_numbers;
         use super::malformed;
 
         let most = most_numbers as u64;
         let limits = DecodeLimits::default().with_max_points(most / 3).with_max_faces(most / 3);
         let limits = limits.with_max_decoded_bytes(most * size_of::<f32>() as u64);
         let mut mesh = Mesh::new();
-        MeshDecoder::new().decode(&mut DecoderBuffer::new(bytes).with_limits(limits), &mut mesh).map_err(|error| {
-            match error.kind() {
-                ErrorKind::LimitExceeded => too_many_numbers(path),
-                _ => malformed(path, format!("the Draco data is damaged: {error}")),
-            }
-        })?;
+        match MeshDecoder::new().decode(&mut DecoderBuffer::new(bytes).with_limits(limits), &mut mesh) {
+            Ok(_) => {}
+            Err(error) if matches!(error.kind(), ErrorKind::LimitExceeded) => return Ok(None),
+            Err(error) => return Err(malformed(path, format!("the Draco data is damaged: {error}"))),
+        }
 
         let mut numbers = 0;
-        let attribute = |(name, &id): (&String, &u32)| {
+        let mut attributes = Vec::new();
+        for (name, &id) in &self.attributes {
             let missing = || malformed(path, format!("the Draco data lacks the attribute {name:?}"));
             let attribute = mesh.attribute_by_unique_id(id).ok_or_else(missing)?;
             let components = usize::from(attribute.num_components());
             numbers += mesh.num_points() * components;
             if numbers > most_numbers {
-                return Err(too_many_numbers(path));
+                return Ok(None);
             }
-            Ok((components, attribute.read_f32s(mesh.num_points(), components)))
-        };
-        let attributes = self.attributes.iter().map(attribute).collect::<Result<_>>()?;
-        Ok(Geometry { corners: mesh.faces().iter().flatten().map(|point| point.0).collect(), attributes })
+            attributes.push((components, attribute.read_f32s(mesh.num_points(), components)));
+        }
+        Ok(Some(Geometry { corners: mesh.faces().iter().flatten().map(|point| point.0).collect(), attributes }))
     }
 
     #[cfg(not(feature = "draco"))]
-    pub fn decode(&self, _: &[u8], _: usize, path: &str) -> Result<Geometry> {
+    pub fn decode(&self, _: &[u8], _: usize, path: &str) -> Result<Option<Geometry>> {
         Err(crate::not_built("draco").at(path))
     }
 }

@@ -3,7 +3,7 @@
 //! The result is a list of parts, most of them borrowed, so that a character is not copied for each of its clips.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use retarget_core::data::animation::Animation;
 use retarget_core::error::Result;
@@ -68,10 +68,12 @@ pub(super) fn encode<'a>(
 }
 
 /// glTF forbids a `matrix` on an animated node, so those get a translation, rotation and scale.
-fn without_matrices(json: &Json, animated: &BTreeSet<usize>) -> Result<Change> {
+fn without_matrices(json: &Json, animated: &HashSet<usize>) -> Result<Change> {
     let mut nodes: Vec<Cow<RawValue>> = json.list("nodes").iter().map(|node| Cow::Borrowed(&**node)).collect();
     let may_have_one = |node: &str| node.contains("matrix") || node.contains('\\');
-    for &index in animated.iter().filter(|&&index| may_have_one(json.list("nodes")[index].get())) {
+    for index in
+        (0..nodes.len()).filter(|index| animated.contains(index) && may_have_one(json.list("nodes")[*index].get()))
+    {
         let mut node: Object = json.get("nodes", index, "/nodes")?;
         if node.remove("matrix") {
             let rest = scene::rest(json, index)?;

@@ -14,7 +14,6 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::container::Parts;
 use super::malformed;
 
 /// The arrays whose elements are read or changed one by one.
@@ -140,9 +139,9 @@ impl Json {
     }
 
     /// The text of the document with some lists changed.
-    pub fn write(&self, mut changes: Changes) -> Result<Parts<'_>> {
+    pub fn write(&self, mut changes: Changes) -> Result<Vec<Cow<'_, [u8]>>> {
         let added: Vec<&str> = changes.keys().copied().filter(|&key| !self.0.contains_key(key)).collect();
-        let mut parts = Parts::new();
+        let mut parts: Vec<Cow<[u8]>> = Vec::new();
         for key in self.0.keys().map(String::as_str).chain(added) {
             let change = changes.swap_remove(key).unwrap_or_default();
             let value = match self.0.get(key) {
@@ -176,9 +175,9 @@ impl Change {
     }
 
     /// The whole list, given the text of the elements before these. glTF forbids an empty one, so that is nothing.
-    fn after(self, kept: &[u8]) -> Parts<'_> {
+    fn after(self, kept: &[u8]) -> Vec<Cow<'_, [u8]>> {
         let comma: &[u8] = match (kept.is_empty(), self.text.is_empty()) {
-            (true, true) => return Parts::new(),
+            (true, true) => return Vec::new(),
             (false, false) => b",",
             _ => b"",
         };
@@ -232,15 +231,41 @@ pub(super) fn dangling(referrer: &str, list: &str, index: usize, length: usize) 
 
 /// Parses one element, found at `path`.
 pub(super) fn parse<T: DeserializeOwned>(text: &RawValue, path: impl FnOnce() -> String) -> Result<T> {
-    // A second, slow run is for failures only. It keeps the last of two members with one name, and tracks the path.
+    // Both runs read a `str`, so that each type's parser is compiled once.
     serde_json::from_str(text.get()).or_else(|_| {
-        let tidy = serde_json::from_str(text.get()).map(|value| with_integers(value).to_string());
-        let text = tidy.as_deref().unwrap_or(text.get());
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(|error| {
-            let steps = error.path().iter().map(|step| format!("/{}", step.to_string().trim_matches(['[', ']'])));
-            malformed(path() + &steps.collect::<String>(), reason(error.inner()))
-        })
+        let text = tidied(text.get());
+        serde_json::from_str(&text).map_err(|error| malformed(path() + &pointer_to(&error, &text), reason(&error)))
     })
+}
+
+/// JSON with its whole numbers written as integers, and only the last of any members that share a name.
+fn tidied(text: &str) -> String {
+    serde_json::from_str(text).map_or_else(|_| text.to_owned(), |value| with_integers(value).to_string())
+}
+
+/// The path within `text` of the innermost value at which a parser stopped, such as `/translation/1`.
+fn pointer_to(error: &serde_json::Error, text: &str) -> String {
+    let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let stop = text.as_ptr().wrapping_add(lines_before.map(str::len).sum::<usize>() + error.column());
+    let is_at_stop = |value: &RawValue| {
+        let bytes = value.get().as_bytes().as_ptr_range();
+        (bytes.start..=bytes.end).contains(&stop)
+    };
+    let mut pointer = String::new();
+    let mut parent = text;
+    while let Some((step, child)) = children(parent).into_iter().find(|(_, child)| is_at_stop(child)) {
+        pointer = format!("{pointer}/{step}");
+        parent = child.get();
+    }
+    pointer
+}
+
+/// The members of an object by name, or the elements of an array by index, as slices of its text.
+fn children(text: &str) -> IndexMap<String, &RawValue> {
+    match serde_json::from_str::<Vec<&RawValue>>(text) {
+        Ok(elements) => elements.into_iter().enumerate().map(|(index, value)| (index.to_string(), value)).collect(),
+        Err(_) => serde_json::from_str(text).unwrap_or_default(),
+    }
 }
 
 /// An index or a count. glTF allows one to be written as `2.0` or `1e2`.

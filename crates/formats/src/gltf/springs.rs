@@ -3,7 +3,7 @@
 //! They are only a hint, so entries that make no sense are left out, and numbers that make none get their defaults.
 
 use retarget_core::data::spring_bones::{Collider, Spring, SpringBones, SpringJoint};
-use retarget_core::math::{UP, Vec3, unit};
+use retarget_core::math::{UP, Vec3, sort_by_rank, unit};
 use serde_json::Value;
 
 use super::json::{Json, Object};
@@ -68,7 +68,7 @@ impl Reader<'_> {
     fn spring(&self, entry: &Value, joints: Vec<SpringJoint>, groups: &[Vec<usize>]) -> Spring {
         let groups = list(&entry["colliderGroups"]).filter_map(|at| groups.get(index(at)?));
         let mut colliders: Vec<usize> = groups.flatten().copied().collect();
-        colliders.sort_unstable();
+        sort_by_rank(&mut colliders, |&collider| collider);
         colliders.dedup();
         Spring { joints, centre: self.joint(&entry["center"]), colliders }
     }

@@ -1,8 +1,9 @@
 //! Documents with less in them: the skeleton alone, or all but the animations.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
 use retarget_core::error::Result;
+use retarget_core::math::sort_by_rank;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -50,7 +51,7 @@ pub(super) fn skeleton_only(whole: &Document) -> Result<Document> {
 pub(super) fn without_animations(whole: &Document) -> Result<Document> {
     let mut json = whole.json.clone();
     let samplers = json.all::<Animation>("animations")?.into_iter().flat_map(|animation| animation.samplers);
-    let mut accessors: BTreeSet<usize> = samplers.flat_map(|sampler| [sampler.input, sampler.output]).collect();
+    let mut accessors: HashSet<usize> = samplers.flat_map(|sampler| [sampler.input, sampler.output]).collect();
     json.set_list("animations", Vec::new());
     for user in [json.all::<Value>("meshes")?, json.all("skins")?, json.all("nodes")?].iter().flatten() {
         numbers_under(user, &["attributes", "indices", "targets", "inverseBindMatrices"], &mut |used| {
@@ -59,7 +60,7 @@ pub(super) fn without_animations(whole: &Document) -> Result<Document> {
     }
 
     // For each view, whether only the accessors that go use it.
-    let mut views = BTreeMap::new();
+    let mut views = HashMap::<usize, bool>::new();
     for (index, accessor) in json.all::<Value>("accessors")?.iter().enumerate() {
         numbers_under(accessor, &["bufferView"], &mut |view| {
             *views.entry(view).or_insert(true) &= accessors.contains(&index);
@@ -85,7 +86,7 @@ fn numbers_under(value: &Value, names: &[&str], visit: &mut impl FnMut(usize)) {
 }
 
 /// Drops the unused elements at the end of a list, and puts a small one in the place of each of the others.
-fn blank(json: &mut Json, list: &str, unused: &BTreeSet<usize>, blank: &Value) -> Result<()> {
+fn blank(json: &mut Json, list: &str, unused: &HashSet<usize>, blank: &Value) -> Result<()> {
     let elements = json.list(list);
     let blank = raw(blank)?;
     let length = (0..elements.len()).rfind(|index| !unused.contains(index)).map_or(0, |last| last + 1);
@@ -104,7 +105,7 @@ fn compact(json: &mut Json, binary: &[u8]) -> Result<Vec<u8>> {
     let range =
         |(index, view): (usize, &View)| Ok((view.range(binary.len(), &format!("/bufferViews/{index}"))?, index));
     let mut ranges: Vec<_> = json.all::<View>("bufferViews")?.iter().enumerate().map(range).collect::<Result<_>>()?;
-    ranges.sort_by_key(|(range, _)| range.start);
+    sort_by_rank(&mut ranges, |(range, _)| range.start);
     // Whole words are copied, so that alignment is kept, and each only once, since views may overlap.
     let mut compacted = Vec::new();
     let mut copied = 0;

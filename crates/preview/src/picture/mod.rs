@@ -13,6 +13,7 @@ mod font;
 mod ground;
 mod movie;
 mod palette;
+mod parallel;
 mod scene;
 mod sheet;
 mod still;

@@ -1,14 +1,13 @@
 //! The GIF: the clips one after another, in a loop.
 
 use gif::{DisposalMethod, Encoder, Frame, Repeat};
-use rayon::prelude::*;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::signal::spread;
 
 use super::bitmap::Bitmap;
 use super::palette::{CLEAR, Palette};
 use super::scene::{Reel, Scene};
-use super::{Shot, unencodable};
+use super::{Shot, parallel, unencodable};
 use crate::Preview;
 
 /// The default width, alone and with the plain transfer beside it.
@@ -47,7 +46,7 @@ pub fn gif(
 
     let palette = |reel: &Reel| {
         let samples: Vec<usize> = spread(frame_count(reel), PALETTE_FRAMES).collect();
-        Palette::new(&samples.par_iter().map(|&frame| draw(&scene, reel, frame, size)).collect::<Vec<_>>())
+        Palette::new(&parallel::map(samples.len(), |index| draw(&scene, reel, samples[index], size)))
     };
     let first = palette(&reels[0]);
     let mut encoder = Encoder::new(Vec::new(), size[0] as u16, size[1] as u16, &first.table()).map_err(unencodable)?;
@@ -63,8 +62,9 @@ pub fn gif(
         let mut pictures: Vec<Vec<u8>> = vec![vec![CLEAR; size[0] * size[1]]];
         for start in (0..count).step_by(batch) {
             pictures.drain(..pictures.len() - 1);
-            pictures.par_extend((start..count.min(start + batch)).into_par_iter().map(indexed));
-            let frames: Vec<Frame> = pictures.par_windows(2).map(|pair| change(&pair[0], &pair[1], size)).collect();
+            pictures.extend(parallel::map(batch.min(count - start), |index| indexed(start + index)));
+            let frames =
+                parallel::map(pictures.len() - 1, |index| change(&pictures[index], &pictures[index + 1], size));
             for (number, frame) in (start..).zip(frames) {
                 let frame = Frame { delay: delay(reel, number), palette: own.as_ref().map(Palette::table), ..frame };
                 encoder.write_lzw_pre_encoded_frame(&frame).map_err(unencodable)?;

@@ -4,7 +4,6 @@ use std::iter::repeat;
 use std::sync::{Mutex, PoisonError};
 
 use nalgebra::Vector4;
-use rayon::prelude::*;
 use retarget_core::data::animation::Animation;
 use retarget_core::data::appearance::Look;
 use retarget_core::data::model::Mesh;
@@ -18,7 +17,7 @@ use super::camera::Dolly;
 use super::canvas::{Canvas, Corner, light};
 use super::ground::{self, Print, Shadow};
 use super::texture::Texture;
-use super::{Color, Shot, Vec2, font};
+use super::{Color, Shot, Vec2, font, parallel};
 use crate::extent::bones;
 use crate::show::SINKING;
 use crate::{Agent, Mark, Preview, PreviewClip, Source, bodily_points};
@@ -90,7 +89,8 @@ impl Subject<'_> {
 
 impl<'a> Scene<'a> {
     pub fn new(show: &'a Preview, warnings: &mut Vec<Warning>) -> Self {
-        let decoded: Vec<_> = show.appearance.images.par_iter().map(Texture::decode).collect();
+        let images = &show.appearance.images;
+        let decoded = parallel::map(images.len(), |index| Texture::decode(&images[index]));
         let textures = decoded.into_iter().map(|texture| texture.map_err(|warning| warnings.push(warning)).ok());
         let looks = show.model.meshes.iter().zip(&show.appearance.looks);
         Self {
@@ -155,7 +155,7 @@ impl<'a> Scene<'a> {
                 belt: act.belt / self.show.height,
             }
         };
-        self.show.acts.par_iter().map(reel).collect()
+        parallel::map(self.show.acts.len(), |index| reel(&self.show.acts[index]))
     }
 
     /// The result of any act, with a camera that frames it and its source at one time only.

@@ -1,11 +1,10 @@
 //! The contact sheet: for each clip a heading, and rows of evenly spaced moments.
 
-use rayon::prelude::*;
 use retarget_core::error::{Error, Result, Warning};
 
 use super::bitmap::Bitmap;
 use super::scene::{Reel, Scene};
-use super::{Shot, font, unencodable};
+use super::{Shot, font, parallel, unencodable};
 use crate::Preview;
 
 const DEFAULT_WIDTH: u32 = 1600;
@@ -56,8 +55,7 @@ pub fn png(show: &Preview, shot: &Shot, warnings: &mut Vec<Warning>) -> Result<V
     for (reel, grid) in reels.iter().zip(&grids) {
         let title = format!("{}: {}, {:.2} s", show.title, reel.name, reel.duration);
         font::write(&mut sheet, &title, [gutter, top + HEADING_INSET * dot], dot);
-        let cells: Vec<Bitmap> =
-            (0..grid.rows * grid.columns).into_par_iter().map(|index| cell(&scene, reel, grid, index)).collect();
+        let cells = parallel::map(grid.rows * grid.columns, |index| cell(&scene, reel, grid, index));
         for (index, cell) in cells.iter().enumerate() {
             let left = gutter + index % grid.columns * (cell.width + gutter);
             sheet.paste(cell, left, top + heading + index / grid.columns * (grid.panel[1] + gutter));

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::constraint::{Constraint, Shapes};
+use super::constraint::{Constraint, Miss};
 use super::row::Rows;
 use super::state::State;
+use super::view::Shapes;
 
 /// In metres or radians.
 const LARGE_MISS: f32 = 0.02;
@@ -19,13 +20,6 @@ pub(super) struct ActiveSet {
 /// Below zero, the negative of a miss. Otherwise the frame's [`travel`](State::travel) up to which nothing can matter.
 /// One number, because a long take has tens of millions of them.
 type Seen = f32;
-
-/// The frame in which a constraint is farthest from holding at its full strength, and by how much.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Miss {
-    pub frame: usize,
-    pub size: f32,
-}
 
 impl ActiveSet {
     pub fn new(constraint: &Constraint) -> Self {

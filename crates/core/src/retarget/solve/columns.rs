@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Pass;
 use super::linkage::{Freedom, Group, Linkage};
+use super::pass::Pass;
 use crate::math::lanes::LANES;
 
 /// In the place of a column: the unknown holds still in that frame.

@@ -2,23 +2,14 @@
 
 use std::ops::Range;
 
-use super::active::Miss;
-use super::equations::REFERENCE_RATE;
 use super::linkage::Group;
 use super::row::Rows;
 use super::terms::{
     Aim, Angle, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn,
 };
+use super::view::{Moment, Shapes};
 use crate::data::poses::WorldClip;
-use crate::math::patch::Patch;
-use crate::math::solid::Solid;
 use crate::math::{Quat, best_by};
-
-/// The geometry that terms refer to by index.
-pub(crate) struct Shapes<'a> {
-    pub patches: &'a [Patch],
-    pub solids: &'a [Solid],
-}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Constraint {
@@ -63,22 +54,11 @@ pub(crate) enum Term {
     Balance(Balance),
 }
 
-/// One frame of a motion, as a term sees it.
-pub(super) struct Moment<'a> {
-    pub shapes: &'a Shapes<'a>,
-    pub poses: &'a WorldClip,
+/// The frame in which a constraint is farthest from holding at its full strength, and by how much.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Miss {
     pub frame: usize,
-    /// Each bone's rotation on its parent in this frame, before any displacement.
-    pub originals: &'a [Quat],
-    /// The frame's number within the constraint.
-    pub index: usize,
-}
-
-impl Moment<'_> {
-    /// A factor on the weight of a contact: the push that stops a landing foot acts in one frame, however short.
-    pub fn impact(&self) -> f32 {
-        self.poses.rate / REFERENCE_RATE
-    }
+    pub size: f32,
 }
 
 impl Term {

@@ -4,14 +4,15 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::Pass;
 use super::active::ActiveSet;
 use super::columns::Columns;
-use super::constraint::{Constraint, Shapes};
+use super::constraint::Constraint;
 use super::jacobian::Jacobian;
 use super::linkage::{Linkage, Unknown};
+use super::pass::Pass;
 use super::row::{Bound, Rows};
 use super::state::State;
+use super::view::{REFERENCE_RATE, Shapes};
 use crate::math::banded::Banded;
 use crate::math::lanes::{LANES, Lanes, Real, vectorised};
 
@@ -20,7 +21,6 @@ const SPEED_COST: f64 = 1.0;
 const ACCELERATION_COST: f64 = 50.0;
 /// Nothing can push a body that is in the air, so there the shift's acceleration costs this many times more.
 const BALLISTIC: f64 = 10.0;
-pub(super) const REFERENCE_RATE: f32 = 30.0;
 /// No unknown changes by more than this in one step: the equations only hold for small turns.
 const LONGEST_STEP: f32 = 0.45;
 /// Added to the diagonal for each step taken after the first few, so that a frame that keeps switching settles.

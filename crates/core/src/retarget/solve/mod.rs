@@ -11,20 +11,23 @@ mod constraint;
 mod equations;
 mod jacobian;
 mod linkage;
+mod pass;
 mod row;
 mod state;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod view;
 
 use std::ops::Range;
 
-pub(crate) use active::Miss;
-pub(crate) use constraint::{Constraint, Shapes, Strength, Term};
+pub(crate) use constraint::{Constraint, Miss, Strength, Term};
 pub(crate) use linkage::{Axes, Group, Linkage};
+pub(crate) use pass::Pass;
 pub(crate) use terms::{
     Aim, Angle, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn,
 };
+pub(crate) use view::Shapes;
 
 use active::ActiveSet;
 use equations::Equations;
@@ -54,16 +57,6 @@ const MOST_SINGLE_RATE: f32 = 61.0;
 /// Long takes are solved in overlapping windows of this many frames, which bounds the memory.
 const WINDOW: usize = 480;
 const OVERLAP: usize = 48;
-
-/// Some groups of bones, each with the frames in which it moves. Everything else holds still meanwhile.
-///
-/// A band's cost grows with the cube of its width, so limbs that do not carry the body are solved on their own.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Pass {
-    pub moving: Vec<(Group, Range<usize>)>,
-    /// Whether the body is in flight in each frame; or empty.
-    pub airborne: Vec<bool>,
-}
 
 /// Displaces the first bones of `poses`, those of the linkage, to meet the constraints as nearly as they can be met.
 /// Returns how far each is missed.
@@ -131,12 +124,6 @@ fn unsettled(
         }
     }
     runs(is_unsettled)
-}
-
-impl Pass {
-    fn moves(&self, group: Group) -> bool {
-        self.moving.iter().any(|(other, _)| *other == group)
-    }
 }
 
 /// The frames to start with. What carries the body always has work to do, but a limb alone is mostly idle.

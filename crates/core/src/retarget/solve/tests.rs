@@ -5,13 +5,12 @@ use super::jacobian::Jacobian;
 use super::row::{Bound, Pull, Rows};
 use super::*;
 use crate::math::lanes::{LANES, Lanes, vectorised};
+use crate::math::mass::{Mass, Masses};
 use crate::math::patch::{Cloud, Layer, Patch};
 use crate::math::rotation::about;
 use crate::math::shape::Shape;
 use crate::math::solid::Solid;
 use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3};
-use crate::target::Masses;
-use crate::target::mass::Mass;
 
 /// A root, a spine of two bones, a leg (3 to 5) on the root and an arm (6 and 7) on the spine.
 const BONES: [(Option<usize>, [f32; 3]); 8] = [

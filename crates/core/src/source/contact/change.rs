@@ -41,7 +41,7 @@ impl Contacts {
             !joins
         });
         self.supports.push(contact);
-        self.supports.sort_by_key(|contact| (contact.part, contact.frames.start));
+        self.supports.sort_by_key(Contact::order);
     }
 }
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::probe::Probe;
-use crate::math::Vec3;
 use crate::math::signal::{interpolated, median, percentile, runs, smoothed, spread, widened};
+use crate::math::{Vec3, sort_by_rank};
 use crate::source::motion::SourceMotion;
 
 /// A still foot carries the body if no other part is more than this far below it, in metres,
@@ -61,7 +61,7 @@ pub(super) fn find(source: &SourceMotion, probes: &[Probe]) -> Floor {
             stands.push(Stand { place: foot.place(frames.start), frames, height });
         }
     }
-    stands.sort_by_key(|stand| stand.frames.start);
+    sort_by_rank(&mut stands, |stand| stand.frames.start);
 
     let level = |level: Option<f32>| vec![level.unwrap_or(0.0); poses.frames()];
     if stands.is_empty() {

@@ -51,6 +51,11 @@ pub struct Slope {
 }
 
 impl Contact {
+    /// The key by which supports are sorted: by part, and then by time.
+    fn order(&self) -> (Part, usize) {
+        (self.part, self.frames.start)
+    }
+
     /// What it rests on, as the points whose dot product with this upward vector is this number.
     pub fn plane(&self) -> (Vec3, f32) {
         self.slope.map_or((UP, self.height), |Slope { at, gradient }| (UP - gradient, self.height - gradient.dot(&at)))

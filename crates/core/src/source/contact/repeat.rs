@@ -36,7 +36,7 @@ impl Contacts {
                 repeats(contact.frames.clone()).into_iter().map(repeat)
             })
             .collect();
-        supports.sort_by_key(|contact| (contact.part, contact.frames.start));
+        supports.sort_by_key(Contact::order);
         supports.dedup_by(|next, first| {
             let goes_on = (next.part, next.stuck, next.frames.start) == (first.part, first.stuck, first.frames.end)
                 && sources[next.frames.start].0 == 0;

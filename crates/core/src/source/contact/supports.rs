@@ -54,7 +54,7 @@ pub(super) fn find(source: &SourceMotion, probes: &[Probe], is_terrain: bool) ->
             contacts.extend(kind(source, probe, &held, &carried));
         }
     }
-    contacts.sort_by_key(|contact| (contact.part, contact.frames.start));
+    contacts.sort_by_key(Contact::order);
     contacts
 }
 

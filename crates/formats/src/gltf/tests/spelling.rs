@@ -34,6 +34,12 @@ fn the_last_of_two_members_with_one_name_counts() {
 }
 
 #[test]
+fn a_number_out_of_range_is_named_with_its_path_in_text_of_many_lines() {
+    let document = respelt(&Fixture::new(), |text| text.replace("[0,1,0]", "[\r\n 0,\r\n 1e999,\r\n 0\r\n]"));
+    assert_eq!(document.unwrap().model().unwrap_err().place(), Some("/nodes/0/translation/1"));
+}
+
+#[test]
 fn an_escaped_matrix_is_taken_off_an_animated_node() {
     let fixture = Fixture::new().with("/nodes/1/matrix", json!([1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 2, 0, 1]));
     let document = respelt(&fixture, |text| text.replace("matrix", r"m\u0061trix")).unwrap();

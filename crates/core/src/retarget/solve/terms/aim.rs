@@ -2,8 +2,8 @@
 
 use super::at;
 use crate::math::{FORWARD, LEFT, Quat, UP, Vec3};
-use crate::retarget::solve::constraint::Moment;
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
+use crate::retarget::solve::view::Moment;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Aim {

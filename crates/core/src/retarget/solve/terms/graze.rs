@@ -4,8 +4,8 @@ use super::support::Load;
 use crate::math::lanes::vectorised;
 use crate::math::patch::POINTS;
 use crate::math::{FORWARD, LEFT, UP, best_by};
-use crate::retarget::solve::constraint::Moment;
 use crate::retarget::solve::row::{Bound, Row, Rows};
+use crate::retarget::solve::view::Moment;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Graze {

@@ -6,8 +6,8 @@ use super::at;
 use super::support::Load;
 use crate::math::lanes::vectorised;
 use crate::math::{FORWARD, LEFT, UP, Vec3};
-use crate::retarget::solve::constraint::Moment;
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
+use crate::retarget::solve::view::Moment;
 
 /// The floor has no say over what is higher above it than this, in metres.
 const NEAR: f32 = 0.03;

@@ -2,8 +2,8 @@
 
 use crate::math::rotation::twist;
 use crate::math::{Quat, Rigid, Vec3, atan2, product, turned, unit};
-use crate::retarget::solve::constraint::Moment;
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
+use crate::retarget::solve::view::Moment;
 
 /// A bound has no say while the joint is farther from it than this, in radians.
 const NEAR: f32 = 0.1;

@@ -3,8 +3,8 @@
 use super::at;
 use crate::math::shape::Shape;
 use crate::math::{Rigid, Vec3};
-use crate::retarget::solve::constraint::Moment;
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
+use crate::retarget::solve::view::Moment;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Locus {

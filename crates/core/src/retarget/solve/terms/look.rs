@@ -2,8 +2,8 @@
 
 use super::at;
 use crate::math::{FORWARD, LEFT, UP, Vec3, reject};
-use crate::retarget::solve::constraint::Moment;
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
+use crate::retarget::solve::view::Moment;
 
 /// A target nearer than this has no direction to speak of, in metres.
 const NEAREST: f32 = 0.02;

@@ -1,10 +1,10 @@
 //! The centre of mass is at a place, or stays over a polygon.
 
 use super::at;
+use crate::math::mass::Masses;
 use crate::math::{FORWARD, LEFT, Rigid, UP, Vec3};
-use crate::retarget::solve::constraint::Moment;
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
-use crate::target::Masses;
+use crate::retarget::solve::view::Moment;
 
 /// An edge has no say while the centre is farther inside it than this, in metres.
 const NEAR: f32 = 0.03;

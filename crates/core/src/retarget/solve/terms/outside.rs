@@ -6,8 +6,8 @@ use super::support::Load;
 use crate::math::lanes::vectorised;
 use crate::math::patch::{POINTS, PerPoint};
 use crate::math::{Rigid, Vec3, turned};
-use crate::retarget::solve::constraint::{Moment, Shapes};
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
+use crate::retarget::solve::view::{Moment, Shapes};
 
 /// A solid has no say over what is farther from it than this, in metres.
 const NEAR: f32 = 0.015;

@@ -6,9 +6,8 @@ use fearless_simd::Simd;
 use super::support::Load;
 use crate::math::lanes::vectorised;
 use crate::math::{FORWARD, LEFT, Vec3};
-use crate::retarget::solve::constraint::Moment;
-use crate::retarget::solve::equations::REFERENCE_RATE;
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
+use crate::retarget::solve::view::{Moment, REFERENCE_RATE};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Stick {

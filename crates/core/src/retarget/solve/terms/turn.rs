@@ -3,8 +3,8 @@
 use super::aim::misses;
 use super::at;
 use crate::math::{Quat, Vec3};
-use crate::retarget::solve::constraint::Moment;
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
+use crate::retarget::solve::view::Moment;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Turn {
