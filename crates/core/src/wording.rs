@@ -4,7 +4,7 @@
 const QUOTE_CHARS: usize = 40;
 /// Only this many characters are compared, as the work grows with the square of the length.
 const COMPARED_CHARS: usize = 100;
-/// A slip changes at most one character in this many. With more, unrelated words begin to pass.
+/// A typo changes at most one character in this many. With more, unrelated words begin to pass.
 const CHARS_PER_EDIT: usize = 3;
 /// Words begin or end alike by chance, so a part needs this many characters, and this many for each edit.
 const CHARS_IN_PART: usize = 4;
@@ -48,7 +48,7 @@ pub fn listed<T: AsRef<str>>(choices: impl IntoIterator<Item = T>) -> String {
     first.join(", ") + choices.next().map_or("", |_| ", ...")
 }
 
-/// Whether one word is a slip for the other, or for its start or its end.
+/// Whether one word is a typo for the other, or for its start or its end.
 fn is_near(a: &str, b: &str) -> bool {
     let edits = strsim::generic_damerau_levenshtein::<char>;
     let [a, b] = [a, b].map(|word| word.chars().collect::<Vec<_>>());

@@ -62,7 +62,7 @@ impl Scene {
         })
     }
 
-    /// Exporters leave an empty `Take 001` beside the real one.
+    /// The animation stacks that have keys. Exporters leave an empty `Take 001` beside the real one.
     fn stacks(&self) -> impl Iterator<Item = &AnimStack> {
         self.0.anim_stacks.iter().map(|stack| &**stack).filter(|stack| keyed_times(stack).is_some())
     }
@@ -77,7 +77,7 @@ impl Scene {
         Span { start, duration: end - start, ..Span::of_keys(keys, self.stated_rate()) }
     }
 
-    /// ufbx makes up a rate for a file that has no time mode.
+    /// The frame rate that the file states, if any. ufbx makes one up for a file that has no time mode.
     fn stated_rate(&self) -> Option<f64> {
         let settings = &self.0.settings;
         let is_stated = settings.props.find_prop("TimeMode").is_some();
@@ -92,14 +92,15 @@ fn curves(stack: &AnimStack) -> Vec<&AnimCurve> {
     of_nodes.flat_map(|property| property.anim_value.curves.iter().flatten()).map(|curve| &**curve).collect()
 }
 
-/// Of the first and the last key on any node, in seconds.
+/// The times of the first and the last key on any node, in seconds.
 fn keyed_times(stack: &AnimStack) -> Option<(f64, f64)> {
     let times =
         curves(stack).into_iter().flat_map(|curve| curve.keyframes.first().into_iter().chain(curve.keyframes.last()));
     times.map(|key| (key.time, key.time)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
-/// ufbx lists parents first. A node's own transform is whatever frame was showing, so a bind pose comes before it.
+/// A node for the model; ufbx lists parents first. Its own transform is whatever frame was showing, so a bind pose is
+/// preferred.
 fn spec((index, node): (usize, &&Node)) -> NodeSpec {
     let poses = node.bind_pose.iter().flat_map(|pose| pose.bone_poses.iter());
     let mut bound = poses.filter(|pose| pose.bone_node.element.typed_id == node.element.typed_id);

@@ -9,7 +9,7 @@ use retarget_core::wording::quote;
 use crate::text::lines;
 use crate::{Part, seal};
 
-/// Every face, as a fan of triangles. All else is passed over.
+/// Reads every face as a fan of triangles. All else is passed over.
 pub fn triangles(text: &str) -> Result<Vec<[Vec3; 3]>> {
     let mut vertices = Vec::<Vec3>::new();
     let mut triangles = Vec::new();
@@ -46,7 +46,7 @@ pub fn triangles(text: &str) -> Result<Vec<[Vec3; 3]>> {
     Ok(triangles)
 }
 
-/// One object for each part.
+/// An OBJ file with one object for each part.
 pub fn encode(parts: &[Part]) -> Vec<u8> {
     let mut text = format!("# {}\n", seal::BLANK);
     // Writing to a string cannot fail.

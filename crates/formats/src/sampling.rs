@@ -36,7 +36,7 @@ impl Span {
         Self::of_keys(animation.channels.iter().map(|channel| channel.times.iter().copied().map(f64::from)), None)
     }
 
-    /// From the first key of any channel to the last, on the frames that the keys were made on.
+    /// The span from the first key of any channel to the last, on the frames that the keys were made on.
     ///
     /// The rate that a file has `stated` holds unless the keys miss its frames and meet those of a usual rate.
     pub fn of_keys<T: ExactSizeIterator<Item = f64>>(
@@ -104,7 +104,7 @@ pub(crate) fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [T
     Ok(RawTake { skeleton: model.skeleton.clone(), clip: LocalClip { rate, frames: frames as usize, tracks }, is_tip })
 }
 
-/// A list stays at one value until that first changes.
+/// Appends a frame's value to a list, which stays at one value until that first changes.
 fn push<T: Copy>(values: &mut Vec<T>, value: T, frame: usize, is_same: impl Fn(T, T) -> bool) {
     if let [only] = values[..] {
         if is_same(only, value) {

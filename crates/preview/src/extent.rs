@@ -3,7 +3,7 @@
 use retarget_core::data::model::Model;
 use retarget_core::math::{Affine, Vec3};
 
-/// From the least of some values to the greatest.
+/// The interval from the least of some values to the greatest.
 #[derive(Debug, Clone, Copy)]
 pub struct Span {
     pub low: f32,
@@ -11,7 +11,7 @@ pub struct Span {
 }
 
 impl Span {
-    /// Of the finite values; at zero if there are none.
+    /// The span of the finite values; an empty one at zero if there are none.
     pub fn of(values: impl IntoIterator<Item = f32>) -> Self {
         let spans = values.into_iter().filter(|value| value.is_finite()).map(|value| (value, value));
         let (low, high) = spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();

@@ -5,7 +5,7 @@ use std::path::Path;
 use retarget_core::error::Warning;
 use serde::Serialize;
 
-/// Clips are given by their index among those of the page.
+/// The errors and warnings of a page. Clips are given by their index among those of the page.
 #[derive(Debug, Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Notes {

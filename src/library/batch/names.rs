@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-/// Of a file's name, in bytes. Disks allow 255, which leaves room for a number and the extension.
+/// The longest stem of a file's name, in bytes. Disks allow 255, which leaves room for a number and the extension.
 const LONGEST_STEM: usize = 200;
 /// Windows takes these names for devices, whatever their extension. It does so too with a digit after the last two.
 const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];

@@ -4,16 +4,18 @@ use super::role::{Digit, LimbKind, Role, Segment, Side};
 use crate::math::signal::mean;
 use crate::math::{LEFT, Rigid, UP, Vec3, centroid};
 
-/// Which index is which part. The indices are a skeleton's joints, or, in a [`Rig`](super::Rig), its bones.
+/// Which joint plays which part of a body. The indices are a skeleton's joints, or, in a [`Rig`](super::Rig), its
+/// bones.
 #[derive(Debug, Clone, PartialEq)]
 pub struct BoneMap {
     pub hips: usize,
-    /// From above the hips to the chest.
+    /// The joints above the hips, up to the chest.
     pub spine: Vec<usize>,
     pub neck: Vec<usize>,
     pub head: Option<usize>,
     pub limbs: Vec<Limb>,
-    /// None for a humanoid. A creature has one for each limb, all of which are legs, and then its tails and the like.
+    /// A creature's chains: one for each limb, all of which are legs, and then its tails and the like. A humanoid has
+    /// none.
     pub chains: Vec<Chain>,
 }
 
@@ -34,7 +36,7 @@ pub struct Limb {
     pub tip: Vec3,
 }
 
-/// One to three bones, from the hand outwards.
+/// A finger of one to three bones, listed from the hand outwards.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Finger {
     pub digit: Digit,
@@ -53,7 +55,7 @@ pub struct Chain {
 pub enum Part {
     /// The foot or the hand of the limb with this index.
     End(usize),
-    /// Its knee or its elbow.
+    /// The knee or the elbow of the limb with this index.
     Middle(usize),
     Seat,
     /// The upper trunk, on any side.
@@ -175,8 +177,8 @@ impl BoneMap {
         centroid(self.limbs_of(kind).map(|limb| pose[limb.upper].translation))
     }
 
-    /// From the right socket to the left one.
-    pub fn across_sockets(&self, kind: LimbKind, pose: &[Rigid]) -> Vec3 {
+    /// The vector from the right socket to the left one.
+    pub(crate) fn across_sockets(&self, kind: LimbKind, pose: &[Rigid]) -> Vec3 {
         self.limbs_of(kind).map(|limb| pose[limb.upper].translation * limb.side.sign()).sum()
     }
 
@@ -188,16 +190,16 @@ impl BoneMap {
         self.across_sockets(LimbKind::Leg, pose) + self.across_sockets(LimbKind::Arm, pose)
     }
 
-    /// From between the hip sockets to between the shoulders. A creature is upright along its legs.
-    pub fn trunk_axis(&self, pose: &[Rigid]) -> Vec3 {
+    /// The vector from between the hip sockets to between the shoulders. For a creature it is the leg axis.
+    pub(crate) fn trunk_axis(&self, pose: &[Rigid]) -> Vec3 {
         if self.is_creature() {
             return self.leg_axis(pose);
         }
         self.between_sockets(LimbKind::Arm, pose) - self.between_sockets(LimbKind::Leg, pose)
     }
 
-    /// From between the ankles to between the hip sockets.
-    pub fn leg_axis(&self, pose: &[Rigid]) -> Vec3 {
+    /// The vector from between the ankles to between the hip sockets.
+    pub(crate) fn leg_axis(&self, pose: &[Rigid]) -> Vec3 {
         centroid(self.limbs_of(LimbKind::Leg).map(|leg| pose[leg.upper].translation - leg.tip_in(pose)))
     }
 
@@ -228,7 +230,7 @@ impl BoneMap {
         roles
     }
 
-    /// The same body under other indices.
+    /// This bone map with each index replaced by its `new` one.
     pub(super) fn renumbered(&self, new: impl Fn(usize) -> usize + Copy) -> Self {
         let all = |indices: &[usize]| indices.iter().map(|&index| new(index)).collect();
         let limb = |limb: &Limb| Limb {

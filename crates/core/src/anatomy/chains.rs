@@ -17,8 +17,9 @@ const IN_LINE: f32 = 0.02;
 const EVENLY: f32 = 0.08;
 /// A limb has at least this share of the skin. A chain with less is more likely a strand of hair or a strap.
 const LEAST_SKIN: f32 = 0.015;
-/// A joint within this many bone lengths of a sibling that reaches this many times as far is a spur, such as a heel.
+/// A spur, such as a heel, lies within this many bone lengths of a longer sibling.
 const SPUR_GAP: f32 = 0.3;
+/// The sibling of a spur reaches at least this many times as far as the spur.
 const SPUR_RATIO: f32 = 2.0;
 /// The two sides differ by no more than this, summed over the logarithms of the ratios of their bones.
 const MOST_LOPSIDED: f32 = 0.7;
@@ -30,40 +31,42 @@ const CHAINS_PER_SOCKET: usize = 4;
 
 /// The vote for each doubling of length is this times ln 2: limbs are the longest chains of a body.
 const LONG: f32 = 2.0;
-/// Against the squared logarithm of the ratio of a limb's two bones, which are about equal in any body.
+/// The penalty on the squared logarithm of the ratio of a limb's two bones, which are about equal in any body.
 const UNEVEN: f32 = 1.5;
-/// Against the logarithm of the ratio of lengths on the two sides.
+/// The penalty on the logarithm of the ratio of the lengths on the two sides.
 const LOPSIDED: f32 = 6.0;
-/// Against each joint inside a bone: little for a twist joint, much for any other.
+/// The penalties for each joint inside a bone: small for a twist joint, large for any other.
 const SKIPPED_TWIST: f32 = 0.12;
 const SKIPPED_JOINT: f32 = 0.8;
-/// Against a joint that is in line, but at an odd place. In a rest pose it may be a shoulder; in a take that would bend.
+/// The penalties for a joint that is in line with its bone, but at an odd place. In a rest pose it may be a straight
+/// shoulder; in a take a shoulder would bend.
 const IN_LINE_AT_REST: f32 = 0.5;
 const IN_LINE_IN_MOTION: f32 = 0.25;
-/// Against such a joint's distance from the bone, in bone lengths.
+/// The penalty on the distance of a joint inside a bone from that bone's line, in bone lengths.
 const STRAY: f32 = 4.0;
-/// Against a limb without a foot or hand, and against one without a knee or elbow.
+/// The penalty for a limb without a foot or hand.
 const NO_END: f32 = 0.45;
+/// The penalty for a limb without a knee or elbow.
 const NO_HINGE: f32 = 1.6;
-/// For an end that fans out into fingers.
+/// The bonus for a limb whose end fans out into fingers.
 const FINGERS: f32 = 0.6;
-/// For each joint whose name agrees. Three of them do not outvote a clear shape.
+/// The bonus for each joint whose name agrees. Three of them do not outvote a clear shape.
 const NAME: f32 = 0.25;
 
-/// A possible limb.
+/// A chain of joints that could be a limb.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Chain {
+pub(super) struct LimbChain {
     pub upper: usize,
     pub lower: Option<usize>,
     pub end: Option<usize>,
     /// Where the limb ends, in the space of its last joint.
     pub tip: Vec3,
-    /// Of the upper and the lower bone.
+    /// The lengths of the upper and the lower bone.
     pub lengths: [f32; 2],
     score: f32,
 }
 
-impl Chain {
+impl LimbChain {
     pub fn last(&self) -> usize {
         self.end.or(self.lower).unwrap_or(self.upper)
     }
@@ -80,7 +83,7 @@ impl Chain {
 /// Two chains that mirror each other, in no particular order.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Pair {
-    pub chains: [Chain; 2],
+    pub chains: [LimbChain; 2],
     /// The joint from which they branch.
     pub fork: Option<usize>,
     pub score: f32,
@@ -102,38 +105,38 @@ impl Pair {
             Some(_) => -NAME,
             None => 0.0,
         };
-        let votes = |chain: &Chain| {
+        let votes = |chain: &LimbChain| {
             vote(Some(chain.upper), Segment::Upper) + vote(chain.lower, Segment::Lower) + vote(chain.end, Segment::End)
         };
         self.chains.iter().map(votes).sum::<f32>() / 2.0
     }
 }
 
-/// A way for a bone to end: the joint, the length, and the votes against the joints inside it.
-type Bone = (usize, f32, f32);
+/// One way for a bone to end: its last joint, its length, and the penalty for the joints inside it.
+type BoneCandidate = (usize, f32, f32);
 
 /// Every plausible pair of limbs.
 pub(super) fn pairs(evidence: &Evidence) -> Vec<Pair> {
     let least_skin = LEAST_SKIN * evidence.total_area();
     let from = |joint: usize| if evidence.live[joint] { bones_from(evidence, joint).collect() } else { Vec::new() };
-    let bones: Vec<Vec<Bone>> = (0..evidence.skeleton.len()).map(from).collect();
+    let bones: Vec<Vec<BoneCandidate>> = (0..evidence.skeleton.len()).map(from).collect();
     let mut chains = Vec::new();
     for upper in evidence.live_joints() {
         let thin = if least_skin > 0.0 { (least_skin / evidence.area_below(upper)).ln().max(0.0) } else { 0.0 };
         let found = chains_from(evidence, &bones, upper);
-        chains.extend(found.into_iter().map(|chain| Chain { score: chain.score - thin, ..chain }));
+        chains.extend(found.into_iter().map(|chain| LimbChain { score: chain.score - thin, ..chain }));
     }
     keep_best(&mut chains, MOST_CHAINS);
     let all = chains.iter().enumerate().flat_map(|(index, a)| chains[..index].iter().map(move |b| (a, b)));
     all.filter_map(|(a, b)| paired(evidence, a, b)).collect()
 }
 
-fn keep_best(chains: &mut Vec<Chain>, most: usize) {
+fn keep_best(chains: &mut Vec<LimbChain>, most: usize) {
     sort_by_score(chains, |chain| -chain.score);
     chains.truncate(most);
 }
 
-fn paired(evidence: &Evidence, a: &Chain, b: &Chain) -> Option<Pair> {
+fn paired(evidence: &Evidence, a: &LimbChain, b: &LimbChain) -> Option<Pair> {
     let mismatch = |a: f32, b: f32| (a / b).ln().abs();
     let lopsided = mismatch(a.lengths[0], b.lengths[0]) + mismatch(a.lengths[1], b.lengths[1]);
     let are_alike = lopsided <= MOST_LOPSIDED && a.lower.is_some() == b.lower.is_some();
@@ -152,11 +155,11 @@ fn paired(evidence: &Evidence, a: &Chain, b: &Chain) -> Option<Pair> {
 }
 
 /// The best few chains that have their socket at a joint. `bones` holds those that start at each joint.
-fn chains_from(evidence: &Evidence, bones: &[Vec<Bone>], upper: usize) -> Vec<Chain> {
+fn chains_from(evidence: &Evidence, bones: &[Vec<BoneCandidate>], upper: usize) -> Vec<LimbChain> {
     let shortest = SHORTEST_BONE * evidence.size;
     let mut chains = Vec::new();
     let mut add = |lower: Option<usize>, Ending { end, tip, score, .. }: Ending, first: f32| {
-        let mut chain = Chain { upper, lower, end, tip, lengths: [first; 2], score };
+        let mut chain = LimbChain { upper, lower, end, tip, lengths: [first; 2], score };
         let second = evidence.over_poses(|pose| (chain.tip_in(pose) - pose[lower.unwrap_or(upper)].translation).norm());
         chain.lengths = if lower.is_some() { [first, second] } else { [second / 2.0; 2] };
         chain.score +=
@@ -167,7 +170,7 @@ fn chains_from(evidence: &Evidence, bones: &[Vec<Bone>], upper: usize) -> Vec<Ch
     };
     for &(lower, first, skipped) in bones[upper].iter().filter(|&&(lower, ..)| evidence.live[lower]) {
         for ending in endings(evidence, &bones[lower], lower, upper) {
-            // Twist joints come in sets, so those of one bone vouch for those of the other.
+            // Twist joints come in sets, so those of one bone make those of the other likely.
             let worse = skipped.max(ending.skipped);
             let against = if worse < SKIPPED_JOINT { worse } else { skipped + ending.skipped };
             add(Some(lower), Ending { score: ending.score - against, ..ending }, first);
@@ -183,7 +186,7 @@ fn chains_from(evidence: &Evidence, bones: &[Vec<Bone>], upper: usize) -> Vec<Ch
 }
 
 /// Each bone that could start at a joint.
-fn bones_from<'a>(evidence: &'a Evidence, start: usize) -> impl Iterator<Item = Bone> + 'a {
+fn bones_from<'a>(evidence: &'a Evidence, start: usize) -> impl Iterator<Item = BoneCandidate> + 'a {
     let mut level = vec![start];
     let levels = std::iter::repeat_with(move || {
         level = level
@@ -203,7 +206,7 @@ fn bones_from<'a>(evidence: &'a Evidence, start: usize) -> impl Iterator<Item = 
     })
 }
 
-/// The votes against the joints that lie inside a bone.
+/// The penalty for the joints that lie inside a bone.
 fn skipped(evidence: &Evidence, start: usize, end: usize) -> f32 {
     let inner = evidence.between(Some(start), end);
     let in_line = if evidence.poses.len() > 1 { IN_LINE_IN_MOTION } else { IN_LINE_AT_REST };
@@ -238,12 +241,12 @@ struct Ending {
     end: Option<usize>,
     tip: Vec3,
     score: f32,
-    /// The votes against the joints inside the last bone, which `score` leaves out.
+    /// The penalty for the joints inside the last bone, which `score` leaves out.
     skipped: f32,
 }
 
 /// The ways in which a limb whose last long bone starts at `bone` can end, given the `candidates` for that bone.
-fn endings(evidence: &Evidence, candidates: &[Bone], bone: usize, socket: usize) -> Vec<Ending> {
+fn endings(evidence: &Evidence, candidates: &[BoneCandidate], bone: usize, socket: usize) -> Vec<Ending> {
     let at_joint = |end, score| Ending { end: Some(end), tip: Vec3::zeros(), score, skipped: 0.0 };
     let at_tip = |tip, score| Ending { end: None, tip, score: score - NO_END, skipped: 0.0 };
     if let Some(wrist) = bare_wrist(evidence, bone) {

@@ -11,18 +11,21 @@ use super::role::{LimbKind, Side};
 use crate::math::rotation::{about, angle_about, heading};
 use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, angle_between, horizontal, reject, unit};
 
-/// The chains with a meaning of their own. The spine starts at the hips, and the neck ends at the head.
+/// The name of the chain that starts at the hips.
 pub const SPINE: &str = "spine";
+/// The name of the chain that ends at the head.
 pub const NECK: &str = "neck";
 pub const TAIL: &str = "tail";
 
-/// A joint that stands bent by more than this shows its hinge, and by more than this which way it bends, in radians.
+/// A joint that stands bent by more than this shows its hinge axis, in radians.
 const BENT: f32 = 0.25;
+/// A joint that stands bent by more than this shows which way it folds, in radians.
 const HINT: f32 = 0.02;
-/// A bone that is steeper than this sine hangs.
+/// A bone hangs if the sine of its slope is above this.
 const HANGING: f32 = 0.7;
-/// A leg's joint neither straightens nor folds to within this, in radians, unless it stands so.
+/// A leg's joint keeps at least this much bend, in radians, unless it stands straighter.
 const LEAST_BEND: f32 = 0.05;
+/// A leg's joint stays at least this far from folded flat, in radians, unless it stands more folded.
 const LEAST_OPENING: f32 = 0.35;
 
 /// A creature's chains by name, each from the trunk outwards. There is a spine, and at least one leg, of at least two joints.
@@ -36,14 +39,14 @@ pub struct CreatureChains {
 #[derive(Debug, Clone, Copy)]
 pub struct Hinge {
     pub bone: usize,
-    /// Turning about it bends the joint further.
+    /// The axis about which a positive turn bends the joint further.
     pub axis: Vec3,
-    /// From the standing pose, in radians.
+    /// The least and the greatest turn from the standing pose, in radians.
     pub range: [f32; 2],
 }
 
 impl CreatureChains {
-    /// The body, whose sides and soles are yet to be set by [`BoneMap::stand`].
+    /// The bone map of these chains. Its sides and soles are yet to be set by [`BoneMap::stand`].
     pub fn bone_map(&self) -> BoneMap {
         let chain = |name: &str| self.chains.get(name).map_or(&[][..], Vec::as_slice);
         let (hips, spine) = chain(SPINE).split_first().map_or((0, &[][..]), |(&hips, spine)| (hips, spine));
@@ -73,13 +76,13 @@ impl BoneMap {
     }
 
     /// A limb's bones from the trunk outwards, without the fingers.
-    pub fn bones_of(&self, limb: usize) -> Vec<usize> {
+    pub(crate) fn bones_of(&self, limb: usize) -> Vec<usize> {
         let of_humanoid = || self.limbs[limb].segments().map(|(_, bone)| bone).collect();
         self.chains.get(limb).map_or_else(of_humanoid, |chain| chain.bones.clone())
     }
 
     /// The bones of a creature's chains that no [`Limb`] names.
-    pub fn loose_bones(&self) -> impl Iterator<Item = usize> + '_ {
+    pub(crate) fn loose_bones(&self) -> impl Iterator<Item = usize> + '_ {
         let is_named = |bone: usize| self.limbs.iter().any(|limb| limb.upper == bone || limb.end == Some(bone));
         self.chains.iter().flat_map(|chain| chain.bones.iter().copied()).filter(move |&bone| !is_named(bone))
     }

@@ -77,17 +77,17 @@ pub(super) fn fingers(evidence: &Evidence, arm: &Limb) -> Vec<Finger> {
 struct Hand<'a> {
     evidence: &'a Evidence<'a>,
     joint: usize,
-    /// In the joint's space.
+    /// Where the wrist is, in the joint's space.
     wrist: Vec3,
 }
 
 impl Hand<'_> {
-    /// From the wrist to a joint, in the hand's space.
+    /// The offset from the wrist to a joint, in the hand's space.
     fn seen(&self, joint: usize) -> Vec3 {
         self.evidence.seen_from(self.joint, joint) - self.wrist
     }
 
-    /// From each last joint back to where its chain leaves the others; returned from the hand outwards.
+    /// The unbranched chain that ends at each last joint, listed from the hand outwards.
     fn branches(&self) -> Vec<Vec<usize>> {
         let evidence = self.evidence;
         let children = |joint| evidence.live_children(joint).count();

@@ -18,7 +18,7 @@ const BELOW_FLOOR: f32 = 0.02;
 /// The part of the skin that follows one joint more than any other.
 #[derive(Debug, Clone, Default)]
 pub struct Flesh {
-    /// In the world, in the first pose of the evidence.
+    /// The vertices in the world, in the first pose of the evidence.
     pub points: Vec<Vec3>,
     /// The area that the joint moves, shared by weight.
     pub area: f32,
@@ -27,11 +27,11 @@ pub struct Flesh {
 /// A skeleton, some of its poses, and its skin if it has one.
 pub struct Evidence<'a> {
     pub skeleton: &'a Skeleton,
-    /// In the world: a character's rest pose, or frames from all over a take.
+    /// Poses in world space: a character's rest pose, or frames from all over a take.
     pub poses: Vec<Vec<Rigid>>,
     /// Whether the first pose is known to stand with Y up, as a character's does.
     pub stands: bool,
-    /// One for each joint, or empty.
+    /// The skin of each joint, or empty if there is no skin.
     pub flesh: Vec<Flesh>,
     /// Whether each joint can have a role: it moves some skin, or, where there is no skin, is more than a tip.
     pub live: Vec<bool>,
@@ -40,12 +40,12 @@ pub struct Evidence<'a> {
     /// Roughly the body's height.
     pub size: f32,
     children: Vec<Vec<usize>>,
-    answers: Vec<Answers>,
+    caches: Vec<JointCache>,
 }
 
-/// What the search asks about one joint over and over, worked out when it first does.
+/// What the search often asks about one joint, worked out on first use.
 #[derive(Clone, Default)]
-struct Answers {
+struct JointCache {
     reach: OnceCell<f32>,
     limb_part: OnceCell<Option<(LimbKind, Segment)>>,
 }
@@ -72,8 +72,8 @@ impl<'a> Evidence<'a> {
         let middle = centroid(places());
         let size = 2.0 * percentile(places().map(|place| (place - middle).norm()), 0.9).unwrap_or(0.0);
         let marks = (0..skeleton.len()).map(|joint| live[joint] || bones[joint] || !stands).collect();
-        let answers = vec![Answers::default(); skeleton.len()];
-        Self { skeleton, poses, stands, flesh, live, marks, size, children, answers }
+        let caches = vec![JointCache::default(); skeleton.len()];
+        Self { skeleton, poses, stands, flesh, live, marks, size, children, caches }
     }
 
     pub fn name(&self, joint: usize) -> &str {
@@ -82,7 +82,7 @@ impl<'a> Evidence<'a> {
 
     /// The part of a limb that the joint's name speaks of.
     pub(super) fn named_part(&self, joint: usize) -> Option<(LimbKind, Segment)> {
-        *self.answers[joint].limb_part.get_or_init(|| names::limb_part(self.name(joint)))
+        *self.caches[joint].limb_part.get_or_init(|| names::limb_part(self.name(joint)))
     }
 
     pub fn parent(&self, joint: usize) -> Option<usize> {
@@ -190,7 +190,7 @@ impl<'a> Evidence<'a> {
 
     /// How far the joints and the skin below a joint extend from it.
     pub fn reach(&self, joint: usize) -> f32 {
-        *self.answers[joint].reach.get_or_init(|| {
+        *self.caches[joint].reach.get_or_init(|| {
             let origin = self.place(joint);
             let joints = self.subtree(joint).into_iter().filter(|&below| self.marks[below]);
             let points = joints.map(|below| self.place(below)).chain(self.points_below(joint));

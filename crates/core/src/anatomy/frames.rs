@@ -19,9 +19,9 @@ const AXES_AGREE: f32 = 0.45;
 
 /// A finger's last joint curls by this share of the one before it, to which a tendon ties it.
 const TIP_CURL: f32 = 0.7;
-/// A standing trunk is within this of upright, in radians. More is an artefact of where a rig puts its joints, up to
-/// the second angle; beyond that a character was made to stoop.
+/// A standing trunk is within this of upright, in radians. More comes from where a rig puts its joints.
 const RELAXED_LEAN: f32 = 0.035;
+/// No more lean than this is taken out of a character, in radians: beyond it, it was made to stoop.
 const MOST_LEAN_OF_A_CHARACTER: f32 = 0.14;
 
 /// A pose in which the body stands straight, in the world, and which way is up in it.
@@ -63,20 +63,20 @@ pub(crate) fn asymmetry(bone_map: &BoneMap, pose: &[Rigid]) -> f32 {
 ///
 /// `motion` holds poses from all over a take, and is empty for a character. At least one of it and `neutral` is given.
 pub fn frames(evidence: &Evidence, bone_map: &BoneMap, neutral: Option<&Neutral>, motion: &[Vec<Rigid>]) -> Vec<Quat> {
-    let mut survey =
+    let mut framing =
         Framing { evidence, bone_map, neutral, motion, frames: vec![Quat::identity(); evidence.skeleton.len()] };
-    survey.trunk();
+    framing.trunk();
     for limb in &bone_map.limbs {
-        let relaxed = survey.long_bones(limb);
+        let relaxed = framing.long_bones(limb);
         match limb.kind {
-            LimbKind::Leg => survey.foot(limb),
+            LimbKind::Leg => framing.foot(limb),
             LimbKind::Arm => {
-                survey.hand(limb, relaxed);
-                survey.fingers(limb);
+                framing.hand(limb, relaxed);
+                framing.fingers(limb);
             }
         }
     }
-    survey.frames
+    framing.frames
 }
 
 struct Framing<'a> {
@@ -98,7 +98,7 @@ impl<'a> Framing<'a> {
         rotation::mean(self.calm_poses().iter().map(|pose| pose[joint].rotation.inverse() * orientation(pose)))
     }
 
-    /// The same for a direction.
+    /// The mean over the calm poses of a direction in the world, in a joint's space.
     fn direction_in_joint(&self, joint: usize, direction: impl Fn(&[Rigid]) -> Vec3) -> Vec3 {
         unit(self.calm_poses().iter().map(|pose| pose[joint].rotation.inverse() * direction(pose)).sum())
     }
@@ -152,10 +152,10 @@ impl<'a> Framing<'a> {
         };
         let at_rest = self.neutral.map(|neutral| {
             let [upper, lower] = bones(&neutral.pose);
-            let bone_map = self.body_axes(&neutral.pose, LimbKind::Leg);
+            let body = self.body_axes(&neutral.pose, LimbKind::Leg);
             let usual = match limb.kind {
-                LimbKind::Leg => unit(reject(bone_map * LEFT, upper)),
-                LimbKind::Arm => arc(bone_map * limb.along(), upper) * bone_map * limb.hinge(),
+                LimbKind::Leg => unit(reject(body * LEFT, upper)),
+                LimbKind::Arm => arc(body * limb.along(), upper) * body * limb.hinge(),
             };
             let shown = unit(upper.cross(&lower));
             let is_shown = limb.kind == LimbKind::Arm && shown.dot(&usual) > -0.2;
@@ -196,7 +196,7 @@ impl<'a> Framing<'a> {
         Some(arc(upper, lower) * at_rest?)
     }
 
-    /// A first estimate. A take's feet are then set by how they stand on the floor.
+    /// Sets a first estimate of a foot's frame. A take's feet are then set by how they stand on the floor.
     fn foot(&mut self, leg: &Limb) {
         let Some(foot) = leg.end else { return };
         let ahead = leg

@@ -8,11 +8,11 @@ use crate::math::{FORWARD, Quat, UP, Vec3};
 /// The range of a joint, in radians. What is `None` is free.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Range {
-    /// Of a knee or an elbow, from straight.
+    /// The least and the greatest bend of a knee or an elbow, from straight.
     pub bend: Option<[f32; 2]>,
-    /// Of a ball joint, from the middle of its range.
+    /// The greatest swing of a ball joint, from the middle of its range.
     pub swing: Option<f32>,
-    /// About the bone, from the middle of its range.
+    /// The least and the greatest twist about the bone, from the middle of its range.
     pub twist: Option<[f32; 2]>,
 }
 

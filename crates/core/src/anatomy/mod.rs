@@ -1,8 +1,8 @@
 //! All that is known about what a humanoid or a creature is.
 //!
-//! [`recognise`] turns the [`Evidence`] about a skeleton into a [`BoneMap`]. [`frames`] gives that body's joints their
-//! anatomical frames, and a [`Rig`] is the body in those frames. The rest of the library works on rigs: a trunk and
-//! any number of limbs. A creature's body comes from a [`CreatureChains`] of chains, which a map gives and [`propose`] guesses.
+//! [`recognise`] turns the [`Evidence`] about a skeleton into a [`BoneMap`]. [`frames`] gives its joints their
+//! anatomical frames, and a [`Rig`] is the body in those frames. The rest of the library works on rigs: a trunk and any
+//! number of limbs. A creature's bone map comes from its [`CreatureChains`], which a map gives and [`propose`] guesses.
 
 mod bone_map;
 mod chains;

@@ -9,23 +9,25 @@ use super::names;
 use crate::math::signal::median;
 use crate::math::{FORWARD, UP, Vec3, best_by, centroid, nearest_axis, reject, sort_by_score, unit};
 
-/// Twins differ in length by less than this share, and are longer than this share of the body's size.
+/// Twin branches differ in length by less than this share.
 const ALIKE: f32 = 0.05;
+/// A limb is longer than this share of the body's size.
 const SHORTEST_LIMB: f32 = 0.15;
-/// A leg comes within this share of its length of the floor. Its foot is the first joint within this share of that.
+/// A leg comes within this share of its length of the floor.
 const REACHES_FLOOR: f32 = 0.3;
+/// A foot is the first joint of a leg that is within this share of the leg's height of its bottom.
 const FOOT_HEIGHT: f32 = 0.17;
 /// A leg's first bone is a collar bone or a hip bone if it is shorter than this share of the next.
 const GIRDLE_BONE: f32 = 0.35;
-/// No more joints are searched than this.
+/// A skeleton with more joints than this is not searched.
 const MOST_JOINTS: usize = 1000;
 
-/// None unless the skeleton has at least three legs, or two and a tail.
+/// The likely chains of a creature; none unless the skeleton has at least three legs, or two and a tail.
 pub fn propose(evidence: &Evidence) -> Option<CreatureChains> {
     if evidence.live_joints().count() > MOST_JOINTS {
         return None;
     }
-    let tree = Tree::new(evidence);
+    let tree = Branches::new(evidence);
     let twins = tree.twins();
     let drop = |path: &Vec<usize>| tree.mean(path[0]) - tree.mean(path[path.len() - 1]);
     let up = if evidence.stands { UP } else { nearest_axis(twins.iter().map(drop).sum()) };
@@ -39,7 +41,7 @@ pub fn propose(evidence: &Evidence) -> Option<CreatureChains> {
         trunk.flat_map(|joint| evidence.live_children(joint)).filter(|&joint| !carries_legs(joint) && !is_twin(joint));
     let branches: Vec<usize> = starts.collect();
 
-    let mut plan = CreatureChains::default();
+    let mut creature = CreatureChains::default();
     let neck = tree.neck(&branches, root, up);
     let chest = neck.as_ref().and_then(|neck| evidence.parent(neck[0])).unwrap_or(root);
     // Arms or wings may branch off above the legs.
@@ -64,46 +66,48 @@ pub fn propose(evidence: &Evidence) -> Option<CreatureChains> {
         return None;
     }
     let named = [(SPINE, Some(spine)), (NECK, Some(neck)), ("rear", rear), (TAIL, tail)];
-    plan.chains.extend(
+    creature.chains.extend(
         named.into_iter().filter_map(|(name, chain)| Some((name.to_owned(), chain.filter(|chain| !chain.is_empty())?))),
     );
     let legs = legs.into_iter().map(|leg| tree.trimmed(leg, up)).collect();
-    plan.legs.extend(tree.named(legs, root, (forward, up), ""));
-    let is_free = |twin: &Vec<usize>| plan.chains.values().all(|chain| !chain.contains(&twin[0]));
+    creature.legs.extend(tree.named(legs, root, (forward, up), ""));
+    let is_free = |twin: &Vec<usize>| creature.chains.values().all(|chain| !chain.contains(&twin[0]));
     let others = others.into_iter().filter(is_free).collect();
-    plan.chains.extend(tree.named(others, root, (forward, up), "Limb"));
-    Some(plan)
+    creature.chains.extend(tree.named(others, root, (forward, up), "Limb"));
+    Some(creature)
 }
 
-struct Tree<'a> {
+struct Branches<'a> {
     evidence: &'a Evidence<'a>,
-    /// For each joint, the length of the longest path below it, and the live child that this leads through.
+    /// For each joint, the length of the longest path below it.
     lengths: Vec<f32>,
-    heirs: Vec<Option<usize>>,
+    /// For each joint, the live child that its longest path leads through.
+    main_children: Vec<Option<usize>>,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> Branches<'a> {
     fn new(evidence: &'a Evidence<'a>) -> Self {
         let joints = evidence.skeleton.len();
-        let (mut lengths, mut heirs) = (vec![0.0; joints], vec![None; joints]);
+        let (mut lengths, mut main_children) = (vec![0.0; joints], vec![None; joints]);
         for joint in (0..joints).rev().filter(|&joint| evidence.live[joint]) {
             let through = |&child: &usize| lengths[child] + evidence.distance(joint, child);
-            heirs[joint] = best_by(evidence.live_children(joint), through);
-            lengths[joint] =
-                heirs[joint].as_ref().map_or_else(|| evidence.bone_end(joint).map_or(0.0, |end| end.norm()), through);
+            main_children[joint] = best_by(evidence.live_children(joint), through);
+            lengths[joint] = main_children[joint]
+                .as_ref()
+                .map_or_else(|| evidence.bone_end(joint).map_or(0.0, |end| end.norm()), through);
         }
-        Self { evidence, lengths, heirs }
+        Self { evidence, lengths, main_children }
     }
 
     fn path(&self, start: usize) -> Vec<usize> {
-        std::iter::successors(Some(start), |&joint| self.heirs[joint]).collect()
+        std::iter::successors(Some(start), |&joint| self.main_children[joint]).collect()
     }
 
     fn mean(&self, joint: usize) -> Vec3 {
         centroid(self.evidence.poses.iter().map(|pose| pose[joint].translation))
     }
 
-    /// From one joint to another, in the first pose: a take may turn about.
+    /// The offset from one joint to another, in the first pose alone, since a take may turn about.
     fn seen(&self, from: usize, to: usize) -> Vec3 {
         self.evidence.place(to) - self.evidence.place(from)
     }
@@ -122,7 +126,7 @@ impl<'a> Tree<'a> {
         };
         let has_twin = |&joint: &usize| {
             let mut siblings = evidence.parent(joint).into_iter().flat_map(|parent| evidence.live_children(parent));
-            self.heirs[joint].is_some()
+            self.main_children[joint].is_some()
                 && self.lengths[joint] > SHORTEST_LIMB * evidence.size
                 && siblings.any(|other| other != joint && is_alike(joint, other))
         };
@@ -165,20 +169,20 @@ impl<'a> Tree<'a> {
         leg
     }
 
-    /// From the trunk to the head: by name, or else the branch that rises most, far from the root.
+    /// The joints from the trunk to the head: by name, or else the branch that rises most, far from the root.
     fn neck(&self, branches: &[usize], root: usize, up: Vec3) -> Option<Vec<usize>> {
         let evidence = self.evidence;
         let to_head = |&branch: &usize| {
             let head = evidence.subtree(branch).into_iter().find(|&joint| names::is_head(evidence.name(joint)))?;
             Some(evidence.between(evidence.parent(branch), head).into_iter().chain([head]).collect())
         };
-        let promise = |&branch: &usize| {
+        let score = |&branch: &usize| {
             let path = self.path(branch);
             let ahead = if evidence.stands { self.seen(root, branch).dot(&FORWARD) } else { 0.0 };
             self.seen(root, branch).norm() + ahead + self.seen(branch, path[path.len() - 1]).dot(&up) / 2.0
         };
         let unnamed = branches.iter().copied().filter(|&branch| !names::is_tail(evidence.name(branch)));
-        branches.iter().find_map(to_head).or_else(|| best_by(unnamed, promise).map(|branch| self.path(branch)))
+        branches.iter().find_map(to_head).or_else(|| best_by(unnamed, score).map(|branch| self.path(branch)))
     }
 
     /// The longest branch that leads backwards. One that is called a tail, and of no side, comes first.
@@ -192,7 +196,7 @@ impl<'a> Tree<'a> {
         })
     }
 
-    /// Names such as `left`, `frontLeft`, `middle2Left` and `hindLeft`, with a suffix.
+    /// Gives the paths names such as `left`, `frontLeft`, `middle2Left` and `hindLeft`, with a suffix.
     fn named(
         &self,
         mut paths: Vec<Vec<usize>>,

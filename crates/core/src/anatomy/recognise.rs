@@ -1,10 +1,10 @@
-//! From evidence, and any roles that a file or a user gave, to a body.
+//! Makes a bone map from the evidence, and from any roles that a file or a user gave.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::bone_map::{BoneMap, Finger, Limb};
-use super::chains::{self, Chain};
+use super::chains::{self, LimbChain};
 use super::evidence::Evidence;
 use super::role::{Digit, LimbKind, Role, Segment, Side};
 use super::search::{self, Limbs};
@@ -13,21 +13,23 @@ use super::{digits, names};
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::{Vec3, angle_between, unit};
 
-/// A limb that bears an animal leaves the trunk within these angles, lies within this angle of the other limbs, in
-/// radians, and is stretched to this share of its length.
+/// A limb that bears an animal leaves the trunk within these angles, in radians.
 const STRUT_ANGLES: Range<f32> = 0.9..2.2;
+/// The limbs that bear an animal lie within this angle of each other, in radians.
 const STRUT_SPREAD: f32 = 1.3;
+/// A limb that bears an animal is stretched to at least this share of its length.
 const STRUT_STRETCH: f32 = 0.7;
-/// An animal's trunk rises by less than this sine. In a take it is longer than this many legs, and is on all four for
-/// more than this share of the time.
+/// The sine of the slope of an animal's trunk is below this.
 const LEVEL_TRUNK: f32 = 0.5;
+/// In a take, an animal's trunk is longer than this many leg lengths.
 const LONG_TRUNK: f32 = 0.75;
+/// In a take, an animal is on all fours for more than this share of the time.
 const MOSTLY: f32 = 0.6;
 
 /// Roles that override the search. `None` says that the skeleton has no such joint.
 pub type RoleOverrides = BTreeMap<Role, Option<usize>>;
 
-/// A body, with the reasons for it.
+/// A bone map, with the reasons for it.
 #[derive(Debug, Clone)]
 pub struct Recognised {
     pub bone_map: BoneMap,
@@ -42,7 +44,7 @@ pub struct Finding {
     pub subject: &'static str,
     /// The evidence, in a sentence.
     pub reason: String,
-    /// From 0.5, a toss-up, to 1, certain.
+    /// How sure the decision is: from 0.5, a toss-up, to 1, certain.
     pub confidence: f32,
 }
 
@@ -65,7 +67,7 @@ pub(crate) fn recognise(evidence: &Evidence, given: &RoleOverrides) -> Result<Re
         for (index, side) in Side::BOTH.into_iter().enumerate() {
             // A user who swaps the sockets swaps the whole limbs.
             let socket = given.get(&Role::Limb(kind, side, Segment::Upper)).copied().flatten();
-            let holds_socket = |chain: &Chain| {
+            let holds_socket = |chain: &LimbChain| {
                 socket.is_some_and(|socket| evidence.is_under(chain.lower.unwrap_or(chain.upper), socket))
             };
             let chain = pair.and_then(|pair| {
@@ -110,7 +112,13 @@ fn not_a_humanoid(why: &str) -> Error {
 }
 
 /// The three long joints of a limb, as found and then as corrected.
-fn limb(evidence: &Evidence, given: &RoleOverrides, kind: LimbKind, side: Side, found: Option<Chain>) -> Result<Limb> {
+fn limb(
+    evidence: &Evidence,
+    given: &RoleOverrides,
+    kind: LimbKind,
+    side: Side,
+    found: Option<LimbChain>,
+) -> Result<Limb> {
     let pick = |segment, found: Option<usize>| given.get(&Role::Limb(kind, side, segment)).copied().unwrap_or(found);
     let upper = pick(Segment::Upper, found.map(|chain| chain.upper))
         .ok_or_else(|| not_a_humanoid("it has no two pairs of mirrored limbs"))?;

@@ -1,6 +1,6 @@
 //! Chooses the legs and the arms among the pairs of chains, and tells left from right.
 
-use super::chains::{self, Chain, Pair};
+use super::chains::{self, LimbChain, Pair};
 use super::evidence::Evidence;
 use super::role::{LimbKind, Side};
 use super::{names, trunk};
@@ -9,22 +9,25 @@ use crate::math::{FORWARD, Rigid, UP, Vec3, best_by, centroid, nearest_on_segmen
 
 /// Only this many different pairs are tried as the legs, and as the arms.
 const FINALISTS: usize = 8;
-/// The vote against arms that have no head above them: they are more likely ears or plaits.
+/// The penalty for arms that have no head above them: they are more likely ears or plaits.
 const HEADLESS: f32 = 1.5;
-/// Against arms that start off the line from the hips to the head, as wings do; and the distances, in shoulder widths,
-/// over which it grows.
+/// The penalty for arms that start off the line from the hips to the head, as wings do.
 const WINGS: f32 = 1.5;
+/// The distances from the trunk over which the penalty for wings grows, in shoulder widths.
 const OFF_THE_TRUNK: (f32, f32) = (0.25, 0.7);
-/// Against arms that reach the floor: they are more likely the legs, under a skirt.
+/// The penalty for arms that reach the floor: they are more likely the legs, under a skirt.
 const GROUNDED_ARMS: f32 = 1.5;
-/// Against legs that end in the air, knees on the floor, and a pair whose sockets are not level.
+/// The penalty for legs that end in the air.
 const DANGLING: f32 = 4.0;
+/// The penalty for legs whose knees are on the floor.
 const KNEELING: f32 = 2.0;
+/// The penalty for a pair whose sockets are not level.
 const TILTED: f32 = 4.0;
 /// No trunk is shorter than this many leg lengths.
 const SHORTEST_TRUNK: f32 = 0.15;
-/// For arms that branch later in the tree than the legs, and for arms above the legs.
+/// The bonus for arms that branch later in the tree than the legs.
 const BRANCH_LATER: f32 = 0.4;
+/// The bonus for arms that are above the legs.
 const UPRIGHT: f32 = 2.0;
 
 /// The four limbs, each pair with its left chain first.
@@ -33,11 +36,11 @@ pub(super) struct Limbs {
     pub arms: Pair,
     /// By how many votes the legs, and the arms, beat the next best.
     pub margins: [f32; 2],
-    /// The votes for the sides as chosen, and those that came from the shape alone.
+    /// The votes for left and right as they were chosen.
     pub side_votes: SideVotes,
 }
 
-/// Positive for the first chain of a pair being the left one.
+/// The votes of the shape and of the names, positive if the first chain of a pair is the left one.
 #[derive(Clone, Copy)]
 pub(super) struct SideVotes {
     pub shape: f32,
@@ -92,7 +95,7 @@ fn finalists(evidence: &Evidence, pairs: &[Pair], kind: LimbKind, floor: f32) ->
     let mut kept: Vec<Pair> = Vec::new();
     for pair in ranked {
         // The chains of a skirt pair up in many ways, which would crowd out the limbs.
-        let is_taken = |chain: &Chain| {
+        let is_taken = |chain: &LimbChain| {
             kept.iter().flat_map(|pair| &pair.chains).any(|other| evidence.are_related(chain.upper, other.upper))
         };
         if kept.len() < FINALISTS && !pair.chains.iter().all(is_taken) {
@@ -151,7 +154,7 @@ fn together(evidence: &Evidence, legs: &Pair, arms: &Pair) -> Option<f32> {
     Some(arms_branch_later + head + posture)
 }
 
-/// Knees fold backwards and feet point forwards; left follows from that.
+/// Tells left from right by the front of the body: knees fold backwards and feet point forwards.
 fn side_votes(evidence: &Evidence, legs: &Pair, arms: &Pair) -> SideVotes {
     let mut shape = 0.0;
     for leg in &legs.chains {
@@ -172,7 +175,7 @@ fn side_votes(evidence: &Evidence, legs: &Pair, arms: &Pair) -> SideVotes {
         // glTF asks characters to face +Z, and most do.
         shape += 0.1 * across(legs, &evidence.poses[0]).cross(&UP).dot(&FORWARD);
     }
-    let named = |chain: &Chain| names::side(evidence.name(chain.upper)).map_or(0.0, Side::sign);
+    let named = |chain: &LimbChain| names::side(evidence.name(chain.upper)).map_or(0.0, Side::sign);
     let names = [legs, arms].iter().map(|pair| 0.06 * (named(&pair.chains[0]) - named(&pair.chains[1]))).sum();
     SideVotes { shape, names }
 }

@@ -2,20 +2,23 @@
 //! thresholds serves every file. A take has no skin, and borrows this body's girth.
 
 pub const HEIGHT: f32 = 1.75;
-/// From the hip socket to the ankle.
+/// The length from the hip socket to the ankle.
 pub const LEG: f32 = 0.85;
 
-/// Above the sole of a flat foot.
+/// The ankle's height above the sole of a flat foot.
 pub const ANKLE_HEIGHT: f32 = 0.07;
-/// Along the sole from below the ankle: back to the heel, and on to the ball; then from the ball to the tip.
+/// The length of the sole from below the ankle back to the heel.
 pub(crate) const HEEL_LENGTH: f32 = 0.04;
+/// The length of the sole from below the ankle to the ball.
 pub const BALL_LENGTH: f32 = 0.14;
+/// The length from the ball to the tip of the toes.
 pub const TOE_LENGTH: f32 = 0.05;
 
-/// From the wrist to the middle of the palm, and to the fingertips.
+/// The length from the wrist to the middle of the palm.
 pub(crate) const PALM_LENGTH: f32 = 0.08;
+/// The length from the wrist to the fingertips.
 pub const HAND_LENGTH: f32 = 0.19;
-/// From the middle of the hand to its skin.
+/// The distance from the middle of the hand to its skin.
 pub const PALM_RADIUS: f32 = 0.02;
 
 pub(crate) const KNEE_RADIUS: f32 = 0.06;
@@ -24,7 +27,7 @@ pub(crate) const THIGH_RADIUS: f32 = 0.08;
 /// Half the trunk's width, and half its depth.
 pub(crate) const TRUNK_RADII: [f32; 2] = [0.16, 0.12];
 pub const HEAD_RADIUS: f32 = 0.105;
-/// From the head's joint up to its middle.
+/// The height of the head's middle above its joint.
 pub const HEAD_CENTRE: f32 = 0.07;
 
 /// The units that producers use, each in metres.

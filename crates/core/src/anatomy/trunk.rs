@@ -21,8 +21,9 @@ const LOWEST_NECK: f32 = -0.3;
 const HEAD_ASIDE: f32 = 0.25;
 /// The skull has this share of the skin that the neck carries, and this of what a second neck bone carries.
 const SKULL_SHARES: [f32; 2] = [0.45, 0.8];
-/// A clavicle is at least this many shoulder widths long, and its skin ends within this share of that of the socket.
+/// A clavicle is at least this many shoulder widths long.
 const SHORTEST_CLAVICLE: f32 = 0.2;
+/// A clavicle's skin ends within this share of its length of the arm's socket.
 const CLAVICLE_GAP: f32 = 0.5;
 
 /// The sockets of the four limbs: all that the trunk's search needs of them.

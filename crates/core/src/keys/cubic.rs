@@ -1,4 +1,4 @@
-//! Cubic keys: from each key, the longest Hermite segment that stays within every frame's room.
+//! Cubic keys: from each key, the longest Hermite segment that stays within every frame's allowed error, its *room*.
 //!
 //! A segment's tangents are the motion's own, corrected by least squares. Its length is found by doubling and halving.
 
@@ -8,7 +8,7 @@ use super::value::Value;
 
 /// No segment spans more frames, which bounds the work for each frame.
 const LONGEST: usize = 256;
-/// What a correction of a tangent costs, beside the misses. It keeps a short segment from swinging between its frames.
+/// The cost of correcting a tangent, beside the errors. It keeps a short segment from swinging between its frames.
 const STIFFNESS: f32 = 0.004;
 
 type Coordinates = Vector4<f32>;
@@ -21,11 +21,11 @@ pub(super) fn fit<T: Value>(aims: &[T], rooms: &[f32], rate: f32, played: &mut [
     let last = aims.len() - 1;
     while key < last {
         let attempt = |span: usize| {
-            let segment = Segment::new(aims, key, span);
+            let segment = Hermite::new(aims, key, span);
             let is_near = |step: usize| segment.at::<T>(step).distance(aims[key + step]) < rooms[key + step];
             (1..span).all(is_near).then_some(segment)
         };
-        let mut best = Segment::new(aims, key, 1);
+        let mut best = Hermite::new(aims, key, 1);
         let mut too_long = LONGEST.min(last - key) + 1;
         while best.span + 1 < too_long {
             let span = (2 * best.span).min((best.span + too_long) / 2);
@@ -44,22 +44,22 @@ pub(super) fn fit<T: Value>(aims: &[T], rooms: &[f32], rate: f32, played: &mut [
     (frames, entries)
 }
 
-/// The change a frame, by central differences.
+/// The change per frame, by central differences.
 fn slope<T: Value>(aims: &[T], frame: usize) -> Coordinates {
     let before = frame.saturating_sub(1);
     let after = (frame + 1).min(aims.len() - 1);
     (aims[after].coordinates() - aims[before].coordinates()) / (after - before).max(1) as f32
 }
 
-struct Segment {
-    /// In frames.
+struct Hermite {
+    /// The segment's length, in frames.
     span: usize,
     ends: [Coordinates; 2],
-    /// Changes over the whole span.
+    /// The tangents at both ends, as changes over the whole span.
     tangents: [Coordinates; 2],
 }
 
-impl Segment {
+impl Hermite {
     fn new<T: Value>(aims: &[T], first: usize, span: usize) -> Self {
         let frames = [first, first + span];
         let ends = frames.map(|frame| aims[frame].coordinates());
@@ -80,7 +80,7 @@ impl Segment {
         segment
     }
 
-    /// Those of the far end and of the two tangents.
+    /// The Hermite weights of the far end and of the two tangents.
     #[inline]
     fn weights(&self, step: usize) -> [f32; 3] {
         let gone = step as f32 / self.span as f32;

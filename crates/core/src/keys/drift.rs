@@ -32,31 +32,31 @@ impl Drift {
         Vec3::new(self.turn.i, self.turn.j, self.turn.k) * 2.0
     }
 
-    /// Goes on to a child that is fixed at `place`.
+    /// Carries the drift on to a child that is fixed at `place`.
     #[inline]
     pub fn move_to(&mut self, place: Vec3) {
         self.shift += self.axis().cross(&place);
     }
 
-    /// The translation that puts a child where `place` should have.
+    /// The translation that cancels the drift, for a child that should be at `place`.
     #[inline]
     pub fn aim_place(&self, place: Vec3) -> Vec3 {
         self.turn.inverse() * (place - self.shift)
     }
 
-    /// Goes on to a child whose translation misses its aim.
+    /// Carries the drift on to a child whose translation misses its aim.
     #[inline]
     pub fn miss_place(&mut self, aim: Vec3, played: Vec3) {
         self.shift = played - aim;
     }
 
-    /// The rotation that turns a child as `turn` should have.
+    /// The rotation that cancels the drift, for a child that should have `turn`.
     #[inline]
     pub fn aim_turn(&self, turn: Quat) -> Quat {
         product(self.turn.inverse(), turn)
     }
 
-    /// Goes into the axes of a child that should have `turn`, and whose rotation misses its aim.
+    /// Carries the drift into the axes of a child that should have `turn`, and whose rotation misses its aim.
     #[inline]
     pub fn miss_turn(&mut self, turn: Quat, aim: Quat, played: Quat) {
         let mut missed = Quat::identity();

@@ -1,4 +1,4 @@
-//! Linear keys: from each key, the longest straight run that stays within every frame's room.
+//! Linear keys: from each key, the longest straight run that stays within every frame's allowed error, its *room*.
 //!
 //! Each frame that a run passes allows a ball of velocities. Keeping one ball that lies within all of those so far,
 //! and not the frames themselves, makes a step cost the same however long the run is.

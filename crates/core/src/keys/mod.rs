@@ -151,7 +151,7 @@ impl Fitter {
         Self { rate, is_cubic, rooms: Vec::new() }
     }
 
-    /// The channel stays within its room of each aim. Also returns what it plays in each frame.
+    /// A channel whose error at each aim is within that frame's room, and the value that it plays in each frame.
     fn fit<T: Value>(&mut self, joint: usize, aims: &[T], rooms: impl Iterator<Item = f32>) -> (Channel, Vec<T>) {
         self.rooms.clear();
         self.rooms.extend(rooms);

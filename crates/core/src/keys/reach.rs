@@ -9,10 +9,11 @@ use crate::math::Vec3;
 const LEAST_WEIGHT: f32 = 0.01;
 /// Every joint counts as having skin this far out, in metres on the stage: a game may attach something to it.
 const LEAST_RADIUS: f32 = 0.03;
-/// The same in a file without a mesh, whose skin is unknown: about a head.
+/// The least radius in a file without a mesh, whose skin is unknown: about a head, in metres on the stage.
 const BARE_RADIUS: f32 = 0.2;
 
-/// For each joint, the distance to the farthest vertex that is weighted to it. `metre` is the stage's, in the file.
+/// For each joint, the distance to the farthest vertex that is weighted to it. `metre` is a metre on the stage, in the
+/// file's units.
 pub fn skin_radii(model: &Model, metre: f32) -> Vec<f32> {
     let least = metre * if model.meshes.is_empty() { BARE_RADIUS } else { LEAST_RADIUS };
     let mut squares = vec![least * least; model.nodes.len()];
@@ -28,7 +29,7 @@ pub fn skin_radii(model: &Model, metre: f32) -> Vec<f32> {
     squares.into_iter().map(f32::sqrt).collect()
 }
 
-/// The same for the skin of each joint and all below it, however they are turned.
+/// For each joint, the farthest that its skin and all skin below it can be, however the joints are turned.
 pub(super) fn reaches(clip: &LocalClip, skeleton: &Skeleton, radii: &[f32]) -> Vec<f32> {
     let mut reaches = radii.to_vec();
     for (joint, parent) in skeleton.parents().iter().enumerate().rev() {

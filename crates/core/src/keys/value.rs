@@ -11,7 +11,7 @@ const LEAST_COSINE: f32 = 0.954;
 pub trait Value: Copy {
     fn values(entries: Vec<Self>) -> Values;
 
-    /// A length or an angle.
+    /// The distance to another value, as a length or an angle.
     fn distance(self, other: Self) -> f32;
 
     /// The way to another value, in a space in which glTF's linear blends from this one are straight and even.
@@ -65,7 +65,7 @@ impl Value for Vec3 {
     }
 }
 
-/// Neighbours in time have the same sign.
+/// Rotations that are neighbours in time must have the same sign.
 impl Value for Quat {
     fn values(entries: Vec<Self>) -> Values {
         Values::Rotations(entries)
@@ -86,7 +86,7 @@ impl Value for Quat {
         (turn.w > LEAST_COSINE).then_some(axis * factor)
     }
 
-    /// By the series of the sine and the cosine.
+    /// Applies a rotation vector, by the series of the sine and the cosine.
     #[inline(always)]
     fn moved(self, way: Vec3) -> Self {
         let square = way.norm_squared() / 4.0;

@@ -7,12 +7,12 @@ use fearless_simd::prelude::*;
 
 use super::lanes::{LANES, Lanes, Real, vectorised};
 
-/// Column by column.
+/// A square block of the matrix, stored column by column.
 type Tile<T> = [Lanes<T>; LANES];
 
 /// The lower band of a symmetric matrix, and a right-hand side. Columns may differ in height.
 #[derive(Debug, Default)]
-pub struct Banded<T> {
+pub(crate) struct Banded<T> {
     /// Where each panel's tiles start, and then where the last one's end.
     starts: Vec<usize>,
     /// The columns of all tiles.
@@ -28,7 +28,7 @@ impl<T: Real> Banded<T> {
         self.open(size);
     }
 
-    /// The same, but no column can be used until it is [opened](Self::open).
+    /// Sets the size and the shape of the band. No column can be used until it is [opened](Self::open).
     pub fn lay_out(&mut self, size: usize, end: impl Fn(usize) -> usize) {
         let panels = size.div_ceil(LANES);
         self.starts.clear();
@@ -68,7 +68,7 @@ impl<T: Real> Banded<T> {
         self.panels().flatten().take(self.size)
     }
 
-    /// The same a vector at a time. The last is padded with zeros.
+    /// The [values](Self::values), a vector at a time. The last is padded with zeros.
     pub fn panels(&self) -> impl Iterator<Item = [T; LANES]> {
         self.values.iter().map(|lanes| lanes.0)
     }

@@ -1,4 +1,4 @@
-//! The fairest sequence of numbers under some wishes: linear least squares on its differences.
+//! Fairing: fills in the smoothest sequence of numbers, by linear least squares on its finite differences.
 
 use super::banded::Banded;
 
@@ -24,7 +24,7 @@ impl<'a> Fairing<'a> {
         Self { known, system }
     }
 
-    /// Wishes that a difference of the values from `first` on is `wanted`.
+    /// Adds a weighted residual: a difference of the values from `first` on should be `wanted`.
     pub fn wish(&mut self, first: usize, difference: &[f64], wanted: f32, weight: f64) {
         let terms = || (first..).zip(difference.iter().copied());
         let given: f64 = terms().filter_map(|(index, factor)| Some(f64::from(self.known[index]?) * factor)).sum();
@@ -37,14 +37,14 @@ impl<'a> Fairing<'a> {
         }
     }
 
-    /// Wishes that a difference is zero everywhere.
+    /// Adds residuals that pull a difference towards zero everywhere.
     pub fn calm(&mut self, difference: &[f64], weight: f64) {
         for first in 0..(self.known.len() + 1).saturating_sub(difference.len()) {
             self.wish(first, difference, 0.0, weight);
         }
     }
 
-    /// Where the wishes do not settle the values, straight lines join the known ones.
+    /// The values of least cost. If the residuals do not determine them, straight lines join the known ones.
     pub fn solve(mut self) -> Vec<f32> {
         if self.system.solve() {
             return self.system.values().map(|value| value as f32).collect();

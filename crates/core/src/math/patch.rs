@@ -6,7 +6,8 @@ use fearless_simd::prelude::*;
 use super::lanes::{LANES, vectorised};
 use super::{Rigid, Vec3, centroid, turned};
 
-/// The points of a patch; fewer are padded with repeats. Enough for a sole or a hand to within a millimetre or two.
+/// How many points a patch has; fewer are padded with repeats. It is enough for a sole or a hand to within a millimetre
+/// or two.
 pub const POINTS: usize = 48;
 
 /// A number for each point of a patch.
@@ -27,7 +28,7 @@ impl PerPoint {
     }
 
     #[inline(always)]
-    pub fn from_vectors<S: Simd>(vectors: Vectors<S>) -> Self {
+    pub(crate) fn from_vectors<S: Simd>(vectors: Vectors<S>) -> Self {
         let mut values = [0.0; POINTS];
         for (vector, lanes) in vectors.into_iter().zip(values.as_chunks_mut().0) {
             vector.store_array(lanes);
@@ -55,7 +56,7 @@ impl PerPoint {
     }
 
     #[inline(always)]
-    pub fn combined(mut self, other: &Self, combine: impl Fn(f32, f32) -> f32) -> Self {
+    pub(crate) fn combined(mut self, other: &Self, combine: impl Fn(f32, f32) -> f32) -> Self {
         for point in 0..POINTS {
             self.0[point] = combine(self.0[point], other.0[point]);
         }
@@ -101,7 +102,7 @@ impl Layer {
 #[derive(Debug, Clone)]
 pub struct Patch {
     pub layers: Vec<Layer>,
-    /// A sphere in that bone's frame that holds the patch in any pose.
+    /// A sphere in the main bone's frame that holds the patch in any pose.
     pub centre: Vec3,
     pub radius: f32,
     /// How far the skin lies beyond the points: zero, unless they are the core of a round limb.
@@ -123,11 +124,11 @@ impl Patch {
     }
 
     #[inline]
-    pub fn centre_in(&self, pose: &[Rigid]) -> Vec3 {
+    pub(crate) fn centre_in(&self, pose: &[Rigid]) -> Vec3 {
         pose[self.bone()].point(self.centre)
     }
 
-    /// How far it gets from its bone's origin: a looser bound than its sphere, but one that needs no rotation.
+    /// How far the patch gets from its bone's origin: a looser bound than its sphere, but one that needs no rotation.
     #[inline]
     pub fn reach(&self) -> f32 {
         self.centre.abs().sum() + self.radius
@@ -138,9 +139,9 @@ impl Patch {
         vectorised!(simd => self.heights_with(simd, pose, frame, direction, origin))
     }
 
-    /// The same within a kernel.
+    /// The [`heights`](Self::heights), for a caller that is already in a SIMD kernel.
     #[inline(always)]
-    pub fn heights_with<S: Simd>(
+    pub(crate) fn heights_with<S: Simd>(
         &self,
         simd: S,
         pose: &[Rigid],

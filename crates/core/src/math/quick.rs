@@ -7,7 +7,7 @@ use wide::f32x4;
 
 use super::{Quat, Vec3};
 
-/// `outer * inner`
+/// The product `outer * inner`.
 #[inline(always)]
 pub fn product(outer: Quat, inner: Quat) -> Quat {
     let (a, b) = (load(outer), load(inner));
@@ -18,7 +18,7 @@ pub fn product(outer: Quat, inner: Quat) -> Quat {
     Quat::new_unchecked(Quaternion::from(((pick(a, [3; 4]) * b + x) + (y + z)).to_array()))
 }
 
-/// `rotation * vector`
+/// The product `rotation * vector`.
 #[inline(always)]
 pub fn turned(rotation: Quat, vector: Vec3) -> Vec3 {
     let turn = load(rotation);

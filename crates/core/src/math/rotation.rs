@@ -79,7 +79,7 @@ pub fn unwrapped(angle: f32, previous: f32) -> f32 {
     angle - ((angle - previous) / std::f32::consts::TAU).round() * std::f32::consts::TAU
 }
 
-/// The same rotation, with the sign that is nearer to another's, so that the two can be treated as vectors.
+/// A rotation with the sign that is nearer to another's, so that the two can be treated as vectors.
 #[inline]
 pub fn signed_like(rotation: Quat, other: Quat) -> Quat {
     Quat::new_unchecked(*rotation * rotation.dot(&other).signum())

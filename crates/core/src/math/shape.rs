@@ -5,11 +5,11 @@ use super::{FORWARD, LEFT, Rigid, UP, Vec3};
 /// A set of points about the origin of some frame.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Shape {
-    /// Across Y.
+    /// The plane that is perpendicular to Y.
     Plane,
-    /// Along Y.
+    /// The line along Y.
     Line,
-    /// The surface at this radius.
+    /// The surface of a sphere with this radius.
     Sphere(f32),
 }
 

@@ -21,13 +21,13 @@ type Planes = [Lanes; 4];
 pub struct Solid {
     pub bone: usize,
     planes: Vec<Planes>,
-    /// A sphere that holds it.
+    /// The centre of a sphere that holds the solid.
     pub centre: Vec3,
     pub radius: f32,
 }
 
 impl Solid {
-    /// `None` if the points enclose no volume.
+    /// The convex hull of some points; `None` if they enclose no volume.
     pub fn around(bone: usize, points: &[Vec3]) -> Option<Self> {
         let corners: Vec<Vec3> =
             extremes(points, directions(DIRECTIONS)).into_iter().map(|index| points[index]).collect();
@@ -51,7 +51,7 @@ impl Solid {
         vectorised!(simd => self.distance_with(simd, point))
     }
 
-    /// The same within a kernel.
+    /// The [`distance`](Self::distance), for a caller that is already in a SIMD kernel.
     #[inline(always)]
     pub fn distance_with<S: Simd>(&self, simd: S, point: Vec3) -> f32 {
         let mut most = f32x8::splat(simd, f32::MIN);

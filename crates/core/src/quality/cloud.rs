@@ -18,14 +18,14 @@ pub(super) struct Share {
 
 #[derive(Debug, Clone)]
 pub(super) struct Point {
-    /// On the stage, in the rest pose.
+    /// Where the point is on the stage, in the rest pose.
     pub rest: Vec3,
     pub terms: Vec<Share>,
 }
 
 /// The points that stand for a part of the body.
 #[derive(Debug, Clone)]
-pub(super) struct Cloud {
+pub(super) struct PointCloud {
     /// The bone of the rig that the part is named after.
     pub bone: usize,
     pub points: Vec<Point>,
@@ -53,7 +53,7 @@ impl Point {
     }
 }
 
-impl Cloud {
+impl PointCloud {
     pub fn joints(&self) -> impl Iterator<Item = usize> + '_ {
         self.points.iter().flat_map(|point| &point.terms).map(|term| term.joint)
     }
@@ -71,7 +71,7 @@ pub(super) fn blend(terms: &[Share], nodes: &[Transforms]) -> Vectors {
 
 /// Replaces `places` with where the points are.
 #[multiversion(targets("x86_64+avx2"))]
-pub(super) fn place(cloud: &Cloud, nodes: &[Transforms], places: &mut Vec<Vectors>) {
+pub(super) fn place(cloud: &PointCloud, nodes: &[Transforms], places: &mut Vec<Vectors>) {
     places.clear();
     for point in &cloud.points {
         places.push(blend(&point.terms, nodes));
@@ -80,7 +80,7 @@ pub(super) fn place(cloud: &Cloud, nodes: &[Transforms], places: &mut Vec<Vector
 
 /// The height of the lowest point.
 #[multiversion(targets("x86_64+avx2"))]
-pub(super) fn lowest(cloud: &Cloud, nodes: &[Transforms]) -> Lanes {
+pub(super) fn lowest(cloud: &PointCloud, nodes: &[Transforms]) -> Lanes {
     let mut lowest = Lanes::all(f32::MAX);
     for point in &cloud.points {
         lowest = lowest.min(blend(&point.terms, nodes).y);

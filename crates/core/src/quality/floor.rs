@@ -3,16 +3,16 @@
 use multiversion::multiversion;
 
 use super::Subject;
-use super::cloud::{self, Cloud};
+use super::cloud::{self, PointCloud};
 use super::lanes::{Lanes, Vectors};
 use super::measured_skin::MeasuredSkin;
-use super::player::{Agenda, Block};
+use super::player::{Block, Schedule};
 use super::tally::{Peak, Tally};
 use crate::anatomy::Part;
 use crate::math::Vec3;
 use crate::source::contact::Contact;
 
-/// Skin this near a part's lowest point may be what touches, in metres: flesh and soles give about so much.
+/// Skin this near a part's lowest point may be what touches, in metres: flesh and soles compress by about so much.
 const TOUCHING: f32 = 0.02;
 
 /// The indices of the tallies.
@@ -26,7 +26,7 @@ pub(super) struct Supports<'a> {
     pub floating: [Tally; 3],
     /// The number of steps from frame to frame that sliding was measured over.
     pub steps: usize,
-    agenda: Agenda<(&'a Contact, &'a Cloud)>,
+    schedule: Schedule<(&'a Contact, &'a PointCloud)>,
     measured_skin: &'a MeasuredSkin,
     rate: f32,
     /// How far the floor moves in a frame.
@@ -45,7 +45,7 @@ impl<'a> Supports<'a> {
             sliding: Default::default(),
             floating: Default::default(),
             steps: 0,
-            agenda: Agenda::new(entries),
+            schedule: Schedule::new(entries),
             measured_skin,
             rate,
             belt_step: subject.contacts.belt * measured_skin.stride_scale / rate,
@@ -53,10 +53,10 @@ impl<'a> Supports<'a> {
         }
     }
 
-    /// Returns how deep the parts are in what they rest on.
+    /// Measures one block, and returns how deep the parts are in what they rest on.
     pub fn read(&mut self, block: &Block) -> Peak {
         let mut sunk = Peak::ZERO;
-        for &(ref frames, (contact, cloud)) in self.agenda.during(block) {
+        for &(ref frames, (contact, cloud)) in self.schedule.during(block) {
             let kind = match contact.part {
                 part if self.measured_skin.bone_map.is_foot(part) => FEET,
                 Part::End(_) => HANDS,
@@ -119,7 +119,7 @@ impl<'a> Sinking<'a> {
         }
     }
 
-    /// `sunk` is the depth of the supports in what they rest on.
+    /// Measures one block. `sunk` is the depth of the supports in what they rest on.
     pub fn read(&mut self, block: &Block, mut sunk: Peak) {
         for (cloud, reach) in &self.measured_skin.pieces {
             let (joint, _) = self.measured_skin.mounts[cloud.bone];

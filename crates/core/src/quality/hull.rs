@@ -13,13 +13,13 @@ pub(super) type Face = ([f32; 3], f32);
 #[derive(Debug, Clone)]
 pub(super) struct Hull {
     pub joint: usize,
-    /// From the stage in the rest pose, where the faces are, to the node's space.
+    /// The transform from the stage in the rest pose, where the faces are, to the node's space.
     pub node_from_rest: Transforms,
     pub faces: Vec<Face>,
 }
 
 impl Hull {
-    /// None if the points are too few or too flat to hold anything.
+    /// The hull of some points; none if they are too few or too flat to hold anything.
     pub fn new(points: &[Vec3], joint: usize, node_from_rest: Affine) -> Option<Self> {
         let corners: Vec<Vec3> = extremes(points, directions(CORNERS)).into_iter().map(|index| points[index]).collect();
         let reach = |normal: Vec3| corners.iter().map(|corner| corner.dot(&normal)).fold(f32::MIN, f32::max);

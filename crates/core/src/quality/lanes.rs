@@ -6,7 +6,7 @@ use std::ops::{Add, Div, Mul, Sub};
 
 use crate::math::{Affine, Vec3};
 
-/// As many as an AVX register holds.
+/// How many moments are held at once: as many as fit in an AVX register.
 pub(super) const LANES: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
@@ -131,7 +131,7 @@ impl Vectors {
         self.x * other.x + self.y * other.y + self.z * other.z
     }
 
-    /// Of unit length, or zero.
+    /// The vectors scaled to unit length. A zero vector stays zero.
     #[inline(always)]
     pub fn unit(self) -> Self {
         self * (Lanes::all(1.0) / self.dot(self).sqrt().max(Lanes::all(f32::MIN_POSITIVE)))
@@ -192,14 +192,14 @@ impl Transforms {
         self.axes[0] * vector.x + self.axes[1] * vector.y + self.axes[2] * vector.z
     }
 
-    /// The point that a transform without scale takes to this one.
+    /// Applies the inverse to a point. The transform must have no scale.
     #[inline(always)]
     pub fn back(&self, point: Vectors) -> Vectors {
         let offset = point - self.origin;
         Vectors::new(self.axes[0].dot(offset), self.axes[1].dot(offset), self.axes[2].dot(offset))
     }
 
-    /// `inner`, then this.
+    /// The transform that applies `inner`, and then this one.
     #[inline(always)]
     pub fn after(&self, inner: &Self) -> Self {
         let axes = [self.vector(inner.axes[0]), self.vector(inner.axes[1]), self.vector(inner.axes[2])];

@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use super::cloud::{Cloud, Point, Share};
+use super::cloud::{Point, PointCloud, Share};
 use super::hull::Hull;
 use crate::anatomy::{BoneMap, Limb, LimbKind, Part, Role};
 use crate::data::model::Model;
@@ -16,42 +16,43 @@ use crate::target::TargetBody;
 const TRUNK_DIRECTIONS: usize = 64;
 const LIMB_DIRECTIONS: usize = 24;
 const FINGER_DIRECTIONS: usize = 4;
-/// A sole also has those in rings of this many directions, at these slopes from straight down: it rolls on its rim.
+/// A sole also has outer vertices in rings of this many directions, at these slopes from straight down: it rolls on its
+/// rim.
 const SOLE_RINGS: (usize, [f32; 2]) = (8, [0.08, 0.4]);
-/// Of a denser bone, an even choice of this many vertices is searched. They are millimetres apart.
+/// No more than this many of a bone's vertices are searched, evenly chosen. They are millimetres apart.
 const MOST_VERTICES: usize = 1000;
 /// A knee or an elbow, and the seat on the thighs, reach this share of the limb's length from their joint.
 const JOINT_REACH: f32 = 0.25;
 /// Bending and blended weights take skin at most this many times as far from its joint as it is at rest.
 const REACH_SLACK: f32 = 1.5;
 
-/// Worked out once for a character. Bones are those of its rig.
+/// The parts of a character's skin that are measured, worked out once. Bones are those of its rig.
 #[derive(Debug, Clone)]
 pub struct MeasuredSkin {
     pub(super) bone_map: BoneMap,
-    /// From the character's world to the stage.
+    /// The transform from the character's world to the stage.
     pub(super) stage: Affine,
     pub(super) stride_scale: f32,
-    /// For each bone. One without a role has its parent's, and a creature's has its joint's name.
+    /// The name of each bone's role. A bone without a role has its parent's, and a creature's has its joint's name.
     pub(super) roles: Vec<String>,
     /// For each bone, its node and the change from its anatomical frame to that node's space.
     pub(super) mounts: Vec<(usize, Affine)>,
     /// The whole skin, each piece with the farthest that it gets from its bone's joint.
-    pub(super) pieces: Vec<(Cloud, f32)>,
-    /// What can rest on something.
-    pub(super) parts: Vec<(Part, Cloud)>,
+    pub(super) pieces: Vec<(PointCloud, f32)>,
+    /// The parts that can rest on something.
+    pub(super) parts: Vec<(Part, PointCloud)>,
     pub(super) hulls: Vec<Hull>,
-    /// What must stay outside, each with the indices of the hulls that it must stay out of.
-    pub(super) intruders: Vec<(Cloud, Vec<usize>)>,
+    /// The skin that must not penetrate, each piece with the indices of the hulls that it must stay out of.
+    pub(super) intruders: Vec<(PointCloud, Vec<usize>)>,
 }
 
 /// A character's skin, sorted by bone.
-struct Measuring<'a> {
+struct SkinByBone<'a> {
     model: &'a Model,
     body: &'a TargetBody,
     /// For each bone, indices of the skin's vertices.
     vertices: Vec<Vec<usize>>,
-    /// For each bone, from the stage in the rest pose to its node's space.
+    /// For each bone, the transform from the stage in the rest pose to its node's space.
     node_from_rest: Vec<Affine>,
 }
 
@@ -61,20 +62,20 @@ impl MeasuredSkin {
         let bone_map = &body.rig.bone_map;
         let linear = body.stage.turn.to_rotation_matrix().into_inner() * body.stage.scale;
         let stage = Affine { linear, translation: body.stage.point(Vec3::zeros()) };
-        let survey = Measuring::new(model, body, stage);
+        let by_bone = SkinByBone::new(model, body, stage);
 
-        let outer: Vec<Vec<Point>> = (0..rig.bones.len()).map(|bone| survey.outer_points(bone)).collect();
-        let parts: Vec<(Part, Cloud)> = bone_map.parts().map(|part| (part, survey.part(part, &outer))).collect();
+        let outer: Vec<Vec<Point>> = (0..rig.bones.len()).map(|bone| by_bone.outer_points(bone)).collect();
+        let parts: Vec<(Part, PointCloud)> = bone_map.parts().map(|part| (part, by_bone.part(part, &outer))).collect();
         let ends = parts.iter().filter(|(part, _)| matches!(part, Part::End(_))).map(|(_, cloud)| cloud.clone());
         let inner = bone_map.trunk().chain(bone_map.limbs.iter().flat_map(inner_bones)).chain(bone_map.loose_bones());
-        let pieces = inner.map(|bone| survey.cloud(bone, outer[bone].clone())).chain(ends);
-        let with_reach = |cloud: Cloud| {
+        let pieces = inner.map(|bone| by_bone.cloud(bone, outer[bone].clone())).chain(ends);
+        let with_reach = |cloud: PointCloud| {
             let gaps = cloud.points.iter().map(|point| (point.rest - rig.rest[cloud.bone].translation).norm());
             let reach = gaps.fold(0.0, f32::max) * REACH_SLACK;
             (cloud, reach)
         };
-        let (hulls, intruders) = survey.obstacles(&parts, &outer);
-        let mount = |bone: usize| (rig.bones[bone].joint, survey.node_from_rest[bone] * rig.rest[bone].into());
+        let (hulls, intruders) = by_bone.obstacles(&parts, &outer);
+        let mount = |bone: usize| (rig.bones[bone].joint, by_bone.node_from_rest[bone] * rig.rest[bone].into());
         Self {
             bone_map: bone_map.clone(),
             stage,
@@ -88,14 +89,14 @@ impl MeasuredSkin {
         }
     }
 
-    pub(super) fn part(&self, part: Part) -> Option<&Cloud> {
+    pub(super) fn part(&self, part: Part) -> Option<&PointCloud> {
         self.parts.iter().find(|(other, _)| *other == part).map(|(_, cloud)| cloud)
     }
 
     /// Every node that a measure reads, with repeats.
     pub(super) fn joints(&self) -> impl Iterator<Item = usize> + '_ {
         let clouds = self.pieces.iter().map(|(cloud, _)| cloud).chain(self.parts.iter().map(|(_, cloud)| cloud));
-        clouds.flat_map(Cloud::joints).chain(self.mounts.iter().map(|&(joint, _)| joint))
+        clouds.flat_map(PointCloud::joints).chain(self.mounts.iter().map(|&(joint, _)| joint))
     }
 }
 
@@ -117,7 +118,7 @@ fn roles(model: &Model, body: &TargetBody) -> Vec<String> {
     roles.iter().map(Role::to_string).collect()
 }
 
-impl<'a> Measuring<'a> {
+impl<'a> SkinByBone<'a> {
     fn new(model: &'a Model, body: &'a TargetBody, stage: Affine) -> Self {
         let mut vertices = vec![Vec::new(); body.rig.bones.len()];
         for (index, vertex) in body.skin.vertices.iter().enumerate() {
@@ -162,13 +163,13 @@ impl<'a> Measuring<'a> {
     }
 
     /// The points, or the bone's joint if there are none.
-    fn cloud(&self, bone: usize, points: Vec<Point>) -> Cloud {
+    fn cloud(&self, bone: usize, points: Vec<Point>) -> PointCloud {
         let is_surface = !points.is_empty();
         let joint = || vec![self.fixed(bone, self.body.rig.rest[bone].translation)];
-        Cloud { bone, points: if is_surface { points } else { joint() }, is_surface }
+        PointCloud { bone, points: if is_surface { points } else { joint() }, is_surface }
     }
 
-    fn part(&self, part: Part, outer: &[Vec<Point>]) -> Cloud {
+    fn part(&self, part: Part, outer: &[Vec<Point>]) -> PointCloud {
         let (bone_map, rest) = (&self.body.rig.bone_map, &self.body.rig.rest);
         let of = |bones: Vec<usize>| bones.into_iter().flat_map(|bone| &outer[bone]).cloned();
         let near = |limb: &Limb, joint: Vec3| {
@@ -210,14 +211,14 @@ impl<'a> Measuring<'a> {
     }
 
     /// The joints of a foot or a hand without skin. The rest pose stands on the floor, so a sole is under its joints.
-    fn bare_end(&self, limb: &Limb) -> Cloud {
+    fn bare_end(&self, limb: &Limb) -> PointCloud {
         let rest = &self.body.rig.rest;
         let is_foot = limb.kind == LimbKind::Leg;
         let point = |bone: usize| {
             let joint = if bone == limb.last() { limb.tip_in(rest) } else { rest[bone].translation };
             self.fixed(bone, if is_foot { horizontal(joint) } else { joint })
         };
-        Cloud { bone: limb.last(), points: limb.extremity().map(point).collect(), is_surface: is_foot }
+        PointCloud { bone: limb.last(), points: limb.extremity().map(point).collect(), is_surface: is_foot }
     }
 
     fn hull(&self, bone: usize) -> Option<Hull> {
@@ -231,7 +232,11 @@ impl<'a> Measuring<'a> {
     }
 
     /// The hulls, and the clouds that must stay out of them.
-    fn obstacles(&self, parts: &[(Part, Cloud)], outer: &[Vec<Point>]) -> (Vec<Hull>, Vec<(Cloud, Vec<usize>)>) {
+    fn obstacles(
+        &self,
+        parts: &[(Part, PointCloud)],
+        outer: &[Vec<Point>],
+    ) -> (Vec<Hull>, Vec<(PointCloud, Vec<usize>)>) {
         let bone_map = &self.body.rig.bone_map;
         let legs = || bone_map.limbs_of(LimbKind::Leg);
         let core: Vec<usize> = bone_map.trunk().chain(legs().map(|leg| leg.upper)).collect();

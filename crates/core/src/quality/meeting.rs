@@ -3,9 +3,9 @@
 use multiversion::multiversion;
 
 use super::Subject;
-use super::cloud::{self, Cloud};
+use super::cloud::{self, PointCloud};
 use super::lanes::{LANES, Lanes, Vectors};
-use super::player::{Agenda, Block};
+use super::player::{Block, Schedule};
 use super::tally::Tally;
 use crate::anatomy::Part;
 use crate::math::signal::runs;
@@ -14,13 +14,14 @@ use crate::source::contact::Region;
 
 /// Hands this near in the take meet, in metres. Capture tells no smaller gap from none.
 const MEETING: f32 = 0.005;
-/// The search for the gap stops within this many metres of it, or after this many rounds.
+/// The search for the gap stops once it is known to within this, in metres.
 const PRECISION: f32 = 0.001;
+/// The search for the gap takes at most this many iterations.
 const MOST_ROUNDS: usize = 16;
 
 pub(super) struct Meetings<'a> {
     pub gap: Tally,
-    agenda: Agenda<[&'a Cloud; 2]>,
+    schedule: Schedule<[&'a PointCloud; 2]>,
     places: [Vec<Vectors>; 2],
 }
 
@@ -34,11 +35,11 @@ impl<'a> Meetings<'a> {
             let together = runs(touch.places.iter().map(|place| place.gap < MEETING));
             Some(together.into_iter().map(move |run| (first + run.start..first + run.end, hands)))
         });
-        Self { gap: Tally::default(), agenda: Agenda::new(meetings.flatten()), places: Default::default() }
+        Self { gap: Tally::default(), schedule: Schedule::new(meetings.flatten()), places: Default::default() }
     }
 
     pub fn read(&mut self, block: &Block) {
-        for (frames, hands) in self.agenda.during(block) {
+        for (frames, hands) in self.schedule.during(block) {
             hands.iter().zip(&mut self.places).for_each(|(hand, places)| cloud::place(hand, block.nodes, places));
             let gap = gap(&self.places[0], &self.places[1]);
             self.gap.add_lanes(block, block.lanes_in(frames.clone()), gap, hands[0].bone);

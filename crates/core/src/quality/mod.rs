@@ -30,7 +30,7 @@ use crate::data::model::Model;
 use crate::source::contact::{Contact, Contacts};
 use crate::source::motion::SourceMotion;
 
-/// From the stage's metres.
+/// Centimetres in one of the stage's metres.
 const CENTIMETRES: f32 = 100.0;
 
 /// What an animation is measured on, and against. The animation has the source motion's frames.
@@ -43,7 +43,7 @@ pub struct Subject<'a> {
     pub limp_from: Option<usize>,
 }
 
-/// Without a `plain` transfer to compare with, the `result` stands for both.
+/// Measures the `result`, and a `plain` transfer to compare it with. Without one, the result stands for both.
 pub fn report(subject: &Subject, plain: Option<&Animation>, result: &Animation) -> Report {
     let directions = Directions::new(subject);
     let (after, steps) = measures(subject, &directions, result);
@@ -51,7 +51,7 @@ pub fn report(subject: &Subject, plain: Option<&Animation>, result: &Animation) 
     Report { before, after, contact: coverage(subject, steps) }
 }
 
-/// Also returns the number of steps from frame to frame that sliding was measured over.
+/// The measures of one animation, and the number of steps from frame to frame that sliding was measured over.
 fn measures(subject: &Subject, directions: &Directions, animation: &Animation) -> (Measures, usize) {
     let mut supports = Supports::new(subject);
     let mut sinking = Sinking::new(subject);

@@ -12,7 +12,7 @@ use super::tally::{Peak, Tally};
 pub(super) struct Overlap<'a> {
     pub depth: Tally,
     measured_skin: &'a MeasuredSkin,
-    /// For each hull, from the rest pose to the present one.
+    /// For each hull, the transform from the rest pose to the present one.
     poses: Vec<Transforms>,
     /// For each intruder and each of its hulls, the faces, with those that lately kept it out first.
     faces: Vec<Vec<Vec<Face>>>,

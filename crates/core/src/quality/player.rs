@@ -39,21 +39,21 @@ impl Block<'_> {
     }
 }
 
-/// The things that last for some frames, sorted so that those of each block are at hand without a search.
-pub(super) struct Agenda<T> {
-    /// The earliest last.
+/// Entries that each last for some frames, sorted so that those of each block are at hand without a search.
+pub(super) struct Schedule<T> {
+    /// The entries that have not started, with the earliest at the end.
     waiting: Vec<(Range<usize>, T)>,
     current: Vec<(Range<usize>, T)>,
 }
 
-impl<T> Agenda<T> {
+impl<T> Schedule<T> {
     pub fn new(entries: impl Iterator<Item = (Range<usize>, T)>) -> Self {
         let mut waiting: Vec<_> = entries.collect();
         sort_by_rank(&mut waiting, |(frames, _)| usize::MAX - frames.start);
         Self { waiting, current: Vec::new() }
     }
 
-    /// Blocks must come in order.
+    /// The entries that overlap a block. Blocks must come in order.
     pub fn during(&mut self, block: &Block) -> &[(Range<usize>, T)] {
         self.current.retain(|(frames, _)| frames.end > block.first);
         while let Some(entry) = self.waiting.pop_if(|(frames, _)| frames.start < block.first + STRIDE) {
@@ -67,15 +67,15 @@ pub(super) struct Player<'a> {
     rate: f32,
     frames: usize,
     stage: Transforms,
-    /// Parents first.
-    tracks: Vec<Track<'a>>,
+    /// The posed nodes, parents first.
+    tracks: Vec<NodeTrack<'a>>,
 }
 
 /// One node's motion.
-struct Track<'a> {
+struct NodeTrack<'a> {
     joint: usize,
     parent: Option<usize>,
-    /// With its constant channels.
+    /// The node's rest transform, with its constant channels applied.
     rest: Trs,
     /// Linear keys on every frame, which are read a block at a time.
     translations: Option<&'a [Vec3]>,
@@ -93,14 +93,15 @@ impl<'a> Player<'a> {
         animation: &'a Animation,
         joints: impl Iterator<Item = usize>,
     ) -> Self {
-        let mut tracks: Vec<Option<Track>> = model.nodes.iter().map(|_| None).collect();
+        let mut tracks: Vec<Option<NodeTrack>> = model.nodes.iter().map(|_| None).collect();
         for joint in joints {
             let mut next = Some(joint);
             while let Some(joint) = next.filter(|&joint| tracks[joint].is_none()) {
                 next = model.skeleton.parents()[joint];
                 let rest = model.nodes[joint].rest;
                 let others = Vec::new();
-                tracks[joint] = Some(Track { joint, parent: next, rest, translations: None, rotations: None, others });
+                tracks[joint] =
+                    Some(NodeTrack { joint, parent: next, rest, translations: None, rotations: None, others });
             }
         }
 
@@ -121,7 +122,7 @@ impl<'a> Player<'a> {
         Self { rate, frames, stage: Transforms::all(stage), tracks: tracks.into_iter().flatten().collect() }
     }
 
-    /// Shows the whole clip, in order.
+    /// Calls `show` with each block of the clip, in order.
     pub fn play(mut self, mut show: impl FnMut(&Block)) {
         let mut nodes = vec![self.stage; self.tracks.last().map_or(0, |track| track.joint + 1)];
         for first in (0..self.frames).step_by(STRIDE) {

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// A plain transfer of the take's rotations.
+    /// The measures of a plain transfer of the take's rotations.
     pub before: Measures,
-    /// The result.
+    /// The measures of the result.
     pub after: Measures,
     /// How much contact the figures rest on.
     pub contact: Coverage,
@@ -50,9 +50,9 @@ pub struct ByPart {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Measure {
-    /// Over the moments at which it applies.
+    /// The mean over the moments at which the quantity applies.
     pub mean: f32,
-    /// Its greatest value.
+    /// The greatest value.
     pub worst: f32,
     /// The frame at or just before the worst, from 0.
     pub frame: usize,
@@ -80,10 +80,10 @@ pub struct Coverage {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ContactTotal {
-    /// In words, such as `left foot` or `seat`.
+    /// The part in words, such as `left foot` or `seat`.
     pub part: String,
-    /// How many there are.
+    /// How many contacts the part has.
     pub count: usize,
-    /// How long they last together.
+    /// How long the contacts last together.
     pub seconds: f32,
 }

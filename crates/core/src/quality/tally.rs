@@ -6,13 +6,13 @@ use super::lanes::{LANES, Lanes};
 use super::player::Block;
 use super::report::Measure;
 
-/// Of samples that are never negative.
+/// The running mean and worst case of samples that are never negative.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Tally {
     sum: f64,
     count: usize,
     worst: f32,
-    /// In half frames.
+    /// The time of the worst sample, in half frames.
     worst_moment: usize,
     worst_bone: usize,
 }
@@ -43,7 +43,7 @@ impl Tally {
         block.lanes.clone().for_each(|lane| self.add(peak.values.0[lane], block.moment(lane), peak.bones[lane]));
     }
 
-    /// With the values times `unit`; none without samples.
+    /// The mean and the worst case, multiplied by `unit`; none without samples.
     pub fn summary(&self, unit: f32, rate: f32, roles: &[String]) -> Option<Measure> {
         (self.count > 0).then(|| Measure {
             mean: (self.sum / self.count as f64) as f32 * unit,

@@ -19,7 +19,7 @@ const USUAL_INFLUENCES: usize = 4;
 #[repr(align(64))]
 struct Matrix([__m256; 2]);
 
-/// Exists only on a processor with AVX2.
+/// The bones' matrices, packed for AVX2. One exists only on a processor that has it.
 pub(super) struct Palette(Vec<Matrix>);
 
 impl Palette {

@@ -17,12 +17,12 @@ const MIN_VOLUME: f32 = 1e-5;
 
 /// The transform of each bone of a mesh.
 pub(super) struct Palette {
-    bones: Vec<Bone>,
+    bones: Vec<SplitBone>,
     world_from_top: Affine,
     world_from_top_normal: Mat3,
 }
 
-struct Bone {
+struct SplitBone {
     stretch: Affine,
     stretch_normal: Mat3,
     real: Quaternion<f32>,
@@ -47,7 +47,7 @@ impl Palette {
             let joint =
                 bone.node_from_mesh.inverse().map_or(Vec3::zeros(), |mesh_from_node| mesh_from_node.translation);
             let translation = top_from_mesh.point(joint) - rotation * (shared * joint);
-            Bone {
+            SplitBone {
                 stretch: Affine { linear: stretch, translation: (shared - stretch) * joint },
                 stretch_normal: normal_matrix(&stretch),
                 real: *rotation,
@@ -62,7 +62,7 @@ impl Palette {
         self.world_from_top.point(self.motion(influences).point(stretched))
     }
 
-    /// Not of unit length.
+    /// The posed normal, which is not of unit length.
     pub fn normal(&self, normal: Vec3, influences: &[Influence]) -> Vec3 {
         let stretched: Vec3 =
             self.weighted(influences).map(|(bone, weight)| bone.stretch_normal * normal * weight).sum();
@@ -83,7 +83,7 @@ impl Palette {
         Rigid::new((dual * real.conjugate()).imag() * (2.0 / real.norm_squared()), Quat::new_normalize(real))
     }
 
-    fn weighted(&self, influences: &[Influence]) -> impl Iterator<Item = (&Bone, f32)> {
+    fn weighted(&self, influences: &[Influence]) -> impl Iterator<Item = (&SplitBone, f32)> {
         let weighted = influences.iter().take_while(|influence| influence.weight > 0.0);
         weighted.map(|influence| (&self.bones[influence.bone as usize], influence.weight))
     }

@@ -106,7 +106,7 @@ fn normal_matrix(linear: &Mat3) -> Mat3 {
     cofactors.try_normalize(0.0).unwrap_or_default() * if linear.determinant() < 0.0 { -1.0 } else { 1.0 }
 }
 
-/// Files need a unit normal even where the surface has collapsed.
+/// A normal at unit length. Files need one even where the surface has collapsed.
 #[inline]
 fn direction(normal: Vec3) -> Vec3 {
     let length = normal.norm();

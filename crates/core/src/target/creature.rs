@@ -15,10 +15,10 @@ impl TargetBody {
         anatomy::propose(&evidence(model, &Skin::at_rest(model)))
     }
 
-    pub fn of_creature(model: &Model, plan: &CreatureChains) -> Result<Self> {
+    pub fn of_creature(model: &Model, chains: &CreatureChains) -> Result<Self> {
         let skeleton = &model.skeleton;
         let mut skin = Skin::at_rest(model);
-        let mut bone_map = plan.bone_map();
+        let mut bone_map = chains.bone_map();
         let rest = skeleton.rest_world();
         let evidence = evidence(model, &skin);
         let (facing, size) = (bone_map.facing(&rest), bone_map.leg_length(&rest));

@@ -10,8 +10,9 @@ use crate::data::model::Model;
 use crate::math::solid::Solid;
 use crate::math::{Vec3, sort_by_rank};
 
-/// What swings unnamed is at least this long, and reaches at least this far out of its bone's skin, in metres.
+/// A strand that swings without a telling name is at least this long, in metres.
 const LEAST_LENGTH: f32 = 0.08;
+/// A strand that swings without a telling name reaches at least this far out of its bone's skin, in metres.
 const LEAST_REACH: f32 = 0.03;
 /// A face is the front of the head, up to this share of its height and out to this share of its half width.
 const FACE: (f32, f32) = (0.7, 0.8);
@@ -29,7 +30,7 @@ pub struct Loose {
 impl Loose {
     pub(super) fn new(model: &Model, body: &TargetBody) -> Self {
         let tree = Tree::new(model, body);
-        let strands = Search::new(model, body, &tree).strands();
+        let strands = StrandSearch::new(model, body, &tree).strands();
         let declared = model.spring_bones.springs.iter().map(|spring| spring.joints[0].joint);
         let mut is_loose = vec![false; tree.places.len()];
         for top in strands.iter().map(|strand| strand.joints[0]).chain(declared) {
@@ -42,7 +43,7 @@ impl Loose {
     }
 }
 
-struct Search<'a> {
+struct StrandSearch<'a> {
     model: &'a Model,
     body: &'a TargetBody,
     tree: &'a Tree,
@@ -50,7 +51,7 @@ struct Search<'a> {
     is_driven: Vec<bool>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> StrandSearch<'a> {
     fn new(model: &'a Model, body: &'a TargetBody, tree: &'a Tree) -> Self {
         let mut is_driven = vec![false; tree.places.len()];
         let of_rig = body.rig.bones.iter().map(|bone| bone.joint);
@@ -105,7 +106,7 @@ impl<'a> Search<'a> {
         reaches_out && !(Some(bone) == rig.bone_map.head && self.is_in_face(strand, bone))
     }
 
-    /// A jaw or a tongue starts low in the head, and points forwards.
+    /// Whether a strand is a jaw or a tongue, which starts low in the head and points forwards.
     fn is_in_face(&self, strand: &Strand, head: usize) -> bool {
         let rig = &self.body.rig;
         let local = |point: Vec3| rig.rest[head].inverse().point(point);

@@ -32,11 +32,12 @@ use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, horizontal};
 
 /// Feet without skin stand on zero if the ankles are within this many leg lengths of it.
 const NEAR_ZERO: f32 = 0.3;
-/// The trunk of a character that stands, however it stoops, is steeper than this sine.
+/// The sine of the slope of a standing character's trunk is above this, however it stoops.
 const LEAST_UPRIGHT: f32 = 0.35;
 /// The head of a rig without skin reaches this many leg lengths above its joint.
 const BARE_HEAD: f32 = 0.22;
 
+/// A character's rig and the shapes of its skin, on the stage.
 #[derive(Debug, Clone)]
 pub struct TargetBody {
     pub recognised: Recognised,
@@ -46,7 +47,7 @@ pub struct TargetBody {
     pub rig: Rig,
     /// The rig's bones in its neutral pose, of which only the rotations are on the stage.
     pub neutral: Vec<Rigid>,
-    /// Above the sole of a flat foot.
+    /// The ankle's height above the sole of a flat foot.
     pub ankle_height: f32,
     pub skin: Skin,
     pub surface: Surface,
@@ -99,7 +100,7 @@ impl Stage {
 }
 
 impl TargetBody {
-    /// `corrections` override both the search and the roles that the file declares.
+    /// Recognises and measures a humanoid. `corrections` override both the search and the roles that the file declares.
     pub fn new(model: &Model, corrections: &RoleOverrides) -> Result<Self> {
         let skeleton = &model.skeleton;
         let mut skin = Skin::at_rest(model);
@@ -142,12 +143,12 @@ impl TargetBody {
         })
     }
 
-    /// Few clips need them, so they are worked out on first use.
+    /// The masses of the bones. Few clips need them, so they are worked out on first use.
     pub fn masses(&self) -> &Masses {
         self.masses.get_or_init(|| mass::masses(self))
     }
 
-    /// The same for what hangs loose on the target body of this model, and what is firm.
+    /// What hangs loose on this body, and what is firm, worked out on first use. `model` is the one it was made from.
     pub fn loose(&self, model: &Model) -> &Loose {
         self.loose.get_or_init(|| Loose::new(model, self))
     }
@@ -174,7 +175,7 @@ impl TargetBody {
     }
 }
 
-/// A file that declares its roles declares all that it has.
+/// The roles that the file declares, with the corrections. A file that declares any is taken to declare all it has.
 fn given(model: &Model, corrections: &RoleOverrides) -> RoleOverrides {
     let declared = model.declared_roles.iter().filter_map(|(name, joint)| Some((Role::named(name)?, Some(*joint))));
     let absent = Role::all().into_iter().filter(|_| !model.declared_roles.is_empty()).map(|role| (role, None));

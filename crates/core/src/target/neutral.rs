@@ -20,7 +20,7 @@ pub(super) fn find(model: &Model, bone_map: &BoneMap) -> (Neutral, bool) {
     }
 }
 
-/// Zero for a symmetric pose with straight legs.
+/// How far a pose is from neutral: zero if it is symmetric, with straight legs.
 fn disorder(bone_map: &BoneMap, pose: &[Rigid]) -> f32 {
     let slack = bone_map
         .limbs_of(LimbKind::Leg)

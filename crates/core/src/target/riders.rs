@@ -7,8 +7,9 @@ use crate::math::{Rigid, best_by, nearest_on_segment};
 
 /// A twist bone strays from its long bone by less than this share of the length.
 const ON_THE_BONE: f32 = 0.06;
-/// A helper sits on its joint to within this, and a loose skinned part lies within this of the body, in metres.
+/// A helper sits on its joint to within this, in metres.
 const ON_THE_JOINT: f32 = 0.015;
+/// A detached skinned part lies within this of the body, in metres.
 const ON_THE_BODY: f32 = 0.3;
 
 /// A joint part-way along a long bone, which takes a share of that bone's twist.
@@ -18,7 +19,7 @@ pub struct Twist {
     pub limb: usize,
     /// The long bone that it lies on.
     pub bone: usize,
-    /// From 0 at the bone's start to 1 at its end.
+    /// Where the joint lies, from 0 at the bone's start to 1 at its end.
     pub along: f32,
 }
 
@@ -29,7 +30,7 @@ pub struct Follower {
     pub bone: usize,
 }
 
-/// `joints` is the rest pose on the stage.
+/// Finds the twist joints of the limbs. `joints` is the rest pose on the stage.
 pub(super) fn twists(model: &Model, rig: &Rig, joints: &[Rigid], carriers: &[Option<usize>]) -> Vec<Twist> {
     let mut twists = Vec::new();
     for (index, limb) in rig.bone_map.limbs.iter().enumerate() {

@@ -17,7 +17,7 @@ const BARE_LIMB: f32 = 0.04;
 const PRESSED: f32 = 0.06;
 /// The skin of the hips and the thighs bulges by about this much as they bend, in metres.
 const BULGE: f32 = 0.005;
-/// The points of a ball at the end of such a bone.
+/// A bone without skin has a ball of this many points at each end.
 const BALL: usize = 24;
 
 /// The convex hull of one bone's firm skin, in the bone's frame.
@@ -25,13 +25,14 @@ const BALL: usize = 24;
 pub struct Shell {
     pub bone: usize,
     pub corners: Vec<Vec3>,
-    /// Those of what a hand holds.
+    /// The corners of the hull of what a hand holds.
     pub held: Vec<Vec3>,
-    /// None for a finger. One of the trunk is drawn out into its neighbours, so that nothing snags between them.
+    /// The hull as planes; none for a finger. A trunk bone's is drawn out into its neighbours, so that nothing snags
+    /// between them.
     pub solid: Option<Solid>,
 }
 
-/// `is_loose` tells the joints whose skin is left out.
+/// The shell of each bone that has skin or holds something. `is_loose` tells the joints whose skin is left out.
 pub(super) fn shells(model: &Model, body: &TargetBody, is_loose: &[bool]) -> Vec<Shell> {
     let rig = &body.rig;
     let main = body.rig.main_bones();

@@ -137,7 +137,7 @@ impl Skin {
     }
 
     /// The body's own vertices on one bone.
-    pub fn of_bone(&self, bone: usize) -> impl Iterator<Item = &Vertex> + Clone {
+    pub(crate) fn of_bone(&self, bone: usize) -> impl Iterator<Item = &Vertex> + Clone {
         self.vertices.iter().filter(move |vertex| vertex.is_body && vertex.bone == Some(bone))
     }
 

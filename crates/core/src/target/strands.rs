@@ -29,9 +29,9 @@ pub struct Strand {
 pub struct Tree {
     pub places: Vec<Vec3>,
     pub skin: Vec<Vec<Vec3>>,
-    /// Without the nodes that only hold a mesh.
+    /// Each joint's children, without the nodes that only hold a mesh.
     pub children: Vec<Vec<usize>>,
-    /// Whether it, or a joint below it, moves any skin.
+    /// Whether each joint, or a joint below it, moves any skin.
     pub is_dressed: Vec<bool>,
     parents: Vec<Option<usize>>,
 }

@@ -32,14 +32,14 @@ pub struct Surface {
     pub shaft_of_limb: BTreeMap<usize, usize>,
     /// Each hand without its fingers, by the limb's index.
     pub palm_of_limb: BTreeMap<usize, usize>,
-    /// Of the trunk's bones, the thighs, the feet and the palms.
+    /// The solids of the trunk's bones, the thighs, the feet and the palms.
     pub solids: Vec<Solid>,
 }
 
 impl Surface {
     pub(super) fn new(model: &Model, rig: &Rig, skin: &Skin, carriers: &[Option<usize>], stage: &Stage) -> Self {
         let world = model.rest_world();
-        let cutter = Cutter {
+        let builder = PatchBuilder {
             model,
             rig,
             carriers,
@@ -63,13 +63,13 @@ impl Surface {
 
         let long_bones = bone_map.limbs.iter().flat_map(|limb| [limb.clavicle, Some(limb.upper), limb.lower]).flatten();
         for bone in bone_map.trunk().chain(long_bones).chain(bone_map.loose_bones()) {
-            surface.of_bone.extend(add(cutter.outermost(bone, &flesh[bone])).map(|patch| (bone, patch)));
+            surface.of_bone.extend(add(builder.outermost(bone, &flesh[bone])).map(|patch| (bone, patch)));
         }
         for (index, limb) in bone_map.limbs.iter().enumerate() {
-            let end = cutter.extremity(limb, &skin.of_end(rig, limb)).unwrap_or_else(|| bare_end(rig, limb));
+            let end = builder.extremity(limb, &skin.of_end(rig, limb)).unwrap_or_else(|| bare_end(rig, limb));
             surface.of_part.extend(add(Some(end)).map(|patch| (Part::End(index), patch)));
             let palm =
-                limb.end.filter(|_| limb.kind == LimbKind::Arm).and_then(|hand| cutter.outermost(hand, &flesh[hand]));
+                limb.end.filter(|_| limb.kind == LimbKind::Arm).and_then(|hand| builder.outermost(hand, &flesh[hand]));
             surface.palm_of_limb.extend(add(palm).map(|patch| (index, patch)));
             let Some(lower) = limb.lower else { continue };
             let [_, joint, tip] = limb.points_in(&rig.rest);
@@ -78,7 +78,7 @@ impl Surface {
                 (vertex.place - joint).dot(&(tip - joint)).abs() < JOINT_REACH * (tip - joint).norm_squared()
             };
             let near: Vec<&Vertex> = flesh[limb.upper].iter().chain(&flesh[lower]).copied().filter(is_near).collect();
-            surface.of_part.extend(add(cutter.outermost(lower, &near)).map(|patch| (Part::Middle(index), patch)));
+            surface.of_part.extend(add(builder.outermost(lower, &near)).map(|patch| (Part::Middle(index), patch)));
         }
         let buttocks = bone_map.limbs_of(LimbKind::Leg).flat_map(|leg| {
             let [socket, knee, _] = leg.points_in(&rig.rest);
@@ -87,7 +87,7 @@ impl Surface {
             })
         });
         let seat: Vec<&Vertex> = flesh[bone_map.hips].iter().chain(buttocks).copied().collect();
-        surface.of_part.extend(add(cutter.outermost(bone_map.hips, &seat)).map(|patch| (Part::Seat, patch)));
+        surface.of_part.extend(add(builder.outermost(bone_map.hips, &seat)).map(|patch| (Part::Seat, patch)));
         let back = bone_map.spine.iter().rev().find_map(|bone| surface.of_bone.get(bone));
         surface.of_part.extend(back.map(|&patch| (Part::Back, patch)));
         surface.of_part.extend(bone_map.head.and_then(|head| Some((Part::Head, *surface.of_bone.get(&head)?))));
@@ -167,7 +167,7 @@ fn solids(rig: &Rig, skin: &Skin, flesh: &[Vec<&Vertex>]) -> Vec<Solid> {
     solids
 }
 
-/// A bone's outermost vertices are all at its ends, so they would let its middle pass through things.
+/// A long bone as a capsule. Its outermost vertices are all at its ends, and would let its middle pass through things.
 fn shaft(rig: &Rig, bone: usize, tip: Vec3, flesh: &[&Vertex]) -> Option<Patch> {
     let start = rig.rest[bone].translation;
     let radius =
@@ -197,7 +197,7 @@ fn bare_end(rig: &Rig, limb: &Limb) -> Patch {
 }
 
 /// Turns vertices into patches.
-struct Cutter<'a> {
+struct PatchBuilder<'a> {
     model: &'a Model,
     rig: &'a Rig,
     carriers: &'a [Option<usize>],
@@ -205,12 +205,12 @@ struct Cutter<'a> {
     palettes: Vec<Vec<Affine>>,
 }
 
-impl Cutter<'_> {
+impl PatchBuilder<'_> {
     fn outermost(&self, bone: usize, vertices: &[&Vertex]) -> Option<Patch> {
         self.patch(bone, &outer(vertices, directions(DIRECTIONS), POINTS))
     }
 
-    /// Toes and fingers bend, so each of their bones brings outer points of its own.
+    /// The patch of a foot or a hand. Toes and fingers bend, so each of their bones brings outer points of its own.
     fn extremity(&self, limb: &Limb, vertices: &[&Vertex]) -> Option<Patch> {
         let on = |bone: usize| vertices.iter().copied().filter(|vertex| vertex.bone == Some(bone)).collect::<Vec<_>>();
         let mut chosen: Vec<&Vertex> = Vec::new();

@@ -46,7 +46,7 @@ pub struct Node<'a> {
 pub fn parse(bytes: &[u8], warnings: &mut Vec<Warning>) -> Result<RawTake> {
     let text = text::decode(bytes);
     let (joints, scanner) = header(&text, warnings)?;
-    raw(&joints, motion(scanner, &joints, warnings)?)
+    take_of(&joints, motion(scanner, &joints, warnings)?)
 }
 
 impl Hierarchy {
@@ -56,11 +56,12 @@ impl Hierarchy {
         let (joints, scanner) = header(&text, warnings)?;
         let still =
             || LocalClip { rate: STILL_RATE, frames: 1, tracks: joints.iter().map(|joint| at(joint.offset)).collect() };
-        let take = raw(&joints, motion(scanner, &joints, &mut Vec::new()).unwrap_or_else(|_| still()))?;
+        let take = take_of(&joints, motion(scanner, &joints, &mut Vec::new()).unwrap_or_else(|_| still()))?;
         Ok((Self(joints), take))
     }
 
-    /// The nodes, which come depth first, with an End Site on each last one; and their tracks with one for each of those.
+    /// A hierarchy of the nodes, which come depth first, with an End Site on each leaf. The tracks come back with a
+    /// constant one added for each End Site.
     pub fn with_tracks(nodes: &[Node], tracks: Vec<Track>) -> (Self, Vec<Track>) {
         let mut joints = Vec::new();
         let mut all_tracks = Vec::new();
@@ -92,7 +93,7 @@ fn at(offset: Vec3) -> Track {
     Track::constant(Rigid::new(offset, Quat::identity()))
 }
 
-/// The joints, and the place after them.
+/// Reads the joints, and returns them with a scanner that stands after them.
 fn header<'a>(text: &'a str, warnings: &mut Vec<Warning>) -> Result<(Vec<Joint>, Scanner<'a>)> {
     if let Some(error) = signature::instead_of_bvh(text) {
         return Err(error);
@@ -102,7 +103,7 @@ fn header<'a>(text: &'a str, warnings: &mut Vec<Warning>) -> Result<(Vec<Joint>,
     Ok((hierarchy::read(&mut scanner, warnings)?, scanner))
 }
 
-fn raw(joints: &[Joint], clip: LocalClip) -> Result<RawTake> {
+fn take_of(joints: &[Joint], clip: LocalClip) -> Result<RawTake> {
     let mut skeleton = Skeleton::default();
     for joint in joints {
         skeleton.push(&joint.name, joint.parent, Rigid::new(joint.offset, Quat::identity()))?;

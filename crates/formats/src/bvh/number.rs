@@ -8,12 +8,13 @@ const MAX_MAGNITUDE: f64 = 1e12;
 
 /// The words that the fast path reads side by side.
 pub(super) const BATCH: usize = 16;
-/// How many bytes of each it looks at, in fours: a sign, nine digits, the point and the blank after them.
+/// How many bytes of each word the fast path looks at, in fours: a sign, nine digits, the point and the blank after
+/// them.
 const QUADS: usize = 3;
 /// Digits that have added up to more than this have no room for another.
 const FULL: u32 = i32::MAX as u32 / 10 - 1;
 
-/// Any finite number of a believable size.
+/// Parses any finite number of a believable size.
 pub(super) fn parse(word: &str) -> Option<f64> {
     let value: f64 = fast_float2::parse(word).or_else(|_| fast_float2::parse(word.replacen(',', ".", 1))).ok()?;
     (value.abs() <= MAX_MAGNITUDE).then_some(value)
@@ -24,7 +25,7 @@ pub(super) fn parse(word: &str) -> Option<f64> {
 pub(super) struct Batch([[u32; BATCH]; QUADS]);
 
 impl Batch {
-    /// A word that is too near the end of the text to be looked at is taken to be empty.
+    /// Puts the word at the start of `text` in a lane. One that is too near the end of the text is taken to be empty.
     #[inline(always)]
     pub fn set(&mut self, lane: usize, text: &[u8]) {
         let bytes: &[u8; 4 * QUADS] = text.first_chunk().unwrap_or(&[0; 4 * QUADS]);
@@ -81,7 +82,7 @@ impl Batch {
 mod tests {
     use super::*;
 
-    /// Among words that would disturb it, if they could.
+    /// What the fast path makes of a word, among others that would disturb it if they could.
     fn plain(word: &str) -> Option<f32> {
         let mut batch = Batch::default();
         for (lane, word) in ["-123.456789", word, "x"].into_iter().enumerate() {

@@ -20,7 +20,7 @@ pub(super) type Column = [f32; BLOCK_ROWS];
 /// Consecutive frames. The columns hold stale numbers beyond `rows`.
 pub(super) struct Block<'a> {
     pub columns: &'a [Column],
-    /// At least one.
+    /// How many rows are filled, which is at least one.
     pub rows: usize,
 }
 
@@ -69,7 +69,8 @@ impl<'a> Rows<'a> {
         Ok(true)
     }
 
-    /// Returns where the row ends; or nothing if it has anything but numbers, such as a comment.
+    /// Reads a row by the fast path, and returns where it ends; or nothing if it has anything but numbers, such as a
+    /// comment.
     #[inline(always)]
     fn read_plain<S: Simd>(&mut self, simd: S, row: usize, start: usize) -> Option<usize> {
         let text = self.text;
@@ -95,7 +96,7 @@ impl<'a> Rows<'a> {
         Some(last + word_at(text, last).len())
     }
 
-    /// Returns where the row ends, or nothing if the file ends before or within it.
+    /// Reads any row, and returns where it ends; or nothing if the file ends before or within it.
     #[inline(never)]
     fn read_any(&mut self, row: usize, mut end: usize) -> Result<Option<usize>> {
         for column in &mut self.columns {
@@ -139,7 +140,7 @@ impl<'a> Rows<'a> {
 /// Where words start, found a chunk at a time, so that reading one does not have to wait for the end of the last.
 struct Words {
     chunk: usize,
-    /// A bit for each that is still to come in the chunk.
+    /// A bit for each word that is still to come in the chunk.
     starts: u64,
     /// Whether the chunk ends within a word.
     is_cut: bool,
@@ -148,7 +149,7 @@ struct Words {
 impl Words {
     const CHUNK: usize = 64;
 
-    /// From the start of a word on.
+    /// The words at `from` and after it. A word must start there.
     #[inline(always)]
     fn new<S: Simd>(simd: S, bytes: &[u8], from: usize) -> Self {
         let mut words = Self { chunk: from, starts: 0, is_cut: false };
@@ -156,7 +157,7 @@ impl Words {
         words
     }
 
-    /// After the last word, the end of the text.
+    /// Where the next word starts, or the end of the text after the last one.
     #[inline(always)]
     fn next<S: Simd>(&mut self, simd: S, bytes: &[u8]) -> usize {
         while self.starts == 0 {

@@ -10,7 +10,7 @@ use crate::text;
 #[derive(Clone, Copy)]
 pub(super) struct Scanner<'a> {
     pub text: &'a str,
-    /// In bytes.
+    /// How far the text has been read, in bytes.
     pub offset: usize,
 }
 

@@ -17,7 +17,7 @@ const COMMON_RATES: [f64; 7] = [30.0, 60.0, 120.0, 24.0, 240.0, 90.0, 15.0];
 const SINGLE_PRECISION: f64 = 2e-7;
 
 pub(super) struct Timing {
-    /// Often wrong.
+    /// The number of frames that the header gives, which is often wrong.
     pub declared_frames: Option<usize>,
     /// Frames a second.
     pub rate: f64,

@@ -15,7 +15,7 @@ use crate::seal;
 pub(super) const USUAL_ORDER: [usize; 3] = [2, 0, 1];
 /// A joint without position channels gets them if it strays by more than this share of the skeleton's longest bone.
 const STRAYS: f32 = 1e-3;
-/// And one without rotation channels, if it turns by more than this, in radians.
+/// A joint without rotation channels gets them if it turns by more than this, in radians.
 const TURNS: f32 = 1e-4;
 /// Below this cosine of the middle angle, the first and the last turn about one axis, and the first may be any.
 const LOCKED: f64 = 1e-6;

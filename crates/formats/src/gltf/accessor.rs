@@ -59,7 +59,7 @@ struct SparsePart {
     buffer_view: usize,
     #[serde(default)]
     byte_offset: usize,
-    /// Only the indices have one.
+    /// The type of the indices. The values have none of their own.
     #[serde(default)]
     component_type: u32,
 }
@@ -169,7 +169,7 @@ impl<'a> Accessors<'a> {
         Ok((&self.inflated[&index], view.byte_stride))
     }
 
-    /// Like [`Self::read`], for geometry and keys, which must be finite.
+    /// Reads an accessor of geometry or keys, whose numbers must be finite.
     pub fn floats<const N: usize>(&mut self, index: usize, referrer: &str) -> Result<Vec<[f32; N]>> {
         let elements = self.read::<f32, N>(index, referrer)?;
         if elements.as_flattened().iter().fold(true, |finite, value| finite & value.is_finite()) {

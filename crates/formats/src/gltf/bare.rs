@@ -28,7 +28,7 @@ impl Document {
     }
 }
 
-/// The indices of the specs are those from zero, in any order.
+/// A document with one scene of these nodes. Their indices must be those from zero up, in any order.
 fn scene(specs: &[NodeSpec]) -> Value {
     let mut nodes = vec![Value::Null; specs.len()];
     let mut roots = Vec::new();

@@ -16,14 +16,15 @@ pub(super) struct Extension {
 
 /// A decoded primitive.
 pub(super) struct Geometry {
-    /// Three for each triangle.
+    /// The indices of the vertices, three for each triangle.
     pub corners: Vec<u32>,
-    /// In the order of the extension's: how many components a vertex has, and their values as they are stored.
+    /// For each of the extension's attributes, in order: how many components a vertex has, and the stored values.
     pub attributes: Vec<(usize, Vec<f32>)>,
 }
 
 impl Extension {
-    /// Refuses data that would hold more than `most_numbers`, before memory is taken for them.
+    /// Decodes a primitive; none if it would hold more than `most_numbers`, which is known before memory is taken for
+    /// them.
     #[cfg(feature = "draco")]
     pub fn decode(&self, bytes: &[u8], most_numbers: usize, path: &str) -> Result<Option<Geometry>> {
         use draco_core::{DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDecoder};

@@ -48,7 +48,7 @@ impl Instancing {
     }
 }
 
-/// An attribute that is left out has no elements.
+/// The elements of an attribute, of which there are none if it is left out.
 fn column<const N: usize>(accessor: Option<usize>, accessors: &mut Accessors, path: &str) -> Result<Vec<[f32; N]>> {
     accessor.map_or(Ok(Vec::new()), |accessor| accessors.floats(accessor, path))
 }

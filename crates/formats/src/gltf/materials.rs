@@ -136,7 +136,7 @@ impl<'a> Materials<'a> {
         Ok(Self { json, binary, warnings, materials, textures, images, places, bytes_left })
     }
 
-    /// Some exporters write -1 for no material.
+    /// The paint of a primitive's material. Some exporters write -1 for none.
     pub fn paint(&mut self, material: Option<isize>) -> Paint {
         let Some(index) = material.and_then(|index| usize::try_from(index).ok()) else { return PLAIN };
         let material = element::<Material>(&self.materials, "materials", index);

@@ -30,7 +30,7 @@ pub(super) struct Instance<'a> {
     pub node_from_mesh: Affine,
     pub mesh: usize,
     pub skin: Option<&'a [Bone]>,
-    /// These override the mesh's own.
+    /// The node's morph weights, which override the mesh's own.
     pub morph_weights: Option<&'a [f32]>,
 }
 
@@ -47,7 +47,7 @@ pub(super) struct Primitive {
     pub material: Option<isize>,
     indices: Option<usize>,
     mode: Option<u32>,
-    /// Early VRM exporters put extras among the accessors, and -1 for none.
+    /// The morph targets. Early VRM exporters put extras among the accessors, and -1 for none.
     #[serde(default)]
     targets: Vec<HashMap<String, serde_json::Value>>,
     #[serde(default)]
@@ -143,7 +143,7 @@ pub(super) fn morphed(
     Ok(vectors)
 }
 
-/// Points and lines have none.
+/// The triangles of a primitive. Points and lines have none.
 fn triangles(
     indices: Option<usize>,
     mode: Option<u32>,
@@ -168,7 +168,7 @@ fn triangles(
     })
 }
 
-/// The same number of influences for each vertex: [`SET_SIZE`] for each set.
+/// The influences of all vertices, of which each has [`SET_SIZE`] for each set.
 fn influences(
     primitive: &Primitive,
     vertices: usize,

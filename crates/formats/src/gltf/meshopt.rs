@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::malformed;
 
-/// The second adds a codec and a filter to the first.
+/// The names of the extension. The second adds a codec and a filter to the first.
 pub(super) const EXTENSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 /// The longest element of a vertex stream, in bytes.
 const MAX_STRIDE: usize = 256;
@@ -41,12 +41,12 @@ enum Filter {
 }
 
 impl Stream {
-    /// In bytes.
+    /// The length of the decoded view, in bytes.
     pub fn decoded_length(&self) -> usize {
         self.count.saturating_mul(self.byte_stride)
     }
 
-    /// The caller has checked that there is room for the [result](Self::decoded_length).
+    /// Decodes the view. The caller has checked that there is room for the [result](Self::decoded_length).
     pub fn decode(&self, bytes: &[u8], path: &str) -> Result<Vec<u8>> {
         let stride = self.byte_stride;
         let is_allowed = match (self.mode, self.filter) {

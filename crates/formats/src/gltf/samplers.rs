@@ -46,7 +46,7 @@ struct Target {
 struct Sampler {
     input: usize,
     output: usize,
-    /// Linear is glTF's default.
+    /// The interpolation, unless it is linear, which is glTF's default.
     #[serde(skip_serializing_if = "Option::is_none")]
     interpolation: Option<&'static str>,
 }
@@ -66,7 +66,7 @@ struct Accessor {
 }
 
 impl Keys {
-    /// `view` and `next_accessor` are the first indices that are free.
+    /// An empty store with room for the animations. `view` and `next_accessor` are the first indices that are free.
     pub fn new<'a>(view: usize, next_accessor: usize, animations: impl Iterator<Item = &'a Animation>) -> Self {
         let most_bytes = |channel: &Channel| match channel.values {
             Values::Cubic(_) => channel.times.len() * size_of::<(f32, [[f32; 4]; 3])>(),

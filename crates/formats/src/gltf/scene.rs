@@ -65,7 +65,7 @@ pub(super) fn model(json: &Json, binary: &[u8]) -> Result<Model> {
     scenery(json, binary).and_then(rigged)
 }
 
-/// The same, but it need have no skeleton.
+/// The nodes and meshes of a scene that need have no skeleton.
 pub(super) fn scenery(json: &Json, binary: &[u8]) -> Result<Model> {
     read(json, Some(binary))
 }
@@ -262,7 +262,8 @@ fn check_finite(model: &Model) -> Result<()> {
     }
 }
 
-/// Without a skin, a chain of nodes is still a rig if it is bare, or carries the body in separate pieces.
+/// Refuses a model that is no rig. Without a skin, a chain of nodes is still one if it is bare, or carries the body in
+/// separate pieces.
 fn rigged(model: Model) -> Result<Model> {
     let is_deep = (0..model.nodes.len()).any(|joint| model.skeleton.lineage(joint).nth(MIN_RIG_DEPTH - 1).is_some());
     let mut carriers = model.meshes.iter().flat_map(|mesh| &mesh.bones).map(|bone| bone.joint);

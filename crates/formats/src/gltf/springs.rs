@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::json::{Json, Object};
 
-/// No usable number is larger.
+/// A number that is larger than this makes no sense in a spring.
 const LARGEST: f64 = 1e4;
 
-/// `joints` gives the joint of each node.
+/// Reads the spring bones of either version. `joints` gives the joint of each node.
 pub(super) fn read(json: &Json, joints: &[Option<usize>]) -> SpringBones {
     let Ok(Some(extensions)) = json.member::<Object>("extensions") else { return SpringBones::default() };
     let reader = Reader { joints };
@@ -105,7 +105,7 @@ fn size(value: &Value) -> Option<f32> {
     number(value).filter(|&number| number >= 0.0)
 }
 
-/// Version 0 writes a vector as an object, in Unity's axes: Z points the other way.
+/// Reads a vector. Version 0 writes one as an object, in Unity's axes: Z points the other way.
 fn vector(value: &Value) -> Option<Vec3> {
     match value {
         Value::Array(_) => Some(Vec3::new(number(&value[0])?, number(&value[1])?, number(&value[2])?)),

@@ -19,7 +19,7 @@ struct Buffer {
     accessors: Vec<Value>,
 }
 
-/// One node for each part that has triangles, of which there is at least one. Positions must be finite.
+/// A GLB with one node for each part that has triangles, of which there must be at least one. Positions must be finite.
 pub fn encode(parts: &[Part], images: &[Image]) -> Result<Vec<u8>> {
     let mut buffer = Buffer::default();
     let mut nodes = Vec::new();
@@ -94,7 +94,7 @@ fn attributes(part: &Part, buffer: &mut Buffer) -> Value {
     attributes
 }
 
-/// Matt and two-sided, since a look says nothing of either.
+/// A material that is matt and two-sided, since a look says nothing of either.
 fn material(look: &Look) -> Value {
     let mut base = json!({ "baseColorFactor": look.base_color, "metallicFactor": 0 });
     if let Some(image) = look.image {

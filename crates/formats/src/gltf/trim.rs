@@ -31,8 +31,8 @@ struct Sampler {
     output: usize,
 }
 
-/// Every node stays, under its index and its name, since engines bind clips by those. The skins stay too, without
-/// which the bones would arrive as empty nodes.
+/// A document with only the skeleton. Every node stays, under its index and its name, since engines bind clips by
+/// those. The skins stay too, without which the bones would arrive as empty nodes.
 pub(super) fn skeleton_only(whole: &Document) -> Result<Document> {
     let mut document = whole.with_contents(whole.json.only(&MEMBERS), Vec::new());
     for (list, members) in [("nodes", &NODE_MEMBERS[..]), ("scenes", &SCENE_MEMBERS), ("skins", &SKIN_MEMBERS)] {
@@ -47,7 +47,8 @@ pub(super) fn skeleton_only(whole: &Document) -> Result<Document> {
     Ok(document)
 }
 
-/// The keys go too. Whatever stays keeps its index, since any extension may refer to it.
+/// A document without the animations or their keys. Whatever stays keeps its index, since any extension may refer to
+/// it.
 pub(super) fn without_animations(whole: &Document) -> Result<Document> {
     let mut json = whole.json.clone();
     let samplers = json.all::<Animation>("animations")?.into_iter().flat_map(|animation| animation.samplers);

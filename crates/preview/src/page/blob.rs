@@ -23,7 +23,7 @@ impl Blob {
         self.array("f32", values.into_iter().map(f32::to_le_bytes))
     }
 
-    /// In the narrowest type that holds them all.
+    /// Whole numbers, in the narrowest type that holds them all.
     pub fn integers(&mut self, values: &[u32]) -> Value {
         match values.iter().max().copied().unwrap_or(0) {
             0..=0xff => self.array("u8", values.iter().map(|&value| [value as u8])),

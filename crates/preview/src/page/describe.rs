@@ -1,4 +1,4 @@
-//! A show as the JSON that the player reads. `web/show.js` has its types.
+//! A preview as the JSON that the player reads. `web/show.js` has its types.
 
 use retarget_core::data::animation::{Animation, Values};
 use retarget_core::data::appearance::Look;
@@ -7,34 +7,35 @@ use retarget_core::math::{Affine, Vec3};
 use serde_json::{Value, json};
 
 use super::blob::Blob;
-use crate::show::SINKING;
+use crate::data::SINKING;
 use crate::{Agent, Mark, Pin, Preview, PreviewClip, Source};
 
-/// The weights a vertex that the shader takes. Lighter ones are left out.
+/// How many weights the shader takes for a vertex. Lighter ones are left out.
 const MAX_INFLUENCES: usize = 8;
 /// Two bytes place texture coordinates up to this size within a quarter of a texel of 4096. Larger ones stay floats.
 const MAX_QUANTISED_UV: f32 = 4.0;
 
-pub(super) fn show(show: &Preview, blob: &mut Blob) -> Value {
-    let images = show.appearance.images.iter();
+pub(super) fn preview(preview: &Preview, blob: &mut Blob) -> Value {
+    let images = preview.appearance.images.iter();
     let images: Value = images
         .map(|image| json!({"name": image.name, "type": image.mime_type, "bytes": blob.file(&image.bytes)}))
         .collect();
-    let meshes = show.model.meshes.iter().zip(&show.appearance.looks).filter(|(mesh, _)| !mesh.triangles.is_empty());
+    let meshes =
+        preview.model.meshes.iter().zip(&preview.appearance.looks).filter(|(mesh, _)| !mesh.triangles.is_empty());
     let meshes: Value = meshes.map(|(shape, look)| mesh(shape, look, blob)).collect();
-    let acts: Value = show.acts.iter().map(|each| act(each, blob)).collect();
+    let clips: Value = preview.acts.iter().map(|each| clip(each, blob)).collect();
     json!({
-        "title": show.title,
-        "floor": show.floor,
-        "height": show.height,
-        "sinking": SINKING * show.height,
-        "forward": show.forward.as_slice(),
-        "focus": show.focus,
-        "nodes": nodes(show.model, blob),
+        "title": preview.title,
+        "floor": preview.floor,
+        "height": preview.height,
+        "sinking": SINKING * preview.height,
+        "forward": preview.forward.as_slice(),
+        "focus": preview.focus,
+        "nodes": nodes(preview.model, blob),
         "images": images,
         "meshes": meshes,
-        "acts": acts,
-        "notes": show.notes,
+        "acts": clips,
+        "notes": preview.notes,
     })
 }
 
@@ -77,22 +78,22 @@ fn mesh(mesh: &Mesh, look: &Look, blob: &mut Blob) -> Value {
     })
 }
 
-pub(super) fn act(act: &PreviewClip, blob: &mut Blob) -> Value {
+pub(super) fn clip(clip: &PreviewClip, blob: &mut Blob) -> Value {
     json!({
-        "name": act.animation.name,
-        "duration": act.duration,
-        "rate": act.rate,
-        "solved": channels(&act.animation, blob),
-        "plain": act.plain.as_ref().map(|plain| channels(plain, blob)),
-        "ghost": act.ghost.as_ref().map(|ghost| channels(ghost, blob)),
-        "pins": act.pins.iter().map(|each| pin(each, blob)).collect::<Value>(),
-        "paths": act.paths.iter().map(|path| places(path, blob)).collect::<Value>(),
-        "source": act.source.as_ref().map(|figure| source(figure, blob)),
-        "belt": act.belt.as_slice(),
-        "marks": act.marks.iter().map(mark).collect::<Value>(),
-        "worst": act.worst,
-        "agents": act.agents.iter().map(|each| agent(each, blob)).collect::<Value>(),
-        "fences": (!act.fences.is_empty()).then(|| places(act.fences.as_flattened(), blob)),
+        "name": clip.animation.name,
+        "duration": clip.duration,
+        "rate": clip.rate,
+        "solved": channels(&clip.animation, blob),
+        "plain": clip.plain.as_ref().map(|plain| channels(plain, blob)),
+        "ghost": clip.ghost.as_ref().map(|ghost| channels(ghost, blob)),
+        "pins": clip.pins.iter().map(|each| pin(each, blob)).collect::<Value>(),
+        "paths": clip.paths.iter().map(|path| places(path, blob)).collect::<Value>(),
+        "source": clip.source.as_ref().map(|figure| source(figure, blob)),
+        "belt": clip.belt.as_slice(),
+        "marks": clip.marks.iter().map(mark).collect::<Value>(),
+        "worst": clip.worst,
+        "agents": clip.agents.iter().map(|each| agent(each, blob)).collect::<Value>(),
+        "fences": (!clip.fences.is_empty()).then(|| places(clip.fences.as_flattened(), blob)),
     })
 }
 
@@ -101,7 +102,7 @@ fn agent(agent: &Agent, blob: &mut Blob) -> Value {
     json!({"place": ([linear.as_slice(), translation.as_slice()].concat()), "channels": channels(&agent.animation, blob)})
 }
 
-/// Each as `[joint, property, rule, times, values]`.
+/// The channels of an animation, each as `[joint, property, rule, times, values]`.
 fn channels(animation: &Animation, blob: &mut Blob) -> Value {
     let channels = animation.channels.iter().map(|channel| {
         let (property, rule, values) = keys(&channel.values, "linear", blob);

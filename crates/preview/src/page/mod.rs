@@ -1,6 +1,6 @@
 //! The web page: one file that plays a [`Preview`] offline.
 //!
-//! [`describe`] turns the show into JSON, whose arrays [`blob`] packs. Both go into the page with the player, whose
+//! [`describe`] turns the preview into JSON, whose arrays [`blob`] packs. Both go into the page with the player, whose
 //! sources are in `web/`. A [`served`] page comes without clips, and gets them as events.
 
 mod blob;
@@ -44,13 +44,13 @@ const MODULES: [&str; 20] = [
 ];
 
 /// The whole page, as a file.
-pub fn html(show: &Preview) -> Vec<u8> {
-    seal::fill(assemble(show, None).replacen("<!-- seal -->", &format!("<!-- {} -->", seal::BLANK), 1))
+pub fn html(preview: &Preview) -> Vec<u8> {
+    seal::fill(assemble(preview, None).replacen("<!-- seal -->", &format!("<!-- {} -->", seal::BLANK), 1))
 }
 
 /// A page that listens to its server. It loads itself again when [`clips`] come for another `edition` of its character.
-pub fn served(show: &Preview, edition: u64) -> String {
-    assemble(show, Some(edition)).replacen("default-src 'none';", "default-src 'none'; connect-src 'self';", 1)
+pub fn served(preview: &Preview, edition: u64) -> String {
+    assemble(preview, Some(edition)).replacen("default-src 'none';", "default-src 'none'; connect-src 'self';", 1)
 }
 
 /// A served page with nobody on its stage.
@@ -67,10 +67,10 @@ pub fn empty() -> Result<String> {
 }
 
 /// The data of the event that replaces a served page's clips.
-pub fn clips<'a>(acts: impl IntoIterator<Item = &'a PreviewClip>, edition: u64) -> String {
+pub fn clips<'a>(clips: impl IntoIterator<Item = &'a PreviewClip>, edition: u64) -> String {
     let mut blob = Blob::default();
-    let acts: Value = acts.into_iter().map(|act| describe::act(act, &mut blob)).collect();
-    json!({"edition": edition.to_string(), "acts": acts, "blob": STANDARD.encode(blob.bytes())}).to_string()
+    let clips: Value = clips.into_iter().map(|clip| describe::clip(clip, &mut blob)).collect();
+    json!({"edition": edition.to_string(), "acts": clips, "blob": STANDARD.encode(blob.bytes())}).to_string()
 }
 
 /// The data of the event that gives each of those clips its worst frames.
@@ -83,9 +83,9 @@ pub fn status(notes: &Notes) -> String {
     json!(notes).to_string()
 }
 
-fn assemble(show: &Preview, edition: Option<u64>) -> String {
+fn assemble(preview: &Preview, edition: Option<u64>) -> String {
     let mut blob = Blob::default();
-    let mut json = describe::show(show, &mut blob);
+    let mut json = describe::preview(preview, &mut blob);
     // As text, since JavaScript's numbers have too few digits.
     json["edition"] = edition.map(|edition| edition.to_string()).into();
     // Without a `<`, no name can close the script element or open a comment in it.

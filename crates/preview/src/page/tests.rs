@@ -24,7 +24,7 @@ fn soup(vertices: u32) -> Model {
     Model::new(vec![node], vec![mesh], Vec::new()).unwrap()
 }
 
-fn show<'a>(model: &'a Model, name: &str, texture: usize) -> Preview<'a> {
+fn preview<'a>(model: &'a Model, name: &str, texture: usize) -> Preview<'a> {
     let normals = vec![Vec3::z(); model.meshes[0].positions.len()];
     let look = Look { normals, uvs: vec![], colors: vec![], base_color: [1.0; 4], image: None, alpha_cutoff: 0.0 };
     let image = Image { name: name.into(), mime_type: "image/png", bytes: vec![7; texture] };
@@ -58,16 +58,16 @@ fn show<'a>(model: &'a Model, name: &str, texture: usize) -> Preview<'a> {
     }
 }
 
-fn html(show: &Preview) -> String {
-    String::from_utf8(super::html(show)).unwrap()
+fn html(preview: &Preview) -> String {
+    String::from_utf8(super::html(preview)).unwrap()
 }
 
 #[test]
 fn names_add_no_markup_and_come_back_whole() {
     let model = soup(3);
-    let tags = html(&show(&model, "walk", 1)).matches('<').count();
+    let tags = html(&preview(&model, "walk", 1)).matches('<').count();
     for name in ["</script>", "<!--<script>", "<img src=x onerror=alert(1)>", "/* blob */", "/* show */", "\\\"\0"] {
-        let page = html(&show(&model, name, 1));
+        let page = html(&preview(&model, name, 1));
         assert_eq!(page.matches('<').count(), tags, "{name}");
         let (text, _) = page.split_once("id=\"show\">").unwrap().1.split_once("</script>").unwrap();
         let data: Value = serde_json::from_str(text).unwrap();
@@ -81,7 +81,7 @@ fn names_add_no_markup_and_come_back_whole() {
 fn the_page_is_at_most_one_and_a_half_characters_and_200_kb() {
     for (vertices, texture) in [(3, 0), (60_000, 0), (300_000, 2_000_000)] {
         let decoded = 12 * vertices as usize + texture;
-        let size = html(&show(&soup(vertices), "", texture)).len();
+        let size = html(&preview(&soup(vertices), "", texture)).len();
         assert!(size <= decoded * 3 / 2 + 200_000, "{size} bytes for a character of {decoded}");
     }
 }

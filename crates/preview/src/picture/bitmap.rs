@@ -4,14 +4,14 @@ use super::Color;
 
 pub(super) type Rgb = [u8; 3];
 
-/// The steps between two colours.
+/// How many steps [`mix`] has from one colour to another.
 pub(super) const WHOLE: i32 = 1 << 8;
 /// What shows between panels.
 const PAPER: Rgb = [255; 3];
 
 pub(super) struct Bitmap {
     pub width: usize,
-    /// Row by row from the top.
+    /// The pixels, row by row from the top.
     pub pixels: Vec<Rgb>,
 }
 
@@ -20,7 +20,7 @@ impl Bitmap {
         Self { width, pixels: vec![PAPER; width * height] }
     }
 
-    /// What does not fit is cut off.
+    /// Copies another bitmap onto this one. What does not fit is cut off.
     pub fn paste(&mut self, other: &Self, left: usize, top: usize) {
         let rows = self.pixels.chunks_exact_mut(self.width).skip(top);
         for (row, source) in rows.zip(other.pixels.chunks_exact(other.width)) {

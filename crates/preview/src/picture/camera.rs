@@ -1,4 +1,4 @@
-//! An orthographic camera that follows an act smoothly, at one scale that holds all of it.
+//! An orthographic camera that follows a clip smoothly, at one scale that holds all of it.
 
 use retarget_core::math::rotation::{about, heading};
 use retarget_core::math::signal::smoothed;
@@ -7,28 +7,29 @@ use retarget_core::math::{LEFT, Mat3, UP, Vec3, centroid, horizontal};
 use super::{Shot, Vec2};
 use crate::Span;
 
-/// An act is surveyed this many times a second, unless that makes more than this many poses.
-const SURVEY_RATE: f32 = 15.0;
+/// A clip is posed this many times a second to find the camera's path.
+const SAMPLE_RATE: f32 = 15.0;
+/// A long clip is posed no more than this many times in all.
 const MOST_POSES: usize = 3000;
 /// The camera's path is averaged over this many poses to either side.
 const SMOOTHING: usize = 6;
-/// It rises with the lowest point within this many poses, so with stairs and not with a jump.
+/// The camera rises with the lowest point within this many poses, so with stairs and not with a jump.
 const AIRBORNE: usize = 15;
-/// It stands still for a body that strays less than this.
+/// The camera stands still for a body that strays less than this many of its heights.
 const ROAMING: f32 = 0.4;
 /// About as much as one body takes of a picture's height. A crowd takes more.
 const ONE_BODY: f32 = 1.5;
 /// The room around the body.
 const MARGIN: f32 = 0.09;
 
-/// The camera's way through one act.
-pub(super) struct Dolly {
-    /// Its rows point right, up and to the viewer.
+/// The camera's path through one clip.
+pub(super) struct CameraPath {
+    /// The camera's axes, as rows that point right, up and to the viewer.
     axes: Mat3,
-    /// What it looks at, at even steps from the act's start to its end.
+    /// What the camera looks at, at even steps from the clip's start to its end.
     path: Vec<Vec3>,
     duration: f32,
-    /// What must be in view around that, to the right and upwards.
+    /// What must be in view around the target, to the right and upwards.
     frame: [Span; 2],
 }
 
@@ -38,17 +39,17 @@ pub(super) struct Camera {
     pub target: Vec3,
     /// Where the target is in the panel.
     centre: Vec2,
-    /// Pixels to the character's height.
+    /// How many pixels the character's height takes.
     pub zoom: f32,
     /// How many times as much floor is in view as round one body.
     pub depth: f32,
 }
 
-impl Dolly {
-    /// `points` gives all that is drawn at a time.
+impl CameraPath {
+    /// A path that keeps in view all the `points` that are drawn at each time.
     pub fn new(shot: &Shot, forward: Vec3, duration: f32, points: impl Fn(f32) -> Vec<Vec3>) -> Self {
         let axes = (about(LEFT, shot.elevation) * about(UP, shot.azimuth - heading(forward))).to_rotation_matrix();
-        let steps = ((duration * SURVEY_RATE).ceil() as usize).clamp(1, MOST_POSES);
+        let steps = ((duration * SAMPLE_RATE).ceil() as usize).clamp(1, MOST_POSES);
         let poses: Vec<_> = (0..=steps).map(|step| points(duration * step as f32 / steps as f32)).collect();
         let path = path(&poses);
         let frame = [0, 1].map(|axis| {
@@ -80,7 +81,7 @@ impl Dolly {
         self.frame[0].length() / self.frame[1].length()
     }
 
-    /// For a panel of this size, of which the top `headroom` pixels are left to labels.
+    /// The camera at a time, for a panel of this size whose top `headroom` pixels are left to labels.
     pub fn at(&self, time: f32, size: [usize; 2], headroom: usize) -> Camera {
         let last = self.path.len() - 1;
         let step = time / self.duration.max(f32::MIN_POSITIVE) * last as f32;
@@ -109,7 +110,7 @@ fn path(poses: &[Vec<Vec3>]) -> Vec<Vec3> {
 }
 
 impl Camera {
-    /// In pixels: from the left, from the top, and towards the viewer.
+    /// Where a point shows, in pixels: from the left, from the top, and towards the viewer.
     #[inline]
     pub fn project(&self, point: Vec3) -> Vec3 {
         let seen = self.axes * (point - self.target) * self.zoom;

@@ -13,7 +13,7 @@ use super::{Color, Vec2};
 const SAMPLES: [f32x4; 2] = [f32x4::new([0.25, 0.75, 0.25, 0.75]), f32x4::new([0.25, 0.25, 0.75, 0.75])];
 /// No sample is farther than this from its pixel's middle, across or down.
 const SAMPLE_REACH: f32 = 0.25;
-/// Towards the lamp, in the camera's axes: above the viewer's left shoulder.
+/// The direction to the lamp, in the camera's axes: above the viewer's left shoulder.
 const LAMP: Vec3 = Vec3::new(-0.45, 0.62, 0.64);
 /// The brightness of a surface that is turned away from the lamp, and what turning to it adds.
 const LIGHT: (f32, f32) = (0.52, 0.55);
@@ -22,7 +22,7 @@ const BACK_FACING: f32 = -0.35;
 /// The colour that marks what has sunk into the floor, and its share.
 const SUNK: (f32x4, f32) = (f32x4::new([1.0, 0.13, 0.15, 1.0]), 0.75);
 
-/// It is blank again after [`Canvas::over`], so that its memory can serve many panels.
+/// A z-buffer with colours. It is blank again after [`Canvas::over`], so that its memory can serve many panels.
 #[derive(Default)]
 pub(super) struct Canvas {
     size: [usize; 2],
@@ -34,7 +34,7 @@ pub(super) struct Canvas {
 /// Four samples, which are tested together.
 #[derive(Clone, Copy)]
 struct Pixel {
-    /// Greater is nearer.
+    /// The depth of each sample. A greater one is nearer.
     depths: f32x4,
     /// Red, green and blue from the lowest byte up. The last byte is one where something is drawn.
     colors: u32x4,
@@ -46,10 +46,10 @@ const BLANK: Pixel = Pixel { depths: f32x4::new([f32::MIN; 4]), colors: u32x4::n
 #[derive(Clone, Copy)]
 pub(super) struct Corner {
     pub place: Vec3,
-    /// RGBA.
+    /// The lit colour, as RGBA.
     pub color: f32x4,
     pub uv: Vec2,
-    /// Negative where the surface has sunk into the floor.
+    /// The height above the floor, which is negative where the surface has sunk into it.
     pub clearance: f32,
 }
 
@@ -77,7 +77,7 @@ impl Canvas {
         &mut self.pixels[y * self.size[0]..][columns]
     }
 
-    /// Depth and cover are tested for each sample, and the colour is worked out once a pixel.
+    /// Draws a triangle. Depth and cover are tested for each sample, and the colour is worked out once a pixel.
     pub fn triangle(&mut self, [a, b, c]: [&Corner; 3], texture: Option<&Texture>, alpha_cutoff: f32) {
         let places = [a.place.xy(), b.place.xy(), c.place.xy()];
         let area = (places[1] - places[0]).perp(&(places[2] - places[0]));
@@ -124,7 +124,7 @@ impl Canvas {
         }
     }
 
-    /// A round rod with round ends, between two projected points.
+    /// Draws a round rod with round ends, between two projected points.
     pub fn stick(&mut self, [from, to]: [Vec3; 2], radius: f32, color: Color) {
         // A grid with a cell for each sample.
         let ends = [from, to].map(|end| end.xy() * 2.0);
@@ -159,7 +159,7 @@ impl Canvas {
 }
 
 impl Pixel {
-    /// Only the samples that the mask `shows`.
+    /// Paints the samples that are set in the mask `shows`.
     #[inline]
     fn paint(&mut self, shows: f32x4, depths: f32x4, color: u32) {
         self.depths = shows.select(depths, self.depths);

@@ -5,10 +5,10 @@ use super::bitmap::{Bitmap, Rgb};
 const INK: Rgb = [58, 66, 80];
 const COLUMNS: usize = 5;
 pub(super) const ROWS: usize = 7;
-/// From one letter to the next, in dots.
+/// The distance from one letter to the next, in dots.
 const ADVANCE: usize = COLUMNS + 1;
 
-/// Rows from the top, with the leftmost dot in the highest bit.
+/// The rows of each glyph from the top, with the leftmost dot in the highest bit.
 const GLYPHS: [(char, [u8; ROWS]); 47] = [
     ('A', [0x0e, 0x11, 0x11, 0x1f, 0x11, 0x11, 0x11]),
     ('B', [0x1e, 0x11, 0x11, 0x1e, 0x11, 0x11, 0x1e]),
@@ -58,7 +58,7 @@ const GLYPHS: [(char, [u8; ROWS]); 47] = [
     (' ', [0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00]),
     ('|', [0x04, 0x04, 0x04, 0x04, 0x04, 0x04, 0x04]),
 ];
-/// A box, for any other character.
+/// The box that is drawn for a character with no glyph.
 const UNKNOWN: [u8; ROWS] = [0x00, 0x1f, 0x11, 0x11, 0x11, 0x1f, 0x00];
 
 /// Writes one line with dots of `dot` pixels. What does not fit is cut off.

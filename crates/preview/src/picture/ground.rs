@@ -21,8 +21,9 @@ const LEFT_BEHIND: Color = Color::new(0.56, 0.62, 0.72);
 const STEP: Color = Color::new(0.72, 0.745, 0.79);
 /// A print is this much wider on all sides than its part, so that it shows round it.
 const PRINT_RIM: f32 = 0.014;
-/// A print that is higher than this lies on a step, which reaches this far beyond it.
+/// A print that is higher than this lies on a step.
 const RAISED: f32 = 0.02;
+/// A step reaches this far beyond the print on it.
 const STEP_RIM: f32 = 0.05;
 
 /// A shadow is this far from its object for each unit of height, to the right and away from the viewer.
@@ -33,7 +34,7 @@ const SHADOW_DEPTH: f32 = 0.26;
 const SHADOW_CELL: f32 = 0.008;
 
 /// A contact's mark, as it looks at one time.
-pub(super) struct Print {
+pub(super) struct Footprint {
     pub place: Vec3,
     pub half_length: Vec3,
     pub half_width: f32,
@@ -45,7 +46,7 @@ pub(super) struct Print {
 pub(super) struct Shadow<'a> {
     camera: &'a Camera,
     slant: Vec3,
-    /// In pixels.
+    /// The side of a cell, in pixels.
     cell: f32,
     size: [usize; 2],
     mask: Vec<f32>,
@@ -113,8 +114,8 @@ impl<'a> Shadow<'a> {
     }
 }
 
-/// `travel` is how far a belt has carried the floor.
-pub(super) fn draw(camera: &Camera, size: [usize; 2], travel: Vec3, prints: &[Print], shadow: Shadow) -> Bitmap {
+/// Draws the floor, the prints and the shadow. `travel` is how far a belt has carried the floor.
+pub(super) fn draw(camera: &Camera, size: [usize; 2], travel: Vec3, prints: &[Footprint], shadow: Shadow) -> Bitmap {
     let mut colors = floor(camera, size, travel);
     for print in prints.iter().filter(|print| print.place.y > RAISED) {
         stamp(&mut colors, camera, size, print, STEP_RIM, STEP);
@@ -168,8 +169,8 @@ fn floor(camera: &Camera, [width, height]: [usize; 2], travel: Vec3) -> Vec<Rgb>
     colors
 }
 
-/// A level rectangle with round ends, `rim` beyond the print.
-fn stamp(colors: &mut [Rgb], camera: &Camera, size: [usize; 2], print: &Print, rim: f32, color: Color) {
+/// Draws a level rectangle with round ends, `rim` beyond the print.
+fn stamp(colors: &mut [Rgb], camera: &Camera, size: [usize; 2], print: &Footprint, rim: f32, color: Color) {
     let front = unit(print.half_length);
     let half = Vec2::new(print.half_length.norm(), print.half_width);
     let side = UP.cross(&front);

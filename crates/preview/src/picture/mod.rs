@@ -1,7 +1,8 @@
 //! Contact sheets and GIFs, drawn on the CPU.
 //!
-//! A [`scene`] poses one subject at one time, and a [`camera`] frames the whole act. The subject goes on a [`canvas`],
-//! over the [`ground`], which makes a panel. [`sheet`], [`movie`] and [`still`] lay panels out and encode them.
+//! The [`renderer`] poses one subject at one time, and a [`camera`] frames the whole clip. The subject goes on a
+//! [`canvas`], over the [`ground`], which makes a panel. [`sheet`], [`movie`] and [`still`] lay panels out and encode
+//! them.
 //!
 //! Lengths are in heights of the character, with the floor at zero. Colours are sRGB from 0 to 1 throughout: tints and
 //! light only multiply, which a power law leaves as it is.
@@ -14,7 +15,7 @@ mod ground;
 mod movie;
 mod palette;
 mod parallel;
-mod scene;
+mod renderer;
 mod sheet;
 mod still;
 mod texture;
@@ -37,8 +38,9 @@ const SIDES: RangeInclusive<u32> = 64..=8192;
 pub struct Shot {
     pub width: Option<u32>,
     pub height: Option<u32>,
-    /// Round from the character's front by way of its right, and up from the level, in radians.
+    /// The angle round from the character's front, by way of its right, in radians.
     pub azimuth: f32,
+    /// The angle up from the level, in radians.
     pub elevation: f32,
     /// Whether the plain transfer is shown too.
     pub compare: bool,

@@ -6,19 +6,19 @@ use retarget_core::math::signal::spread;
 
 use super::bitmap::Bitmap;
 use super::palette::{CLEAR, Palette};
-use super::scene::{Reel, Scene};
+use super::renderer::{FramedClip, Renderer};
 use super::{Shot, parallel, unencodable};
 use crate::Preview;
 
 /// The default width, alone and with the plain transfer beside it.
 const DEFAULT_WIDTHS: (u32, u32) = (480, 720);
-/// Between panels, in pixels.
+/// The gap between panels, in pixels.
 const GUTTER: usize = 2;
 /// Browsers slow down a GIF with more frames a second than this.
 const FASTEST: f32 = 50.0;
 /// A GIF counts time in hundredths of a second.
 const TICKS: f32 = 100.0;
-/// Twenty minutes at 30 frames a second.
+/// The most frames in a GIF: twenty minutes at 30 frames a second.
 const MOST_FRAMES: usize = 36_000;
 /// A clip's palette is chosen from this many of its frames.
 const PALETTE_FRAMES: usize = 5;
@@ -26,38 +26,38 @@ const PALETTE_FRAMES: usize = 5;
 const BATCH_PIXELS: usize = 6_000_000;
 
 pub fn gif(
-    show: &Preview,
+    preview: &Preview,
     shot: &Shot,
     progress: &mut dyn FnMut(usize, usize),
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<u8>> {
     shot.check()?;
-    let scene = Scene::new(show, warnings);
-    let reels = scene.reels(shot, false);
-    let total = reels.iter().map(frame_count).fold(0, usize::saturating_add);
+    let renderer = Renderer::new(preview, warnings);
+    let framed_clips = renderer.framed_clips(shot, false);
+    let total = framed_clips.iter().map(frame_count).fold(0, usize::saturating_add);
     if total > MOST_FRAMES {
         return Err(Error::unsupported(format!("a GIF of over {MOST_FRAMES} frames is too long"))
             .with_help("choose fewer clips or a lower frame rate, or write a page"));
     }
-    let compares = reels.iter().any(|reel| reel.subjects.len() > 1);
+    let compares = framed_clips.iter().any(|framed| framed.subjects.len() > 1);
     let width = shot.width.unwrap_or(if compares { DEFAULT_WIDTHS.1 } else { DEFAULT_WIDTHS.0 });
     let size = [width, shot.height.unwrap_or(if compares { width / 2 } else { width })].map(|side| side as usize);
     let batch = (BATCH_PIXELS / (size[0] * size[1])).max(1);
 
-    let palette = |reel: &Reel| {
-        let samples: Vec<usize> = spread(frame_count(reel), PALETTE_FRAMES).collect();
-        Palette::new(&parallel::map(samples.len(), |index| draw(&scene, reel, samples[index], size)))
+    let palette = |framed: &FramedClip| {
+        let samples: Vec<usize> = spread(frame_count(framed), PALETTE_FRAMES).collect();
+        Palette::new(&parallel::map(samples.len(), |index| draw(&renderer, framed, samples[index], size)))
     };
-    let first = palette(&reels[0]);
+    let first = palette(&framed_clips[0]);
     let mut encoder = Encoder::new(Vec::new(), size[0] as u16, size[1] as u16, &first.table()).map_err(unencodable)?;
     encoder.set_repeat(Repeat::Infinite).map_err(unencodable)?;
     let mut done = 0;
-    for (index, reel) in reels.iter().enumerate() {
-        let own = (index > 0).then(|| palette(reel));
+    for (index, framed) in framed_clips.iter().enumerate() {
+        let own = (index > 0).then(|| palette(framed));
         let palette = own.as_ref().unwrap_or(&first);
-        let count = frame_count(reel);
+        let count = frame_count(framed);
         let indexed =
-            |frame| draw(&scene, reel, frame, size).pixels.iter().map(|&pixel| palette.index(pixel)).collect();
+            |frame| draw(&renderer, framed, frame, size).pixels.iter().map(|&pixel| palette.index(pixel)).collect();
         // The frame before a batch, then the batch. Nothing comes before a clip's first frame.
         let mut pictures: Vec<Vec<u8>> = vec![vec![CLEAR; size[0] * size[1]]];
         for start in (0..count).step_by(batch) {
@@ -66,7 +66,7 @@ pub fn gif(
             let frames =
                 parallel::map(pictures.len() - 1, |index| change(&pictures[index], &pictures[index + 1], size));
             for (number, frame) in (start..).zip(frames) {
-                let frame = Frame { delay: delay(reel, number), palette: own.as_ref().map(Palette::table), ..frame };
+                let frame = Frame { delay: delay(framed, number), palette: own.as_ref().map(Palette::table), ..frame };
                 encoder.write_lzw_pre_encoded_frame(&frame).map_err(unencodable)?;
                 done += 1;
             }
@@ -76,26 +76,26 @@ pub fn gif(
     encoder.into_inner().map_err(unencodable)
 }
 
-fn rate(reel: &Reel) -> f32 {
-    reel.rate.min(FASTEST)
+fn rate(framed: &FramedClip) -> f32 {
+    framed.rate.min(FASTEST)
 }
 
-fn frame_count(reel: &Reel) -> usize {
-    ((reel.duration * rate(reel)).round() as usize).saturating_add(1)
+fn frame_count(framed: &FramedClip) -> usize {
+    ((framed.duration * rate(framed)).round() as usize).saturating_add(1)
 }
 
-/// Each frame starts at the tick nearest to its time, so that rounding never adds up.
-fn delay(reel: &Reel, frame: usize) -> u16 {
-    let tick = |frame: usize| (frame as f32 * TICKS / rate(reel)).round();
+/// How many ticks a frame lasts. Each starts at the tick nearest to its time, so that rounding never adds up.
+fn delay(framed: &FramedClip, frame: usize) -> u16 {
+    let tick = |frame: usize| (frame as f32 * TICKS / rate(framed)).round();
     (tick(frame + 1) - tick(frame)) as u16
 }
 
-fn draw(scene: &Scene, reel: &Reel, frame: usize, [width, height]: [usize; 2]) -> Bitmap {
-    let time = (frame as f32 / rate(reel)).min(reel.duration);
-    let pitch = (width + GUTTER).div_ceil(reel.subjects.len());
+fn draw(renderer: &Renderer, framed: &FramedClip, frame: usize, [width, height]: [usize; 2]) -> Bitmap {
+    let time = (frame as f32 / rate(framed)).min(framed.duration);
+    let pitch = (width + GUTTER).div_ceil(framed.subjects.len());
     let mut picture = Bitmap::blank(width, height);
-    for (column, &(label, subject)) in reel.subjects.iter().enumerate() {
-        picture.paste(&scene.panel(reel, subject, time, [pitch - GUTTER, height], label), column * pitch, 0);
+    for (column, &(label, subject)) in framed.subjects.iter().enumerate() {
+        picture.paste(&renderer.panel(framed, subject, time, [pitch - GUTTER, height], label), column * pitch, 0);
     }
     picture
 }

@@ -3,7 +3,7 @@
 use retarget_core::error::{Error, Result, Warning};
 
 use super::bitmap::Bitmap;
-use super::scene::{Reel, Scene};
+use super::renderer::{FramedClip, Renderer};
 use super::{Shot, font, parallel, unencodable};
 use crate::Preview;
 
@@ -18,10 +18,11 @@ const FEW_CLIPS: usize = 2;
 /// A heading gets dots of one pixel for each this many pixels of the sheet's width, and this many dots around it.
 const WIDTH_PER_DOT: usize = 600;
 const HEADING_INSET: usize = 5;
-/// Between moments, in dots.
+/// The gap between moments, in dots.
 const GUTTER: usize = 3;
-/// A smaller panel shows nothing, and a larger sheet is too much for memory and for viewers.
+/// A panel with a side of fewer pixels than this shows nothing.
 const LEAST_PANEL: usize = 4;
+/// A sheet with more pixels than this is too much for memory and for viewers.
 const MOST_PIXELS: usize = 8192 * 8192;
 
 /// The moments of one clip.
@@ -31,18 +32,18 @@ struct Grid {
     panel: [usize; 2],
 }
 
-pub fn png(show: &Preview, shot: &Shot, warnings: &mut Vec<Warning>) -> Result<Vec<u8>> {
+pub fn png(preview: &Preview, shot: &Shot, warnings: &mut Vec<Warning>) -> Result<Vec<u8>> {
     shot.check()?;
-    let scene = Scene::new(show, warnings);
-    let reels = scene.reels(shot, true);
+    let renderer = Renderer::new(preview, warnings);
+    let framed_clips = renderer.framed_clips(shot, true);
     let width = shot.width.unwrap_or(DEFAULT_WIDTH) as usize;
     let dot = (width / WIDTH_PER_DOT).max(1);
     let heading = (font::ROWS + 2 * HEADING_INSET) * dot;
     let gutter = GUTTER * dot;
 
-    let moments = if reels.len() > FEW_CLIPS { MOMENTS.1 } else { MOMENTS.0 };
-    let room = shot.height.map(|height| (height as usize / reels.len()).saturating_sub(heading));
-    let grids: Vec<Grid> = reels.iter().map(|reel| grid(reel, moments, width, room, gutter)).collect();
+    let moments = if framed_clips.len() > FEW_CLIPS { MOMENTS.1 } else { MOMENTS.0 };
+    let room = shot.height.map(|height| (height as usize / framed_clips.len()).saturating_sub(heading));
+    let grids: Vec<Grid> = framed_clips.iter().map(|framed| grid(framed, moments, width, room, gutter)).collect();
     let block_height = |grid: &Grid| heading + grid.rows * (grid.panel[1] + gutter);
     let height = shot.height.map_or_else(|| grids.iter().map(block_height).sum(), |height| height as usize);
     if width * height > MOST_PIXELS || grids.iter().flat_map(|grid| grid.panel).any(|side| side < LEAST_PANEL) {
@@ -52,10 +53,10 @@ pub fn png(show: &Preview, shot: &Shot, warnings: &mut Vec<Warning>) -> Result<V
 
     let mut sheet = Bitmap::blank(width, height);
     let mut top = 0;
-    for (reel, grid) in reels.iter().zip(&grids) {
-        let title = format!("{}: {}, {:.2} s", show.title, reel.name, reel.duration);
+    for (framed, grid) in framed_clips.iter().zip(&grids) {
+        let title = format!("{}: {}, {:.2} s", preview.title, framed.name, framed.duration);
         font::write(&mut sheet, &title, [gutter, top + HEADING_INSET * dot], dot);
-        let cells = parallel::map(grid.rows * grid.columns, |index| cell(&scene, reel, grid, index));
+        let cells = parallel::map(grid.rows * grid.columns, |index| cell(&renderer, framed, grid, index));
         for (index, cell) in cells.iter().enumerate() {
             let left = gutter + index % grid.columns * (cell.width + gutter);
             sheet.paste(cell, left, top + heading + index / grid.columns * (grid.panel[1] + gutter));
@@ -65,24 +66,24 @@ pub fn png(show: &Preview, shot: &Shot, warnings: &mut Vec<Warning>) -> Result<V
     encode(&sheet, height).map_err(unencodable)
 }
 
-/// `room` is the height of all rows together, if that is fixed.
-fn grid(reel: &Reel, moments: usize, width: usize, room: Option<usize>, gutter: usize) -> Grid {
-    let aspect = PANEL_ASPECTS.0.max(reel.dolly.aspect()).min(PANEL_ASPECTS.1);
-    let across = ((ROW_ASPECT / aspect / reel.subjects.len() as f32).round() as usize).max(1);
-    let (columns, rows) = if reel.duration > 0.0 { (across, moments.div_ceil(across)) } else { (1, 1) };
-    let panel_width = ((width - gutter) / columns).saturating_sub(gutter) / reel.subjects.len();
+/// Lays out a clip's moments. `room` is the height of all rows together, if that is fixed.
+fn grid(framed: &FramedClip, moments: usize, width: usize, room: Option<usize>, gutter: usize) -> Grid {
+    let aspect = PANEL_ASPECTS.0.max(framed.camera_path.aspect()).min(PANEL_ASPECTS.1);
+    let across = ((ROW_ASPECT / aspect / framed.subjects.len() as f32).round() as usize).max(1);
+    let (columns, rows) = if framed.duration > 0.0 { (across, moments.div_ceil(across)) } else { (1, 1) };
+    let panel_width = ((width - gutter) / columns).saturating_sub(gutter) / framed.subjects.len();
     let natural = (panel_width as f32 / aspect).min(width as f32 / 2.0) as usize;
     Grid { columns, rows, panel: [panel_width, room.map_or(natural, |room| (room / rows).saturating_sub(gutter))] }
 }
 
 /// The subjects at one moment, side by side. The first of them bears the time.
-fn cell(scene: &Scene, reel: &Reel, grid: &Grid, index: usize) -> Bitmap {
+fn cell(renderer: &Renderer, framed: &FramedClip, grid: &Grid, index: usize) -> Bitmap {
     let share = index as f32 / (grid.rows * grid.columns - 1).max(1) as f32;
-    let time = ((reel.duration * share * reel.rate).round() / reel.rate).min(reel.duration);
-    let mut cell = Bitmap::blank(grid.panel[0] * reel.subjects.len(), grid.panel[1]);
-    for (column, &(label, subject)) in reel.subjects.iter().enumerate() {
+    let time = ((framed.duration * share * framed.rate).round() / framed.rate).min(framed.duration);
+    let mut cell = Bitmap::blank(grid.panel[0] * framed.subjects.len(), grid.panel[1]);
+    for (column, &(label, subject)) in framed.subjects.iter().enumerate() {
         let label = if column == 0 { format!("{time:.2} s  {label}") } else { label.to_owned() };
-        cell.paste(&scene.panel(reel, subject, time, grid.panel, &label), column * grid.panel[0], 0);
+        cell.paste(&renderer.panel(framed, subject, time, grid.panel, &label), column * grid.panel[0], 0);
     }
     cell
 }

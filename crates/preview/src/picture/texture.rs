@@ -13,9 +13,9 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::Vec2;
 
-/// A longer side is refused before it is decoded, in pixels.
+/// A texture with a longer side than this is refused before it is decoded, in pixels.
 const LONGEST_DECODED: usize = 8192;
-/// A longer side is averaged down to this, as finer detail would only flicker.
+/// A texture with a longer side than this is averaged down to it, as finer detail would only flicker.
 const LONGEST_KEPT: usize = 1024;
 
 pub(super) struct Texture {

@@ -23,11 +23,11 @@ pub use turning::Turning;
 pub enum Spline {
     /// Each key holds until the next.
     Step,
-    /// At a steady speed.
+    /// The value moves from key to key at a steady speed.
     Linear,
     /// Each key is passed in the direction from the key before it to the key after it.
     CatmullRom,
-    /// By handles. Those that are not given are chosen so that the curve never overshoots a key.
+    /// Handles shape the curve. Those that are not given are chosen so that it never overshoots a key.
     #[default]
     Bezier,
     /// The curve that bends least, with no jump in its acceleration (C2). Each key affects all of it.
@@ -37,9 +37,9 @@ pub enum Spline {
 /// How a cubic curve leaves its first key and reaches its last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ends {
-    /// With no speed, so that it joins the held values smoothly.
+    /// The curve has no speed at its ends, so that it joins the held values smoothly.
     AtRest,
-    /// At the speed that the other keys suggest, as a path should.
+    /// The curve has the speed that the other keys suggest, as a path should.
     Moving,
 }
 

@@ -7,7 +7,8 @@ use crate::math::Vec3;
 pub struct Monotone(Curve);
 
 impl Monotone {
-    /// Through each input and output. `None` unless there are keys, the inputs rise, and the outputs never fall.
+    /// A function through each input and output. `None` unless there are keys, the inputs rise, and the outputs never
+    /// fall.
     pub fn new(keys: &[(f32, f32)]) -> Option<Self> {
         let points: Vec<(f32, Vec3)> = keys.iter().map(|&(input, output)| (input, Vec3::x() * output)).collect();
         let rises = keys.windows(2).all(|pair| pair[0].1 <= pair[1].1);

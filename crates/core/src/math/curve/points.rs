@@ -14,12 +14,12 @@ pub struct Curve {
 }
 
 impl Curve {
-    /// Through each time and point. `None` unless there are keys, each later than the one before.
+    /// A curve through each time and point. `None` unless there are keys, each later than the one before.
     pub fn new(spline: Spline, ends: Ends, keys: &[(f32, Vec3)]) -> Option<Self> {
         Self::with_handles(spline, ends, keys, &[])
     }
 
-    /// The same, where a Bézier key may have its own handles: the one before it and the one after it, from the key.
+    /// A curve whose Bézier keys may have their own handles: the one before and the one after, as offsets from the key.
     pub fn with_handles(
         spline: Spline,
         ends: Ends,
@@ -48,7 +48,7 @@ impl Curve {
         };
         let mut all: Vec<_> = keys.iter().enumerate().map(key).collect();
         if spline == Spline::CatmullRom && last > 0 {
-            // It needs a key beyond each end, which sets the slope there.
+            // Catmull-Rom needs a key beyond each end, which sets the slope there.
             for (end, inner) in [(0, 1), (last, last - 1)] {
                 let outwards = keys[end].0 - keys[inner].0;
                 let point = keys[inner].1 + slopes[end] * (2.0 * outwards);

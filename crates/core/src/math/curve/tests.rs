@@ -4,7 +4,7 @@ use crate::math::{LEFT, Quat, UP, Vec3};
 
 const CUBICS: [Spline; 3] = [Spline::CatmullRom, Spline::Bezier, Spline::Cubic];
 const TIMES: [f32; 5] = [0.0, 0.7, 2.0, 2.5, 4.0];
-/// Of a finite difference, in seconds.
+/// The step of a finite difference, in seconds.
 const STEP: f32 = 0.002;
 
 fn points(seed: u64) -> [(f32, Vec3); 5] {

@@ -17,7 +17,7 @@ pub struct Turning {
 }
 
 impl Turning {
-    /// Through each time and rotation. `None` unless there are keys, each later than the one before.
+    /// A curve through each time and rotation. `None` unless there are keys, each later than the one before.
     pub fn new(spline: Spline, ends: Ends, keys: &[(f32, Quat)]) -> Option<Self> {
         // The axis from one key to the next is the same in the frames of both, so neighbouring turns can be mixed.
         let spins = || slopes(spline, ends, keys, |from, to| log(from.inverse() * to));

@@ -6,11 +6,11 @@ use super::linkage::{Freedom, Group, Linkage};
 use super::pass::Pass;
 use crate::math::lanes::LANES;
 
-/// In the place of a column: the unknown holds still in that frame.
+/// The column of an unknown that holds still in a frame.
 const FIXED: u32 = u32::MAX;
 
-/// Columns run through the frames in order, and through each frame's unknowns in order. A frame that all but fills
-/// its vectors is padded, so that the next starts a new one.
+/// The layout of a window's equations. Columns run through the frames in order, and through each frame's unknowns in
+/// order. A frame that all but fills its vectors is padded, so that the next starts a new one.
 #[derive(Default)]
 pub(super) struct Columns {
     pub window: Range<usize>,
@@ -96,7 +96,7 @@ impl Columns {
         self.moving.iter().find(|(other, _)| *other == group).map(|(_, moves)| &moves[..])
     }
 
-    /// Those of a frame that is not before the window. After it, all unknowns hold still.
+    /// The columns of a frame that is not before the window. After the window, all unknowns hold still.
     #[inline]
     pub fn all(&self, frame: usize) -> FrameColumns<'_> {
         let first = (frame - self.window.start) * self.width;
@@ -115,7 +115,7 @@ impl Columns {
         columns.clone().zip(&self.places[columns]).map(|(column, &(_, unknown))| (column, unknown as usize))
     }
 
-    /// The columns after those, which only fill a vector.
+    /// The unused columns at the end of a frame, which only fill a vector.
     pub fn padding(&self, frame: usize) -> Range<usize> {
         self.ends[frame - self.window.start]..self.before(frame + 1)
     }

@@ -7,10 +7,11 @@ use super::row::Rows;
 use super::terms::{
     Aim, Angle, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn,
 };
-use super::view::{Moment, Shapes};
+use super::view::{FrameView, Shapes};
 use crate::data::poses::WorldClip;
 use crate::math::{Quat, best_by};
 
+/// One term of the cost, with the frames in which it applies and how strongly.
 #[derive(Debug, Clone)]
 pub(crate) struct Constraint {
     pub term: Term,
@@ -18,24 +19,31 @@ pub(crate) struct Constraint {
     pub strength: Strength,
     /// A factor on the strength for each of the frames, or empty.
     pub fade: Vec<f32>,
-    /// The constraint counts wherever this group moves.
+    /// The constraint applies only in the frames in which this group moves.
     pub owner: Group,
     /// Whether every moving group helps to meet it, and not the owner alone.
     pub is_shared: bool,
-    /// It is held in one of this many frames, and that much more firmly. Smoothness sees to those between.
+    /// The constraint is evaluated in one of this many frames, with that many times the weight. The smoothness cost
+    /// takes care of the frames between.
     pub stride: usize,
-    /// Where it is missed, a frame takes steps until those are this many times smaller than usual.
+    /// How many times tighter than usual the solver's stopping test is, in the frames where this constraint is missed.
+    /// At 1, a frame stops once its step is below [`SETTLED`](super::SETTLED); at 10, below a tenth of that.
     pub precision: f32,
 }
 
+/// The Huber loss of a constraint: its cost is quadratic in a small error, and linear in a large one.
+///
+/// The force on an error is therefore `weight * error`, but at most `weight * huber`. When constraints conflict,
+/// the one with the greater `weight * huber` wins, and the other is left with nearly all of the error.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Strength {
-    /// Of the squared error.
+    /// The weight of the squared error. It decides how closely a constraint that can be met is met.
     pub weight: f32,
-    /// Beyond this error the pull grows no more, so the impossible gives way to whatever is stronger.
+    /// The error at which the loss turns from quadratic to linear, in metres or radians.
     pub huber: f32,
 }
 
+/// What a constraint measures. Each kind turns a frame into rows of errors and their derivatives.
 #[derive(Debug, Clone)]
 pub(crate) enum Term {
     Floor(Floor),
@@ -62,9 +70,9 @@ pub(crate) struct Miss {
 }
 
 impl Term {
-    /// Whether it can sit out a frame's first step. A ball joint's range holds until then, and if the step is large
-    /// enough to matter, another follows. A straight knee cannot wait.
-    pub(super) fn waits(&self) -> bool {
+    /// Whether the term is left out of a frame's first step. A ball joint's range holds until then, and if the step is
+    /// large enough to matter, another follows. A straight knee needs its limit at once.
+    pub(super) fn skips_first_step(&self) -> bool {
         matches!(self, Self::Limit(Limit { angle: Angle::Swing { .. } | Angle::Twist { .. }, .. }))
     }
 }
@@ -77,26 +85,27 @@ impl Constraint {
 
     pub(super) fn rows(&self, shapes: &Shapes, poses: &WorldClip, originals: &[Quat], frame: usize, rows: &mut Rows) {
         rows.clear();
-        let moment = Moment { shapes, poses, frame, originals, index: frame - self.frames.start };
+        let view = FrameView { shapes, poses, frame, originals, index: frame - self.frames.start };
         match &self.term {
-            Term::Floor(term) => term.rows(&moment, rows),
-            Term::Rest(term) => term.rows(&moment, rows),
-            Term::Stick(term) => term.rows(&moment, rows),
-            Term::Aim(term) => term.rows(&moment, rows),
-            Term::Place(term) => term.rows(&moment, rows),
-            Term::Meet(term) => term.rows(&moment, rows),
-            Term::Graze(term) => term.rows(&moment, rows),
-            Term::Outside(term) => term.rows(&moment, rows),
-            Term::Limit(term) => term.rows(&moment, rows),
-            Term::Turn(term) => term.rows(&moment, rows),
-            Term::Look(term) => term.rows(&moment, rows),
-            Term::Locus(term) => term.rows(&moment, rows),
-            Term::Carry(term) => term.rows(&moment, rows),
-            Term::Balance(term) => term.rows(&moment, rows),
+            Term::Floor(term) => term.rows(&view, rows),
+            Term::Rest(term) => term.rows(&view, rows),
+            Term::Stick(term) => term.rows(&view, rows),
+            Term::Aim(term) => term.rows(&view, rows),
+            Term::Place(term) => term.rows(&view, rows),
+            Term::Meet(term) => term.rows(&view, rows),
+            Term::Graze(term) => term.rows(&view, rows),
+            Term::Outside(term) => term.rows(&view, rows),
+            Term::Limit(term) => term.rows(&view, rows),
+            Term::Turn(term) => term.rows(&view, rows),
+            Term::Look(term) => term.rows(&view, rows),
+            Term::Locus(term) => term.rows(&view, rows),
+            Term::Carry(term) => term.rows(&view, rows),
+            Term::Balance(term) => term.rows(&view, rows),
         }
     }
 
-    /// How far a motion is from meeting it, wherever it has its full strength. Not for a [`Limit`].
+    /// How far a motion is from meeting the constraint, where that has its full strength. The term must not be a
+    /// [`Limit`].
     pub fn miss(&self, shapes: &Shapes, poses: &WorldClip) -> Miss {
         let mut rows = Rows::default();
         self.worst(self.frames.clone(), |frame| {
@@ -105,7 +114,7 @@ impl Constraint {
         })
     }
 
-    /// The largest of the misses in some of those frames.
+    /// The largest miss in those of the `frames` in which the constraint has about its full strength.
     pub(super) fn worst(&self, frames: Range<usize>, mut size: impl FnMut(usize) -> f32) -> Miss {
         let firm = frames.filter(|&frame| self.fade_at(frame) > 0.9);
         let misses = firm.map(|frame| Miss { frame, size: size(frame) }).filter(|miss| miss.size > 0.0);

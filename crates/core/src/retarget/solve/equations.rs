@@ -23,7 +23,8 @@ const ACCELERATION_COST: f64 = 50.0;
 const BALLISTIC: f64 = 10.0;
 /// No unknown changes by more than this in one step: the equations only hold for small turns.
 const LONGEST_STEP: f32 = 0.45;
-/// Added to the diagonal for each step taken after the first few, so that a frame that keeps switching settles.
+/// The damping of the diagonal, which grows with each step after the first few, so that a frame whose active set keeps
+/// changing settles.
 const DAMPING: f32 = 0.6;
 const UNDAMPED_STEPS: usize = 3;
 /// The diagonal grows by this many roundings, so that rounding never makes the matrix indefinite.
@@ -38,7 +39,7 @@ pub(super) struct Equations<T> {
     columns: Columns,
     jacobian: Jacobian,
     system: Banded<T>,
-    /// Those of one constraint in one frame, and the derivatives of one of them.
+    /// Scratch space for the rows of one constraint in one frame, and for the derivatives of one row.
     rows: Rows,
     derivatives: Vec<(usize, Lanes<T>)>,
 }
@@ -51,20 +52,20 @@ impl<T: Real> Equations<T> {
         shapes: &Shapes,
         pass: &Pass,
         window: Range<usize>,
-        watched: &mut [&mut (&Constraint, ActiveSet)],
+        tracked: &mut [&mut (&Constraint, ActiveSet)],
     ) {
         self.columns.reset(state.linkage, pass, window.clone());
         self.system.lay_out(self.columns.len(), |column| self.columns.reach(column));
-        // A row may reach back one frame, so the frame after the window still has a say.
+        // A row may reach back one frame, so the frame after the window still counts.
         let is_near = |frames: &Range<usize>| frames.start <= window.end && window.start < frames.end;
-        let mut near: Vec<_> = watched.iter_mut().filter(|(constraint, _)| is_near(&constraint.frames)).collect();
+        let mut near: Vec<_> = tracked.iter_mut().filter(|(constraint, _)| is_near(&constraint.frames)).collect();
         for start in window.clone().step_by(BLOCK) {
             let end = window.end.min(start + BLOCK);
             self.system.open(self.columns.before(end));
             self.add_smoothness(state, pass, start..end);
             vectorised!(_simd => self.jacobian.reset(state, &self.columns, start.saturating_sub(1).max(window.start)..end));
             let end = end + usize::from(end == window.end);
-            for (constraint, active) in near.iter_mut().map(|watched| &mut ***watched) {
+            for (constraint, active) in near.iter_mut().map(|tracked| &mut ***tracked) {
                 let frames = start.max(constraint.frames.start)..end.min(constraint.frames.end);
                 if !frames.is_empty() {
                     self.add(state, shapes, constraint, active, frames);
@@ -116,7 +117,9 @@ impl<T: Real> Equations<T> {
         let (window, Some(moves)) = (&columns.window, columns.moves(constraint.owner)) else { return };
         let mut frame = frames.start.next_multiple_of(constraint.stride);
         while frame < frames.end {
-            if moves[frame.min(window.end - 1) - window.start] && active.look(constraint, shapes, state, frame, rows) {
+            if moves[frame.min(window.end - 1) - window.start]
+                && active.evaluate(constraint, shapes, state, frame, rows)
+            {
                 let gather = Gather { state, jacobian, constraint, frame };
                 vectorised!(simd => gather.add(simd, rows, derivatives, system));
             }
@@ -203,6 +206,7 @@ impl Gather<'_> {
             let (weight, error) = match row.bound {
                 Bound::Steady => (full, 0.0),
                 Bound::NotNegative if row.error >= 0.0 => (full.min(BARRIER * weight / row.error), 0.0),
+                // Iteratively reweighted least squares: scaling the weight so gives the Huber loss.
                 _ => (full * (constraint.strength.huber / row.error.abs()).min(1.0), row.error),
             };
             jacobian.differentiate(simd, state, frame, pulls, only, derivatives);

@@ -32,7 +32,7 @@ pub(super) struct Jacobian {
 }
 
 impl Jacobian {
-    /// Takes some of a window's frames. Any other counts as holding still.
+    /// Works out the screws of some of a window's frames. Any other frame counts as holding still.
     #[inline(always)]
     pub fn reset(&mut self, state: &State, columns: &Columns, frames: Range<usize>) {
         self.frames = frames.clone();
@@ -64,7 +64,8 @@ impl Jacobian {
         self.starts.push(self.screws.len());
     }
 
-    /// The bones of a spine share their columns, so a panel may need several sets of screws.
+    /// Records how one column moves one branch. The bones of a spine share their columns, so a panel may need several
+    /// sets of screws.
     #[inline(always)]
     fn add(&mut self, column: usize, spin: Vec3, sweep: Vec3, ranks: [f32; 2], group: Group) {
         let panel = column / LANES;

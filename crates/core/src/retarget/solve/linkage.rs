@@ -13,7 +13,7 @@ pub(crate) struct Group(pub usize);
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Axes {
     Ball,
-    /// About an axis in the parent's frame.
+    /// A turn about one axis, which is given in the parent's frame.
     Hinge(Vec3),
 }
 
@@ -28,14 +28,14 @@ pub(super) struct Link {
     pub parent: Option<usize>,
     pub offset: Vec3,
     pub freedom: Option<Freedom>,
-    /// In a depth-first order of the bones: its own place, and the place after the last bone below it.
+    /// The bone's own place in a depth-first order of the bones, and the place after the last bone below it.
     pub ranks: [f32; 2],
 }
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Freedom {
     pub axes: Axes,
-    /// The first of its unknowns.
+    /// The index of the bone's first unknown.
     pub first: usize,
     /// The bones of a spine share their unknowns, each taking this much of the turn.
     pub share: f32,
@@ -44,7 +44,7 @@ pub(super) struct Freedom {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Unknown {
     pub group: Group,
-    /// How strongly it is pulled back to the original motion.
+    /// How strongly the unknown is pulled back to the original motion.
     pub stiffness: f32,
 }
 
@@ -59,7 +59,7 @@ impl Linkage {
     /// The group of the shift.
     pub const SHIFT: Group = Group(0);
 
-    /// Bones, each as its parent and its place in the parent's frame, that cannot turn yet.
+    /// A linkage in which no bone can turn yet. Each bone is given as its parent and its place in the parent's frame.
     pub fn new(bones: impl IntoIterator<Item = (Option<usize>, Vec3)>, shift_stiffness: Vec3) -> Self {
         let mut links: Vec<Link> =
             bones.into_iter().map(|(parent, offset)| Link { parent, offset, freedom: None, ranks: [0.0; 2] }).collect();
@@ -85,7 +85,7 @@ impl Linkage {
         self.unknowns[freedom.first].group
     }
 
-    /// Has one axis of a ball joint move only while another group does too.
+    /// Makes one axis of a ball joint move only while another group does too.
     pub fn tie(&mut self, bone: usize, axis: usize, group: Group) {
         if let Some(freedom) = self.links[bone].freedom {
             self.unknowns[freedom.first + axis].group = group;

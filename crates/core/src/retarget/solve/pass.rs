@@ -10,7 +10,7 @@ use super::linkage::Group;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Pass {
     pub moving: Vec<(Group, Range<usize>)>,
-    /// Whether the body is in flight in each frame; or empty.
+    /// Whether the body is in flight in each frame. If this is empty, it never is.
     pub airborne: Vec<bool>,
 }
 

@@ -2,26 +2,27 @@
 
 use crate::math::{Rigid, Vec3};
 
-/// How an error grows as one bone moves and turns: the dot products with its velocity and its angular velocity.
+/// The gradient of an error with respect to one bone, as a wrench: the error grows at `force` dotted with the bone's
+/// velocity, plus `torque` dotted with its angular velocity.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Pull {
     pub bone: usize,
-    /// Whether it is the bone in the frame before.
+    /// Whether this acts on the bone in the frame before.
     pub earlier: bool,
     pub force: Vec3,
-    /// About the root bone's origin.
+    /// The torque about the root bone's origin.
     pub torque: Vec3,
 }
 
 impl Pull {
-    /// For an error that is the distance along `direction` of a point fixed in the bone's frame.
+    /// The gradient of the distance along `direction` of a point that is fixed in the bone's frame.
     #[inline]
     pub fn at(pose: &[Rigid], bone: usize, point: Vec3, direction: Vec3) -> Self {
         let arm = pose[bone].rotation * point + (pose[bone].translation - pose[0].translation);
         Self { bone, earlier: false, force: direction, torque: arm.cross(&direction) }
     }
 
-    /// For an error that is an angle about `axis`.
+    /// The gradient of an angle about `axis`.
     #[inline]
     pub fn about(bone: usize, axis: Vec3) -> Self {
         Self { bone, earlier: false, force: Vec3::zeros(), torque: axis }
@@ -33,7 +34,7 @@ impl Pull {
 pub(super) enum Bound {
     Zero,
     NotNegative,
-    /// Nothing: the row only keeps one step from changing it much.
+    /// The error is free, and the row only damps its change in one step.
     Steady,
 }
 
@@ -42,7 +43,7 @@ pub(super) enum Bound {
 pub(super) struct Row {
     pub error: f32,
     pub bound: Bound,
-    /// Multiplies the constraint's own weight.
+    /// A factor on the constraint's own weight.
     pub weight: f32,
 }
 
@@ -55,10 +56,10 @@ impl Row {
 /// The rows of one constraint in one frame.
 #[derive(Default)]
 pub(super) struct Rows {
-    /// Each with the end of its pulls.
+    /// The rows, each with the index at which its pulls end.
     rows: Vec<(Row, usize)>,
     pulls: Vec<Pull>,
-    /// Where there are no rows: how far the bones can move before there are any, in metres or radians.
+    /// If there are no rows, how far the bones can move before there are any, in metres or radians.
     pub slack: f32,
     /// A solid, and the plane of it that last faced a patch, as a normal and an offset. It outlasts [`clear`](Self::clear).
     pub last_plane: Option<(usize, Vec3, f32)>,
@@ -71,7 +72,7 @@ impl Rows {
         self.slack = 0.0;
     }
 
-    /// Pulls in the frame before come first.
+    /// Adds a row. Any pulls in the frame before must come first.
     #[inline]
     pub fn push(&mut self, row: Row, pulls: impl IntoIterator<Item = Pull>) {
         self.pulls.extend(pulls);

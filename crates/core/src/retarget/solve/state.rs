@@ -9,7 +9,7 @@ use crate::math::{Quat, Vec3, product};
 pub(super) struct State<'a> {
     pub linkage: &'a Linkage,
     pub poses: &'a mut WorldClip,
-    /// Frame by frame.
+    /// The value of each unknown, frame by frame.
     displacement: Vec<f32>,
     travel: Vec<f32>,
     /// The original motion: the root's place in each frame, and each bone's rotation on its parent.

@@ -92,7 +92,7 @@ fn check_derivatives(term: Term) {
             demanding.map(|(row, pulls)| (row.error, pulls.to_vec())).collect()
         };
         let at_start = rows(&state);
-        assert!(!at_start.is_empty(), "the goal is not active");
+        assert!(!at_start.is_empty(), "the term is not active");
         let mut columns = Columns::default();
         let mut jacobian = Jacobian::default();
         columns.reset(&linkage, &Pass { moving: vec![(ALL, 0..2)], ..Pass::default() }, 0..2);
@@ -265,7 +265,7 @@ fn a_correction_fades_out_smoothly() {
 }
 
 #[test]
-fn a_limit_holds_against_a_goal_out_of_reach() {
+fn a_limit_holds_against_a_target_out_of_reach() {
     let bend = Angle::Bend { along: -UP, hinge: LEFT };
     let (_, after, _) = solve_gliding(10, |_| {
         let far = Term::Meet(Meet { bone: FOOT, point: Vec3::zeros(), targets: vec![(0, UP * -0.79)] });

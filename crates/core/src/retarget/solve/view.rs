@@ -15,7 +15,7 @@ pub(crate) struct Shapes<'a> {
 }
 
 /// One frame of a motion, as a term sees it.
-pub(super) struct Moment<'a> {
+pub(super) struct FrameView<'a> {
     pub shapes: &'a Shapes<'a>,
     pub poses: &'a WorldClip,
     pub frame: usize,
@@ -25,7 +25,7 @@ pub(super) struct Moment<'a> {
     pub index: usize,
 }
 
-impl Moment<'_> {
+impl FrameView<'_> {
     /// A factor on the weight of a contact: the push that stops a landing foot acts in one frame, however short.
     pub fn impact(&self) -> f32 {
         self.poses.rate / REFERENCE_RATE

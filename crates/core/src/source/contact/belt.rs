@@ -6,7 +6,7 @@ use crate::math::signal::{median, percentile};
 use crate::math::{Vec3, best_by, horizontal};
 use crate::source::motion::SourceMotion;
 
-/// Anything slower is capture noise, in m/s.
+/// A belt that is slower than this is capture noise, in m/s.
 const SLOWEST_BELT: f32 = 0.12;
 /// A part carries the body when it is within this of its lowest level, in metres.
 const DOWN: f32 = 0.035;

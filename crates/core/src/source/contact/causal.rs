@@ -12,33 +12,35 @@ use crate::source::motion::SourceMotion;
 const VELOCITY_WINDOW: f32 = 0.02;
 /// A foot grips fully below the first speed and not at all above the second, as shares of what counts as still.
 const GRIP_SPEED: (f32, f32) = (1.1, 2.6);
-/// And within the first height of the floor, and not above the second, in metres. A runner's foot rises before its
-/// averaged speed does, and would be torn from the floor if it were held until then.
+/// A foot grips fully within the first height of the floor, and not at all above the second, in metres. A runner's foot
+/// rises before its averaged speed does, and would be torn from the floor if it were held until then.
 const GRIP_HEIGHT: (f32, f32) = (0.03, 0.1);
 /// A grip takes at least this long to let go and to take hold, in seconds, so that a flicker of noise does little.
 const RELEASE: f32 = 0.06;
 const ATTACK: f32 = 0.03;
-/// The estimate of a take's noise changes by this much in a second, in m/s. It settles where the slower foot is slower
-/// for this share of the time.
+/// The estimate of a take's noise changes by this much in a second, in m/s.
 const NOISE_RATE: f32 = 0.5;
+/// The estimate of the noise settles at the speed that the slower foot is below for this share of the time.
 const NOISE_SHARE: f32 = 0.3;
 
 /// The floor is the mean height of the foot that carries the body, over this long, in seconds. It lags a drift by as long.
 const FLOOR_MEMORY: f32 = 0.4;
-/// It is never more than this above a foot, or above any other part, in metres.
+/// The floor is never more than this above a foot, in metres.
 const DEEPEST_FOOT: f32 = 0.04;
+/// The floor is never more than this above any part but a foot, in metres.
 const DEEPEST_PART: f32 = 0.12;
-/// A foot that is far above it carries the body once it has been still for longer than the top of a jump, in seconds.
+/// A foot that is far above the floor carries the body once it has been still for longer than the top of a jump, in
+/// seconds.
 const SHORTEST_STAND: f32 = 0.12;
-/// After this long with nothing near it, in seconds, it rises to the body: no jump lasts so long.
+/// The floor rises to the body after this long with nothing near it, in seconds: no jump lasts so long.
 const LONGEST_FLIGHT: f32 = 1.0;
 
-/// One foot, now.
+/// The state of one foot in the current frame.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Footing {
-    /// Of its sole above the floor, in metres.
+    /// The height of the sole above the floor, in metres.
     pub height: f32,
-    /// From 0 for a foot that moves freely to 1 for one that is planted.
+    /// How firmly the foot is held: from 0 if it moves freely to 1 if it is planted.
     pub grip: f32,
 }
 
@@ -47,7 +49,7 @@ pub struct Tracker {
     pub footings: [Footing; 2],
     feet: [Vec<Sphere>; 2],
     others: Vec<Sphere>,
-    hips: Mover,
+    hips: TrackedPoint,
     /// How fast even a planted foot seems to move, in m/s.
     noise: f32,
     floor: f32,
@@ -62,16 +64,16 @@ struct Sphere {
     bone: usize,
     place: Vec3,
     radius: f32,
-    centre: Mover,
+    centre: TrackedPoint,
 }
 
 #[derive(Default)]
-struct Mover {
+struct TrackedPoint {
     place: Vec3,
     velocity: Vec3,
 }
 
-impl Mover {
+impl TrackedPoint {
     fn go(&mut self, to: Vec3, step: f32) {
         self.velocity += (to - self.place - self.velocity * step) / (step + VELOCITY_WINDOW);
         self.place = to;
@@ -89,11 +91,11 @@ fn lowest<'a>(spheres: impl IntoIterator<Item = &'a Sphere>) -> f32 {
 }
 
 impl Tracker {
-    /// It takes the body to be at rest on the floor.
+    /// A tracker that takes the body to start at rest on the floor.
     pub fn new(source: &SourceMotion) -> Self {
         let bone_map = &source.rig.bone_map;
         let pose = source.poses.frame(0);
-        let at = |place| Mover { place, velocity: Vec3::zeros() };
+        let at = |place| TrackedPoint { place, velocity: Vec3::zeros() };
         let spheres = |part| -> Vec<Sphere> {
             let sphere = |(bone, place, radius): (usize, _, _)| Sphere {
                 bone,
@@ -140,7 +142,7 @@ impl Tracker {
         }
     }
 
-    /// `foot` is the height of the lower one.
+    /// Updates the floor's level. `foot` is the height of the lower foot.
     fn find_floor(&mut self, foot: f32, is_still: bool, step: f32) {
         let other = lowest(&self.others);
         let gap = foot - self.floor;

@@ -15,7 +15,7 @@ impl Contacts {
         self.supports = std::mem::take(&mut self.supports).into_iter().flat_map(remains).collect();
     }
 
-    /// The same, and a hand lets go of what it touches.
+    /// Takes a part off what it rests on in some frames, and makes a hand let go of what it touches.
     pub fn release(&mut self, part: Part, frames: &Range<usize>) {
         self.lift(part, frames);
         let Part::End(limb) = part else { return };

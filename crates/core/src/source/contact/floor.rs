@@ -7,30 +7,33 @@ use crate::math::signal::{interpolated, median, percentile, runs, smoothed, spre
 use crate::math::{Vec3, sort_by_rank};
 use crate::source::motion::SourceMotion;
 
-/// A still foot carries the body if no other part is more than this far below it, in metres,
+/// A still foot carries the body if no other part is more than this far below it, in metres.
 const LOWEST_PART: f32 = 0.03;
-/// for at least this long, in seconds: longer than the top of a jump lasts.
+/// A foot must carry the body for at least this long, in seconds: longer than the top of a jump lasts.
 const SHORTEST_STAND: f32 = 0.1;
-/// Lower hips than this above a foot may be sitting or lying, in metres.
+/// Hips that are less than this above a foot may be sitting or lying, in metres.
 const LOWEST_HIPS: f32 = 0.55;
-/// Less than one stair's height, in metres, is never taken for terrain; nor is a gentler slope than this.
+/// A rise of less than this is never taken for terrain, in metres. It is less than one stair.
 const LOWEST_STEP: f32 = 0.11;
+/// A gentler gradient than this is never taken for terrain.
 const GENTLEST_SLOPE: f32 = 0.05;
 /// Ground has one height at one place: stands this close together differ by less than half a step.
 const SAME_PLACE: f32 = 0.2;
 /// Only this many stands are compared with each other, which bounds the work on long takes.
 const MOST_STANDS: usize = 400;
-/// A floor drifts no faster than this, in m/s, and is smoothed over this long, in seconds. What is faster is a hop.
+/// A floor drifts no faster than this, in m/s. What is faster is a hop.
 const FASTEST_DRIFT: f32 = 0.05;
+/// The floor's level is smoothed over this long, in seconds.
 const DRIFT_WINDOW: f32 = 0.4;
-/// No jump lasts longer than this, and no two bounces are closer than this, in seconds.
+/// No jump lasts longer than this, in seconds.
 const LONGEST_FLIGHT: f32 = 1.2;
+/// No two bounces are closer than this, in seconds.
 const BOUNCE: f32 = 0.3;
 /// A bounce farther than this from the floor is on something else, in metres.
 const MOST_HOVER: f32 = 0.25;
 
 pub(super) struct Floor {
-    /// In each frame. On terrain, the lowest ground.
+    /// The floor's level in each frame. On terrain, it is that of the lowest ground.
     pub levels: Vec<f32>,
     pub is_terrain: bool,
 }

@@ -33,20 +33,20 @@ const SLOPE_REACH: f32 = 0.4;
 pub struct Contact {
     pub part: Part,
     pub frames: Range<usize>,
-    /// Of what it rests on.
+    /// The height of what the part rests on.
     pub height: f32,
-    /// Whether it stays in place. A deliberate slide only keeps its height.
+    /// Whether the part stays in place. A deliberate slide only keeps its height.
     pub stuck: bool,
-    /// None on level ground.
+    /// The slope of what the part rests on; none on level ground.
     pub slope: Option<Slope>,
 }
 
 /// A plane that is not level.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Slope {
-    /// The point of the floor over which it has its contact's height.
+    /// The horizontal position at which the plane has its contact's height.
     pub at: Vec3,
-    /// It points uphill along the floor, and is as long as the plane rises in a metre.
+    /// A horizontal vector that points uphill, as long as the plane rises in a metre.
     pub gradient: Vec3,
 }
 
@@ -56,7 +56,7 @@ impl Contact {
         (self.part, self.frames.start)
     }
 
-    /// What it rests on, as the points whose dot product with this upward vector is this number.
+    /// The plane that the part rests on: the points whose dot product with this upward vector is this number.
     pub fn plane(&self) -> (Vec3, f32) {
         self.slope.map_or((UP, self.height), |Slope { at, gradient }| (UP - gradient, self.height - gradient.dot(&at)))
     }
@@ -66,7 +66,7 @@ impl Contact {
         self.slope.map_or(self.height, |slope| self.height - slope.gradient.norm() * SLOPE_REACH)
     }
 
-    /// With its ground shifted, and turned about the vertical.
+    /// This contact with its ground shifted, and turned about the vertical.
     pub fn moved(&self, by: Rigid) -> Self {
         let moved = |Slope { at, gradient }| Slope { at: horizontal(by.point(at)), gradient: by.rotation * gradient };
         Self { height: self.height + by.translation.y, slope: self.slope.map(moved), ..self.clone() }

@@ -21,9 +21,9 @@ const VELOCITY_WINDOW: f32 = 0.015;
 /// One part through time.
 pub(super) struct Probe {
     pub part: Part,
-    /// Of its skin's lowest point.
+    /// The height of the part's lowest skin in each frame.
     pub heights: Vec<f32>,
-    /// Its speed over the floor as a share of the most that counts as still.
+    /// The part's speed over the floor in each frame, as a share of the most that counts as still.
     pub motion: Vec<f32>,
     points: Vec<Point>,
 }
@@ -31,7 +31,7 @@ pub(super) struct Probe {
 struct Point {
     path: Vec<Vec3>,
     velocities: Vec<Vec3>,
-    /// How far the skin is below it.
+    /// How far the skin is below the point.
     radius: f32,
 }
 

@@ -25,7 +25,7 @@ impl Contacts {
         Self { supports, touches: self.touches.iter().filter_map(touch).collect(), ..*self }
     }
 
-    /// As [`Cycle::unroll`] does to poses. A plant that spans the seam becomes one.
+    /// The contacts repeated as [`Cycle::unroll`] repeats poses. A plant that spans the seam becomes one.
     pub fn unrolled(&self, cycle: &Cycle) -> Self {
         let sources = cycle.sources();
         let repeats = |span: Range<usize>| runs(sources.iter().map(|(source, _)| span.contains(source)));

@@ -38,12 +38,12 @@ const SKIDDING: f32 = 0.03;
 /// than this share of what counts as still. Nobody holds a foot in the air so.
 const LEVEL_SOLE: f32 = 0.96;
 const DEAD_STILL: f32 = 0.25;
-/// The thighs of someone who sits are less steep than this sine.
+/// The sine of the slope of a sitter's thighs is below this.
 const LEVEL_THIGH: f32 = 0.5;
 /// Hips this far from above the feet are not balanced on them, in metres.
 const SITTING_BACK: f32 = 0.24;
 
-/// The surest contacts come first, and the later kinds fill in where those leave the body unexplained.
+/// Finds all supports. The surest come first, and the later kinds fill in where those leave the body unexplained.
 pub(super) fn find(source: &SourceMotion, probes: &[Probe], is_terrain: bool) -> Vec<Contact> {
     let frames = source.poses.frames();
     let mut contacts: Vec<Contact> = probes.iter().flat_map(|probe| on_ground(source, probe, is_terrain)).collect();
@@ -58,7 +58,7 @@ pub(super) fn find(source: &SourceMotion, probes: &[Probe], is_terrain: bool) ->
     contacts
 }
 
-/// When a part is still on the floor, or a foot on terrain.
+/// The contacts in which a part is still on the floor, or a foot on terrain.
 fn on_ground(source: &SourceMotion, probe: &Probe, is_terrain: bool) -> Vec<Contact> {
     let bone_map = &source.rig.bone_map;
     let poses = &source.poses;
@@ -80,13 +80,14 @@ fn on_ground(source: &SourceMotion, probe: &Probe, is_terrain: bool) -> Vec<Cont
     stays.map(|frames| stuck(probe, frames, f32::MAX)).collect()
 }
 
-/// When a part that is not yet `held` is still on something above the floor.
+/// The contacts in which a part that is not yet `held` is still on something above the floor.
 fn perches(source: &SourceMotion, probe: &Probe, held: &[bool], carried: &[bool]) -> Vec<Contact> {
     let may_rest = |frame: usize| !held[frame] && is_perched(source, probe, frame, carried[frame]);
     stays(source, probe, SHORTEST_PERCH, may_rest).map(|frames| stuck(probe, frames, 0.0)).collect()
 }
 
-/// When a part that is not yet `held` moves along the floor. A limb beside another support may only be swinging low.
+/// The contacts in which a part that is not yet `held` moves along the floor. A limb beside another support may only be
+/// swinging low.
 fn slides(source: &SourceMotion, probe: &Probe, held: &[bool], carried: &[bool]) -> Vec<Contact> {
     let poses = &source.poses;
     let below = |height: f32, shortest: f32, while_carried: Option<bool>| {

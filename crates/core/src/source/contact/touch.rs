@@ -8,7 +8,8 @@ use crate::source::motion::SourceMotion;
 
 /// A hand touches the body fully at the first gap and not at all at the second, in metres.
 const BODY_GAP: (f32, f32) = (0.025, 0.08);
-/// The same between the middles of two palms.
+/// Two hands touch fully when the middles of their palms are at the first distance, and not at all at the second, in
+/// metres.
 const HANDS_GAP: (f32, f32) = (0.09, 0.19);
 /// A hand that passes the body faster than this is not resting on it, in m/s.
 const PASSING: (f32, f32) = (0.25, 0.6);
@@ -26,7 +27,7 @@ pub struct Touch {
     pub limb: usize,
     pub region: Region,
     pub first_frame: usize,
-    /// One a frame.
+    /// Where the palm is in each frame.
     pub places: Vec<Place>,
 }
 
@@ -34,7 +35,7 @@ pub struct Touch {
 pub enum Region {
     Trunk,
     Head,
-    /// Of the limb with this index.
+    /// The thigh of the limb with this index.
     Thigh(usize),
     Hand(usize),
 }
@@ -42,11 +43,11 @@ pub enum Region {
 /// Where a palm is on a region, in terms that any body shares.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Place {
-    /// Along the region's axis, from 0 to 1.
+    /// How far along the region's axis the palm is, from 0 to 1.
     pub along: f32,
-    /// From the axis to the palm, in the world.
+    /// The offset from the axis to the palm, in the world.
     pub outwards: Vec3,
-    /// Between the skins.
+    /// The gap between the hand's skin and the region's, in metres.
     pub gap: f32,
     /// How surely this is a touch, from 0 to 1.
     pub weight: f32,
@@ -137,7 +138,7 @@ fn axis(bone_map: &BoneMap, region: Region, pose: &[Rigid]) -> (usize, [Vec3; 2]
     }
 }
 
-/// None if the hand never comes near, which a look at every few frames tells.
+/// The palm's place on a region in each frame; none if it never comes near, which a look at every few frames tells.
 fn on_body(source: &SourceMotion, limb: usize, palms: &[Vec3], region: Region) -> Option<Vec<Place>> {
     let bone_map = &source.rig.bone_map;
     let poses = &source.poses;

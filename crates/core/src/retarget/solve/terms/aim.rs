@@ -3,22 +3,22 @@
 use super::at;
 use crate::math::{FORWARD, LEFT, Quat, UP, Vec3};
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
-use crate::retarget::solve::view::Moment;
+use crate::retarget::solve::view::FrameView;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Aim {
     pub bone: usize,
-    /// One, or one a frame.
+    /// The wanted rotation in the world: one for all frames, or one for each.
     pub rotations: Vec<Quat>,
-    /// How much turning about each of the world's axes matters: one, or one a frame.
+    /// How much turning about each of the world's axes matters: one for all frames, or one for each.
     pub weights: Vec<Vec3>,
 }
 
 impl Aim {
-    pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        let rotation = moment.poses.frame(moment.frame)[self.bone].rotation;
-        let weights = at(&self.weights, moment.index);
-        for ((error, axis), &weight) in misses(rotation, at(&self.rotations, moment.index)).into_iter().zip(&weights) {
+    pub(in crate::retarget::solve) fn rows(&self, view: &FrameView, rows: &mut Rows) {
+        let rotation = view.poses.frame(view.frame)[self.bone].rotation;
+        let weights = at(&self.weights, view.index);
+        for ((error, axis), &weight) in misses(rotation, at(&self.rotations, view.index)).into_iter().zip(&weights) {
             rows.push(Row { error, bound: Bound::Zero, weight }, [Pull::about(self.bone, axis)]);
         }
     }

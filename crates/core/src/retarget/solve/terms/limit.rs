@@ -3,34 +3,34 @@
 use crate::math::rotation::twist;
 use crate::math::{Quat, Rigid, Vec3, atan2, product, turned, unit};
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
-use crate::retarget::solve::view::Moment;
+use crate::retarget::solve::view::FrameView;
 
-/// A bound has no say while the joint is farther from it than this, in radians.
+/// A bound is inactive while the joint is farther from it than this, in radians.
 const NEAR: f32 = 0.1;
 
-/// It never fights the motion itself: where that is out of bounds, the joint only goes no farther out.
+/// A joint limit. It never fights the motion itself: where that is out of bounds, the joint only goes no farther out.
 #[derive(Debug, Clone)]
 pub(crate) struct Limit {
     pub bone: usize,
     pub parent: usize,
     pub angle: Angle,
-    /// The least and the most.
+    /// The least and the greatest angle, in radians.
     pub bounds: [f32; 2],
 }
 
 /// Which angle is limited. `along` is the bone's direction in its own frame.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Angle {
-    /// About an axis in the parent's frame, from straight.
+    /// The bend from straight, about an axis in the parent's frame.
     Bend { along: Vec3, hinge: Vec3 },
-    /// Away from where the bone points when its rotation on its parent is `centre`.
+    /// The swing away from where the bone points when its rotation on its parent is `centre`.
     Swing { along: Vec3, centre: Quat },
-    /// About the bone, from `centre`.
+    /// The twist about the bone, from `centre`.
     Twist { along: Vec3, centre: Quat },
 }
 
 impl Limit {
-    /// Given the bone's rotation on its parent.
+    /// The limited angle, given the bone's rotation on its parent.
     #[inline]
     fn measure(&self, local: Quat) -> f32 {
         match self.angle {
@@ -64,12 +64,12 @@ impl Limit {
         }
     }
 
-    pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        let pose = moment.poses.frame(moment.frame);
+    pub(in crate::retarget::solve) fn rows(&self, view: &FrameView, rows: &mut Rows) {
+        let pose = view.poses.frame(view.frame);
         let [mut least, mut most] = self.bounds;
         let angle = self.measure(product(pose[self.parent].rotation.inverse(), pose[self.bone].rotation));
         if !(least + NEAR..most - NEAR).contains(&angle) {
-            let original = self.measure(moment.originals[self.bone]);
+            let original = self.measure(view.originals[self.bone]);
             (least, most) = (least.min(original), most.max(original));
         }
         let (room, sign) = if angle - least < most - angle { (angle - least, 1.0) } else { (most - angle, -1.0) };

@@ -4,15 +4,15 @@ use super::at;
 use crate::math::mass::Masses;
 use crate::math::{FORWARD, LEFT, Rigid, UP, Vec3};
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
-use crate::retarget::solve::view::Moment;
+use crate::retarget::solve::view::FrameView;
 
-/// An edge has no say while the centre is farther inside it than this, in metres.
+/// An edge is inactive while the centre is farther inside it than this, in metres.
 const NEAR: f32 = 0.03;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Carry {
     pub masses: Masses,
-    /// One, or one a frame.
+    /// Where the centre of mass must be: one place for all frames, or one for each.
     pub positions: Vec<Vec3>,
 }
 
@@ -24,9 +24,9 @@ pub(crate) struct Balance {
 }
 
 impl Carry {
-    pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        let pose = moment.poses.frame(moment.frame);
-        let gap = self.masses.centre(pose) - at(&self.positions, moment.index);
+    pub(in crate::retarget::solve) fn rows(&self, view: &FrameView, rows: &mut Rows) {
+        let pose = view.poses.frame(view.frame);
+        let gap = self.masses.centre(pose) - at(&self.positions, view.index);
         for direction in [LEFT, UP, FORWARD] {
             rows.push(Row::new(gap.dot(&direction), Bound::Zero), pulls(&self.masses, pose, direction));
         }
@@ -34,10 +34,10 @@ impl Carry {
 }
 
 impl Balance {
-    pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        let pose = moment.poses.frame(moment.frame);
+    pub(in crate::retarget::solve) fn rows(&self, view: &FrameView, rows: &mut Rows) {
+        let pose = view.poses.frame(view.frame);
         let centre = self.masses.centre(pose);
-        for &(point, inwards) in &self.edges[moment.index] {
+        for &(point, inwards) in &self.edges[view.index] {
             let room = (centre - point).dot(&inwards);
             if room < NEAR {
                 rows.push(Row::new(room, Bound::NotNegative), pulls(&self.masses, pose, inwards));

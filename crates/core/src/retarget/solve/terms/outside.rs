@@ -7,19 +7,20 @@ use crate::math::lanes::vectorised;
 use crate::math::patch::{POINTS, PerPoint};
 use crate::math::{Rigid, Vec3, turned};
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
-use crate::retarget::solve::view::{Moment, Shapes};
+use crate::retarget::solve::view::{FrameView, Shapes};
 
-/// A solid has no say over what is farther from it than this, in metres.
+/// A solid is inactive for a patch that is farther from it than this, in metres.
 const NEAR: f32 = 0.015;
-/// The search for the deepest point stops once the normal turns by less than this cosine, or after this many planes.
+/// The search for the deepest point stops once the cosine between one normal and the next is above this.
 const SAME_NORMAL: f32 = 0.97;
+/// The search for the deepest point tries at most this many planes.
 const MOST_PLANES: usize = 3;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Outside {
     pub patch: usize,
     pub solid: usize,
-    /// How deep the patch may go all the same.
+    /// How deep the patch is allowed to go, in metres.
     pub overlap: f32,
     /// The preferred way out from deep inside, in the solid's frame; the longer, the more it is preferred. The nearest
     /// way out would flip from front to back as a hand swings through a thigh.
@@ -30,7 +31,7 @@ pub(crate) struct Outside {
 struct Bearing {
     heights: PerPoint,
     lowest: f32,
-    /// The solid's, in the world.
+    /// The solid's outward normal, in the world.
     normal: Vec3,
     /// The plane of that normal, in the solid's frame.
     plane: (Vec3, f32),
@@ -45,14 +46,14 @@ impl Outside {
             .map(|bearing| bearing.lowest - shapes.patches[self.patch].margin)
     }
 
-    pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        rows.slack = self.apart(moment.shapes, moment.poses.frame(moment.frame));
+    pub(in crate::retarget::solve) fn rows(&self, view: &FrameView, rows: &mut Rows) {
+        rows.slack = self.apart(view.shapes, view.poses.frame(view.frame));
         if rows.slack <= 0.0 {
-            vectorised!(simd => self.rows_with(simd, moment, rows));
+            vectorised!(simd => self.rows_with(simd, view, rows));
         }
     }
 
-    /// By how much the spheres around the two are too far apart to matter.
+    /// The slack between the bounding spheres of the patch and the solid. While it is positive, the term is inactive.
     #[inline]
     fn apart(&self, shapes: &Shapes, pose: &[Rigid]) -> f32 {
         let patch = &shapes.patches[self.patch];
@@ -63,20 +64,20 @@ impl Outside {
     }
 
     #[inline(always)]
-    fn rows_with<S: Simd>(&self, simd: S, moment: &Moment, rows: &mut Rows) {
-        let patch = &moment.shapes.patches[self.patch];
-        let bone = moment.shapes.solids[self.solid].bone;
-        let pose = moment.poses.frame(moment.frame);
+    fn rows_with<S: Simd>(&self, simd: S, view: &FrameView, rows: &mut Rows) {
+        let patch = &view.shapes.patches[self.patch];
+        let bone = view.shapes.solids[self.solid].bone;
+        let pose = view.poses.frame(view.frame);
         // The plane that parted the two in the frame before mostly still does, and saves a search of all the others.
         if let Some((_, normal, offset)) = rows.last_plane.filter(|&(solid, ..)| solid == self.solid) {
             let normal = pose[bone].rotation * normal;
-            let above = patch.heights_with(simd, pose, moment.frame, normal, pose[bone].translation + normal * offset);
+            let above = patch.heights_with(simd, pose, view.frame, normal, pose[bone].translation + normal * offset);
             rows.slack = above.least(simd) - patch.margin + self.overlap - NEAR;
             if rows.slack > 0.0 {
                 return;
             }
         }
-        let Bearing { heights, lowest, normal, plane } = match self.bearing(simd, moment.shapes, pose, moment.frame) {
+        let Bearing { heights, lowest, normal, plane } = match self.bearing(simd, view.shapes, pose, view.frame) {
             Ok(bearing) => bearing,
             Err(slack) => return rows.slack = slack,
         };
@@ -84,13 +85,13 @@ impl Outside {
         rows.slack = error - NEAR;
         rows.last_plane = (error >= NEAR).then_some((self.solid, plane.0, plane.1));
         if error < NEAR {
-            let support = Load::new(simd, &heights, lowest).support(simd, patch, pose, moment.frame);
+            let support = Load::new(simd, &heights, lowest).support(simd, patch, pose, view.frame);
             let back = Pull { bone, earlier: false, force: -normal, torque: normal.cross(&support.offset) };
             rows.push(Row::new(error, Bound::NotNegative), support.pulls(normal).chain([back]));
         }
     }
 
-    /// How the patch bears on the solid; or by how much even the sphere around it is too far away to matter.
+    /// How the patch bears on the solid; or the slack, if even its bounding sphere is too far away to matter.
     ///
     /// Every plane of the solid gives a lower bound on each point's distance. Starting with the plane that faces the
     /// patch's middle, the bounds are raised by the plane that faces whichever point seems deepest.

@@ -7,30 +7,30 @@ use super::support::Load;
 use crate::math::lanes::vectorised;
 use crate::math::{FORWARD, LEFT, Vec3};
 use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
-use crate::retarget::solve::view::{Moment, REFERENCE_RATE};
+use crate::retarget::solve::view::{FrameView, REFERENCE_RATE};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Stick {
     pub patch: usize,
-    /// As for [`Rest`](super::Rest).
+    /// The vector whose dot product with a point is its height, as in [`Rest`](super::Rest).
     pub up: Vec3,
-    /// Of the ground, in m/s.
+    /// The ground's velocity, in m/s.
     pub velocity: Vec3,
 }
 
 impl Stick {
-    /// The slip since the frame before, so the constraint's first frame has no rows.
-    pub(in crate::retarget::solve) fn rows(&self, moment: &Moment, rows: &mut Rows) {
-        if moment.index > 0 {
-            vectorised!(simd => self.slip_rows(simd, moment, rows));
+    /// The error is the slip since the frame before, so the constraint's first frame has no rows.
+    pub(in crate::retarget::solve) fn rows(&self, view: &FrameView, rows: &mut Rows) {
+        if view.index > 0 {
+            vectorised!(simd => self.slip_rows(simd, view, rows));
         }
     }
 
     #[inline(always)]
-    fn slip_rows<S: Simd>(&self, simd: S, moment: &Moment, rows: &mut Rows) {
-        let patch = &moment.shapes.patches[self.patch];
-        let poses = moment.poses;
-        let (frame, earlier) = (moment.frame, moment.frame - 1);
+    fn slip_rows<S: Simd>(&self, simd: S, view: &FrameView, rows: &mut Rows) {
+        let patch = &view.shapes.patches[self.patch];
+        let poses = view.poses;
+        let (frame, earlier) = (view.frame, view.frame - 1);
         let before = patch.heights_with(simd, poses.frame(earlier), earlier, self.up, Vec3::zeros());
         let after = patch.heights_with(simd, poses.frame(frame), frame, self.up, Vec3::zeros());
         let heights = before.combined(&after, |before, after| (before + after) / 2.0);
@@ -43,7 +43,7 @@ impl Stick {
         for direction in [LEFT * scale, FORWARD * scale] {
             let earlier = before.pulls(-direction).map(|pull| Pull { earlier: true, ..pull });
             rows.push(
-                Row { error: slip.dot(&direction), bound: Bound::Zero, weight: moment.impact() },
+                Row { error: slip.dot(&direction), bound: Bound::Zero, weight: view.impact() },
                 earlier.chain(after.pulls(direction)),
             );
         }

@@ -16,7 +16,7 @@ const MOST_LAYERS: usize = 5;
 pub(super) struct Load(PerPoint);
 
 impl Load {
-    /// Given the height of each point, and the least of those.
+    /// The load on points at these heights, of which `lowest` is the least.
     #[inline(always)]
     pub fn new<S: Simd>(simd: S, heights: &PerPoint, lowest: f32) -> Self {
         let mut shares = heights.load(simd);
@@ -78,13 +78,14 @@ impl Load {
 pub(super) struct Support {
     arms: [(usize, Vec3, f32); MOST_LAYERS],
     count: usize,
-    /// The point is the sum of these. They are kept apart because a path may be kilometres long, and a slip microns.
+    /// The point is `origin + offset`. The two are kept apart because a path may be kilometres long, and a slip
+    /// microns.
     pub origin: Vec3,
     pub offset: Vec3,
 }
 
 impl Support {
-    /// For an error that is the point's distance along a direction.
+    /// The gradient of the point's distance along a direction.
     #[inline(always)]
     pub fn pulls(&self, direction: Vec3) -> impl Iterator<Item = Pull> {
         let pull = move |&(bone, arm, weight): &(usize, Vec3, f32)| Pull {

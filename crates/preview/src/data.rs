@@ -14,7 +14,7 @@ pub(crate) const SINKING: f32 = 0.006;
 /// One character, and its clips.
 pub struct Preview<'a> {
     pub title: String,
-    /// One without meshes is drawn as its bones.
+    /// The character. One without meshes is drawn as its bones.
     pub model: &'a Model,
     pub appearance: Appearance,
     /// The level of the floor, and the character's height above it at rest.
@@ -24,7 +24,7 @@ pub struct Preview<'a> {
     pub forward: Vec3,
     /// The joint that a camera follows.
     pub focus: usize,
-    /// Empty to show the rest pose.
+    /// The clips. With none, the rest pose is shown.
     pub acts: Vec<PreviewClip>,
     pub notes: Notes,
 }
@@ -35,9 +35,9 @@ pub struct PreviewClip {
     pub duration: f32,
     /// Frames a second, for stepping.
     pub rate: f32,
-    /// The same take without its contacts held.
+    /// The plain transfer: the take without its contacts held.
     pub plain: Option<Animation>,
-    /// The same take without its edits, if it has any.
+    /// The take without its edits, if it has any.
     pub ghost: Option<Animation>,
     pub pins: Vec<Pin>,
     /// The curves that the edits bend the travel along.
@@ -49,19 +49,19 @@ pub struct PreviewClip {
     pub worst: Faults,
     /// A crowd, which is shown in place of the animation.
     pub agents: Vec<Agent>,
-    /// The bars round its obstacles.
+    /// The bars round the crowd's obstacles.
     pub fences: Vec<[Vec3; 2]>,
 }
 
 /// One copy of the character.
 pub struct Agent {
-    /// It moves the whole copy.
+    /// The transform that places the whole copy.
     pub place: Rigid,
     pub animation: Animation,
 }
 
 impl PreviewClip {
-    /// With nothing but its keys.
+    /// A clip with nothing but its keys.
     pub fn bare(animation: Animation, duration: f32, rate: f32) -> Self {
         let (plain, ghost, pins, paths, source, belt, marks, worst, agents, fences) = Default::default();
         Self { animation, duration, rate, plain, ghost, pins, paths, source, belt, marks, worst, agents, fences }
@@ -72,7 +72,7 @@ impl PreviewClip {
 pub struct Pin {
     pub start: f32,
     pub end: f32,
-    /// The target in each frame between the two, at the act's rate.
+    /// The target in each frame from the start to the end, at the clip's rate.
     pub places: Vec<Vec3>,
 }
 
@@ -80,16 +80,16 @@ pub struct Pin {
 pub struct Source {
     /// The pairs of points that are joined.
     pub sticks: Vec<[usize; 2]>,
-    /// The points in each frame, at the act's rate.
+    /// The points in each frame, at the clip's rate.
     pub frames: Vec<Vec<Vec3>>,
-    /// Its height, as a share of the character's.
+    /// The figure's height, as a share of the character's.
     pub stature: f32,
 }
 
 /// A contact, and the print that it leaves.
 #[derive(Clone)]
 pub struct Mark {
-    /// In words, such as `left foot`.
+    /// The part in words, such as `left foot`.
     pub part: String,
     pub start: f32,
     pub end: f32,
@@ -99,7 +99,7 @@ pub struct Mark {
     pub joint: usize,
     /// The middle of the print, on what the part rests on, where the belt has it at time zero.
     pub place: Vec3,
-    /// From there to the print's front, level.
+    /// The level offset from the print's middle to its front.
     pub half_length: Vec3,
     pub half_width: f32,
 }
@@ -108,7 +108,7 @@ pub struct Mark {
 #[derive(Clone, Default, Serialize)]
 pub struct Faults {
     pub solved: Vec<Moment>,
-    /// Those of the plain transfer, which has its own worst moments.
+    /// The faults of the plain transfer, which has its own worst moments.
     pub plain: Vec<Moment>,
 }
 
@@ -116,7 +116,7 @@ pub struct Faults {
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Moment {
-    /// In words, such as `sliding`.
+    /// The fault in words, such as `sliding`.
     pub fault: String,
     pub unit: &'static str,
     pub value: f32,

@@ -1,4 +1,4 @@
-//! A show made ready to draw, and the panel that shows one subject at one time.
+//! Draws the panel that shows one subject of a preview at one time.
 
 use std::iter::repeat;
 use std::sync::{Mutex, PoisonError};
@@ -13,13 +13,13 @@ use retarget_core::skin::{self, SkinMethod};
 use wide::f32x4;
 
 use super::bitmap::Bitmap;
-use super::camera::Dolly;
+use super::camera::CameraPath;
 use super::canvas::{Canvas, Corner, light};
-use super::ground::{self, Print, Shadow};
+use super::ground::{self, Footprint, Shadow};
 use super::texture::Texture;
 use super::{Color, Shot, Vec2, font, parallel};
+use crate::data::SINKING;
 use crate::extent::bones;
-use crate::show::SINKING;
 use crate::{Agent, Mark, Preview, PreviewClip, Source, bodily_points};
 
 const BONE: Color = Color::new(0.42, 0.58, 0.85);
@@ -41,26 +41,27 @@ const WIDE_PANEL: usize = 190;
 /// Around a label, in dots.
 const LABEL_INSET: usize = 5;
 
-pub(super) struct Scene<'a> {
-    show: &'a Preview<'a>,
-    /// From the character's world to the picture's units.
+/// A preview made ready to draw.
+pub(super) struct Renderer<'a> {
+    preview: &'a Preview<'a>,
+    /// The transform from the character's world to the picture's units.
     unit_from_world: Affine,
-    /// One for each image; none if it could not be decoded.
+    /// The texture of each image; none if it could not be decoded.
     textures: Vec<Option<Texture>>,
     /// The RGBA of each vertex of each mesh.
     tints: Vec<Vec<f32x4>>,
-    /// Blank ones, which panels borrow: fresh memory costs more than drawing on it.
+    /// Blank canvases, which panels borrow: fresh memory costs more than drawing on it.
     canvases: Mutex<Vec<Canvas>>,
 }
 
-/// One act, or the rest pose, with its camera.
-pub(super) struct Reel<'a> {
+/// One clip, or the rest pose, with its camera.
+pub(super) struct FramedClip<'a> {
     pub name: &'a str,
     pub duration: f32,
     pub rate: f32,
     /// What is shown side by side, each with its label.
     pub subjects: Vec<(&'static str, Subject<'a>)>,
-    pub dolly: Dolly,
+    pub camera_path: CameraPath,
     marks: &'a [Mark],
     paths: &'a [Vec<Vec3>],
     /// The floor's velocity, in the picture's units.
@@ -69,11 +70,11 @@ pub(super) struct Reel<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Subject<'a> {
-    /// At rest without an animation.
+    /// The character, which is at rest if it has no animation.
     Character(Option<&'a Animation>),
-    /// The agents of an act.
+    /// The agents of a clip.
     Crowd(&'a PreviewClip),
-    /// With its frames a second.
+    /// The take's stick figure, with its frames a second.
     Source(&'a Source, f32),
 }
 
@@ -87,17 +88,17 @@ impl Subject<'_> {
     }
 }
 
-impl<'a> Scene<'a> {
-    pub fn new(show: &'a Preview, warnings: &mut Vec<Warning>) -> Self {
-        let images = &show.appearance.images;
+impl<'a> Renderer<'a> {
+    pub fn new(preview: &'a Preview, warnings: &mut Vec<Warning>) -> Self {
+        let images = &preview.appearance.images;
         let decoded = parallel::map(images.len(), |index| Texture::decode(&images[index]));
         let textures = decoded.into_iter().map(|texture| texture.map_err(|warning| warnings.push(warning)).ok());
-        let looks = show.model.meshes.iter().zip(&show.appearance.looks);
+        let looks = preview.model.meshes.iter().zip(&preview.appearance.looks);
         Self {
-            show,
+            preview,
             unit_from_world: Affine {
-                linear: Mat3::identity() / show.height,
-                translation: -UP * show.floor / show.height,
+                linear: Mat3::identity() / preview.height,
+                translation: -UP * preview.floor / preview.height,
             },
             textures: textures.collect(),
             tints: looks
@@ -107,91 +108,92 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// At least one.
-    pub fn reels(&self, shot: &Shot, with_source: bool) -> Vec<Reel<'a>> {
-        let dolly = |duration, subjects: &[(&str, Subject)]| {
+    /// Each clip with its camera, or the rest pose if there are no clips.
+    pub fn framed_clips(&self, shot: &Shot, with_source: bool) -> Vec<FramedClip<'a>> {
+        let follow = |duration, subjects: &[(&str, Subject)]| {
             let characters = || subjects.iter().filter(|(_, subject)| !matches!(subject, Subject::Source(..)));
             let points = |time| characters().flat_map(|&(_, subject)| self.points(subject, time)).collect();
-            let mut dolly = Dolly::new(shot, self.show.forward, duration, points);
+            let mut camera_path = CameraPath::new(shot, self.preview.forward, duration, points);
             for &(_, source) in subjects.iter().filter(|(_, subject)| matches!(subject, Subject::Source(..))) {
-                dolly.include(source.magnification(), |time| self.points(source, time));
+                camera_path.include(source.magnification(), |time| self.points(source, time));
             }
-            dolly
+            camera_path
         };
-        if self.show.acts.is_empty() {
+        if self.preview.acts.is_empty() {
             let subjects = vec![("", Subject::Character(None))];
-            let dolly = dolly(0.0, &subjects);
-            return vec![Reel {
+            let camera_path = follow(0.0, &subjects);
+            return vec![FramedClip {
                 name: "rest pose",
                 duration: 0.0,
                 rate: 1.0,
                 subjects,
-                dolly,
+                camera_path,
                 marks: &[],
                 paths: &[],
                 belt: Vec3::zeros(),
             }];
         }
-        let reel = |act: &'a PreviewClip| {
-            let source = act.source.as_ref().filter(|_| with_source);
-            let plain = act.plain.as_ref().filter(|_| shot.compare);
+        let frame = |clip: &'a PreviewClip| {
+            let source = clip.source.as_ref().filter(|_| with_source);
+            let plain = clip.plain.as_ref().filter(|_| shot.compare);
             let result =
-                if act.agents.is_empty() { Subject::Character(Some(&act.animation)) } else { Subject::Crowd(act) };
+                if clip.agents.is_empty() { Subject::Character(Some(&clip.animation)) } else { Subject::Crowd(clip) };
             let subjects = [
-                source.map(|source| ("source", Subject::Source(source, act.rate))),
+                source.map(|source| ("source", Subject::Source(source, clip.rate))),
                 plain.map(|plain| ("plain transfer", Subject::Character(Some(plain)))),
                 Some((if plain.is_some() { "solved" } else { "" }, result)),
             ];
             let subjects: Vec<_> = subjects.into_iter().flatten().collect();
-            let dolly = dolly(act.duration, &subjects);
-            Reel {
-                name: &act.animation.name,
-                duration: act.duration,
-                rate: act.rate,
+            let camera_path = follow(clip.duration, &subjects);
+            FramedClip {
+                name: &clip.animation.name,
+                duration: clip.duration,
+                rate: clip.rate,
                 subjects,
-                dolly,
-                marks: &act.marks,
-                paths: &act.paths,
-                belt: act.belt / self.show.height,
+                camera_path,
+                marks: &clip.marks,
+                paths: &clip.paths,
+                belt: clip.belt / self.preview.height,
             }
         };
-        parallel::map(self.show.acts.len(), |index| reel(&self.show.acts[index]))
+        parallel::map(self.preview.acts.len(), |index| frame(&self.preview.acts[index]))
     }
 
-    /// The result of any act, with a camera that frames it and its source at one time only.
-    pub fn moment<'b>(&self, act: &'b PreviewClip, shot: &Shot, time: f32) -> Reel<'b> {
-        let result = Subject::Character(Some(&act.animation));
-        let duration = 1.0 / act.rate;
-        let mut dolly = Dolly::new(shot, self.show.forward, duration, |_| self.points(result, time));
-        if let Some(source) = act.source.as_ref().map(|source| Subject::Source(source, act.rate)) {
-            dolly.include(source.magnification(), |_| self.points(source, time));
+    /// The result of any clip, with a camera that frames it and its source at one time only.
+    pub fn frame_moment<'b>(&self, clip: &'b PreviewClip, shot: &Shot, time: f32) -> FramedClip<'b> {
+        let result = Subject::Character(Some(&clip.animation));
+        let duration = 1.0 / clip.rate;
+        let mut camera_path = CameraPath::new(shot, self.preview.forward, duration, |_| self.points(result, time));
+        if let Some(source) = clip.source.as_ref().map(|source| Subject::Source(source, clip.rate)) {
+            camera_path.include(source.magnification(), |_| self.points(source, time));
         }
         let subjects = vec![("", result)];
-        let belt = act.belt / self.show.height;
-        Reel {
-            name: &act.animation.name,
+        let belt = clip.belt / self.preview.height;
+        FramedClip {
+            name: &clip.animation.name,
             duration,
-            rate: act.rate,
+            rate: clip.rate,
             subjects,
-            dolly,
-            marks: &act.marks,
-            paths: &act.paths,
+            camera_path,
+            marks: &clip.marks,
+            paths: &clip.paths,
             belt,
         }
     }
 
-    pub fn panel(&self, reel: &Reel, subject: Subject, time: f32, size: [usize; 2], label: &str) -> Bitmap {
+    pub fn panel(&self, framed: &FramedClip, subject: Subject, time: f32, size: [usize; 2], label: &str) -> Bitmap {
         let dot = if size[0] < WIDE_PANEL { 1 } else { 2 };
         // Panels side by side share a camera, so all of them leave room if any has a label.
-        let headroom = if label.is_empty() && reel.subjects.len() == 1 { 0 } else { (LABEL_INSET + font::ROWS) * dot };
-        let mut camera = reel.dolly.at(time, size, headroom);
+        let headroom =
+            if label.is_empty() && framed.subjects.len() == 1 { 0 } else { (LABEL_INSET + font::ROWS) * dot };
+        let mut camera = framed.camera_path.at(time, size, headroom);
         let magnification = subject.magnification();
         camera.target *= magnification;
         let spares = || self.canvases.lock().unwrap_or_else(PoisonError::into_inner);
         let mut canvas = spares().pop().unwrap_or_default();
         let mut shadow = Shadow::new(&camera, size);
         canvas.resize(size);
-        let paths = if matches!(subject, Subject::Character(_)) { reel.paths } else { &[] };
+        let paths = if matches!(subject, Subject::Character(_)) { framed.paths } else { &[] };
         let mut floor = 0f32;
         for ends in paths.iter().flat_map(|path| path.windows(2)) {
             let ends = [ends[0], ends[1]].map(|end| self.unit_from_world.point(end));
@@ -209,14 +211,14 @@ impl<'a> Scene<'a> {
             }
             Subject::Character(_) | Subject::Crowd(_) => {
                 let worlds = self.worlds(subject, time);
-                let meshes = self.show.model.meshes.iter().zip(&self.show.appearance.looks).zip(&self.tints);
+                let meshes = self.preview.model.meshes.iter().zip(&self.preview.appearance.looks).zip(&self.tints);
                 for (world, ((mesh, look), tints)) in worlds.iter().flat_map(|world| repeat(world).zip(meshes.clone()))
                 {
                     let corner = |(index, (place, normal)): (usize, (Vec3, Vec3))| {
                         let light = light(camera.axes * normal);
                         let color = tints[index] * f32x4::new([light, light, light, 1.0]);
                         // Only a motion with contacts is known to belong on this floor.
-                        let clearance = if reel.marks.is_empty() { 1.0 } else { place.y - floor + SINKING };
+                        let clearance = if framed.marks.is_empty() { 1.0 } else { place.y - floor + SINKING };
                         let uv = look.uvs.get(index).map_or(Vec2::zeros(), |&uv| uv.into());
                         (Corner { place: camera.project(place), color, uv, clearance }, shadow.cast(place))
                     };
@@ -240,7 +242,7 @@ impl<'a> Scene<'a> {
                         .chain(self.fences(subject))
                         .collect::<Vec<_>>(),
                     BONE,
-                    reel.marks,
+                    framed.marks,
                 )
             }
         };
@@ -251,7 +253,7 @@ impl<'a> Scene<'a> {
             canvas.stick([ends[1]; 2], JOINT_RADIUS * slimness * camera.zoom, color);
             shadow.stick([from, to], STICK_RADIUS);
         }
-        let travel = reel.belt * time * magnification;
+        let travel = framed.belt * time * magnification;
         let mut panel = canvas.over(ground::draw(&camera, size, travel, &self.prints(marks, time, travel), shadow));
         spares().push(canvas);
         font::write(&mut panel, label, [LABEL_INSET * dot; 2], dot);
@@ -260,36 +262,38 @@ impl<'a> Scene<'a> {
 
     /// Each node in the picture's units.
     pub fn pose(&self, animation: Option<&Animation>, time: f32) -> Vec<Affine> {
-        let model = self.show.model;
+        let model = self.preview.model;
         let world = animation.map_or_else(|| model.rest_world(), |animation| model.play(animation, time));
         world.into_iter().map(|node| self.unit_from_world * node).collect()
     }
 
-    /// The same for each character of a subject.
+    /// The nodes of each character of a subject, in the picture's units.
     fn worlds(&self, subject: Subject, time: f32) -> Vec<Vec<Affine>> {
         let placed = |agent: &Agent| {
             let place = self.unit_from_world * agent.place.into();
-            let world = self.show.model.play(&agent.animation, time);
+            let world = self.preview.model.play(&agent.animation, time);
             world.into_iter().map(|node| place * node).collect()
         };
         match subject {
             Subject::Character(animation) => vec![self.pose(animation, time)],
-            Subject::Crowd(act) => act.agents.iter().map(placed).collect(),
+            Subject::Crowd(clip) => clip.agents.iter().map(placed).collect(),
             Subject::Source(..) => Vec::new(),
         }
     }
 
     fn fences(&self, subject: Subject) -> Vec<[Vec3; 2]> {
-        let Subject::Crowd(act) = subject else { return Vec::new() };
-        act.fences.iter().map(|ends| ends.map(|end| self.unit_from_world.point(end))).collect()
+        let Subject::Crowd(clip) = subject else { return Vec::new() };
+        clip.fences.iter().map(|ends| ends.map(|end| self.unit_from_world.point(end))).collect()
     }
 
     fn points(&self, subject: Subject, time: f32) -> Vec<Vec3> {
         match subject {
-            Subject::Character(animation) => bodily_points(self.show.model, &self.pose(animation, time), FRAMED_POINTS),
+            Subject::Character(animation) => {
+                bodily_points(self.preview.model, &self.pose(animation, time), FRAMED_POINTS)
+            }
             Subject::Crowd(_) => {
                 let upright = |world: &Vec<Affine>| {
-                    [0.0, 1.0].map(|height| horizontal(world[self.show.focus].translation) + UP * height)
+                    [0.0, 1.0].map(|height| horizontal(world[self.preview.focus].translation) + UP * height)
                 };
                 self.worlds(subject, time)
                     .iter()
@@ -308,9 +312,9 @@ impl<'a> Scene<'a> {
 
     /// The bones of a character that has no mesh to show instead. A root that stays behind is not joined to the hips.
     fn bare_bones(&self, world: &[Affine]) -> Vec<[Vec3; 2]> {
-        let skeleton = &self.show.model.skeleton;
-        let focus = self.show.focus;
-        if !self.show.model.meshes.is_empty() {
+        let skeleton = &self.preview.model.skeleton;
+        let focus = self.preview.focus;
+        if !self.preview.model.meshes.is_empty() {
             return Vec::new();
         }
         let above: Vec<usize> = skeleton.lineage(focus).filter(|&joint| joint != focus).collect();
@@ -318,14 +322,14 @@ impl<'a> Scene<'a> {
             let parent = skeleton.parents()[bone].filter(|parent| !above.contains(parent))?;
             Some([parent, bone].map(|joint| world[joint].translation))
         };
-        bones(self.show.model).filter_map(stick).collect()
+        bones(self.preview.model).filter_map(stick).collect()
     }
 
-    fn prints(&self, marks: &[Mark], time: f32, travel: Vec3) -> Vec<Print> {
-        let print = |mark: &Mark| Print {
+    fn prints(&self, marks: &[Mark], time: f32, travel: Vec3) -> Vec<Footprint> {
+        let print = |mark: &Mark| Footprint {
             place: self.unit_from_world.point(mark.place) + travel,
-            half_length: mark.half_length / self.show.height,
-            half_width: mark.half_width / self.show.height,
+            half_length: mark.half_length / self.preview.height,
+            half_width: mark.half_width / self.preview.height,
             is_down: time <= mark.end,
             stuck: mark.stuck,
         };
