@@ -4,7 +4,7 @@ use super::bone_map::{Finger, Limb};
 use super::evidence::Evidence;
 use super::names;
 use super::role::Digit;
-use crate::math::{Vec3, angle_between, best_by, centroid, horizontal, reject, unit};
+use crate::math::{Vec3, angle_between, best_by, centroid, horizontal, reject, sort_by_rank, sort_by_score, unit};
 
 /// No finger reaches farther from the wrist than this share of the arm's length; what does is a prop.
 const LONGEST_HAND: f32 = 0.9;
@@ -65,9 +65,9 @@ pub(super) fn fingers(evidence: &Evidence, arm: &Limb) -> Vec<Finger> {
             let outermost = best_by(knuckles(), |knuckle| reject(*knuckle, along).norm()).unwrap_or_default();
             let row = reject(outermost, along);
             let from_thumb = row * -row.dot(&hand.seen(thumb.bones[thumb.bones.len() / 2])).signum();
-            chains.sort_by(|a, b| hand.seen(a[0]).dot(&from_thumb).total_cmp(&hand.seen(b[0]).dot(&from_thumb)));
+            sort_by_score(&mut chains, |chain| hand.seen(chain[0]).dot(&from_thumb));
         }
-        _ => chains.sort_by_key(named),
+        _ => sort_by_rank(&mut chains, |chain| named(chain).map_or(0, |digit| 1 + digit as usize)),
     }
     fingers.extend(chains.into_iter().zip(&Digit::ALL[1..]).map(|(bones, &digit)| Finger { digit, bones }));
     fingers.iter_mut().for_each(|finger| finger.bones.truncate(3));
@@ -77,17 +77,17 @@ pub(super) fn fingers(evidence: &Evidence, arm: &Limb) -> Vec<Finger> {
 struct Hand<'a> {
     evidence: &'a Evidence<'a>,
     joint: usize,
-    /// In the joint's space.
+    /// Where the wrist is, in the joint's space.
     wrist: Vec3,
 }
 
 impl Hand<'_> {
-    /// From the wrist to a joint, in the hand's space.
+    /// The offset from the wrist to a joint, in the hand's space.
     fn seen(&self, joint: usize) -> Vec3 {
         self.evidence.seen_from(self.joint, joint) - self.wrist
     }
 
-    /// From each last joint back to where its chain leaves the others; returned from the hand outwards.
+    /// The unbranched chain that ends at each last joint, listed from the hand outwards.
     fn branches(&self) -> Vec<Vec<usize>> {
         let evidence = self.evidence;
         let children = |joint| evidence.live_children(joint).count();

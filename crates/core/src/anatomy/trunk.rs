@@ -5,7 +5,7 @@ use super::chains::Pair;
 use super::evidence::Evidence;
 use super::names;
 use super::role::LimbKind;
-use crate::math::{Rigid, Vec3, best_by, centroid, nearest_on_segment, rotation, unit};
+use crate::math::{Rigid, Vec3, best_by, centroid, nearest_on_segment, rotation, sort_by_score, unit};
 
 /// The hips' joint lies within this many leg lengths of the point between the sockets.
 const HIPS_REACH: f32 = 0.5;
@@ -21,8 +21,9 @@ const LOWEST_NECK: f32 = -0.3;
 const HEAD_ASIDE: f32 = 0.25;
 /// The skull has this share of the skin that the neck carries, and this of what a second neck bone carries.
 const SKULL_SHARES: [f32; 2] = [0.45, 0.8];
-/// A clavicle is at least this many shoulder widths long, and its skin ends within this share of that of the socket.
+/// A clavicle is at least this many shoulder widths long.
 const SHORTEST_CLAVICLE: f32 = 0.2;
+/// A clavicle's skin ends within this share of its length of the arm's socket.
 const CLAVICLE_GAP: f32 = 0.5;
 
 /// The sockets of the four limbs: all that the trunk's search needs of them.
@@ -209,7 +210,7 @@ impl Sockets {
             evidence.area(joint) > 0.0 && is_centred && (0.01..0.99).contains(&along) && !evidence.is_under(hips, joint)
         };
         let mut column: Vec<usize> = evidence.live_joints().filter(on_line).collect();
-        column.sort_by(|&a, &b| along(a).1.total_cmp(&along(b).1));
+        sort_by_score(&mut column, |&joint| along(joint).1);
         column
     }
 

@@ -2,16 +2,17 @@
 
 use multiversion::multiversion;
 
+use super::cloud;
 use super::hull::{self, Face};
 use super::lanes::{Lanes, Transforms, Vectors};
+use super::measured_skin::MeasuredSkin;
 use super::player::Block;
 use super::tally::{Peak, Tally};
-use super::{MeasuredSkin, cloud};
 
 pub(super) struct Overlap<'a> {
     pub depth: Tally,
     measured_skin: &'a MeasuredSkin,
-    /// For each hull, from the rest pose to the present one.
+    /// For each hull, the transform from the rest pose to the present one.
     poses: Vec<Transforms>,
     /// For each intruder and each of its hulls, the faces, with those that lately kept it out first.
     faces: Vec<Vec<Vec<Face>>>,

@@ -59,7 +59,7 @@ struct SparsePart {
     buffer_view: usize,
     #[serde(default)]
     byte_offset: usize,
-    /// Only the indices have one.
+    /// The type of the indices. The values have none of their own.
     #[serde(default)]
     component_type: u32,
 }
@@ -134,6 +134,7 @@ impl<'a> Accessors<'a> {
         let path = format!("{path}/extensions/KHR_draco_mesh_compression");
         let most = self.numbers_left;
         let geometry = draco.decode(self.view(draco.buffer_view, &path)?.0, most, &path)?;
+        let geometry = geometry.ok_or_else(|| too_many_numbers(&path))?;
         self.unpacked.clear();
         for (name, (components, values)) in draco.attributes.keys().zip(geometry.attributes) {
             self.spend(values.len(), &path)?;
@@ -168,7 +169,7 @@ impl<'a> Accessors<'a> {
         Ok((&self.inflated[&index], view.byte_stride))
     }
 
-    /// Like [`Self::read`], for geometry and keys, which must be finite.
+    /// Reads an accessor of geometry or keys, whose numbers must be finite.
     pub fn floats<const N: usize>(&mut self, index: usize, referrer: &str) -> Result<Vec<[f32; N]>> {
         let elements = self.read::<f32, N>(index, referrer)?;
         if elements.as_flattened().iter().fold(true, |finite, value| finite & value.is_finite()) {
@@ -269,7 +270,7 @@ fn normalization(component_type: u32, normalized: bool) -> (f64, f64) {
     (largest.recip(), -1.0)
 }
 
-pub(super) fn too_many_numbers(path: &str) -> Error {
+fn too_many_numbers(path: &str) -> Error {
     let error = Error::unsupported(format!("the meshes or the animations hold more than {MAX_NUMBERS} numbers"));
     error.at(path).with_help("export the character alone, or with fewer vertices or keys")
 }

@@ -15,7 +15,7 @@ impl Contacts {
         self.supports = std::mem::take(&mut self.supports).into_iter().flat_map(remains).collect();
     }
 
-    /// The same, and a hand lets go of what it touches.
+    /// Takes a part off what it rests on in some frames, and makes a hand let go of what it touches.
     pub fn release(&mut self, part: Part, frames: &Range<usize>) {
         self.lift(part, frames);
         let Part::End(limb) = part else { return };
@@ -41,7 +41,7 @@ impl Contacts {
             !joins
         });
         self.supports.push(contact);
-        self.supports.sort_by_key(|contact| (contact.part, contact.frames.start));
+        self.supports.sort_by_key(Contact::order);
     }
 }
 

@@ -25,7 +25,7 @@ impl Contacts {
         Self { supports, touches: self.touches.iter().filter_map(touch).collect(), ..*self }
     }
 
-    /// As [`Cycle::unroll`] does to poses. A plant that spans the seam becomes one.
+    /// The contacts repeated as [`Cycle::unroll`] repeats poses. A plant that spans the seam becomes one.
     pub fn unrolled(&self, cycle: &Cycle) -> Self {
         let sources = cycle.sources();
         let repeats = |span: Range<usize>| runs(sources.iter().map(|(source, _)| span.contains(source)));
@@ -36,7 +36,7 @@ impl Contacts {
                 repeats(contact.frames.clone()).into_iter().map(repeat)
             })
             .collect();
-        supports.sort_by_key(|contact| (contact.part, contact.frames.start));
+        supports.sort_by_key(Contact::order);
         supports.dedup_by(|next, first| {
             let goes_on = (next.part, next.stuck, next.frames.start) == (first.part, first.stuck, first.frames.end)
                 && sources[next.frames.start].0 == 0;
