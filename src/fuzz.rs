@@ -1,4 +1,4 @@
-//! What the targets in fuzz/ call. Each parser may refuse its input, but must not panic, hang or exhaust the memory.
+//! What the targets in .ci/fuzz/ call. Each parser may refuse its input, but must not panic, hang or exhaust the memory.
 
 use std::path::Path;
 

@@ -9,8 +9,8 @@ use retarget_core::data::appearance::Appearance;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::skin::{self, SkinMethod};
 use retarget_core::wording::{listed, nearest, quote};
+use retarget_formats::authorship::{Author, author};
 use retarget_formats::files::Files;
-use retarget_formats::seal::{self, Author};
 use retarget_formats::{Part, gltf, obj};
 
 use crate::Asset;
@@ -221,7 +221,7 @@ impl<'a> PosedMesh<'a> {
         let path = path.as_ref();
         let file = DISK.read(path)?;
         let is_mesh = MeshFormat::of(path)? == MeshFormat::Obj || gltf::is_posed_mesh(&file);
-        if !is_mesh || seal::author(file) != Author::ThisProgram {
+        if !is_mesh || author(file) != Author::ThisProgram {
             return Err(Error::invalid("it is not a posed mesh as retarget wrote it, so it is kept").in_file(path));
         }
         write::remove(path)

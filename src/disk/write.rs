@@ -6,8 +6,8 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use retarget_core::error::{Error, ErrorKind, Result};
+use retarget_formats::authorship::{Author, author};
 use retarget_formats::files::{Files, Inputs, Stamp};
-use retarget_formats::seal::{self, Author};
 
 use super::{DISK, failure, folder_of, stamp};
 
@@ -58,7 +58,7 @@ pub fn check_replaceable(path: impl AsRef<Path>) -> Result<()> {
     if DISK.stamp(path).is_none_or(|stamp| stamp.bytes == 0) {
         return Ok(());
     }
-    let cause = match seal::author(DISK.read(path)?) {
+    let cause = match author(DISK.read(path)?) {
         Author::ThisProgram => return Ok(()),
         Author::Editor => "it was changed after retarget wrote it, so it is kept",
         Author::Unknown => "it is not as retarget writes its outputs, so it is kept",

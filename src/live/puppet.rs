@@ -53,7 +53,13 @@ impl Puppet {
         }
         let poses = WorldClip::from_fn(1.0, 1, body.rig.bones.len(), |_, pose| pose.copy_from_slice(&body.rig.rest));
         let keys = Animation { name: String::new(), channels: Vec::new() };
-        Ok(Self { character: character.clone(), following: None, poses, keys, links: Links::new(body, &model.skeleton) })
+        Ok(Self {
+            character: character.clone(),
+            following: None,
+            poses,
+            keys,
+            links: Links::new(body, &model.skeleton),
+        })
     }
 
     /// Takes the performer's next pose, and shows it at once. The performer's +Z is the way that the character faces.
@@ -93,7 +99,9 @@ impl Puppet {
 
     /// Whether the left foot and the right are planted, as for the sound of a step.
     pub fn planted(&self) -> [bool; 2] {
-        self.following.as_ref().map_or([false; 2], |following| following.tracker.footings.map(|foot| foot.grip > PLANTED))
+        self.following
+            .as_ref()
+            .map_or([false; 2], |following| following.tracker.footings.map(|foot| foot.grip > PLANTED))
     }
 }
 

@@ -5,6 +5,7 @@
 //! written as [`obj`] or glTF from their [`Part`]s. [`toml`] reads the files that users write, and every output carries
 //! a [`seal`].
 
+pub mod authorship;
 pub mod bvh;
 #[cfg(test)]
 mod damage;
@@ -19,7 +20,6 @@ mod signature;
 mod takes;
 pub mod text;
 pub mod toml;
-mod unsealed;
 
 use std::path::Path;
 

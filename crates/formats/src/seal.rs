@@ -8,8 +8,6 @@ use std::borrow::Cow;
 
 use memchr::memmem;
 
-use crate::unsealed;
-
 /// The blank seal of a JSON string or a comment.
 pub const BLANK: &str = "retarget-crc32-00000000";
 /// The blank seal of a BVH file, with the text that follows it.
@@ -17,15 +15,6 @@ pub(crate) const BLANK_BVH: &str = "                                }\nMOTION\n"
 
 const PREFIX: &str = "retarget-crc32-";
 const BITS: usize = u32::BITS as usize;
-
-/// Who wrote a file last.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Author {
-    ThisProgram,
-    /// It was an output, and has been changed.
-    Editor,
-    Unknown,
-}
 
 #[derive(Clone, Copy)]
 enum Spelling {
@@ -87,22 +76,18 @@ fn replace(bytes: &mut Cow<[u8]>, old: &str, new: &str) {
     }
 }
 
-pub fn author(file: Vec<u8>) -> Author {
-    let spelling = Spelling::of(&file);
-    match spelling.read(&file) {
-        None if unsealed::is_output(&file) => Author::ThisProgram,
-        None | Some(0) => Author::Unknown,
-        Some(checksum) => {
-            let mut file = Cow::Owned(file);
-            replace(&mut file, &spelling.spell(checksum), &spelling.spell(0));
-            if crc32fast::hash(&file) == checksum { Author::ThisProgram } else { Author::Editor }
-        }
-    }
+/// Whether a file is as it was when it was sealed; none if it has no seal.
+pub(crate) fn is_intact(file: &mut Cow<[u8]>) -> Option<bool> {
+    let spelling = Spelling::of(file);
+    let checksum = spelling.read(file).filter(|&checksum| checksum != 0)?;
+    replace(file, &spelling.spell(checksum), &spelling.spell(0));
+    Some(crc32fast::hash(file) == checksum)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::authorship::{Author, author};
 
     #[test]
     fn a_change_to_any_byte_breaks_the_seal() {

@@ -160,7 +160,7 @@ impl WatchedPreview {
         let of_motions = clips.iter().flat_map(|clip| clip.motion.character_warnings());
         let of_character = distinct(character.warnings().iter().chain(&self.page_warnings).chain(of_motions));
         let mut warnings: Vec<_> = of_character.into_iter().map(|warning| (batch.character.clone(), warning)).collect();
-        warnings.extend(batch.recipe.unused(jobs));
+        warnings.extend(batch.recipe.unused(&jobs));
         warnings.iter().for_each(|(file, warning)| notes.warn(file, [warning], None));
         for (index, clip) in clips.iter().enumerate() {
             notes.warn(&clip.motion.take_path, &clip.warnings, Some(index));

@@ -4,7 +4,7 @@ use retarget_core::error::{Error, Result, Warning};
 use retarget_core::quality::Report;
 use serde::Serialize;
 
-use super::Flaw;
+use crate::Flaw;
 use crate::{ClipOutcome, ContactSpan, Outcome};
 
 /// Rises when a field is removed or changes its meaning.

@@ -1,6 +1,6 @@
 //! Reports on a batch, which tell where to look first.
 //!
-//! Each [`fault`] is one figure of a clip's measures. The [`json`] lists them for scripts, and the [`page`] for people,
+//! Each [`Fault`](crate::Fault) is one figure of a clip's measures. The [`json`] lists them for scripts, and the [`page`] for people,
 //! with [`pictures`] of the worst moments.
 
 mod json;

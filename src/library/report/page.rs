@@ -8,8 +8,8 @@ use retarget_core::error::{Error, Warning};
 use retarget_preview::picture::Still;
 
 use super::pictures::{MOST_PICTURES, Pictures};
-use super::{Fault, Flaw};
 use crate::{ClipOutcome, Converted, Outcome};
+use crate::{Fault, Flaw};
 
 /// A bar is full at this severity, so what is just noticeable reaches its middle.
 const FULL_BAR: f32 = 2.0;

@@ -7,7 +7,7 @@ use retarget_core::anatomy::Role;
 use retarget_core::error::Result;
 use retarget_preview::picture::{Still, Studio};
 
-use super::Flaw;
+use crate::Flaw;
 use crate::library::threads;
 use crate::preview::{self, show};
 use crate::{Character, Motion, Outcome, PreviewOptions};

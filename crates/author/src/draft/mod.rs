@@ -20,11 +20,11 @@ pub(crate) mod ground;
 pub(crate) mod likeness;
 mod local;
 pub(crate) mod looping;
-pub(crate) mod stances;
 pub(crate) mod mix;
 pub(crate) mod moves;
 pub(crate) mod posing;
 mod resample;
+pub(crate) mod stances;
 pub(crate) mod time;
 
 use std::path::PathBuf;

@@ -27,4 +27,3 @@ pub(crate) fn stances(draft: &Draft, body: &TargetBody) -> Result<Vec<(Part, f32
     }
     Ok(stances)
 }
-

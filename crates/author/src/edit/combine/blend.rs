@@ -9,7 +9,6 @@ use retarget_core::math::curve::Monotone;
 use retarget_core::math::rotation::about;
 use retarget_core::math::signal::median;
 use retarget_core::math::{Rigid, UP, Vec3};
-use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
 use super::other::{self, SecondTake};

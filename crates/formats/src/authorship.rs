@@ -1,14 +1,36 @@
-//! Recognises the outputs of version 0.1.0, which have no [seal](crate::seal), by the exact layout that it wrote.
+//! Tells this program's own outputs from other files, by their [`seal`].
 //!
-//! Any other program that saves such a file lays it out in its own way. Only a change that keeps the layout is missed.
+//! Those of version 0.1.0 have none, and are known by the exact layout that it wrote. Any other program that saves such
+//! a file lays it out in its own way, so only a change that keeps the layout is missed.
 
-use crate::gltf;
+use std::borrow::Cow;
+
+use crate::{gltf, seal};
 
 const PAGE_START: &str = "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta http-equiv=";
 const PAGE_TITLE: &str = "\n<title>retarget preview</title>\n";
 const PAGE_END: &str = "</script>\n</body>\n</html>\n";
 
-pub(crate) fn is_output(file: &[u8]) -> bool {
+/// Who wrote a file last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    ThisProgram,
+    /// It was an output, and has been changed.
+    Editor,
+    Unknown,
+}
+
+pub fn author(file: Vec<u8>) -> Author {
+    let mut file = Cow::Owned(file);
+    match seal::is_intact(&mut file) {
+        Some(true) => Author::ThisProgram,
+        Some(false) => Author::Editor,
+        None if is_unsealed_output(&file) => Author::ThisProgram,
+        None => Author::Unknown,
+    }
+}
+
+fn is_unsealed_output(file: &[u8]) -> bool {
     gltf::is_unsealed_output(file)
         || str::from_utf8(file).is_ok_and(|text| is_bvh(text) || is_obj(text) || is_page(text))
 }
