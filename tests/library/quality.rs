@@ -1,8 +1,6 @@
-//! The hero, moved by hand in ways whose measures are known.
+//! The hero, moved directly in ways whose measures are known.
 
 use std::path::Path;
-
-use retarget_formats::gltf::Document;
 
 use retarget_core::anatomy::{Limb, LimbKind, Part, RoleOverrides, Side};
 use retarget_core::data::animation::Animation;
@@ -11,10 +9,10 @@ use retarget_core::data::model::Model;
 use retarget_core::data::poses::WorldClip;
 use retarget_core::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3};
 use retarget_core::quality::*;
-use retarget_core::source::contact::{Contact, Contacts};
-use retarget_core::source::contact::{Place, Region, Touch};
+use retarget_core::source::contact::{Contact, Contacts, Place, Region, Touch};
 use retarget_core::source::motion::SourceMotion;
 use retarget_core::target::TargetBody;
+use retarget_formats::gltf::Document;
 
 const RATE: f32 = 30.0;
 const FRAMES: usize = 31;

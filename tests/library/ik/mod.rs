@@ -30,7 +30,7 @@ fn angle(turn: UnitQuaternion<f32>) -> f32 {
     2.0 * turn.imag().norm().atan2(turn.w.abs())
 }
 
-/// Bones keep their lengths, and each joint has moved only as its limits allow.
+/// Asserts that bones keep their lengths, and that each joint has moved only as its limits allow.
 fn assert_legal(rig: &Rig, pose: &Pose) {
     const ROUNDING: f32 = 2e-5;
     for (joint, limits) in rig.limits.iter().enumerate() {

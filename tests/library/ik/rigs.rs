@@ -35,7 +35,7 @@ pub struct Rig {
 }
 
 impl Rig {
-    /// From each joint's parent, place and limits. Its tips are given positions.
+    /// Builds a rig from each joint's parent, place and limits. Its tips are given positions.
     pub fn new(joints: &[(Option<usize>, [f32; 3], Limits)]) -> Self {
         let mut skeleton = Skeleton::new();
         for &(parent, place, limits) in joints {
@@ -93,7 +93,7 @@ impl Rig {
         Self::new(&joints)
     }
 
-    /// Its flange is given a position and an orientation.
+    /// The PUMA robot arm, whose flange is given a position and an orientation.
     pub fn puma() -> Self {
         let hinges = puma::LINKS.map(|(_, _, range)| Limits::Hinge(Z, range.map(f32::to_radians)));
         let limits = hinges.into_iter().chain([Limits::Fixed]).collect();
@@ -101,7 +101,7 @@ impl Rig {
         Self { rest: Pose::new(puma::skeleton().unwrap()), limits, placed: flange.clone(), turned: flange }
     }
 
-    /// Each angle and distance is drawn evenly from its whole range.
+    /// A pose whose every angle and distance is drawn evenly from its whole range.
     pub fn random_pose(&self, rng: &mut Rng) -> Pose {
         let mut pose = self.rest.clone();
         for (joint, limits) in self.limits.iter().enumerate() {

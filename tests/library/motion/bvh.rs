@@ -8,7 +8,7 @@ use mocap_retarget::Take;
 pub const X: usize = 0;
 pub const Y: usize = 1;
 pub const Z: usize = 2;
-/// From the performer's hip to the ankle, in centimetres.
+/// The length of the performer's leg from the hip to the ankle, in centimetres.
 pub const LEG: f32 = 83.0;
 
 pub struct Bvh {

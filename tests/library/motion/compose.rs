@@ -34,7 +34,7 @@ fn scripted(top: &str, script: &[(f32, &str)]) -> String {
     format!("{top}\n{rules}{cues}")
 }
 
-fn baked(text: &str, options: &Options) -> Outcome {
+fn baked(text: &str, options: &Options) -> Outcome<'static> {
     Outcome::of_motion(&HERO, HERO.compose(&HERO.machine(&graph(text).unwrap(), options).unwrap(), options).unwrap())
 }
 
@@ -44,9 +44,11 @@ pub fn jolt(played: &Playback) -> f32 {
     most(tracks.map(|path| most(path.windows(3).map(|three| (three[0] + three[2] - three[1] * 2.0).norm()))))
 }
 
+/// The hardest jolt that a mix of some samples may have, in metres.
 pub fn smooth_limit(takes: &[&str]) -> f32 {
-    (1.0 + BLENDING)
-        * most(takes.iter().map(|take| jolt(&Outcome::with(&HERO, &Bvh::sample(take), super::at_usual_rate).played)))
+    static JOLTS: PerSample<f32> = PerSample::new();
+    let hardest = |name| *JOLTS.get(name, || jolt(&Outcome::with(&HERO, &Bvh::sample(name), at_usual_rate).played));
+    (1.0 + BLENDING) * most(takes.iter().copied().map(hardest))
 }
 
 #[track_caller]
@@ -70,7 +72,7 @@ fn the_example_is_one_clip_with_planted_feet() {
     let outcome = baked(&text, &Options::default());
     assert_eq!((graph(&text).unwrap().warnings(), machine(&text).warnings()), (&[][..], &[][..]));
     assert_eq!((outcome.motion.duration(), outcome.motion.warnings()), (16.0, &[][..]));
-    assert_no_sliding(&outcome.report, "the example");
+    assert_no_sliding(outcome.report(), "the example");
     assert_under(jolt(&outcome.played), smooth_limit(&["idle", "walk", "run", "jump"]), "jolt, m");
 
     let hips = outcome.played.path("pelvis");
@@ -104,7 +106,7 @@ fn no_transition_slides_or_pops() {
         let text = text.replace("speed = 0.0", &format!("speed = {speed}"));
         let what = format!("{start} at {speed}, {set}");
         let outcome = baked(&text, &Options::default());
-        assert_no_sliding(&outcome.report, &what);
+        assert_no_sliding(outcome.report(), &what);
         assert_under(jolt(&outcome.played), smooth_limit(takes), &format!("jolt in {what}, m"));
     }
 }
@@ -136,7 +138,7 @@ fn transitions_that_interrupt_each_other_hold_too() {
     let script: Vec<(f32, String)> = (0..50).map(&mut cue).collect();
     let script: Vec<(f32, &str)> = script.iter().map(|(time, set)| (*time, &**set)).collect();
     let outcome = baked(&scripted("", &script), &Options::default());
-    assert_no_sliding(&outcome.report, "a restless script");
+    assert_no_sliding(outcome.report(), "a restless script");
     assert_under(jolt(&outcome.played), smooth_limit(&["run", "jump"]), "jolt, m");
 }
 
@@ -156,7 +158,7 @@ fn a_fade_between_gaits_keeps_left_and_right_in_turn() {
         };
         assert!(steps.len() > 6 && steps.windows(2).all(follows), "from {time} s: {steps:?}");
         // The frame of each lift-off is never measured, and in a steady run that alone is over a tenth of the contact.
-        assert_no_sliding(&until(time + 0.6).report, "a fade between gaits");
+        assert_no_sliding(&until(time + 0.6).report(), "a fade between gaits");
     }
 }
 

@@ -5,6 +5,8 @@ use mocap_retarget::{Asset, Crowd, SkinOptions};
 use super::compose::{assert_no_sliding, example, graph, jolt, machine, smooth_limit};
 use super::*;
 
+static EXAMPLE: LazyLock<Crowd> = LazyLock::new(|| crowd(&example("crowd")));
+
 fn crowd(text: &str) -> Crowd {
     HERO.crowd(&machine(text), &Options::default()).unwrap()
 }
@@ -24,7 +26,7 @@ fn bytes(crowd: &Crowd) -> Vec<u8> {
     fs::read(folder.path().join("crowd.glb")).unwrap()
 }
 
-/// Of each agent's hips, on the floor.
+/// The path of each agent's hips along the floor.
 fn paths(played: &Playback) -> Vec<Vec<Vector>> {
     let flat = |path: Vec<Vector>| path.into_iter().map(|place| Vector::new(place.x, 0.0, place.z)).collect();
     played.paths("pelvis").into_iter().map(flat).collect()
@@ -36,10 +38,10 @@ fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> {
 
 #[test]
 fn the_agents_of_the_example_share_a_mesh_reach_their_goals_and_never_overlap() {
-    let crowd = crowd(&example("crowd"));
+    let crowd = &*EXAMPLE;
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("crowd.glb");
-    assert_eq!(HERO.save_crowd(&crowd, &path).unwrap(), []);
+    assert_eq!(HERO.save_crowd(crowd, &path).unwrap(), []);
     let bytes = fs::read(&path).unwrap();
     let file = gltf::Gltf::from_slice(&bytes).unwrap();
     let played = Playback::new(&bytes);
@@ -62,12 +64,16 @@ fn the_agents_of_the_example_share_a_mesh_reach_their_goals_and_never_overlap() 
 
     // In every frame, a vertical plane parts the skins of any two agents, and none is in the fountain.
     let asset = Asset::open(&path).unwrap();
-    let mut skinner = asset.skinner(&SkinOptions::default()).unwrap();
+    let mut options = SkinOptions::default();
+    options.normals = false;
+    let mut skinner = asset.skinner(&options).unwrap();
     for frame in 0..paths[0].len() {
         let mesh = skinner.pose(frame as f32 / RATE).unwrap();
         let skins: Vec<_> = mesh.positions().chunks(mesh.positions().len() / count).collect();
-        let reach =
-            |agent: usize, way: Vector| most(skins[agent].iter().map(|vertex| vertex[0] * way.x + vertex[2] * way.z));
+        let reach = |agent: usize, way: Vector| {
+            let [x, _, z] = way.into();
+            skins[agent].iter().fold(f32::MIN, |reach, vertex| reach.max(vertex[0] * x + vertex[2] * z))
+        };
         for (first, second) in pairs(count) {
             let way = paths[second][frame] - paths[first][frame];
             assert!(
@@ -83,9 +89,9 @@ fn the_agents_of_the_example_share_a_mesh_reach_their_goals_and_never_overlap() 
 
 #[test]
 fn no_agent_of_the_example_skates() {
-    let crowd = crowd(&example("crowd"));
+    let crowd = &*EXAMPLE;
     for index in 0..crowd.count() {
-        assert_no_sliding(&HERO.measure(&HERO.agent(&crowd, index).unwrap()).unwrap(), &format!("agent {index}"));
+        assert_no_sliding(&HERO.measure(&HERO.agent(crowd, index).unwrap()).unwrap(), &format!("agent {index}"));
     }
 }
 
@@ -96,7 +102,8 @@ fn a_seed_gives_the_same_bytes_on_any_number_of_threads() {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| bytes(&crowd(&with_crowd(2.0, &format!("seed = {seed}\n{group}")))))
     };
-    assert!(on(1, 7) == on(5, 7) && on(1, 7) != on(1, 8));
+    let alone = on(1, 7);
+    assert!(alone == on(5, 7) && alone != on(1, 8));
 }
 
 #[test]
@@ -116,11 +123,16 @@ fn even_a_crush_keeps_its_distance() {
 
 #[test]
 fn each_urge_does_its_part() {
+    // Only the steering is looked at, so the agents need neither the solve nor fewer keys.
+    let mut unsolved = Options::default();
+    unsolved.contacts = false;
+    unsolved.tolerance = 0.0;
     // At the end: how far apart the agents are, how near the nearest two, and how much they go one way.
     let flock = |[separation, alignment, cohesion]: [u32; 3]| {
         let urges = format!("separation = {separation}\nalignment = {alignment}\ncohesion = {cohesion}");
         let group = "[[crowd.group]]\ncount = 6\narea = [[-1.7, -1.7], [1.7, 1.7]]\nspeed = 0.7";
-        let paths = paths(&Playback::new(&bytes(&crowd(&with_crowd(9.0, &format!("{urges}\n{group}"))))));
+        let crowd = HERO.crowd(&machine(&with_crowd(9.0, &format!("{urges}\n{group}"))), &unsolved).unwrap();
+        let paths = paths(&Playback::new(&bytes(&crowd)));
         let distances = || pairs(6).map(|(first, second)| (paths[first][270] - paths[second][270]).norm());
         let course: Vector = paths.iter().map(|path| (path[270] - path[240]).normalize()).sum();
         (most(distances()), -most(distances().map(|distance| -distance)), course.norm() / 6.0)

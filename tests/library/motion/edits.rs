@@ -4,7 +4,7 @@ use std::fs;
 
 use mocap_retarget::{Error, FrameRate, Options, Recipe};
 
-use super::{Bvh, HERO, Outcome, assert_under, mean};
+use super::{Bvh, HERO, Outcome, PerSample, assert_under, mean, sample};
 
 /// The options that a recipe gives, with every frame as a key. `mocap/` in it means the samples.
 pub fn options(recipe: &str) -> Result<Options, Error> {
@@ -27,21 +27,26 @@ pub fn recipe(edits: &[&str]) -> String {
 }
 
 #[track_caller]
-pub fn edited_take(take: &Bvh, edits: &[&str]) -> Outcome {
-    let chosen = options(&recipe(edits)).unwrap();
-    Outcome::with(&HERO, take, |options| *options = chosen)
+pub fn edited_take(take: &Bvh, edits: &[&str]) -> Outcome<'static> {
+    Outcome::of_take(&HERO, &take.take(), &options(&recipe(edits)).unwrap())
 }
 
 /// A sample after some edits, such as `op = "trim", to = 1`.
 #[track_caller]
-pub fn edited(sample: &str, edits: &[&str]) -> Outcome {
-    edited_take(&Bvh::sample(sample), edits)
+pub fn edited(name: &str, edits: &[&str]) -> Outcome<'static> {
+    Outcome::of_take(&HERO, sample(name), &options(&recipe(edits)).unwrap())
+}
+
+/// A sample with the options of an edited one, to compare it with.
+pub fn unedited(name: &str) -> &'static Outcome<'static> {
+    static OUTCOMES: PerSample<Outcome> = PerSample::new();
+    OUTCOMES.get(name, || edited(name, &[]))
 }
 
 /// Asserts that a recipe is refused for the walk, when it is read or when it is applied, in these words.
 #[track_caller]
 pub fn assert_refused(recipe: &str, words: &[&str]) {
-    let motion = options(recipe).and_then(|options| HERO.retarget(&Bvh::sample("walk").take(), &options));
+    let motion = options(recipe).and_then(|options| HERO.retarget(sample("walk"), &options));
     let message = motion.map(drop).unwrap_err().to_string();
     assert!(words.iter().chain(&["recipe.toml"]).all(|word| message.contains(word)), "{words:?} in: {message}");
 }
@@ -68,7 +73,7 @@ fn every_example_recipe_keeps_the_feet_planted() {
 
 #[test]
 fn a_trimmed_clip_is_a_part_of_the_whole_however_its_times_are_written() {
-    let whole = edited("walk", &[]);
+    let whole = unedited("walk");
     let duration = whole.motion.duration();
     let path = whole.played.path("head");
     let percent = format!("from = \"{}%\", to = \"2.0\"", 50.0 / duration);
@@ -109,7 +114,7 @@ fn a_word_that_is_near_no_choice_gets_the_choices_and_no_guess() {
         ("edit = [{ op = 'trim', banana = 1 }]", "from, to"),
         ("edit = [{ op = 'pin', joint = 'banana' }]", "retarget inspect"),
     ] {
-        let motion = options(mistake).and_then(|options| HERO.retarget(&Bvh::sample("walk").take(), &options));
+        let motion = options(mistake).and_then(|options| HERO.retarget(sample("walk"), &options));
         let message = motion.map(drop).unwrap_err().to_string();
         assert!(message.contains(hint) && !message.contains("nearest"), "{message}");
     }

@@ -6,7 +6,7 @@ mod crowd;
 mod dressing;
 mod edits;
 mod length;
-mod playback;
+pub mod playback;
 mod poses;
 #[cfg(feature = "ragdoll")]
 mod ragdoll;
@@ -15,7 +15,7 @@ mod springs;
 mod together;
 
 use std::fs;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use bvh::{Bvh, LEG, X, Y, Z};
 use mocap_retarget::{
@@ -33,51 +33,85 @@ fn at_usual_rate(options: &mut Options) {
     options.frame_rate = FrameRate::Fixed(RATE.into());
 }
 
-/// A take on the hero, with its figures and its file.
-struct Outcome {
+/// A value for each sample, which the first test that needs it makes for all.
+struct PerSample<T>([OnceLock<T>; SAMPLES.len()]);
+
+impl<T> PerSample<T> {
+    const fn new() -> Self {
+        Self([const { OnceLock::new() }; SAMPLES.len()])
+    }
+
+    fn get(&self, name: &str, make: impl FnOnce() -> T) -> &T {
+        self.0[SAMPLES.iter().position(|&sample| sample == name).unwrap()].get_or_init(make)
+    }
+}
+
+fn sample(name: &str) -> &'static Take {
+    static TAKES: PerSample<Take> = PerSample::new();
+    TAKES.get(name, || Take::open(format!("mocap/{name}.bvh")).unwrap())
+}
+
+/// A sample on the hero, with the default options.
+fn solved(name: &str) -> &'static Outcome<'static> {
+    static OUTCOMES: PerSample<Outcome> = PerSample::new();
+    OUTCOMES.get(name, || Outcome::of_take(&HERO, sample(name), &Options::default()))
+}
+
+/// A take on a character, with its file, and its report once a test has asked for it.
+struct Outcome<'a> {
+    character: &'a Character,
     motion: Motion,
-    report: Report,
+    report: OnceLock<Report>,
     bytes: Vec<u8>,
     played: Playback,
 }
 
-impl Outcome {
+impl<'a> Outcome<'a> {
     fn of(take: &Bvh) -> Self {
         Self::with(&HERO, take, |_| {})
     }
 
-    fn with(hero: &Character, take: &Bvh, choose: impl FnOnce(&mut Options)) -> Self {
+    fn with(hero: &'a Character, take: &Bvh, choose: impl FnOnce(&mut Options)) -> Self {
         let mut options = Options::default();
         choose(&mut options);
-        Self::of_motion(hero, hero.retarget(&take.take(), &options).unwrap())
+        Self::of_take(hero, &take.take(), &options)
     }
 
-    fn of_motion(hero: &Character, motion: Motion) -> Self {
+    #[track_caller]
+    fn of_take(hero: &'a Character, take: &Take, options: &Options) -> Self {
+        Self::of_motion(hero, hero.retarget(take, options).unwrap())
+    }
+
+    fn of_motion(hero: &'a Character, motion: Motion) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("result.glb");
         hero.save(std::slice::from_ref(&motion), &path).unwrap();
         let bytes = fs::read(path).unwrap();
-        Self { report: hero.measure(&motion).unwrap(), motion, played: Playback::new(&bytes), bytes }
+        Self { character: hero, motion, report: OnceLock::new(), played: Playback::new(&bytes), bytes }
+    }
+
+    fn report(&self) -> &Report {
+        self.report.get_or_init(|| self.character.measure(&self.motion).unwrap())
     }
 
     fn contacts(&self, part: &str) -> Vec<ContactSpan> {
         self.motion.contacts().into_iter().filter(|span| span.part == part).collect()
     }
 
-    /// What was said of faults in the capture.
+    /// The warnings about faults in the capture, as one text.
     fn repairs(&self) -> String {
         let repairs = self.motion.warnings().iter().filter(|warning| warning.kind == WarningKind::Capture);
         repairs.map(ToString::to_string).collect()
     }
 
-    /// From the hero's metres to the performer's centimetres, by the length of their legs.
+    /// The factor from the hero's metres to the performer's centimetres, by the length of their legs.
     fn scale(&self) -> f32 {
         LEG / (self.played.rest_length("thigh.L", "shin.L") + self.played.rest_length("shin.L", "foot.L"))
     }
 
     #[track_caller]
     fn assert_planted(&self) {
-        let after = &self.report.after;
+        let after = &self.report().after;
         assert_under(mean(&after.sliding_cm_s.feet), 1.0, "sliding, cm/s");
         assert_under(worst(&after.floating_cm.feet), 0.5, "floating, cm");
         assert_under(worst(&after.sinking_cm), 0.5, "sinking, cm");
@@ -92,7 +126,7 @@ fn worst(measure: &Option<Measure>) -> f32 {
     measure.as_ref().unwrap().worst
 }
 
-fn most(values: impl IntoIterator<Item = f32>) -> f32 {
+pub fn most(values: impl IntoIterator<Item = f32>) -> f32 {
     values.into_iter().reduce(f32::max).unwrap()
 }
 
@@ -101,7 +135,7 @@ fn frame(time: f32) -> usize {
 }
 
 /// Rises smoothly from 0 to 1.
-fn ease(start: f32, end: f32, time: f32) -> f32 {
+pub fn ease(start: f32, end: f32, time: f32) -> f32 {
     let share = ((time - start) / (end - start)).clamp(0.0, 1.0);
     share * share * (3.0 - 2.0 * share)
 }
@@ -118,8 +152,8 @@ fn assert_near(value: f32, expected: f32, tolerance: f32, what: &str) {
 
 #[track_caller]
 fn assert_gait(name: &str, contacts: [usize; 2]) {
-    let outcome = Outcome::of(&Bvh::sample(name));
-    let Report { before, after, contact, .. } = &outcome.report;
+    let outcome = solved(name);
+    let Report { before, after, contact, .. } = outcome.report();
     assert_eq!(["left foot", "right foot"].map(|foot| outcome.contacts(foot).len()), contacts);
     assert!(contact.parts.len() == 2 && !contact.in_place, "{contact:?}");
     outcome.assert_planted();
@@ -145,7 +179,7 @@ fn the_jump_is_planted_without_a_jolt() {
 
 #[test]
 fn contacts_begin_and_end_with_the_steps() {
-    let steps = Outcome::of(&Bvh::sample("walk")).contacts("left foot");
+    let steps = solved("walk").contacts("left foot");
     for (cycle, step) in steps[1..].iter().enumerate() {
         assert_near(step.start, 0.825 + 1.1 * cycle as f32, 0.1, "heel strike, s");
         assert_near(step.end, 1.507 + 1.1 * cycle as f32, 0.1, "toe off, s");
@@ -155,7 +189,7 @@ fn contacts_begin_and_end_with_the_steps() {
 #[test]
 fn knees_are_hinges_that_never_bend_backwards() {
     for name in SAMPLES {
-        let played = Outcome::of(&Bvh::sample(name)).played;
+        let played = &solved(name).played;
         for (bend, astray) in ["L", "R"].into_iter().flat_map(|side| played.knee(side)) {
             assert_under(-bend, 0.5, &format!("{name}: backward bend, degrees"));
             assert_under(astray.abs(), 0.5, &format!("{name}: off the hinge, degrees"));
@@ -171,7 +205,7 @@ fn bones_keep_their_lengths() {
     ];
     let bones = chains.iter().flat_map(|chain| chain.windows(2)).chain([&["forearm.R", "hand.R"][..]]);
     for name in SAMPLES {
-        let played = Outcome::of(&Bvh::sample(name)).played;
+        let played = &solved(name).played;
         for ends in bones.clone() {
             for (from, to) in played.path(ends[0]).into_iter().zip(played.path(ends[1])) {
                 assert_near((to - from).norm(), played.rest_length(ends[0], ends[1]), 1e-4, ends[1]);
@@ -182,12 +216,12 @@ fn bones_keep_their_lengths() {
 
 #[test]
 fn the_palms_of_the_push_up_are_planted() {
-    let outcome = Outcome::of(&Bvh::sample("pushup"));
+    let outcome = solved("pushup");
     for hand in ["left hand", "right hand"] {
         let spans = outcome.contacts(hand);
         assert!(matches!(&spans[..], [only] if only.stuck && only.start < 1.1 && only.end > 5.9), "{spans:?}");
     }
-    let after = &outcome.report.after;
+    let after = &outcome.report().after;
     assert_under(mean(&after.sliding_cm_s.hands), 1.0, "sliding, cm/s");
     assert_under(worst(&after.floating_cm.hands), 1.0, "floating, cm");
     assert_under(worst(&after.sinking_cm), 0.5, "sinking, cm");
@@ -203,12 +237,12 @@ fn a_hand_stays_planted_while_only_one_of_its_fingers_moves() {
         row[fingers.clone()].copy_from_slice(&first[fingers.clone()]);
         row[thumb + 1] += 5.0 * time.sin();
     });
-    assert_under(mean(&Outcome::of(&take).report.after.sliding_cm_s.hands), 1.0, "sliding, cm/s");
+    assert_under(mean(&Outcome::of(&take).report().after.sliding_cm_s.hands), 1.0, "sliding, cm/s");
 }
 
 #[test]
 fn the_hands_of_the_clap_stay_out_of_the_body() {
-    assert_under(worst(&Outcome::of(&Bvh::sample("clap")).report.after.penetration_cm), 1.0, "depth, cm");
+    assert_under(worst(&solved("clap").report().after.penetration_cm), 1.0, "depth, cm");
 }
 
 #[test]
@@ -249,22 +283,22 @@ fn a_seat_keeps_its_height() {
     let seats = outcome.contacts("seat");
     assert!(matches!(&seats[..], [only] if only.end - only.start > 3.9), "{seats:?}");
     assert_near(seats[0].height * outcome.scale(), 40.0, 5.0, "seat, cm");
-    assert_under(worst(&outcome.report.after.floating_cm.other), 2.0, "above the seat, cm");
-    assert_under(worst(&outcome.report.after.sinking_cm), 2.0, "in the seat, cm");
-    assert_under(worst(&outcome.report.after.floating_cm.feet), 0.5, "above the floor, cm");
+    assert_under(worst(&outcome.report().after.floating_cm.other), 2.0, "above the seat, cm");
+    assert_under(worst(&outcome.report().after.sinking_cm), 2.0, "in the seat, cm");
+    assert_under(worst(&outcome.report().after.floating_cm.feet), 0.5, "above the floor, cm");
 }
 
 #[test]
 fn clean_takes_are_not_repaired() {
     for name in SAMPLES {
-        assert_eq!(Outcome::of(&Bvh::sample(name)).repairs(), "", "{name}");
+        assert_eq!(solved(name).repairs(), "", "{name}");
     }
 }
 
 #[test]
 fn a_glitch_of_one_frame_is_repaired() {
     let mut take = Bvh::sample("walk");
-    let clean = Outcome::of(&take);
+    let clean = solved("walk");
     let hip = take.angles("LeftUpLeg");
     take.rows[132][hip] += 50.0;
     let repaired = Outcome::of(&take);
@@ -352,8 +386,9 @@ fn a_limit_binds_the_solver_but_not_the_take() {
 #[test]
 fn the_same_take_gives_the_same_bytes() {
     let twin = Character::open("rigs/hero.gltf").unwrap();
-    for take in ["walk", "clap", "pushup"].map(Bvh::sample) {
-        assert!(Outcome::of(&take).bytes == Outcome::with(&twin, &take, |_| {}).bytes);
+    for name in ["walk", "clap", "pushup"] {
+        let take = Take::open(format!("mocap/{name}.bvh")).unwrap();
+        assert!(solved(name).bytes == Outcome::of_take(&twin, &take, &Options::default()).bytes);
     }
 }
 
@@ -368,8 +403,8 @@ fn a_motion_of_another_character_is_refused() {
 
 #[test]
 fn the_hands_of_the_clap_meet() {
-    let outcome = Outcome::of(&Bvh::sample("clap"));
-    assert_under(worst(&outcome.report.after.hand_gap_cm), 1.0, "gap, cm");
+    let outcome = solved("clap");
+    assert_under(worst(&outcome.report().after.hand_gap_cm), 1.0, "gap, cm");
     let [left, right] = ["hand.L", "hand.R"].map(|hand| outcome.played.path(hand));
     let apart = |time| left[frame(time)].x - right[frame(time)].x;
     for clap in [1.2, 1.7, 2.2, 2.7] {
@@ -389,7 +424,7 @@ fn a_drifting_floor_is_levelled_and_planted() {
 #[test]
 fn a_walk_in_place_stays_in_place_and_planted() {
     let outcome = Outcome::of(&Bvh::sample("walk").edit(|time, row| row[Z] -= time * 136.0 / 1.1));
-    assert!(outcome.report.contact.in_place);
+    assert!(outcome.report().contact.in_place);
     assert_eq!(outcome.contacts("left foot").len(), 5);
     assert_under(most(outcome.played.path("pelvis").iter().map(|place| place.xz().norm())), 0.1, "travel, m");
     outcome.assert_planted();
@@ -409,10 +444,9 @@ fn contacts_hold_at_other_rates() {
 
 #[test]
 fn a_run_gets_twice_the_keys_unless_a_rate_is_asked_for() {
-    let run = Bvh::sample("run");
-    let outcomes = [Outcome::of(&Bvh::sample("walk")), Outcome::of(&run), Outcome::with(&HERO, &run, at_usual_rate)];
-    assert_eq!(outcomes.each_ref().map(|outcome| outcome.played.path("pelvis").len()), [151, 181, 91]);
-    assert!(outcomes[1].report.contact.measured_share.unwrap() >= 0.9);
+    let outcomes = [solved("walk"), solved("run"), &Outcome::with(&HERO, &Bvh::sample("run"), at_usual_rate)];
+    assert_eq!(outcomes.map(|outcome| outcome.played.path("pelvis").len()), [151, 181, 91]);
+    assert!(outcomes[1].report().contact.measured_share.unwrap() >= 0.9);
 }
 
 #[test]
@@ -431,7 +465,7 @@ fn a_tremor_too_fast_to_see_is_not_noise_at_any_rate() {
 #[test]
 fn the_flight_of_the_jump_keeps_its_height_in_leg_lengths() {
     let take = Bvh::sample("jump");
-    let outcome = Outcome::of(&take);
+    let outcome = solved("jump");
     let flight = frame(1.2)..=frame(1.7);
     // Above the line from take-off to landing, as longer feet start and end a flight higher.
     let arc = |heights: Vec<f32>| most(heights.clone()) - (heights[0] + heights[heights.len() - 1]) / 2.0;

@@ -1,5 +1,7 @@
 //! Plays a written .glb with the gltf crate and none of the library's code.
 
+use std::sync::OnceLock;
+
 use gltf::animation::Property;
 use nalgebra::{Isometry3, Quaternion, UnitQuaternion, Vector3};
 
@@ -7,88 +9,120 @@ pub type Vector = Vector3<f32>;
 
 /// The nodes of a file without scales, in each frame of its last animation.
 pub struct Playback {
-    names: Vec<String>,
-    parents: Vec<Option<usize>>,
-    locals: Vec<Isometry3<f32>>,
-    rest: Vec<Isometry3<f32>>,
-    frames: Vec<Vec<Isometry3<f32>>>,
+    nodes: Vec<Node>,
+    /// The time of each frame, in seconds.
+    times: Vec<f32>,
+}
+
+struct Node {
+    name: String,
+    parent: Option<usize>,
+    /// Its place on its parent at rest.
+    local: Isometry3<f32>,
+    translations: Option<Keys>,
+    rotations: Option<Keys>,
+    /// Its place in the world in each frame, once a test has asked for it.
+    track: OnceLock<Vec<Isometry3<f32>>>,
+}
+
+struct Keys {
+    times: Vec<f32>,
+    values: Vec<f32>,
+}
+
+impl Keys {
+    /// The values before and after a time, and the share of the way between them.
+    fn around(&self, time: f32) -> (&[f32], &[f32], f32) {
+        let times = &self.times;
+        let from = times.partition_point(|&key| key <= time) - 1;
+        let to = (from + 1).min(times.len() - 1);
+        let share = if from == to { 0.0 } else { (time - times[from]) / (times[to] - times[from]) };
+        let width = self.values.len() / times.len();
+        (&self.values[from * width..], &self.values[to * width..], share)
+    }
+
+    fn translation(&self, time: f32) -> Vector {
+        let (from, to, share) = self.around(time);
+        let mix = |axis: usize| from[axis] * (1.0 - share) + to[axis] * share;
+        Vector::new(mix(0), mix(1), mix(2))
+    }
+
+    fn rotation(&self, time: f32) -> UnitQuaternion<f32> {
+        match self.around(time) {
+            (key, _, 0.0) => rotation(key),
+            // Between keys that are nearly alike, a slerp in single precision is not of unit length.
+            (from, to, share) => UnitQuaternion::new_normalize(*rotation(from).slerp(&rotation(to), share)),
+        }
+    }
 }
 
 impl Playback {
     pub fn new(bytes: &[u8]) -> Self {
+        Self::subdivided(bytes, 1)
+    }
+
+    /// Plays each of the file's frames in so many steps.
+    pub fn subdivided(bytes: &[u8], steps: usize) -> Self {
         let file = gltf::Gltf::from_slice(bytes).unwrap();
-        let mut parents = vec![None; file.nodes().len()];
-        for node in file.nodes() {
-            node.children().for_each(|child| parents[child.index()] = Some(node.index()));
-        }
-        let local = |node: gltf::Node| {
+        let node = |node: gltf::Node| {
             let (translation, quaternion, scale) = node.transform().decomposed();
             assert_eq!(scale, [1.0; 3]);
-            Isometry3::from_parts(translation.into(), rotation(&quaternion))
+            Node {
+                name: node.name().unwrap_or_default().to_owned(),
+                parent: None,
+                local: Isometry3::from_parts(translation.into(), rotation(&quaternion)),
+                translations: None,
+                rotations: None,
+                track: OnceLock::new(),
+            }
         };
-        let rest: Vec<_> = file.nodes().map(local).collect();
+        let mut nodes: Vec<Node> = file.nodes().map(node).collect();
+        for node in file.nodes() {
+            node.children().for_each(|child| nodes[child.index()].parent = Some(node.index()));
+        }
 
         let animation = file.animations().last().unwrap();
-        let json: serde_json::Value = serde_json::from_slice(&gltf::Glb::from_slice(bytes).unwrap().json).unwrap();
-        let extra = |name: &str| json["animations"][animation.index()]["extras"][name].as_f64().unwrap();
-        let mut frames = vec![rest.clone(); extra("frames") as usize];
+        let blob = file.blob.as_deref().unwrap();
         for channel in animation.channels() {
-            let (sampler, target) = (channel.sampler(), channel.target());
-            let [times, keys] =
-                [sampler.input(), sampler.output()].map(|list| keys(&list, file.blob.as_ref().unwrap()));
-            for (frame, pose) in frames.iter_mut().enumerate() {
-                let time = (frame as f64 / extra("frameRate")) as f32;
-                let from = times.partition_point(|key| key[0] <= time) - 1;
-                let to = (from + 1).min(times.len() - 1);
-                let share = if from == to { 0.0 } else { (time - times[from][0]) / (times[to][0] - times[from][0]) };
-                let node = &mut pose[target.node().index()];
-                let from = &keys[from];
-                let to = &keys[to];
-                match target.property() {
-                    Property::Translation => {
-                        node.translation.vector = Vector::from_row_slice(from).lerp(&Vector::from_row_slice(to), share);
-                    }
-                    // Between keys that are nearly alike, a slerp in single precision is not of unit length.
-                    Property::Rotation => {
-                        node.rotation = UnitQuaternion::new_normalize(*rotation(from).slerp(&rotation(to), share))
-                    }
-                    other => panic!("{other:?} is animated"),
-                }
+            let sampler = channel.sampler();
+            let keys = Some(Keys { times: floats(&sampler.input(), blob), values: floats(&sampler.output(), blob) });
+            let node = &mut nodes[channel.target().node().index()];
+            match channel.target().property() {
+                Property::Translation => node.translations = keys,
+                Property::Rotation => node.rotations = keys,
+                other => panic!("{other:?} is animated"),
             }
         }
 
-        let world = |pose: &Vec<Isometry3<f32>>| {
-            let lineage = |node| std::iter::successors(Some(node), |&node| parents[node]);
-            let place = |node| lineage(node).fold(Isometry3::identity(), |inner, outer| pose[outer] * inner);
-            (0..pose.len()).map(place).collect()
-        };
-        let names = file.nodes().map(|node| node.name().unwrap_or_default().to_owned()).collect();
-        Self { names, rest: world(&rest), frames: frames.iter().map(world).collect(), parents, locals: rest }
+        let json: serde_json::Value = serde_json::from_slice(&gltf::Glb::from_slice(bytes).unwrap().json).unwrap();
+        let extra = |name: &str| json["animations"][animation.index()]["extras"][name].as_f64().unwrap();
+        let rate = extra("frameRate") * steps as f64;
+        let last = (extra("frames") as usize - 1) * steps;
+        Self { nodes, times: (0..=last).map(|frame| (frame as f64 / rate) as f32).collect() }
     }
 
     pub fn rest(&self, name: &str) -> Isometry3<f32> {
-        self.rest[self.node(name)]
+        self.posed(name, &[])
     }
 
     pub fn track(&self, name: &str) -> Vec<Isometry3<f32>> {
-        let node = self.node(name);
-        self.frames.iter().map(|pose| pose[node]).collect()
+        self.track_of(self.node(name)).to_vec()
     }
 
     pub fn path(&self, name: &str) -> Vec<Vector> {
-        self.track(name).iter().map(|place| place.translation.vector).collect()
+        self.path_of(self.node(name))
     }
 
-    /// Those of all nodes with this name.
+    /// The paths of all nodes with this name.
     pub fn paths(&self, name: &str) -> Vec<Vec<Vector>> {
-        let nodes = (0..self.names.len()).filter(|&node| self.names[node] == name);
-        nodes.map(|node| self.frames.iter().map(|pose| pose[node].translation.vector).collect()).collect()
+        (0..self.nodes.len()).filter(|&node| self.nodes[node].name == name).map(|node| self.path_of(node)).collect()
     }
 
     /// A node in the world, when some nodes have other places on their parents than at rest.
     pub fn posed(&self, name: &str, moved: &[(usize, Isometry3<f32>)]) -> Isometry3<f32> {
-        let local = |node: usize| moved.iter().find(|other| other.0 == node).map_or(self.locals[node], |other| other.1);
-        let lineage = std::iter::successors(Some(self.node(name)), |&node| self.parents[node]);
+        let local =
+            |node: usize| moved.iter().find(|other| other.0 == node).map_or(self.nodes[node].local, |other| other.1);
+        let lineage = std::iter::successors(Some(self.node(name)), |&node| self.nodes[node].parent);
         lineage.fold(Isometry3::identity(), |inner, outer| local(outer) * inner)
     }
 
@@ -114,14 +148,36 @@ impl Playback {
     }
 
     fn node(&self, name: &str) -> usize {
-        self.names.iter().position(|other| other == name).unwrap()
+        self.nodes.iter().position(|node| node.name == name).unwrap()
+    }
+
+    fn track_of(&self, node: usize) -> &[Isometry3<f32>] {
+        let Node { parent, local, translations, rotations, track, .. } = &self.nodes[node];
+        track.get_or_init(|| {
+            let parent = parent.map(|parent| self.track_of(parent));
+            let place = |(frame, &time): (usize, &f32)| {
+                let local = Isometry3::from_parts(
+                    translations.as_ref().map_or(local.translation, |keys| keys.translation(time).into()),
+                    rotations.as_ref().map_or(local.rotation, |keys| keys.rotation(time)),
+                );
+                parent.map_or(local, |parent| parent[frame] * local)
+            };
+            self.times.iter().enumerate().map(place).collect()
+        })
+    }
+
+    fn path_of(&self, node: usize) -> Vec<Vector> {
+        self.track_of(node).iter().map(|place| place.translation.vector).collect()
     }
 }
 
-fn keys(accessor: &gltf::Accessor, blob: &[u8]) -> Vec<Vec<f32>> {
-    let bytes = &blob[accessor.view().unwrap().offset() + accessor.offset()..];
-    let floats = |key: &[u8]| key.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
-    bytes.chunks(accessor.size()).take(accessor.count()).map(floats).collect()
+/// The data of an accessor whose elements are tightly packed.
+pub fn bytes_of<'a>(accessor: &gltf::Accessor, blob: &'a [u8]) -> &'a [u8] {
+    &blob[accessor.view().unwrap().offset() + accessor.offset()..][..accessor.count() * accessor.size()]
+}
+
+pub fn floats(accessor: &gltf::Accessor, blob: &[u8]) -> Vec<f32> {
+    bytes_of(accessor, blob).as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
 }
 
 fn rotation(xyzw: &[f32]) -> UnitQuaternion<f32> {

@@ -3,12 +3,12 @@
 use mocap_retarget::WarningKind;
 use nalgebra::UnitQuaternion;
 
-use super::edits::{assert_refused, edited, edited_take, options, recipe};
+use super::edits::{assert_refused, edited, edited_take, options, recipe, unedited};
 use super::{Bvh, HERO, Outcome, RATE, Vector, assert_near, assert_under, frame, mean, most, worst};
 
 const LANDMARKS: [&str; 8] = ["pelvis", "head", "hand.L", "hand.R", "shin.L", "shin.R", "toe.L", "toe.R"];
 
-impl Outcome {
+impl Outcome<'_> {
     fn unmet(&self) -> String {
         let unmet = self.motion.warnings().iter().filter(|warning| warning.kind == WarningKind::Unmet);
         unmet.map(ToString::to_string).collect()
@@ -22,7 +22,7 @@ impl Outcome {
 
     /// Asserts that nothing moved more than a second outside a span.
     #[track_caller]
-    fn assert_local(&self, unedited: &Self, from: f32, to: f32) {
+    fn assert_local(&self, unedited: &Outcome, from: f32, to: f32) {
         for joint in LANDMARKS {
             let gaps = self.played.path(joint).into_iter().zip(unedited.played.path(joint)).enumerate();
             let far = gaps.filter(|(frame, _)| !(from - 1.0..=to + 1.0).contains(&(*frame as f32 / RATE)));
@@ -73,7 +73,7 @@ fn roughness(path: &[Vector]) -> f32 {
 
 #[test]
 fn keys_are_hit_by_every_interpolation_and_leave_the_rest_alone() {
-    let walk = edited("walk", &[]);
+    let walk = unedited("walk");
     let joints = ["neck", "head"];
     let keys = "keys = [{ time = 2, rotation = [0, 40, 0] }, { time = 2.8, rotation = [20, -30, 5] }]";
     for kind in ["step", "linear", "catmull-rom", "bezier", "cubic"] {
@@ -90,7 +90,7 @@ fn keys_are_hit_by_every_interpolation_and_leave_the_rest_alone() {
 
 #[test]
 fn a_key_on_a_planted_leg_is_hit_and_the_foot_stays_down() {
-    let walk = edited("walk", &[]);
+    let walk = unedited("walk");
     let joints = ["thigh.L", "shin.L"];
     let key = "op = 'key', joint = 'leftLowerLeg', keys = [{ time = 2.2, rotation = [15, 0, 0] }]";
     let keyed = edited("walk", &[key]);
@@ -106,7 +106,7 @@ fn a_key_on_a_planted_leg_is_hit_and_the_foot_stays_down() {
 
 #[test]
 fn keys_move_the_hips_a_hand_and_a_ponytail() {
-    let walk = edited("walk", &[]);
+    let walk = unedited("walk");
     let keyed = edited(
         "walk",
         &[
@@ -160,20 +160,20 @@ fn keys_on_a_still_pose_author_a_clip() {
 #[test]
 fn wider_arms_are_wider_throughout_and_still_clap() {
     let wider = ["op = 'offset', joint = 'leftUpperArm', rotation = [0, 0, 15]"];
-    let (walk, wide, joints) = (edited("walk", &[]), edited("walk", &wider), ["shoulder.L", "upper_arm.L"]);
+    let (walk, wide, joints) = (unedited("walk"), edited("walk", &wider), ["shoulder.L", "upper_arm.L"]);
     for time in [0.0, 1.3, 2.9, 5.0] {
         assert_near(degrees(wide.turn(joints, time), walk.turn(joints, time)), 15.0, 0.1, "offset, degrees");
     }
-    let nearest = |clap: Outcome| {
+    let nearest = |clap: &Outcome| {
         let hands = clap.played.path("middle.01.L").into_iter().zip(clap.played.path("middle.01.R"));
         -most(hands.map(|(left, right)| -(left - right).norm()))
     };
-    assert_near(nearest(edited("clap", &wider)), nearest(edited("clap", &[])), 0.01, "between the hands, m");
+    assert_near(nearest(&edited("clap", &wider)), nearest(unedited("clap")), 0.01, "between the hands, m");
 }
 
 #[test]
 fn a_pin_holds_at_any_height_and_the_trunk_leans_for_it() {
-    let idle = edited("idle", &[]);
+    let idle = unedited("idle");
     for target in [[-0.2, 0.9, 0.3], [-0.2, 0.85, 0.6], [-0.33, 1.35, 0.15], [-0.25, 0.3, 0.3], [0.1, 0.9, 0.28]] {
         let pinned =
             edited("idle", &[&format!("op = 'pin', joint = 'rightHand', from = 2, to = 2.4, position = {target:?}")]);
@@ -187,7 +187,7 @@ fn a_pin_holds_at_any_height_and_the_trunk_leans_for_it() {
 
 #[test]
 fn a_pin_holds_a_hand_while_the_body_walks_on_and_follows_a_curve() {
-    let (walk, held) = (edited("walk", &[]), edited("walk", &["op = 'pin', joint = 'leftHand', from = 2.5, to = 2.8"]));
+    let (walk, held) = (unedited("walk"), edited("walk", &["op = 'pin', joint = 'leftHand', from = 2.5, to = 2.8"]));
     let start = walk.played.path("hand.L")[frame(2.5)];
     assert_under(held.worst_gap("hand.L", 2.5, 2.8, |place| (place - start).norm()), 0.005, "held, m");
     held.assert_met();
@@ -213,7 +213,7 @@ fn a_pin_out_of_reach_gives_the_nearest_pose_and_tells_the_gap() {
 
 #[test]
 fn the_head_follows_what_it_passes() {
-    let walk = edited("walk", &[]);
+    let walk = unedited("walk");
     let target = Vector::new(1.5, 1.4, 3.0);
     let aimed = edited("walk", &["op = 'aim', joint = 'head', from = 2, to = 3, position = [1.5, 1.4, 3]"]);
     for head in &aimed.played.track("head")[frame(2.0)..=frame(3.0)] {
@@ -242,7 +242,7 @@ fn a_hand_slides_on_a_plane_a_line_and_a_sphere() {
 
 #[test]
 fn every_solver_reaches_with_an_arm_and_with_a_ponytail() {
-    let idle = edited("idle", &[]);
+    let idle = unedited("idle");
     let [root, tip] = ["ponytail.02", "ponytail.04"].map(|joint| idle.played.path(joint)[frame(2.0)]);
     let aside = root + Vector::new(0.5, -0.4, -0.5) * (tip - root).norm();
     let solvers = "two-bone ccd fabrik jacobian-transpose pseudo-inverse damped-least-squares constrained";
@@ -275,7 +275,7 @@ fn balance_brings_the_body_over_the_foot_that_carries_it() {
 
 #[test]
 fn a_contact_is_added_and_removed() {
-    let walk = edited("walk", &[]);
+    let walk = unedited("walk");
     let longer = edited("walk", &["op = 'contact', joint = 'leftFoot', from = 2.5, to = 2.67"]);
     assert_eq!(longer.contacts("left foot").len(), 5);
     assert!(longer.contacts("left foot")[2].end > walk.contacts("left foot")[2].end + 0.06);
@@ -307,7 +307,7 @@ fn inbetween_joins_sparse_poses_smoothly() {
 
 #[test]
 fn inbetween_mends_a_glitch_under_the_steps_of_a_walk() {
-    let (walk, take) = (edited("walk", &[]), Bvh::sample("walk"));
+    let (walk, take) = (unedited("walk"), Bvh::sample("walk"));
     let spine = take.angles("Spine");
     let bent = take.edit(|time, row| row[spine] += if (2.1..2.5).contains(&time) { 30.0 } else { 0.0 });
     let broken = edited_take(&bent, &[]);
@@ -339,7 +339,7 @@ fn a_flight_falls_as_gravity_does_and_crouches_by_itself() {
         [("idle", [0.0; 3]), ("idle", [0.0, 0.0, 0.6]), ("idle", [0.0, 0.25, 0.4]), ("walk", [0.0; 3])]
     {
         let what = format!("{sample}, {landing:?}");
-        let before = edited(sample, &[]);
+        let before = unedited(sample);
         let jump = edited(sample, &[&format!("op = 'flight', from = 2, to = 2.6, landing = {landing:?}")]);
         let centres = jump.centres();
         let [off, top, on] = [2.0, 2.3, 2.6].map(frame);
@@ -351,7 +351,7 @@ fn a_flight_falls_as_gravity_does_and_crouches_by_itself() {
         assert!(jump.played.path("toe.L")[top].y > 0.3, "{what}: the feet stay down");
         let moved = jump.played.path("toe.L")[frame(3.9)] - before.played.path("toe.L")[frame(3.9)];
         assert_under((moved - Vector::from(landing)).norm(), 0.001, &format!("{what}: landing, m"));
-        let after = &jump.report.after;
+        let after = &jump.report().after;
         assert_under(mean(&after.sliding_cm_s.feet), 1.0, "sliding, cm/s");
         // The knees straighten so fast at the take-off that the feet dip between two keys.
         assert_under(worst(&after.sinking_cm), 1.0, "sinking, cm");

@@ -1,19 +1,19 @@
-//! Falls.
+//! The ragdoll op, which makes a body fall.
 
 use std::fs;
 
 use mocap_retarget::{Character, Fault, Map, WarningKind};
 
 use super::dressing::Dressing;
-use super::edits::{assert_refused, edited, edited_take, options, recipe};
+use super::edits::{assert_refused, edited, edited_take, options, recipe, unedited};
 use super::springs::{at_rate, degrees, on};
-use super::{Bvh, HERO, Outcome, Vector, Z, assert_near, assert_under, mean, most, worst};
+use super::{Bvh, HERO, Outcome, Vector, Z, assert_near, assert_under, mean, most, sample, worst};
 
 const LIMP: &str = "op = \"ragdoll\", from = 1";
 const BONES: [&str; 8] = ["pelvis", "chest", "head", "forearm.L", "hand.R", "thigh.R", "shin.L", "foot.R"];
 
 /// Runs an op on a mesh: a strip 4 m wide along Z, through some points `[z, y]`.
-fn over(profile: &[[f32; 2]], run: impl FnOnce(&str) -> Outcome) -> Outcome {
+fn over(profile: &[[f32; 2]], run: impl FnOnce(&str) -> Outcome<'static>) -> Outcome<'static> {
     let file = tempfile::Builder::new().suffix(".obj").tempfile().unwrap();
     let corners = profile.iter().map(|[z, y]| format!("v -2 {y} {z}\nv 2 {y} {z}\n"));
     let faces = (1..profile.len()).map(|at| format!("f {} {} {} {}\n", 2 * at - 1, 2 * at + 1, 2 * at + 2, 2 * at));
@@ -27,7 +27,7 @@ fn last(outcome: &Outcome, node: &str) -> Vector {
 
 #[track_caller]
 fn assert_lies_still(outcome: &Outcome) {
-    assert_under(worst(&outcome.report.after.sinking_cm), 1.0, "sinking, cm");
+    assert_under(worst(&outcome.report().after.sinking_cm), 1.0, "sinking, cm");
     for bone in BONES {
         let [.., before, end] = outcome.played.track(bone)[..] else { panic!() };
         assert_under((end.translation.vector - before.translation.vector).norm() * 30.0, 0.005, "last speed, m/s");
@@ -59,7 +59,7 @@ fn a_body_in_free_flight_falls_at_g() {
 
 #[test]
 fn the_clip_is_untouched_until_the_fall_and_has_no_pop_there() {
-    let (run, fall) = (edited("run", &[]), edited("run", &[LIMP]));
+    let (run, fall) = (unedited("run"), edited("run", &[LIMP]));
     for bone in BONES.into_iter().chain(["ponytail.04"]) {
         let (whole, path) = (run.played.path(bone), fall.played.path(bone));
         assert_under(most((0..=30).map(|frame| (whole[frame] - path[frame]).norm())), 1e-5, "before the fall, m");
@@ -71,11 +71,11 @@ fn the_clip_is_untouched_until_the_fall_and_has_no_pop_there() {
 #[test]
 fn a_fall_is_not_blamed_on_the_take() {
     let fall = edited("run", &[LIMP]);
-    assert_under(mean(&fall.report.after.sliding_cm_s.feet), 1.0, "sliding, cm/s");
-    let flaws: Vec<_> = Fault::ALL.iter().filter_map(|fault| fault.of(&fall.report)).collect();
+    assert_under(mean(&fall.report().after.sliding_cm_s.feet), 1.0, "sliding, cm/s");
+    let flaws: Vec<_> = Fault::ALL.iter().filter_map(|fault| fault.of(fall.report())).collect();
     assert!(flaws.iter().all(|flaw| !flaw.is_noticeable()), "{flaws:?}");
     assert!(fall.motion.contacts().iter().all(|span| span.end < 1.05));
-    assert_near(fall.report.contact.carried_share, edited("run", &[]).report.contact.carried_share, 0.1, "carried");
+    assert_near(fall.report().contact.carried_share, unedited("run").report().contact.carried_share, 0.1, "carried");
 
     let beyond = "op = \"pin\", joint = \"leftHand\", position = [9, 9, 9], from = 2.5, to = 2.6, ease = 0.2";
     assert!(!edited("run", &[beyond]).motion.warnings().is_empty());
@@ -105,7 +105,7 @@ fn a_hit_throws_the_body_its_way() {
 fn limbs_do_not_pass_through_the_trunk() {
     for (joint, impulse) in [("leftHand", "[-60, 0, 0]"), ("rightLowerArm", "[80, 20, 0]")] {
         let fall = edited("idle", &[&format!("{LIMP}, joint = \"{joint}\", impulse = {impulse}")]);
-        assert_under(worst(&fall.report.after.penetration_cm), 3.0, "penetration, cm");
+        assert_under(worst(&fall.report().after.penetration_cm), 3.0, "penetration, cm");
     }
 }
 
@@ -116,8 +116,8 @@ fn the_floor_bears_a_sword_in_the_hand() {
     [0.0, 0.7].into_iter().for_each(|along| hero.flesh(&sword[..1], [0.0, 0.0, along]));
     hero.flesh(&sword[..1], [0.05, 0.05, 0.1]);
     let hero = hero.character();
-    for (sample, hit) in [("run", "[0, 0, 0]"), ("idle", "[0, 0, 150]"), ("idle", "[-150, 0, 0]")] {
-        let fall = on(&hero, &Bvh::sample(sample), &[&format!("{LIMP}, impulse = {hit}")]);
+    for (name, hit) in [("run", "[0, 0, 0]"), ("idle", "[0, 0, 150]"), ("idle", "[-150, 0, 0]")] {
+        let fall = on(&hero, sample(name), &[&format!("{LIMP}, impulse = {hit}")]);
         assert_lies_still(&fall);
         assert_under(most(fall.played.path("sword.1").iter().map(|tip| -tip.y)), 0.01, "depth of the tip, m");
     }
@@ -143,7 +143,7 @@ fn a_cycle_in_place_falls_with_the_speed_that_it_would_have() {
     let speed = (run.rows[run.rows.len() - 1][Z] - run.rows[0][Z]) / 3.0;
     run = run.edit(|time, row| row[Z] -= speed * time);
     let fall = edited_take(&run, &[LIMP]);
-    assert!(!fall.report.contact.in_place && !fall.motion.is_loop());
+    assert!(!fall.report().contact.in_place && !fall.motion.is_loop());
     assert!(last(&fall, "pelvis").z > fall.played.path("pelvis")[30].z + 0.5);
     assert_lies_still(&fall);
 }
@@ -151,7 +151,7 @@ fn a_cycle_in_place_falls_with_the_speed_that_it_would_have() {
 #[test]
 fn a_fall_ends_well_at_any_rate_and_size_and_from_either_end() {
     for (rate, from) in [(12.0, "1"), (120.0, "1"), (30.0, "0"), (30.0, "\"100%\"")] {
-        let fall = at_rate(&HERO, &Bvh::sample("run"), &[&format!("op = \"ragdoll\", from = {from}")], (rate, true));
+        let fall = at_rate(&HERO, sample("run"), &[&format!("op = \"ragdoll\", from = {from}")], (rate, true));
         let is_met = fall.motion.warnings().iter().all(|warning| warning.kind != WarningKind::Unmet);
         assert!(last(&fall, "head").y < 0.3 && is_met, "{rate} {from}");
     }
@@ -159,7 +159,7 @@ fn a_fall_ends_well_at_any_rate_and_size_and_from_either_end() {
         let mut hero = Dressing::hero();
         hero.scale(factor);
         let hero = hero.character();
-        let fall = hero.retarget(&Bvh::sample("run").take(), &options(&recipe(&[LIMP])).unwrap()).unwrap();
+        let fall = hero.retarget(sample("run"), &options(&recipe(&[LIMP])).unwrap()).unwrap();
         assert!((2.0..6.0).contains(&fall.duration()));
         assert_under(worst(&hero.measure(&fall).unwrap().after.sinking_cm), 1.0, "sinking, cm");
     }
@@ -170,7 +170,7 @@ fn the_limits_of_a_map_hold_in_a_fall() {
     let file = tempfile::Builder::new().suffix(".toml").tempfile().unwrap();
     fs::write(file.path(), "[limits]\nleftLowerLeg = { bend = [0, 40] }\n").unwrap();
     let hero = Character::open_with("rigs/hero.gltf", &Map::open(file.path()).unwrap()).unwrap();
-    let played = on(&hero, &Bvh::sample("idle"), &[LIMP]).played;
+    let played = on(&hero, sample("idle"), &[LIMP]).played;
     let [left, right] = ["L", "R"].map(|side| most(played.knee(side).into_iter().map(|(bend, _)| bend)));
     assert!(left < 43.0 && right > 60.0, "{left}, {right}");
 }

@@ -3,9 +3,9 @@
 use std::fs;
 
 use super::bvh::{Bvh, X, Z};
-use super::edits::{assert_refused, edited, edited_take, options, recipe};
+use super::edits::{assert_refused, edited, edited_take, options, recipe, unedited};
 use super::playback::Vector;
-use super::{HERO, Outcome, RATE, assert_near, assert_under, frame, mean, most};
+use super::{HERO, Outcome, RATE, assert_near, assert_under, frame, mean, most, sample};
 
 const JOINTS: [&str; 7] = ["pelvis", "head", "hand.L", "hand.R", "shin.L", "foot.L", "foot.R"];
 
@@ -18,8 +18,8 @@ fn apart(a: &Outcome, b: &Outcome, frames: std::ops::Range<usize>, later: usize)
     most(JOINTS.map(gap))
 }
 
-/// Without the solve, which moves the hips by some centimetres to make the footprints fit.
-fn unsolved(take: &Bvh, edits: &[&str]) -> Outcome {
+/// Applies edits without the solve, which moves the hips by some centimetres to make the footprints fit.
+fn unsolved(take: &Bvh, edits: &[&str]) -> Outcome<'static> {
     let chosen = options(&format!("contacts = false\n{}", recipe(edits))).unwrap();
     Outcome::with(&HERO, take, |options| *options = chosen)
 }
@@ -37,9 +37,9 @@ fn steps(outcome: &Outcome) -> usize {
     outcome.contacts("left foot").len() + outcome.contacts("right foot").len()
 }
 
-/// The share of its time that a foot is down.
+/// The share of a clip's time that a foot is down.
 fn duty(outcome: &Outcome) -> f32 {
-    outcome.report.contact.parts.iter().map(|part| part.seconds).sum::<f32>() / outcome.motion.duration() / 2.0
+    outcome.report().contact.parts.iter().map(|part| part.seconds).sum::<f32>() / outcome.motion.duration() / 2.0
 }
 
 /// The largest second difference of a path, in metres.
@@ -49,7 +49,7 @@ fn roughness(path: &[Vector]) -> f32 {
 
 #[test]
 fn speed_scales_the_time_and_keeps_every_step() {
-    let plain = edited("walk", &[]);
+    let plain = unedited("walk");
     for factor in [0.4, 1.25, 2.0] {
         let op = format!("op = 'speed', factor = {factor}");
         let changed = edited("walk", &[&op]);
@@ -58,7 +58,7 @@ fn speed_scales_the_time_and_keeps_every_step() {
         let [before, after] = [&[][..], &[op.as_str()]].map(|edits| travel(&unsolved(&Bvh::sample("walk"), edits)));
         assert_under((after - before).norm(), 0.001, "travel, m");
         assert_eq!(steps(&changed), steps(&plain));
-        assert_under(mean(&changed.report.after.sliding_cm_s.feet), 1.0, "sliding, cm/s");
+        assert_under(mean(&changed.report().after.sliding_cm_s.feet), 1.0, "sliding, cm/s");
         // With half as many keys to a step, a rolling sole lifts between them.
         if factor < 2.0 {
             changed.assert_planted();
@@ -68,7 +68,7 @@ fn speed_scales_the_time_and_keeps_every_step() {
 
 #[test]
 fn a_local_edit_leaves_the_frames_a_second_away_alone() {
-    let plain = edited("walk", &[]);
+    let plain = unedited("walk");
     for op in [
         "op = 'speed', factor = 0.5",
         "op = 'smooth', window = 0.2",
@@ -88,7 +88,7 @@ fn a_local_edit_leaves_the_frames_a_second_away_alone() {
 
 #[test]
 fn a_time_warp_plays_its_keys_at_their_new_times() {
-    let plain = edited("walk", &[]);
+    let plain = unedited("walk");
     let warped = edited("walk", &["op = 'time-warp', keys = [{ old = 1, new = 2 }, { old = 3, new = 3.5 }]"]);
     assert_eq!(warped.motion.duration(), 5.5);
     // The hips sway about the take's path by a few centimetres, so the swing of an arm tells the moment.
@@ -109,7 +109,7 @@ fn a_cycle_in_place_stays_planted_on_its_belt() {
     let in_place = walk.edit(|time, row| row[Z] -= speed * time);
     for op in ["op = 'speed', factor = 1.5", "op = 'stride', factor = 0.7", "op = 'mirror'", "op = 'loop'"] {
         let changed = edited_take(&in_place, &[op]);
-        assert!(changed.report.contact.in_place, "{op}");
+        assert!(changed.report().contact.in_place, "{op}");
         assert_under(travel(&unsolved(&in_place, &[op])).norm(), 0.1, &format!("{op}: travel, m"));
         changed.assert_planted();
     }
@@ -117,7 +117,7 @@ fn a_cycle_in_place_stays_planted_on_its_belt() {
 
 #[test]
 fn stride_scales_the_travel_and_not_the_time() {
-    let plain = edited("walk", &[]);
+    let plain = unedited("walk");
     for factor in [0.5, 1.25] {
         let changed = edited("walk", &[&format!("op = 'stride', factor = {factor}")]);
         assert_near(travel(&changed).norm() / travel(&plain).norm(), factor, 0.02, "travel");
@@ -161,7 +161,7 @@ fn a_path_takes_the_turns_out_of_a_gait() {
     let there_and_back = "[[0, 0], [0, 1.5], [0.7, 2.2], [1.4, 1.5], [1.4, 0]]";
     let straight = "[[0, 0], [0, 9]]";
     let paths = [there_and_back, straight].map(|points| format!("op = 'path', points = {points}"));
-    let plain = edited("walk", &[]);
+    let plain = unedited("walk");
     let unbent = edited("walk", &[&paths[0], &paths[1]]);
     assert_under(most(unbent.played.path("pelvis").iter().map(|hips| hips.x.abs())), 0.15, "beside the path, m");
     assert_near(travel(&unbent).z / travel(&plain).z, 1.0, 0.1, "travel");
@@ -243,7 +243,7 @@ fn an_obj_is_the_same_ground_however_its_lines_end() {
         let climbed = edited("walk", &[&op]);
         assert_near(travel(&climbed).y, 0.1 * travel(&climbed).z, 0.05, "climb, m");
         fs::write(&file, ramp.replace("f 1 2 3", "f 1 2 4").replace('\n', end)).unwrap();
-        let refusal = HERO.retarget(&Bvh::sample("walk").take(), &options(&recipe(&[&op])).unwrap());
+        let refusal = HERO.retarget(sample("walk"), &options(&recipe(&[&op])).unwrap());
         assert!(refusal.map(drop).unwrap_err().to_string().contains("line 5"));
     }
 }
@@ -263,7 +263,7 @@ fn the_usual_bounds_of_a_loop_may_be_written_out_on_a_clip_that_is_shorter() {
 #[test]
 fn feet_stand_on_slopes_above_and_below_the_floor() {
     let folder = tempfile::tempdir().unwrap();
-    let plain = edited("walk", &[]);
+    let plain = unedited("walk");
     let mesh = folder.path().join("ground.obj");
     let op = format!("op = 'terrain', mesh = '{}'", mesh.display());
     for slope in [0.2, -0.2] {
@@ -299,7 +299,7 @@ fn a_mirror_swaps_the_sides_and_a_second_gives_the_clip_back() {
         let gaps = plain.played.path(left).into_iter().zip(once.played.path(right));
         assert_under(most(gaps.map(|(a, b)| (Vector::new(-a.x, a.y, a.z) - b).norm())), 0.005, &format!("{left}, m"));
     }
-    let (plain, mirrored) = (edited("walk", &[]), edited("walk", &["op = 'mirror'"]));
+    let (plain, mirrored) = (unedited("walk"), edited("walk", &["op = 'mirror'"]));
     let times =
         |outcome: &Outcome, foot| outcome.contacts(foot).iter().map(|span| (span.start, span.end)).collect::<Vec<_>>();
     assert_eq!(times(&plain, "left foot"), times(&mirrored, "right foot"));
@@ -353,7 +353,7 @@ fn a_loop_is_cut_from_a_straight_stretch_where_there_is_one() {
 
 #[test]
 fn an_appended_clip_goes_on_without_a_jolt() {
-    let (walk, run) = (edited("walk", &[]), edited("run", &[]));
+    let (walk, run) = (unedited("walk"), unedited("run"));
     let both = edited("walk", &["op = 'append', take = \"mocap/run.bvh\", edit = [{ op = 'mirror' }]"]);
     assert!((6.0..8.0).contains(&both.motion.duration()));
     assert_under(apart(&walk, &both, 0..75, 0), 0.001, "the walk, m");
@@ -368,7 +368,7 @@ fn an_appended_clip_goes_on_without_a_jolt() {
 
 #[test]
 fn a_blend_lies_between_its_gaits() {
-    let (walk, run) = (edited("walk", &[]), edited("run", &[]));
+    let (walk, run) = (unedited("walk"), unedited("run"));
     let blend = |weight: f32| edited("walk", &[&format!("op = 'blend', take = \"mocap/run.bvh\", weight = {weight}")]);
     let none = blend(0.0);
     let half = blend(0.5);
@@ -385,10 +385,10 @@ fn a_blend_lies_between_its_gaits() {
 #[test]
 fn a_layer_claps_while_the_legs_walk() {
     let (walk, both) =
-        (edited("walk", &[]), edited("walk", &["op = 'layer', take = \"mocap/clap.bvh\", mask = ['spine']"]));
+        (unedited("walk"), edited("walk", &["op = 'layer', take = \"mocap/clap.bvh\", mask = ['spine']"]));
     let feet = walk.played.path("foot.L").into_iter().zip(both.played.path("foot.L"));
     assert_under(most(feet.map(|(a, b)| (a - b).norm())), 0.001, "foot, m");
-    assert_under(mean(&both.report.after.hand_gap_cm), 1.0, "the gap of the claps, cm");
+    assert_under(mean(&both.report().after.hand_gap_cm), 1.0, "the gap of the claps, cm");
     assert_refused(
         &recipe(&["op = 'layer', take = \"mocap/clap.bvh\", mask = ['spin']"]),
         &["mask", "the nearest is spine"],
@@ -400,10 +400,10 @@ fn smoothing_removes_a_tremor_and_keeps_the_swing() {
     let walk = Bvh::sample("walk");
     let arm = walk.angles("LeftArm");
     let shaky = walk.edit(|time, row| row[arm] += 2.0 * (time * 55.0).sin());
-    let hand = |outcome: Outcome| outcome.played.path("hand.L")[5..145].to_vec();
-    let clean = hand(edited("walk", &[]));
-    let noisy = hand(edited_take(&shaky, &[]));
-    let calm = hand(edited_take(&shaky, &["op = 'smooth'"]));
+    let hand = |outcome: &Outcome| outcome.played.path("hand.L")[5..145].to_vec();
+    let clean = hand(unedited("walk"));
+    let noisy = hand(&edited_take(&shaky, &[]));
+    let calm = hand(&edited_take(&shaky, &["op = 'smooth'"]));
     assert_under(roughness(&calm), roughness(&noisy) / 3.0, "roughness, m");
     assert_under(most(calm.iter().zip(clean).map(|(a, b)| (a - b).norm())), 0.015, "from the clean hand, m");
 }

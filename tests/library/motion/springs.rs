@@ -4,28 +4,31 @@ use std::collections::BTreeSet;
 use std::f32::consts::TAU;
 use std::fs;
 
-use mocap_retarget::{Character, FrameRate, Options, WarningKind};
+use mocap_retarget::{Character, FrameRate, Options, Take, WarningKind};
 use nalgebra::UnitQuaternion;
 use serde_json::{Value, json};
 
 use super::dressing::{Dressing, PANELS};
-use super::edits::{assert_refused, edited, options, recipe};
-use super::{Bvh, HERO, Outcome, Vector, assert_near, assert_under, ease, most};
+use super::edits::{assert_refused, edited, options, recipe, unedited};
+use super::{Bvh, HERO, Outcome, Vector, assert_near, assert_under, ease, most, sample};
 
 const SPRINGS: &str = "op = \"springs\"";
 const PONYTAIL: [&str; 4] = ["ponytail.01", "ponytail.02", "ponytail.03", "ponytail.04"];
 
-pub fn on(character: &Character, take: &Bvh, edits: &[&str]) -> Outcome {
+pub fn on<'a>(character: &'a Character, take: &Take, edits: &[&str]) -> Outcome<'a> {
     at_rate(character, take, edits, (30.0, true))
 }
 
-pub fn at_rate(character: &Character, take: &Bvh, edits: &[&str], (rate, contacts): (f64, bool)) -> Outcome {
-    let chosen = options(&recipe(edits)).unwrap();
-    Outcome::with(character, take, |options| {
-        *options = chosen;
-        options.frame_rate = FrameRate::Fixed(rate);
-        options.contacts = contacts;
-    })
+pub fn at_rate<'a>(
+    character: &'a Character,
+    take: &Take,
+    edits: &[&str],
+    (rate, contacts): (f64, bool),
+) -> Outcome<'a> {
+    let mut options = options(&recipe(edits)).unwrap();
+    options.frame_rate = FrameRate::Fixed(rate);
+    options.contacts = contacts;
+    Outcome::of_take(character, take, &options)
 }
 
 /// In each frame, how a node has turned on another since the rest pose.
@@ -54,28 +57,33 @@ fn channels(bytes: &[u8]) -> Vec<BTreeSet<String>> {
 
 /// The nodes that some edits key on a walk, and that it does not key without them.
 fn moved(character: &Character, edits: &[&str]) -> Vec<String> {
-    let [with, without] =
-        [edits, &[]].map(|edits| channels(&on(character, &Bvh::sample("walk"), edits).bytes).remove(0));
+    let [with, without] = [edits, &[]].map(|edits| channels(&on(character, sample("walk"), edits).bytes).remove(0));
     with.difference(&without).map(|channel| channel.split(' ').next().unwrap().to_owned()).collect()
 }
 
-/// A performer who stands like a statue, and is shoved 3 cm to the side after half a second.
-fn shoved() -> Bvh {
-    let take = Bvh::sample("walk");
+/// A performer who stands like a statue, and is moved to the side by some centimetres at each time.
+fn statue(aside: fn(f32) -> f32) -> Take {
     let first = Bvh::sample("idle").rows.remove(0);
-    take.edit(|time, row| {
+    let moved = Bvh::sample("walk").edit(|time, row| {
         row.copy_from_slice(&first);
-        row[super::X] += 3.0 * ease(0.5, 0.8, time);
-    })
+        row[super::X] += aside(time);
+    });
+    moved.take()
+}
+
+/// A statue that is shoved 3 cm to the side after half a second.
+fn shoved() -> Take {
+    statue(|time| 3.0 * ease(0.5, 0.8, time))
 }
 
 #[test]
 fn a_pendulum_has_the_period_of_theory() {
+    let shoved = shoved();
     for length in [0.1, 0.25, 0.5] {
         let mut hero = Dressing::hero();
         hero.chain("chest", "pendulum", &[[0.0, 0.0, 0.6], [0.0, -length, 0.0]]);
         let free = "op = \"springs\", chains = [\"pendulum.0\"], stiffness = 0, damping = 0, drag = 0";
-        let played = on(&hero.character(), &shoved(), &[free]).played;
+        let played = on(&hero.character(), &shoved, &[free]).played;
         let ends = played.path("pendulum.0").into_iter().zip(played.path("pendulum.1"));
         let aside: Vec<f32> = ends.skip(40).map(|(top, bob)| bob.x - top.x).collect();
         let crossings: Vec<f32> = (1..aside.len())
@@ -90,7 +98,7 @@ fn a_pendulum_has_the_period_of_theory() {
 #[test]
 fn the_ponytail_is_found_and_keeps_its_lengths() {
     assert_eq!(moved(&HERO, &[SPRINGS]), PONYTAIL);
-    let (run, plain) = (edited("run", &[SPRINGS]), edited("run", &[]));
+    let run = edited("run", &[SPRINGS]);
     assert!((15.0..90.0).contains(&widest(&swings(&run, "ponytail.04", "head"))));
     for bone in PONYTAIL.windows(2) {
         let lengths = run.played.path(bone[0]).into_iter().zip(run.played.path(bone[1])).map(|(a, b)| (b - a).norm());
@@ -100,19 +108,19 @@ fn the_ponytail_is_found_and_keeps_its_lengths() {
             "stretch",
         );
     }
-    assert_eq!(run.played.track("head"), plain.played.track("head"));
+    assert_eq!(run.played.track("head"), unedited("run").played.track("head"));
     assert!(run.bytes == edited("run", &[SPRINGS]).bytes);
 }
 
 #[test]
 fn the_swing_is_the_same_at_30_and_at_120_frames_a_second() {
     // The contact solve moves the hips of a gait or a jump differently at each rate: another motion to follow.
-    for (sample, contacts) in [("walk", false), ("run", false), ("jump", false), ("pushup", true)] {
-        let [slow, fast] = [30.0, 120.0].map(|rate| at_rate(&HERO, &Bvh::sample(sample), &[SPRINGS], (rate, contacts)));
+    for (name, contacts) in [("walk", false), ("run", false), ("jump", false), ("pushup", true)] {
+        let [slow, fast] = [30.0, 120.0].map(|rate| at_rate(&HERO, sample(name), &[SPRINGS], (rate, contacts)));
         for node in PONYTAIL {
             let (slow, fast) = (swings(&slow, node, "head"), swings(&fast, node, "head"));
             let gaps = slow.iter().zip(fast.iter().step_by(4)).map(|(slow, fast)| degrees(slow, fast));
-            assert_under(most(gaps), 2.0, &format!("{node} in the {sample}, degrees"));
+            assert_under(most(gaps), 2.0, &format!("{node} in the {name}, degrees"));
         }
     }
 }
@@ -124,7 +132,7 @@ fn the_swing_is_the_same_in_any_units() {
         hero.scale(factor);
         let hero = hero.character();
         let file = tempfile::Builder::new().suffix(".bvh").tempfile().unwrap();
-        let run = hero.retarget(&Bvh::sample("run").take(), &options(&recipe(&[SPRINGS])).unwrap()).unwrap();
+        let run = hero.retarget(sample("run"), &options(&recipe(&[SPRINGS])).unwrap()).unwrap();
         hero.save(&[run], file.path()).unwrap();
         let text = fs::read_to_string(file.path()).unwrap();
         let joints = text.lines().filter(|line| line.contains("CHANNELS"));
@@ -181,7 +189,7 @@ fn a_rope_stays_out_of_the_body_and_the_floor() {
     hero.chain("chest", "rope", &offsets);
     let hero = hero.character();
     let rope = "op = \"springs\", chains = [\"rope.0\"], stiffness = 0";
-    let played = on(&hero, &Bvh::sample("pushup"), &[rope]).played;
+    let played = on(&hero, sample("pushup"), &[rope]).played;
     // Face down, it would hang straight through the chest.
     for node in (1..9).map(|number| format!("rope.{number}")) {
         for ((place, hips), neck) in played.path(&node).into_iter().zip(played.path("pelvis")).zip(played.path("neck"))
@@ -198,8 +206,8 @@ fn a_skirt_is_cloth_by_its_skin_and_the_legs_stay_inside_it() {
     hero.skirt();
     let hero = hero.character();
     // How near the lines between the chains come to the middle of a thigh, and how far they are stretched.
-    let measure = |sample: &str, keys: &str| {
-        let played = on(&hero, &Bvh::sample(sample), &[&format!("{SPRINGS}{keys}")]).played;
+    let measure = |name: &str, keys: &str| {
+        let played = on(&hero, sample(name), &[&format!("{SPRINGS}{keys}")]).played;
         let mut nearest = f32::MAX;
         let mut stretch = 0.0f32;
         for (at, side) in (0..2 * PANELS).flat_map(|at| [(at, "L"), (at, "R")]) {
@@ -231,7 +239,7 @@ fn soft_flesh_shakes_on_landing_and_rests_in_its_place() {
     let mut hero = Dressing::hero();
     let belly = hero.chain("spine", "belly", &[[0.0, 0.0, 0.08]]);
     hero.flesh(&belly, [0.0, 0.0, 0.05]);
-    let played = on(&hero.character(), &Bvh::sample("jump"), &["op = \"springs\", soft = [\"belly.0\"]"]).played;
+    let played = on(&hero.character(), sample("jump"), &["op = \"springs\", soft = [\"belly.0\"]"]).played;
     let tracks = played.track("spine").into_iter().zip(played.track("belly.0"));
     let strays: Vec<f32> =
         tracks.map(|(spine, belly)| (spine.inv_mul(&belly).translation.vector - Vector::z() * 0.08).norm()).collect();
@@ -309,8 +317,9 @@ fn both_versions_of_vrm_give_their_chains_gravity_and_colliders() {
         }}})
     });
     assert_eq!(moved(&old, &[SPRINGS]), ["cord.0", "cord.1"]);
+    let shoved = shoved();
     let tip = |avatar: &Character| {
-        let played = on(avatar, &shoved(), &[SPRINGS]).played;
+        let played = on(avatar, &shoved, &[SPRINGS]).played;
         played.track("chest")[0].inv_mul(&played.track("cord.2")[0]).translation.vector
     };
     // Each bone of a player's cord rests along the sum of the gravity and the stiffness, which follows the bone before.
@@ -334,11 +343,7 @@ fn each_bone_of_a_vrm_spring_bends_on_the_one_before_at_any_frame_rate() {
         cord.iter().map(|node| json!({ "node": node, "stiffness": 1, "dragForce": DRAG })).collect();
     hero.0["extensions"] = json!({ "VRMC_springBone": { "springs": [{ "joints": joints }] } });
     let hero = hero.character();
-    let first = Bvh::sample("idle").rows.remove(0);
-    let gliding = Bvh::sample("walk").edit(|time, row| {
-        row.copy_from_slice(&first);
-        row[super::X] += 100.0 * SPEED * time;
-    });
+    let gliding = statue(|time| 100.0 * SPEED * time);
     for rate in [24.0, 30.0, 120.0] {
         let played = at_rate(&hero, &gliding, &[SPRINGS], (rate, false)).played;
         let [before, now] = [2, 3].map(|second| second * rate as usize);
@@ -361,17 +366,16 @@ fn a_vrm_spring_does_not_feel_its_centre() {
             let joints: Vec<Value> = cord.iter().map(|node| json!({ "node": node })).collect();
             json!({ "VRMC_springBone": { "springs": [{ "joints": joints, "center": has_centre.then_some(chest) }] } })
         });
-        widest(&swings(&on(&avatar, &Bvh::sample("run"), &[SPRINGS]), "cord.1", "chest"))
+        widest(&swings(&on(&avatar, sample("run"), &[SPRINGS]), "cord.1", "chest"))
     };
     assert!(swing(false) > 20.0 && swing(true) < 0.5);
 }
 
 #[test]
 fn the_clips_of_a_file_key_the_same_channels() {
-    let take = Bvh::sample("walk").take();
     let file = tempfile::Builder::new().suffix(".glb").tempfile().unwrap();
     let motions = [options(&recipe(&[SPRINGS])).unwrap(), Options::default()]
-        .map(|options| HERO.retarget(&take, &options).unwrap());
+        .map(|options| HERO.retarget(sample("walk"), &options).unwrap());
     HERO.save(&motions, file.path()).unwrap();
     let clips = channels(&fs::read(file.path()).unwrap());
     assert!(clips[0] == clips[1] && clips[1].contains("ponytail.01 Rotation"));

@@ -4,7 +4,7 @@ use mocap_retarget::{Character, ErrorKind, Options, Take};
 
 use super::bvh::Bvh;
 use super::playback::Playback;
-use super::{HERO, Outcome, assert_near, assert_under, most};
+use super::{HERO, Outcome, assert_near, assert_under, most, solved};
 
 const BONES: [&str; 8] = ["thigh.L", "shin.L", "foot.L", "thigh.R", "shin.R", "foot.R", "hand.L", "hand.R"];
 
@@ -50,7 +50,7 @@ fn a_loop_between_two_frames_is_fitted_to_one() {
 #[test]
 fn ends_that_differ_make_no_loop() {
     assert!(!Outcome::of(&cut("walk", 0..=64)).motion.is_loop());
-    assert!(!Outcome::of(&Bvh::sample("clap")).motion.is_loop());
+    assert!(!solved("clap").motion.is_loop());
 }
 
 fn played(hero: &Character, take: &Take) -> Playback {

@@ -12,7 +12,7 @@ pub struct Joint {
     pub name: String,
     pub parent: String,
     pub offset: Vec3,
-    /// In each frame. A joint without any has no channels, and is an End Site if it has no name either.
+    /// Its rotation in each frame. A joint without any has no channels, and is an End Site if it has no name either.
     pub turns: Vec<Quat<f32>>,
     pub places: Vec<Vec3>,
 }

@@ -1,4 +1,4 @@
-//! Characters. None has names unless its test says so.
+//! The skeletons of characters. None has joint names unless its test says so.
 
 use mocap_retarget::{Character, CharacterFacts, Joint, Map, Options, Take};
 
@@ -42,7 +42,7 @@ fn walks(puppet: &Puppet) -> CharacterFacts {
     character.inspection().character.unwrap()
 }
 
-/// The names of those on the left or in the middle.
+/// The names of some joints, leaving out any on the right side.
 fn names(puppet: &Puppet, joints: &[Joint]) -> Vec<String> {
     joints.iter().filter_map(|joint| Some(puppet.joints.get(joint.index)?.name.clone())).collect()
 }

@@ -17,7 +17,7 @@ type Vec3 = Vector3<f32>;
 const PACE: f32 = 0.4;
 const DUTY: f32 = 0.6;
 const FRAMES: usize = 181;
-/// Its sockets are this high, and its legs have two bones of this length and a paw.
+/// The performer's hip sockets are this high, and its legs have two bones of this length and a paw.
 const HEIGHT: f32 = 0.5;
 const BONE: f32 = 0.29;
 
@@ -85,14 +85,14 @@ fn beast(pairs: usize, joints: usize, sprawl: f32) -> Puppet {
     beast
 }
 
-/// The files, and the map that is proposed for them.
+/// Writes a take, a character and the map that is proposed for them.
 fn written(take: &Capture, beast: &Puppet, folder: &Path) -> [PathBuf; 3] {
     let files = [take.write(folder).0, beast.write(folder), folder.join("map.toml")];
     write_map(&[0, 1].map(|file| inspect(&files[file], &Map::default()).unwrap()), &files[2]).unwrap();
     files
 }
 
-/// Also saves the result beside the map, as out.glb.
+/// Retargets and measures the written files, and saves the result beside the map as out.glb.
 fn walk([take, beast, map]: &[PathBuf; 3]) -> mocap_retarget::Result<Report> {
     let chains = Map::open(map)?;
     let character = Character::open_with(beast, &chains)?;

@@ -1,4 +1,4 @@
-//! Takes. All have meaningless names.
+//! The skeletons of takes, all with meaningless joint names.
 
 use mocap_retarget::{Character, Take, TakeFacts};
 
