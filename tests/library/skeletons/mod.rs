@@ -3,7 +3,7 @@
 mod capture;
 mod characters;
 mod creatures;
-mod puppet;
+pub mod puppet;
 mod refusals;
 mod takes;
 

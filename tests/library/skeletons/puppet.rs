@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 type Vec3 = Vector3<f32>;
 type Place = [f32; 3];
 
-/// Name, parent, place, and the far end and half the width of the skin.
+/// Each joint's name, parent and place, and the far end and half the width of its skin.
 const HUMAN: [(&str, &str, Place, Place, f32); 13] = [
     ("hips", "", [0.0, 0.96, 0.0], [0.0, 1.06, 0.0], 0.12),
     ("spine", "hips", [0.0, 1.06, 0.0], [0.0, 1.25, 0.0], 0.11),
@@ -37,14 +37,14 @@ pub struct Joint {
     pub at: Vec3,
     /// The corners of the boxes that it moves.
     pub skin: Vec<Vec3>,
-    /// From the bind pose to the rest pose.
+    /// The rotation from the bind pose to the rest pose.
     pub turn: Quat<f32>,
 }
 
 #[derive(Clone)]
 pub struct Puppet {
     pub joints: Vec<Joint>,
-    /// Of the armature.
+    /// The scale of the armature.
     pub scale: Place,
     pub turn: Quat<f32>,
     /// How many times the skin is there.
@@ -251,6 +251,10 @@ impl Data {
         let owners = joints.iter().zip(0..).flat_map(|(joint, index)| [index, 0, 0, 0].repeat(joint.skin.len()));
         let mut mesh = self.mesh(&corners);
         let attributes = &mut mesh["primitives"][0]["attributes"];
+        // The gltf crate, which plays these meshes, insists on their bounds. The library does not.
+        let positions = &mut self.accessors[attributes["POSITION"].as_u64().unwrap() as usize];
+        positions["min"] = json!(corners.iter().fold(Vec3::repeat(f32::MAX), |least, at| least.inf(at)).as_slice());
+        positions["max"] = json!(corners.iter().fold(Vec3::repeat(f32::MIN), |most, at| most.sup(at)).as_slice());
         let count = corners.len();
         attributes["JOINTS_0"] =
             self.push("VEC4", Self::UNSIGNED_SHORT, count, owners.flat_map(u16::to_le_bytes)).into();
