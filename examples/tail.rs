@@ -55,8 +55,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         let mut iterations = 0;
         for frame in 0..=FRAMES {
             let outcome = solver.solve(&mut pose, &[Goal::position(BONES, target(frame))])?;
-            reached = reached + usize::from(outcome.reached);
-            iterations = iterations + outcome.iterations;
+            reached += usize::from(outcome.reached);
+            iterations += outcome.iterations;
             if frame % DRAWN == 0 {
                 let joints = (0..=BONES).map(|joint| pixel(pose.position(joint)));
                 let points: String = joints.map(|(x, y)| format!("{x:.1},{y:.1} ")).collect();

@@ -43,6 +43,7 @@ pub struct Part<'a> {
 pub const TAKE_EXTENSIONS: [&str; 5] = ["bvh", "fbx", "glb", "gltf", "vrma"];
 
 /// What a file turned out to hold.
+#[expect(clippy::large_enum_variant, reason = "it is taken apart at once")]
 pub enum Contents {
     Take(StoredTake),
     Character(gltf::Document),

@@ -123,8 +123,8 @@ impl Machine {
             for (clip, own) in mix.clips {
                 let Some(gait) = &bound.bound_clips[clip].gait else { continue };
                 let share = f64::from(share * own);
-                frames = frames + share * gait.stride(self.playback.phase) / f64::from(mix.pace);
-                total = total + share;
+                frames += share * gait.stride(self.playback.phase) / f64::from(mix.pace);
+                total += share;
             }
         }
         if total > 0.0 { frames / total } else { f64::INFINITY }

@@ -28,6 +28,10 @@ impl Skeleton {
         self.names.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty()
+    }
+
     /// Names may be empty, and may repeat.
     pub fn names(&self) -> &[String] {
         &self.names

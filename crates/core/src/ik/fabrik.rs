@@ -72,8 +72,8 @@ impl Fabrik {
         let mut points = 0;
         for grip in self.grips_of(joint).filter(|grip| grip.is_point) {
             (local, want) = (local + grip.local * grip.weight, want + grip.want * grip.weight);
-            weight = weight + grip.weight;
-            points = points + 1;
+            weight += grip.weight;
+            points += 1;
         }
         let mut fit = Fit::default();
         if weight > 0.0 {

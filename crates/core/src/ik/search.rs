@@ -148,7 +148,7 @@ impl Search {
             let gain = distance - distance_to(problem, preferred);
             if gain > LEAST_GAIN && settings.accepts(problem, other) {
                 miss = other;
-                distance = distance - gain;
+                distance -= gain;
                 continue;
             }
             problem.restore(&self.kept);

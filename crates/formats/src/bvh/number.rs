@@ -58,9 +58,9 @@ impl Batch {
                 }
                 digits = is_digit.select(digits * 10 + digit, digits);
                 divisors = (is_digit & has_point).select(divisors * 10.0, divisors);
-                has_digit = has_digit | is_digit;
-                has_point = has_point | is_point;
-                is_odd = is_odd | is_open & !fits;
+                has_digit |= is_digit;
+                has_point |= is_point;
+                is_odd |= is_open & !fits;
                 rest >>= 8;
             }
             if is_open.all_false() {
