@@ -164,7 +164,8 @@ fn a_take_of_arrays_moves_as_the_arrays_say() {
 #[test]
 fn arrays_that_disagree_are_refused_by_name() {
     let (good, _) = arrays(&hero());
-    let spoilers: [(&str, fn(&mut TakeArrays)); 8] = [
+    type Spoiler = fn(&mut TakeArrays);
+    let spoilers: [(&str, Spoiler); 8] = [
         ("parents", |arrays| arrays.parents.truncate(3)),
         ("parent", |arrays| arrays.parents[2] = Some(2)),
         ("parent", |arrays| arrays.parents[2] = Some(999)),

@@ -158,7 +158,7 @@ fn a_fade_between_gaits_keeps_left_and_right_in_turn() {
         };
         assert!(steps.len() > 6 && steps.windows(2).all(follows), "from {time} s: {steps:?}");
         // The frame of each lift-off is never measured, and in a steady run that alone is over a tenth of the contact.
-        assert_no_sliding(&until(time + 0.6).report(), "a fade between gaits");
+        assert_no_sliding(until(time + 0.6).report(), "a fade between gaits");
     }
 }
 

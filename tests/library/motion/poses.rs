@@ -84,7 +84,7 @@ fn keys_are_hit_by_every_interpolation_and_leave_the_rest_alone() {
         let between = degrees(keyed.turn(joints, 2.4), euler(0.0, 40.0, 0.0) * walk.turn(joints, 2.4));
         assert_near(between, if kind == "step" { 0.0 } else { 36.0 }, 4.0, kind);
         keyed.assert_met();
-        keyed.assert_local(&walk, 1.5, 3.3);
+        keyed.assert_local(walk, 1.5, 3.3);
     }
 }
 
@@ -97,7 +97,7 @@ fn a_key_on_a_planted_leg_is_hit_and_the_foot_stays_down() {
     assert_near(degrees(keyed.turn(joints, 2.2), walk.turn(joints, 2.2)), 15.0, 0.1, "added bend, degrees");
     assert_eq!(keyed.contacts("left foot"), walk.contacts("left foot"));
     keyed.assert_met();
-    keyed.assert_local(&walk, 1.7, 2.7);
+    keyed.assert_local(walk, 1.7, 2.7);
 
     // An op that is no pose has the whole clip solved anew.
     let trimmed = edited("walk", &[key, "op = 'trim', from = 1"]);
@@ -181,7 +181,7 @@ fn a_pin_holds_at_any_height_and_the_trunk_leans_for_it() {
         assert_under(gap, 0.005, &format!("pin at {target:?}, m"));
         assert_under(roughness(&pinned.played.path("hand.R")), 0.06, "jolt, m");
         pinned.assert_met();
-        pinned.assert_local(&idle, 1.5, 2.9);
+        pinned.assert_local(idle, 1.5, 2.9);
     }
 }
 
@@ -191,7 +191,7 @@ fn a_pin_holds_a_hand_while_the_body_walks_on_and_follows_a_curve() {
     let start = walk.played.path("hand.L")[frame(2.5)];
     assert_under(held.worst_gap("hand.L", 2.5, 2.8, |place| (place - start).norm()), 0.005, "held, m");
     held.assert_met();
-    held.assert_local(&walk, 2.0, 3.3);
+    held.assert_local(walk, 2.0, 3.3);
 
     let keys = "keys = [{ time = 1, position = [0.3, 0.7, 0.35] }, { time = 3, position = [0.1, 1.1, 0.35] }]";
     let drawn = edited("idle", &[&format!("op = 'pin', joint = 'leftIndexDistal', interpolation = 'linear', {keys}")]);
@@ -221,7 +221,7 @@ fn the_head_follows_what_it_passes() {
         assert_under(gaze.angle(&(target - head.translation.vector)).to_degrees(), 0.2, "gaze, degrees");
     }
     aimed.assert_met();
-    aimed.assert_local(&walk, 1.5, 3.5);
+    aimed.assert_local(walk, 1.5, 3.5);
 }
 
 #[test]
@@ -254,7 +254,7 @@ fn every_solver_reaches_with_an_arm_and_with_a_ponytail() {
             let gap = reached.worst_gap(joint, 1.9, 2.1, |place| (place - target).norm());
             assert_under(gap, 0.005, &format!("{solver}, {joint}, m"));
             reached.assert_met();
-            reached.assert_local(&idle, 1.4, 2.6);
+            reached.assert_local(idle, 1.4, 2.6);
         }
     }
     let far = edited("idle", &["op = 'reach', joint = 'ponytail.04', position = [0, 1.5, -2]"]);
@@ -280,15 +280,15 @@ fn a_contact_is_added_and_removed() {
     assert_eq!(longer.contacts("left foot").len(), 5);
     assert!(longer.contacts("left foot")[2].end > walk.contacts("left foot")[2].end + 0.06);
     longer.assert_planted();
-    longer.assert_local(&walk, 2.0, 3.2);
+    longer.assert_local(walk, 2.0, 3.2);
 
     let free = edited("walk", &["op = 'contact', joint = 'leftFoot', remove = true, from = 1.8, to = 2.8"]);
     let plain = Outcome::with(&HERO, &Bvh::sample("walk"), |options| options.contacts = false);
     assert_eq!(free.contacts("left foot").len(), 4);
     let astray =
         |outcome: &Outcome| (outcome.played.knee("L")[frame(2.2)].0 - plain.played.knee("L")[frame(2.2)].0).abs();
-    assert!(astray(&free) < astray(&walk), "{} against {}", astray(&free), astray(&walk));
-    free.assert_local(&walk, 1.3, 3.3);
+    assert!(astray(&free) < astray(walk), "{} against {}", astray(&free), astray(walk));
+    free.assert_local(walk, 1.3, 3.3);
 }
 
 #[test]

@@ -54,10 +54,10 @@ fn speed_scales_the_time_and_keeps_every_step() {
         let op = format!("op = 'speed', factor = {factor}");
         let changed = edited("walk", &[&op]);
         assert_near(changed.motion.duration(), plain.motion.duration() / factor, 0.5 / RATE, "duration, s");
-        assert_near(duty(&changed), duty(&plain), 0.03, "share of the time down");
+        assert_near(duty(&changed), duty(plain), 0.03, "share of the time down");
         let [before, after] = [&[][..], &[op.as_str()]].map(|edits| travel(&unsolved(&Bvh::sample("walk"), edits)));
         assert_under((after - before).norm(), 0.001, "travel, m");
-        assert_eq!(steps(&changed), steps(&plain));
+        assert_eq!(steps(&changed), steps(plain));
         assert_under(mean(&changed.report().after.sliding_cm_s.feet), 1.0, "sliding, cm/s");
         // With half as many keys to a step, a rolling sole lifts between them.
         if factor < 2.0 {
@@ -79,9 +79,9 @@ fn a_local_edit_leaves_the_frames_a_second_away_alone() {
         let changed = edited("walk", &[&format!("{op}, from = 2.25, to = 2.75, ease = 0.25")]);
         let frames = plain.motion.frames();
         let added = changed.motion.frames() - plain.motion.frames();
-        assert_under(apart(&plain, &changed, 0..30, 0), 0.001, &format!("{op}: before, m"));
-        assert_under(apart(&plain, &changed, 121..frames, added), 0.001, &format!("{op}: after, m"));
-        assert!(apart(&plain, &changed, 70..80, 0) > 0.005, "{op}");
+        assert_under(apart(plain, &changed, 0..30, 0), 0.001, &format!("{op}: before, m"));
+        assert_under(apart(plain, &changed, 121..frames, added), 0.001, &format!("{op}: after, m"));
+        assert!(apart(plain, &changed, 70..80, 0) > 0.005, "{op}");
         changed.assert_planted();
     }
 }
@@ -94,9 +94,9 @@ fn a_time_warp_plays_its_keys_at_their_new_times() {
     // The hips sway about the take's path by a few centimetres, so the swing of an arm tells the moment.
     let swing = |outcome: &Outcome, at: usize| outcome.played.path("hand.L")[at] - outcome.played.path("pelvis")[at];
     for (old, new) in [(30, 60), (90, 105)] {
-        assert_under((swing(&plain, old) - swing(&warped, new)).norm(), 0.005, "hand, m");
+        assert_under((swing(plain, old) - swing(&warped, new)).norm(), 0.005, "hand, m");
     }
-    assert_eq!(steps(&warped), steps(&plain));
+    assert_eq!(steps(&warped), steps(plain));
     warped.assert_planted();
     let backwards = "[[edit]]\nop = 'time-warp'\nkeys = [{ old = 2, new = 1 }, { old = 1, new = 2 }]";
     assert_refused(backwards, &["line 3", "backwards at key 2", "the nearest old time is 2.00"]);
@@ -120,7 +120,7 @@ fn stride_scales_the_travel_and_not_the_time() {
     let plain = unedited("walk");
     for factor in [0.5, 1.25] {
         let changed = edited("walk", &[&format!("op = 'stride', factor = {factor}")]);
-        assert_near(travel(&changed).norm() / travel(&plain).norm(), factor, 0.02, "travel");
+        assert_near(travel(&changed).norm() / travel(plain).norm(), factor, 0.02, "travel");
         assert_eq!(changed.motion.contacts(), plain.motion.contacts());
         changed.assert_planted();
     }
@@ -164,7 +164,7 @@ fn a_path_takes_the_turns_out_of_a_gait() {
     let plain = unedited("walk");
     let unbent = edited("walk", &[&paths[0], &paths[1]]);
     assert_under(most(unbent.played.path("pelvis").iter().map(|hips| hips.x.abs())), 0.15, "beside the path, m");
-    assert_near(travel(&unbent).z / travel(&plain).z, 1.0, 0.1, "travel");
+    assert_near(travel(&unbent).z / travel(plain).z, 1.0, 0.1, "travel");
     unbent.assert_planted();
 }
 
@@ -274,14 +274,9 @@ fn feet_stand_on_slopes_above_and_below_the_floor() {
         for toe in ["toe.L", "toe.R"] {
             let lowest =
                 |outcome: &Outcome, slope: f32| -most(outcome.played.path(toe).iter().map(|toe| toe.z * slope - toe.y));
-            assert_near(
-                lowest(&climbed, slope),
-                lowest(&plain, 0.0),
-                0.01,
-                "the toe's least height over the ground, m",
-            );
+            assert_near(lowest(&climbed, slope), lowest(plain, 0.0), 0.01, "the toe's least height over the ground, m");
         }
-        assert_near(travel(&climbed).y, travel(&plain).z * slope, 0.08, "climb, m");
+        assert_near(travel(&climbed).y, travel(plain).z * slope, 0.08, "climb, m");
         climbed.assert_planted();
     }
     fs::write(&mesh, "v -3 0 -3\nv 3 0 -3\nv 0 0 2\nf 1 2 3").unwrap();
@@ -302,7 +297,7 @@ fn a_mirror_swaps_the_sides_and_a_second_gives_the_clip_back() {
     let (plain, mirrored) = (unedited("walk"), edited("walk", &["op = 'mirror'"]));
     let times =
         |outcome: &Outcome, foot| outcome.contacts(foot).iter().map(|span| (span.start, span.end)).collect::<Vec<_>>();
-    assert_eq!(times(&plain, "left foot"), times(&mirrored, "right foot"));
+    assert_eq!(times(plain, "left foot"), times(&mirrored, "right foot"));
     mirrored.assert_planted();
 }
 
@@ -356,11 +351,11 @@ fn an_appended_clip_goes_on_without_a_jolt() {
     let (walk, run) = (unedited("walk"), unedited("run"));
     let both = edited("walk", &["op = 'append', take = \"mocap/run.bvh\", edit = [{ op = 'mirror' }]"]);
     assert!((6.0..8.0).contains(&both.motion.duration()));
-    assert_under(apart(&walk, &both, 0..75, 0), 0.001, "the walk, m");
+    assert_under(apart(walk, &both, 0..75, 0), 0.001, "the walk, m");
     let hips = both.played.path("pelvis");
-    assert_near((hips[hips.len() - 1].z - hips[hips.len() - 46].z) / 1.5, pace(&run), 0.15, "the last speed, m/s");
+    assert_near((hips[hips.len() - 1].z - hips[hips.len() - 46].z) / 1.5, pace(run), 0.15, "the last speed, m/s");
     for joint in ["pelvis", "head", "foot.L"] {
-        let [both, walk, run] = [&both, &walk, &run].map(|outcome| roughness(&outcome.played.path(joint)));
+        let [both, walk, run] = [&both, walk, run].map(|outcome| roughness(&outcome.played.path(joint)));
         assert_under(both, 1.5 * walk.max(run), &format!("{joint}, m"));
     }
     both.assert_planted();
@@ -373,11 +368,11 @@ fn a_blend_lies_between_its_gaits() {
     let none = blend(0.0);
     let half = blend(0.5);
     let all = blend(1.0);
-    assert_under(apart(&walk, &none, 0..walk.motion.frames(), 0), 0.001, "without weight, m");
-    assert_near(pace(&all), pace(&run), 0.1, "speed, m/s");
-    assert!(pace(&walk) + 0.3 < pace(&half) && pace(&half) < pace(&run) - 0.3);
-    assert!(duty(&walk) - 0.05 > duty(&half) && duty(&half) > duty(&run) + 0.05);
-    assert!(steps(&half).abs_diff(steps(&walk)) <= 1);
+    assert_under(apart(walk, &none, 0..walk.motion.frames(), 0), 0.001, "without weight, m");
+    assert_near(pace(&all), pace(run), 0.1, "speed, m/s");
+    assert!(pace(walk) + 0.3 < pace(&half) && pace(&half) < pace(run) - 0.3);
+    assert!(duty(walk) - 0.05 > duty(&half) && duty(&half) > duty(run) + 0.05);
+    assert!(steps(&half).abs_diff(steps(walk)) <= 1);
     half.assert_planted();
     assert_refused(&recipe(&["op = 'blend', take = \"mocap/idle.bvh\""]), &["no gait"]);
 }
