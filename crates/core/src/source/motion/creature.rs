@@ -1,6 +1,7 @@
 //! Calibrates a take of a creature. Its zero pose may mean nothing, so its standing pose is the mean of its motion.
 
-use super::{Calibration, POSES_TO_CALIBRATE, repair};
+use super::calibration::{Calibration, POSES_TO_CALIBRATE};
+use super::lead;
 use crate::anatomy::{self, BoneMap, CreatureChains, Evidence, LimbKind, Recognised, Rig};
 use crate::data::clip::RawTake;
 use crate::error::{Error, ErrorKind, Result};
@@ -16,7 +17,7 @@ const DOWN: f32 = 0.35;
 impl Calibration {
     /// The chains that a take seems to have, if it seems to be a creature's.
     pub fn propose(raw: &RawTake) -> Option<CreatureChains> {
-        let first = repair::MOST_LEAD_FRAMES.min(raw.clip.frames / 2);
+        let first = lead::MOST_LEAD_FRAMES.min(raw.clip.frames / 2);
         let bones: Vec<bool> = raw.is_tip.iter().map(|is_tip| !is_tip).collect();
         anatomy::propose(&Evidence::new(&raw.skeleton, poses(raw, first), false, &bones, Vec::new()))
     }
@@ -26,7 +27,7 @@ impl Calibration {
         let skeleton = &raw.skeleton;
         let mut bone_map = plan.bone_map();
         let size = bone_map.leg_length(&raw.clip.world(skeleton, 0));
-        let lead_frames = repair::lead_frames(raw, &bone_map, size);
+        let lead_frames = lead::lead_frames(raw, &bone_map, size);
         let mut motion = poses(raw, lead_frames);
         let up = up.unwrap_or_else(|| nearest_axis(motion.iter().map(|pose| bone_map.leg_axis(pose)).sum()));
         let upright = Rigid::new(Vec3::zeros(), arc(up, UP));

@@ -1,48 +1,26 @@
 //! A take made ready to transfer: recognised, repaired, resampled, turned upright and scaled to the standard body.
 
+mod calibration;
 mod creature;
 mod ends;
 mod feet;
 mod jitter;
+mod lead;
 mod repair;
 mod upright;
 
-use crate::anatomy::{self, BoneMap, Evidence, LimbKind, Neutral, Recognised, Rig, RoleOverrides, standard};
+pub use self::calibration::Calibration;
+use crate::anatomy::{Rig, standard};
 use crate::data::clip::{LocalClip, RawTake, frames_for};
 use crate::data::cycle::Cycle;
 use crate::data::poses::WorldClip;
 use crate::data::skeleton::Skeleton;
 use crate::error::{Result, Warning, WarningKind};
 use crate::math::rotation::arc;
-use crate::math::signal::{median, spread};
 use crate::math::{Quat, Rigid, UP, Vec3};
-
-/// This many poses are enough to recognise a skeleton, and this many to find its hinges and its up axis.
-const POSES_TO_RECOGNISE: usize = 8;
-const POSES_TO_CALIBRATE: usize = 64;
 
 /// The feet of a reference take are calibrated at this many frames a second.
 const REFERENCE_RATE: f64 = 30.0;
-
-/// What a take is, as found from its data.
-#[derive(Debug, Clone)]
-pub struct Calibration {
-    pub recognised: Recognised,
-    /// The leading frames that are a pasted reference pose, or that it bleeds into.
-    pub lead_frames: usize,
-    /// The up direction, in the file's axes.
-    pub up: Vec3,
-    /// The length of the legs, in the file's units.
-    pub leg_length: f32,
-    /// Whether the file has a standing pose to calibrate by: its zero pose or its first frame.
-    pub has_neutral_pose: bool,
-    /// Whether it is a character's finished animation. Its kinks are keys, and no noise of a capture.
-    pub is_authored: bool,
-    has_feet: bool,
-    rig: Rig,
-    /// The ankle's height, which is known only where a reference take has calibrated the feet.
-    ankle_height: Option<f32>,
-}
 
 /// The motion of a body in metres with Y up, on legs of the standard length, with the floor near zero.
 #[derive(Debug, Clone)]
@@ -60,94 +38,12 @@ pub struct SourceMotion {
 }
 
 impl Calibration {
-    /// Recognises and calibrates a humanoid's take. `up` overrides the axis that the motion suggests.
-    pub fn of(raw: &RawTake, given: &RoleOverrides, up: Option<Vec3>) -> Result<Self> {
-        let evidence = evidence(raw);
-        Ok(Self::new(raw, &evidence, anatomy::recognise(&evidence, given)?, up))
-    }
-
-    /// For the animation of a character whose body is known.
-    pub fn of_bone_map(raw: &RawTake, recognised: Recognised, up: Vec3) -> Self {
-        Self::new(raw, &evidence(raw), recognised, Some(up))
-    }
-
-    fn new(raw: &RawTake, evidence: &Evidence, recognised: Recognised, up: Option<Vec3>) -> Self {
-        let RawTake { skeleton, clip, .. } = raw;
-        let bone_map = &recognised.bone_map;
-        let lead_frames = repair::lead_frames(raw, bone_map, bone_map.leg_length(&evidence.poses[0]));
-        let motion = spread_poses(raw, lead_frames, POSES_TO_CALIBRATE);
-        let leg_length = median(motion.iter().map(|pose| bone_map.leg_length(pose))).unwrap_or(1.0);
-        let first_frame = || {
-            Neutral::of_standing(bone_map, clip.world(skeleton, 0))
-                .filter(|first| lead_frames > 0 || holds_arms_out(bone_map, first))
-        };
-        let neutral = Neutral::of_standing(bone_map, zero_pose(raw, evidence)).or_else(first_frame);
-        let up = up.unwrap_or_else(|| {
-            upright::up_axis(bone_map, &motion, leg_length, neutral.as_ref().map(|neutral| neutral.up))
-        });
-
-        let mut driving = bone_map.clone();
-        // Where the legs have a joint of their own below the root, that is the pelvis.
-        driving.hips = evidence
-            .fork(bone_map.limbs[0].upper, bone_map.limbs[1].upper)
-            .filter(|fork| !bone_map.spine.contains(fork))
-            .unwrap_or(bone_map.hips);
-        let frames = anatomy::frames(evidence, &driving, neutral.as_ref(), &motion);
-        let rig = Rig::new(skeleton, &driving, &frames, &motion[motion.len() / 2]);
-        let has_feet =
-            bone_map.limbs_of(LimbKind::Leg).any(|leg| leg.end.is_some_and(|foot| evidence.bone_end(foot).is_some()));
-        Self {
-            recognised,
-            lead_frames,
-            up,
-            leg_length,
-            has_neutral_pose: neutral.is_some(),
-            is_authored: false,
-            has_feet,
-            rig,
-            ankle_height: None,
-        }
-    }
-
     /// This calibration as a reference for other takes of its skeleton, with its feet calibrated too.
     pub fn as_reference(&self, raw: &RawTake) -> Result<Self> {
         let SourceMotion { mut rig, ankle_height, .. } = SourceMotion::new(raw, self, REFERENCE_RATE, &mut Vec::new())?;
         rig.rescale(self.leg_length / standard::LEG);
         Ok(Self { rig, ankle_height: Some(ankle_height), ..self.clone() })
     }
-
-    /// A reference take's calibration, applied to this take.
-    pub fn calibrated_by(&self, reference: &Self) -> Self {
-        Self { lead_frames: self.lead_frames, is_authored: self.is_authored, ..reference.clone() }
-    }
-}
-
-fn evidence(raw: &RawTake) -> Evidence<'_> {
-    let bones: Vec<bool> = raw.is_tip.iter().map(|is_tip| !is_tip).collect();
-    let poses = spread_poses(raw, repair::MOST_LEAD_FRAMES.min(raw.clip.frames / 2), POSES_TO_RECOGNISE);
-    Evidence::new(&raw.skeleton, poses, false, &bones, Vec::new())
-}
-
-/// Up to `most` poses in the world, from frame `first` on.
-fn spread_poses(RawTake { skeleton, clip, .. }: &RawTake, first: usize, most: usize) -> Vec<Vec<Rigid>> {
-    spread(clip.frames - first, most).map(|frame| clip.world(skeleton, first + frame)).collect()
-}
-
-/// The pose with no rotations, at the bone lengths that the motion has.
-fn zero_pose(raw: &RawTake, evidence: &Evidence) -> Vec<Rigid> {
-    let skeleton = &raw.skeleton;
-    let local = skeleton.rest().iter().enumerate().map(|(joint, rest)| match evidence.parent(joint) {
-        Some(parent) => Rigid::new(evidence.seen_from(parent, joint), rest.rotation),
-        None => *rest,
-    });
-    skeleton.to_world(local)
-}
-
-fn holds_arms_out(bone_map: &BoneMap, neutral: &Neutral) -> bool {
-    bone_map.limbs_of(LimbKind::Arm).all(|arm| {
-        let [shoulder, _, wrist] = arm.points_in(&neutral.pose);
-        (wrist - shoulder).dot(&neutral.up).abs() < 0.8 * arm.length_in(&neutral.pose)
-    })
 }
 
 impl SourceMotion {
