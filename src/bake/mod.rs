@@ -15,7 +15,7 @@ use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::keys::{self, Strict, Tolerances};
 use retarget_core::math::signal::runs;
 use retarget_core::math::{Quat, Trs, Vec3};
-use retarget_core::retarget::transfer::{self, Root, Travel};
+use retarget_core::retarget::transfer::{self, Links, Root, Travel};
 use retarget_core::source::contact::Contacts;
 use retarget_core::target::TargetBody;
 
@@ -55,9 +55,21 @@ pub(crate) struct Baked {
 
 impl Layout {
     pub fn new(model: &Model, body: &TargetBody) -> Self {
-        let mut keyed = transfer::keyed(body, &model.skeleton);
-        let driven: Vec<usize> = (0..keyed.len()).filter(|&joint| keyed[joint].rotation).collect();
+        let skeleton = &model.skeleton;
+        let mut keyed = transfer::keyed(body, skeleton, None);
+        let above_hips: Vec<usize> = skeleton.lineage(body.rig.bones[0].joint).skip(1).collect();
+        // A root with stray weights follows the body, and is the root all the same.
+        let is_root =
+            |joint: usize| above_hips.contains(&joint) && body.rig.bones.iter().all(|bone| bone.joint != joint);
+        let driven: Vec<usize> = (0..keyed.len()).filter(|&joint| keyed[joint].rotation && !is_root(joint)).collect();
         let root = Root::new(model, body, &driven);
+        if keyed.get(root.joint).is_some_and(|own| own.rotation) {
+            let with_travel = transfer::keyed(body, skeleton, Some(root.joint));
+            keyed.iter_mut().zip(with_travel).for_each(|(keyed, other)| keyed.translation |= other.translation);
+        }
+        for &(joint, is_moved) in &body.stance.reposed {
+            keyed[joint] = Keyed { translation: keyed[joint].translation || is_moved, rotation: true };
+        }
         if let Some(own) = keyed.get_mut(root.joint) {
             *own = Keyed { translation: true, rotation: true };
         }
@@ -67,7 +79,13 @@ impl Layout {
 
 impl Baker<'_> {
     pub fn clip(&self, poses: &WorldClip) -> LocalClip {
-        transfer::to_clip(poses, self.body, &self.model.skeleton, &self.layout.keyed)
+        self.clip_under(None, poses)
+    }
+
+    /// As [`clip`](Self::clip), with a root left at rest.
+    fn clip_under(&self, root: Option<usize>, poses: &WorldClip) -> LocalClip {
+        let skeleton = &self.model.skeleton;
+        Links::new(self.body, skeleton, root).clip(poses, self.body, skeleton, &self.layout.keyed)
     }
 
     pub fn bake(&self, draft: &Draft, options: &Options, warnings: &mut Vec<Warning>) -> Result<Baked> {
@@ -80,8 +98,11 @@ impl Baker<'_> {
         let Draft { name, poses, contacts, .. } = draft;
         let is_loop = draft.source.is_loop;
         let travel = Travel::new(poses, body, is_loop);
-        let mut clip =
-            if root_motion == RootMotion::Hips { self.clip(poses) } else { self.clip(&travel.taken_from(poses)) };
+        let mut clip = if root_motion == RootMotion::Hips {
+            self.clip(poses)
+        } else {
+            self.clip_under(Some(layout.root.joint), &travel.taken_from(poses))
+        };
         draft.extras.iter().for_each(|extra| extra.apply(&mut clip, body.stage.scale));
 
         let is_cubic = options.interpolation == Interpolation::Cubic;

@@ -2,6 +2,7 @@
 
 pub(crate) mod documents;
 pub(crate) mod nodes;
+mod repairs;
 mod skeleton;
 
 use std::collections::BTreeMap;
@@ -88,16 +89,20 @@ impl Character {
     pub(crate) fn new(
         path: &Path,
         mut document: Document,
-        model: Model,
+        mut model: Model,
         map: &Map,
         plan: Option<&CreatureChains>,
         mut inputs: Inputs,
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
         let given = map.target.resolve(&joint::of_model(&model), path)?;
-        let body = plan.map_or_else(|| TargetBody::new(&model, &given), |plan| TargetBody::of_creature(&model, plan));
+        let body = match plan {
+            Some(plan) => TargetBody::of_creature(&model, plan),
+            None => TargetBody::new(&mut model, &given),
+        };
         let body = body.map_err(|error| error.in_file(path))?;
         warnings.extend(doubts::about(&body.recognised, &given));
+        warnings.extend(repairs::about(&model, &body).map_err(|error| error.in_file(path))?);
         inputs.extend(&map.inputs);
         let layout = Layout::new(&model, &body);
         let naming = document.settle_names(&skeleton_nodes(&model, &layout))?;

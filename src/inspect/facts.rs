@@ -74,7 +74,7 @@ impl CharacterFacts {
             height: standard::HEIGHT / body.stage.scale,
             facing: heading(body.stage.turn.inverse() * FORWARD).to_degrees(),
             floor: body.stage.origin.y,
-            uses_bind_pose: body.uses_bind_pose,
+            uses_bind_pose: body.stance.uses_bind_pose,
             twist_bones: body.twists.iter().map(|twist| joints[twist.joint].clone()).collect(),
             helpers: body.followers.iter().map(|follower| joints[follower.joint].clone()).collect(),
         }

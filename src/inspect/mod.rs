@@ -117,7 +117,7 @@ pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) ->
             let is_humanoid = || {
                 map.target
                     .resolve(&bare.joints, path)
-                    .map(|given| !given.is_empty() || TargetBody::new(&model, &given).is_ok())
+                    .map(|given| !given.is_empty() || TargetBody::new(&mut model.clone(), &given).is_ok())
             };
             let plan = or_proposed(plan, is_humanoid, || TargetBody::propose(&model), &mut warnings)?;
             (

@@ -58,7 +58,7 @@ impl Puppet {
             following: None,
             poses,
             keys,
-            links: Links::new(body, &model.skeleton),
+            links: Links::new(body, &model.skeleton, None),
         })
     }
 

@@ -105,7 +105,7 @@ impl Take {
         let is_telling =
             |model: &Model| plan.is_none() && (!model.meshes.is_empty() || !model.declared_roles.is_empty());
         let is_authored = performer.as_ref().is_some_and(|model| !model.meshes.is_empty());
-        let body = performer.filter(is_telling).and_then(|model| TargetBody::new(&model, &given).ok());
+        let body = performer.filter(is_telling).and_then(|mut model| TargetBody::new(&mut model, &given).ok());
         let calibration = match (plan, body) {
             (Some(plan), _) => Calibration::of_creature(&raw, plan, map.up),
             (None, Some(body)) => Ok(Calibration::of_bone_map(&raw, body.recognised, map.up.unwrap_or(UP))),

@@ -28,8 +28,8 @@ impl Fixture {
         Self::of(hero())
     }
 
-    fn of(model: Model) -> Self {
-        let body = TargetBody::new(&model, &RoleOverrides::new()).unwrap();
+    fn of(mut model: Model) -> Self {
+        let body = TargetBody::new(&mut model, &RoleOverrides::new()).unwrap();
         let rig = body.rig.clone();
         let poses = WorldClip::from_fn(RATE, FRAMES, rig.bones.len(), |_, pose| pose.copy_from_slice(&rig.rest));
         let feet = rig.bone_map.parts().filter(|&part| rig.bone_map.is_foot(part));

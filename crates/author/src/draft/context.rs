@@ -78,7 +78,7 @@ impl Context<'_> {
             Named::Extra(joint) => joint,
         };
         let rig = &self.body.rig;
-        let carrier = rig.carriers(&self.model.skeleton)[joint];
+        let carrier = self.body.carriers[joint];
         let role = rig.bone_map.roles().into_iter().find(|&(_, bone)| Some(bone) == carrier);
         Err(Error::invalid(format!("{} is no bone of the body", quote(name)))
             .at("joint")

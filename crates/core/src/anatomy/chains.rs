@@ -5,7 +5,7 @@
 use super::evidence::Evidence;
 use super::names;
 use super::role::{LimbKind, Segment};
-use crate::math::{Rigid, Vec3, best_by, centroid, nearest_on_segment, sort_by_score};
+use crate::math::{Rigid, Vec3, centroid, nearest_on_segment, sort_by_score};
 
 /// No bone of a limb is shorter than this share of the body's size.
 const SHORTEST_BONE: f32 = 0.03;
@@ -23,8 +23,6 @@ const SPUR_GAP: f32 = 0.3;
 const SPUR_RATIO: f32 = 2.0;
 /// The two sides differ by no more than this, summed over the logarithms of the ratios of their bones.
 const MOST_LOPSIDED: f32 = 0.7;
-/// A detached foot or hand lies within this many bone lengths of the end of that bone's skin.
-const DETACHED_GAP: f32 = 0.6;
 /// Only this many of the best chains are paired, which bounds the work on huge skeletons.
 const MOST_CHAINS: usize = 96;
 const CHAINS_PER_SOCKET: usize = 4;
@@ -169,7 +167,7 @@ fn chains_from(evidence: &Evidence, bones: &[Vec<BoneCandidate>], upper: usize) 
         }
     };
     for &(lower, first, skipped) in bones[upper].iter().filter(|&&(lower, ..)| evidence.live[lower]) {
-        for ending in endings(evidence, &bones[lower], lower, upper) {
+        for ending in endings(evidence, &bones[lower], lower) {
             // Twist joints come in sets, so those of one bone make those of the other likely.
             let worse = skipped.max(ending.skipped);
             let against = if worse < SKIPPED_JOINT { worse } else { skipped + ending.skipped };
@@ -177,7 +175,7 @@ fn chains_from(evidence: &Evidence, bones: &[Vec<BoneCandidate>], upper: usize) 
         }
     }
     if evidence.stands {
-        for ending in endings(evidence, &bones[upper], upper, upper) {
+        for ending in endings(evidence, &bones[upper], upper) {
             add(None, Ending { score: ending.score - ending.skipped - NO_HINGE, ..ending }, 0.0);
         }
     }
@@ -246,7 +244,7 @@ struct Ending {
 }
 
 /// The ways in which a limb whose last long bone starts at `bone` can end, given the `candidates` for that bone.
-fn endings(evidence: &Evidence, candidates: &[BoneCandidate], bone: usize, socket: usize) -> Vec<Ending> {
+fn endings(evidence: &Evidence, candidates: &[BoneCandidate], bone: usize) -> Vec<Ending> {
     let at_joint = |end, score| Ending { end: Some(end), tip: Vec3::zeros(), score, skipped: 0.0 };
     let at_tip = |tip, score| Ending { end: None, tip, score: score - NO_END, skipped: 0.0 };
     if let Some(wrist) = bare_wrist(evidence, bone) {
@@ -265,7 +263,6 @@ fn endings(evidence: &Evidence, candidates: &[BoneCandidate], bone: usize, socke
     let ends_here = evidence.live_children(bone).all(|child| evidence.live_children(child).next().is_none());
     if let Some(tip) = ends_here.then(|| evidence.far_end(bone)).flatten() {
         endings.push(at_tip(tip, -SKIPPED_JOINT * evidence.live_children(bone).count().min(1) as f32));
-        endings.extend(detached_end(evidence, bone, socket, tip).map(|end| at_joint(end, -SKIPPED_TWIST)));
     }
     endings
 }
@@ -294,16 +291,6 @@ pub(super) fn bare_wrist(evidence: &Evidence, bone: usize) -> Option<Vec3> {
         evidence.live_children(bone).all(|child| reach(child) < 0.55 * wrist.norm())
             || bases().all(|base| (base - wrist).norm() < 0.02 * wrist.norm())
     };
-    let is_long = wrist.norm() > 0.15 * evidence.size;
+    let is_long = wrist.norm() > 0.12 * evidence.size;
     (is_long && bases().all(|base| (base - wrist).norm() < 0.25 * wrist.norm()) && are_fingers()).then_some(wrist)
-}
-
-/// A skinned foot or hand that hangs elsewhere in the tree, but sits where this bone's skin ends.
-fn detached_end(evidence: &Evidence, bone: usize, socket: usize, tip: Vec3) -> Option<usize> {
-    let place = evidence.poses[0][bone].point(tip);
-    let gap = |joint: usize| (evidence.place(joint) - place).norm();
-    let near = evidence.live_joints().filter(|&joint| gap(joint) < DETACHED_GAP * tip.norm());
-    best_by(near.filter(|&joint| evidence.is_loose(joint) && !evidence.are_related(joint, socket)), |&joint| {
-        -gap(joint)
-    })
 }

@@ -97,11 +97,8 @@ impl Hand<'_> {
             .skip(1)
             .filter(|&joint| evidence.live[joint] && children(joint) == 0);
         let chain = |end| {
-            let mut chain: Vec<usize> = evidence
-                .skeleton
-                .lineage(end)
-                .take_while(|&joint| joint != self.joint && children(joint) < 2)
-                .collect();
+            let mut chain: Vec<usize> =
+                evidence.lineage(end).take_while(|&joint| joint != self.joint && children(joint) < 2).collect();
             chain.reverse();
             // A last bone that moves no skin still counts, so that the others keep their places in the finger.
             let is_inner = |&&joint: &&usize| evidence.marks[joint] && !evidence.children(joint).is_empty();

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use super::flesh::Flesh;
 use super::names;
 use super::role::{LimbKind, Segment};
 use crate::data::skeleton::Skeleton;
@@ -15,17 +16,30 @@ const FAR_END: f32 = 0.7;
 /// This share of a character may hang below its floor, as the tip of a sword does.
 const BELOW_FLOOR: f32 = 0.02;
 
-/// The part of the skin that follows one joint more than any other.
-#[derive(Debug, Clone, Default)]
-pub struct Flesh {
-    /// The vertices in the world, in the first pose of the evidence.
-    pub points: Vec<Vec3>,
-    /// The area that the joint moves, shared by weight.
-    pub area: f32,
+/// How a joint hangs in the tree that the search reads.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Link {
+    Top,
+    /// It hangs from this joint, as the file says.
+    Given(usize),
+    /// It hangs from this joint, as only the skin suggests.
+    Guessed(usize),
+    /// It is no part of the body, but may be a copy of this bone.
+    Control(Option<usize>),
+}
+
+impl Link {
+    pub fn parent(self) -> Option<usize> {
+        match self {
+            Self::Given(parent) | Self::Guessed(parent) => Some(parent),
+            Self::Top | Self::Control(_) => None,
+        }
+    }
 }
 
 /// A skeleton, some of its poses, and its skin if it has one.
 pub struct Evidence<'a> {
+    /// The file's own tree. The methods here follow the body's, which may [differ](super::body_tree).
     pub skeleton: &'a Skeleton,
     /// Poses in world space: a character's rest pose, or frames from all over a take.
     pub poses: Vec<Vec<Rigid>>,
@@ -39,7 +53,10 @@ pub struct Evidence<'a> {
     pub marks: Vec<bool>,
     /// Roughly the body's height.
     pub size: f32,
+    links: Vec<Link>,
     children: Vec<Vec<usize>>,
+    /// Whether every joint comes after its parent.
+    is_ordered: bool,
     caches: Vec<JointCache>,
 }
 
@@ -61,19 +78,46 @@ impl<'a> Evidence<'a> {
     ) -> Self {
         let mut live: Vec<bool> =
             if flesh.is_empty() { bones.to_vec() } else { flesh.iter().map(|flesh| flesh.area > 0.0).collect() };
-        let mut children = vec![Vec::new(); skeleton.len()];
         for (joint, parent) in skeleton.parents().iter().enumerate().rev() {
             if let Some(parent) = *parent {
                 live[parent] |= live[joint];
-                children[parent].insert(0, joint);
             }
         }
-        let places = || (0..skeleton.len()).filter(|&joint| live[joint]).map(|joint| poses[0][joint].translation);
+        let is_telling = |&joint: &usize| flesh.get(joint).map_or(live[joint], |flesh| flesh.area > 0.0);
+        let places = || (0..skeleton.len()).filter(is_telling).map(|joint| poses[0][joint].translation);
         let middle = centroid(places());
         let size = 2.0 * percentile(places().map(|place| (place - middle).norm()), 0.9).unwrap_or(0.0);
         let marks = (0..skeleton.len()).map(|joint| live[joint] || bones[joint] || !stands).collect();
-        let caches = vec![JointCache::default(); skeleton.len()];
-        Self { skeleton, poses, stands, flesh, live, marks, size, children, caches }
+        let links = skeleton.parents().iter().map(|parent| parent.map_or(Link::Top, Link::Given)).collect();
+        let unlinked = Self {
+            skeleton,
+            poses,
+            stands,
+            flesh,
+            live,
+            marks,
+            size,
+            links: Vec::new(),
+            children: Vec::new(),
+            is_ordered: true,
+            caches: Vec::new(),
+        };
+        unlinked.with_links(links)
+    }
+
+    /// The same joints in another tree.
+    pub(super) fn with_links(mut self, links: Vec<Link>) -> Self {
+        self.children = vec![Vec::new(); links.len()];
+        self.caches = vec![JointCache::default(); links.len()];
+        self.is_ordered = links.iter().enumerate().all(|(joint, link)| link.parent() < Some(joint));
+        for (joint, link) in links.iter().enumerate() {
+            link.parent().into_iter().for_each(|parent| self.children[parent].push(joint));
+            if let Link::Control(_) = link {
+                self.live[joint] = false;
+                self.marks[joint] = false;
+            }
+        }
+        Self { links, ..self }
     }
 
     pub fn name(&self, joint: usize) -> &str {
@@ -86,7 +130,22 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn parent(&self, joint: usize) -> Option<usize> {
-        self.skeleton.parents()[joint]
+        self.links[joint].parent()
+    }
+
+    /// The joint itself, then its parent, and so on up to a root.
+    pub fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(Some(joint), |&joint| self.parent(joint))
+    }
+
+    /// The bone that a control is a copy of.
+    pub fn original(&self, joint: usize) -> Option<usize> {
+        if let Link::Control(original) = self.links[joint] { original } else { None }
+    }
+
+    /// Whether only the skin suggests the way from a joint up to its root.
+    pub fn is_guessed(&self, joint: usize) -> bool {
+        self.lineage(joint).any(|above| matches!(self.links[above], Link::Guessed(_)))
     }
 
     pub fn children(&self, joint: usize) -> &[usize] {
@@ -114,18 +173,17 @@ impl<'a> Evidence<'a> {
 
     /// Whether `joint` is `ancestor` or lies below it.
     pub fn is_under(&self, joint: usize, ancestor: usize) -> bool {
-        self.skeleton.lineage(joint).take_while(|&above| above >= ancestor).any(|above| above == ancestor)
+        self.lineage(joint).take_while(|&above| above >= ancestor || !self.is_ordered).any(|above| above == ancestor)
     }
 
     /// The lowest joint that both are under.
     pub fn fork(&self, a: usize, b: usize) -> Option<usize> {
-        self.skeleton.lineage(a).find(|&above| self.is_under(b, above))
+        self.lineage(a).find(|&above| self.is_under(b, above))
     }
 
     /// The joints strictly between an ancestor (or the top of the tree) and a joint, from the top down.
     pub fn between(&self, ancestor: Option<usize>, joint: usize) -> Vec<usize> {
-        let mut path: Vec<usize> =
-            self.skeleton.lineage(joint).take_while(|&above| Some(above) != ancestor).skip(1).collect();
+        let mut path: Vec<usize> = self.lineage(joint).take_while(|&above| Some(above) != ancestor).skip(1).collect();
         path.reverse();
         path
     }
@@ -159,11 +217,6 @@ impl<'a> Evidence<'a> {
 
     pub fn total_area(&self) -> f32 {
         self.flesh.iter().map(|flesh| flesh.area).sum()
-    }
-
-    /// Whether a joint moves skin, but its parent does not: the tree does not say what it is part of.
-    pub fn is_loose(&self, joint: usize) -> bool {
-        self.area(joint) > 0.0 && self.parent(joint).is_none_or(|parent| self.area(parent) == 0.0)
     }
 
     /// Whether one of two joints is under the other.

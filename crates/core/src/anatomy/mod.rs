@@ -4,14 +4,17 @@
 //! anatomical frames, and a [`Rig`] is the body in those frames. The rest of the library works on rigs: a trunk and any
 //! number of limbs. A creature's bone map comes from its [`CreatureChains`], which a map gives and [`propose`] guesses.
 
+pub(crate) mod body_tree;
 mod bone_map;
 mod chains;
 mod creature;
 mod digits;
 mod evidence;
+mod flesh;
 mod frames;
 pub mod limits;
 mod names;
+mod neighbours;
 mod proposal;
 mod recognise;
 mod rig;
@@ -20,9 +23,11 @@ mod search;
 pub mod standard;
 mod trunk;
 
+pub use body_tree::Trust;
 pub use bone_map::{BoneMap, Finger, Limb, Part};
 pub use creature::{CreatureChains, NECK, SPINE, TAIL};
-pub(crate) use evidence::{Evidence, Flesh};
+pub(crate) use evidence::Evidence;
+pub(crate) use flesh::Flesh;
 pub(crate) use frames::asymmetry;
 pub use frames::{Neutral, frames};
 pub(crate) use names::looseness;

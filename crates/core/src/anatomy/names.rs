@@ -75,6 +75,31 @@ pub(super) fn is_head(name: &str) -> bool {
     mentions(name, &["head"])
 }
 
+pub(super) fn is_neck(name: &str) -> bool {
+    mentions(name, &["neck"])
+}
+
+/// Whether the name is that of a part of a body, and not of a control for one.
+pub(super) fn is_anatomical(name: &str) -> bool {
+    const TRUNK: [&str; 8] = ["hip", "spine", "waist", "abdomen", "torso", "chest", "neck", "shoulder"];
+    const CONTROL: [&str; 8] = ["ctl", "ctrl", "control", "mch", "ik", "fk", "pivot", "offset"];
+    let is_part = mentions(name, &TRUNK) || limb_part(name).is_some() || digit(name).is_some();
+    is_part && !words(name).iter().any(|word| CONTROL.contains(&word.as_str()))
+}
+
+/// From -1 to 1, how much two names suggest that the first joint hangs from the second.
+pub(super) fn kinship(child: &str, parent: &str) -> f32 {
+    let part = limb_part(parent);
+    let is_next = |(kind, segment): (LimbKind, Segment)| {
+        part.is_some_and(|above| above.0 == kind && above.1 as u8 + 1 == segment as u8)
+    };
+    match (digit(child), digit(parent)) {
+        (Some(own), Some(theirs)) if own != theirs => -1.0,
+        (Some(_), None) => part.map_or(0.0, |part| if part == (LimbKind::Arm, Segment::End) { 1.0 } else { -1.0 }),
+        _ => f32::from(letters(child) == letters(parent) || limb_part(child).is_some_and(is_next)),
+    }
+}
+
 pub(super) fn is_twist(name: &str) -> bool {
     mentions(name, &["twist", "roll"])
 }

@@ -167,16 +167,6 @@ impl Rig {
         }
         self.turn(pose, limb.upper, root);
     }
-
-    /// For each joint, the bone that carries it in the file's tree: its own, or that of its nearest ancestor with one.
-    pub fn carriers(&self, skeleton: &Skeleton) -> Vec<Option<usize>> {
-        let mut carriers = vec![None; skeleton.len()];
-        self.bones.iter().enumerate().for_each(|(index, bone)| carriers[bone.joint] = Some(index));
-        for (joint, parent) in skeleton.parents().iter().enumerate() {
-            carriers[joint] = carriers[joint].or_else(|| carriers[(*parent)?]);
-        }
-        carriers
-    }
 }
 
 impl Bone {

@@ -21,6 +21,10 @@ const GROUNDED_ARMS: f32 = 1.5;
 const DANGLING: f32 = 4.0;
 /// The penalty for legs whose knees are on the floor.
 const KNEELING: f32 = 2.0;
+/// The penalty for legs that start far below the joint that they share, where the knees are.
+const LOW_SOCKETS: f32 = 1.0;
+/// The penalty for arms that start well inside the chest, where the clavicles do.
+const INSIDE: f32 = 1.0;
 /// The penalty for a pair whose sockets are not level.
 const TILTED: f32 = 4.0;
 /// No trunk is shorter than this many leg lengths.
@@ -119,12 +123,20 @@ fn as_kind(evidence: &Evidence, pair: &Pair, kind: LimbKind, floor: f32) -> f32 
     let height = |point: Vec3| (point.y - floor) / (pair.middle(pose).y - floor).max(1e-3 * evidence.size);
     let tips = (height(a.tip_in(pose)) + height(b.tip_in(pose))) / 2.0;
     let tilted = (height(evidence.place(a.upper)) - height(evidence.place(b.upper))).abs();
+    let fork = pair.fork.filter(|&fork| evidence.area(fork) > 0.0);
     let placed = match kind {
         LimbKind::Leg => {
             let knee_on_floor = a.lower.map_or(0.0, |knee| smoothstep(0.3, 0.12, height(evidence.place(knee))));
-            -DANGLING * smoothstep(0.25, 0.9, tips) - KNEELING * knee_on_floor
+            let drop = fork.map_or(0.0, |fork| (evidence.place(fork).y - pair.middle(pose).y) / pair.length());
+            -DANGLING * smoothstep(0.25, 0.9, tips)
+                - KNEELING * knee_on_floor
+                - LOW_SOCKETS * smoothstep(0.25, 0.5, drop)
         }
-        LimbKind::Arm => -GROUNDED_ARMS * smoothstep(0.25, 0.12, tips),
+        LimbKind::Arm => {
+            let breadth = |fork: usize| 2.0 * evidence.flesh[fork].spread(across(pair, pose));
+            let inside = fork.map_or(0.0, |fork| smoothstep(1.3, 0.8, width * pair.length() / breadth(fork)));
+            -GROUNDED_ARMS * smoothstep(0.25, 0.12, tips) - INSIDE * inside
+        }
     };
     placed - narrow - wide - TILTED * tilted.min(1.0)
 }
@@ -135,7 +147,7 @@ fn together(evidence: &Evidence, legs: &Pair, arms: &Pair) -> Option<f32> {
     if overlap(evidence, legs, arms) || trunk_length < SHORTEST_TRUNK * legs.length() {
         return None;
     }
-    let depth = |pair: &Pair| pair.fork.map_or(0, |fork| evidence.skeleton.lineage(fork).count()) as f32;
+    let depth = |pair: &Pair| pair.fork.map_or(0, |fork| evidence.lineage(fork).count()) as f32;
     let arms_branch_later = BRANCH_LATER * (depth(arms) - depth(legs)).clamp(-1.0, 1.0);
     let head = trunk::head(evidence, legs, arms).map_or(-HEADLESS, |head| {
         let off_the_trunk = evidence.over_poses(|pose| {

@@ -3,6 +3,7 @@
 use super::bone_map::Limb;
 use super::chains::Pair;
 use super::evidence::Evidence;
+use super::flesh::Flesh;
 use super::names;
 use super::role::LimbKind;
 use crate::math::{Rigid, Vec3, best_by, centroid, nearest_on_segment, rotation, sort_by_score, unit};
@@ -17,14 +18,12 @@ const STILL: f32 = 0.002;
 const STILL_BRANCH: f32 = 0.1;
 /// A joint more than this many trunk lengths below the shoulders is in the spine, and not in the neck.
 const LOWEST_NECK: f32 = -0.3;
+/// A neck usually starts more than this many trunk lengths above the shoulders.
+const LOW_NECK: f32 = 0.03;
 /// The middle of a head's skin is within this many shoulder widths of the body's middle plane.
 const HEAD_ASIDE: f32 = 0.25;
 /// The skull has this share of the skin that the neck carries, and this of what a second neck bone carries.
 const SKULL_SHARES: [f32; 2] = [0.45, 0.8];
-/// A clavicle is at least this many shoulder widths long.
-const SHORTEST_CLAVICLE: f32 = 0.2;
-/// A clavicle's skin ends within this share of its length of the arm's socket.
-const CLAVICLE_GAP: f32 = 0.5;
 
 /// The sockets of the four limbs: all that the trunk's search needs of them.
 pub(super) struct Sockets {
@@ -56,6 +55,14 @@ impl Sockets {
             })
         };
         (measure(true), measure(false))
+    }
+
+    /// Whether a joint moves skin that lies across the body's middle plane.
+    fn has_central_skin(&self, evidence: &Evidence, joint: usize) -> bool {
+        let across = unit(evidence.place(self.legs[0]) - evidence.place(self.legs[1]));
+        let [hips, shoulders] = self.ends(&evidence.poses[0]);
+        let middle = |flesh: &Flesh| nearest_on_segment(flesh.centre, hips, shoulders).0;
+        evidence.flesh.get(joint).is_some_and(|flesh| flesh.area > 0.0 && flesh.side(across, middle(flesh)) == 0)
     }
 
     /// Whether a joint is in a limb or carries one.
@@ -138,42 +145,40 @@ impl Sockets {
     pub fn hips(&self, evidence: &Evidence, head: Option<usize>) -> Option<usize> {
         let gap = |joint: usize| evidence.over_poses(|pose| (pose[joint].translation - self.ends(pose)[0]).norm());
         let is_near = |&joint: &usize| gap(joint) < HIPS_REACH * self.leg_length;
-        let fork = self.legs.iter().try_fold(head.unwrap_or(self.arms[0]), |fork, &leg| evidence.fork(fork, leg));
+        let top = head.unwrap_or(self.arms[0]);
+        let fork = self.legs.iter().try_fold(top, |fork, &leg| evidence.fork(fork, leg));
+        let fork = fork.filter(|_| self.legs.iter().all(|&leg| !evidence.is_guessed(leg)));
         match fork.filter(|fork| !evidence.stands || is_near(fork) || evidence.area(*fork) > 0.0) {
             // Thighs may hang from the spine, above a pelvis that has skin of its own.
-            Some(fork) => evidence
-                .skeleton
-                .lineage(fork)
-                .take_while(|joint| *joint == fork || is_near(joint) && evidence.area(*joint) > 0.0)
-                .last()
-                .map(|hips| self.skinned_twin(evidence, hips).unwrap_or(hips)),
+            Some(fork) => {
+                let is_pelvis = |joint: &usize| *joint == fork || is_near(joint) && evidence.area(*joint) > 0.0;
+                evidence.lineage(fork).take_while(is_pelvis).last()
+            }
             None => {
                 let in_limb =
                     |joint: usize| self.legs.iter().chain(&self.arms).any(|&socket| evidence.is_under(joint, socket));
-                let carries = |joint: usize| evidence.is_under(head.unwrap_or(self.arms[0]), joint);
+                let carries = |joint: usize| evidence.skeleton.lineage(top).any(|above| above == joint);
                 let candidates = evidence
                     .live_joints()
-                    .filter(|&joint| !in_limb(joint) && (evidence.area(joint) > 0.0 || carries(joint)));
-                best_by(candidates, |&joint| if carries(joint) { 0.2 * self.leg_length } else { 0.0 } - gap(joint))
+                    .filter(|&joint| !in_limb(joint) && (self.has_central_skin(evidence, joint) || carries(joint)));
+                let skin_gap = |joint: usize| match evidence.flesh.get(joint).filter(|flesh| flesh.area > 0.0) {
+                    Some(flesh) => (flesh.centre - self.ends(&evidence.poses[0])[0]).norm(),
+                    None => gap(joint),
+                };
+                let is_topmost =
+                    |joint: usize| carries(joint) && !evidence.parent(joint).is_some_and(|above| is_near(&above));
+                let vote = |joint: usize| if is_topmost(joint) { 0.2 * self.leg_length } else { 0.0 };
+                best_by(candidates, |&joint| vote(joint) - (2.0 * gap(joint) + skin_gap(joint)) / 3.0)
             }
         }
     }
 
-    /// The bone that a control stands for: one with skin, at the same place but in another branch.
-    fn skinned_twin(&self, evidence: &Evidence, control: usize) -> Option<usize> {
-        let twins = evidence.live_joints().filter(|&joint| evidence.coincide(joint, control));
-        best_by(twins, |&joint| evidence.area(joint)).filter(|&twin| {
-            evidence.area(control) == 0.0
-                && evidence.is_loose(twin)
-                && !evidence.are_related(twin, control)
-                && !self.touches(evidence, twin)
-        })
-    }
-
     /// The joints between the hips and the head, split into the spine and the neck.
     pub fn spine_and_neck(&self, evidence: &Evidence, hips: usize, head: Option<usize>) -> (Vec<usize>, Vec<usize>) {
-        let arms_fork = evidence.fork(self.arms[0], self.arms[1]);
-        let mut column = match head.or(arms_fork) {
+        // The skin shows which chains there are, but seldom from which of several close bones they hang.
+        let is_given = |&joint: &usize| !evidence.is_guessed(joint);
+        let arms_fork = evidence.fork(self.arms[0], self.arms[1]).filter(|_| self.arms.iter().all(is_given));
+        let mut column = match head.or(arms_fork).filter(is_given) {
             Some(top) if evidence.is_under(top, hips) => {
                 let mut path = evidence.between(Some(hips), top);
                 path.extend(arms_fork.filter(|&fork| head.is_none() && fork != hips));
@@ -181,8 +186,15 @@ impl Sockets {
             }
             _ => self.column_by_place(evidence, hips, head),
         };
-        column.retain(|&joint| !self.legs.iter().any(|&leg| evidence.is_under(leg, joint)));
-        let is_above_shoulders = |&joint: &usize| self.locate(evidence, joint).0 > 0.03;
+        column.retain(|&joint| !self.legs.iter().any(|leg| is_given(leg) && evidence.is_under(*leg, joint)));
+        let is_above_shoulders = |&joint: &usize| self.locate(evidence, joint).0 > LOW_NECK;
+        let is_mostly_above_shoulders = |&joint: &usize| {
+            let [hips, shoulders] = self.ends(&evidence.poses[0]);
+            let skin = evidence.flesh.get(joint).filter(|flesh| flesh.area > 0.0).map(|flesh| flesh.centre);
+            let height = |point: Vec3| (point - shoulders).dot(&(shoulders - hips)) / (shoulders - hips).norm_squared();
+            skin.map_or(is_above_shoulders(&joint), |skin| height(skin.lerp(&evidence.place(joint), 0.5)) > LOW_NECK)
+        };
+        let is_named_neck = |&joint: &usize| names::is_neck(evidence.name(joint));
         let neck_start = match column.iter().position(|&joint| Some(joint) == arms_fork) {
             // Some rigs hang the clavicles from the neck.
             Some(fork)
@@ -192,7 +204,11 @@ impl Sockets {
             }
             Some(fork) => fork + 1,
             None if arms_fork == Some(hips) => 0,
-            None => column.iter().position(is_above_shoulders).unwrap_or(column.len()),
+            None => (column.iter().position(is_named_neck))
+                .or_else(|| {
+                    column.iter().position(is_mostly_above_shoulders)
+                })
+                .unwrap_or(column.len()),
         };
         let neck = column.split_off(neck_start);
         (column, neck)
@@ -203,11 +219,15 @@ impl Sockets {
         let start = evidence.place(hips);
         let end = head.map_or(self.ends(&evidence.poses[0])[1], |head| evidence.place(head));
         let along = |joint: usize| nearest_on_segment(evidence.place(joint), start, end);
+        let is_above_hips = |joint: usize| evidence.skeleton.lineage(hips).any(|above| above == joint);
         let on_line = |&joint: &usize| {
             let (nearest, along) = along(joint);
-            let is_centred = self.locate(evidence, joint).1 < 0.02
-                && (nearest - evidence.place(joint)).norm() < 0.15 * (end - start).norm();
-            evidence.area(joint) > 0.0 && is_centred && (0.01..0.99).contains(&along) && !evidence.is_under(hips, joint)
+            let is_centred = self.locate(evidence, joint).1 < 0.1
+                && (nearest - evidence.place(joint)).norm() < 0.25 * (end - start).norm();
+            self.has_central_skin(evidence, joint)
+                && is_centred
+                && (0.01..0.99).contains(&along)
+                && !is_above_hips(joint)
         };
         let mut column: Vec<usize> = evidence.live_joints().filter(on_line).collect();
         sort_by_score(&mut column, |&joint| along(joint).1);
@@ -219,30 +239,10 @@ impl Sockets {
         let is_own = |&joint: &usize| {
             self.legs.iter().chain(&self.arms).all(|&other| other == socket || !evidence.is_under(other, joint))
         };
-        let carriers: Vec<usize> = evidence.skeleton.lineage(socket).skip(1).take_while(is_own).collect();
         let width = evidence.distance(self.arms[0], self.arms[1]);
-        let carrier = carriers
-            .into_iter()
-            .find(|&joint| !evidence.coincide(joint, socket))
-            .filter(|&joint| evidence.distance(joint, socket) < width);
-        let is_moved =
-            |joint| carrier.is_some_and(|carrier| evidence.area(carrier) > 0.0 || evidence.is_under(joint, carrier));
-        self.loose_clavicle(evidence, socket).filter(|&joint| !is_moved(joint)).or(carrier)
-    }
-
-    /// A bone that does not carry the arm, but whose skin runs from near the middle to the socket.
-    fn loose_clavicle(&self, evidence: &Evidence, socket: usize) -> Option<usize> {
-        let shoulders = self.ends(&evidence.poses[0])[1];
-        let width = evidence.distance(self.arms[0], self.arms[1]);
-        let spans_shoulder = |&joint: &usize| {
-            let length = evidence.distance(joint, socket);
-            let gap = |end| (evidence.poses[0][joint].point(end) - evidence.place(socket)).norm();
-            length > SHORTEST_CLAVICLE * width
-                && (evidence.place(joint) - shoulders).norm() < width / 2.0
-                && evidence.far_end(joint).is_some_and(|end| gap(end) < CLAVICLE_GAP * length)
-        };
-        let loose = evidence.live_joints().filter(|&joint| evidence.is_loose(joint) && !self.touches(evidence, joint));
-        best_by(loose.filter(spans_shoulder), |&joint| evidence.area(joint))
+        let mut carriers = evidence.lineage(socket).skip(1).take_while(is_own);
+        let apart = |&joint: &usize| !evidence.coincide(joint, socket);
+        carriers.find(apart).filter(|&joint| evidence.distance(joint, socket) < width)
     }
 }
 

@@ -10,10 +10,12 @@ use super::clip::LocalClip;
 use super::skeleton::Skeleton;
 use super::spring_bones::SpringBones;
 use crate::error::Result;
-use crate::math::{Affine, Mat3, Quat, Rigid, Trs, Vec3};
+use crate::math::{Affine, Mat3, Quat, Rigid, Trs, Vec3, rotation};
 
 /// A value within this share of its rest value is at rest: the difference is rounding in single precision.
 const REST_TOLERANCE: f32 = 1e-6;
+/// A pose that has been to the world and back differs by less than this, in radians or as a share of its distances.
+const ROUNDING: f32 = 1e-4;
 
 /// Every node of a scene, parents first, and its meshes.
 #[derive(Debug, Clone)]
@@ -99,6 +101,37 @@ impl Model {
             nodes.push(Node { index, rest, stretch, is_bone });
         }
         Ok(Self { skeleton, nodes, meshes, declared_roles, spring_bones: SpringBones::default() })
+    }
+
+    /// Gives every node another rest.
+    pub(crate) fn set_rests(&mut self, rests: &[Trs]) {
+        for (joint, &rest) in rests.iter().enumerate() {
+            let outer = self.skeleton.parents()[joint].map_or(Mat3::identity(), |parent| self.nodes[parent].stretch);
+            let (rigid, stretch) = fold(outer, rest);
+            self.skeleton.set_rest(joint, rigid);
+            self.nodes[joint] = Node { rest, stretch, ..self.nodes[joint] };
+        }
+    }
+
+    /// Makes some joints rest at these places in the world. The others stay as they are on their parents.
+    pub(crate) fn repose(&mut self, wanted: &[Option<Rigid>]) {
+        let mut rests: Vec<Trs> = self.nodes.iter().map(|node| node.rest).collect();
+        let mut world: Vec<Rigid> = Vec::new();
+        for (joint, (&parent, &old)) in self.skeleton.parents().iter().zip(self.skeleton.rest()).enumerate() {
+            let above = parent.map_or(Rigid::identity(), |parent| world[parent]);
+            world.push(wanted[joint].unwrap_or(above * old));
+            let new = above.inverse() * world[joint];
+            let rounding = ROUNDING * (world[joint].translation.norm() + old.translation.norm());
+            if (new.translation - old.translation).norm() > rounding {
+                let outer = parent.map_or(Mat3::identity(), |parent| self.nodes[parent].stretch);
+                rests[joint].translation +=
+                    outer.try_inverse().unwrap_or_default() * (new.translation - old.translation);
+            }
+            if rotation::distance(new.rotation, old.rotation) > ROUNDING {
+                rests[joint].rotation = Quat::new_normalize(*(new.rotation * flip(rests[joint].scale).inverse()));
+            }
+        }
+        self.set_rests(&rests);
     }
 
     /// A clip of the skeleton as keys on the nodes, in every frame. What stays at rest gets no channel.

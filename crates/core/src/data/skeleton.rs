@@ -46,6 +46,10 @@ impl Skeleton {
         &self.rest
     }
 
+    pub(super) fn set_rest(&mut self, joint: usize, rest: Rigid) {
+        self.rest[joint] = rest;
+    }
+
     /// Each joint in the world, given each relative to its parent.
     pub fn to_world(&self, local: impl IntoIterator<Item = Rigid>) -> Vec<Rigid> {
         let mut pose: Vec<Rigid> = local.into_iter().collect();

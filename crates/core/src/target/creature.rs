@@ -26,7 +26,7 @@ impl TargetBody {
         bone_map.stand(&rest, facing, &soles);
         let frames: Vec<Quat> = rest.iter().map(|joint| joint.rotation.inverse() * facing).collect();
         let mut rig = Rig::new(skeleton, &bone_map, &frames, &rest);
-        let carriers = rig.carriers(skeleton);
+        let (carriers, followers) = riders::carriers(model, &evidence, &rig, &skin);
         skin.assign(&rig, &carriers);
 
         let floor = soles.iter().map(|sole| sole.y).fold(f32::MAX, f32::min);
@@ -39,15 +39,14 @@ impl TargetBody {
             return Err(error.with_help("export it standing, with Y up, and give each leg from its socket to its foot"));
         }
         let stage = Stage { origin: horizontal(middle) + UP * floor, turn: facing.inverse(), scale };
-        let joints = stage.place(&mut rig, &mut skin, &rest);
+        stage.place(&mut rig, &mut skin, &rest);
         let neutral = vec![Rigid::identity(); rig.bones.len()];
         let surface = Surface::new(model, &rig, &skin, &carriers, &stage);
-        let followers = riders::followers(model, &rig, &joints, &carriers, &skin);
         let recognised = Recognised { bone_map, findings: Vec::new() };
         let twists = Vec::new();
         Ok(Self {
             recognised,
-            uses_bind_pose: false,
+            stance: Default::default(),
             stage,
             rig,
             neutral,
@@ -56,6 +55,7 @@ impl TargetBody {
             surface,
             twists,
             followers,
+            carriers,
             masses: Default::default(),
             loose: Default::default(),
         })

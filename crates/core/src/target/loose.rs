@@ -39,7 +39,7 @@ impl Loose {
                 joints.into_iter().for_each(|joint| is_loose[joint] = true);
             }
         }
-        Self { seams: seams(model, &strands), shells: shell::shells(model, body, &is_loose), tree, strands }
+        Self { seams: seams(model, &strands), shells: shell::shells(body, &is_loose), tree, strands }
     }
 }
 
@@ -63,10 +63,12 @@ impl<'a> StrandSearch<'a> {
     fn strands(&self) -> Vec<Strand> {
         let Self { model, body, tree, is_driven } = self;
         let rig = &self.body.rig;
-        let carriers = rig.carriers(&model.skeleton);
+        let carriers = &body.carriers;
         let mut strands = Vec::new();
         let hung = (0..carriers.len()).filter(|&joint| is_driven[joint]).flat_map(|joint| &tree.children[joint]);
         let hung = hung.filter_map(|&joint| Some((joint, carriers[joint]?)));
+        let is_follower = |joint: usize| body.followers.iter().any(|follower| follower.joint == joint);
+        let hung = hung.filter(|&(joint, _)| !is_follower(joint));
         let following = body.followers.iter().map(|follower| (follower.joint, follower.bone));
         let mut tops: Vec<(usize, usize)> = hung.chain(following).filter(|&(joint, _)| !is_driven[joint]).collect();
         // What a hand or a foot carries is a finger, a toe or a prop.

@@ -4,13 +4,14 @@
 //! All of it is on the *stage*: the character's world, turned to face +Z and scaled to the standard height, with the
 //! soles of its rest pose at zero. A target body is worked out once, and shared by all clips.
 
+mod bind;
 mod creature;
 mod loose;
 mod mass;
-mod neutral;
 mod riders;
 mod shell;
 mod skin;
+mod stance;
 mod strands;
 mod surface;
 
@@ -20,20 +21,25 @@ pub(crate) use loose::Loose;
 pub(crate) use riders::{Follower, Twist};
 pub use shell::Shell;
 pub use skin::Skin;
+pub use stance::Stance;
 pub use strands::{Strand, Tree};
 pub(crate) use surface::Surface;
 
-use crate::anatomy::{self, Evidence, LimbKind, Recognised, Rig, Role, RoleOverrides, standard};
+use crate::anatomy::{
+    self, BoneMap, Evidence, LimbKind, Neutral, Recognised, Rig, Role, RoleOverrides, Trust, body_tree, standard,
+};
 use crate::data::model::Model;
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::mass::Masses;
 use crate::math::rotation::{about, aligning, heading};
-use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, horizontal};
+use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, angle_between, horizontal, unit};
 
 /// Feet without skin stand on zero if the ankles are within this many leg lengths of it.
 const NEAR_ZERO: f32 = 0.3;
 /// The sine of the slope of a standing character's trunk is above this, however it stoops.
 const LEAST_UPRIGHT: f32 = 0.35;
+/// A body whose legs and trunk both tilt by more than this leans as a whole, in radians.
+const LEANING: f32 = 0.14;
 /// The head of a rig without skin reaches this many leg lengths above its joint.
 const BARE_HEAD: f32 = 0.22;
 
@@ -41,8 +47,7 @@ const BARE_HEAD: f32 = 0.22;
 #[derive(Debug, Clone)]
 pub struct TargetBody {
     pub recognised: Recognised,
-    /// Whether the rest pose is a posed frame, so that the bind pose was measured instead.
-    pub uses_bind_pose: bool,
+    pub stance: Stance,
     pub stage: Stage,
     pub rig: Rig,
     /// The rig's bones in its neutral pose, of which only the rotations are on the stage.
@@ -53,6 +58,8 @@ pub struct TargetBody {
     pub surface: Surface,
     pub twists: Vec<Twist>,
     pub followers: Vec<Follower>,
+    /// For each joint, the bone that it moves with.
+    pub carriers: Vec<Option<usize>>,
     masses: OnceLock<Masses>,
     loose: OnceLock<Loose>,
 }
@@ -90,6 +97,11 @@ impl Stage {
         Rigid::new(self.point(world.translation), self.turn * world.rotation)
     }
 
+    /// The inverse of [`joint`](Self::joint).
+    fn in_world(self, on_stage: Rigid) -> Rigid {
+        Rigid::new(self.to_world(on_stage.translation), self.turn.inverse() * on_stage.rotation)
+    }
+
     /// Moves a rig and its skin from the world onto the stage, and returns the rest pose of every joint there.
     fn place(&self, rig: &mut Rig, skin: &mut Skin, rest: &[Rigid]) -> Vec<Rigid> {
         rig.rescale(self.scale);
@@ -101,17 +113,30 @@ impl Stage {
 
 impl TargetBody {
     /// Recognises and measures a humanoid. `corrections` override both the search and the roles that the file declares.
-    pub fn new(model: &Model, corrections: &RoleOverrides) -> Result<Self> {
+    ///
+    /// The model's rest pose becomes the [`Stance`] in which it was measured.
+    pub fn new(model: &mut Model, corrections: &RoleOverrides) -> Result<Self> {
+        Self::with_trust(model, corrections, Trust::WeightedLinks)
+    }
+
+    /// As [`new`](Self::new), with a choice of how far the file's tree is believed.
+    pub fn with_trust(model: &mut Model, corrections: &RoleOverrides, trust: Trust) -> Result<Self> {
+        let given = given(model, corrections);
+        stance::settle(model, &|model| Self::at_rest(model, &given, trust))
+    }
+
+    fn at_rest(model: &Model, given: &RoleOverrides, trust: Trust) -> Result<Self> {
         let skeleton = &model.skeleton;
         let mut skin = Skin::at_rest(model);
         let rest = skeleton.rest_world();
         let evidence = Evidence::new(skeleton, vec![rest.clone()], true, &skin::bones(model), skin.flesh());
-        let recognised = anatomy::recognise(&evidence, &given(model, corrections))?;
+        let evidence = body_tree::of_skin(evidence, &given.values().flatten().copied().collect::<Vec<_>>(), trust);
+        let recognised = anatomy::recognise(&evidence, given)?;
         let bone_map = &recognised.bone_map;
-        let (neutral, uses_bind_pose) = neutral::find(model, bone_map);
+        let neutral = Neutral { up: own_up(bone_map, &rest), pose: rest.clone() };
         let frames = anatomy::frames(&evidence, bone_map, Some(&neutral), &[]);
         let mut rig = Rig::new(skeleton, bone_map, &frames, &rest);
-        let carriers = rig.carriers(skeleton);
+        let (carriers, followers) = riders::carriers(model, &evidence, &rig, &skin);
         skin.assign(&rig, &carriers);
 
         let stage = stage(&rig, &skin)?;
@@ -125,11 +150,10 @@ impl TargetBody {
 
         let surface = Surface::new(model, &rig, &skin, &carriers, &stage);
         let ankle_height = surface.ankle_height(&rig, &neutral);
-        let twists = riders::twists(model, &rig, &joints, &carriers);
-        let followers = riders::followers(model, &rig, &joints, &carriers, &skin);
+        let twists = riders::twists(model, &rig, &joints, &carriers, &skin);
         Ok(Self {
             recognised,
-            uses_bind_pose,
+            stance: Stance::default(),
             stage,
             rig,
             neutral,
@@ -138,6 +162,7 @@ impl TargetBody {
             surface,
             twists,
             followers,
+            carriers,
             masses: OnceLock::new(),
             loose: OnceLock::new(),
         })
@@ -185,6 +210,13 @@ fn given(model: &Model, corrections: &RoleOverrides) -> RoleOverrides {
     given
 }
 
+fn own_up(bone_map: &BoneMap, pose: &[Rigid]) -> Vec3 {
+    let legs = bone_map.leg_axis(pose);
+    let trunk = bone_map.trunk_axis(pose);
+    let tilt = angle_between(legs, UP).min(angle_between(trunk, UP));
+    if tilt > LEANING && angle_between(legs, trunk) < tilt { unit(legs + trunk) } else { UP }
+}
+
 fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {
     let bone_map = &rig.bone_map;
     let rest = &rig.rest;
@@ -211,9 +243,9 @@ fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {
     if !(scale.is_finite() && top - floor > 0.8 * leg && bone_map.trunk_axis(rest).normalize().y > LEAST_UPRIGHT) {
         return Err(Error::new(
             ErrorKind::Unrecognised,
-            "the character does not stand upright along +Y in its rest pose",
+            "the character does not stand in its rest pose or its bind pose, whichever axis is up",
         )
-        .with_help("export it standing, with Y up; if it is, or if it is a creature, run `retarget inspect FILE --write-map map.toml` and name its limbs there"));
+        .with_help("export it standing; if it is, or if it is a creature, run `retarget inspect FILE --write-map map.toml` and name its limbs there"));
     }
     let facing = heading(bone_map.across_sockets(LimbKind::Leg, rest).cross(&UP));
     Ok(Stage {

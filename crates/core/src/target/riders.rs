@@ -1,16 +1,16 @@
 //! Joints without a role that must move all the same: twist bones, and helpers that hang outside the body's tree.
 
 use super::skin::Skin;
-use crate::anatomy::Rig;
+use crate::anatomy::{Evidence, Rig};
 use crate::data::model::Model;
 use crate::math::{Rigid, best_by, nearest_on_segment};
 
 /// A twist bone strays from its long bone by less than this share of the length.
 const ON_THE_BONE: f32 = 0.06;
-/// A helper sits on its joint to within this, in metres.
-const ON_THE_JOINT: f32 = 0.015;
-/// A detached skinned part lies within this of the body, in metres.
-const ON_THE_BODY: f32 = 0.3;
+/// A helper sits on its joint to within this share of the body's size.
+const ON_THE_JOINT: f32 = 0.01;
+/// A detached skinned part lies within this share of the body's size of its other skin.
+const ON_THE_BODY: f32 = 0.2;
 
 /// A joint part-way along a long bone, which takes a share of that bone's twist.
 #[derive(Debug, Clone, Copy)]
@@ -31,15 +31,22 @@ pub struct Follower {
 }
 
 /// Finds the twist joints of the limbs. `joints` is the rest pose on the stage.
-pub(super) fn twists(model: &Model, rig: &Rig, joints: &[Rigid], carriers: &[Option<usize>]) -> Vec<Twist> {
+pub(super) fn twists(
+    model: &Model,
+    rig: &Rig,
+    joints: &[Rigid],
+    carriers: &[Option<usize>],
+    skin: &Skin,
+) -> Vec<Twist> {
+    // One that moves no skin cannot spare the wrist. A skeleton without any skin may yet be given one.
+    let is_useful = |joint: usize| model.nodes[joint].is_bone && (skin.vertices.is_empty() || skin.is_weighted(joint));
     let mut twists = Vec::new();
     for (index, limb) in rig.bone_map.limbs.iter().enumerate() {
         let [socket, middle, tip] = limb.points_in(&rig.rest);
         let long_bones = [(Some(limb.upper), socket, middle), (limb.lower.filter(|_| limb.end.is_some()), middle, tip)];
         for (bone, start, end) in long_bones.into_iter().filter_map(|(bone, start, end)| Some((bone?, start, end))) {
-            let riders = (0..joints.len()).filter(|&joint| {
-                carriers[joint] == Some(bone) && joint != rig.bones[bone].joint && model.nodes[joint].is_bone
-            });
+            let riders = (0..joints.len())
+                .filter(|&joint| carriers[joint] == Some(bone) && joint != rig.bones[bone].joint && is_useful(joint));
             for joint in riders {
                 let (nearest, along) = nearest_on_segment(joints[joint].translation, start, end);
                 if (nearest - joints[joint].translation).norm() < ON_THE_BONE * (end - start).norm() && along < 0.97 {
@@ -51,38 +58,55 @@ pub(super) fn twists(model: &Model, rig: &Rig, joints: &[Rigid], carriers: &[Opt
     twists
 }
 
-pub(super) fn followers(
+/// Finds the bone that each joint moves with, and the joints that must be keyed to stay on theirs.
+///
+/// Every weighted joint goes with the flesh around it, a control with the bone that it copies, and an IK target with
+/// its foot or hand.
+pub(super) fn carriers(
     model: &Model,
+    evidence: &Evidence,
     rig: &Rig,
-    joints: &[Rigid],
-    carriers: &[Option<usize>],
     skin: &Skin,
-) -> Vec<Follower> {
+) -> (Vec<Option<usize>>, Vec<Follower>) {
     let skeleton = &model.skeleton;
-    let mut carries_body = vec![false; joints.len()];
+    let mut own = vec![None; skeleton.len()];
+    rig.bones.iter().enumerate().for_each(|(index, bone)| own[bone.joint] = Some(index));
+    let mut carries_body = vec![false; skeleton.len()];
     rig.bones.iter().flat_map(|bone| skeleton.lineage(bone.joint)).for_each(|joint| carries_body[joint] = true);
-    let mut followed: Vec<Option<usize>> = carriers.to_vec();
+    let in_body = |joint: usize| evidence.lineage(joint).find_map(|above| own[above]);
+    let in_file = |joint: usize| skeleton.lineage(joint).find_map(|above| own[above]);
+    let by_flesh = |joint: usize| {
+        let flesh = evidence.flesh.get(joint)?;
+        let sewn = flesh.seams.iter().filter(|seam| in_body(seam.0).is_some());
+        let gap =
+            |other: &usize| (evidence.flesh[*other].centre - flesh.centre).norm() - evidence.flesh[*other].radius();
+        let others = evidence.live_joints().filter(|&other| skin.is_weighted(other) && in_body(other).is_some());
+        let nearest = || {
+            best_by(others, |other| -gap(other))
+                .filter(|other| gap(other) < ON_THE_BODY * evidence.size + flesh.radius())
+        };
+        in_body(best_by(sewn, |seam| seam.1).map(|seam| seam.0).or_else(nearest)?)
+    };
+    let on_limb = |joint: usize| {
+        let mut ends = rig.bone_map.limbs.iter().flat_map(|limb| [limb.end, limb.toes]).flatten();
+        ends.find(|&bone| evidence.distance(joint, rig.bones[bone].joint) < ON_THE_JOINT * evidence.size)
+    };
+
+    let mut carriers = own.clone();
     let mut followers = Vec::new();
-    for joint in (0..joints.len())
-        .filter(|&joint| carriers[joint].is_none() && !carries_body[joint] && model.nodes[joint].is_bone)
-    {
-        let inherited = skeleton.parents()[joint].and_then(|parent| followed[parent]);
-        let place = joints[joint].translation;
-        let bone = if !skin.is_weighted(joint) {
-            let mut on_limbs = rig.bone_map.limbs.iter().flat_map(|limb| [limb.end, limb.toes]).flatten();
-            on_limbs.find(|&bone| (rig.rest[bone].translation - place).norm() < ON_THE_JOINT)
-        } else if inherited.is_none() {
-            let own = || {
-                skin.vertices.iter().filter(|vertex| vertex.joint == joint).map(|vertex| vertex.place).chain([place])
-            };
-            let gap =
-                |bone: usize| own().map(|point| (point - rig.rest[bone].translation).norm()).fold(f32::MAX, f32::min);
-            best_by(0..rig.main_bones(), |&bone| -gap(bone)).filter(|&bone| gap(bone) < ON_THE_BODY)
+    for joint in (0..skeleton.len()).filter(|&joint| own[joint].is_none()) {
+        let inherited = skeleton.parents()[joint].and_then(|parent| carriers[parent]);
+        let bone = if skin.is_moved_by(joint) {
+            in_body(joint).or_else(|| in_file(joint)).or_else(|| by_flesh(joint))
+        } else if let Some(original) = evidence.original(joint) {
+            in_body(original)
+        } else if model.nodes[joint].is_bone && !carries_body[joint] && in_file(joint).is_none() {
+            on_limb(joint)
         } else {
             None
         };
-        followed[joint] = bone.or(inherited);
+        carriers[joint] = bone.or(inherited);
         followers.extend(bone.filter(|_| bone != inherited).map(|bone| Follower { joint, bone }));
     }
-    followers
+    (carriers, followers)
 }

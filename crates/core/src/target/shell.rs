@@ -3,7 +3,6 @@
 use super::TargetBody;
 use super::surface::flesh_by_bone;
 use crate::anatomy::LimbKind;
-use crate::data::model::Model;
 use crate::math::hull::{directions, extremes};
 use crate::math::solid::Solid;
 use crate::math::{Vec3, centroid, unit};
@@ -33,7 +32,7 @@ pub struct Shell {
 }
 
 /// The shell of each bone that has skin or holds something. `is_loose` tells the joints whose skin is left out.
-pub(super) fn shells(model: &Model, body: &TargetBody, is_loose: &[bool]) -> Vec<Shell> {
+pub(super) fn shells(body: &TargetBody, is_loose: &[bool]) -> Vec<Shell> {
     let rig = &body.rig;
     let main = body.rig.main_bones();
     let firm = |flesh: Vec<&super::skin::Vertex>| -> Vec<Vec3> {
@@ -47,7 +46,7 @@ pub(super) fn shells(model: &Model, body: &TargetBody, is_loose: &[bool]) -> Vec
         let lists = if is_loose[vertex.joint] { &mut loose } else { &mut worn };
         vertex.bone.into_iter().for_each(|bone| lists[bone].push(vertex.place));
     }
-    let held = held(model, body);
+    let held = held(body);
     let ends = |bone: usize| {
         let children = (0..main).filter(move |&child| rig.bones[child].parent == Some(bone));
         children.chain([bone]).map(|end| rig.rest[end].translation)
@@ -89,15 +88,10 @@ pub(super) fn shells(model: &Model, body: &TargetBody, is_loose: &[bool]) -> Vec
 }
 
 /// For each bone of the rig, the vertices of the props that it holds.
-fn held(model: &Model, body: &TargetBody) -> Vec<Vec<Vec3>> {
+fn held(body: &TargetBody) -> Vec<Vec<Vec3>> {
     let rig = &body.rig;
-    let carriers = body.rig.carriers(&model.skeleton);
-    let holder = |joint: usize| {
-        let followed = |joint: usize| body.followers.iter().find(|follower| follower.joint == joint);
-        let bone = model.skeleton.lineage(joint).find_map(followed).map(|follower| follower.bone).or(carriers[joint]);
-        bone.filter(|&bone| rig.bone_map.limbs_of(LimbKind::Arm).any(|arm| arm.last() == rig.main_bone(bone)))
-    };
-    let holders: Vec<Option<usize>> = (0..carriers.len()).map(holder).collect();
+    let is_hand = |&bone: &usize| rig.bone_map.limbs_of(LimbKind::Arm).any(|arm| arm.last() == rig.main_bone(bone));
+    let holders: Vec<Option<usize>> = body.carriers.iter().map(|bone| bone.filter(is_hand)).collect();
     let mut held = vec![Vec::new(); rig.bones.len()];
     for vertex in body.skin.vertices.iter().filter(|vertex| !vertex.is_body || vertex.bone.is_none()) {
         holders[vertex.joint].into_iter().for_each(|bone| held[bone].push(vertex.place));

@@ -10,9 +10,9 @@ use super::*;
 const GRAVITY: f32 = 9.81;
 
 fn hero() -> (Model, TargetBody) {
-    let model =
+    let mut model =
         Document::parse(std::fs::read("../../rigs/hero.gltf").unwrap(), &mut Vec::new()).unwrap().model().unwrap();
-    let body = TargetBody::new(&model, &RoleOverrides::new()).unwrap();
+    let body = TargetBody::new(&mut model, &RoleOverrides::new()).unwrap();
     (model, body)
 }
 

@@ -91,7 +91,7 @@ impl Link {
 }
 
 /// For each joint, the properties that any motion at all can change. It is the same for all clips of a character.
-pub fn keyed(body: &TargetBody, skeleton: &Skeleton) -> Vec<Keyed> {
+pub fn keyed(body: &TargetBody, skeleton: &Skeleton, root: Option<usize>) -> Vec<Keyed> {
     let bones = body.rig.bones.len();
     let trials = WorldClip::from_fn(1.0, TRIAL_POSES, bones, |frame, pose| {
         for (bone, count) in pose.iter_mut().zip(frame * bones..) {
@@ -101,7 +101,7 @@ pub fn keyed(body: &TargetBody, skeleton: &Skeleton) -> Vec<Keyed> {
         body.rig.connect(pose);
     });
     let mut keyed = vec![Keyed::default(); skeleton.len()];
-    let mut links = Links::new(body, skeleton);
+    let mut links = Links::new(body, skeleton, root);
     let rolls = links.rolls(&trials);
     for link in &links.links {
         let rest = skeleton.rest()[link.joint].translation * body.stage.scale;
@@ -112,11 +112,6 @@ pub fn keyed(body: &TargetBody, skeleton: &Skeleton) -> Vec<Keyed> {
     keyed
 }
 
-/// Rotations are of unit length, and each has the sign that is nearer to the one before.
-pub fn to_clip(poses: &WorldClip, body: &TargetBody, skeleton: &Skeleton, keyed: &[Keyed]) -> LocalClip {
-    Links::new(body, skeleton).clip(poses, body, skeleton, keyed)
-}
-
 /// All the joints that a rig drives.
 pub struct Links {
     links: Vec<Link>,
@@ -124,7 +119,9 @@ pub struct Links {
 }
 
 impl Links {
-    /// Converts poses as [`to_clip`] does, with the twists going on from the poses of the last call.
+    /// The joints on their parents, with the twists going on from the poses of the last call.
+    ///
+    /// Rotations are of unit length, and each has the sign that is nearer to the one before.
     pub fn clip(&mut self, poses: &WorldClip, body: &TargetBody, skeleton: &Skeleton, keyed: &[Keyed]) -> LocalClip {
         let rolls = self.rolls(poses);
         let links = &self.links;
@@ -172,7 +169,8 @@ impl Links {
         &rolls[frame * self.rolls.len()..]
     }
 
-    pub fn new(body: &TargetBody, skeleton: &Skeleton) -> Self {
+    /// A `root` that is to carry the travel is left at rest, even if it has weights.
+    pub fn new(body: &TargetBody, skeleton: &Skeleton, root: Option<usize>) -> Self {
         let rig = &body.rig;
         let rest: Vec<Rigid> = skeleton.rest_world().into_iter().map(|joint| body.stage.joint(joint)).collect();
         let mut driven: Vec<Option<Mount>> = vec![None; skeleton.len()];
@@ -183,7 +181,9 @@ impl Links {
             driven[joint] = Some(Mount { bone: Some(bone), place: rig.rest[bone].inverse() * rest[joint], roll });
         };
         rig.bones.iter().enumerate().for_each(|(index, bone)| drive(bone.joint, index, None));
-        body.followers.iter().for_each(|follower| drive(follower.joint, follower.bone, None));
+        for follower in body.followers.iter().filter(|follower| Some(follower.joint) != root) {
+            drive(follower.joint, follower.bone, None);
+        }
         for twist in body.twists.iter().rev() {
             drive(twist.joint, twist.bone, Some(twist));
             let limb = &rig.bone_map.limbs[twist.limb];
@@ -212,7 +212,7 @@ impl Links {
     }
 }
 
-/// Moves each detached hand or foot, with all that it carries, to where [`to_clip`] puts its keys on a still parent.
+/// Moves each detached hand or foot, with all that it carries, to where [`Links::clip`] puts it on a still parent.
 pub fn round_out_ends(poses: &mut WorldClip, body: &TargetBody, keyed: &[Keyed]) {
     let rig = &body.rig;
     for end in

@@ -9,7 +9,7 @@ mod limb;
 mod root;
 
 pub use creature::check_pairing;
-pub use joints::{Links, keyed, round_out_ends, to_clip};
+pub use joints::{Links, keyed, round_out_ends};
 pub use root::{Root, Travel};
 
 use self::limb::LimbTransfer;
