@@ -354,13 +354,13 @@ fn an_unevenly_scaled_armature_is_recognised() {
 }
 
 #[test]
-fn bones_flat_under_one_root_need_a_map() {
+fn bones_flat_under_one_root_with_a_map_and_without() {
     let mut puppet = rooted();
     puppet.joints.iter_mut().filter(|joint| joint.name != "root").for_each(|joint| joint.parent = "root".into());
     let folder = tempfile::tempdir().unwrap();
     let path = puppet.write(folder.path());
     let map = folder.path().join("map.toml");
-    assert!(Character::open(&path).err().unwrap().to_string().contains("--map"));
+    walks(&puppet);
 
     let nodes = puppet.nodes().into_iter().enumerate().filter(|(_, joint)| joint.name != "root");
     let roles: Vec<String> = nodes.map(|(index, joint)| format!("{} = {index}", joint.name)).collect();

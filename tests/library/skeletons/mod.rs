@@ -5,6 +5,7 @@ mod characters;
 mod creatures;
 pub mod puppet;
 mod refusals;
+mod rerigged;
 mod takes;
 
 use mocap_retarget::{Character, Inspection, Options, Take};

@@ -154,7 +154,7 @@ fn together(evidence: &Evidence, legs: &Pair, arms: &Pair) -> Option<f32> {
             let (nearest, _) = nearest_on_segment(arms.middle(pose), legs.middle(pose), pose[head].translation);
             (nearest - arms.middle(pose)).norm()
         });
-        let width = evidence.distance(arms.chains[0].upper, arms.chains[1].upper);
+        let width = evidence.distance(arms.chains[0].upper, arms.chains[1].upper).min(trunk_length);
         -WINGS * smoothstep(OFF_THE_TRUNK.0, OFF_THE_TRUNK.1, off_the_trunk / width)
     });
     let posture = if evidence.stands {

@@ -205,9 +205,7 @@ impl Sockets {
             Some(fork) => fork + 1,
             None if arms_fork == Some(hips) => 0,
             None => (column.iter().position(is_named_neck))
-                .or_else(|| {
-                    column.iter().position(is_mostly_above_shoulders)
-                })
+                .or_else(|| column.iter().position(is_mostly_above_shoulders))
                 .unwrap_or(column.len()),
         };
         let neck = column.split_off(neck_start);
