@@ -176,6 +176,9 @@ pub struct PreviewArgs {
     /// The view in a sheet or a GIF: front, side, three-quarter, back, top, or degrees round [default: three-quarter]
     #[arg(long, value_parser = view, allow_negative_numbers = true)]
     pub view: Option<View>,
+    /// Show these roles or joints close up in a sheet or a GIF, such as leftHand,rightFoot
+    #[arg(long, value_name = "BONE", value_delimiter = ',')]
+    pub focus: Vec<String>,
     /// Draw the plain transfer beside the solved one
     #[arg(long, conflicts_with = "contacts")]
     pub compare: bool,
@@ -183,7 +186,7 @@ pub struct PreviewArgs {
     #[arg(long)]
     pub no_open: bool,
     /// Serve the page on this machine, and solve again whenever the recipe or an input is saved
-    #[arg(long, conflicts_with_all = ["output", "size", "view", "compare"])]
+    #[arg(long, conflicts_with_all = ["output", "size", "view", "focus", "compare"])]
     pub watch: bool,
     /// The port that --watch serves on [default: any free one]
     #[arg(long, value_name = "N", requires = "watch")]

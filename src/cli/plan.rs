@@ -83,7 +83,9 @@ impl Preview {
             let stem = stem.or(character.file_stem()).unwrap_or_default();
             Path::new(DEFAULT_OUTPUT).join(format!("{}.html", stem.to_string_lossy()))
         });
-        PreviewFormat::of(&path).map_err(misuse)?;
+        if PreviewFormat::of(&path).map_err(misuse)? == PreviewFormat::Page && !args.focus.is_empty() {
+            return Err(misuse("--focus is for a sheet or a GIF: name one, as in -o sheet.png"));
+        }
 
         let mut conversion = Conversion::plain(clips, character, path, args.motion);
         conversion.quiet = args.quiet;
@@ -93,6 +95,7 @@ impl Preview {
         picture.height = args.size.and_then(|size| size.1);
         picture.view = args.view.unwrap_or_default();
         picture.compare = args.compare;
+        picture.focus = args.focus;
         Ok(Self { conversion, open: !args.no_open, may_replace, watch: args.watch.then(|| args.port.unwrap_or(0)) })
     }
 }

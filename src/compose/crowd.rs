@@ -186,7 +186,7 @@ impl Character {
         let animation = Animation { name: agents[0].animation.name.clone(), channels: Vec::new() };
         show.acts = vec![PreviewClip { agents, fences, ..PreviewClip::bare(animation, crowd.duration(), bound.rate) }];
         show.notes.warn(&self.path, self.warnings().iter().chain(&warnings), None);
-        preview::draw(&show, format, options, progress, warnings)
+        preview::draw(&show, Some(&self.body), format, options, progress, warnings)
     }
 
     /// Only the keys of each motion are kept, since its poses take far more memory.

@@ -1,11 +1,13 @@
 //! Previews: a web page, a contact sheet or a GIF.
 
+mod focus;
 pub(crate) mod show;
 
 use std::path::Path;
 
 use retarget_core::data::animation::Animation;
 use retarget_core::error::{Error, Result, Warning};
+use retarget_core::target::TargetBody;
 use retarget_formats::files::Inputs;
 use retarget_preview::picture::{self, Shot};
 use retarget_preview::{Notes, Preview};
@@ -44,6 +46,11 @@ pub struct PreviewOptions {
     pub view: View,
     /// Whether the plain transfer is shown beside the solved one.
     pub compare: bool,
+    /// Roles, such as `leftHand`, or names of joints, to show close up in place of the whole body.
+    ///
+    /// Each gets its own rows of a sheet, or its own part of a GIF. The camera turns with the body, and the view of a
+    /// joint on the left is mirrored, so that [`View::Side`] is from the joint's own side.
+    pub focus: Vec<String>,
 }
 
 /// Where the camera stands, relative to the way that the character faces at rest.
@@ -128,7 +135,7 @@ impl Character {
         let mut warnings = Vec::new();
         let mut preview = Preview { notes, ..show::of_character(self, motions, &mut warnings)? };
         preview.notes.warn(&self.path, &warnings, None);
-        draw(&preview, format, options, progress, warnings)
+        draw(&preview, Some(&self.body), format, options, progress, warnings)
     }
 }
 
@@ -165,7 +172,7 @@ impl Asset {
         let mut warnings = Vec::new();
         let mut preview = show::of_asset(self, &self.chosen(animation)?, &mut warnings)?;
         preview.notes.warn(&self.path, self.warnings().iter().chain(&warnings), None);
-        draw(&preview, format, options, progress, warnings)
+        draw(&preview, None, format, options, progress, warnings)
     }
 
     pub(crate) fn chosen(&self, animation: Option<&str>) -> Result<Vec<&Animation>> {
@@ -183,14 +190,16 @@ impl Asset {
 /// The bytes of a file, and the warnings that came of making it.
 pub(crate) type Drawn = Result<(Vec<u8>, Vec<Warning>)>;
 
+/// The `body` is that of the preview's character, if it has been recognised.
 pub(crate) fn draw(
     preview: &Preview,
+    body: Option<&TargetBody>,
     format: PreviewFormat,
     options: &PreviewOptions,
     progress: &mut dyn FnMut(usize, usize),
     mut warnings: Vec<Warning>,
 ) -> Drawn {
-    let mut shot = shot(options);
+    let mut shot = Shot { focus: focus::resolve(&options.focus, preview.model, body)?, ..shot(options) };
     if preview.acts.iter().any(|clip| !clip.agents.is_empty()) {
         shot.elevation = shot.elevation.max(OVER_A_CROWD.to_radians());
     }
@@ -209,8 +218,9 @@ pub(crate) fn save(drawn: Drawn, path: &Path, inputs: &Inputs) -> Result<Vec<War
     Ok(warnings)
 }
 
+/// The shot of the whole body.
 pub(crate) fn shot(options: &PreviewOptions) -> Shot {
-    let PreviewOptions { width, height, view, compare } = *options;
+    let PreviewOptions { width, height, view, compare, .. } = *options;
     let (azimuth, elevation) = match view {
         View::Front => (0.0, ELEVATION),
         View::ThreeQuarter => (THREE_QUARTER, ELEVATION),
@@ -219,5 +229,5 @@ pub(crate) fn shot(options: &PreviewOptions) -> Shot {
         View::Top => (90.0, 90.0),
         View::Degrees(degrees) => (degrees, ELEVATION),
     };
-    Shot { width, height, azimuth: azimuth.to_radians(), elevation: elevation.to_radians(), compare }
+    Shot { width, height, azimuth: azimuth.to_radians(), elevation: elevation.to_radians(), compare, focus: Vec::new() }
 }

@@ -102,6 +102,37 @@ fn a_sheet_grows_with_its_clips_and_is_the_same_from_the_main_command() {
 }
 
 #[test]
+fn a_low_sheet_that_compares_still_shows_its_characters() {
+    let project = Project::new();
+    project.write("pushup.bvh", fs::read("mocap/pushup.bvh").unwrap());
+    project.run("preview pushup.bvh hero.gltf -o low.png --size 720x240 --compare --view side --trim 3..4", 0);
+    assert!(sheet(&project, "low.png").share(is_tunic) > 0.005);
+}
+
+#[test]
+fn a_close_up_stays_on_its_bone_through_a_walk() {
+    let project = Project::new();
+    let tunic_shares = |focus: &str| {
+        project.run(&format!("preview walk.bvh hero.gltf -o near.gif --size 64 --fps 4 --focus {focus}"), 0);
+        movie(&project, "near.gif").iter().map(|(picture, _)| picture.share(is_tunic)).collect::<Vec<_>>()
+    };
+    let both = tunic_shares("chest,leftFoot");
+    let (chest, foot) = both.split_at(both.len() / 2);
+    assert!(chest.iter().all(|&share| share > 0.2) && foot.iter().all(|&share| share == 0.0), "{both:?}");
+    assert_eq!(tunic_shares("foot.L"), foot);
+}
+
+#[test]
+fn each_close_up_has_its_rows_and_an_unknown_bone_is_an_error() {
+    let project = Project::new();
+    project.run("preview hero.gltf -o one.png --size 200 --focus head", 0);
+    project.run("preview hero.gltf -o two.png --size 200 --focus head --focus leftHand", 0);
+    assert_eq!(sheet(&project, "two.png").size.1, 2 * sheet(&project, "one.png").size.1);
+    assert_says(&project.run("preview hero.gltf -o x.png --focus leftHnad", 1).err, &["leftHnad", "leftHand"]);
+    project.run("preview hero.gltf --focus head", 2);
+}
+
+#[test]
 fn a_gif_moves_keeps_time_and_never_loses_the_character() {
     let project = Project::new();
     project.run("preview walk.bvh hero.gltf -o walk.gif --size 120x100", 0);

@@ -48,7 +48,7 @@ pub(super) struct Camera {
 impl CameraPath {
     /// A path that keeps in view all the `points` that are drawn at each time.
     pub fn new(shot: &Shot, forward: Vec3, duration: f32, points: impl Fn(f32) -> Vec<Vec3>) -> Self {
-        let axes = (about(LEFT, shot.elevation) * about(UP, shot.azimuth - heading(forward))).to_rotation_matrix();
+        let axes = axes(shot.azimuth - heading(forward), shot.elevation);
         let steps = ((duration * SAMPLE_RATE).ceil() as usize).clamp(1, MOST_POSES);
         let poses: Vec<_> = (0..=steps).map(|step| points(duration * step as f32 / steps as f32)).collect();
         let path = path(&poses);
@@ -60,7 +60,7 @@ impl CameraPath {
             let span = Span::of(around.map(|point| (axes * point)[axis]));
             Span { low: span.low - MARGIN, high: span.high + MARGIN }
         });
-        Self { axes: axes.into_inner(), path, duration, frame }
+        Self { axes, path, duration, frame }
     }
 
     /// Makes room for something more, which is magnified about what the camera looks at.
@@ -95,6 +95,11 @@ impl CameraPath {
     }
 }
 
+/// The axes of a camera that stands this far round from +Z and this far up, in radians.
+pub(super) fn axes(azimuth: f32, elevation: f32) -> Mat3 {
+    (about(LEFT, elevation) * about(UP, azimuth)).to_rotation_matrix().into_inner()
+}
+
 fn path(poses: &[Vec<Vec3>]) -> Vec<Vec3> {
     let lowest: Vec<f32> = poses.iter().map(|points| Span::of(points.iter().map(|point| point.y)).low).collect();
     let foothold = |(step, points): (usize, &Vec<Vec3>)| {
@@ -110,6 +115,12 @@ fn path(poses: &[Vec<Vec3>]) -> Vec<Vec3> {
 }
 
 impl Camera {
+    /// A camera with its target in the middle of a panel, and at least `reach` in view to each side.
+    pub fn around(axes: Mat3, target: Vec3, reach: f32, size: [usize; 2]) -> Self {
+        let centre = Vec2::new(size[0] as f32, size[1] as f32) / 2.0;
+        Self { axes, target, centre, zoom: centre.min() / reach, depth: 1.0 }
+    }
+
     /// Where a point shows, in pixels: from the left, from the top, and towards the viewer.
     #[inline]
     pub fn project(&self, point: Vec3) -> Vec3 {

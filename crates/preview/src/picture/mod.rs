@@ -1,8 +1,8 @@
 //! Contact sheets and GIFs, drawn on the CPU.
 //!
-//! The [`renderer`] poses one subject at one time, and a [`camera`] frames the whole clip. The subject goes on a
-//! [`canvas`], over the [`ground`], which makes a panel. [`sheet`], [`movie`] and [`still`] lay panels out and encode
-//! them.
+//! The [`renderer`] poses one subject at one time, and a [`camera`] frames the whole clip, or a [`close_up`] one
+//! joint. The subject goes on a [`canvas`], over the [`ground`], which makes a panel. [`sheet`], [`movie`] and [`still`]
+//! lay panels out and encode them.
 //!
 //! Lengths are in heights of the character, with the floor at zero. Colours are sRGB from 0 to 1 throughout: tints and
 //! light only multiply, which a power law leaves as it is.
@@ -10,6 +10,7 @@
 mod bitmap;
 mod camera;
 mod canvas;
+mod close_up;
 mod font;
 mod ground;
 mod movie;
@@ -44,6 +45,15 @@ pub struct Shot {
     pub elevation: f32,
     /// Whether the plain transfer is shown too.
     pub compare: bool,
+    /// The joints to show close up, one after another, in place of the whole body.
+    pub focus: Vec<Focus>,
+}
+
+/// A joint that a close-up follows.
+pub struct Focus {
+    /// What the picture calls the joint.
+    pub name: String,
+    pub joint: usize,
 }
 
 impl Shot {

@@ -13,11 +13,12 @@ use retarget_core::skin::{self, SkinMethod};
 use wide::f32x4;
 
 use super::bitmap::Bitmap;
-use super::camera::CameraPath;
+use super::camera::{Camera, CameraPath};
 use super::canvas::{Canvas, Corner, light};
+use super::close_up::CloseUp;
 use super::ground::{self, Footprint, Shadow};
 use super::texture::Texture;
-use super::{Color, Shot, Vec2, font, parallel};
+use super::{Color, Focus, Shot, Vec2, font, parallel};
 use crate::data::SINKING;
 use crate::extent::bones;
 use crate::{Agent, Mark, Preview, PreviewClip, Source, bodily_points};
@@ -38,6 +39,8 @@ const PRINT_LIFE: f32 = 3.0;
 const GAMMA: f32 = 2.2;
 /// A label has dots of two pixels in a panel that is at least this wide, and else of one.
 const WIDE_PANEL: usize = 190;
+/// A panel is at least this many times as high as its label. A lower one gets a smaller label, or none.
+const LABELS_HIGH: usize = 4;
 /// Around a label, in dots.
 const LABEL_INSET: usize = 5;
 
@@ -61,11 +64,17 @@ pub(super) struct FramedClip<'a> {
     pub rate: f32,
     /// What is shown side by side, each with its label.
     pub subjects: Vec<(&'static str, Subject<'a>)>,
-    pub camera_path: CameraPath,
+    pub framing: Framing,
     marks: &'a [Mark],
     paths: &'a [Vec<Vec3>],
     /// The floor's velocity, in the picture's units.
     belt: Vec3,
+}
+
+/// What a camera keeps in view.
+pub(super) enum Framing {
+    Whole(CameraPath),
+    Close(CloseUp),
 }
 
 #[derive(Clone, Copy)]
@@ -108,55 +117,55 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    /// Each clip with its camera, or the rest pose if there are no clips.
+    /// Each clip, or the rest pose if there are no clips, with each of its cameras.
     pub fn framed_clips(&self, shot: &Shot, with_source: bool) -> Vec<FramedClip<'a>> {
-        let follow = |duration, subjects: &[(&str, Subject)]| {
-            let characters = || subjects.iter().filter(|(_, subject)| !matches!(subject, Subject::Source(..)));
-            let points = |time| characters().flat_map(|&(_, subject)| self.points(subject, time)).collect();
-            let mut camera_path = CameraPath::new(shot, self.preview.forward, duration, points);
-            for &(_, source) in subjects.iter().filter(|(_, subject)| matches!(subject, Subject::Source(..))) {
-                camera_path.include(source.magnification(), |time| self.points(source, time));
-            }
-            camera_path
-        };
-        if self.preview.acts.is_empty() {
-            let subjects = vec![("", Subject::Character(None))];
-            let camera_path = follow(0.0, &subjects);
-            return vec![FramedClip {
-                name: "rest pose",
-                duration: 0.0,
-                rate: 1.0,
-                subjects,
-                camera_path,
-                marks: &[],
-                paths: &[],
-                belt: Vec3::zeros(),
-            }];
-        }
-        let frame = |clip: &'a PreviewClip| {
-            let source = clip.source.as_ref().filter(|_| with_source);
-            let plain = clip.plain.as_ref().filter(|_| shot.compare);
-            let result =
-                if clip.agents.is_empty() { Subject::Character(Some(&clip.animation)) } else { Subject::Crowd(clip) };
-            let subjects = [
-                source.map(|source| ("source", Subject::Source(source, clip.rate))),
-                plain.map(|plain| ("plain transfer", Subject::Character(Some(plain)))),
-                Some((if plain.is_some() { "solved" } else { "" }, result)),
-            ];
-            let subjects: Vec<_> = subjects.into_iter().flatten().collect();
-            let camera_path = follow(clip.duration, &subjects);
+        let acts = &self.preview.acts;
+        let views = shot.focus.len().max(1);
+        let frame = |clip: Option<&'a PreviewClip>, focus: Option<&Focus>| {
+            // A stick figure has nothing to show close up.
+            let with_source = with_source && focus.is_none();
+            let subjects = subjects(clip, with_source, shot.compare);
+            let duration = clip.map_or(0.0, |clip| clip.duration);
+            let framing = match focus {
+                Some(focus) => Framing::Close(CloseUp::new(self.preview, &self.pose(None, 0.0), shot, focus)),
+                None => Framing::Whole(self.follow(shot, duration, &subjects)),
+            };
             FramedClip {
-                name: &clip.animation.name,
-                duration: clip.duration,
-                rate: clip.rate,
+                name: clip.map_or("rest pose", |clip| &clip.animation.name),
+                duration,
+                rate: clip.map_or(1.0, |clip| clip.rate),
                 subjects,
-                camera_path,
-                marks: &clip.marks,
-                paths: &clip.paths,
-                belt: clip.belt / self.preview.height,
+                framing,
+                marks: clip.map_or(&[], |clip| &clip.marks),
+                paths: clip.map_or(&[], |clip| &clip.paths),
+                belt: clip.map_or(Vec3::zeros(), |clip| clip.belt / self.preview.height),
             }
         };
-        parallel::map(self.preview.acts.len(), |index| frame(&self.preview.acts[index]))
+        parallel::map(acts.len().max(1) * views, |index| frame(acts.get(index / views), shot.focus.get(index % views)))
+    }
+
+    /// A path of the camera that keeps all the subjects in view.
+    fn follow(&self, shot: &Shot, duration: f32, subjects: &[(&str, Subject)]) -> CameraPath {
+        let characters = || subjects.iter().filter(|(_, subject)| !matches!(subject, Subject::Source(..)));
+        let points = |time| characters().flat_map(|&(_, subject)| self.points(subject, time)).collect();
+        let mut camera_path = CameraPath::new(shot, self.preview.forward, duration, points);
+        for &(_, source) in subjects.iter().filter(|(_, subject)| matches!(subject, Subject::Source(..))) {
+            camera_path.include(source.magnification(), |time| self.points(source, time));
+        }
+        camera_path
+    }
+
+    /// The camera at a time, for a panel of this size whose top `headroom` pixels are left to labels.
+    ///
+    /// A close-up follows the result, or the first agent of a crowd.
+    pub fn camera(&self, framed: &FramedClip, time: f32, size: [usize; 2], headroom: usize) -> Camera {
+        match &framed.framing {
+            Framing::Whole(path) => path.at(time, size, headroom),
+            Framing::Close(close_up) => {
+                let (_, result) = framed.subjects[framed.subjects.len() - 1];
+                close_up.at(&self.worlds(result, time)[0], size)
+            }
+        }
     }
 
     /// The result of any clip, with a camera that frames it and its source at one time only.
@@ -174,7 +183,7 @@ impl<'a> Renderer<'a> {
             duration,
             rate: clip.rate,
             subjects,
-            camera_path,
+            framing: Framing::Whole(camera_path),
             marks: &clip.marks,
             paths: &clip.paths,
             belt,
@@ -182,11 +191,11 @@ impl<'a> Renderer<'a> {
     }
 
     pub fn panel(&self, framed: &FramedClip, subject: Subject, time: f32, size: [usize; 2], label: &str) -> Bitmap {
-        let dot = if size[0] < WIDE_PANEL { 1 } else { 2 };
+        let label_rows = LABEL_INSET + font::ROWS;
+        let dot = (size[1] / (LABELS_HIGH * label_rows)).min(if size[0] < WIDE_PANEL { 1 } else { 2 });
         // Panels side by side share a camera, so all of them leave room if any has a label.
-        let headroom =
-            if label.is_empty() && framed.subjects.len() == 1 { 0 } else { (LABEL_INSET + font::ROWS) * dot };
-        let mut camera = framed.camera_path.at(time, size, headroom);
+        let headroom = if label.is_empty() && framed.subjects.len() == 1 { 0 } else { label_rows * dot };
+        let mut camera = self.camera(framed, time, size, headroom);
         let magnification = subject.magnification();
         camera.target *= magnification;
         let spares = || self.canvases.lock().unwrap_or_else(PoisonError::into_inner);
@@ -256,6 +265,10 @@ impl<'a> Renderer<'a> {
         let travel = framed.belt * time * magnification;
         let mut panel = canvas.over(ground::draw(&camera, size, travel, &self.prints(marks, time, travel), shadow));
         spares().push(canvas);
+        if matches!(framed.framing, Framing::Close(_)) && headroom > 0 {
+            // The body fills the panel, so the label needs a strip of its own.
+            panel.paste(&Bitmap::blank(size[0], headroom + dot), 0, 0);
+        }
         font::write(&mut panel, label, [LABEL_INSET * dot; 2], dot);
         panel
     }
@@ -335,6 +348,20 @@ impl<'a> Renderer<'a> {
         };
         marks.iter().filter(|mark| (mark.start..mark.end + PRINT_LIFE).contains(&time)).map(print).collect()
     }
+}
+
+/// What is shown of a clip side by side, each with its label, and the result last.
+fn subjects(clip: Option<&PreviewClip>, with_source: bool, compare: bool) -> Vec<(&'static str, Subject<'_>)> {
+    let Some(clip) = clip else { return vec![("", Subject::Character(None))] };
+    let source = clip.source.as_ref().filter(|_| with_source);
+    let plain = clip.plain.as_ref().filter(|_| compare);
+    let result = if clip.agents.is_empty() { Subject::Character(Some(&clip.animation)) } else { Subject::Crowd(clip) };
+    let subjects = [
+        source.map(|source| ("source", Subject::Source(source, clip.rate))),
+        plain.map(|plain| ("plain transfer", Subject::Character(Some(plain)))),
+        Some((if plain.is_some() { "solved" } else { "" }, result)),
+    ];
+    subjects.into_iter().flatten().collect()
 }
 
 fn tint(look: &Look, vertex: usize) -> f32x4 {

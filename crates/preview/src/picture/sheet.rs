@@ -1,9 +1,10 @@
-//! The contact sheet: for each clip a heading, and rows of evenly spaced moments.
+//! The contact sheet: for each clip or close-up a heading, and rows of evenly spaced moments.
 
 use retarget_core::error::{Error, Result, Warning};
+use retarget_core::math::best_by;
 
 use super::bitmap::Bitmap;
-use super::renderer::{FramedClip, Renderer};
+use super::renderer::{FramedClip, Framing, Renderer};
 use super::{Shot, font, parallel, unencodable};
 use crate::Preview;
 
@@ -54,7 +55,10 @@ pub fn png(preview: &Preview, shot: &Shot, warnings: &mut Vec<Warning>) -> Resul
     let mut sheet = Bitmap::blank(width, height);
     let mut top = 0;
     for (framed, grid) in framed_clips.iter().zip(&grids) {
-        let title = format!("{}: {}, {:.2} s", preview.title, framed.name, framed.duration);
+        let mut title = format!("{}: {}, {:.2} s", preview.title, framed.name, framed.duration);
+        if let Framing::Close(close_up) = &framed.framing {
+            title = format!("{title}, {}", close_up.name);
+        }
         font::write(&mut sheet, &title, [gutter, top + HEADING_INSET * dot], dot);
         let cells = parallel::map(grid.rows * grid.columns, |index| cell(&renderer, framed, grid, index));
         for (index, cell) in cells.iter().enumerate() {
@@ -68,12 +72,22 @@ pub fn png(preview: &Preview, shot: &Shot, warnings: &mut Vec<Warning>) -> Resul
 
 /// Lays out a clip's moments. `room` is the height of all rows together, if that is fixed.
 fn grid(framed: &FramedClip, moments: usize, width: usize, room: Option<usize>, gutter: usize) -> Grid {
-    let aspect = PANEL_ASPECTS.0.max(framed.camera_path.aspect()).min(PANEL_ASPECTS.1);
+    let aspect = match &framed.framing {
+        Framing::Whole(path) => PANEL_ASPECTS.0.max(path.aspect()).min(PANEL_ASPECTS.1),
+        Framing::Close(_) => 1.0,
+    };
+    let moments = if framed.duration > 0.0 { moments } else { 1 };
+    let with_columns = |columns: usize| {
+        let rows = moments.div_ceil(columns);
+        let panel_width = ((width - gutter) / columns).saturating_sub(gutter) / framed.subjects.len();
+        let natural = (panel_width as f32 / aspect).min(width as f32 / 2.0) as usize;
+        Grid { columns, rows, panel: [panel_width, room.map_or(natural, |room| (room / rows).saturating_sub(gutter))] }
+    };
     let across = ((ROW_ASPECT / aspect / framed.subjects.len() as f32).round() as usize).max(1);
-    let (columns, rows) = if framed.duration > 0.0 { (across, moments.div_ceil(across)) } else { (1, 1) };
-    let panel_width = ((width - gutter) / columns).saturating_sub(gutter) / framed.subjects.len();
-    let natural = (panel_width as f32 / aspect).min(width as f32 / 2.0) as usize;
-    Grid { columns, rows, panel: [panel_width, room.map_or(natural, |room| (room / rows).saturating_sub(gutter))] }
+    // In a fixed height, the best number of columns is the one that shows the body largest.
+    let body_size = |grid: &Grid| (grid.panel[0] as f32 / aspect).min(grid.panel[1] as f32);
+    let fitted = room.and_then(|_| best_by((1..=moments).map(with_columns), body_size));
+    fitted.unwrap_or_else(|| with_columns(if moments > 1 { across } else { 1 }))
 }
 
 /// The subjects at one moment, side by side. The first of them bears the time.

@@ -39,7 +39,7 @@ impl<'a> Studio<'a> {
         }
         let spot = joint.map(|joint| {
             let place = self.renderer.pose(Some(&clip.animation), time)[joint].translation;
-            let pixel = framed.camera_path.at(time, PANEL, 0).project(place);
+            let pixel = self.renderer.camera(&framed, time, PANEL, 0).project(place);
             [(PANEL[0] as f32 + pixel.x) / size[0] as f32, pixel.y / size[1] as f32]
         });
         Ok(Still { png: sheet::encode(&picture, size[1]).map_err(unencodable)?, size, spot })
