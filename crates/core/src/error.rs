@@ -156,6 +156,10 @@ pub enum WarningUnit {
     ScaledMetres,
     /// An angle.
     Degrees,
+    /// A speed on a body that is scaled to a standard adult.
+    ScaledMetresPerSecond,
+    /// A share, from 0 to 100.
+    Percent,
 }
 
 /// The broad class of a [`Warning`].
@@ -173,6 +177,8 @@ pub enum WarningKind {
     Unmet,
     /// An entry of a recipe, a map or a reference take had no effect.
     Unused,
+    /// The result looks wrong, whatever the cause: its skin is torn, a joint is wrung, or its feet skate, for example.
+    Broken,
 }
 
 impl Warning {

@@ -5,7 +5,7 @@ use multiversion::multiversion;
 use super::lanes::{Lanes, Transforms, Vectors};
 use crate::data::model::Model;
 use crate::math::Vec3;
-use crate::target::Skin;
+use crate::target::Vertex;
 
 /// One node's share of a point.
 #[derive(Debug, Clone, Copy)]
@@ -35,8 +35,7 @@ pub(super) struct PointCloud {
 
 impl Point {
     /// A vertex of the skin, with all of its weights.
-    pub fn of_vertex(model: &Model, skin: &Skin, vertex: usize) -> Self {
-        let vertex = &skin.vertices[vertex];
+    pub fn of_vertex(model: &Model, vertex: &Vertex) -> Self {
         let mesh = &model.meshes[vertex.mesh as usize];
         let index = vertex.index as usize;
         let influences = &mesh.influences[index * mesh.influences_per_vertex..][..mesh.influences_per_vertex];

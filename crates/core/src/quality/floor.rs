@@ -48,7 +48,7 @@ impl<'a> Supports<'a> {
             schedule: Schedule::new(entries),
             measured_skin,
             rate,
-            belt_step: subject.contacts.belt * measured_skin.stride_scale / rate,
+            belt_step: subject.contacts.belt * measured_skin.rig.stride_scale / rate,
             places: Vec::new(),
         }
     }
@@ -58,7 +58,7 @@ impl<'a> Supports<'a> {
         let mut sunk = Peak::ZERO;
         for &(ref frames, (contact, cloud)) in self.schedule.during(block) {
             let kind = match contact.part {
-                part if self.measured_skin.bone_map.is_foot(part) => FEET,
+                part if self.measured_skin.rig.bone_map.is_foot(part) => FEET,
                 Part::End(_) => HANDS,
                 _ => OTHER,
             };
@@ -69,7 +69,7 @@ impl<'a> Supports<'a> {
             }
             let (lowest, slip) = lowest_and_slip(&self.places, self.belt_step);
             let lanes = block.lanes_in(frames.clone());
-            let gap = lowest - height * self.measured_skin.stride_scale;
+            let gap = lowest - height * self.measured_skin.rig.stride_scale;
             sunk.raise(lanes.clone(), Lanes::ZERO - gap, cloud.bone);
             if cloud.is_surface {
                 self.floating[kind].add_lanes(block, lanes, Lanes::ZERO.max(gap), cloud.bone);
@@ -88,7 +88,7 @@ impl<'a> Supports<'a> {
 ///
 /// A part that rolls or pivots has a point that stays, and one that slides has none.
 #[multiversion(targets("x86_64+avx2"))]
-fn lowest_and_slip(places: &[Vectors], belt_step: Vec3) -> (Lanes, Lanes) {
+pub(super) fn lowest_and_slip(places: &[Vectors], belt_step: Vec3) -> (Lanes, Lanes) {
     let far = Lanes::all(f32::MAX);
     let mut lowest = far;
     for place in places {
@@ -115,14 +115,14 @@ impl<'a> Sinking<'a> {
         Self {
             depth: Tally::default(),
             measured_skin: subject.measured_skin,
-            floor: subject.contacts.floor * subject.measured_skin.stride_scale,
+            floor: subject.contacts.floor * subject.measured_skin.rig.stride_scale,
         }
     }
 
     /// Measures one block. `sunk` is the depth of the supports in what they rest on.
     pub fn read(&mut self, block: &Block, mut sunk: Peak) {
         for (cloud, reach) in &self.measured_skin.pieces {
-            let (joint, _) = self.measured_skin.mounts[cloud.bone];
+            let (joint, _) = self.measured_skin.rig.mounts[cloud.bone];
             if block.nodes[joint].origin.y.any_below(Lanes::all(self.floor + reach)) {
                 sunk.raise(block.lanes.clone(), Lanes::all(self.floor) - cloud::lowest(cloud, block.nodes), cloud.bone);
             }

@@ -1,21 +1,36 @@
 //! The result against the take, bone by bone at the frames: deviation and added jerk.
 
-use super::Subject;
 use super::cloud::{Share, blend};
+use super::measured_rig::MeasuredRig;
 use super::player::Block;
 use super::tally::Tally;
 use crate::anatomy::{BoneMap, Limb, LimbKind};
-use crate::math::{FORWARD, LEFT, Rigid, Vec3, best_by, unit};
+use crate::math::{FORWARD, LEFT, Rigid, UP, Vec3, best_by, sort_by_rank, unit};
+use crate::source::motion::SourceMotion;
 
 /// A direction in a body, as a weighted sum of points and vectors in the anatomical frames of its bones. Each term is
 /// a bone, an offset, and the weight of the bone's joint.
 type BoneDirection = Vec<(usize, Vec3, f32)>;
 
+/// The same direction in the source and in the target, with the target's bone that names it.
+type Pair = (usize, [BoneDirection; 2]);
+
+/// How much of each bone is compared.
+#[derive(PartialEq)]
+pub(super) enum Detail {
+    /// Where the trunk, the head and the bones of the limbs point.
+    Pointing,
+    /// Also how they are rolled, and where the toes point.
+    Full,
+}
+
 /// Where the bones point in the take, and how to find the same on the character.
 pub(super) struct Directions {
-    /// The character's bones, each with the weighted points whose sum is its direction.
+    /// The frames that are compared.
+    frames: Vec<usize>,
+    /// The character's bones in order, once for each of their directions, with the weighted points whose sum that is.
     formulas: Vec<(usize, Vec<Share>)>,
-    /// For each of the bones, its direction in each frame of the take.
+    /// Each of those directions in the take, in each of the frames.
     directions: Vec<Vec<Vec3>>,
     jerks: Vec<Vec<f32>>,
 }
@@ -26,20 +41,23 @@ pub(super) struct Likeness<'a> {
 }
 
 impl Directions {
-    pub fn new(subject: &Subject) -> Self {
-        let source = subject.source;
-        let target = &subject.measured_skin.bone_map;
+    pub fn new(source: &SourceMotion, target: &MeasuredRig, frames: Vec<usize>, detail: Detail) -> Self {
+        let mut pairs = pairs(&source.rig.bone_map, &target.bone_map, source.has_feet);
+        if detail == Detail::Full && !target.bone_map.is_creature() {
+            pairs.extend(details(&source.rig.bone_map, target, source.has_feet));
+        }
+        sort_by_rank(&mut pairs, |&(bone, _)| bone);
         let term = |(bone, offset, weight): (usize, Vec3, f32)| {
-            let (joint, mount) = subject.measured_skin.mounts[bone];
+            let (joint, mount) = target.mounts[bone];
             Share { joint, offset: (mount.linear * offset).into(), weight }
         };
         let mut formulas = Vec::new();
         let mut directions = Vec::<Vec<Vec3>>::new();
-        for (bone, [from, to]) in pairs(&source.rig.bone_map, target, source.has_feet) {
-            directions.push(source.poses.iter().map(|pose| direction(&from, pose)).collect());
+        for (bone, [from, to]) in pairs {
+            directions.push(frames.iter().map(|&frame| direction(&from, source.poses.frame(frame))).collect());
             formulas.push((bone, to.into_iter().map(term).collect()));
         }
-        Self { formulas, jerks: directions.iter().map(|path| jerks(path)).collect(), directions }
+        Self { frames, formulas, jerks: directions.iter().map(|path| jerks(path)).collect(), directions }
     }
 }
 
@@ -56,14 +74,17 @@ impl<'a> Likeness<'a> {
         }
     }
 
-    /// The angle from the take of every bone in every frame, in radians.
+    /// The angle from the take of every bone in every frame, in radians: the greatest of any of its directions.
     pub fn deviation(&self) -> Tally {
+        let Directions { frames, formulas, directions: wanted, .. } = self.wanted;
         let mut tally = Tally::default();
-        for (((bone, _), wanted), found) in
-            self.wanted.formulas.iter().zip(&self.wanted.directions).zip(&self.directions)
-        {
-            for (frame, (wanted, found)) in wanted.iter().zip(found).enumerate() {
-                tally.add(2.0 * ((wanted - found).norm() / 2.0).min(1.0).asin(), 2 * frame, *bone);
+        let mut first = 0;
+        for of_bone in formulas.chunk_by(|a, b| a.0 == b.0) {
+            let own = first..first + of_bone.len();
+            first = own.end;
+            for (index, frame) in frames.iter().enumerate() {
+                let chords = own.clone().map(|path| (wanted[path][index] - self.directions[path][index]).norm());
+                tally.add(2.0 * (chords.fold(0.0, f32::max) / 2.0).min(1.0).asin(), 2 * frame, of_bone[0].0);
             }
         }
         tally
@@ -104,12 +125,16 @@ fn direction(formula: &BoneDirection, pose: &[Rigid]) -> Vec3 {
     unit(formula.iter().map(term).sum())
 }
 
-/// The directions that both bodies have, in the source and in the target, each with the target's bone that names it.
+/// An axis of a bone's anatomical frame.
+fn axis(bone: usize, axis: Vec3) -> BoneDirection {
+    vec![(bone, axis, 0.0)]
+}
+
+/// The directions in which the bones of both bodies point.
 ///
 /// Where joints give a direction they are used, so that a wrong anatomical frame shows too.
-fn pairs(source: &BoneMap, target: &BoneMap, has_feet: bool) -> Vec<(usize, [BoneDirection; 2])> {
+fn pairs(source: &BoneMap, target: &BoneMap, has_feet: bool) -> Vec<Pair> {
     let joint = |bone: usize, weight: f32| (bone, Vec3::zeros(), weight);
-    let axis = |bone: usize, axis: Vec3| vec![(bone, axis, 0.0)];
     let across =
         |bone_map: &BoneMap| bone_map.limbs_of(LimbKind::Leg).map(|leg| joint(leg.upper, leg.side.sign())).collect();
     let upwards = |bone_map: &BoneMap| {
@@ -144,4 +169,24 @@ fn pairs(source: &BoneMap, target: &BoneMap, has_feet: bool) -> Vec<(usize, [Bon
         }
     }
     pairs
+}
+
+/// The directions that show how the bones of two humanoids are rolled, and those of their toes.
+fn details(source: &BoneMap, rig: &MeasuredRig, has_feet: bool) -> Vec<Pair> {
+    let target = &rig.bone_map;
+    let mut bones = vec![(Some((source.hips, target.hips)), FORWARD), (Some((source.chest(), target.chest())), LEFT)];
+    bones.push((source.head.zip(target.head), UP));
+    for (from, to) in source.limbs.iter().zip(&target.limbs) {
+        // Twist joints take a long bone's roll from it, and a forearm without a hand rolls for the hand.
+        let long_bones = [Some((from.upper, to.upper)), from.lower.zip(to.lower).filter(|_| to.end.is_some())];
+        bones.extend(long_bones.map(|pair| (pair.filter(|(_, bone)| !rig.twisted.contains(bone)), to.hinge())));
+        if has_feet || to.kind == LimbKind::Arm {
+            let toes = to.toes.map(|toes| (from.toes.unwrap_or(from.last()), toes));
+            bones.extend([(from.end.zip(to.end), UP), (toes, FORWARD), (toes, UP)]);
+        }
+    }
+    let pair = |(bones, along): (Option<(usize, usize)>, Vec3)| {
+        bones.map(|(from, to)| (to, [from, to].map(|bone| axis(bone, along))))
+    };
+    bones.into_iter().filter_map(pair).collect()
 }

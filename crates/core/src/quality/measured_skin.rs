@@ -4,7 +4,8 @@ use std::f32::consts::TAU;
 
 use super::cloud::{Point, PointCloud, Share};
 use super::hull::Hull;
-use crate::anatomy::{BoneMap, Limb, LimbKind, Part, Role};
+use super::measured_rig::MeasuredRig;
+use crate::anatomy::{Limb, LimbKind, Part};
 use crate::data::model::Model;
 use crate::math::hull::{directions, extremes};
 use crate::math::signal::spread;
@@ -29,14 +30,7 @@ const REACH_SLACK: f32 = 1.5;
 /// The parts of a character's skin that are measured, worked out once. Bones are those of its rig.
 #[derive(Debug, Clone)]
 pub struct MeasuredSkin {
-    pub(super) bone_map: BoneMap,
-    /// The transform from the character's world to the stage.
-    pub(super) stage: Affine,
-    pub(super) stride_scale: f32,
-    /// The name of each bone's role. A bone without a role has its parent's, and a creature's has its joint's name.
-    pub(super) roles: Vec<String>,
-    /// For each bone, its node and the change from its anatomical frame to that node's space.
-    pub(super) mounts: Vec<(usize, Affine)>,
+    pub(super) rig: MeasuredRig,
     /// The whole skin, each piece with the farthest that it gets from its bone's joint.
     pub(super) pieces: Vec<(PointCloud, f32)>,
     /// The parts that can rest on something.
@@ -60,9 +54,8 @@ impl MeasuredSkin {
     pub fn new(model: &Model, body: &TargetBody) -> Self {
         let rig = &body.rig;
         let bone_map = &body.rig.bone_map;
-        let linear = body.stage.turn.to_rotation_matrix().into_inner() * body.stage.scale;
-        let stage = Affine { linear, translation: body.stage.point(Vec3::zeros()) };
-        let by_bone = SkinByBone::new(model, body, stage);
+        let measured_rig = MeasuredRig::new(model, body);
+        let by_bone = SkinByBone::new(model, body, measured_rig.stage);
 
         let outer: Vec<Vec<Point>> = (0..rig.bones.len()).map(|bone| by_bone.outer_points(bone)).collect();
         let parts: Vec<(Part, PointCloud)> = bone_map.parts().map(|part| (part, by_bone.part(part, &outer))).collect();
@@ -75,18 +68,7 @@ impl MeasuredSkin {
             (cloud, reach)
         };
         let (hulls, intruders) = by_bone.obstacles(&parts, &outer);
-        let mount = |bone: usize| (rig.bones[bone].joint, by_bone.node_from_rest[bone] * rig.rest[bone].into());
-        Self {
-            bone_map: bone_map.clone(),
-            stage,
-            stride_scale: body.stride_scale(),
-            roles: roles(model, body),
-            mounts: (0..rig.bones.len()).map(mount).collect(),
-            pieces: pieces.map(with_reach).collect(),
-            parts,
-            hulls,
-            intruders,
-        }
+        Self { rig: measured_rig, pieces: pieces.map(with_reach).collect(), parts, hulls, intruders }
     }
 
     pub(super) fn part(&self, part: Part) -> Option<&PointCloud> {
@@ -96,26 +78,13 @@ impl MeasuredSkin {
     /// Every node that a measure reads, with repeats.
     pub(super) fn joints(&self) -> impl Iterator<Item = usize> + '_ {
         let clouds = self.pieces.iter().map(|(cloud, _)| cloud).chain(self.parts.iter().map(|(_, cloud)| cloud));
-        clouds.flat_map(PointCloud::joints).chain(self.mounts.iter().map(|&(joint, _)| joint))
+        clouds.flat_map(PointCloud::joints).chain(self.rig.joints())
     }
 }
 
 /// A limb's bones above its foot or hand.
 fn inner_bones(limb: &Limb) -> impl Iterator<Item = usize> + use<> {
     limb.clavicle.into_iter().chain([limb.upper]).chain(limb.lower)
-}
-
-fn roles(model: &Model, body: &TargetBody) -> Vec<String> {
-    if body.rig.bone_map.is_creature() {
-        return body.rig.bones.iter().map(|bone| model.skeleton.names()[bone.joint].clone()).collect();
-    }
-    let named = body.rig.bone_map.roles();
-    let mut roles = Vec::new();
-    for (index, bone) in body.rig.bones.iter().enumerate() {
-        let own = named.iter().find(|&&(_, other)| other == index).map(|&(role, _)| role);
-        roles.push(own.or(bone.parent.map(|parent| roles[parent])).unwrap_or(Role::Hips));
-    }
-    roles.iter().map(Role::to_string).collect()
 }
 
 impl<'a> SkinByBone<'a> {
@@ -152,7 +121,7 @@ impl<'a> SkinByBone<'a> {
         let sole = slopes.into_iter().flat_map(ring).chain([-UP]).filter(|_| is_foot);
         let vertices = if is_foot { self.vertices[bone].clone() } else { thinned(&self.vertices[bone]) };
         let outer = extremes(&self.places(&vertices), directions(count).chain(sole));
-        outer.into_iter().map(|index| Point::of_vertex(self.model, &self.body.skin, vertices[index])).collect()
+        outer.into_iter().map(|index| Point::of_vertex(self.model, &self.body.skin.vertices[vertices[index]])).collect()
     }
 
     /// A point that is fixed to a bone.

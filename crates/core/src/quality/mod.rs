@@ -2,25 +2,37 @@
 //!
 //! Nothing here uses the solver, its constraints or its shapes, so their faults cannot hide themselves. A [`MeasuredSkin`]
 //! holds what is measured of a character. The [`player`] poses it a block of moments at a time, in [`lanes`], and
-//! [`floor`], [`overlap`], [`meeting`] and [`likeness`] each read the blocks into a [`tally`].
+//! [`floor`], [`overlap`], [`meeting`], [`likeness`], [`seams`] and [`posture`] each read the blocks into a [`tally`].
+//!
+//! A [`report`] reads the whole clip. A [`Check`] reads a few frames and needs only the [`MeasuredRig`], so that every
+//! conversion can afford it. [`strain`] reads a few fixed poses, and needs no take.
 
+mod check;
 mod cloud;
 mod floor;
 mod hull;
 mod lanes;
 mod likeness;
+pub mod limits;
+mod measured_rig;
 mod measured_skin;
 mod meeting;
 mod overlap;
 mod player;
+mod posture;
 mod report;
+mod seams;
 mod tally;
+mod trial;
 
+pub use check::Check;
+pub use measured_rig::MeasuredRig;
 pub use measured_skin::MeasuredSkin;
 pub use report::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};
+pub use trial::{Strain, strain};
 
 use self::floor::{Sinking, Supports};
-use self::likeness::{Directions, Likeness};
+use self::likeness::{Detail, Directions, Likeness};
 use self::meeting::Meetings;
 use self::overlap::Overlap;
 use self::player::Player;
@@ -45,7 +57,8 @@ pub struct Subject<'a> {
 
 /// Measures the `result`, and a `plain` transfer to compare it with. Without one, the result stands for both.
 pub fn report(subject: &Subject, plain: Option<&Animation>, result: &Animation) -> Report {
-    let directions = Directions::new(subject);
+    let frames = (0..subject.source.poses.frames()).collect();
+    let directions = Directions::new(subject.source, &subject.measured_skin.rig, frames, Detail::Full);
     let (after, steps) = measures(subject, &directions, result);
     let before = plain.map_or_else(|| after.clone(), |plain| measures(subject, &directions, plain).0);
     Report { before, after, contact: coverage(subject, steps) }
@@ -58,20 +71,21 @@ fn measures(subject: &Subject, directions: &Directions, animation: &Animation) -
     let mut overlap = Overlap::new(subject.measured_skin);
     let mut meetings = Meetings::new(subject);
     let mut likeness = Likeness::new(directions);
+    let [mut tears, mut collapse, mut wringing] = <[Tally; 3]>::default();
     let poses = &subject.source.poses;
-    Player::new(
-        subject.model,
-        subject.measured_skin.stage,
-        (poses.frames(), poses.rate),
-        animation,
-        subject.measured_skin.joints(),
-    )
-    .play(|block| {
-        sinking.read(block, supports.read(block));
-        overlap.read(block);
-        meetings.read(block);
-        likeness.read(block);
-    });
+    let rig = &subject.measured_skin.rig;
+    Player::new(subject.model, rig.stage, (poses.frames(), poses.rate), animation, subject.measured_skin.joints())
+        .play(|block| {
+            sinking.read(block, supports.read(block));
+            overlap.read(block);
+            meetings.read(block);
+            likeness.read(block);
+            if !block.is_between {
+                rig.seams.read(block, &mut tears);
+                rig.posture.read_collapse(block, &mut collapse);
+                rig.posture.read_wringing(block, &mut wringing);
+            }
+        });
 
     let length = |tally: &Tally| subject.summary(tally, CENTIMETRES);
     let angle = |tally: &Tally| subject.summary(tally, 1f32.to_degrees());
@@ -85,6 +99,9 @@ fn measures(subject: &Subject, directions: &Directions, animation: &Animation) -
         hand_gap_cm: length(&meetings.gap),
         added_jerk_deg: angle(&likeness.added_jerk()),
         deviation_deg: angle(&likeness.deviation()),
+        tearing_cm: tears.summary(CENTIMETRES, poses.rate, &|seam| rig.sides(subject.model, seam)[0].clone()),
+        collapse_percent: subject.summary(&collapse, 100.0),
+        wringing_deg: angle(&wringing),
     };
     (measures, supports.steps)
 }
@@ -112,6 +129,6 @@ fn coverage(subject: &Subject, measured_steps: usize) -> Coverage {
 
 impl Subject<'_> {
     fn summary(&self, tally: &Tally, unit: f32) -> Option<Measure> {
-        tally.summary(unit, self.source.poses.rate, &self.measured_skin.roles)
+        tally.summary(unit, self.source.poses.rate, &|bone| self.measured_skin.rig.roles[bone].clone())
     }
 }

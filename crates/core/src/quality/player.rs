@@ -14,10 +14,12 @@ const STRIDE: usize = LANES - 1;
 /// A key this near a frame is on it, as a share of its time: the rounding of single precision.
 const SAME_TIME: f32 = 4e-7;
 
-/// The character at moments that are one frame apart.
+/// The character at several moments, which are one frame apart unless they are a [glance](Player::glance).
 pub(super) struct Block<'a> {
     /// The frame of the first lane.
     pub first: usize,
+    /// The frame of each lane.
+    pub frames: [usize; LANES],
     /// Whether the moments lie half a frame after their frames.
     pub is_between: bool,
     /// The lanes that no other block has, and that are within the clip.
@@ -35,7 +37,7 @@ impl Block<'_> {
 
     /// The time of a lane, in half frames.
     pub fn moment(&self, lane: usize) -> usize {
-        2 * (self.first + lane) + usize::from(self.is_between)
+        2 * self.frames[lane] + usize::from(self.is_between)
     }
 }
 
@@ -124,23 +126,37 @@ impl<'a> Player<'a> {
 
     /// Calls `show` with each block of the clip, in order.
     pub fn play(mut self, mut show: impl FnMut(&Block)) {
-        let mut nodes = vec![self.stage; self.tracks.last().map_or(0, |track| track.joint + 1)];
+        let mut nodes = self.nodes();
         for first in (0..self.frames).step_by(STRIDE) {
+            let frames = std::array::from_fn(|lane| (first + lane).min(self.frames - 1));
             for is_between in [false, true] {
-                pose(&mut self, first, is_between, &mut nodes);
+                pose(&mut self, frames, is_between, &mut nodes);
                 let lanes = 0..STRIDE.min(self.frames - first - usize::from(is_between));
-                show(&Block { first, is_between, lanes, nodes: &nodes });
+                show(&Block { first, frames, is_between, lanes, nodes: &nodes });
             }
         }
+    }
+
+    /// Calls `show` with blocks of some frames only, in their order.
+    pub fn glance(mut self, frames: &[usize], mut show: impl FnMut(&Block)) {
+        let mut nodes = self.nodes();
+        for some in frames.chunks(LANES) {
+            let frames = std::array::from_fn(|lane| some[lane.min(some.len() - 1)]);
+            pose(&mut self, frames, false, &mut nodes);
+            show(&Block { first: some[0], frames, is_between: false, lanes: 0..some.len(), nodes: &nodes });
+        }
+    }
+
+    /// Room for all the nodes that are posed.
+    fn nodes(&self) -> Vec<Transforms> {
+        vec![self.stage; self.tracks.last().map_or(0, |track| track.joint + 1)]
     }
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-fn pose(player: &mut Player, first: usize, is_between: bool, nodes: &mut [Transforms]) {
+fn pose(player: &mut Player, from: [usize; LANES], is_between: bool, nodes: &mut [Transforms]) {
     // At a frame both keys are the same one, so that a single formula serves.
-    let key = |lane: usize| (first + lane).min(player.frames - 1);
-    let from: [usize; LANES] = std::array::from_fn(key);
-    let to: [usize; LANES] = std::array::from_fn(|lane| key(lane + usize::from(is_between)));
+    let to = from.map(|frame| (frame + usize::from(is_between)).min(player.frames - 1));
     for track in &mut player.tracks {
         let Trs { translation, rotation, scale } = track.rest;
         let (mut translations, mut scales) = (Vectors::all(translation.into()), Vectors::all(scale.into()));

@@ -30,8 +30,14 @@ pub struct Measures {
     pub hand_gap_cm: Option<Measure>,
     /// How much more abruptly than in the take a bone changes its turn from one frame to the next.
     pub added_jerk_deg: Option<Measure>,
-    /// The angle between a bone and the same bone in the take.
+    /// The angle between a bone and the same bone in the take, in its direction or in its roll.
     pub deviation_deg: Option<Measure>,
+    /// How far the skin is pulled apart, or pushed into itself, between two joints that share it.
+    pub tearing_cm: Option<Measure>,
+    /// The share of its length, or of its width at the shoulders, that the trunk has lost.
+    pub collapse_percent: Option<Measure>,
+    /// How much farther than a body can a joint is twisted.
+    pub wringing_deg: Option<Measure>,
 }
 
 /// One measure for each kind of support.
@@ -58,7 +64,7 @@ pub struct Measure {
     pub frame: usize,
     /// The time of the worst, in seconds.
     pub time: f32,
-    /// The role of the worst bone, by its VRM name, such as `leftFoot`.
+    /// The role of the worst bone, by its VRM name, such as `leftFoot`. A tear may name a joint without a role.
     pub bone: String,
 }
 

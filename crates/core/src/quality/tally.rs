@@ -11,10 +11,16 @@ use super::report::Measure;
 pub(super) struct Tally {
     sum: f64,
     count: usize,
-    worst: f32,
-    /// The time of the worst sample, in half frames.
-    worst_moment: usize,
-    worst_bone: usize,
+    worst: Worst,
+}
+
+/// The greatest sample.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Worst {
+    pub value: f32,
+    /// Its time, in half frames.
+    pub moment: usize,
+    pub bone: usize,
 }
 
 /// In each lane, the greatest value of any bone, from zero up.
@@ -26,10 +32,8 @@ pub(super) struct Peak {
 impl Tally {
     #[inline]
     pub fn add(&mut self, value: f32, moment: usize, bone: usize) {
-        if value > self.worst || self.count == 0 {
-            self.worst = value;
-            self.worst_moment = moment;
-            self.worst_bone = bone;
+        if value > self.worst.value || self.count == 0 {
+            self.worst = Worst { value, moment, bone };
         }
         self.sum += f64::from(value);
         self.count += 1;
@@ -43,14 +47,27 @@ impl Tally {
         block.lanes.clone().for_each(|lane| self.add(peak.values.0[lane], block.moment(lane), peak.bones[lane]));
     }
 
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn mean(&self) -> f32 {
+        (self.sum / self.count.max(1) as f64) as f32
+    }
+
+    /// The greatest sample; none without samples.
+    pub fn worst(&self) -> Option<Worst> {
+        (self.count > 0).then_some(self.worst)
+    }
+
     /// The mean and the worst case, multiplied by `unit`; none without samples.
-    pub fn summary(&self, unit: f32, rate: f32, roles: &[String]) -> Option<Measure> {
-        (self.count > 0).then(|| Measure {
-            mean: (self.sum / self.count as f64) as f32 * unit,
-            worst: self.worst * unit,
-            frame: self.worst_moment / 2,
-            time: self.worst_moment as f32 / 2.0 / rate,
-            bone: roles[self.worst_bone].clone(),
+    pub fn summary(&self, unit: f32, rate: f32, name: &dyn Fn(usize) -> String) -> Option<Measure> {
+        self.worst().map(|Worst { value, moment, bone }| Measure {
+            mean: self.mean() * unit,
+            worst: value * unit,
+            frame: moment / 2,
+            time: moment as f32 / 2.0 / rate,
+            bone: name(bone),
         })
     }
 }

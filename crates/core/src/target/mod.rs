@@ -19,7 +19,7 @@ use std::sync::OnceLock;
 pub(crate) use loose::Loose;
 pub(crate) use riders::{Follower, Twist};
 pub use shell::Shell;
-pub use skin::Skin;
+pub use skin::{Skin, Vertex};
 pub use strands::{Strand, Tree};
 pub(crate) use surface::Surface;
 
