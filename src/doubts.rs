@@ -13,7 +13,10 @@ pub(crate) fn about(Recognised { bone_map, findings }: &Recognised, given: &Role
     }
     // A head that is missing has a warning of its own, below.
     let is_settled = |subject| subject == "head" && (bone_map.head.is_none() || given.contains_key(&Role::Head));
-    let mut doubts: Vec<String> = findings
+    // Torn skin casts doubt on all else, and says the most.
+    let torn = findings.iter().find(|finding| finding.subject == "skin" && finding.confidence < SURE);
+    let mut doubts: Vec<String> = torn
+        .map_or(&findings[..], std::slice::from_ref)
         .iter()
         .filter(|finding| finding.confidence < SURE && !is_settled(finding.subject))
         .map(|finding| {

@@ -14,6 +14,7 @@ use retarget_core::anatomy::{CreatureChains, Role};
 use retarget_core::data::model::Model;
 use retarget_core::error::{Result, Warning};
 use retarget_core::quality::MeasuredSkin;
+use retarget_core::reading;
 use retarget_core::target::TargetBody;
 use retarget_formats::bvh::Hierarchy;
 use retarget_formats::files::{Inputs, MemoryFiles};
@@ -98,7 +99,7 @@ impl Character {
         let given = map.target.resolve(&joint::of_model(&model), path)?;
         let body = match plan {
             Some(plan) => TargetBody::of_creature(&model, plan),
-            None => TargetBody::new(&mut model, &given),
+            None => reading::body_of(&mut model, &given),
         };
         let body = body.map_err(|error| error.in_file(path))?;
         warnings.extend(doubts::about(&body.recognised, &given));

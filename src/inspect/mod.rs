@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use retarget_core::anatomy::{CreatureChains, Finding, NECK, Recognised, Role, SPINE};
 use retarget_core::error::{Error, ErrorKind, Result, Warning, WarningKind};
+use retarget_core::reading;
 use retarget_core::source::motion::Calibration;
 use retarget_core::target::TargetBody;
 use retarget_formats::Contents;
@@ -117,7 +118,7 @@ pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) ->
             let is_humanoid = || {
                 map.target
                     .resolve(&bare.joints, path)
-                    .map(|given| !given.is_empty() || TargetBody::new(&mut model.clone(), &given).is_ok())
+                    .map(|given| !given.is_empty() || reading::body_of(&mut model.clone(), &given).is_ok())
             };
             let plan = or_proposed(plan, is_humanoid, || TargetBody::propose(&model), &mut warnings)?;
             (

@@ -5,6 +5,7 @@
 //! A character is a `Model`, from which [`target`] makes a `TargetBody`: its rig, and the shapes of its skin.
 //! [`retarget`] puts the source motion on the target body as a `WorldClip`, and solves it so that the contacts hold.
 //! [`keys`] reduces that to an `Animation`, and [`quality`] measures the animation on the [`skin`].
+//! By that measure [`reading`] also checks a target body, and tries another if it fails.
 //!
 //! [`ik`] solves single poses of any tree of joints, and knows nothing of the rest.
 
@@ -15,6 +16,7 @@ pub mod ik;
 pub mod keys;
 pub mod math;
 pub mod quality;
+pub mod reading;
 pub mod retarget;
 pub mod skin;
 pub mod source;

@@ -85,6 +85,8 @@ pub(super) struct Pair {
     /// The joint from which they branch.
     pub fork: Option<usize>,
     pub score: f32,
+    /// By how many votes it beats the next reading of the same two limbs.
+    pub lead: f32,
 }
 
 impl Pair {
@@ -149,7 +151,12 @@ fn paired(evidence: &Evidence, a: &LimbChain, b: &LimbChain) -> Option<Pair> {
     let score = (a.score + b.score) / 2.0
         - LOPSIDED * (lopsided / 2.0 + off_centre / length)
         - if uneven_depth { SKIPPED_JOINT } else { 0.0 };
-    (evidence.distance(a.upper, b.upper) > 0.02 * length).then_some(Pair { chains: [*a, *b], fork, score })
+    (evidence.distance(a.upper, b.upper) > 0.02 * length).then_some(Pair {
+        chains: [*a, *b],
+        fork,
+        score,
+        lead: f32::INFINITY,
+    })
 }
 
 /// The best few chains that have their socket at a joint. `bones` holds those that start at each joint.

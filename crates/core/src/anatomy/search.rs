@@ -27,6 +27,8 @@ const LOW_SOCKETS: f32 = 1.0;
 const INSIDE: f32 = 1.0;
 /// The penalty for a pair whose sockets are not level.
 const TILTED: f32 = 4.0;
+/// Joints that are this many limb lengths apart bend a limb visibly differently.
+const ELSEWHERE: f32 = 0.12;
 /// No trunk is shorter than this many leg lengths.
 const SHORTEST_TRUNK: f32 = 0.15;
 /// The bonus for arms that branch later in the tree than the legs.
@@ -63,7 +65,7 @@ pub(super) fn find_limbs(evidence: &Evidence) -> Option<Limbs> {
     let (best, [mut legs, mut arms]) = *bodies.first()?;
     let margin = |which: usize| {
         let rival = bodies.iter().find(|(_, other)| !overlap(evidence, &other[which], &bodies[0].1[which]));
-        rival.map_or(f32::INFINITY, |(score, _)| best - score)
+        rival.map_or(f32::INFINITY, |(score, _)| best - score).min(bodies[0].1[which].lead)
     };
     let margins = [margin(0), margin(1)];
 
@@ -104,9 +106,21 @@ fn finalists(evidence: &Evidence, pairs: &[Pair], kind: LimbKind, floor: f32) ->
         };
         if kept.len() < FINALISTS && !pair.chains.iter().all(is_taken) {
             kept.push(pair);
+        } else if let Some(better) = kept.iter_mut().find(|better| bends_elsewhere(evidence, better, &pair)) {
+            better.lead = better.lead.min(better.score - pair.score);
         }
     }
     kept
+}
+
+/// Whether two readings of one pair of limbs have their sockets or their hinges at different places.
+fn bends_elsewhere(evidence: &Evidence, one: &Pair, other: &Pair) -> bool {
+    let differs = |a: &LimbChain, b: &LimbChain| {
+        let joints = [Some((a.upper, b.upper)), a.lower.zip(b.lower)];
+        evidence.are_related(a.upper, b.upper)
+            && joints.into_iter().flatten().any(|(a, b)| evidence.distance(a, b) > ELSEWHERE * one.length())
+    };
+    one.chains.iter().all(|a| other.chains.iter().any(|b| differs(a, b)))
 }
 
 /// The votes of a pair's proportions, and of its place on a standing body, for one kind of limb.

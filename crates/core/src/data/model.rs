@@ -103,6 +103,10 @@ impl Model {
         Ok(Self { skeleton, nodes, meshes, declared_roles, spring_bones: SpringBones::default() })
     }
 
+    pub(crate) fn rests(&self) -> Vec<Trs> {
+        self.nodes.iter().map(|node| node.rest).collect()
+    }
+
     /// Gives every node another rest.
     pub(crate) fn set_rests(&mut self, rests: &[Trs]) {
         for (joint, &rest) in rests.iter().enumerate() {
@@ -115,7 +119,7 @@ impl Model {
 
     /// Makes some joints rest at these places in the world. The others stay as they are on their parents.
     pub(crate) fn repose(&mut self, wanted: &[Option<Rigid>]) {
-        let mut rests: Vec<Trs> = self.nodes.iter().map(|node| node.rest).collect();
+        let mut rests = self.rests();
         let mut world: Vec<Rigid> = Vec::new();
         for (joint, (&parent, &old)) in self.skeleton.parents().iter().zip(self.skeleton.rest()).enumerate() {
             let above = parent.map_or(Rigid::identity(), |parent| world[parent]);

@@ -30,13 +30,13 @@ pub struct Stance {
 /// Changes the model's rest pose where it must, and returns what `measure` makes of it then.
 pub(super) fn settle(model: &mut Model, measure: &dyn Fn(&Model) -> Result<TargetBody>) -> Result<TargetBody> {
     let mut stance = Stance { uneven_node: even_out(model), ..Stance::default() };
-    let file = rests(model);
+    let file = model.rests();
     let mut body = match measure(model) {
         Ok(body) if is_on_its_feet(&body) => body,
         doubtful => stood_up(model, measure, &mut stance).map_or(doubtful, Ok)?,
     };
     if let Some(pose) = bind::tidier_pose(model, &body) {
-        let posed = rests(model);
+        let posed = model.rests();
         model.repose(&pose);
         match measure(model) {
             Ok(tidy) if is_on_its_feet(&tidy) || !is_on_its_feet(&body) => {
@@ -51,10 +51,6 @@ pub(super) fn settle(model: &mut Model, measure: &dyn Fn(&Model) -> Result<Targe
     Ok(TargetBody { stance, ..body })
 }
 
-fn rests(model: &Model) -> Vec<Trs> {
-    model.nodes.iter().map(|node| node.rest).collect()
-}
-
 /// Gives each node above the whole body its vertical scale on all axes, and returns one whose scale was uneven.
 ///
 /// Such a node stretches the finished motion as a lens would, and what is planted stays planted under any lens.
@@ -66,7 +62,7 @@ fn even_out(model: &mut Model) -> Option<usize> {
     let weighted: Vec<usize> = (0..carried.len()).filter(|&joint| skin.is_weighted(joint)).collect();
     weighted.iter().flat_map(|&joint| model.skeleton.lineage(joint).skip(1)).for_each(|above| carried[above] += 1);
     let world = model.skeleton.rest_world();
-    let mut rests = rests(model);
+    let mut rests = model.rests();
     let mut uneven = None;
     for (joint, rest) in rests.iter_mut().enumerate() {
         // One bone is left out of the count, for a root that has stray weights.
@@ -93,7 +89,7 @@ fn stood_up(
     measure: &dyn Fn(&Model) -> Result<TargetBody>,
     stance: &mut Stance,
 ) -> Option<TargetBody> {
-    let file = rests(model);
+    let file = model.rests();
     let skin = Skin::at_rest(model);
     let bound = bind::joints(model, &skin);
     for (is_bind, pose) in [(false, vec![None; file.len()])].into_iter().chain(bound.map(|pose| (true, pose))) {
