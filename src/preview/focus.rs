@@ -14,7 +14,7 @@ pub(super) fn resolve(names: &[String], model: &Model, body: Option<&TargetBody>
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    let recognised = body.is_none().then(|| TargetBody::new(model, &RoleOverrides::new()).ok()).flatten();
+    let recognised = body.is_none().then(|| TargetBody::new(&mut model.clone(), &RoleOverrides::new()).ok()).flatten();
     let rig = body.or(recognised.as_ref()).map(|body| &body.rig);
     let roles = || rig.into_iter().flat_map(|rig| rig.names.iter().zip(&rig.bones));
     let joints = joint::of_model(model);

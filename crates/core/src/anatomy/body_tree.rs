@@ -49,7 +49,7 @@ pub(crate) fn of_skin<'a>(file: Evidence<'a>, named: &[usize], trust: Trust) -> 
             || is_fork && if above.is_some() { far < HELD } else { far == 0 && carries_most(&file, joint) };
         let is_named = || above.is_some() && names::is_anatomical(file.name(joint));
         let hook = if has_flesh || named.contains(&joint) || original.is_none() && (joins_flesh() || is_named()) {
-            links[joint] = above.filter(|&above| !is_under(&links, above, joint)).map_or(Link::Top, Link::Given);
+            links[joint] = above.filter(|&above| !Link::leads_to(&links, above, joint)).map_or(Link::Top, Link::Given);
             Some(joint)
         } else {
             links[joint] = Link::Control(original);
@@ -61,18 +61,9 @@ pub(crate) fn of_skin<'a>(file: Evidence<'a>, named: &[usize], trust: Trust) -> 
     let mut loose: Vec<usize> = file.live_joints().filter(|&joint| links[joint] == Link::Top).collect();
     if loose.len() > 1 {
         loose.retain(|&top| trust == Trust::Nothing || !carries_most(&file, top));
-        let bones: Vec<usize> = file.live_joints().filter(|&joint| !matches!(links[joint], Link::Control(_))).collect();
-        for (joint, parent) in neighbours::likely_links(&file, &loose, &bones, FAR * file.size) {
-            if links[joint] == Link::Top && !is_under(&links, parent, joint) {
-                links[joint] = Link::Guessed(parent);
-            }
-        }
+        neighbours::hang(&file, &mut links, &loose, FAR * file.size);
     }
     file.with_links(links)
-}
-
-fn is_under(links: &[Link], joint: usize, ancestor: usize) -> bool {
-    std::iter::successors(Some(joint), |&joint| links[joint].parent()).any(|above| above == ancestor)
 }
 
 fn carries_most(file: &Evidence, joint: usize) -> bool {

@@ -35,6 +35,11 @@ impl Link {
             Self::Top | Self::Control(_) => None,
         }
     }
+
+    /// Whether the way up from a joint passes another.
+    pub fn leads_to(links: &[Self], joint: usize, ancestor: usize) -> bool {
+        std::iter::successors(Some(joint), |&joint| links[joint].parent()).any(|above| above == ancestor)
+    }
 }
 
 /// A skeleton, some of its poses, and its skin if it has one.

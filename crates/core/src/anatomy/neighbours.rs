@@ -2,7 +2,7 @@
 //!
 //! Costs are sums of votes on a logarithmic scale. Their weights were fitted to the trees of twenty public characters.
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, Link};
 use super::flesh::Flesh;
 use super::names;
 use crate::math::signal::smoothstep;
@@ -32,13 +32,14 @@ const ALIKE: f32 = 1.35;
 /// Each bone is offered this many parents.
 const CHOICES: usize = 8;
 
-/// Pairs of one of the `loose` bones and a parent among the `bones`, the likeliest first.
+/// Hangs each of the `loose` bones from another in the tree, the likeliest first, until one is left over as the root.
 ///
-/// A bone that is a `gap` away from all other skin gets none.
-pub(super) fn likely_links(evidence: &Evidence, loose: &[usize], bones: &[usize], gap: f32) -> Vec<(usize, usize)> {
-    let bones: Vec<usize> = bones.iter().copied().filter(|&bone| evidence.area(bone) > 0.0).collect();
+/// A bone that is a `gap` away from all other skin stays loose too.
+pub(super) fn hang(evidence: &Evidence, links: &mut [Link], loose: &[usize], gap: f32) {
+    let is_bone = |&joint: &usize| evidence.area(joint) > 0.0 && !matches!(links[joint], Link::Control(_));
+    let bones: Vec<usize> = evidence.live_joints().filter(is_bone).collect();
     let sides = sides(evidence, &bones);
-    let mut links = Vec::new();
+    let mut all = Vec::new();
     for &joint in loose {
         let is_near = |&&parent: &&usize| {
             let flesh = &evidence.flesh[parent];
@@ -50,10 +51,31 @@ pub(super) fn likely_links(evidence: &Evidence, loose: &[usize], bones: &[usize]
         let named = |(cost, joint, parent)| {
             (cost - NAME * names::kinship(evidence.name(joint), evidence.name(parent)), joint, parent)
         };
-        links.extend(offers.into_iter().take(CHOICES).map(named));
+        all.extend(offers.into_iter().take(CHOICES).map(named));
     }
-    sort_by_score(&mut links, |link| link.0);
-    links.into_iter().map(|(_, joint, parent)| (joint, parent)).collect()
+    sort_by_score(&mut all, |offer| offer.0);
+    let mut children = vec![Vec::new(); links.len()];
+    for (_, joint, parent) in all {
+        if links[joint] == Link::Top && !Link::leads_to(links, parent, joint) {
+            links[joint] = Link::Guessed(parent);
+            children[parent].push(joint);
+        }
+    }
+
+    // A finger may seem to hang from the next, and a thumb from the forearm. But they all fan out from the hand.
+    for hand in bones.into_iter().filter(|&bone| sides[bone] != 0 && children[bone].len() >= 3) {
+        let Some(forearm) = links[hand].parent().filter(|&forearm| sides[forearm] == sides[hand]) else { continue };
+        let wrist = evidence.place(hand);
+        let is_beyond_wrist = |&&other: &&usize| {
+            other != hand && (evidence.flesh[other].centre - wrist).dot(&(wrist - evidence.place(forearm))) > 0.0
+        };
+        let on_fingers = children[hand].iter().flat_map(|&finger| children[finger].iter().skip(1));
+        for &finger in on_fingers.chain(children[forearm].iter().filter(is_beyond_wrist)) {
+            if !Link::leads_to(links, hand, finger) {
+                links[finger] = Link::Guessed(hand);
+            }
+        }
+    }
 }
 
 fn cost(evidence: &Evidence, joint: usize, parent: usize, sides: &[i8]) -> f32 {

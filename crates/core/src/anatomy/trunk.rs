@@ -220,12 +220,11 @@ impl Sockets {
         let is_above_hips = |joint: usize| evidence.skeleton.lineage(hips).any(|above| above == joint);
         let on_line = |&joint: &usize| {
             let (nearest, along) = along(joint);
-            let is_centred = self.locate(evidence, joint).1 < 0.1
-                && (nearest - evidence.place(joint)).norm() < 0.25 * (end - start).norm();
-            self.has_central_skin(evidence, joint)
-                && is_centred
-                && (0.01..0.99).contains(&along)
-                && !is_above_hips(joint)
+            let is_centred = self.locate(evidence, joint).1 < 0.02
+                && (nearest - evidence.place(joint)).norm() < 0.15 * (end - start).norm();
+            let carries_head = head.is_some_and(|head| evidence.is_under(head, joint));
+            let is_between = (0.01..0.99).contains(&along) && !is_above_hips(joint);
+            is_between && (carries_head || is_centred) && self.has_central_skin(evidence, joint)
         };
         let mut column: Vec<usize> = evidence.live_joints().filter(on_line).collect();
         sort_by_score(&mut column, |&joint| along(joint).1);
