@@ -71,4 +71,5 @@ pub use self::preview::{PreviewFormat, PreviewOptions, View};
 pub use self::save::SaveOptions;
 pub use self::save::export::SaveFormat;
 pub use self::take::Take;
+pub use self::take::actors::Actor;
 pub use self::take::arrays::TakeArrays;

@@ -120,6 +120,9 @@ pub struct MotionArgs {
     /// Only this animation of a glTF or FBX file [default: all]
     #[arg(long, value_name = "NAME")]
     pub animation: Option<String>,
+    /// Only this actor of a file with several skeletons, by name or number [default: all that move]
+    #[arg(long, value_name = "NAME")]
+    pub actor: Option<String>,
     /// Put the clips on this BVH file's skeleton, in place of a character
     #[arg(long, value_name = "FILE.bvh")]
     pub skeleton: Option<PathBuf>,
@@ -212,6 +215,9 @@ pub struct InspectArgs {
     /// Read a glTF or FBX file as a take, with this animation
     #[arg(long, value_name = "NAME")]
     pub animation: Option<String>,
+    /// Read this actor of a take with several skeletons, by name or number [default: the first that moves]
+    #[arg(long, value_name = "NAME")]
+    pub actor: Option<String>,
     /// Let a glTF file use buffers and textures outside its folder
     #[arg(long)]
     pub allow_outside_files: bool,

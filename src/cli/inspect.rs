@@ -1,7 +1,7 @@
 //! The `inspect` command.
 
 use mocap_retarget::{
-    Chain, CharacterFacts, FileKind, Inspection, Joint, Map, ReadOptions, Result, TakeFacts, inspect_with,
+    Actor, Chain, CharacterFacts, FileKind, Inspection, Joint, Map, ReadOptions, Result, TakeFacts, inspect_with,
     overwrite_map, write_map,
 };
 
@@ -16,6 +16,7 @@ pub fn run(args: &InspectArgs, terminal: &mut Terminal) -> Result<()> {
     let map = Map::open_all(&args.maps)?;
     let mut options = ReadOptions::default();
     options.animation.clone_from(&args.animation);
+    options.actor.clone_from(&args.actor);
     options.allow_outside_files = args.allow_outside_files;
     let mut inspections = Vec::new();
     for file in &args.files {
@@ -49,7 +50,8 @@ pub fn run(args: &InspectArgs, terminal: &mut Terminal) -> Result<()> {
 
 fn describe(inspection: &Inspection) -> Vec<String> {
     let kind = if inspection.kind == FileKind::Take { "take" } else { "character" };
-    let mut facts: Vec<String> = inspection.take.iter().flat_map(take).collect();
+    let mut facts: Vec<String> = actors(inspection).into_iter().collect();
+    facts.extend(inspection.take.iter().flat_map(take));
     facts.extend(inspection.character.iter().flat_map(character));
     let outcome = if inspection.unrecognised.is_some() {
         "not recognised as a humanoid".to_owned()
@@ -72,6 +74,15 @@ fn describe(inspection: &Inspection) -> Vec<String> {
         lines.extend(block.iter().map(|line| format!("  {line}")).chain([String::new()]));
     }
     lines
+}
+
+fn actors(inspection: &Inspection) -> Option<String> {
+    let actor = |Actor { number, name, moves, .. }: &Actor| {
+        let still = if *moves { "" } else { " (still)" };
+        let shown = if inspection.actor == Some(*number) { " (shown here)" } else { "" };
+        format!("{number} {name}{still}{shown}")
+    };
+    list("actors", &inspection.actors.iter().map(actor).collect::<Vec<_>>())
 }
 
 fn take(take: &TakeFacts) -> Vec<String> {

@@ -140,7 +140,7 @@ impl Character {
         let mut drafts = Vec::new();
         let mut warnings = Vec::new();
         for clip in &graph.clips {
-            let reading = ReadOptions::of(reader.clone(), clip.animation.as_deref());
+            let reading = ReadOptions::of(reader.clone(), clip.animation.as_deref(), clip.actor.as_deref());
             let take = Take::read(&clip.take, &Map::read(&clip.maps, &reading)?, &reading)?;
             // All clips share one rate.
             options.frame_rate = FrameRate::Fixed(options.frame_rate.resolve(take.raw.clip.rate));

@@ -21,6 +21,8 @@ const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 pub struct ReadOptions {
     /// Which of a glTF or FBX file's animations is the take. A file that has only one needs no name.
     pub animation: Option<String>,
+    /// Which of a file's [actors](crate::Actor) is the take, by name or number. It is needed only if several move.
+    pub actor: Option<String>,
     /// Whether a glTF file on the disk may name buffers and textures outside its own folder. They end up in the output,
     /// so allow it only for files that you trust. Nothing is ever fetched from a network.
     pub allow_outside_files: bool,
@@ -37,8 +39,9 @@ pub(crate) struct Disk {
 pub(crate) const DISK: Disk = Disk { allows_outside_files: false };
 
 impl ReadOptions {
-    pub(crate) fn of(files: Arc<dyn Files>, animation: Option<&str>) -> Self {
-        Self { animation: animation.map(str::to_owned), allow_outside_files: false, files: Some(files) }
+    pub(crate) fn of(files: Arc<dyn Files>, animation: Option<&str>, actor: Option<&str>) -> Self {
+        let [animation, actor] = [animation, actor].map(|name| name.map(str::to_owned));
+        Self { animation, actor, allow_outside_files: false, files: Some(files) }
     }
 
     pub(crate) fn reader(&self) -> Reader {

@@ -15,7 +15,8 @@ use serde::{Serialize, Serializer};
 
 use crate::disk::ReadOptions;
 use crate::joint::{self, Joint};
-use crate::{Character, CharacterFacts, Map, Take, TakeFacts};
+use crate::take::actors::{Cast, Solo, Wanted};
+use crate::{Actor, Character, CharacterFacts, Map, Take, TakeFacts};
 
 /// How a take or a character was understood.
 #[derive(Debug, Clone, Serialize)]
@@ -29,6 +30,10 @@ pub struct Inspection {
     /// Why the skeleton was not recognised. If so, there are `joints` and `warnings`, but no facts or roles.
     #[serde(serialize_with = "error_as_text")]
     pub unrecognised: Option<Error>,
+    /// The humanoids of a take that has several skeletons.
+    pub actors: Vec<Actor>,
+    /// The number of the actor that all else here is about.
+    pub actor: Option<usize>,
     /// The facts of a take that was recognised.
     pub take: Option<TakeFacts>,
     /// The facts of a character that was recognised.
@@ -90,25 +95,28 @@ pub fn inspect(path: impl AsRef<Path>, map: &Map) -> Result<Inspection> {
     inspect_with(path, map, &ReadOptions::default())
 }
 
-/// As [`inspect`]. If the options name an animation, a glTF file is read as that take, and not as a character.
+/// As [`inspect`]. If the options name an animation or an actor, a glTF file is read as that take, and not as a
+/// character. Of several actors that move, the first is read unless they name another.
 pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Inspection> {
     let path = path.as_ref();
     let mut warnings = Vec::new();
     let reader = options.reader();
-    let contents = retarget_formats::read_either(path, options.animation.as_deref(), &reader, &mut warnings)?;
+    let is_take = options.animation.is_some() || options.actor.is_some();
+    let contents = retarget_formats::read_either(path, options.animation.as_deref(), is_take, &reader, &mut warnings)?;
     let mut inputs = reader.take_inputs();
     inputs.extend(&map.inputs);
     let (bare, outcome) = match contents {
         Contents::Take(stored) => {
-            let bare = Inspection::bare(path, FileKind::Take, joint::of_take(&stored), &warnings, &inputs);
-            let plan = map.source_chains.resolve(&bare.joints, path, true)?;
-            let is_humanoid = || {
-                map.source
-                    .resolve(&bare.joints, path)
-                    .map(|given| !given.is_empty() || Calibration::of(&stored.raw, &given, map.up).is_ok())
-            };
-            let plan = or_proposed(plan, is_humanoid, || Calibration::propose(&stored.raw), &mut warnings)?;
-            (bare, Take::new(path, stored, map, plan.as_ref(), reader, warnings).map(|take| take.inspection()))
+            let wanted = options.actor.as_deref().map_or(Wanted::First, Wanted::Named);
+            let solo = Solo::new(path, stored, wanted, map, &mut warnings)?;
+            let bare = Inspection::bare(path, FileKind::Take, solo.joints.clone(), &warnings, &inputs);
+            let plan = solo.map.source_chains.resolve(&bare.joints, path, true)?;
+            let humanoid = || Take::new(path, solo.clone(), None, options.reader(), Vec::new());
+            let is_humanoid =
+                || solo.map.source.resolve(&bare.joints, path).map(|given| !given.is_empty() || humanoid().is_ok());
+            let plan = or_proposed(plan, is_humanoid, || Calibration::propose(&solo.stored.raw), &mut warnings)?;
+            let bare = bare.with_cast(&solo.cast);
+            (bare, Take::new(path, solo, plan.as_ref(), reader, warnings).map(|take| take.inspection()))
         }
         Contents::Character(document) => {
             let model = document.model().map_err(|error| error.in_file(path))?;
@@ -153,7 +161,8 @@ impl Take {
         let joints = self.joints.clone();
         let take = Some(TakeFacts::new(&self.raw.clip, &self.calibration));
         let bare = Inspection::bare(&self.path, FileKind::Take, joints, self.warnings(), &self.inputs);
-        Inspection { take, ..bare.with_bone_map(&self.calibration.recognised) }
+        let added = self.raw.skeleton.len() - self.joints.len();
+        Inspection { take, ..bare.with_cast(&self.cast).with_bone_map(&self.calibration.recognised, added) }
     }
 }
 
@@ -163,7 +172,7 @@ impl Character {
         let joints = joint::of_model(&self.model);
         let character = Some(CharacterFacts::new(&self.body, &joints));
         let bare = Inspection::bare(&self.path, FileKind::Character, joints, &self.warnings, &self.inputs);
-        Inspection { character, ..bare.with_bone_map(&self.body.recognised) }
+        Inspection { character, ..bare.with_bone_map(&self.body.recognised, 0) }
     }
 }
 
@@ -174,6 +183,8 @@ impl Inspection {
             file: file.to_owned(),
             kind,
             unrecognised: None,
+            actors: Vec::new(),
+            actor: None,
             take: None,
             character: None,
             roles: Vec::new(),
@@ -186,7 +197,12 @@ impl Inspection {
         }
     }
 
-    pub(crate) fn with_bone_map(self, recognised: &Recognised) -> Self {
+    fn with_cast(self, cast: &Cast) -> Self {
+        Self { actors: cast.actors.clone(), actor: cast.chosen, ..self }
+    }
+
+    /// The bone map's skeleton starts with some `added` joints that the file lacks.
+    fn with_bone_map(self, recognised: &Recognised, added: usize) -> Self {
         let bone_map = &recognised.bone_map;
         if bone_map.is_creature() {
             let (trunk, neck): (Vec<usize>, usize) = (bone_map.trunk().collect(), 1 + bone_map.spine.len());
@@ -204,7 +220,8 @@ impl Inspection {
             let chains = trunk.into_iter().chain(others).map(chain).filter(|chain| !chain.joints.is_empty()).collect();
             return Self { chains, ..self };
         }
-        let roles = bone_map.roles();
+        let in_file = |(role, joint): (Role, usize)| Some((role, joint.checked_sub(added)?));
+        let roles: Vec<_> = bone_map.roles().into_iter().filter_map(in_file).collect();
         let assignment =
             |&(role, joint): &(Role, usize)| Assignment { role: role.to_string(), joint: self.joints[joint].clone() };
         let is_missing = |role: &Role| {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use retarget_core::anatomy::{Role, Segment};
+use retarget_core::anatomy::{LimbKind, Role, Segment};
 use retarget_core::error::Result;
 use retarget_core::math::Vec3;
 use retarget_formats::toml::{self, Format, Item, Named, Value};
@@ -52,8 +52,8 @@ pub(crate) fn map(text: &str, path: &Path) -> Result<Map> {
         if let Some(up) = &file.target.up {
             return Err(up.error("only a take has an up axis to choose", "put it under [source]"));
         }
-        let (source, source_chains) = skeleton(&file.source, &["up", "legs", "chains"], path)?;
-        let (target, target_chains) = skeleton(&file.target, &["legs", "chains"], path)?;
+        let (source, source_chains) = skeleton(&file.source, true, path)?;
+        let (target, target_chains) = skeleton(&file.target, false, path)?;
         let up = file.source.up.as_ref().map(axis).transpose()?;
         let ranges = limits::ranges(&file.limits)?;
         Ok(Map { source, target, source_chains, target_chains, up, ranges, inputs: Default::default() })
@@ -67,30 +67,35 @@ fn axis(item: &Item) -> Result<Vec3> {
     axis.ok_or_else(|| item.error("up is not an axis", r#"write "x", "y", "z", "-x", "-y" or "-z""#))
 }
 
-/// `other_keys` are the keys that the table may hold beside roles.
-fn skeleton(table: &SkeletonTable, other_keys: &[&str], path: &Path) -> Result<(Roles, Chains)> {
+fn skeleton(table: &SkeletonTable, is_take: bool, path: &Path) -> Result<(Roles, Chains)> {
     let chains = Chains::new(&table.legs, &table.chains, path)?;
     let mut roles = Roles::default();
     for item in &table.roles {
         let Some(role) = Role::named(&item.key) else {
             let names = Role::all().into_iter().map(|role| role.to_string());
-            let keys: Vec<String> = names.chain(other_keys.iter().map(|&key| key.to_owned())).collect();
+            let other_keys = is_take.then_some("up").into_iter().chain(["legs", "chains"]);
+            let keys: Vec<String> = names.chain(other_keys.map(str::to_owned)).collect();
             return Err(item.unknown("a role", &keys));
         };
         if !chains.is_empty() {
             return Err(item.error("a creature has chains, and no roles", "remove the roles, or the legs and chains"));
         }
-        if let Some(earlier) = roles.0.insert(role, entry(item, role, path)?) {
+        if let Some(earlier) = roles.0.insert(role, entry(item, role, is_take, path)?) {
             return Err(item.error(format!("{role} is already given on {}", earlier.line), "keep one of the two"));
         }
     }
     Ok((roles, chains))
 }
 
-fn entry(item: &Item, role: Role, path: &Path) -> Result<Entry> {
+fn entry(item: &Item, role: Role, is_take: bool, path: &Path) -> Result<Entry> {
     let help = "give a joint's name in quotes, its index, or false if there is no such joint";
+    let is_needed = match role {
+        // A take may be an upper body.
+        Role::Hips | Role::Limb(LimbKind::Leg, _, Segment::Upper) => !is_take,
+        _ => matches!(role, Role::Limb(_, _, Segment::Upper)),
+    };
     match item.value {
-        Value::Flag(false) if matches!(role, Role::Hips | Role::Limb(_, _, Segment::Upper)) => {
+        Value::Flag(false) if is_needed => {
             Err(item.error(format!("a body cannot do without {role}"), "name its joint, or remove the line"))
         }
         Value::Flag(false) => Ok(Entry { choice: Choice::Absent, file: path.to_owned(), line: item.line.clone() }),

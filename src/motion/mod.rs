@@ -237,8 +237,8 @@ pub(crate) fn edited(
         return Ok((draft, None));
     }
     let unedited = Some(Box::new(draft.clone()));
-    let open = |path: &Path, animation: Option<&str>, maps: &[PathBuf]| {
-        let reading = ReadOptions::of(reader.clone(), animation);
+    let open = |path: &Path, animation: Option<&str>, actor: Option<&str>, maps: &[PathBuf]| {
+        let reading = ReadOptions::of(reader.clone(), animation, actor);
         let other = Take::read(path, &Map::read(maps, &reading)?, &reading)?;
         transfer::check_pairing(&other.calibration.recognised.bone_map, &body.rig.bone_map)
             .map_err(|error| error.in_file(path))?;

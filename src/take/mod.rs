@@ -1,5 +1,6 @@
 //! A motion-capture take, read and recognised.
 
+pub(crate) mod actors;
 pub(crate) mod arrays;
 
 use std::path::{Path, PathBuf};
@@ -10,15 +11,17 @@ use retarget_core::data::clip::RawTake;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::UP;
+use retarget_core::source::body::{legs, skin};
 use retarget_core::source::motion::Calibration;
 use retarget_core::target::TargetBody;
 use retarget_formats::files::{Files, Inputs, MemoryFiles, Reader};
 use retarget_formats::{StoredTake, TakeList};
 
+use self::actors::{Cast, Solo, Wanted};
 use self::arrays::TakeArrays;
 use crate::disk::{DISK, ReadOptions};
 use crate::doubts;
-use crate::joint::{self, Joint};
+use crate::joint::Joint;
 use crate::map::Map;
 
 /// A part may end this long after its take, in seconds, as a length that was rounded or counted in whole frames does.
@@ -33,7 +36,9 @@ pub struct Take {
     pub(crate) path: PathBuf,
     pub(crate) raw: RawTake,
     pub(crate) calibration: Calibration,
+    /// The joints that the file has: the last of the skeleton, after any legs that an upper body was given.
     pub(crate) joints: Vec<Joint>,
+    pub(crate) cast: Cast,
     /// Where it was read from. The files that its edits name are read from there too.
     pub(crate) files: Arc<dyn Files>,
     pub(crate) inputs: Inputs,
@@ -44,6 +49,8 @@ pub struct Take {
 
 impl Take {
     /// Reads a BVH file, or a glTF, VRMA or FBX file with one animation. The format is told by the content.
+    ///
+    /// Of several skeletons, the one that moves is read. If several move, the error lists them.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(path, &Map::default())
     }
@@ -53,13 +60,14 @@ impl Take {
         Self::read(path, map, &ReadOptions::default())
     }
 
-    /// As [`open_with`](Self::open_with), with a choice among the file's [animations](Self::animations).
+    /// As [`open_with`](Self::open_with), with a choice among the file's [animations](Self::animations) and
+    /// [actors](crate::Actor).
     pub fn read(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let reader = options.reader();
         let mut warnings = Vec::new();
         let stored = StoredTake::read(path, options.animation.as_deref(), &reader, &mut warnings)?;
-        Self::of_stored(path, stored, map, reader, warnings)
+        Self::of_stored(path, stored, options.actor.as_deref(), map, reader, warnings)
     }
 
     /// Reads the bytes of a file that needs no other. Messages call it by `name`, which also gives its clip's name.
@@ -68,7 +76,7 @@ impl Take {
         let reader = Reader::new(Arc::new(MemoryFiles::default()));
         let mut warnings = Vec::new();
         let stored = StoredTake::parse(bytes.into(), path, None, &reader, &mut warnings);
-        Self::of_stored(path, stored.map_err(|error| error.in_file(path))?, map, reader, warnings)
+        Self::of_stored(path, stored.map_err(|error| error.in_file(path))?, None, map, reader, warnings)
     }
 
     /// Makes a take of a skeleton and its poses. A map's indices are those of the arrays.
@@ -76,7 +84,7 @@ impl Take {
         let path = Path::new(name);
         let raw = arrays.raw_take().map_err(|error| error.in_file(path))?;
         let stored = StoredTake { raw, performer: None, name: Some(name.to_owned()) };
-        Self::of_stored(path, stored, map, Reader::new(Arc::new(MemoryFiles::default())), Vec::new())
+        Self::of_stored(path, stored, None, map, Reader::new(Arc::new(MemoryFiles::default())), Vec::new())
     }
 
     /// The distinct names by which the animations of a glTF, VRMA or FBX file are chosen. A BVH file has none.
@@ -84,32 +92,42 @@ impl Take {
         Ok(TakeList::read(path.as_ref(), &DISK)?.unwrap_or_default().names)
     }
 
-    fn of_stored(path: &Path, stored: StoredTake, map: &Map, reader: Reader, warnings: Vec<Warning>) -> Result<Self> {
-        let plan = map.source_chains.resolve(&joint::of_take(&stored), path, true)?;
-        Self::new(path, stored, map, plan.as_ref(), reader, warnings)
+    fn of_stored(
+        path: &Path,
+        stored: StoredTake,
+        actor: Option<&str>,
+        map: &Map,
+        reader: Reader,
+        mut warnings: Vec<Warning>,
+    ) -> Result<Self> {
+        let solo = Solo::new(path, stored, actor.map_or(Wanted::Only, Wanted::Named), map, &mut warnings)?;
+        let plan = solo.map.source_chains.resolve(&solo.joints, path, true)?;
+        Self::new(path, solo, plan.as_ref(), reader, warnings)
     }
 
     /// With a `plan` it is a creature's take. The `reader` is the one that has read it.
     pub(crate) fn new(
         path: &Path,
-        stored: StoredTake,
-        map: &Map,
+        Solo { stored, joints, map, cast }: Solo,
         plan: Option<&CreatureChains>,
         reader: Reader,
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
-        let joints = joint::of_take(&stored);
         let given = map.source.resolve(&joints, path)?;
-        let StoredTake { raw, performer, name } = stored;
+        let StoredTake { mut raw, performer, name } = stored;
+        let has_whole_skin = plan.is_none() && skin::covers_body(&raw, performer.as_ref(), &given);
+        if plan.is_none() && !has_whole_skin {
+            skin::reveal_bones(&mut raw);
+        }
         // A skin or a humanoid table tells more about the roles than the motion does, and its character stands on Y.
         let is_telling =
-            |model: &Model| plan.is_none() && (!model.meshes.is_empty() || !model.declared_roles.is_empty());
+            |model: &Model| has_whole_skin && (!model.meshes.is_empty() || !model.declared_roles.is_empty());
         let is_authored = performer.as_ref().is_some_and(|model| !model.meshes.is_empty());
         let body = performer.filter(is_telling).and_then(|model| TargetBody::new(&model, &given).ok());
         let calibration = match (plan, body) {
             (Some(plan), _) => Calibration::of_creature(&raw, plan, map.up),
             (None, Some(body)) => Ok(Calibration::of_bone_map(&raw, body.recognised, map.up.unwrap_or(UP))),
-            (None, None) => Calibration::of(&raw, &given, map.up),
+            (None, None) => legs::calibrate(&mut raw, &given, map.up, &mut warnings),
         };
         let mut calibration = calibration.map_err(|error| error.in_file(path))?;
         calibration.is_authored = is_authored;
@@ -121,6 +139,7 @@ impl Take {
             path: path.to_owned(),
             raw,
             joints,
+            cast,
             calibration,
             inputs: reader.take_inputs(),
             files: reader.files,
@@ -182,6 +201,7 @@ impl Take {
             raw,
             calibration,
             joints: self.joints.clone(),
+            cast: self.cast.clone(),
             files: self.files.clone(),
             inputs: self.inputs.clone(),
             warnings: self.warnings.clone(),
@@ -189,7 +209,8 @@ impl Take {
         })
     }
 
-    /// The file's name without its extension, its animation's if it has several, or the one that it was cut with.
+    /// The file's name without its extension, its animation's and its actor's if it has several, or the one that it was
+    /// cut with.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -15,12 +15,12 @@ fn paths(character: &Character, take: &Take) -> Paths {
 }
 
 /// Where the joints of the hero are when it plays a file.
-fn on_hero(project: &Project, take: &str) -> Paths {
+pub fn on_hero(project: &Project, take: &str) -> Paths {
     paths(&Character::open("rigs/hero.gltf").unwrap(), &Take::open(project.path(take)).unwrap())
 }
 
 /// The greatest distance between two results, in metres.
-fn gap(a: &Paths, b: &Paths) -> f32 {
+pub fn gap(a: &Paths, b: &Paths) -> f32 {
     assert!(a.values().zip(b.values()).all(|(a, b)| a.len() == b.len()));
     let places = a.values().flatten().zip(b.values().flatten());
     places.map(|(&a, &b)| (Vector3::from(a) - Vector3::from(b)).norm()).fold(0.0, f32::max)

@@ -1,5 +1,6 @@
 //! The `retarget` command, run in scratch projects.
 
+mod actors;
 mod batch;
 mod cli;
 mod formats;

@@ -50,6 +50,11 @@ impl Scene {
         self.stacks().map(|stack| stack.element.name.to_string()).collect()
     }
 
+    /// The parent of each node. Parents come first.
+    pub fn parents(&self) -> Vec<Option<usize>> {
+        self.0.nodes.iter().map(|node| node.parent.as_ref().map(|parent| parent.element.typed_id as usize)).collect()
+    }
+
     /// The animation with this place among the [names](Self::animation_names).
     pub fn raw(&self, index: usize) -> Result<RawTake> {
         let stack = self.stacks().nth(index).ok_or_else(|| Error::invalid("the file has no such animation"))?;

@@ -49,15 +49,17 @@ pub enum Contents {
     Character(gltf::Document),
 }
 
-/// Reads a take or a character, whichever the file is. glTF is a take if it is a VRM animation, or if one is named.
+/// Reads a take or a character, whichever the file is. glTF is a take if it is a VRM animation, or if
+/// `is_take` says so.
 pub fn read_either(
     path: &Path,
     animation: Option<&str>,
+    is_take: bool,
     files: &dyn Files,
     warnings: &mut Vec<Warning>,
 ) -> Result<Contents> {
     let bytes = gltf::read_file(path, files)?;
-    let contents = if Format::of(&bytes, path) == Format::Gltf && animation.is_none() {
+    let contents = if Format::of(&bytes, path) == Format::Gltf && !is_take {
         gltf::Document::with_side_files(bytes, path, files, warnings).and_then(|document| {
             if document.is_vrm_animation() {
                 return StoredTake::of_document(&document, animation).map(Contents::Take);

@@ -9,6 +9,7 @@ use crate::fbx;
 use retarget_core::data::clip::RawTake;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning, WarningKind};
+use retarget_core::source::body::actors::may_be_several;
 use retarget_core::wording::{listed, nearest};
 
 use crate::files::Files;
@@ -17,6 +18,7 @@ use crate::signature::{self, Format};
 use crate::{bvh, sampling};
 
 /// A take, in the units and axes of its file.
+#[derive(Clone)]
 pub struct StoredTake {
     pub raw: RawTake,
     /// The character that a glTF animation moves. It has the take's joints.
@@ -28,24 +30,33 @@ pub struct StoredTake {
 /// The takes in a file, as far as they can be told without reading their motion.
 #[derive(Default)]
 pub struct TakeList {
-    /// A distinct name for each.
+    /// A distinct name for each animation. That of a BVH file has none.
     pub names: Vec<String>,
+    /// Whether the tree of joints has the shape of several skeletons. Only the motion tells whether they are actors.
+    pub may_have_actors: bool,
     /// Whether this program wrote the file.
     pub is_output: bool,
 }
 
 impl TakeList {
-    /// None for a file that is one take whatever it holds: BVH, and a pipe, which can be read only once.
+    /// None for BVH of one skeleton, which is one take whatever its motion, and for a pipe, which is read only once.
     pub fn read(path: &Path, files: &dyn Files) -> Result<Option<Self>> {
         let list = match files.head(path, signature::HEAD_BYTES).map(|head| Format::of(&head, path)) {
-            None | Some(Format::Bvh) => return Ok(None),
+            None => return Ok(None),
+            Some(Format::Bvh) => {
+                let may_have_actors = bvh::outline::parents(path, files).is_some_and(|all| may_be_several(&all));
+                return Ok(may_have_actors.then(|| Self { may_have_actors, ..Self::default() }));
+            }
             Some(Format::Gltf) => Outline::parse(gltf::read_file(path, files)?).map(|outline| Self {
                 names: distinct(outline.animations.into_iter().map(|(_, name)| name)),
+                may_have_actors: may_be_several(&outline.parents),
                 is_output: outline.is_output,
             }),
             #[cfg(feature = "fbx")]
-            Some(Format::Fbx) => fbx::Scene::parse(&files.read(path)?)
-                .map(|scene| Self { names: distinct(scene.animation_names()), ..Self::default() }),
+            Some(Format::Fbx) => fbx::Scene::parse(&files.read(path)?).map(|scene| {
+                let names = distinct(scene.animation_names());
+                Self { may_have_actors: !names.is_empty() && may_be_several(&scene.parents()), names, is_output: false }
+            }),
             #[cfg(not(feature = "fbx"))]
             Some(Format::Fbx) => Err(crate::not_built("fbx")),
         };

@@ -16,7 +16,7 @@ use crate::library::glob::{Glob, split_at_wildcard};
 pub(super) struct Found {
     pub take: PathBuf,
     pub folder: PathBuf,
-    /// None for BVH, and for a file that cannot be read, whose error comes when it is converted.
+    /// None for BVH of one skeleton, and for a file that cannot be read, whose error comes when it is converted.
     pub list: Option<TakeList>,
 }
 
@@ -145,7 +145,7 @@ impl Found {
 
     /// A model without animations has none, and an earlier output counts as having none.
     fn has_takes(&self) -> bool {
-        self.list.as_ref().is_none_or(|list| !list.names.is_empty() && !list.is_output)
+        self.list.as_ref().is_none_or(|list| (!list.names.is_empty() || list.may_have_actors) && !list.is_output)
     }
 }
 

@@ -65,7 +65,7 @@ impl Plan {
         let mut jobs = Vec::new();
         for Found { take, folder, list } in &takes {
             let of_take = batch.recipe.jobs_in(take, list.as_ref());
-            // The animations of one file stay together, in a folder of its name.
+            // The animations and actors of one file stay together, in a folder of its name.
             let has_several = of_take.len() > 1 && of_take[0].part.is_none();
             let own = has_several.then(|| names::file_stem(&take.file_stem().unwrap_or_default().to_string_lossy()));
             folders

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use retarget_core::error::Result;
 
-use super::{Job, Recipe};
+use super::{Job, Reading, Recipe};
 use crate::disk::ReadOptions;
 use crate::{Map, Take};
 
@@ -21,10 +21,10 @@ impl Cache {
         let mut cache = Self { options: recipe.read_options(), ..Self::default() };
         for job in jobs {
             cache.open_maps(&job.choices.maps)?;
-            for (path, (maps, animation)) in job.choices.references.iter().zip(&job.reference_reading) {
+            for (path, reading) in job.choices.references.iter().zip(&job.reference_reading) {
                 if !cache.references.contains_key(path) {
-                    cache.open_maps(maps)?;
-                    cache.references.insert(path.clone(), cache.read(path, maps, animation)?);
+                    cache.open_maps(&reading.maps)?;
+                    cache.references.insert(path.clone(), cache.read(path, reading)?);
                 }
             }
         }
@@ -44,14 +44,14 @@ impl Cache {
         paths.iter().fold(Map::default(), |map, path| map.merged(self.maps[path].clone()))
     }
 
-    fn read(&self, path: &Path, maps: &[PathBuf], animation: &Option<String>) -> Result<Take> {
-        let options = ReadOptions { animation: animation.clone(), ..self.options.clone() };
+    fn read(&self, path: &Path, Reading { maps, animation, actor }: &Reading) -> Result<Take> {
+        let options = ReadOptions { animation: animation.clone(), actor: actor.clone(), ..self.options.clone() };
         Take::read(path, &self.map(maps), &options)
     }
 
     /// Reads the whole take of one of the jobs, under that job's name.
     pub fn take(&self, job: &Job) -> Result<Take> {
-        let mut take = self.read(&job.take, &job.choices.maps, &job.choices.animation)?;
+        let mut take = self.read(&job.take, &Reading::of(&job.choices))?;
         take.name.clone_from(&job.name);
         // A change to any reference could make it the one that fits.
         job.choices.references.iter().for_each(|path| take.inputs.extend(&self.references[path].inputs));

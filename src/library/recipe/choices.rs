@@ -21,6 +21,8 @@ macro_rules! choices {
             pub edits: Vec<Edit>,
             /// The one animation to take from a glTF or FBX file. Without it, each is a clip.
             pub animation: Option<String>,
+            /// The one actor to take from a file of several, by name or number. Without it, each that moves is a clip.
+            pub actor: Option<String>,
             /// Files of corrections, which add to the earlier ones. Later ones win.
             pub maps: Vec<PathBuf>,
             /// Takes to calibrate by, which add to the earlier ones. A take uses the last that has its skeleton.
@@ -40,6 +42,7 @@ macro_rules! choices {
                 $(self.$field = later.$field.clone().or(self.$field);)*
                 self.edits.extend_from_slice(&later.edits);
                 self.animation = later.animation.clone().or(self.animation);
+                self.actor = later.actor.clone().or(self.actor);
                 self.maps.extend_from_slice(&later.maps);
                 self.references.extend_from_slice(&later.references);
                 self.limits.extend(&later.limits);

@@ -28,6 +28,7 @@ use retarget_formats::{TakeList, text};
 
 use self::pattern::Pattern;
 use self::picker::Picker;
+use crate::take::actors::{Actor, Cast};
 use crate::{Map, Options, SaveFormat, SaveOptions, Take};
 
 /// A run of one take leaves most of a large recipe idle, and a warning names only this many of its entries.
@@ -102,12 +103,17 @@ pub(crate) struct Job {
     /// None for the whole take.
     pub part: Option<Part>,
     pub choices: Choices,
-    /// The maps and the animation with which each of its references is read.
+    /// How each of its references is read.
     pub reference_reading: Vec<Reading>,
 }
 
-/// The maps that correct a take, and the animation of its file that it is.
-pub(crate) type Reading = (Vec<PathBuf>, Option<String>);
+/// The maps that correct a take, and the animation and the actor of its file that it is.
+#[derive(Debug, Clone, Hash)]
+pub(crate) struct Reading {
+    maps: Vec<PathBuf>,
+    animation: Option<String>,
+    actor: Option<String>,
+}
 
 /// The times of a [`Cut`], and where it was written.
 #[derive(Debug, Clone)]
@@ -164,13 +170,10 @@ impl Recipe {
     pub(crate) fn jobs(&self, take: &Path) -> Vec<Job> {
         let shared = self.choices_for(take);
         // A second take and a reference are read as they would be if they were converted.
-        let reading = |take: &Path| {
-            let Choices { maps, animation, .. } = self.choices_for(take).under(&self.overriding);
-            (maps, animation)
-        };
+        let reading = |take: &Path| Reading::of(&self.choices_for(take).under(&self.overriding));
         let job = |name: &str, part, choices: Choices| {
             let mut choices = choices.under(&self.overriding);
-            retarget_author::supply_maps(&mut choices.edits, &|take| reading(take).0);
+            retarget_author::supply_maps(&mut choices.edits, &|take| reading(take).maps);
             let reference_reading = choices.references.iter().map(|take| reading(take)).collect();
             Job { take: take.to_owned(), name: name.to_owned(), part, choices, reference_reading }
         };
@@ -191,20 +194,36 @@ impl Recipe {
         self.overrides.picking(take).fold(self.common.clone(), |choices, rule| choices.under(&rule.choices))
     }
 
-    /// As [`jobs`](Self::jobs), but a file of several animations that is not cut gives a clip for each, under its name.
+    /// As [`jobs`](Self::jobs), but a file that is not cut gives a clip for each of several animations and for each of
+    /// several actors, under their names.
     pub(crate) fn jobs_in(&self, take: &Path, list: Option<&TakeList>) -> Vec<Job> {
         let jobs = self.jobs(take);
-        let Some(TakeList { names, .. }) = list else { return jobs };
-        let ([whole @ Job { part: None, .. }], [_, _, ..]) = (&jobs[..], &names[..]) else { return jobs };
+        let ([whole @ Job { part: None, .. }], Some(list)) = (&jobs[..], list) else { return jobs };
         let of_animation = |name: &String| {
             let choices = Choices { animation: Some(name.clone()), ..whole.choices.clone() };
             Job { name: name.clone(), choices, ..whole.clone() }
         };
-        whole.choices.animation.as_ref().map_or(&names[..], std::slice::from_ref).iter().map(of_animation).collect()
+        let has_several = list.names.len() > 1;
+        let names = whole.choices.animation.as_ref().map_or(&list.names[..], std::slice::from_ref);
+        let animations = if has_several { names.iter().map(of_animation).collect() } else { jobs.clone() };
+
+        let mut may_have_actors = list.may_have_actors;
+        let of_actors = |job: Job| {
+            let options = ReadOptions { animation: job.choices.animation.clone(), ..self.read_options() };
+            // The error of a take that cannot be read comes when it is converted.
+            let Some(Ok(cast)) = may_have_actors.then(|| Cast::read(take, &options)) else { return vec![job] };
+            may_have_actors = !cast.actors.is_empty();
+            job.for_each_actor(&cast, has_several)
+        };
+        animations.into_iter().flat_map(of_actors).collect()
     }
 
     pub(crate) fn read_options(&self) -> ReadOptions {
-        ReadOptions { animation: None, allow_outside_files: self.allow_outside_files, files: self.files.clone() }
+        ReadOptions {
+            allow_outside_files: self.allow_outside_files,
+            files: self.files.clone(),
+            ..ReadOptions::default()
+        }
     }
 
     /// A warning if some entries pick none of the takes that the jobs read: their globs may be misspelt.
@@ -229,6 +248,12 @@ fn clips_of(whole: &Take, jobs: &[Job]) -> Result<Vec<(Take, Options)>> {
     jobs.iter().map(|job| Ok((job.cut(whole)?.unwrap_or_else(|| whole.clone()), job.choices.options()))).collect()
 }
 
+impl Reading {
+    fn of(Choices { maps, animation, actor, .. }: &Choices) -> Self {
+        Self { maps: maps.clone(), animation: animation.clone(), actor: actor.clone() }
+    }
+}
+
 impl Job {
     /// The files that it names, which no output may replace even if it fails before it has read them.
     pub fn named_files(&self) -> impl Iterator<Item = &Path> {
@@ -245,13 +270,28 @@ impl Job {
 
     /// A digest of all that decides how its whole take is read.
     pub fn take_digest(&self) -> u64 {
-        let Choices { animation, maps, references, .. } = &self.choices;
-        digest((&self.take, &self.name, animation, maps, references, &self.reference_reading))
+        digest((&self.take, &self.name, Reading::of(&self.choices), &self.choices.references, &self.reference_reading))
     }
 
-    /// Whether two jobs are cut from the same animation of the same file.
+    /// Whether two jobs are cut from the same animation and actor of the same file.
     pub fn shares_take_with(&self, other: &Self) -> bool {
-        self.take == other.take && self.choices.animation == other.choices.animation
+        self.take == other.take
+            && self.choices.animation == other.choices.animation
+            && self.choices.actor == other.choices.actor
+    }
+
+    /// A job for each actor that it asks for. `is_animation` says that it is named after one of several animations.
+    fn for_each_actor(self, cast: &Cast, is_animation: bool) -> Vec<Self> {
+        let wanted = self.choices.actor.as_ref();
+        let actors = wanted.map_or_else(|| cast.performing(), |name| Vec::from_iter(cast.named(name)));
+        let of_actor = |actor: &Actor| {
+            let name = cast.clip_name(is_animation.then_some(&self.name), actor)?;
+            let choices = Choices { actor: Some(actor.name.clone()), ..self.choices.clone() };
+            Some(Self { name, choices, ..self.clone() })
+        };
+        let is_choice = wanted.is_some() || actors.len() > 1;
+        let jobs: Vec<Self> = actors.into_iter().filter(|_| is_choice).filter_map(of_actor).collect();
+        if jobs.is_empty() { vec![self] } else { jobs }
     }
 
     /// Its part of the take; none if it is the `whole`, which is then not copied.

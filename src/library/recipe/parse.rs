@@ -62,6 +62,8 @@ struct ClipTable {
 struct Layer {
     edit: Vec<Edit>,
     animation: Option<Item>,
+    #[serde(deserialize_with = "toml::name_or_number")]
+    actor: Option<String>,
     map: Vec<Item>,
     reference: Vec<Item>,
     #[serde(rename = "$entries")]
@@ -119,11 +121,12 @@ fn choices(layer: &Layer, path: &Path, table: &str, own_keys: &[&[&str]]) -> Res
     let mut choices = Choices {
         edits: layer.edit.iter().map(|edit| edit.clone().written_in(path)).collect(),
         animation: layer.animation.as_ref().map(|name| name.text().map(str::to_owned)).transpose()?,
+        actor: layer.actor.clone(),
         maps: paths(&layer.map)?,
         references: paths(&layer.reference)?,
         ..Choices::default()
     };
-    let other_keys = [&own_keys.concat()[..], &["edit", "animation"]].concat();
+    let other_keys = [&own_keys.concat()[..], &["edit", "animation", "actor"]].concat();
     for item @ Item { key, .. } in &layer.settings {
         if TOP_KEYS.contains(&&**key) {
             return Err(item.error(format!("{key} applies to the whole recipe"), "put it above the first [[table]]"));

@@ -17,6 +17,7 @@ pub struct Joint {
     pub places: Vec<Vec3>,
 }
 
+#[derive(Clone)]
 pub struct Capture {
     pub joints: Vec<Joint>,
     pub frames: usize,
@@ -72,6 +73,26 @@ impl Capture {
             places: Vec::new(),
         });
         self.joints.last_mut().unwrap()
+    }
+
+    /// Keeps only the joints that hang from `top`, with that as a root that stays at the origin.
+    pub fn part(&self, top: &str) -> Self {
+        let mut joints: Vec<Joint> = Vec::new();
+        for joint in &self.joints {
+            if joint.name == top {
+                joints.push(Joint { parent: String::new(), places: vec![Vec3::zeros(); self.frames], ..joint.clone() });
+            } else if !joint.parent.is_empty() && joints.iter().any(|kept| kept.name == joint.parent) {
+                joints.push(joint.clone());
+            }
+        }
+        Self { joints, frames: self.frames }
+    }
+
+    /// Removes a joint with all that hangs from it.
+    pub fn remove(&mut self, top: &str) {
+        let part = self.part(top).joints;
+        let is_in_part = |name: &str| !name.is_empty() && part.iter().any(|joint| joint.name == name);
+        self.joints.retain(|joint| !is_in_part(&joint.name) && !is_in_part(&joint.parent));
     }
 
     /// Puts a joint a share of the way along the bone that ends at `next`.

@@ -1,8 +1,10 @@
 //! Skeletons as many producers build them are recognised, and move as they should.
 
+mod actors;
 mod capture;
 mod characters;
 mod creatures;
+mod partial;
 pub mod puppet;
 mod refusals;
 mod takes;

@@ -14,9 +14,9 @@ use retarget_formats::files::Files;
 
 use super::Draft;
 
-/// Puts a file's take, or one of its animations, on the target body, with the corrections in some maps. It returns the
-/// length of the take's legs as well.
-type Opener<'a> = dyn Fn(&Path, Option<&str>, &[PathBuf]) -> Result<(Draft, f32)> + 'a;
+/// Puts a file's take, or one of its animations and actors, on the target body, with the corrections in some maps. It
+/// returns the length of the take's legs as well.
+type Opener<'a> = dyn Fn(&Path, Option<&str>, Option<&str>, &[PathBuf]) -> Result<(Draft, f32)> + 'a;
 
 /// What an op can look up.
 pub struct Context<'a> {

@@ -1,7 +1,6 @@
 //! Makes a bone map from the evidence, and from any roles that a file or a user gave.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use super::bone_map::{BoneMap, Finger, Limb};
 use super::chains::{self, LimbChain};
@@ -9,22 +8,9 @@ use super::evidence::Evidence;
 use super::role::{Digit, LimbKind, Role, Segment, Side};
 use super::search::{self, Limbs};
 use super::trunk::Sockets;
-use super::{digits, names};
+use super::{digits, humanoid, names};
 use crate::error::{Error, ErrorKind, Result};
-use crate::math::{Vec3, angle_between, unit};
-
-/// A limb that bears an animal leaves the trunk within these angles, in radians.
-const STRUT_ANGLES: Range<f32> = 0.9..2.2;
-/// The limbs that bear an animal lie within this angle of each other, in radians.
-const STRUT_SPREAD: f32 = 1.3;
-/// A limb that bears an animal is stretched to at least this share of its length.
-const STRUT_STRETCH: f32 = 0.7;
-/// The sine of the slope of an animal's trunk is below this.
-const LEVEL_TRUNK: f32 = 0.5;
-/// In a take, an animal's trunk is longer than this many leg lengths.
-const LONG_TRUNK: f32 = 0.75;
-/// In a take, an animal is on all fours for more than this share of the time.
-const MOSTLY: f32 = 0.6;
+use crate::math::Vec3;
 
 /// Roles that override the search. `None` says that the skeleton has no such joint.
 pub type RoleOverrides = BTreeMap<Role, Option<usize>>;
@@ -50,7 +36,7 @@ pub struct Finding {
 
 impl Finding {
     /// `margin` is the lead over the next best answer, in votes.
-    fn new(subject: &'static str, reason: impl Into<String>, margin: f32) -> Self {
+    pub(super) fn new(subject: &'static str, reason: impl Into<String>, margin: f32) -> Self {
         Self { subject, reason: reason.into(), confidence: 1.0 / (1.0 + (-3.0 * margin).exp()) }
     }
 }
@@ -95,8 +81,8 @@ pub(crate) fn recognise(evidence: &Evidence, given: &RoleOverrides) -> Result<Re
     let bone_map = BoneMap { hips, spine, neck, head, limbs, chains: Vec::new() };
     check_distinct(evidence, &bone_map)?;
     check_separate(evidence, &bone_map)?;
-    if !all_given {
-        check_two_legged(evidence, &bone_map)?;
+    if !all_given && let Some(why) = humanoid::objection(evidence, &bone_map) {
+        return Err(not_a_humanoid(why));
     }
     let findings = match found.filter(|_| !all_given) {
         Some(found) => findings(evidence, &bone_map, &found),
@@ -107,7 +93,7 @@ pub(crate) fn recognise(evidence: &Evidence, given: &RoleOverrides) -> Result<Re
 
 fn not_a_humanoid(why: &str) -> Error {
     Error::new(ErrorKind::Unrecognised, format!("the skeleton is not a humanoid: {why}")).with_help(
-        "run `retarget inspect FILE --write-map map.toml`, name its limbs or a creature's chains in that file, and pass it with --map",
+        "a creature needs a map: run `retarget inspect FILE --write-map map.toml`, check its chains in that file, or name a humanoid's limbs there, and pass it with --map",
     )
 }
 
@@ -223,30 +209,6 @@ fn check_distinct(evidence: &Evidence, bone_map: &BoneMap) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// An animal has all four limbs under a level trunk all the time. So has someone who crawls, but on a shorter trunk.
-fn check_two_legged(evidence: &Evidence, bone_map: &BoneMap) -> Result<()> {
-    let stands_on_all = |pose: &[_]| {
-        let trunk = bone_map.trunk_axis(pose);
-        let down = |limb: &Limb| limb.tip_in(pose) - pose[limb.upper].translation;
-        let is_strut = |limb: &Limb| {
-            STRUT_ANGLES.contains(&angle_between(down(limb), trunk))
-                && down(limb).norm() > STRUT_STRETCH * limb.length_in(pose)
-        };
-        bone_map
-            .limbs
-            .iter()
-            .all(|limb| is_strut(limb) && angle_between(down(limb), down(&bone_map.limbs[0])) < STRUT_SPREAD)
-    };
-    let pose = &evidence.poses[0];
-    let is_animal = if evidence.stands {
-        unit(bone_map.trunk_axis(pose)).y.abs() < LEVEL_TRUNK && stands_on_all(pose)
-    } else {
-        bone_map.trunk_axis(pose).norm() > LONG_TRUNK * bone_map.leg_length(pose)
-            && evidence.over_poses(|pose| f32::from(stands_on_all(pose))) > MOSTLY
-    };
-    if is_animal { Err(not_a_humanoid("it stands on four legs, with a level trunk")) } else { Ok(()) }
 }
 
 fn findings(evidence: &Evidence, bone_map: &BoneMap, found: &Limbs) -> Vec<Finding> {

@@ -11,4 +11,5 @@ pub mod model;
 pub mod poses;
 pub mod skeleton;
 pub mod spring_bones;
+mod subset;
 pub mod user_constraint;

@@ -58,6 +58,15 @@ impl Skeleton {
         self.to_world(self.rest.iter().copied())
     }
 
+    /// Some of its joints, which are listed in order. One whose parent is not among them becomes a root.
+    pub fn only(&self, joints: &[usize]) -> Self {
+        Self {
+            names: joints.iter().map(|&joint| self.names[joint].clone()).collect(),
+            parents: joints.iter().map(|&joint| joints.binary_search(&self.parents[joint]?).ok()).collect(),
+            rest: joints.iter().map(|&joint| self.rest[joint]).collect(),
+        }
+    }
+
     /// The joint itself, then its parent, and so on up to a root.
     pub fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(joint), |&joint| self.parents[joint])

@@ -7,6 +7,7 @@
 mod euler;
 mod hierarchy;
 mod number;
+pub(crate) mod outline;
 mod rows;
 mod scanner;
 #[cfg(test)]

@@ -14,20 +14,24 @@ pub struct Outline {
     pub animations: Vec<(usize, String)>,
     /// Whether this program added the last animation.
     pub is_output: bool,
+    /// The parent of each joint of the model, if it has animations.
+    pub parents: Vec<Option<usize>>,
 }
 
 impl Outline {
     pub fn parse(bytes: Vec<u8>) -> Result<Self> {
         let (json, _) = container::unwrap(bytes)?;
         let mut animations = animations::of_nodes(&json)?;
-        if !animations.is_empty() && scene::skeleton(&json).is_err_and(|error| error.kind() == ErrorKind::Unrecognised)
-        {
-            animations.clear();
+        let mut parents = Vec::new();
+        match (!animations.is_empty()).then(|| scene::skeleton(&json)) {
+            Some(Ok(model)) => parents.extend(model.skeleton.parents()),
+            Some(Err(error)) if error.kind() == ErrorKind::Unrecognised => animations.clear(),
+            _ => {}
         }
         let last = json.list("animations").len().checked_sub(1).map(|last| json.get::<Object>("animations", last, ""));
         let extras = last.transpose()?.and_then(|animation| animation.get::<Object>("extras"));
         let is_output =
             extras.is_some_and(|extras| OWN_EXTRAS.iter().all(|key| extras.get::<IgnoredAny>(key).is_some()));
-        Ok(Self { animations, is_output })
+        Ok(Self { animations, is_output, parents })
     }
 }

@@ -13,13 +13,14 @@
 
 mod deserializer;
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use retarget_core::error::{Error, Result};
 use retarget_core::wording::{nearest, quote, suggestion};
-use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::{DeserializeOwned, IgnoredAny, Visitor};
+use serde::{Deserialize, Deserializer};
 use toml::de::{DeTable, DeValue};
 
 use crate::text::line_at;
@@ -80,6 +81,31 @@ pub fn read<T: DeserializeOwned, R>(
     check: impl FnOnce(T) -> Result<R>,
 ) -> Result<R> {
     parse(text, format).and_then(|root| root.read()).and_then(check).map_err(|error| error.in_file(path))
+}
+
+/// For `deserialize_with`: a choice by name or by number, as its text.
+pub fn name_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    struct Choice;
+    impl Visitor<'_> for Choice {
+        type Value = String;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a name in quotes, or a number")
+        }
+
+        fn visit_str<E>(self, name: &str) -> Result<String, E> {
+            Ok(name.to_owned())
+        }
+
+        fn visit_i64<E>(self, number: i64) -> Result<String, E> {
+            Ok(number.to_string())
+        }
+
+        fn visit_u64<E>(self, number: u64) -> Result<String, E> {
+            Ok(number.to_string())
+        }
+    }
+    deserializer.deserialize_any(Choice).map(Some)
 }
 
 /// A path that a file in `folder` names. A team shares its files, whichever system they were written on.

@@ -9,6 +9,7 @@ use retarget_core::math::rotation::about;
 use retarget_core::math::signal::{smoothstep, widened};
 use retarget_core::math::{Rigid, UP, Vec3, best_by, centroid, horizontal};
 use retarget_core::target::TargetBody;
+use retarget_formats::toml;
 use serde::Deserialize;
 
 use super::other::{self, SecondTake};
@@ -33,6 +34,9 @@ pub struct Append {
     pub take: PathBuf,
     /// Which of that file's animations, if it has several.
     pub animation: Option<String>,
+    /// Which of that file's actors, by name or number, if several move.
+    #[serde(default, deserialize_with = "toml::name_or_number")]
+    pub actor: Option<String>,
     /// The maps that correct that take. If none are given, a recipe supplies those that it has for the take.
     #[serde(default, rename = "map")]
     pub maps: Option<Vec<PathBuf>>,
@@ -48,7 +52,15 @@ pub struct Append {
 impl Append {
     /// With the usual transition.
     pub fn new(take: impl Into<PathBuf>) -> Self {
-        Self { take: take.into(), animation: None, maps: None, edits: Vec::new(), transition: None, search: None }
+        Self {
+            take: take.into(),
+            animation: None,
+            actor: None,
+            maps: None,
+            edits: Vec::new(),
+            transition: None,
+            search: None,
+        }
     }
 }
 
@@ -60,8 +72,11 @@ impl Apply for Append {
             |key, seconds: f32| within(key, seconds, (0.0, 10.0)).map(|seconds| (seconds * rate).round() as usize);
         let search = frames("search", self.search.unwrap_or(SEARCH))?;
         let steps = frames("transition", self.transition.unwrap_or(TRANSITION))?;
-        let mut next =
-            context.other((&self.take, self.animation.as_deref(), self.maps.as_deref()), &self.edits, draft)?;
+        let mut next = context.other(
+            (&self.take, self.animation.as_deref(), self.actor.as_deref(), self.maps.as_deref()),
+            &self.edits,
+            draft,
+        )?;
         draft.ride(body, Vec3::zeros());
         let steps = steps.min(draft.frames() - 1).min(next.frames() - 1);
 

@@ -9,6 +9,7 @@ use retarget_core::math::curve::Monotone;
 use retarget_core::math::rotation::about;
 use retarget_core::math::signal::median;
 use retarget_core::math::{Rigid, UP, Vec3};
+use retarget_formats::toml;
 use serde::Deserialize;
 
 use super::other::{self, SecondTake};
@@ -29,6 +30,9 @@ pub struct Blend {
     pub take: PathBuf,
     /// Which of that file's animations, if it has several.
     pub animation: Option<String>,
+    /// Which of that file's actors, by name or number, if several move.
+    #[serde(default, deserialize_with = "toml::name_or_number")]
+    pub actor: Option<String>,
     /// The maps that correct that take. If none are given, a recipe supplies those that it has for the take.
     #[serde(default, rename = "map")]
     pub maps: Option<Vec<PathBuf>>,
@@ -51,6 +55,7 @@ impl Blend {
         Self {
             take: take.into(),
             animation: None,
+            actor: None,
             maps: None,
             edits: Vec::new(),
             weight: Some(weight),
@@ -67,8 +72,11 @@ impl Apply for Blend {
         let weight = within("weight", self.weight.unwrap_or(0.5), (0.0, 1.0))?;
         let span = draft.eased(self.from, self.to, self.ease)?;
         let period = draft.frames() - 1;
-        let mut gait =
-            context.other((&self.take, self.animation.as_deref(), self.maps.as_deref()), &self.edits, draft)?;
+        let mut gait = context.other(
+            (&self.take, self.animation.as_deref(), self.actor.as_deref(), self.maps.as_deref()),
+            &self.edits,
+            draft,
+        )?;
         one_stride(&mut gait, context).map_err(|error| error.at("take"))?;
         let is_in_place = draft.contacts.belt != Vec3::zeros();
         let start = draft.place(body, 0);

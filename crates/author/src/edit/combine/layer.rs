@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use retarget_core::error::{Error, Result};
 use retarget_core::math::rotation::about;
 use retarget_core::math::{Rigid, UP};
+use retarget_formats::toml;
 use serde::Deserialize;
 
 use super::other::{self, SecondTake};
@@ -21,6 +22,9 @@ pub struct Layer {
     pub take: PathBuf,
     /// Which of that file's animations, if it has several.
     pub animation: Option<String>,
+    /// Which of that file's actors, by name or number, if several move.
+    #[serde(default, deserialize_with = "toml::name_or_number")]
+    pub actor: Option<String>,
     /// The maps that correct that take. If none are given, a recipe supplies those that it has for the take.
     #[serde(default, rename = "map")]
     pub maps: Option<Vec<PathBuf>>,
@@ -46,6 +50,7 @@ impl Layer {
         Self {
             take: take.into(),
             animation: None,
+            actor: None,
             maps: None,
             edits: Vec::new(),
             mask,
@@ -62,8 +67,11 @@ impl Apply for Layer {
         let body = context.body;
         let weight = within("weight", self.weight.unwrap_or(1.0), (0.0, 1.0))?;
         let span = draft.eased(self.from, self.to, self.ease)?;
-        let mut layer =
-            context.other((&self.take, self.animation.as_deref(), self.maps.as_deref()), &self.edits, draft)?;
+        let mut layer = context.other(
+            (&self.take, self.animation.as_deref(), self.actor.as_deref(), self.maps.as_deref()),
+            &self.edits,
+            draft,
+        )?;
         let mask = context.mask(&self.mask, draft)?;
         if mask.body[body.rig.bone_map.hips] > 0.0 {
             let help = "the nearest is [\"spine\"], the upper body; append and blend take the whole body";

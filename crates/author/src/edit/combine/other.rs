@@ -15,12 +15,12 @@ impl Context<'_> {
     /// Another take on this character, after its own edits. It and `draft` then have source motions of one rig.
     pub fn other(
         &self,
-        (take, animation, maps): (&Path, Option<&str>, Option<&[PathBuf]>),
+        (take, animation, actor, maps): (&Path, Option<&str>, Option<&str>, Option<&[PathBuf]>),
         edits: &[Edit],
         draft: &mut Draft,
     ) -> Result<Draft> {
         crate::edit::simulate::refuse(edits)?;
-        let (mut other, performer_leg) = (self.open)(take, animation, maps.unwrap_or_default())?;
+        let (mut other, performer_leg) = (self.open)(take, animation, actor, maps.unwrap_or_default())?;
         crate::apply(edits, &mut other, &Context { performer_leg, ..*self })?;
         other.ride(self.body, Vec3::zeros());
         share_performer(&mut [draft, &mut other], self.body);

@@ -54,6 +54,7 @@ pub struct ClipEntry {
     pub line: String,
     pub take: PathBuf,
     pub animation: Option<String>,
+    pub actor: Option<String>,
     pub maps: Vec<PathBuf>,
     pub edits: Vec<Edit>,
     pub is_loop: bool,

@@ -51,6 +51,8 @@ struct GraphFile {
 struct ClipTable {
     take: Item,
     animation: Option<Item>,
+    #[serde(default, deserialize_with = "toml::name_or_number")]
+    actor: Option<String>,
     map: Option<Vec<Item>>,
     r#loop: Option<bool>,
     edit: Option<Vec<Edit>>,
@@ -139,6 +141,7 @@ fn clip(Located { key: name, value: table, .. }: Located<ClipTable>, path: &Path
         take: table.take.path(folder)?,
         line: table.take.line,
         animation: table.animation.map(|name| name.text().map(str::to_owned)).transpose()?,
+        actor: table.actor,
         maps: table.map.iter().flatten().map(|map| map.path(folder)).collect::<Result<_>>()?,
         edits: table.edit.into_iter().flatten().map(|edit| edit.written_in(path)).collect(),
         is_loop: table.r#loop.unwrap_or(false),
