@@ -7,6 +7,7 @@ mod creatures;
 mod partial;
 pub mod puppet;
 mod refusals;
+mod rerigged;
 mod takes;
 
 use mocap_retarget::{Character, Inspection, Options, Take};

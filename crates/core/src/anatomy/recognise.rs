@@ -26,7 +26,7 @@ pub struct Recognised {
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// What was decided: `legs`, `arms`, `sides`, `head`, or `limbs` if they were given.
+    /// What was decided: `legs`, `arms`, `sides`, `head`, `limbs` if they were given, or the `skin` that checks them.
     pub subject: &'static str,
     /// The evidence, in a sentence.
     pub reason: String,
