@@ -54,12 +54,12 @@ fn skew(bone_map: &BoneMap, pose: &[Rigid]) -> f32 {
 /// Whether the legs start closer together than the body is long, and do not just run back along the trunk.
 fn has_hips(bone_map: &BoneMap, pose: &[Rigid]) -> bool {
     let trunk = bone_map.trunk_axis(pose);
-    let leads_away = |leg: &Limb| {
+    let backtracking = |leg: &Limb| {
         let [socket, knee, _] = leg.points_in(pose);
-        angle_between(knee - socket, trunk) > IN_LINE
+        unit(knee - socket).dot(&unit(trunk))
     };
     bone_map.across_sockets(LimbKind::Leg, pose).norm() < trunk.norm() + bone_map.leg_length(pose)
-        && bone_map.limbs_of(LimbKind::Leg).any(leads_away)
+        && mean(bone_map.limbs_of(LimbKind::Leg).map(backtracking)) < IN_LINE.cos()
 }
 
 /// Whether the legs are joined at their own end of the trunk. Fingers each have a bone that leads back to the wrist.
@@ -150,12 +150,11 @@ impl<'a> Branch<'a> {
 fn branches<'a>(evidence: &Evidence, bone_map: &'a BoneMap) -> Vec<Branch<'a>> {
     let limbs_below = |joint: usize| bone_map.limbs.iter().filter(move |limb| evidence.is_under(limb.upper, joint));
     let of_limb = |limb: &'a Limb| {
-        let own = evidence.skeleton.lineage(limb.upper).take_while(|&joint| limbs_below(joint).count() == 1);
+        let own = evidence.lineage(limb.upper).take_while(|&joint| limbs_below(joint).count() == 1);
         Branch::new(evidence, own.last().unwrap_or(limb.upper), Some(limb))
     };
     let mut branches: Vec<Branch> = bone_map.limbs.iter().map(of_limb).collect();
-    let mut trunk: Vec<usize> =
-        branches.iter().flat_map(|branch| evidence.skeleton.lineage(branch.start).skip(1)).collect();
+    let mut trunk: Vec<usize> = branches.iter().flat_map(|branch| evidence.lineage(branch.start).skip(1)).collect();
     trunk.sort_unstable();
     trunk.dedup();
     for start in trunk.into_iter().flat_map(|joint| evidence.live_children(joint)) {

@@ -79,8 +79,10 @@ pub(crate) fn recognise(evidence: &Evidence, given: &RoleOverrides) -> Result<Re
         }
     }
     let bone_map = BoneMap { hips, spine, neck, head, limbs, chains: Vec::new() };
-    check_distinct(evidence, &bone_map)?;
-    check_separate(evidence, &bone_map)?;
+    // Where nobody gave a role, a clash of roles is the skeleton's own doing.
+    check_distinct(evidence, &bone_map)
+        .and_then(|()| check_separate(evidence, &bone_map))
+        .map_err(|clash| if given.is_empty() { not_a_humanoid(clash.cause()) } else { clash })?;
     if !all_given && let Some(why) = humanoid::objection(evidence, &bone_map) {
         return Err(not_a_humanoid(why));
     }

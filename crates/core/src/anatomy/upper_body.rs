@@ -176,7 +176,7 @@ fn named_left(evidence: &Evidence, arms: &Pair) -> f32 {
 fn reaches(evidence: &Evidence) -> Vec<f32> {
     let mut reaches = vec![0.0f32; evidence.skeleton.len()];
     for joint in 0..reaches.len() {
-        for above in evidence.skeleton.lineage(joint) {
+        for above in evidence.lineage(joint) {
             let gaps = evidence.poses.iter().map(|pose| (pose[joint].translation - pose[above].translation).norm());
             reaches[above] = gaps.fold(reaches[above], f32::max);
         }
