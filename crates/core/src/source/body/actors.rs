@@ -75,7 +75,7 @@ struct Tree {
     children: Vec<Vec<usize>>,
     /// For each joint, how many limbs end at or below it.
     limbs: Vec<usize>,
-    /// For each joint, whether there is a girdle at or below it: a joint with two limbs and a further branch.
+    /// For each joint, whether there is a girdle at or below it: a joint with a pair of limbs and a further branch.
     has_girdle: Vec<bool>,
 }
 
@@ -85,14 +85,17 @@ impl Tree {
         let mut children = vec![Vec::new(); scene + 1];
         parents.iter().enumerate().for_each(|(joint, parent)| children[parent.unwrap_or(scene)].push(joint));
         let mut depths = vec![0; scene];
+        let mut sizes = vec![0; scene];
         let mut limbs = vec![0; scene];
         let mut has_girdle = vec![false; scene];
         for (joint, below) in children[..scene].iter().enumerate().rev() {
             depths[joint] = 1 + below.iter().map(|&child| depths[child]).max().unwrap_or(0);
             let limbs_below: usize = below.iter().map(|&child| limbs[child]).sum();
             limbs[joint] = limbs_below.max(usize::from(depths[joint] >= LIMB_JOINTS));
-            has_girdle[joint] = below.iter().any(|&child| has_girdle[child])
-                || below.len() > 2 && below.iter().filter(|&&child| limbs[child] > 0).count() >= 2;
+            sizes[joint] = 1 + below.iter().map(|&child| sizes[child]).sum::<usize>();
+            let limb_sizes = below.iter().filter(|&&child| limbs[child] > 0).map(|&child| sizes[child]);
+            has_girdle[joint] =
+                below.iter().any(|&child| has_girdle[child]) || below.len() > 2 && has_pair(limb_sizes.collect());
         }
         Self { children, limbs, has_girdle }
     }
@@ -130,6 +133,13 @@ impl Tree {
         joints.sort_unstable();
         joints
     }
+}
+
+/// Whether two of some limbs have about as many joints as each other. A neck may be a third, but more are fingers.
+fn has_pair(mut sizes: Vec<usize>) -> bool {
+    sizes.sort_unstable();
+    let below = |limit: usize| sizes.partition_point(|&size| size < limit);
+    sizes.iter().any(|&size| (2..=3).contains(&(below(2 * size) - below(size / 2 + 1))))
 }
 
 /// A branch of the tree that may be a skeleton.
@@ -251,5 +261,40 @@ fn names(skeleton: &Skeleton, bodies: &[(&Part, &Body)]) -> Vec<String> {
     match kinds.into_iter().find(are_distinct) {
         Some(names) => names.into_iter().map(str::to_owned).collect(),
         None => (1..=bodies.len()).map(|number| format!("actor_{number}")).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chain(parents: &mut Vec<Option<usize>>, parent: Option<usize>, joints: usize) -> Option<usize> {
+        (0..joints).fold(parent, |parent, _| {
+            parents.push(parent);
+            Some(parents.len() - 1)
+        })
+    }
+
+    /// Adds a body whose hips fork into a pelvis and a waist, with twist bones, fingers and toes.
+    fn rich_body(parents: &mut Vec<Option<usize>>) {
+        let hips = chain(parents, None, 1);
+        let [pelvis, chest] = [1, 3].map(|joints| chain(parents, hips, joints));
+        chain(parents, chest, 3);
+        for girdle in [pelvis, pelvis, chest, chest] {
+            let lower = chain(parents, girdle, 2);
+            let [end, ..] = [1, 3, 2].map(|joints| chain(parents, lower, joints));
+            for _ in 0..5 {
+                chain(parents, end, 3);
+            }
+        }
+    }
+
+    #[test]
+    fn one_rich_body_is_ruled_out_by_its_tree_and_two_are_not() {
+        let mut parents = Vec::new();
+        rich_body(&mut parents);
+        assert!(!may_be_several(&parents));
+        rich_body(&mut parents);
+        assert!(may_be_several(&parents));
     }
 }
