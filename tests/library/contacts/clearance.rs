@@ -24,6 +24,16 @@ fn hands_stay_out_of_a_fat_belly() {
 }
 
 #[test]
+fn forearms_that_stay_buried_in_a_fat_belly_are_told_of() {
+    let result = Comparison::new(&performer::carrying(), &builds::fat());
+    for forearm in FOREARMS {
+        let told = result.warnings.iter().find(|warning| warning.bone.as_deref() == Some(forearm));
+        let Some(time) = told.and_then(|warning| warning.time) else { panic!("{:?}", result.warnings) };
+        assert!(result.solved.depth(&[forearm], &BODY, time - 0.02..=time + 0.02) > FOREARM_DEPTH + 2.5);
+    }
+}
+
+#[test]
 fn hands_and_forearms_stay_out_of_a_big_head() {
     let result = Comparison::new(&performer::waving(), &builds::big_headed());
     assert_hands_clear(&result);
@@ -33,5 +43,6 @@ fn hands_and_forearms_stay_out_of_a_big_head() {
 #[test]
 fn forearms_stay_out_of_a_waist_that_the_hands_hang_clear_of() {
     let result = Comparison::new(&performer::idling(), &builds::barrel_waisted());
+    assert_eq!(result.warnings, []);
     result.assert_mended("forearms in the body, cm", FOREARM_DEPTH, |skin| skin.depth(&FOREARMS, &BODY, THROUGHOUT));
 }

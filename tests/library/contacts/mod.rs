@@ -12,7 +12,7 @@ mod touches;
 
 use std::fs;
 
-use mocap_retarget::{Character, Options, Take};
+use mocap_retarget::{Character, Options, Take, Warning};
 
 use self::skin::Skin;
 use crate::skeletons::puppet::Puppet;
@@ -23,6 +23,8 @@ const HANDS: [&str; 2] = ["leftHand", "rightHand"];
 struct Comparison {
     solved: Skin,
     plain: Skin,
+    /// The warnings of the solved motion.
+    warnings: Vec<Warning>,
 }
 
 impl Comparison {
@@ -36,10 +38,13 @@ impl Comparison {
             let mut options = Options::default();
             options.contacts = contacts;
             let path = folder.path().join(format!("{contacts}.glb"));
-            character.save(&[character.retarget(&take, &options).unwrap()], &path).unwrap();
-            Skin::new(&fs::read(path).unwrap())
+            let motion = character.retarget(&take, &options).unwrap();
+            let warnings = motion.warnings().to_vec();
+            character.save(&[motion], &path).unwrap();
+            (Skin::new(&fs::read(path).unwrap()), warnings)
         };
-        Self { solved: written(true), plain: written(false) }
+        let (solved, warnings) = written(true);
+        Self { solved, plain: written(false).0, warnings }
     }
 
     /// Asserts that a fault is under a limit in the result, and over it in the plain transfer.

@@ -141,7 +141,8 @@ impl ClipSolver<'_> {
         let shapes = Shapes { patches: &patches, solids: &body.surface.solids };
         let misses = solve(&freedoms::linkage(&body.rig), &shapes, &constraints, &passes, poses);
         fingers.restore(poses);
-        let mut warnings = shortfall::warnings(body, constraints.into_iter().zip(misses).collect(), time_of);
+        let mut warnings =
+            shortfall::warnings(body, constraints.into_iter().zip(misses).collect(), poses.rate, time_of);
         warnings.extend(user_terms.unmet(body, poses, time_of));
         warnings
     }

@@ -98,7 +98,8 @@ impl Retouch<'_> {
         let misses = solve(&linkage, &shapes, &constraints, &[pass], &mut poses);
         fingers.restore(&mut poses);
         let time_of = |frame: usize| sources[frame].0 as f32 / whole.rate;
-        let mut warnings = shortfall::warnings(body, constraints.into_iter().zip(misses).collect(), time_of);
+        let mut warnings =
+            shortfall::warnings(body, constraints.into_iter().zip(misses).collect(), whole.rate, time_of);
         warnings.extend(user_terms.unmet(body, &poses, time_of));
         (poses, warnings)
     }

@@ -10,24 +10,35 @@ use crate::target::TargetBody;
 const VISIBLE: f32 = 0.025;
 /// Knees and the trunk are only meant to come near the floor, and are told of when they miss it by this much.
 const FAR: f32 = 0.08;
+/// A forearm may press into a body. It is told of when it is deeper than it is thick, and than this, in metres.
+const BURIED: f32 = 0.1;
+/// A forearm may also pass through a body, and is told of when it stays for this long, in seconds.
+const STAYING: f32 = 0.5;
 
 /// One warning for each part and kind of constraint that was missed, with its worst moment.
 pub(super) fn warnings(
     body: &TargetBody,
     solved: Vec<(Constraint, Miss)>,
+    rate: f32,
     time_of: impl Fn(usize) -> f32,
 ) -> Vec<Warning> {
     let bone_map = &body.rig.bone_map;
     let surface = &body.surface;
     let part_with = |patch: usize| surface.of_part.iter().find(|(_, other)| **other == patch).map(|(part, _)| *part);
+    let forearm_with = |patch: usize| {
+        surface.shaft_of_limb.iter().find(|(_, other)| **other == patch).map(|(limb, _)| Part::Middle(*limb))
+    };
     let mut misses: Vec<(String, usize, f32, Part)> = Vec::new();
-    for (constraint, Miss { frame, size: gap }) in solved {
+    for (constraint, Miss { frame, size: gap, lasting }) in solved {
         let end = (0..bone_map.limbs.len()).find(|&limb| limb_group(limb) == constraint.owner).map(Part::End);
         let (part, failure) = match &constraint.term {
             Term::Rest(rest) => (part_with(rest.patch), "cannot reach what it rests on"),
             Term::Floor(floor) => (part_with(floor.patch), "cannot stay above the floor"),
             Term::Outside(outside) => {
-                (part_with(outside.patch).filter(|&part| !bone_map.is_foot(part)), "cannot stay out of the body")
+                let is_buried = gap + outside.overlap > BURIED.max(2.0 * surface.patches[outside.patch].margin);
+                let forearm = forearm_with(outside.patch).filter(|_| is_buried && lasting as f32 >= STAYING * rate);
+                let hand = part_with(outside.patch).filter(|&part| !bone_map.is_foot(part));
+                (forearm.or(hand), "cannot stay out of the body")
             }
             Term::Graze(graze) => (part_with(graze.patches[0]), "cannot reach the other hand"),
             Term::Meet(_) => (end, "cannot reach its place on the body"),
@@ -40,7 +51,11 @@ pub(super) fn warnings(
         );
 
         if gap > if is_loose { FAR } else { VISIBLE } {
-            misses.push((format!("the {} {failure}", bone_map.describe(part)), frame, gap, part));
+            let name = match (&constraint.term, part) {
+                (Term::Outside(_), Part::Middle(arm)) => format!("{} forearm", bone_map.limbs[arm].side.name()),
+                _ => bone_map.describe(part),
+            };
+            misses.push((format!("the {name} {failure}"), frame, gap, part));
         }
     }
     misses.sort_by(|a, b| a.0.cmp(&b.0).then(b.2.total_cmp(&a.2)));

@@ -78,7 +78,7 @@ impl<'a> UserTerms<'a> {
             let UserConstraint { kind, bone, label, .. } = spans[0].0;
             let misses =
                 spans.iter().map(|(_, constraint)| constraint.miss(&Shapes { patches: &[], solids: &[] }, poses));
-            let Miss { frame, size } = crate::math::best_by(misses, |miss| miss.size)?;
+            let Miss { frame, size, .. } = crate::math::best_by(misses, |miss| miss.size)?;
             let length = |on_stage: f32| {
                 let metres = on_stage / body.stage.scale;
                 (on_stage > FAR).then(|| (metres, WarningUnit::Metres, format!("{:.1} cm", metres * 100.0)))

@@ -67,6 +67,8 @@ pub(crate) enum Term {
 pub(crate) struct Miss {
     pub frame: usize,
     pub size: f32,
+    /// For about how many frames in all the miss is over half of that size.
+    pub lasting: usize,
 }
 
 impl Term {
@@ -117,8 +119,10 @@ impl Constraint {
     /// The largest miss in those of the `frames` in which the constraint has about its full strength.
     pub(super) fn worst(&self, frames: Range<usize>, mut size: impl FnMut(usize) -> f32) -> Miss {
         let firm = frames.filter(|&frame| self.fade_at(frame) > 0.9);
-        let misses = firm.map(|frame| Miss { frame, size: size(frame) }).filter(|miss| miss.size > 0.0);
-        best_by(misses, |miss| miss.size).unwrap_or(Miss { frame: self.frames.start, size: 0.0 })
+        let misses: Vec<(usize, f32)> =
+            firm.map(|frame| (frame, size(frame))).filter(|&(_, size)| size > 0.0).collect();
+        let &(frame, size) = best_by(&misses, |(_, size)| *size).unwrap_or(&(self.frames.start, 0.0));
+        Miss { frame, size, lasting: misses.iter().filter(|miss| miss.1 > size / 2.0).count() * self.stride }
     }
 
     pub(super) fn fade_at(&self, frame: usize) -> f32 {
