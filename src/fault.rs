@@ -3,7 +3,7 @@
 use std::fmt;
 
 use retarget_core::math::best_by;
-use retarget_core::quality::{ByPart, Coverage, Measure, Measures, Report};
+use retarget_core::quality::{ByPart, Coverage, Measure, Measures, Report, limits};
 use serde::Serialize;
 
 use crate::options::{Flag, Setting};
@@ -31,6 +31,14 @@ pub enum Fault {
     Deviation,
     /// The share of the frames in which nothing carries the body.
     Airborne,
+    /// The widest tear in the skin.
+    Tearing,
+    /// The greatest loss of the trunk's length or width.
+    Collapse,
+    /// The greatest twist of a joint beyond what a body can do.
+    Wringing,
+    /// The greatest angle between one bone and that of the take.
+    BoneDeviation,
 }
 
 /// How much of a fault a clip has.
@@ -62,7 +70,7 @@ pub struct Spot {
 
 impl Fault {
     /// Every fault.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 13] = [
         Self::Slide,
         Self::Slip,
         Self::Float,
@@ -72,6 +80,10 @@ impl Fault {
         Self::Jerk,
         Self::Deviation,
         Self::Airborne,
+        Self::Tearing,
+        Self::Collapse,
+        Self::Wringing,
+        Self::BoneDeviation,
     ];
 
     /// Its name in words, its limit's name, its unit, and the value at which a viewer starts to notice it.
@@ -87,6 +99,10 @@ impl Fault {
             Self::Deviation => ("deviation", "max-deviation", "deg", 15.0),
             // A sprint is in the air for about half of the time.
             Self::Airborne => ("airborne", "max-airborne", "%", 65.0),
+            Self::Tearing => ("tearing", "max-tearing", "cm", limits::TEARING_CM),
+            Self::Collapse => ("collapse", "max-collapse", "%", limits::COLLAPSE_PERCENT),
+            Self::Wringing => ("wringing", "max-wringing", "deg", limits::WRINGING_DEGREES),
+            Self::BoneDeviation => ("bone deviation", "max-bone-deviation", "deg", limits::DEVIATION_DEGREES),
         }
     }
 
@@ -102,6 +118,10 @@ impl Fault {
             Self::Jerk => ("DEG", "Jerk added to a bone"),
             Self::Deviation => ("DEG", "Mean angle between the bones and those of the take"),
             Self::Airborne => ("PERCENT", "Share of a clip without any contact"),
+            Self::Tearing => ("CM", "Tear in the skin"),
+            Self::Collapse => ("PERCENT", "Loss of the trunk's length or width"),
+            Self::Wringing => ("DEG", "Twist of a joint beyond what a body can do"),
+            Self::BoneDeviation => ("DEG", "Greatest angle between a bone and that of the take"),
         };
         Setting { key: self.limit_name(), flag: Flag::Value(placeholder), help, in_graphs: false }
     }
@@ -140,7 +160,10 @@ impl Fault {
             Self::Penetration => &[&all.penetration_cm],
             Self::HandGap => &[&all.hand_gap_cm],
             Self::Jerk => &[&all.added_jerk_deg],
-            Self::Deviation => &[&all.deviation_deg],
+            Self::Deviation | Self::BoneDeviation => &[&all.deviation_deg],
+            Self::Tearing => &[&all.tearing_cm],
+            Self::Collapse => &[&all.collapse_percent],
+            Self::Wringing => &[&all.wringing_deg],
             Self::Airborne => return Some(self.flaw((1.0 - contact.carried_share) * 100.0, None)),
         };
         let figure = |measure: &Measure| if self.is_mean() { measure.mean } else { measure.worst };
@@ -158,6 +181,13 @@ impl Flaw {
     /// Whether a viewer is likely to see it.
     pub fn is_noticeable(&self) -> bool {
         self.severity >= 1.0
+    }
+
+    /// Whether it says something about its clip. A sound clip has time in the air, a bent trunk and the like, so those
+    /// count only once they are noticeable.
+    pub fn is_telling(&self) -> bool {
+        use Fault::{Airborne, BoneDeviation, Collapse, Tearing, Wringing};
+        self.is_noticeable() || !matches!(self.fault, Airborne | Tearing | Collapse | Wringing | BoneDeviation)
     }
 }
 

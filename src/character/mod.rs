@@ -12,7 +12,7 @@ use retarget_core::anatomy::limits::Range;
 use retarget_core::anatomy::{CreatureChains, Role};
 use retarget_core::data::model::Model;
 use retarget_core::error::{Result, Warning};
-use retarget_core::quality::MeasuredSkin;
+use retarget_core::quality::{MeasuredRig, MeasuredSkin};
 use retarget_core::target::TargetBody;
 use retarget_formats::bvh::Hierarchy;
 use retarget_formats::files::{Inputs, MemoryFiles};
@@ -41,6 +41,8 @@ pub struct Character {
     pub(crate) ranges: BTreeMap<Role, Range>,
     pub(crate) path: PathBuf,
     pub(crate) inputs: Inputs,
+    /// It is made when the first motion is checked.
+    pub(crate) measured_rig: Arc<OnceLock<MeasuredRig>>,
     /// It is made when the first motion is measured.
     pub(crate) measured_skin: Arc<OnceLock<MeasuredSkin>>,
     /// Its motions hold this too, since they fit no other character.
@@ -111,6 +113,7 @@ impl Character {
             ranges: map.ranges.clone(),
             path: path.to_owned(),
             inputs,
+            measured_rig: Arc::default(),
             measured_skin: Arc::default(),
             identity: Arc::default(),
             hierarchy: None,

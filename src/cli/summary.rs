@@ -82,7 +82,9 @@ fn library(outcome: &Outcome) -> Vec<String> {
 pub fn measures(quality: &Report) -> Vec<String> {
     let mut lines = vec![row("contacts", &contacts(&quality.contact)), row("sliding", &sliding(quality))];
     lines.extend(compared(quality, Fault::Deviation).map(|(text, _)| row("deviation", &format!("{text} on average"))));
-    let of_moments = Fault::ALL.into_iter().filter(|fault| !fault.is_mean());
+    let of_moments = Fault::ALL
+        .into_iter()
+        .filter(|fault| !fault.is_mean() && fault.of(quality).is_some_and(|flaw| flaw.is_telling()));
     let figures: Vec<String> = of_moments.filter_map(|fault| worst(quality, fault)).collect();
     lines.extend(rows("worst", figures.chunks(FIGURES_A_LINE).map(|figures| figures.join("; "))));
     lines

@@ -108,10 +108,10 @@ impl ClipOutcome {
         self.result.as_ref().ok()?.quality.as_ref()
     }
 
-    /// Its most severe flaw. Time in the air counts only once it is suspicious, as every run has some.
+    /// The most severe of its [telling](Flaw::is_telling) flaws.
     pub fn worst(&self) -> Option<Flaw> {
         let flaws = Fault::ALL.into_iter().filter_map(|fault| fault.of(self.quality()?));
-        best_by(flaws.filter(|flaw| flaw.fault != Fault::Airborne || flaw.is_noticeable()), |flaw| flaw.severity)
+        best_by(flaws.filter(Flaw::is_telling), |flaw| flaw.severity)
     }
 
     /// The flaws that are over their limits, each with the limit.

@@ -1,5 +1,6 @@
 //! One take through the whole pipeline.
 
+mod check;
 mod measure;
 pub(crate) mod poses;
 
@@ -101,7 +102,13 @@ impl Motion {
         let reader = Arc::new(Reader::new(take.files.clone()));
         reader.include(&take.inputs);
         let (draft, unedited) = edited(character, take, options, &reader)?;
-        Ok(Self { unedited, inputs: reader.take_inputs(), ..Self::of(character, draft, &take.path, options)? })
+        let mut motion =
+            Self { unedited, inputs: reader.take_inputs(), ..Self::of(character, draft, &take.path, options)? };
+        for warning in check::warnings(character, &motion, take, options) {
+            motion.warnings.insert(motion.own_warnings, warning);
+            motion.own_warnings += 1;
+        }
+        Ok(motion)
     }
 
     /// Bakes a finished draft, which was made from the file at `path`.
@@ -193,7 +200,7 @@ impl Motion {
         self.contacts.supports.iter().map(span).collect()
     }
 
-    /// What was repaired in the take, and what could not be met on this character.
+    /// What was repaired in the take, what could not be met on this character, and what looks broken in the result.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }

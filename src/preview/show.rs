@@ -87,7 +87,7 @@ pub(crate) fn worst(character: &Character, motion: &Motion) -> Result<Faults> {
         Some(Moment { fault: fault.to_string(), unit: fault.unit(), value, is_mean: fault.is_mean(), frame, bone })
     };
     let moments = |of: fn(Fault, &Report) -> Option<Flaw>| {
-        Fault::ALL.into_iter().filter_map(|fault| moment(of(fault, &report)?)).collect()
+        Fault::ALL.into_iter().filter_map(|fault| moment(of(fault, &report).filter(Flaw::is_telling)?)).collect()
     };
     Ok(Faults { solved: moments(Fault::of), plain: moments(Fault::of_plain) })
 }

@@ -3,8 +3,9 @@
 use retarget_core::anatomy::{Limb, LimbKind, Part, RoleOverrides, Side};
 use retarget_core::data::animation::Animation;
 use retarget_core::data::clip::{LocalClip, Track};
-use retarget_core::data::model::Model;
+use retarget_core::data::model::{Bone, Influence, Model};
 use retarget_core::data::poses::WorldClip;
+use retarget_core::error::Warning;
 use retarget_core::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3};
 use retarget_core::quality::*;
 use retarget_core::source::contact::{Contact, Contacts, Place, Region, Touch};
@@ -86,6 +87,29 @@ impl Fixture {
             None,
             animation,
         )
+    }
+
+    fn warnings(&self, animation: &Animation) -> Vec<Warning> {
+        let Self { model, body, source, contacts } = self;
+        let rig = &MeasuredRig::new(model, body);
+        Check { model, rig, animation, source, contacts: Some(contacts), is_posed: false, should_move: false }
+            .warnings()
+    }
+
+    /// Asserts that one of the check's warnings has a word, and is about a bone and of a size.
+    #[track_caller]
+    fn assert_warns(&self, animation: &Animation, word: &str, bone: &str, size: f32) {
+        let warnings = self.warnings(animation);
+        let is_it = |warning: &Warning| {
+            let has_size = (warning.size.unwrap() / size - 1.0).abs() < 0.05;
+            warning.message.contains(word) && warning.bone.as_ref().unwrap().ends_with(bone) && has_size
+        };
+        assert!(warnings.iter().any(is_it), "{warnings:?}");
+    }
+
+    /// The rest pose with one bone rolled about an axis of its anatomical frame, by some degrees in each frame.
+    fn rolling(&self, bone: usize, axis: Vec3, degrees: impl Fn(usize) -> f32) -> Animation {
+        self.moving(bone, |frame| turn(self.place(bone), self.body.rig.rest[bone].rotation * axis, degrees(frame)))
     }
 }
 
@@ -232,7 +256,9 @@ fn a_kick_of_one_frame_adds_jerk_there_unless_the_take_has_it() {
         assert_eq!((measure.frame, measure.bone.as_str()), (14, "leftFoot"));
         assert!((measure.worst - wanted).abs() < 0.02, "{measure:?}");
     }
-    fixture.source.poses.frame_mut(14)[foot] = kick * fixture.body.rig.rest[foot];
+    for bone in fixture.limb(LimbKind::Leg, Side::Left).1.extremity().collect::<Vec<_>>() {
+        fixture.source.poses.frame_mut(14)[bone] = kick * fixture.body.rig.rest[bone];
+    }
     assert_steady(&fixture.report(&animation).after.added_jerk_deg, 0.0);
 }
 
@@ -245,4 +271,95 @@ fn a_single_frame_has_no_speed_and_no_jerk() {
     let found = fixture.report(&fixture.carried(|_| UP * 0.01)).after;
     assert_eq!((found.sliding_cm_s.feet, found.added_jerk_deg), (None, None));
     assert_steady(&found.floating_cm.feet, 1.0);
+}
+
+#[test]
+fn roll_and_toes_count_as_deviation_and_as_jerk() {
+    let fixture = Fixture::new();
+    let arm = fixture.limb(LimbKind::Arm, Side::Left).1;
+    let toes = fixture.limb(LimbKind::Leg, Side::Left).1.toes.unwrap();
+    for (bone, axis, name) in [(arm.last(), arm.along(), "leftHand"), (toes, LEFT, "leftToes")] {
+        let kicked = fixture.report(&fixture.rolling(bone, axis, |frame| if frame == 14 { 5.0 } else { 0.0 })).after;
+        for (measure, wanted) in [(kicked.added_jerk_deg.unwrap(), 10.0), (kicked.deviation_deg.unwrap(), 5.0)] {
+            assert_eq!((measure.frame, measure.bone.as_str()), (14, name));
+            assert!((measure.worst - wanted).abs() < 0.02, "{measure:?}");
+        }
+    }
+}
+
+#[test]
+fn a_bent_elbow_tears_nothing_and_one_that_leaves_its_arm_does() {
+    let fixture = Fixture::new();
+    let arm = fixture.limb(LimbKind::Arm, Side::Left).1;
+    let elbow = arm.lower.unwrap();
+    assert_steady(&fixture.report(&fixture.rolling(elbow, arm.hinge(), |_| 140.0)).after.tearing_cm, 0.0);
+    let torn = fixture.moving(elbow, |_| shift(FORWARD * 0.5));
+    assert_steady(&fixture.report(&torn).after.tearing_cm, 50.0);
+    fixture.assert_warns(&torn, "torn", "Arm", 0.5);
+}
+
+#[test]
+fn a_stray_weight_on_a_joint_that_stays_behind_tears_by_its_share() {
+    let mut fixture = Fixture::new();
+    assert!(strain(&fixture.model, &fixture.body).unwrap().size < 0.05);
+    let root = fixture.model.skeleton.names().iter().position(|name| name == "root").unwrap();
+    let node_from_mesh = fixture.model.rest_world()[root].inverse().unwrap();
+    let mesh = &mut fixture.model.meshes[0];
+    mesh.influences[0].weight = 0.8;
+    mesh.influences[1..mesh.influences_per_vertex].iter_mut().for_each(|influence| influence.weight = 0.0);
+    mesh.influences[1] = Influence { bone: mesh.bones.len() as u32, weight: 0.2 };
+    mesh.bones.push(Bone { joint: root, node_from_mesh });
+
+    fixture.assert_warns(&fixture.carried(|_| FORWARD * 3.0), "and root", "", 0.6);
+    let found = strain(&fixture.model, &fixture.body).unwrap();
+    assert!((found.size - 0.8).abs() < 0.1 && found.joints[1] == root, "{found:?}");
+}
+
+#[test]
+fn an_arm_that_rolls_beyond_its_range_is_wrung() {
+    let fixture = Fixture::new();
+    let arm = fixture.limb(LimbKind::Arm, Side::Right).1;
+    assert_eq!(fixture.warnings(&fixture.rolling(arm.upper, arm.along(), |_| 100.0)), []);
+    let wrung = fixture.rolling(arm.upper, arm.along(), |_| 170.0);
+    assert_steady(&fixture.report(&wrung).after.wringing_deg, 55.0);
+    fixture.assert_warns(&wrung, "wrung", "rightUpperArm", 55.0);
+}
+
+#[test]
+fn a_shoulder_that_is_pushed_into_the_chest_collapses_it() {
+    let fixture = Fixture::new();
+    let shoulder = fixture.limb(LimbKind::Arm, Side::Left).1.upper;
+    let crushed = fixture.moving(shoulder, |_| shift(-LEFT * fixture.place(shoulder).x * 1.2));
+    assert_steady(&fixture.report(&crushed).after.collapse_percent, 60.0);
+    fixture.assert_warns(&crushed, "collapses", "chest", 60.0);
+}
+
+#[test]
+fn a_bone_is_astray_if_it_stays_far_from_the_take() {
+    let fixture = Fixture::new();
+    let arm = fixture.limb(LimbKind::Arm, Side::Left).1;
+    let bent =
+        |frames: usize| fixture.rolling(arm.last(), arm.hinge(), |frame| if frame < frames { 70.0 } else { 0.0 });
+    assert_eq!(fixture.warnings(&bent(4)), []);
+    fixture.assert_warns(&bent(16), "points", "leftHand", 70.0);
+}
+
+#[test]
+fn a_body_that_skates_or_never_lands_is_told_of() {
+    let fixture = Fixture::new();
+    assert_eq!(fixture.warnings(&fixture.carried(|time| LEFT * 0.05 * time + UP * 0.02)), []);
+    fixture.assert_warns(&fixture.carried(|time| LEFT * 0.72 * time), "slide", "Foot", 0.72);
+    fixture.assert_warns(&fixture.carried(|_| UP * 0.4), "never lands", "hips", 0.4);
+}
+
+#[test]
+fn a_body_that_never_moves_although_its_take_does_is_told_of() {
+    let fixture = Fixture::new();
+    let Fixture { model, body, source, .. } = &fixture;
+    let rig = &MeasuredRig::new(model, body);
+    let count = |animation: &Animation| {
+        Check { model, rig, animation, source, contacts: None, is_posed: false, should_move: true }.warnings().len()
+    };
+    let nod = fixture.rolling(body.rig.bone_map.head.unwrap(), LEFT, |frame| if frame == 0 { 5.0 } else { 0.0 });
+    assert_eq!([count(&fixture.carried(|time| LEFT * time)), count(&nod)], [1, 0]);
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use retarget_core::anatomy::Role;
 use retarget_core::error::Result;
 use retarget_preview::picture::{Still, Studio};
 
@@ -59,11 +58,9 @@ pub(super) fn of_worst(
     Ok(pictures.into_iter().flatten().collect())
 }
 
-fn joint_of(character: &Character, role: &str) -> Option<usize> {
+/// The joint with a role, or else with a name.
+fn joint_of(character: &Character, name: &str) -> Option<usize> {
     let rig = &character.body.rig;
-    if rig.bone_map.is_creature() {
-        return rig.bones.iter().map(|bone| bone.joint).find(|&joint| character.model.skeleton.names()[joint] == role);
-    }
-    let role = Role::named(role)?;
-    rig.bone_map.roles().into_iter().find(|&(found, _)| found == role).map(|(_, bone)| rig.bones[bone].joint)
+    let by_role = rig.names.iter().position(|role| role == name).map(|bone| rig.bones[bone].joint);
+    by_role.or_else(|| character.model.skeleton.names().iter().position(|joint| joint == name))
 }

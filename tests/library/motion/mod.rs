@@ -1,5 +1,6 @@
 //! What the library makes of the samples, and of takes derived from them, in physical quantities.
 
+mod broken;
 mod bvh;
 mod compose;
 mod crowd;

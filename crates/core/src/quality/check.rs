@@ -21,7 +21,10 @@ use crate::source::contact::Contacts;
 use crate::source::motion::SourceMotion;
 
 /// This many frames are looked at, each with the one after it.
-const GLANCES: usize = 12;
+const GLANCES: usize = 8;
+/// A bone is astray at this angle from the take, in degrees, if that lasts for this share of the glances. A short
+/// detour round a large head is as wide, and looks right.
+const ASTRAY: (f32, f32) = (60.0, 0.3);
 /// Planted feet or hands that move faster than this on average skate, in m/s. It takes this many glances to tell.
 const SKATING: (f32, usize) = (0.2, 3);
 /// A body that never comes nearer than this to what it should rest on hovers, in metres.
@@ -56,6 +59,7 @@ struct Glance {
     tears: Tally,
     collapse: Tally,
     wringing: Tally,
+    /// The angles from the take of the bones that stray far, or for long.
     deviation: Tally,
     /// The speed of the planted feet, and that of the planted hands.
     sliding: [Tally; 2],
@@ -72,7 +76,13 @@ impl Check<'_> {
             warnings.extend(self.collapsed(&glance.collapse));
             warnings.extend(self.wrung(&glance.wringing));
             warnings.extend(self.astray(&glance.deviation));
-            warnings.extend(glance.sliding.iter().filter_map(|sliding| self.skating(sliding)));
+            let [feet, hands] = &glance.sliding;
+            warnings.extend(self.skating(feet, "planted feet", &format!("{TRY_CHARACTER}, or apply its scale")));
+            warnings.extend(self.skating(
+                hands,
+                "planted hands",
+                "the character's build may not allow the pose, which an edit can change",
+            ));
             warnings.extend(self.hovering(&glance.clearances));
         }
         warnings
@@ -82,7 +92,7 @@ impl Check<'_> {
         let Self { model, rig, source, .. } = *self;
         let count = source.poses.frames();
         let frames: Vec<usize> = spread(count, GLANCES).flat_map(|frame| [frame, (frame + 1).min(count - 1)]).collect();
-        let directions = Directions::new(source, rig, frames.clone(), Detail::Pointing);
+        let directions = Directions::new(source, rig, &frames, Detail::Pointing);
         let mut likeness = Likeness::new(&directions);
         let mut glance = Glance::default();
         Player::new(model, rig.stage, (count, source.poses.rate), self.animation, rig.joints()).glance(
@@ -95,7 +105,13 @@ impl Check<'_> {
                 self.contacts.into_iter().for_each(|contacts| self.read_ground(contacts, block, &mut glance));
             },
         );
-        Glance { deviation: likeness.deviation(), ..glance }
+        for (bone, angles) in likeness.angles() {
+            let over = |degrees: f32| angles.iter().filter(|&&angle| angle > degrees.to_radians()).count();
+            if over(limits::DEVIATION_DEGREES) > 0 || over(ASTRAY.0) as f32 >= ASTRAY.1 * angles.len() as f32 {
+                angles.iter().zip(&frames).for_each(|(&angle, frame)| glance.deviation.add(angle, 2 * frame, bone));
+            }
+        }
+        glance
     }
 
     /// Measures the body against the ground, in the first frame of each pair.
@@ -156,21 +172,19 @@ impl Check<'_> {
     }
 
     fn astray(&self, deviation: &Tally) -> Option<Warning> {
-        let (Worst { value, moment, .. }, bone) = self.worst_over(deviation, limits::DEVIATION_DEGREES.to_radians())?;
+        let (Worst { value, moment, .. }, bone) = self.worst_over(deviation, 0.0)?;
         let degrees = value.to_degrees();
         let what = format!("the {bone} points {degrees:.0}° away from where it does in the take");
-        let help = format!("compare it with the plain transfer, or {TRY_BOTH}");
+        let help = format!("the body may be in its way; if not, {TRY_BOTH}");
         Some(self.warning(&what, bone, moment, &help).with_size(degrees, WarningUnit::Degrees))
     }
 
-    fn skating(&self, sliding: &Tally) -> Option<Warning> {
+    fn skating(&self, sliding: &Tally, parts: &str, help: &str) -> Option<Warning> {
         let speed = sliding.mean();
         let (Worst { moment, .. }, bone) =
             self.worst_over(sliding, 0.0).filter(|_| speed > SKATING.0 && sliding.count() >= SKATING.1)?;
-        let what =
-            format!("what should be planted slides at {:.0} cm/s, and most of all the {bone}", speed * CENTIMETRES);
-        let help = format!("{TRY_CHARACTER}, or apply the scale of its armature");
-        Some(self.warning(&what, bone, moment, &help).with_size(speed, WarningUnit::ScaledMetresPerSecond))
+        let what = format!("{parts} slide at {:.0} cm/s on average, and the {bone} most", speed * CENTIMETRES);
+        Some(self.warning(&what, bone, moment, help).with_size(speed, WarningUnit::ScaledMetresPerSecond))
     }
 
     fn hovering(&self, clearances: &[(f32, usize)]) -> Option<Warning> {
@@ -188,7 +202,7 @@ impl Check<'_> {
             let is_below = |&bearer: &usize| self.model.skeleton.lineage(bearer).any(|joint| joint == channel.joint);
             bearers.is_empty() || bearers.iter().any(is_below)
         };
-        let is_frozen = self.should_move && !self.animation.channels.iter().rev().filter(moves_skin).any(turns);
+        let is_frozen = self.should_move && !self.animation.channels.iter().filter(moves_skin).any(turns);
         let message = format!("the body never moves, although the take does; {TRY_BOTH}");
         is_frozen.then(|| Warning::new(WarningKind::Broken, message).with_bone(&self.rig.roles[self.rig.bone_map.hips]))
     }

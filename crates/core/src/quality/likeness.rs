@@ -26,11 +26,9 @@ pub(super) enum Detail {
 
 /// Where the bones point in the take, and how to find the same on the character.
 pub(super) struct Directions {
-    /// The frames that are compared.
-    frames: Vec<usize>,
     /// The character's bones in order, once for each of their directions, with the weighted points whose sum that is.
     formulas: Vec<(usize, Vec<Share>)>,
-    /// Each of those directions in the take, in each of the frames.
+    /// Each of those directions in the take, in each frame that is compared.
     directions: Vec<Vec<Vec3>>,
     jerks: Vec<Vec<f32>>,
 }
@@ -41,7 +39,7 @@ pub(super) struct Likeness<'a> {
 }
 
 impl Directions {
-    pub fn new(source: &SourceMotion, target: &MeasuredRig, frames: Vec<usize>, detail: Detail) -> Self {
+    pub fn new(source: &SourceMotion, target: &MeasuredRig, frames: &[usize], detail: Detail) -> Self {
         let mut pairs = pairs(&source.rig.bone_map, &target.bone_map, source.has_feet);
         if detail == Detail::Full && !target.bone_map.is_creature() {
             pairs.extend(details(&source.rig.bone_map, target, source.has_feet));
@@ -57,7 +55,7 @@ impl Directions {
             directions.push(frames.iter().map(|&frame| direction(&from, source.poses.frame(frame))).collect());
             formulas.push((bone, to.into_iter().map(term).collect()));
         }
-        Self { frames, formulas, jerks: directions.iter().map(|path| jerks(path)).collect(), directions }
+        Self { formulas, jerks: directions.iter().map(|path| jerks(path)).collect(), directions }
     }
 }
 
@@ -74,18 +72,29 @@ impl<'a> Likeness<'a> {
         }
     }
 
-    /// The angle from the take of every bone in every frame, in radians: the greatest of any of its directions.
-    pub fn deviation(&self) -> Tally {
-        let Directions { frames, formulas, directions: wanted, .. } = self.wanted;
-        let mut tally = Tally::default();
-        let mut first = 0;
-        for of_bone in formulas.chunk_by(|a, b| a.0 == b.0) {
-            let own = first..first + of_bone.len();
-            first = own.end;
-            for (index, frame) in frames.iter().enumerate() {
-                let chords = own.clone().map(|path| (wanted[path][index] - self.directions[path][index]).norm());
-                tally.add(2.0 * (chords.fold(0.0, f32::max) / 2.0).min(1.0).asin(), 2 * frame, of_bone[0].0);
+    /// Each bone with its angle from the take in each frame, in radians: the greatest of any of its directions.
+    pub fn angles(&self) -> Vec<(usize, Vec<f32>)> {
+        let mut bones: Vec<(usize, Vec<f32>)> = Vec::new();
+        for ((&(bone, _), wanted), found) in
+            self.wanted.formulas.iter().zip(&self.wanted.directions).zip(&self.directions)
+        {
+            let chords = wanted.iter().zip(found).map(|(wanted, found)| (wanted - found).norm());
+            match bones.last_mut().filter(|(last, _)| *last == bone) {
+                Some((_, longest)) => {
+                    longest.iter_mut().zip(chords).for_each(|(longest, chord)| *longest = longest.max(chord))
+                }
+                None => bones.push((bone, chords.collect())),
             }
+        }
+        bones.iter_mut().flat_map(|(_, chords)| chords).for_each(|chord| *chord = 2.0 * (*chord / 2.0).min(1.0).asin());
+        bones
+    }
+
+    /// The angle from the take of every bone in every frame, in radians.
+    pub fn deviation(&self) -> Tally {
+        let mut tally = Tally::default();
+        for (bone, angles) in self.angles() {
+            angles.into_iter().enumerate().for_each(|(frame, angle)| tally.add(angle, 2 * frame, bone));
         }
         tally
     }
@@ -135,8 +144,10 @@ fn axis(bone: usize, axis: Vec3) -> BoneDirection {
 /// Where joints give a direction they are used, so that a wrong anatomical frame shows too.
 fn pairs(source: &BoneMap, target: &BoneMap, has_feet: bool) -> Vec<Pair> {
     let joint = |bone: usize, weight: f32| (bone, Vec3::zeros(), weight);
-    let across =
-        |bone_map: &BoneMap| bone_map.limbs_of(LimbKind::Leg).map(|leg| joint(leg.upper, leg.side.sign())).collect();
+    let across = |kind: LimbKind| {
+        [source, target]
+            .map(|bone_map| bone_map.limbs_of(kind).map(|limb| joint(limb.upper, limb.side.sign())).collect())
+    };
     let upwards = |bone_map: &BoneMap| {
         bone_map
             .limbs
@@ -144,7 +155,11 @@ fn pairs(source: &BoneMap, target: &BoneMap, has_feet: bool) -> Vec<Pair> {
             .map(|limb| joint(limb.upper, if limb.kind == LimbKind::Arm { 1.0 } else { -1.0 }))
             .collect()
     };
-    let mut pairs = vec![(target.hips, [source, target].map(across)), (target.chest(), [source, target].map(upwards))];
+    let mut pairs = vec![
+        (target.hips, across(LimbKind::Leg)),
+        (target.chest(), [source, target].map(upwards)),
+        (target.chest(), across(LimbKind::Arm)),
+    ];
     if target.is_creature() {
         pairs = vec![
             (target.hips, [source, target].map(|bone_map| axis(bone_map.hips, LEFT))),
@@ -174,8 +189,7 @@ fn pairs(source: &BoneMap, target: &BoneMap, has_feet: bool) -> Vec<Pair> {
 /// The directions that show how the bones of two humanoids are rolled, and those of their toes.
 fn details(source: &BoneMap, rig: &MeasuredRig, has_feet: bool) -> Vec<Pair> {
     let target = &rig.bone_map;
-    let mut bones = vec![(Some((source.hips, target.hips)), FORWARD), (Some((source.chest(), target.chest())), LEFT)];
-    bones.push((source.head.zip(target.head), UP));
+    let mut bones = vec![(Some((source.hips, target.hips)), FORWARD), (source.head.zip(target.head), UP)];
     for (from, to) in source.limbs.iter().zip(&target.limbs) {
         // Twist joints take a long bone's roll from it, and a forearm without a hand rolls for the hand.
         let long_bones = [Some((from.upper, to.upper)), from.lower.zip(to.lower).filter(|_| to.end.is_some())];

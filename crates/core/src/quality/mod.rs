@@ -57,8 +57,8 @@ pub struct Subject<'a> {
 
 /// Measures the `result`, and a `plain` transfer to compare it with. Without one, the result stands for both.
 pub fn report(subject: &Subject, plain: Option<&Animation>, result: &Animation) -> Report {
-    let frames = (0..subject.source.poses.frames()).collect();
-    let directions = Directions::new(subject.source, &subject.measured_skin.rig, frames, Detail::Full);
+    let frames: Vec<usize> = (0..subject.source.poses.frames()).collect();
+    let directions = Directions::new(subject.source, &subject.measured_skin.rig, &frames, Detail::Full);
     let (after, steps) = measures(subject, &directions, result);
     let before = plain.map_or_else(|| after.clone(), |plain| measures(subject, &directions, plain).0);
     Report { before, after, contact: coverage(subject, steps) }

@@ -56,7 +56,8 @@ const POSES: [TrialPose; 4] = [
 
 /// Plays a crouch, a reach, a twist and the end of a walk of 4 m on a character, and returns the worst tear in its skin.
 ///
-/// A character whose skin is all in rigid pieces on its own bones has none.
+/// A character whose skin is all in rigid pieces on its own bones has none. Most of the time goes into finding the seams,
+/// which takes one pass over the vertices and the triangles.
 pub fn strain(model: &Model, body: &TargetBody) -> Option<Strain> {
     let (stage, rest) = on_stage(model, body);
     let seams = Seams::new(model, &body.rig, &rest);
