@@ -2,6 +2,7 @@
 
 pub(crate) mod documents;
 pub(crate) mod nodes;
+mod repairs;
 mod skeleton;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use retarget_core::anatomy::{CreatureChains, Role};
 use retarget_core::data::model::Model;
 use retarget_core::error::{Result, Warning};
 use retarget_core::quality::{MeasuredRig, MeasuredSkin};
+use retarget_core::reading;
 use retarget_core::target::TargetBody;
 use retarget_formats::bvh::Hierarchy;
 use retarget_formats::files::{Inputs, MemoryFiles};
@@ -90,16 +92,20 @@ impl Character {
     pub(crate) fn new(
         path: &Path,
         mut document: Document,
-        model: Model,
+        mut model: Model,
         map: &Map,
         plan: Option<&CreatureChains>,
         mut inputs: Inputs,
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
         let given = map.target.resolve(&joint::of_model(&model), path)?;
-        let body = plan.map_or_else(|| TargetBody::new(&model, &given), |plan| TargetBody::of_creature(&model, plan));
+        let body = match plan {
+            Some(plan) => TargetBody::of_creature(&model, plan),
+            None => reading::body_of(&mut model, &given),
+        };
         let body = body.map_err(|error| error.in_file(path))?;
         warnings.extend(doubts::about(&body.recognised, &given));
+        warnings.extend(repairs::about(&model, &body).map_err(|error| error.in_file(path))?);
         inputs.extend(&map.inputs);
         let layout = Layout::new(&model, &body);
         let naming = document.settle_names(&skeleton_nodes(&model, &layout))?;

@@ -73,7 +73,7 @@ pub fn strain(model: &Model, body: &TargetBody) -> Option<Strain> {
 fn clip(model: &Model, body: &TargetBody) -> LocalClip {
     let skeleton = &model.skeleton;
     let keyed = vec![Keyed { translation: true, rotation: true }; skeleton.len()];
-    let mut links = Links::new(body, skeleton);
+    let mut links = Links::new(body, skeleton, None);
     let mut alone = |trial: &TrialPose| {
         let poses = WorldClip::from_fn(1.0, 1, body.rig.bones.len(), |_, pose| trial.strike(&body.rig, pose));
         links.clip(&poses, body, skeleton, &keyed)
