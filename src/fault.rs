@@ -39,6 +39,8 @@ pub enum Fault {
     Wringing,
     /// The greatest angle between one bone and that of the take.
     BoneDeviation,
+    /// The greatest jerk added to the toes.
+    ToeJerk,
 }
 
 /// How much of a fault a clip has.
@@ -70,7 +72,7 @@ pub struct Spot {
 
 impl Fault {
     /// Every fault.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::Slide,
         Self::Slip,
         Self::Float,
@@ -84,6 +86,7 @@ impl Fault {
         Self::Collapse,
         Self::Wringing,
         Self::BoneDeviation,
+        Self::ToeJerk,
     ];
 
     /// Its name in words, its limit's name, its unit, and the value at which a viewer starts to notice it.
@@ -103,6 +106,8 @@ impl Fault {
             Self::Collapse => ("collapse", "max-collapse", "%", limits::COLLAPSE_PERCENT),
             Self::Wringing => ("wringing", "max-wringing", "deg", limits::WRINGING_DEGREES),
             Self::BoneDeviation => ("bone deviation", "max-bone-deviation", "deg", limits::DEVIATION_DEGREES),
+            // Toes are about a third as long as a foot, so the same jolt at their tip is three times the angle.
+            Self::ToeJerk => ("toe jerk", "max-toe-jerk", "deg", 45.0),
         }
     }
 
@@ -122,6 +127,7 @@ impl Fault {
             Self::Collapse => ("PERCENT", "Loss of the trunk's length or width"),
             Self::Wringing => ("DEG", "Twist of a joint beyond what a body can do"),
             Self::BoneDeviation => ("DEG", "Greatest angle between a bone and that of the take"),
+            Self::ToeJerk => ("DEG", "Jerk added to the toes"),
         };
         Setting { key: self.limit_name(), flag: Flag::Value(placeholder), help, in_graphs: false }
     }
@@ -161,6 +167,7 @@ impl Fault {
             Self::HandGap => &[&all.hand_gap_cm],
             Self::Jerk => &[&all.added_jerk_deg],
             Self::Deviation | Self::BoneDeviation => &[&all.deviation_deg],
+            Self::ToeJerk => &[&all.toe_jerk_deg],
             Self::Tearing => &[&all.tearing_cm],
             Self::Collapse => &[&all.collapse_percent],
             Self::Wringing => &[&all.wringing_deg],
@@ -186,8 +193,9 @@ impl Flaw {
     /// Whether it says something about its clip. A sound clip has time in the air, a bent trunk and the like, so those
     /// count only once they are noticeable.
     pub fn is_telling(&self) -> bool {
-        use Fault::{Airborne, BoneDeviation, Collapse, Tearing, Wringing};
-        self.is_noticeable() || !matches!(self.fault, Airborne | Tearing | Collapse | Wringing | BoneDeviation)
+        use Fault::{Airborne, BoneDeviation, Collapse, Tearing, ToeJerk, Wringing};
+        self.is_noticeable()
+            || !matches!(self.fault, Airborne | Tearing | Collapse | Wringing | BoneDeviation | ToeJerk)
     }
 }
 

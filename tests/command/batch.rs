@@ -361,6 +361,7 @@ fn each_limit_passes_just_above_the_reported_figure_and_fails_just_below() {
         ("walk", "max-bone-deviation", "deviation_deg/worst"),
         ("clap", "max-tearing", "tearing_cm/worst"),
         ("clap", "max-collapse", "collapse_percent/worst"),
+        ("walk", "max-toe-jerk", "toe_jerk_deg/worst"),
         ("walk", "max-wringing", "wringing_deg/worst"),
     ] {
         project.run(&format!("{take}.bvh hero.gltf --report r.json"), 0);

@@ -256,9 +256,7 @@ fn a_kick_of_one_frame_adds_jerk_there_unless_the_take_has_it() {
         assert_eq!((measure.frame, measure.bone.as_str()), (14, "leftFoot"));
         assert!((measure.worst - wanted).abs() < 0.02, "{measure:?}");
     }
-    for bone in fixture.limb(LimbKind::Leg, Side::Left).1.extremity().collect::<Vec<_>>() {
-        fixture.source.poses.frame_mut(14)[bone] = kick * fixture.body.rig.rest[bone];
-    }
+    fixture.source.poses.frame_mut(14)[foot] = kick * fixture.body.rig.rest[foot];
     assert_steady(&fixture.report(&animation).after.added_jerk_deg, 0.0);
 }
 
@@ -280,7 +278,8 @@ fn roll_and_toes_count_as_deviation_and_as_jerk() {
     let toes = fixture.limb(LimbKind::Leg, Side::Left).1.toes.unwrap();
     for (bone, axis, name) in [(arm.last(), arm.along(), "leftHand"), (toes, LEFT, "leftToes")] {
         let kicked = fixture.report(&fixture.rolling(bone, axis, |frame| if frame == 14 { 5.0 } else { 0.0 })).after;
-        for (measure, wanted) in [(kicked.added_jerk_deg.unwrap(), 10.0), (kicked.deviation_deg.unwrap(), 5.0)] {
+        let jerk = if bone == toes { kicked.toe_jerk_deg } else { kicked.added_jerk_deg };
+        for (measure, wanted) in [(jerk.unwrap(), 10.0), (kicked.deviation_deg.unwrap(), 5.0)] {
             assert_eq!((measure.frame, measure.bone.as_str()), (14, name));
             assert!((measure.worst - wanted).abs() < 0.02, "{measure:?}");
         }

@@ -99,9 +99,9 @@ impl<'a> Likeness<'a> {
         tally
     }
 
-    /// The added jerk of the worst bone in each frame, in radians. A jolt that the take has one frame away is not
-    /// added.
-    pub fn added_jerk(&self) -> Tally {
+    /// The added jerk of the worst of some bones in each frame, in radians. A jolt that the take has one frame away is
+    /// not added.
+    pub fn added_jerk(&self, counts: &dyn Fn(usize) -> bool) -> Tally {
         let (mut tally, found): (Tally, Vec<Vec<f32>>) =
             (Tally::default(), self.directions.iter().map(|path| jerks(path)).collect());
         for frame in 1..found.first().map_or(0, |jerks| jerks.len() - 1) {
@@ -109,7 +109,7 @@ impl<'a> Likeness<'a> {
                 self.wanted.formulas.iter().zip(&self.wanted.jerks).zip(&found).map(|(((bone, _), had), found)| {
                     (found[frame] - had[frame - 1].max(had[frame]).max(had[frame + 1]), *bone)
                 });
-            if let Some((added, bone)) = best_by(added, |&(added, _)| added) {
+            if let Some((added, bone)) = best_by(added.filter(|&(_, bone)| counts(bone)), |&(added, _)| added) {
                 tally.add(added.max(0.0), 2 * frame, bone);
             }
         }

@@ -91,13 +91,15 @@ fn measures(subject: &Subject, directions: &Directions, animation: &Animation) -
     let angle = |tally: &Tally| subject.summary(tally, 1f32.to_degrees());
     let by_part =
         |[feet, hands, other]: &[Tally; 3]| ByPart { feet: length(feet), hands: length(hands), other: length(other) };
+    let is_toes = |bone: usize| rig.bone_map.limbs.iter().any(|limb| limb.toes == Some(bone));
     let measures = Measures {
         sliding_cm_s: by_part(&supports.sliding),
         floating_cm: by_part(&supports.floating),
         sinking_cm: length(&sinking.depth),
         penetration_cm: length(&overlap.depth),
         hand_gap_cm: length(&meetings.gap),
-        added_jerk_deg: angle(&likeness.added_jerk()),
+        added_jerk_deg: angle(&likeness.added_jerk(&|bone| !is_toes(bone))),
+        toe_jerk_deg: angle(&likeness.added_jerk(&is_toes)),
         deviation_deg: angle(&likeness.deviation()),
         tearing_cm: tears.summary(CENTIMETRES, poses.rate, &|seam| rig.sides(subject.model, seam)[0].clone()),
         collapse_percent: subject.summary(&collapse, 100.0),

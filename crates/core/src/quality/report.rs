@@ -30,6 +30,8 @@ pub struct Measures {
     pub hand_gap_cm: Option<Measure>,
     /// How much more abruptly than in the take a bone changes its turn from one frame to the next.
     pub added_jerk_deg: Option<Measure>,
+    /// The added jerk of the toes. They bend on the floor in every step, and would hide the jolts of the other bones.
+    pub toe_jerk_deg: Option<Measure>,
     /// The angle between a bone and the same bone in the take, in its direction or in its roll.
     pub deviation_deg: Option<Measure>,
     /// How far the skin is pulled apart, or pushed into itself, between two joints that share it.

@@ -3,7 +3,7 @@
 use super::swivel::swivels;
 use crate::anatomy::{LimbKind, Part};
 use crate::data::poses::WorldClip;
-use crate::math::rotation::{about, arc, blend, log};
+use crate::math::rotation::{about, arc, blend};
 use crate::math::signal::{smoothed, smoothstep, widened};
 use crate::math::{FORWARD, LEFT, Quat, UP, Vec3, atan2, unit};
 use crate::source::contact::Contacts;
@@ -27,7 +27,6 @@ const POINTED: (f32, f32) = (1.1, 1.45);
 pub(super) fn level(body: &TargetBody, source: &SourceMotion, contacts: &Contacts, poses: &mut WorldClip) {
     let rig = &body.rig;
     let fade = poses.frames_in(FADE);
-    let toe_fade = poses.frames_in(TOE_FADE);
     for (index, limb) in rig.bone_map.limbs.iter().enumerate() {
         let Some(end) = limb.end else { continue };
         let own = || contacts.supports.iter().filter(|contact| contact.part == Part::End(index));
@@ -38,7 +37,7 @@ pub(super) fn level(body: &TargetBody, source: &SourceMotion, contacts: &Contact
         let mut normals = vec![UP; poses.frames()];
         for contact in own() {
             let normal = unit(contact.plane().0);
-            normals[widened(&contact.frames, toe_fade, poses.frames())].fill(normal);
+            normals[widened(&contact.frames, poses.frames_in(TOE_FADE), poses.frames())].fill(normal);
             let range = match limb.kind {
                 LimbKind::Leg if source.has_feet && contact.height > 0.0 && contact.slope.is_none() => SLOPE_TILT,
                 LimbKind::Leg if source.has_feet || rig.bone_map.is_creature() => SOLE_TILT,
@@ -49,22 +48,17 @@ pub(super) fn level(body: &TargetBody, source: &SourceMotion, contacts: &Contact
             }
         }
         let swivels = swivels(own().filter(|contact| contact.stuck), end, poses);
-        let changes = smoothed(&planted, toe_fade).into_iter().zip(smoothed(&tilts, fade)).zip(swivels);
-        let mut bends = Vec::with_capacity(poses.frames());
+        let changes =
+            smoothed(&planted, poses.frames_in(TOE_FADE)).into_iter().zip(smoothed(&tilts, fade)).zip(swivels);
         for ((pose, normal), ((planted, tilt), swivel)) in poses.iter_mut().zip(normals).zip(changes) {
             let turn = about(UP, -swivel) * Quat::from_scaled_axis(-tilt);
             [end].into_iter().chain(limb.toes).for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
-            let Some(toes) = limb.toes else { continue };
-            pose[toes].translation = pose[end].point(rig.bones[toes].offset);
-            let own = pose[toes].rotation;
-            let bend = || log(own.inverse() * laid_toes(pose[end].rotation, own, normal, planted));
-            bends.push(if planted > 0.0 { bend() } else { Vec3::zeros() });
-        }
-        // A running foot tips over within a frame or two, and its toes would snap straight as fast.
-        let Some(toes) = limb.toes else { continue };
-        for (pose, bend) in poses.iter_mut().zip(smoothed(&bends, toe_fade)).filter(|(_, bend)| *bend != Vec3::zeros())
-        {
-            pose[toes].rotation *= Quat::from_scaled_axis(bend);
+            if let Some(toes) = limb.toes.filter(|_| planted > 0.0) {
+                pose[toes].rotation = laid_toes(pose[end].rotation, pose[toes].rotation, normal, planted);
+            }
+            if let Some(toes) = limb.toes {
+                pose[toes].translation = pose[end].point(rig.bones[toes].offset);
+            }
         }
     }
 }
