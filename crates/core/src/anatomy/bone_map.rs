@@ -1,9 +1,10 @@
 //! A body plan: a trunk, and limbs that hang from it.
 
 use super::role::{Digit, LimbKind, Role, Segment, Side};
+use crate::math::rotation::aligning;
 use crate::math::signal::mean;
 use crate::math::two_bone::TwoBoneChain;
-use crate::math::{LEFT, Rigid, UP, Vec3, centroid};
+use crate::math::{LEFT, Quat, Rigid, UP, Vec3, centroid};
 
 /// Which joint plays which part of a body. The indices are a skeleton's joints, or, in a [`Rig`](super::Rig), its
 /// bones.
@@ -205,6 +206,11 @@ impl BoneMap {
             return self.leg_axis(pose);
         }
         self.between_sockets(LimbKind::Arm, pose) - self.between_sockets(LimbKind::Leg, pose)
+    }
+
+    /// The body's axes at the sockets of the legs or of the arms: up along the trunk, and left through those sockets.
+    pub(crate) fn axes_at(&self, kind: LimbKind, pose: &[Rigid]) -> Quat {
+        aligning((UP, LEFT), (self.trunk_axis(pose), self.across_sockets(kind, pose)))
     }
 
     /// The vector from between the ankles to between the hip sockets.

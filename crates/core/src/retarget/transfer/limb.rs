@@ -1,5 +1,7 @@
 //! Points one limb of the target the way the source's points, with the knee or elbow working as a hinge.
 
+use super::roll::{Steady, within_shoulder_range};
+use crate::anatomy::limits::socket_centre;
 use crate::anatomy::{Limb, LimbKind};
 use crate::math::rotation::{about, about_towards, arc, twist, unwrapped};
 use crate::math::signal::smoothstep;
@@ -16,24 +18,40 @@ const CARRYING_ANGLE: f32 = 0.3;
 /// the forearm takes half of what is too much for the wrist.
 const WRIST_TWIST: f32 = 0.9;
 const ELBOW_TWIST: f32 = 1.3;
+/// A wrist that seems to have wound on past this, in radians, has passed through a pose where twist is undefined.
+const FULL_REACH: f32 = 4.0;
 
 pub(super) struct LimbTransfer {
     from: Limb,
     to: Limb,
     /// Whether the lower bone has twist bones to turn instead of itself.
     has_twist_bones: bool,
-    /// The end's twist on the lower bone in the neutral pose, and in the frame before.
+    /// The middle of the socket's range, as a turn on the chest.
+    centre: Quat,
+    /// The end's twist on the lower bone in the neutral pose.
     neutral_twist: f32,
-    last_twist: f32,
+    /// The twists of the source's lower bone and of its end in the frame before.
+    last_twists: [f32; 2],
+    /// What keeps the upper and the lower bone from flipping.
+    steady: [Steady; 2],
 }
 
 impl LimbTransfer {
-    pub fn new(from: &Limb, to: &Limb, body: &TargetBody) -> Self {
+    /// Frames will come at `rate` a second.
+    pub fn new(from: &Limb, to: &Limb, body: &TargetBody, rate: f32) -> Self {
         let has_twist_bones = body.twists.iter().any(|twist| Some(twist.bone) == to.lower);
         let neutral = |bone: usize| body.neutral[bone].rotation;
         let neutral_twist =
             to.lower.map_or(0.0, |lower| twist(neutral(lower).inverse() * neutral(to.last()), to.along()));
-        Self { from: from.clone(), to: to.clone(), has_twist_bones, neutral_twist, last_twist: 0.0 }
+        Self {
+            from: from.clone(),
+            to: to.clone(),
+            has_twist_bones,
+            centre: socket_centre(to),
+            neutral_twist,
+            last_twists: [0.0; 2],
+            steady: [Steady::new(to.along(), rate); 2],
+        }
     }
 
     /// Sets the rotations of the limb's bones. Frames must come in order, for twists are followed through time.
@@ -51,11 +69,19 @@ impl LimbTransfer {
         match to.lower {
             None => pose[to.upper].rotation = pointed(upper, tip - socket),
             Some(lower) => {
-                let (upper, bent) = self.hinged(upper, unit(tip - middle));
-                let source_roll = from.lower.map_or(0.0, |lower| twist(bent.inverse() * source[lower].rotation, along));
-                let roll;
-                (roll, self.last_twist) = self.roll(source_roll, twist(bent.inverse() * end, along));
-                (pose[to.upper].rotation, pose[lower].rotation) = (upper, bent * about(along, roll));
+                let direction = unit(tip - middle);
+                let mut rolled = self.hinged(upper, direction);
+                if to.kind == LimbKind::Arm {
+                    rolled = within_shoulder_range(to, rolled, direction, pose[chest].rotation, self.centre);
+                }
+                let rolled = self.steady[0].next(rolled, upper);
+                let bent = self.bent(rolled, direction);
+                let source_lower = from.lower.map_or(bent, |lower| source[lower].rotation);
+                for (last, rotation) in self.last_twists.iter_mut().zip([source_lower, end]) {
+                    *last = followed(twist(bent.inverse() * rotation, along), *last);
+                }
+                pose[to.upper].rotation = rolled;
+                pose[lower].rotation = self.steady[1].next(bent * about(along, self.roll()), source_lower);
             }
         }
         if let Some(bone) = to.end {
@@ -66,8 +92,8 @@ impl LimbTransfer {
         }
     }
 
-    /// Rolls the upper bone until the lower one lies in the plane of its hinge; returns the rotations of both.
-    fn hinged(&self, upper: Quat, lower_direction: Vec3) -> (Quat, Quat) {
+    /// Rolls the upper bone until the lower one lies in the plane of its hinge.
+    fn hinged(&self, upper: Quat, lower_direction: Vec3) -> Quat {
         let (along, hinge) = (self.to.along(), self.to.hinge());
         let flexion = hinge.cross(&along);
         let local = upper.inverse() * lower_direction;
@@ -77,21 +103,24 @@ impl LimbTransfer {
             let slack = CARRYING_ANGLE * local.dot(&flexion).clamp(0.0, 1.0);
             aside -= aside.max(-slack).min(slack);
         }
-        let upper = upper * about_towards(along, aside, local.dot(&flexion) + bias);
+        upper * about_towards(along, aside, local.dot(&flexion) + bias)
+    }
+
+    /// The lower bone before it rolls. A knee only flexes, while a forearm also leaves the plane of its hinge.
+    fn bent(&self, upper: Quat, lower_direction: Vec3) -> Quat {
+        let (along, hinge) = (self.to.along(), self.to.hinge());
+        let flexion = hinge.cross(&along);
         let local = upper.inverse() * lower_direction;
         let bent = about_towards(hinge, local.dot(&flexion).max(0.0), local.dot(&along));
         match self.to.kind {
-            LimbKind::Leg => (upper, upper * bent),
-            LimbKind::Arm => (upper, upper * arc(bent * along, local) * bent),
+            LimbKind::Leg => upper * bent,
+            LimbKind::Arm => upper * arc(bent * along, local) * bent,
         }
     }
 
-    /// How far the lower bone turns about itself, given the source's roll there and the twist of its hand or foot;
-    /// and that twist, followed on from the frame before.
-    fn roll(&self, source_roll: f32, end_twist: f32) -> (f32, f32) {
-        // A wrist that seems to have wound on past a full reach has passed through a pose where twist is undefined.
-        let end_twist =
-            Some(unwrapped(end_twist, self.last_twist)).filter(|twist| twist.abs() < 4.0).unwrap_or(end_twist);
+    /// How far the lower bone turns about itself, given the source's latest twists.
+    fn roll(&self) -> f32 {
+        let [source_roll, end_twist] = self.last_twists;
         let wanted = end_twist - self.neutral_twist;
         let roll = match self.to.end {
             Some(_) if self.has_twist_bones => 0.0,
@@ -102,6 +131,11 @@ impl LimbTransfer {
             None if self.to.kind == LimbKind::Arm => wanted,
             None => source_roll,
         };
-        (roll.clamp(-ELBOW_TWIST, ELBOW_TWIST), end_twist)
+        roll.clamp(-ELBOW_TWIST, ELBOW_TWIST)
     }
+}
+
+/// A twist, followed on from the frame before.
+fn followed(twist: f32, last: f32) -> f32 {
+    Some(unwrapped(twist, last)).filter(|twist| twist.abs() < FULL_REACH).unwrap_or(twist)
 }

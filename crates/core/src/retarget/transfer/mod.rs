@@ -6,6 +6,7 @@
 mod creature;
 mod joints;
 mod limb;
+mod roll;
 mod root;
 
 pub use creature::check_pairing;
@@ -56,7 +57,7 @@ impl Transfer {
         Self {
             source: source.bone_map.clone(),
             mixes: trunk_mixes(source, target),
-            limbs: limbs.map(|(from, to)| LimbTransfer::new(from, to, body)).collect(),
+            limbs: limbs.map(|(from, to)| LimbTransfer::new(from, to, body, motion.poses.rate)).collect(),
             fingers: finger_sources(source, target).into_iter().map(with_neutral).collect(),
             scale,
             lift: UP * (body.ankle_height - motion.ankle_height * scale),

@@ -4,8 +4,9 @@ use super::{lead, upright};
 use crate::anatomy::{self, BoneMap, Evidence, LimbKind, Neutral, Recognised, Rig, RoleOverrides};
 use crate::data::clip::RawTake;
 use crate::error::Result;
+use crate::math::rotation::arc;
 use crate::math::signal::{median, spread};
-use crate::math::{Rigid, Vec3};
+use crate::math::{Rigid, UP, Vec3};
 
 /// This many poses are enough to recognise a skeleton, and this many to find its hinges and its up axis.
 const POSES_TO_RECOGNISE: usize = 8;
@@ -64,7 +65,7 @@ impl Calibration {
             .fork(bone_map.limbs[0].upper, bone_map.limbs[1].upper)
             .filter(|fork| !bone_map.spine.contains(fork))
             .unwrap_or(bone_map.hips);
-        let frames = anatomy::frames(evidence, &driving, neutral.as_ref(), &motion);
+        let frames = anatomy::frames(evidence, &driving, neutral.as_ref(), &turned_upright(&motion, up));
         let rig = Rig::new(skeleton, &driving, &frames, &motion[motion.len() / 2]);
         let has_feet =
             bone_map.limbs_of(LimbKind::Leg).any(|leg| leg.end.is_some_and(|foot| evidence.bone_end(foot).is_some()));
@@ -96,6 +97,11 @@ pub(super) fn evidence(raw: &RawTake) -> Evidence<'_> {
 /// Up to `most` poses in the world, from frame `first` on.
 pub(super) fn spread_poses(RawTake { skeleton, clip, .. }: &RawTake, first: usize, most: usize) -> Vec<Vec<Rigid>> {
     spread(clip.frames - first, most).map(|frame| clip.world(skeleton, first + frame)).collect()
+}
+
+fn turned_upright(poses: &[Vec<Rigid>], up: Vec3) -> Vec<Vec<Rigid>> {
+    let turn = Rigid::new(Vec3::zeros(), arc(up, UP));
+    poses.iter().map(|pose| pose.iter().map(|&joint| turn * joint).collect()).collect()
 }
 
 /// The pose with no rotations, at the bone lengths that the motion has.

@@ -4,7 +4,7 @@ use crate::anatomy::{Limb, LimbKind, Rig, standard};
 use crate::data::poses::{WorldClip, velocities};
 use crate::math::rotation::{self, arc};
 use crate::math::signal::{mean, median, percentile};
-use crate::math::{Quat, UP, Vec3, angle_between, unit};
+use crate::math::{Quat, UP, Vec3, unit};
 
 /// The shin of someone who stands on a flat foot is steeper than this sine.
 const STANDING_SHIN: f32 = 0.85;
@@ -12,8 +12,9 @@ const STANDING_SHIN: f32 = 0.85;
 const PLANTED_SPEED: (f32, f32) = (0.1, 0.1);
 /// Ankles within this of their lowest level have the heel down, in metres.
 const HEEL_DOWN: f32 = 0.02;
-/// A sole that seems this far from its first estimate was never flat, in radians: the take is all on tiptoe.
-const MOST_CORRECTION: f32 = 0.6;
+/// A foot that points down this far by its first estimate was never flat, in radians: the take is all on tiptoe.
+/// Nobody spends a take on their heels, so any other tilt is an error of the estimate.
+const TIPTOE: f32 = 0.6;
 
 /// Turns the frames of feet and toes to be level when they stand flat, and returns the ankle's height then.
 pub(super) fn calibrate(rig: &mut Rig, poses: &mut WorldClip) -> f32 {
@@ -27,7 +28,7 @@ pub(super) fn calibrate(rig: &mut Rig, poses: &mut WorldClip) -> f32 {
         let flat = flat_frames(&leg, foot, poses);
         let ups: Vec<Vec3> = flat.iter().map(|&frame| poses.frame(frame)[foot].rotation.inverse() * UP).collect();
         let up = unit(Vec3::from_fn(|axis, _| median(ups.iter().map(|up| up[axis])).unwrap_or(0.0)));
-        if !flat.is_empty() && angle_between(up, UP) < MOST_CORRECTION {
+        if !flat.is_empty() && (-up.z).atan2(up.y) < TIPTOE {
             rig.reframe(foot, arc(UP, up), poses);
             if let Some(toes) = leg.toes {
                 let level =

@@ -6,6 +6,7 @@ mod ends;
 mod feet;
 mod jitter;
 mod lead;
+mod positions;
 mod repair;
 mod upright;
 
@@ -71,6 +72,7 @@ impl SourceMotion {
         let mut rig = calibration.rig.clone();
         let mut poses = in_world(&clip, &raw.skeleton, &rig, turn, scale);
         rig.rescale(scale);
+        warnings.extend(positions::overrule_rotations(&rig, &mut poses));
 
         let ankle_height = calibration.ankle_height.unwrap_or_else(|| feet::calibrate(&mut rig, &mut poses));
         if is_loop {

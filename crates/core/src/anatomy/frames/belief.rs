@@ -1,0 +1,145 @@
+//! Weighs what a take claims about a bone's frame against what its motion shows.
+//!
+//! The joints' positions give an estimate of every frame, whatever the joints' own axes. But that estimate takes a
+//! posture that is held all through a take, such as a bowed head, for the neutral one. The zero pose knows better, and
+//! so may the joint's own axes. Each is believed as far as the posture that it implies is one that a body can hold.
+
+use super::Framing;
+use crate::anatomy::bone_map::BoneMap;
+use crate::anatomy::role::LimbKind;
+use crate::math::rotation::{self, aligning, blend, log};
+use crate::math::signal::{percentile, smoothstep};
+use crate::math::{LEFT, Quat, Rigid, UP, Vec3, angle_between, nearest_axis};
+
+/// This share of a take's poses, the most stretched out, are those by which its frames are judged.
+const STRAIGHT_SHARE: f32 = 0.3;
+/// A claim holds if this share of the poses bear it out. In the others the performer may be doing anything.
+pub(super) const WITNESSES: f32 = 0.25;
+/// Belief fades out between a posture's limit and this many times that limit, so that like takes get like frames.
+const DISBELIEF: f32 = 1.35;
+/// Some set of a joint's own axes is near any frame, so belief in it fades out over these angles, in radians.
+const AXES_AGREE: (f32, f32) = (0.65, 0.78);
+/// Square axes lie this close to the line through the hips, and to that through the shoulders, in radians.
+const SQUARE: [f32; 2] = [0.1, 0.35];
+
+/// A pose, with what its joints' positions say about the body.
+#[derive(Clone, Copy)]
+pub(super) struct Sample<'a> {
+    pub pose: &'a [Rigid],
+    /// The body's axes at the hips.
+    pub hips: Quat,
+    /// The body's axes at the shoulders.
+    pub shoulders: Quat,
+    /// How far the trunk is from standing upright on the legs, in radians.
+    stoop: f32,
+}
+
+impl<'a> Sample<'a> {
+    pub fn of_neutral(bone_map: &BoneMap, pose: &'a [Rigid], up: Vec3) -> Self {
+        let axes = aligning((UP, LEFT), (up, bone_map.across_sockets(LimbKind::Leg, pose)));
+        Self { pose, hips: axes, shoulders: axes, stoop: 0.0 }
+    }
+
+    pub fn of_motion(bone_map: &BoneMap, pose: &'a [Rigid]) -> Self {
+        let [hips, shoulders] = [LimbKind::Leg, LimbKind::Arm].map(|kind| bone_map.axes_at(kind, pose));
+        let trunk = hips * UP;
+        Self {
+            pose,
+            hips,
+            shoulders,
+            stoop: angle_between(trunk, UP).max(angle_between(trunk, bone_map.leg_axis(pose))),
+        }
+    }
+}
+
+/// How far from neutral a body can hold a bone all through a take, and what may be believed about its frame.
+#[derive(Clone, Copy)]
+pub(super) struct Posture {
+    /// The least and the greatest turn about each axis of the anatomical frame, in degrees.
+    least: [f32; 3],
+    most: [f32; 3],
+    /// The share of the body's stoop by which those turns may be greater.
+    stooping: f32,
+    /// Whether riggers lay this joint's own axes along its anatomical ones.
+    has_telling_axes: bool,
+}
+
+impl Posture {
+    pub const fn between(least: [f32; 3], most: [f32; 3]) -> Self {
+        Self { least, most, stooping: 0.0, has_telling_axes: false }
+    }
+
+    pub const fn within(most: [f32; 3]) -> Self {
+        Self::between([-most[0], -most[1], -most[2]], most)
+    }
+
+    /// For a bone that bends farther while the body stoops, sits or lies.
+    pub const fn plus_stoop(self) -> Self {
+        Self { stooping: 1.0, ..self }
+    }
+
+    /// For a bone whose own axes stand in for a zero pose that is missing or wrong.
+    pub const fn or_own_axes(self) -> Self {
+        Self { has_telling_axes: true, ..self }
+    }
+
+    /// How much of this range a turn takes up: 1 at its limit. Stooping bends a bone, and does not twist it.
+    fn strain(&self, turn: Vec3, stoop: f32) -> f32 {
+        let slack = Vec3::new(1.0, 0.0, 1.0) * stoop * self.stooping;
+        let about = |axis: usize| {
+            let limit = if turn[axis] < 0.0 { -self.least[axis] } else { self.most[axis] };
+            turn[axis].abs() / (limit.to_radians() + slack[axis])
+        };
+        about(0).max(about(1)).max(about(2))
+    }
+}
+
+impl Framing<'_> {
+    /// A joint's frame in its own space. In the world it is `claimed` in the neutral pose, and in a pose of the motion
+    /// it would be as `expected` if the performer held that bone in a neutral way.
+    pub(super) fn believed(
+        &self,
+        joint: usize,
+        claimed: Option<Quat>,
+        expected: &dyn Fn(&Sample) -> Quat,
+        posture: &Posture,
+    ) -> Quat {
+        let in_joint = |sample: &Sample, frame: Quat| sample.pose[joint].rotation.inverse() * frame;
+        let shown: Vec<Quat> = self.straight.iter().map(|sample| in_joint(sample, expected(sample))).collect();
+        let belief = |claim: Quat| {
+            let strain = |(shown, sample): (&Quat, &Sample)| posture.strain(log(shown.inverse() * claim), sample.stoop);
+            let strain = percentile(shown.iter().zip(self.straight).map(strain), WITNESSES);
+            smoothstep(DISBELIEF, 1.0, strain.unwrap_or(0.0))
+        };
+        let claim = self.neutral.zip(claimed).map(|(neutral, claimed)| in_joint(neutral, claimed));
+        let (claim, in_claim) = claim.map_or((Quat::identity(), 0.0), |claim| (claim, belief(claim)));
+        if in_claim == 1.0 {
+            return claim;
+        }
+        let mut estimate = rotation::mean(shown.iter().copied());
+        if self.has_square_axes && posture.has_telling_axes {
+            let axes = aligning((UP, LEFT), (nearest_axis(estimate * UP), nearest_axis(estimate * LEFT)));
+            let nearness = smoothstep(AXES_AGREE.1, AXES_AGREE.0, rotation::distance(axes, estimate));
+            estimate = blend(estimate, axes, nearness * belief(axes));
+        }
+        blend(estimate, claim, in_claim)
+    }
+}
+
+/// The poses in which the body is most stretched out.
+pub(super) fn straightest<'a>(bone_map: &BoneMap, motion: &[Sample<'a>]) -> Vec<Sample<'a>> {
+    let stretch = |sample: &Sample| (bone_map.leg_axis(sample.pose) + bone_map.trunk_axis(sample.pose)).norm();
+    let least = percentile(motion.iter().map(stretch), 1.0 - STRAIGHT_SHARE).unwrap_or(0.0);
+    motion.iter().filter(|sample| stretch(sample) >= least).copied().collect()
+}
+
+/// Whether the pelvis and the chest each have an axis that runs from side to side, which chance seldom gives.
+pub(super) fn has_square_axes(bone_map: &BoneMap, poses: &[Sample]) -> bool {
+    let ends = [(bone_map.hips, LimbKind::Leg), (bone_map.chest(), LimbKind::Arm)];
+    ends.into_iter().zip(SQUARE).all(|((joint, sockets), most)| {
+        let across =
+            |&Sample { pose, .. }: &Sample| pose[joint].rotation.inverse() * bone_map.across_sockets(sockets, pose);
+        let across: Vec3 = poses.iter().map(across).sum();
+        angle_between(across, nearest_axis(across)) < most
+    })
+}
