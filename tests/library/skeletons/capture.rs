@@ -117,8 +117,8 @@ impl Capture {
                 if let Some(place) = joint.places.get(frame) {
                     text += &format!("{} {} {} ", place.x, place.y, place.z);
                 }
-                if let Some((x, y, z)) = joint.turns.get(frame).map(Quat::euler_angles) {
-                    text += &format!("{} {} {} ", z.to_degrees(), y.to_degrees(), x.to_degrees());
+                if let Some([z, y, x]) = joint.turns.get(frame).map(zyx_degrees) {
+                    text += &format!("{z} {y} {x} ");
                 }
             }
             text += "\n";
@@ -149,4 +149,13 @@ impl Capture {
             *text += "}\n";
         }
     }
+}
+
+/// A rotation's angles about Z, Y and X. Each is found from what the one before leaves, so they hold in gimbal lock.
+fn zyx_degrees(turn: &Quat<f32>) -> [f32; 3] {
+    let left = turn * Vec3::x();
+    let z = left.y.atan2(left.x);
+    let y = (-left.z).atan2(left.x.hypot(left.y));
+    let up = Quat::from_euler_angles(0.0, y, z).inverse() * turn * Vec3::y();
+    [z, y, up.z.atan2(up.y)].map(f32::to_degrees)
 }

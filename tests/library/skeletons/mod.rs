@@ -1,5 +1,6 @@
 //! Skeletons as many producers build them are recognised, and move as they should.
 
+mod calibration;
 mod capture;
 mod characters;
 mod creatures;

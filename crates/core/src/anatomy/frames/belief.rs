@@ -5,7 +5,7 @@
 //! so may the joint's own axes. Each is believed as far as the posture that it implies is one that a body can hold.
 
 use super::Framing;
-use crate::anatomy::bone_map::BoneMap;
+use crate::anatomy::bone_map::{BoneMap, Limb};
 use crate::anatomy::role::LimbKind;
 use crate::math::rotation::{self, aligning, blend, log};
 use crate::math::signal::{percentile, smoothstep};
@@ -13,14 +13,16 @@ use crate::math::{LEFT, Quat, Rigid, UP, Vec3, angle_between, nearest_axis};
 
 /// This share of a take's poses, the most stretched out, are those by which its frames are judged.
 const STRAIGHT_SHARE: f32 = 0.3;
+/// An arm is judged by one in this many of all the poses.
+const FREE_STRIDE: usize = 3;
 /// A claim holds if this share of the poses bear it out. In the others the performer may be doing anything.
 pub(super) const WITNESSES: f32 = 0.25;
 /// Belief fades out between a posture's limit and this many times that limit, so that like takes get like frames.
 const DISBELIEF: f32 = 1.35;
 /// Some set of a joint's own axes is near any frame, so belief in it fades out over these angles, in radians.
 const AXES_AGREE: (f32, f32) = (0.65, 0.78);
-/// Square axes lie this close to the line through the hips, and to that through the shoulders, in radians.
-const SQUARE: [f32; 2] = [0.1, 0.35];
+/// Axes that were laid with care lie this close to the line through the hips, and to that through the shoulders, in radians.
+const SIDE_AXIS: [f32; 2] = [0.1, 0.35];
 
 /// A pose, with what its joints' positions say about the body.
 #[derive(Clone, Copy)]
@@ -52,6 +54,43 @@ impl<'a> Sample<'a> {
     }
 }
 
+/// How a skeleton's joints got their own axes, from the way that says least about anatomy to the one that says most.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Axes {
+    Arbitrary,
+    /// One axis runs along each bone. So the axes of the trunk follow the curve in which the rigger drew its joints.
+    AlongBones,
+    /// They were the world's axes in a neutral pose, in some order.
+    Square,
+}
+
+impl Axes {
+    pub fn of(bone_map: &BoneMap, poses: &[Sample]) -> Self {
+        let in_joint = |joint: usize, direction: &dyn Fn(&[Rigid]) -> Vec3| -> Vec3 {
+            poses.iter().map(|sample| sample.pose[joint].rotation.inverse() * direction(sample.pose)).sum()
+        };
+        // Chance seldom gives both the pelvis and the chest an axis that runs from side to side.
+        let has_side_axis = |joint: usize, sockets: LimbKind, most: f32| {
+            let across = in_joint(joint, &|pose| bone_map.across_sockets(sockets, pose));
+            angle_between(across, nearest_axis(across)) < most
+        };
+        if !has_side_axis(bone_map.hips, LimbKind::Leg, SIDE_AXIS[0])
+            || !has_side_axis(bone_map.chest(), LimbKind::Arm, SIDE_AXIS[1])
+        {
+            return Self::Arbitrary;
+        }
+        let axis_to = |joint: usize, end: &dyn Fn(&[Rigid]) -> Vec3| {
+            nearest_axis(in_joint(joint, &|pose| end(pose) - pose[joint].translation)).abs()
+        };
+        let chest = nearest_axis(in_joint(bone_map.chest(), &|pose| bone_map.trunk_axis(pose))).abs();
+        let is_alike = |limb: &Limb| {
+            axis_to(limb.upper, &|pose| limb.points_in(pose)[1]) == chest
+                && limb.lower.is_none_or(|lower| axis_to(lower, &|pose| limb.tip_in(pose)) == chest)
+        };
+        if bone_map.limbs.iter().all(is_alike) { Self::AlongBones } else { Self::Square }
+    }
+}
+
 /// How far from neutral a body can hold a bone all through a take, and what may be believed about its frame.
 #[derive(Clone, Copy)]
 pub(super) struct Posture {
@@ -60,13 +99,15 @@ pub(super) struct Posture {
     most: [f32; 3],
     /// The share of the body's stoop by which those turns may be greater.
     stooping: f32,
-    /// Whether riggers lay this joint's own axes along its anatomical ones.
-    has_telling_axes: bool,
+    /// Whether the bone takes no part in standing, so that a stretched body says no more about it than any other.
+    is_free: bool,
+    /// From which way of laying them the joint's own axes are its anatomical ones, if from any.
+    telling: Option<Axes>,
 }
 
 impl Posture {
     pub const fn between(least: [f32; 3], most: [f32; 3]) -> Self {
-        Self { least, most, stooping: 0.0, has_telling_axes: false }
+        Self { least, most, stooping: 0.0, is_free: false, telling: None }
     }
 
     pub const fn within(most: [f32; 3]) -> Self {
@@ -78,9 +119,14 @@ impl Posture {
         Self { stooping: 1.0, ..self }
     }
 
-    /// For a bone whose own axes stand in for a zero pose that is missing or wrong.
-    pub const fn or_own_axes(self) -> Self {
-        Self { has_telling_axes: true, ..self }
+    /// For a bone of an arm, which is judged by poses from all over the take.
+    pub const fn free(self) -> Self {
+        Self { is_free: true, ..self }
+    }
+
+    /// For a bone whose own axes stand in for a zero pose that is missing, if they say at `least` so much.
+    pub const fn or_own_axes(self, least: Axes) -> Self {
+        Self { telling: Some(least), ..self }
     }
 
     /// How much of this range a turn takes up: 1 at its limit. Stooping bends a bone, and does not twist it.
@@ -105,10 +151,12 @@ impl Framing<'_> {
         posture: &Posture,
     ) -> Quat {
         let in_joint = |sample: &Sample, frame: Quat| sample.pose[joint].rotation.inverse() * frame;
-        let shown: Vec<Quat> = self.straight.iter().map(|sample| in_joint(sample, expected(sample))).collect();
+        let samples =
+            if posture.is_free { self.motion.iter().step_by(FREE_STRIDE) } else { self.straight.iter().step_by(1) };
+        let shown: Vec<Quat> = samples.clone().map(|sample| in_joint(sample, expected(sample))).collect();
         let belief = |claim: Quat| {
             let strain = |(shown, sample): (&Quat, &Sample)| posture.strain(log(shown.inverse() * claim), sample.stoop);
-            let strain = percentile(shown.iter().zip(self.straight).map(strain), WITNESSES);
+            let strain = percentile(shown.iter().zip(samples.clone()).map(strain), WITNESSES);
             smoothstep(DISBELIEF, 1.0, strain.unwrap_or(0.0))
         };
         let claim = self.neutral.zip(claimed).map(|(neutral, claimed)| in_joint(neutral, claimed));
@@ -117,7 +165,7 @@ impl Framing<'_> {
             return claim;
         }
         let mut estimate = rotation::mean(shown.iter().copied());
-        if self.has_square_axes && posture.has_telling_axes {
+        if self.neutral.is_none() && posture.telling.is_some_and(|least| self.axes >= least) {
             let axes = aligning((UP, LEFT), (nearest_axis(estimate * UP), nearest_axis(estimate * LEFT)));
             let nearness = smoothstep(AXES_AGREE.1, AXES_AGREE.0, rotation::distance(axes, estimate));
             estimate = blend(estimate, axes, nearness * belief(axes));
@@ -131,15 +179,4 @@ pub(super) fn straightest<'a>(bone_map: &BoneMap, motion: &[Sample<'a>]) -> Vec<
     let stretch = |sample: &Sample| (bone_map.leg_axis(sample.pose) + bone_map.trunk_axis(sample.pose)).norm();
     let least = percentile(motion.iter().map(stretch), 1.0 - STRAIGHT_SHARE).unwrap_or(0.0);
     motion.iter().filter(|sample| stretch(sample) >= least).copied().collect()
-}
-
-/// Whether the pelvis and the chest each have an axis that runs from side to side, which chance seldom gives.
-pub(super) fn has_square_axes(bone_map: &BoneMap, poses: &[Sample]) -> bool {
-    let ends = [(bone_map.hips, LimbKind::Leg), (bone_map.chest(), LimbKind::Arm)];
-    ends.into_iter().zip(SQUARE).all(|((joint, sockets), most)| {
-        let across =
-            |&Sample { pose, .. }: &Sample| pose[joint].rotation.inverse() * bone_map.across_sockets(sockets, pose);
-        let across: Vec3 = poses.iter().map(across).sum();
-        angle_between(across, nearest_axis(across)) < most
-    })
 }

@@ -1,7 +1,7 @@
 //! The frames of hands and fingers.
 
 use super::Framing;
-use super::belief::{Posture, Sample};
+use super::belief::{Axes, Posture, Sample};
 use crate::anatomy::bone_map::{Finger, Limb};
 use crate::anatomy::role::Digit;
 use crate::math::rotation::{aligning, arc, blend};
@@ -10,7 +10,7 @@ use crate::math::{FORWARD, Quat, Vec3, angle_between, centroid, reject, unit};
 /// A finger's last joint curls by this share of the one before it, to which a tendon ties it.
 const TIP_CURL: f32 = 0.7;
 /// A hand may hold its palm up, or lie flat on the floor, all through a take.
-const WRIST: Posture = Posture::within([115.0, 60.0, 95.0]).or_own_axes();
+const WRIST: Posture = Posture::within([115.0, 60.0, 95.0]).free().or_own_axes(Axes::AlongBones);
 
 impl Framing<'_> {
     /// Sets a hand's frame. `relaxed` is the frame that a hand on a straight wrist has in the neutral pose.

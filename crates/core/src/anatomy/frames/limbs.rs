@@ -1,7 +1,7 @@
 //! The frames of the long bones of the limbs, and of feet and toes.
 
 use super::Framing;
-use super::belief::{Posture, Sample};
+use super::belief::{Axes, Posture, Sample};
 use crate::anatomy::bone_map::Limb;
 use crate::anatomy::role::LimbKind;
 use crate::math::rotation::{aligning, arc};
@@ -18,8 +18,8 @@ const UNBENT_WEIGHT: f32 = 0.01;
 
 /// A long bone points where its joints say, so only its roll is in doubt: about Y in a leg, and about X in an arm.
 const LEG_ROLL: Posture = Posture::within([180.0, 45.0, 180.0]);
-const UPPER_ARM_ROLL: Posture = Posture::within([90.0, 180.0, 180.0]);
-const FOREARM_ROLL: Posture = Posture::within([110.0, 180.0, 180.0]);
+const UPPER_ARM_ROLL: Posture = Posture::within([90.0, 180.0, 180.0]).free();
+const FOREARM_ROLL: Posture = Posture::within([110.0, 180.0, 180.0]).free();
 /// A foot points down farther than it flexes up, and toes do the opposite.
 const ANKLE: Posture = Posture::between([-45.0, -45.0, -40.0], [80.0, 45.0, 40.0]);
 const TOES: Posture = Posture::between([-80.0, -30.0, -30.0], [45.0, 30.0, 30.0]);
@@ -33,7 +33,12 @@ impl Framing<'_> {
             LimbKind::Arm => [UPPER_ARM_ROLL, FOREARM_ROLL],
         };
         let at_rest = self.neutral.map(|neutral| upper_at_rest(limb, neutral));
-        let unbent = self.believed(limb.upper, at_rest, &|sample| unrolled(limb, sample), &upper_roll.or_own_axes());
+        let unbent = self.believed(
+            limb.upper,
+            at_rest,
+            &|sample| unrolled(limb, sample),
+            &upper_roll.or_own_axes(Axes::AlongBones),
+        );
         let hinge = self.shown_hinge(limb) + unbent * limb.hinge() * UNBENT_WEIGHT;
         let upper = self.direction_in_joint(limb.upper, |pose| bones(limb, pose)[0]);
         self.frames[limb.upper] = aligning(axes, (upper, hinge));

@@ -10,7 +10,7 @@ mod hands;
 mod limbs;
 mod trunk;
 
-use self::belief::Sample;
+use self::belief::{Axes, Sample};
 use super::bone_map::BoneMap;
 use super::evidence::Evidence;
 use super::role::LimbKind;
@@ -67,7 +67,7 @@ pub fn frames(evidence: &Evidence, bone_map: &BoneMap, neutral: Option<&Neutral>
         neutral: neutral.as_ref(),
         motion: &motion,
         straight: &straight,
-        has_square_axes: belief::has_square_axes(bone_map, &straight),
+        axes: Axes::of(bone_map, &straight),
         frames: vec![Quat::identity(); evidence.skeleton.len()],
     };
     framing.trunk();
@@ -91,8 +91,7 @@ struct Framing<'a> {
     motion: &'a [Sample<'a>],
     /// The poses of the motion in which the body is most stretched out, and so nearest to a neutral pose.
     straight: &'a [Sample<'a>],
-    /// Whether the joints' own axes were laid along the body, so that they say something about the frames.
-    has_square_axes: bool,
+    axes: Axes,
     frames: Vec<Quat>,
 }
 

@@ -1,18 +1,20 @@
 //! The frames of the hips, the spine, the neck, the head and the clavicles.
 
 use super::Framing;
-use super::belief::{Posture, Sample, WITNESSES};
+use super::belief::{Axes, Posture, Sample, WITNESSES};
 use crate::anatomy::role::LimbKind;
 use crate::math::rotation::{about, blend};
 use crate::math::signal::{percentile, smoothstep};
 use crate::math::{FORWARD, LEFT, Rigid, UP, Vec3, centroid};
 
 /// What a body can hold against the line of its trunk: the pitch, the turn to one side and the tilt to one side.
-const PELVIS: Posture = Posture::within([20.0, 15.0, 20.0]).plus_stoop().or_own_axes();
-const SPINE: Posture = Posture::within([25.0, 30.0, 20.0]).plus_stoop().or_own_axes();
-const NECK: Posture = Posture::between([-30.0, -50.0, -30.0], [55.0, 50.0, 30.0]).plus_stoop().or_own_axes();
-const HEAD: Posture = Posture::between([-55.0, -70.0, -35.0], [70.0, 70.0, 35.0]).plus_stoop().or_own_axes();
-const CLAVICLE: Posture = Posture::within([35.0, 35.0, 40.0]).plus_stoop().or_own_axes();
+const PELVIS: Posture = Posture::within([20.0, 15.0, 20.0]).plus_stoop().or_own_axes(Axes::Square);
+const SPINE: Posture = Posture::within([25.0, 30.0, 20.0]).plus_stoop().or_own_axes(Axes::Square);
+const NECK: Posture =
+    Posture::between([-30.0, -50.0, -30.0], [55.0, 50.0, 30.0]).plus_stoop().or_own_axes(Axes::Square);
+const HEAD: Posture =
+    Posture::between([-55.0, -70.0, -35.0], [70.0, 70.0, 35.0]).plus_stoop().or_own_axes(Axes::AlongBones);
+const CLAVICLE: Posture = Posture::within([35.0, 35.0, 40.0]).plus_stoop().or_own_axes(Axes::Square);
 
 /// Someone walks whose one foot is at times this many leg lengths ahead of the other, and at times as far behind.
 const STEP: f32 = 0.25;

@@ -1,7 +1,6 @@
 //! Points one limb of the target the way the source's points, with the knee or elbow working as a hinge.
 
-use super::roll::{Steady, within_shoulder_range};
-use crate::anatomy::limits::socket_centre;
+use super::roll::{Shoulder, Steady};
 use crate::anatomy::{Limb, LimbKind};
 use crate::math::rotation::{about, about_towards, arc, twist, unwrapped};
 use crate::math::signal::smoothstep;
@@ -26,8 +25,7 @@ pub(super) struct LimbTransfer {
     to: Limb,
     /// Whether the lower bone has twist bones to turn instead of itself.
     has_twist_bones: bool,
-    /// The middle of the socket's range, as a turn on the chest.
-    centre: Quat,
+    shoulder: Option<Shoulder>,
     /// The end's twist on the lower bone in the neutral pose.
     neutral_twist: f32,
     /// The twists of the source's lower bone and of its end in the frame before.
@@ -47,7 +45,7 @@ impl LimbTransfer {
             from: from.clone(),
             to: to.clone(),
             has_twist_bones,
-            centre: socket_centre(to),
+            shoulder: (to.kind == LimbKind::Arm).then(|| Shoulder::new(to, body)),
             neutral_twist,
             last_twists: [0.0; 2],
             steady: [Steady::new(to.along(), rate); 2],
@@ -71,8 +69,8 @@ impl LimbTransfer {
             Some(lower) => {
                 let direction = unit(tip - middle);
                 let mut rolled = self.hinged(upper, direction);
-                if to.kind == LimbKind::Arm {
-                    rolled = within_shoulder_range(to, rolled, direction, pose[chest].rotation, self.centre);
+                if let Some(shoulder) = &self.shoulder {
+                    rolled = shoulder.limited(pose[chest].rotation, rolled, direction);
                 }
                 let rolled = self.steady[0].next(rolled, upper);
                 let bent = self.bent(rolled, direction);
