@@ -104,6 +104,20 @@ fn twist_joints_in_the_chain() {
 }
 
 #[test]
+fn still_joints_on_top_of_the_sockets() {
+    for share in [0.2, 0.35, 0.65, 0.8] {
+        let mut walk = Capture::walk();
+        for side in ["Left", "Right"] {
+            for next in ["Leg", "Foot", "ForeArm", "Hand"] {
+                walk.split(&format!("{side}{next}"), share);
+            }
+            walk.split(&format!("{side}Arm"), 1.0);
+        }
+        recognised(&walk);
+    }
+}
+
+#[test]
 fn props_as_joints() {
     let mut walk = Capture::walk();
     walk.add("Sword", "RightHand", [-8.0, -2.0, 0.0]);

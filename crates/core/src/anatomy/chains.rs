@@ -5,7 +5,7 @@
 use super::evidence::Evidence;
 use super::names;
 use super::role::{LimbKind, Segment};
-use crate::math::{Rigid, Vec3, best_by, centroid, nearest_on_segment, sort_by_score};
+use crate::math::{Rigid, Vec3, best_by, centroid, nearest_on_segment, sort_by_score, unit};
 
 /// No bone of a limb is shorter than this share of the body's size.
 const SHORTEST_BONE: f32 = 0.03;
@@ -44,6 +44,8 @@ const IN_LINE_AT_REST: f32 = 0.5;
 const IN_LINE_IN_MOTION: f32 = 0.25;
 /// The penalty on the distance of a joint inside a bone from that bone's line, in bone lengths.
 const STRAY: f32 = 4.0;
+/// The penalty on how far a bone's end moves in the space of its first joint, in bone lengths.
+const WANDER: f32 = 1.0;
 /// The penalty for a limb without a foot or hand.
 const NO_END: f32 = 0.45;
 /// The penalty for a limb without a knee or elbow.
@@ -169,11 +171,13 @@ fn chains_from(evidence: &Evidence, bones: &[Vec<BoneCandidate>], upper: usize) 
         }
     };
     for &(lower, first, skipped) in bones[upper].iter().filter(|&&(lower, ..)| evidence.live[lower]) {
+        let upper_wander = wander(evidence, upper, lower);
         for ending in endings(evidence, &bones[lower], lower, upper) {
             // Twist joints come in sets, so those of one bone make those of the other likely.
             let worse = skipped.max(ending.skipped);
             let against = if worse < SKIPPED_JOINT { worse } else { skipped + ending.skipped };
-            add(Some(lower), Ending { score: ending.score - against, ..ending }, first);
+            let wanders = upper_wander + ending.end.map_or(0.0, |end| wander(evidence, lower, end));
+            add(Some(lower), Ending { score: ending.score - against - WANDER * wanders, ..ending }, first);
         }
     }
     if evidence.stands {
@@ -204,6 +208,17 @@ fn bones_from<'a>(evidence: &'a Evidence, start: usize) -> impl Iterator<Item = 
             .then(against)?
             .map(|against| (end, evidence.distance(start, end), against))
     })
+}
+
+/// How far a bone's end moves in the space of its first joint, in bone lengths. Of two joints at one place, this tells
+/// the one that swings the bone from the one that only carries it.
+fn wander(evidence: &Evidence, start: usize, end: usize) -> f32 {
+    if evidence.parent(end) == Some(start) {
+        return 0.0;
+    }
+    let direction = |pose: &[Rigid]| unit(pose[start].inverse().point(pose[end].translation));
+    let first = direction(&evidence.poses[0]);
+    evidence.over_poses(|pose| (direction(pose) - first).norm())
 }
 
 /// The penalty for the joints that lie inside a bone.

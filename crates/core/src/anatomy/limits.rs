@@ -5,6 +5,9 @@ use super::role::{LimbKind, Role, Segment};
 use crate::math::rotation::arc;
 use crate::math::{FORWARD, Quat, UP, Vec3};
 
+/// A shoulder's skin is wrung beyond this twist from the character's neutral pose, in radians.
+pub(crate) const SKIN_TWIST: f32 = 2.05;
+
 /// The range of a joint, in radians. What is `None` is free.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Range {

@@ -21,7 +21,7 @@ pub(super) const WITNESSES: f32 = 0.25;
 const DISBELIEF: f32 = 1.35;
 /// Some set of a joint's own axes is near any frame, so belief in it fades out over these angles, in radians.
 const AXES_AGREE: (f32, f32) = (0.65, 0.78);
-/// Axes that were laid with care lie this close to the line through the hips, and to that through the shoulders, in radians.
+/// A rigger lays an axis this close to the line through the hips, and to that through the shoulders, in radians.
 const SIDE_AXIS: [f32; 2] = [0.1, 0.35];
 
 /// A pose, with what its joints' positions say about the body.

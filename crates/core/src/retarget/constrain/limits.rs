@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::freedoms::{NECK, TRUNK, limb_group};
 use super::{Inputs, strength};
-use crate::anatomy::limits::{Range, socket_centre};
-use crate::anatomy::{Role, Segment};
+use crate::anatomy::limits::{Range, SKIN_TWIST, socket_centre};
+use crate::anatomy::{LimbKind, Part, Role, Segment};
 use crate::math::{LEFT, Quat, UP, Vec3};
 use crate::retarget::solve::{Angle, Constraint, Group, Limit, Term};
 
@@ -45,6 +45,21 @@ pub(super) fn add(inputs: &Inputs, ranges: &BTreeMap<Role, Range>, constraints: 
             let centre = if segment == Segment::Upper { socket_centre(limb) } else { Quat::identity() };
             limit(bone, limb.role(segment), limb_group(index), limb.along(), limb.hinge(), centre);
         }
+    }
+    spare_shoulders(inputs, constraints);
+}
+
+/// An arm that must reach the floor does not wring its shoulder's skin to get there.
+fn spare_shoulders(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
+    let body = inputs.body;
+    for (index, arm) in body.rig.bone_map.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Arm) {
+        let bears = inputs.contacts.supports.iter().any(|contact| contact.part == Part::End(index));
+        let Some(parent) = body.rig.bones[arm.upper].parent.filter(|_| bears) else { continue };
+        let centre = body.neutral[parent].rotation.inverse() * body.neutral[arm.upper].rotation;
+        let angle = Angle::Twist { along: arm.along(), centre };
+        let term = Term::Limit(Limit { bone: arm.upper, parent, angle, bounds: [-SKIN_TWIST, SKIN_TWIST] });
+        let constraint = Constraint::new(term, 0..inputs.poses.frames(), strength::JOINT_LIMIT, limb_group(index));
+        constraints.push(Constraint { is_shared: false, stride: inputs.loose_stride(), ..constraint });
     }
 }
 

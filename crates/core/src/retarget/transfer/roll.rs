@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use crate::anatomy::Limb;
-use crate::anatomy::limits::socket_centre;
+use crate::anatomy::limits::{SKIN_TWIST, socket_centre};
 use crate::math::rotation::{about, twist};
 use crate::math::signal::smoothstep;
 use crate::math::{LEFT, Quat, Vec3, angle_between};
@@ -17,8 +17,6 @@ const BENT_ROLL: f32 = 0.25;
 /// A bent arm that is raised above these sines may be cocked to throw, and roll outwards this much farther still.
 const COCKED_HEIGHT: (f32, f32) = (-0.7, -0.2);
 const COCKED_ROLL: f32 = 0.7;
-/// A shoulder's skin is wrung beyond this twist from the character's neutral pose, in radians.
-const SKIN_TWIST: f32 = 2.05;
 /// Twist means nothing for an arm that points against its neutral direction. These are cosines of half of its swing.
 const REVERSED: (f32, f32) = (0.25, 0.45);
 /// A bone rolls no more than this much faster than the take's does, in rad/s.

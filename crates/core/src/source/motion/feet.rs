@@ -3,13 +3,15 @@
 use crate::anatomy::{Limb, LimbKind, Rig, standard};
 use crate::data::poses::{WorldClip, velocities};
 use crate::math::rotation::{self, arc};
-use crate::math::signal::{mean, median, percentile};
+use crate::math::signal::{mean, median, percentile, widened};
 use crate::math::{Quat, UP, Vec3, unit};
 
 /// The shin of someone who stands on a flat foot is steeper than this sine.
 const STANDING_SHIN: f32 = 0.85;
 /// A planted foot moves less than this in m/s, plus this share of the hips' speed.
 const PLANTED_SPEED: (f32, f32) = (0.1, 0.1);
+/// A foot on a treadmill rises, and its ball moves against its ankle, more slowly than this, in m/s.
+const LEVEL_SPEED: f32 = 0.2;
 /// Ankles within this of their lowest level have the heel down, in metres.
 const HEEL_DOWN: f32 = 0.02;
 /// A foot that points down this far by its first estimate was never flat, in radians: the take is all on tiptoe.
@@ -58,10 +60,16 @@ fn flat_frames(leg: &Limb, foot: usize, poses: &WorldClip) -> Vec<usize> {
     let mut planted: Vec<usize> = standing.iter().copied().filter(is_planted).collect();
     if planted.len() < 2 {
         // On a treadmill nothing is ever still, but a planted foot still does not turn or rise.
-        let is_level = |&frame: &usize| {
-            (ankle_speed[frame] - ball_speed[frame]).norm().max(ankle_speed[frame].y.abs()) < 2.0 * PLANTED_SPEED.0
-        };
+        let turning = |frame: usize| (ankle_speed[frame] - ball_speed[frame]).norm();
+        let is_level = |&frame: &usize| turning(frame).max(ankle_speed[frame].y.abs()) < LEVEL_SPEED;
         planted = standing.into_iter().filter(is_level).collect();
+        // A foot also stops turning for an instant as its heel strikes, so what lasts longer is the better witness.
+        let is_lasting = |&frame: &usize| {
+            widened(&(frame..frame + 1), 1, poses.frames()).all(|near| turning(near) < 2.0 * LEVEL_SPEED)
+        };
+        if planted.iter().any(is_lasting) {
+            planted.retain(is_lasting);
+        }
     }
     let lowest = percentile(planted.iter().map(|&frame| ankle[frame].y), 0.15).unwrap_or(0.0);
     planted.retain(|&frame| ankle[frame].y < lowest + HEEL_DOWN);
