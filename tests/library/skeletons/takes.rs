@@ -56,6 +56,17 @@ fn z_up() {
 }
 
 #[test]
+fn swaying_on_the_spot_with_y_forwards() {
+    let mut swaying = Capture::walk();
+    swaying.joints.iter_mut().for_each(|joint| joint.turns.iter_mut().for_each(|own| *own = own.powf(0.2)));
+    for (frame, place) in swaying.get("Hips").places.iter_mut().enumerate() {
+        *place = [0.0, 95.0, 10.0 * (0.05 * frame as f32).sin().powi(3)].into();
+    }
+    swaying.tip_over(turn(X, -90.0));
+    assert_eq!(recognised(&swaying).inspection().take.unwrap().up, "-z");
+}
+
+#[test]
 fn a_zero_pose_that_is_a_heap() {
     let mut walk = Capture::walk();
     for (index, joint) in walk.joints.clone().iter().enumerate().filter(|(_, joint)| !joint.name.is_empty()) {

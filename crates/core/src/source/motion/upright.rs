@@ -1,7 +1,7 @@
 //! Finds which axis of a take points up.
 
 use crate::anatomy::BoneMap;
-use crate::math::signal::{mean, percentile};
+use crate::math::signal::{mean, percentile, smoothstep};
 use crate::math::{FORWARD, Rigid, UP, Vec3, axes, best_by, centroid, reject, unit};
 
 /// A joint within this many leg lengths of the lowest level may be carrying the body.
@@ -11,6 +11,9 @@ const BALANCED: f32 = 0.35;
 /// The votes for a body that is upright, and for one that is carried, all the time.
 const UPRIGHT: f32 = 0.7;
 const CARRIED: f32 = 0.7;
+/// Nothing goes through a floor. This vote against one grows as joints dip below it by these many leg lengths.
+const PIERCED: f32 = 0.3;
+const DIP: (f32, f32) = (0.02, 0.08);
 /// The votes of the habits.
 const Y_UP: f32 = 0.5;
 const Z_UP: f32 = 0.2;
@@ -32,6 +35,7 @@ pub(super) fn up_axis(bone_map: &BoneMap, motion: &[Vec<Rigid>], leg_length: f32
     let score = |&up: &Vec3| {
         let lowest = |cloud: &Vec<Vec3>| cloud.iter().map(|point| point.dot(&up)).fold(f32::MAX, f32::min);
         let floor = percentile(clouds.iter().map(lowest), 0.25).unwrap_or(0.0);
+        let dip = floor - percentile(clouds.iter().map(lowest), 0.05).unwrap_or(0.0);
         let is_carried = |cloud: &Vec<Vec3>| {
             let low = || cloud.iter().copied().filter(|point| (point.dot(&up) - floor).abs() < NEAR_FLOOR);
             low().next().is_some() && reject(centroid(low()) - centroid(cloud.iter().copied()), up).norm() < BALANCED
@@ -45,6 +49,7 @@ pub(super) fn up_axis(bone_map: &BoneMap, motion: &[Vec<Rigid>], leg_length: f32
         ];
         (mean(upright()) + percentile(upright(), 0.9).unwrap_or(0.0)) / 2.0 * UPRIGHT
             + mean(clouds.iter().map(|cloud| f32::from(is_carried(cloud)))) * CARRIED
+            - smoothstep(DIP.0, DIP.1, dip) * PIERCED
             + habits.iter().map(|&(holds, vote)| f32::from(holds) * vote).sum::<f32>()
     };
     best_by(axes(), score).unwrap_or(UP)
