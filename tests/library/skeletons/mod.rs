@@ -1,6 +1,7 @@
 //! Skeletons as many producers build them are recognised, and move as they should.
 
 mod actors;
+mod calibration;
 mod capture;
 mod characters;
 mod creatures;

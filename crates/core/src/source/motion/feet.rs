@@ -3,17 +3,20 @@
 use crate::anatomy::{Limb, LimbKind, Rig, standard};
 use crate::data::poses::{WorldClip, velocities};
 use crate::math::rotation::{self, arc};
-use crate::math::signal::{mean, median, percentile};
-use crate::math::{Quat, UP, Vec3, angle_between, unit};
+use crate::math::signal::{mean, median, percentile, widened};
+use crate::math::{Quat, UP, Vec3, unit};
 
 /// The shin of someone who stands on a flat foot is steeper than this sine.
 const STANDING_SHIN: f32 = 0.85;
 /// A planted foot moves less than this in m/s, plus this share of the hips' speed.
 const PLANTED_SPEED: (f32, f32) = (0.1, 0.1);
+/// A foot on a treadmill rises, and its ball moves against its ankle, more slowly than this, in m/s.
+const LEVEL_SPEED: f32 = 0.2;
 /// Ankles within this of their lowest level have the heel down, in metres.
 const HEEL_DOWN: f32 = 0.02;
-/// A sole that seems this far from its first estimate was never flat, in radians: the take is all on tiptoe.
-const MOST_CORRECTION: f32 = 0.6;
+/// A foot that points down this far by its first estimate was never flat, in radians: the take is all on tiptoe.
+/// Nobody spends a take on their heels, so any other tilt is an error of the estimate.
+const TIPTOE: f32 = 0.6;
 
 /// Turns the frames of feet and toes to be level when they stand flat, and returns the ankle's height then.
 pub(super) fn calibrate(rig: &mut Rig, poses: &mut WorldClip) -> f32 {
@@ -27,7 +30,7 @@ pub(super) fn calibrate(rig: &mut Rig, poses: &mut WorldClip) -> f32 {
         let flat = flat_frames(&leg, foot, poses);
         let ups: Vec<Vec3> = flat.iter().map(|&frame| poses.frame(frame)[foot].rotation.inverse() * UP).collect();
         let up = unit(Vec3::from_fn(|axis, _| median(ups.iter().map(|up| up[axis])).unwrap_or(0.0)));
-        if !flat.is_empty() && angle_between(up, UP) < MOST_CORRECTION {
+        if !flat.is_empty() && (-up.z).atan2(up.y) < TIPTOE {
             rig.reframe(foot, arc(UP, up), poses);
             if let Some(toes) = leg.toes {
                 let level =
@@ -57,10 +60,16 @@ fn flat_frames(leg: &Limb, foot: usize, poses: &WorldClip) -> Vec<usize> {
     let mut planted: Vec<usize> = standing.iter().copied().filter(is_planted).collect();
     if planted.len() < 2 {
         // On a treadmill nothing is ever still, but a planted foot still does not turn or rise.
-        let is_level = |&frame: &usize| {
-            (ankle_speed[frame] - ball_speed[frame]).norm().max(ankle_speed[frame].y.abs()) < 2.0 * PLANTED_SPEED.0
-        };
+        let turning = |frame: usize| (ankle_speed[frame] - ball_speed[frame]).norm();
+        let is_level = |&frame: &usize| turning(frame).max(ankle_speed[frame].y.abs()) < LEVEL_SPEED;
         planted = standing.into_iter().filter(is_level).collect();
+        // A foot also stops turning for an instant as its heel strikes, so what lasts longer is the better witness.
+        let is_lasting = |&frame: &usize| {
+            widened(&(frame..frame + 1), 1, poses.frames()).all(|near| turning(near) < 2.0 * LEVEL_SPEED)
+        };
+        if planted.iter().any(is_lasting) {
+            planted.retain(is_lasting);
+        }
     }
     let lowest = percentile(planted.iter().map(|&frame| ankle[frame].y), 0.15).unwrap_or(0.0);
     planted.retain(|&frame| ankle[frame].y < lowest + HEEL_DOWN);
