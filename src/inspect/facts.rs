@@ -25,6 +25,8 @@ pub struct TakeFacts {
     pub dropped_frames: usize,
     /// The file's axis that points up, such as `y` or `-z`.
     pub up: &'static str,
+    /// By how many degrees it was turned to level its floor; none if it was not.
+    pub tilt_deg: Option<f32>,
     /// From the hip to the ankle, in the file's units.
     pub leg_length: f32,
     /// The unit in which that is an adult's leg, such as `centimetres`. Only `footprints` depends on this guess.
@@ -41,6 +43,7 @@ impl TakeFacts {
             duration: clip.frames.saturating_sub(calibration.lead_frames + 1) as f64 / clip.rate,
             dropped_frames: calibration.lead_frames,
             up: best_by(0..AXES.len(), |&axis| AXES[axis].1.dot(&calibration.up)).map_or("y", |axis| AXES[axis].0),
+            tilt_deg: calibration.tilt.map(f32::to_degrees),
             leg_length: calibration.leg_length,
             units: standard::likely_unit(calibration.leg_length)
                 .filter(|_| !calibration.recognised.bone_map.is_creature())

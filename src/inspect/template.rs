@@ -94,7 +94,10 @@ fn table(name: &str, inspection: &Inspection) -> String {
     lines.extend(inspection.findings.iter().map(|finding| {
         comment(&format!("{}, {:.0}% sure: {}", finding.subject, finding.confidence * 100.0, finding.reason))
     }));
-    lines.extend(inspection.take.iter().map(|take| format!("up = \"{}\"", take.up)));
+    lines.extend(inspection.take.iter().map(|take| match take.tilt_deg {
+        None => format!("up = \"{}\"", take.up),
+        Some(tilt) => format!("# up = \"{}\"    # would keep the floor's tilt of {tilt:.0}°", take.up),
+    }));
     if inspection.chains.is_empty() {
         lines.extend(Role::all().into_iter().map(|role| entry(&role.to_string(), inspection)));
     } else {

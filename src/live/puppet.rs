@@ -6,7 +6,7 @@ use retarget_core::data::animation::Animation;
 use retarget_core::data::poses::WorldClip;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::Vec3;
-use retarget_core::retarget::transfer::{Links, Transfer};
+use retarget_core::retarget::transfer::{Links, Transfer, open_low_hands};
 use retarget_core::source::contact::Tracker;
 use retarget_core::source::motion::SourceMotion;
 
@@ -76,8 +76,12 @@ impl Puppet {
             following => following.insert(Following::new(&self.character, pose)?),
         };
         let Following { performer, time, transfer, tracker, lock, hips } = following;
+        let fingers = performer.source.fingers;
         performer.strike(pose);
         let source = &mut performer.source;
+        if source.fingers != fingers {
+            *transfer = Transfer::new(source, body);
+        }
         let gap = pose.time - std::mem::replace(time, pose.time);
         let step = (gap.min(LONGEST_GAP) as f32).max(SHORTEST_STEP);
         let travel = (std::mem::replace(hips, hips_of(source)) - *hips).norm();
@@ -87,6 +91,7 @@ impl Puppet {
 
         tracker.ground(source, step);
         transfer.apply(source.poses.frame(0), body, self.poses.frame_mut(0));
+        open_low_hands(source, body, self.poses.frame_mut(0));
         lock.hold(tracker.footings, step, self.poses.frame_mut(0));
         self.keys = model.animation("", self.links.clip(&self.poses, body, &model.skeleton, &layout.keyed));
         Ok(())

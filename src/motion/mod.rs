@@ -17,7 +17,7 @@ use retarget_core::math::rotation::{about, heading};
 use retarget_core::math::{Rigid, UP, Vec3, horizontal};
 use retarget_core::retarget::{constrain, transfer};
 use retarget_core::source::contact::{self, Contact, Contacts};
-use retarget_core::source::motion::SourceMotion;
+use retarget_core::source::motion::{Glitch, SourceMotion};
 use retarget_core::target::TargetBody;
 use retarget_formats::files::{Inputs, Reader};
 use serde::{Deserialize, Serialize};
@@ -149,7 +149,7 @@ impl Motion {
     /// The poses before the contacts were held; none if they were not.
     pub(crate) fn plain_poses(&self, body: &TargetBody) -> Option<Cow<'_, WorldClip>> {
         let kept = self.solved.as_ref()?.plain.as_ref();
-        Some(kept.map_or_else(|| Cow::Owned(transfer::transfer(&self.source, body)), Cow::Borrowed))
+        Some(kept.map_or_else(|| Cow::Owned(transfer::transfer(&self.source, &self.contacts, body)), Cow::Borrowed))
     }
 
     /// The poses as a player shows them: without their travel, if that is left to the game.
@@ -265,13 +265,13 @@ pub(crate) fn edited(
 
 /// A take on a target body, with its contacts, before any edit.
 pub(crate) fn draft(body: &TargetBody, take: &Take, rate: f64, align: Align) -> Result<Draft> {
-    let mut warnings = Vec::new();
+    let mut warnings = Vec::from_iter(Glitch::warning(&take.glitches, &take.raw, &take.calibration));
     let mut source = SourceMotion::new(&take.raw, &take.calibration, rate, &mut warnings)
         .map_err(|error| error.in_file(&take.path))?;
     let placement = placement(&source, body, align);
     source.poses.transform(placement);
     let contacts = contact::ground(&mut source, &mut warnings);
-    let poses = transfer::transfer(&source, body);
+    let poses = transfer::transfer(&source, &contacts, body);
     Ok(Draft::new(&take.name, source, contacts, poses, warnings))
 }
 

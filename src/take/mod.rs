@@ -10,7 +10,7 @@ use retarget_core::data::clip::RawTake;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::UP;
-use retarget_core::source::motion::Calibration;
+use retarget_core::source::motion::{Calibration, Glitch};
 use retarget_core::target::TargetBody;
 use retarget_formats::files::{Files, Inputs, MemoryFiles, Reader};
 use retarget_formats::{StoredTake, TakeList};
@@ -37,6 +37,8 @@ pub struct Take {
     /// Where it was read from. The files that its edits name are read from there too.
     pub(crate) files: Arc<dyn Files>,
     pub(crate) inputs: Inputs,
+    /// What has been repaired in its frames.
+    pub(crate) glitches: Vec<Glitch>,
     warnings: Vec<Warning>,
     /// Made when it first calibrates another take.
     as_reference: OnceLock<Result<Calibration>>,
@@ -100,11 +102,12 @@ impl Take {
     ) -> Result<Self> {
         let joints = joint::of_take(&stored);
         let given = map.source.resolve(&joints, path)?;
-        let StoredTake { raw, performer, name } = stored;
+        let StoredTake { mut raw, performer, name } = stored;
         // A skin or a humanoid table tells more about the roles than the motion does, and its character stands on Y.
         let is_telling =
             |model: &Model| plan.is_none() && (!model.meshes.is_empty() || !model.declared_roles.is_empty());
         let is_authored = performer.as_ref().is_some_and(|model| !model.meshes.is_empty());
+        let glitches = if is_authored { Vec::new() } else { Glitch::repair(&mut raw) };
         let body = performer.filter(is_telling).and_then(|model| TargetBody::new(&model, &given).ok());
         let calibration = match (plan, body) {
             (Some(plan), _) => Calibration::of_creature(&raw, plan, map.up),
@@ -113,6 +116,8 @@ impl Take {
         };
         let mut calibration = calibration.map_err(|error| error.in_file(path))?;
         calibration.is_authored = is_authored;
+        calibration.name_by_roles(&raw.skeleton, &mut warnings);
+        warnings.extend(map.up.is_none().then(|| calibration.level(&mut raw)).flatten());
         warnings.extend(doubts::about(&calibration.recognised, &given));
         let name = name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         reader.include(&map.inputs);
@@ -124,6 +129,7 @@ impl Take {
             calibration,
             inputs: reader.take_inputs(),
             files: reader.files,
+            glitches,
             warnings,
             as_reference: OnceLock::new(),
         })
@@ -184,6 +190,7 @@ impl Take {
             joints: self.joints.clone(),
             files: self.files.clone(),
             inputs: self.inputs.clone(),
+            glitches: Glitch::within(&self.glitches, frame(from)..frame(to) + 1),
             warnings: self.warnings.clone(),
             as_reference: OnceLock::new(),
         })

@@ -120,6 +120,19 @@ fn an_fbx_take_gives_what_its_bvh_does_under_any_name() {
 }
 
 #[test]
+#[cfg(feature = "fbx")]
+fn fbx_keys_that_are_nan_are_filled_in() {
+    let project = Project::new();
+    let walk = project.text("mocap/walk.bvh");
+    let lost = walk.lines().rev().nth(100).unwrap();
+    let marked = walk.replace(lost, &vec!["54321"; lost.split_whitespace().count()].join(" "));
+    project.write("gap.fbx", as_fbx(&bvh_anim::from_bytes(marked).unwrap()).replace(",54321,", ",nan,"));
+    assert_says(&project.run("gap.fbx hero.gltf", 0).err, &["NaN"]);
+    let gap = gap(&on_hero(&project, "gap.fbx"), &on_hero(&project, "mocap/walk.bvh"));
+    assert!(gap < 0.01, "{gap}");
+}
+
+#[test]
 fn each_output_is_a_take_that_gives_the_same_motion_again() {
     let project = Project::new();
     let first = on_hero(&project, "mocap/walk.bvh");

@@ -40,6 +40,7 @@ impl Fixture {
             poses,
             ankle_height: body.ankle_height,
             has_feet: true,
+            fingers: Default::default(),
             is_loop: false,
             has_reference: false,
         };

@@ -9,6 +9,7 @@ use ufbx::{
     AllocatorOpts, AnimCurve, AnimStack, CoordinateAxes, ErrorType, InheritModeHandling, LoadOpts, Node, SceneRoot,
 };
 
+use crate::gaps;
 use crate::sampling::{self, Span};
 
 /// The most that ufbx may take for its work, and again for its result, in bytes. Curves are stored deflated.
@@ -57,7 +58,11 @@ impl Scene {
         let model = Model::new(nodes.iter().enumerate().map(spec).collect(), Vec::new(), Vec::new())?;
         sampling::poses(&model, self.span(stack), |time, pose| {
             for (posed, node) in pose.iter_mut().zip(&nodes) {
-                *posed = trs(ufbx::evaluate_transform(&stack.anim, node, time));
+                let transform = ufbx::evaluate_transform(&stack.anim, node, time);
+                *posed = trs(transform);
+                if transform.rotation.w.is_nan() {
+                    posed.rotation = gaps::lost_rotation();
+                }
             }
         })
     }

@@ -12,6 +12,7 @@ mod damage;
 #[cfg(feature = "fbx")]
 mod fbx;
 pub mod files;
+mod gaps;
 pub mod gltf;
 pub mod obj;
 pub mod sampling;
@@ -60,7 +61,7 @@ pub fn read_either(
     let contents = if Format::of(&bytes, path) == Format::Gltf && animation.is_none() {
         gltf::Document::with_side_files(bytes, path, files, warnings).and_then(|document| {
             if document.is_vrm_animation() {
-                return StoredTake::of_document(&document, animation).map(Contents::Take);
+                return StoredTake::of_document(&document, animation, warnings).map(Contents::Take);
             }
             Ok(Contents::Character(document))
         })

@@ -2,10 +2,12 @@
 
 use retarget_core::data::animation::{Animation, Values};
 use retarget_core::data::clip::{LocalClip, RawTake, Track};
+use retarget_core::data::gaps::Sample;
 use retarget_core::data::model::{self, Model};
 use retarget_core::error::{Error, Result};
-use retarget_core::math::rotation::signed_like;
 use retarget_core::math::{Mat3, Trs};
+
+use crate::gaps;
 
 /// The longest take, in hours. Beyond it, single-precision key times are coarser than a millisecond.
 pub(crate) const MAX_HOURS: f64 = 4.0;
@@ -73,6 +75,8 @@ pub(crate) fn keys(model: &Model, animation: &Animation) -> Result<RawTake> {
 }
 
 /// A take whose nodes `pose` sets, for one time after another. They start at rest.
+///
+/// A node that is set to NaN is NaN in the take, until its gaps are filled.
 pub fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -> Result<RawTake> {
     let Span { start, duration, rate } = span;
     let joints = model.nodes.len();
@@ -82,11 +86,15 @@ pub fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -
         return Err(error.with_help("check the times of its keys, or split it"));
     }
     let mut nodes: Vec<Trs> = model.nodes.iter().map(|node| node.rest).collect();
-    let mut stretches = vec![Mat3::identity(); joints];
+    let mut stretches = model.nodes.iter().map(|node| node.stretch).collect::<Vec<_>>();
     let mut tracks = vec![Track { translations: Vec::new(), rotations: Vec::new() }; joints];
     for frame in 0..frames as usize {
         pose(start + frame as f64 / rate, &mut nodes);
         for (joint, (track, parent)) in tracks.iter_mut().zip(model.skeleton.parents()).enumerate() {
+            if gaps::is_lost(&nodes[joint]) {
+                gaps::push_lost(track, frame);
+                continue;
+            }
             let (rigid, stretch) = model::fold(parent.map_or(Mat3::identity(), |above| stretches[above]), nodes[joint]);
             if !(rigid.translation.norm_squared() + rigid.rotation.coords.norm_squared()).is_finite() {
                 let cause = format!("a node's transform overflows at {:.2} s", frame as f64 / rate);
@@ -94,7 +102,7 @@ pub fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -
             }
             stretches[joint] = stretch;
             push(&mut track.translations, rigid.translation, frame, |a, b| (a - b).norm() <= STILL * a.norm());
-            let rotation = track.rotations.last().map_or(rigid.rotation, |&last| signed_like(rigid.rotation, last));
+            let rotation = track.rotations.last().map_or(rigid.rotation, |&last| rigid.rotation.following(last));
             push(&mut track.rotations, rotation, frame, |a, b| (*a - *b).norm() <= f32::EPSILON);
         }
     }

@@ -14,7 +14,7 @@ use retarget_core::wording::{listed, nearest};
 use crate::files::Files;
 use crate::gltf::{self, Document, Outline};
 use crate::signature::{self, Format};
-use crate::{bvh, sampling};
+use crate::{bvh, gaps, sampling};
 
 /// A take, in the units and axes of its file.
 pub struct StoredTake {
@@ -73,25 +73,34 @@ impl StoredTake {
                 warnings.extend(animation.map(|_| Warning::new(WarningKind::Unused, unused)));
                 Ok(Self { raw: bvh::parse(&bytes, warnings)?, performer: None, name: None })
             }
-            Format::Gltf => Self::of_document(&Document::without_images(bytes, path, files)?, animation),
+            Format::Gltf => Self::of_document(&Document::without_images(bytes, path, files)?, animation, warnings),
             #[cfg(feature = "fbx")]
             Format::Fbx => {
                 let scene = fbx::Scene::parse(&bytes)?;
                 let (index, name) = choose(scene.animation_names(), animation)?;
-                Ok(Self { raw: scene.raw(index)?, performer: None, name })
+                Self { raw: scene.raw(index)?, performer: None, name }.without_gaps(warnings)
             }
             #[cfg(not(feature = "fbx"))]
             Format::Fbx => Err(crate::not_built("fbx")),
         }
     }
 
-    pub(crate) fn of_document(document: &Document, animation: Option<&str>) -> Result<Self> {
+    pub(crate) fn of_document(
+        document: &Document,
+        animation: Option<&str>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Self> {
         let (indices, names): (Vec<usize>, Vec<String>) = document.node_animations()?.into_iter().unzip();
         let (index, name) = choose(names, animation)?;
         let model = document.model()?;
         let raw = sampling::keys(&model, &document.animation(indices[index], &model)?)
             .map_err(|error| error.at(format!("/animations/{}", indices[index])))?;
-        Ok(Self { raw, performer: Some(model), name })
+        Self { raw, performer: Some(model), name }.without_gaps(warnings)
+    }
+
+    fn without_gaps(mut self, warnings: &mut Vec<Warning>) -> Result<Self> {
+        gaps::fill(&mut self.raw, warnings)?;
+        Ok(self)
     }
 }
 

@@ -39,14 +39,18 @@ impl Bvh {
         self
     }
 
-    pub fn take(&self) -> Take {
+    pub fn text(&self) -> String {
         let Self { hierarchy, frame_time, rows } = self;
         let line = |row: &Vec<f32>| row.iter().map(f32::to_string).collect::<Vec<_>>().join(" ") + "\n";
         let frames = rows.len();
         let lines = rows.iter().map(line).collect::<String>();
+        format!("{hierarchy}MOTION\nFrames: {frames}\nFrame Time: {frame_time}\n{lines}")
+    }
+
+    pub fn take(&self) -> Take {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("take.bvh");
-        fs::write(&path, format!("{hierarchy}MOTION\nFrames: {frames}\nFrame Time: {frame_time}\n{lines}")).unwrap();
+        fs::write(&path, self.text()).unwrap();
         Take::open(path).unwrap()
     }
 }

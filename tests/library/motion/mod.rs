@@ -1,10 +1,12 @@
 //! What the library makes of the samples, and of takes derived from them, in physical quantities.
 
 mod bvh;
+mod capture;
 mod compose;
 mod crowd;
 mod dressing;
 mod edits;
+mod hands;
 mod length;
 pub mod playback;
 mod poses;

@@ -3,11 +3,15 @@
 use retarget_core::anatomy::{Role, Segment, standard};
 use retarget_core::data::skeleton::Skeleton;
 use retarget_core::error::Result;
-use retarget_core::math::{Rigid, UP};
-use retarget_core::source::motion::{Calibration, SourceMotion};
+use retarget_core::math::rotation::distance;
+use retarget_core::math::{Quat, Rigid, UP};
+use retarget_core::source::motion::{Calibration, FingerData, SourceMotion};
 
 use super::build::SenderSkeleton;
 use super::pose::{BONES, Pose};
+
+/// A finger that is turned by less than this is only rounded, in radians.
+const UNTURNED: f32 = 1e-3;
 
 /// The body that sends the poses, calibrated as any take is.
 pub struct Performer {
@@ -35,11 +39,21 @@ impl Performer {
         let t_pose = calibrated(None).ok().filter(|(calibration, _)| calibration.has_neutral_pose);
         let (calibration, still) = t_pose.map_or_else(|| calibrated(Some(pose)), Ok)?;
         let source = SourceMotion::new(&still, &calibration, still.clip.rate, &mut Vec::new())?;
+        let source = SourceMotion { fingers: Default::default(), ..source };
         Ok(Self { build, source, skeleton: still.skeleton, scale: standard::LEG / calibration.leg_length })
     }
 
     /// Makes a pose the one frame of the source motion.
+    ///
+    /// A suit without gloves may send fingers all the same, so a hand's count from the first pose that turns one.
     pub fn strike(&mut self, pose: &Pose) {
+        for ((role, _), bone) in BONES.iter().zip(&pose.bones) {
+            if let (Role::Finger(side, ..), Some(bone)) = (role, bone)
+                && distance(bone.rotation, Quat::identity()) > UNTURNED
+            {
+                self.source.fingers[*side as usize] = FingerData::Performed;
+            }
+        }
         let joints = self.skeleton.to_world(self.build.local(pose));
         self.source.rig.pose_from_joints(&joints, self.scale, self.source.poses.frame_mut(0));
     }
@@ -47,8 +61,9 @@ impl Performer {
 
 /// Each frame as a suit would send it. Anatomical frames are the world's axes in a T-pose, as a pose's are.
 pub fn poses_of(source: SourceMotion) -> impl ExactSizeIterator<Item = Pose> + Clone {
-    let SourceMotion { rig, poses, .. } = source;
-    let roles = rig.bone_map.roles();
+    let SourceMotion { rig, poses, fingers, .. } = source;
+    let mut roles = rig.bone_map.roles();
+    roles.retain(|(role, _)| !matches!(role, Role::Finger(side, ..) if fingers[*side as usize] == FingerData::Missing));
     let bone_of = |role: Role| roles.iter().find(|(other, _)| *other == role).map(|&(_, bone)| bone);
     let with_parent = |&(role, _): &(Role, String)| {
         Some((bone_of(role)?, std::iter::successors(role.above(), |role| role.above()).find_map(bone_of)))

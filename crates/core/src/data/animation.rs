@@ -108,7 +108,8 @@ impl Values {
             Self::Scales(entries) => node.scale = sum(entries),
             Self::Rotations(entries) => {
                 let coords = weights.iter().map(|&(entry, weight)| entries[entry].coords * weight).sum();
-                node.rotation = Quat::try_new(Quaternion::from_vector(coords), 0.0).unwrap_or(node.rotation);
+                let sum = Quaternion::from_vector(coords);
+                node.rotation = if sum.norm_squared() == 0.0 { node.rotation } else { Quat::new_normalize(sum) };
             }
             Self::Stepped(values) | Self::Cubic(values) => values.mix(weights, node),
         }

@@ -7,6 +7,7 @@ pub mod animation;
 pub mod appearance;
 pub mod clip;
 pub mod cycle;
+pub mod gaps;
 pub mod model;
 pub mod poses;
 pub mod skeleton;

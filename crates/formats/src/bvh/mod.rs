@@ -25,7 +25,7 @@ use self::rows::Rows;
 use self::scanner::Scanner;
 use self::tracks::Tracks;
 use crate::sampling::MAX_HOURS;
-use crate::{signature, text};
+use crate::{gaps, signature, text};
 
 /// The frames a second of a skeleton that has no motion. Any would do.
 const STILL_RATE: f64 = 30.0;
@@ -46,7 +46,7 @@ pub struct Node<'a> {
 pub fn parse(bytes: &[u8], warnings: &mut Vec<Warning>) -> Result<RawTake> {
     let text = text::decode(bytes);
     let (joints, scanner) = header(&text, warnings)?;
-    take_of(&joints, motion(scanner, &joints, warnings)?)
+    motion(scanner, &joints, warnings)
 }
 
 impl Hierarchy {
@@ -56,7 +56,7 @@ impl Hierarchy {
         let (joints, scanner) = header(&text, warnings)?;
         let still =
             || LocalClip { rate: STILL_RATE, frames: 1, tracks: joints.iter().map(|joint| at(joint.offset)).collect() };
-        let take = take_of(&joints, motion(scanner, &joints, &mut Vec::new()).unwrap_or_else(|_| still()))?;
+        let take = motion(scanner, &joints, &mut Vec::new()).or_else(|_| take_of(&joints, still()))?;
         Ok((Self(joints), take))
     }
 
@@ -111,7 +111,7 @@ fn take_of(joints: &[Joint], clip: LocalClip) -> Result<RawTake> {
     Ok(RawTake { skeleton, clip, is_tip: joints.iter().map(|joint| joint.is_tip).collect() })
 }
 
-fn motion(mut scanner: Scanner, joints: &[Joint], warnings: &mut Vec<Warning>) -> Result<LocalClip> {
+fn motion(mut scanner: Scanner, joints: &[Joint], warnings: &mut Vec<Warning>) -> Result<RawTake> {
     let width = joints.iter().map(|joint| joint.channels.len()).sum();
     if width == 0 {
         return Err(scanner.error("no joint has any channels").with_help("export the take with its animation"));
@@ -135,7 +135,11 @@ fn motion(mut scanner: Scanner, joints: &[Joint], warnings: &mut Vec<Warning>) -
     if let Some(declared) = timing.declared_frames.filter(|&declared| declared != frames) {
         warnings.push(warning(format!("the header declares {declared} frames, but the file holds {frames}")));
     }
-    Ok(LocalClip { rate: timing.rate, frames, tracks: tracks.finish() })
+    let mut take = take_of(joints, LocalClip { rate: timing.rate, frames, tracks: tracks.finish() })?;
+    if rows.has_gaps {
+        gaps::fill(&mut take, warnings)?;
+    }
+    Ok(take)
 }
 
 fn warning(message: impl Into<String>) -> Warning {

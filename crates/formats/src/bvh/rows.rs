@@ -9,7 +9,7 @@ use retarget_core::wording::quote;
 use super::number::{self, BATCH, Batch};
 use super::scanner::Scanner;
 use super::warning;
-use crate::text;
+use crate::{gaps, text};
 
 /// Rows in a block: enough to fill vector registers many times, few enough for a block to stay in the cache.
 pub(super) const BLOCK_ROWS: usize = 32;
@@ -29,11 +29,13 @@ pub(super) struct Rows<'a> {
     text: &'a str,
     offset: usize,
     columns: Vec<Column>,
+    /// Whether any number so far was NaN.
+    pub has_gaps: bool,
 }
 
 impl<'a> Rows<'a> {
     pub fn new(scanner: &Scanner<'a>, width: usize) -> Self {
-        Self { text: scanner.text, offset: scanner.offset, columns: vec![[0.0; BLOCK_ROWS]; width] }
+        Self { text: scanner.text, offset: scanner.offset, columns: vec![[0.0; BLOCK_ROWS]; width], has_gaps: false }
     }
 
     /// A bound on the rows that are left: each number takes a digit and a blank.
@@ -105,11 +107,15 @@ impl<'a> Rows<'a> {
             end = start + word.len();
             column[row] = match number::parse(word) {
                 Some(value) => value as f32,
+                None if gaps::is_nan(word) => {
+                    self.has_gaps = true;
+                    f32::NAN
+                }
                 // One more digit completes a number that was cut, such as `-` or `1e`.
                 None if end == self.text.len() && number::parse(&format!("{word}0")).is_some() => return Ok(None),
                 None => {
                     let error = Error::malformed(format!("{} is not a usable number", quote(word)));
-                    let help = "correct or remove the line; if the capture has gaps, fill them and export it again";
+                    let help = "correct or remove the line; a gap in the capture may be written as NaN";
                     return Err(error.at(text::line_at(self.text, start)).with_help(help));
                 }
             };

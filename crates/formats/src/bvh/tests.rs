@@ -196,7 +196,7 @@ fn faults_are_named_with_their_line() {
         ("91.0 ", "91.0 1 ", "line 20", "has 10 numbers"),
         ("92.0 ", "92.0 1 ", "line 21", "has 10 numbers"),
         ("91.0", "oops", "line 20", "\"oops\""),
-        ("91.0", "NaN", "line 20", "\"NaN\""),
+        ("91.0", "NaNs", "line 20", "\"NaNs\""),
         ("91.0", "-inf", "line 20", "\"-inf\""),
         ("91.0", "1e39", "line 20", "\"1e39\""),
         ("0.0 2.5", "0.0 nan", "line 12", "a number"),

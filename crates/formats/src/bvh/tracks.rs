@@ -111,8 +111,8 @@ fn add_offset_to_displacements(translations: &mut [Vec3], joint: &Joint) {
     let mut driven = Vec3::zeros();
     channels(joint, Property::Position).for_each(|channel| driven[channel.axis] = 1.0);
     let reach = DISPLACEMENT_SHARE * joint.offset.norm();
-    let near_zero = translations.iter().filter(|position| position.component_mul(&driven).norm() < reach).count();
-    if 2 * near_zero > translations.len() {
+    let lengths = || translations.iter().map(|position| position.component_mul(&driven).norm());
+    if lengths().filter(|&length| length < reach).count() > lengths().filter(|&length| length >= reach).count() {
         let offset = joint.offset.component_mul(&driven);
         translations.iter_mut().for_each(|position| *position += offset);
     }

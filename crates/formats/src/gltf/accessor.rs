@@ -106,6 +106,8 @@ pub(super) struct Accessors<'a> {
     json: &'a Json,
     binary: &'a [u8],
     numbers_left: usize,
+    /// Whether NaN is let through, for a take whose gaps are then filled.
+    pub allows_nan: bool,
     /// The bytes of the meshopt views that have been read, by view.
     inflated: HashMap<usize, Vec<u8>>,
     /// The accessors of the Draco primitive that is being read: their components an element, and the stored values.
@@ -114,7 +116,14 @@ pub(super) struct Accessors<'a> {
 
 impl<'a> Accessors<'a> {
     pub fn new(json: &'a Json, binary: &'a [u8]) -> Self {
-        Self { json, binary, numbers_left: MAX_NUMBERS, inflated: HashMap::new(), unpacked: HashMap::new() }
+        Self {
+            json,
+            binary,
+            numbers_left: MAX_NUMBERS,
+            allows_nan: false,
+            inflated: HashMap::new(),
+            unpacked: HashMap::new(),
+        }
     }
 
     /// Counts numbers against the budget, before memory is taken for them.
@@ -172,7 +181,11 @@ impl<'a> Accessors<'a> {
     /// Reads an accessor of geometry or keys, whose numbers must be finite.
     pub fn floats<const N: usize>(&mut self, index: usize, referrer: &str) -> Result<Vec<[f32; N]>> {
         let elements = self.read::<f32, N>(index, referrer)?;
-        if elements.as_flattened().iter().fold(true, |finite, value| finite & value.is_finite()) {
+        if elements
+            .as_flattened()
+            .iter()
+            .fold(true, |finite, value| finite & (value.is_finite() | self.allows_nan & value.is_nan()))
+        {
             return Ok(elements);
         }
         Err(malformed(format!("/accessors/{index}"), "it holds a number that is not finite"))

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use nalgebra::Quaternion;
 use retarget_core::data::animation::{Animation, Channel, Values};
+use retarget_core::data::gaps::Sample;
 use retarget_core::data::model::Model;
 use retarget_core::error::Result;
 use retarget_core::math::{Quat, Vec3};
@@ -139,7 +140,7 @@ fn channel(
         }
     };
     if let (Values::Rotations(keys), Interpolation::Linear) = (&values, &sampler.interpolation)
-        && !keys.iter().all(|key| key.coords.norm_squared().is_normal())
+        && !keys.iter().all(|key| key.coords.norm_squared().is_normal() || key.is_lost())
     {
         return Err(malformed(output, "a key is not a rotation"));
     }
@@ -151,7 +152,7 @@ fn channel(
 
     // Exporters repeat a time to make a cut, which the specification forbids and players accept.
     let times = accessors.floats::<1>(sampler.input, &input)?.into_flattened();
-    if times.is_empty() || !times.is_sorted() {
+    if times.first().is_none_or(|time| time.is_nan()) || !times.is_sorted() {
         return Err(malformed(input, "the times of the keys are missing or out of order"));
     }
     if !values.has_keys(times.len()) {

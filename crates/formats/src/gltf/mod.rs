@@ -137,9 +137,10 @@ impl Document {
         animations::read(&self.json, &self.binary, model).map_err(|error| self.blame(error))
     }
 
-    /// One of them, by its index.
+    /// One of them, by its index, for a take. Its values may be NaN.
     pub fn animation(&self, index: usize, model: &Model) -> Result<Animation> {
         let mut accessors = accessor::Accessors::new(&self.json, &self.binary);
+        accessors.allows_nan = true;
         animations::read_one(&self.json, &mut accessors, index, model).map_err(|error| self.blame(error))
     }
 

@@ -35,6 +35,7 @@ impl Apply for Mirror {
         let limbs = twin_limbs(&rig.bone_map);
         let bones = twin_bones(rig);
         reflect_poses(&draft.source.rig, &mut draft.source.poses);
+        draft.source.fingers.reverse();
         reflect_poses(rig, &mut draft.poses);
         for pose in draft.poses.iter_mut() {
             // The two sides of a character may differ in length.

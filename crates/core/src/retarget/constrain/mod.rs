@@ -25,6 +25,7 @@ pub use self::soles::{SOLE_TILT, excess_tilt, laid_toes};
 pub use self::swivel::{MOST_SWIVEL, PIVOT};
 use self::user_constraints::UserTerms;
 use super::solve::{Shapes, solve};
+use super::transfer::open_hands;
 use crate::anatomy::Role;
 use crate::anatomy::limits::Range;
 use crate::data::cycle::Cycle;
@@ -92,7 +93,9 @@ pub fn hold(
 pub fn lay_flat(body: &TargetBody, source: &SourceMotion, contact: &Contact, poses: &mut WorldClip) {
     // Taking out a stuck foot's creep would turn it in the rest of the clip too.
     let supports = vec![Contact { stuck: false, ..contact.clone() }];
-    soles::level(body, source, &Contacts { supports, ..Contacts::default() }, poses);
+    let contacts = Contacts { supports, ..Contacts::default() };
+    open_hands(source, &contacts, body, poses);
+    soles::level(body, source, &contacts, poses);
 }
 
 /// What stays the same for every solve of one clip.

@@ -4,32 +4,38 @@
 //! fingers differ in their number of bones, and that a character's knees must be hinges even if a take's are not.
 
 mod creature;
+mod fingers;
 mod joints;
 mod limb;
 mod root;
 
 pub use creature::check_pairing;
+pub use fingers::{open_hands, open_low_hands};
 pub use joints::{Links, keyed, round_out_ends, to_clip};
 pub use root::{Root, Travel};
 
+use self::fingers::FingerTransfer;
 use self::limb::LimbTransfer;
-use crate::anatomy::{BoneMap, Digit, Finger, LimbKind, Rig};
+use crate::anatomy::{BoneMap, LimbKind, Rig};
 use crate::data::poses::WorldClip;
 use crate::math::rotation::blend;
-use crate::math::{Quat, Rigid, UP, Vec3, best_by, product};
+use crate::math::{Rigid, UP, Vec3};
+use crate::source::contact::Contacts;
 use crate::source::motion::SourceMotion;
 use crate::target::TargetBody;
 
 /// The source motion on the target body's stage, with the same angles and a path scaled to its legs.
-pub fn transfer(source: &SourceMotion, body: &TargetBody) -> WorldClip {
+pub fn transfer(source: &SourceMotion, contacts: &Contacts, body: &TargetBody) -> WorldClip {
     if body.rig.bone_map.is_creature() {
         return creature::transfer(source, body);
     }
     let mut transfer = Transfer::new(source, body);
     let poses = &source.poses;
-    WorldClip::from_fn(poses.rate, poses.frames(), body.rig.bones.len(), |frame, pose| {
+    let mut poses = WorldClip::from_fn(poses.rate, poses.frames(), body.rig.bones.len(), |frame, pose| {
         transfer.apply(poses.frame(frame), body, pose);
-    })
+    });
+    open_hands(source, contacts, body, &mut poses);
+    poses
 }
 
 /// The transfer from one humanoid to another, a frame at a time.
@@ -37,8 +43,7 @@ pub struct Transfer {
     source: BoneMap,
     mixes: Vec<Mix>,
     limbs: Vec<LimbTransfer>,
-    /// Each finger bone with its parent, the source's bone that it copies, and its neutral turn on that parent.
-    fingers: Vec<(usize, usize, Option<usize>, Quat)>,
+    fingers: Vec<FingerTransfer>,
     scale: f32,
     lift: Vec3,
 }
@@ -49,15 +54,11 @@ impl Transfer {
         let target = &body.rig;
         let scale = body.stride_scale();
         let limbs = source.bone_map.limbs.iter().zip(&target.bone_map.limbs);
-        let with_neutral = |(bone, source): (usize, Option<usize>)| {
-            let parent = target.bones[bone].parent.unwrap_or(bone);
-            (bone, parent, source, body.neutral[parent].rotation.inverse() * body.neutral[bone].rotation)
-        };
         Self {
             source: source.bone_map.clone(),
             mixes: trunk_mixes(source, target),
             limbs: limbs.map(|(from, to)| LimbTransfer::new(from, to, body)).collect(),
-            fingers: finger_sources(source, target).into_iter().map(with_neutral).collect(),
+            fingers: FingerTransfer::all(motion, body),
             scale,
             lift: UP * (body.ankle_height - motion.ankle_height * scale),
         }
@@ -70,11 +71,7 @@ impl Transfer {
             pose[mix.bone].rotation = blend(from[mix.between[0]].rotation, from[mix.between[1]].rotation, mix.amount);
         }
         self.limbs.iter_mut().for_each(|limb| limb.apply(from, pose, target.bone_map.chest()));
-        for &(bone, parent, source, neutral) in &self.fingers {
-            // What the take lacks keeps its neutral place on its parent.
-            pose[bone].rotation =
-                source.map_or_else(|| product(pose[parent].rotation, neutral), |source| from[source].rotation);
-        }
+        self.fingers.iter().for_each(|finger| finger.apply(from, pose));
         pose[target.bone_map.hips].translation = Vec3::zeros();
         target.connect(pose);
         let shift = self.source.between_sockets(LimbKind::Leg, from) * self.scale + self.lift
@@ -130,25 +127,4 @@ fn stations(rest: &[Rigid], column: &[usize]) -> Vec<f32> {
         Some((*start - length / 2.0) / total)
     });
     [0.0].into_iter().chain(middles).chain([1.0]).collect()
-}
-
-/// Each finger bone of the target with the source bone that it copies, if there is one.
-fn finger_sources(source: &Rig, target: &Rig) -> Vec<(usize, Option<usize>)> {
-    let mut sources = Vec::new();
-    for (from, to) in source.bone_map.limbs.iter().zip(&target.bone_map.limbs) {
-        for finger in &to.fingers {
-            let is_thumb = |finger: &Finger| finger.digit == Digit::Thumb;
-            // A thumb of one bone is only a marker that shows how the hand is turned.
-            let alike = from
-                .fingers
-                .iter()
-                .filter(|other| is_thumb(other) == is_thumb(finger) && (!is_thumb(other) || other.bones.len() > 1));
-            let nearest = best_by(alike, |other| -(other.digit as i32 - finger.digit as i32).abs() as f32);
-            let copied = |index: usize| {
-                nearest.map(|other| other.bones[(2 * index + 1) * other.bones.len() / (2 * finger.bones.len())])
-            };
-            sources.extend(finger.bones.iter().enumerate().map(|(index, &bone)| (bone, copied(index))));
-        }
-    }
-    sources
 }

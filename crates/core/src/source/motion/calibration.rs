@@ -19,6 +19,8 @@ pub struct Calibration {
     pub lead_frames: usize,
     /// The up direction, in the file's axes.
     pub up: Vec3,
+    /// The angle by which the take was [levelled](Self::level), in radians.
+    pub tilt: Option<f32>,
     /// The length of the legs, in the file's units.
     pub leg_length: f32,
     /// Whether the file has a standing pose to calibrate by: its zero pose or its first frame.
@@ -72,6 +74,7 @@ impl Calibration {
             recognised,
             lead_frames,
             up,
+            tilt: None,
             leg_length,
             has_neutral_pose: neutral.is_some(),
             is_authored: false,
@@ -83,7 +86,7 @@ impl Calibration {
 
     /// A reference take's calibration, applied to this take.
     pub fn calibrated_by(&self, reference: &Self) -> Self {
-        Self { lead_frames: self.lead_frames, is_authored: self.is_authored, ..reference.clone() }
+        Self { lead_frames: self.lead_frames, tilt: self.tilt, is_authored: self.is_authored, ..reference.clone() }
     }
 }
 

@@ -66,6 +66,7 @@ impl Calibration {
             recognised,
             lead_frames,
             up,
+            tilt: None,
             leg_length,
             has_neutral_pose: false,
             is_authored: false,

@@ -2,19 +2,20 @@
 //!
 //! Jitter is told from fast motion by its spectrum: its fourth differences are far larger than its second.
 
-use std::borrow::Cow;
-
 use nalgebra::Vector4;
 
-use crate::anatomy::Rig;
+use super::Calibration;
 use crate::data::clip::{LocalClip, Track};
-use crate::math::Quat;
 use crate::math::rotation::{blend, normalized};
 use crate::math::signal::{mean, smoothed, smoothstep};
+use crate::math::{Quat, Vec3};
 
-/// Differences are taken over this long, and averaged over this long, in seconds.
-const STEP: f64 = 1.0 / 30.0;
+/// A take is judged at this many frames a second, whatever the rate of its result.
+const RATE: f64 = 30.0;
+/// Differences are averaged this far each way, in seconds.
 const WINDOW: f64 = 0.15;
+/// A joint that jitters is averaged this far each way, in seconds.
+const SMOOTHING: f64 = 0.09;
 /// Jitter is ignored below the first size and removed from the second, in radians.
 const SIZE: (f32, f32) = (0.004, 0.012);
 /// Jitter is ignored below the first ratio of the fourth difference to the second, and removed from the second ratio.
@@ -23,23 +24,32 @@ const ROUGHNESS: (f32, f32) = (2.2, 2.8);
 /// A take is noisy if its long bones jitter for this share of the time. Less is the odd impact, and is left alone.
 const NOISY: f32 = 0.04;
 
-/// Smooths the clip where it jitters, and returns whether the take was noisy.
-pub(super) fn calm(clip: &mut LocalClip, rig: &Rig) -> bool {
-    let step = (STEP * clip.rate).round().max(1.0) as usize;
-    // Unfiltered, a faster tremor would alias into the differences, and a take be noisy only at high rates.
-    let coarse = if step == 1 { Cow::Borrowed(&*clip) } else { Cow::Owned(clip.resampled(0, clip.rate / step as f64)) };
-    let jitter = |joint: usize| jitter(&coarse.tracks[joint].rotations, (WINDOW * coarse.rate) as usize);
+/// Smooths a resampled clip where its take jitters, and returns whether the take is noisy.
+pub(super) fn calm(clip: &mut LocalClip, take: &LocalClip, calibration: &Calibration) -> bool {
+    let rig = &calibration.rig;
+    // At a higher rate a tremor would pass for noise, and at a lower one so would a stride.
+    let jitter = |joint: usize| {
+        let window = (WINDOW * RATE) as usize;
+        if clip.rate == RATE {
+            return jitter(&clip.tracks[joint].rotations, window);
+        }
+        let alone = Track { translations: vec![Vec3::zeros()], rotations: take.tracks[joint].rotations.clone() };
+        let judged = LocalClip { tracks: vec![alone], ..*take }.resampled(calibration.lead_frames, RATE);
+        jitter(&judged.tracks[0].rotations, window)
+    };
     let long_bones = rig.bone_map.limbs.iter().flat_map(|limb| [Some(limb.upper), limb.lower]).flatten();
     if mean(long_bones.map(|bone| mean(jitter(rig.bones[bone].joint)))) < NOISY {
         return false;
     }
     let amounts: Vec<Vec<f32>> = (0..clip.tracks.len()).map(jitter).collect();
+    let radius = (SMOOTHING * clip.rate).round() as usize;
+    let step = RATE / clip.rate;
     for (Track { rotations, .. }, amounts) in clip.tracks.iter_mut().zip(amounts) {
-        let calm = smoothed(&rotations.iter().map(|rotation| rotation.coords).collect::<Vec<_>>(), 3 * step);
+        let calm = smoothed(&rotations.iter().map(|rotation| rotation.coords).collect::<Vec<_>>(), radius);
         for (frame, (rotation, calm)) in rotations.iter_mut().zip(calm).enumerate() {
-            let [before, after] = [0, 1].map(|next| amounts[(frame / step + next).min(amounts.len() - 1)]);
-            let amount = before + (after - before) * (frame % step) as f32 / step as f32;
-            *rotation = blend(*rotation, normalized(calm), amount);
+            let moment = frame as f64 * step;
+            let [before, after] = [0, 1].map(|next| amounts[(moment as usize + next).min(amounts.len() - 1)]);
+            *rotation = blend(*rotation, normalized(calm), before + (after - before) * moment.fract() as f32);
         }
     }
     true

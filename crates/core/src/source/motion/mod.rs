@@ -1,16 +1,21 @@
-//! A take made ready to transfer: recognised, repaired, resampled, turned upright and scaled to the standard body.
+//! A take made ready to transfer: repaired, recognised, levelled, resampled, turned upright and scaled to the standard body.
 
 mod calibration;
 mod creature;
 mod ends;
 mod feet;
+mod fingers;
+mod gravity;
 mod jitter;
 mod lead;
 mod repair;
+mod stances;
 mod upright;
 
 pub use self::calibration::Calibration;
-use crate::anatomy::{Rig, standard};
+pub use self::fingers::FingerData;
+pub use self::repair::Glitch;
+use crate::anatomy::{LimbKind, Rig, standard};
 use crate::data::clip::{LocalClip, RawTake, frames_for};
 use crate::data::cycle::Cycle;
 use crate::data::poses::WorldClip;
@@ -31,6 +36,8 @@ pub struct SourceMotion {
     pub ankle_height: f32,
     /// Whether the feet have any length. A take from video may end at the ankles.
     pub has_feet: bool,
+    /// What is known of the left fingers, and of the right.
+    pub fingers: [FingerData; 2],
     /// Whether its last frame is its first again, so that it is treated as a [`Cycle`].
     pub is_loop: bool,
     /// Whether it was calibrated by a reference take, and so is meant to join others.
@@ -50,18 +57,15 @@ impl SourceMotion {
     pub fn new(raw: &RawTake, calibration: &Calibration, rate: f64, warnings: &mut Vec<Warning>) -> Result<Self> {
         let duration = (raw.clip.frames - 1 - calibration.lead_frames) as f64 / raw.clip.rate;
         frames_for(duration * rate)?;
-        let repaired = if calibration.is_authored { None } else { repair::without_glitches(raw, calibration) };
-        warnings.extend(repaired.as_ref().map(|(_, warning)| warning.clone()));
-        let clip = repaired.as_ref().map_or(&raw.clip, |(clip, _)| clip);
         let is_loop = duration * rate >= 2.0 && ends::do_match(raw, calibration);
         // A loop must end on a frame, so it plays faster or slower by up to half of one.
         let fitted = if is_loop { (duration * rate).round() / duration } else { rate };
-        let mut clip = LocalClip { rate, ..clip.resampled(calibration.lead_frames, fitted) };
+        let mut clip = LocalClip { rate, ..raw.clip.resampled(calibration.lead_frames, fitted) };
 
         // An animal's quick steps have the spectrum of a person's jitter.
         if !calibration.is_authored
             && !calibration.rig.bone_map.is_creature()
-            && jitter::calm(&mut clip, &calibration.rig)
+            && jitter::calm(&mut clip, &raw.clip, calibration)
         {
             warnings.push(Warning::new(WarningKind::Capture, "the take jitters, and was smoothed where it does"));
         }
@@ -71,6 +75,10 @@ impl SourceMotion {
         let mut rig = calibration.rig.clone();
         let mut poses = in_world(&clip, &raw.skeleton, &rig, turn, scale);
         rig.rescale(scale);
+        let mut fingers = [FingerData::Missing; 2];
+        for arm in rig.bone_map.limbs_of(LimbKind::Arm) {
+            fingers[arm.side as usize] = FingerData::of(arm, &rig, &clip, poses.frame(0), calibration.is_authored);
+        }
 
         let ankle_height = calibration.ankle_height.unwrap_or_else(|| feet::calibrate(&mut rig, &mut poses));
         if is_loop {
@@ -81,6 +89,7 @@ impl SourceMotion {
             poses,
             ankle_height,
             has_feet: calibration.has_feet,
+            fingers,
             is_loop,
             has_reference: calibration.ankle_height.is_some(),
         })
