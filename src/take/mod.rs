@@ -118,6 +118,7 @@ impl Take {
         calibration.is_authored = is_authored;
         calibration.name_by_roles(&raw.skeleton, &mut warnings);
         warnings.extend(map.up.is_none().then(|| calibration.level(&mut raw)).flatten());
+        warnings.extend(calibration.mend_splices(&mut raw));
         warnings.extend(doubts::about(&calibration.recognised, &given));
         let name = name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         reader.include(&map.inputs);

@@ -22,6 +22,8 @@ const NEAR_THE_FLOOR: (f32, f32) = (0.12, 0.3);
 const IN_THE_FLOOR: f32 = 0.03;
 /// A hand that is tilted by more than this lies on its back, in radians.
 const MOST_BEND: f32 = 2.0;
+/// A wrist is bent at this many radians a second.
+const WRIST_SPEED: f32 = 2.0;
 /// The body is round, so a hand on it opens by only this share.
 const ON_THE_BODY: f32 = 0.7;
 
@@ -67,13 +69,13 @@ impl FingerTransfer {
     }
 }
 
-/// The rotation on its hand that a shape gives one of a finger's bones.
+/// The rotation on its hand that a shape gives one of a finger's bones. If that cannot be known, it stays as it was made.
 fn shaped(shape: &HandShape, body: &TargetBody, arm: &Limb, finger: &Finger, index: usize) -> Quat {
-    match finger.bones[..] {
-        // Nothing shows which way a lone bone points, or that it is not a place for a prop, so it stays as it was made.
-        [bone] => body.neutral[arm.last()].rotation.inverse() * body.neutral[bone].rotation,
-        _ => shape.rotation(arm.side, finger.digit, index, finger.bones.len()),
+    // Nothing shows which way a lone bone points, or where the palm of an arm without a hand faces.
+    if finger.bones.len() == 1 || arm.end.is_none() {
+        return body.neutral[arm.last()].rotation.inverse() * body.neutral[finger.bones[index]].rotation;
     }
+    shape.rotation(arm.side, finger.digit, index, finger.bones.len())
 }
 
 /// Flattens the fingers that were not performed, while their palm is on the floor, the body or the other hand.
@@ -134,7 +136,6 @@ fn facing(hand: Rigid, normal: Vec3) -> f32 {
 fn lay_palm(source: &SourceMotion, contacts: &Contacts, body: &TargetBody, limb: usize, poses: &mut WorldClip) {
     let Some(hand) = body.rig.bone_map.limbs[limb].end else { return };
     let arm = &source.rig.bone_map.limbs[limb];
-    let ease = poses.frames_in(EASE).max(1);
     let mut turns = vec![Vec3::zeros(); poses.frames()];
     for contact in contacts.supports.iter().filter(|contact| contact.part == Part::End(limb)) {
         let Range { start, end } = contact.frames;
@@ -143,9 +144,11 @@ fn lay_palm(source: &SourceMotion, contacts: &Contacts, body: &TargetBody, limb:
             |frame| source.poses.frame(frame)[arm.last()].point(arm.tip + arm.along() * standard::HAND_LENGTH);
         let depth = mean((start..end).map(|frame| height - fingertips(frame).dot(&normal)));
         let tilt = |frame| log(arc(poses.frame(frame)[hand].rotation * UP, normal));
-        if depth < IN_THE_FLOOR || mean((start..end).map(|frame| tilt(frame).norm())) > MOST_BEND {
+        let bend = mean((start..end).map(|frame| tilt(frame).norm()));
+        if depth < IN_THE_FLOOR || bend > MOST_BEND {
             continue;
         }
+        let ease = poses.frames_in(EASE.max(bend / WRIST_SPEED)).max(1);
         for frame in widened(&contact.frames, ease, poses.frames()) {
             let nearest = frame.clamp(start, end - 1);
             let fade = smoothstep(ease as f32, 0.0, frame.abs_diff(nearest) as f32);

@@ -244,7 +244,7 @@ fn undo_drift(raw: &mut RawTake, calibration: &Calibration, stances: &[Stance], 
 }
 
 /// Moves the whole skeleton in each of the take's last frames.
-fn move_last_frames(RawTake { skeleton, clip, .. }: &mut RawTake, moves: &[Rigid]) {
+pub(super) fn move_last_frames(RawTake { skeleton, clip, .. }: &mut RawTake, moves: &[Rigid]) {
     let first = clip.frames - moves.len();
     for (track, _) in clip.tracks.iter_mut().zip(skeleton.parents()).filter(|(_, parent)| parent.is_none()) {
         track.translations.resize(clip.frames, track.translations[0]);

@@ -9,6 +9,7 @@ mod gravity;
 mod jitter;
 mod lead;
 mod repair;
+mod splices;
 mod stances;
 mod upright;
 

@@ -11,7 +11,7 @@ use crate::data::clip::{RawTake, Track};
 use crate::data::gaps::{Sample, bridge};
 use crate::data::skeleton::Skeleton;
 use crate::error::{Warning, WarningKind};
-use crate::math::signal::{bridged, median, percentile, runs, spread, widened};
+use crate::math::signal::{bridged, median, percentile, spread};
 use crate::math::{Vec3, best_by, sort_by_rank};
 
 /// A leap is a step of more than this in radians, plus what a joint can reverse in a frame at this many a second.
@@ -26,15 +26,11 @@ const CALM: f32 = 0.4;
 const SNAP: f32 = 1.6;
 const LONE_SNAP: f32 = 2.0;
 const IMPOSSIBLE: f32 = 4.5;
-/// Where one joint has a glitch, a step of this share of the smallest leap shows it in another.
-const SHARED_LEAP: f32 = 0.2;
+/// Where one joint has a glitch, a change of step by this share of the smallest leap shows it in another.
+const SHARED_LEAP: f32 = 0.15;
 /// A glitch lasts at most this long for the smallest leap, in proportion for a larger one, and never longer than the
 /// second time. Both are in seconds.
 const LONGEST_GLITCH: (f32, f32) = (0.13, 1.0);
-/// No body starts from rest, turns by this many radians and stops again within this many seconds. Takes were joined.
-const SPLICE: (f32, f32) = (2.0, 0.25);
-/// A person turns briskly at this many radians a second.
-const BRISK_TURN: f32 = 6.0;
 
 /// Some frames of a joint that were replaced.
 #[derive(Debug, Clone)]
@@ -48,27 +44,23 @@ impl Glitch {
     pub fn repair(raw: &mut RawTake) -> Vec<Self> {
         let first = if lead::starts_with_a_cut(&raw.clip) { lead::MOST_LEAD_FRAMES } else { 0 };
         let rate = raw.clip.rate as f32;
-        let carriers = carriers(raw);
         let angle = SMALLEST_LEAP + FASTEST_REVERSAL_PER_S / rate;
-        let length = angle * LIMBS_PER_RADIAN * limb_length(raw, &carriers);
+        let length = angle * LIMBS_PER_RADIAN * limb_length(raw);
 
         let mut glitches = Vec::new();
-        let mut mend = |glitches: &mut Vec<Self>, find: &dyn Fn(&Steps, bool) -> Vec<Range<usize>>| {
+        let mut mend = |glitches: &mut Vec<Self>, find: &dyn Fn(&Steps) -> Vec<Range<usize>>| {
             for (joint, Track { translations, rotations }) in raw.clip.tracks.iter_mut().enumerate() {
-                let shifted = mended(translations, first, length, rate, &|steps| find(steps, false));
-                let turned = mended(rotations, first, angle, rate, &|steps| find(steps, carriers[joint]));
+                let shifted = mended(translations, first, length, rate, find);
+                let turned = mended(rotations, first, angle, rate, find);
                 glitches.extend(shifted.into_iter().chain(turned).map(|frames| Self { joint, frames }));
             }
         };
-        mend(&mut glitches, &|steps, _| steps.glitches());
+        mend(&mut glitches, &|steps| steps.glitches());
         let mut spans: Vec<_> =
             glitches.iter().map(|Self { frames, .. }| frames.start - first..frames.end - first).collect();
         sort_by_rank(&mut spans, |span| span.start);
         spans.dedup();
-        mend(&mut glitches, &|steps, turns_body| {
-            let shared = spans.iter().filter(|span| steps.shares(span)).cloned();
-            shared.chain(if turns_body { steps.splices() } else { Vec::new() }).collect()
-        });
+        mend(&mut glitches, &|steps| spans.iter().filter(|span| steps.shares(span)).cloned().collect());
         glitches
     }
 
@@ -103,33 +95,23 @@ impl Calibration {
     }
 
     /// What a warning calls a joint: its role, or without one its name.
-    fn name_of<'a>(&'a self, skeleton: &'a Skeleton, joint: usize) -> &'a str {
+    pub(super) fn name_of<'a>(&'a self, skeleton: &'a Skeleton, joint: usize) -> &'a str {
         let bone = self.rig.bones.iter().position(|bone| bone.joint == joint);
         bone.map_or(&skeleton.names()[joint], |bone| &self.rig.names[bone])
     }
 }
 
-/// Whether each joint carries the body: it is a root, or most joints hang from it.
-fn carriers(RawTake { skeleton, .. }: &RawTake) -> Vec<bool> {
+/// About the length of a limb, in the file's units. The joints that most others hang from carry the travel, not a bone.
+fn limb_length(RawTake { skeleton, clip, .. }: &RawTake) -> f32 {
+    const FRAMES: usize = 7;
     let mut counts = vec![1; skeleton.len()];
     for (joint, parent) in skeleton.parents().iter().enumerate().rev() {
         parent.iter().for_each(|&parent| counts[parent] += counts[joint]);
     }
-    counts
-        .iter()
-        .zip(skeleton.parents())
-        .map(|(count, parent)| parent.is_none() || 2 * count > skeleton.len())
-        .collect()
-}
-
-/// About the length of a limb, in the file's units.
-fn limb_length(RawTake { skeleton, clip, .. }: &RawTake, carriers: &[bool]) -> f32 {
-    const FRAMES: usize = 7;
     let mut reaches: Vec<f32> = Vec::new();
-    for ((Track { translations, .. }, parent), &is_carrier) in clip.tracks.iter().zip(skeleton.parents()).zip(carriers)
-    {
-        let bone = median(spread(translations.len(), FRAMES).map(|frame| translations[frame].norm()));
-        reaches.push(parent.filter(|_| !is_carrier).map_or(0.0, |parent| reaches[parent] + bone.unwrap_or(0.0)));
+    for ((Track { translations, .. }, parent), count) in clip.tracks.iter().zip(skeleton.parents()).zip(counts) {
+        let bone = median(spread(translations.len(), FRAMES).map(|frame| translations[frame].norm())).unwrap_or(0.0);
+        reaches.push(parent.filter(|_| 2 * count <= skeleton.len()).map_or(0.0, |parent| reaches[parent] + bone));
     }
     percentile(reaches, 0.9).unwrap_or(0.0)
 }
@@ -146,8 +128,8 @@ fn mended<T: Sample>(
     const FEWEST_FRAMES: usize = 5;
     let Some(own) = values.get(first..).filter(|own| own.len() >= FEWEST_FRAMES) else { return Vec::new() };
     let way = |from: usize, to: usize| own[to].since(own[from]);
-    let exceeding = |size: f32| (1..own.len()).filter(|&frame| own[frame].is_beyond(own[frame - 1], size)).collect();
-    let mut gaps = find(&Steps { way: &way, exceeding: &exceeding, frames: own.len(), smallest, rate });
+    let leaps = || (1..own.len()).filter(|&frame| own[frame].is_beyond(own[frame - 1], smallest)).collect();
+    let mut gaps = find(&Steps { way: &way, leaps: &leaps, frames: own.len(), smallest, rate });
     sort_by_rank(&mut gaps, |gap| gap.start);
     let mut gaps = bridged(gaps, 0);
     gaps.retain(|gap| gap.len() < own.len());
@@ -162,8 +144,8 @@ fn mended<T: Sample>(
 struct Steps<'a> {
     /// The change from one frame to another.
     way: &'a dyn Fn(usize, usize) -> Vec3,
-    /// The steps that are larger than a size. It is the only pass over all frames of a clean take.
-    exceeding: &'a dyn Fn(f32) -> Vec<usize>,
+    /// Finds the leaps. That is the only pass over all frames of a clean take.
+    leaps: &'a dyn Fn() -> Vec<usize>,
     frames: usize,
     /// The size of the smallest leap.
     smallest: f32,
@@ -190,7 +172,7 @@ impl Steps<'_> {
     }
 
     fn glitches(&self) -> Vec<Range<usize>> {
-        let leaps = (self.exceeding)(self.smallest);
+        let leaps = (self.leaps)();
         let mut glitches: Vec<Range<usize>> = Vec::new();
         for (index, &leap) in leaps.iter().enumerate() {
             if glitches.last().is_some_and(|last| leap <= last.end) {
@@ -233,22 +215,9 @@ impl Steps<'_> {
 
     /// Whether this track too jumps at the edges of another's glitch.
     fn shares(&self, &Range { start, end }: &Range<usize>) -> bool {
-        let jumps = |edge: usize, outer: usize| self.size(edge) > SHARED_LEAP && self.is_calm(edge, outer);
-        (start == 0 || jumps(start, start - 1)) && (end == self.frames || jumps(end, end + 1))
-    }
-
-    /// The frames over which to spread each turn of the whole body that is too sudden to have been performed.
-    fn splices(&self) -> Vec<Range<usize>> {
-        let mut is_turning = vec![false; self.frames];
-        (self.exceeding)(BRISK_TURN / self.rate).into_iter().for_each(|frame| is_turning[frame] = true);
-        let spread = |steps: Range<usize>| {
-            let turn = (self.way)(steps.start - 1, steps.end - 1).norm();
-            let margin = ((turn / BRISK_TURN * self.rate) as usize).saturating_sub(steps.len()).div_ceil(2);
-            let is_sudden = turn > SPLICE.0 && steps.len() as f32 <= SPLICE.1 * self.rate;
-            // A turn that an end of the take cuts short may have lasted any time.
-            let is_whole = steps.start > 1 && steps.end < self.frames;
-            (is_sudden && is_whole).then(|| widened(&(steps.start..steps.end - 1), margin, self.frames))
+        let jumps = |edge: usize, outer: usize| {
+            (self.step(edge).unwrap_or_default() - self.step(outer).unwrap_or_default()).norm() > SHARED_LEAP
         };
-        runs(is_turning).into_iter().filter_map(spread).collect()
+        (start == 0 || jumps(start, start - 1)) && (end == self.frames || jumps(end, end + 1))
     }
 }
