@@ -1,4 +1,4 @@
-//! Faults of a capture: tilted floors, glitches, NaN and noise. Each is put into a sample, whose own result is the answer.
+//! Faults of a capture: tilted floors, glitches, NaN and noise. Each is put into a sample.
 
 use std::ops::Range;
 
@@ -174,13 +174,20 @@ fn a_half_turn_where_takes_were_joined_is_taken_out_and_a_pirouette_is_kept() {
 }
 
 #[test]
-fn a_jab_is_no_glitch() {
+fn a_jab_is_left_alone_even_while_another_joint_has_a_glitch() {
     let mut idle = Bvh::sample("idle");
     let elbow = idle.angles("LeftForeArm") + 1;
     for (row, degrees) in idle.rows[30..].iter_mut().zip([25.0, 75.0, 110.0, 100.0, 60.0, 22.0]) {
         row[elbow] -= degrees;
     }
-    assert_eq!(Outcome::of(&idle).repairs(), "");
+    let clean = Outcome::of(&idle);
+    assert_eq!(clean.repairs(), "");
+    let head = idle.angles("Head");
+    idle.rows[31..35].iter_mut().for_each(|row| row[head] += 70.0);
+    let repaired = Outcome::of(&idle);
+    assert!(repaired.repairs().contains("glitch"));
+    let wrists = repaired.played.path("hand.L").into_iter().zip(clean.played.path("hand.L"));
+    assert_under(most(wrists.map(|(ours, theirs)| (ours - theirs).norm())), 0.002, "from the jab alone, m");
 }
 
 /// The walk with some rows of NaN, which must be told.

@@ -22,7 +22,7 @@ const fn finger(curl: [f32; 3], spread: f32) -> DigitShape {
 }
 
 impl HandShape {
-    /// A hand that hangs loose: the curl grows from the index to the little finger, and the thumb lies beside the index.
+    /// A loose hand: the curl grows from the index to the little finger, and the thumb lies beside the index.
     pub const RELAXED: Self = Self([
         DigitShape { curl: [24.0, 0.0, 8.0], spread: [26.0, -14.0, -14.0] },
         finger([14.0, 22.0, 12.0], 2.0),

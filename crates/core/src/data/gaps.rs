@@ -66,7 +66,7 @@ impl Sample for Quat {
     }
 }
 
-/// Replaces the values in some gaps, which are in order and apart, by curves that meet their neighbours at their speeds.
+/// Fills some gaps, which are in order and apart, with curves that meet their neighbours at their speeds.
 ///
 /// In a gap at an end of the track the joint comes to rest. At least one value must lie outside the gaps.
 pub fn bridge<T: Sample>(values: &mut [T], gaps: &[Range<usize>], rate: f32) {

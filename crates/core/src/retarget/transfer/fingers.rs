@@ -69,7 +69,7 @@ impl FingerTransfer {
     }
 }
 
-/// The rotation on its hand that a shape gives one of a finger's bones. If that cannot be known, it stays as it was made.
+/// The rotation on its hand that a shape gives a finger's bone. If that cannot be known, it stays as it was made.
 fn shaped(shape: &HandShape, body: &TargetBody, arm: &Limb, finger: &Finger, index: usize) -> Quat {
     // Nothing shows which way a lone bone points, or where the palm of an arm without a hand faces.
     if finger.bones.len() == 1 || arm.end.is_none() {

@@ -20,6 +20,8 @@ use crate::math::{Rigid, UP, Vec3, angle_between, best_by, centroid, nearest_axi
 const TILTS: std::ops::Range<f32> = 0.085..0.55;
 /// The body must lean by this share of the floor's tilt. On a true slope it leans the other way, if at all.
 const LEANS_ALONG: f32 = 0.4;
+/// The balance of a body that stands freely is within this of up, in radians.
+const MOST_IMBALANCE: f32 = 0.1;
 /// The performer must stand for this share of the take, or for the second share if the footprints do not show the tilt.
 const STANDING: (f32, f32) = (0.15, 0.4);
 /// Footprints that spread this far from their middle tell as much as the balance does, in metres.
@@ -27,9 +29,9 @@ const TELLING_SPREAD: f32 = 0.1;
 /// Footprints farther than this from the floor count for little, in metres. The fit narrows to it by halves.
 const ON_THE_FLOOR: f32 = 0.015;
 /// A floor is a plane if most footprints are within the first distance of it, and terrain beyond the second, in metres.
-const ROUGHNESS: (f32, f32) = (0.025, 0.08);
+const ROUGHNESS: (f32, f32) = (0.025, 0.06);
 /// A body that stays within this of one place may be propped up by something unseen, in metres.
-const PROPPED: f32 = 0.1;
+const PROPPED: f32 = 0.25;
 /// A drifting tilt is averaged over this long in seconds, or over this share of the take.
 const DRIFT_WINDOW: (f32, f32) = (2.5, 0.125);
 /// The floor's level under a drifting tilt is averaged over this share of that window.
@@ -49,10 +51,12 @@ impl Calibration {
         if standing < STANDING.0 {
             return None;
         }
-        let (how, angle) = if let Some(ups) = drift(&stances, self.up, raw.clip.rate as f32) {
+        let ankles: Vec<Vec3> = stances.iter().map(|stance| stance.ankle).collect();
+        let floor = Floor::through(&ankles, balance(&stances, self.up));
+        let (how, angle) = if let Some(ups) = drift(&stances, floor.normal, raw.clip.rate as f32) {
             ("as it goes, by up to", undo_drift(raw, self, &stances, &ups))
         } else {
-            let up = tilt(raw, self, &stances, standing)?;
+            let up = tilt(raw, self, &stances, &floor, standing)?;
             ("by", undo_tilt(raw, self, up))
         };
         *self = Self { tilt: Some(angle), ..Self::of_bone_map(raw, self.recognised.clone(), self.up) };
@@ -104,29 +108,34 @@ fn trust(misfit: f32) -> f32 {
     (1.0 + misfit * misfit).powi(-2)
 }
 
+/// The mean direction of the body's balance, which owes nothing to the floor. Each round finds the loaded feet anew.
+fn balance(stances: &[Stance], axis: Vec3) -> Vec3 {
+    (0..3).fold(axis, |up, _| unit(stances.iter().map(|stance| stance.balance(up) * stance.weight).sum()))
+}
+
 /// The true up direction, if the whole take leans away from it.
-fn tilt(raw: &RawTake, calibration: &Calibration, stances: &[Stance], standing: f32) -> Option<Vec3> {
+fn tilt(raw: &RawTake, calibration: &Calibration, stances: &[Stance], floor: &Floor, standing: f32) -> Option<Vec3> {
     let axis = calibration.up;
-    let ankles: Vec<Vec3> = stances.iter().map(|stance| stance.ankle).collect();
-    let balance = |normal: Vec3| unit(stances.iter().map(|stance| stance.balance(normal) * stance.weight).sum());
-    let balance = balance(Floor::through(&ankles, balance(axis)).normal);
-    let Floor { normal: up, roughness } = Floor::through(&ankles, balance);
+    let &Floor { normal: up, roughness } = floor;
+    let balance = balance(stances, axis);
     let lean = reject(up, axis);
-    let leans_along = balance.dot(&lean) > LEANS_ALONG * lean.norm_squared();
+    let leans_along =
+        balance.dot(&lean) > LEANS_ALONG * lean.norm_squared() && (up - balance).dot(&unit(lean)) < MOST_IMBALANCE;
     if !(TILTS.contains(&angle_between(up, axis)) && leans_along && roughness < ROUGHNESS.1) {
         return None;
     }
     let downhill = unit(reject(lean, up));
-    let middle = centroid(ankles.iter().copied());
-    if mean(ankles.iter().map(|ankle| (ankle - middle).dot(&downhill).abs())) > 2.0 * TELLING_SPREAD {
+    let middle = centroid(stances.iter().map(|stance| stance.ankle));
+    if mean(stances.iter().map(|stance| (stance.ankle - middle).dot(&downhill).abs())) > 1.5 * TELLING_SPREAD {
         return Some(up);
     }
     // The balance alone cannot tell a tilted camera from someone who leans on a wall. Flat soles can, if the zero pose
     // has them flat, and so can a body that moves freely.
     let soles = soles_as_in_zero_pose(raw, calibration, stances);
-    let is_near = |direction: Vec3| (soles - direction).norm() < lean.norm() / 2.0;
+    let are_level = angle_between(soles, axis) < TILTS.start / 2.0;
+    let agree = angle_between(soles, up) < lean.norm() / 2.0;
     let roams = stances.iter().any(|stance| (stance.centre - stances[0].centre).norm() > PROPPED);
-    (standing > STANDING.1 && !is_near(axis) && (is_near(up) || roams)).then_some(up)
+    (standing > STANDING.1 && !are_level && (agree || roams)).then_some(up)
 }
 
 /// The mean normal of the planted soles, if the zero pose has them flat.
@@ -139,10 +148,11 @@ fn soles_as_in_zero_pose(raw: &RawTake, calibration: &Calibration, stances: &[St
     unit(stances.iter().map(|stance| stance.foot * normals[stance.leg]).sum())
 }
 
-/// The true up direction at each stance, if it changes: the floor bends, and the soles and the body follow it.
-fn drift(stances: &[Stance], axis: Vec3, rate: f32) -> Option<Vec<Vec3>> {
+/// The true up direction at each stance, if it changes: the floor bends away from its mean `normal`, and the soles and
+/// the body follow it.
+fn drift(stances: &[Stance], normal: Vec3, rate: f32) -> Option<Vec<Vec3>> {
     let mut balls: Vec<Vec3> = stances.iter().map(|stance| stance.ball).collect();
-    let roughness = Floor::through(&balls, axis).roughness;
+    let roughness = Floor::through(&balls, normal).roughness;
     if roughness < ROUGHNESS.0 {
         return None;
     }
@@ -150,7 +160,7 @@ fn drift(stances: &[Stance], axis: Vec3, rate: f32) -> Option<Vec<Vec3>> {
     let window = drift_window(stances, rate);
     let smooth = |values: &[Vec3], weights: &[f32]| trend(stances, values, weights, window);
     let counts: Vec<f32> = stances.iter().map(|stance| stance.weight).collect();
-    let mut ups = vec![axis; stances.len()];
+    let mut ups = vec![normal; stances.len()];
     let mut balances = Vec::new();
     let mut weights = counts.clone();
     for tolerance in [4.0, 2.0, 1.0, 1.0].map(|factor| factor * FLAT_SOLE) {
@@ -172,9 +182,9 @@ fn drift(stances: &[Stance], axis: Vec3, rate: f32) -> Option<Vec<Vec3>> {
     let changes = ups.iter().any(|&up| angle_between(up, usual) > TILTS.start / 2.0);
     for index in 1..balls.len() {
         let stride = stances[index].ball - stances[index - 1].ball;
-        balls[index] = balls[index - 1] + arc(ups[index - 1] + ups[index], axis) * stride;
+        balls[index] = balls[index - 1] + arc(ups[index - 1] + ups[index], normal) * stride;
     }
-    let is_explained = Floor::through(&balls, axis).roughness < DRIFT_EXPLAINS * roughness;
+    let is_explained = Floor::through(&balls, normal).roughness < DRIFT_EXPLAINS * roughness;
     (changes && is_explained && along(&balances) > LEANS_ALONG * along(&ups)).then_some(ups)
 }
 

@@ -1,4 +1,4 @@
-//! A take made ready to transfer: repaired, recognised, levelled, resampled, turned upright and scaled to the standard body.
+//! A take made ready to transfer: repaired, recognised, turned upright, resampled and scaled to the standard body.
 
 mod calibration;
 mod creature;

@@ -1,8 +1,8 @@
-//! Repairs glitches: the frames in which a joint is plainly where the capture or its export put it, and not the performer.
+//! Repairs glitches: the frames in which a joint is plainly where the capture put it, and not the performer.
 //!
-//! However fast a limb is, its speed rises and falls over several frames. A glitch is a short detour that begins and ends
-//! with a *leap*, which the step beside it does not lead up to, or it is what a leap cuts off at an end of the take.
-//! No roles are needed, so a take is repaired before it is recognised.
+//! However fast a limb is, its speed rises and falls over several frames. A glitch is a short detour that begins and
+//! ends with a *leap*, which the step beside it does not lead up to, or it is what a leap cuts off at an end of the
+//! take. No roles are needed, so a take is repaired before it is recognised.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use crate::data::gaps::{Sample, bridge};
 use crate::data::skeleton::Skeleton;
 use crate::error::{Warning, WarningKind};
 use crate::math::signal::{bridged, median, percentile, spread};
-use crate::math::{Vec3, best_by, sort_by_rank};
+use crate::math::{Vec3, best_by, centroid, sort_by_rank};
 
 /// A leap is a step of more than this in radians, plus what a joint can reverse in a frame at this many a second.
 const SMALLEST_LEAP: f32 = 0.15;
@@ -26,8 +26,10 @@ const CALM: f32 = 0.4;
 const SNAP: f32 = 1.6;
 const LONE_SNAP: f32 = 2.0;
 const IMPOSSIBLE: f32 = 4.5;
-/// Where one joint has a glitch, a change of step by this share of the smallest leap shows it in another.
-const SHARED_LEAP: f32 = 0.15;
+/// Frames that are a glitch in this many tracks are wrong as a whole, as rows of zeros are. In the other tracks a jump
+/// of this share of the smallest leap then shows it.
+const WHOLE_FRAME: usize = 4;
+const SHARED_LEAP: f32 = 0.1;
 /// A glitch lasts at most this long for the smallest leap, in proportion for a larger one, and never longer than the
 /// second time. Both are in seconds.
 const LONGEST_GLITCH: (f32, f32) = (0.13, 1.0);
@@ -58,8 +60,10 @@ impl Glitch {
         mend(&mut glitches, &|steps| steps.glitches());
         let mut spans: Vec<_> =
             glitches.iter().map(|Self { frames, .. }| frames.start - first..frames.end - first).collect();
+        sort_by_rank(&mut spans, |span| span.end);
         sort_by_rank(&mut spans, |span| span.start);
-        spans.dedup();
+        let alike = spans.chunk_by(|a, b| a == b).filter(|alike| alike.len() >= WHOLE_FRAME);
+        let spans: Vec<_> = alike.map(|alike| alike[0].clone()).collect();
         mend(&mut glitches, &|steps| spans.iter().filter(|span| steps.shares(span)).cloned().collect());
         glitches
     }
@@ -215,9 +219,10 @@ impl Steps<'_> {
 
     /// Whether this track too jumps at the edges of another's glitch.
     fn shares(&self, &Range { start, end }: &Range<usize>) -> bool {
-        let jumps = |edge: usize, outer: usize| {
-            (self.step(edge).unwrap_or_default() - self.step(outer).unwrap_or_default()).norm() > SHARED_LEAP
+        let jumps = |edge: usize| {
+            let beside = || centroid([edge - 1, edge + 1].into_iter().filter_map(|frame| self.step(frame)));
+            self.step(edge).is_none_or(|step| (step - beside()).norm() > SHARED_LEAP)
         };
-        (start == 0 || jumps(start, start - 1)) && (end == self.frames || jumps(end, end + 1))
+        jumps(start) && jumps(end)
     }
 }

@@ -3,7 +3,7 @@
 use super::Calibration;
 use crate::anatomy::{BoneMap, Limb, LimbKind, standard};
 use crate::data::clip::RawTake;
-use crate::math::signal::spread;
+use crate::math::signal::{smoothstep, spread};
 use crate::math::{Quat, Rigid, Vec3, centroid, unit};
 
 /// This many moments are looked at, however long the take is.
@@ -13,9 +13,9 @@ const STEP: f64 = 1.0 / 15.0;
 /// A planted ankle moves less than this in m/s, plus this share of the body's speed.
 const PLANTED_SPEED: (f32, f32) = (0.15, 0.2);
 /// A leg stands if the hips are this far above its ankle in metres, and the cosine of the body's lean is above this.
-const STANDING: (f32, f32) = (0.5, 0.75);
-/// An ankle within this of the planted one's level shares the load, in metres.
-const BEARING: f32 = 0.15;
+const STANDING: (f32, f32) = (0.6, 0.75);
+/// The other foot bears half the load up to the first height above a planted one, and none from the second, in metres.
+const BEARING: (f32, f32) = (0.05, 0.2);
 /// The middle of the load is this far ahead of the ankles, in metres.
 const MIDFOOT: f32 = 0.045;
 /// The shares of the body's mass that count as being at the three joints of the legs, and of the arms.
@@ -40,10 +40,10 @@ pub(super) struct Stance {
 }
 
 impl Stance {
-    /// The direction from the middle of the load to the centre of mass, on a floor with this normal. On average it is up.
-    pub fn balance(&self, normal: Vec3) -> Vec3 {
-        let is_shared = (self.other_ankle - self.ankle).dot(&normal) < BEARING;
-        let body = self.centre - if is_shared { self.ankle.lerp(&self.other_ankle, 0.5) } else { self.ankle };
+    /// The way from the middle of the load to the centre of mass, which is up on average. `up` is a guess.
+    pub fn balance(&self, up: Vec3) -> Vec3 {
+        let share = smoothstep(BEARING.1, BEARING.0, (self.other_ankle - self.ankle).dot(&up)) / 2.0;
+        let body = self.centre - self.ankle.lerp(&self.other_ankle, share);
         unit(body - unit(self.left.cross(&body)) * MIDFOOT)
     }
 }
