@@ -2,10 +2,12 @@
 
 mod broken;
 mod bvh;
+mod capture;
 mod compose;
 mod crowd;
 mod dressing;
 mod edits;
+mod hands;
 mod length;
 pub mod playback;
 mod poses;
