@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use retarget_author::draft::Draft;
 use retarget_core::data::animation::{Animation, Channel, Values};
 use retarget_core::data::clip::{Keyed, LocalClip};
+use retarget_core::data::extra::{self, Extra};
 use retarget_core::data::model::Model;
 use retarget_core::data::poses::WorldClip;
 use retarget_core::data::user_constraint::{UserConstraint, UserConstraintKind};
@@ -15,6 +16,7 @@ use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::keys::{self, Strict, Tolerances};
 use retarget_core::math::signal::runs;
 use retarget_core::math::{Quat, Trs, Vec3};
+use retarget_core::retarget::finished::held_joints;
 use retarget_core::retarget::transfer::{self, Root, Travel};
 use retarget_core::source::contact::Contacts;
 use retarget_core::target::TargetBody;
@@ -70,6 +72,11 @@ impl Baker<'_> {
         transfer::to_clip(poses, self.body, &self.model.skeleton, &self.layout.keyed)
     }
 
+    pub fn add_extras(&self, extras: &[Extra], clip: &mut LocalClip) {
+        let skeleton = &self.model.skeleton;
+        extra::apply(extras, clip, skeleton, &held_joints(skeleton, &self.layout.keyed), self.body.stage.scale);
+    }
+
     pub fn bake(&self, draft: &Draft, options: &Options, warnings: &mut Vec<Warning>) -> Result<Baked> {
         let Self { model, body, layout } = self;
         let &Options { root_motion, tolerance, .. } = options;
@@ -82,7 +89,8 @@ impl Baker<'_> {
         let travel = Travel::new(poses, body, is_loop);
         let mut clip =
             if root_motion == RootMotion::Hips { self.clip(poses) } else { self.clip(&travel.taken_from(poses)) };
-        draft.extras.iter().for_each(|extra| extra.apply(&mut clip, body.stage.scale));
+        self.add_extras(&draft.extras, &mut clip);
+        keys::undo_scales(&draft.curves, model, &mut clip);
 
         let is_cubic = options.interpolation == Interpolation::Cubic;
         let tolerance = tolerance * MILLIMETRE / body.stage.scale;
@@ -90,6 +98,7 @@ impl Baker<'_> {
         let tolerances = Tolerances { tolerance, is_cubic, radii: &layout.radii, strict: &strict };
         let mut channels = keys::reduce(&clip, &model.skeleton, &layout.keyed, &tolerances);
         channels.iter_mut().for_each(|channel| model.put_on_node(channel));
+        channels.extend(keys::of_curves(&draft.curves, model, clip.rate, tolerance == 0.0));
         let animation = Animation { name: name.to_owned(), channels };
         let mut baked = Baked { animation, root_motion, travel, is_loop, is_cubic, rate: clip.rate };
 
@@ -184,9 +193,10 @@ impl Baker<'_> {
         let root = &self.layout.root;
         let halves = 0..2 * baked.travel.places.len() - 1;
         let times: Vec<f32> = halves.map(|half| (half as f64 / 2.0 / baked.rate) as f32).collect();
+        let is_rigid = |channel: &Channel| !matches!(channel.values, Values::Scales(_) | Values::Weights(_));
         let mut take = |joint: usize, rest: Trs| {
             let mut nodes = vec![rest; times.len()];
-            for channel in animation.channels.extract_if(.., |channel| channel.joint == joint) {
+            for channel in animation.channels.extract_if(.., |channel| channel.joint == joint && is_rigid(channel)) {
                 let mut cursor = 0;
                 nodes.iter_mut().zip(&times).for_each(|(node, &time)| channel.apply_near(&mut cursor, time, node));
             }

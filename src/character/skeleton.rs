@@ -32,7 +32,7 @@ impl Character {
         let mut warnings = Vec::new();
         let parsed = Hierarchy::parse(&reader.read(path)?, &mut warnings);
         let (hierarchy, raw) = parsed.map_err(|error| error.in_file(path))?;
-        let stored = StoredTake { raw, performer: None, name: None };
+        let stored = StoredTake::bare(raw);
         let given = map.target.resolve(&joint::of_take(&stored), path)?;
         let calibration = Calibration::of(&stored.raw, &given, None).map_err(|error| error.in_file(path))?;
         warnings.extend(doubts::about(&calibration.recognised, &given));

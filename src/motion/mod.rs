@@ -1,5 +1,6 @@
 //! One take through the whole pipeline.
 
+mod finish;
 mod measure;
 pub(crate) mod poses;
 
@@ -7,9 +8,10 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use retarget_author::draft::{Context, Draft, Extra, Solved};
+use retarget_author::draft::{Context, Draft, Solved};
 use retarget_core::anatomy::LimbKind;
 use retarget_core::data::clip::frames_for;
+use retarget_core::data::extra::Extra;
 use retarget_core::data::poses::WorldClip;
 use retarget_core::data::user_constraint::UserConstraint;
 use retarget_core::error::{Error, Result, Warning};
@@ -223,17 +225,18 @@ pub(crate) fn edited(
         return Err(Error::invalid(format!("{rate} is no usable frame rate")).with_help("choose one from 1 to 1000"));
     }
     transfer::check_pairing(&take.calibration.recognised.bone_map, &body.rig.bone_map)?;
-    let mut draft = draft(body, take, rate, options.align)?;
+    let mut draft = finish::draft(character, take, rate, options.align)?;
     // A run that is too long for the higher rate keeps the usual one.
     let has_room = frames_for((draft.frames() - 1) as f64 * RUNNING_RATE / rate).is_ok();
     if options.frame_rate == FrameRate::Auto && has_room && draft.contacts.pace(&draft.source) > RUNNING_PACE {
         rate = RUNNING_RATE;
-        draft = self::draft(body, take, rate, options.align)?;
+        draft = finish::draft(character, take, rate, options.align)?;
     }
     if options.edits.is_empty() {
         let Draft { source, contacts, poses, .. } = &mut draft;
+        let plain = take.performer.as_ref().map(|_| poses.clone());
         let hold = || constrain::hold(body, source, contacts, &[], &character.ranges, poses);
-        draft.solved = options.contacts.then(hold).map(|unmet| Solved { plain: None, unmet });
+        draft.solved = options.contacts.then(hold).map(|unmet| Solved { plain, unmet });
         return Ok((draft, None));
     }
     let unedited = Some(Box::new(draft.clone()));
@@ -242,7 +245,7 @@ pub(crate) fn edited(
         let other = Take::read(path, &Map::read(maps, &reading)?, &reading)?;
         transfer::check_pairing(&other.calibration.recognised.bone_map, &body.rig.bone_map)
             .map_err(|error| error.in_file(path))?;
-        let mut draft = self::draft(body, &other, rate, options.align)?;
+        let mut draft = finish::draft(character, &other, rate, options.align)?;
         draft.warnings.extend_from_slice(other.warnings());
         Ok((draft, other.calibration.leg_length))
     };

@@ -4,12 +4,13 @@ pub(crate) mod export;
 pub(crate) mod extras;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::HashSet;
+use std::mem::{Discriminant, discriminant};
 use std::path::Path;
 
 use retarget_core::data::animation::{Channel, Values};
 use retarget_core::error::{Result, Warning, WarningKind};
-use retarget_core::math::{Affine, Trs};
+use retarget_core::math::Affine;
 use retarget_formats::gltf::{Addition, Container, Document, Parts};
 
 use crate::character::documents::is_bone;
@@ -23,7 +24,8 @@ use crate::{Character, Motion, RootMotion, SaveFormat};
 pub struct SaveOptions {
     /// Whether a motion replaces the character's animation of the same name. If not, its name gets a number.
     pub replace: bool,
-    /// Whether to write only the skeleton and the motions: no meshes, materials or animations of the character's.
+    /// Whether to write only the skeleton and the motions: no meshes, materials or animations of the character's, and
+    /// so no morph weights.
     pub animation_only: bool,
     /// Whether to leave out the character's own animations.
     pub drop_animations: bool,
@@ -92,40 +94,45 @@ impl Character {
 
         let root_node = nodes.get(self.layout.root.joint).copied();
         let mut additions = Vec::new();
-        let resting = self.resting_extras(motions);
+        let resting = self.resting_channels(motions);
         for motion in motions {
             let mut animation = Cow::Borrowed(&motion.baked.animation);
             // Without these, the root would stay where the clip before has left it.
             if adds_root && !is_rooted(motion) {
                 animation.to_mut().channels.extend(self.baker().resting_root());
             }
-            for (&(joint, is_translation), channel) in &resting {
-                if !animation.channels.iter().any(|own| property(own) == (joint, is_translation)) {
-                    animation.to_mut().channels.push(channel.clone());
-                }
+            let own: HashSet<_> = animation.channels.iter().map(property).collect();
+            for channel in resting.iter().filter(|channel| !own.contains(&property(channel))) {
+                animation.to_mut().channels.push(channel.clone());
+            }
+            // A file without meshes has no morph targets to weigh.
+            let is_weights = |channel: &Channel| matches!(channel.values, Values::Weights(_));
+            if options.animation_only && animation.channels.iter().any(is_weights) {
+                animation.to_mut().channels.retain(|channel| !is_weights(channel));
             }
             additions.push(Addition { animation, extras: Some(Extras::new(motion, &self.body, root_node)) });
         }
         document.encode(&nodes, &additions, container, options.replace)
     }
 
-    /// A channel at rest for each that an edit has added to one of the motions. The others need it too, or that joint
-    /// would stay as the clip before has left it.
-    fn resting_extras(&self, motions: &[Motion]) -> BTreeMap<(usize, bool), Channel> {
-        let resting = |(joint, is_translation): (usize, bool)| {
-            let Trs { translation, rotation, .. } = self.model.nodes[joint].rest;
-            let values = if is_translation {
-                Values::Translations(vec![translation])
-            } else {
-                Values::Rotations(vec![rotation])
+    /// A channel at rest for each that one of the motions has. The others need it too, or that node would stay as the
+    /// clip before has left it.
+    fn resting_channels(&self, motions: &[Motion]) -> Vec<Channel> {
+        let mut seen = HashSet::new();
+        let resting = |channel: &Channel| {
+            let joint = channel.joint;
+            let rest = self.model.nodes.get(joint)?.rest;
+            let morphs = self.model.morphs.iter().filter(|morph| morph.joint == joint);
+            let values = match plain_values(channel) {
+                Values::Translations(_) => Values::Translations(vec![rest.translation]),
+                Values::Scales(_) => Values::Scales(vec![rest.scale]),
+                Values::Weights(_) => Values::Weights(vec![morphs.map(|morph| morph.weight).collect()]),
+                _ => Values::Rotations(vec![rest.rotation]),
             };
-            ((joint, is_translation), Channel { joint, times: vec![0.0], values })
+            Some(Channel { joint, times: vec![0.0], values })
         };
-        let added = motions.iter().flat_map(|motion| {
-            let channels = motion.baked.animation.channels.iter();
-            channels.filter(|channel| motion.extras.iter().any(|extra| extra.joint == channel.joint))
-        });
-        added.map(property).map(resting).collect()
+        let channels = motions.iter().flat_map(|motion| &motion.baked.animation.channels);
+        channels.filter(|channel| seen.insert(property(channel))).filter_map(resting).collect()
     }
 
     fn edition(&self, options: &SaveOptions, adds_root: bool) -> Result<&Document> {
@@ -150,8 +157,11 @@ impl Character {
     }
 }
 
-/// A channel's joint, and whether it moves that joint rather than turns it.
-fn property(channel: &Channel) -> (usize, bool) {
-    let values = if let Values::Cubic(values) = &channel.values { values } else { &channel.values };
-    (channel.joint, matches!(values, Values::Translations(_)))
+/// A channel's joint, and which of its properties it changes.
+fn property(channel: &Channel) -> (usize, Discriminant<Values>) {
+    (channel.joint, discriminant(plain_values(channel)))
+}
+
+fn plain_values(channel: &Channel) -> &Values {
+    if let Values::Cubic(values) = &channel.values { values } else { &channel.values }
 }

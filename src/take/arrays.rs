@@ -41,7 +41,7 @@ impl TakeArrays {
         let model = Model::new((0..joints).map(node).collect(), Vec::new(), Vec::new())?;
         let moving = self.translations.len() / frames;
         let span = Span { start: 0.0, duration: (frames - 1) as f64 / self.rate, rate: self.rate };
-        sampling::poses(&model, span, |time, nodes| {
+        let (raw, _) = sampling::poses(&model, span, |time, nodes| {
             let frame = (time * self.rate).round() as usize;
             for (node, &rotation) in nodes.iter_mut().zip(&self.rotations[frame * joints..]) {
                 node.rotation = normalized(rotation.into());
@@ -49,7 +49,8 @@ impl TakeArrays {
             for (node, &translation) in nodes.iter_mut().zip(&self.translations[frame * moving..][..moving]) {
                 node.translation = translation.into();
             }
-        })
+        })?;
+        Ok(raw)
     }
 
     /// Returns the number of frames, if the arrays agree with each other.

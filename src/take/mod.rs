@@ -7,9 +7,11 @@ use std::sync::{Arc, OnceLock};
 
 use retarget_core::anatomy::CreatureChains;
 use retarget_core::data::clip::RawTake;
+use retarget_core::data::deformation::Deformation;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::UP;
+use retarget_core::retarget::finished::Performer;
 use retarget_core::source::motion::Calibration;
 use retarget_core::target::TargetBody;
 use retarget_formats::files::{Files, Inputs, MemoryFiles, Reader};
@@ -32,7 +34,10 @@ pub struct Take {
     pub(crate) name: String,
     pub(crate) path: PathBuf,
     pub(crate) raw: RawTake,
+    pub(crate) deformation: Deformation,
     pub(crate) calibration: Calibration,
+    /// The character that calibrates it, if it is finished animation.
+    pub(crate) performer: Option<Arc<Performer>>,
     pub(crate) joints: Vec<Joint>,
     /// Where it was read from. The files that its edits name are read from there too.
     pub(crate) files: Arc<dyn Files>,
@@ -75,7 +80,7 @@ impl Take {
     pub fn from_arrays(name: &str, arrays: &TakeArrays, map: &Map) -> Result<Self> {
         let path = Path::new(name);
         let raw = arrays.raw_take().map_err(|error| error.in_file(path))?;
-        let stored = StoredTake { raw, performer: None, name: Some(name.to_owned()) };
+        let stored = StoredTake { name: Some(name.to_owned()), ..StoredTake::bare(raw) };
         Self::of_stored(path, stored, map, Reader::new(Arc::new(MemoryFiles::default())), Vec::new())
     }
 
@@ -100,19 +105,22 @@ impl Take {
     ) -> Result<Self> {
         let joints = joint::of_take(&stored);
         let given = map.source.resolve(&joints, path)?;
-        let StoredTake { raw, performer, name } = stored;
+        let StoredTake { raw, deformation, performer, name } = stored;
         // A skin or a humanoid table tells more about the roles than the motion does, and its character stands on Y.
         let is_telling =
             |model: &Model| plan.is_none() && (!model.meshes.is_empty() || !model.declared_roles.is_empty());
         let is_authored = performer.as_ref().is_some_and(|model| !model.meshes.is_empty());
-        let body = performer.filter(is_telling).and_then(|model| TargetBody::new(&model, &given).ok());
-        let calibration = match (plan, body) {
+        let is_bound = |model: &Model| plan.is_none() && model.nodes.iter().any(|node| node.is_bone);
+        let model = performer.filter(|model| is_telling(model) || is_bound(model));
+        let body = model.as_ref().and_then(|model| TargetBody::new(model, &given).ok());
+        let calibration = match (plan, body.as_ref().filter(|_| model.as_ref().is_some_and(is_telling))) {
             (Some(plan), _) => Calibration::of_creature(&raw, plan, map.up),
-            (None, Some(body)) => Ok(Calibration::of_bone_map(&raw, body.recognised, map.up.unwrap_or(UP))),
+            (None, Some(body)) => Ok(Calibration::of_bone_map(&raw, body.recognised.clone(), map.up.unwrap_or(UP))),
             (None, None) => Calibration::of(&raw, &given, map.up),
         };
         let mut calibration = calibration.map_err(|error| error.in_file(path))?;
         calibration.is_authored = is_authored;
+        let performer = model.zip(body).and_then(|(model, body)| Performer::new(&model, body, &raw, &mut calibration));
         warnings.extend(doubts::about(&calibration.recognised, &given));
         let name = name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         reader.include(&map.inputs);
@@ -120,6 +128,8 @@ impl Take {
             name,
             path: path.to_owned(),
             raw,
+            deformation,
+            performer: performer.map(Arc::new),
             joints,
             calibration,
             inputs: reader.take_inputs(),
@@ -155,7 +165,13 @@ impl Take {
         let settled = reference.as_reference.get_or_init(|| reference.calibration.as_reference(&reference.raw));
         let settled = settled.as_ref().map_err(|error| error.clone().in_file(&reference.path))?;
         self.inputs.extend(&reference.inputs);
-        Ok(Self { calibration: self.calibration.calibrated_by(settled), as_reference: OnceLock::new(), ..self })
+        let performer = reference.performer.clone();
+        Ok(Self {
+            calibration: self.calibration.calibrated_by(settled),
+            performer,
+            as_reference: OnceLock::new(),
+            ..self
+        })
     }
 
     /// A named part of the take, between two times in seconds, both included. Without `to` it runs to the end.
@@ -172,7 +188,8 @@ impl Take {
             return Err(Error::invalid(cause).with_help(format!("the take lasts {duration:.2} s")));
         }
         let frame = |time: f64| self.calibration.lead_frames + (time.min(duration) * clip.rate).round() as usize;
-        let clip = clip.part(frame(from)..frame(to) + 1);
+        let frames = frame(from)..frame(to) + 1;
+        let clip = clip.part(frames.clone());
         let raw = RawTake { skeleton: skeleton.clone(), clip, is_tip: is_tip.clone() };
         let mut calibration = self.calibration.clone();
         calibration.lead_frames = 0;
@@ -180,6 +197,8 @@ impl Take {
             name,
             path: self.path.clone(),
             raw,
+            deformation: self.deformation.part(&frames),
+            performer: self.performer.clone(),
             calibration,
             joints: self.joints.clone(),
             files: self.files.clone(),

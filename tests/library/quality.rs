@@ -42,6 +42,7 @@ impl Fixture {
             has_feet: true,
             is_loop: false,
             has_reference: false,
+            has_floor: true,
         };
         Self { model, body, source, contacts: Contacts { supports, ..Contacts::default() } }
     }

@@ -1,11 +1,12 @@
 //! From keys on scaled nodes, as glTF and FBX have them, to a rigid skeleton's evenly spaced frames.
 
-use retarget_core::data::animation::{Animation, Values};
+use retarget_core::data::animation::{Animation, Channel, Values};
 use retarget_core::data::clip::{LocalClip, RawTake, Track};
+use retarget_core::data::deformation::{Deformation, Morph, MorphTrack};
 use retarget_core::data::model::{self, Model};
 use retarget_core::error::{Error, Result};
 use retarget_core::math::rotation::signed_like;
-use retarget_core::math::{Mat3, Trs};
+use retarget_core::math::{Mat3, Trs, Vec3};
 
 /// The longest take, in hours. Beyond it, single-precision key times are coarser than a millisecond.
 pub(crate) const MAX_HOURS: f64 = 4.0;
@@ -32,8 +33,19 @@ pub struct Span {
 }
 
 impl Span {
-    fn of(animation: &Animation) -> Self {
-        Self::of_keys(animation.channels.iter().map(|channel| channel.times.iter().copied().map(f64::from)), None)
+    fn of<'a>(channels: impl Iterator<Item = &'a Channel> + Clone) -> Self {
+        Self::of_keys(channels.map(|channel| channel.times.iter().copied().map(f64::from)), None)
+    }
+
+    /// The number of frames, unless that is too many for so many nodes and morph targets.
+    fn frames(self, tracks: usize) -> Result<usize> {
+        let Self { duration, rate, .. } = self;
+        let frames = (duration * rate).round() + 1.0;
+        if !(duration <= MAX_HOURS * 3600.0 && frames * tracks as f64 <= MAX_POSES) {
+            let error = Error::unsupported(format!("the animation is too long: {duration:.0} s of {tracks} nodes"));
+            return Err(error.with_help("check the times of its keys, or split it"));
+        }
+        Ok(frames as usize)
     }
 
     /// The span from the first key of any channel to the last, on the frames that the keys were made on.
@@ -59,32 +71,54 @@ impl Span {
     }
 }
 
-/// An animation of a model's nodes, as a take.
-pub(crate) fn keys(model: &Model, animation: &Animation) -> Result<RawTake> {
-    let span = Span::of(animation);
+/// An animation of a model's nodes and the keys of its morph targets, as a take.
+pub(crate) fn keys(model: &Model, animation: &Animation, morph_keys: &[Channel]) -> Result<(RawTake, Deformation)> {
+    let span = Span::of(animation.channels.iter().chain(morph_keys));
+    // A step that was rounded to just after its frame must not come a whole frame late.
+    let lead =
+        |channel: &Channel| if matches!(channel.values, Values::Stepped(_)) { ON_FRAME / span.rate } else { 0.0 };
     let mut cursors = vec![0; animation.channels.len()];
-    poses(model, span, |time, nodes| {
+    let (raw, mut deformation) = poses(model, span, |time, nodes| {
         for (channel, cursor) in animation.channels.iter().zip(&mut cursors) {
-            // A step that was rounded to just after its frame must not come a whole frame late.
-            let lead = if matches!(channel.values, Values::Stepped(_)) { ON_FRAME / span.rate } else { 0.0 };
-            channel.apply_near(cursor, (time + lead) as f32, &mut nodes[channel.joint]);
+            channel.apply_near(cursor, (time + lead(channel)) as f32, &mut nodes[channel.joint]);
         }
-    })
+    })?;
+    for channel in morph_keys {
+        let weights = weights(span, morph_keys.len(), &|time| {
+            let mut carrier = Trs::identity();
+            channel.apply((time + lead(channel)) as f32, &mut carrier);
+            carrier.translation.x
+        })?;
+        let Morph { joint, name, .. } = &model.morphs[channel.joint];
+        deformation.morphs.push(MorphTrack {
+            node: model.skeleton.names()[*joint].clone(),
+            name: name.clone(),
+            weights,
+        });
+    }
+    Ok((raw, deformation))
 }
 
-/// A take whose nodes `pose` sets, for one time after another. They start at rest.
-pub fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -> Result<RawTake> {
-    let Span { start, duration, rate } = span;
-    let joints = model.nodes.len();
-    let frames = (duration * rate).round() + 1.0;
-    if !(duration <= MAX_HOURS * 3600.0 && frames * joints as f64 <= MAX_POSES) {
-        let error = Error::unsupported(format!("the animation is too long: {duration:.0} s of {joints} nodes"));
-        return Err(error.with_help("check the times of its keys, or split it"));
+/// The weights of one of `count` morph targets, given its weight at any time.
+pub(crate) fn weights(span: Span, count: usize, weight: &dyn Fn(f64) -> f32) -> Result<Vec<f32>> {
+    let mut weights = Vec::new();
+    for frame in 0..span.frames(count)? {
+        let weight = weight(span.start + frame as f64 / span.rate);
+        push(&mut weights, if weight.is_finite() { weight } else { 0.0 }, frame, |a, b| a == b);
     }
+    Ok(weights)
+}
+
+/// A take whose nodes `pose` sets, for one time after another, and their scales. They start at rest.
+pub fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -> Result<(RawTake, Deformation)> {
+    let Span { start, rate, .. } = span;
+    let joints = model.nodes.len();
+    let frames = span.frames(joints)?;
+    let mut scales = vec![Vec::new(); joints];
     let mut nodes: Vec<Trs> = model.nodes.iter().map(|node| node.rest).collect();
     let mut stretches = vec![Mat3::identity(); joints];
     let mut tracks = vec![Track { translations: Vec::new(), rotations: Vec::new() }; joints];
-    for frame in 0..frames as usize {
+    for frame in 0..frames {
         pose(start + frame as f64 / rate, &mut nodes);
         for (joint, (track, parent)) in tracks.iter_mut().zip(model.skeleton.parents()).enumerate() {
             let (rigid, stretch) = model::fold(parent.map_or(Mat3::identity(), |above| stretches[above]), nodes[joint]);
@@ -93,6 +127,9 @@ pub fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -
                 return Err(Error::malformed(cause).with_help("export the animation again"));
             }
             stretches[joint] = stretch;
+            let factors = nodes[joint].scale.component_div(&model.nodes[joint].rest.scale);
+            let factors = factors.map(|factor| if factor.is_finite() { factor.abs() } else { 1.0 });
+            push(&mut scales[joint], factors, frame, |a, b| (a - b).norm() <= STILL);
             push(&mut track.translations, rigid.translation, frame, |a, b| (a - b).norm() <= STILL * a.norm());
             let rotation = track.rotations.last().map_or(rigid.rotation, |&last| signed_like(rigid.rotation, last));
             push(&mut track.rotations, rotation, frame, |a, b| (*a - *b).norm() <= f32::EPSILON);
@@ -101,7 +138,10 @@ pub fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -
     // Without a skin, as in a VRM animation, every node is a bone.
     let has_bones = model.nodes.iter().any(|node| node.is_bone);
     let is_tip = model.nodes.iter().map(|node| has_bones && !node.is_bone).collect();
-    Ok(RawTake { skeleton: model.skeleton.clone(), clip: LocalClip { rate, frames: frames as usize, tracks }, is_tip })
+    let raw = RawTake { skeleton: model.skeleton.clone(), clip: LocalClip { rate, frames, tracks }, is_tip };
+    let is_scaled = |factors: &[Vec3]| factors.iter().any(|factors| (factors - Vec3::repeat(1.0)).norm() > STILL);
+    let scales = scales.into_iter().enumerate().filter(|(_, factors)| is_scaled(factors)).collect();
+    Ok((raw, Deformation { scales, morphs: Vec::new() }))
 }
 
 /// Appends a frame's value to a list, which stays at one value until that first changes.
@@ -117,9 +157,8 @@ fn push<T: Copy>(values: &mut Vec<T>, value: T, frame: usize, is_same: impl Fn(T
 
 #[cfg(test)]
 mod tests {
-    use retarget_core::data::animation::Channel;
     use retarget_core::data::model::NodeSpec;
-    use retarget_core::math::{Quat, Vec3};
+    use retarget_core::math::Quat;
 
     use super::*;
 
@@ -143,7 +182,7 @@ mod tests {
     fn samples_meet_the_keys_at_any_rate() {
         for (rate, sampled) in [(30.0, 30.0), (24.0, 24.0), (120.0, 120.0), (15.0, 30.0), (29.97, 59.94), (72.0, 72.0)]
         {
-            let span = Span::of(&animation((1..=200).map(|frame| frame as f32 / rate)));
+            let span = Span::of(animation((1..=200).map(|frame| frame as f32 / rate)).channels.iter());
             assert!((span.rate - sampled).abs() < 1e-3, "{rate}: {span:?}");
             assert!((span.start * f64::from(rate) - 1.0).abs() < 1e-6);
         }
@@ -158,7 +197,7 @@ mod tests {
         let more =
             [(1, Values::Cubic(Box::new(Values::Rotations(turns.to_vec())))), (0, Values::Stepped(Box::new(scales)))];
         animation.channels.extend(more.map(|(joint, values)| Channel { joint, times: vec![0.0, 0.5], values }));
-        let RawTake { skeleton, clip, .. } = keys(&model, &animation).unwrap();
+        let RawTake { skeleton, clip, .. } = keys(&model, &animation, &[]).unwrap().0;
         assert_eq!((clip.frames, clip.tracks[2].rotations.len()), (31, 1));
         for frame in 0..clip.frames {
             let played = model.play(&animation, frame as f32 / 30.0);
@@ -173,7 +212,7 @@ mod tests {
         let key = |(&time, sign): (&f32, f32)| Quat::new_unchecked(*turn(time) * sign);
         let values = Values::Rotations(times.iter().zip([1.0, 1.0, -1.0].into_iter().cycle()).map(key).collect());
         let animation = Animation { name: String::new(), channels: vec![Channel { joint: 1, times, values }] };
-        let clip = keys(&model(), &animation).unwrap().clip.resampled(0, 30.0);
+        let clip = keys(&model(), &animation, &[]).unwrap().0.clip.resampled(0, 30.0);
         for (frame, rotation) in clip.tracks[1].rotations.iter().enumerate() {
             assert!(rotation.angle_to(&turn(frame as f32 / 30.0)) < 0.002, "{frame}");
         }
@@ -181,6 +220,6 @@ mod tests {
 
     #[test]
     fn two_keys_years_apart_are_refused() {
-        assert!(keys(&model(), &animation([0.0, 1e8])).unwrap_err().cause().contains("too long"));
+        assert!(keys(&model(), &animation([0.0, 1e8]), &[]).unwrap_err().cause().contains("too long"));
     }
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 #[cfg(feature = "fbx")]
 use crate::fbx;
 use retarget_core::data::clip::RawTake;
+use retarget_core::data::deformation::Deformation;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::wording::{listed, nearest};
@@ -19,7 +20,8 @@ use crate::{bvh, sampling};
 /// A take, in the units and axes of its file.
 pub struct StoredTake {
     pub raw: RawTake,
-    /// The character that a glTF animation moves. It has the take's joints.
+    pub deformation: Deformation,
+    /// The character that the animation moves, from glTF or from FBX with a skin or a bind pose. It has the take's joints.
     pub performer: Option<Model>,
     /// The name of the animation, if the file has several.
     pub name: Option<String>,
@@ -54,6 +56,11 @@ impl TakeList {
 }
 
 impl StoredTake {
+    /// A take that is only a skeleton and its motion.
+    pub fn bare(raw: RawTake) -> Self {
+        Self { raw, deformation: Deformation::default(), performer: None, name: None }
+    }
+
     pub fn read(path: &Path, animation: Option<&str>, files: &dyn Files, warnings: &mut Vec<Warning>) -> Result<Self> {
         Self::parse(gltf::read_file(path, files)?, path, animation, files, warnings)
             .map_err(|error| error.in_file(path))
@@ -71,14 +78,15 @@ impl StoredTake {
             Format::Bvh => {
                 let unused = "a BVH file has one animation, without a name, so the name that was given is not used";
                 warnings.extend(animation.map(|_| Warning::new(WarningKind::Unused, unused)));
-                Ok(Self { raw: bvh::parse(&bytes, warnings)?, performer: None, name: None })
+                Ok(Self::bare(bvh::parse(&bytes, warnings)?))
             }
             Format::Gltf => Self::of_document(&Document::without_images(bytes, path, files)?, animation),
             #[cfg(feature = "fbx")]
             Format::Fbx => {
                 let scene = fbx::Scene::parse(&bytes)?;
                 let (index, name) = choose(scene.animation_names(), animation)?;
-                Ok(Self { raw: scene.raw(index)?, performer: None, name })
+                let (raw, deformation, performer) = scene.take(index)?;
+                Ok(Self { raw, deformation, performer, name })
             }
             #[cfg(not(feature = "fbx"))]
             Format::Fbx => Err(crate::not_built("fbx")),
@@ -89,9 +97,10 @@ impl StoredTake {
         let (indices, names): (Vec<usize>, Vec<String>) = document.node_animations()?.into_iter().unzip();
         let (index, name) = choose(names, animation)?;
         let model = document.model()?;
-        let raw = sampling::keys(&model, &document.animation(indices[index], &model)?)
+        let morph_keys = document.morph_keys(indices[index], &model)?;
+        let (raw, deformation) = sampling::keys(&model, &document.animation(indices[index], &model)?, &morph_keys)
             .map_err(|error| error.at(format!("/animations/{}", indices[index])))?;
-        Ok(Self { raw, performer: Some(model), name })
+        Ok(Self { raw, deformation, performer: Some(model), name })
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8
         return Err(error.with_help("give a folder as the output, with --format bvh"));
     };
     let mut clip = character.baker().clip(&motion.written_poses());
-    motion.extras.iter().for_each(|extra| extra.apply(&mut clip, character.body.stage.scale));
+    character.baker().add_extras(&motion.extras, &mut clip);
     let text = match &character.hierarchy {
         Some(hierarchy) => {
             // The first node holds the change from the file's axes and units.

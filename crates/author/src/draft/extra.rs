@@ -1,13 +1,13 @@
 //! Joints that have no part in the rig, such as a ponytail's. They ride on the body, so the solver never sees them.
 
 use retarget_core::anatomy::Role;
-use retarget_core::data::clip::LocalClip;
+use retarget_core::data::extra::Extra;
 use retarget_core::error::{Error, Result};
-use retarget_core::math::{Rigid, Vec3};
+use retarget_core::math::Rigid;
 use retarget_core::wording::quote;
 
 use super::context::Named;
-use super::{Context, Draft, Extra};
+use super::{Context, Draft};
 
 impl Context<'_> {
     /// Finds a joint by name, but refuses a node between the body's bones, which would tear it apart if it moved.
@@ -57,22 +57,6 @@ impl Context<'_> {
     }
 }
 
-impl Extra {
-    /// Adds its changes to the joint's track. `scale` is the stage's.
-    pub fn apply(&self, clip: &mut LocalClip, scale: f32) {
-        let track = &mut clip.tracks[self.joint];
-        let changed = |(frame, change): (usize, &Rigid)| {
-            track.at(frame) * Rigid::new(change.translation / scale, change.rotation)
-        };
-        let (translations, rotations) =
-            self.changes.iter().enumerate().map(changed).map(|pose| (pose.translation, pose.rotation)).unzip();
-        track.rotations = rotations;
-        if self.changes.iter().any(|change| change.translation != Vec3::zeros()) {
-            track.translations = translations;
-        }
-    }
-}
-
 impl Draft {
     /// A joint on the stage in one frame.
     pub fn world(&self, context: &Context, named: Named, frame: usize) -> Rigid {
@@ -90,10 +74,19 @@ impl Draft {
         below
     }
 
+    /// Adds an extra that changes nothing for each that only the other draft has.
+    pub(super) fn add_extras_of(&mut self, other: &Self) {
+        for &Extra { joint, anchor, .. } in &other.extras {
+            if self.extras.iter().all(|extra| extra.joint != joint) {
+                self.extras.push(Extra { joint, anchor, changes: vec![Rigid::identity(); self.frames()] });
+            }
+        }
+    }
+
     /// The changes of a joint without a role, one a frame.
     pub(crate) fn changes(&mut self, joint: usize) -> &mut [Rigid] {
         let slot = self.extras.iter().position(|extra| extra.joint == joint).unwrap_or_else(|| {
-            self.extras.push(Extra { joint, changes: vec![Rigid::identity(); self.frames()] });
+            self.extras.push(Extra { joint, anchor: None, changes: vec![Rigid::identity(); self.frames()] });
             self.extras.len() - 1
         });
         &mut self.extras[slot].changes

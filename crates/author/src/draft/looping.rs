@@ -36,6 +36,7 @@ impl Draft {
         let performed = closed(&self.source.rig, &self.source.poses, &frames, in_source);
         self.cut(&frames);
         self.poses = poses;
+        self.close_curves();
         self.source.poses = performed;
         self.source.is_loop = true;
         // The last frame has the contacts of the first.
@@ -91,7 +92,7 @@ fn closed(rig: &Rig, poses: &WorldClip, frames: &Range<usize>, step: Rigid) -> W
     let ease = (EASE * poses.rate).min(period / 2.0).max(2.0);
     // It is zero at the seam and after `ease`, and grows by one in the first frame.
     let bump = |frames: f32| frames * ((1.0 - frames / ease).max(0.0) / (1.0 - 1.0 / ease)).powi(2);
-    WorldClip::from_fn(poses.rate, frames.len(), rig.bones.len(), |frame, pose| {
+    let mut closed = WorldClip::from_fn(poses.rate, frames.len(), rig.bones.len(), |frame, pose| {
         let share = frame as f32 / period;
         let bumps = (bump(frame as f32) + bump(period - frame as f32)) / 2.0;
         pose.copy_from_slice(&local(first + frame, stay));
@@ -104,5 +105,7 @@ fn closed(rig: &Rig, poses: &WorldClip, frames: &Range<usize>, step: Rigid) -> W
             bone.rotation *= Quat::from_scaled_axis(turn);
         }
         rig.to_world(pose);
-    })
+    });
+    closed.stretches = poses.stretches;
+    closed
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use retarget_core::anatomy::{Part, Rig};
+use retarget_core::data::extra::Extra;
 use retarget_core::data::poses::WorldClip;
 use retarget_core::data::user_constraint::{Target, UserConstraint};
 use retarget_core::math::Rigid;
@@ -10,7 +11,7 @@ use retarget_core::math::signal::{runs, widened};
 use retarget_core::source::contact::{Contact, Contacts, Place, Touch};
 use retarget_core::target::TargetBody;
 
-use super::{Draft, Extra};
+use super::Draft;
 
 /// When two drafts disagree on a contact, its edge counts from no farther than this, in seconds.
 const FARTHEST_EDGE: f32 = 0.25;
@@ -76,8 +77,10 @@ impl Draft {
         }
         self.contacts.touches.extend(touches);
         self.user_constraints.extend(user_constraints);
-        other.extras.iter().for_each(|extra| _ = self.changes(extra.joint));
-        for Extra { joint, changes } in &mut self.extras {
+        self.poses.stretches |= other.poses.stretches;
+        self.mix_curves(other, mask.body[0], &amount);
+        self.add_extras_of(other);
+        for Extra { joint, changes, .. } in &mut self.extras {
             let theirs = other.extras.iter().find(|extra| extra.joint == *joint);
             let share = if theirs.is_some() { 1.0 } else { mask.body[0] };
             for (frame, change) in changes.iter_mut().enumerate() {
@@ -91,7 +94,8 @@ impl Draft {
     pub fn join(&mut self, mut next: Self) {
         let seam = self.frames() - 1;
         let frames = self.frames() - 1 + next.frames();
-        next.extras.iter().for_each(|extra| _ = self.changes(extra.joint));
+        self.join_curves(&next);
+        self.add_extras_of(&next);
         for extra in &mut self.extras {
             extra.changes.truncate(seam);
             extra.changes.extend_from_slice(next.changes(extra.joint));

@@ -8,12 +8,13 @@
 //! | `mix`, `likeness` | Blending and joining two drafts, and finding where their frames match |
 //! | `moves`, `stances` | Moving the body and its footprints over the floor, and finding its steps |
 //! | `posing`, `displace` | IK on one frame, and offsets of one joint over many |
-//! | `extra` | The joints that have no part in the rig |
+//! | `extra`, `curves` | The joints that have no part in the rig, and scales and morph weights |
 //! | `authoring` | Easing, user constraints and solving, for the ops that pose the body |
 //! | `local` | Keeping an edit of a span from showing far from it |
 
 pub(crate) mod authoring;
 pub(crate) mod context;
+mod curves;
 pub(crate) mod displace;
 mod extra;
 pub(crate) mod ground;
@@ -35,6 +36,8 @@ pub(crate) use self::mix::Mask;
 pub use self::time::Time;
 
 use retarget_core::data::cycle;
+use retarget_core::data::deformation::Curve;
+use retarget_core::data::extra::Extra;
 use retarget_core::data::poses::WorldClip;
 use retarget_core::data::user_constraint::UserConstraint;
 use retarget_core::error::Warning;
@@ -57,6 +60,8 @@ pub struct Draft {
     /// The target body's bones on the stage.
     pub poses: WorldClip,
     pub extras: Vec<Extra>,
+    /// The scales and morph weights that leave their rest values.
+    pub curves: Vec<Curve>,
     /// The extra joints that springs have moved.
     pub swung: Vec<usize>,
     pub user_constraints: Vec<UserConstraint>,
@@ -79,24 +84,16 @@ pub struct Solved {
     pub unmet: Vec<Warning>,
 }
 
-/// The motion of a joint that has no part in the rig.
-#[derive(Debug, Clone)]
-pub struct Extra {
-    /// An index into the model's skeleton.
-    pub joint: usize,
-    /// For each frame, a change from what the joint would do otherwise, in its own space.
-    pub changes: Vec<Rigid>,
-}
-
 impl Draft {
     pub fn new(name: &str, source: SourceMotion, contacts: Contacts, poses: WorldClip, warnings: Vec<Warning>) -> Self {
-        let (extras, swung, user_constraints, paths, ground, limp_from, solved) = Default::default();
+        let (extras, curves, swung, user_constraints, paths, ground, limp_from, solved) = Default::default();
         Self {
             name: name.to_owned(),
             source,
             contacts,
             poses,
             extras,
+            curves,
             swung,
             user_constraints,
             paths,

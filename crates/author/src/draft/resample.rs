@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use retarget_core::data::clip::frames_for;
+use retarget_core::data::deformation::at_moments;
 use retarget_core::data::poses::{cubic, sampled};
 use retarget_core::data::user_constraint::Target;
 use retarget_core::error::{Error, Result};
@@ -24,6 +25,7 @@ impl Draft {
         self.contacts = self.contacts.cut(frames);
         self.poses = self.poses.cut(frames);
         self.extras.iter_mut().for_each(|extra| extra.changes = extra.changes[frames.clone()].to_vec());
+        self.curves.iter_mut().for_each(|curve| curve.changes = curve.changes[frames.clone()].to_vec());
         self.user_constraints
             .iter_mut()
             .for_each(|user_constraint| user_constraint.targets = user_constraint.targets[frames.clone()].to_vec());
@@ -51,6 +53,7 @@ impl Draft {
         }
         self.contacts.touches.iter_mut().for_each(|touch| touch.places = touch.places.repeat(frames));
         self.extras.iter_mut().for_each(|extra| extra.changes = extra.changes.repeat(frames));
+        self.curves.iter_mut().for_each(|curve| curve.changes = curve.changes.repeat(frames));
         self.user_constraints.clear();
         self.contacts.belt = Vec3::zeros();
         self.solved = None;
@@ -60,8 +63,15 @@ impl Draft {
     /// Makes each new frame from one of these `moments`, in old frames. They lie in the clip, and never fall.
     pub(crate) fn resample(&mut self, body: &TargetBody, moments: &[f32]) {
         self.source.poses = sampled(&self.source.poses, moments);
-        self.poses = sampled(&self.poses, moments);
-        self.poses.iter_mut().for_each(|pose| body.rig.connect(pose));
+        if self.poses.stretches {
+            self.poses.iter_mut().for_each(|pose| body.rig.to_local(pose));
+            self.poses = sampled(&self.poses, moments);
+            self.poses.iter_mut().for_each(|pose| body.rig.to_world(pose));
+        } else {
+            self.poses = sampled(&self.poses, moments);
+            self.poses.iter_mut().for_each(|pose| body.rig.connect(pose));
+        }
+        self.curves.iter_mut().for_each(|curve| curve.changes = at_moments(&curve.changes, moments));
         self.contacts = contacts_at(&self.contacts, moments);
         for extra in &mut self.extras {
             let last = extra.changes.len() - 1;

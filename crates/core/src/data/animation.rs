@@ -28,6 +28,8 @@ pub enum Values {
     Translations(Vec<Vec3>),
     Rotations(Vec<Quat>),
     Scales(Vec<Vec3>),
+    /// The weights of all the morph targets of a node's mesh.
+    Weights(Vec<Vec<f32>>),
     /// Each value holds until the next key.
     Stepped(Box<Values>),
     /// Three entries a key: the tangent that arrives, the value, and the tangent that leaves. Tangents are changes a
@@ -73,6 +75,7 @@ impl Channel {
             Values::Translations(keys) => node.translation = keys[from].lerp(&keys[to], share),
             Values::Rotations(keys) => node.rotation = slerp(keys[from], keys[to], share),
             Values::Scales(keys) => node.scale = keys[from].lerp(&keys[to], share),
+            Values::Weights(_) => {}
             Values::Stepped(values) => values.mix(&[(from, 1.0)], node),
             Values::Cubic(values) => {
                 let left = 1.0 - share;
@@ -95,6 +98,7 @@ impl Values {
         match self {
             Self::Translations(entries) | Self::Scales(entries) => entries.len() == count,
             Self::Rotations(entries) => entries.len() == count,
+            Self::Weights(entries) => entries.len() == count,
             Self::Stepped(values) => values.has_keys(count),
             Self::Cubic(values) => values.has_keys(3 * count),
         }
@@ -110,6 +114,7 @@ impl Values {
                 let coords = weights.iter().map(|&(entry, weight)| entries[entry].coords * weight).sum();
                 node.rotation = Quat::try_new(Quaternion::from_vector(coords), 0.0).unwrap_or(node.rotation);
             }
+            Self::Weights(_) => {}
             Self::Stepped(values) | Self::Cubic(values) => values.mix(weights, node),
         }
     }

@@ -7,6 +7,8 @@ pub mod animation;
 pub mod appearance;
 pub mod clip;
 pub mod cycle;
+pub mod deformation;
+pub mod extra;
 pub mod model;
 pub mod poses;
 pub mod skeleton;

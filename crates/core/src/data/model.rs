@@ -7,6 +7,7 @@ use nalgebra::Quaternion;
 
 use super::animation::{Animation, Channel, Values};
 use super::clip::LocalClip;
+use super::deformation::Morph;
 use super::skeleton::Skeleton;
 use super::spring_bones::SpringBones;
 use crate::error::Result;
@@ -23,6 +24,8 @@ pub struct Model {
     /// A node for each joint of the skeleton.
     pub nodes: Vec<Node>,
     pub meshes: Vec<Mesh>,
+    /// The morph targets, in their order on each node.
+    pub morphs: Vec<Morph>,
     /// The roles that the file itself declares, by their VRM 1.0 names, each with its joint.
     pub declared_roles: Vec<(String, usize)>,
     pub spring_bones: SpringBones,
@@ -98,7 +101,7 @@ impl Model {
             skeleton.push(name, parent, joint)?;
             nodes.push(Node { index, rest, stretch, is_bone });
         }
-        Ok(Self { skeleton, nodes, meshes, declared_roles, spring_bones: SpringBones::default() })
+        Ok(Self { skeleton, nodes, meshes, morphs: Vec::new(), declared_roles, spring_bones: SpringBones::default() })
     }
 
     /// A clip of the skeleton as keys on the nodes, in every frame. What stays at rest gets no channel.

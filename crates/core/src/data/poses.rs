@@ -8,6 +8,8 @@ use crate::math::{Rigid, Vec3};
 pub struct WorldClip {
     /// Frames a second.
     pub rate: f32,
+    /// Whether bones leave their rig's places on their parents on purpose, as in a cartoon's squash and stretch.
+    pub stretches: bool,
     bones: usize,
     data: Vec<Rigid>,
 }
@@ -17,7 +19,7 @@ impl WorldClip {
     pub fn from_fn(rate: f32, frames: usize, bones: usize, mut fill: impl FnMut(usize, &mut [Rigid])) -> Self {
         let mut data = vec![Rigid::identity(); frames * bones];
         data.chunks_exact_mut(bones).enumerate().for_each(|(frame, pose)| fill(frame, pose));
-        Self { rate, bones, data }
+        Self { rate, stretches: false, bones, data }
     }
 
     pub fn frames(&self) -> usize {
@@ -59,16 +61,18 @@ impl WorldClip {
 
     /// Any frames in any order, each moved; at least one.
     pub fn excerpt(&self, sources: &[(usize, Rigid)]) -> Self {
-        Self::from_fn(self.rate, sources.len(), self.bones, |frame, pose| {
-            let (source, moved) = sources[frame];
-            pose.iter_mut().zip(self.frame(source)).for_each(|(bone, &source)| *bone = moved * source);
-        })
+        let mut data = Vec::with_capacity(sources.len() * self.bones);
+        for &(source, moved) in sources {
+            data.extend(self.frame(source).iter().map(|&bone| moved * bone));
+        }
+        Self { data, ..*self }
     }
 
     /// Goes on with other poses of the same bones, whose first frame takes the place of the last.
     pub fn join(&mut self, next: &Self) {
         self.data.truncate(self.data.len() - self.bones);
         self.data.extend_from_slice(&next.data);
+        self.stretches |= next.stretches;
     }
 
     /// Moves the whole motion.
@@ -79,11 +83,12 @@ impl WorldClip {
 
 /// A pose for each of some moments, which are in frames.
 pub fn sampled(poses: &WorldClip, moments: &[f32]) -> WorldClip {
-    WorldClip::from_fn(poses.rate, moments.len(), poses.frame(0).len(), |frame, pose| {
+    let sampled = WorldClip::from_fn(poses.rate, moments.len(), poses.frame(0).len(), |frame, pose| {
         for (bone, placed) in pose.iter_mut().enumerate() {
             *placed = cubic(moments[frame], poses.frames() - 1, |frame| poses.frame(frame)[bone]);
         }
-    })
+    });
+    WorldClip { data: sampled.data, ..*poses }
 }
 
 /// A track between its frames, by Catmull-Rom: slow motion along straight lines would jolt at each old frame.

@@ -6,6 +6,7 @@
 //! linear time. The first and last frames are always exact, so a loop stays closed.
 
 mod cubic;
+mod curves;
 mod drift;
 mod linear;
 mod reach;
@@ -15,6 +16,7 @@ mod value;
 
 use std::ops::Range;
 
+pub use curves::{of_curves, undo_scales};
 pub use reach::skin_radii;
 
 use self::drift::Drift;

@@ -54,15 +54,20 @@ enum Property {
 }
 
 impl Target {
-    /// The node that it moves, and how; none for any other property, such as a morph weight.
-    fn motion(&self) -> Option<(usize, Property)> {
-        let (node, path) = if self.path == "pointer" {
+    /// The node that it changes, and the name of the property.
+    fn property(&self) -> Option<(usize, &str)> {
+        Some(if self.path == "pointer" {
             let Pointer { pointer } = self.extensions.as_ref()?.pointer.as_ref()?;
             let (node, path) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
             (node.parse().ok()?, path)
         } else {
             (self.node?, self.path.as_str())
-        };
+        })
+    }
+
+    /// The node that it moves, and how; none for any other property, such as a morph weight.
+    fn motion(&self) -> Option<(usize, Property)> {
+        let (node, path) = self.property()?;
         match path {
             "translation" => Some((node, Property::Translation)),
             "rotation" => Some((node, Property::Rotation)),
@@ -87,6 +92,16 @@ enum Interpolation {
     Linear,
     Step,
     CubicSpline,
+}
+
+impl Interpolation {
+    fn of(&self, values: Values) -> Values {
+        match self {
+            Self::Linear => values,
+            Self::Step => Values::Stepped(Box::new(values)),
+            Self::CubicSpline => Values::Cubic(Box::new(values)),
+        }
+    }
 }
 
 /// The index and the name of each animation that moves a node, and not only morph weights or materials.
@@ -120,6 +135,32 @@ pub(super) fn read_one(json: &Json, accessors: &mut Accessors, index: usize, mod
     Ok(Animation { name: stored.name.unwrap_or_default(), channels })
 }
 
+/// A channel for each morph target that an animation weighs. Keys that do not suit their mesh are passed over, as
+/// players do, since the body's motion does not depend on them.
+pub(super) fn morph_keys(json: &Json, accessors: &mut Accessors, index: usize, model: &Model) -> Result<Vec<Channel>> {
+    let stored: Stored = json.get("animations", index, "")?;
+    let path = format!("/animations/{index}/samplers");
+    let mut channels = Vec::new();
+    for StoredChannel { sampler, target } in &stored.channels {
+        let (Some((node, "weights")), Some(sampler)) = (target.property(), stored.samplers.get(*sampler)) else {
+            continue;
+        };
+        accessors.spend(model.morphs.len(), &path)?;
+        let morphs = (0..model.morphs.len()).filter(|&morph| model.nodes[model.morphs[morph].joint].index == node);
+        let morphs: Vec<usize> = morphs.collect();
+        let mut numbers = |accessor: usize| accessors.floats::<1>(accessor, &path).map(Vec::into_flattened);
+        let (Ok(times), Ok(weights)) = (numbers(sampler.input), numbers(sampler.output)) else { continue };
+        for (place, &morph) in morphs.iter().enumerate() {
+            let entries = weights.iter().skip(place).step_by(morphs.len()).map(|&weight| Vec3::x() * weight);
+            let values = sampler.interpolation.of(Values::Translations(entries.collect()));
+            if !times.is_empty() && times.is_sorted() && values.has_keys(times.len()) {
+                channels.push(Channel { joint: morph, times: times.clone(), values });
+            }
+        }
+    }
+    Ok(channels)
+}
+
 /// The keys exactly as they are stored.
 fn channel(
     joint: usize,
@@ -143,11 +184,7 @@ fn channel(
     {
         return Err(malformed(output, "a key is not a rotation"));
     }
-    let values = match sampler.interpolation {
-        Interpolation::Linear => values,
-        Interpolation::Step => Values::Stepped(Box::new(values)),
-        Interpolation::CubicSpline => Values::Cubic(Box::new(values)),
-    };
+    let values = sampler.interpolation.of(values);
 
     // Exporters repeat a time to make a cut, which the specification forbids and players accept.
     let times = accessors.floats::<1>(sampler.input, &input)?.into_flattened();

@@ -1,8 +1,8 @@
 //! Reads glTF 2.0 and VRM characters, and writes them back with new animations.
 //!
 //! Reading unwraps the [`container`], splits the [`json`] into elements that stay text, and [`embed`]s every side
-//! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`], [`vrm`] and [`springs`] parse
-//! only what a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do surfaces, and
+//! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`], [`morphs`], [`vrm`] and
+//! [`springs`] parse only what a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do surfaces, and
 //! [`encode`] copies everything that it does not change, after [`trim`], [`root`] or [`copies`] if they are asked for.
 //! [`node_names`] makes sure that a player can tell the nodes apart.
 //! [`accessor`] decodes [`draco`] and [`meshopt`] data as it is asked for, so the document stays compressed.
@@ -24,6 +24,7 @@ mod looks;
 mod materials;
 mod mesh;
 mod meshopt;
+mod morphs;
 mod names;
 mod node_names;
 mod outline;
@@ -49,7 +50,7 @@ pub use self::encode::Addition;
 use self::json::Json;
 pub use self::node_names::Naming;
 pub(crate) use self::outline::Outline;
-use retarget_core::data::animation::Animation;
+use retarget_core::data::animation::{Animation, Channel};
 use retarget_core::data::appearance::Appearance;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning};
@@ -141,6 +142,13 @@ impl Document {
     pub fn animation(&self, index: usize, model: &Model) -> Result<Animation> {
         let mut accessors = accessor::Accessors::new(&self.json, &self.binary);
         animations::read_one(&self.json, &mut accessors, index, model).map_err(|error| self.blame(error))
+    }
+
+    /// The keys of the morph targets in one animation. Each is a channel whose joint is an index into the model's morph
+    /// targets, and whose translations have the weight as their X.
+    pub(crate) fn morph_keys(&self, index: usize, model: &Model) -> Result<Vec<Channel>> {
+        let mut accessors = accessor::Accessors::new(&self.json, &self.binary);
+        animations::morph_keys(&self.json, &mut accessors, index, model).map_err(|error| self.blame(error))
     }
 
     /// The index and the name of each animation that moves a node.

@@ -113,6 +113,7 @@ impl Keys {
             Values::Translations(values) => ("translation", self.push::<3>(values.iter().map(|&v| v.into()), None)?),
             Values::Rotations(values) => ("rotation", self.push::<4>(values.iter().map(|q| q.coords.into()), None)?),
             Values::Scales(values) => ("scale", self.push::<3>(values.iter().map(|&v| v.into()), None)?),
+            Values::Weights(values) => ("weights", self.push(values.concat().into_iter().map(|v| [v]), None)?),
             Values::Stepped(values) | Values::Cubic(values) => self.push_values(values)?,
         })
     }
@@ -126,7 +127,8 @@ impl Keys {
         let byte_offset = self.bytes.len();
         let count = elements.len();
         elements.for_each(|element| self.bytes.extend_from_slice(element.map(f32::to_le_bytes).as_flattened()));
-        if count == 1 {
+        // Times need their bounds, which a weight of the same value lacks.
+        if count == 1 && (N > 1 || bounds.is_some()) {
             let known = *self.singles.entry(self.bytes[byte_offset..].to_vec()).or_insert(self.next_accessor);
             if known != self.next_accessor {
                 self.bytes.truncate(byte_offset);
@@ -172,6 +174,7 @@ fn has_finite_entries(values: &Values) -> bool {
     match values {
         Values::Translations(entries) | Values::Scales(entries) => entries.iter().all(|v| is_finite(v.as_slice())),
         Values::Rotations(entries) => entries.iter().all(|q| is_finite(q.coords.as_slice())),
+        Values::Weights(entries) => entries.iter().all(|weights| is_finite(weights)),
         Values::Stepped(values) | Values::Cubic(values) => has_finite_entries(values),
     }
 }

@@ -1,6 +1,7 @@
 //! From the nodes and skins of a file to a model.
 
 use nalgebra::{Matrix4, Quaternion};
+use retarget_core::data::deformation::Morph;
 use retarget_core::data::model::{Bone, Model, NodeSpec};
 use retarget_core::error::{Error, ErrorKind, Result};
 use retarget_core::math::{Affine, Mat3, Quat, Trs, Vec3};
@@ -9,7 +10,7 @@ use serde::Deserialize;
 use super::accessor::Accessors;
 use super::instancing::Instancing;
 use super::json::{Json, dangling};
-use super::{malformed, mesh, vrm};
+use super::{malformed, mesh, morphs, vrm};
 
 /// The most nodes in a file. The richest control rigs have a few thousand.
 const MAX_NODES: usize = 100_000;
@@ -119,6 +120,9 @@ fn read(json: &Json, binary: Option<&[u8]>) -> Result<Model> {
             _ => vec![Affine::identity()],
         };
         let morph_weights = node.weights.as_deref();
+        let morphs = morphs::read(json, mesh, (joint, &model.skeleton.names()[joint]), morph_weights)?;
+        accessors.spend(morphs.len() * size_of::<Morph>(), "/meshes")?;
+        model.morphs.extend(morphs);
         for node_from_mesh in placements {
             let instance =
                 mesh::Instance { node: index, joint, node_from_mesh, mesh, skin: skin.as_deref(), morph_weights };

@@ -104,15 +104,16 @@ fn agent(agent: &Agent, blob: &mut Blob) -> Value {
 
 /// The channels of an animation, each as `[joint, property, rule, times, values]`.
 fn channels(animation: &Animation, blob: &mut Blob) -> Value {
-    let channels = animation.channels.iter().map(|channel| {
-        let (property, rule, values) = keys(&channel.values, "linear", blob);
-        json!([channel.joint, property, rule, blob.floats(channel.times.iter().copied()), values])
+    let channels = animation.channels.iter().filter_map(|channel| {
+        let (property, rule, values) = keys(&channel.values, "linear", blob)?;
+        Some(json!([channel.joint, property, rule, blob.floats(channel.times.iter().copied()), values]))
     });
     channels.collect()
 }
 
-fn keys(values: &Values, rule: &'static str, blob: &mut Blob) -> (&'static str, &'static str, Value) {
-    match values {
+/// The property, the rule and the values of a channel; none for morph weights, which the page does not show.
+fn keys(values: &Values, rule: &'static str, blob: &mut Blob) -> Option<(&'static str, &'static str, Value)> {
+    Some(match values {
         Values::Translations(keys) => ("t", rule, blob.floats(keys.iter().flatten().copied())),
         Values::Scales(keys) => ("s", rule, blob.floats(keys.iter().flatten().copied())),
         Values::Rotations(keys) => {
@@ -120,9 +121,10 @@ fn keys(values: &Values, rule: &'static str, blob: &mut Blob) -> (&'static str, 
             // Tangents are not of unit length.
             ("r", rule, if rule == "cubic" { blob.floats(parts) } else { blob.turns(parts) })
         }
-        Values::Stepped(values) => keys(values, "step", blob),
-        Values::Cubic(values) => keys(values, "cubic", blob),
-    }
+        Values::Weights(_) => return None,
+        Values::Stepped(values) => keys(values, "step", blob)?,
+        Values::Cubic(values) => keys(values, "cubic", blob)?,
+    })
 }
 
 fn source(source: &Source, blob: &mut Blob) -> Value {

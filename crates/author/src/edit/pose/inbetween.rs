@@ -65,14 +65,13 @@ impl Apply for Inbetween {
         draft.solve(context);
         let before = draft.poses.clone();
         let roots = hips_over_feet(draft, context, &gap);
-        let locals: Vec<Vec<Quat>> = (1..rig.bones.len())
-            .map(|bone| gap.fill_rotations(|frame| rig.local(before.frame(frame), bone).rotation))
-            .collect();
+        let locals: Vec<Vec<Rigid>> =
+            (1..rig.bones.len()).map(|bone| gap.fill_places(|frame| rig.local(before.frame(frame), bone))).collect();
         for ((index, frame), root) in frames.clone().enumerate().zip(roots) {
             let pose = draft.poses.frame_mut(frame);
             pose[0] = root;
             for bone in 1..pose.len() {
-                pose[bone] = Rigid::new(rig.bones[bone].offset, locals[bone - 1][index]);
+                pose[bone] = locals[bone - 1][index];
             }
             rig.to_world(pose);
         }

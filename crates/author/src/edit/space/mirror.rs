@@ -2,7 +2,10 @@
 //!
 //! Anatomical frames are symmetric, so a bone takes the reflected rotation of its twin, whatever the file's axes are.
 
+use std::f32::consts::FRAC_1_SQRT_2;
+
 use retarget_core::anatomy::{BoneMap, LimbKind, Part, Rig};
+use retarget_core::data::deformation::Quantity;
 use retarget_core::data::poses::WorldClip;
 use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result};
@@ -36,10 +39,15 @@ impl Apply for Mirror {
         let bones = twin_bones(rig);
         reflect_poses(&draft.source.rig, &mut draft.source.poses);
         reflect_poses(rig, &mut draft.poses);
+        let stretches = draft.poses.stretches;
         for pose in draft.poses.iter_mut() {
             // The two sides of a character may differ in length.
             let middle = rig.bone_map.between_sockets(LimbKind::Leg, pose);
-            rig.connect(pose);
+            if stretches {
+                restore_lengths(rig, &bones, pose);
+            } else {
+                rig.connect(pose);
+            }
             let shift = middle - rig.bone_map.between_sockets(LimbKind::Leg, pose);
             pose.iter_mut().for_each(|bone| bone.translation += shift);
         }
@@ -78,6 +86,18 @@ impl Apply for Mirror {
             extra.changes.iter_mut().for_each(|change| *change = axes * reflection(*change) * axes.inverse());
             extra.joint = twin;
         }
+        for curve in &mut draft.curves {
+            if let Quantity::Scale { joint, axis } = &mut curve.quantity {
+                let twin = twin_joint(context, *joint);
+                let [from, to] = [*joint, twin].map(|joint| context.rest(Named::Extra(joint)).rotation);
+                // Two axes must not become one, so all keep their numbers unless each has a counterpart.
+                let counterpart = |axis: usize| to.inverse() * reflected(from * Vec3::ith(axis, 1.0));
+                if (0..3).all(|axis| counterpart(axis).amax() > FRAC_1_SQRT_2) {
+                    *axis = counterpart(*axis).iamax();
+                }
+                *joint = twin;
+            }
+        }
         draft.paths.iter_mut().flatten().for_each(|point| *point = reflected(*point));
         Ok(())
     }
@@ -103,6 +123,15 @@ fn reflect_poses(rig: &Rig, poses: &mut WorldClip) {
             };
         }
     }
+}
+
+/// Gives each bone of a reflected pose its own place on its parent, with the stretch that its twin had.
+fn restore_lengths(rig: &Rig, twins: &[Option<usize>], pose: &mut [Rigid]) {
+    rig.to_local(pose);
+    for ((local, bone), twin) in pose.iter_mut().zip(&rig.bones).zip(twins) {
+        local.translation += twin.map_or(Vec3::zeros(), |twin| bone.offset - reflected(rig.bones[twin].offset));
+    }
+    rig.to_world(pose);
 }
 
 /// For each limb, the one of its kind and rank on the other side, or itself.
@@ -136,14 +165,15 @@ fn twin_bones(rig: &Rig) -> Vec<Option<usize>> {
     twins
 }
 
-/// The joint without a role that rests at this one's reflection, equally deep in the tree; or itself.
+/// The joint that rests at this one's reflection, equally deep in the tree and in the rig if this one is; or itself.
 fn twin_joint(context: &Context, joint: usize) -> usize {
     let skeleton = &context.model.skeleton;
     let place = |joint| context.rest(Named::Extra(joint)).translation;
     let gap = |other: usize| (place(other) - reflected(place(joint))).norm();
+    let is_bone = |joint: usize| context.body.rig.bones.iter().any(|bone| bone.joint == joint);
     let is_alike = |&other: &usize| {
         skeleton.lineage(other).count() == skeleton.lineage(joint).count()
-            && context.body.rig.bones.iter().all(|bone| bone.joint != other)
+            && is_bone(other) == is_bone(joint)
             && gap(other) < SAME_PLACE
     };
     best_by([joint].into_iter().chain(0..skeleton.len()).filter(is_alike), |&other| -gap(other)).unwrap_or(joint)

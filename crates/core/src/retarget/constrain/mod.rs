@@ -84,7 +84,9 @@ pub fn hold(
     let warnings = solver.hold(&contacts.unrolled(&cycle), &user_constraints, &seams, &mut unrolled, &time_of);
     *poses = unrolled.cut(&cycle.middle());
     cycle.close(poses);
-    poses.iter_mut().for_each(|pose| body.rig.connect(pose));
+    if !poses.stretches {
+        poses.iter_mut().for_each(|pose| body.rig.connect(pose));
+    }
     warnings
 }
 

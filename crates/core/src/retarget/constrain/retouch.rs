@@ -49,7 +49,9 @@ impl Retouch<'_> {
             let (solved, warnings) = self.solve_excerpt(poses, &sources, contacts, 0..sources.len());
             *poses = solved.cut(&cycle.middle());
             cycle.close(poses);
-            poses.iter_mut().for_each(|pose| self.body.rig.connect(pose));
+            if !poses.stretches {
+                poses.iter_mut().for_each(|pose| self.body.rig.connect(pose));
+            }
             return warnings;
         }
         let seam = usize::from(self.is_loop);

@@ -15,6 +15,8 @@ pub(super) struct State<'a> {
     /// The original motion: the root's place in each frame, and each bone's rotation on its parent.
     places: Vec<Vec3>,
     rotations: Vec<Quat>,
+    /// Each bone's place on its parent in each frame; empty unless the poses stretch.
+    offsets: Vec<Vec3>,
 }
 
 impl<'a> State<'a> {
@@ -25,12 +27,19 @@ impl<'a> State<'a> {
                 link.parent.map_or(bone.rotation, |parent| product(pose[parent].rotation.inverse(), bone.rotation))
             }));
         }
+        let mut offsets = Vec::new();
+        for pose in poses.iter().filter(|_| poses.stretches) {
+            offsets.extend(linkage.links.iter().zip(pose).map(|(link, bone)| {
+                link.parent.map_or(link.offset, |parent| pose[parent].inverse().point(bone.translation))
+            }));
+        }
         Self {
             linkage,
             displacement: vec![0.0; poses.frames() * linkage.unknowns.len()],
             travel: vec![0.0; poses.frames()],
             places: poses.iter().map(|pose| pose[0].translation).collect(),
             rotations,
+            offsets,
             poses,
         }
     }
@@ -80,8 +89,9 @@ impl<'a> State<'a> {
                 let real = 1.0 / (1.0 + half.norm_squared()).sqrt();
                 local = product(Quat::new_unchecked(Quaternion::from_parts(real, half * real)), local);
             }
+            let offset = *self.offsets.get(frame * links.len() + bone).unwrap_or(&link.offset);
             (pose[bone].translation, pose[bone].rotation) = match link.parent {
-                Some(parent) => (pose[parent].point(link.offset), product(pose[parent].rotation, local)),
+                Some(parent) => (pose[parent].point(offset), product(pose[parent].rotation, local)),
                 None => (place, local),
             };
         }

@@ -146,7 +146,7 @@ impl Links {
             let track = &mut tracks[link.joint];
             let rest = skeleton.rest()[link.joint];
             track.rotations = link.rotations(turns, rest.rotation);
-            if keyed[link.joint].translation {
+            if keyed[link.joint].translation || poses.stretches {
                 let place = |frame| link.place(poses.frame(frame), self.in_frame(&rolls, frame)) / scale;
                 let places: Vec<Vec3> = (0..frames).map(place).collect();
                 if places.iter().any(|place| (place - rest.translation).norm() * scale >= SAME_PLACE) {

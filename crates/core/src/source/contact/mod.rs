@@ -113,7 +113,10 @@ fn find(source: &mut SourceMotion, warnings: &mut Vec<Warning>) -> Contacts {
     let belt = belt::velocity(source, &probes);
     probe::mark_still(source, &mut probes, belt);
 
-    let floor = floor::find(source, &probes);
+    let mut floor = floor::find(source, &probes);
+    if source.has_floor {
+        floor.levels.fill(0.0);
+    }
     for (frame, level) in floor.levels.iter().enumerate() {
         source.poses.frame_mut(frame).iter_mut().for_each(|bone| bone.translation.y -= level);
         probes.iter_mut().for_each(|probe| probe.heights[frame] -= level);

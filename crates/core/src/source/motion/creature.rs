@@ -72,6 +72,7 @@ impl Calibration {
             has_feet: false,
             rig,
             ankle_height: None,
+            stance: None,
         })
     }
 }

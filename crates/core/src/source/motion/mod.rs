@@ -1,5 +1,6 @@
 //! A take made ready to transfer: recognised, repaired, resampled, turned upright and scaled to the standard body.
 
+mod authored;
 mod calibration;
 mod creature;
 mod ends;
@@ -35,6 +36,8 @@ pub struct SourceMotion {
     pub is_loop: bool,
     /// Whether it was calibrated by a reference take, and so is meant to join others.
     pub has_reference: bool,
+    /// Whether its floor is known to be at zero, and need not be found.
+    pub has_floor: bool,
 }
 
 impl Calibration {
@@ -58,8 +61,9 @@ impl SourceMotion {
         let fitted = if is_loop { (duration * rate).round() / duration } else { rate };
         let mut clip = LocalClip { rate, ..clip.resampled(calibration.lead_frames, fitted) };
 
-        // An animal's quick steps have the spectrum of a person's jitter.
+        // An animal's quick steps have the spectrum of a person's jitter, and so do the keys of a cycle.
         if !calibration.is_authored
+            && !is_loop
             && !calibration.rig.bone_map.is_creature()
             && jitter::calm(&mut clip, &calibration.rig)
         {
@@ -72,7 +76,9 @@ impl SourceMotion {
         let mut poses = in_world(&clip, &raw.skeleton, &rig, turn, scale);
         rig.rescale(scale);
 
-        let ankle_height = calibration.ankle_height.unwrap_or_else(|| feet::calibrate(&mut rig, &mut poses));
+        calibration.stance.iter().for_each(|stance| poses.transform(Rigid::shift(-UP * stance.floor)));
+        let known = calibration.stance.map(|stance| stance.ankle_height).or(calibration.ankle_height);
+        let ankle_height = known.unwrap_or_else(|| feet::calibrate(&mut rig, &mut poses));
         if is_loop {
             Cycle::of(&poses).close(&mut poses);
         }
@@ -83,6 +89,7 @@ impl SourceMotion {
             has_feet: calibration.has_feet,
             is_loop,
             has_reference: calibration.ankle_height.is_some(),
+            has_floor: calibration.stance.is_some(),
         })
     }
 }

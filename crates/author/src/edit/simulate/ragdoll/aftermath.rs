@@ -45,6 +45,9 @@ pub(super) fn end_with(draft: &mut Draft, body: &TargetBody, from: usize, fall: 
     for extra in &mut draft.extras {
         extra.changes.resize(frames, extra.changes[extra.changes.len() - 1]);
     }
+    for curve in &mut draft.curves {
+        curve.changes.resize(frames, curve.changes[curve.changes.len() - 1]);
+    }
     draft.limp_from = Some(draft.limp_from.map_or(from, |earlier| earlier.min(from)));
 }
 

@@ -1,7 +1,10 @@
 //! Reads the animations of FBX files, binary or text, through ufbx.
 
+mod skin;
+
 use nalgebra::Quaternion;
 use retarget_core::data::clip::RawTake;
+use retarget_core::data::deformation::{Deformation, MorphTrack};
 use retarget_core::data::model::{Model, NodeSpec};
 use retarget_core::error::{Error, Result};
 use retarget_core::math::{Quat, Trs, Vec3};
@@ -18,7 +21,7 @@ const MAX_DEPTH: u32 = 1_000;
 /// Believable frames a second.
 const RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
 
-/// The nodes and curves of a file, with Y up. Meshes are skipped, and no other file is opened.
+/// The nodes, meshes and curves of a file, with Y up. No other file is opened.
 pub(crate) struct Scene(SceneRoot);
 
 impl Scene {
@@ -27,7 +30,7 @@ impl Scene {
         let options = LoadOpts {
             temp_allocator: limited(),
             result_allocator: limited(),
-            ignore_geometry: true,
+            skip_mesh_parts: true,
             ignore_embedded: true,
             node_depth_limit: MAX_DEPTH,
             file_format: ufbx::FileFormat::Fbx,
@@ -50,16 +53,31 @@ impl Scene {
         self.stacks().map(|stack| stack.element.name.to_string()).collect()
     }
 
-    /// The animation with this place among the [names](Self::animation_names).
-    pub fn raw(&self, index: usize) -> Result<RawTake> {
+    /// The animation with this place among the [names](Self::animation_names), and the character that it moves if
+    /// the file has a skin or a bind pose.
+    pub fn take(&self, index: usize) -> Result<(RawTake, Deformation, Option<Model>)> {
         let stack = self.stacks().nth(index).ok_or_else(|| Error::invalid("the file has no such animation"))?;
         let nodes: Vec<&Node> = self.0.nodes.iter().map(|node| &**node).collect();
-        let model = Model::new(nodes.iter().enumerate().map(spec).collect(), Vec::new(), Vec::new())?;
-        sampling::poses(&model, self.span(stack), |time, pose| {
+        let meshes = nodes.iter().filter_map(|node| skin::mesh(node)).collect();
+        let model = Model::new(nodes.iter().enumerate().map(spec).collect(), meshes, Vec::new())?;
+        let span = self.span(stack);
+        let (raw, mut deformation) = sampling::poses(&model, span, |time, pose| {
             for (posed, node) in pose.iter_mut().zip(&nodes) {
                 *posed = trs(ufbx::evaluate_transform(&stack.anim, node, time));
             }
-        })
+        })?;
+        for node in &nodes {
+            let deformers = node.mesh.iter().flat_map(|mesh| mesh.blend_deformers.iter());
+            for channel in deformers.flat_map(|deformer| deformer.channels.iter()) {
+                let weight = |time: f64| ufbx::evaluate_blend_weight(&stack.anim, channel, time) as f32;
+                let weights = sampling::weights(span, self.0.blend_channels.len(), &weight)?;
+                let [node, name] = [&node.element, &channel.element].map(|element| element.name.to_string());
+                deformation.morphs.push(MorphTrack { node, name, weights });
+            }
+        }
+        let is_bound =
+            !model.meshes.is_empty() || nodes.iter().any(|node| node.bone.is_some() && node.bind_pose.is_some());
+        Ok((raw, deformation, is_bound.then_some(model)))
     }
 
     /// The animation stacks that have keys. Exporters leave an empty `Take 001` beside the real one.
@@ -111,12 +129,19 @@ fn spec((index, node): (usize, &&Node)) -> NodeSpec {
         parent: parent.map(|parent| parent.element.typed_id as usize),
         index,
         rest: trs(bound.map_or(node.local_transform, |pose| ufbx::matrix_to_transform(&pose.bone_to_parent))),
-        is_bone: node.bone.is_some(),
+        is_bone: node.bone.is_some() || is_in_skin(node),
     }
 }
 
+fn is_in_skin(node: &Node) -> bool {
+    node.element.connections_src.iter().any(|link| link.dst.type_ == ufbx::ElementType::SkinCluster)
+}
+
+fn vector(ufbx::Vec3 { x, y, z }: ufbx::Vec3) -> Vec3 {
+    Vec3::new(x as f32, y as f32, z as f32)
+}
+
 fn trs(ufbx::Transform { translation, rotation, scale }: ufbx::Transform) -> Trs {
-    let vector = |ufbx::Vec3 { x, y, z }| Vec3::new(x as f32, y as f32, z as f32);
     let rotation = Quaternion::from([rotation.x, rotation.y, rotation.z, rotation.w].map(|part| part as f32));
     Trs {
         translation: vector(translation),

@@ -1,0 +1,50 @@
+//! What finished animation has beyond the poses that a transfer copies.
+//!
+//! A [`Performer`] is the character that a take was made on, measured as any character is. A [`Pairing`] says which of
+//! a take's joints is which of a character's. By it, `limbs` keeps what an animator did to the bones that have a role,
+//! `riders` moves the joints that have none, and `curves` carries scales and morph weights. `contacts` lets the solve
+//! ask no more of a character than the animator did of the performer.
+
+mod contacts;
+mod curves;
+mod limbs;
+mod pairing;
+mod riders;
+
+pub use self::pairing::Pairing;
+pub use self::riders::held_joints;
+use crate::anatomy::Neutral;
+use crate::data::clip::RawTake;
+use crate::data::model::Model;
+use crate::math::{Rigid, UP};
+use crate::source::motion::Calibration;
+use crate::target::TargetBody;
+
+/// The character that a take was made on.
+#[derive(Debug)]
+pub struct Performer {
+    body: TargetBody,
+    /// Every joint in the world, in the pose in which the body was measured.
+    rest: Vec<Rigid>,
+}
+
+impl Performer {
+    /// The performer with the `body` that was made from `model`, by which it calibrates the take anew. There is none if
+    /// the file has neither a skin nor a bind pose that stands, or if the motion does not suit that pose.
+    pub fn new(model: &Model, body: TargetBody, raw: &RawTake, calibration: &mut Calibration) -> Option<Self> {
+        let rest = model.skeleton.rest_world();
+        let bone_map = &body.recognised.bone_map;
+        let stands = || Neutral::of_standing(bone_map, rest.clone()).is_some();
+        let is_bound = !model.meshes.is_empty() || model.nodes.iter().any(|node| node.is_bone) && stands();
+        let stage = body.stage;
+        let is_upright = (stage.turn * calibration.up).dot(&UP) > 0.5;
+        if !(is_bound && is_upright && bone_map.roles() == calibration.recognised.bone_map.roles()) {
+            return None;
+        }
+        let mut rig = body.rig.clone();
+        rig.rescale(1.0 / stage.scale);
+        let soles = stage.origin.dot(&calibration.up);
+        *calibration = calibration.with_rig(raw, rig, &rest, body.ankle_height / stage.scale, soles)?;
+        Some(Self { body, rest })
+    }
+}

@@ -1,0 +1,20 @@
+//! Adds to a draft what an animator made beyond the poses of the body.
+
+use retarget_author::draft::Draft;
+use retarget_core::error::Result;
+use retarget_core::retarget::finished::Pairing;
+
+use crate::{Align, Character, Take};
+
+/// A take on a character, with all that the two share, before any edit.
+pub(super) fn draft(character: &Character, take: &Take, rate: f64, align: Align) -> Result<Draft> {
+    let Character { model, body, layout, .. } = character;
+    let mut draft = super::draft(body, take, rate, align)?;
+    let performer = take.performer.as_deref();
+    let pairing = Pairing::new((&take.raw, &take.calibration, performer), &draft.source, model, body);
+    pairing.keep_limbs(&mut draft.poses);
+    draft.extras = pairing.extras(&draft.poses, &layout.keyed);
+    draft.curves = pairing.curves(&take.deformation);
+    performer.iter().for_each(|performer| performer.review(&draft.source, &mut draft.contacts));
+    Ok(draft)
+}
