@@ -221,15 +221,24 @@ pub(crate) fn edited(
 ) -> Result<(Draft, Option<Box<Draft>>)> {
     let Character { model, body, .. } = character;
     let mut rate = options.frame_rate.resolve(take.raw.clip.rate);
+    // An animator's keys stay on their frames.
+    if options.frame_rate == FrameRate::Auto && take.performer.is_some() && take.raw.clip.rate <= RUNNING_RATE {
+        rate = take.raw.clip.rate;
+    }
+    let running_rate = rate * (RUNNING_RATE / rate).floor();
     if !FRAME_RATES.contains(&rate) {
         return Err(Error::invalid(format!("{rate} is no usable frame rate")).with_help("choose one from 1 to 1000"));
     }
     transfer::check_pairing(&take.calibration.recognised.bone_map, &body.rig.bone_map)?;
     let mut draft = finish::draft(character, take, rate, options.align)?;
     // A run that is too long for the higher rate keeps the usual one.
-    let has_room = frames_for((draft.frames() - 1) as f64 * RUNNING_RATE / rate).is_ok();
-    if options.frame_rate == FrameRate::Auto && has_room && draft.contacts.pace(&draft.source) > RUNNING_PACE {
-        rate = RUNNING_RATE;
+    let has_room = frames_for((draft.frames() - 1) as f64 * running_rate / rate).is_ok();
+    if options.frame_rate == FrameRate::Auto
+        && has_room
+        && running_rate > rate
+        && draft.contacts.pace(&draft.source) > RUNNING_PACE
+    {
+        rate = running_rate;
         draft = finish::draft(character, take, rate, options.align)?;
     }
     if options.edits.is_empty() {

@@ -3,6 +3,7 @@
 mod capture;
 mod characters;
 mod creatures;
+mod finished;
 pub mod puppet;
 mod refusals;
 mod takes;

@@ -57,7 +57,7 @@ impl Draft {
             supports.extend(mixed_supports(&ours, &theirs, |frame| share * amount(frame)));
         }
         self.contacts.supports = supports;
-        self.contacts.floor = self.contacts.floor.min(other.contacts.floor);
+        self.contacts.allow(&other.contacts);
 
         // What each of the two asks of a bone counts as far as it has that bone.
         let mut touches = other.contacts.touches.clone();
@@ -94,6 +94,7 @@ impl Draft {
     pub fn join(&mut self, mut next: Self) {
         let seam = self.frames() - 1;
         let frames = self.frames() - 1 + next.frames();
+        self.contacts.allow(&next.contacts);
         self.join_curves(&next);
         self.add_extras_of(&next);
         for extra in &mut self.extras {
@@ -138,7 +139,6 @@ impl Draft {
         self.contacts.touches = self.contacts.cut(&(0..seam)).touches;
         next.contacts.touches.iter_mut().for_each(|touch| touch.first_frame += seam);
         self.contacts.touches.extend(next.contacts.touches);
-        self.contacts.floor = self.contacts.floor.min(next.contacts.floor);
         self.paths.extend(next.paths);
     }
 }

@@ -7,6 +7,7 @@ use crate::data::poses::velocities;
 use crate::math::Vec3;
 use crate::math::signal::{percentile, smoothstep, spread};
 use crate::retarget::solve::{Constraint, Outside, Shapes, Strength, Term};
+use crate::source::contact::Overlaps;
 
 /// How far a part may press into what it meets, in metres: always, and at most. A body that the take's limbs reach
 /// deep into is a fat or a padded one, and holding them wholly out of it would splay them.
@@ -41,8 +42,10 @@ pub(super) fn add(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
             let depth = |shapes, pose, frame| nearest.gap(shapes, pose, frame).map_or(0.0, |gap| -gap);
             let depths = spread(poses.frames(), SAMPLES).map(|frame| depth(&moving, poses.frame(frame), frame));
             let yielded = (most - least) * smoothstep(YIELDING.0, YIELDING.1, percentile(depths, 0.9).unwrap_or(0.0));
-            // Whatever overlap the character was modelled with is allowed.
-            let overlap = (least + yielded).max(depth(&modelled, &rig.rest, 0));
+            // Whatever overlap the character was modelled with is allowed, and so is what was animated.
+            let Overlaps { arms, legs } = inputs.contacts.overlaps.unwrap_or_default();
+            let animated = if rig.bone_map.limbs[limb].kind == LimbKind::Leg { legs } else { arms };
+            let overlap = (least + yielded).max(depth(&modelled, &rig.rest, 0)).max(animated);
 
             let side = rig.bone_map.limbs[limb].side;
             let is_own_thigh =

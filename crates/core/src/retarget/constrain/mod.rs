@@ -9,6 +9,7 @@ mod freedoms;
 mod hands;
 mod lift;
 mod limits;
+pub(crate) mod misses;
 mod retouch;
 mod shortfall;
 mod soles;
@@ -128,7 +129,7 @@ impl ClipSolver<'_> {
             user_constraints,
         );
         let fingers = hands::Fingers::of(&body.rig, poses);
-        soles::level(body, self.source, contacts, poses);
+        soles::level(body, self.source, &soles::doubtful(body, self.source, contacts), poses);
         let patches = fingers.fold_into(&body.surface.patches);
         lift::onto_hands(body, &patches, contacts, poses);
 

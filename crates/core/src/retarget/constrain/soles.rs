@@ -1,12 +1,14 @@
 //! Lays soles and palms flat where the take has them nearly so, and bends toes that would dig into the floor.
 
+use std::borrow::Cow;
+
 use super::swivel::swivels;
 use crate::anatomy::{LimbKind, Part};
 use crate::data::poses::WorldClip;
 use crate::math::rotation::{about, arc, blend};
 use crate::math::signal::{smoothed, smoothstep, widened};
 use crate::math::{FORWARD, LEFT, Quat, UP, Vec3, atan2, unit};
-use crate::source::contact::Contacts;
+use crate::source::contact::{Contact, Contacts};
 use crate::source::motion::SourceMotion;
 use crate::target::TargetBody;
 
@@ -22,6 +24,22 @@ const TOE_FADE: f32 = 0.17;
 /// tips, or on its instep.
 const TOE_BEND: f32 = 1.1;
 const POINTED: (f32, f32) = (1.1, 1.45);
+
+/// The contacts whose soles and palms may not lie as they should. In finished animation those are only the ones on a
+/// slope, and those of toes that the performer lacks.
+pub(super) fn doubtful<'a>(body: &TargetBody, source: &SourceMotion, contacts: &'a Contacts) -> Cow<'a, Contacts> {
+    if !contacts.are_finished() {
+        return Cow::Borrowed(contacts);
+    }
+    let gains_toes =
+        |limb: usize| body.rig.bone_map.limbs[limb].toes.is_some() && source.rig.bone_map.limbs[limb].toes.is_none();
+    let is_doubtful =
+        |contact: &&Contact| contact.slope.is_some() || matches!(contact.part, Part::End(limb) if gains_toes(limb));
+    Cow::Owned(Contacts {
+        supports: contacts.supports.iter().filter(is_doubtful).cloned().collect(),
+        ..Contacts::default()
+    })
+}
 
 /// Levels planted soles and palms. Fingers are left for [`Fingers::restore`](super::hands::Fingers::restore).
 pub(super) fn level(body: &TargetBody, source: &SourceMotion, contacts: &Contacts, poses: &mut WorldClip) {

@@ -56,7 +56,7 @@ pub(super) fn add(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
                     .filter(|contact| contact.frames.end == span.start || contact.frames.start == span.end);
                 let heights: Vec<f32> = beside.map(|contact| contact.lowest() * scale).collect();
                 let height = if let [before, after] = heights[..] { before.min(after) } else { lowest };
-                let mut heights = if bone_map.is_foot(part) {
+                let mut heights = if bone_map.is_foot(part) && !inputs.contacts.are_finished() {
                     swing_clearances(inputs, limb, patch, span.clone())
                 } else {
                     vec![0.0]

@@ -81,11 +81,32 @@ pub struct Contacts {
     pub touches: Vec<Touch>,
     /// The velocity of the floor: zero, unless this is a cycle in place or a treadmill.
     pub belt: Vec3,
-    /// The height that nothing sinks below: zero, unless an edit leads downhill.
+    /// The height that nothing sinks below: zero, unless an edit leads downhill or an animator went lower.
     pub floor: f32,
+    /// Only finished animation has these. Its contacts have been checked against its performer's skin.
+    pub overlaps: Option<Overlaps>,
+}
+
+/// How deep the limbs may go into the body, in metres on the stage: as deep as an animator put them.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Overlaps {
+    pub arms: f32,
+    pub legs: f32,
 }
 
 impl Contacts {
+    /// Whether they are those of finished animation, whose soles lie and swing as they are meant to.
+    pub fn are_finished(&self) -> bool {
+        self.overlaps.is_some()
+    }
+
+    /// Allows what another clip's contacts allow too, as the two become one clip.
+    pub fn allow(&mut self, other: &Self) {
+        let deeper = |(a, b): (Overlaps, Overlaps)| Overlaps { arms: a.arms.max(b.arms), legs: a.legs.max(b.legs) };
+        self.overlaps = self.overlaps.zip(other.overlaps).map(deeper);
+        self.floor = self.floor.min(other.floor);
+    }
+
     /// The mean speed of the hips over the floor while a foot is planted, in m/s.
     pub fn pace(&self, SourceMotion { rig, poses, .. }: &SourceMotion) -> f32 {
         let hips = |frame: usize| poses.frame(frame)[rig.bone_map.hips].translation;
@@ -133,6 +154,6 @@ fn find(source: &mut SourceMotion, warnings: &mut Vec<Warning>) -> Contacts {
         supports: supports::find(source, &probes, floor.is_terrain),
         touches: touch::find(source),
         belt,
-        floor: 0.0,
+        ..Contacts::default()
     }
 }
