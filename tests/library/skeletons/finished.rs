@@ -294,8 +294,8 @@ fn morph_targets_go_by_name_follow_time_edits_and_rest_in_other_clips() {
 
     let result = other.given(&[&take, Path::new("mocap/walk.bvh")], &options, &SaveOptions::default());
     let [(_, blink), (name, smile)] = &weights(&result, Some("puppet"))[..] else { panic!("not two targets") };
-    assert_eq!((&blink[..], &name[..], smile.len()), (&[0.0][..], "smile", RATE + 1));
-    assert!(smile.iter().enumerate().all(|(frame, weight)| (weight - 0.5 - frame as f32 / 48.0).abs() < 0.005));
+    assert_eq!((&blink[..], &name[..], smile.len()), (&[0.0][..], "smile", 31));
+    assert!(smile.iter().enumerate().all(|(frame, weight)| (weight - 0.5 - frame as f32 / 60.0).abs() < 0.005));
     assert_eq!(weights(&result, Some("walk"))[1].1, [0.0]);
 
     let mut bare = SaveOptions::default();

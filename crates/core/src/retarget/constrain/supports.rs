@@ -56,6 +56,8 @@ pub(super) fn add(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
                     .filter(|contact| contact.frames.end == span.start || contact.frames.start == span.end);
                 let heights: Vec<f32> = beside.map(|contact| contact.lowest() * scale).collect();
                 let height = if let [before, after] = heights[..] { before.min(after) } else { lowest };
+                // Between two steps on the floor, an animator's foot may dip below it.
+                let height = if height == 0.0 && inputs.contacts.are_finished() { lowest } else { height };
                 let mut heights = if bone_map.is_foot(part) && !inputs.contacts.are_finished() {
                     swing_clearances(inputs, limb, patch, span.clone())
                 } else {

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::Performer;
+use crate::data::cycle::Cycle;
 use crate::data::poses::WorldClip;
 use crate::math::patch::{POINTS, Patch};
 use crate::math::signal::{median, runs};
@@ -17,9 +18,15 @@ use crate::source::motion::SourceMotion;
 
 /// An animator who misses a place by less than this meant to be there, in metres on the stage.
 const SLACK: f32 = 0.025;
-/// A part has not yet landed, or has left, while it is farther than this from its height, in metres, or slips faster
-/// than this, in m/s. Holding it then would throw the whole flight off its arc.
-const LANDED: (f32, f32) = (0.01, 0.4);
+/// A part has not yet landed, or has left, while it is farther than this from its height, in metres. Holding it then
+/// would throw the whole flight off its arc.
+const LANDED: f32 = 0.01;
+/// No landing takes longer than this, in seconds.
+const LANDING: f32 = 0.1;
+/// A part that slips faster than this is not planted, in m/s.
+const SKATING: f32 = 0.5;
+/// A part that has crept too far from its footprint slides to a new one for this long, in seconds.
+const CATCHING_UP: f32 = 0.2;
 
 impl Performer {
     /// Leaves of the contacts what the performer keeps, and allows the overlaps and the sinking that it has.
@@ -30,46 +37,100 @@ impl Performer {
         poses.iter_mut().flatten().for_each(|bone| bone.translation *= scale);
         let patches = &body.surface.patches;
 
-        for contact in std::mem::take(&mut contacts.supports) {
-            let Some(&patch) = body.surface.of_part.get(&contact.part) else { continue };
-            for kept in as_kept(&contact, &patches[patch], &poses, contacts.belt * scale) {
-                let is_on_floor = body.rig.bone_map.is_foot(kept.part) && kept.height.abs() < SLACK;
-                contacts.supports.push(Contact { height: if is_on_floor { 0.0 } else { kept.height / scale }, ..kept });
-            }
-        }
+        contacts.supports = if source.is_loop {
+            let cycle = Cycle::of(&poses);
+            let supports = self.supports(&contacts.unrolled(&cycle), &cycle.unroll(&poses));
+            Contacts { supports, ..Contacts::default() }.cut(&cycle.middle()).supports
+        } else {
+            self.supports(contacts, &poses)
+        };
         contacts.touches.retain(|touch| misses::of_touch(body, &poses, touch) < SLACK);
         contacts.overlaps = Some(misses::overlaps(body, &poses));
         let on_floor = body.surface.of_part.values().chain(body.surface.of_bone.values());
         let heights = on_floor.flat_map(|&patch| poses.iter().map(move |pose| patches[patch].lowest(pose, 0, UP)));
         contacts.floor = heights.fold(0.0, f32::min) / scale;
     }
+
+    /// The supports as the performer keeps them in these poses, which are on its stage.
+    fn supports(&self, contacts: &Contacts, poses: &WorldClip) -> Vec<Contact> {
+        let body = &self.body;
+        let scale = body.stride_scale();
+        let mut supports = Vec::new();
+        for contact in &contacts.supports {
+            let Some(patch) = body.surface.of_part.get(&contact.part).map(|&patch| &body.surface.patches[patch]) else {
+                continue;
+            };
+            let is_free = |frame: usize| {
+                let is_held =
+                    contacts.supports.iter().any(|other| other.part == contact.part && other.frames.contains(&frame));
+                frame < poses.frames() && !is_held
+            };
+            let (level, spans) = level_spans(patch, poses, contact.frames.clone(), &is_free);
+            let is_foot = body.rig.bone_map.is_foot(contact.part);
+            // The standard body's knee may be on the floor where the performer's is not.
+            if !is_foot && contact.height == 0.0 && level > 2.0 * SLACK {
+                continue;
+            }
+            let height = if is_foot && level.abs() < SLACK { 0.0 } else { level / scale };
+            for span in spans {
+                let mut is_stuck = vec![false; span.len()];
+                if contact.stuck {
+                    let slips = span.clone().skip(1).map(|frame| slip(patch, poses, frame, contacts.belt * scale));
+                    plants(&slips.collect::<Vec<_>>(), poses).into_iter().for_each(|plant| is_stuck[plant].fill(true));
+                }
+                let mut start = span.start;
+                for alike in is_stuck.chunk_by(bool::eq) {
+                    let frames = start..start + alike.len();
+                    start = frames.end;
+                    supports.push(Contact { frames, height, stuck: alike[0], ..*contact });
+                }
+            }
+        }
+        supports
+    }
 }
 
-/// The stretches of a contact in which a patch keeps to one height, at that height, and stuck only if it stays.
-fn as_kept(contact: &Contact, patch: &Patch, poses: &WorldClip, belt: Vec3) -> Vec<Contact> {
-    let heights: Vec<f32> = contact.frames.clone().map(|frame| patch.lowest(poses.frame(frame), 0, UP)).collect();
-    let level = median(heights.iter().copied()).unwrap_or(0.0);
-    let slips: Vec<Vec3> = contact.frames.clone().skip(1).map(|frame| slip(patch, poses, frame, belt)).collect();
-    let kept = |run: Range<usize>| {
-        let has_landed = |index: usize, step: Option<usize>| {
-            let slip = step.and_then(|step| slips.get(step)).filter(|_| contact.stuck);
-            (heights[index] - level).abs() < LANDED.0 && slip.is_none_or(|slip| slip.norm() * poses.rate < LANDED.1)
-        };
-        let first = run.clone().find(|&index| has_landed(index, Some(index)))?;
-        let last = (first..run.end).rfind(|&index| has_landed(index, index.checked_sub(1)))?;
-        let mut place = Vec3::zeros();
-        let stays = slips[first..last].iter().all(|slip| {
-            place += slip;
-            place.norm() < 2.0 * SLACK
-        });
-        Some(Contact {
-            frames: contact.frames.start + first..contact.frames.start + last + 1,
-            height: level,
-            stuck: contact.stuck && stays,
-            ..*contact
-        })
+/// The usual height of a patch in some frames, and the spans in which it keeps to that. `is_free` tells the frames
+/// beside them in which it is in the air.
+fn level_spans(
+    patch: &Patch,
+    poses: &WorldClip,
+    frames: Range<usize>,
+    is_free: &dyn Fn(usize) -> bool,
+) -> (f32, Vec<Range<usize>>) {
+    let height = |frame: usize| patch.lowest(poses.frame(frame), 0, UP);
+    let level = median(frames.clone().map(height)).unwrap_or(0.0);
+    let is_near = |frame: usize, distance: f32| (height(frame) - level).abs() < distance;
+    let landed = |run: Range<usize>| {
+        let span = frames.start + run.start..frames.start + run.end;
+        let is_edge = |beside: usize| frames.contains(&beside) || is_free(beside);
+        let [lands, leaves] = [span.start.checked_sub(1).is_some_and(is_edge), is_edge(span.end)];
+        let (is_off, most) = (|frame: &usize| !is_near(*frame, LANDED), poses.frames_in(LANDING));
+        let start = span.start + span.clone().take(if lands { most } else { 0 }).take_while(is_off).count();
+        let end = span.end - (start..span.end).rev().take(if leaves { most } else { 0 }).take_while(is_off).count();
+        (start < end).then_some(start..end)
     };
-    runs(heights.iter().map(|height| (height - level).abs() < SLACK)).into_iter().filter_map(kept).collect()
+    (level, runs(frames.clone().map(|frame| is_near(frame, 2.0 * SLACK))).into_iter().filter_map(landed).collect())
+}
+
+/// The frames in which a part stays within the slack of one footprint, given its slip from each frame to the next.
+fn plants(slips: &[Vec3], poses: &WorldClip) -> Vec<Range<usize>> {
+    let mut plants = Vec::from_iter(slips.is_empty().then_some(0..1));
+    let is_slow = |slip: &Vec3| slip.norm() * poses.rate < SKATING;
+    let mut next = 0;
+    while let Some(first) = (next..slips.len()).find(|&frame| is_slow(&slips[frame])) {
+        let [mut place, mut low, mut high] = [Vec3::zeros(); 3];
+        let stays = |slip: &&Vec3| {
+            place += *slip;
+            (low, high) = (low.inf(&place), high.sup(&place));
+            (high - low).norm() < 2.0 * SLACK
+        };
+        let within = slips[first..].iter().take_while(stays).count();
+        let steps = slips[first..first + within].iter().rposition(is_slow).map_or(0, |last| last + 1);
+        plants.push(first..first + steps + 1);
+        next = first + steps + 1 + poses.frames_in(CATCHING_UP);
+    }
+    plants
 }
 
 /// How far the lowest point of a patch has slipped over the floor since the frame before.
