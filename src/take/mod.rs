@@ -11,7 +11,7 @@ use retarget_core::data::deformation::Deformation;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::UP;
-use retarget_core::retarget::finished::Performer;
+use retarget_core::retarget::finished::{self, Performer};
 use retarget_core::source::motion::Calibration;
 use retarget_core::target::TargetBody;
 use retarget_formats::files::{Files, Inputs, MemoryFiles, Reader};
@@ -113,6 +113,7 @@ impl Take {
         let is_bound = |model: &Model| plan.is_none() && model.nodes.iter().any(|node| node.is_bone);
         let model = performer.filter(|model| is_telling(model) || is_bound(model));
         let body = model.as_ref().and_then(|model| TargetBody::new(model, &given).ok());
+        let body = body.filter(|body| !finished::contradicts(&raw, body));
         let calibration = match (plan, body.as_ref().filter(|_| model.as_ref().is_some_and(is_telling))) {
             (Some(plan), _) => Calibration::of_creature(&raw, plan, map.up),
             (None, Some(body)) => Ok(Calibration::of_bone_map(&raw, body.recognised.clone(), map.up.unwrap_or(UP))),

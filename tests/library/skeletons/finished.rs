@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::puppet::{Puppet, turn};
-use super::{X, Y, Z};
+use super::{X, Y, Z, joint_of};
 
 /// Every clip lasts a second, on frames that 30 a second would miss.
 const RATE: usize = 24;
@@ -274,6 +274,21 @@ fn a_sword_turns_alike_in_the_hand_of_a_character_with_another_rest_pose() {
     let sword = played.0.meshes[0].bones.iter().find(|bone| played.0.skeleton.names()[bone.joint] == "leftSword");
     let blade = |time: f32| (played.joint("leftSword", time) * sword.unwrap().node_from_mesh).linear * Vec3::z();
     assert!(blade(0.0).angle(&Vec3::z()) < 0.03 && blade(1.0).angle(&Vec3::x()) < 0.03, "{}", blade(1.0));
+}
+
+#[test]
+fn the_knees_of_a_take_show_the_front_where_its_skin_does_not() {
+    let mut stilts = Puppet { turn: turn(Y, 180.0), ..Puppet::human() };
+    stilts.joints.retain(|joint| !["leftFoot", "leftToes"].contains(&&*joint.name));
+    stilts.bone("leftFoot", "leftLowerLeg", [0.1, 0.08, 0.0], [0.1, 0.0, 0.0], 0.04);
+    stilts.joints.iter_mut().for_each(|joint| joint.at.z = 0.0);
+    let index = |name: &str| stilts.nodes().iter().position(|joint| joint.name == name).unwrap();
+    let mut take = File::of(&stilts);
+    for knee in ["leftLowerLeg", "rightLowerLeg"] {
+        take.keys(index(knee), "rotation", "VEC4", &|time| turn(X, 70.0 * time).coords.as_slice().to_vec());
+    }
+    let inspection = Take::open(take.write()).unwrap().inspection();
+    assert_eq!(joint_of(&inspection, "leftUpperLeg"), Some(index("leftUpperLeg")));
 }
 
 /// The weights of each morph target in one animation of a file.

@@ -123,7 +123,7 @@ fn spec((index, node): (usize, &&Node)) -> NodeSpec {
     let poses = node.bind_pose.iter().flat_map(|pose| pose.bone_poses.iter());
     let mut bound = poses.filter(|pose| pose.bone_node.element.typed_id == node.element.typed_id);
     let parent = node.parent.as_ref();
-    let bound = bound.next().filter(|_| parent.is_some_and(|parent| !parent.is_root));
+    let bound = bound.next().filter(|_| is_in_skin(node) || parent.is_some_and(|parent| !parent.is_root));
     NodeSpec {
         name: node.element.name.to_string(),
         parent: parent.map(|parent| parent.element.typed_id as usize),

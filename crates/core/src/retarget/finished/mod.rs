@@ -13,12 +13,20 @@ mod riders;
 
 pub use self::pairing::Pairing;
 pub use self::riders::held_joints;
-use crate::anatomy::Neutral;
+use crate::anatomy::{LimbKind, Neutral};
 use crate::data::clip::RawTake;
 use crate::data::model::Model;
-use crate::math::{Rigid, UP};
+use crate::math::signal::{mean, spread};
+use crate::math::{Rigid, UP, unit};
 use crate::source::motion::Calibration;
 use crate::target::TargetBody;
+
+/// A knee that is bent by less than this, as a sine, may be straight.
+const STRAIGHT_KNEE: f32 = 0.15;
+/// A knee that rests bent backwards by more than this, as a sine, was made so, like a bird's.
+const BIRD_KNEE: f32 = 0.5;
+/// This many poses show which way the knees bend.
+const POSES: usize = 16;
 
 /// The character that a take was made on.
 #[derive(Debug)]
@@ -26,6 +34,22 @@ pub struct Performer {
     body: TargetBody,
     /// Every joint in the world, in the pose in which the body was measured.
     rest: Vec<Rigid>,
+}
+
+/// Whether a take shows that its own character was read back to front: its knees bend the wrong way.
+pub fn contradicts(raw: &RawTake, body: &TargetBody) -> bool {
+    let rig = &body.rig;
+    let bend = |pose: &[Rigid]| {
+        mean(rig.bone_map.limbs_of(LimbKind::Leg).map(|leg| {
+            let [socket, knee, ankle] = leg.points_in(pose);
+            unit(knee - socket).cross(&unit(ankle - knee)).dot(&(pose[leg.upper].rotation * leg.hinge()))
+        }))
+    };
+    let in_frame = |frame: usize| {
+        let joints = raw.clip.world(&raw.skeleton, frame);
+        bend(&rig.bones.iter().map(|bone| bone.in_world(&joints)).collect::<Vec<_>>())
+    };
+    mean(spread(raw.clip.frames, POSES).map(in_frame)) < -STRAIGHT_KNEE && bend(&rig.rest) > -BIRD_KNEE
 }
 
 impl Performer {
