@@ -132,8 +132,8 @@ pub(crate) fn amount(item: &Item, unit: &str) -> Result<f32> {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum FrameRate {
-    /// 30 frames a second, or 60 for a take that runs. Finished animation keeps its own rate up to 60, doubled for a
-    /// run if that stays within 60. A state machine always has 30.
+    /// 30 frames a second, or 60 for a take that runs. Finished animation keeps its own rate from 24 to 60, doubled
+    /// for a run if that stays within 60. A state machine always has 30.
     Auto,
     /// This many frames a second.
     Fixed(f64),

@@ -33,6 +33,8 @@ use crate::{Align, Character, FrameRate, Map, Options, RootMotion, Take};
 /// usual rate, and the leg turns so far in each that the foot leaves its print between the keys.
 const RUNNING_RATE: f64 = 60.0;
 const RUNNING_PACE: f32 = 2.5;
+/// The frames a second that [`FrameRate::Auto`] leaves to finished animation: from film's up to a run's.
+const OWN_RATES: std::ops::RangeInclusive<f64> = 23.9..=RUNNING_RATE;
 /// A path shorter than this has no direction to speak of, in metres.
 const SHORTEST_TRAVEL: f32 = 0.3;
 
@@ -222,7 +224,7 @@ pub(crate) fn edited(
     let Character { model, body, .. } = character;
     let mut rate = options.frame_rate.resolve(take.raw.clip.rate);
     // An animator's keys stay on their frames.
-    if options.frame_rate == FrameRate::Auto && take.performer.is_some() && take.raw.clip.rate <= RUNNING_RATE {
+    if options.frame_rate == FrameRate::Auto && take.performer.is_some() && OWN_RATES.contains(&take.raw.clip.rate) {
         rate = take.raw.clip.rate;
     }
     let running_rate = rate * (RUNNING_RATE / rate).floor();

@@ -21,7 +21,8 @@ use crate::{bvh, sampling};
 pub struct StoredTake {
     pub raw: RawTake,
     pub deformation: Deformation,
-    /// The character that the animation moves, from glTF or from FBX with a skin or a bind pose. It has the take's joints.
+    /// The character that the animation moves, from glTF or from FBX with a skin or a bind pose.
+    /// It has the take's joints.
     pub performer: Option<Model>,
     /// The name of the animation, if the file has several.
     pub name: Option<String>,

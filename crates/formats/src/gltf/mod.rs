@@ -2,8 +2,9 @@
 //!
 //! Reading unwraps the [`container`], splits the [`json`] into elements that stay text, and [`embed`]s every side
 //! file, so that a [`Document`] is one JSON object and one buffer. [`scene`], [`mesh`], [`morphs`], [`vrm`] and
-//! [`springs`] parse only what a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do surfaces, and
-//! [`encode`] copies everything that it does not change, after [`trim`], [`root`] or [`copies`] if they are asked for.
+//! [`springs`] parse only what a model needs, [`animations`] reads keys on demand, as [`looks`] and [`materials`] do
+//! surfaces, and [`encode`] copies everything that it does not change, after [`trim`], [`root`] or [`copies`] if they
+//! are asked for.
 //! [`node_names`] makes sure that a player can tell the nodes apart.
 //! [`accessor`] decodes [`draco`] and [`meshopt`] data as it is asked for, so the document stays compressed.
 //! [`still`] writes posed meshes as a new file, [`bare`] makes one of a skeleton, and [`outline`] lists a file's takes.

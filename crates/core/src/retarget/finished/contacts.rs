@@ -1,7 +1,7 @@
 //! Checks the contacts of finished animation against the performer's own skin.
 //!
-//! Contacts are found on a standard body, with the slack that a capture needs. Held as they are, they would mend what an
-//! animator meant: a foot that hangs just above the floor or skates along it, or an arm that sinks into a round belly.
+//! Contacts are found on a standard body, with the slack that a capture needs. Held as they are, they would mend what
+//! an animator meant: a foot that hangs just above the floor or skates along it, or an arm that sinks into a belly.
 //! So the solve is asked only for what the performer itself nearly does, and mends what another body would break.
 
 use std::ops::Range;

@@ -24,7 +24,7 @@ pub(super) struct Stance {
 impl Calibration {
     /// This calibration with the rig of the take's own character, unless the motion is of another size.
     ///
-    /// `rest` has every joint in the world, and `soles` is their level in that pose. All lengths are in the file's units.
+    /// `rest` has every joint in the world, and `soles` is their level in that pose. Lengths are in the file's units.
     pub fn with_rig(&self, raw: &RawTake, rig: Rig, rest: &[Rigid], ankle_height: f32, soles: f32) -> Option<Self> {
         let leg_length = rig.leg_length();
         if !(1.0 / MOST_STRETCH..MOST_STRETCH).contains(&(self.leg_length / leg_length)) {
