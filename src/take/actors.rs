@@ -144,6 +144,7 @@ impl<'a> Solo<'a> {
         }
         let stored = StoredTake {
             raw: stored.raw.only(kept(actor)),
+            deformation: stored.deformation.only(kept(actor)),
             performer: stored.performer.map(|model| model.only(kept(actor))),
             name: cast.clip_name(stored.name.as_deref(), actor),
         };

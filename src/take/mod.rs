@@ -8,12 +8,13 @@ use std::sync::{Arc, OnceLock};
 
 use retarget_core::anatomy::CreatureChains;
 use retarget_core::data::clip::RawTake;
+use retarget_core::data::deformation::Deformation;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::UP;
+use retarget_core::retarget::finished::{self, Performer};
 use retarget_core::source::body::{legs, skin};
 use retarget_core::source::motion::{Calibration, Glitch};
-use retarget_core::target::TargetBody;
 use retarget_formats::files::{Files, Inputs, MemoryFiles, Reader};
 use retarget_formats::{StoredTake, TakeList};
 
@@ -35,7 +36,10 @@ pub struct Take {
     pub(crate) name: String,
     pub(crate) path: PathBuf,
     pub(crate) raw: RawTake,
+    pub(crate) deformation: Deformation,
     pub(crate) calibration: Calibration,
+    /// The character that calibrates it, if it is finished animation.
+    pub(crate) performer: Option<Arc<Performer>>,
     /// The joints that the file has: the last of the skeleton, after any legs that an upper body was given.
     pub(crate) joints: Vec<Joint>,
     pub(crate) cast: Cast,
@@ -85,7 +89,7 @@ impl Take {
     pub fn from_arrays(name: &str, arrays: &TakeArrays, map: &Map) -> Result<Self> {
         let path = Path::new(name);
         let raw = arrays.raw_take().map_err(|error| error.in_file(path))?;
-        let stored = StoredTake { raw, performer: None, name: Some(name.to_owned()) };
+        let stored = StoredTake { name: Some(name.to_owned()), ..StoredTake::bare(raw) };
         Self::of_stored(path, stored, None, map, Reader::new(Arc::new(MemoryFiles::default())), Vec::new())
     }
 
@@ -116,24 +120,28 @@ impl Take {
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
         let given = map.source.resolve(&joints, path)?;
-        let StoredTake { mut raw, performer, name } = stored;
+        let StoredTake { mut raw, mut deformation, performer, name } = stored;
         let has_whole_skin = plan.is_none() && skin::covers_body(&raw, performer.as_ref(), &given);
         if plan.is_none() && !has_whole_skin {
             skin::reveal_bones(&mut raw);
         }
         // A skin or a humanoid table tells more about the roles than the motion does, and its character stands on Y.
-        let is_telling =
-            |model: &Model| has_whole_skin && (!model.meshes.is_empty() || !model.declared_roles.is_empty());
+        let is_telling = |model: &Model| !model.meshes.is_empty() || !model.declared_roles.is_empty();
         let is_authored = performer.as_ref().is_some_and(|model| !model.meshes.is_empty());
-        let glitches = if is_authored { Vec::new() } else { Glitch::repair(&mut raw) };
-        let body = performer.filter(is_telling).and_then(|mut model| TargetBody::new(&mut model, &given).ok());
-        let calibration = match (plan, body) {
+        let mut glitches = if is_authored { Vec::new() } else { Glitch::repair(&mut raw) };
+        let own = performer.filter(|_| has_whole_skin).and_then(|model| finished::own_body(model, &raw, &given));
+        let calibration = match (plan, own.as_ref().filter(|(model, _)| is_telling(model))) {
             (Some(plan), _) => Calibration::of_creature(&raw, plan, map.up),
-            (None, Some(body)) => Ok(Calibration::of_bone_map(&raw, body.recognised, map.up.unwrap_or(UP))),
+            (None, Some((_, body))) => Ok(Calibration::of_bone_map(&raw, body.recognised.clone(), map.up.unwrap_or(UP))),
             (None, None) => legs::calibrate(&mut raw, &given, map.up, &mut warnings),
         };
         let mut calibration = calibration.map_err(|error| error.in_file(path))?;
+        let added = raw.skeleton.len() - joints.len();
+        deformation.scales.iter_mut().for_each(|(joint, _)| *joint += added);
+        glitches.iter_mut().for_each(|glitch| glitch.joint += added);
+
         calibration.is_authored = is_authored;
+        let performer = own.and_then(|(model, body)| Performer::new(&model, body, &raw, &mut calibration));
         calibration.name_by_roles(&raw.skeleton, &mut warnings);
         warnings.extend(map.up.is_none().then(|| calibration.level(&mut raw)).flatten());
         warnings.extend(calibration.mend_splices(&mut raw));
@@ -144,6 +152,8 @@ impl Take {
             name,
             path: path.to_owned(),
             raw,
+            deformation,
+            performer: performer.map(Arc::new),
             joints,
             cast,
             calibration,
@@ -181,7 +191,13 @@ impl Take {
         let settled = reference.as_reference.get_or_init(|| reference.calibration.as_reference(&reference.raw));
         let settled = settled.as_ref().map_err(|error| error.clone().in_file(&reference.path))?;
         self.inputs.extend(&reference.inputs);
-        Ok(Self { calibration: self.calibration.calibrated_by(settled), as_reference: OnceLock::new(), ..self })
+        let performer = reference.performer.clone();
+        Ok(Self {
+            calibration: self.calibration.calibrated_by(settled),
+            performer,
+            as_reference: OnceLock::new(),
+            ..self
+        })
     }
 
     /// A named part of the take, between two times in seconds, both included. Without `to` it runs to the end.
@@ -198,7 +214,8 @@ impl Take {
             return Err(Error::invalid(cause).with_help(format!("the take lasts {duration:.2} s")));
         }
         let frame = |time: f64| self.calibration.lead_frames + (time.min(duration) * clip.rate).round() as usize;
-        let clip = clip.part(frame(from)..frame(to) + 1);
+        let frames = frame(from)..frame(to) + 1;
+        let clip = clip.part(frames.clone());
         let raw = RawTake { skeleton: skeleton.clone(), clip, is_tip: is_tip.clone() };
         let mut calibration = self.calibration.clone();
         calibration.lead_frames = 0;
@@ -206,6 +223,8 @@ impl Take {
             name,
             path: self.path.clone(),
             raw,
+            deformation: self.deformation.part(&frames),
+            performer: self.performer.clone(),
             calibration,
             joints: self.joints.clone(),
             cast: self.cast.clone(),

@@ -44,6 +44,7 @@ impl Fixture {
             fingers: Default::default(),
             is_loop: false,
             has_reference: false,
+            has_floor: true,
         };
         Self { model, body, source, contacts: Contacts { supports, ..Contacts::default() } }
     }

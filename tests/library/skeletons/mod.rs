@@ -5,6 +5,7 @@ mod calibration;
 mod capture;
 mod characters;
 mod creatures;
+mod finished;
 mod partial;
 pub mod puppet;
 mod refusals;

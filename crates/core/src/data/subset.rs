@@ -1,6 +1,7 @@
 //! Takes and models with only some of their joints. The `joints` to keep are always listed in order.
 
 use super::clip::{LocalClip, RawTake};
+use super::deformation::Deformation;
 use super::model::{Mesh, Model};
 use super::spring_bones::SpringBones;
 
@@ -10,6 +11,14 @@ impl RawTake {
         let tracks = joints.iter().map(|&joint| self.clip.tracks[joint].clone()).collect();
         let is_tip = joints.iter().map(|&joint| self.is_tip[joint]).collect();
         Self { skeleton: self.skeleton.only(joints), clip: LocalClip { tracks, ..self.clip }, is_tip }
+    }
+}
+
+impl Deformation {
+    /// The scales of some joints, and all the morph targets.
+    pub fn only(mut self, joints: &[usize]) -> Self {
+        self.scales.retain_mut(|(joint, _)| joints.binary_search(joint).map(|new| *joint = new).is_ok());
+        self
     }
 }
 
@@ -34,6 +43,7 @@ impl Model {
             }
             mesh.bones.retain_mut(|bone| new(bone.joint).map(|joint| bone.joint = joint).is_some());
         }
+        self.morphs.retain_mut(|morph| new(morph.joint).map(|new| morph.joint = new).is_some());
         self.declared_roles.retain_mut(|(_, joint)| new(*joint).map(|new| *joint = new).is_some());
         self.skeleton = self.skeleton.only(joints);
         self.nodes = joints.iter().map(|&joint| self.nodes[joint].clone()).collect();

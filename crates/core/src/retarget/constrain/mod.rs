@@ -9,6 +9,7 @@ mod freedoms;
 mod hands;
 mod lift;
 mod limits;
+pub(crate) mod misses;
 mod retouch;
 mod shortfall;
 mod soles;
@@ -85,7 +86,9 @@ pub fn hold(
     let warnings = solver.hold(&contacts.unrolled(&cycle), &user_constraints, &seams, &mut unrolled, &time_of);
     *poses = unrolled.cut(&cycle.middle());
     cycle.close(poses);
-    poses.iter_mut().for_each(|pose| body.rig.connect(pose));
+    if !poses.stretches {
+        poses.iter_mut().for_each(|pose| body.rig.connect(pose));
+    }
     warnings
 }
 
@@ -129,7 +132,7 @@ impl ClipSolver<'_> {
             user_constraints,
         );
         let fingers = hands::Fingers::of(&body.rig, poses);
-        soles::level(body, self.source, contacts, poses);
+        soles::level(body, self.source, &soles::doubtful(body, self.source, contacts), poses);
         let patches = fingers.fold_into(&body.surface.patches);
         lift::onto_hands(body, &patches, contacts, poses);
 

@@ -73,6 +73,7 @@ impl Calibration {
             has_feet: false,
             rig,
             ankle_height: None,
+            stance: None,
         })
     }
 }

@@ -37,7 +37,7 @@ const LONGEST_GLITCH: (f32, f32) = (0.13, 1.0);
 /// Some frames of a joint that were replaced.
 #[derive(Debug, Clone)]
 pub struct Glitch {
-    joint: usize,
+    pub joint: usize,
     frames: Range<usize>,
 }
 
