@@ -19,7 +19,7 @@ use crate::math::{Rigid, UP, Vec3, angle_between, best_by, centroid, nearest_axi
 /// A smaller tilt than this is within the doubt about a body's balance, and a larger one is no camera's, in radians.
 const TILTS: std::ops::Range<f32> = 0.085..0.55;
 /// The body must lean by this share of the floor's tilt. On a true slope it leans the other way, if at all.
-const LEANS_ALONG: f32 = 0.4;
+const LEANS_ALONG: f32 = 1.0 / 3.0;
 /// The balance of a body that stands freely is within this of up, in radians.
 const MOST_IMBALANCE: f32 = 0.1;
 /// The performer must stand for this share of the take, or for the second share if the footprints do not show the tilt.
@@ -161,11 +161,11 @@ fn drift(stances: &[Stance], normal: Vec3, rate: f32) -> Option<Vec<Vec3>> {
     let smooth = |values: &[Vec3], weights: &[f32]| trend(stances, values, weights, window);
     let counts: Vec<f32> = stances.iter().map(|stance| stance.weight).collect();
     let mut ups = vec![normal; stances.len()];
-    let mut balances = Vec::new();
+    let mut balances = ups.clone();
     let mut weights = counts.clone();
     for tolerance in [4.0, 2.0, 1.0, 1.0].map(|factor| factor * FLAT_SOLE) {
         balances =
-            smooth(&stances.iter().zip(&ups).map(|(stance, &up)| stance.balance(up)).collect::<Vec<_>>(), &counts);
+            smooth(&stances.iter().zip(&balances).map(|(stance, &up)| stance.balance(up)).collect::<Vec<_>>(), &counts);
         let mut normals = [Vec3::zeros(); 2];
         for ((stance, up), weight) in stances.iter().zip(&ups).zip(&weights) {
             normals[stance.leg] += stance.foot.inverse() * up * *weight;
