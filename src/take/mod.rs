@@ -132,7 +132,9 @@ impl Take {
         let own = performer.filter(|_| has_whole_skin).and_then(|model| finished::own_body(model, &raw, &given));
         let calibration = match (plan, own.as_ref().filter(|(model, _)| is_telling(model))) {
             (Some(plan), _) => Calibration::of_creature(&raw, plan, map.up),
-            (None, Some((_, body))) => Ok(Calibration::of_bone_map(&raw, body.recognised.clone(), map.up.unwrap_or(UP))),
+            (None, Some((_, body))) => {
+                Ok(Calibration::of_bone_map(&raw, body.recognised.clone(), map.up.unwrap_or(UP)))
+            }
             (None, None) => legs::calibrate(&mut raw, &given, map.up, &mut warnings),
         };
         let mut calibration = calibration.map_err(|error| error.in_file(path))?;

@@ -14,7 +14,7 @@ const AT_REST: f32 = 0.1;
 
 /// How a character stands.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Stance {
+pub(super) struct Footing {
     /// The height of the ankle above the sole of a flat foot, in metres on the standard body.
     pub ankle_height: f32,
     /// The level of the floor, in metres on the standard body.
@@ -49,7 +49,7 @@ impl Calibration {
             is_authored: true,
             has_feet: bone_map.limbs_of(LimbKind::Leg).any(|leg| leg.end.is_some()),
             rig,
-            stance: Some(Stance {
+            footing: Some(Footing {
                 ankle_height: ankle_height * scale,
                 floor: if is_at_zero { 0.0 } else { soles * scale },
             }),

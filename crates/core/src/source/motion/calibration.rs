@@ -1,6 +1,6 @@
 //! What holds for a whole take: its roles, the anatomical frames of its bones, its up axis and its size.
 
-use super::authored::Stance;
+use super::authored::Footing;
 use super::{lead, upright};
 use crate::anatomy::{self, BoneMap, Evidence, LimbKind, Neutral, Recognised, Rig, RoleOverrides};
 use crate::data::clip::RawTake;
@@ -34,7 +34,7 @@ pub struct Calibration {
     /// The ankle's height, which is known only where a reference take has calibrated the feet.
     pub(super) ankle_height: Option<f32>,
     /// How the take's own character stands, if it has one.
-    pub(super) stance: Option<Stance>,
+    pub(super) footing: Option<Footing>,
 }
 
 impl Calibration {
@@ -85,7 +85,7 @@ impl Calibration {
             has_feet,
             rig,
             ankle_height: None,
-            stance: None,
+            footing: None,
         }
     }
 

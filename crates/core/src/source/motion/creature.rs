@@ -73,7 +73,7 @@ impl Calibration {
             has_feet: false,
             rig,
             ankle_height: None,
-            stance: None,
+            footing: None,
         })
     }
 }

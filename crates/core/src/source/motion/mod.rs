@@ -87,8 +87,8 @@ impl SourceMotion {
             fingers[arm.side as usize] = FingerData::of(arm, &rig, &clip, poses.frame(0), calibration.is_authored);
         }
 
-        calibration.stance.iter().for_each(|stance| poses.transform(Rigid::shift(-UP * stance.floor)));
-        let known = calibration.stance.map(|stance| stance.ankle_height).or(calibration.ankle_height);
+        calibration.footing.iter().for_each(|footing| poses.transform(Rigid::shift(-UP * footing.floor)));
+        let known = calibration.footing.map(|footing| footing.ankle_height).or(calibration.ankle_height);
         let ankle_height = known.unwrap_or_else(|| feet::calibrate(&mut rig, &mut poses));
         if is_loop {
             Cycle::of(&poses).close(&mut poses);
@@ -101,7 +101,7 @@ impl SourceMotion {
             fingers,
             is_loop,
             has_reference: calibration.ankle_height.is_some(),
-            has_floor: calibration.stance.is_some(),
+            has_floor: calibration.footing.is_some(),
         })
     }
 }
