@@ -21,7 +21,7 @@ macro_rules! option_table {
             frame_rate: FrameRate = FrameRate::Auto, frame_rate, {
                 key: "fps",
                 flag: Flag::Value("N|source|auto"),
-                help: "Keys a second, or the take's own rate [default: auto, which is 30, or 60 for a run]",
+                help: "Keys a second, or the take's own rate [default: auto, which is usually 30, or 60 for a run]",
                 in_graphs: true,
             }
             /// Where the result starts, and which way it faces.
