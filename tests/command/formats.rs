@@ -152,13 +152,16 @@ fn each_output_is_a_take_that_gives_the_same_motion_again() {
 #[test]
 fn the_kinks_of_a_characters_own_animation_are_not_taken_for_noise() {
     let project = Project::new();
-    for (option, is_smoothed) in [("", false), ("--animation-only", true)] {
+    for (option, has_skin) in [("", true), ("--animation-only", true), ("--animation-only", false)] {
         project.run(&format!("run.bvh hero.gltf -q -o keyed.gltf --fps 12 {option}"), 0);
         let mut keyed = project.json("keyed.gltf");
         let samplers = keyed["animations"][0]["samplers"].as_array_mut().unwrap();
         samplers.iter_mut().for_each(|sampler| sampler["interpolation"] = "STEP".into());
+        if !has_skin {
+            keyed.as_object_mut().unwrap().remove("skins");
+        }
         project.write("stepped.gltf", keyed.to_string());
-        assert_eq!(project.run("stepped.gltf hero.gltf -q", 0).err.contains("jitters"), is_smoothed);
+        assert_eq!(project.run("stepped.gltf hero.gltf -q", 0).err.contains("jitters"), !has_skin);
     }
 }
 

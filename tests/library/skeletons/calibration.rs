@@ -161,11 +161,13 @@ fn a_zero_pose_that_is_wrong_for_one_bone_is_not_believed_for_it() {
 
 #[test]
 fn clavicles_that_point_forwards_in_the_zero_pose_leave_the_shoulders_wide() {
-    let mut walk = walk();
-    SIDES
-        .into_iter()
-        .for_each(|(side, sign)| bend_zero_pose(&mut walk, &format!("{side}Shoulder"), turn(Y, -85.0 * sign)));
-    assert_walks_as_before(&walk, "clavicles");
+    for degrees in [30.0, 85.0] {
+        let mut walk = walk();
+        for (side, sign) in SIDES {
+            bend_zero_pose(&mut walk, &format!("{side}Shoulder"), turn(Y, -degrees * sign));
+        }
+        assert_walks_as_before(&walk, &format!("clavicles at {degrees}"));
+    }
 }
 
 #[test]

@@ -26,13 +26,14 @@ struct Primitive {
 }
 
 /// The morph targets of a mesh, on the node that has this joint, this name and perhaps its own `weights`.
+/// `referrer` is the JSON path that names the mesh.
 pub(super) fn read(
     json: &Json,
-    mesh: usize,
+    (mesh, referrer): (usize, &str),
     (joint, node): (usize, &str),
     weights: Option<&[f32]>,
 ) -> Result<Vec<Morph>> {
-    let mesh: Mesh = json.get("meshes", mesh, "/nodes")?;
+    let mesh: Mesh = json.get("meshes", mesh, referrer)?;
     let Some(first) = mesh.primitives.first() else { return Ok(Vec::new()) };
     let count = first.targets.len();
     let morph = |index: usize| {

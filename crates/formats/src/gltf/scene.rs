@@ -120,7 +120,8 @@ fn read(json: &Json, binary: Option<&[u8]>) -> Result<Model> {
             _ => vec![Affine::identity()],
         };
         let morph_weights = node.weights.as_deref();
-        let morphs = morphs::read(json, mesh, (joint, &model.skeleton.names()[joint]), morph_weights)?;
+        let referrer = format!("/nodes/{index}/mesh");
+        let morphs = morphs::read(json, (mesh, &referrer), (joint, &model.skeleton.names()[joint]), morph_weights)?;
         accessors.spend(morphs.len() * size_of::<Morph>(), "/meshes")?;
         model.morphs.extend(morphs);
         for node_from_mesh in placements {

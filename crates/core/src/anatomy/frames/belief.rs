@@ -6,7 +6,7 @@
 
 use super::Framing;
 use crate::anatomy::bone_map::{BoneMap, Limb};
-use crate::anatomy::role::LimbKind;
+use crate::anatomy::role::{LimbKind, Side};
 use crate::math::rotation::{self, aligning, blend, log};
 use crate::math::signal::{percentile, smoothstep};
 use crate::math::{LEFT, Quat, Rigid, UP, Vec3, angle_between, nearest_axis};
@@ -21,8 +21,8 @@ pub(super) const WITNESSES: f32 = 0.25;
 const DISBELIEF: f32 = 1.35;
 /// Some set of a joint's own axes is near any frame, so belief in it fades out over these angles, in radians.
 const AXES_AGREE: (f32, f32) = (0.65, 0.78);
-/// A rigger lays an axis this close to the line through the hips, and to that through the shoulders, in radians.
-const SIDE_AXIS: [f32; 2] = [0.1, 0.35];
+/// A rigger lays an axis this close to the line through the hips, and to the other lines of a body, in radians.
+const LAID_AXIS: [f32; 2] = [0.1, 0.35];
 
 /// A pose, with what its joints' positions say about the body.
 #[derive(Clone, Copy)]
@@ -69,14 +69,17 @@ impl Axes {
         let in_joint = |joint: usize, direction: &dyn Fn(&[Rigid]) -> Vec3| -> Vec3 {
             poses.iter().map(|sample| sample.pose[joint].rotation.inverse() * direction(sample.pose)).sum()
         };
-        // Chance seldom gives both the pelvis and the chest an axis that runs from side to side.
-        let has_side_axis = |joint: usize, sockets: LimbKind, most: f32| {
-            let across = in_joint(joint, &|pose| bone_map.across_sockets(sockets, pose));
-            angle_between(across, nearest_axis(across)) < most
+        let has_axis = |joint: usize, most: f32, direction: &dyn Fn(&[Rigid]) -> Vec3| {
+            let line = in_joint(joint, direction);
+            angle_between(line, nearest_axis(line)) < most
         };
-        if !has_side_axis(bone_map.hips, LimbKind::Leg, SIDE_AXIS[0])
-            || !has_side_axis(bone_map.chest(), LimbKind::Arm, SIDE_AXIS[1])
-        {
+        // Chance seldom lays axes across the pelvis and the chest, and down both thighs.
+        let is_laid = has_axis(bone_map.hips, LAID_AXIS[0], &|pose| bone_map.across_sockets(LimbKind::Leg, pose))
+            && has_axis(bone_map.chest(), LAID_AXIS[1], &|pose| bone_map.across_sockets(LimbKind::Arm, pose))
+            && bone_map.limbs_of(LimbKind::Leg).all(|leg| {
+                has_axis(leg.upper, LAID_AXIS[1], &|pose| leg.points_in(pose)[1] - pose[leg.upper].translation)
+            });
+        if !is_laid {
             return Self::Arbitrary;
         }
         let axis_to = |joint: usize, end: &dyn Fn(&[Rigid]) -> Vec3| {
@@ -127,6 +130,17 @@ impl Posture {
     /// For a bone whose own axes stand in for a zero pose that is missing, if they say at `least` so much.
     pub const fn or_own_axes(self, least: Axes) -> Self {
         Self { telling: Some(least), ..self }
+    }
+
+    /// The posture on either side, given that of the left.
+    pub fn on(self, side: Side) -> Self {
+        let mirrored = |own: [f32; 3], other: [f32; 3]| [own[0], -other[1], -other[2]];
+        match side {
+            Side::Left => self,
+            Side::Right => {
+                Self { least: mirrored(self.least, self.most), most: mirrored(self.most, self.least), ..self }
+            }
+        }
     }
 
     /// How much of this range a turn takes up: 1 at its limit. Stooping bends a bone, and does not twist it.

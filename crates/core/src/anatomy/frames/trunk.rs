@@ -14,7 +14,9 @@ const NECK: Posture =
     Posture::between([-30.0, -50.0, -30.0], [55.0, 50.0, 30.0]).plus_stoop().or_own_axes(Axes::Square);
 const HEAD: Posture =
     Posture::between([-55.0, -70.0, -35.0], [70.0, 70.0, 35.0]).plus_stoop().or_own_axes(Axes::AlongBones);
-const CLAVICLE: Posture = Posture::within([35.0, 35.0, 40.0]).plus_stoop().or_own_axes(Axes::Square);
+/// A shoulder can be held forwards much farther than back. This is the left one.
+const CLAVICLE: Posture =
+    Posture::between([-35.0, -35.0, -40.0], [35.0, 14.0, 40.0]).plus_stoop().or_own_axes(Axes::Square);
 
 /// Someone walks whose one foot is at times this many leg lengths ahead of the other, and at times as far behind.
 const STEP: f32 = 0.25;
@@ -37,7 +39,9 @@ impl Framing<'_> {
         for (index, &joint) in bone_map.spine.iter().enumerate() {
             self.column_bone(joint, (index + 1) as f32 / bone_map.spine.len() as f32, &SPINE);
         }
-        clavicles().for_each(|joint| self.column_bone(joint, 1.0, &CLAVICLE));
+        for limb in &bone_map.limbs {
+            limb.clavicle.iter().for_each(|&joint| self.column_bone(joint, 1.0, &CLAVICLE.on(limb.side)));
+        }
         bone_map.neck.iter().for_each(|&joint| self.column_bone(joint, 1.0, &NECK));
         if let Some(head) = bone_map.head {
             self.column_bone(head, 1.0, &HEAD);
