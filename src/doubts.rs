@@ -3,17 +3,18 @@
 use retarget_core::anatomy::{LimbKind, Part, Recognised, Role, RoleOverrides, Segment};
 use retarget_core::error::{Warning, WarningKind};
 
-/// Below this confidence, the next best answer is too near to pass over.
+/// A finding with less confidence than this gets a warning, since the next best answer is too close.
 const SURE: f32 = 0.75;
 
-/// What a map says to be absent is no news to its author, and gets no warning.
+/// Warns of doubtful findings, and of a missing knee, elbow or head. A joint that the map (`given`) declares absent
+/// gets no warning, since the user knows of it.
 pub(crate) fn about(Recognised { bone_map, findings }: &Recognised, given: &RoleOverrides) -> Vec<Warning> {
     if bone_map.is_creature() {
         return Vec::new();
     }
     // A head that is missing has a warning of its own, below.
     let is_settled = |subject| subject == "head" && (bone_map.head.is_none() || given.contains_key(&Role::Head));
-    // Torn skin casts doubt on all else, and says the most.
+    // Torn skin casts doubt on every other finding, so it is reported alone.
     let torn = findings.iter().find(|finding| finding.subject == "skin" && finding.confidence < SURE);
     let mut doubts: Vec<String> = torn
         .map_or(&findings[..], std::slice::from_ref)

@@ -53,7 +53,7 @@ pub struct Flaw {
     pub value: f32,
     /// The value divided by the one at which a viewer starts to notice, so that different faults compare.
     pub severity: f32,
-    /// Where it is worst; none for a fault of the clip as a whole.
+    /// The bone and frame at which the fault is worst; none for a fault of the clip as a whole.
     #[serde(flatten)]
     pub spot: Option<Spot>,
 }
@@ -89,7 +89,7 @@ impl Fault {
         Self::ToeJerk,
     ];
 
-    /// Its name in words, its limit's name, its unit, and the value at which a viewer starts to notice it.
+    /// The fault's name in words, its limit's name, its unit, and the value at which a viewer starts to notice it.
     fn facts(self) -> (&'static str, &'static str, &'static str, f32) {
         match self {
             Self::Slide => ("sliding", "max-slide", "cm/s", 3.0),
@@ -111,7 +111,7 @@ impl Fault {
         }
     }
 
-    /// Its limit, as a recipe and a command line name it.
+    /// The setting that limits this fault, in a recipe or on the command line.
     pub fn limit(self) -> Setting {
         let (placeholder, help) = match self {
             Self::Slide => ("CM/S", "Mean speed of planted feet or hands"),
@@ -132,27 +132,27 @@ impl Fault {
         Setting { key: self.limit_name(), flag: Flag::Value(placeholder), help, in_graphs: false }
     }
 
-    /// The name of its limit, as a key of a recipe and as a flag: `max-slide` and so on.
+    /// The name of the fault's limit, as a key of a recipe and as a flag: `max-slide` and so on.
     pub fn limit_name(self) -> &'static str {
         self.facts().1
     }
 
-    /// Its unit: `cm/s`, `cm`, `deg` or `%`. Centimetres are on the character scaled to a height of 175 cm.
+    /// The fault's unit: `cm/s`, `cm`, `deg` or `%`. Centimetres are on the character scaled to a height of 175 cm.
     pub fn unit(self) -> &'static str {
         self.facts().2
     }
 
-    /// Whether its figure is a mean over the clip. Any other is the value of the worst moment.
+    /// Whether the fault is measured as a mean over the clip, and not at its worst moment.
     pub fn is_mean(self) -> bool {
         matches!(self, Self::Slide | Self::Deviation | Self::Airborne)
     }
 
-    /// How much of it the result has; none if it does not apply, as to hands that never meet.
+    /// How much of this fault the result has; none if it does not apply, as to hands that never meet.
     pub fn of(self, report: &Report) -> Option<Flaw> {
         self.among(&report.after, &report.contact)
     }
 
-    /// How much of it the plain transfer has. That may be worst at another bone and frame than the result.
+    /// How much of this fault the plain transfer has. Its worst bone and frame may differ from the result's.
     pub fn of_plain(self, report: &Report) -> Option<Flaw> {
         self.among(&report.before, &report.contact)
     }
@@ -185,12 +185,12 @@ impl Fault {
 }
 
 impl Flaw {
-    /// Whether a viewer is likely to see it.
+    /// Whether a viewer is likely to see the flaw.
     pub fn is_noticeable(&self) -> bool {
         self.severity >= 1.0
     }
 
-    /// Whether it says something about its clip. A sound clip has time in the air, a bent trunk and the like, so those
+    /// Whether the flaw is worth reporting. Even a good clip has time in the air, a bent trunk and the like, so those
     /// count only once they are noticeable.
     pub fn is_telling(&self) -> bool {
         use Fault::{Airborne, BoneDeviation, Collapse, Tearing, ToeJerk, Wringing};

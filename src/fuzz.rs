@@ -1,4 +1,4 @@
-//! What the targets in .ci/fuzz/ call. Each parser may refuse its input, but must not panic, hang or exhaust the memory.
+//! What the targets in .ci/fuzz/ call. Each parser may refuse its input, but must not panic, hang or exhaust memory.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use crate::map;
 
 const PATH: &str = "input";
 
-/// Whatever is read is written, and must then be read again with as many joints.
+/// Parses BVH and writes it back. If the result parses, it must have the same tree of joints.
 pub fn bvh(bytes: &[u8]) {
     if bvh::parse(bytes, &mut Vec::new()).is_ok() {
         let (hierarchy, take) = Hierarchy::parse(bytes, &mut Vec::new()).expect("a take has a skeleton");
@@ -23,7 +23,7 @@ pub fn bvh(bytes: &[u8]) {
     }
 }
 
-/// As a character, and as a take.
+/// Parses glTF both as a character and as a take.
 pub fn gltf(bytes: &[u8]) {
     let Ok(document) = Document::parse(bytes.to_vec(), &mut Vec::new()) else { return };
     if let Ok(model) = document.model() {
@@ -34,7 +34,7 @@ pub fn gltf(bytes: &[u8]) {
     StoredTake::parse(bytes.to_vec(), Path::new(PATH), None, &MemoryFiles::default(), &mut Vec::new()).ok();
 }
 
-/// As a recipe, a map and a graph.
+/// Parses TOML as a recipe, as a graph and as a map.
 pub fn toml(bytes: &[u8]) {
     let text = text::decode(bytes);
     recipe::parse::recipe(&text, Path::new(PATH)).ok();

@@ -13,11 +13,11 @@ use serde::Serialize;
 pub struct Joint {
     /// A glTF node's index, or a BVH joint's position in its file, from 0 and with the End Sites counted.
     pub index: usize,
-    /// It may be empty, and may repeat.
+    /// The joint's name in the file. It may be empty, or the same as another's.
     pub name: String,
-    /// The `index` of its parent.
+    /// The `index` of the joint's parent; none for a root.
     pub parent: Option<usize>,
-    /// False for an End Site, and for a node that no skin lists.
+    /// Whether the joint is a bone. An End Site is not, nor is a node that no skin lists.
     #[serde(skip)]
     pub(crate) is_bone: bool,
 }
@@ -28,13 +28,13 @@ impl fmt::Display for Joint {
     }
 }
 
-/// In the order of the skeleton.
+/// The joints of a take, in the order of its skeleton.
 pub(crate) fn of_take(StoredTake { raw, performer, .. }: &StoredTake) -> Vec<Joint> {
     let index = |joint: usize| performer.as_ref().map_or(joint, |model| model.nodes[joint].index);
     list(&raw.skeleton, index, |joint| !raw.is_tip[joint])
 }
 
-/// In the order of the skeleton, which is not that of the file.
+/// The joints of a model, in the order of its skeleton, which may differ from that of the file.
 pub(crate) fn of_model(model: &Model) -> Vec<Joint> {
     list(&model.skeleton, |joint| model.nodes[joint].index, |joint| model.nodes[joint].is_bone)
 }
@@ -49,7 +49,8 @@ fn list(skeleton: &Skeleton, index: impl Fn(usize) -> usize, is_bone: impl Fn(us
     (0..skeleton.len()).map(joint).collect()
 }
 
-/// The positions in `joints` that a name can mean. A mesh often shares its bone's name, so bones hide the others.
+/// The positions in `joints` of those with a name. A mesh often shares its bone's name, so if any match is a bone, only
+/// bones are returned.
 pub(crate) fn named(joints: &[Joint], name: &str) -> Vec<usize> {
     let namesakes = (0..joints.len()).filter(|&joint| !name.is_empty() && joints[joint].name == name);
     let (bones, others): (Vec<_>, Vec<_>) = namesakes.partition(|&joint| joints[joint].is_bone);

@@ -2,7 +2,7 @@
 
 mod cli;
 
-/// The system's allocator hands large buffers back after each clip, and faulting them in again costs a tenth of a batch.
+/// The system's allocator unmaps large buffers after each clip, and faulting them in again costs a tenth of a batch.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -95,9 +95,9 @@ option_table!(options);
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Setting {
-    /// Its key in a recipe.
+    /// The setting's key in a recipe.
     pub key: &'static str,
-    /// Its form on a command line.
+    /// The setting's form on a command line.
     pub flag: Flag,
     /// The flag's line in the help.
     pub help: &'static str,
@@ -108,11 +108,11 @@ pub struct Setting {
 /// The form of a [`Setting`] on a command line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Flag {
-    /// `--KEY VALUE`, with this placeholder. Bars part its alternatives, and those in lower case are literal words.
+    /// `--KEY VALUE`, with this placeholder. `|` separates its alternatives, and those in lower case are literal words.
     Value(&'static str),
-    /// `--KEY`, which sets it to true.
+    /// `--KEY`, which makes the setting true.
     On,
-    /// A flag with this name, which sets it to false.
+    /// A flag with this name, which makes the setting false.
     Off(&'static str),
 }
 
@@ -157,11 +157,11 @@ impl FrameRate {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Align {
-    /// It starts where the character stands, facing its way.
+    /// The clip starts where the character stands, facing the same way.
     Start,
-    /// It starts where the character stands, and its path leads the way that the character faces.
+    /// The clip starts where the character stands, and travels the way that the character faces.
     Travel,
-    /// It keeps the origin and the heading of the capture.
+    /// The clip keeps the origin and the heading of the capture.
     None,
 }
 
@@ -170,11 +170,11 @@ pub enum Align {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum RootMotion {
-    /// The hips, as in the capture.
+    /// The hips carry the travel, as in the capture.
     Hips,
-    /// A root bone, which travels and turns on the floor beneath the hips. A character without one gets one.
+    /// A root bone travels and turns on the floor beneath the hips. A character without one gets one.
     Root,
-    /// Nothing: the travel and the turn are taken out, and left to the game.
+    /// The travel and the turn are taken out, and left to the game.
     InPlace,
 }
 
@@ -183,8 +183,8 @@ pub enum RootMotion {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Interpolation {
-    /// In straight lines, which every importer reads alike.
+    /// Linear interpolation, which every importer reads alike.
     Linear,
-    /// Along glTF's cubic splines, whose tangents some importers drop.
+    /// glTF's cubic splines, whose tangents some importers drop.
     Cubic,
 }

@@ -30,7 +30,7 @@ pub struct Asset {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct AnimationInfo {
-    /// As the file has it, which may be empty or shared.
+    /// The name that the file gives the animation. It may be empty, or the same as another's.
     pub name: String,
     /// The time of the last key, in seconds.
     pub duration: f32,
@@ -42,7 +42,7 @@ impl Asset {
         Self::read(path, &ReadOptions::default())
     }
 
-    /// As [`open`](Self::open), with a choice of where the files are.
+    /// Reads a .gltf, .glb or .vrm file, with options that say where files are read from.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let reader = options.reader();
@@ -51,7 +51,7 @@ impl Asset {
         Self::new(path, document, reader.take_inputs(), warnings)
     }
 
-    /// Reads the bytes of a glTF or VRM file that needs no other. Messages call it by `name`.
+    /// Reads a self-contained glTF or VRM file from its bytes. `name` stands for the file in messages.
     pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let path = Path::new(name);
         let mut warnings = Vec::new();
@@ -65,12 +65,12 @@ impl Asset {
         Ok(Self { path: path.to_owned(), document: document.into(), model: model.into(), animations, inputs, warnings })
     }
 
-    /// What was repaired or assumed in reading it.
+    /// What was repaired or assumed in reading the file.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 
-    /// Its animations, in the file's order.
+    /// The asset's animations, in the file's order.
     pub fn animations(&self) -> Vec<AnimationInfo> {
         let info =
             |animation: &Animation| AnimationInfo { name: animation.name.clone(), duration: animation.duration() };

@@ -59,7 +59,7 @@ pub struct Skinner {
     options: SkinOptions,
     appearance: Appearance,
     warnings: Vec<Warning>,
-    /// For each mesh, its vertices and its triangles among those of all.
+    /// For each mesh, its range in the joined list of vertices, and its range in `triangles`.
     spans: Vec<(Range<usize>, Range<usize>)>,
     triangles: Vec<[u32; 3]>,
     positions: Vec<[f32; 3]>,
@@ -71,7 +71,7 @@ pub struct Skinner {
 pub struct PosedMesh<'a>(&'a Skinner);
 
 impl Asset {
-    /// Prepares to pose its meshes. It is an error if there are none, or no animation has the name.
+    /// Prepares to pose the asset's meshes. It is an error if it has no triangles, or no animation of the chosen name.
     pub fn skinner(&self, options: &SkinOptions) -> Result<Skinner> {
         let animation = match &options.animation {
             Some(name) => Some(self.animation_named(name)?),
@@ -165,17 +165,17 @@ impl Skinner {
 }
 
 impl<'a> PosedMesh<'a> {
-    /// One for each vertex: mesh after mesh, in the order of a depth-first walk of the nodes.
+    /// The position of each vertex: mesh after mesh, in the order of a depth-first walk of the nodes.
     pub fn positions(&self) -> &'a [[f32; 3]] {
         &self.0.positions
     }
 
-    /// A unit vector for each vertex, or none if the options ask for none.
+    /// The unit normal of each vertex. The slice is empty if the options turn normals off.
     pub fn normals(&self) -> &'a [[f32; 3]] {
         &self.0.normals
     }
 
-    /// Indices of vertices, anticlockwise from outside. They are the same at every time.
+    /// The vertex indices of each triangle, anticlockwise from outside. They do not change with the pose.
     pub fn triangles(&self) -> &'a [[u32; 3]] {
         &self.0.triangles
     }

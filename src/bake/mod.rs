@@ -23,19 +23,20 @@ use retarget_core::target::TargetBody;
 
 use crate::{Interpolation, Options, RootMotion};
 
-/// The share of the tolerance that is left to a part while it rests on something. A millimetre from one frame to the
+/// The share of the key-reduction tolerance that a planted part gets. An error of a millimetre from one frame to the
 /// next would be a slide of 3 cm/s.
 const PLANTED_SHARE: f32 = 0.25;
 const MILLIMETRE: f32 = 1e-3;
 
-/// What is the same in the keys of all motions of one character.
+/// What all motions of a character share when they are keyed: the root bone, the channels that are always written, and
+/// how far the skin reaches from each joint.
 pub(crate) struct Layout {
     pub root: Root,
     pub keyed: Vec<Keyed>,
     radii: Vec<f32>,
 }
 
-/// The parts of a character that make its keys.
+/// Turns poses on the stage into keys on a character's nodes.
 #[derive(Clone, Copy)]
 pub(crate) struct Baker<'a> {
     pub model: &'a Model,
@@ -46,7 +47,7 @@ pub(crate) struct Baker<'a> {
 /// A motion's keys.
 #[derive(Debug, Clone)]
 pub(crate) struct Baked {
-    /// As it is written.
+    /// The reduced keys, as they are saved.
     pub animation: Animation,
     pub root_motion: RootMotion,
     pub travel: Travel,
@@ -84,7 +85,7 @@ impl Baker<'_> {
         self.clip_under(None, poses)
     }
 
-    /// As [`clip`](Self::clip), with a root left at rest.
+    /// Converts poses on the stage to local transforms. The joint `root`, if one is given, is left at rest.
     fn clip_under(&self, root: Option<usize>, poses: &WorldClip) -> LocalClip {
         let skeleton = &self.model.skeleton;
         Links::new(self.body, skeleton, root).clip(poses, self.body, skeleton, &self.layout.keyed)
@@ -135,7 +136,8 @@ impl Baker<'_> {
         Ok(baked)
     }
 
-    /// The keys on the character's own nodes, as a game shows them: one that moves a clip in place by its travel.
+    /// The animation as it looks in a game, for previews and measures. An in-place clip gets its travel back, and the
+    /// motion of an added root bone is folded into the nodes below it, so only the character's own nodes have keys.
     pub fn played<'a>(&self, baked: &'a Baked) -> Cow<'a, Animation> {
         let mut animation = match baked.root_motion {
             RootMotion::Hips => return Cow::Borrowed(&baked.animation),
@@ -148,13 +150,14 @@ impl Baker<'_> {
         animation
     }
 
-    /// The channels of a new root that stays where it is.
+    /// The channels that hold an added root bone at rest.
     pub fn resting_root(&self) -> [Channel; 2] {
         let values = [Values::Translations(vec![Vec3::zeros()]), Values::Rotations(vec![Quat::identity()])];
         values.map(|values| Channel { joint: self.layout.root.joint, times: vec![0.0], values })
     }
 
-    /// The frames of a user's keys stay exact, and what a constraint holds is kept as tightly as a planted foot.
+    /// The spans in which user constraints tighten the tolerance. A user's keys stay exact, and a bone that a
+    /// constraint holds is kept as tightly as a planted foot.
     fn authored(&self, user_constraints: &[UserConstraint]) -> Vec<Strict> {
         let mut strict = Vec::new();
         for user_constraint in user_constraints {
@@ -172,7 +175,7 @@ impl Baker<'_> {
         strict
     }
 
-    /// Each resting part is held tightly, and exactly where it lands and where it leaves.
+    /// The spans in which contacts tighten the tolerance. The first and the last frame of each contact stay exact.
     fn planted(&self, contacts: &Contacts) -> Vec<Strict> {
         let bones = &self.body.rig.bones;
         let surface = &self.body.surface;
@@ -188,7 +191,8 @@ impl Baker<'_> {
         strict
     }
 
-    /// The animation with the travel on its root. That keeps every frame, since a game reads its velocity there.
+    /// The animation with the travel keyed on the root bone. No root key is dropped, since a game reads its velocity
+    /// from them.
     fn travelling(&self, baked: &Baked) -> Animation {
         let Self { model, body, layout: Layout { root, .. } } = self;
         let &Baked { rate, is_cubic, .. } = baked;
@@ -208,8 +212,8 @@ impl Baker<'_> {
         animation
     }
 
-    /// Hands a new root's motion to the nodes that it adopts. It is exact at each frame and half way to the next,
-    /// which is where quality is measured.
+    /// Folds the motion of an added root bone into the keys of its children. The result is exact at each frame and half
+    /// way to the next, which is where quality is measured.
     fn dissolve_root(&self, animation: &mut Animation, baked: &Baked) {
         let root = &self.layout.root;
         let halves = 0..2 * baked.travel.places.len() - 1;

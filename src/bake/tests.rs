@@ -30,7 +30,7 @@ fn motion(hero: &Character, take: &str, options: Options) -> Motion {
     hero.retarget(&Take::open(format!("mocap/{take}.bvh")).unwrap(), &options).unwrap()
 }
 
-/// The model, the animations and the last one's extras, as they are read from the file.
+/// Saves the motions, and reads back the model, the animations and the last animation's extras.
 fn saved(hero: &Character, motions: &[Motion]) -> (Model, Vec<Animation>, Value) {
     let file = tempfile::Builder::new().suffix(".gltf").tempfile().unwrap();
     hero.save(motions, &file).unwrap();

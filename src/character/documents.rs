@@ -9,7 +9,8 @@ use retarget_formats::gltf::Document;
 
 use crate::bake::Layout;
 
-/// The documents are indexed by what they keep of the file, and then by whether they have a new root bone.
+/// A cache of the variants of a character's document. The first index is what is kept (the skeleton, all but the
+/// animations, or everything), and the second is whether a root bone is added.
 #[derive(Default)]
 pub(crate) struct SavedDocuments(pub [[OnceLock<Result<Document>>; 2]; 3]);
 
@@ -24,7 +25,7 @@ pub(crate) fn skeleton_nodes(model: &Model, layout: &Layout) -> Vec<usize> {
     bones.into_iter().chain(others.into_iter().filter(is_related)).map(|joint| model.nodes[joint].index).collect()
 }
 
-/// Whether a skin lists a joint, or every clip turns it.
+/// Whether a joint counts as a bone: a skin lists it, or every clip keys its rotation.
 pub(crate) fn is_bone(model: &Model, layout: &Layout, joint: usize) -> bool {
     model.nodes[joint].is_bone || layout.keyed[joint].rotation
 }

@@ -29,10 +29,10 @@ use crate::map::Map;
 
 /// A glTF character whose skeleton has been recognised and whose skin has been measured.
 ///
-/// A clone shares all of that, and is the same character to its motions.
+/// A clone shares that analysis, and accepts the motions that the original made.
 #[derive(Clone)]
 pub struct Character {
-    /// Its nodes have the names that outputs give them, while those of the `model` have the file's.
+    /// The glTF file, with its nodes renamed as outputs need. The `model` keeps the file's original names.
     pub(crate) document: Arc<Document>,
     pub(crate) naming: Arc<Naming>,
     pub(crate) model: Arc<Model>,
@@ -43,13 +43,13 @@ pub struct Character {
     pub(crate) ranges: BTreeMap<Role, Range>,
     pub(crate) path: PathBuf,
     pub(crate) inputs: Inputs,
-    /// It is made when the first motion is checked.
+    /// What the check of each motion needs to know of the rig, computed on first use.
     pub(crate) measured_rig: Arc<OnceLock<MeasuredRig>>,
-    /// It is made when the first motion is measured.
+    /// What the quality measures need to know of the skin, computed on first use.
     pub(crate) measured_skin: Arc<OnceLock<MeasuredSkin>>,
-    /// Its motions hold this too, since they fit no other character.
+    /// A token that the character's motions share, so that a motion of another character can be refused.
     pub(crate) identity: Arc<()>,
-    /// The joints and channels of the BVH file that it was made from, if it was.
+    /// The joints and channels of the BVH file that the character was made from; none for a glTF character.
     pub(crate) hierarchy: Option<Arc<Hierarchy>>,
     pub(crate) warnings: Vec<Warning>,
 }
@@ -65,7 +65,7 @@ impl Character {
         Self::read(path, map, &ReadOptions::default())
     }
 
-    /// As [`open_with`](Self::open_with), with a choice of where the files are.
+    /// Reads a .gltf, .glb or .vrm file, with a map's corrections and options that say where files are read from.
     pub fn read(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let reader = options.reader();
@@ -74,7 +74,7 @@ impl Character {
         Self::of_document(path, document, map, reader.take_inputs(), warnings)
     }
 
-    /// Reads the bytes of a glTF or VRM file that needs no other. Messages call it by `name`.
+    /// Reads a self-contained glTF or VRM file from its bytes. `name` stands for the file in messages.
     pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>, map: &Map) -> Result<Self> {
         let path = Path::new(name);
         let mut warnings = Vec::new();
@@ -88,7 +88,7 @@ impl Character {
         Self::new(path, document, model, map, plan.as_ref(), inputs, warnings)
     }
 
-    /// With a `plan` it is a creature.
+    /// Recognises a model's skeleton and measures its skin. If `plan` gives chains, the character is a creature.
     pub(crate) fn new(
         path: &Path,
         mut document: Document,
@@ -127,12 +127,12 @@ impl Character {
         })
     }
 
-    /// Every node of its scene, parents first. [`PoseArrays`](crate::PoseArrays) are in this order.
+    /// Every node of the character's scene, parents first. [`PoseArrays`](crate::PoseArrays) are in this order.
     pub fn joints(&self) -> Vec<Joint> {
         joint::of_model(&self.model)
     }
 
-    /// What was repaired or assumed in reading it.
+    /// What was repaired or assumed in reading the character.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }

@@ -4,18 +4,19 @@ use retarget_core::data::animation::Animation;
 
 use crate::Character;
 
-/// A place and a turn, as glTF writes those of a node.
+/// A translation and a rotation, as glTF stores them for a node.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Transform {
-    /// In the units of the parent.
+    /// The translation, in the units of the parent node.
     pub translation: [f32; 3],
-    /// A unit quaternion, as `[x, y, z, w]`.
+    /// The rotation, as a unit quaternion `[x, y, z, w]`.
     pub rotation: [f32; 4],
 }
 
 impl Character {
-    /// Each node that a pose can move, parents first, by its index in the file. The channels of `keys` are in that order.
+    /// The local transform at time zero of each node that a pose can move, with the node's index in the file. Parents
+    /// come first, and the channels of `keys` must be in the same order.
     pub(crate) fn transforms(&self, keys: &Animation) -> impl Iterator<Item = (usize, Transform)> {
         let mut channels = keys.channels.iter().peekable();
         self.model.nodes.iter().zip(&self.layout.keyed).enumerate().filter_map(move |(joint, (node, keyed))| {

@@ -1,4 +1,4 @@
-//! Tells what had to be done to a character, and what of it cannot move.
+//! Warnings about what had to be repaired in a character, and about meshes that cannot move.
 
 use retarget_core::data::model::{Mesh, Model};
 use retarget_core::error::{Error, Result, Warning, WarningKind};
@@ -9,7 +9,8 @@ use retarget_core::wording::{listed, quote};
 const MOST_NAMED: usize = 4;
 const BINDING_HELP: &str = "skin it to the skeleton, or parent it to a bone, and export the character again";
 
-/// It is an error if the character has meshes, and none of them would move.
+/// Warns of unbound meshes, a rest pose that is not upright, and an unevenly scaled node. It is an error if the
+/// character has meshes and none of them would move.
 pub(super) fn about(model: &Model, body: &TargetBody) -> Result<Vec<Warning>> {
     let mut warnings = Vec::from_iter(unbound_meshes(model, body)?);
     if let Some(axis) = body.stance.lay_along {

@@ -25,7 +25,7 @@ impl Character {
         Self::read_skeleton(path, map, &ReadOptions::default())
     }
 
-    /// As [`of_skeleton`](Self::of_skeleton), from the files that the options give.
+    /// Reads the skeleton of a BVH file, with a map's corrections and options that say where files are read from.
     pub fn read_skeleton(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let reader = options.reader();
@@ -48,7 +48,8 @@ impl Character {
     }
 }
 
-/// A node that changes to metres and Y up, and below it the joints, under their numbers in the file.
+/// The glTF nodes for a BVH skeleton: a top node that converts to metres and Y up, and below it the joints, which keep
+/// their indices in the file.
 fn nodes(raw: &RawTake, calibration: &Calibration) -> Vec<NodeSpec> {
     let skeleton = &raw.skeleton;
     let scale = Vec3::repeat(10f32.powf((standard::LEG / calibration.leg_length).log10().round()));
@@ -64,7 +65,8 @@ fn nodes(raw: &RawTake, calibration: &Calibration) -> Vec<NodeSpec> {
     [top].into_iter().chain(rest_pose(raw, calibration).into_iter().enumerate().map(node)).collect()
 }
 
-/// The zero pose if it stands, and else the first frame; upright, over the origin and on the floor.
+/// The local rest pose for a BVH skeleton: its zero pose if that is a standing one, or else its first frame. It is set
+/// upright on the floor, over the origin.
 fn rest_pose(RawTake { skeleton, clip, .. }: &RawTake, calibration: &Calibration) -> Vec<Rigid> {
     let bone_map = &calibration.recognised.bone_map;
     let zero = Neutral::of_standing(bone_map, skeleton.rest_world());

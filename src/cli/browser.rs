@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal};
 use super::summary;
 use super::terminal::Terminal;
 
-/// Opens it only for a person at a desktop, and never for a script. Returns whether a browser was started.
+/// Opens a page, but only for a person at a desktop and never for a script. Returns whether a browser was started.
 pub fn open_page(page: io::Result<OsString>, terminal: &mut Terminal) -> bool {
     let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
     let has_desktop = cfg!(any(target_os = "macos", windows)) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");

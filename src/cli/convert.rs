@@ -6,11 +6,11 @@ use super::plan::Conversion;
 use super::summary::{self, label};
 use super::terminal::{self, Terminal};
 
-/// A bad recipe, map or character ends the run. A bad clip is reported, and the rest go on.
+/// Converts the clips. A bad recipe, map or character ends the run, while a bad clip is reported and the rest go on.
 pub fn run(conversion: &Conversion, terminal: &mut Terminal) -> Result<()> {
     let batch = conversion.batch().inspect_err(|error| drop(conversion.batch.report_failure(error)))?;
     if let Some(threads) = batch.threads {
-        // Pictures are drawn on this pool. With one thread it is this one, and no other is started.
+        // Pictures are drawn on the global pool. With one job, the pool is the current thread and starts no other.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get());
         if threads.get() == 1 { pool.use_current_thread() } else { pool }.build_global().ok();
     }
@@ -22,7 +22,7 @@ pub fn run(conversion: &Conversion, terminal: &mut Terminal) -> Result<()> {
     Ok(())
 }
 
-/// Errors come last, where a long run's warnings cannot bury them.
+/// Prints a batch's warnings and errors. Errors come last, where a long run's warnings cannot bury them.
 fn complain(outcome: &Outcome, terminal: &mut Terminal) {
     for (file, warning) in outcome.shared_warnings() {
         terminal.warn(file, std::slice::from_ref(warning));

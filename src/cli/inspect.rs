@@ -9,7 +9,7 @@ use super::args::InspectArgs;
 use super::summary::{self, row};
 use super::terminal::Terminal;
 
-/// One long name does not push all the others aside by more than this many characters.
+/// The most characters that a column is padded to, so that one long name does not push all the others aside.
 const WIDEST_COLUMN: usize = 48;
 
 pub fn run(args: &InspectArgs, terminal: &mut Terminal) -> Result<()> {
@@ -133,7 +133,7 @@ fn chains(inspection: &Inspection) -> Vec<String> {
     inspection.chains.iter().map(line).collect()
 }
 
-/// The trunk, and then the left and the right side by side.
+/// The table of roles and their joints, with each left role and its right one in the same row.
 fn roles(inspection: &Inspection) -> Vec<String> {
     let cell = |role: &str| inspection.joint(role).map_or("-".to_owned(), Joint::to_string);
     let mut rows: Vec<[String; 3]> = Vec::new();

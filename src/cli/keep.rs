@@ -11,13 +11,14 @@ use super::terminal::Terminal;
 
 const DEFAULT_OUTPUT: &str = "out/live.glb";
 
-/// Where the files go.
+/// The folder that the recording and its solved clip are written to.
 pub fn folder(output: Option<&Path>) -> &Path {
     let parent = output.unwrap_or(Path::new(DEFAULT_OUTPUT)).parent();
     parent.filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// The `replayed` file is an input, which no output may replace. `kept` gets a sentence for each file that is written.
+/// Saves the recording as BVH, then retargets it and saves the clip. The `replayed` take is never overwritten. A
+/// sentence about each written file is added to `kept`, for the page to show.
 pub fn run(
     character: &Character,
     recorder: &Recorder,
@@ -60,12 +61,13 @@ pub fn run(
     Ok(())
 }
 
-/// Whoever looks at the page may not know the folder that the program ran in.
+/// A path as absolute text, since whoever looks at the page may not know the folder that the program ran in.
 fn whole(path: &Path) -> String {
     std::path::absolute(path).as_deref().unwrap_or(path).display().to_string()
 }
 
-/// Of the take and of its result. A performance cannot be made again, so only a result that is named replaces a file.
+/// The paths of the BVH recording and of the solved clip. A performance cannot be repeated, so names are numbered until
+/// they are free. Only an `output` that the user named may replace a file.
 fn names(output: Option<&Path>) -> (PathBuf, PathBuf) {
     let first = output.unwrap_or(Path::new(DEFAULT_OUTPUT));
     let mut number = 1;

@@ -17,16 +17,17 @@ use super::server::Server;
 use super::terminal::Terminal;
 use super::{browser, keep, replay, summary};
 
-/// Where the protocol's senders send by default.
+/// The port that VMC senders use by default.
 const VMC_PORT: u16 = 39539;
-/// The most that UDP carries.
+/// A buffer size that holds any UDP packet, in bytes.
 const LARGEST_PACKET: usize = 65_536;
-/// A sender that is quiet for the first of these has ended its frame, and after the second is silent.
+/// After this long without a packet, the sender's current frame is taken to be complete.
 const QUIET: Duration = Duration::from_millis(50);
+/// After this long without a pose, the page says that the performer is silent.
 const SILENT: Duration = Duration::from_millis(500);
-/// Between two counts on the page.
+/// The time between updates of the frame counts on the page.
 const STATUS_PERIOD: Duration = Duration::from_millis(250);
-/// A replay waits this long at most for the browser that was started.
+/// The longest that a replay waits for a newly started browser to connect.
 const BROWSER_START: Duration = Duration::from_secs(15);
 
 static IS_STOPPED: AtomicBool = AtomicBool::new(false);
@@ -67,14 +68,14 @@ pub struct LiveArgs {
     allow_outside_files: bool,
 }
 
-/// What happens to each pose.
+/// The stages that each live pose goes through, from the receiver to the page and the recording.
 struct Session {
     receiver: Receiver,
     puppet: Puppet,
     monitor: Monitor,
     server: Server,
     recorder: Option<Recorder>,
-    /// Each is told once.
+    /// The warnings so far, kept so that each is printed only once.
     warnings: Vec<String>,
 }
 
@@ -136,7 +137,8 @@ pub fn run(args: &LiveArgs, terminal: &mut Terminal) -> Result<()> {
     Ok(())
 }
 
-/// All that can fail does so now, and not after the performance. An error is a message and its help.
+/// Opens the socket and the server, and checks that the recording can be written, so that nothing fails only after the
+/// performance. An error is a message and its help.
 fn open(
     args: &LiveArgs,
     records: bool,
@@ -166,7 +168,7 @@ fn open(
 }
 
 impl Session {
-    /// Until Ctrl-C, or the end of a replay.
+    /// Receives and follows poses until Ctrl-C, or until a replay ends.
     fn listen(
         &mut self,
         socket: &UdpSocket,
@@ -220,7 +222,7 @@ impl Session {
         self.server.publish("pose", self.monitor.event(&self.puppet));
     }
 
-    /// `heard` is when the latest pose came.
+    /// Publishes the performer's state and the warnings to the page. `heard` is when the latest pose came.
     fn tell(&self, heard: Option<Instant>, address: SocketAddr) {
         let is_moving = heard.is_some_and(|heard| heard.elapsed() < SILENT);
         let state = match (heard, &self.recorder) {
@@ -243,7 +245,8 @@ fn describe(Counts { frames, lost, incomplete, late, malformed, .. }: Counts) ->
     format!("{frames} frames; {lost} lost, {incomplete} incomplete; {late} late and {malformed} malformed packets")
 }
 
-/// A name is never looked up, so nothing but an address that says so reaches beyond this machine.
+/// Parses a port, or an IP address and a port. Host names are never looked up, so only an explicit address reaches
+/// beyond this machine.
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
     let port = text.strip_prefix("localhost:").unwrap_or(text).parse::<u16>();
     let address = port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse());

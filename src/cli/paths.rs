@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 const SEARCHED_FOLDERS: [&str; 2] = ["mocap", "rigs"];
 pub const DEFAULT_OUTPUT: &str = "out/";
 
-/// Finds the file that a bare name means. A name that is nowhere stays as it is, for its reader to report.
+/// Finds the file that a bare name means. A name that is not found is returned as it is, for its reader to report.
 pub fn locate(path: PathBuf) -> PathBuf {
     if path.parent() != Some(Path::new("")) || path.exists() {
         return path;

@@ -25,17 +25,17 @@ pub enum Plan {
 }
 
 pub struct Preview {
-    /// It has no clips if the character's own animations are shown.
+    /// The conversion whose result is shown. It has no clips if the character's own animations are shown.
     pub conversion: Conversion,
     pub open: bool,
-    /// Whether the output may replace anybody's file: the user has named it, or said so.
+    /// Whether the output may replace any file, because the user named it or passed `--force`.
     pub may_replace: bool,
     /// The port to serve the page on, instead of writing it. Zero is any free one.
     pub watch: Option<u16>,
 }
 
 pub struct Conversion {
-    /// Its recipe holds only the choices of the flags.
+    /// The batch before the recipe file is read: its recipe holds only the choices of the flags.
     pub batch: Batch,
     pub recipe: Option<PathBuf>,
     save: SaveArgs,
@@ -133,7 +133,7 @@ impl Conversion {
         }
     }
 
-    /// Reads the recipe, and puts the flags over it.
+    /// The batch to run: the recipe file is read, and the flags override it.
     pub fn batch(&self) -> mocap_retarget::Result<Batch> {
         let mut batch = self.batch.clone();
         batch.recipe = self.recipe.as_ref().map(Recipe::open).transpose()?.unwrap_or_default();
@@ -148,12 +148,12 @@ impl Conversion {
     }
 }
 
-/// The summary describes the clip of a lone take in full.
+/// Whether the takes are one existing file, whose clip the summary then describes in full.
 fn is_lone_file(takes: &[PathBuf]) -> bool {
     matches!(takes, [take] if take.exists() && !take.is_dir())
 }
 
-/// The skeleton that the option names, or else the last of the files.
+/// The character's file: the one that `--skeleton` names, or else the last of `files`, which is removed from them.
 fn target(files: &mut Vec<PathBuf>, args: &MotionArgs) -> Option<PathBuf> {
     args.skeleton.clone().map(locate).or_else(|| files.pop())
 }

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use mocap_retarget::live::Pose;
 
-/// The same packets are dropped in every run.
+/// A fixed seed, so that the same packets are dropped in every run.
 const SEED: u64 = 1;
-/// Between two rounds, the last pose holds for this long. So long a silence is no loss of packets.
+/// The pause between repeats of the take. It is long enough for the receiver not to count it as lost packets.
 const INTERVAL: Duration = Duration::from_millis(1100);
 
-/// Sends the poses to the socket that listens at `address`, but for a share that is `dropped`.
+/// Starts a thread that sends the poses to `address` in real time. `dropped` is the share to leave out, from 0 to 1.
 pub fn start(
     poses: impl Iterator<Item = Pose> + Clone + Send + 'static,
     address: SocketAddr,

@@ -15,7 +15,7 @@ const LONGEST_REQUEST: u64 = 64 * 1024;
 const PATIENCE: Duration = Duration::from_secs(15);
 /// The wait after a connection could not be accepted, as when the process is out of files.
 const RESPITE: Duration = Duration::from_millis(100);
-/// The longest wait for a stalled page at the end.
+/// The longest that closing the server waits for a stalled page.
 const FAREWELL: Duration = Duration::from_secs(1);
 const HEADERS: &str = "Cache-Control: no-store\r\nConnection: close\r\nX-Content-Type-Options: nosniff\r\n\
     X-Frame-Options: DENY\r\nCross-Origin-Resource-Policy: same-origin\r\n";
@@ -32,7 +32,7 @@ struct Shared {
 #[derive(Default)]
 struct Board {
     page: Arc<str>,
-    /// Oldest first.
+    /// The latest event of each name, oldest first.
     events: Vec<Event>,
     /// How many streams are open.
     listeners: usize,
@@ -41,14 +41,14 @@ struct Board {
 
 #[derive(Clone)]
 struct Event {
-    /// Counts up from 1.
+    /// The event's sequence number, which counts up from 1.
     number: u64,
     name: &'static str,
     data: Arc<str>,
 }
 
 impl Server {
-    /// Port 0 is any free one.
+    /// Starts to serve `page` on the loopback address. Port 0 means any free port.
     pub fn start(port: u16, page: String) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
         let board = Mutex::new(Board { page: page.into(), ..Board::default() });
@@ -78,7 +78,7 @@ impl Server {
         self.0.board().page = page.into();
     }
 
-    /// Waits a moment, until the pages have been sent every event.
+    /// Ends the event streams, and waits briefly for the pages to be sent every event.
     pub fn close(self) {
         self.0.board().is_closed = true;
         self.0.news.notify_all();

@@ -11,7 +11,7 @@ use mocap_retarget::{Asset, MeshFormat, PosedMesh, ReadOptions, Result, SkinMeth
 
 use super::terminal::Terminal;
 
-/// The longest sequence: nearly an hour at 30 fps. More is a slip, and would fill the disk.
+/// The most files in a sequence: nearly an hour at 30 fps. More is surely a mistake, and would fill the disk.
 const MAX_FILES: f64 = 100_000.0;
 /// A range that falls short of a frame by less than this share of one still ends on it.
 const FRAME_TOLERANCE: f64 = 0.02;
@@ -111,7 +111,7 @@ pub fn run(args: &SkinArgs, terminal: &mut Terminal) -> Result<()> {
     Ok(())
 }
 
-/// An importer would take what is left of an earlier, longer sequence for the end of this one.
+/// Removes the frames left from an earlier sequence of this name, which an importer would take for part of this one.
 fn remove_other_frames(output: &Path, last: usize, terminal: &Terminal) {
     let is_other_frame = |file: &PathBuf| {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();

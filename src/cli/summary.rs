@@ -5,14 +5,15 @@ use std::path::Path;
 
 use mocap_retarget::{ClipOutcome, Converted, Coverage, Fault, Flaw, Inspection, Outcome, Report};
 
-/// More would not fit in 120 columns.
+/// How many worst-case figures share a line. More would not fit in 120 columns.
 const FIGURES_A_LINE: usize = 2;
-/// Anything less prints as zero, and has no place worth naming.
+/// A fault below this value prints as zero, so its bone and frame are not named.
 const NEGLIGIBLE: f32 = 0.05;
-/// The rest of a library's ranking is in its report.
+/// How many of the worst clips the summary names. The report ranks the rest.
 const WORST_CLIPS: usize = 3;
 
-/// A lone clip is described in full, and several in a few lines. `output` is the file or folder that was asked for.
+/// The summary of a batch: a lone clip in full, or several in a few lines. `output` is the file or folder that was
+/// asked for.
 pub fn batch(outcome: &Outcome, output: &Path) -> Vec<String> {
     let mut lines = vec![file(&outcome.character)];
     match &outcome.clips[..] {
@@ -41,7 +42,7 @@ pub fn batch(outcome: &Outcome, output: &Path) -> Vec<String> {
     lines
 }
 
-/// None at the usual rate.
+/// A clip's duration and frame rate in words; none at the usual 30 fps.
 fn rate(clip: &Converted) -> Option<String> {
     let duration = f64::from(clip.duration);
     let rate = (clip.frames - 1) as f64 / f64::from(clip.duration);
@@ -90,7 +91,7 @@ pub fn measures(quality: &Report) -> Vec<String> {
     lines
 }
 
-/// Only the first bears the label.
+/// A row for each text, of which only the first has the label.
 fn rows(label: &str, texts: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
     [label].into_iter().chain(iter::repeat("")).zip(texts).map(|(label, text)| row(label, &text))
 }
@@ -116,7 +117,7 @@ pub fn sliding(report: &Report) -> String {
     }
 }
 
-/// A fault of the plain transfer and of the result in words, and the result's flaw; none if it does not apply.
+/// A fault as `plain transfer -> result` in words, with the result's flaw; none if the fault does not apply.
 fn compared(report: &Report, fault: Fault) -> Option<(String, Flaw)> {
     let after = fault.of(report)?;
     Some((format!("{:.1} -> {:.1} {}", fault.of_plain(report)?.value, after.value, fault.unit()), after))
@@ -157,7 +158,7 @@ pub fn row(label: &str, text: &str) -> String {
     format!("{label:<10} {text}")
 }
 
-/// `toes`, for `leftToes` and `rightToes`.
+/// The role names with each left and right pair merged, as `toes` for `leftToes` and `rightToes`.
 fn both_sides_as_one(roles: &[String]) -> Vec<String> {
     let has = |side: &str, part: &str| roles.contains(&format!("{side}{part}"));
     let name = |role: &String| match (role.strip_prefix("left"), role.strip_prefix("right")) {

@@ -11,7 +11,7 @@ use mocap_retarget::{Error, Progress, Stage, Warning};
 const WRONG_USAGE: u8 = 2;
 /// Work that is over sooner than this needs no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
-/// Fine enough for the time left to be estimated from small clips among thousands.
+/// The number of steps in the progress bar: enough to estimate the time left from small clips among thousands.
 const BAR_STEPS: u64 = 1_000_000;
 
 /// Prints, and remembers what failed.
@@ -34,7 +34,7 @@ impl Terminal {
         complain(warnings.iter().map(|warning| format!("warning: {}: {warning}", file.display())));
     }
 
-    /// A warning about no file.
+    /// Prints a warning that names no file.
     pub fn caution(&self, message: &str) {
         complain([format!("warning: {message}")]);
     }
@@ -74,7 +74,7 @@ impl Bar {
         Self(bar.with_finish(ProgressFinish::AndClear))
     }
 
-    /// `share` is of the work, from 0 to 1, and `done` and `total` count its `things`.
+    /// Updates the bar. `done` and `total` count the `things`, and `share` is the part of the work done, from 0 to 1.
     fn show(&self, verb: &'static str, things: &str, (done, total): (usize, usize), share: f64) {
         let Self(bar) = self;
         bar.set_prefix(verb);
@@ -90,7 +90,7 @@ impl Bar {
     }
 }
 
-/// Shows how many pictures are done, and of how many.
+/// A callback that shows how many pictures are done, and of how many.
 pub fn drawing_progress(quiet: bool) -> impl FnMut(usize, usize) {
     let bar = (!quiet).then(Bar::new);
     move |done, total| {

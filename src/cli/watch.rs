@@ -13,15 +13,15 @@ use super::server::Server;
 use super::terminal::Terminal;
 use super::{browser, summary};
 
-/// Between two looks at the files. A save is over once two looks agree.
+/// The time between two polls of the files. A save counts as finished once two polls agree.
 const POLL: Duration = Duration::from_millis(10);
-/// Among many files, the wait is this many times as long as a look, up to a limit.
+/// With many files, the wait is this many times as long as a poll took, up to `LONGEST_POLL`.
 const IDLE_FACTOR: u32 = 20;
 const LONGEST_POLL: Duration = Duration::from_millis(250);
-/// An error is told only if no file changes for this long: it may be about a save that is half done.
+/// An error is reported only if no file changes for this long, since it may come from a half-finished save.
 const DOUBT: Duration = Duration::from_millis(100);
 
-/// Runs until the process is ended. Only a file that cannot be read at the start ends it sooner.
+/// Serves the preview until the process is ended. It returns only if it cannot start, as when a file cannot be read.
 pub fn run(preview: &Preview, port: u16, terminal: &mut Terminal) -> Result<()> {
     let conversion = &preview.conversion;
     let mut watched = WatchedPreview::default();

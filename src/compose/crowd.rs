@@ -27,35 +27,35 @@ use crate::{Character, Machine, Motion, Options, PreviewFormat, PreviewOptions, 
 const MEASURED: (usize, usize) = (60, 5000);
 /// Blends and turns reach a little farther than any clip, so the radius is this many times as long.
 const ROOM: f32 = 1.05;
-/// A preview draws an obstacle as a fence of this many sides, and this high, in metres on the stage.
+/// A preview draws an obstacle as a fence with this many sides and this height, in metres on the stage.
 const FENCE: (usize, f32) = (16, 0.7);
 
-/// The ways of a graph's agents. Their poses are made when it is saved or shown, on all cores.
+/// The paths of a graph's agents. Their poses are made only when the crowd is saved or previewed, on all cores.
 pub struct Crowd {
     machine: Machine,
     options: Options,
     paths: CrowdPaths,
-    /// In the character's world.
+    /// The radius of each agent, in the character's world and not on the stage.
     radius: f32,
 }
 
 impl Crowd {
-    /// The number of its agents.
+    /// The number of agents.
     pub fn count(&self) -> usize {
         self.paths.agents.len()
     }
 
-    /// From its first frame to its last, in seconds.
+    /// The time from the crowd's first frame to its last, in seconds.
     pub fn duration(&self) -> f32 {
         (self.bound().frames - 1) as f32 / self.bound().rate
     }
 
-    /// Of the disc that each agent keeps to itself, in metres.
+    /// The radius of the disc that each agent keeps clear of the others, in metres.
     pub fn radius(&self) -> f32 {
         self.radius
     }
 
-    /// The least distance between the middles of two agents, in metres; none if no two come near.
+    /// The least distance between the centres of two agents, in metres; none if no two come near.
     pub fn closest(&self) -> Option<f32> {
         self.paths.closest.map(|distance| distance / self.bound().stage.scale)
     }
@@ -72,7 +72,8 @@ impl Crowd {
 }
 
 impl Character {
-    /// Steers the `[crowd]` of a machine's graph for its duration. Agents travel on their hips.
+    /// Steers the agents of the `[crowd]` in a machine's graph, for the graph's duration. The root motion must be on
+    /// the hips.
     pub fn crowd(&self, machine: &Machine, options: &Options) -> Result<Crowd> {
         self.check_machine(machine)?;
         let bound = &machine.inner.bound;
@@ -138,7 +139,7 @@ impl Character {
         Ok((document.encode(&nodes, &additions, container, false)?.concat(), warnings))
     }
 
-    /// As [`preview`](Self::preview), for a crowd with its obstacles.
+    /// Writes a preview of a crowd and its obstacles, as [`preview`](Self::preview) does of motions.
     pub fn preview_crowd(
         &self,
         crowd: &Crowd,
@@ -189,7 +190,7 @@ impl Character {
         preview::draw(&show, Some(&self.body), format, options, progress, warnings)
     }
 
-    /// Only the keys of each motion are kept, since its poses take far more memory.
+    /// Bakes every agent in parallel. Only the keys of each motion are kept, since its poses take far more memory.
     fn agents(&self, crowd: &Crowd) -> Result<(Vec<Agent>, Vec<Warning>)> {
         let bake = |(index, frames): (usize, &Vec<Frame>)| {
             let motion = self.agent(crowd, index)?;
@@ -207,7 +208,7 @@ impl Character {
         Ok((agents, message.map(|message| Warning::new(WarningKind::Unmet, message)).into_iter().collect()))
     }
 
-    /// How far the skin gets from the root in a clip, along the floor.
+    /// The greatest horizontal distance of the skin from the root in a clip.
     fn reach(&self, bound_clip: &BoundClip) -> f32 {
         let poses = bound_clip.poses();
         let poses = poses

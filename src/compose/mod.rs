@@ -19,14 +19,15 @@ use crate::disk::{self, ReadOptions};
 use crate::motion::edited;
 use crate::{Character, FrameRate, Map, Motion, Options, Take, Transform};
 
-/// A longer step is taken in parts, so that no exit is missed; one over the second is refused. In seconds.
+/// Two limits on a step, in seconds. A step over the first is split, so that no transition is missed, and one over the
+/// second is refused.
 const LONGEST_STEP: (f32, f32) = (0.1, 3600.0);
 
 /// A state machine of clips, with a script of its parameters, as a TOML file has it. docs/compose.md lists the keys.
 #[derive(Debug, Clone)]
 pub struct Graph {
     data: file::Graph,
-    /// Where it was read from, and its takes will be.
+    /// The files that the graph was read from. Its takes are read from there too.
     files: Arc<dyn Files>,
     inputs: Inputs,
     warnings: Vec<Warning>,
@@ -48,20 +49,21 @@ pub struct Graph {
 #[derive(Clone)]
 pub struct Machine {
     pub(crate) inner: compose::Machine,
-    /// The identity of the character that made it.
+    /// The identity of the character that made the machine.
     owner: Arc<()>,
-    /// All that was read for its graph and its clips.
+    /// Every file that was read for the machine's graph and clips.
     inputs: Arc<Inputs>,
     warnings: Arc<[Warning]>,
 }
 
 impl Graph {
-    /// Reads a TOML file. The paths in it are relative to its folder, and the takes are read once it is run.
+    /// Reads a graph's TOML file. The paths in it are relative to its folder. Its takes are read only when a machine is
+    /// made of it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::read(path, &ReadOptions::default())
     }
 
-    /// As [`open`](Self::open), with a choice of where the graph and its takes are.
+    /// Reads a graph's TOML file, with options that say where it and its takes are read from.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let reader = options.reader();
@@ -76,12 +78,12 @@ impl Graph {
         Ok(Self { warnings: data.warnings(), data, inputs: reader.take_inputs(), files: reader.files })
     }
 
-    /// Whether it has a `[crowd]`, for [`Character::crowd`].
+    /// Whether the graph has a `[crowd]`, which [`Character::crowd`] needs.
     pub fn has_crowd(&self) -> bool {
         self.data.crowd.is_some()
     }
 
-    /// What in it has no effect, such as a state that cannot be reached.
+    /// Warnings about parts of the graph that have no effect, such as a state that cannot be reached.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
@@ -100,7 +102,8 @@ impl Machine {
         Ok(())
     }
 
-    /// Plays on, and returns the root motion: multiply the transform of the whole character by it, on the right.
+    /// Advances the machine, and returns the root motion of the step. Multiply the whole character's transform by it,
+    /// on the right.
     pub fn step(&mut self, seconds: f32) -> Result<Transform> {
         if !(0.0..=LONGEST_STEP.1).contains(&seconds) {
             let help = format!("give seconds from 0 to {}", LONGEST_STEP.1);
@@ -113,7 +116,7 @@ impl Machine {
         Ok(Transform { translation: translation.into(), rotation: rotation.coords.into() })
     }
 
-    /// The name of the present state. While one fades to another, it is the later.
+    /// The name of the current state. During a cross-fade, this is the state that is fading in.
     pub fn state(&self) -> &str {
         &self.inner.bound.graph.states[self.inner.playback.state()].name
     }
@@ -131,7 +134,8 @@ impl Machine {
 }
 
 impl Character {
-    /// Puts the clips of a graph on this character, and starts it. The edits of the `options` follow those of each clip.
+    /// Retargets the clips of a graph onto this character, and returns a machine at its start. The edits of the
+    /// `options` follow those of each clip.
     pub fn machine(&self, graph: &Graph, options: &Options) -> Result<Machine> {
         let reader = Arc::new(Reader::new(graph.files.clone()));
         reader.include(&graph.inputs);
@@ -169,7 +173,8 @@ impl Character {
         })
     }
 
-    /// What a machine shows now, in place: each node that it moves by its index in the file, on its parent.
+    /// A machine's current pose, without root motion: the local transform of each node that it moves, with the node's
+    /// index in the file.
     pub fn pose(&self, machine: &Machine) -> Result<Vec<(usize, Transform)>> {
         self.check_machine(machine)?;
         let clip = self.baker().clip(&machine.inner.playback.pose(&machine.inner.bound, &self.body));

@@ -26,7 +26,7 @@ pub struct ReadOptions {
     /// Whether a glTF file on the disk may name buffers and textures outside its own folder. They end up in the output,
     /// so allow it only for files that you trust. Nothing is ever fetched from a network.
     pub allow_outside_files: bool,
-    /// Where the files are, if not on the disk. What an edit or a graph names is later read from the same place.
+    /// Where files are read from, if not from the disk. The files that an edit or a graph names come from there too.
     pub files: Option<Arc<dyn Files>>,
 }
 
@@ -35,7 +35,7 @@ pub(crate) struct Disk {
     pub allows_outside_files: bool,
 }
 
-/// For reading and stamping, to which the rule about side files does not apply.
+/// The disk, for plain reads and stamps, where the rule about side files does not matter.
 pub(crate) const DISK: Disk = Disk { allows_outside_files: false };
 
 impl ReadOptions {
@@ -65,7 +65,8 @@ impl Files for Disk {
         Some(head)
     }
 
-    /// A character must not be able to name private files, not even through a link.
+    /// A side file must be in its owner's folder, even after links are followed, so that a character cannot pull
+    /// private files into an output. `allows_outside_files` lifts the rule.
     fn allows_side_file(&self, owner: &Path, path: &Path) -> bool {
         let is_inside = || Some(path.canonicalize().ok()?.starts_with(folder_of(owner).canonicalize().ok()?));
         self.allows_outside_files || is_inside() == Some(true)
@@ -104,7 +105,7 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// A path from the root, without `.` and `..`, so that two spellings of it compare equal. Links are not followed.
+/// An absolute path without `.` and `..`, so that two spellings of it compare equal. Links are not followed.
 pub(crate) fn normal(path: &Path) -> PathBuf {
     path_clean::clean(std::path::absolute(path).as_deref().unwrap_or(path))
 }

@@ -18,7 +18,7 @@ const ABANDONED: Duration = Duration::from_secs(60);
 
 /// Writes some parts one after another, and creates the file's folder. Refuses a read-only file, and any of `inputs`.
 ///
-/// Returns the stamp that the file had before it had its name, since another process may replace it at once.
+/// Returns the file's stamp from before it was renamed into place, since another process may replace it at once.
 pub(crate) fn write(path: &Path, parts: &[impl AsRef<[u8]>], inputs: &Inputs) -> Result<Stamp> {
     let folder = folder_of(path);
     // Folders come first: only once `new` exists does `new/../input` lead anywhere.
@@ -83,7 +83,7 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
     fs::remove_file(path).map_err(|error| failure("remove", path, &error))
 }
 
-/// A rename or a removal needs only the folder's permission, and would pass over the file's.
+/// Refuses a read-only file. A rename or a removal needs only the folder's permission, and would ignore the file's.
 fn check_writable(path: &Path) -> Result<()> {
     if fs::metadata(path).is_ok_and(|facts| facts.is_file() && facts.permissions().readonly()) {
         let error = Error::new(ErrorKind::Io, "it is read-only, so it is kept").in_file(path);

@@ -15,21 +15,22 @@ use crate::map::AXES;
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct TakeFacts {
-    /// How many the file holds.
+    /// The number of frames in the file, with the dropped ones.
     pub frames: usize,
     /// Frames a second.
     pub rate: f64,
-    /// In seconds, without the dropped frames.
+    /// The take's length in seconds, without the dropped frames.
     pub duration: f64,
     /// How many leading frames are a pasted reference pose, and are left out.
     pub dropped_frames: usize,
     /// The file's axis that points up, such as `y` or `-z`.
     pub up: &'static str,
-    /// By how many degrees it was turned to level its floor; none if it was not.
+    /// The angle by which the take was turned to level its floor, in degrees; none if it was not turned.
     pub tilt_deg: Option<f32>,
-    /// From the hip to the ankle, in the file's units.
+    /// The length of a leg from the hip to the ankle, in the file's units.
     pub leg_length: f32,
-    /// The unit in which that is an adult's leg, such as `centimetres`. Only `footprints` depends on this guess.
+    /// The unit in which `leg_length` would be an adult's, such as `centimetres`. Only the `footprints` edit depends on
+    /// this guess.
     pub units: Option<&'static str>,
     /// Whether the file has a standing pose to calibrate by. Without one, the motion alone must serve.
     pub has_neutral_pose: bool,
@@ -57,11 +58,11 @@ impl TakeFacts {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct CharacterFacts {
-    /// From the soles to the crown, in metres.
+    /// The height from the soles to the crown, in metres.
     pub height: f32,
-    /// The way that it faces, in degrees from +Z towards +X.
+    /// The direction that the character faces, in degrees from +Z towards +X.
     pub facing: f32,
-    /// The Y of its soles, in metres.
+    /// The Y coordinate of the soles, in metres.
     pub floor: f32,
     /// Whether the rest pose is a posed frame, so that the bind pose was measured instead.
     pub uses_bind_pose: bool,

@@ -26,14 +26,14 @@ pub struct Inspection {
     /// The file, as it was named.
     #[serde(serialize_with = "path_as_text")]
     pub file: PathBuf,
-    /// What it holds.
+    /// Whether the file holds a take or a character.
     pub kind: FileKind,
-    /// Why the skeleton was not recognised. If so, there are `joints` and `warnings`, but no facts or roles.
+    /// Why the skeleton was not recognised. If this is set, there are `joints` and `warnings`, but no facts or roles.
     #[serde(serialize_with = "error_as_text")]
     pub unrecognised: Option<Error>,
     /// The humanoids of a take that has several skeletons.
     pub actors: Vec<Actor>,
-    /// The number of the actor that all else here is about.
+    /// The number of the actor that this inspection describes.
     pub actor: Option<usize>,
     /// The facts of a take that was recognised.
     pub take: Option<TakeFacts>,
@@ -43,7 +43,7 @@ pub struct Inspection {
     pub roles: Vec<Assignment>,
     /// The roles that have no joint, leaving aside the fingers and the upper levels of the spine.
     pub missing: Vec<String>,
-    /// What a creature has in place of roles: those of the map, or else a proposal, which a warning then tells of.
+    /// A creature's chains, in place of roles. They come from the map, or else are proposed with a warning.
     pub chains: Vec<Chain>,
     /// The reasons for the roles.
     pub findings: Vec<Finding>,
@@ -62,7 +62,7 @@ pub struct Inspection {
 pub enum FileKind {
     /// A motion, which a map's `[source]` corrects.
     Take,
-    /// A character, which its `[target]` corrects.
+    /// A character, which a map's `[target]` corrects.
     Character,
 }
 
@@ -70,21 +70,21 @@ pub enum FileKind {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Assignment {
-    /// Its name in VRM 1.0, such as `leftUpperArm`.
+    /// The role's name in VRM 1.0, such as `leftUpperArm`.
     pub role: String,
-    /// The joint.
+    /// The joint that has the role.
     pub joint: Joint,
 }
 
-/// A run of a creature's joints.
+/// A chain of a creature's joints, such as a leg or a tail.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Chain {
-    /// What pairs it with a chain of another creature.
+    /// The name that pairs the chain with one of another creature.
     pub name: String,
-    /// Whether its last joint is a foot.
+    /// Whether the chain is a leg, whose last joint is a foot.
     pub is_leg: bool,
-    /// From the trunk outwards.
+    /// The chain's joints, from the trunk outwards.
     pub joints: Vec<Joint>,
 }
 
@@ -96,8 +96,8 @@ pub fn inspect(path: impl AsRef<Path>, map: &Map) -> Result<Inspection> {
     inspect_with(path, map, &ReadOptions::default())
 }
 
-/// As [`inspect`]. If the options name an animation or an actor, a glTF file is read as that take, and not as a
-/// character. Of several actors that move, the first is read unless they name another.
+/// Reads a file as [`inspect`] does, with options. If they name an animation or an actor, a glTF file is read as that
+/// take, and not as a character. Of several actors that move, the first is read unless they name another.
 pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Inspection> {
     let path = path.as_ref();
     let mut warnings = Vec::new();
@@ -157,7 +157,7 @@ fn or_proposed(
 }
 
 impl Take {
-    /// What was recognised in it.
+    /// What was recognised in the take.
     pub fn inspection(&self) -> Inspection {
         let joints = self.joints.clone();
         let take = Some(TakeFacts::new(&self.raw.clip, &self.calibration));
@@ -168,7 +168,7 @@ impl Take {
 }
 
 impl Character {
-    /// What was recognised in it.
+    /// What was recognised in the character.
     pub fn inspection(&self) -> Inspection {
         let joints = joint::of_model(&self.model);
         let character = Some(CharacterFacts::new(&self.body, &joints));
@@ -202,7 +202,8 @@ impl Inspection {
         Self { actors: cast.actors.clone(), actor: cast.chosen, ..self }
     }
 
-    /// The bone map's skeleton starts with some `added` joints that the file lacks.
+    /// Fills in the roles, or a creature's chains. The first `added` joints of the recognised skeleton are not in the
+    /// file, and are left out.
     fn with_bone_map(self, recognised: &Recognised, added: usize) -> Self {
         let bone_map = &recognised.bone_map;
         if bone_map.is_creature() {
@@ -242,7 +243,7 @@ impl Inspection {
     }
 }
 
-/// Serde refuses a path that is not UTF-8.
+/// Serialises a path as lossy text, since serde refuses one that is not UTF-8.
 fn path_as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
 }

@@ -44,7 +44,7 @@ pub fn write_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<(
     save(inspections, path.as_ref(), false)
 }
 
-/// As [`write_map`], but corrections in an earlier map are lost.
+/// Writes a map as [`write_map`] does, but replaces an existing file even if somebody has corrected it.
 pub fn overwrite_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<()> {
     save(inspections, path.as_ref(), true)
 }
@@ -112,7 +112,7 @@ fn table(name: &str, inspection: &Inspection) -> String {
     lines.join("\n") + "\n"
 }
 
-/// A joint's name in quotes, if a map can call it by that.
+/// A joint's name in quotes; none if a map could not identify the joint by that name.
 fn quoted_name(joint: &Joint, joints: &[Joint]) -> Option<String> {
     let leads_back = matches!(joint::named(joints, &joint.name)[..], [only] if joints[only] == *joint);
     (leads_back && !joint.name.contains(char::is_control)).then(|| toml::Value::from(joint.name.as_str()).to_string())
@@ -128,7 +128,7 @@ fn entry(role: &str, inspection: &Inspection) -> String {
     }
 }
 
-/// A chain that is in one piece is written as its two ends.
+/// The map's line for a chain. An unbroken chain is written as its two ends.
 fn chain_entry(chain: &Chain, joints: &[Joint]) -> String {
     let is_whole = chain.joints.windows(2).all(|pair| pair[1].parent == Some(pair[0].index));
     let mut written: Vec<String> =
@@ -155,7 +155,7 @@ fn tree(joints: &[Joint]) -> Vec<String> {
     lines
 }
 
-/// TOML allows no control character in a comment, and a line break would end it.
+/// Makes text a TOML comment. Control characters are replaced: TOML forbids them, and a line break would end it.
 fn comment(text: &str) -> String {
     format!("# {}", text.replace(char::is_control, "\u{fffd}"))
 }

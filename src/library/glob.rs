@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 
-/// `*`, `?` and `[ab]` stay within a name, and a name that is `**` stands for any number of names.
+/// A path pattern. `*`, `?` and `[ab]` stay within a name, and a name that is `**` stands for any number of names.
 #[derive(Debug, Clone)]
 pub(crate) struct Glob {
     names: Vec<Name>,
@@ -15,7 +15,7 @@ pub(crate) struct Glob {
 #[derive(Debug, Clone)]
 enum Name {
     AnyDepth,
-    /// Brackets are read both ways, as a set of letters and as themselves: a name may well hold them.
+    /// One name. Brackets are tried both as a set of letters and literally, since file names often have them.
     One(Vec<Pattern>),
 }
 
@@ -39,7 +39,7 @@ impl Glob {
         Self { names: pattern.iter().map(name).collect(), options }
     }
 
-    /// Whether it matches the path or a folder above it.
+    /// Whether the glob matches the path or a folder above it.
     pub fn covers(&self, path: &Path) -> bool {
         path.ancestors().any(|path| self.matches(path))
     }
@@ -48,12 +48,12 @@ impl Glob {
         self.reached(path)[self.names.len()]
     }
 
-    /// Whether it may cover something in a folder.
+    /// Whether the glob may cover something in a folder, so that the folder is worth searching.
     pub fn leads_into(&self, folder: &Path) -> bool {
         self.reached(folder).contains(&true) || self.covers(folder)
     }
 
-    /// For each count of its first names, from none to all, whether those match the whole path.
+    /// For each prefix of the glob, from no names to all of them, whether it matches the whole path.
     fn reached(&self, path: &Path) -> Vec<bool> {
         let with_empty_depths = |mut reached: Vec<bool>| {
             for (index, name) in self.names.iter().enumerate() {

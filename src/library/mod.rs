@@ -1,4 +1,4 @@
-//! Whole libraries of takes: a [`recipe`] chooses for each clip, a [`batch`] converts them, and a [`report`] ranks them.
+//! Libraries of takes: a [`recipe`] chooses for each clip, a [`batch`] converts them, and a [`report`] ranks them.
 
 pub(crate) mod batch;
 mod glob;

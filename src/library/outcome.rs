@@ -16,13 +16,13 @@ use crate::{ContactSpan, Fault, Flaw, Inspection};
 pub struct Outcome {
     /// What was recognised in the character.
     pub character: Inspection,
-    /// In the order in which they were named, and by name within a folder.
+    /// Every clip, in the order in which the takes were named, and by name within a folder.
     pub clips: Vec<ClipOutcome>,
     /// The reports that were written.
     pub reports: Vec<PathBuf>,
-    /// The warnings about no one clip, each with its file.
+    /// The warnings that belong to no single clip, each with its file.
     pub warnings: Vec<(PathBuf, Warning)>,
-    /// The errors about no one clip, such as of a folder without takes or a report that could not be written.
+    /// The errors that belong to no single clip, such as a folder without takes or a report that could not be written.
     pub errors: Vec<Error>,
 }
 
@@ -30,60 +30,60 @@ pub struct Outcome {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct ClipOutcome {
-    /// The name of its animation.
+    /// The name of the clip's animation.
     pub name: String,
-    /// The file that it comes from.
+    /// The file that the clip comes from.
     pub take: PathBuf,
-    /// The file that it goes into.
+    /// The file that the clip goes into.
     pub output: PathBuf,
-    /// What it came to, or why it is not in that file.
+    /// The converted clip, or the error that kept it out of the output.
     pub result: Result<Converted>,
     /// Whether an earlier run's output was still right, and was left as it is.
     pub is_unchanged: bool,
-    /// How much of each fault it may have.
+    /// The most of each fault that the clip may have.
     pub limits: BTreeMap<Fault, f32>,
 }
 
-/// A clip that is in its output.
+/// A clip that was converted and written.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Converted {
-    /// The number of its frames, which is at least one.
+    /// The number of frames, which is at least one.
     pub frames: usize,
-    /// Its length, in seconds.
+    /// The clip's length, in seconds.
     pub duration: f32,
-    /// Whether its end leads into its start.
+    /// Whether the clip's end leads into its start.
     pub is_loop: bool,
-    /// The warnings about its take and its motion.
+    /// The warnings about the clip's take and motion.
     pub warnings: Vec<Warning>,
-    /// The warnings about its character, which the [`Outcome`] has once for all clips.
+    /// The warnings about the character, which the [`Outcome`] lists once for all clips.
     pub(crate) character_warnings: Vec<Warning>,
-    /// The take that it was calibrated by.
+    /// The path of the reference take that calibrated the clip, if any.
     pub reference: Option<String>,
-    /// Empty unless it was measured.
+    /// The clip's contacts. The list is empty unless the clip was measured.
     pub contacts: Vec<ContactSpan>,
-    /// None unless a report, a limit or [`Batch::measure`](crate::Batch::measure) asked for it.
+    /// The clip's measures, if a report, a limit or [`Batch::measure`](crate::Batch::measure) asked for them.
     pub quality: Option<Report>,
-    /// What was recognised in its take, if [`Batch::measure`](crate::Batch::measure) asked for it.
+    /// What was recognised in the clip's take, if [`Batch::measure`](crate::Batch::measure) asked for it.
     #[serde(skip)]
     pub inspection: Option<Inspection>,
 }
 
 impl Outcome {
-    /// Every error: first those of the clips, of which some may share one, and then the others.
+    /// Every distinct error: first those of the clips, and then the others.
     pub fn failures(&self) -> impl Iterator<Item = &Error> {
         let mut told = HashSet::new();
         let of_clips = self.clips.iter().filter_map(|clip| clip.result.as_ref().err());
         of_clips.chain(&self.errors).filter(move |error| told.insert(error.to_string()))
     }
 
-    /// The warnings about the character and the others that are about no one clip, each with its file.
+    /// The warnings that belong to no single clip, with the character's first. Each comes with its file.
     pub fn shared_warnings(&self) -> impl Iterator<Item = (&Path, &Warning)> {
         let of_character = self.character.warnings.iter().map(|warning| (self.character.file.as_path(), warning));
         of_character.chain(self.warnings.iter().map(|(file, warning)| (file.as_path(), warning)))
     }
 
-    /// The index of each clip that was measured, with the flaw to look at, in the order in which to look.
+    /// Ranks the measured clips, worst first, and gives each one's index with the flaw to look at.
     ///
     /// Clips that are over a limit come first, each with the flaw that is the most times its limit. The others follow
     /// with their [`worst`](ClipOutcome::worst) flaws.
@@ -103,12 +103,12 @@ impl Outcome {
 }
 
 impl ClipOutcome {
-    /// Its measures, if it was converted and measured.
+    /// The clip's measures, if it was converted and measured.
     pub fn quality(&self) -> Option<&Report> {
         self.result.as_ref().ok()?.quality.as_ref()
     }
 
-    /// The most severe of its [telling](Flaw::is_telling) flaws.
+    /// The most severe of the clip's [telling](Flaw::is_telling) flaws.
     pub fn worst(&self) -> Option<Flaw> {
         let flaws = Fault::ALL.into_iter().filter_map(|fault| fault.of(self.quality()?));
         best_by(flaws.filter(Flaw::is_telling), |flaw| flaw.severity)
@@ -124,7 +124,8 @@ impl ClipOutcome {
             .collect()
     }
 
-    /// Whether so little carries the body that contacts were probably missed. Its other figures then say little.
+    /// Whether the body is in the air for so much of the clip that contacts were probably missed. The clip's other
+    /// figures then say little.
     pub fn has_few_contacts(&self) -> bool {
         self.quality().and_then(|report| Fault::Airborne.of(report)).is_some_and(|flaw| flaw.is_noticeable())
     }

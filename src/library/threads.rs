@@ -1,4 +1,4 @@
-//! Threads for coarse jobs. They take jobs strictly in order and may wait for each other, which a pool's must not.
+//! Threads for coarse jobs. Unlike a pool's tasks, these jobs start strictly in order and may wait for each other.
 
 use std::sync::{Mutex, PoisonError};
 use std::{panic, thread};
@@ -20,7 +20,7 @@ pub(crate) fn each<J: Send, T: Send>(threads: usize, jobs: Vec<J>, work: impl Fn
     })
 }
 
-/// Does two things, at once if there is a thread to spare for the `aside`.
+/// Runs `aside` and `main`, in parallel if there is a spare thread, and returns both results.
 pub(crate) fn both<A: Send, B>(has_spare: bool, aside: impl Fn() -> A + Sync, main: impl FnOnce() -> B) -> (A, B) {
     thread::scope(|scope| match has_spare.then(|| thread::Builder::new().spawn_scoped(scope, &aside)) {
         Some(Ok(helper)) => {

@@ -9,14 +9,15 @@ use retarget_preview::{Mark, PreviewClip, page};
 use super::Puppet;
 use crate::preview::show;
 
-/// Only this many footprints are kept.
+/// The most footprints that are kept after their feet have lifted.
 const MOST_PRINTS: usize = 16;
 
 /// Gives what a server needs to show a [`Puppet`] in the preview page. docs/development.md tells how it is served.
 #[derive(Default)]
 pub struct Monitor {
-    /// Of the feet that have lifted, oldest first, and of each foot that is planted. Times are those of the poses.
+    /// The footprints of feet that have lifted, oldest first, each with the time of the pose in which it lifted.
     prints: Vec<(Mark, f64)>,
+    /// The footprint under the left and the right foot, while that foot is planted.
     planted: [Option<Mark>; 2],
 }
 
@@ -46,7 +47,7 @@ impl Monitor {
         }
         self.prints.drain(..self.prints.len().saturating_sub(MOST_PRINTS));
 
-        // The page is always at time zero, so what is over has ended before that.
+        // The page always shows time zero, so the print of a lifted foot must end at a negative time.
         let lifted = self.prints.iter().map(|(mark, time)| (mark, ((time - now) as f32).min(-f32::EPSILON)));
         let marks = lifted.chain(self.planted.iter().flatten().map(|mark| (mark, 0.0)));
         let act = PreviewClip {
@@ -58,7 +59,7 @@ impl Monitor {
     }
 }
 
-/// A page that is still open from an earlier run loads again if that was of another character.
+/// A number that identifies the character, so that a page left open from a run with another one loads again.
 fn edition(puppet: &Puppet) -> u64 {
     puppet.character.inputs.digest()
 }

@@ -1,4 +1,4 @@
-//! The causal retargeter.
+//! Live retargeting, which uses only the poses so far.
 
 use retarget_author::live::{Lock, Performer, Pose};
 use retarget_core::anatomy::LimbKind;
@@ -17,19 +17,19 @@ use crate::{Character, Transform};
 const LONGEST_GAP: f64 = 0.5;
 /// No velocity is taken over a shorter time than this, in seconds.
 const SHORTEST_STEP: f32 = 1e-3;
-/// Hips that move farther than this in metres, plus this in m/s, have been put somewhere else.
+/// Hips that move farther in one step than this distance (m) plus what this speed (m/s) covers have been teleported.
 const TELEPORT: (f32, f32) = (0.3, 12.0);
 /// A foot with more grip than this is planted.
 const PLANTED: f32 = 0.5;
 
-/// A character that follows a performer, with its planted feet held. It uses no pose but those that it has been given.
+/// A character that follows a performer, with its planted feet held. It never waits for a later pose.
 pub struct Puppet {
     pub(super) character: Character,
-    /// None until the first pose.
+    /// The state of following the performer; none until the first pose.
     pub(super) following: Option<Following>,
-    /// One frame: the character's bones on the stage.
+    /// The current pose, as one frame of the character's bones on the stage.
     pub(super) poses: WorldClip,
-    /// That frame as one key for each node that is not at rest.
+    /// The current pose, as one key for each node that is not at rest.
     pub(super) keys: Animation,
     links: Links,
 }
@@ -45,7 +45,7 @@ pub(super) struct Following {
 }
 
 impl Puppet {
-    /// It stands in its rest pose. A creature is an error.
+    /// Makes a puppet that stands in the character's rest pose. It is an error if the character is a creature.
     pub fn new(character: &Character) -> Result<Self> {
         let Character { body, model, .. } = character;
         if body.rig.bone_map.is_creature() {
@@ -97,7 +97,8 @@ impl Puppet {
         Ok(())
     }
 
-    /// Every node that a pose can move, by its index in the file, on its parent. They are the same in every frame.
+    /// The local transform of each node that a pose can move, with the node's index in the file. Every frame has the
+    /// same nodes.
     pub fn nodes(&self) -> impl Iterator<Item = (usize, Transform)> {
         self.character.transforms(&self.keys)
     }

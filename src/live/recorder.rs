@@ -16,33 +16,37 @@ use crate::disk::write;
 use crate::motion::draft;
 use crate::{Align, Character, Take};
 
-/// A take ends after this long, in seconds, and has at most this many frames a second. So its memory is bounded.
+/// The longest recording, in seconds. With the highest rate, it bounds the recorder's memory.
 const LONGEST_TAKE: f64 = 1800.0;
+/// The highest frame rate of a recording.
 const HIGHEST_RATE: f64 = 120.0;
 const LOWEST_RATE: f64 = 30.0;
 /// Poses that come sooner than this share of a frame at the highest rate are left out.
 const TOO_SOON: f64 = 0.8;
-/// A longer gap is a silence, in seconds: the pose holds, and moves on only in its last part of this length.
+/// The longest gap between poses that is interpolated throughout, in seconds. In a longer one the pose holds until only
+/// this much is left.
 const LONGEST_LOSS: f64 = 0.25;
-/// A silence is cut to this, in seconds.
+/// A longer gap between poses is shortened to this, in seconds.
 const LONGEST_SILENCE: f64 = 2.0;
-/// What was shown is kept at the rate of a default result, which makes the two reports comparable.
+/// The frame rate at which the puppet's poses are kept. It is that of a default clip, so the two reports compare.
 const SHOWN_RATE: f64 = 30.0;
-/// A pose counts as shown by a moment that it follows by less than this, in seconds: the rounding of a sender's clock.
+/// A pose that comes less than this many seconds after a frame still counts for that frame, since senders round their
+/// clocks.
 const SAME_TIME: f64 = 1e-3;
 
 /// Keeps a performer's poses for the whole-clip solve, and what a [`Puppet`] made of them for its report.
 pub struct Recorder {
     character: Character,
-    /// Each with its time in the take.
+    /// The performer's poses, each with its time in the recording, in seconds.
     poses: Vec<(f64, Pose)>,
-    /// The puppet's bones in each frame at [`SHOWN_RATE`] so far, and its latest.
+    /// The puppet's bones in each frame so far, at [`SHOWN_RATE`].
     shown: Vec<Rigid>,
+    /// The puppet's bones after the latest pose.
     latest: Vec<Rigid>,
 }
 
 impl Recorder {
-    /// An empty one, for the puppets of a character.
+    /// Makes an empty recorder for puppets of this character.
     pub fn new(character: &Character) -> Self {
         Self { character: character.clone(), poses: Vec::new(), shown: Vec::new(), latest: Vec::new() }
     }
@@ -69,7 +73,7 @@ impl Recorder {
         Ok(())
     }
 
-    /// In seconds.
+    /// The length of the recording so far, in seconds.
     pub fn duration(&self) -> f64 {
         self.poses.last().map_or(0.0, |&(time, _)| time)
     }
@@ -121,7 +125,7 @@ impl Recorder {
         Ok(quality::report(&Subject { model, measured_skin, source, contacts, limp_from: None }, Some(&plain), &shown))
     }
 
-    /// In the frames of a take's `plain` transfer, and turned to face its way.
+    /// The puppet's recorded poses, on the frames of the take's `plain` transfer and turned to its starting heading.
     fn shown(&self, take: &Take, plain: &WorldClip) -> Result<WorldClip> {
         let clip = &take.raw.clip;
         let bones = self.latest.len();

@@ -40,7 +40,7 @@ fn saved(recorder: &Recorder) -> Take {
     Take::open(&file).unwrap()
 }
 
-/// With each bone changed.
+/// A copy of a pose with `change` applied to each bone.
 fn changed(pose: &Pose, mut change: impl FnMut(Role, Rigid) -> Option<Rigid>) -> Pose {
     let bones = Role::all().into_iter().zip(&pose.bones).map(|(role, bone)| change(role, (*bone)?)).collect();
     Pose { time: pose.time, bones }

@@ -32,8 +32,8 @@ impl Chains {
         self.others.extend(later.others);
     }
 
-    /// Looks the joints up among those of the file at `path`; none if the map describes no creature. Two of a take's
-    /// chains may be the same, so that one leg can drive two.
+    /// Finds the chains' joints among those of the file at `path`; none if the map describes no creature. Two legs of a
+    /// take may have the same joints, so that one leg can drive two.
     pub fn resolve(&self, joints: &[Joint], path: &Path, is_take: bool) -> Result<Option<CreatureChains>> {
         let Some(first) = self.legs.values().chain(self.others.values()).next() else { return Ok(None) };
         if self.legs.is_empty() || !self.others.contains_key(SPINE) {
@@ -83,7 +83,8 @@ fn chains(table: &Named<Vec<Item>>, fewest: usize, path: &Path) -> Result<BTreeM
     Ok(chains)
 }
 
-/// The joints that were written, and those between them. A foot may hang outside its leg, if the joint above is named.
+/// Expands the joints written for a chain with those between them. A foot need not be a descendant of its leg, if the
+/// joint before it is named too.
 fn follow(name: &str, entries: &[Entry], joints: &[Joint], path: &Path) -> Result<Vec<usize>> {
     let parent = |&joint: &usize| joints[..joint].iter().rposition(|other| Some(other.index) == joints[joint].parent);
     let mut chain: Vec<usize> = Vec::new();

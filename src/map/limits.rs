@@ -7,7 +7,7 @@ use retarget_core::anatomy::{Role, Side};
 use retarget_core::error::Result;
 use retarget_formats::toml::{Item, Located, Named};
 
-/// No angle is larger, in degrees.
+/// The largest angle that a limit may have, in degrees.
 const HALF_TURN: f64 = 180.0;
 
 /// The limits of each role, by their names. A limit is one angle or two.
@@ -86,7 +86,7 @@ fn interval(item: &Located<Vec<Item>>) -> Result<[f32; 2]> {
     Err(item.error(format!("{} {fault}", item.key), format!("write degrees, as in {} = [0, 90]", item.key)))
 }
 
-/// The angles of a limit, if all are numbers of degrees within half a turn.
+/// The angles of a limit in radians; none unless all are numbers from -180 to 180 degrees.
 fn radians(item: &Located<Vec<Item>>) -> Option<Vec<f32>> {
     item.value.iter().map(|angle| Some((angle.number(-HALF_TURN..=HALF_TURN, "").ok()? as f32).to_radians())).collect()
 }

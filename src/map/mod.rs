@@ -58,11 +58,11 @@ pub struct Map {
     pub(crate) target_chains: Chains,
     pub(crate) up: Option<Vec3>,
     pub(crate) ranges: BTreeMap<Role, Range>,
-    /// What it was read from, and so must not be overwritten.
+    /// The files that the map was read from, which no output may replace.
     pub(crate) inputs: Inputs,
 }
 
-/// The roles of one table.
+/// The joint given for each role in a `[source]` or `[target]` table.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Roles(BTreeMap<Role, Entry>);
 
@@ -96,7 +96,7 @@ impl Map {
         parse::map(text, Path::new("map"))
     }
 
-    /// As [`open_all`](Self::open_all), from the files that the options give.
+    /// Reads any number of files as one map, in which later ones win, with options that say where they are read from.
     pub fn read(paths: &[impl AsRef<Path>], options: &ReadOptions) -> Result<Self> {
         let reader = options.reader();
         let mut map = Self::default();
@@ -106,7 +106,7 @@ impl Map {
         Ok(Self { inputs: reader.take_inputs(), ..map })
     }
 
-    /// Whether it says anything about a character.
+    /// Whether the map says anything about a character.
     pub(crate) fn has_target(&self) -> bool {
         !self.target.0.is_empty() || !self.target_chains.is_empty() || !self.ranges.is_empty()
     }
@@ -129,7 +129,7 @@ impl Map {
 }
 
 impl Roles {
-    /// Looks the joints up among those of the file at `path`.
+    /// Finds each role's joint among those of the file at `path`.
     pub fn resolve(&self, joints: &[Joint], path: &Path) -> Result<RoleOverrides> {
         let mut given = RoleOverrides::new();
         for (&role, entry) in &self.0 {

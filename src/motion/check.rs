@@ -9,7 +9,7 @@ use retarget_core::quality::{Check, MeasuredRig};
 use super::Motion;
 use crate::{Character, Options, Take};
 
-/// A take moves if one of its joints turns by this much, in radians, in one of this many frames.
+/// A take counts as moving if a joint turns by more than this angle, in radians, in any of this many sampled frames.
 const MOVING: (f32, usize) = (0.2, 16);
 
 /// What is wrong with a motion that was just made from a take.
@@ -46,7 +46,7 @@ fn keeps_poses(op: &Op) -> bool {
     )
 }
 
-/// Whether any joint of a take turns, be it one of the recognised body or not.
+/// Whether any joint of a take turns, with or without a role.
 fn moves(take: &Take) -> bool {
     let clip = &take.raw.clip;
     let first = take.calibration.lead_frames;

@@ -1,4 +1,4 @@
-//! Adds to a draft what an animator made beyond the poses of the body.
+//! Adds to a draft what finished animation has beyond the body's poses: extra joints, scales and morph weights.
 
 use retarget_author::draft::Draft;
 use retarget_core::error::Result;
@@ -6,7 +6,7 @@ use retarget_core::retarget::finished::Pairing;
 
 use crate::{Align, Character, Take};
 
-/// A take on a character, with all that the two share, before any edit.
+/// Transfers a take to a character, before any edit, along with the extra joints and curves that both have.
 pub(super) fn draft(character: &Character, take: &Take, rate: f64, align: Align) -> Result<Draft> {
     let Character { model, body, layout, .. } = character;
     let mut draft = super::draft(body, take, rate, align)?;

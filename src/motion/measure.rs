@@ -36,7 +36,7 @@ impl Character {
         Ok(Subject { model: &self.model, measured_skin, source, contacts, limp_from: *limp_from })
     }
 
-    /// The keys of the plain transfer; none if the motion is one itself.
+    /// The keys of a motion's plain transfer; none if its contacts were not held, so that it is one itself.
     pub(crate) fn plain(&self, motion: &Motion) -> Option<Animation> {
         Some(self.model.animation(motion.name(), self.baker().clip(&*motion.plain_poses(&self.body)?)))
     }

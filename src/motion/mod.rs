@@ -30,44 +30,45 @@ use crate::disk::ReadOptions;
 use crate::options::FRAME_RATES;
 use crate::{Align, Character, FrameRate, Map, Options, RootMotion, Take};
 
-/// [`FrameRate::Auto`] for a run. Above this pace, in m/s on the standard body, a step lasts only a few frames at the
-/// usual rate, and the leg turns so far in each that the foot leaves its print between the keys.
+/// The frames a second that [`FrameRate::Auto`] gives a run. At the usual rate a running step lasts only a few frames,
+/// and the leg turns so far in each that the planted foot slides between the keys.
 const RUNNING_RATE: f64 = 60.0;
+/// A take counts as a run above this speed, in m/s on the standard body.
 const RUNNING_PACE: f32 = 2.5;
-/// The frames a second that [`FrameRate::Auto`] leaves to finished animation: from film's up to a run's.
+/// Under [`FrameRate::Auto`], finished animation keeps its own frame rate if that is in this range.
 const OWN_RATES: std::ops::RangeInclusive<f64> = 23.9..=RUNNING_RATE;
-/// A path shorter than this has no direction to speak of, in metres.
+/// A path shorter than this, in metres, has no clear direction to align by.
 const SHORTEST_TRAVEL: f32 = 0.3;
 
-/// A take on one character.
+/// A take that has been retargeted onto one character, ready to be saved, measured or previewed.
 #[derive(Debug, Clone)]
 pub struct Motion {
     pub(crate) baked: Baked,
-    /// The identity of the character that made it.
+    /// The identity of the character that made the motion.
     pub(crate) owner: Arc<()>,
     pub(crate) take_path: PathBuf,
-    /// All that was read for it, apart from its character.
+    /// The files that were read for the motion, apart from those of its character.
     pub(crate) inputs: Inputs,
     pub(crate) source: SourceMotion,
     pub(crate) contacts: Contacts,
-    /// The result, on the stage.
+    /// The final poses, on the stage.
     pub(crate) poses: WorldClip,
-    /// What the joints without a role do.
+    /// The motion of the joints that have no role.
     pub(crate) extras: Vec<Extra>,
     /// The frame after which the body is a ragdoll.
     pub(crate) limp_from: Option<usize>,
-    /// None if the contacts were not held.
+    /// What is kept of the solve, such as the plain transfer; none if the contacts were not held.
     pub(crate) solved: Option<Solved>,
-    /// The take as it was before the edits, if there are any.
+    /// The draft as it was before the edits, if there are any.
     unedited: Option<Box<Draft>>,
-    /// What the edits ask of single bones.
+    /// The constraints that the edits put on single bones.
     pub(crate) user_constraints: Vec<UserConstraint>,
     /// The curves that the edits bend the travel along, as points on the stage.
     pub(crate) paths: Vec<Vec<Vec3>>,
-    /// From a height in the source motion to one in the character's units.
+    /// The factor from a height in the source motion to one in the character's units.
     height_scale: f32,
     warnings: Vec<Warning>,
-    /// How many of those, from the first, are about the motion. The rest are about its character.
+    /// How many of the `warnings`, from the first, are about the motion. The rest are about its character.
     own_warnings: usize,
 }
 
@@ -75,15 +76,15 @@ pub struct Motion {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ContactSpan {
-    /// In words, such as `left foot` or `seat`.
+    /// The part of the body in words, such as `left foot` or `seat`.
     pub part: String,
-    /// When it begins, in seconds.
+    /// When the contact begins, in seconds.
     pub start: f32,
     /// When the part is free again or the motion ends, in seconds.
     pub end: f32,
     /// Whether the part stays in place. If not, the performer slides it on purpose.
     pub stuck: bool,
-    /// Of what it rests on, above the floor, in the character's units.
+    /// The height above the floor of the surface that the part rests on, in the character's units.
     pub height: f32,
 }
 
@@ -93,7 +94,7 @@ impl Character {
         Motion::new(self, take, options).map_err(|error| error.in_file(&take.path))
     }
 
-    /// All that was read for the character and for some of its motions.
+    /// The files that were read for the character and for these motions.
     pub(crate) fn inputs_with(&self, motions: &[Motion]) -> Inputs {
         let mut inputs = self.inputs.clone();
         motions.iter().for_each(|motion| inputs.extend(&motion.inputs));
@@ -147,7 +148,7 @@ impl Motion {
         })
     }
 
-    /// What its `character` would do without the edits, on the stage; none if there are none. It is solved anew.
+    /// The poses on the stage without the edits, which takes a new solve; none if the motion has no edits.
     pub(crate) fn unedited_poses(&self, character: &Character) -> Option<WorldClip> {
         let Draft { source, contacts, poses, .. } = self.unedited.as_deref()?;
         let mut poses = poses.clone();
@@ -157,7 +158,7 @@ impl Motion {
         Some(poses)
     }
 
-    /// The poses before the contacts were held; none if they were not.
+    /// The poses of the plain transfer, before the solve; none if the contacts were not held.
     pub(crate) fn plain_poses(&self, body: &TargetBody) -> Option<Cow<'_, WorldClip>> {
         let kept = self.solved.as_ref()?.plain.as_ref();
         Some(kept.map_or_else(|| Cow::Owned(transfer::transfer(&self.source, &self.contacts, body)), Cow::Borrowed))
@@ -171,22 +172,22 @@ impl Motion {
         }
     }
 
-    /// The name of its animation.
+    /// The name of the motion's animation.
     pub fn name(&self) -> &str {
         &self.baked.animation.name
     }
 
-    /// The number of its frames; at least one.
+    /// The number of frames, which is at least one.
     pub fn frames(&self) -> usize {
         self.source.poses.frames()
     }
 
-    /// From its first frame to its last, in seconds.
+    /// The time from the first frame to the last, in seconds.
     pub fn duration(&self) -> f32 {
         (self.frames() - 1) as f32 / self.source.poses.rate
     }
 
-    /// Whether the ends of its take match, so that it was solved as a cycle: its last frame is its first again.
+    /// Whether the motion is a loop: its ends match, so it was solved as a cycle and its last frame repeats its first.
     pub fn is_loop(&self) -> bool {
         self.source.is_loop
     }
@@ -213,13 +214,14 @@ impl Motion {
         &self.warnings[..self.own_warnings]
     }
 
-    /// The warnings that any motion with these options would have on its character, so that a batch tells them once.
+    /// The warnings that any motion with these options would have on this character. A batch reports them only once.
     pub(crate) fn character_warnings(&self) -> &[Warning] {
         &self.warnings[self.own_warnings..]
     }
 }
 
-/// A take on a character, edited and solved; and as it was before the edits, if there are any.
+/// Transfers a take to a character, applies the edits and solves it. Also returns the draft from before the edits, if
+/// there are any.
 ///
 /// The `reader` reads the files that the edits name.
 pub(crate) fn edited(
@@ -284,7 +286,7 @@ pub(crate) fn edited(
     Ok((draft, unedited))
 }
 
-/// A take on a target body, with its contacts, before any edit.
+/// Transfers a take to a target body and finds its contacts, before any edit.
 pub(crate) fn draft(body: &TargetBody, take: &Take, rate: f64, align: Align) -> Result<Draft> {
     let mut warnings = Vec::from_iter(Glitch::warning(&take.glitches, &take.raw, &take.calibration));
     let mut source = SourceMotion::new(&take.raw, &take.calibration, rate, &mut warnings)
@@ -313,7 +315,7 @@ fn placement(source: &SourceMotion, body: &TargetBody, align: Align) -> Rigid {
     to_origin(hips(0), facing)
 }
 
-/// The same for [`Align::Start`], which needs no target body.
+/// The turn and shift that start a source motion at the origin, facing +Z, as [`Align::Start`] asks.
 pub(crate) fn placement_at_start(SourceMotion { rig, poses, .. }: &SourceMotion) -> Rigid {
     let bone_map = &rig.bone_map;
     let first = poses.frame(0);

@@ -22,7 +22,7 @@ pub struct PoseArrays {
     pub rate: f32,
     /// The number of frames.
     pub frames: usize,
-    /// The places, in the character's units.
+    /// The translation of each node in each frame, in the character's units.
     pub translations: Vec<[f32; 3]>,
     /// The rotations, as unit quaternions `[x, y, z, w]`.
     pub rotations: Vec<[f32; 4]>,
@@ -48,7 +48,7 @@ impl Character {
         })
     }
 
-    /// `convert` changes each local pose into the wanted space.
+    /// Samples a motion's keys in every frame. `convert` changes each local pose into the wanted space.
     fn pose_arrays(&self, motion: &Motion, convert: impl Fn(&mut [Trs])) -> Result<PoseArrays> {
         self.check(motion)?;
         let animation: Cow<Animation> = match motion.baked.root_motion {
@@ -70,8 +70,8 @@ impl Character {
         Ok(arrays)
     }
 
-    /// Where a motion means the body's joints to be: each one's node, and its place in the character's world in every
-    /// frame. A player that shows the saved keys rightly comes within the tolerance of these.
+    /// The solved position of each of the body's joints in every frame, in the character's world, by the index of its
+    /// node. A correct player of the saved keys comes within the tolerance of these.
     pub fn joint_paths(&self, motion: &Motion) -> Result<BTreeMap<usize, Vec<[f32; 3]>>> {
         self.check(motion)?;
         let mut poses = motion.written_poses().into_owned();

@@ -9,7 +9,8 @@ use retarget_preview::picture::Focus;
 
 use crate::joint;
 
-/// The joint that each name means: a role, or else a joint's own name. An asset has no `body`, so it is recognised here.
+/// Finds the joint that each name means, as a role or else as a joint's own name. Without a `body`, as for an asset,
+/// the skeleton is recognised here.
 pub(super) fn resolve(names: &[String], model: &Model, body: Option<&TargetBody>) -> Result<Vec<Focus>> {
     if names.is_empty() {
         return Ok(Vec::new());

@@ -17,7 +17,7 @@ use crate::{Asset, Character, Motion};
 
 /// How far a camera looks down, in degrees: enough to see the prints on the floor.
 const ELEVATION: f32 = 18.0;
-/// From this high, in degrees, agents do not hide each other.
+/// The least angle at which a camera looks down on a crowd, in degrees, so that agents do not hide each other.
 const OVER_A_CROWD: f32 = 40.0;
 /// Where the three-quarter view is, in degrees from the front: nearer the side, which shows a stride.
 const THREE_QUARTER: f32 = 50.0;
@@ -40,7 +40,7 @@ pub enum PreviewFormat {
 pub struct PreviewOptions {
     /// The width of the whole picture, in pixels. By default 1600 for a sheet and 480 for a GIF, or 720 if it compares.
     pub width: Option<u32>,
-    /// By default it follows from the width.
+    /// The height of the whole picture, in pixels. By default it follows from the width.
     pub height: Option<u32>,
     /// Where the camera stands.
     pub view: View,
@@ -57,16 +57,16 @@ pub struct PreviewOptions {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[non_exhaustive]
 pub enum View {
-    /// Facing it.
+    /// In front of the character.
     Front,
-    /// On its right, so that it walks from left to right.
+    /// On the character's right, so that it walks from left to right.
     Side,
     /// Between the front and the side.
     #[default]
     ThreeQuarter,
-    /// Behind it.
+    /// Behind the character.
     Back,
-    /// Above it.
+    /// Above the character.
     Top,
     /// This many degrees round from the front, by way of the side.
     Degrees(f32),
@@ -123,7 +123,7 @@ impl Character {
         notes
     }
 
-    /// The `notes` are the errors and warnings that a page is to show.
+    /// Draws a preview of some motions. The `notes` are the errors and warnings that a page is to show.
     pub(crate) fn draw(
         &self,
         motions: &[Motion],
@@ -140,7 +140,8 @@ impl Character {
 }
 
 impl Asset {
-    /// As [`Character::preview`], for the asset's own animations: all of them, or those with one name.
+    /// Writes a preview of the asset's own animations, as [`Character::preview`] does of motions: all of them, or those
+    /// with one name.
     pub fn preview(
         &self,
         animation: Option<&str>,
@@ -190,7 +191,7 @@ impl Asset {
 /// The bytes of a file, and the warnings that came of making it.
 pub(crate) type Drawn = Result<(Vec<u8>, Vec<Warning>)>;
 
-/// The `body` is that of the preview's character, if it has been recognised.
+/// Renders a preview in a format. `body` is that of the preview's character, if it has been recognised.
 pub(crate) fn draw(
     preview: &Preview,
     body: Option<&TargetBody>,

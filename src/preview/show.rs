@@ -17,9 +17,9 @@ use retarget_preview::{Faults, Mark, Moment, Notes, Pin, Preview, PreviewClip, S
 
 use crate::{Asset, Character, Fault, Flaw, Motion, Spot};
 
-/// Keys lie on no grid, so an asset's animation is stepped at this many frames a second.
+/// The frames a second at which an asset's animation is stepped, since its keys need not be evenly spaced.
 const ASSET_RATE: f32 = 30.0;
-/// The skin within this of a part's lowest point makes its print, in metres on the stage.
+/// The skin within this height of a part's lowest point makes its footprint, in metres on the stage.
 const PRINT_DEPTH: f32 = 0.05;
 /// Half the least length and width of a print, so that a part without skin leaves one too.
 const LEAST_PRINT: f32 = 0.03;
@@ -52,7 +52,7 @@ pub(crate) fn of_character<'a>(
     })
 }
 
-/// A motion alone: without the plain transfer, the ghost and the worst moments, which take long to make.
+/// A motion as a clip of a preview, without what is slow to make: the plain transfer, the ghost and the worst moments.
 pub(crate) fn act(character: &Character, motion: &Motion) -> PreviewClip {
     let body = &character.body;
     let belt = belt(motion, &character.body);
@@ -79,7 +79,8 @@ pub(crate) fn ghost(character: &Character, motion: &Motion) -> Option<Animation>
     Some(character.model.animation(motion.name(), character.baker().clip(&motion.unedited_poses(character)?)))
 }
 
-/// The target bodies are those of the reports and the limits, under the same names.
+/// Measures a motion, and gives the worst moment of each fault in the result and in the plain transfer. The faults have
+/// the same names as in reports and limits.
 pub(crate) fn worst(character: &Character, motion: &Motion) -> Result<Faults> {
     let report = character.measure(motion)?;
     let moment = |Flaw { fault, value, spot, .. }| {
@@ -92,7 +93,8 @@ pub(crate) fn worst(character: &Character, motion: &Motion) -> Result<Faults> {
     Ok(Faults { solved: moments(Fault::of), plain: moments(Fault::of_plain) })
 }
 
-/// Nothing is recognised in an asset: it stands on its lowest point and faces +Z, as glTF asks.
+/// The preview of an asset's animations. Its skeleton is not recognised, so it is taken to stand on its lowest point
+/// and to face +Z, as glTF asks.
 pub(crate) fn of_asset<'a>(
     asset: &'a Asset,
     animations: &[&Animation],
@@ -121,7 +123,8 @@ fn title(path: &std::path::Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// The first bone from which several others branch, as the hips do. A root above it may stay behind.
+/// The bone for the camera to follow: the first from which several others branch, as the hips do. A root above it may
+/// not travel with the body.
 fn fork(asset: &Asset) -> usize {
     let nodes = &asset.model.nodes;
     let parents = asset.model.skeleton.parents();
@@ -163,7 +166,7 @@ pub(crate) fn source(source: &SourceMotion, body: &TargetBody) -> Source {
     Source { sticks, frames: frames.collect(), stature: scale }
 }
 
-/// The print is the outline of the part's patch, in the frame in which it lies flattest.
+/// The footprint of a contact: the extent of the part's patch of skin, in the frame in which it lies flattest.
 pub(crate) fn mark(contact: &Contact, poses: &WorldClip, belt: Vec3, body: &TargetBody) -> Option<Mark> {
     let bone_map = &body.rig.bone_map;
     let patch = &body.surface.patches[*body.surface.of_part.get(&contact.part)?];
@@ -198,7 +201,7 @@ pub(crate) fn mark(contact: &Contact, poses: &WorldClip, belt: Vec3, body: &Targ
     })
 }
 
-/// One for each stretch in which a user constraint holds a point at a place.
+/// A pin to draw for each span in which a user constraint holds a point at a place.
 fn pins(user_constraint: &UserConstraint, rate: f32, body: &TargetBody) -> Vec<Pin> {
     let pin = |frames: Range<usize>| Pin {
         start: frames.start as f32 / rate,

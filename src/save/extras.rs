@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::{ContactSpan, Motion, RootMotion};
 
-/// Rises only when a field changes its meaning. Fields may be added without it.
+/// The version of the extras. It rises only when a field changes its meaning, and not when one is added.
 pub(crate) const VERSION: u32 = 1;
 
 #[derive(Debug, Serialize)]
@@ -18,7 +18,7 @@ pub(crate) struct Extras {
     frames: usize,
     r#loop: bool,
     root_motion: &'static str,
-    /// The node that carries the travel, or would.
+    /// The index of the root bone's node, whether or not this clip's travel is on it.
     #[serde(skip_serializing_if = "Option::is_none")]
     root_node: Option<usize>,
     travel: [f32; 3],
@@ -26,7 +26,7 @@ pub(crate) struct Extras {
     turn: f32,
     events: Vec<Event>,
     contacts: Vec<ContactSpan>,
-    /// Here, since an editor that keeps these extras must also keep what shows that it has been at the file.
+    /// The file's checksum. It is in the extras so that an editor that keeps them keeps it too, and its changes show.
     seal: &'static str,
 }
 

@@ -32,7 +32,8 @@ pub struct SaveOptions {
 }
 
 impl Character {
-    /// Writes the character with these motions added to its animations, or them alone: see [`SaveFormat`].
+    /// Writes these motions in the [`SaveFormat`] that the path's extension names. A glTF or VRM file is the character
+    /// with the motions added to its animations.
     ///
     /// The file appears whole or not at all, and never replaces a file that was read for it. A motion that another
     /// `Character` made is an error.
@@ -40,7 +41,7 @@ impl Character {
         self.save_with(motions, path, &SaveOptions::default())
     }
 
-    /// As [`save`](Self::save), with a choice of how the motions are added.
+    /// Writes motions as [`save`](Self::save) does, with a choice of how they are added.
     pub fn save_with(&self, motions: &[Motion], path: impl AsRef<Path>, options: &SaveOptions) -> Result<()> {
         let path = path.as_ref();
         write::write(path, &self.encode_for(motions, path, options)?, &self.inputs_with(motions)).map(drop)
@@ -56,7 +57,7 @@ impl Character {
         self.encode(motions, SaveFormat::of(path)?, options).map_err(|error| error.in_file(path))
     }
 
-    /// What to know about a file that is [saved](Self::save_with) under this name, before it is given to a player.
+    /// Warnings about how players will treat a file [saved](Self::save_with) under this path with these options.
     pub fn save_warnings(&self, path: impl AsRef<Path>, options: &SaveOptions) -> Vec<Warning> {
         let is_ambiguous = |joint: usize| self.naming.ambiguous.contains(&self.model.nodes[joint].index);
         // Some engines bind a clip by the whole path of names.
@@ -115,8 +116,8 @@ impl Character {
         document.encode(&nodes, &additions, container, options.replace)
     }
 
-    /// A channel at rest for each that one of the motions has. The others need it too, or that node would stay as the
-    /// clip before has left it.
+    /// A channel with the rest value for each property that any of the motions animates. A motion that lacks the
+    /// channel needs this one, or the node would stay as the previous clip left it.
     fn resting_channels(&self, motions: &[Motion]) -> Vec<Channel> {
         let mut seen = HashSet::new();
         let resting = |channel: &Channel| {

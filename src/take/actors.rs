@@ -17,11 +17,11 @@ use crate::map::Map;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Actor {
-    /// Its place among the file's actors, from 1. Still ones count too.
+    /// The actor's number in the file, from 1. Actors that do not move are counted too.
     pub number: usize,
-    /// The namespace of its joints, or else the name of its top joint, or else a name such as `actor_2`.
+    /// The namespace of the actor's joints, or else the name of its top joint, or else a name such as `actor_2`.
     pub name: String,
-    /// Whether its pose ever changes.
+    /// Whether the actor's pose ever changes.
     pub moves: bool,
 }
 
@@ -36,7 +36,7 @@ pub(crate) struct Cast {
 #[derive(Clone)]
 pub(crate) struct Solo<'a> {
     pub stored: StoredTake,
-    /// Its joints, under the names and indices that they have in the file.
+    /// The actor's joints, under the names and indices that they have in the file.
     pub joints: Vec<Joint>,
     /// The map, without its roles if they are about another actor.
     pub map: Cow<'a, Map>,
@@ -46,11 +46,11 @@ pub(crate) struct Solo<'a> {
 /// Which actor to read.
 #[derive(Clone, Copy)]
 pub(crate) enum Wanted<'a> {
-    /// The one with this name or number.
+    /// The actor with this name or number.
     Named(&'a str),
-    /// The one that performs. It is an error if several do.
+    /// The only actor that performs. It is an error if several do.
     Only,
-    /// The first that performs.
+    /// The first actor that performs.
     First,
 }
 
@@ -79,14 +79,15 @@ impl Cast {
         self.actors.iter().find(|actor| actor.name == wanted).or_else(by_number)
     }
 
-    /// The name of an actor's clip, given that of its animation if the file has several. Without one the clip is named
-    /// after its file.
+    /// The name of an actor's clip: that of the `animation`, if given, and the actor's own unless it performs alone.
+    /// None means that the clip is named after its file.
     pub fn clip_name(&self, animation: Option<&str>, actor: &Actor) -> Option<String> {
         let own = (self.performing() != [actor]).then_some(actor.name.as_str());
         Some(animation.into_iter().chain(own).collect::<Vec<_>>().join("_")).filter(|name| !name.is_empty())
     }
 
-    /// `fitting` are the actors that have all the joints that a map names.
+    /// Picks the wanted actor. `fitting` are those that have all the joints that the map names; if there is just one,
+    /// it is picked unless another is named.
     fn choose<'a>(&'a self, wanted: Wanted, fitting: &[&'a Actor]) -> Result<&'a Actor> {
         let list = |actors: &[&Actor]| {
             listed(actors.iter().map(|actor| {
@@ -109,8 +110,8 @@ impl Cast {
 }
 
 impl<'a> Solo<'a> {
-    /// A map that names the joints of one actor chooses that one. One that names joints of no single actor, as a
-    /// creature's does, gets the whole file.
+    /// Picks one actor of a take, and drops the joints of the others. A map that names the joints of one actor chooses
+    /// that one. A map that fits no single actor, such as a creature's, gets the whole file.
     pub fn new(
         path: &Path,
         stored: StoredTake,

@@ -23,7 +23,7 @@ pub struct TakeArrays {
     pub rate: f64,
     /// Each joint's rotation on its parent as `[x, y, z, w]`: all joints of the first frame, then of the next.
     pub rotations: Vec<[f32; 4]>,
-    /// The places that replace the offsets: those of all joints in each frame, those of the first joint alone, or none.
+    /// Local translations that replace the offsets in each frame: for all joints, for the first alone, or for none.
     pub translations: Vec<[f32; 3]>,
 }
 

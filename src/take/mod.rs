@@ -25,9 +25,9 @@ use crate::doubts;
 use crate::joint::Joint;
 use crate::map::Map;
 
-/// A part may end this long after its take, in seconds, as a length that was rounded or counted in whole frames does.
+/// A cut may end this many seconds after its take, to allow for a length that was rounded or counted in whole frames.
 const END_SLACK: f64 = 0.05;
-/// The bones of one skeleton differ between files by less than this many leg lengths: by rounding.
+/// A bone counts as the same in two takes if its offsets differ by less than this many leg lengths, as by rounding.
 const SAME_BONE: f32 = 0.01;
 
 /// A motion-capture take whose skeleton has been recognised.
@@ -38,18 +38,18 @@ pub struct Take {
     pub(crate) raw: RawTake,
     pub(crate) deformation: Deformation,
     pub(crate) calibration: Calibration,
-    /// The character that calibrates it, if it is finished animation.
+    /// The character that the take was animated on, which calibrates it; none unless it is finished animation.
     pub(crate) performer: Option<Arc<Performer>>,
-    /// The joints that the file has: the last of the skeleton, after any legs that an upper body was given.
+    /// The joints that the file has. In the skeleton they come last, after any legs that were added to an upper body.
     pub(crate) joints: Vec<Joint>,
     pub(crate) cast: Cast,
-    /// Where it was read from. The files that its edits name are read from there too.
+    /// Where the take was read from. The files that its edits name are read from there too.
     pub(crate) files: Arc<dyn Files>,
     pub(crate) inputs: Inputs,
-    /// What has been repaired in its frames.
+    /// The capture glitches that were repaired in the take's frames.
     pub(crate) glitches: Vec<Glitch>,
     warnings: Vec<Warning>,
-    /// Made when it first calibrates another take.
+    /// The calibration that this take gives to others as their reference, computed on first use.
     as_reference: OnceLock<Result<Calibration>>,
 }
 
@@ -61,13 +61,13 @@ impl Take {
         Self::open_with(path, &Map::default())
     }
 
-    /// As [`open`](Self::open), with the corrections in a map's `[source]`.
+    /// Reads a take as [`open`](Self::open) does, with the corrections in a map's `[source]`.
     pub fn open_with(path: impl AsRef<Path>, map: &Map) -> Result<Self> {
         Self::read(path, map, &ReadOptions::default())
     }
 
-    /// As [`open_with`](Self::open_with), with a choice among the file's [animations](Self::animations) and
-    /// [actors](crate::Actor).
+    /// Reads a take with a map's corrections, and with options that choose among the file's
+    /// [animations](Self::animations) and [actors](crate::Actor).
     pub fn read(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let reader = options.reader();
@@ -76,7 +76,7 @@ impl Take {
         Self::of_stored(path, stored, options.actor.as_deref(), map, reader, warnings)
     }
 
-    /// Reads the bytes of a file that needs no other. Messages call it by `name`, which also gives its clip's name.
+    /// Reads a self-contained file from its bytes. `name` stands for the file in messages, and names the clip.
     pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>, map: &Map) -> Result<Self> {
         let path = Path::new(name);
         let reader = Reader::new(Arc::new(MemoryFiles::default()));
@@ -111,7 +111,8 @@ impl Take {
         Self::new(path, solo, plan.as_ref(), reader, warnings)
     }
 
-    /// With a `plan` it is a creature's take. The `reader` is the one that has read it.
+    /// Recognises, repairs and calibrates a take. If `plan` gives chains, it is a creature's take. `reader` is the one
+    /// that read it, and knows its inputs.
     pub(crate) fn new(
         path: &Path,
         Solo { stored, joints, map, cast }: Solo,
@@ -238,13 +239,13 @@ impl Take {
         })
     }
 
-    /// The file's name without its extension, its animation's and its actor's if it has several, or the one that it was
-    /// cut with.
+    /// The name of the take's clip. It is the file's stem, or the names of the animation and the actor in a file of
+    /// several, or the name given to [`cut`](Self::cut).
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// What was repaired or assumed in reading it.
+    /// What was repaired or assumed in reading the take.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }

@@ -15,7 +15,7 @@ const PAGE_END: &str = "</script>\n</body>\n</html>\n";
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Author {
     ThisProgram,
-    /// It was an output, and has been changed.
+    /// The file was an output of this program, and has been changed since.
     Editor,
     Unknown,
 }
@@ -35,7 +35,8 @@ fn is_unsealed_output(file: &[u8]) -> bool {
         || str::from_utf8(file).is_ok_and(|text| is_bvh(text) || is_obj(text) || is_page(text))
 }
 
-/// Offsets and positions have six decimals, angles four, and the frame time eight.
+/// Whether text is BVH as version 0.1.0 wrote it: offsets and positions with six decimals, angles with four, and the
+/// frame time with eight.
 fn is_bvh(text: &str) -> bool {
     let Some((hierarchy, motion)) = text.split_once("\n}\nMOTION\nFrames: ") else { return false };
     let decimals = |number: &str| number.split_once('.').map_or(0, |(_, decimals)| decimals.len());
@@ -57,7 +58,7 @@ fn is_bvh(text: &str) -> bool {
         && rows.iter().all(|row| row.split(' ').map(decimals).eq(columns.iter().copied()))
 }
 
-/// Objects are numbered from zero, and there are no comments, materials or texture coordinates.
+/// Whether text is OBJ as version 0.1.0 wrote it: only objects, numbered from zero, vertices, normals and faces.
 fn is_obj(text: &str) -> bool {
     let is_written = |line: &str| ["o ", "v ", "vn ", "f "].iter().any(|keyword| line.starts_with(keyword));
     let is_first_object = |(line, _): (&str, &str)| line.starts_with("o ") && line.ends_with("_0");

@@ -16,7 +16,7 @@ pub trait Files: Send + Sync {
     /// Reads a whole file.
     fn read(&self, path: &Path) -> Result<Vec<u8>>;
 
-    /// Describes a file without reading it. Returns none for a missing file, and for a pipe, which can be read only once.
+    /// Describes a file without reading it; none for a missing file, and for a pipe, which can be read only once.
     fn stamp(&self, path: &Path) -> Option<Stamp>;
 
     /// Reads the first bytes of a file that has a stamp.
@@ -32,14 +32,14 @@ pub trait Files: Send + Sync {
     }
 }
 
-/// What tells that a file has changed, without reading it.
+/// A file's size and times, which show that it has changed without reading it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
-    /// The size of the file.
+    /// The size of the file, in bytes.
     pub bytes: u64,
-    /// When its contents last changed, in nanoseconds from any fixed moment, or zero.
+    /// When the file's contents last changed, in nanoseconds from any fixed moment; zero if unknown.
     pub modified: u64,
-    /// When it was last replaced or moved, in the same terms. A copy can keep `modified`, but not this.
+    /// When the file was last replaced or moved, in nanoseconds, or zero. A copy can keep `modified`, but not this.
     pub replaced: u64,
 }
 
@@ -47,11 +47,11 @@ pub struct Stamp {
 #[derive(Clone, Default)]
 pub struct MemoryFiles(HashMap<PathBuf, Vec<u8>>);
 
-/// The files that something was made from, each as it was just before it was read. A missing one is among them.
+/// The files that something was made from, each with its stamp from just before it was read. Missing ones count too.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Inputs {
     files: IndexSet<(PathBuf, Option<Stamp>)>,
-    /// Whether one of them was a pipe, of which nothing tells whether it would give the same again.
+    /// Whether an input was a pipe, which cannot be checked for changes.
     has_pipe: bool,
 }
 
@@ -99,7 +99,7 @@ impl Inputs {
         self.has_pipe |= other.has_pipe;
     }
 
-    /// Whether reading them again would give the same. Batches and watched pages both detect changes by this.
+    /// Whether none of the files has changed since it was read. Batches and watched pages both detect changes by this.
     pub fn are_current(&self, files: &dyn Files) -> bool {
         !self.has_pipe && self.files.iter().all(|(path, stamp)| files.stamp(path) == *stamp)
     }
@@ -110,7 +110,7 @@ impl Inputs {
     }
 }
 
-/// A hash that holds only within one build of the program.
+/// Hashes a value. The result is stable only within one build of the program.
 pub fn digest(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);

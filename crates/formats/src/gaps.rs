@@ -17,7 +17,7 @@ pub(crate) fn lost_rotation() -> Quat {
     Quat::new_unchecked([f32::NAN; 4].into())
 }
 
-/// Appends a lost frame to a track that stands for the frames before it.
+/// Appends NaN to a track as frame number `frame`. A constant track is first expanded to the frames before it.
 pub(crate) fn push_lost(Track { translations, rotations }: &mut Track, frame: usize) {
     translations.resize(frame, translations.last().copied().unwrap_or_default());
     translations.push(Vec3::repeat(f32::NAN));
@@ -61,7 +61,7 @@ pub(crate) fn fill(RawTake { skeleton, clip, .. }: &mut RawTake, warnings: &mut 
     Ok(())
 }
 
-/// Fills in the gaps of one list, and returns them.
+/// Fills in the gaps in a joint's translations or rotations, and returns their ranges of frames.
 fn filled<T: Sample>(values: &mut Vec<T>, rest: T, rate: f32) -> Vec<Range<usize>> {
     let gaps = runs(values.iter().map(T::is_lost));
     match gaps.first() {

@@ -34,7 +34,7 @@ use retarget_core::error::{Result, Warning};
 pub struct Part<'a> {
     pub name: &'a str,
     pub positions: &'a [[f32; 3]],
-    /// One a vertex, or empty.
+    /// A normal for each vertex, or none at all.
     pub normals: &'a [[f32; 3]],
     pub triangles: &'a [[u32; 3]],
     pub look: &'a Look,

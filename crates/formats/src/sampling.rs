@@ -20,7 +20,7 @@ const MAX_POSES: f64 = 32e6;
 const USUAL_RATES: [f64; 10] = [30.0, 24.0, 25.0, 60.0, 48.0, 50.0, 90.0, 100.0, 120.0, 240.0];
 /// A key within this share of a frame is on it: some exporters round times to the millisecond.
 const ON_FRAME: f64 = 0.05;
-/// Keys that lie on no usual frames are sampled as densely as they come, within these frames a second.
+/// The least and the greatest frame rate for keys that fit no usual rate. Within these, sampling follows the keys.
 const ODD_RATES: (f64, f64) = (60.0, 240.0);
 /// A joint that moves by less than this share of its distance from its parent is still: the rest is rounding.
 const STILL: f32 = 1e-5;
@@ -39,7 +39,7 @@ impl Span {
         Self::of_keys(channels.map(|channel| channel.times.iter().copied().map(f64::from)), None)
     }
 
-    /// The number of frames, unless that is too many for so many nodes and morph targets.
+    /// The number of frames. It is an error if that is too many for this number of `tracks`.
     fn frames(self, tracks: usize) -> Result<usize> {
         let Self { duration, rate, .. } = self;
         let frames = (duration * rate).round() + 1.0;
@@ -111,7 +111,8 @@ pub(crate) fn weights(span: Span, count: usize, weight: &dyn Fn(f64) -> f32) -> 
     Ok(weights)
 }
 
-/// A take whose nodes `pose` sets, for one time after another, and their scales. They start at rest.
+/// Samples a take and its nodes' scales. `pose` is called for each frame's time, in order, and sets the nodes, which
+/// start at rest.
 ///
 /// A node that is set to NaN is NaN in the take, until its gaps are filled.
 pub fn poses(model: &Model, span: Span, mut pose: impl FnMut(f64, &mut [Trs])) -> Result<(RawTake, Deformation)> {

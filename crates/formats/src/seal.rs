@@ -27,7 +27,7 @@ impl Spelling {
         if file.starts_with(b"HIERARCHY") { Self::Indentation } else { Self::Hexadecimal }
     }
 
-    /// A blank seal is that of zero.
+    /// The text of the seal for a checksum. Zero gives the blank seal.
     fn spell(self, checksum: u32) -> String {
         match self {
             Self::Hexadecimal => format!("{PREFIX}{checksum:08x}"),
@@ -35,7 +35,8 @@ impl Spelling {
         }
     }
 
-    /// The last seal counts, since a character may bring earlier ones with its own animations.
+    /// Reads the checksum in a file's seal. Of several hexadecimal seals the last counts, since a character may bring
+    /// earlier ones with its own animations.
     fn read(self, file: &[u8]) -> Option<u32> {
         match self {
             Self::Hexadecimal => {

@@ -23,7 +23,8 @@ pub(crate) enum Format {
 }
 
 impl Format {
-    /// Of a file that starts like none, the extension says which was meant, and so whose reader explains it.
+    /// The format of a file, by its first bytes. If they match no signature, the extension decides, so that the error
+    /// comes from the reader of the format that the user meant.
     pub fn of(bytes: &[u8], path: &Path) -> Self {
         let head = text::decode(&bytes[..bytes.len().min(HEAD_BYTES)]);
         let signatures = [(BVH, Self::Bvh), (GLTF, Self::Gltf), (FBX, Self::Fbx)];
@@ -37,14 +38,14 @@ impl Format {
     }
 }
 
-/// Explains a file that is plainly no BVH.
+/// An error that says what a file is, if it is plainly not BVH.
 pub(crate) fn instead_of_bvh(text: &str) -> Option<Error> {
     let other = [(GLTF, "a glTF"), (FBX, "an FBX")].into_iter().find(|(marks, _)| starts_with(text, marks));
     let named = other.map(|(_, name)| Error::invalid(format!("this is {name} file, where BVH was expected")));
     named.map(|error| error.with_help("a character comes last, without an option")).or_else(|| foreign(text))
 }
 
-/// Explains a file that is plainly no glTF character.
+/// An error that says what a file is, if it is plainly not a glTF character.
 pub(crate) fn instead_of_gltf(text: &str) -> Option<Error> {
     if starts_with(text, BVH) {
         let help = format!("{ORDER_HELP}; to put clips on a BVH skeleton, name it with --skeleton");
@@ -77,7 +78,7 @@ fn foreign(text: &str) -> Option<Error> {
     Some(error.with_help(help))
 }
 
-/// Every take and character comes here, so the whole text is parsed only if its first statement is TOML.
+/// Whether text is TOML. This runs on every input, so the whole is parsed only if its first statement is TOML.
 fn is_toml(text: &str) -> bool {
     let parses = |text: &str| text.parse::<toml::Table>().is_ok();
     let first = text::lines(text).map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));

@@ -33,7 +33,7 @@ pub struct StoredTake {
 /// The takes in a file, as far as they can be told without reading their motion.
 #[derive(Default)]
 pub struct TakeList {
-    /// A distinct name for each animation. That of a BVH file has none.
+    /// A distinct name for each animation. The list is empty for a BVH file.
     pub names: Vec<String>,
     /// Whether the tree of joints has the shape of several skeletons. Only the motion tells whether they are actors.
     pub may_have_actors: bool,
@@ -42,7 +42,8 @@ pub struct TakeList {
 }
 
 impl TakeList {
-    /// None for BVH of one skeleton, which is one take whatever its motion, and for a pipe, which is read only once.
+    /// Lists the takes in a file. Returns none for BVH of one skeleton, which is always one take, and for a pipe, which
+    /// can be read only once.
     pub fn read(path: &Path, files: &dyn Files) -> Result<Option<Self>> {
         let list = match files.head(path, signature::HEAD_BYTES).map(|head| Format::of(&head, path)) {
             None => return Ok(None),
@@ -78,7 +79,7 @@ impl StoredTake {
             .map_err(|error| error.in_file(path))
     }
 
-    /// `path` is where the bytes came from.
+    /// Parses a take of any format. `path` is where the bytes came from, and locates its side files.
     pub fn parse(
         bytes: Vec<u8>,
         path: &Path,
@@ -125,7 +126,7 @@ impl StoredTake {
     }
 }
 
-/// The animation that is wanted, and its name if there are others.
+/// The index of the wanted animation, and its name if the file has several.
 fn choose(names: Vec<String>, animation: Option<&str>) -> Result<(usize, Option<String>)> {
     let names = distinct(names);
     let all = || listed(names.iter().map(|name| quote(name)));
@@ -152,7 +153,8 @@ fn choose(names: Vec<String>, animation: Option<&str>) -> Result<(usize, Option<
     Ok((index, (names.len() > 1).then(|| names[index].clone())))
 }
 
-/// An empty name becomes `animation_3`, by its place from 1, and a repeated one `walk_3`.
+/// Makes animation names unique by their position, from 1: an empty third name becomes `animation_3`, and a repeated
+/// one `walk_3`.
 fn distinct(names: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut taken = HashSet::new();
     let claim = |(mut name, place): (String, usize)| {

@@ -1,4 +1,4 @@
-//! From files, folders, globs and lists to takes. This alone decides what in a folder is one.
+//! Expands files, folders, globs and lists into takes. Only this module decides which files in a folder are takes.
 
 use std::collections::HashSet;
 use std::io;
@@ -12,18 +12,19 @@ use walkdir::{DirEntry, WalkDir};
 use crate::disk::{self, DISK, ReadOptions};
 use crate::library::glob::{Glob, split_at_wildcard};
 
-/// A take, and the folder below the output's in which its clips go.
+/// A take that was found, and the subfolder of the output in which its clips go.
 pub(super) struct Found {
     pub take: PathBuf,
     pub folder: PathBuf,
-    /// None for BVH of one skeleton, and for a file that cannot be read, whose error comes when it is converted.
+    /// The animations and actors that the file may hold. None for BVH of one skeleton, and for a file that cannot be
+    /// read, whose error comes when it is converted.
     pub list: Option<TakeList>,
 }
 
-/// What a search came to.
+/// The result of a search for takes.
 #[derive(Default)]
 pub(super) struct Findings {
-    /// In the order of their sources, and by name within each. A take that is named twice comes once.
+    /// The takes, in the order of their sources and by name within each. One that is named twice is listed once.
     pub takes: Vec<Found>,
     /// The lists that were read.
     pub lists: Vec<PathBuf>,
@@ -35,7 +36,7 @@ pub(super) struct Findings {
 
 struct Search<'a> {
     options: &'a ReadOptions,
-    /// What is no take even if it looks like one, as [normal](disk::normal) paths.
+    /// Files and folders to skip even if they look like takes, as [normal](disk::normal) paths.
     passed_over: Vec<PathBuf>,
     findings: Findings,
 }
@@ -70,7 +71,8 @@ pub(super) fn takes(sources: &[PathBuf], passed_over: &[&Path], options: &ReadOp
     search.findings
 }
 
-/// The lines of a list, but for blank ones and comments. File managers copy paths in quotes.
+/// The paths in a list file, one a line, without blank lines and comments. Quotes are removed, since file managers add
+/// them to copied paths.
 fn listed(list: &Path) -> Result<Vec<PathBuf>> {
     let bytes = DISK.read(list)?;
     let text = text::decode(&bytes);
@@ -83,7 +85,7 @@ fn listed(list: &Path) -> Result<Vec<PathBuf>> {
 }
 
 impl Search<'_> {
-    /// The lines of an `@LIST`, or else the source itself.
+    /// The paths that a source stands for: the lines of an `@LIST`, or else the source itself.
     fn named_by(&mut self, source: &Path) -> Vec<PathBuf> {
         let Some(list) = source.to_str().and_then(|name| name.strip_prefix('@')).filter(|_| !source.exists()) else {
             return vec![source.to_owned()];
@@ -92,7 +94,8 @@ impl Search<'_> {
         listed(list.as_ref()).map_err(|error| self.findings.errors.push(error)).unwrap_or_default()
     }
 
-    /// The tree is mirrored from the first name that has a wildcard and is not a folder's own, as `takes [old]` may be.
+    /// Adds the takes that the glob `wild` matches under `root`. Leading names that are existing folders, such as
+    /// `takes [old]`, are taken literally. The output mirrors the folders from the first real wildcard on.
     fn glob(&mut self, mut root: PathBuf, wild: &Path) {
         let mut names = wild.iter().peekable();
         while let Some(name) = names.next_if(|name| root.join(name).is_dir()) {
@@ -124,7 +127,7 @@ impl Search<'_> {
                     searched.push(entry.into_path());
                 }
                 Ok(_) => {}
-                // A link that leads in a circle has no such cause, and one that leads nowhere matters only to a take.
+                // A cycle of links has no I/O error. A broken link matters only if it is named like a take.
                 Err(error) => {
                     let path = error.path().unwrap_or(start);
                     let matters = |cause: &&io::Error| match cause.kind() {
@@ -143,7 +146,7 @@ impl Found {
         Self { list: TakeList::read(&take, &options.reader()).ok().flatten(), take, folder }
     }
 
-    /// A model without animations has none, and an earlier output counts as having none.
+    /// Whether the file holds a take. A model without animations does not, and an earlier output never counts.
     fn has_takes(&self) -> bool {
         self.list.as_ref().is_none_or(|list| (!list.names.is_empty() || list.may_have_actors) && !list.is_output)
     }
@@ -153,7 +156,8 @@ fn is_take(path: &Path) -> bool {
     path.extension().is_some_and(|found| TAKE_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
-/// Hidden files include the `._walk.bvh` that macOS leaves beside `walk.bvh` on other disks.
+/// Whether a search skips a path: it is in `passed_over`, or is hidden, like the `._walk.bvh` that macOS leaves beside
+/// `walk.bvh` on other disks.
 fn is_passed_over(path: &Path, passed_over: &[PathBuf]) -> bool {
     let Some(name) = path.file_name() else { return false };
     let is_it =

@@ -18,12 +18,12 @@ use crate::library::outcome::Converted;
 
 const FILE_NAME: &str = ".retarget-journal";
 
-/// One output.
+/// One line of the journal: an output, and what it was made from.
 #[derive(Serialize, Deserialize)]
 struct Entry {
-    /// Relative to the journal.
+    /// The output's path, relative to the journal's folder.
     output: String,
-    /// The [`digest`] of its settings and of the file itself.
+    /// The [`digest`] of the output's settings, size and modification time.
     digest: u64,
     inputs: Inputs,
     clips: Vec<Converted>,
@@ -32,7 +32,7 @@ struct Entry {
 pub(super) struct Journal {
     folder: PathBuf,
     earlier: HashMap<String, Entry>,
-    /// Opened for the first new line. A journal that cannot be written only costs the next run some time.
+    /// The journal's file, opened for the first new line. If it cannot be written, the next run only takes longer.
     file: OnceLock<Option<File>>,
 }
 
@@ -49,7 +49,8 @@ impl Journal {
         (entry.digest == made(settings, stamp) && entry.inputs.are_current(files)).then_some((&entry.clips, stamp))
     }
 
-    /// `written` is the stamp of the file that was made. Another run may have replaced it by now.
+    /// Appends a line for a finished output. The caller gives its stamp as `written`, since another run may have
+    /// replaced the file by now.
     pub fn record(&self, output: &Path, written: Stamp, settings: u64, inputs: Inputs, clips: Vec<Converted>) {
         let digest = made(settings, written);
         let open = || File::options().append(true).create(true).open(self.folder.join(FILE_NAME)).ok();
@@ -73,17 +74,18 @@ impl Journal {
     }
 }
 
-/// An output that was only moved or had its permissions changed is still the same.
+/// The digest of an output's settings, size and modification time. The rest of the stamp is left out, so that moving
+/// the file or changing its permissions does not make it out of date.
 fn made(settings: u64, output: Stamp) -> u64 {
     digest((settings, output.bytes, output.modified))
 }
 
-/// The break comes first, so that a line that was cut short does not spoil the next.
+/// An entry as a line of JSON. The line break comes first, so that a line that was cut short does not spoil the next.
 fn line(entry: &Entry) -> Vec<u8> {
     [b"\n", &serde_json::to_vec(entry).unwrap_or_default()[..]].concat()
 }
 
-/// The last line for each output.
+/// Reads a journal, and keeps the last entry for each output.
 fn entries(path: &Path) -> HashMap<String, Entry> {
     let bytes = DISK.read(path).unwrap_or_default();
     let entries = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Entry>(line).ok());

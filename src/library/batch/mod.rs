@@ -1,9 +1,9 @@
 //! Many takes onto one character.
 //!
 //! [`find`] turns folders, globs and lists into takes. The [`plan`] gives each of their clips an output, under one of
-//! the [`names`]. A [`run`] asks the [`journal`] what is already done, and shares the rest among threads. Each clip goes
-//! through the [`work`] and is written, unless several are saved [`together`]. The [`reports`] come last. A [`watched`]
-//! preview follows the same plan, but keeps everything in memory.
+//! the [`names`]. A [`run`] asks the [`journal`] what is already done, and shares the rest among threads. Each clip
+//! goes through the [`work`] and is written, unless several are saved [`together`]. The [`reports`] come last. A
+//! [`watched`] preview follows the same plan, but keeps everything in memory.
 
 mod find;
 mod journal;
@@ -45,15 +45,15 @@ use crate::{Character, Map, PreviewOptions, Recipe};
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Batch {
-    /// Files, folders, globs, and lists of those as `@FILE`.
+    /// The takes to convert: files, folders, globs, and lists of those as `@FILE`.
     pub clips: Vec<PathBuf>,
-    /// A .gltf, .glb or .vrm file.
+    /// The character's file: .gltf, .glb or .vrm, or .bvh with `is_skeleton`.
     pub character: PathBuf,
-    /// Whether the character is instead the skeleton of a BVH file.
+    /// Whether `character` names a BVH file, whose skeleton receives the clips.
     pub is_skeleton: bool,
-    /// A folder for one file a clip, or one file for all: a character or a preview, by its extension.
+    /// Where to write: a folder for one file a clip, or one file for all clips, whose extension gives its format.
     pub output: PathBuf,
-    /// What is chosen for the clips.
+    /// The options, edits and maps for the clips.
     pub recipe: Recipe,
     /// Reports to write, each .json or .html.
     pub reports: Vec<PathBuf>,
@@ -71,11 +71,11 @@ pub struct Batch {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// What it is busy with.
+    /// The stage that the batch is in.
     pub stage: Stage,
     /// How many clips or pictures are finished.
     pub done: usize,
-    /// How many the stage has.
+    /// How many clips or pictures the stage has in all.
     pub total: usize,
     /// The share of the stage's work that is done, from 0 to 1. Long takes go first, so it runs ahead of the count.
     pub share: f64,
@@ -85,14 +85,14 @@ pub struct Progress {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
-    /// The clips that are not up to date.
+    /// Converting the clips that are not up to date.
     Converting,
-    /// The frames of a GIF, or the pictures of a report.
+    /// Drawing the frames of a GIF, or the pictures of a report.
     Drawing,
 }
 
 impl Batch {
-    /// With every choice at its default.
+    /// Makes a batch with every choice at its default.
     pub fn new(
         clips: impl IntoIterator<Item = impl Into<PathBuf>>,
         character: impl Into<PathBuf>,

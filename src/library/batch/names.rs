@@ -1,14 +1,15 @@
-//! Names for output files and animations, of which no two clips claim one.
+//! Names for output files and animations, chosen so that no two clips share one.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 /// The longest stem of a file's name, in bytes. Disks allow 255, which leaves room for a number and the extension.
 const LONGEST_STEM: usize = 200;
-/// Windows takes these names for devices, whatever their extension. It does so too with a digit after the last two.
+/// The names that Windows reserves for devices, whatever the extension. The last two are reserved only with a digit
+/// after them.
 const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
 
-/// A name that a user typed, as one name of a file on any system: it cannot lead to another folder.
+/// Makes a name safe as a file's stem on any system. In particular, it cannot lead to another folder.
 pub(super) fn file_stem(name: &str) -> String {
     let safe = |c: char| if c.is_control() || r#"/\:*?"<>|"#.contains(c) { '_' } else { c };
     let kept = name.trim_matches(['.', ' ']).char_indices().take_while(|&(at, _)| at < LONGEST_STEM);
@@ -19,7 +20,7 @@ pub(super) fn file_stem(name: &str) -> String {
     if stem.is_empty() || is_device { format!("_{stem}") } else { stem }
 }
 
-/// Numbers the repeats as `walk_2` and so on, around any name that is `walk_2` by itself.
+/// Numbers repeated names as `walk_2` and so on, and skips a number if that name is already wanted.
 ///
 /// Letter case makes no difference, as on many disks it does not.
 pub(super) fn unique(wanted: Vec<PathBuf>) -> Vec<PathBuf> {
@@ -43,7 +44,7 @@ pub(super) fn unique(wanted: Vec<PathBuf>) -> Vec<PathBuf> {
     wanted.into_iter().map(claim).collect()
 }
 
-/// The names of the animations of one file. Namesakes get their folders before them, and then numbers.
+/// Unique names for one file's animations. Clips that share a name get their folders as a prefix, then numbers.
 pub(super) fn of_animations(clips: &[(&Path, &str)]) -> Vec<String> {
     let mut counts: HashMap<String, usize> = HashMap::new();
     clips.iter().for_each(|(_, name)| *counts.entry(name.to_lowercase()).or_default() += 1);

@@ -14,7 +14,7 @@ use crate::disk::{self, DISK, write};
 use crate::library::recipe::Job;
 use crate::{PreviewFormat, SaveFormat};
 
-/// What a batch's output is.
+/// The kind of a batch's output: a file for each clip, one file for all, or a preview.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Layout {
     FileEach,
@@ -24,14 +24,14 @@ pub(super) enum Layout {
 
 pub(super) struct Plan {
     pub layout: Layout,
-    /// The clips of one take are neighbours.
+    /// One job for each clip. The jobs of one take are next to each other.
     pub jobs: Vec<Job>,
     pub outputs: Vec<Output>,
     /// Every file that the batch names to be read.
     pub named: Inputs,
     /// Where takes were looked for.
     pub searched: Vec<PathBuf>,
-    /// The errors of the folders, globs and lists.
+    /// The errors met in searching the folders, globs and lists.
     pub errors: Vec<Error>,
 }
 
@@ -105,8 +105,8 @@ impl Plan {
         Ok(plan)
     }
 
-    /// Whether each clip is written as soon as it is done. A lone clip has even a named file to itself, unless
-    /// others were to be found.
+    /// Whether each clip has a file of its own, and so is written as soon as it is done. That includes a lone clip with
+    /// a named output, unless the search had errors and may have missed other clips.
     pub fn has_file_each(&self) -> bool {
         self.layout == Layout::FileEach
             || self.layout == Layout::OneFile && self.jobs.len() == 1 && self.errors.is_empty()
@@ -122,7 +122,8 @@ impl Plan {
         DISK.stamp(&self.jobs[job].take).map_or(0, |stamp| stamp.bytes)
     }
 
-    /// Each file guards its own inputs when it is written, but knows nothing of clips that fail or go elsewhere.
+    /// Refuses a plan in which an output or a report would overwrite any input. The check made when a file is written
+    /// knows only that file's inputs, and not those of other clips.
     fn refuse_overwriting(&self, reports: &[PathBuf]) -> Result<()> {
         // Only files with the same stamp can be the same, so few pairs are compared.
         let mut by_stamp: HashMap<Stamp, Vec<&Path>> = HashMap::new();

@@ -18,7 +18,7 @@ use crate::disk::{self, write};
 use crate::library::outcome::{ClipOutcome, Converted, Outcome};
 use crate::library::threads;
 
-/// What converting a job gave.
+/// The index of a job, and the result of converting it.
 type Done = (usize, Result<(Converted, Option<Motion>)>);
 
 pub(super) fn run(batch: &Batch, plan: &Plan, mut progress: impl FnMut(Progress) + Send) -> Result<Outcome> {
@@ -75,7 +75,7 @@ pub(super) fn run(batch: &Batch, plan: &Plan, mut progress: impl FnMut(Progress)
     Ok(outcome)
 }
 
-/// For each job, what an earlier run knew of it and the stamp of its output, if that is up to date.
+/// For each job whose output is up to date, the journal's record of the clip and the output's stamp.
 fn recall(run: &Run) -> Vec<Option<(Converted, Stamp)>> {
     let mut recalled = vec![None; run.plan.jobs.len()];
     let Some(journal) = run.journal.as_ref().filter(|_| !run.batch.force) else { return recalled };
@@ -88,7 +88,7 @@ fn recall(run: &Run) -> Vec<Option<(Converted, Stamp)>> {
     recalled
 }
 
-/// The largest takes go first, so that no thread is left alone with one at the end.
+/// Converts the jobs in parallel. The largest takes go first, so that no thread is left alone with one at the end.
 fn convert(
     run: &Run,
     mut jobs: Vec<usize>,

@@ -1,4 +1,4 @@
-//! The one output of several clips.
+//! Writes several clips into one output.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -16,7 +16,8 @@ use crate::disk::{DISK, write};
 use crate::library::outcome::Outcome;
 use crate::{Character, Motion, PreviewFormat, preview};
 
-/// Writes the `motions` of the outcome's good clips. If that fails, they all have.
+/// Writes the `motions` of the converted clips into the batch's one output. If that fails, each of those clips is
+/// marked as failed.
 pub(super) fn save(
     run: &Run,
     character: &Character,
@@ -69,7 +70,8 @@ fn animations(run: &Run, character: &Character, motions: &[Motion], outcome: &Ou
     Ok(())
 }
 
-/// A take that has gone bad must not take its clip out of a good file.
+/// Refuses to replace a file if the `new` contents lack one of its animations, so that a take that now fails does not
+/// remove its clip from a good file.
 fn check_loses_no_clip(path: &Path, new: Vec<u8>) -> Result<()> {
     let earlier = if DISK.stamp(path).is_some() { DISK.read(path)? } else { Vec::new() };
     let [earlier, new] = [earlier, new].map(|file| gltf::animation_names(file).unwrap_or_default());

@@ -24,13 +24,13 @@ use crate::{Asset, Character, Choices, Motion, Take};
 pub struct WatchedPreview {
     /// The files and folders that the latest update looked at.
     inputs: BTreeSet<PathBuf>,
-    /// Every file is read through this, so that even one that fails is watched. It is kept with its rule on side files.
+    /// The reader of every file, so that even one that fails is watched, and its `allow_outside_files` setting.
     reader: Option<(Arc<Reader>, bool)>,
     /// The character, with the digest of its settings.
     character: Option<(Character, u64)>,
     /// The takes, each under the digest of how it was read.
     takes: HashMap<u64, Take>,
-    /// The edition of the character in the latest page, to which the clips belong.
+    /// The `edition` of the character in the latest page, to which the clips belong.
     edition: Option<u64>,
     clips: Vec<Arc<WatchedClip>>,
     /// The warnings about the textures in the latest page.
@@ -40,7 +40,7 @@ pub struct WatchedPreview {
     shown: usize,
 }
 
-/// What has come of a [`WatchedPreview::update`].
+/// The result of a [`WatchedPreview::update`].
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct WatchUpdate {
@@ -50,16 +50,16 @@ pub struct WatchUpdate {
     pub clips: String,
     /// The data of the page's `status` event, which has the errors and the warnings.
     pub status: String,
-    /// The errors of single clips, which stay as they last were.
+    /// The errors of single clips. The page goes on showing the last good version of each.
     pub errors: Vec<Error>,
     /// The warnings, each with its file.
     pub warnings: Vec<(PathBuf, Warning)>,
 }
 
 struct WatchedClip {
-    /// The digest of its job.
+    /// The digest of the clip's job.
     job: u64,
-    /// The digest of its job without the edits, and of the files that its take was read from.
+    /// The digest of the clip's job without the edits, and of the files that its take was read from.
     unedited: u64,
     motion: Motion,
     act: PreviewClip,
@@ -103,7 +103,8 @@ impl WatchedPreview {
         page::status(&Notes { errors: vec![error.to_string()], stale_clips, ..self.notes.clone() })
     }
 
-    /// The data of the page's `worst` event, for the latest clips. It is apart so that they need not wait for it.
+    /// Measures the latest clips, and gives the data of the page's `worst` event. It is separate from the update so
+    /// that the clips can be shown before they are measured.
     pub fn measure(&self) -> Option<String> {
         let (character, _) = self.character.as_ref().filter(|&kept| Some(edition(kept)) == self.edition)?;
         let measured = |clip: &WatchedClip| show::worst(character, &clip.motion).unwrap_or_default();
@@ -175,7 +176,7 @@ impl WatchedPreview {
         Ok(WatchUpdate { page, clips, status: page::status(&self.notes), errors, warnings })
     }
 
-    /// The character, and its edition.
+    /// The character and its edition. It is read again only if its files or settings have changed.
     fn character(&mut self, batch: &Batch, files: &Reader) -> Result<(Character, u64)> {
         let settings = batch.character_digest();
         let is_current =
@@ -188,7 +189,7 @@ impl WatchedPreview {
         Ok((kept.0.clone(), edition(kept)))
     }
 
-    /// For each job, where its take is kept. Takes that no job needs are dropped.
+    /// Reads the takes that are new or changed, drops those that no job needs, and returns each job's key in `takes`.
     fn read_takes(&mut self, batch: &Batch, jobs: &[Job], files: &Reader) -> Result<Vec<Result<u64>>> {
         let keys: Vec<u64> = jobs.iter().map(Job::take_digest).collect();
         self.takes.retain(|key, take| keys.contains(key) && take.inputs.are_current(files));
@@ -203,7 +204,7 @@ impl WatchedPreview {
 }
 
 impl WatchedClip {
-    /// Returns one of the `earlier` clips, if that is still current.
+    /// Solves a job's clip, or returns one of the `earlier` clips if that is still current.
     fn new(character: &Character, job: &Job, whole: &Take, earlier: &[Arc<Self>], files: &Reader) -> Result<Arc<Self>> {
         let job_digest = job.digest();
         if let Some(same) = earlier.iter().find(|clip| clip.job == job_digest && clip.motion.inputs.are_current(files))
@@ -216,7 +217,7 @@ impl WatchedClip {
         let part = job.cut(whole)?;
         let take = part.as_ref().unwrap_or(whole);
         let motion = character.retarget(take, &options)?;
-        // The ghost would take a solve of its own, and no edit changes it.
+        // The ghost, which is the motion without its edits, takes a solve of its own, so an earlier one is reused.
         let ghost = match earlier.iter().find(|clip| clip.unedited == unedited) {
             _ if options.edits.is_empty() => None,
             Some(clip) => Some(clip.act.ghost.as_ref().unwrap_or(&clip.act.animation).clone()),

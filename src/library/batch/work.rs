@@ -21,16 +21,16 @@ pub(super) struct Run<'a> {
     pub plan: &'a Plan,
     pub cache: Cache,
     pub threads: usize,
-    /// None if every output is made anew: a lone clip's is as quickly made as checked.
+    /// The record of earlier runs. None for a preview, and for a lone clip, which is as quickly made as checked.
     pub journal: Option<Journal>,
     map: Map,
-    /// Opened by the first thread that needs it, while the others read takes.
+    /// The character, opened by the first thread that needs it while the others read takes.
     character: OnceLock<Result<Character>>,
     /// The digest of the settings that all outputs share.
     settings: u64,
 }
 
-/// The take of some clips. It is read for the first of them, and freed with the last.
+/// A take that several clips are cut from. It is read for the first of them, and freed with the last.
 pub(super) type SharedTake = Arc<OnceLock<Result<Take>>>;
 
 impl<'a> Run<'a> {
@@ -124,7 +124,8 @@ impl<'a> Run<'a> {
         Ok((converted, if needs_poses { needed } else { needed.map(without_poses) }))
     }
 
-    /// Writes the file of one clip. In a folder it is the batch that chose the name, so somebody's file may have it.
+    /// Writes the file of one clip. In an output folder the batch chose the name, so a user's file of that name is kept
+    /// unless the batch is forced.
     fn save(&self, character: &Character, motion: &Motion, output: &Output) -> Result<Stamp> {
         let motions = std::slice::from_ref(motion);
         let parts = character.encode_for(motions, &output.path, &self.batch.recipe.save)?;
@@ -135,7 +136,8 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Poses are most of a motion's memory, and saving needs only their number and rate. Thousands may wait for one file.
+/// Frees a motion's poses but keeps their number and rate, which is all that glTF output needs. Poses are most of a
+/// motion's memory, and thousands of motions may wait for one file.
 fn without_poses(mut motion: Motion) -> Motion {
     let blank = WorldClip::from_fn(motion.poses.rate, motion.frames(), 1, |_, _| {});
     motion.source.poses = blank.clone();

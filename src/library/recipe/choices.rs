@@ -37,7 +37,7 @@ macro_rules! choices {
                 Options { $($field: self.$field.clone().unwrap_or($default),)* edits: self.edits.clone() }
             }
 
-            /// These choices, except where `later` makes its own.
+            /// Merges two layers. Where both choose, `later` wins, and its edits, maps and references are appended.
             pub(super) fn under(mut self, later: &Self) -> Self {
                 $(self.$field = later.$field.clone().or(self.$field);)*
                 self.edits.extend_from_slice(&later.edits);
@@ -49,7 +49,8 @@ macro_rules! choices {
                 self
             }
 
-            /// Sets an option or a limit. Any other key is refused as not `what`, and the help knows `other_keys` too.
+            /// Sets the option or limit that an item names. An unknown key is refused as not being `what`, and the help
+            /// may suggest one of `other_keys` too.
             pub(super) fn read(&mut self, item: &Item, what: &str, other_keys: &[&str]) -> Result<()> {
                 match &*item.key {
                     $($key => self.$field = Some($read(item)?),)*

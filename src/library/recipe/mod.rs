@@ -31,7 +31,7 @@ use self::picker::Picker;
 use crate::take::actors::{Actor, Cast};
 use crate::{Map, Options, SaveFormat, SaveOptions, Take};
 
-/// A run of one take leaves most of a large recipe idle, and a warning names only this many of its entries.
+/// The most unused entries that a warning names, since a run of one take leaves most of a large recipe unused.
 const MOST_LINES: usize = 5;
 
 /// Options, maps and reference takes for a library, and the clips to cut from its takes. The default changes nothing.
@@ -69,7 +69,7 @@ pub struct Recipe {
     pub format: Option<SaveFormat>,
     /// See [`ReadOptions::allow_outside_files`].
     pub allow_outside_files: bool,
-    /// Where the takes, maps and other files that it names are read from, if not from the disk.
+    /// Where the takes, maps and other files that the recipe names are read from, if not from the disk.
     pub files: Option<Arc<dyn Files>>,
     /// Choices that win over all in the file, as the command's flags do.
     pub overriding: Choices,
@@ -79,7 +79,7 @@ pub struct Recipe {
     cuts: Picker<Cut>,
 }
 
-/// Choices for some takes.
+/// The choices of one `[[override]]` or `[[clip]]` entry, and the line that it is on.
 #[derive(Debug, Clone, Default)]
 struct Rule {
     choices: Choices,
@@ -100,14 +100,14 @@ struct Cut {
 pub(crate) struct Job {
     pub take: PathBuf,
     pub name: String,
-    /// None for the whole take.
+    /// The part of the take to cut out; none for the whole take.
     pub part: Option<Part>,
     pub choices: Choices,
-    /// How each of its references is read.
+    /// How each reference take of the `choices` is read, in the same order.
     pub reference_reading: Vec<Reading>,
 }
 
-/// The maps that correct a take, and the animation and the actor of its file that it is.
+/// How to read a take: the maps that correct it, and which animation and actor of its file to use.
 #[derive(Debug, Clone, Hash)]
 pub(crate) struct Reading {
     maps: Vec<PathBuf>,
@@ -153,7 +153,8 @@ impl Recipe {
         Ok(clips)
     }
 
-    /// As [`clips`](Self::clips), for a take that has been read. The recipe's maps and references are not applied to it.
+    /// Gives the [`clips`](Self::clips) of a take that is already read. The recipe's maps and references are not
+    /// applied to it.
     pub fn clips_of(&self, take: &Take) -> Result<Vec<(Take, Options)>> {
         clips_of(take, &self.jobs(&take.path))
     }
@@ -194,8 +195,8 @@ impl Recipe {
         self.overrides.picking(take).fold(self.common.clone(), |choices, rule| choices.under(&rule.choices))
     }
 
-    /// As [`jobs`](Self::jobs), but a file that is not cut gives a clip for each of several animations and for each of
-    /// several actors, under their names.
+    /// The [`jobs`](Self::jobs) of a file that may hold several animations or actors. Unless the file is cut, each of
+    /// those gives a clip under its own name.
     pub(crate) fn jobs_in(&self, take: &Path, list: Option<&TakeList>) -> Vec<Job> {
         let jobs = self.jobs(take);
         let ([whole @ Job { part: None, .. }], Some(list)) = (&jobs[..], list) else { return jobs };
@@ -255,20 +256,20 @@ impl Reading {
 }
 
 impl Job {
-    /// The files that it names, which no output may replace even if it fails before it has read them.
+    /// The files that the job names. No output may replace them, even if the job fails before it has read them.
     pub fn named_files(&self) -> impl Iterator<Item = &Path> {
         let named = [&self.take].into_iter().chain(&self.choices.maps).chain(&self.choices.references);
         named.map(PathBuf::as_path).chain(self.choices.edits.iter().flat_map(Edit::files))
     }
 
-    /// A digest of all that decides its clip, apart from the contents of the files.
+    /// A digest of all that decides the job's clip, apart from the contents of the files.
     pub fn digest(&self) -> u64 {
         let times = self.part.as_ref().map(|part| (part.from, part.to));
-        // As text, the options take in any that is added later.
+        // The options are hashed as debug text, so that a new option is included without a change here.
         digest((self.take_digest(), format!("{:?}", (times, self.choices.options()))))
     }
 
-    /// A digest of all that decides how its whole take is read.
+    /// A digest of all that decides how the job's whole take is read.
     pub fn take_digest(&self) -> u64 {
         digest((&self.take, &self.name, Reading::of(&self.choices), &self.choices.references, &self.reference_reading))
     }
@@ -280,7 +281,8 @@ impl Job {
             && self.choices.actor == other.choices.actor
     }
 
-    /// A job for each actor that it asks for. `is_animation` says that it is named after one of several animations.
+    /// Splits the job into one for each wanted actor. `is_animation` says that the job is named after one of several
+    /// animations, which then stays in the new names.
     fn for_each_actor(self, cast: &Cast, is_animation: bool) -> Vec<Self> {
         let wanted = self.choices.actor.as_ref();
         let actors = wanted.map_or_else(|| cast.performing(), |name| Vec::from_iter(cast.named(name)));
@@ -294,7 +296,7 @@ impl Job {
         if jobs.is_empty() { vec![self] } else { jobs }
     }
 
-    /// Its part of the take; none if it is the `whole`, which is then not copied.
+    /// Cuts the job's part from the `whole` take. Returns none if the job uses all of it, to save a copy.
     pub fn cut(&self, whole: &Take) -> Result<Option<Take>> {
         let cut = |Part { from, to, file, line }: &Part| {
             whole.cut(&self.name, *from, *to).map_err(|error| error.in_file(file).at(line))

@@ -56,7 +56,7 @@ struct ClipTable {
     layer: Layer,
 }
 
-/// The keys that the three kinds of table share.
+/// The keys that the top of the file, an `[[override]]` and a `[[clip]]` share.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Layer {
@@ -115,7 +115,8 @@ fn cut(entry: &Located<ClipTable>, path: &Path) -> Result<(Vec<Pattern>, Cut)> {
     Ok((patterns(take.as_deref().unwrap_or(&[Item::from_text("take", "*")]), path)?, cut))
 }
 
-/// `own_keys` are the keys that this `table` has, beside those of every table.
+/// Reads the choices of one table. `table` names it in errors, and `own_keys` are the keys that it has beside the
+/// shared ones.
 fn choices(layer: &Layer, path: &Path, table: &str, own_keys: &[&[&str]]) -> Result<Choices> {
     let paths = |files: &[Item]| files.iter().map(|file| file.path(folder(path))).collect::<Result<_>>();
     let mut choices = Choices {

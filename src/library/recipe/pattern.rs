@@ -10,12 +10,12 @@ use crate::library::glob::{Glob, has_wildcard, split_at_wildcard};
 /// A glob, or a plain path. It picks a take if it matches the take's file or a folder above it.
 #[derive(Debug, Clone)]
 pub(super) struct Pattern {
-    /// The recipe's folder, or where the pattern's leading names lead from there.
+    /// The folder in which matching starts: the recipe's, joined with the pattern's names before its first wildcard.
     base: PathBuf,
-    /// The rest, as a glob and as it was written.
+    /// The pattern below `base`, compiled. `literal` is the same part as it was written.
     glob: Glob,
     literal: PathBuf,
-    /// Whether it is one name, which matches at any depth.
+    /// Whether the pattern is a single name, which matches at any depth.
     is_bare: bool,
 }
 
@@ -28,14 +28,14 @@ impl Pattern {
         Self { base: disk::normal(&folder.join(plain)), glob, literal, is_bare }
     }
 
-    /// A name that the path of every take it picks must hold, in lower case.
+    /// A name, in lower case, that is in the path of every take that the pattern picks; none if it ends in a wildcard.
     pub fn clue(&self) -> Option<String> {
         let whole = self.base.join(&self.literal);
         let name = whole.file_name().filter(|name| !has_wildcard(name))?;
         Some(name.to_string_lossy().to_lowercase())
     }
 
-    /// `take` is a [normal](disk::normal) path.
+    /// Whether the pattern picks a take, which is given as a [normal](disk::normal) path.
     pub fn matches(&self, take: &Path) -> bool {
         let fits = |name: &OsStr| self.glob.matches(name.as_ref());
         match take.strip_prefix(&self.base) {

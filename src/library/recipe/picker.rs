@@ -11,7 +11,8 @@ use super::Pattern;
 #[derive(Debug, Clone)]
 pub(super) struct Picker<T> {
     entries: Vec<(Vec<Pattern>, T)>,
-    /// The entries that need a name in a take's path, by that [clue](Pattern::clue); under none, all others.
+    /// The indices of the entries, by the [clue](Pattern::clue) that a take's path must hold. Those without a clue are
+    /// under `None`.
     by_clue: HashMap<Option<String>, Vec<usize>>,
 }
 
@@ -37,7 +38,7 @@ impl<T> Picker<T> {
         self.indices(take).into_iter().map(|index| &self.entries[index].1)
     }
 
-    /// The entries that pick none of some takes.
+    /// The entries that pick none of the `takes`.
     pub fn idle(&self, takes: &BTreeSet<&Path>) -> impl Iterator<Item = &T> {
         let busy: BTreeSet<usize> = takes.iter().flat_map(|take| self.indices(take)).collect();
         self.entries.iter().enumerate().filter(move |(index, _)| !busy.contains(index)).map(|(_, entry)| &entry.1)

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::Flaw;
 use crate::{ClipOutcome, ContactSpan, Outcome};
 
-/// Rises when a field is removed or changes its meaning.
+/// The version of the report's format. It rises when a field is removed or changes its meaning.
 const VERSION: u32 = 1;
 
 #[derive(Serialize)]

@@ -1,7 +1,7 @@
 //! Reports on a batch, which tell where to look first.
 //!
-//! Each [`Fault`](crate::Fault) is one figure of a clip's measures. The [`json`] lists them for scripts, and the [`page`] for people,
-//! with [`pictures`] of the worst moments.
+//! Each [`Fault`](crate::Fault) is one figure of a clip's measures. The [`json`] lists them for scripts, and the
+//! [`page`] for people, with [`pictures`] of the worst moments.
 
 mod json;
 mod page;

@@ -16,7 +16,8 @@ const FULL_BAR: f32 = 2.0;
 
 type Test = fn(&ClipOutcome) -> bool;
 
-/// What a clip can be, and the page be filtered by: a class, a label and a test. The first that holds colours a clip.
+/// The kinds of clip that the page can filter by, each as a CSS class, a label and a test. The first that applies gives
+/// a clip its colour.
 const KINDS: [(&str, &str, Test); 6] = [
     ("failed", "Failed", |clip| clip.result.is_err()),
     ("over", "Over a limit", |clip| !clip.excesses().is_empty()),
@@ -130,7 +131,7 @@ fn tags(clip: &ClipOutcome, converted: &Converted) -> String {
         .collect()
 }
 
-/// Every fault has its row, so that the eye can run down the page.
+/// The table of a clip's faults. Every fault has a row, even if it does not apply, so that all tables line up.
 fn table(clip: &ClipOutcome) -> String {
     let excesses = clip.excesses();
     let row = |fault: Fault| {
@@ -153,7 +154,7 @@ fn amount(flaw: &Flaw) -> String {
     format!("{:.2} {}", flaw.value, flaw.fault.unit())
 }
 
-/// Fit for an element or a quoted attribute.
+/// Escapes text for an HTML element or a quoted attribute.
 fn escaped(text: impl ToString) -> String {
     text.to_string().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

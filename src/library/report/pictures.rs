@@ -11,23 +11,23 @@ use crate::library::threads;
 use crate::preview::{self, show};
 use crate::{Character, Motion, Outcome, PreviewOptions};
 
-/// Nobody looks at more, and a page with thousands would be too large to open or to send.
+/// The most clips that get a picture. A page with thousands would be too large to open or to send.
 pub(super) const MOST_PICTURES: usize = 200;
 
-/// By the index of the clip.
+/// The picture of each clip that has one, by the clip's index.
 pub(super) type Pictures = BTreeMap<usize, Still>;
 
 /// What the pictures are made from.
 pub(crate) struct PictureSources<'a> {
     pub character: &'a Character,
-    /// Makes the motion of the clip with an index.
+    /// Makes the motion of the clip with a given index.
     pub motion: &'a (dyn Fn(usize) -> Option<Motion> + Sync),
     pub threads: usize,
-    /// Is told how many pictures are done, and of how many.
+    /// A callback that is told how many pictures are done, and of how many.
     pub progress: &'a mut (dyn FnMut(usize, usize) + Send),
 }
 
-/// A clip whose take can no longer be read has no picture.
+/// Draws the worst moment of each of the worst clips. A clip whose take can no longer be read gets no picture.
 pub(super) fn of_worst(
     outcome: &Outcome,
     PictureSources { character, motion, threads, progress }: PictureSources,
@@ -58,7 +58,7 @@ pub(super) fn of_worst(
     Ok(pictures.into_iter().flatten().collect())
 }
 
-/// The joint with a role, or else with a name.
+/// The joint that has `name` as its role, or else as its own name.
 fn joint_of(character: &Character, name: &str) -> Option<usize> {
     let rig = &character.body.rig;
     let by_role = rig.names.iter().position(|role| role == name).map(|bone| rig.bones[bone].joint);

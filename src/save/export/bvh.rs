@@ -8,9 +8,9 @@ use retarget_formats::seal;
 
 use crate::{Character, Motion};
 
-/// glTF is in metres, and BVH most often in centimetres.
+/// Centimetres in a metre. glTF is in metres, and BVH most often in centimetres.
 const CENTIMETRES: f32 = 100.0;
-/// A last bone whose end is unknown is this share of the one before it.
+/// The length of a leaf bone whose end is unknown, as a share of the bone before it.
 const LAST_BONE: f32 = 0.5;
 
 pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8>> {
@@ -33,7 +33,8 @@ pub(super) fn encode(character: &Character, motions: &[Motion]) -> Result<Vec<u8
     Ok(seal::fill(text))
 }
 
-/// A BVH joint has no rotation at rest, so each bone gets the axes of the world in the character's rest pose.
+/// Writes a clip as BVH on a glTF character's bones. A BVH joint has no rest rotation, so each bone gets the world's
+/// axes in the character's rest pose.
 fn of_model(character: &Character, clip: &LocalClip) -> String {
     let skeleton = &character.model.skeleton;
     let rest = skeleton.rest_world();
@@ -66,8 +67,8 @@ fn of_model(character: &Character, clip: &LocalClip) -> String {
     hierarchy.write(&LocalClip { tracks, ..*clip })
 }
 
-/// The bones, each with the place in this list of the one above it. Many readers take only one root, so several get a
-/// common one, which is no joint of the model.
+/// The joints to write, each as its index in the model and its parent's index in this list. Many readers take only one
+/// root, so several roots get a common one, which has no index in the model.
 fn written_joints(Character { model, body, .. }: &Character) -> Vec<(Option<usize>, Option<usize>)> {
     let mut is_written: Vec<bool> = model.nodes.iter().map(|node| node.is_bone).collect();
     body.rig.bones.iter().for_each(|bone| is_written[bone.joint] = true);
@@ -84,7 +85,7 @@ fn written_joints(Character { model, body, .. }: &Character) -> Vec<(Option<usiz
     joints
 }
 
-/// From the last joint of a limb to the limb's tip, in the world at rest.
+/// The offset from a limb's last joint to its tip, in the world at rest; none for any other joint.
 fn limb_end(Character { body, .. }: &Character, joint: usize) -> Option<Vec3> {
     let rig = &body.rig;
     let stage = &body.stage;

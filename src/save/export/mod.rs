@@ -40,7 +40,7 @@ impl SaveFormat {
         Self::ALL.into_iter().find(is_named).ok_or_else(unknown)
     }
 
-    /// Without its dot.
+    /// The format's file extension, without the dot.
     pub fn extension(self) -> &'static str {
         match self {
             Self::Glb => "glb",
@@ -51,7 +51,8 @@ impl SaveFormat {
         }
     }
 
-    /// Such a file takes a motion's keys as they are. The others are made from its poses.
+    /// Whether the format is the character's own glTF file, which takes a motion's baked keys. The other formats are
+    /// made from its poses.
     pub(crate) fn holds_character(self) -> bool {
         matches!(self, Self::Glb | Self::Gltf | Self::Vrm)
     }

@@ -76,7 +76,8 @@ fn check_required(roles: &[(Role, usize)]) -> Result<()> {
     Err(error.with_help("make it on another character, as it then plays on any avatar"))
 }
 
-/// The bones on the stage, standing on its floor. Anatomical frames are the world's axes in a T-pose.
+/// The character's bones in the VRM T-pose, standing on the stage's floor. In a T-pose the anatomical frames are the
+/// world's axes, so only the thumbs are turned.
 fn t_pose(body: &TargetBody, roles: &[(Role, usize)]) -> Vec<Rigid> {
     let rig = &body.rig;
     let mut pose = vec![Rigid::new(Vec3::zeros(), Quat::identity()); rig.bones.len()];

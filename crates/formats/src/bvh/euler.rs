@@ -48,7 +48,7 @@ impl Rotations {
         }
     }
 
-    /// Negates quaternions so that each is on the same side as the one before it, starting from `previous`.
+    /// Negates quaternions so that each is in the same hemisphere as the one before it, starting from `previous`.
     #[inline(always)]
     pub fn follow(&mut self, previous: Quat) {
         let [x, y, z] = &mut self.vector;

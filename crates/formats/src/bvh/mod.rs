@@ -39,7 +39,7 @@ pub struct Node<'a> {
     pub name: &'a str,
     pub parent: Option<usize>,
     pub offset: Vec3,
-    /// Where its bone ends, if it turns out to have no children.
+    /// The offset of the joint's End Site, which is used only if it has no children.
     pub end: Vec3,
 }
 
@@ -51,7 +51,7 @@ pub fn parse(bytes: &[u8], warnings: &mut Vec<Warning>) -> Result<RawTake> {
 }
 
 impl Hierarchy {
-    /// Reads a skeleton, and a take on it. Without usable motion, as in a file of no frames, that is its zero pose.
+    /// Reads a skeleton, and a take on it. If the file has no usable motion, the take is one frame of the zero pose.
     pub fn parse(bytes: &[u8], warnings: &mut Vec<Warning>) -> Result<(Self, RawTake)> {
         let text = text::decode(bytes);
         let (joints, scanner) = header(&text, warnings)?;
@@ -68,7 +68,7 @@ impl Hierarchy {
         let mut all_tracks = Vec::new();
         let mut places = Vec::new();
         for (index, (node, track)) in nodes.iter().zip(tracks).enumerate() {
-            // Most readers end a name at a blank, and expect three rotations on each joint and six channels on the root.
+            // Most readers end a name at a blank, and expect three rotations on a joint and six channels on the root.
             let name = node.name.replace(|c: char| c <= ' ' || c.is_whitespace() || matches!(c, '{' | '}'), "_");
             let name = if name.is_empty() { format!("joint_{index}") } else { name };
             let positions =

@@ -6,12 +6,12 @@ use fearless_simd::{f32x16, mask32x16, u32x16};
 /// The largest size of a number. No length or angle comes near it, and its square still fits single precision.
 const MAX_MAGNITUDE: f64 = 1e12;
 
-/// The words that the fast path reads side by side.
+/// How many words the fast path parses at once, one in each SIMD lane.
 pub(super) const BATCH: usize = 16;
-/// How many bytes of each word the fast path looks at, in fours: a sign, nine digits, the point and the blank after
-/// them.
+/// How many groups of four bytes the fast path reads of each word: room for a sign, nine digits, the point and the
+/// blank after them.
 const QUADS: usize = 3;
-/// Digits that have added up to more than this have no room for another.
+/// The largest accumulated value that can take another digit without overflowing an `i32`.
 const FULL: u32 = i32::MAX as u32 / 10 - 1;
 
 /// Parses any finite number of a believable size.
@@ -32,7 +32,7 @@ impl Batch {
         self.0.iter_mut().zip(bytes.as_chunks().0).for_each(|(quads, &quad)| quads[lane] = u32::from_le_bytes(quad));
     }
 
-    /// The fast path: the values of the plain decimals, and a bit for each word that is left to [`parse`].
+    /// Parses the plain decimals of the batch. Returns their values, and a bit for each word that is left to [`parse`].
     #[inline(always)]
     pub fn values<S: Simd>(&self, simd: S) -> ([f32; BATCH], u64) {
         let (mut digits, mut divisors) = (u32x16::splat(simd, 0), f32x16::splat(simd, 1.0));

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::files::Files;
 use crate::text;
 
-/// The hierarchy of a body with fingers fits in this many bytes. A longer one is read again, with more.
+/// The bytes read at first: enough for the hierarchy of a body with fingers. A longer one is read again with more.
 const USUAL_BYTES: usize = 1 << 15;
 
 /// The parent of each joint, or none if the hierarchy cannot be read. The motion is not read.

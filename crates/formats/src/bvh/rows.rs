@@ -14,7 +14,7 @@ use crate::{gaps, text};
 /// Rows in a block: enough to fill vector registers many times, few enough for a block to stay in the cache.
 pub(super) const BLOCK_ROWS: usize = 32;
 
-/// One channel through one block.
+/// The values of one channel in the rows of one block.
 pub(super) type Column = [f32; BLOCK_ROWS];
 
 /// Consecutive frames. The columns hold stale numbers beyond `rows`.
@@ -38,7 +38,7 @@ impl<'a> Rows<'a> {
         Self { text: scanner.text, offset: scanner.offset, columns: vec![[0.0; BLOCK_ROWS]; width], has_gaps: false }
     }
 
-    /// A bound on the rows that are left: each number takes a digit and a blank.
+    /// An upper bound on the number of rows left, since each number takes at least a digit and a blank.
     pub fn most_that_fit(&self) -> usize {
         (self.text.len() - self.offset) / (2 * self.columns.len())
     }

@@ -6,7 +6,7 @@ use retarget_core::wording::quote;
 use super::number;
 use crate::text;
 
-/// A place in a text.
+/// A cursor that reads a header word by word.
 #[derive(Clone, Copy)]
 pub(super) struct Scanner<'a> {
     pub text: &'a str,
@@ -67,7 +67,7 @@ impl<'a> Scanner<'a> {
         Error::malformed(cause).at(self.place())
     }
 
-    /// An error for the word just taken.
+    /// The error for finding `word`, which was just taken, in place of what was `wanted`.
     pub fn unexpected(&self, word: &str, wanted: &str) -> Error {
         if word.is_empty() || self.rest().is_empty() {
             let error = self.error(format!("the file ends where {wanted} should be"));

@@ -11,7 +11,7 @@ use super::{number, warning};
 const FRAME_TIMES: RangeInclusive<f64> = 1e-4..=2.0;
 /// The frame time of a single pose that gives none, in seconds. Any would do.
 const POSE_FRAME_TIME: f64 = 1.0 / 30.0;
-/// Frames a second that win when few digits allow several rates: 0.017 means 60, not 59.
+/// The frame rates that are preferred when a short frame time allows several: 0.017 means 60, not 59.
 const COMMON_RATES: [f64; 7] = [30.0, 60.0, 120.0, 24.0, 240.0, 90.0, 15.0];
 /// The relative error of a frame time that passed through single precision before it was printed.
 const SINGLE_PRECISION: f64 = 2e-7;

@@ -11,7 +11,7 @@ use super::rows::Block;
 /// Positions shorter than this share of the bone cannot be the bone itself, so they are displacements from it.
 const DISPLACEMENT_SHARE: f32 = 0.2;
 
-/// Tracks that grow a block at a time. A list stays at one value until its channels first change.
+/// Tracks that grow a block at a time. A joint's translations or rotations stay a single value until they first change.
 pub(super) struct Tracks<'a> {
     joints: &'a [Joint],
     tracks: Vec<Track>,
@@ -67,7 +67,8 @@ fn channels(joint: &Joint, property: Property) -> impl Iterator<Item = &Channel>
     joint.channels.iter().filter(move |channel| channel.property == property)
 }
 
-/// Readies a list that stands for `frames` frames, and says how many of the block's `rows` it needs.
+/// Prepares a joint's translations or rotations for a new block, and returns how many of its `rows` to append. A
+/// constant list keeps a single value. When it first `changes`, that value is repeated for the `frames` so far.
 fn make_room<T: Copy>(values: &mut Vec<T>, changes: bool, rows: usize, frames: usize, expected: usize) -> usize {
     if values.len() <= 1 {
         if !changes {
@@ -106,7 +107,8 @@ fn push_rotations(rotations: &mut Vec<Quat>, joint: &Joint, block: &Block, rows:
     rotations.extend((0..rows).map(|row| turned.get(row)));
 }
 
-/// Most exporters write a joint's whole position, but some write how far it is from its `OFFSET`.
+/// Adds a joint's `OFFSET` to its translations if they look like displacements from it. Most exporters write the whole
+/// position, but some do not.
 fn add_offset_to_displacements(translations: &mut [Vec3], joint: &Joint) {
     let mut driven = Vec3::zeros();
     channels(joint, Property::Position).for_each(|channel| driven[channel.axis] = 1.0);

@@ -17,7 +17,8 @@ pub(super) const USUAL_ORDER: [usize; 3] = [2, 0, 1];
 const STRAYS: f32 = 1e-3;
 /// A joint without rotation channels gets them if it turns by more than this, in radians.
 const TURNS: f32 = 1e-4;
-/// Below this cosine of the middle angle, the first and the last turn about one axis, and the first may be any.
+/// The gimbal-lock threshold. Below this cosine of the middle angle, the first and last axes coincide, so the first
+/// angle is free.
 const LOCKED: f64 = 1e-6;
 
 /// What a joint's columns hold, each with its axis.
@@ -116,8 +117,8 @@ fn motion(text: &mut String, clip: &LocalClip, columns: &[Columns]) -> fmt::Resu
     Ok(())
 }
 
-/// The angle about each axis, in radians. Of all that give the rotation, these are the nearest to `previous`, so that
-/// a curve editor shows no jumps.
+/// A rotation's Euler angles in radians, indexed by axis. Of all equivalent sets this is the nearest to `previous`, so
+/// that a curve editor shows no jumps.
 fn euler(turn: Quat, [first, middle, last]: [usize; 3], previous: Vector3<f64>) -> Vector3<f64> {
     let turn = UnitQuaternion::new_normalize(turn.into_inner().cast::<f64>());
     let matrix = turn.to_rotation_matrix();

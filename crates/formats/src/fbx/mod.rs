@@ -15,11 +15,12 @@ use ufbx::{
 use crate::gaps;
 use crate::sampling::{self, Span};
 
-/// The most that ufbx may take for its work, and again for its result, in bytes. Curves are stored deflated.
+/// The most memory that ufbx may use for its work, and again for its result, in bytes. Curves are stored compressed, so
+/// the file's size is no bound.
 const MAX_BYTES: usize = 1 << 30;
 /// The longest chain of nodes. A fingertip is about twenty deep, and a rope a few hundred.
 const MAX_DEPTH: u32 = 1_000;
-/// Believable frames a second.
+/// The frame rates that are believed when a file states one.
 const RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
 
 /// The nodes, meshes and curves of a file, with Y up. No other file is opened.
@@ -59,8 +60,8 @@ impl Scene {
         self.0.nodes.iter().map(|node| node.parent.as_ref().map(|parent| parent.element.typed_id as usize)).collect()
     }
 
-    /// The animation with this place among the [names](Self::animation_names), and the character that it moves if
-    /// the file has a skin or a bind pose.
+    /// Samples the animation with this index among the [names](Self::animation_names). Also returns the character that
+    /// it moves, if the file has a skin or a bind pose.
     pub fn take(&self, index: usize) -> Result<(RawTake, Deformation, Option<Model>)> {
         let stack = self.stacks().nth(index).ok_or_else(|| Error::invalid("the file has no such animation"))?;
         let nodes: Vec<&Node> = self.0.nodes.iter().map(|node| &**node).collect();
@@ -95,7 +96,8 @@ impl Scene {
         self.0.anim_stacks.iter().map(|stack| &**stack).filter(|stack| keyed_times(stack).is_some())
     }
 
-    /// The stack's own range, as far as it has keys. Some exporters state none, and others that of the timeline.
+    /// The times at which to sample a stack: its stated range, cut to where it has keys. Some exporters state no range,
+    /// and others that of the whole timeline.
     fn span(&self, stack: &AnimStack) -> Span {
         let (first, last) = keyed_times(stack).unwrap_or_default();
         let (start, end) = (first.max(stack.time_begin), last.min(stack.time_end));

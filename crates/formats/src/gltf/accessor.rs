@@ -110,7 +110,7 @@ pub(super) struct Accessors<'a> {
     pub allows_nan: bool,
     /// The bytes of the meshopt views that have been read, by view.
     inflated: HashMap<usize, Vec<u8>>,
-    /// The accessors of the Draco primitive that is being read: their components an element, and the stored values.
+    /// The decoded accessors of the current Draco primitive, by index: the components in an element, and the values.
     unpacked: HashMap<usize, (usize, Vec<f64>)>,
 }
 
@@ -271,7 +271,7 @@ impl<'a> Accessors<'a> {
     }
 }
 
-/// The factor and the least value of a component. Normalized integers reach one, and signed ones stop at minus one.
+/// A component's scale and minimum. Normalized integers reach one, and signed ones stop at minus one.
 fn normalization(component_type: u32, normalized: bool) -> (f64, f64) {
     let largest: f64 = match component_type {
         BYTE if normalized => i8::MAX.into(),

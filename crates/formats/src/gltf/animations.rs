@@ -55,7 +55,7 @@ enum Property {
 }
 
 impl Target {
-    /// The node that it changes, and the name of the property.
+    /// The node that the channel targets, and the name of the property.
     fn property(&self) -> Option<(usize, &str)> {
         Some(if self.path == "pointer" {
             let Pointer { pointer } = self.extensions.as_ref()?.pointer.as_ref()?;
@@ -66,7 +66,7 @@ impl Target {
         })
     }
 
-    /// The node that it moves, and how; none for any other property, such as a morph weight.
+    /// The node that the channel moves, and how; none for any other property, such as a morph weight.
     fn motion(&self) -> Option<(usize, Property)> {
         let (node, path) = self.property()?;
         match path {
@@ -162,7 +162,7 @@ pub(super) fn morph_keys(json: &Json, accessors: &mut Accessors, index: usize, m
     Ok(channels)
 }
 
-/// The keys exactly as they are stored.
+/// Reads one channel, with its keys exactly as they are stored.
 fn channel(
     joint: usize,
     property: &Property,

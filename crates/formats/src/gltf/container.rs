@@ -76,7 +76,7 @@ pub(super) fn unwrap(mut bytes: Vec<u8>) -> Result<(Json, Option<Vec<u8>>)> {
     Ok((json, Some(bytes)))
 }
 
-/// The JSON of a file that has not a byte more or less than this program would give it.
+/// The JSON of a file, if its container has no stray bytes, as in this program's outputs.
 pub(super) fn exact_json(file: &[u8]) -> Option<&[u8]> {
     if !file.starts_with(MAGIC) {
         return (file.starts_with(b"{\"") && file.ends_with(b"}")).then_some(file);

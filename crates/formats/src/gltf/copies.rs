@@ -8,7 +8,8 @@ use serde_json::json;
 use super::json::{Object, raw};
 use super::{Document, trim};
 
-/// All that a later copy keeps of a node. A camera or a light is wanted once, and an extension may name other nodes.
+/// The members of a node that copies after the first keep. A camera or a light is wanted only once, and an extension
+/// may name other nodes.
 const NODE_MEMBERS: [&str; 9] =
     ["name", "children", "matrix", "translation", "rotation", "scale", "mesh", "skin", "weights"];
 
@@ -46,7 +47,7 @@ pub(super) fn placed(whole: &Document, model: &Model, places: &[(String, Rigid)]
     Ok(document)
 }
 
-/// Adds to the index, or to each of the indices, under a key.
+/// Adds `by` to the index, or to each of the indices, under a key.
 fn shift(element: &mut Object, key: &str, by: usize) -> Result<()> {
     match (element.get::<usize>(key), element.get::<Vec<usize>>(key)) {
         (Some(index), _) => element.set(key, index.saturating_add(by)),

@@ -30,9 +30,9 @@ struct Buffer {
     byte_length: usize,
 }
 
-/// What has become of one of the file's buffers.
+/// Where the bytes of one of the file's buffers are after joining.
 struct Place {
-    /// Zero for the joined buffer.
+    /// The index of the buffer that now holds them: zero for the joined one, or else that of a placeholder.
     buffer: usize,
     range: Range<usize>,
 }
@@ -111,7 +111,7 @@ fn move_range(object: &mut Object, buffers: &[Place], path: &str) -> Result<()> 
     object.set("byteOffset", start)
 }
 
-/// Moves images into buffer views. One that cannot be had keeps its URI, since no motion depends on it.
+/// Moves images into buffer views. One that cannot be loaded keeps its URI, since no motion depends on it.
 pub(super) fn images(
     json: &mut Json,
     binary: &mut Vec<u8>,

@@ -24,7 +24,7 @@ struct Attributes {
 }
 
 impl Instancing {
-    /// Each instance relative to the node with this index. Without any transforms, the mesh is on the node.
+    /// The transform of each instance relative to its node. Without any attributes, there is one instance, at the node.
     pub fn placements(&self, node: usize, accessors: &mut Accessors) -> Result<Vec<Affine>> {
         let path = format!("/nodes/{node}/extensions/EXT_mesh_gpu_instancing/attributes");
         let translations = column::<3>(self.attributes.translation, accessors, &path)?;

@@ -26,7 +26,7 @@ pub(super) struct Json(IndexMap<String, Member>);
 
 #[derive(Debug, Clone)]
 enum Member {
-    /// The elements, and once it has been written, their text with its commas.
+    /// An array's elements, and their comma-separated text, which is cached when it is first written.
     List(Vec<Box<RawValue>>, OnceLock<Vec<u8>>),
     Other(Box<RawValue>),
 }
@@ -77,7 +77,7 @@ impl Json {
         }
     }
 
-    /// The elements of a list, which are none if the file lacks it.
+    /// The elements of a list. The slice is empty if the file lacks the list.
     pub fn list(&self, list: &str) -> &[Box<RawValue>] {
         match self.0.get(list) {
             Some(Member::List(elements, _)) => elements,
@@ -174,7 +174,8 @@ impl Change {
         serde_json::to_writer(&mut self.text, element).map_err(unwritable)
     }
 
-    /// The whole list, given the text of the elements before these. glTF forbids an empty one, so that is nothing.
+    /// The parts of a JSON array: the `kept` elements, given as text, and then this change's. Returns no parts if there
+    /// are no elements, since glTF forbids an empty array.
     fn after(self, kept: &[u8]) -> Vec<Cow<'_, [u8]>> {
         let comma: &[u8] = match (kept.is_empty(), self.text.is_empty()) {
             (true, true) => return Vec::new(),
@@ -208,7 +209,7 @@ impl Object {
         Ok(())
     }
 
-    /// Removes all other members.
+    /// Removes every member but those with these keys.
     pub fn keep(&mut self, keys: &[&str]) {
         self.0.retain(|key, _| keys.contains(&key.as_str()));
     }
@@ -231,7 +232,7 @@ pub(super) fn dangling(referrer: &str, list: &str, index: usize, length: usize) 
 
 /// Parses one element, found at `path`.
 pub(super) fn parse<T: DeserializeOwned>(text: &RawValue, path: impl FnOnce() -> String) -> Result<T> {
-    // Both runs read a `str`, so that each type's parser is compiled once.
+    // Both attempts parse a `str`, so that each type's parser is compiled once.
     serde_json::from_str(text.get()).or_else(|_| {
         let text = tidied(text.get());
         serde_json::from_str(&text).map_err(|error| malformed(path() + &pointer_to(&error, &text), reason(&error)))

@@ -13,7 +13,7 @@ use super::embed::image_type;
 use super::json::{Json, dangling, parse};
 use super::malformed;
 
-/// glTF's default for a masked material. Blended ones get it too, since nothing here sorts by depth.
+/// glTF's default alpha cutoff for a masked material. Blended ones get it too, since nothing here sorts by depth.
 const DEFAULT_ALPHA_CUTOFF: f32 = 0.5;
 /// The extensions that give a texture another source, each with its format. The most widely decoded come first.
 pub(super) const SOURCE_EXTENSIONS: [(&str, &str); 4] = [
@@ -101,7 +101,7 @@ impl TextureUse {
         self.extensions.transform.tex_coord.unwrap_or(self.tex_coord)
     }
 
-    /// Where a vertex's coordinates lie in the image.
+    /// Applies the texture's UV transform to a vertex's coordinates.
     pub fn place(&self, [u, v]: [f32; 2]) -> [f32; 2] {
         let UvTransform { offset, rotation, scale, .. } = self.extensions.transform;
         let [width, height] = scale.unwrap_or([1.0; 2]);
@@ -122,7 +122,7 @@ pub(super) struct Materials<'a> {
     images: Vec<Image>,
     /// Where each image of the file is among `images`.
     places: HashMap<usize, usize>,
-    /// Images may share bytes, so a small file could otherwise be copied endlessly.
+    /// The bytes left for copies of images. Images may share bytes, so a small file could otherwise fill the memory.
     bytes_left: usize,
 }
 
@@ -151,7 +151,7 @@ impl<'a> Materials<'a> {
         Paint { base_color, texture: base.texture, alpha_cutoff }
     }
 
-    /// A texture's place among the gathered images.
+    /// The index of a texture's image among those gathered; none, with a warning, if it cannot be read.
     pub fn image(&mut self, texture: usize) -> Option<usize> {
         self.gather(texture).inspect_err(|error| self.warn(error)).ok()
     }

@@ -26,7 +26,7 @@ pub(super) struct Instance<'a> {
     pub node: usize,
     /// The node's index in the model.
     pub joint: usize,
-    /// Where a mesh without a skin is on the node.
+    /// The transform of an unskinned mesh relative to its node.
     pub node_from_mesh: Affine,
     pub mesh: usize,
     pub skin: Option<&'a [Bone]>,
@@ -67,7 +67,7 @@ struct Stored {
 }
 
 impl Primitive {
-    /// Readies its accessors to be read, if the file has their data only compressed. Says whether that is so.
+    /// Decodes the primitive's accessors if the file has them only as Draco data, and says whether it did.
     pub fn unpack(&self, json: &Json, accessors: &mut Accessors, path: &str) -> Result<bool> {
         let Some((draco, &positions)) = self.extensions.draco.as_ref().zip(self.attributes.get("POSITION")) else {
             return Ok(false);
@@ -118,7 +118,7 @@ pub(super) fn read(json: &Json, accessors: &mut Accessors, instance: &Instance) 
     Ok(meshes)
 }
 
-/// The positions or the normals, with the morph targets added. They are none if the primitive lacks the attribute.
+/// The positions or the normals, with the weighted morph targets added; empty if the primitive lacks the attribute.
 pub(super) fn morphed(
     attribute: &str,
     primitive: &Primitive,
@@ -209,7 +209,8 @@ fn influences(
     Ok(influences)
 }
 
-/// Puts the heaviest first and makes the weights sum to one. A vertex without weight follows its first joint.
+/// Sorts a vertex's influences heaviest first, and makes the weights sum to one. A vertex without weight follows its
+/// first joint.
 fn normalise(influences: &mut [Influence]) {
     influences.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     let total: f32 = influences.iter().map(|influence| influence.weight).sum();

@@ -106,7 +106,7 @@ impl Document {
         Ok(Self { path: Some(path.to_owned()), ..document.map_err(|error| error.in_file(path))? })
     }
 
-    /// Images are embedded only if there is a list for the warnings about them.
+    /// Parses a file and embeds its buffers. Images are embedded too if `images` gives a list for their warnings.
     fn gather(bytes: Vec<u8>, side_files: &SideFiles, images: Option<&mut Vec<Warning>>) -> Result<Self> {
         let (mut json, chunk) = container::unwrap(bytes)?;
         let mut binary = embed::buffers(&mut json, chunk, side_files)?;
@@ -134,12 +134,12 @@ impl Document {
         self.animation_names.clone()
     }
 
-    /// Those animations with their keys on the nodes of `model`. Morph weights and other targets are left out.
+    /// The file's animations, with their keys on the nodes of `model`. Morph weights and other targets are left out.
     pub fn animations(&self, model: &Model) -> Result<Vec<Animation>> {
         animations::read(&self.json, &self.binary, model).map_err(|error| self.blame(error))
     }
 
-    /// One of them, by its index, for a take. Its values may be NaN.
+    /// The animation with this index, read as a take: its values may be NaN where a joint was lost.
     pub fn animation(&self, index: usize, model: &Model) -> Result<Animation> {
         let mut accessors = accessor::Accessors::new(&self.json, &self.binary);
         accessors.allows_nan = true;
@@ -185,7 +185,7 @@ impl Document {
         encode::encode(self, nodes, additions, container, replace_namesakes).map_err(|error| self.blame(error))
     }
 
-    /// Only the nodes, scenes and skins.
+    /// A copy of the document with only the nodes, scenes and skins.
     pub fn skeleton_only(&self) -> Result<Self> {
         trim::skeleton_only(self).map_err(|error| self.blame(error))
     }
@@ -194,7 +194,8 @@ impl Document {
         trim::without_animations(self).map_err(|error| self.blame(error))
     }
 
-    /// Renames the nodes that a player could not find by name. The first of the `skeleton` keeps a shared one.
+    /// Renames the nodes that a player could not find by name. Of nodes that share a name, the first in `skeleton`
+    /// keeps it.
     pub fn settle_names(&mut self, skeleton: &[usize]) -> Result<Naming> {
         node_names::settle(&mut self.json, skeleton).map_err(|error| self.blame(error))
     }
@@ -204,7 +205,8 @@ impl Document {
         root::add(self, name, parent, adopted, world).map_err(|error| self.blame(error))
     }
 
-    /// The scene of `model` at each of some named places. A copy's nodes follow those of the one before, in their order.
+    /// A document with a copy of `model`'s scene at each named place. Each copy's nodes follow those of the one before,
+    /// in the same order.
     pub fn copies(&self, model: &Model, places: &[(String, Rigid)]) -> Result<Self> {
         copies::placed(self, model, places).map_err(|error| self.blame(error))
     }

@@ -25,7 +25,7 @@ struct Primitive {
     extras: Value,
 }
 
-/// The morph targets of a mesh, on the node that has this joint, this name and perhaps its own `weights`.
+/// Reads the morph targets of a mesh on a node, given by its joint and name. The node's `weights` override the mesh's.
 pub(super) fn read(
     json: &Json,
     mesh: usize,

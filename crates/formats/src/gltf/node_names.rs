@@ -17,7 +17,7 @@ const ROOT: &str = "root";
 
 /// What has become of the names of a file's nodes.
 pub struct Naming {
-    /// The nodes that their old names did not identify: those with new ones, and their namesakes.
+    /// The nodes that their old names did not identify: the renamed ones, and those that shared a name with them.
     pub ambiguous: HashSet<usize>,
     /// A name that is free for a root bone.
     pub root: String,
@@ -62,7 +62,7 @@ fn sanitised(name: &str) -> String {
     name.replace(char::is_whitespace, "_").replace(['[', ']', '.', ':', '/'], "")
 }
 
-/// The names of the cameras and lights. One may take its name from a node, but only in the files that have it.
+/// The names of the cameras and lights. One of these can displace a node's name, but only in the files that have it.
 fn of_attachments(json: &Json) -> Vec<String> {
     let cameras: Vec<Object> = json.member("cameras").ok().flatten().unwrap_or_default();
     let extensions: Object = json.member("extensions").ok().flatten().unwrap_or_default();
@@ -86,7 +86,7 @@ fn name_of(element: &Object) -> Option<String> {
     element.get::<String>("name").filter(|name| !name.is_empty()).map(|name| sanitised(&name))
 }
 
-/// The names that three.js makes of those that come again.
+/// The numbered names, such as `arm_1`, that three.js gives to repeats among these names.
 fn numbered<'a>(names: impl Iterator<Item = &'a String>) -> HashSet<String> {
     let mut repeats = HashMap::new();
     let number = |name: &'a String| {

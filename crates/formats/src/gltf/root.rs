@@ -15,8 +15,8 @@ struct Node {
     children: Vec<usize>,
 }
 
-/// Appends a node at the origin of `parent`, which takes the place of the `adopted` nodes there and becomes theirs.
-/// It is also appended to the skins whose joints it carries. `world` is the parent's transform at rest.
+/// Appends a node at the origin of `parent`, and makes the `adopted` nodes its children. It also joins each skin that
+/// has a joint below it. `world` is the parent's transform at rest.
 pub(super) fn add(
     document: &mut Document,
     name: &str,

@@ -17,7 +17,7 @@ pub(super) struct Keys {
     pub accessors: Change,
     view: usize,
     next_accessor: usize,
-    /// The accessors of a single element, by its bytes. Constant channels mostly repeat from clip to clip.
+    /// The accessors of a single element, by its bytes, for reuse: constant channels mostly repeat from clip to clip.
     singles: HashMap<Vec<u8>, usize>,
 }
 
@@ -127,7 +127,7 @@ impl Keys {
         let byte_offset = self.bytes.len();
         let count = elements.len();
         elements.for_each(|element| self.bytes.extend_from_slice(element.map(f32::to_le_bytes).as_flattened()));
-        // Times need their bounds, which a weight of the same value lacks.
+        // A single weight is not shared: a time of the same value could then get its accessor, which lacks bounds.
         if count == 1 && (N > 1 || bounds.is_some()) {
             let known = *self.singles.entry(self.bytes[byte_offset..].to_vec()).or_insert(self.next_accessor);
             if known != self.next_accessor {

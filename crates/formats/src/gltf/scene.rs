@@ -266,8 +266,8 @@ fn check_finite(model: &Model) -> Result<()> {
     }
 }
 
-/// Refuses a model that is no rig. Without a skin, a chain of nodes is still one if it is bare, or carries the body in
-/// separate pieces.
+/// Refuses a model that is not a rig. Without a skin, a deep enough chain of nodes still counts, unless all of its
+/// meshes hang on one node.
 fn rigged(model: Model) -> Result<Model> {
     let is_deep = (0..model.nodes.len()).any(|joint| model.skeleton.lineage(joint).nth(MIN_RIG_DEPTH - 1).is_some());
     let mut carriers = model.meshes.iter().flat_map(|mesh| &mesh.bones).map(|bone| bone.joint);

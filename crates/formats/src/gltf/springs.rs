@@ -58,7 +58,7 @@ impl Reader<'_> {
         let groups: Vec<Vec<usize>> = list(&table["colliderGroups"]).map(&mut group).collect();
         let mut springs = Vec::new();
         for entry in list(&table["boneGroups"]) {
-            // The specification spells it so.
+            // VRM 0 really spells the key `stiffiness`.
             let roots = list(&entry["bones"]).filter_map(|node| self.spring_joint(node, entry, "stiffiness"));
             springs.extend(roots.map(|root| self.spring(entry, vec![root], &groups)));
         }

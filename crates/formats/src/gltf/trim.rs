@@ -13,7 +13,7 @@ use super::container::ALIGNMENT;
 use super::json::{Json, Object, raw};
 use super::root::{push_binds, read_binds};
 
-/// All that a skeleton keeps of the root object, of a node, of a scene and of a skin.
+/// The members of the root object that a skeleton-only file keeps. The next three lists are for its elements.
 const MEMBERS: [&str; 5] = ["asset", "scene", "scenes", "nodes", "skins"];
 const NODE_MEMBERS: [&str; 7] = ["name", "children", "matrix", "translation", "rotation", "scale", "extras"];
 const SCENE_MEMBERS: [&str; 3] = ["name", "nodes", "extras"];
@@ -60,7 +60,7 @@ pub(super) fn without_animations(whole: &Document) -> Result<Document> {
         });
     }
 
-    // For each view, whether only the accessors that go use it.
+    // For each buffer view, whether it is used only by accessors that are being removed.
     let mut views = HashMap::<usize, bool>::new();
     for (index, accessor) in json.all::<Value>("accessors")?.iter().enumerate() {
         numbers_under(accessor, &["bufferView"], &mut |view| {
@@ -96,7 +96,7 @@ fn blank(json: &mut Json, list: &str, unused: &HashSet<usize>, blank: &Value) ->
     Ok(())
 }
 
-/// The buffer without the bytes that no view shows.
+/// Returns the buffer without the bytes that no view covers, and updates the views' offsets.
 fn compact(json: &mut Json, binary: &[u8]) -> Result<Vec<u8>> {
     let mut views: Vec<Object> = json.all("bufferViews")?;
     // An extension of a view may have a range of its own.

@@ -11,7 +11,7 @@ use super::container::check_size;
 use crate::files::{Files, Stamp};
 use crate::text;
 
-/// Writes padding, and reads with or without it.
+/// A Base64 codec that writes padding, and reads with or without it.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
@@ -19,13 +19,13 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 
 /// Loads the URIs of one glTF file.
 pub(super) struct SideFiles<'a> {
-    /// The path of that file.
+    /// The path of the glTF file that holds the URIs.
     pub owner: &'a Path,
     pub files: &'a dyn Files,
 }
 
 impl SideFiles<'_> {
-    /// The bytes behind a URI. A file that is not to be had is an [`ErrorKind::Io`].
+    /// The bytes behind a URI. A file that cannot be found or read is an [`ErrorKind::Io`].
     ///
     /// A file is refused unread if it is too large beside the bytes that are `held` already.
     pub fn load(&self, uri: &str, held: usize) -> Result<Vec<u8>> {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::json::{Json, Object};
 
 pub(super) const ANIMATION: &str = "VRMC_vrm_animation";
-/// The extensions that hold a table, newest first.
+/// The extensions that hold a humanoid table, newest first.
 const EXTENSIONS: [&str; 3] = ["VRMC_vrm", ANIMATION, "VRM"];
 
 /// The declared roles by their VRM 1.0 names, each with its joint. `joints` gives the joint of each node.

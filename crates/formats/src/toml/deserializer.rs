@@ -29,7 +29,7 @@ impl Item {
         entries.extract_if(.., |entry| keys.contains(&&*entry.key)).collect()
     }
 
-    /// What each field of a struct holds.
+    /// Pairs each of a struct's `fields` with its item in this table, and fills in the special `$` fields.
     fn fields(&mut self, fields: &[&str]) -> Result<Vec<(String, Self)>> {
         let (special, keys): (Vec<&str>, Vec<&str>) = fields.iter().partition(|field| field.starts_with('$'));
         // A list of plain values stands for the fields in their order, as in `keys = [[0, 0], [1, 2]]`.

@@ -27,9 +27,9 @@ use crate::text::line_at;
 
 /// A kind of file.
 pub struct Format {
-    /// Its name in messages, such as `recipe`.
+    /// The format's name in messages, such as `recipe`.
     pub name: &'static str,
-    /// Its latest version, which rises only if a key changes its meaning.
+    /// The format's latest version, which rises only if a key changes its meaning.
     pub version: f64,
     /// The help for a syntax error, which says what such a file looks like.
     pub syntax_help: &'static str,
@@ -40,7 +40,7 @@ pub struct Format {
 pub struct Located<T> {
     #[serde(rename = "$key")]
     pub key: String,
-    /// Its place, as in `line 12`; empty if it is from no file.
+    /// Where the value was written, as in `line 12`; empty if it is from no file.
     #[serde(rename = "$line")]
     pub line: String,
     #[serde(rename = "$rest")]
@@ -108,7 +108,7 @@ pub fn name_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Opti
     deserializer.deserialize_any(Choice).map(Some)
 }
 
-/// A path that a file in `folder` names. A team shares its files, whichever system they were written on.
+/// Resolves a path written in a file in `folder`. Backslashes are separators, as teams share files between systems.
 pub fn located(folder: &Path, path: &Path) -> PathBuf {
     folder.join(path.to_string_lossy().replace('\\', "/"))
 }
@@ -133,7 +133,8 @@ fn parse(text: &str, format: &Format) -> Result<Item> {
     Ok(root)
 }
 
-/// `offset` is where the item starts in the file, and `breaks` are the offsets of the line breaks.
+/// Converts a parsed value to an item with its line. `offset` is where it starts in the file, and `breaks` are the
+/// offsets of the line breaks.
 fn item(key: &str, offset: usize, value: &DeValue, breaks: &[usize]) -> Item {
     let value = match value {
         DeValue::Boolean(flag) => Some(Value::Flag(*flag)),
@@ -175,7 +176,7 @@ impl<T> Located<T> {
         self.blame(Error::invalid(cause).with_help(help))
     }
 
-    /// Refuses the key, as it is none of `choices`.
+    /// The error for an unknown key, which suggests the nearest of the `choices`.
     pub fn unknown(&self, what: &str, choices: &[impl AsRef<str>]) -> Error {
         self.error(format!("{} is not {what}", quote(&self.key)), suggestion(&self.key, choices))
     }
@@ -200,7 +201,8 @@ impl Item {
         Self { key: key.to_owned(), line: String::new(), value: value.unwrap_or_else(|| Value::Text(text.to_owned())) }
     }
 
-    /// `what` puts the range into words, such as `a number of seconds, from 0`.
+    /// The value as a number within a range. `what` describes the range for the error, such as
+    /// `a number of seconds, from 0`.
     pub fn number(&self, range: RangeInclusive<f64>, what: &str) -> Result<f64> {
         match self.value {
             Value::Integer(number) if range.contains(&(number as f64)) => Ok(number as f64),
