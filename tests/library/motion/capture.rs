@@ -190,6 +190,20 @@ fn a_jab_is_left_alone_even_while_another_joint_has_a_glitch() {
     assert_under(most(wrists.map(|(ours, theirs)| (ours - theirs).norm())), 0.002, "from the jab alone, m");
 }
 
+#[test]
+fn an_elbow_that_jumps_and_stays_takes_some_frames_to_arrive() {
+    let mut idle = Bvh::sample("idle");
+    let elbow = idle.angles("LeftForeArm") + 1;
+    let middle = idle.rows.len() / 2;
+    idle.rows[middle..].iter_mut().for_each(|row| row[elbow] -= 100.0);
+    let repaired = Outcome::of(&idle);
+    assert!(repaired.repairs().contains("glitch"));
+    let wrist = repaired.played.path("hand.L");
+    let steps: Vec<f32> = wrist.windows(2).map(|pair| (pair[1] - pair[0]).norm()).collect();
+    let way = (wrist[wrist.len() - 1] - wrist[0]).norm();
+    assert_under(most(steps) / way, 0.7, "of the way in one step");
+}
+
 /// The walk with some rows of NaN, which must be told.
 fn walk_without(frames: Range<usize>, word: &str) -> Outcome<'static> {
     let text = walk_with(frames.clone(), |row| row.fill(f32::NAN)).text().replace("NaN", word);

@@ -6,7 +6,7 @@ use nalgebra::Quaternion;
 use retarget_core::data::animation::{Animation, Channel, Values};
 use retarget_core::data::gaps::Sample;
 use retarget_core::data::model::Model;
-use retarget_core::error::Result;
+use retarget_core::error::{ErrorKind, Result};
 use retarget_core::math::{Quat, Vec3};
 use serde::Deserialize;
 
@@ -55,7 +55,7 @@ enum Property {
 }
 
 impl Target {
-    /// The node that it changes, and the name of the property.
+    /// The node that the channel targets, and the name of the property.
     fn property(&self) -> Option<(usize, &str)> {
         Some(if self.path == "pointer" {
             let Pointer { pointer } = self.extensions.as_ref()?.pointer.as_ref()?;
@@ -66,7 +66,7 @@ impl Target {
         })
     }
 
-    /// The node that it moves, and how; none for any other property, such as a morph weight.
+    /// The node that the channel moves, and how; none for any other property, such as a morph weight.
     fn motion(&self) -> Option<(usize, Property)> {
         let (node, path) = self.property()?;
         match path {
@@ -150,7 +150,10 @@ pub(super) fn morph_keys(json: &Json, accessors: &mut Accessors, index: usize, m
         let morphs = (0..model.morphs.len()).filter(|&morph| model.nodes[model.morphs[morph].joint].index == node);
         let morphs: Vec<usize> = morphs.collect();
         let mut numbers = |accessor: usize| accessors.floats::<1>(accessor, &path).map(Vec::into_flattened);
-        let (Ok(times), Ok(weights)) = (numbers(sampler.input), numbers(sampler.output)) else { continue };
+        let (times, weights) = match numbers(sampler.input).and_then(|times| Ok((times, numbers(sampler.output)?))) {
+            Err(error) if error.kind() == ErrorKind::Malformed => continue,
+            keys => keys?,
+        };
         for (place, &morph) in morphs.iter().enumerate() {
             let entries = weights.iter().skip(place).step_by(morphs.len()).map(|&weight| Vec3::x() * weight);
             let values = sampler.interpolation.of(Values::Translations(entries.collect()));
@@ -162,7 +165,7 @@ pub(super) fn morph_keys(json: &Json, accessors: &mut Accessors, index: usize, m
     Ok(channels)
 }
 
-/// The keys exactly as they are stored.
+/// Reads one channel, with its keys exactly as they are stored.
 fn channel(
     joint: usize,
     property: &Property,

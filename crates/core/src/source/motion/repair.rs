@@ -2,7 +2,8 @@
 //!
 //! However fast a limb is, its speed rises and falls over several frames. A glitch is a short detour that begins and
 //! ends with a *leap*, which the step beside it does not lead up to, or it is what a leap cuts off at an end of the
-//! take. No roles are needed, so a take is repaired before it is recognised.
+//! take. A limb that leaps impossibly far and stays there gets a few frames to arrive. No roles are needed, so a take
+//! is repaired before it is recognised.
 
 use std::ops::Range;
 
@@ -47,24 +48,25 @@ impl Glitch {
         let first = if lead::starts_with_a_cut(&raw.clip) { lead::MOST_LEAD_FRAMES } else { 0 };
         let rate = raw.clip.rate as f32;
         let angle = SMALLEST_LEAP + FASTEST_REVERSAL_PER_S / rate;
-        let length = angle * LIMBS_PER_RADIAN * limb_length(raw);
+        let is_limb = limb_joints(&raw.skeleton);
+        let length = angle * LIMBS_PER_RADIAN * limb_length(raw, &is_limb);
 
         let mut glitches = Vec::new();
-        let mut mend = |glitches: &mut Vec<Self>, find: &dyn Fn(&Steps) -> Vec<Range<usize>>| {
+        let mut mend = |glitches: &mut Vec<Self>, find: &dyn Fn(&Steps, bool) -> Vec<Range<usize>>| {
             for (joint, Track { translations, rotations }) in raw.clip.tracks.iter_mut().enumerate() {
-                let shifted = mended(translations, first, length, rate, find);
-                let turned = mended(rotations, first, angle, rate, find);
+                let shifted = mended(translations, first, length, rate, &|steps| find(steps, false));
+                let turned = mended(rotations, first, angle, rate, &|steps| find(steps, is_limb[joint]));
                 glitches.extend(shifted.into_iter().chain(turned).map(|frames| Self { joint, frames }));
             }
         };
-        mend(&mut glitches, &|steps| steps.glitches());
+        mend(&mut glitches, &|steps, turns_limb| steps.glitches(turns_limb));
         let mut spans: Vec<_> =
             glitches.iter().map(|Self { frames, .. }| frames.start - first..frames.end - first).collect();
         sort_by_rank(&mut spans, |span| span.end);
         sort_by_rank(&mut spans, |span| span.start);
         let alike = spans.chunk_by(|a, b| a == b).filter(|alike| alike.len() >= WHOLE_FRAME);
         let spans: Vec<_> = alike.map(|alike| alike[0].clone()).collect();
-        mend(&mut glitches, &|steps| spans.iter().filter(|span| steps.shares(span)).cloned().collect());
+        mend(&mut glitches, &|steps, _| spans.iter().filter(|span| steps.shares(span)).cloned().collect());
         glitches
     }
 
@@ -105,17 +107,22 @@ impl Calibration {
     }
 }
 
-/// About the length of a limb, in the file's units. The joints that most others hang from carry the travel, not a bone.
-fn limb_length(RawTake { skeleton, clip, .. }: &RawTake) -> f32 {
-    const FRAMES: usize = 7;
+/// For each joint, whether it is one of a limb. The joints that most others hang from carry the travel instead.
+fn limb_joints(skeleton: &Skeleton) -> Vec<bool> {
     let mut counts = vec![1; skeleton.len()];
     for (joint, parent) in skeleton.parents().iter().enumerate().rev() {
         parent.iter().for_each(|&parent| counts[parent] += counts[joint]);
     }
+    counts.into_iter().map(|count| 2 * count <= skeleton.len()).collect()
+}
+
+/// About the length of a limb, in the file's units.
+fn limb_length(RawTake { skeleton, clip, .. }: &RawTake, is_limb: &[bool]) -> f32 {
+    const FRAMES: usize = 7;
     let mut reaches: Vec<f32> = Vec::new();
-    for ((Track { translations, .. }, parent), count) in clip.tracks.iter().zip(skeleton.parents()).zip(counts) {
+    for ((Track { translations, .. }, parent), &is_limb) in clip.tracks.iter().zip(skeleton.parents()).zip(is_limb) {
         let bone = median(spread(translations.len(), FRAMES).map(|frame| translations[frame].norm())).unwrap_or(0.0);
-        reaches.push(parent.filter(|_| 2 * count <= skeleton.len()).map_or(0.0, |parent| reaches[parent] + bone));
+        reaches.push(parent.filter(|_| is_limb).map_or(0.0, |parent| reaches[parent] + bone));
     }
     percentile(reaches, 0.9).unwrap_or(0.0)
 }
@@ -175,7 +182,8 @@ impl Steps<'_> {
         self.size(leap) > least && self.is_calm(leap, leap - 1) && self.is_calm(leap, leap + 1)
     }
 
-    fn glitches(&self) -> Vec<Range<usize>> {
+    /// A leap that lasts is a glitch only if it `turns_limb`. In the travel it is a splice.
+    fn glitches(&self, turns_limb: bool) -> Vec<Range<usize>> {
         let leaps = (self.leaps)();
         let mut glitches: Vec<Range<usize>> = Vec::new();
         for (index, &leap) in leaps.iter().enumerate() {
@@ -189,7 +197,8 @@ impl Steps<'_> {
                 if 2 * leap < self.frames { (0..leap, leap + 1) } else { (leap..self.frames, leap - 1) };
             let is_cut = self.is_snap(leap, LONE_SNAP) || self.size(leap) > IMPOSSIBLE && self.is_calm(leap, kept);
             let cut_off = Some(cut_off).filter(|frames| is_cut && frames.len() <= longest);
-            glitches.extend(detour.or(cut_off).map(|frames| self.with_smear(frames)));
+            let lasting = (turns_limb && self.size(leap) > IMPOSSIBLE).then(|| leap - 1..leap + 1);
+            glitches.extend(detour.or(cut_off).or(lasting).map(|frames| self.with_smear(frames)));
         }
         glitches
     }
