@@ -1,8 +1,8 @@
 //! Changes to a motion that keep its contacts. docs/editing.md is the reference.
 //!
-//! An [`Edit`] is one [`Op`] with its options. Edits apply in order, after the take is put on the character. Most
-//! change the motion that is then solved, so the feet stay planted. Those that pose the body work on the solved motion,
-//! and simulations run last. Lengths are metres in the character's world, and angles are degrees.
+//! An [`Edit`] is one [`Op`] with its options. Edits apply in order, after the take is put on the character. They
+//! change a base motion and its constraints, which are then solved once, so the feet stay planted. Simulations run
+//! last. Lengths are metres in the character's world, and angles are degrees.
 //!
 //! ```
 //! use mocap_retarget::edit::{Time, Trim};

@@ -21,7 +21,7 @@ macro_rules! option_table {
             frame_rate: FrameRate = FrameRate::Auto, frame_rate, {
                 key: "fps",
                 flag: Flag::Value("N|source|auto"),
-                help: "Keys a second, or the take's own rate [default: auto, which is usually 30, or 60 for a run]",
+                help: "Keys a second, or the take's own rate [default: auto, which is usually 30, and more for a run]",
                 in_graphs: true,
             }
             /// Where the result starts, and which way it faces.
@@ -133,7 +133,7 @@ pub(crate) fn amount(item: &Item, unit: &str) -> Result<f32> {
 #[non_exhaustive]
 pub enum FrameRate {
     /// 30 frames a second, or 60 for a take that runs. Finished animation keeps its own rate from 24 to 60, doubled
-    /// for a run if that stays within 60. A state machine always has 30.
+    /// for a run if that stays within 60, and again for a sprint. A state machine always has 30.
     Auto,
     /// This many frames a second.
     Fixed(f64),

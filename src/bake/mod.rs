@@ -1,5 +1,6 @@
 //! From solved poses to the keys that are written: the root's travel, the channels, and their reduction.
 
+mod arcs;
 #[cfg(test)]
 mod tests;
 
@@ -23,8 +24,8 @@ use retarget_core::target::TargetBody;
 
 use crate::{Interpolation, Options, RootMotion};
 
-/// The share of the key-reduction tolerance that a planted part gets. An error of a millimetre from one frame to the
-/// next would be a slide of 3 cm/s.
+/// The share of the key-reduction tolerance that a planted part gets at 30 frames a second. An error of a millimetre
+/// from one frame to the next would be a slide of 3 cm/s, and more at a higher rate.
 const PLANTED_SHARE: f32 = 0.25;
 const MILLIMETRE: f32 = 1e-3;
 
@@ -116,12 +117,13 @@ impl Baker<'_> {
 
         let is_cubic = options.interpolation == Interpolation::Cubic;
         let tolerance = tolerance * MILLIMETRE / body.stage.scale;
-        let strict = [self.planted(contacts), self.authored(&draft.user_constraints)].concat();
+        let strict = [self.planted(contacts, poses.rate), self.authored(&draft.user_constraints)].concat();
         let tolerances = Tolerances { tolerance, is_cubic, radii: &layout.radii, strict: &strict };
         let mut channels = keys::reduce(&clip, &model.skeleton, &layout.keyed, &tolerances);
         channels.iter_mut().for_each(|channel| model.put_on_node(channel));
         channels.extend(keys::of_curves(&draft.curves, model, clip.rate, tolerance == 0.0));
-        let animation = Animation { name: name.to_owned(), channels };
+        let mut animation = Animation { name: name.to_owned(), channels };
+        arcs::follow(&mut animation, model, body, poses);
         let mut baked = Baked { animation, root_motion, travel, is_loop, is_cubic, rate: clip.rate };
 
         if root_motion != RootMotion::Hips && layout.root.is_new() {
@@ -176,17 +178,17 @@ impl Baker<'_> {
     }
 
     /// The spans in which contacts tighten the tolerance. The first and the last frame of each contact stay exact.
-    fn planted(&self, contacts: &Contacts) -> Vec<Strict> {
+    fn planted(&self, contacts: &Contacts, rate: f32) -> Vec<Strict> {
         let bones = &self.body.rig.bones;
         let surface = &self.body.surface;
         let mut strict = Vec::new();
         for contact in contacts.supports.iter().filter(|contact| !contact.frames.is_empty()) {
             let Some(&patch) = surface.of_part.get(&contact.part) else { continue };
-            let joint = bones[surface.patches[patch].bone()].joint;
+            let joint = bones[surface.patches[patch].bone].joint;
             let frames = contact.frames.clone();
             let edges = [frames.start, frames.end - 1];
             strict.extend(edges.map(|frame| Strict { joint, frames: frame..frame + 1, share: 0.0 }));
-            strict.push(Strict { joint, frames, share: PLANTED_SHARE });
+            strict.push(Strict { joint, frames, share: PLANTED_SHARE * (30.0 / rate).min(1.0) });
         }
         strict
     }

@@ -29,6 +29,7 @@ pub fn batch(outcome: &Outcome, output: &Path) -> Vec<String> {
             lines.extend(converted.reference.iter().map(|path| row("reference", path)));
             lines.extend(rate(converted).map(|rate| row("result", &rate)));
             lines.extend(converted.is_loop.then(|| row("loop", "its end leads into its start")));
+            lines.extend(rows("edits", converted.choices.iter().cloned()));
             lines.extend(measures(quality));
             lines.push(written(output));
         }

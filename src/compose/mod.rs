@@ -192,9 +192,7 @@ impl Character {
         let graph = &bound.graph;
         let name = graph.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let mut draft = Draft { name, ..compose::bake(bound, &self.body, frames) };
-        if options.contacts {
-            draft.hold(&self.body, &self.ranges);
-        }
+        draft.solve(&self.body, &self.ranges, options.contacts);
         let mut motion = Motion::of(self, draft, &graph.path, options)?;
         motion.inputs.extend(&machine.inputs);
         Ok(motion)

@@ -54,6 +54,8 @@ pub struct Converted {
     pub duration: f32,
     /// Whether the clip's end leads into its start.
     pub is_loop: bool,
+    /// What the edits chose by themselves, in words.
+    pub choices: Vec<String>,
     /// The warnings about the clip's take and motion.
     pub warnings: Vec<Warning>,
     /// The warnings about the character, which the [`Outcome`] lists once for all clips.

@@ -18,7 +18,8 @@ use retarget_core::data::user_constraint::UserConstraint;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::rotation::{about, heading};
 use retarget_core::math::{Rigid, UP, Vec3, horizontal};
-use retarget_core::retarget::{constrain, transfer};
+use retarget_core::retarget::constrain::Demands;
+use retarget_core::retarget::transfer;
 use retarget_core::source::contact::{self, Contact, Contacts};
 use retarget_core::source::motion::{Glitch, SourceMotion};
 use retarget_core::target::TargetBody;
@@ -33,6 +34,8 @@ use crate::{Align, Character, FrameRate, Map, Options, RootMotion, Take};
 /// The frames a second that [`FrameRate::Auto`] gives a run. At the usual rate a running step lasts only a few frames,
 /// and the leg turns so far in each that the planted foot slides between the keys.
 const RUNNING_RATE: f64 = 60.0;
+/// A sprint, whose steps have fewer frames than this even then, gets twice as many again.
+const STEP_FRAMES: f64 = 10.0;
 /// A take counts as a run above this speed, in m/s on the standard body.
 const RUNNING_PACE: f32 = 2.5;
 /// Under [`FrameRate::Auto`], finished animation keeps its own frame rate if that is in this range.
@@ -67,6 +70,7 @@ pub struct Motion {
     pub(crate) paths: Vec<Vec<Vec3>>,
     /// The factor from a height in the source motion to one in the character's units.
     height_scale: f32,
+    choices: Vec<String>,
     warnings: Vec<Warning>,
     /// How many of the `warnings`, from the first, are about the motion. The rest are about its character.
     own_warnings: usize,
@@ -124,7 +128,7 @@ impl Motion {
         solved.iter_mut().for_each(|solved| warnings.append(&mut solved.unmet));
         let own_warnings = warnings.len();
         let baked = character.baker().bake(&draft, options, &mut warnings)?;
-        let Draft { source, contacts, poses, extras, limp_from, user_constraints, paths, .. } = draft;
+        let Draft { source, contacts, poses, extras, limp_from, user_constraints, paths, choices, .. } = draft;
         let height_scale = body.stride_scale() / body.stage.scale;
         let owner = character.identity.clone();
         let take_path = path.to_owned();
@@ -143,6 +147,7 @@ impl Motion {
             user_constraints,
             paths,
             height_scale,
+            choices,
             warnings,
             own_warnings,
         })
@@ -150,12 +155,9 @@ impl Motion {
 
     /// The poses on the stage without the edits, which takes a new solve; none if the motion has no edits.
     pub(crate) fn unedited_poses(&self, character: &Character) -> Option<WorldClip> {
-        let Draft { source, contacts, poses, .. } = self.unedited.as_deref()?;
-        let mut poses = poses.clone();
-        if self.solved.is_some() {
-            constrain::hold(&character.body, source, contacts, &[], &character.ranges, &mut poses);
-        }
-        Some(poses)
+        let mut draft = self.unedited.as_deref()?.clone();
+        draft.solve(&character.body, &character.ranges, self.solved.is_some());
+        Some(draft.poses)
     }
 
     /// The poses of the plain transfer, before the solve; none if the contacts were not held.
@@ -205,6 +207,11 @@ impl Motion {
         self.contacts.supports.iter().map(span).collect()
     }
 
+    /// What the edits chose by themselves, in words: which span `loop` kept, and where `append` joined.
+    pub fn choices(&self) -> &[String] {
+        &self.choices
+    }
+
     /// What was repaired in the take, what could not be met on this character, and what looks broken in the result.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
@@ -236,26 +243,27 @@ pub(crate) fn edited(
     if options.frame_rate == FrameRate::Auto && take.performer.is_some() && OWN_RATES.contains(&take.raw.clip.rate) {
         rate = take.raw.clip.rate;
     }
-    let running_rate = rate * (RUNNING_RATE / rate).floor();
     if !FRAME_RATES.contains(&rate) {
         return Err(Error::invalid(format!("{rate} is no usable frame rate")).with_help("choose one from 1 to 1000"));
     }
     transfer::check_pairing(&take.calibration.recognised.bone_map, &body.rig.bone_map)?;
     let mut draft = finish::draft(character, take, rate, options.align)?;
-    // A run that is too long for the higher rate keeps the usual one.
-    let has_room = frames_for((draft.frames() - 1) as f64 * running_rate / rate).is_ok();
-    if options.frame_rate == FrameRate::Auto
-        && has_room
-        && running_rate > rate
-        && draft.contacts.pace(&draft.source) > RUNNING_PACE
-    {
-        rate = running_rate;
-        draft = finish::draft(character, take, rate, options.align)?;
+    let (pace, step_frames) = draft.contacts.gait(&draft.source);
+    if options.frame_rate == FrameRate::Auto && pace > RUNNING_PACE {
+        let doubled = (RUNNING_RATE / rate).floor();
+        let factor = if doubled * f64::from(step_frames) < STEP_FRAMES { 2.0 * doubled } else { doubled };
+        // A run that is too long for the higher rate keeps the usual one.
+        if factor > 1.0 && frames_for((draft.frames() - 1) as f64 * factor).is_ok() {
+            rate *= factor;
+            draft = finish::draft(character, take, rate, options.align)?;
+        }
     }
     if options.edits.is_empty() {
         let Draft { source, contacts, poses, .. } = &mut draft;
         let plain = take.performer.as_ref().map(|_| poses.clone());
-        let hold = || constrain::hold(body, source, contacts, &[], &character.ranges, poses);
+        let demands =
+            Demands { body, ranges: &character.ranges, source, contacts: Some(contacts), user_constraints: &[] };
+        let hold = || demands.solve(poses, 0..poses.frames());
         draft.solved = options.contacts.then(hold).map(|unmet| Solved { plain, unmet });
         return Ok((draft, None));
     }
@@ -281,7 +289,7 @@ pub(crate) fn edited(
         holds_contacts: options.contacts,
     };
     retarget_author::apply(&options.edits, &mut draft, &context)?;
-    draft.solve(&context);
+    draft.solve(body, &character.ranges, options.contacts);
     retarget_author::simulate(&options.edits, &mut draft, &context)?;
     Ok((draft, unedited))
 }

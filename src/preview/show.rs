@@ -170,7 +170,9 @@ pub(crate) fn source(source: &SourceMotion, body: &TargetBody) -> Source {
 pub(crate) fn mark(contact: &Contact, poses: &WorldClip, belt: Vec3, body: &TargetBody) -> Option<Mark> {
     let bone_map = &body.rig.bone_map;
     let patch = &body.surface.patches[*body.surface.of_part.get(&contact.part)?];
-    let along = |frame: usize, direction: Vec3| patch.heights(poses.frame(frame), frame, direction, Vec3::zeros()).0;
+    let along = |frame: usize, direction: Vec3| {
+        patch.places(poses.frame(frame)).iter().map(|place| place.dot(&direction)).collect::<Vec<_>>()
+    };
     let frame = best_by(contact.frames.clone(), |&frame| -along(frame, UP).iter().sum::<f32>())?;
 
     let pointing = match contact.part {
@@ -178,12 +180,12 @@ pub(crate) fn mark(contact: &Contact, poses: &WorldClip, belt: Vec3, body: &Targ
         Part::End(limb) | Part::Middle(limb) => bone_map.limbs[limb].along(),
         Part::Seat | Part::Back | Part::Head => UP,
     };
-    let front = horizontal(poses.frame(frame)[patch.bone()].rotation * pointing).try_normalize(1e-3).unwrap_or(FORWARD);
+    let front = horizontal(poses.frame(frame)[patch.bone].rotation * pointing).try_normalize(1e-3).unwrap_or(FORWARD);
     let side = UP.cross(&front);
     let heights = along(frame, UP);
-    let top = Span::of(heights).low + PRINT_DEPTH;
+    let top = Span::of(heights.iter().copied()).low + PRINT_DEPTH;
     let [length, width] = [front, side].map(|direction| {
-        let points = along(frame, direction).into_iter().zip(heights);
+        let points = along(frame, direction).into_iter().zip(heights.iter().copied());
         Span::of(points.filter(|&(_, height)| height <= top).map(|(place, _)| place))
     });
     let half = |span: Span| (span.length() / 2.0 + patch.margin).max(LEAST_PRINT) / body.stage.scale;
@@ -194,7 +196,7 @@ pub(crate) fn mark(contact: &Contact, poses: &WorldClip, belt: Vec3, body: &Targ
         start: time(contact.frames.start),
         end: time(contact.frames.end),
         stuck: contact.stuck,
-        joint: body.rig.bones[patch.bone()].joint,
+        joint: body.rig.bones[patch.bone].joint,
         place: body.stage.to_world(place - belt * time(frame)),
         half_length: body.stage.turn.inverse() * front * half(length),
         half_width: half(width),

@@ -88,6 +88,7 @@ impl<'a> Run<'a> {
             frames: motion.frames(),
             duration: motion.duration(),
             is_loop: motion.is_loop(),
+            choices: motion.choices().to_vec(),
             warnings: [take.warnings(), motion.own_warnings()].concat(),
             character_warnings: motion.character_warnings().to_vec(),
             reference: self.cache.reference(job, whole).map(|path| path.display().to_string()),

@@ -32,6 +32,13 @@ pub fn fat() -> Puppet {
     puppet
 }
 
+/// A trunk so wide that only a level arm clears it.
+pub fn barrel() -> Puppet {
+    let mut puppet = human();
+    pad(&mut puppet, "spine", [-0.7, 0.6, -0.7], [0.7, 1.32, 0.7]);
+    puppet
+}
+
 /// A puppet whose waist is so wide that its hands hang below it.
 pub fn barrel_waisted() -> Puppet {
     let mut puppet = human();

@@ -4,16 +4,15 @@ use std::fs;
 
 use mocap_retarget::{Error, FrameRate, Options, Recipe};
 
-use super::{Bvh, HERO, Outcome, PerSample, assert_under, mean, sample};
+use super::{Bvh, HERO, Outcome, PerSample, assert_under, mean, most, sample};
 
-/// The options that a recipe gives, with every frame as a key. `mocap/` in it means the samples.
+/// The options that a recipe gives. `mocap/` in it means the samples.
 pub fn options(recipe: &str) -> Result<Options, Error> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("recipe.toml");
     let samples = env!("CARGO_MANIFEST_DIR").replace('\\', "/");
     fs::write(&path, recipe.replace("\"mocap/", &format!("\"{samples}/mocap/"))).unwrap();
     let (_, mut options) = Recipe::open(path)?.clips("mocap/idle.bvh")?.remove(0);
-    options.tolerance = 0.0;
     // The tests compare takes frame by frame.
     if options.frame_rate == FrameRate::Auto {
         super::at_usual_rate(&mut options);
@@ -60,8 +59,7 @@ fn every_example_recipe_keeps_the_feet_planted() {
         // Its first line is the command that runs it.
         let text = fs::read_to_string(&path).unwrap();
         let sample = text.split_whitespace().find(|word| word.ends_with(".bvh")).unwrap();
-        for (take, mut options) in Recipe::open(&path).unwrap().clips(format!("mocap/{sample}")).unwrap() {
-            options.tolerance = 0.0;
+        for (take, options) in Recipe::open(&path).unwrap().clips(format!("mocap/{sample}")).unwrap() {
             let report = HERO.measure(&HERO.retarget(&take, &options).unwrap()).unwrap();
             assert!(!options.edits.is_empty());
             assert_under(mean(&report.after.sliding_cm_s.feet), 1.0, &format!("{}: sliding, cm/s", path.display()));
@@ -77,11 +75,13 @@ fn a_trimmed_clip_is_a_part_of_the_whole_however_its_times_are_written() {
     let duration = whole.motion.duration();
     let path = whole.played.path("head");
     let percent = format!("from = \"{}%\", to = \"2.0\"", 50.0 / duration);
-    for span in ["from = 0.5, to = 2", &format!("from = 0.5, to = {}", 2.0 - duration), &percent] {
+    for span in
+        ["from = 0.5, to = 2", &format!("from = 0.5, to = {}", 2.0 - duration), &percent, "from = '15f', to = '-90f'"]
+    {
         let part = edited("walk", &[&format!("op = \"trim\", {span}")]);
         assert_eq!(part.motion.frames(), 46);
-        // The part is solved by itself. A frame earlier or later, the head is 4 cm away.
-        assert_under((part.played.path("head")[23] - path[38]).norm(), 0.01, "head, m");
+        let gaps = part.played.path("head").into_iter().zip(&path[15..]).map(|(part, whole)| (part - whole).norm());
+        assert_under(most(gaps), 0.002, "head, m");
         part.assert_planted();
     }
 }

@@ -1,5 +1,6 @@
 //! What the library makes of the samples, and of takes derived from them, in physical quantities.
 
+mod acting;
 mod broken;
 mod bvh;
 mod capture;
@@ -15,6 +16,7 @@ mod poses;
 mod ragdoll;
 mod shaping;
 mod springs;
+mod stacking;
 mod together;
 mod warnings;
 
@@ -68,6 +70,9 @@ struct Outcome<'a> {
     report: OnceLock<Report>,
     bytes: Vec<u8>,
     played: Playback,
+    /// What it was made of, and that played with a key on every frame, once a test has asked for it.
+    recipe: Option<(Take, Options)>,
+    exact: OnceLock<Playback>,
 }
 
 impl<'a> Outcome<'a> {
@@ -83,7 +88,10 @@ impl<'a> Outcome<'a> {
 
     #[track_caller]
     fn of_take(hero: &'a Character, take: &Take, options: &Options) -> Self {
-        Self::of_motion(hero, hero.retarget(take, options).unwrap())
+        Self {
+            recipe: Some((take.clone(), options.clone())),
+            ..Self::of_motion(hero, hero.retarget(take, options).unwrap())
+        }
     }
 
     fn of_motion(hero: &'a Character, motion: Motion) -> Self {
@@ -91,7 +99,24 @@ impl<'a> Outcome<'a> {
         let path = folder.path().join("result.glb");
         hero.save(std::slice::from_ref(&motion), &path).unwrap();
         let bytes = fs::read(path).unwrap();
-        Self { character: hero, motion, report: OnceLock::new(), played: Playback::new(&bytes), bytes }
+        Self {
+            character: hero,
+            motion,
+            report: OnceLock::new(),
+            played: Playback::new(&bytes),
+            bytes,
+            recipe: None,
+            exact: OnceLock::new(),
+        }
+    }
+
+    /// The motion without key reduction, for comparisons that are finer than its tolerance.
+    fn exact(&self) -> &Playback {
+        self.exact.get_or_init(|| {
+            let (take, mut options) = self.recipe.clone().unwrap();
+            options.tolerance = 0.0;
+            Self::of_take(self.character, &take, &options).played
+        })
     }
 
     fn report(&self) -> &Report {
@@ -451,6 +476,18 @@ fn a_run_gets_twice_the_keys_unless_a_rate_is_asked_for() {
     let outcomes = [solved("walk"), solved("run"), &Outcome::with(&HERO, &Bvh::sample("run"), at_usual_rate)];
     assert_eq!(outcomes.map(|outcome| outcome.played.path("pelvis").len()), [151, 181, 91]);
     assert!(outcomes[1].report().contact.measured_share.unwrap() >= 0.9);
+}
+
+#[test]
+fn a_sprint_gets_keys_enough_to_hold_its_steps() {
+    let text = Bvh::sample("run").text();
+    let line = text.lines().find(|line| line.starts_with("Frame Time")).unwrap();
+    let sprint =
+        Take::from_bytes("sprint", text.replace(line, "Frame Time: 0.02"), &mocap_retarget::Map::default()).unwrap();
+    let outcome = Outcome::of_take(&HERO, &sprint, &Options::default());
+    assert_eq!(outcome.motion.frames(), 217);
+    assert_under(mean(&outcome.report().after.sliding_cm_s.feet), 1.0, "sliding, cm/s");
+    assert!(outcome.report().contact.measured_share.unwrap() >= 0.9);
 }
 
 #[test]

@@ -9,13 +9,13 @@ use super::{Bvh, HERO, Outcome, RATE, Vector, assert_near, assert_under, frame, 
 const LANDMARKS: [&str; 8] = ["pelvis", "head", "hand.L", "hand.R", "shin.L", "shin.R", "toe.L", "toe.R"];
 
 impl Outcome<'_> {
-    fn unmet(&self) -> String {
+    pub fn unmet(&self) -> String {
         let unmet = self.motion.warnings().iter().filter(|warning| warning.kind == WarningKind::Unmet);
         unmet.map(ToString::to_string).collect()
     }
 
     #[track_caller]
-    fn assert_met(&self) {
+    pub fn assert_met(&self) {
         self.assert_planted();
         assert_eq!(self.unmet(), "");
     }
@@ -24,7 +24,7 @@ impl Outcome<'_> {
     #[track_caller]
     fn assert_local(&self, unedited: &Outcome, from: f32, to: f32) {
         for joint in LANDMARKS {
-            let gaps = self.played.path(joint).into_iter().zip(unedited.played.path(joint)).enumerate();
+            let gaps = self.exact().path(joint).into_iter().zip(unedited.exact().path(joint)).enumerate();
             let far = gaps.filter(|(frame, _)| !(from - 1.0..=to + 1.0).contains(&(*frame as f32 / RATE)));
             assert_under(most(far.map(|(_, (a, b))| (a - b).norm())), 0.001, &format!("far from the edit, {joint}, m"));
         }
@@ -42,7 +42,7 @@ impl Outcome<'_> {
     }
 
     /// The centre of mass by a table of segments for adults, and not by the library's own masses.
-    fn centres(&self) -> Vec<Vector> {
+    pub fn centres(&self) -> Vec<Vector> {
         let mut segments = vec![("pelvis".to_owned(), "neck".to_owned(), 0.48), ("head".into(), "head".into(), 0.08)];
         let limbs = [("thigh", "shin", 0.11), ("shin", "foot", 0.045), ("foot", "toe", 0.015)];
         for (from, to, share) in limbs.into_iter().chain([("upper_arm", "forearm", 0.028), ("forearm", "hand", 0.022)])
@@ -67,7 +67,7 @@ fn euler(x: f32, y: f32, z: f32) -> UnitQuaternion<f32> {
 }
 
 /// The largest second difference of a path, in metres.
-fn roughness(path: &[Vector]) -> f32 {
+pub fn roughness(path: &[Vector]) -> f32 {
     most(path.windows(3).map(|three| (three[0] + three[2] - three[1] * 2.0).norm()))
 }
 
@@ -349,7 +349,7 @@ fn a_flight_falls_as_gravity_does_and_crouches_by_itself() {
         let sunk = |frames: std::ops::Range<usize>| most(frames.map(|frame| centres[0].y - centres[frame].y));
         assert!(sunk(0..off) > 0.12 && sunk(on..centres.len()) + landing[1] > 0.08, "{what}: no crouch");
         assert!(jump.played.path("toe.L")[top].y > 0.3, "{what}: the feet stay down");
-        let moved = jump.played.path("toe.L")[frame(3.9)] - before.played.path("toe.L")[frame(3.9)];
+        let moved = jump.exact().path("toe.L")[frame(3.9)] - before.exact().path("toe.L")[frame(3.9)];
         assert_under((moved - Vector::from(landing)).norm(), 0.001, &format!("{what}: landing, m"));
         let after = &jump.report().after;
         assert_under(mean(&after.sliding_cm_s.feet), 1.0, "sliding, cm/s");

@@ -18,7 +18,10 @@ fn over(profile: &[[f32; 2]], run: impl FnOnce(&str) -> Outcome<'static>) -> Out
     let corners = profile.iter().map(|[z, y]| format!("v -2 {y} {z}\nv 2 {y} {z}\n"));
     let faces = (1..profile.len()).map(|at| format!("f {} {} {} {}\n", 2 * at - 1, 2 * at + 1, 2 * at + 2, 2 * at));
     fs::write(file.path(), corners.chain(faces).collect::<String>()).unwrap();
-    run(&format!("mesh = {:?}", file.path()))
+    let outcome = run(&format!("mesh = {:?}", file.path()));
+    // This reads the mesh again.
+    outcome.exact();
+    outcome
 }
 
 fn last(outcome: &Outcome, node: &str) -> Vector {
@@ -29,7 +32,7 @@ fn last(outcome: &Outcome, node: &str) -> Vector {
 fn assert_lies_still(outcome: &Outcome) {
     assert_under(worst(&outcome.report().after.sinking_cm), 1.0, "sinking, cm");
     for bone in BONES {
-        let [.., before, end] = outcome.played.track(bone)[..] else { panic!() };
+        let [.., before, end] = outcome.exact().track(bone)[..] else { panic!() };
         assert_under((end.translation.vector - before.translation.vector).norm() * 30.0, 0.005, "last speed, m/s");
         assert_under(degrees(&before.rotation, &end.rotation) * 30.0, 2.0, "last turn, degrees a second");
     }
@@ -61,7 +64,7 @@ fn a_body_in_free_flight_falls_at_g() {
 fn the_clip_is_untouched_until_the_fall_and_has_no_pop_there() {
     let (run, fall) = (unedited("run"), edited("run", &[LIMP]));
     for bone in BONES.into_iter().chain(["ponytail.04"]) {
-        let (whole, path) = (run.played.path(bone), fall.played.path(bone));
+        let (whole, path) = (run.exact().path(bone), fall.exact().path(bone));
         assert_under(most((0..=30).map(|frame| (whole[frame] - path[frame]).norm())), 1e-5, "before the fall, m");
         let jolt = |path: &[Vector], frame: usize| (path[frame + 1] + path[frame - 1] - path[frame] * 2.0).norm();
         assert_under(jolt(&path, 30), most((5..60).map(|frame| jolt(&whole, frame))), &format!("jolt of {bone}, m"));

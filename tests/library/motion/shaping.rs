@@ -12,7 +12,7 @@ const JOINTS: [&str; 7] = ["pelvis", "head", "hand.L", "hand.R", "shin.L", "foot
 /// The farthest that a joint is in some frames from where another clip has it, `later` by some frames, in metres.
 fn apart(a: &Outcome, b: &Outcome, frames: std::ops::Range<usize>, later: usize) -> f32 {
     let gap = |joint| {
-        let (a, b) = (a.played.path(joint), b.played.path(joint));
+        let (a, b) = (a.exact().path(joint), b.exact().path(joint));
         most(frames.clone().map(|frame| (a[frame] - b[frame + later]).norm()))
     };
     most(JOINTS.map(gap))
@@ -395,7 +395,7 @@ fn smoothing_removes_a_tremor_and_keeps_the_swing() {
     let walk = Bvh::sample("walk");
     let arm = walk.angles("LeftArm");
     let shaky = walk.edit(|time, row| row[arm] += 2.0 * (time * 55.0).sin());
-    let hand = |outcome: &Outcome| outcome.played.path("hand.L")[5..145].to_vec();
+    let hand = |outcome: &Outcome| outcome.exact().path("hand.L")[5..145].to_vec();
     let clean = hand(unedited("walk"));
     let noisy = hand(&edited_take(&shaky, &[]));
     let calm = hand(&edited_take(&shaky, &["op = 'smooth'"]));

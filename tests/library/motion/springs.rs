@@ -33,7 +33,7 @@ pub fn at_rate<'a>(
 
 /// In each frame, how a node has turned on another since the rest pose.
 fn swings(outcome: &Outcome, node: &str, base: &str) -> Vec<UnitQuaternion<f32>> {
-    let played = &outcome.played;
+    let played = outcome.exact();
     let rest = played.rest(node).rotation.inverse() * played.rest(base).rotation;
     let tracks = played.track(base).into_iter().zip(played.track(node));
     tracks.map(|(base, node)| base.rotation.inverse() * node.rotation * rest).collect()

@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 
 use fastrand::Rng;
-use mocap_retarget::{Asset, Character, Map, Options, RootMotion, SaveFormat, SaveOptions, SkinOptions, Take};
+use mocap_retarget::{
+    Asset, Character, FrameRate, Map, Options, RootMotion, SaveFormat, SaveOptions, SkinOptions, Take,
+};
 use nalgebra::{UnitQuaternion, Vector3};
 use serde_json::{Value, json};
 
@@ -27,7 +29,11 @@ fn opened(puppet: &Puppet) -> Character {
 fn played(character: &Character, root_motion: RootMotion, times: &[f32]) -> Vec<Vec<Vec3>> {
     let mut options = Options::default();
     options.root_motion = root_motion;
-    let motion = character.retarget(&WALK, &options).unwrap();
+    skinned(character, &WALK, &options, times)
+}
+
+fn skinned(character: &Character, take: &Take, options: &Options, times: &[f32]) -> Vec<Vec<Vec3>> {
+    let motion = character.retarget(take, options).unwrap();
     let bytes = character.to_bytes(&[motion], SaveFormat::Glb, &SaveOptions::default()).unwrap();
     let mut skinner = Asset::from_bytes("walk.glb", bytes).unwrap().skinner(&SkinOptions::default()).unwrap();
     times
@@ -121,6 +127,21 @@ fn any_rig_of_any_body_gives_the_plain_result() {
         let gap = gap(&walking(&plain), &walking(&rigged));
         assert!(gap < 0.01, "seed {seed}: the skin is {gap} m off");
     }
+}
+
+#[test]
+fn a_foot_that_hangs_from_the_root_stays_on_its_leg_between_keys() {
+    let mut plain = Puppet::human();
+    plain.helper("root", "", [0.0; 3]).hang("hips", "root");
+    let mut rigged = plain.clone();
+    rigged.hang("leftFoot", "root");
+    let run = Take::open("mocap/run.bvh").unwrap();
+    let mut options = Options::default();
+    options.frame_rate = FrameRate::Fixed(20.0);
+    let halfway: Vec<f32> = (20..40).map(|frame| (frame as f32 + 0.5) / 20.0).collect();
+    let [plain, rigged] = [plain, rigged].map(|puppet| skinned(&opened(&puppet), &run, &options, &halfway));
+    let gap = gap(&plain, &rigged);
+    assert!(gap < 0.015, "the skin is {gap} m off");
 }
 
 /// Changes the JSON and the buffer of a puppet's file, and opens it.

@@ -1,29 +1,19 @@
 //! What the ops that pose the body share.
 //!
-//! They work on the *solved* motion, which is what the user has seen: each poses some frames, leaves a [`UserConstraint`]
-//! that later solves keep, and has those frames solved again. So an offset is exact, and no other frame moves.
+//! Each poses some frames of the base motion, and may leave a [`UserConstraint`] for the solve to meet.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use retarget_core::anatomy::{Part, Role, limits};
-use retarget_core::data::poses::WorldClip;
+use retarget_core::anatomy::{Part, Rig};
 use retarget_core::data::user_constraint::{Target, UserConstraint, UserConstraintKind};
 use retarget_core::error::{Error, Result};
-use retarget_core::math::rotation::distance;
 use retarget_core::math::signal::{smoothstep, widened};
 use retarget_core::math::{Quat, Rigid, Vec3};
-use retarget_core::retarget::constrain::{self, Retouch};
-use retarget_core::target::TargetBody;
 
-use super::{Context, Draft, Solved, Time, posing};
+use super::{Context, Draft, Time, posing};
 
 /// How long an edit takes to come in and to go out, unless it says, in seconds.
 const EASE: f32 = 0.5;
-/// The solver may spread its own corrections this far beyond an edit, in seconds.
-const SPREAD: f32 = 0.4;
-/// Hips that turn less than this have not turned, in radians.
-const ROUNDING: f32 = 1e-5;
 /// No number of an edit is larger than this, which keeps all sums of them finite.
 const LARGEST: f32 = 1e5;
 
@@ -77,21 +67,6 @@ pub(crate) fn ease(seconds: Option<f32>) -> Result<f32> {
 }
 
 impl Draft {
-    /// Holds the contacts and meets the user constraints in the whole clip, unless that is done.
-    pub fn solve(&mut self, context: &Context) {
-        if self.solved.is_none() && context.holds_contacts {
-            self.hold(context.body, context.ranges);
-        }
-    }
-
-    /// Solves the whole clip within these ranges of the joints, even if it has been solved before.
-    pub fn hold(&mut self, body: &TargetBody, ranges: &BTreeMap<Role, limits::Range>) {
-        let plain = Some(self.poses.clone());
-        let Self { source, contacts, user_constraints, poses, .. } = &mut *self;
-        let unmet = constrain::hold(body, source, contacts, user_constraints, ranges, poses);
-        self.solved = Some(Solved { plain, unmet });
-    }
-
     pub(crate) fn eased(&self, from: Option<Time>, to: Option<Time>, seconds: Option<f32>) -> Result<Eased> {
         let held = self.span(from, to)?;
         let ease = self.poses.frames_in(ease(seconds)?);
@@ -99,19 +74,9 @@ impl Draft {
     }
 
     /// Takes each frame of a span as far towards what `change` makes of it as the easing says.
-    pub fn pose(&mut self, context: &Context, span: &Eased, mut change: impl FnMut(usize, &mut [Rigid])) {
+    pub fn pose(&mut self, rig: &Rig, span: &Eased, mut change: impl FnMut(usize, &mut [Rigid])) {
         for frame in span.frames.clone() {
-            let pose = self.poses.frame_mut(frame);
-            let rig = &context.body.rig;
-            let (before, mut changed) = (pose.to_vec(), pose.to_vec());
-            change(frame, &mut changed);
-            let amount = span.amount(frame);
-            rig.blend(pose, &changed, &|_| amount);
-            if changed[0].translation != before[0].translation
-                || distance(changed[0].rotation, before[0].rotation) > ROUNDING
-            {
-                posing::keep_feet(rig, pose, &before);
-            }
+            posing::towards(rig, self.poses.frame_mut(frame), span.amount(frame), |pose| change(frame, pose));
         }
     }
 
@@ -131,21 +96,33 @@ impl Draft {
         self.user_constraints.push(UserConstraint { kind, bone, point, label, targets });
     }
 
-    /// Ends the earlier user constraints on a bone's place in some frames.
-    pub(crate) fn unpin(&mut self, bone: usize, frames: &Range<usize>) {
-        let is_on_place = |user_constraint: &&mut UserConstraint| {
-            matches!(user_constraint.kind, UserConstraintKind::Place | UserConstraintKind::Locus(_))
-        };
-        for user_constraint in
-            self.user_constraints.iter_mut().filter(is_on_place).filter(|user_constraint| user_constraint.bone == bone)
-        {
-            user_constraint.targets[frames.clone()].iter_mut().for_each(|target| target.weight = 0.0);
+    /// Adds a user constraint that eases in and out. Beyond the held frames its target is that of the nearest one.
+    pub(crate) fn eased_constraint(
+        &mut self,
+        kind: UserConstraintKind,
+        handle: (usize, Vec3),
+        label: String,
+        span: &Eased,
+        place: impl Fn(usize) -> Rigid,
+    ) {
+        self.user_constraint(kind, handle, label, |frame| {
+            span.frames.contains(&frame).then(|| place(span.nearest(frame)))
+        });
+        for targets in self.user_constraints.last_mut().map(|added| &mut added.targets).into_iter() {
+            span.frames.clone().for_each(|frame| targets[frame].weight = span.amount(frame));
         }
     }
 
-    /// Makes way for an edit that places a bone in some frames: its earlier pins and its contacts end there.
-    pub(crate) fn free(&mut self, context: &Context, bone: usize, frames: &Range<usize>) {
-        self.unpin(bone, frames);
+    /// Makes way for an edit that places a bone in a span: its earlier pins fade out there, and its contacts end.
+    pub(crate) fn free(&mut self, context: &Context, bone: usize, span: &Eased) {
+        for earlier in
+            self.user_constraints.iter_mut().filter(|earlier| earlier.bone == bone && earlier.kind.is_on_place())
+        {
+            // The later edit blends on from the earlier one's pose, so that fades more slowly than it comes.
+            span.frames.clone().for_each(|frame| earlier.targets[frame].weight *= 1.0 - span.amount(frame).powi(2));
+        }
+        self.user_constraints.retain(|earlier| earlier.targets.iter().any(Target::holds));
+        let frames = &span.frames;
         let rig = &context.body.rig;
         let Some(index) = rig.limb_of(bone) else { return };
         if rig.bone_map.limbs[index].extremity().any(|other| other == bone) {
@@ -153,31 +130,6 @@ impl Draft {
         } else if rig.bone_map.limbs[index].lower == Some(bone) {
             self.contacts.release(Part::Middle(index), frames);
         }
-    }
-
-    /// Solves some changed frames again. The footprints stay as in `before`, but for those of a `loose` limb.
-    pub(crate) fn retouch(
-        &mut self,
-        context: &Context,
-        frames: &Range<usize>,
-        before: &WorldClip,
-        loose: Option<usize>,
-    ) {
-        let retouch = Retouch {
-            body: context.body,
-            ranges: context.ranges,
-            contacts: context.holds_contacts.then_some(&self.contacts),
-            user_constraints: &self.user_constraints,
-            frames: widened(frames, self.poses.frames_in(SPREAD), self.frames()),
-            footprints: before,
-            loose,
-            is_loop: self.source.is_loop && self.ends_match(),
-        };
-        let unmet = retouch.solve(&mut self.poses);
-        // A constraint that was missed before has been measured again.
-        let warnings = self.solved.as_mut().map_or(&mut self.warnings, |solved| &mut solved.unmet);
-        warnings.retain(|old| unmet.iter().all(|new| new.constraint != old.constraint));
-        warnings.extend(unmet);
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use retarget_core::anatomy::Role;
 use retarget_core::anatomy::limits::Range;
+use retarget_core::anatomy::{Limb, LimbKind, Role};
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::Vec3;
@@ -85,6 +85,16 @@ impl Context<'_> {
             .with_help(format!("the nearest is {}", role.map_or(Role::Hips, |(role, _)| role))))
     }
 
+    /// A bone and a point in its frame: the origin of a [bone](Self::bone), or the middle of a palm's skin.
+    pub fn spot(&self, name: &str) -> Result<(usize, Vec3)> {
+        let limbs = &self.body.rig.bone_map.limbs;
+        let is_named = |arm: &Limb| arm.kind == LimbKind::Arm && name.strip_suffix("Palm") == Some(arm.side.name());
+        match limbs.iter().position(is_named) {
+            Some(arm) => Ok((limbs[arm].last(), self.body.palm_skin(arm))),
+            None => Ok((self.bone(name)?, Vec3::zeros())),
+        }
+    }
+
     /// A point of the character's world, on the stage.
     pub fn point(&self, world: [f32; 3]) -> Vec3 {
         self.body.stage.point(world.into())
@@ -93,6 +103,11 @@ impl Context<'_> {
     /// An offset in the character's world, on the stage.
     pub(crate) fn vector(&self, world: [f32; 3]) -> Vec3 {
         self.body.stage.turn * Vec3::from(world) * self.body.stage.scale
+    }
+
+    /// The acceleration of gravity in the character's world, on the stage.
+    pub(crate) fn gravity(&self) -> f32 {
+        self.length(9.81)
     }
 
     /// A length in the character's world, on the stage.

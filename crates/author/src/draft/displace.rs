@@ -62,8 +62,11 @@ impl Draft {
         let displace = |frame: usize| {
             let Displacement { rotation, translation, goal } = offset(frame);
             let pose = self.poses.frame_mut(frame);
-            let before = pose.to_vec();
             let target = pose[bone].translation + translation + goal;
+            if rotation == Quat::identity() && translation + goal == Vec3::zeros() {
+                return target;
+            }
+            let before = pose.to_vec();
             if goal != Vec3::zeros() && bone != rig.bone_map.hips {
                 let (handle, point) = context.handle(bone, pose);
                 posing::bring(rig, pose, handle, point, target);

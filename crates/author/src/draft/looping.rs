@@ -63,7 +63,7 @@ impl Draft {
 }
 
 /// Some frames, changed as smoothly as can be so that the last is the first after a `step`, and moves as that does.
-fn closed(rig: &Rig, poses: &WorldClip, frames: &Range<usize>, step: Rigid) -> WorldClip {
+pub(crate) fn closed(rig: &Rig, poses: &WorldClip, frames: &Range<usize>, step: Rigid) -> WorldClip {
     let local = |frame: usize, moved: Rigid| {
         let mut pose = poses.frame(frame).to_vec();
         rig.to_local(&mut pose);

@@ -72,7 +72,7 @@ impl Draft {
             for user_constraint in user_constraints {
                 let share = mask.body[user_constraint.bone];
                 let targets = user_constraint.targets.iter_mut().enumerate();
-                targets.for_each(|(frame, target)| target.weight *= kept(share, frame).round());
+                targets.for_each(|(frame, target)| target.weight *= kept(share, frame));
             }
         }
         self.contacts.touches.extend(touches);

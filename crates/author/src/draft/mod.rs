@@ -9,8 +9,8 @@
 //! | `moves`, `stances` | Moving the body and its footprints over the floor, and finding its steps |
 //! | `posing`, `displace` | IK on one frame, and offsets of one joint over many |
 //! | `extra`, `curves` | The joints that have no part in the rig, and scales and morph weights |
-//! | `authoring` | Easing, user constraints and solving, for the ops that pose the body |
-//! | `local` | Keeping an edit of a span from showing far from it |
+//! | `authoring` | Easing and user constraints, for the ops that pose the body |
+//! | `pins`, `solving` | Posing the body for its pins, and the one solve that follows all edits |
 
 pub(crate) mod authoring;
 pub(crate) mod context;
@@ -19,12 +19,13 @@ pub(crate) mod displace;
 mod extra;
 pub(crate) mod ground;
 pub(crate) mod likeness;
-mod local;
 pub(crate) mod looping;
 pub(crate) mod mix;
 pub(crate) mod moves;
+mod pins;
 pub(crate) mod posing;
 mod resample;
+mod solving;
 pub(crate) mod stances;
 pub(crate) mod time;
 
@@ -45,11 +46,11 @@ use retarget_core::math::{Rigid, Vec3, rotation};
 use retarget_core::source::contact::Contacts;
 use retarget_core::source::motion::SourceMotion;
 
-/// An edited loop is still one if no bone ends farther than this from how it began, in metres and in radians.
+/// Two poses are alike if no bone differs by more than this, in metres and in radians.
 const SAME_PLACE: f32 = 0.005;
 const SAME_TURN: f32 = 0.01;
 
-/// A take on a target body, before the solve. All of its parts have the same frames.
+/// A take on a target body. All of its parts have the same frames.
 #[derive(Debug, Clone)]
 pub struct Draft {
     pub name: String,
@@ -57,7 +58,7 @@ pub struct Draft {
     pub source: SourceMotion,
     /// The supports and touches, in the source motion's space.
     pub contacts: Contacts,
-    /// The target body's bones on the stage.
+    /// The target body's bones on the stage. Until the solve these are the base motion, which is all that ops change.
     pub poses: WorldClip,
     pub extras: Vec<Extra>,
     /// The scales and morph weights that leave their rest values.
@@ -72,7 +73,11 @@ pub struct Draft {
     /// The frame after which the body is a ragdoll.
     pub limp_from: Option<usize>,
     pub warnings: Vec<Warning>,
-    /// The outcome of the solve; none before it, and again once an op has left the poses unsolved.
+    /// What the ops chose by themselves, in words.
+    pub choices: Vec<String>,
+    /// What `trim` has cut off before the first frame and after the last, each with that frame; or nothing.
+    pub margins: Vec<Draft>,
+    /// The outcome of the solve; none before it, or if it held no contacts.
     pub solved: Option<Solved>,
 }
 
@@ -86,7 +91,8 @@ pub struct Solved {
 
 impl Draft {
     pub fn new(name: &str, source: SourceMotion, contacts: Contacts, poses: WorldClip, warnings: Vec<Warning>) -> Self {
-        let (extras, curves, swung, user_constraints, paths, ground, limp_from, solved) = Default::default();
+        let (extras, curves, swung, user_constraints, paths, ground, limp_from, choices, margins, solved) =
+            Default::default();
         Self {
             name: name.to_owned(),
             source,
@@ -100,6 +106,8 @@ impl Draft {
             ground,
             limp_from,
             warnings,
+            choices,
+            margins,
             solved,
         }
     }
@@ -112,12 +120,15 @@ impl Draft {
     pub fn ends_match(&self) -> bool {
         let first = self.poses.frame(0);
         let last = self.poses.frame(self.frames() - 1);
-        let step = cycle::step(first[0], last[0]);
-        let is_back = |(first, last): (&Rigid, &Rigid)| {
-            let moved = step * *first;
-            (moved.translation - last.translation).norm() < SAME_PLACE
-                && rotation::distance(moved.rotation, last.rotation) < SAME_TURN
-        };
-        self.frames() > 2 && first.iter().zip(last).all(is_back)
+        self.frames() > 2 && are_alike(first, last, cycle::step(first[0], last[0]))
     }
+}
+
+/// Whether one pose, after a `step`, is another.
+fn are_alike(pose: &[Rigid], other: &[Rigid], step: Rigid) -> bool {
+    pose.iter().zip(other).all(|(&bone, other)| {
+        let moved = step * bone;
+        (moved.translation - other.translation).norm() < SAME_PLACE
+            && rotation::distance(moved.rotation, other.rotation) < SAME_TURN
+    })
 }

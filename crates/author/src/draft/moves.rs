@@ -8,7 +8,7 @@ use retarget_core::math::{Rigid, UP, Vec3, horizontal, unit};
 use retarget_core::source::contact::Contact;
 use retarget_core::target::TargetBody;
 
-use super::Draft;
+use super::{Draft, posing};
 
 /// The travel is the path of the hips without the sway of this long each way, in seconds: a stride of a walk.
 const SWAY: f32 = 1.0;
@@ -138,6 +138,20 @@ impl Draft {
         self.restep(body, &moves, |_, frame, foot| {
             Rigid::shift(extra(frame, horizontal(foot.translation) - places[frame])) * moves[frame] * foot
         });
+    }
+
+    /// Changes each pose of the body and of its performer alike, while their feet stay. A creature is left as it is.
+    pub(crate) fn posture(&mut self, body: &TargetBody, change: impl Fn(&Rig, usize, &mut [Rigid])) {
+        let both = [(&body.rig, &mut self.poses), (&self.source.rig, &mut self.source.poses)];
+        for (rig, poses) in both.into_iter().filter(|(rig, _)| !rig.bone_map.is_creature()) {
+            for (frame, pose) in poses.iter_mut().enumerate() {
+                let before = pose.to_vec();
+                change(rig, frame, pose);
+                if pose[0] != before[0] {
+                    posing::keep_feet(rig, pose, &before);
+                }
+            }
+        }
     }
 
     /// Shifts an ankle or a wrist by each frame's translation, and turns its foot or hand by the rotation.

@@ -1,7 +1,7 @@
 //! Poses the limbs of one frame for an edit, with soft IK and swings that go round the front of the body.
 
 use retarget_core::anatomy::{Limb, LimbKind, Rig};
-use retarget_core::math::rotation::arc;
+use retarget_core::math::rotation::{arc, distance};
 use retarget_core::math::signal::smoothstep;
 use retarget_core::math::two_bone::softened;
 use retarget_core::math::{FORWARD, LEFT, Rigid, Vec3, unit};
@@ -12,6 +12,18 @@ const STRETCH: (f32, f32) = (0.95, 0.995);
 const MOST_BEND: f32 = 2.6;
 /// A limb that swings farther than the first cosine goes round the front of the body, and fully so from the second.
 const FAR_SWING: (f32, f32) = (0.0, -0.9);
+
+/// Takes a pose some of the way to what `change` makes of it. If that moves the hips, the feet stay.
+pub(crate) fn towards(rig: &Rig, pose: &mut [Rigid], amount: f32, change: impl FnOnce(&mut [Rigid])) {
+    /// Hips that turn less than this have not turned, in radians.
+    const ROUNDING: f32 = 1e-5;
+    let (before, mut changed) = (pose.to_vec(), pose.to_vec());
+    change(&mut changed);
+    rig.blend(pose, &changed, &|_| amount);
+    if changed[0].translation != before[0].translation || distance(changed[0].rotation, before[0].rotation) > ROUNDING {
+        keep_feet(rig, pose, &before);
+    }
+}
 
 /// Moves a whole pose.
 pub fn shift(pose: &mut [Rigid], by: Vec3) {

@@ -3,13 +3,15 @@
 use std::ops::Range;
 
 use retarget_core::data::clip::frames_for;
-use retarget_core::data::deformation::at_moments;
-use retarget_core::data::poses::{cubic, sampled};
+use retarget_core::data::deformation::{Curve, at_moments};
+use retarget_core::data::extra::Extra;
+use retarget_core::data::poses::{cubic, keep, sampled};
 use retarget_core::data::user_constraint::Target;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::signal::runs;
 use retarget_core::math::{Rigid, Vec3};
 use retarget_core::source::contact::{Contact, Contacts, Place, Touch};
+use retarget_core::source::motion::SourceMotion;
 use retarget_core::target::TargetBody;
 
 use super::Draft;
@@ -21,30 +23,47 @@ impl Draft {
     /// Keeps some of the frames; at least one.
     pub fn cut(&mut self, frames: &Range<usize>) {
         self.source.is_loop &= frames.len() == self.frames();
-        self.source.poses = self.source.poses.cut(frames);
+        self.source.poses.keep(frames);
         self.contacts = self.contacts.cut(frames);
-        self.poses = self.poses.cut(frames);
-        self.extras.iter_mut().for_each(|extra| extra.changes = extra.changes[frames.clone()].to_vec());
-        self.curves.iter_mut().for_each(|curve| curve.changes = curve.changes[frames.clone()].to_vec());
-        self.user_constraints
-            .iter_mut()
-            .for_each(|user_constraint| user_constraint.targets = user_constraint.targets[frames.clone()].to_vec());
+        self.poses.keep(frames);
+        self.extras.iter_mut().for_each(|extra| keep(&mut extra.changes, frames));
+        self.curves.iter_mut().for_each(|curve| keep(&mut curve.changes, frames));
+        self.user_constraints.iter_mut().for_each(|user_constraint| keep(&mut user_constraint.targets, frames));
     }
 
+    /// A copy of some of the frames, without what has been said of the whole.
     pub fn part(&self, frames: &Range<usize>) -> Self {
-        let mut part = self.clone();
-        part.cut(frames);
-        part
+        let source = SourceMotion {
+            rig: self.source.rig.clone(),
+            poses: self.source.poses.cut(frames),
+            is_loop: self.source.is_loop && frames.len() == self.frames(),
+            ..self.source
+        };
+        Self {
+            extras: self
+                .extras
+                .iter()
+                .map(|extra| Extra { changes: extra.changes[frames.clone()].to_vec(), ..*extra })
+                .collect(),
+            curves: self
+                .curves
+                .iter()
+                .map(|curve| Curve { changes: curve.changes[frames.clone()].to_vec(), ..*curve })
+                .collect(),
+            user_constraints: self.user_constraints.iter().map(|user_constraint| user_constraint.cut(frames)).collect(),
+            ..Self::new(&self.name, source, self.contacts.cut(frames), self.poses.cut(frames), Vec::new())
+        }
     }
 
     /// Makes the clip one of its frames, for some seconds.
-    pub(crate) fn freeze(&mut self, frame: usize, duration: f32) -> Result<()> {
+    pub(crate) fn freeze(&mut self, body: &TargetBody, frame: usize, duration: f32) -> Result<()> {
         if !(0.0..=LONGEST_STILL).contains(&duration) {
             let help = format!("choose from 0 to {LONGEST_STILL} seconds");
             return Err(Error::invalid(format!("a still cannot last {duration} s")).with_help(help));
         }
         let frames = frames_for(duration * self.poses.rate)?;
         self.cut(&(frame..frame + 1));
+        self.pose_pins(body);
         let sources = vec![(0, Rigid::identity()); frames];
         (self.poses, self.source.poses) = (self.poses.excerpt(&sources), self.source.poses.excerpt(&sources));
         for contact in &mut self.contacts.supports {
@@ -56,7 +75,6 @@ impl Draft {
         self.curves.iter_mut().for_each(|curve| curve.changes = curve.changes.repeat(frames));
         self.user_constraints.clear();
         self.contacts.belt = Vec3::zeros();
-        self.solved = None;
         Ok(())
     }
 
@@ -147,7 +165,8 @@ fn targets_at(targets: &[Target], moments: &[f32]) -> Vec<Target> {
         for frame in frames_at(&run, moments).unwrap_or_default() {
             let index = (moments[frame] - run.start as f32).clamp(0.0, last as f32);
             let place = cubic(index, last, |index| held[index].place);
-            new[frame] = Target { place, weight: held[index.round() as usize].weight };
+            let [from, to] = [index.floor(), index.ceil()].map(|index| held[index as usize].weight);
+            new[frame] = Target { place, weight: from + (to - from) * index.fract() };
         }
     }
     new

@@ -12,9 +12,10 @@ use super::Draft;
 
 /// A time may lie this far outside its clip, in seconds, as a length that was rounded or counted in frames does.
 const SLACK: f32 = 0.05;
-const FORMS: &str = "seconds such as 1.5, seconds from the end such as -0.5, or a percentage such as \"50%\"";
+const FORMS: &str =
+    "seconds such as 1.5, seconds from the end such as -0.5, a percentage such as \"50%\", or a frame such as \"45f\"";
 
-/// A moment of a clip, as earlier edits left it. A recipe writes `1.5`, `-0.5` or `"50%"`.
+/// A moment of a clip, as earlier edits left it. A recipe writes `1.5`, `-0.5`, `"50%"` or `"45f"`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Time {
@@ -24,6 +25,8 @@ pub enum Time {
     BeforeEnd(f32),
     /// This share of the clip, from 0 to 100.
     Percent(f32),
+    /// This frame of the result, from 0. A negative one is that many frames before the last.
+    Frame(i32),
 }
 
 impl Time {
@@ -45,9 +48,10 @@ impl FromStr for Time {
 
     fn from_str(text: &str) -> Result<Self> {
         let number = |digits: &str| digits.trim().parse::<f32>().ok().filter(|number| number.is_finite());
-        let time = match text.trim().strip_suffix('%') {
-            Some(digits) => number(digits).map(Self::Percent),
-            None => number(text).map(Self::from),
+        let time = match (text.trim().strip_suffix('%'), text.trim().strip_suffix('f')) {
+            (Some(digits), _) => number(digits).map(Self::Percent),
+            (_, Some(digits)) => digits.trim().parse().ok().map(Self::Frame),
+            _ => number(text).map(Self::from),
         };
         time.ok_or_else(|| Error::invalid(format!("{} is not a time", quote(text))).with_help(format!("write {FORMS}")))
     }
@@ -59,6 +63,8 @@ impl fmt::Display for Time {
             Self::Seconds(seconds) => write!(f, "{seconds} s"),
             Self::BeforeEnd(seconds) => write!(f, "{seconds} s before the end"),
             Self::Percent(share) => write!(f, "{share}%"),
+            Self::Frame(frame @ 0..) => write!(f, "frame {frame}"),
+            Self::Frame(frames) => write!(f, "{} frames before the end", frames.unsigned_abs()),
         }
     }
 }
@@ -121,7 +127,14 @@ impl Draft {
             Time::Seconds(seconds) => seconds * rate,
             Time::BeforeEnd(seconds) => last - seconds * rate,
             Time::Percent(share) => last * share / 100.0,
+            Time::Frame(frame @ 0..) => frame as f32,
+            Time::Frame(frames) => last + frames as f32,
         }
+    }
+
+    /// A frame in words, for the summary.
+    pub(crate) fn describe(&self, frame: usize) -> String {
+        format!("{:.2} s (frame {frame})", frame as f32 / self.poses.rate)
     }
 
     /// The frame nearest to a time.

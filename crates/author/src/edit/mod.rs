@@ -33,6 +33,7 @@ pub use self::pose::balance::Balance;
 pub use self::pose::contact::Contact;
 pub use self::pose::course::Waypoint;
 pub use self::pose::flight::Flight;
+pub use self::pose::hand::{Hand, HandShape};
 pub use self::pose::inbetween::Inbetween;
 pub use self::pose::key::{Key, Keyframe};
 pub use self::pose::locus::Locus;
@@ -69,16 +70,6 @@ pub struct Edit {
 trait Apply {
     /// An error names the key at fault as its place, as in `.at("from")`. That becomes the key's line in the recipe.
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()>;
-
-    /// Whether it has the draft [solved](Draft::solve), and leaves it so.
-    fn solves(&self) -> bool {
-        false
-    }
-
-    /// Whether it changes a span of the unsolved poses, and the rest must stay as it is.
-    fn is_local(&self) -> bool {
-        false
-    }
 
     /// The phase in which it runs.
     fn phase(&self) -> Phase {

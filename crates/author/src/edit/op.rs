@@ -51,6 +51,7 @@ ops! {
     // Poses, constraints and physics.
     "key" => Key,
     "offset" => Offset,
+    "hand" => Hand,
     "still" => Still,
     "pin" => Pin,
     "aim" => Aim,

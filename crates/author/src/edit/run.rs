@@ -12,13 +12,8 @@ pub fn apply(edits: &[Edit], draft: &mut Draft, context: &Context) -> Result<()>
         if op.options().phase() != Phase::Motion {
             continue;
         }
-        let before = (op.options().is_local() && context.holds_contacts).then(|| draft.clone());
-        draft.solved.take_if(|_| !op.options().solves());
         op.options().apply(draft, context).map_err(|error| origin.blame(error, index, op.name()))?;
         draft.source.is_loop &= draft.ends_match();
-        if let Some(before) = before {
-            draft.solve_locally(before, context);
-        }
     }
     Ok(())
 }

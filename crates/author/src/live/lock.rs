@@ -105,7 +105,7 @@ impl Lock {
 
     fn depth(&self, part: Part, pose: &[Rigid]) -> f32 {
         let patch = self.body.surface.of_part.get(&part).map(|&patch| &self.body.surface.patches[patch]);
-        patch.map_or(f32::MIN, |patch| patch.margin - patch.lowest(pose, 0, UP))
+        patch.map_or(f32::MIN, |patch| patch.margin - patch.lowest(pose, UP))
     }
 
     fn lift_hands(&self, pose: &mut [Rigid]) {

@@ -171,8 +171,8 @@ impl Sole {
     }
 
     fn points(&self, pose: &[Rigid]) -> Points {
-        let [x, y, z] = [LEFT, UP, FORWARD].map(|axis| self.patch.heights(pose, 0, axis, Vec3::zeros()).0);
-        std::array::from_fn(|point| Vec3::new(x[point], y[point] - self.patch.margin, z[point]))
+        let places = self.patch.places(pose);
+        std::array::from_fn(|point| places[point % places.len()] - UP * self.patch.margin)
     }
 
     fn place(&self, points: &Points) -> Vec3 {

@@ -1,6 +1,9 @@
 //! A body plan: a trunk, and limbs that hang from it.
 
+use fearless_simd::Simd;
+
 use super::role::{Digit, LimbKind, Role, Segment, Side};
+use crate::math::lanes::{Poses, Vectors, kernel};
 use crate::math::rotation::aligning;
 use crate::math::signal::mean;
 use crate::math::two_bone::TwoBoneChain;
@@ -81,6 +84,19 @@ impl Limb {
         let socket = pose[self.upper].translation;
         let tip = self.tip_in(pose);
         [socket, self.lower.map_or((socket + tip) / 2.0, |lower| pose[lower].translation), tip]
+    }
+
+    /// As [`points_in`](Self::points_in), in each pose of a block.
+    pub(crate) fn points_in_block<S: Simd>(&self, simd: S, poses: &Poses) -> [Vectors<S>; 3] {
+        kernel!(simd, {
+            let socket = poses.translation(simd, self.upper);
+            let tip = poses.bone(simd, self.last()).point(self.tip);
+            [
+                socket,
+                if let Some(lower) = self.lower { poses.translation(simd, lower) } else { (socket + tip) * 0.5 },
+                tip,
+            ]
+        })
     }
 
     /// The limb as two-bone IK sees it. One that cannot bend is all upper bone.
@@ -185,6 +201,16 @@ impl BoneMap {
     /// The point between the sockets of the legs or of the arms.
     pub fn between_sockets(&self, kind: LimbKind, pose: &[Rigid]) -> Vec3 {
         centroid(self.limbs_of(kind).map(|limb| pose[limb.upper].translation))
+    }
+
+    /// As [`between_sockets`](Self::between_sockets), in each pose of a block.
+    #[inline(always)]
+    pub(crate) fn between_sockets_in_block<S: Simd>(&self, simd: S, kind: LimbKind, poses: &Poses) -> Vectors<S> {
+        let mut sum = Vectors::zero(simd);
+        for limb in self.limbs_of(kind) {
+            sum = sum + poses.translation(simd, limb.upper);
+        }
+        sum * (self.limbs_of(kind).count().max(1) as f32).recip()
     }
 
     /// The vector from the right socket to the left one.

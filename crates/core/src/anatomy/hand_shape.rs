@@ -40,6 +40,40 @@ impl HandShape {
         finger([8.0, 2.0, -2.0], -11.0),
     ]);
 
+    /// Straight fingers, well spread.
+    pub const OPEN: Self = Self([
+        DigitShape { curl: [8.0, -6.0, -6.0], spread: [50.0, 0.0, 4.0] },
+        finger([2.0, 3.0, 2.0], 11.0),
+        finger([2.0, 3.0, 2.0], 0.0),
+        finger([2.0, 3.0, 2.0], -11.0),
+        finger([2.0, 3.0, 2.0], -23.0),
+    ]);
+
+    /// The fingertips are in the palm, and the thumb lies across the first two fingers.
+    pub const FIST: Self = Self([
+        DigitShape { curl: [38.0, 8.0, 20.0], spread: [20.0, -42.0, -48.0] },
+        finger([80.0, 100.0, 55.0], 0.0),
+        finger([85.0, 100.0, 55.0], 0.0),
+        finger([88.0, 100.0, 55.0], 0.0),
+        finger([90.0, 95.0, 55.0], 0.0),
+    ]);
+
+    /// A hand around a handle about 4 cm thick, with the thumb against the fingers.
+    pub const GRIP: Self = Self([
+        DigitShape { curl: [50.0, 4.0, 0.0], spread: [24.0, -26.0, -32.0] },
+        finger([42.0, 66.0, 38.0], 1.0),
+        finger([50.0, 70.0, 40.0], 0.0),
+        finger([54.0, 70.0, 40.0], 0.0),
+        finger([58.0, 64.0, 38.0], -1.0),
+    ]);
+
+    /// A fist with a straight index finger.
+    pub const POINT: Self = {
+        let Self(mut digits) = Self::FIST;
+        digits[Digit::Index as usize] = finger([6.0, 3.0, 2.0], 0.0);
+        Self(digits)
+    };
+
     /// The anatomical frame of one of a digit's `count` bones, in that of its hand.
     pub fn rotation(&self, side: Side, digit: Digit, bone: usize, count: usize) -> Quat {
         let DigitShape { curl, spread } = self.0[digit as usize];

@@ -8,7 +8,7 @@ use super::bone_map::{BoneMap, Limb};
 use super::role::LimbKind;
 use crate::data::poses::WorldClip;
 use crate::data::skeleton::{Skeleton, forward_kinematics};
-use crate::math::{Quat, Rigid, Vec3};
+use crate::math::{Quat, Rigid, Vec3, product, turned};
 
 /// The bones of a body, parents first and fingers last, joined as a body is, however the file's tree joins them.
 #[derive(Debug, Clone)]
@@ -20,6 +20,8 @@ pub struct Rig {
     pub rest: Vec<Rigid>,
     /// What a warning calls each bone: its role by the VRM name, or without a role the name of its joint.
     pub names: Arc<[String]>,
+    /// For each bone, itself and all the bones below it.
+    carried: Arc<[Vec<usize>]>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -49,7 +51,11 @@ impl Rig {
         let rest = bones.iter().map(|bone| bone.in_world(rest)).collect();
         let mut names: Vec<String> = bones.iter().map(|bone| skeleton.names()[bone.joint].clone()).collect();
         bone_map.roles().into_iter().for_each(|(role, bone)| names[bone] = role.to_string());
-        Self { bones, bone_map, rest, names: names.into() }
+        let mut carried = vec![Vec::new(); bones.len()];
+        for bone in 0..bones.len() {
+            std::iter::successors(Some(bone), |&bone| bones[bone].parent).for_each(|above| carried[above].push(bone));
+        }
+        Self { bones, bone_map, rest, names: names.into(), carried: carried.into() }
     }
 
     /// How many of the first bones are not fingers.
@@ -61,6 +67,11 @@ impl Rig {
     /// The bone itself, then its parent, and so on up to the hips.
     pub fn lineage(&self, bone: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(bone), |&bone| self.bones[bone].parent)
+    }
+
+    /// The bone itself and all the bones below it, parents first.
+    pub fn carried(&self, bone: usize) -> &[usize] {
+        &self.carried[bone]
     }
 
     /// The bone itself, or its hand if it is a finger's.
@@ -144,11 +155,9 @@ impl Rig {
     /// Turns a bone about its origin, in the world's axes, with all that it carries.
     pub fn turn(&self, pose: &mut [Rigid], bone: usize, by: Quat) {
         let pivot = pose[bone].translation;
-        let mut is_carried = vec![false; pose.len()];
-        for (index, placed) in pose.iter_mut().enumerate().skip(bone) {
-            is_carried[index] = index == bone || self.bones[index].parent.is_some_and(|parent| is_carried[parent]);
-            if is_carried[index] {
-                *placed = Rigid::new(pivot + by * (placed.translation - pivot), by * placed.rotation);
+        for &index in self.carried(bone) {
+            if let Some(placed) = pose.get_mut(index) {
+                *placed = Rigid::new(pivot + turned(by, placed.translation - pivot), product(by, placed.rotation));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! World-space poses through time, stored frame by frame.
 
+use crate::math::lanes::{LANES, Poses};
 use crate::math::rotation::{normalized, signed_like};
 use crate::math::{Rigid, Vec3};
 
@@ -15,11 +16,16 @@ pub struct WorldClip {
 }
 
 impl WorldClip {
+    /// Poses in which every bone is at the origin, unturned. There is at least one frame and one bone.
+    pub fn new(rate: f32, frames: usize, bones: usize) -> Self {
+        Self { rate, stretches: false, bones, data: vec![Rigid::identity(); frames * bones] }
+    }
+
     /// Calls `fill` with each frame's number and its bones, in order. There is at least one of each.
     pub fn from_fn(rate: f32, frames: usize, bones: usize, mut fill: impl FnMut(usize, &mut [Rigid])) -> Self {
-        let mut data = vec![Rigid::identity(); frames * bones];
-        data.chunks_exact_mut(bones).enumerate().for_each(|(frame, pose)| fill(frame, pose));
-        Self { rate, stretches: false, bones, data }
+        let mut poses = Self::new(rate, frames, bones);
+        poses.iter_mut().enumerate().for_each(|(frame, pose)| fill(frame, pose));
+        poses
     }
 
     pub fn frames(&self) -> usize {
@@ -49,6 +55,16 @@ impl WorldClip {
         self.data.chunks_exact_mut(self.bones)
     }
 
+    /// The frames in blocks, for vector lanes.
+    pub fn blocks(&self) -> impl Iterator<Item = Poses<'_>> {
+        self.data.chunks(LANES * self.bones).map(|block| Poses::new(block, self.bones))
+    }
+
+    /// The poses of each block, one after another.
+    pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut [Rigid]> {
+        self.data.chunks_mut(LANES * self.bones)
+    }
+
     /// The path of a point that is fixed to a bone.
     pub fn path(&self, bone: usize, point: Vec3) -> Vec<Vec3> {
         self.iter().map(|pose| pose[bone].point(point)).collect()
@@ -57,6 +73,11 @@ impl WorldClip {
     /// Some of the frames; at least one.
     pub fn cut(&self, frames: &std::ops::Range<usize>) -> Self {
         Self { data: self.data[frames.start * self.bones..frames.end * self.bones].to_vec(), ..*self }
+    }
+
+    /// Drops all but some of the frames.
+    pub fn keep(&mut self, frames: &std::ops::Range<usize>) {
+        keep(&mut self.data, &(frames.start * self.bones..frames.end * self.bones));
     }
 
     /// Any frames in any order, each moved; at least one.
@@ -79,6 +100,12 @@ impl WorldClip {
     pub fn transform(&mut self, by: Rigid) {
         self.data.iter_mut().for_each(|bone| *bone = by * *bone);
     }
+}
+
+/// Drops all but some of the items. Dropping only the last ones costs nothing.
+pub fn keep<T>(items: &mut Vec<T>, kept: &std::ops::Range<usize>) {
+    items.truncate(kept.end);
+    items.drain(..kept.start);
 }
 
 /// A pose for each of some moments, which are in frames.
@@ -115,10 +142,10 @@ pub fn cubic(moment: f32, last: usize, at: impl Fn(usize) -> Rigid) -> Rigid {
 
 /// The velocity along a path in each frame, by central differences.
 pub fn velocities(path: &[Vec3], rate: f32) -> Vec<Vec3> {
-    let at = |frame: usize| {
-        let before = frame.saturating_sub(1);
-        let after = (frame + 1).min(path.len() - 1);
-        (path[after] - path[before]) * (rate / (after - before).max(1) as f32)
-    };
-    (0..path.len()).map(at).collect()
+    let [first, second, ..] = *path else { return vec![Vec3::zeros(); path.len()] };
+    let mut velocities = Vec::with_capacity(path.len());
+    velocities.push((second - first) * rate);
+    velocities.extend(path.iter().zip(&path[2..]).map(|(before, after)| (after - before) * (rate / 2.0)));
+    velocities.push((path[path.len() - 1] - path[path.len() - 2]) * rate);
+    velocities
 }

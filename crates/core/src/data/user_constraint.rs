@@ -19,11 +19,28 @@ pub struct UserConstraint {
     pub targets: Vec<Target>,
 }
 
+impl UserConstraint {
+    /// This for a clip of which each frame is one of the old clip's, moved.
+    pub fn excerpt(&self, sources: &[(usize, Rigid)]) -> Self {
+        let target = |&(frame, moved): &(usize, Rigid)| Target {
+            place: moved * self.targets[frame].place,
+            ..self.targets[frame]
+        };
+        Self { targets: sources.iter().map(target).collect(), label: self.label.clone(), ..*self }
+    }
+
+    pub fn cut(&self, frames: &std::ops::Range<usize>) -> Self {
+        Self { targets: self.targets[frames.clone()].to_vec(), label: self.label.clone(), ..*self }
+    }
+}
+
 /// What a [`UserConstraint`] makes of its targets. A mirror leaves it as it is.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum UserConstraintKind {
     /// The point is at the target.
     Place,
+    /// As [`Place`](Self::Place), but the base motion has yet to be posed for it.
+    Pin,
     /// The point is above or below the target.
     Footprint,
     /// The point is on a shape that lies at the target.
@@ -32,7 +49,7 @@ pub enum UserConstraintKind {
     Orientation,
     /// The point is an axis of the bone, which points at the target.
     Look,
-    /// The bone keeps the rotation on its parent that it has before the solve.
+    /// The solve turns the bone on its parent by just the rotation vector that the point holds, in the bone's frame.
     Key,
     /// The centre of mass is at the target.
     Mass,
@@ -47,11 +64,22 @@ pub enum UserConstraintKind {
 pub struct Target {
     /// The target on the stage. Give a direction as its Y or Z axis: those are the ones that a mirror reflects.
     pub place: Rigid,
-    /// From 0, where the user constraint is idle and its place means nothing, to 1.
+    /// At 1 the user constraint holds. Below that it eases in or out, and at 0 its place means nothing.
     pub weight: f32,
 }
 
+impl UserConstraintKind {
+    /// Whether it says where the point is.
+    pub fn is_on_place(self) -> bool {
+        matches!(self, Self::Place | Self::Pin | Self::Locus(_))
+    }
+}
+
 impl Target {
+    pub fn holds(&self) -> bool {
+        self.weight >= 1.0
+    }
+
     pub const IDLE: Self = Self {
         place: Rigid {
             translation: Vec3::new(0.0, 0.0, 0.0),

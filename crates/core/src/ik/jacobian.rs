@@ -205,7 +205,7 @@ impl Jacobian {
                 }
                 if !column.is_held {
                     spread(entries, &mut self.panels);
-                    self.system.add_equation(simd, &self.panels, 0.0, 1.0);
+                    self.system.add_equation(simd, self.panels.iter().map(|(panel, entries)| (*panel, entries)), 0.0, 1.0);
                 }
             }
         });

@@ -1,70 +1,113 @@
 //! How far the keys so far have moved a joint from where the clip has it.
 
-use crate::math::{Quat, Vec3, product, turned};
+use fearless_simd::prelude::*;
 
-/// The joint as it is played, in the space of the joint as it should be.
+use crate::math::lanes::{LANES, Lanes, Rigids, Rotations, Vectors, append, read, vectorised};
+use crate::math::{Quat, Vec3};
+
+/// The share of the tolerance that a joint's translation may use. The rest is left for rotations.
+const TRANSLATION_SHARE: f32 = 0.35;
+
+/// The joint as it is played, in the space of the joint as it should be, in each frame. The default has no frames.
 ///
 /// A parent's drift becomes its child's in two steps: to the child's place, and then into its axes.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Drift(Vec<Block>);
+
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Drift {
-    turn: Quat,
-    shift: Vec3,
+struct Block {
+    turn: [Lanes; 4],
+    shift: [Lanes; 3],
+}
+
+/// For each frame, the value that cancels the drift, and how far a channel may stray from it.
+pub(super) struct Aims<T> {
+    pub values: Vec<T>,
+    pub rooms: Vec<f32>,
 }
 
 impl Drift {
-    pub fn none() -> Self {
-        Self { turn: Quat::identity(), shift: Vec3::zeros() }
-    }
-
-    #[inline]
-    pub fn angle(&self) -> f32 {
-        self.axis().norm()
-    }
-
-    #[inline]
-    pub fn distance(&self) -> f32 {
-        self.shift.norm()
-    }
-
-    /// The rotation vector. A drift is so small that its square is negligible.
-    #[inline]
-    fn axis(&self) -> Vec3 {
-        Vec3::new(self.turn.i, self.turn.j, self.turn.k) * 2.0
+    /// Gives it this many frames without any drift, unless it has them already.
+    pub fn cover(&mut self, frames: usize) {
+        let zero = Lanes::default();
+        self.0
+            .resize(frames.div_ceil(LANES), Block { turn: [zero, zero, zero, Lanes([1.0; LANES])], shift: [zero; 3] });
     }
 
     /// Carries the drift on to a child that is fixed at `place`.
-    #[inline]
     pub fn move_to(&mut self, place: Vec3) {
-        self.shift += self.axis().cross(&place);
+        vectorised!(simd => for block in &mut self.0 {
+            let Rigids { translation, rotation } = block.load(simd);
+            block.shift = (translation + axis(rotation).cross(Vectors::splat(simd, place))).stored();
+        });
     }
 
-    /// The translation that cancels the drift, for a child that should be at `place`.
-    #[inline]
-    pub fn aim_place(&self, place: Vec3) -> Vec3 {
-        self.turn.inverse() * (place - self.shift)
+    /// Carries the drift into the axes of a child that is fixed at `turn`.
+    pub fn turn_to(&mut self, turn: Quat) {
+        vectorised!(simd => for block in &mut self.0 {
+            let back = Rotations::splat(simd, turn.inverse());
+            let Rigids { translation, rotation } = block.load(simd);
+            block.turn = Rotations { imaginary: back.turn(rotation.imaginary), ..rotation }.stored();
+            block.shift = back.turn(translation).stored();
+        });
     }
 
-    /// Carries the drift on to a child whose translation misses its aim.
-    #[inline]
-    pub fn miss_place(&mut self, aim: Vec3, played: Vec3) {
-        self.shift = played - aim;
+    /// The aims of a child that should be at `places`, and whose skin is within `reach`.
+    pub fn aim_places(&self, places: &[Vec3], tolerances: &[f32], reach: f32) -> Aims<Vec3> {
+        let frames = places.len();
+        let mut aims = Aims { values: Vec::with_capacity(frames), rooms: Vec::with_capacity(frames) };
+        vectorised!(simd => for (index, block) in self.0.iter().enumerate() {
+            let drift = block.load(simd);
+            let tolerance = read(simd, tolerances, index * LANES);
+            let room = (tolerance - axis(drift.rotation).norm() * reach).min(tolerance * TRANSLATION_SHARE);
+            append(&mut aims.values, drift.back(read(simd, places, index * LANES)), frames);
+            append(&mut aims.rooms, room, frames);
+        });
+        aims
     }
 
-    /// The rotation that cancels the drift, for a child that should have `turn`.
-    #[inline]
-    pub fn aim_turn(&self, turn: Quat) -> Quat {
-        product(self.turn.inverse(), turn)
+    /// Carries the drift on to a child whose translations miss their aims.
+    pub fn miss_places(&mut self, aims: &[Vec3], played: &[Vec3]) {
+        vectorised!(simd => for (index, block) in self.0.iter_mut().enumerate() {
+            block.shift = (read(simd, played, index * LANES) - read(simd, aims, index * LANES)).stored();
+        });
     }
 
-    /// Carries the drift into the axes of a child that should have `turn`, and whose rotation misses its aim.
-    #[inline]
-    pub fn miss_turn(&mut self, turn: Quat, aim: Quat, played: Quat) {
-        let mut missed = Quat::identity();
-        if played.coords != aim.coords {
-            missed = product(aim.inverse(), played);
+    /// The aims of a child that should have `turns`, and whose skin is within `reach`.
+    pub fn aim_turns(&self, turns: &[Quat], tolerances: &[f32], reach: f32) -> Aims<Quat> {
+        let frames = turns.len();
+        let mut aims = Aims { values: Vec::with_capacity(frames), rooms: Vec::with_capacity(frames) };
+        vectorised!(simd => for (index, block) in self.0.iter().enumerate() {
+            let drift = block.load(simd);
+            let room = (read(simd, tolerances, index * LANES) - drift.translation.norm()) / reach;
+            append(&mut aims.values, drift.rotation.inverse() * read(simd, turns, index * LANES), frames);
+            append(&mut aims.rooms, room, frames);
+        });
+        aims
+    }
+
+    /// Carries the drift into the axes of a child that should have `turns`, and whose rotations miss their aims.
+    pub fn miss_turns(&mut self, turns: &[Quat], aims: &[Quat], played: &[Quat]) {
+        vectorised!(simd => for (index, block) in self.0.iter_mut().enumerate() {
+            let aim = read(simd, aims, index * LANES);
+            let played = read(simd, played, index * LANES);
             // Aims are made from this, so an error in its length would double with each joint.
-            missed.renormalize_fast();
-        }
-        *self = Self { turn: missed, shift: turned(turn.inverse(), self.shift) };
+            let missed = (aim.inverse() * played).normalized();
+            block.turn = Rotations::identity(simd).or_else(played.equals(aim), missed).stored();
+            block.shift = read(simd, turns, index * LANES).inverse().turn(Vectors::load(simd, &block.shift)).stored();
+        });
     }
+}
+
+impl Block {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> Rigids<S> {
+        Rigids { translation: Vectors::load(simd, &self.shift), rotation: Rotations::load(simd, &self.turn) }
+    }
+}
+
+/// The rotation vectors. A drift is so small that its square is negligible.
+#[inline(always)]
+fn axis<S: Simd>(turn: Rotations<S>) -> Vectors<S> {
+    turn.imaginary * 2.0
 }

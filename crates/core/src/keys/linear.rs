@@ -2,69 +2,105 @@
 //!
 //! Each frame that a run passes allows a ball of velocities. Keeping one ball that lies within all of those so far,
 //! and not the frames themselves, makes a step cost the same however long the run is.
+//!
+//! Most runs are short, so those from a key and from the frames after it are tried together, one in each lane.
+
+use fearless_simd::i32x8;
+use fearless_simd::prelude::*;
 
 use super::value::Value;
-use crate::math::Vec3;
+use crate::math::lanes::{Floats, LANES, Mask, Vectors, append, read, vectorised};
 
 /// A run is given up after this many frames in a row at which it could not end.
-const MOST_MISSES: usize = 2;
+const MOST_MISSES: f32 = 2.0;
 
 /// The frames that need a key, with the first and the last.
 pub(super) fn keys<T: Value>(aims: &[T], rooms: &[f32]) -> Vec<usize> {
     let mut keys = Vec::with_capacity(aims.len());
     let mut key = 0;
-    while key < aims.len() {
-        keys.push(key);
-        key += run(&aims[key..], &rooms[key..]);
-    }
+    vectorised!(simd => while key < aims.len() {
+        let lengths = runs(simd, &aims[key..], &rooms[key..]);
+        let first = key;
+        while let Some(&length) = lengths.get(key - first).filter(|_| key < aims.len()) {
+            keys.push(key);
+            key += length as usize;
+        }
+    });
     keys
 }
 
-/// How many frames after the first the next key lies.
+/// For each of the first frames, how many frames later the next key would lie if it had one itself.
 #[inline(always)]
-fn run<T: Value>(aims: &[T], rooms: &[f32]) -> usize {
-    let ball_at = |frame: usize| {
-        let share = 1.0 / frame as f32;
-        Some(Ball { centre: aims[0].way_to(*aims.get(frame)?)? * share, radius: rooms[frame] * share })
-    };
-    let mut end = 1;
-    let Some(mut allowed) = ball_at(1) else { return end };
-    for frame in 2.. {
-        let Some(ball) = ball_at(frame).filter(|_| allowed.radius > 0.0) else { break };
-        let gap = (ball.centre - allowed.centre).norm();
-        if gap <= allowed.radius {
-            end = frame;
-        } else if frame - end > MOST_MISSES || gap >= allowed.radius + ball.radius {
+fn runs<S: Simd, T: Value>(simd: S, aims: &[T], rooms: &[f32]) -> [i32; LANES] {
+    let starts = read(simd, aims, 0);
+    let mut lengths = Floats::splat(simd, 1.0);
+    let (mut allowed, mut is_open) = Balls::at::<T>(simd, 1, starts, aims, rooms);
+    for step in 2.. {
+        is_open &= allowed.radius.simd_gt(0.0);
+        if is_open.all_false() {
             break;
         }
+        let (ball, is_reached) = Balls::at::<T>(simd, step, starts, aims, rooms);
+        let step = Floats::splat(simd, step as f32);
+        let gap = (ball.centre - allowed.centre).norm();
+        let can_end = gap.simd_le(allowed.radius);
+        let may_end_later = (step - lengths).simd_le(MOST_MISSES) & gap.simd_lt(allowed.radius + ball.radius);
+        is_open &= is_reached & (can_end | may_end_later);
+        lengths = (is_open & can_end).select(step, lengths);
         allowed = allowed.within(ball, gap);
     }
-    end
+    lengths.to_int::<i32x8<S>>().to_array()
 }
 
-/// Replaces the values between the keys by what a player shows there.
-pub(super) fn play<T: Value>(keys: &[usize], values: &mut [T]) {
-    for pair in keys.windows(2).filter(|pair| pair[1] > pair[0] + 1) {
-        let from = values[pair[0]];
-        let span = pair[1] - pair[0];
-        let step = from.way_to(values[pair[1]]).unwrap_or_default() / span as f32;
-        (1..span).for_each(|frame| values[pair[0] + frame] = from.moved(step * frame as f32));
-    }
+/// What a player shows in each frame, if only some of the `aims` are `keys`.
+pub(super) fn play<T: Value>(keys: &[usize], aims: &[T]) -> Vec<T> {
+    let last = aims.len() - 1;
+    let mut played = Vec::with_capacity(aims.len());
+    // The index of the latest key.
+    let mut key = 0;
+    vectorised!(simd => for first in (0..aims.len()).step_by(LANES) {
+        let [mut from, mut to] = [[aims[0]; LANES]; 2];
+        let [mut gone, mut spans] = [[0.0; LANES]; 2];
+        for lane in 0..LANES {
+            let frame = last.min(first + lane);
+            key += usize::from(keys.get(key + 1) == Some(&frame));
+            let next = *keys.get(key + 1).unwrap_or(&(last + 1));
+            from[lane] = aims[keys[key]];
+            to[lane] = aims[next.min(last)];
+            gone[lane] = (frame - keys[key]) as i32 as f32;
+            spans[lane] = (next - keys[key]) as i32 as f32;
+        }
+        let from = T::pack(simd, &from);
+        let (way, _) = T::ways(from, T::pack(simd, &to));
+        let share = Floats::load_array(simd, gone) / Floats::load_array(simd, spans);
+        append(&mut played, T::moved(from, way * share), aims.len());
+    });
+    played
 }
 
 #[derive(Clone, Copy)]
-struct Ball {
-    centre: Vec3,
-    radius: f32,
+struct Balls<S: Simd> {
+    centre: Vectors<S>,
+    radius: Floats<S>,
 }
 
-impl Ball {
-    /// The largest ball within both this and one whose centre is `gap` away.
-    #[inline]
-    fn within(self, other: Self, gap: f32) -> Self {
-        // Along the line from this centre to the other.
-        let (near, far) = ((gap - other.radius).max(-self.radius), (gap + other.radius).min(self.radius));
-        let shift = (near + far) / (2.0 * gap).max(f32::MIN_POSITIVE);
-        Self { centre: self.centre + (other.centre - self.centre) * shift, radius: (far - near) / 2.0 }
+impl<S: Simd> Balls<S> {
+    /// The velocities that pass the aims `step` frames after the `starts`, and the lanes that can be blended so far.
+    #[inline(always)]
+    fn at<T: Value>(simd: S, step: usize, starts: T::Block<S>, aims: &[T], rooms: &[f32]) -> (Self, Mask<S>) {
+        let share = 1.0 / step as f32;
+        let (way, is_near) = T::ways(starts, read(simd, aims, step));
+        let has_frame = Mask::from_bitmask(simd, (1 << aims.len().saturating_sub(step).min(LANES)) - 1);
+        (Self { centre: way * share, radius: read(simd, rooms, step) * share }, is_near & has_frame)
+    }
+
+    /// The largest balls within both these and some whose centres are `gap` away.
+    #[inline(always)]
+    fn within(self, other: Self, gap: Floats<S>) -> Self {
+        // These are measured along the line from this centre to the other.
+        let near = (gap - other.radius).max(-self.radius);
+        let far = (gap + other.radius).min(self.radius);
+        let shift = (near + far) / (gap + gap).max(f32::MIN_POSITIVE);
+        Self { centre: (other.centre - self.centre).mul_add(shift, self.centre), radius: (far - near) * 0.5 }
     }
 }

@@ -14,19 +14,18 @@ mod reach;
 mod tests;
 mod value;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 pub use curves::{of_curves, undo_scales};
 pub use reach::skin_radii;
 
-use self::drift::Drift;
+use self::drift::{Aims, Drift};
 use self::value::Value;
 use crate::data::animation::{Channel, Values};
 use crate::data::clip::{Keyed, LocalClip, Track};
 use crate::data::skeleton::Skeleton;
 
-/// The share of the tolerance that a joint's translation may use. The rest is left for rotations.
-const TRANSLATION_SHARE: f32 = 0.35;
 /// About what a channel's own list of times adds to a file's JSON, in bytes.
 const TIMES_OVERHEAD: usize = 110;
 
@@ -60,9 +59,9 @@ pub fn reduce(clip: &LocalClip, skeleton: &Skeleton, keyed: &[Keyed], wanted: &T
     }
 
     let mut channels = Vec::new();
-    let mut fitter = Fitter::new(clip.rate, wanted.is_cubic);
+    let fitter = Fitter { rate: clip.rate, is_cubic: wanted.is_cubic };
     // Only the drifts of joints with children still to come are held. An empty one is no drift.
-    let mut drifts: Vec<Vec<Drift>> = vec![Vec::new(); skeleton.len()];
+    let mut drifts = vec![Drift::default(); skeleton.len()];
     let mut last_child = vec![0; skeleton.len()];
     parents.iter().enumerate().for_each(|(joint, parent)| parent.iter().for_each(|&parent| last_child[parent] = joint));
     for (joint, track) in clip.tracks.iter().enumerate() {
@@ -70,36 +69,33 @@ pub fn reduce(clip: &LocalClip, skeleton: &Skeleton, keyed: &[Keyed], wanted: &T
         let mut drift = match parents[joint] {
             Some(parent) if last_child[parent] == joint => std::mem::take(&mut drifts[parent]),
             Some(parent) if is_needed => drifts[parent].clone(),
-            _ => Vec::new(),
+            _ => Drift::default(),
         };
         let mut tolerances = Vec::new();
         if moves(track) {
-            drift.resize(clip.frames, Drift::none());
+            drift.cover(clip.frames);
             tolerances = wanted.tolerances(skeleton, joint, clip.frames);
         }
         let reach = reaches[joint];
 
         if let [place] = track.translations[..] {
             channels.extend(keyed[joint].translation.then(|| constant(joint, place)));
-            drift.iter_mut().filter(|_| is_needed).for_each(|drift| drift.move_to(place));
+            drift.move_to(place);
         } else {
-            let aims: Vec<_> = drift.iter().zip(&track.translations).map(|(drift, &to)| drift.aim_place(to)).collect();
-            let room = |(drift, &all): (&Drift, &f32)| (all - drift.angle() * reach).min(all * TRANSLATION_SHARE);
-            let (channel, played) = fitter.fit(joint, &aims, drift.iter().zip(&tolerances).map(room));
-            drift.iter_mut().zip(aims).zip(played).for_each(|((drift, aim), played)| drift.miss_place(aim, played));
+            let Aims { values, rooms } = drift.aim_places(&track.translations, &tolerances, reach);
+            let (channel, played) = fitter.fit(joint, &values, &rooms);
+            drift.miss_places(&values, &played);
             channels.push(channel);
         }
 
         if let [turn] = track.rotations[..] {
             channels.extend(keyed[joint].rotation.then(|| constant(joint, turn)));
-            drift.iter_mut().filter(|_| is_needed).for_each(|drift| drift.miss_turn(turn, drift.aim_turn(turn), turn));
+            drift.turn_to(turn);
         } else {
-            let aims: Vec<_> = drift.iter().zip(&track.rotations).map(|(drift, &to)| drift.aim_turn(to)).collect();
-            let room = |(drift, all): (&Drift, &f32)| (all - drift.distance()) / reach;
-            let (channel, played) = fitter.fit(joint, &aims, drift.iter().zip(&tolerances).map(room));
+            let Aims { values, rooms } = drift.aim_turns(&track.rotations, &tolerances, reach);
+            let (channel, played) = fitter.fit(joint, &values, &rooms);
             if carries_motion[joint] {
-                let frames = drift.iter_mut().zip(&track.rotations).zip(aims).zip(played);
-                frames.for_each(|(((drift, &turn), aim), played)| drift.miss_turn(turn, aim, played));
+                drift.miss_turns(&track.rotations, &values, &played);
             }
             channels.push(channel);
         }
@@ -112,7 +108,7 @@ pub fn reduce(clip: &LocalClip, skeleton: &Skeleton, keyed: &[Keyed], wanted: &T
 
 /// A channel with a key on every frame, or a single key if nothing changes.
 pub fn every_frame<T: Value>(joint: usize, values: &[T], rate: f64, is_cubic: bool) -> Channel {
-    Fitter::new(rate, is_cubic).fit(joint, values, values.iter().map(|_| 0.0)).0
+    Fitter { rate, is_cubic }.fit(joint, values, &vec![0.0; values.len()]).0
 }
 
 fn moves(track: &Track) -> bool {
@@ -145,32 +141,26 @@ impl Tolerances<'_> {
 struct Fitter {
     rate: f64,
     is_cubic: bool,
-    rooms: Vec<f32>,
 }
 
 impl Fitter {
-    fn new(rate: f64, is_cubic: bool) -> Self {
-        Self { rate, is_cubic, rooms: Vec::new() }
-    }
-
     /// A channel whose error at each aim is within that frame's room, and the value that it plays in each frame.
-    fn fit<T: Value>(&mut self, joint: usize, aims: &[T], rooms: impl Iterator<Item = f32>) -> (Channel, Vec<T>) {
-        self.rooms.clear();
-        self.rooms.extend(rooms);
-        if aims.iter().zip(&self.rooms).all(|(&aim, room)| aim.distance(aims[0]) <= room.max(0.0)) {
-            return (constant(joint, aims[0]), vec![aims[0]; aims.len()]);
+    fn fit<'a, T: Value>(&self, joint: usize, aims: &'a [T], rooms: &[f32]) -> (Channel, Cow<'a, [T]>) {
+        if aims.iter().zip(rooms).all(|(&aim, room)| aim.distance(aims[0]) <= room.max(0.0)) {
+            return (constant(joint, aims[0]), vec![aims[0]; aims.len()].into());
         }
-        let mut played = aims.to_vec();
+        let mut played = Cow::Borrowed(aims);
         let (frames, values) = if self.is_cubic {
-            let (frames, entries) = cubic::fit(aims, &self.rooms, self.rate as f32, &mut played);
+            let (frames, entries) = cubic::fit(aims, rooms, self.rate as f32, played.to_mut());
             (frames, Values::Cubic(Box::new(T::values(entries))))
         } else {
-            let mut frames = linear::keys(aims, &self.rooms);
+            let mut frames = linear::keys(aims, rooms);
             // Channels with every frame share their times, so leaving out only a few keys would make a larger file.
             if frames.len() * size_of::<(f32, T)>() + TIMES_OVERHEAD >= size_of_val(aims) {
                 frames = (0..aims.len()).collect();
+            } else {
+                played = linear::play(&frames, aims).into();
             }
-            linear::play(&frames, &mut played);
             let values = T::values(frames.iter().map(|&frame| aims[frame]).collect());
             (frames, values)
         };

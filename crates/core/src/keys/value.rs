@@ -1,24 +1,26 @@
 //! What a fit needs to know of translations and rotations.
 
+use fearless_simd::prelude::*;
 use nalgebra::{Quaternion, Vector4};
 
 use crate::data::animation::Values;
-use crate::math::{Quat, Vec3, product};
+use crate::math::lanes::{Mask, Packed, Rotations, Vectors, polynomial};
+use crate::math::{Quat, Vec3};
 
 /// The series below are exact to single precision up to this cosine of half a turn (35°).
 const LEAST_COSINE: f32 = 0.954;
 
-pub trait Value: Copy {
+pub trait Value: Packed {
     fn values(entries: Vec<Self>) -> Values;
 
     /// The distance to another value, as a length or an angle.
     fn distance(self, other: Self) -> f32;
 
-    /// The way to another value, in a space in which glTF's linear blends from this one are straight and even.
-    /// None if it is too far to be blended to.
-    fn way_to(self, other: Self) -> Option<Vec3>;
+    /// The ways between values, in a space in which glTF's linear blends are straight and even, and the lanes in which
+    /// they are near enough to be blended.
+    fn ways<S: Simd>(from: Self::Block<S>, to: Self::Block<S>) -> (Vectors<S>, Mask<S>);
 
-    fn moved(self, way: Vec3) -> Self;
+    fn moved<S: Simd>(from: Self::Block<S>, ways: Vectors<S>) -> Self::Block<S>;
 
     /// The numbers that glTF's splines blend.
     fn coordinates(self) -> Vector4<f32>;
@@ -39,14 +41,14 @@ impl Value for Vec3 {
         (self - other).norm()
     }
 
-    #[inline]
-    fn way_to(self, other: Self) -> Option<Vec3> {
-        Some(other - self)
+    #[inline(always)]
+    fn ways<S: Simd>(from: Vectors<S>, to: Vectors<S>) -> (Vectors<S>, Mask<S>) {
+        (to - from, Mask::splat(from.x.simd, true))
     }
 
-    #[inline]
-    fn moved(self, way: Vec3) -> Self {
-        self + way
+    #[inline(always)]
+    fn moved<S: Simd>(from: Vectors<S>, ways: Vectors<S>) -> Vectors<S> {
+        from + ways
     }
 
     #[inline]
@@ -76,23 +78,20 @@ impl Value for Quat {
         2.0 * (self.coords - other.coords).norm()
     }
 
-    /// The rotation vector, by the series of the arc sine.
+    /// The rotation vectors, by the series of the arc sine.
     #[inline(always)]
-    fn way_to(self, other: Self) -> Option<Vec3> {
-        let turn = product(self.inverse(), other);
-        let axis = Vec3::new(turn.i, turn.j, turn.k);
-        let square = turn.i * turn.i + turn.j * turn.j + turn.k * turn.k;
-        let factor = 2.0 + square * (1.0 / 3.0 + square * (3.0 / 20.0 + square * (5.0 / 56.0 + square * 0.066)));
-        (turn.w > LEAST_COSINE).then_some(axis * factor)
+    fn ways<S: Simd>(from: Rotations<S>, to: Rotations<S>) -> (Vectors<S>, Mask<S>) {
+        let Rotations { imaginary, real } = from.inverse() * to;
+        let factor = polynomial([0.066, 5.0 / 56.0, 3.0 / 20.0, 1.0 / 3.0, 2.0], imaginary.dot(imaginary));
+        (imaginary * factor, real.simd_gt(LEAST_COSINE))
     }
 
-    /// Applies a rotation vector, by the series of the sine and the cosine.
+    /// Applies rotation vectors, by the series of the sine and the cosine.
     #[inline(always)]
-    fn moved(self, way: Vec3) -> Self {
-        let square = way.norm_squared() / 4.0;
-        let axis = way * (0.5 - square * (1.0 / 12.0 - square * (1.0 / 240.0)));
-        let cosine = 1.0 - square * (0.5 - square * (1.0 / 24.0 - square * (1.0 / 720.0)));
-        product(self, Quat::new_unchecked(Quaternion::new(cosine, axis.x, axis.y, axis.z)))
+    fn moved<S: Simd>(from: Rotations<S>, ways: Vectors<S>) -> Rotations<S> {
+        let square = ways.dot(ways) * 0.25;
+        let imaginary = ways * polynomial([1.0 / 240.0, -1.0 / 12.0, 0.5], square);
+        from * Rotations { imaginary, real: polynomial([-1.0 / 720.0, 1.0 / 24.0, -0.5, 1.0], square) }
     }
 
     #[inline]

@@ -24,31 +24,52 @@ pub(crate) struct Banded<T> {
 impl<T: Real> Banded<T> {
     /// Makes this all zeros, in its old memory. `end` gives one past a column's last row, and never falls.
     pub fn reset(&mut self, size: usize, end: impl Fn(usize) -> usize) {
-        self.lay_out(size, end);
-        self.open(size);
+        let panels = size.div_ceil(LANES);
+        self.lay_out((1..=panels).map(|count| end((count * LANES).min(size) - 1).div_ceil(LANES)));
+        self.columns.resize(self.starts[panels] * LANES, Lanes::default());
+        (size..panels * LANES).for_each(|padding| *self.entry(padding, padding) = T::from(1f32));
+        self.size = size;
     }
 
-    /// Sets the size and the shape of the band. No column can be used until it is [opened](Self::open).
-    pub fn lay_out(&mut self, size: usize, end: impl Fn(usize) -> usize) {
-        let panels = size.div_ceil(LANES);
+    /// Sets the shape of the band by one past the last tile of each panel, which never falls. No panel can be used
+    /// until it is [opened](Self::open).
+    pub fn lay_out(&mut self, ends: impl Iterator<Item = usize>) {
         self.starts.clear();
         self.starts.push(0);
-        for panel in 0..panels {
-            let last = ((panel + 1) * LANES).min(size) - 1;
-            self.starts.push(self.starts[panel] + end(last).div_ceil(LANES) - panel);
+        for (panel, end) in ends.enumerate() {
+            self.starts.push(self.starts[panel] + end - panel);
         }
+        let panels = self.starts.len() - 1;
         self.columns.clear();
         self.columns.reserve(self.starts[panels] * LANES);
         self.values.clear();
         self.values.resize(panels, Lanes::default());
-        self.size = size;
+        self.size = panels * LANES;
     }
 
-    /// Zeros the columns up to `end`. Doing that just before their use keeps a long band's work in the cache.
-    pub fn open(&mut self, end: usize) {
-        let panels = end.div_ceil(LANES);
-        self.columns.resize(self.starts[panels] * LANES, Lanes::default());
-        (self.size..panels * LANES).for_each(|padding| *self.entry(padding, padding) = T::from(1f32));
+    /// Zeros the next panel. Doing that just before its use keeps a long band's work in the cache.
+    #[inline(always)]
+    pub fn open(&mut self, panel: usize) {
+        self.columns.resize(self.starts[panel + 1] * LANES, Lanes::default());
+    }
+
+    /// Sets the diagonal of the tile in a panel that is level with a `later` one, or with itself.
+    #[inline(always)]
+    pub fn set_diagonal(&mut self, later: usize, panel: usize, entries: [T; LANES]) {
+        let tile = &mut self.columns.as_chunks_mut::<LANES>().0[self.starts[panel] + later - panel];
+        for lane in 0..LANES {
+            tile[lane].0[lane] = entries[lane];
+        }
+    }
+
+    /// Adds a few roundings to the diagonal, so that rounding never makes the matrix indefinite.
+    pub fn harden(&mut self) {
+        const ROUNDINGS: f32 = 8.0;
+        for &start in &self.starts[..self.values.len()] {
+            for (lane, column) in self.columns.as_chunks_mut::<LANES>().0[start].iter_mut().enumerate() {
+                column.0[lane] += column.0[lane] * T::from(ROUNDINGS * T::EPSILON);
+            }
+        }
     }
 
     /// An entry on or below the diagonal.
@@ -65,24 +86,37 @@ impl<T: Real> Banded<T> {
     }
 
     pub fn values(&self) -> impl Iterator<Item = T> {
-        self.panels().flatten().take(self.size)
+        self.values.iter().flat_map(|lanes| lanes.0).take(self.size)
     }
 
-    /// The [values](Self::values), a vector at a time. The last is padded with zeros.
-    pub fn panels(&self) -> impl Iterator<Item = [T; LANES]> {
-        self.values.iter().map(|lanes| lanes.0)
+    /// A panel's part of the right-hand side.
+    #[inline(always)]
+    pub fn panel(&mut self, panel: usize) -> &mut Lanes<T> {
+        &mut self.values[panel]
+    }
+
+    /// A panel's part of the solution.
+    #[inline(always)]
+    pub fn solved(&self, panel: usize) -> [T; LANES] {
+        self.values[panel].0
     }
 
     /// Adds the equation `row · x = value` to a least-squares problem. The row is given by panels, in rising order.
     #[inline(always)]
-    pub fn add_equation<S: Simd>(&mut self, simd: S, row: &[(usize, Lanes<T>)], value: T, weight: T) {
-        for (index, (panel, entries)) in row.iter().enumerate() {
+    pub fn add_equation<'a, S: Simd>(
+        &mut self,
+        simd: S,
+        row: impl Iterator<Item = (usize, &'a Lanes<T>)> + Clone,
+        value: T,
+        weight: T,
+    ) {
+        let tiles = self.columns.as_chunks_mut::<LANES>().0;
+        for (panel, entries) in row.clone() {
             let weighted = entries.load(simd) * weight;
-            let sum = weighted.mul_add(value, self.values[*panel].load(simd));
-            self.values[*panel].store(sum);
-            for (earlier, factors) in &row[..=index] {
-                let tile = &mut self.columns.as_chunks_mut::<LANES>().0[self.starts[*earlier] + panel - earlier];
-                for (column, &factor) in tile.iter_mut().zip(&factors.0) {
+            let sum = weighted.mul_add(value, self.values[panel].load(simd));
+            self.values[panel].store(sum);
+            for (earlier, factors) in row.clone().take_while(|&(earlier, _)| earlier <= panel) {
+                for (column, &factor) in tiles[self.starts[earlier] + panel - earlier].iter_mut().zip(&factors.0) {
                     column.store(weighted.mul_add(factor, column.load(simd)));
                 }
             }
@@ -226,14 +260,14 @@ mod tests {
             let mut banded = Banded::<T>::default();
             let mut dense = DMatrix::zeros(size, size);
             banded.reset(size, |column| ends[column]);
-            let values = DVector::from_fn(size, |_, _| random.f64());
+            let values = DVector::from_fn(size, |_, _| f64::from(random.f32()));
             for (column, &end) in ends.iter().enumerate() {
                 for row in column..end {
-                    let entry = if row == column { 50.0 } else { random.f64() - 0.5 };
+                    let entry = if row == column { 50.0 } else { random.f32() - 0.5 };
                     (*banded.entry(row, column), dense[(row, column)], dense[(column, row)]) =
-                        (T::rounded(entry), entry, entry);
+                        (T::from(entry), entry.into(), entry.into());
                 }
-                *banded.value(column) = T::rounded(values[column]);
+                *banded.value(column) = T::from(values[column] as f32);
             }
             let wanted = dense.cholesky().unwrap().solve(&values);
             assert!(banded.solve());

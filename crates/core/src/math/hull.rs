@@ -1,11 +1,16 @@
 //! The outermost points of a cloud, and the planes that enclose it.
 
-use multiversion::multiversion;
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, u32x16};
 
+use super::lanes::vectorised;
 use super::{Vec3, best_by, centroid, reject, sort_by_score, unit};
 
-/// Directions that are tried together: two AVX registers, so that one need not wait for the other.
+/// Directions that are tried together: two vectors, so that one need not wait for the other.
 const LANES: usize = 16;
+/// Lengths that differ by less than this are equal, in metres. A symmetric mesh has many such ties, and if rounding
+/// decided them, a character would move differently in other units.
+const TIE: f32 = 1e-5;
 
 /// Unit vectors spread evenly over the sphere.
 pub fn directions(count: usize) -> impl Iterator<Item = Vec3> + Clone {
@@ -34,20 +39,26 @@ pub fn extremes(points: &[Vec3], directions: impl Iterator<Item = Vec3>) -> Vec<
 }
 
 /// For each direction, given by its coordinates, the first of the points that are farthest along it.
-#[multiversion(targets("x86_64+avx2"))]
 fn farthest_along(points: &[Vec3], directions: &[[f32; LANES]; 3]) -> [u32; LANES] {
-    let mut reaches = [f32::MIN; LANES];
-    let mut farthest = [0; LANES];
-    for (index, point) in points.iter().enumerate() {
-        let [x, y, z] = point.data.0[0];
-        for lane in 0..LANES {
-            let along = x * directions[0][lane] + y * directions[1][lane] + z * directions[2][lane];
-            let is_farther = along > reaches[lane];
-            farthest[lane] = if is_farther { index as u32 } else { farthest[lane] };
-            reaches[lane] = if is_farther { along } else { reaches[lane] };
+    vectorised!(simd => {
+        let [x, y, z] = directions;
+        let [x, y, z] = [f32x16::load_array(simd, *x), f32x16::load_array(simd, *y), f32x16::load_array(simd, *z)];
+        let mut reaches = f32x16::splat(simd, f32::MIN);
+        let mut farthest = u32x16::splat(simd, 0);
+        for (index, point) in points.iter().enumerate() {
+            let along = x * point.x + y * point.y + z * point.z;
+            let is_farther = along.simd_gt(reaches + TIE);
+            farthest = is_farther.select(u32x16::splat(simd, index as u32), farthest);
+            reaches = is_farther.select(along, reaches);
         }
-    }
-    farthest
+        farthest.to_array()
+    })
+}
+
+/// The index of the first of the greatest lengths.
+pub(crate) fn greatest(lengths: impl IntoIterator<Item = f32>) -> Option<usize> {
+    let best = lengths.into_iter().enumerate().reduce(|best, next| if next.1 > best.1 + TIE { next } else { best });
+    best.map(|(index, _)| index)
 }
 
 /// Up to `most` of the points, each as far as can be from those before it.
@@ -56,14 +67,14 @@ pub(crate) fn farthest_first(points: &[Vec3], mut candidates: Vec<usize>, most: 
         return candidates;
     }
     let middle = centroid(candidates.iter().map(|&index| points[index]));
-    let mut gaps: Vec<f32> = candidates.iter().map(|&index| (points[index] - middle).norm_squared()).collect();
+    let mut gaps: Vec<f32> = candidates.iter().map(|&index| (points[index] - middle).norm()).collect();
     let mut chosen = Vec::new();
-    while let Some(next) = best_by(0..gaps.len(), |&slot| gaps[slot]).filter(|_| chosen.len() < most) {
+    while let Some(next) = greatest(gaps.iter().copied()).filter(|_| chosen.len() < most) {
         let index = candidates.swap_remove(next);
         gaps.swap_remove(next);
         gaps.iter_mut()
             .zip(&candidates)
-            .for_each(|(gap, &other)| *gap = gap.min((points[other] - points[index]).norm_squared()));
+            .for_each(|(gap, &other)| *gap = gap.min((points[other] - points[index]).norm()));
         chosen.push(index);
     }
     chosen

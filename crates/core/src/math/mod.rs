@@ -56,18 +56,19 @@ pub fn angle_between(a: Vec3, b: Vec3) -> f32 {
     atan2(a.cross(&b).norm(), a.dot(&b))
 }
 
+/// A least-squares fit of `atan(t) / t` in powers of `t²`, from 0 to 1.
+const ARCTANGENT: [f32; 8] =
+    [0.9999992, -0.33329538, 0.19943078, -0.13892025, 0.09601612, -0.055381067, 0.0215088, -0.0039601275];
+
 /// As [`f32::atan2`] to within a rounding or two, without branches or a call, and so several times faster.
 #[inline]
 pub fn atan2(y: f32, x: f32) -> f32 {
     use std::f32::consts::{FRAC_PI_2, PI};
-    /// A least-squares fit of `atan(t) / t` in powers of `t²`, from 0 to 1.
-    const FIT: [f32; 8] =
-        [0.9999992, -0.33329538, 0.19943078, -0.13892025, 0.09601612, -0.055381067, 0.0215088, -0.0039601275];
     let is_steep = y.abs() > x.abs();
     let (small, large) = if is_steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
     let slope = if large == 0.0 { 0.0 } else { small / large };
     let square = slope * slope;
-    let pair = |first: usize| FIT[first] + FIT[first + 1] * slope * slope;
+    let pair = |first: usize| ARCTANGENT[first] + ARCTANGENT[first + 1] * slope * slope;
     let fourth = square * square;
     let angle = slope * (pair(0) + pair(2) * fourth + (pair(4) + pair(6) * fourth) * (fourth * fourth));
     let angle = if is_steep { FRAC_PI_2 - angle } else { angle };

@@ -2,19 +2,20 @@
 //!
 //! The compiler leaves nalgebra's own mostly scalar. Elsewhere the operators read better, and give the same to a rounding.
 
+use fearless_simd::prelude::*;
 use nalgebra::Quaternion;
-use wide::f32x4;
 
+use super::lanes::{Quad, quad};
 use super::{Quat, Vec3};
 
 /// The product `outer * inner`.
 #[inline(always)]
 pub fn product(outer: Quat, inner: Quat) -> Quat {
     let (a, b) = (load(outer), load(inner));
-    let sign = |signs: [f32; 4]| f32x4::new(signs.map(|sign| sign * 0.0));
-    let x = pick(a, [0; 4]) * (pick(b, [3, 2, 1, 0]) ^ sign([1.0, -1.0, 1.0, -1.0]));
-    let y = pick(a, [1; 4]) * (pick(b, [2, 3, 0, 1]) ^ sign([1.0, 1.0, -1.0, -1.0]));
-    let z = pick(a, [2; 4]) * (pick(b, [1, 0, 3, 2]) ^ sign([-1.0, 1.0, 1.0, -1.0]));
+    let signed = |lanes: Quad, signs: [f32; 4]| Quad::from_bits(lanes.to_bits() ^ (quad(signs) * 0.0).to_bits());
+    let x = pick(a, [0; 4]) * signed(pick(b, [3, 2, 1, 0]), [1.0, -1.0, 1.0, -1.0]);
+    let y = pick(a, [1; 4]) * signed(pick(b, [2, 3, 0, 1]), [1.0, 1.0, -1.0, -1.0]);
+    let z = pick(a, [2; 4]) * signed(pick(b, [1, 0, 3, 2]), [-1.0, 1.0, 1.0, -1.0]);
     Quat::new_unchecked(Quaternion::from(((pick(a, [3; 4]) * b + x) + (y + z)).to_array()))
 }
 
@@ -22,23 +23,23 @@ pub fn product(outer: Quat, inner: Quat) -> Quat {
 #[inline(always)]
 pub fn turned(rotation: Quat, vector: Vec3) -> Vec3 {
     let turn = load(rotation);
-    let vector = f32x4::new([vector.x, vector.y, vector.z, 0.0]);
-    let next = |lanes: f32x4| pick(lanes, [1, 2, 0, 3]);
-    let cross = |other: f32x4| next(turn * next(other) - next(turn) * other);
+    let vector = quad([vector.x, vector.y, vector.z, 0.0]);
+    let next = |lanes: Quad| pick(lanes, [1, 2, 0, 3]);
+    let cross = |other: Quad| next(turn * next(other) - next(turn) * other);
     let sideways = cross(vector + vector);
     let [x, y, z, _] = (vector + pick(turn, [3; 4]) * sideways + cross(sideways)).to_array();
     Vec3::new(x, y, z)
 }
 
 #[inline(always)]
-fn load(rotation: Quat) -> f32x4 {
-    f32x4::new(rotation.coords.data.0[0])
+fn load(rotation: Quat) -> Quad {
+    quad(rotation.coords.data.0[0])
 }
 
 #[inline(always)]
-fn pick(lanes: f32x4, [a, b, c, d]: [usize; 4]) -> f32x4 {
+fn pick(lanes: Quad, [a, b, c, d]: [usize; 4]) -> Quad {
     let lanes = lanes.to_array();
-    f32x4::new([lanes[a], lanes[b], lanes[c], lanes[d]])
+    quad([lanes[a], lanes[b], lanes[c], lanes[d]])
 }
 
 #[cfg(test)]

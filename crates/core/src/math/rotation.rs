@@ -23,15 +23,6 @@ pub fn log(rotation: Quat) -> Vec3 {
     unit(rotation.imag()) * (2.0 * atan2(rotation.imag().norm(), rotation.w.abs()) * rotation.w.signum())
 }
 
-/// The turn about a unit axis by the angle of the direction `(x, y)`, without trigonometry.
-#[inline]
-pub(crate) fn about_towards(axis: Vec3, y: f32, x: f32) -> Quat {
-    let length = (x * x + y * y).sqrt();
-    // Both halve the angle, and each is exact where the other cancels.
-    let (sin, cos) = if x >= 0.0 { (y, length + x) } else { ((length - x).copysign(y), y.abs()) };
-    normalized((axis * sin).push(cos))
-}
-
 /// The shortest turn from one direction to another.
 #[inline]
 pub fn arc(from: Vec3, to: Vec3) -> Quat {

@@ -5,7 +5,6 @@
 
 use super::cloud::{self, PointCloud};
 use super::floor::lowest_and_slip;
-use super::lanes::Lanes;
 use super::likeness::{Detail, Directions, Likeness};
 use super::measured_rig::MeasuredRig;
 use super::player::{Block, Player};
@@ -15,6 +14,7 @@ use crate::anatomy::Part;
 use crate::data::animation::{Animation, Channel};
 use crate::data::model::Model;
 use crate::error::{Warning, WarningKind, WarningUnit};
+use crate::math::lanes::Lanes;
 use crate::math::signal::spread;
 use crate::math::{Trs, rotation};
 use crate::source::contact::Contacts;
@@ -124,13 +124,14 @@ impl Check<'_> {
             lowest_and_slip(&places, contacts.belt * rig.stride_scale / rate)
         };
         let ends: Vec<Option<(Lanes, Lanes)>> = rig.outlines.iter().map(|end| end.as_ref().map(&mut measure)).collect();
-        let mut lowest = Lanes::all(f32::MAX);
-        let under = |bone: usize| block.nodes[rig.mounts[bone].0].origin.y - GIRTH;
-        rig.bone_map.trunk().for_each(|bone| lowest = lowest.min(under(bone)));
-        for (limb, end) in rig.bone_map.limbs.iter().zip(&ends) {
-            let tip = end.map_or_else(|| under(limb.last()), |(lowest, _)| lowest);
-            lowest = lowest.min(tip).min(under(limb.lower.unwrap_or(limb.upper)));
-        }
+        let lowest = |lane: usize| {
+            let under = |bone: usize| block.nodes[rig.mounts[bone].0].origin[1].0[lane] - GIRTH;
+            let limbs = rig.bone_map.limbs.iter().zip(&ends).map(|(limb, end)| {
+                let tip = end.map_or_else(|| under(limb.last()), |(lowest, _)| lowest.0[lane]);
+                tip.min(under(limb.lower.unwrap_or(limb.upper)))
+            });
+            rig.bone_map.trunk().map(under).chain(limbs).fold(f32::MAX, f32::min)
+        };
 
         for lane in block.lanes.clone().step_by(2) {
             let frame = block.frames[lane];
@@ -145,7 +146,7 @@ impl Check<'_> {
                     sliding.add(slip.0[lane] * rate, block.moment(lane), rig.bone_map.limbs[limb].last());
                 }
             }
-            glance.clearances.extend(ground.map(|ground| (lowest.0[lane] - ground * rig.stride_scale, frame)));
+            glance.clearances.extend(ground.map(|ground| (lowest(lane) - ground * rig.stride_scale, frame)));
         }
     }
 

@@ -1,10 +1,10 @@
 //! Points that follow the nodes, as the vertices of a skinned mesh do.
 
-use multiversion::multiversion;
+use fearless_simd::prelude::*;
 
-use super::lanes::{Lanes, Transforms, Vectors};
 use crate::data::model::Model;
 use crate::math::Vec3;
+use crate::math::lanes::{Affines, Floats, Lanes, Vectors, vectorised};
 use crate::target::Vertex;
 
 /// One node's share of a point.
@@ -59,30 +59,30 @@ impl PointCloud {
 }
 
 #[inline(always)]
-pub(super) fn blend(terms: &[Share], nodes: &[Transforms]) -> Vectors {
-    let mut sum = Vectors::ZERO;
+pub(super) fn blend<S: Simd>(simd: S, terms: &[Share], nodes: &[Affines]) -> Vectors<S> {
+    let mut sum = Vectors::zero(simd);
     for term in terms {
         let node = &nodes[term.joint];
-        sum = sum + (node.vector(Vectors::all(term.offset)) + node.origin * Lanes::all(term.weight));
+        let turned = node.vector(Vectors::splat(simd, term.offset.into()));
+        sum = sum + Vectors::load(simd, &node.origin).mul_add(Floats::splat(simd, term.weight), turned);
     }
     sum
 }
 
 /// Replaces `places` with where the points are.
-#[multiversion(targets("x86_64+avx2"))]
-pub(super) fn place(cloud: &PointCloud, nodes: &[Transforms], places: &mut Vec<Vectors>) {
+pub(super) fn place(cloud: &PointCloud, nodes: &[Affines], places: &mut Vec<[Lanes; 3]>) {
     places.clear();
-    for point in &cloud.points {
-        places.push(blend(&point.terms, nodes));
-    }
+    vectorised!(simd => for point in &cloud.points {
+        places.push(blend(simd, &point.terms, nodes).stored());
+    });
 }
 
 /// The height of the lowest point.
-#[multiversion(targets("x86_64+avx2"))]
-pub(super) fn lowest(cloud: &PointCloud, nodes: &[Transforms]) -> Lanes {
-    let mut lowest = Lanes::all(f32::MAX);
+#[inline(always)]
+pub(super) fn lowest<S: Simd>(simd: S, cloud: &PointCloud, nodes: &[Affines]) -> Floats<S> {
+    let mut lowest = Floats::splat(simd, f32::MAX);
     for point in &cloud.points {
-        lowest = lowest.min(blend(&point.terms, nodes).y);
+        lowest = blend(simd, &point.terms, nodes).y.min(lowest);
     }
     lowest
 }

@@ -1,15 +1,15 @@
 //! The body against what carries it: sliding, floating and sinking.
 
-use multiversion::multiversion;
+use fearless_simd::prelude::*;
 
 use super::Subject;
 use super::cloud::{self, PointCloud};
-use super::lanes::{Lanes, Vectors};
 use super::measured_skin::MeasuredSkin;
 use super::player::{Block, Schedule};
 use super::tally::{Peak, Tally};
 use crate::anatomy::Part;
 use crate::math::Vec3;
+use crate::math::lanes::{Floats, LANES, Lanes, Vectors, vectorised};
 use crate::source::contact::Contact;
 
 /// Skin this near a part's lowest point may be what touches, in metres: flesh and soles compress by about so much.
@@ -31,7 +31,7 @@ pub(super) struct Supports<'a> {
     rate: f32,
     /// How far the floor moves in a frame.
     belt_step: Vec3,
-    places: Vec<Vectors>,
+    places: Vec<[Lanes; 3]>,
 }
 
 impl<'a> Supports<'a> {
@@ -65,19 +65,21 @@ impl<'a> Supports<'a> {
             cloud::place(cloud, block.nodes, &mut self.places);
             let (up, height) = contact.plane();
             if contact.slope.is_some() {
-                self.places.iter_mut().for_each(|place| place.y = place.dot(Vectors::all(up.into())));
+                vectorised!(simd => for place in &mut self.places {
+                    place[1] = Lanes::of(Vectors::load(simd, place).along(up));
+                });
             }
             let (lowest, slip) = lowest_and_slip(&self.places, self.belt_step);
             let lanes = block.lanes_in(frames.clone());
-            let gap = lowest - height * self.measured_skin.rig.stride_scale;
-            sunk.raise(lanes.clone(), Lanes::ZERO - gap, cloud.bone);
+            let gaps = lowest.0.map(|lowest| lowest - height * self.measured_skin.rig.stride_scale);
+            sunk.raise(lanes.clone(), Lanes(gaps.map(|gap| -gap)), cloud.bone);
             if cloud.is_surface {
-                self.floating[kind].add_lanes(block, lanes, Lanes::ZERO.max(gap), cloud.bone);
+                self.floating[kind].add_lanes(block, lanes, Lanes(gaps.map(|gap| gap.max(0.0))), cloud.bone);
             }
             if contact.stuck {
                 let lanes = block.lanes_in(frames.start..frames.end.saturating_sub(1));
                 self.steps += if block.is_between { 0 } else { lanes.len() };
-                self.sliding[kind].add_lanes(block, lanes, slip * self.rate, cloud.bone);
+                self.sliding[kind].add_lanes(block, lanes, Lanes(slip.0.map(|slip| slip * self.rate)), cloud.bone);
             }
         }
         sunk
@@ -87,20 +89,22 @@ impl<'a> Supports<'a> {
 /// The height of the lowest point, and the least that any touching point moves over the floor until the next lane.
 ///
 /// A part that rolls or pivots has a point that stays, and one that slides has none.
-#[multiversion(targets("x86_64+avx2"))]
-pub(super) fn lowest_and_slip(places: &[Vectors], belt_step: Vec3) -> (Lanes, Lanes) {
-    let far = Lanes::all(f32::MAX);
-    let mut lowest = far;
-    for place in places {
-        lowest = lowest.min(place.y);
-    }
-    let touching = lowest + TOUCHING;
-    let mut least = far;
-    for place in places {
-        let (x, z) = (place.x.next() - place.x - belt_step.x, place.z.next() - place.z - belt_step.z);
-        least = least.min(touching.if_below(place.y, far, x * x + z * z));
-    }
-    (lowest, least.sqrt())
+pub(super) fn lowest_and_slip(places: &[[Lanes; 3]], belt_step: Vec3) -> (Lanes, Lanes) {
+    vectorised!(simd => {
+        let far = Floats::splat(simd, f32::MAX);
+        let mut lowest = far;
+        for [_, y, _] in places {
+            lowest = y.load(simd).min(lowest);
+        }
+        let mut least = far;
+        for place in places {
+            let Vectors { x, y, z } = Vectors::load(simd, place);
+            let across = x.shift_elements_left::<1>(x[LANES - 1]) - x - belt_step.x;
+            let along = z.shift_elements_left::<1>(z[LANES - 1]) - z - belt_step.z;
+            least = y.simd_gt(lowest + TOUCHING).select(far, across * across + along * along).min(least);
+        }
+        (Lanes::of(lowest), Lanes::of(least.sqrt()))
+    })
 }
 
 /// The whole skin against the floor.
@@ -121,12 +125,13 @@ impl<'a> Sinking<'a> {
 
     /// Measures one block. `sunk` is the depth of the supports in what they rest on.
     pub fn read(&mut self, block: &Block, mut sunk: Peak) {
-        for (cloud, reach) in &self.measured_skin.pieces {
+        vectorised!(simd => for (cloud, reach) in &self.measured_skin.pieces {
             let (joint, _) = self.measured_skin.rig.mounts[cloud.bone];
-            if block.nodes[joint].origin.y.any_below(Lanes::all(self.floor + reach)) {
-                sunk.raise(block.lanes.clone(), Lanes::all(self.floor) - cloud::lowest(cloud, block.nodes), cloud.bone);
+            if block.nodes[joint].origin[1].load(simd).simd_lt(self.floor + reach).any_true() {
+                let depth = -cloud::lowest(simd, cloud, block.nodes) + self.floor;
+                sunk.raise(block.lanes.clone(), Lanes::of(depth), cloud.bone);
             }
-        }
+        });
         self.depth.add_peak(block, &sunk);
     }
 }

@@ -1,7 +1,9 @@
 //! The convex shape of one bone's skin.
 
-use super::lanes::{Lanes, Transforms, Vectors};
+use fearless_simd::prelude::*;
+
 use crate::math::hull::{directions, extremes, face_normals};
+use crate::math::lanes::{Affines, Floats, Vectors};
 use crate::math::{Affine, Vec3};
 
 /// With this many corners, a ball's hull lies within a tenth of its radius of it.
@@ -14,7 +16,7 @@ pub(super) type Face = ([f32; 3], f32);
 pub(super) struct Hull {
     pub joint: usize,
     /// The transform from the stage in the rest pose, where the faces are, to the node's space.
-    pub node_from_rest: Transforms,
+    pub node_from_rest: Affines,
     pub faces: Vec<Face>,
 }
 
@@ -24,7 +26,7 @@ impl Hull {
         let corners: Vec<Vec3> = extremes(points, directions(CORNERS)).into_iter().map(|index| points[index]).collect();
         let reach = |normal: Vec3| corners.iter().map(|corner| corner.dot(&normal)).fold(f32::MIN, f32::max);
         let faces: Vec<_> = face_normals(&corners).into_iter().map(|normal| (normal.into(), reach(normal))).collect();
-        (!faces.is_empty()).then(|| Self { joint, node_from_rest: Transforms::all(node_from_rest), faces })
+        (!faces.is_empty()).then(|| Self { joint, node_from_rest: Affines::splat(node_from_rest), faces })
     }
 }
 
@@ -32,11 +34,11 @@ impl Hull {
 ///
 /// The face that rules a point out moves towards the front, as a few faces mostly rule out the next points too.
 #[inline(always)]
-pub(super) fn depth(faces: &mut [Face], point: Vectors, least: Lanes) -> Option<Lanes> {
-    let mut depth = Lanes::all(f32::MAX);
+pub(super) fn depth<S: Simd>(faces: &mut [Face], point: Vectors<S>, least: Floats<S>) -> Option<Floats<S>> {
+    let mut depth = Floats::splat(least.simd, f32::MAX);
     for (index, &(normal, reach)) in faces.iter().enumerate() {
-        depth = depth.min(Lanes::all(reach) - point.dot(Vectors::all(normal)));
-        if !least.any_below(depth) {
+        depth = (Floats::splat(least.simd, reach) - point.along(normal.into())).min(depth);
+        if least.simd_lt(depth).all_false() {
             faces.swap(index, index / 4);
             return None;
         }

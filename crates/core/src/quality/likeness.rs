@@ -5,6 +5,7 @@ use super::measured_rig::MeasuredRig;
 use super::player::Block;
 use super::tally::Tally;
 use crate::anatomy::{BoneMap, Limb, LimbKind};
+use crate::math::lanes::{Packed, vectorised};
 use crate::math::{FORWARD, LEFT, Rigid, UP, Vec3, best_by, sort_by_rank, unit};
 use crate::source::motion::SourceMotion;
 
@@ -67,8 +68,8 @@ impl<'a> Likeness<'a> {
     /// Reads the frames alone: between them, interpolation rounds a jolt off.
     pub fn read(&mut self, block: &Block) {
         for ((_, terms), path) in self.wanted.formulas.iter().zip(&mut self.directions).filter(|_| !block.is_between) {
-            let directions = blend(terms, block.nodes).unit();
-            path.extend(block.lanes.clone().map(|lane| directions.lane(lane)));
+            let directions = vectorised!(simd => Vec3::unpack(blend(simd, terms, block.nodes).unit()));
+            path.extend_from_slice(&directions[block.lanes.clone()]);
         }
     }
 

@@ -1,13 +1,13 @@
 //! The hands against each other: the gap between those that meet in the take.
 
-use multiversion::multiversion;
+use fearless_simd::prelude::*;
 
 use super::Subject;
 use super::cloud::{self, PointCloud};
-use super::lanes::{LANES, Lanes, Vectors};
 use super::player::{Block, Schedule};
 use super::tally::Tally;
 use crate::anatomy::Part;
+use crate::math::lanes::{Floats, LANES, Lanes, Packed, Vectors, vectorised};
 use crate::math::signal::runs;
 use crate::math::{Vec3, best_by, nearest_on_segment};
 use crate::source::contact::Region;
@@ -22,7 +22,7 @@ const MOST_ROUNDS: usize = 16;
 pub(super) struct Meetings<'a> {
     pub gap: Tally,
     schedule: Schedule<[&'a PointCloud; 2]>,
-    places: [Vec<Vectors>; 2],
+    places: [Vec<[Lanes; 3]>; 2],
 }
 
 impl<'a> Meetings<'a> {
@@ -50,22 +50,25 @@ impl<'a> Meetings<'a> {
 /// The distance between the convex hulls of two sets of points, by the GJK algorithm; zero if they overlap.
 ///
 /// The distance between the nearest two points would count the spacing of the points as a gap.
-#[multiversion(targets("x86_64+avx2"))]
-fn gap(one: &[Vectors], other: &[Vectors]) -> Lanes {
+fn gap(one: &[[Lanes; 3]], other: &[[Lanes; 3]]) -> Lanes {
     // A line from one hull to the other bounds the gap from above, and an empty slab between them from below.
-    let mut line = one[0] - other[0];
-    let mut slab = Lanes::ZERO;
-    let mut open: [Option<[Vec3; 3]>; LANES] = std::array::from_fn(|lane| Some([line.lane(lane); 3]));
+    let mut lines: [Vec3; LANES] =
+        std::array::from_fn(|lane| Vec3::from_fn(|axis, _| one[0][axis].0[lane] - other[0][axis].0[lane]));
+    let mut slab = Lanes::default();
+    let mut open = lines.map(|line| Some([line; 3]));
     for _ in 0..MOST_ROUNDS {
-        let along = line.unit();
-        let corner = hindmost(one, along) - hindmost(other, Vectors::ZERO - along);
-        slab = slab.max(corner.dot(along));
+        let corners = vectorised!(simd => {
+            let along = Vec3::pack(simd, &lines).unit();
+            let corner = hindmost(one, along) - hindmost(other, -along);
+            slab = Lanes::of(corner.dot(along).max(slab.load(simd)));
+            Vec3::unpack(corner)
+        });
         for (lane, triangle) in open.iter_mut().enumerate() {
-            let length = line.lane(lane).norm();
+            let length = lines[lane].norm();
             let next =
-                triangle.filter(|_| length > slab.0[lane] + PRECISION).and_then(|old| advance(old, corner.lane(lane)));
+                triangle.filter(|_| length > slab.0[lane] + PRECISION).and_then(|old| advance(old, corners[lane]));
             *triangle = next.filter(|(_, shorter)| shorter.norm() < length).map(|(triangle, shorter)| {
-                line.set_lane(lane, shorter);
+                lines[lane] = shorter;
                 triangle
             });
         }
@@ -90,15 +93,15 @@ fn advance([a, b, c]: [Vec3; 3], corner: Vec3) -> Option<([Vec3; 3], Vec3)> {
 
 /// The point that is least far along a direction.
 #[inline(always)]
-fn hindmost(points: &[Vectors], direction: Vectors) -> Vectors {
-    let mut least = Lanes::all(f32::MAX);
-    let mut found = Vectors::ZERO;
+fn hindmost<S: Simd>(points: &[[Lanes; 3]], direction: Vectors<S>) -> Vectors<S> {
+    let simd = direction.x.simd;
+    let mut least = Floats::splat(simd, f32::MAX);
+    let mut found = Vectors::zero(simd);
     for point in points {
+        let point = Vectors::load(simd, point);
         let along = point.dot(direction);
-        found.x = along.if_below(least, point.x, found.x);
-        found.y = along.if_below(least, point.y, found.y);
-        found.z = along.if_below(least, point.z, found.z);
-        least = least.min(along);
+        found = point.or_else(along.simd_lt(least), found);
+        least = along.min(least);
     }
     found
 }
@@ -107,14 +110,15 @@ fn hindmost(points: &[Vectors], direction: Vectors) -> Vectors {
 mod tests {
     use super::*;
     use crate::math::Quat;
+    use crate::math::lanes::vector_lanes;
 
     #[test]
     fn the_gap_is_between_faces_and_not_corners() {
-        let slab = |turn: f32, height: f32| -> Vec<Vectors> {
+        let slab = |turn: f32, height: f32| -> Vec<[Lanes; 3]> {
             let corner = |bits: usize| Vec3::from_fn(|axis, _| (bits >> axis & 1) as f32 - 0.5);
             let corners = (0..8).map(|bits| corner(bits).component_mul(&Vec3::new(0.18, 0.02, 0.08)));
             let turn = Quat::from_scaled_axis(Vec3::y() * turn);
-            corners.map(|corner| Vectors::all((turn * corner + Vec3::new(height, height, 0.0)).into())).collect()
+            corners.map(|corner| vector_lanes(|_| turn * corner + Vec3::new(height, height, 0.0))).collect()
         };
         for wanted in [-0.01f32, 0.0, 0.01, 0.03, 0.05] {
             let found = gap(&slab(0.0, 0.0), &slab(1.0, 0.02 + wanted)).0[0];

@@ -1,7 +1,7 @@
 //! Measures a result as a viewer sees it: its keys played on the real mesh. docs/quality.md defines each measure.
 //!
 //! Nothing here uses the solver, its constraints or its shapes, so their faults cannot hide themselves. A [`MeasuredSkin`]
-//! holds what is measured of a character. The [`player`] poses it a block of moments at a time, in [`lanes`], and
+//! holds what is measured of a character. The [`player`] poses it a block of moments at a time, in vector lanes, and
 //! [`floor`], [`overlap`], [`meeting`], [`likeness`], [`seams`] and [`posture`] each read the blocks into a [`tally`].
 //!
 //! A [`report`] reads the whole clip. A [`Check`] reads a few frames and needs only the [`MeasuredRig`], so that every
@@ -11,7 +11,6 @@ mod check;
 mod cloud;
 mod floor;
 mod hull;
-mod lanes;
 mod likeness;
 pub mod limits;
 mod measured_rig;

@@ -1,22 +1,22 @@
 //! The limbs against the body: penetration.
 
-use multiversion::multiversion;
+use fearless_simd::prelude::*;
 
 use super::cloud;
 use super::hull::{self, Face};
-use super::lanes::{Lanes, Transforms, Vectors};
 use super::measured_skin::MeasuredSkin;
 use super::player::Block;
 use super::tally::{Peak, Tally};
+use crate::math::lanes::{Affines, Floats, Lanes, Vectors, vectorised};
 
 pub(super) struct Overlap<'a> {
     pub depth: Tally,
     measured_skin: &'a MeasuredSkin,
     /// For each hull, the transform from the rest pose to the present one.
-    poses: Vec<Transforms>,
+    poses: Vec<Affines>,
     /// For each intruder and each of its hulls, the faces, with those that lately kept it out first.
     faces: Vec<Vec<Vec<Face>>>,
-    places: Vec<Vectors>,
+    places: Vec<[Lanes; 3]>,
 }
 
 impl<'a> Overlap<'a> {
@@ -29,49 +29,50 @@ impl<'a> Overlap<'a> {
 
     pub fn read(&mut self, block: &Block) {
         if !self.measured_skin.intruders.is_empty() {
-            let peak = deepest(self, block);
+            let peak = vectorised!(simd => deepest(simd, self, block));
             self.depth.add_peak(block, &peak);
         }
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn deepest(overlap: &mut Overlap, block: &Block) -> Peak {
+#[inline(always)]
+fn deepest<S: Simd>(simd: S, overlap: &mut Overlap, block: &Block) -> Peak {
     let Overlap { measured_skin, poses, faces, places, .. } = overlap;
     for (pose, hull) in poses.iter_mut().zip(&measured_skin.hulls) {
-        *pose = block.nodes[hull.joint].after(&hull.node_from_rest);
+        *pose = block.nodes[hull.joint].after(simd, &hull.node_from_rest);
     }
     let mut peak = Peak::ZERO;
     for ((cloud, hulls), faces) in measured_skin.intruders.iter().zip(faces) {
         cloud::place(cloud, block.nodes, places);
-        let (centre, radius) = bounding_sphere(places);
-        let mut depth = peak.values;
+        let (centre, radius) = bounding_sphere(simd, places);
+        let mut depth = peak.values.load(simd);
         for (&index, faces) in hulls.iter().zip(faces) {
             let pose = &poses[index];
             if hull::depth(faces, pose.back(centre), depth - radius).is_none() {
                 continue;
             }
-            for &place in places.iter() {
-                if let Some(deeper) = hull::depth(faces, pose.back(place), depth) {
-                    depth = depth.max(deeper);
+            for place in places.iter() {
+                if let Some(deeper) = hull::depth(faces, pose.back(Vectors::load(simd, place)), depth) {
+                    depth = deeper.max(depth);
                 }
             }
         }
-        peak.raise(block.lanes.clone(), depth, cloud.bone);
+        peak.raise(block.lanes.clone(), Lanes::of(depth), cloud.bone);
     }
     peak
 }
 
 #[inline(always)]
-fn bounding_sphere(places: &[Vectors]) -> (Vectors, Lanes) {
-    let mut sum = Vectors::ZERO;
-    let mut farthest = Lanes::ZERO;
-    for &place in places {
-        sum = sum + place;
+fn bounding_sphere<S: Simd>(simd: S, places: &[[Lanes; 3]]) -> (Vectors<S>, Floats<S>) {
+    let mut sum = Vectors::zero(simd);
+    for place in places {
+        sum = sum + Vectors::load(simd, place);
     }
-    let centre = sum * Lanes::all(1.0 / places.len() as f32);
-    for &place in places {
-        farthest = farthest.max((place - centre).dot(place - centre));
+    let centre = sum * (1.0 / places.len() as f32);
+    let mut farthest = Floats::splat(simd, 0.0);
+    for place in places {
+        let offset = Vectors::load(simd, place) - centre;
+        farthest = offset.dot(offset).max(farthest);
     }
     (centre, farthest.sqrt())
 }

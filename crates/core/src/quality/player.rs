@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use multiversion::multiversion;
-
-use super::lanes::{LANES, Lanes, Transforms, Vectors};
 use crate::data::animation::{Animation, Channel, Values};
 use crate::data::model::Model;
+use crate::math::lanes::{Affines, LANES, Rotations, Vectors, vectorised};
 use crate::math::{Affine, Quat, Trs, Vec3, sort_by_rank};
 
 /// The last lane of a block is the first of the next, so that every step from frame to frame lies within one block.
@@ -25,7 +23,7 @@ pub(super) struct Block<'a> {
     /// The lanes that no other block has, and that are within the clip.
     pub lanes: Range<usize>,
     /// Each node on the stage. Only those that were asked for are posed.
-    pub nodes: &'a [Transforms],
+    pub nodes: &'a [Affines],
 }
 
 impl Block<'_> {
@@ -68,7 +66,7 @@ impl<T> Schedule<T> {
 pub(super) struct Player<'a> {
     rate: f32,
     frames: usize,
-    stage: Transforms,
+    stage: Affines,
     /// The posed nodes, parents first.
     tracks: Vec<NodeTrack<'a>>,
 }
@@ -121,7 +119,7 @@ impl<'a> Player<'a> {
                 _ => track.others.push((channel, 0)),
             }
         }
-        Self { rate, frames, stage: Transforms::all(stage), tracks: tracks.into_iter().flatten().collect() }
+        Self { rate, frames, stage: Affines::splat(stage), tracks: tracks.into_iter().flatten().collect() }
     }
 
     /// Calls `show` with each block of the clip, in order.
@@ -148,55 +146,46 @@ impl<'a> Player<'a> {
     }
 
     /// Room for all the nodes that are posed.
-    fn nodes(&self) -> Vec<Transforms> {
+    fn nodes(&self) -> Vec<Affines> {
         vec![self.stage; self.tracks.last().map_or(0, |track| track.joint + 1)]
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn pose(player: &mut Player, from: [usize; LANES], is_between: bool, nodes: &mut [Transforms]) {
+fn pose(player: &mut Player, from: [usize; LANES], is_between: bool, nodes: &mut [Affines]) {
     // At a frame both keys are the same one, so that a single formula serves.
     let to = from.map(|frame| (frame + usize::from(is_between)).min(player.frames - 1));
-    for track in &mut player.tracks {
-        let Trs { translation, rotation, scale } = track.rest;
-        let (mut translations, mut scales) = (Vectors::all(translation.into()), Vectors::all(scale.into()));
-        let [x, y, z, w] = rotation.coords.into();
-        let mut rotations = [Lanes::all(x), Lanes::all(y), Lanes::all(z), Lanes::all(w)];
-        let one_by_one = if track.others.is_empty() { 0 } else { LANES };
-        for lane in 0..one_by_one {
-            let mut node = track.rest;
-            let time = (from[lane] + to[lane]) as f32 / 2.0 / player.rate;
-            track.others.iter_mut().for_each(|(channel, cursor)| channel.apply_near(cursor, time, &mut node));
-            translations.set_lane(lane, node.translation);
-            scales.set_lane(lane, node.scale);
-            rotations.iter_mut().zip(&node.rotation.coords).for_each(|(lanes, &value)| lanes.0[lane] = value);
+    let times: [f32; LANES] = std::array::from_fn(|lane| (from[lane] + to[lane]) as f32 / 2.0 / player.rate);
+    vectorised!(simd => for track in &mut player.tracks {
+        let mut translation = Vectors::splat(simd, track.rest.translation);
+        let mut rotation = Rotations::splat(simd, track.rest.rotation);
+        let mut scale = Vectors::splat(simd, track.rest.scale);
+        if !track.others.is_empty() {
+            let played = track.one_by_one(&times);
+            translation = Vectors::from_fn(simd, |lane| played[lane].translation);
+            rotation = Rotations::from_fn(simd, |lane| played[lane].rotation);
+            scale = Vectors::from_fn(simd, |lane| played[lane].scale);
         }
         if let Some(keys) = track.translations {
-            (0..LANES).for_each(|lane| translations.set_lane(lane, (keys[from[lane]] + keys[to[lane]]) / 2.0));
+            translation = Vectors::from_fn(simd, |lane| keys[from[lane]] + keys[to[lane]]) * 0.5;
         }
         if let Some(keys) = track.rotations {
-            rotations = half_way(gather(keys, &from), gather(keys, &to));
+            let before = Rotations::from_fn(simd, |lane| keys[from[lane]]);
+            rotation = before.halfway(Rotations::from_fn(simd, |lane| keys[to[lane]]));
         }
         let parent = track.parent.map_or(&player.stage, |parent| &nodes[parent]);
-        nodes[track.joint] = parent.after(&Transforms::new(translations, rotations, scales));
-    }
+        nodes[track.joint] = parent.after(simd, &Affines::new(translation, rotation, scale));
+    });
 }
 
-#[inline(always)]
-fn gather(keys: &[Quat], indices: &[usize; LANES]) -> [Lanes; 4] {
-    let [mut x, mut y, mut z, mut w] = [Lanes::ZERO; 4];
-    for (lane, &index) in indices.iter().enumerate() {
-        [x.0[lane], y.0[lane], z.0[lane], w.0[lane]] = keys[index].coords.into();
+impl NodeTrack<'_> {
+    /// The node at some times, as its `others` move it.
+    fn one_by_one(&mut self, times: &[f32; LANES]) -> [Trs; LANES] {
+        let mut nodes = [self.rest; LANES];
+        for (channel, cursor) in &mut self.others {
+            nodes.iter_mut().zip(times).for_each(|(node, &time)| channel.apply_near(cursor, time, node));
+        }
+        nodes
     }
-    [x, y, z, w]
-}
-
-/// The middle of the shorter arc between two rotations is exactly their sum, up to its length.
-#[inline(always)]
-fn half_way(a: [Lanes; 4], b: [Lanes; 4]) -> [Lanes; 4] {
-    let cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
-    let sign = cosine.if_below(Lanes::ZERO, Lanes::all(-1.0), Lanes::all(1.0));
-    [a[0] + b[0] * sign, a[1] + b[1] * sign, a[2] + b[2] * sign, a[3] + b[3] * sign]
 }
 
 #[cfg(test)]
@@ -234,7 +223,10 @@ mod tests {
                 for (wanted, found) in
                     model.play(&animation, block.moment(lane) as f32 / 2.0 / RATE).iter().zip(block.nodes)
                 {
-                    assert!((stage.point(wanted.translation) - found.origin.lane(lane)).norm() < 1e-4);
+                    assert!(
+                        (stage.point(wanted.translation) - Vec3::from(found.origin.map(|lanes| lanes.0[lane]))).norm()
+                            < 1e-4
+                    );
                 }
             }
         });

@@ -2,13 +2,15 @@
 //!
 //! Both are measured from the character's own neutral pose, so they show a wrong reading of the take too.
 
+use fearless_simd::prelude::*;
+
 use super::cloud::{Share, blend};
-use super::lanes::Lanes;
 use super::player::Block;
 use super::tally::{Peak, Tally};
 use crate::anatomy::LimbKind;
+use crate::math::lanes::{Floats, Lanes, Vectors, atan2, vectorised};
 use crate::math::rotation::perpendicular;
-use crate::math::{Affine, UP, Vec3, atan2};
+use crate::math::{Affine, UP, Vec3};
 use crate::target::TargetBody;
 
 /// How far each joint of a supple body twists either way from the neutral pose, in degrees.
@@ -95,15 +97,19 @@ impl Posture {
     /// Adds the worst twist of each moment beyond its joint's range to a tally, in radians.
     pub fn read_wringing(&self, block: &Block, wringing: &mut Tally) {
         let mut peak = Peak::ZERO;
-        for Twist { bone, axes, range } in &self.twists {
-            let [from, to] = axes.map(|axes| axes.map(|axis| blend(&[axis], block.nodes).unit()));
+        vectorised!(simd => for Twist { bone, axes, range } in &self.twists {
+            let mut directions = [[Vectors::zero(simd); 3]; 2];
+            for (direction, &axis) in directions.as_flattened_mut().iter_mut().zip(axes.as_flattened()) {
+                *direction = blend(simd, &[axis], block.nodes).unit();
+            }
+            let [from, to] = directions;
             // These are the twist's sine and cosine, both times one plus the cosine of the swing.
             let sine = to[1].dot(from[2]) - to[2].dot(from[1]);
             let cosine = to[1].dot(from[1]) + to[2].dot(from[2]);
-            let excess = Lanes::from_fn(|lane| atan2(sine.0[lane], cosine.0[lane]).abs() - range);
-            let excess = to[0].dot(from[0]).if_below(Lanes::all(MOST_SWING), Lanes::ZERO, excess);
-            peak.raise(block.lanes.clone(), excess, *bone);
-        }
+            let excess = atan2(sine, cosine).abs() - *range;
+            let excess = to[0].dot(from[0]).simd_lt(MOST_SWING).select(Floats::splat(simd, 0.0), excess);
+            peak.raise(block.lanes.clone(), Lanes::of(excess), *bone);
+        });
         if !self.twists.is_empty() {
             wringing.add_peak(block, &peak);
         }
@@ -112,10 +118,10 @@ impl Posture {
     /// Adds the greatest share of its length or its width that the trunk has lost in each moment to a tally.
     pub fn read_collapse(&self, block: &Block, collapse: &mut Tally) {
         let mut peak = Peak::ZERO;
-        for Span { bone, terms, rest_length } in &self.spans {
-            let span = blend(terms, block.nodes);
-            peak.raise(block.lanes.clone(), Lanes::all(1.0) - span.dot(span).sqrt() / *rest_length, *bone);
-        }
+        vectorised!(simd => for Span { bone, terms, rest_length } in &self.spans {
+            let share = blend(simd, terms, block.nodes).norm() / *rest_length;
+            peak.raise(block.lanes.clone(), Lanes::of(-share + 1.0), *bone);
+        });
         if !self.spans.is_empty() {
             collapse.add_peak(block, &peak);
         }

@@ -4,13 +4,13 @@
 //! at either joint or in the middle of the shared skin, so a bend costs nothing on a body of any girth. What is left of
 //! the gap opens the skin, shears it or pushes it into itself.
 
-use multiversion::multiversion;
+use fearless_simd::prelude::*;
 
-use super::lanes::{Lanes, Transforms, Vectors};
 use super::player::Block;
 use super::tally::{Peak, Tally};
 use crate::anatomy::Rig;
 use crate::data::model::Model;
+use crate::math::lanes::{Floats, Lanes, Vectors, vectorised};
 use crate::math::{Affine, Vec3};
 
 /// Skin within this of a bone's joint at rest is a part of the body, even if it is sewn to nothing. In metres.
@@ -98,7 +98,7 @@ impl Seams {
     /// Adds the widest tear of each moment to a tally, in metres, with the index of its seam as the bone.
     pub fn read(&self, block: &Block, tears: &mut Tally) {
         if !self.seams.is_empty() {
-            tears.add_peak(block, &widest(&self.seams, block));
+            tears.add_peak(block, &vectorised!(simd => widest(simd, &self.seams, block)));
         }
     }
 }
@@ -149,26 +149,20 @@ fn gather(model: &Model, rest: &[Affine]) -> (Vec<Vec<Shared>>, Vec<Option<Vec3>
     (shared, samples)
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn widest(seams: &[Seam], block: &Block) -> Peak {
+#[inline(always)]
+fn widest<S: Simd>(simd: S, seams: &[Seam], block: &Block) -> Peak {
     let mut peak = Peak::ZERO;
-    for (index, seam) in seams.iter().enumerate() {
-        let mut tear = Lanes::all(f32::MAX);
-        for Hinge { other, places } in &seam.hinges {
-            let gap = placed(&block.nodes[seam.joint], places[0]) - placed(&block.nodes[*other], places[1]);
-            tear = tear.min(gap.dot(gap).sqrt() * seam.share);
-            if !peak.values.any_below(tear) {
-                break;
+    'seams: for (index, seam) in seams.iter().enumerate() {
+        let mut tear = Floats::splat(simd, f32::MAX);
+        for &Hinge { other, places: [here, there] } in &seam.hinges {
+            let gap = block.nodes[seam.joint].point(Vectors::splat(simd, here.into()))
+                - block.nodes[other].point(Vectors::splat(simd, there.into()));
+            tear = (gap.norm() * seam.share).min(tear);
+            if peak.values.load(simd).simd_lt(tear).all_false() {
+                continue 'seams;
             }
         }
-        if peak.values.any_below(tear) {
-            peak.raise(block.lanes.clone(), tear, index);
-        }
+        peak.raise(block.lanes.clone(), Lanes::of(tear), index);
     }
     peak
-}
-
-#[inline(always)]
-fn placed(node: &Transforms, point: [f32; 3]) -> Vectors {
-    node.vector(Vectors::all(point)) + node.origin
 }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::lanes::{LANES, Lanes};
 use super::player::Block;
 use super::report::Measure;
+use crate::math::lanes::{LANES, Lanes};
 
 /// The running mean and worst case of samples that are never negative.
 #[derive(Debug, Clone, Default)]
@@ -73,7 +73,7 @@ impl Tally {
 }
 
 impl Peak {
-    pub const ZERO: Self = Self { values: Lanes::ZERO, bones: [0; LANES] };
+    pub const ZERO: Self = Self { values: Lanes([0.0; LANES]), bones: [0; LANES] };
 
     pub fn raise(&mut self, lanes: Range<usize>, values: Lanes, bone: usize) {
         for lane in lanes {

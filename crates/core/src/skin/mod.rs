@@ -1,10 +1,8 @@
 //! Moves vertices and normals with their bones.
 //!
-//! [`deform`] runs one [`SkinMethod`] on a run of a mesh's vertices. `linear` blends matrices, with `avx2` as its fast
-//! path, and `dual` blends dual quaternions. No vertex depends on another, so a caller may split a mesh among threads.
+//! [`deform`] runs one [`SkinMethod`] on a run of a mesh's vertices. `linear` blends matrices, and `dual` blends dual
+//! quaternions. No vertex depends on another, so a caller may split a mesh among threads.
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 mod dual;
 mod linear;
 

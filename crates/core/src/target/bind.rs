@@ -81,7 +81,7 @@ fn disorder(bone_map: &BoneMap, pose: &[Rigid]) -> f32 {
 /// Only a flat sole shows a floor. Without one the legs were posed under the hips, which are at their standing height.
 fn depth_in_floor(TargetBody { rig, surface, .. }: &TargetBody, standing: &[Rigid]) -> f32 {
     let legs = || (0..rig.bone_map.limbs.len()).filter(|&limb| rig.bone_map.is_foot(Part::End(limb)));
-    let sole = |leg: usize, pose: &[Rigid]| surface.patches[surface.of_part[&Part::End(leg)]].lowest(pose, 0, UP);
+    let sole = |leg: usize, pose: &[Rigid]| surface.patches[surface.of_part[&Part::End(leg)]].lowest(pose, UP);
     let is_flat = |leg: &usize| {
         let foot = rig.bone_map.limbs[*leg].last();
         angle_between(rig.rest[foot].rotation * standing[foot].rotation.inverse() * UP, UP) < FLAT

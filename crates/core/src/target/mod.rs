@@ -178,14 +178,28 @@ impl TargetBody {
         self.loose.get_or_init(|| Loose::new(model, self))
     }
 
+    /// The middle of a palm in its bone's frame, and how much larger than the standard one the hand is.
+    pub fn palm(&self, limb: usize) -> (Vec3, f32) {
+        let arm = &self.rig.bone_map.limbs[limb];
+        let patch = &self.surface.patches[self.surface.of_part[&anatomy::Part::End(limb)]];
+        let length = 2.0 * (patch.centre - arm.tip).dot(&arm.along()).max(0.0);
+        let size = if arm.end.is_some() { length } else { patch.radius } / standard::HAND_LENGTH;
+        (patch.centre - arm.along() * (length / 2.0 - standard::PALM_LENGTH * size).min(length / 2.0), size)
+    }
+
+    /// The point at which the middle of a palm touches things, in its bone's frame.
+    pub fn palm_skin(&self, limb: usize) -> Vec3 {
+        let (middle, size) = self.palm(limb);
+        middle - UP * standard::PALM_RADIUS * size
+    }
+
     /// The point of a leg's sole that stays put as the heel rises, in the frame of its last bone.
     pub fn ball(&self, limb: usize) -> Vec3 {
         let leg = &self.rig.bone_map.limbs[limb];
         let patch = &self.surface.patches[self.surface.of_part[&anatomy::Part::End(limb)]];
         let foot = self.rig.rest[leg.last()];
         let tip = || {
-            -patch.lowest(&self.rig.rest, 0, foot.rotation * -FORWARD)
-                - foot.translation.dot(&(foot.rotation * FORWARD))
+            -patch.lowest(&self.rig.rest, foot.rotation * -FORWARD) - foot.translation.dot(&(foot.rotation * FORWARD))
         };
         match (leg.end, leg.toes) {
             (None, _) => leg.tip,

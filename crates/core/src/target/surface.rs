@@ -6,8 +6,8 @@ use super::Stage;
 use super::skin::{Skin, Vertex};
 use crate::anatomy::{Limb, LimbKind, Part, Rig, standard};
 use crate::data::model::Model;
-use crate::math::hull::{directions, extremes, farthest_first};
-use crate::math::patch::{Cloud, Layer, POINTS, Patch};
+use crate::math::hull::{directions, extremes, farthest_first, greatest};
+use crate::math::patch::{Layer, POINTS, Patch, Share};
 use crate::math::signal::{mean, median};
 use crate::math::solid::Solid;
 use crate::math::{Affine, FORWARD, Rigid, UP, Vec3, centroid, horizontal, nearest_on_segment};
@@ -20,6 +20,8 @@ const LEAST_LAYER_WEIGHT: f32 = 0.04;
 const WORN: f32 = 1.2;
 /// A knee or an elbow is the skin within this share of the lower bone's length of the joint, along the limb.
 const JOINT_REACH: f32 = 0.3;
+/// A hand, a foot or a forearm is cut into this many pieces.
+const PIECES: usize = 3;
 
 #[derive(Debug, Clone)]
 pub struct Surface {
@@ -28,8 +30,8 @@ pub struct Surface {
     pub of_part: BTreeMap<Part, usize>,
     /// The patch of each trunk bone, clavicle and long bone that has skin.
     pub of_bone: BTreeMap<usize, usize>,
-    /// Each limb's lower bone as a capsule, by the limb's index.
-    pub shaft_of_limb: BTreeMap<usize, usize>,
+    /// Each hand and foot in a few small pieces, and each forearm as a few balls, which are kept out of solids.
+    pub pieces: BTreeMap<Part, Vec<usize>>,
     /// Each hand without its fingers, by the limb's index.
     pub palm_of_limb: BTreeMap<usize, usize>,
     /// The solids of the trunk's bones, the thighs, the feet and the palms.
@@ -52,7 +54,7 @@ impl Surface {
             patches: Vec::new(),
             of_part: BTreeMap::new(),
             of_bone: BTreeMap::new(),
-            shaft_of_limb: BTreeMap::new(),
+            pieces: BTreeMap::new(),
             palm_of_limb: BTreeMap::new(),
             solids: Vec::new(),
         };
@@ -66,14 +68,26 @@ impl Surface {
             surface.of_bone.extend(add(builder.outermost(bone, &flesh[bone])).map(|patch| (bone, patch)));
         }
         for (index, limb) in bone_map.limbs.iter().enumerate() {
-            let end = builder.extremity(limb, &skin.of_end(rig, limb)).unwrap_or_else(|| bare_end(rig, limb));
+            let outline = builder.extremity(limb, &skin.of_end(rig, limb));
+            // Toes and fingers bend out of the sphere that holds them at rest.
+            let bending = |patch: Patch| Patch { radius: patch.radius * 1.15, ..patch };
+            let end = builder.patch(limb.last(), &outline).map_or_else(|| bare_end(rig, limb), bending);
+            let pieces = if outline.is_empty() { vec![end.clone()] } else { builder.pieces(&outline) };
+            surface
+                .pieces
+                .insert(Part::End(index), pieces.into_iter().filter_map(|piece| add(Some(bending(piece)))).collect());
             surface.of_part.extend(add(Some(end)).map(|patch| (Part::End(index), patch)));
             let palm =
                 limb.end.filter(|_| limb.kind == LimbKind::Arm).and_then(|hand| builder.outermost(hand, &flesh[hand]));
             surface.palm_of_limb.extend(add(palm).map(|patch| (index, patch)));
             let Some(lower) = limb.lower else { continue };
             let [_, joint, tip] = limb.points_in(&rig.rest);
-            surface.shaft_of_limb.extend(add(shaft(rig, lower, tip, &flesh[lower])).map(|patch| (index, patch)));
+            if limb.kind == LimbKind::Arm {
+                surface.pieces.insert(
+                    Part::Middle(index),
+                    balls(rig, lower, tip, &flesh[lower]).filter_map(|ball| add(Some(ball))).collect(),
+                );
+            }
             let is_near = |vertex: &&Vertex| {
                 (vertex.place - joint).dot(&(tip - joint)).abs() < JOINT_REACH * (tip - joint).norm_squared()
             };
@@ -104,7 +118,7 @@ impl Surface {
         rig.connect(&mut standing);
         let legs = rig.bone_map.limbs.iter().enumerate().filter(|(_, limb)| limb.kind == LimbKind::Leg);
         mean(legs.map(|(index, leg)| {
-            leg.tip_in(&standing).y - self.patches[self.of_part[&Part::End(index)]].lowest(&standing, 0, UP)
+            leg.tip_in(&standing).y - self.patches[self.of_part[&Part::End(index)]].lowest(&standing, UP)
         }))
     }
 }
@@ -167,15 +181,19 @@ fn solids(rig: &Rig, skin: &Skin, flesh: &[Vec<&Vertex>]) -> Vec<Solid> {
     solids
 }
 
-/// A long bone as a capsule. Its outermost vertices are all at its ends, and would let its middle pass through things.
-fn shaft(rig: &Rig, bone: usize, tip: Vec3, flesh: &[&Vertex]) -> Option<Patch> {
-    let start = rig.rest[bone].translation;
-    let radius =
-        median(flesh.iter().map(|vertex| (vertex.place - nearest_on_segment(vertex.place, start, tip).0).norm()))?;
-    let along = |point: usize| (point + 1) as f32 / POINTS as f32;
-    let core: Vec<Vec3> =
-        (0..POINTS).map(|point| rig.rest[bone].inverse().point(start.lerp(&tip, along(point)))).collect();
-    Some(Patch::rigid(bone, &core, radius))
+/// A long bone as a row of balls. Its outermost vertices are all at its ends, and would let its middle pass through things.
+fn balls(rig: &Rig, bone: usize, tip: Vec3, flesh: &[&Vertex]) -> impl Iterator<Item = Patch> + use<> {
+    let rest = rig.rest[bone];
+    let mut radii = [const { Vec::new() }; PIECES];
+    for vertex in flesh {
+        let (nearest, along) = nearest_on_segment(vertex.place, rest.translation, tip);
+        radii[((along * PIECES as f32) as usize).min(PIECES - 1)].push((vertex.place - nearest).norm());
+    }
+    // A coarse mesh has no vertices in the middle of a bone.
+    let overall = median(radii.concat());
+    let centre = move |ball: usize| rest.inverse().point(tip) * (ball as f32 + 0.5) / PIECES as f32;
+    let ball = move |(ball, radii)| Some(Patch::rigid(bone, &[centre(ball)], median(radii).or(overall)?));
+    radii.into_iter().enumerate().filter_map(ball)
 }
 
 /// A sole or a palm for a limb that has no skin.
@@ -210,8 +228,8 @@ impl PatchBuilder<'_> {
         self.patch(bone, &outer(vertices, directions(DIRECTIONS), POINTS))
     }
 
-    /// The patch of a foot or a hand. Toes and fingers bend, so each of their bones brings outer points of its own.
-    fn extremity(&self, limb: &Limb, vertices: &[&Vertex]) -> Option<Patch> {
+    /// The outline of a foot or a hand. Toes and fingers bend, so each of their bones brings outer points of its own.
+    fn extremity<'v>(&self, limb: &Limb, vertices: &[&'v Vertex]) -> Vec<&'v Vertex> {
         let on = |bone: usize| vertices.iter().copied().filter(|vertex| vertex.bone == Some(bone)).collect::<Vec<_>>();
         let mut chosen: Vec<&Vertex> = Vec::new();
         if limb.kind == LimbKind::Leg {
@@ -240,18 +258,33 @@ impl PatchBuilder<'_> {
                 chosen.push(vertex);
             }
         }
-        let patch = self.patch(limb.last(), &chosen)?;
-        Some(Patch { radius: patch.radius * 1.15, ..patch })
+        chosen.truncate(POINTS);
+        chosen
     }
 
-    /// The patch of the first few vertices.
+    /// Cuts some vertices into compact patches, each on the bone of its middle.
+    fn pieces(&self, vertices: &[&Vertex]) -> Vec<Patch> {
+        let places: Vec<Vec3> = vertices.iter().map(|vertex| vertex.place).collect();
+        let seeds = farthest_first(&places, (0..places.len()).collect(), PIECES);
+        let piece = |piece: usize| {
+            let is_own = |vertex: &&Vertex| {
+                greatest(seeds.iter().map(|&seed| -(places[seed] - vertex.place).norm())) == Some(piece)
+            };
+            let own: Vec<&Vertex> = vertices.iter().copied().filter(is_own).collect();
+            let middle = centroid(own.iter().map(|vertex| vertex.place));
+            self.patch(own[greatest(own.iter().map(|vertex| -(vertex.place - middle).norm()))?].bone?, &own)
+        };
+        (0..seeds.len()).filter_map(piece).collect()
+    }
+
+    /// The patch of up to [`POINTS`] vertices.
     fn patch(&self, bone: usize, vertices: &[&Vertex]) -> Option<Patch> {
         let (low, high) =
             vertices.iter().map(|vertex| (vertex.place, vertex.place)).reduce(|a, b| (a.0.inf(&b.0), a.1.sup(&b.1)))?;
         let centre = (low + high) / 2.0;
         let radius = vertices.iter().map(|vertex| (vertex.place - centre).norm()).reduce(f32::max)?;
-        let mut layers = vec![Layer { bone, clouds: vec![Cloud::EMPTY] }];
-        for (point, vertex) in vertices.iter().cycle().take(POINTS).enumerate() {
+        let mut layers = Vec::<Layer>::new();
+        for (point, vertex) in vertices.iter().enumerate() {
             let mesh = &self.model.meshes[vertex.mesh as usize];
             let index = vertex.index as usize;
             for influence in mesh.influences[index * mesh.influences_per_vertex..][..mesh.influences_per_vertex]
@@ -265,17 +298,20 @@ impl PatchBuilder<'_> {
                     .stage
                     .point(self.palettes[vertex.mesh as usize][influence.bone as usize].point(mesh.positions[index]));
                 let layer = layers.iter().position(|layer| layer.bone == carrier).unwrap_or_else(|| {
-                    layers.push(Layer { bone: carrier, clouds: vec![Cloud::EMPTY] });
+                    layers.push(Layer { bone: carrier, shares: Vec::new() });
                     layers.len() - 1
                 });
-                layers[layer].clouds[0].add(
-                    point,
-                    self.rig.rest[carrier].inverse().point(place) * influence.weight,
-                    influence.weight,
-                );
+                let weighted = self.rig.rest[carrier].inverse().point(place) * influence.weight;
+                match layers[layer].shares.last_mut() {
+                    Some(last) if last.point == point => {
+                        (last.weighted, last.weight) = (last.weighted + weighted, last.weight + influence.weight)
+                    }
+                    _ => layers[layer].shares.push(Share { point, weighted, weight: influence.weight }),
+                }
             }
         }
-        Some(Patch { layers, centre: self.rig.rest[bone].inverse().point(centre), radius: radius * 1.1, margin: 0.0 })
+        let centre = self.rig.rest[bone].inverse().point(centre);
+        Some(Patch { points: vertices.len(), layers, bone, centre, radius: radius * 1.1, margin: 0.0 })
     }
 }
 

@@ -6,7 +6,7 @@ use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::lanes::vectorised;
 use retarget_core::wording::quote;
 
-use super::number::{self, BATCH, Batch};
+use super::number;
 use super::scanner::Scanner;
 use super::warning;
 use crate::{gaps, text};
@@ -29,13 +29,16 @@ pub(super) struct Rows<'a> {
     text: &'a str,
     offset: usize,
     columns: Vec<Column>,
+    /// Where the words of a block start, row after row.
+    starts: Vec<usize>,
     /// Whether any number so far was NaN.
     pub has_gaps: bool,
 }
 
 impl<'a> Rows<'a> {
     pub fn new(scanner: &Scanner<'a>, width: usize) -> Self {
-        Self { text: scanner.text, offset: scanner.offset, columns: vec![[0.0; BLOCK_ROWS]; width], has_gaps: false }
+        let columns = vec![[0.0; BLOCK_ROWS]; width];
+        Self { text: scanner.text, offset: scanner.offset, columns, starts: Vec::new(), has_gaps: false }
     }
 
     /// An upper bound on the number of rows left, since each number takes at least a digit and a blank.
@@ -44,20 +47,18 @@ impl<'a> Rows<'a> {
     }
 
     pub fn next_block(&mut self, warnings: &mut Vec<Warning>) -> Result<Option<Block<'_>>> {
-        let mut rows = 0;
-        while rows < BLOCK_ROWS && vectorised!(simd => self.read_row(simd, rows, warnings))? {
+        let mut rows = vectorised!(simd => self.read_plain(simd)).unwrap_or(0);
+        while rows < BLOCK_ROWS && self.read_row(rows, warnings)? {
             rows += 1;
         }
         Ok((rows > 0).then_some(Block { columns: &self.columns, rows }))
     }
 
     /// Fills one row of the block, and says whether there was one.
-    #[inline(always)]
-    fn read_row<S: Simd>(&mut self, simd: S, row: usize, warnings: &mut Vec<Warning>) -> Result<bool> {
+    fn read_row(&mut self, row: usize, warnings: &mut Vec<Warning>) -> Result<bool> {
         let bytes = self.text.as_bytes();
         let start = next_word(bytes, self.offset);
-        let quick = self.read_plain(simd, row, start);
-        let Some(end) = quick.map_or_else(|| self.read_any(row, start), |end| Ok(Some(end)))? else {
+        let Some(end) = self.read_any(row, start)? else {
             if start < bytes.len() {
                 warnings.push(warning(format!("{}: the last frame is cut short, and was left out", self.line(start))));
             }
@@ -65,41 +66,42 @@ impl<'a> Rows<'a> {
             return Ok(false);
         };
         self.offset = next_word(bytes, end);
-        if self.offset < bytes.len() && !bytes[end..self.offset].iter().any(is_line_end) {
+        if !ends_line(bytes, end) {
             return Err(self.wrong_length(start));
         }
         Ok(true)
     }
 
-    /// Reads a row by the fast path, and returns where it ends; or nothing if it has anything but numbers, such as a
-    /// comment.
+    /// Fills the block by the fast path, a column at a time, and returns the number of rows; or nothing if they have
+    /// anything but numbers, such as a comment, or do not end with their lines.
     #[inline(always)]
-    fn read_plain<S: Simd>(&mut self, simd: S, row: usize, start: usize) -> Option<usize> {
+    fn read_plain<S: Simd>(&mut self, simd: S) -> Option<usize> {
         let text = self.text;
-        let bytes = self.text.as_bytes();
-        let mut words = Words::new(simd, bytes, start);
-        let mut batch = Batch::default();
-        let mut starts = [0; BATCH];
-        for columns in self.columns.chunks_mut(BATCH) {
-            for (lane, start) in starts.iter_mut().enumerate().take(columns.len()) {
-                *start = words.next(simd, bytes);
-                batch.set(lane, &bytes[*start..]);
-            }
-            let (mut values, mut declined) = batch.values(simd);
-            declined &= (1 << columns.len()) - 1;
-            while declined != 0 {
-                let lane = declined.trailing_zeros() as usize;
-                values[lane] = number::parse(word_at(text, starts[lane]))? as f32;
-                declined &= declined - 1;
-            }
-            columns.iter_mut().zip(values).for_each(|(column, value)| column[row] = value);
+        let bytes = text.as_bytes();
+        let width = self.columns.len();
+        find_words(simd, bytes, next_word(bytes, self.offset), BLOCK_ROWS * width, &mut self.starts);
+        let rows = self.starts.chunks_exact(width);
+        let count = rows.len();
+        let mut end = self.offset;
+        for row in rows {
+            end = row[width - 1] + word_at(text, row[width - 1]).len();
+            ends_line(bytes, end).then_some(())?;
         }
-        let last = starts[(self.columns.len() - 1) % BATCH];
-        Some(last + word_at(text, last).len())
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            let start = |row: usize| self.starts[row * width + index];
+            *column = number::plain(simd, bytes, (0..count).map(start));
+            let column = &mut column[..count];
+            if column.iter().fold(false, |any, value| any | value.is_nan()) {
+                for (row, value) in column.iter_mut().enumerate().filter(|(_, value)| value.is_nan()) {
+                    *value = number::parse(word_at(text, start(row)))? as f32;
+                }
+            }
+        }
+        self.offset = end;
+        Some(count)
     }
 
     /// Reads any row, and returns where it ends; or nothing if the file ends before or within it.
-    #[inline(never)]
     fn read_any(&mut self, row: usize, mut end: usize) -> Result<Option<usize>> {
         for column in &mut self.columns {
             let start = next_word(self.text.as_bytes(), end);
@@ -143,51 +145,42 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// Where words start, found a chunk at a time, so that reading one does not have to wait for the end of the last.
-struct Words {
-    chunk: usize,
-    /// A bit for each word that is still to come in the chunk.
-    starts: u64,
-    /// Whether the chunk ends within a word.
-    is_cut: bool,
+/// Replaces `starts` with where the words from `from` on start, up to the `most` that are wanted.
+#[inline(always)]
+fn find_words<S: Simd>(simd: S, bytes: &[u8], from: usize, most: usize, starts: &mut Vec<usize>) {
+    const CHUNK: usize = 64;
+    /// Starts are written this many at a time, whether or not there are so many, so that the branch is predictable.
+    const GROUP: usize = 12;
+    starts.resize(most + CHUNK, 0);
+    let mut count = 0;
+    let mut is_cut = false;
+    for chunk in (from..bytes.len()).step_by(CHUNK) {
+        let filled = match bytes[chunk..].first_chunk() {
+            Some(chunk) => u8x64::load_array_ref(simd, chunk).simd_gt(b' ').to_bitmask(),
+            None => bytes[chunk..].iter().rfold(0, |bits, &byte| bits << 1 | u64::from(byte > b' ')),
+        };
+        let mut firsts = filled & !(filled << 1 | u64::from(is_cut));
+        is_cut = filled >> (CHUNK - 1) == 1;
+        let mut next = count;
+        count += firsts.count_ones() as usize;
+        while next < count {
+            for start in &mut starts[next..next + GROUP] {
+                *start = chunk + firsts.trailing_zeros() as usize;
+                firsts &= firsts.wrapping_sub(1);
+            }
+            next += GROUP;
+        }
+        if count >= most {
+            break;
+        }
+    }
+    starts.truncate(count.min(most));
 }
 
-impl Words {
-    const CHUNK: usize = 64;
-
-    /// The words at `from` and after it. A word must start there.
-    #[inline(always)]
-    fn new<S: Simd>(simd: S, bytes: &[u8], from: usize) -> Self {
-        let mut words = Self { chunk: from, starts: 0, is_cut: false };
-        words.scan(simd, bytes);
-        words
-    }
-
-    /// Where the next word starts, or the end of the text after the last one.
-    #[inline(always)]
-    fn next<S: Simd>(&mut self, simd: S, bytes: &[u8]) -> usize {
-        while self.starts == 0 {
-            self.chunk += Self::CHUNK;
-            if self.chunk >= bytes.len() {
-                return bytes.len();
-            }
-            self.scan(simd, bytes);
-        }
-        let start = self.chunk + self.starts.trailing_zeros() as usize;
-        self.starts &= self.starts - 1;
-        start
-    }
-
-    #[inline(always)]
-    fn scan<S: Simd>(&mut self, simd: S, bytes: &[u8]) {
-        let rest = &bytes[self.chunk..];
-        let filled = match rest.first_chunk() {
-            Some(chunk) => u8x64::load_array_ref(simd, chunk).simd_gt(b' ').to_bitmask(),
-            None => rest.iter().rfold(0, |bits, &byte| bits << 1 | u64::from(byte > b' ')),
-        };
-        self.starts = filled & !(filled << 1 | u64::from(self.is_cut));
-        self.is_cut = filled >> 63 == 1;
-    }
+/// Whether no other word follows on the line of one that has its `end` here.
+fn ends_line(bytes: &[u8], end: usize) -> bool {
+    let next = next_word(bytes, end);
+    next == bytes.len() || bytes[end..next].iter().any(is_line_end)
 }
 
 fn word_at(text: &str, start: usize) -> &str {

@@ -156,6 +156,18 @@ fn rotations_keep_their_sign_through_many_turns() {
 }
 
 #[test]
+fn a_comment_or_an_exponent_in_any_row_changes_no_value() {
+    let wanted: Vec<Vec3> = (0..70).map(|row| Vec3::new(row as f32 * -0.25, 10.0, 7.0)).collect();
+    for odd in 0..wanted.len() {
+        for ending in ["7 # 1 2\n", "0.7e1\n"] {
+            let row = |row: usize| format!("{} {}", wanted[row].x, if row == odd { ending } else { "7\n" });
+            let rows: String = (0..wanted.len()).map(row).collect();
+            assert_eq!(child_track(&["Xposition", "Zposition"], &rows).translations, wanted, "{odd}");
+        }
+    }
+}
+
+#[test]
 fn a_channel_that_moves_late_and_briefly_has_every_frame() {
     let rows: String = (0..200).map(|frame| if frame == 100 { "9 40\n" } else { "8 20\n" }).collect();
     let track = child_track(&["Yposition", "Xrotation"], &rows);

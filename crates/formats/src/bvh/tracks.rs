@@ -1,12 +1,12 @@
 //! From columns of channels to a track for each joint.
 
 use retarget_core::data::clip::Track;
-use retarget_core::math::lanes::vectorised;
+use retarget_core::math::lanes::{LANES, Packed, Rotations, append, vectorised};
 use retarget_core::math::{Quat, Vec3};
 
-use super::euler::Rotations;
+use super::euler;
 use super::hierarchy::{Channel, Joint, Property};
-use super::rows::Block;
+use super::rows::{BLOCK_ROWS, Block};
 
 /// Positions shorter than this share of the bone cannot be the bone itself, so they are displacements from it.
 const DISPLACEMENT_SHARE: f32 = 0.2;
@@ -96,15 +96,19 @@ fn push_rotations(rotations: &mut Vec<Quat>, joint: &Joint, block: &Block, rows:
     if rows == 0 {
         return;
     }
-    let mut turned = Rotations::identity();
-    let previous = rotations.last().copied().unwrap_or_else(Quat::identity);
-    vectorised!(_simd => {
+    let frames = rotations.len() + rows;
+    vectorised!(simd => {
+        let mut all = [Rotations::identity(simd); BLOCK_ROWS / LANES];
         for channel in channels(joint, Property::Rotation) {
-            turned.turn(channel.axis, &block.columns[channel.column]);
+            for (turned, degrees) in all.iter_mut().zip(block.columns[channel.column].as_chunks().0) {
+                euler::turn(turned, channel.axis, f32::pack(simd, degrees));
+            }
         }
-        turned.follow(previous);
+        for turned in &all[..rows.div_ceil(LANES)] {
+            let previous = rotations.last().copied().unwrap_or_else(Quat::identity);
+            append(rotations, turned.following(previous), frames);
+        }
     });
-    rotations.extend((0..rows).map(|row| turned.get(row)));
 }
 
 /// Adds a joint's `OFFSET` to its translations if they look like displacements from it. Most exporters write the whole

@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{i32x4, mask32x4, u32x4};
+use retarget_core::math::lanes::{Baseline, Quad, baseline, quad};
 use retarget_core::math::{Vec3, nearest_on_segment};
-use wide::{f32x4, u32x4};
 
 use super::bitmap::Bitmap;
 use super::texture::Texture;
 use super::{Color, Vec2};
 
 /// Where the four samples of a pixel lie, from its left and from its top.
-const SAMPLES: [f32x4; 2] = [f32x4::new([0.25, 0.75, 0.25, 0.75]), f32x4::new([0.25, 0.25, 0.75, 0.75])];
+const SAMPLES: [[f32; 4]; 2] = [[0.25, 0.75, 0.25, 0.75], [0.25, 0.25, 0.75, 0.75]];
 /// No sample is farther than this from its pixel's middle, across or down.
 const SAMPLE_REACH: f32 = 0.25;
 /// The direction to the lamp, in the camera's axes: above the viewer's left shoulder.
@@ -20,7 +22,7 @@ const LIGHT: (f32, f32) = (0.52, 0.55);
 /// A normal that points away from the viewer by more than this cosine is on a sheet that is seen from behind.
 const BACK_FACING: f32 = -0.35;
 /// The colour that marks what has sunk into the floor, and its share.
-const SUNK: (f32x4, f32) = (f32x4::new([1.0, 0.13, 0.15, 1.0]), 0.75);
+const SUNK: ([f32; 4], f32) = ([1.0, 0.13, 0.15, 1.0], 0.75);
 
 /// A z-buffer with colours. It is blank again after [`Canvas::over`], so that its memory can serve many panels.
 #[derive(Default)]
@@ -33,21 +35,22 @@ pub(super) struct Canvas {
 
 /// Four samples, which are tested together.
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 struct Pixel {
     /// The depth of each sample. A greater one is nearer.
-    depths: f32x4,
+    depths: [f32; 4],
     /// Red, green and blue from the lowest byte up. The last byte is one where something is drawn.
-    colors: u32x4,
+    colors: [u32; 4],
 }
 
-const BLANK: Pixel = Pixel { depths: f32x4::new([f32::MIN; 4]), colors: u32x4::new([0; 4]) };
+const BLANK: Pixel = Pixel { depths: [f32::MIN; 4], colors: [0; 4] };
 
 /// A corner of a triangle, projected and lit.
 #[derive(Clone, Copy)]
 pub(super) struct Corner {
     pub place: Vec3,
     /// The lit colour, as RGBA.
-    pub color: f32x4,
+    pub color: Quad,
     pub uv: Vec2,
     /// The height above the floor, which is negative where the surface has sunk into it.
     pub clearance: f32,
@@ -92,13 +95,13 @@ impl Canvas {
             }
             let is_sunk = a.clearance * of_a + b.clearance * of_b + c.clearance * of_c < 0.0;
             (color.to_array()[3] >= alpha_cutoff)
-                .then(|| drawn(if is_sunk { color + (SUNK.0 - color) * SUNK.1 } else { color }))
+                .then(|| drawn(if is_sunk { color + (quad(SUNK.0) - color) * SUNK.1 } else { color }))
         };
         let per_area = area.recip();
-        let first = SAMPLES[0] + columns.start as f32;
+        let first = quad(SAMPLES[0]) + columns.start as f32;
         for y in rows {
             let mut across = first;
-            let down = SAMPLES[1] + y as f32;
+            let down = quad(SAMPLES[1]) + y as f32;
             let ay = a.place.y - down;
             let by = b.place.y - down;
             let cy = c.place.y - down;
@@ -110,10 +113,10 @@ impl Canvas {
                 let of_a = (bx * cy - by * cx) * per_area;
                 let of_b = (cx * ay - cy * ax) * per_area;
                 let of_c = (ax * by - ay * bx) * per_area;
-                across += f32x4::ONE;
+                across += 1.0;
                 let depths = of_a * a.place.z + of_b * b.place.z + of_c * c.place.z;
-                let shows = of_a.fast_min(of_b).fast_min(of_c).simd_ge(f32x4::ZERO) & depths.simd_gt(pixel.depths);
-                if shows.any() {
+                let shows = of_a.min(of_b).min(of_c).simd_ge(0.0) & depths.simd_gt(quad(pixel.depths));
+                if shows.any_true() {
                     let sample = shows.to_bitmask().trailing_zeros() as usize % 4;
                     let shares = [of_a.to_array()[sample], of_b.to_array()[sample], of_c.to_array()[sample]];
                     if let Some(color) = shade(shares) {
@@ -131,12 +134,12 @@ impl Canvas {
         let size = self.size.map(|side| side * 2);
         fill_stick(ends, radius * 2.0, size, |[x, y], along, out| {
             let normal = Vec3::new(out.x, -out.y, (1.0 - out.norm_squared()).max(0.0).sqrt());
-            let mut depths = BLANK.depths.to_array();
+            let mut depths = BLANK.depths;
             depths[y % 2 * 2 + x % 2] = from.z + (to.z - from.z) * along + normal.z * radius;
             let pixel = &mut self.span(y / 2, x / 2..x / 2 + 1)[0];
-            let depths = f32x4::new(depths);
-            let color = f32x4::new((color * light(normal)).push(1.0).into());
-            pixel.paint(depths.simd_gt(pixel.depths), depths, drawn(color));
+            let depths = quad(depths);
+            let color = quad((color * light(normal)).push(1.0).into());
+            pixel.paint(depths.simd_gt(quad(pixel.depths)), depths, drawn(color));
         });
     }
 
@@ -147,7 +150,7 @@ impl Canvas {
                 let [red, green, blue] = backdrop.pixels[index];
                 let behind = u32::from_le_bytes([red, green, blue, 0]);
                 let mut sums = [0; 3];
-                for color in std::mem::replace(&mut self.pixels[index], BLANK).colors.to_array() {
+                for color in std::mem::replace(&mut self.pixels[index], BLANK).colors {
                     let [red, green, blue, _] = if color == 0 { behind } else { color }.to_le_bytes();
                     sums = [sums[0] + u16::from(red), sums[1] + u16::from(green), sums[2] + u16::from(blue)];
                 }
@@ -161,16 +164,23 @@ impl Canvas {
 impl Pixel {
     /// Paints the samples that are set in the mask `shows`.
     #[inline]
-    fn paint(&mut self, shows: f32x4, depths: f32x4, color: u32) {
-        self.depths = shows.select(depths, self.depths);
-        self.colors = shows.to_bits().select(u32x4::splat(color), self.colors);
+    fn paint(&mut self, shows: mask32x4<Baseline>, depths: Quad, color: u32) {
+        self.depths = shows.select(depths, quad(self.depths)).to_array();
+        let colors = u32x4::load_array(baseline(), self.colors);
+        self.colors = shows.select(u32x4::splat(baseline(), color), colors).to_array();
     }
 }
 
 #[inline]
-fn drawn(color: f32x4) -> u32 {
-    let [red, green, blue, _] = (color.fast_max(f32x4::ZERO).fast_min(f32x4::ONE) * 255.0).fast_round_int().to_array();
+fn drawn(color: Quad) -> u32 {
+    let [red, green, blue, _] = rounded(color.max(0.0).min(1.0) * 255.0);
     u32::from_le_bytes([red as u8, green as u8, blue as u8, 1])
+}
+
+/// The whole numbers nearest to some that are not negative.
+#[inline]
+pub(super) fn rounded(numbers: Quad) -> [i32; 4] {
+    (numbers + 0.5).to_int::<i32x4<Baseline>>().to_array()
 }
 
 /// The columns and rows of a grid whose cells have their middles within `reach` of the box round some points.
@@ -245,7 +255,7 @@ mod tests {
 
     /// A grey rectangle from `left` to beyond the other three edges, as two triangles.
     fn cover(canvas: &mut Canvas, left: f32, depth: f32, grey: f32) {
-        let color = f32x4::new([grey, grey, grey, 1.0]);
+        let color = quad([grey, grey, grey, 1.0]);
         let corner = |(x, y)| Corner { place: Vec3::new(x, y, depth), color, uv: Vec2::zeros(), clearance: 1.0 };
         let [a, b, c, d] = [(left, -1.3), (20.7, -2.1), (19.2, 14.6), (left, 13.9)].map(corner);
         canvas.triangle([&a, &b, &c], None, 0.0);

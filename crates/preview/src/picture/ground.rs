@@ -1,12 +1,13 @@
 //! What lies behind the body: a chequered floor, the prints of the contacts, and a soft shadow.
 
+use fearless_simd::prelude::*;
+use retarget_core::math::lanes::{Quad, quad};
 use retarget_core::math::signal::smoothstep;
 use retarget_core::math::{UP, Vec3, horizontal, unit};
-use wide::f32x4;
 
 use super::bitmap::{Bitmap, Rgb, WHOLE, mix, rgb};
 use super::camera::Camera;
-use super::canvas::{cells, fill_stick, fill_triangle, middle};
+use super::canvas::{cells, fill_stick, fill_triangle, middle, rounded};
 use super::{Color, Vec2};
 
 const SKY: Color = Color::new(0.945, 0.953, 0.968);
@@ -141,9 +142,9 @@ fn floor(camera: &Camera, [width, height]: [usize; 2], travel: Vec3) -> Vec<Rgb>
     let (across, down) = ((tile(width, 0) - tile(0, 0)) / width as f32, (tile(0, height) - tile(0, 0)) / height as f32);
     let sharpness = (across.abs() + down.abs()).map(|footprint| 2.0 / footprint);
     // A square wave whose edges are one pixel wide.
-    let wave = |place: f32x4, sharpness: f32| {
-        let phase = place * 0.5 - (place * 0.5).fast_round_int().round_float();
-        ((0.5 - phase.abs() * 2.0) * sharpness).fast_max(-f32x4::ONE).fast_min(f32x4::ONE)
+    let wave = |place: Quad, sharpness: f32| {
+        let phase = place * 0.5 - (place * 0.5).round_ties_even();
+        ((phase.abs() * -2.0 + 0.5) * sharpness).max(-1.0).min(1.0)
     };
     let mut colors = vec![rgb(SKY); width * height];
     for (y, row) in colors.chunks_exact_mut(width).enumerate() {
@@ -151,10 +152,10 @@ fn floor(camera: &Camera, [width, height]: [usize; 2], travel: Vec3) -> Vec<Rgb>
         let haze = haze(camera, camera.on_level(middle(0, y), 0.0));
         if haze < 1.0 {
             let [light, dark] = TILES.map(|tile| rgb(tile.lerp(&SKY, haze)));
-            let mut x = f32x4::new([0.0, 1.0, 2.0, 3.0]);
+            let mut x = quad([0.0, 1.0, 2.0, 3.0]);
             for four in row.chunks_mut(4) {
                 let waves = wave(x * across.x + start.x, sharpness.x) * wave(x * across.y + start.y, sharpness.y);
-                let steps = ((waves + 1.0) * (WHOLE / 2) as f32).fast_round_int().to_array();
+                let steps = rounded((waves + 1.0) * (WHOLE / 2) as f32);
                 for (index, color) in four.iter_mut().enumerate() {
                     *color = match steps[index] {
                         ..=0 => light,
@@ -162,7 +163,7 @@ fn floor(camera: &Camera, [width, height]: [usize; 2], travel: Vec3) -> Vec<Rgb>
                         steps => mix(light, dark, steps),
                     };
                 }
-                x += f32x4::splat(4.0);
+                x += 4.0;
             }
         }
     }

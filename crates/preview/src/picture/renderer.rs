@@ -8,9 +8,9 @@ use retarget_core::data::animation::Animation;
 use retarget_core::data::appearance::Look;
 use retarget_core::data::model::Mesh;
 use retarget_core::error::Warning;
+use retarget_core::math::lanes::{Quad, quad};
 use retarget_core::math::{Affine, Mat3, UP, Vec3, horizontal};
 use retarget_core::skin::{self, SkinMethod};
-use wide::f32x4;
 
 use super::bitmap::Bitmap;
 use super::camera::{Camera, CameraPath};
@@ -21,12 +21,14 @@ use super::texture::Texture;
 use super::{Color, Focus, Shot, Vec2, font, parallel};
 use crate::data::SINKING;
 use crate::extent::bones;
-use crate::{Agent, Mark, Preview, PreviewClip, Source, bodily_points};
+use crate::{Agent, Mark, Pin, Preview, PreviewClip, Source, bodily_points};
 
 const BONE: Color = Color::new(0.42, 0.58, 0.85);
 const SOURCE: Color = Color::new(0.98, 0.56, 0.22);
 const PATH: Color = Color::new(0.75, 0.6, 0.25);
 const PATH_RADIUS: f32 = 0.002;
+/// A pin while it holds, and before and after that.
+const PIN: [Color; 2] = [Color::new(0.93, 0.16, 0.55), Color::new(0.85, 0.68, 0.78)];
 /// The radius of a stick, and of the ball at its end.
 const STICK_RADIUS: f32 = 0.009;
 const JOINT_RADIUS: f32 = 0.014;
@@ -52,7 +54,7 @@ pub(super) struct Renderer<'a> {
     /// The texture of each image; none if it could not be decoded.
     textures: Vec<Option<Texture>>,
     /// The RGBA of each vertex of each mesh.
-    tints: Vec<Vec<f32x4>>,
+    tints: Vec<Vec<Quad>>,
     /// Blank canvases, which panels borrow: fresh memory costs more than drawing on it.
     canvases: Mutex<Vec<Canvas>>,
 }
@@ -67,6 +69,7 @@ pub(super) struct FramedClip<'a> {
     pub framing: Framing,
     marks: &'a [Mark],
     paths: &'a [Vec<Vec3>],
+    pins: &'a [Pin],
     /// The floor's velocity, in the picture's units.
     belt: Vec3,
 }
@@ -138,6 +141,7 @@ impl<'a> Renderer<'a> {
                 framing,
                 marks: clip.map_or(&[], |clip| &clip.marks),
                 paths: clip.map_or(&[], |clip| &clip.paths),
+                pins: clip.map_or(&[], |clip| &clip.pins),
                 belt: clip.map_or(Vec3::zeros(), |clip| clip.belt / self.preview.height),
             }
         };
@@ -186,6 +190,7 @@ impl<'a> Renderer<'a> {
             framing: Framing::Whole(camera_path),
             marks: &clip.marks,
             paths: &clip.paths,
+            pins: &clip.pins,
             belt,
         }
     }
@@ -209,6 +214,13 @@ impl<'a> Renderer<'a> {
             canvas.stick(ends.map(|end| camera.project(end)), (PATH_RADIUS * camera.zoom).max(0.5), PATH);
             floor = floor.min(ends[0].y.min(ends[1].y));
         }
+        for pin in framed.pins.iter().filter(|_| matches!(subject, Subject::Character(_))) {
+            let frame = ((time - pin.start) * framed.rate).round();
+            let index = (frame as usize).min(pin.places.len() - 1);
+            // A pin is often inside a hand, so it is drawn in front of the body.
+            let place = camera.project(self.unit_from_world.point(pin.places[index]) + camera.axes.row(2).transpose());
+            canvas.stick([place; 2], JOINT_RADIUS * camera.zoom, PIN[usize::from(frame != index as f32)]);
+        }
         let (sticks, color, marks) = match subject {
             Subject::Source(source, rate) => {
                 let points = self.source_points(source, time * rate);
@@ -225,7 +237,7 @@ impl<'a> Renderer<'a> {
                 {
                     let corner = |(index, (place, normal)): (usize, (Vec3, Vec3))| {
                         let light = light(camera.axes * normal);
-                        let color = tints[index] * f32x4::new([light, light, light, 1.0]);
+                        let color = tints[index] * quad([light, light, light, 1.0]);
                         // Only a motion with contacts is known to belong on this floor.
                         let clearance = if framed.marks.is_empty() { 1.0 } else { place.y - floor + SINKING };
                         let uv = look.uvs.get(index).map_or(Vec2::zeros(), |&uv| uv.into());
@@ -364,10 +376,10 @@ fn subjects(clip: Option<&PreviewClip>, with_source: bool, compare: bool) -> Vec
     subjects.into_iter().flatten().collect()
 }
 
-fn tint(look: &Look, vertex: usize) -> f32x4 {
+fn tint(look: &Look, vertex: usize) -> Quad {
     let painted = Vector4::from(look.colors.get(vertex).copied().unwrap_or([1.0; 4]));
     let linear = Vector4::from(look.base_color).component_mul(&painted);
-    f32x4::new(linear.xyz().map(|channel| channel.max(0.0).powf(GAMMA.recip())).push(linear.w).into())
+    quad(linear.xyz().map(|channel| channel.max(0.0).powf(GAMMA.recip())).push(linear.w).into())
 }
 
 /// The place and the normal of each vertex.

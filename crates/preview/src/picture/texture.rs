@@ -3,10 +3,12 @@
 use std::error::Error;
 use std::io::Cursor;
 
+use fearless_simd::i32x4;
+use fearless_simd::prelude::*;
 use nalgebra::Vector4;
 use retarget_core::data::appearance::Image;
 use retarget_core::error::{Warning, WarningKind};
-use wide::{f32x4, i32x4};
+use retarget_core::math::lanes::{Quad, baseline};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
@@ -70,14 +72,14 @@ impl Texture {
 
     /// The nearest texel as RGBA. The texture repeats.
     #[inline]
-    pub fn at(&self, uv: Vec2) -> f32x4 {
+    pub fn at(&self, uv: Vec2) -> Quad {
         let wrap = |place: f32, side: usize| {
             // `floor` is a call into the C library on baseline x86-64.
             let share = if (0.0..1.0).contains(&place) { place } else { place - place.floor() };
             ((share * side as i32 as f32) as i32 as usize).min(side - 1)
         };
         let [red, green, blue, alpha] = self.texels[wrap(uv.y, self.height) * self.width + wrap(uv.x, self.width)];
-        i32x4::new([red.into(), green.into(), blue.into(), alpha.into()]).round_float() / 255.0
+        i32x4::load_array(baseline(), [red.into(), green.into(), blue.into(), alpha.into()]).to_float::<Quad>() / 255.0
     }
 }
 

@@ -80,10 +80,13 @@ impl Apply for Append {
         draft.ride(body, Vec3::zeros());
         let steps = steps.min(draft.frames() - 1).min(next.frames() - 1);
 
-        let (ours, theirs) = (Features::of(draft, body), Features::of(&next, body));
         let (latest, room) = (draft.frames() - 1 - steps, next.frames() - 1 - steps);
+        // Only the clip's end is looked at, so many appends take no more time for each.
+        let first = latest.saturating_sub(search + 1);
+        let (ours, theirs) = (Features::of(&draft.part(&(first..draft.frames())), body), Features::of(&next, body));
         let cost = |&(leave, enter): &(usize, usize)| {
-            let distances = [0, steps / 2, steps].map(|step| ours.distance(leave + step, &theirs, enter + step));
+            let distances =
+                [0, steps / 2, steps].map(|step| ours.distance(leave - first + step, &theirs, enter + step));
             (distances[0] + 2.0 * distances[1] + distances[2]) / 4.0 + DROPPING * (latest - leave + enter) as f32 / rate
         };
         let pairs = (latest - search.min(latest / 2)..=latest)
@@ -92,10 +95,12 @@ impl Apply for Append {
         frames_for((leave + next.frames() - 1 - enter) as f64).map_err(|error| error.at("take"))?;
         next.transform(body, alignment(body, (draft, leave + steps / 2), (&next, enter + steps / 2)));
 
+        let (name, leaves, enters) = (&next.name, draft.describe(leave), next.describe(enter));
+        draft.choices.push(format!("append joined {name:?} at {leaves}, from its {enters}"));
+
         let mut transition = draft.part(&(leave..leave + steps + 1));
         let amount = |frame: usize| if steps == 0 { 1.0 } else { smoothstep(0.0, steps as f32, frame as f32) };
         transition.mix(body, &next.part(&(enter..enter + steps + 1)), &context.mask(&[], draft)?, amount);
-        transition.paths.clear();
         draft.cut(&(0..leave + 1));
         next.cut(&(enter + steps..next.frames()));
         draft.join(transition);

@@ -99,10 +99,6 @@ impl Apply for Blend {
         Ok(())
     }
 
-    fn is_local(&self) -> bool {
-        self.from.is_some() || self.to.is_some()
-    }
-
     fn files(&self) -> Vec<&Path> {
         other::files(&self.take, &self.edits)
     }

@@ -95,10 +95,6 @@ impl Apply for Layer {
         Ok(())
     }
 
-    fn is_local(&self) -> bool {
-        self.from.is_some() || self.to.is_some()
-    }
-
     fn files(&self) -> Vec<&Path> {
         other::files(&self.take, &self.edits)
     }

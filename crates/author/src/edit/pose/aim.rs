@@ -9,7 +9,7 @@ use retarget_core::math::signal::smoothstep;
 use retarget_core::math::{FORWARD, Quat, Rigid, Vec3};
 use serde::Deserialize;
 
-use super::course::{TargetCurve, Waypoint, missing};
+use super::course::{TargetCurve, Waypoint, missing, target_of};
 use crate::draft::authoring::direction;
 use crate::draft::{Context, Draft, Time, posing};
 use crate::edit::Apply;
@@ -36,6 +36,10 @@ pub struct Aim {
     /// The curve between the keys.
     #[serde(default)]
     pub interpolation: Spline,
+    /// `character` or a joint. The target is then an offset from that, along the character's left, up and forward axes.
+    pub relative_to: Option<String>,
+    /// The time at which a relative target is placed. If none: each key's own, or the start of the span.
+    pub at: Option<Time>,
     /// What points, as a direction of the body in a T-pose. If none: along an arm, and otherwise forwards.
     pub axis: Option<[f32; 3]>,
     /// When the span begins; the clip's start, if none.
@@ -57,19 +61,16 @@ impl Apply for Aim {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let bone = context.bone(&self.joint)?;
         let rig = &context.body.rig;
-        let course =
-            TargetCurve::new(draft, context, self.position, (&self.keys, self.interpolation))?.ok_or_else(missing)?;
+        let course = TargetCurve::new(draft, context, target_of!(self))?.ok_or_else(missing)?;
         let span = draft.eased(self.from.or(course.from), self.to.or(course.to), self.ease)?;
         let arm = rig.limb_of(bone).map(|limb| &rig.bone_map.limbs[limb]).filter(|limb| limb.kind == LimbKind::Arm);
         let axis = direction("axis", self.axis.map_or(arm.map_or(FORWARD, |arm| arm.along()), Vec3::from))?;
 
-        draft.solve(context);
-        let before = draft.poses.clone();
         let pointing = arm.filter(|arm| self.axis.is_none() && arm.last() == rig.main_bone(bone));
         if let Some(arm) = pointing {
-            draft.free(context, arm.last(), &span.frames);
+            draft.free(context, arm.last(), &span);
         }
-        draft.pose(context, &span, |frame, pose| {
+        draft.pose(rig, &span, |frame, pose| {
             let target = course.at(span.nearest(frame));
             if let Some(arm) = pointing {
                 let socket = pose[arm.upper].translation;
@@ -77,15 +78,10 @@ impl Apply for Aim {
             }
             look(rig, pose, bone, axis, target);
         });
-        let label = format!("the aim of {} from {:.2} s", self.joint, span.held.start as f32 / before.rate);
+        let label = format!("the aim of {} from {:.2} s", self.joint, span.held.start as f32 / draft.poses.rate);
         let place = |frame| span.held.contains(&frame).then(|| Rigid::shift(course.at(frame)));
         draft.user_constraint(UserConstraintKind::Look, (bone, axis), label, place);
-        draft.retouch(context, &span.frames, &before, None);
         Ok(())
-    }
-
-    fn solves(&self) -> bool {
-        true
     }
 }
 

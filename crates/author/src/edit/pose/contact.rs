@@ -2,7 +2,7 @@
 
 use retarget_core::anatomy::{Part, Rig};
 use retarget_core::error::{Error, Result};
-use retarget_core::math::{Rigid, best_by};
+use retarget_core::math::best_by;
 use retarget_core::retarget::constrain;
 use retarget_core::source::contact::Contact as Support;
 use retarget_core::wording::quote;
@@ -55,14 +55,8 @@ impl Apply for Contact {
         })?;
         let height = self.height.map(|height| check("height", [height])).transpose()?;
 
-        draft.solve(context);
-        let before = draft.poses.clone();
-        let limb = rig.limb_of(bone);
         if self.remove {
             draft.contacts.release(part, &span.held);
-            if let Some((limb, plain)) = limb.zip(draft.solved.as_ref().and_then(|solved| solved.plain.clone())) {
-                draft.pose(context, &span, |frame, pose| restore(rig, limb, pose, plain.frame(frame)));
-            }
         } else {
             let apart = |other: &Support| {
                 other.frames.start.saturating_sub(span.held.end).max(span.held.start.saturating_sub(other.frames.end))
@@ -76,12 +70,7 @@ impl Apply for Contact {
             }
             draft.contacts.add(support);
         }
-        draft.retouch(context, &span.frames, &before, limb);
         Ok(())
-    }
-
-    fn solves(&self) -> bool {
-        true
     }
 }
 
@@ -94,13 +83,4 @@ fn part_of(rig: &Rig, bone: usize) -> Option<Part> {
         None if bone_map.spine.contains(&bone) => Some(Part::Back),
         None => (bone_map.head == Some(bone)).then_some(Part::Head),
     }
-}
-
-/// Gives a limb the angles that it had before it was solved.
-fn restore(rig: &Rig, limb: usize, pose: &mut [Rigid], plain: &[Rigid]) {
-    rig.to_local(pose);
-    for (_, bone) in rig.bone_map.limbs[limb].segments() {
-        pose[bone].rotation = rig.local(plain, bone).rotation;
-    }
-    rig.to_world(pose);
 }

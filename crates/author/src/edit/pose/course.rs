@@ -1,8 +1,9 @@
 //! Where a constraint's target is through time: at one point, or on a curve through several.
 
 use retarget_core::error::{Error, Result};
-use retarget_core::math::Vec3;
 use retarget_core::math::curve::{Curve, Ends, Spline};
+use retarget_core::math::rotation::about;
+use retarget_core::math::{Rigid, UP, Vec3};
 use serde::Deserialize;
 
 use crate::draft::authoring::check;
@@ -36,26 +37,87 @@ pub(crate) struct TargetCurve {
     pub to: Option<Time>,
 }
 
+/// The options that an op's target is made of.
+pub(crate) struct TargetOptions<'a> {
+    pub position: Option<[f32; 3]>,
+    pub keys: &'a [Waypoint],
+    pub spline: Spline,
+    pub relative_to: Option<&'a str>,
+    pub at: Option<Time>,
+    /// When the op's span begins.
+    pub from: Option<Time>,
+}
+
+/// The [`TargetOptions`] of an op that has the usual fields.
+macro_rules! target_of {
+    ($op:ident) => {
+        $crate::edit::pose::course::TargetOptions {
+            position: $op.position,
+            keys: &$op.keys,
+            spline: $op.interpolation,
+            relative_to: $op.relative_to.as_deref(),
+            at: $op.at,
+            from: $op.from,
+        }
+    };
+}
+pub(crate) use target_of;
+
+impl TargetOptions<'_> {
+    /// The move from the space in which a position is given for some `time` to the stage.
+    fn space(
+        &self,
+        draft: &mut Draft,
+        context: &Context,
+        time: Option<Time>,
+    ) -> Result<impl Fn(Vec3, bool) -> Vec3 + use<>> {
+        let stage = context.body.stage;
+        let mut space = Rigid::new(stage.point(Vec3::zeros()), stage.turn);
+        if let Some(name) = self.relative_to {
+            let frame = draft.frame_at(self.at.or(time).unwrap_or(Time::START)).map_err(|error| error.at("at"))?;
+            let joint = (name != "character")
+                .then(|| context.spot(name).map_err(|error| error.moved_to("relative_to".to_owned())));
+            let joint = joint.transpose()?;
+            space = draft.solved_view(context, &(frame..frame + 1), |view| {
+                let ground = view.contacts.supports.iter().filter(|contact| contact.frames.contains(&frame));
+                let ground = ground.map(|contact| contact.height * context.body.stride_scale()).reduce(f32::min);
+                let origin = match joint {
+                    Some((bone, point)) => view.poses.frame(frame)[bone].point(point),
+                    None => view.place(context.body, frame) + UP * ground.unwrap_or(0.0),
+                };
+                Rigid::new(origin, about(UP, view.facings(context.body)[frame]))
+            });
+        } else if self.at.is_some() {
+            return Err(Error::invalid("only a relative target has a time")
+                .at("at")
+                .with_help("add relative_to = \"character\""));
+        }
+        Ok(move |given: Vec3, is_point: bool| {
+            space.rotation * given * stage.scale + space.translation * f32::from(is_point)
+        })
+    }
+}
+
 impl TargetCurve {
     /// From an op's `position`, or its `keys` and `interpolation`; none if it has neither.
-    pub fn new(
-        draft: &Draft,
-        context: &Context,
-        position: Option<[f32; 3]>,
-        (keys, spline): (&[Waypoint], Spline),
-    ) -> Result<Option<Self>> {
-        if let Some(position) = position {
+    pub fn new(draft: &mut Draft, context: &Context, options: TargetOptions) -> Result<Option<Self>> {
+        let TargetOptions { position, keys, spline, .. } = options;
+        if let Some(position) = position.or(options.relative_to.filter(|_| keys.is_empty()).map(|_| [0.0; 3])) {
             if !keys.is_empty() {
                 return Err(Error::invalid("there is a position too").at("keys").with_help("remove one of the two"));
             }
-            return Ok(Self::fixed(context.point(check("position", position)?)));
+            return Ok(Self::fixed(options.space(draft, context, options.from)?(
+                check("position", position)?.into(),
+                true,
+            )));
         }
         let frames = key_frames(draft, keys.iter().map(|key| key.time))?;
         let mut points = vec![];
         let mut handles = vec![];
         for (key, frame) in keys.iter().zip(frames) {
-            points.push((frame as f32, context.point(check("keys", key.position)?)));
-            handles.push(bezier_handles(context, key.handles, spline)?);
+            let on_stage = options.space(draft, context, Some(key.time))?;
+            points.push((frame as f32, on_stage(check("keys", key.position)?.into(), true)));
+            handles.push(bezier_handles(key.handles, spline, |handle| on_stage(handle.into(), false))?);
         }
         let [from, to] = [keys.first(), keys.last()].map(|key| key.filter(|_| keys.len() > 1).map(|key| key.time));
         Ok(Curve::with_handles(spline, Ends::AtRest, &points, &handles).map(|curve| Self { curve, from, to }))
@@ -92,14 +154,14 @@ pub(crate) fn key_frames(draft: &Draft, times: impl Iterator<Item = Time>) -> Re
 
 /// A key's handles on the stage.
 pub(crate) fn bezier_handles(
-    context: &Context,
     handles: Option<[[f32; 3]; 2]>,
     spline: Spline,
+    on_stage: impl Fn([f32; 3]) -> Vec3,
 ) -> Result<[Option<Vec3>; 2]> {
     let Some([before, after]) = handles else { return Ok([None; 2]) };
     if spline != Spline::Bezier {
         let help = "remove them, or write interpolation = \"bezier\"";
         return Err(Error::invalid("only a Bézier curve has handles").at("keys").with_help(help));
     }
-    Ok([check("keys", before)?, check("keys", after)?].map(|handle| Some(context.vector(handle))))
+    Ok([check("keys", before)?, check("keys", after)?].map(|handle| Some(on_stage(handle))))
 }

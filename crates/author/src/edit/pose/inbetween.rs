@@ -11,6 +11,7 @@ use retarget_core::math::rotation::{about, distance, normalized, signed_like, tw
 use retarget_core::math::{Quat, Rigid, UP, best_by};
 use serde::Deserialize;
 
+use super::gait;
 use crate::draft::{Context, Draft, Time, posing};
 use crate::edit::Apply;
 
@@ -62,11 +63,29 @@ impl Apply for Inbetween {
             gap.keep(frame);
         }
 
-        draft.solve(context);
         let before = draft.poses.clone();
-        let roots = hips_over_feet(draft, context, &gap);
-        let locals: Vec<Vec<Rigid>> =
-            (1..rig.bones.len()).map(|bone| gap.fill_places(|frame| rig.local(before.frame(frame), bone))).collect();
+        let old = |bone: usize, frame: usize| rig.local(before.frame(frame), bone);
+        let (roots, locals): (Vec<Rigid>, Vec<Vec<Rigid>>) =
+            match gait::model(draft, context.body, &gap.sources, &gap.is_known) {
+                // What is filled in is then only the difference from the same steps elsewhere.
+                Some(model) => {
+                    let fill = |bone: usize| {
+                        let modelled = |frame: usize| rig.local(model.frame(frame - gap.sources[0]), bone);
+                        let shifts = gap.fill(|frame| old(bone, frame).translation - modelled(frame).translation);
+                        let turns =
+                            gap.fill_rotations(|frame| old(bone, frame).rotation * modelled(frame).rotation.inverse());
+                        let filled = frames.clone().map(modelled).zip(shifts).zip(turns);
+                        filled
+                            .map(|((model, shift), turn)| Rigid::new(model.translation + shift, turn * model.rotation))
+                            .collect()
+                    };
+                    (fill(0), (1..rig.bones.len()).map(fill).collect())
+                }
+                None => {
+                    let fill = |bone: usize| gap.fill_places(|frame| old(bone, frame));
+                    (hips_over_feet(draft, context, &gap), (1..rig.bones.len()).map(fill).collect())
+                }
+            };
         for ((index, frame), root) in frames.clone().enumerate().zip(roots) {
             let pose = draft.poses.frame_mut(frame);
             pose[0] = root;
@@ -82,12 +101,7 @@ impl Apply for Inbetween {
         for limb in (0..rig.bone_map.limbs.len()).filter(|_| context.holds_contacts) {
             replant(draft, context, limb, &gap, &before);
         }
-        draft.retouch(context, &frames, &before, None);
         Ok(())
-    }
-
-    fn solves(&self) -> bool {
-        true
     }
 }
 

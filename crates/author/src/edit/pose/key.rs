@@ -7,7 +7,7 @@ use retarget_core::data::poses::WorldClip;
 use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::curve::{Curve, Ends, Spline, Turning};
-use retarget_core::math::rotation::distance;
+use retarget_core::math::rotation::{distance, log};
 use retarget_core::math::signal::{runs, widened};
 use retarget_core::math::{Quat, Rigid, Vec3};
 use serde::Deserialize;
@@ -106,7 +106,9 @@ impl Key {
         kind: fn(&Keyframe) -> Option<[f32; 3]>,
     ) -> Result<(OffsetKeys<Vec3>, Option<Curve>)> {
         let keys = self.with(frames, kind).map(|(frame, value, _)| Ok((frame, context.vector(check("keys", value)?))));
-        let given = self.with(frames, kind).map(|(.., key)| bezier_handles(context, key.handles, self.interpolation));
+        let given = self
+            .with(frames, kind)
+            .map(|(.., key)| bezier_handles(key.handles, self.interpolation, |handle| context.vector(handle)));
         let handles = [Ok([None; 2])].into_iter().chain(given).collect::<Result<Vec<_>>>()?;
         let channel = OffsetKeys::new(keys, ease)?;
         let curve = Curve::with_handles(self.interpolation, Ends::AtRest, &channel.0, &handles);
@@ -129,8 +131,11 @@ impl Key {
 
 impl Apply for Key {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        if let (1, Some(&Keyframe { time: Time::Seconds(duration), .. })) = (draft.frames(), self.keys.last()) {
-            draft.freeze(0, duration).map_err(|error| error.at("keys"))?;
+        if let (1, Some(time @ (Time::Seconds(_) | Time::Frame(0..)))) =
+            (draft.frames(), self.keys.last().map(|key| key.time))
+        {
+            let duration = draft.unbounded_moment(time) / draft.poses.rate;
+            draft.freeze(context.body, 0, duration).map_err(|error| error.at("keys"))?;
         }
         let named = context.movable(&self.joint)?;
         let ease = draft.poses.frames_in(ease(self.ease)?).max(1);
@@ -148,7 +153,6 @@ impl Apply for Key {
             goal: reaching.as_ref().map(|curve| curve.at(frame as f32)).unwrap_or_default(),
         };
 
-        draft.solve(context);
         let bone = match named {
             Named::Bone(bone) => bone,
             Named::Extra(joint) => {
@@ -159,46 +163,59 @@ impl Apply for Key {
                 return Ok(());
             }
         };
-        let before = draft.poses.clone();
+        // The offsets are exact on the motion that the user has seen, which is the solved one.
+        let rig = &context.body.rig;
+        let (targets, keyed) = draft.solved_view(context, &displaced, |view| {
+            let targets = view.displace(context, bone, displaced.clone(), offset);
+            (targets, frames.iter().map(|&frame| rig.local(view.poses.frame(frame), bone).rotation).collect::<Vec<_>>())
+        });
+        let before = draft.poses.cut(&displaced);
+        draft.displace(context, bone, displaced.clone(), offset);
+        lift_off(draft, context, bone, displaced.start, &before);
+
         let label = format!("the key of {} from {}", self.joint, self.keys[0].time);
-        let targets = draft.displace(context, bone, displaced.clone(), offset);
-        let loose = lift_off(draft, context, bone, &before);
-        if turning.is_some() {
-            let place = |frame| turns.is_keyed(frame).then_some(Rigid::identity());
-            draft.user_constraint(UserConstraintKind::Key, (bone, Vec3::zeros()), label.clone(), place);
+        for (&frame, keyed) in frames.iter().zip(keyed).filter(|&(&frame, _)| turns.is_keyed(frame)) {
+            let correction = log(rig.local(draft.poses.frame(frame), bone).rotation.inverse() * keyed);
+            let place = |other| (other == frame).then_some(Rigid::identity());
+            draft.user_constraint(UserConstraintKind::Key, (bone, correction), label.clone(), place);
         }
-        if shifting.or(reaching).is_some() {
+        if shifting.is_some() || reaching.is_some() {
             let handle = context.handle(bone, draft.poses.frame(frames[0]));
-            draft.unpin(handle.0, &displaced);
+            for earlier in draft
+                .user_constraints
+                .iter_mut()
+                .filter(|earlier| earlier.bone == handle.0 && earlier.kind.is_on_place())
+            {
+                for frame in displaced.clone() {
+                    earlier.targets[frame].place.translation += offset(frame).translation + offset(frame).goal;
+                }
+            }
             let is_keyed = |frame| shifts.is_keyed(frame) || goals.is_keyed(frame);
             let place = |frame| is_keyed(frame).then(|| Rigid::shift(targets[frame - displaced.start]));
             draft.user_constraint(UserConstraintKind::Place, handle, label, place);
         }
-        draft.retouch(context, &displaced, &before, loose);
         Ok(())
-    }
-
-    fn solves(&self) -> bool {
-        true
     }
 }
 
-/// Ends the contacts of a bone's limb wherever its end has been taken off the ground since `before`, for as long
-/// as it is displaced. Returns the limb.
-fn lift_off(draft: &mut Draft, context: &Context, bone: usize, before: &WorldClip) -> Option<usize> {
+/// Ends the contacts of a bone's limb wherever its end has been taken off the ground since the poses `before`, which
+/// begin at frame `first`, for as long as it is displaced.
+fn lift_off(draft: &mut Draft, context: &Context, bone: usize, first: usize, before: &WorldClip) {
     let rig = &context.body.rig;
-    let index = rig.limb_of(bone)?;
+    let Some(index) = rig.limb_of(bone) else { return };
     let limb = &rig.bone_map.limbs[index];
-    let ends: Vec<[Rigid; 2]> =
-        before.iter().zip(draft.poses.iter()).map(|(was, is)| [was, is].map(|pose| pose[limb.last()])).collect();
+    let ends: Vec<[Rigid; 2]> = before
+        .iter()
+        .zip(draft.poses.iter().skip(first))
+        .map(|(was, is)| [was, is].map(|pose| pose[limb.last()]))
+        .collect();
     let moved = |[was, is]: &[Rigid; 2]| is.point(limb.tip) - was.point(limb.tip);
     let is_moved = |end: &[Rigid; 2]| moved(end).norm().max(distance(end[0].rotation, end[1].rotation)) > UNMOVED;
     for run in runs(ends.iter().map(is_moved)) {
         // A hand that leaves its place on the body may go any way.
         let away = |end| if limb.kind == LimbKind::Leg { moved(end).y } else { moved(end).norm() };
         if ends[run.clone()].iter().any(|end| away(end) > LIFTED) {
-            draft.contacts.release(Part::End(index), &run);
+            draft.contacts.release(Part::End(index), &(first + run.start..first + run.end));
         }
     }
-    Some(index)
 }

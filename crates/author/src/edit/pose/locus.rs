@@ -8,7 +8,7 @@ use retarget_core::math::{Rigid, UP};
 use serde::Deserialize;
 
 use crate::draft::authoring::{check, direction};
-use crate::draft::{Context, Draft, Time, posing};
+use crate::draft::{Context, Draft, Time};
 use crate::edit::Apply;
 
 /// Keeps a joint on a shape. Exactly one of `normal`, `direction` and `radius` says which.
@@ -65,22 +65,10 @@ impl Apply for Locus {
         let (shape, place) = self.shape(context)?;
         let span = draft.eased(self.from, self.to, self.ease)?;
 
-        draft.solve(context);
-        let before = draft.poses.clone();
-        let (bone, point) = context.handle(joint, before.frame(span.held.start));
-        draft.free(context, bone, &span.frames);
-        draft.pose(context, &span, |_, pose| {
-            posing::bring(&context.body.rig, pose, bone, point, shape.nearest(place, pose[bone].point(point)));
-        });
-        let label = format!("the locus of {} from {:.2} s", self.joint, span.held.start as f32 / before.rate);
-        draft.user_constraint(UserConstraintKind::Locus(shape), (bone, point), label, |frame| {
-            span.held.contains(&frame).then_some(place)
-        });
-        draft.retouch(context, &span.frames, &before, None);
+        let (bone, point) = context.handle(joint, draft.poses.frame(span.held.start));
+        draft.free(context, bone, &span);
+        let label = format!("the locus of {} from {:.2} s", self.joint, span.held.start as f32 / draft.poses.rate);
+        draft.eased_constraint(UserConstraintKind::Locus(shape), (bone, point), label, &span, |_| place);
         Ok(())
-    }
-
-    fn solves(&self) -> bool {
-        true
     }
 }

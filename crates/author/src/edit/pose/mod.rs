@@ -5,6 +5,8 @@ pub(crate) mod balance;
 pub(crate) mod contact;
 pub(crate) mod course;
 pub(crate) mod flight;
+mod gait;
+pub(crate) mod hand;
 pub(crate) mod inbetween;
 pub(crate) mod key;
 pub(crate) mod locus;

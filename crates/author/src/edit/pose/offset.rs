@@ -56,11 +56,9 @@ impl Apply for Offset {
             Displacement { rotation, translation: translation * amount, goal: goal * amount }
         };
 
-        draft.solve(context);
         match named {
             Named::Extra(joint) => draft.displace_extra(context, joint, span.frames.clone(), offset),
             Named::Bone(bone) => {
-                let before = draft.poses.clone();
                 let rig = &context.body.rig;
                 if self.goal.is_some() && !crate::draft::posing::can_bring(rig, rig.main_bone(bone)) {
                     return Err(Error::invalid("only the hips and the joints of a limb's lower half have a goal here")
@@ -68,13 +66,8 @@ impl Apply for Offset {
                         .with_help("use a rotation, or the op key"));
                 }
                 draft.displace(context, bone, span.frames.clone(), offset);
-                draft.retouch(context, &span.frames, &before, rig.limb_of(bone));
             }
         }
         Ok(())
-    }
-
-    fn solves(&self) -> bool {
-        true
     }
 }

@@ -6,17 +6,17 @@ use retarget_core::math::curve::Spline;
 use retarget_core::math::{Rigid, Vec3};
 use serde::Deserialize;
 
-use super::course::{TargetCurve, Waypoint, missing};
+use super::course::{TargetCurve, Waypoint, missing, target_of};
 use crate::draft::authoring::euler;
-use crate::draft::{Context, Draft, Time, posing};
+use crate::draft::{Context, Draft, Time};
 use crate::edit::Apply;
 
-/// Holds a joint at a target; without one, where it is when the span begins. The trunk leans if the limb is too short.
+/// Holds a joint at a target; without one, where it is when the span begins. The body squats for a low target.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Pin {
-    /// A role, or the node of a bone that has one.
+    /// A role, the node of a bone that has one, `leftPalm` or `rightPalm`.
     pub joint: String,
     /// The target, in the character's world.
     pub position: Option<[f32; 3]>,
@@ -26,6 +26,10 @@ pub struct Pin {
     /// The curve between the keys.
     #[serde(default)]
     pub interpolation: Spline,
+    /// `character` or a joint. The target is then an offset from that, along the character's left, up and forward axes.
+    pub relative_to: Option<String>,
+    /// The time at which a relative target is placed. If none: each key's own, or the start of the span.
+    pub at: Option<Time>,
     /// Holds its orientation too: degrees about the character's left, up and forward axes, from a T-pose.
     pub rotation: Option<[f32; 3]>,
     /// When the span begins; the clip's start, if none.
@@ -45,45 +49,34 @@ impl Pin {
 
 impl Apply for Pin {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
-        let joint = context.bone(&self.joint)?;
-        let rig = &context.body.rig;
-        let course = TargetCurve::new(draft, context, self.position, (&self.keys, self.interpolation))?;
+        let (joint, on_joint) = context.spot(&self.joint)?;
+        let course = TargetCurve::new(draft, context, target_of!(self))?;
         let (from, to) = course.as_ref().map_or((None, None), |course| (course.from, course.to));
         let span = draft.eased(self.from.or(from), self.to.or(to), self.ease)?;
         let rotation = self.rotation.map(euler).transpose()?;
 
-        draft.solve(context);
-        let before = draft.poses.clone();
-        let first = before.frame(span.held.start);
-        let course = course.or_else(|| TargetCurve::fixed(first[joint].translation)).ok_or_else(missing)?;
-        let (bone, point) = context.handle(joint, first);
-        draft.free(context, bone, &span.frames);
-        draft.pose(context, &span, |frame, pose| {
-            posing::bring(rig, pose, bone, point, course.at(span.nearest(frame)));
-            if let Some(wanted) = rotation {
-                rig.orient(pose, bone, wanted);
-            }
+        let first = span.held.start;
+        let here = |view: &mut Draft| TargetCurve::fixed(view.poses.frame(first)[joint].point(on_joint));
+        let course = course.or_else(|| draft.solved_view(context, &(first..first + 1), here)).ok_or_else(missing)?;
+        let (bone, point) = context.handle(joint, draft.poses.frame(first));
+        draft.free(context, bone, &span);
+        let label = format!("the pin of {} from {:.2} s", self.joint, first as f32 / draft.poses.rate);
+        // A bone that is turned too has its place settled by that of its origin, and is posed in that order.
+        let point = point + on_joint;
+        let (point, offset) = rotation.map_or((point, Vec3::zeros()), |rotation| (Vec3::zeros(), rotation * point));
+        draft.eased_constraint(UserConstraintKind::Pin, (bone, point), label.clone(), &span, |frame| {
+            Rigid::shift(course.at(frame) - offset)
         });
-        let start = span.held.start as f32 / before.rate;
-        let held = |frame: usize, place: Rigid| span.held.contains(&frame).then_some(place);
-        let label = format!("the pin of {} from {start:.2} s", self.joint);
         if let Some(rotation) = rotation {
-            let place = |frame| held(frame, Rigid::new(course.at(frame), rotation));
-            draft.user_constraint(
+            let place = |frame| Rigid::new(course.at(frame), rotation);
+            draft.eased_constraint(
                 UserConstraintKind::Orientation,
-                (bone, Vec3::zeros()),
+                (bone, point),
                 format!("the rotation of {label}"),
+                &span,
                 place,
             );
         }
-        draft.user_constraint(UserConstraintKind::Place, (bone, point), label, |frame| {
-            held(frame, Rigid::shift(course.at(frame)))
-        });
-        draft.retouch(context, &span.frames, &before, None);
         Ok(())
-    }
-
-    fn solves(&self) -> bool {
-        true
     }
 }

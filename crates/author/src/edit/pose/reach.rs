@@ -11,7 +11,7 @@ use retarget_core::math::{Quat, Rigid, UP, Vec3};
 use retarget_core::wording::quote;
 use serde::Deserialize;
 
-use super::course::{TargetCurve, Waypoint, missing};
+use super::course::{TargetCurve, Waypoint, missing, target_of};
 use crate::draft::authoring::{Eased, check};
 use crate::draft::context::Named;
 use crate::draft::{Context, Draft, Time};
@@ -44,6 +44,10 @@ pub struct Reach {
     /// The curve between the keys.
     #[serde(default)]
     pub interpolation: Spline,
+    /// `character` or a joint. The target is then an offset from that, along the character's left, up and forward axes.
+    pub relative_to: Option<String>,
+    /// The time at which a relative target is placed. If none: each key's own, or the start of the span.
+    pub at: Option<Time>,
     /// When the span begins; the clip's start, if none.
     pub from: Option<Time>,
     /// When the span ends; the clip's end, if none.
@@ -144,24 +148,42 @@ impl Apply for Reach {
     fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let chain = self.chain(context)?;
         let rig = &context.body.rig;
-        let course =
-            TargetCurve::new(draft, context, self.position, (&self.keys, self.interpolation))?.ok_or_else(missing)?;
+        let course = TargetCurve::new(draft, context, target_of!(self))?.ok_or_else(missing)?;
         let span = draft.eased(self.from.or(course.from), self.to.or(course.to), self.ease)?;
 
-        draft.solve(context);
-        let before = draft.poses.clone();
+        // The chain is solved on the body as the user has seen it. Joints without a role keep their turns from that.
         let end = chain[chain.len() - 1];
-        for (frame, turns) in span.frames.clone().zip(self.solve(draft, context, &chain, &span, &course)?) {
-            for (&named, turn) in chain.iter().zip(turns) {
-                turn_on_parent(draft, context, named, frame, Quat::from_scaled_axis(log(turn) * span.amount(frame)));
+        let mut bones = chain.iter().filter_map(|named| if let Named::Bone(bone) = named { Some(*bone) } else { None });
+        let last = bones.next_back().map(|bone| rig.main_bone(bone));
+        let turn = |draft: &mut Draft, turns: &Turns, is_turned: fn(&Named) -> bool| {
+            for (frame, turns) in span.frames.clone().zip(turns) {
+                for (&named, &turn) in chain.iter().zip(turns).filter(|(named, _)| is_turned(named)) {
+                    turn_on_parent(
+                        draft,
+                        context,
+                        named,
+                        frame,
+                        Quat::from_scaled_axis(log(turn) * span.amount(frame)),
+                    );
+                }
             }
-        }
-        let reached: Vec<Vec3> = span.held.clone().map(|frame| draft.world(context, end, frame).translation).collect();
-        let label = format!("the reach of {} from {:.2} s", self.joint, span.held.start as f32 / before.rate);
+        };
+        let (turns, reached, carried) = draft.solved_view(context, &span.frames, |view| {
+            let turns = self.solve(view, context, &chain, &span, &course)?;
+            turn(view, &turns, |_| true);
+            let reached: Vec<Vec3> =
+                span.held.clone().map(|frame| view.world(context, end, frame).translation).collect();
+            let carried: Vec<Rigid> =
+                span.held.clone().filter_map(|frame| Some(view.poses.frame(frame)[last?])).collect();
+            Ok::<_, Error>((turns, reached, carried))
+        })?;
+        turn(draft, &turns, |named| matches!(named, Named::Bone(_)));
+        let rate = draft.poses.rate;
+        let label = format!("the reach of {} from {:.2} s", self.joint, span.held.start as f32 / rate);
         let gaps = span.held.clone().zip(&reached).map(|(frame, place)| (frame, (place - course.at(frame)).norm()));
         if let Some((frame, gap)) = retarget_core::math::best_by(gaps, |(_, gap)| *gap).filter(|(_, gap)| *gap > FAR) {
             let gap = gap / context.body.stage.scale;
-            let time = frame as f32 / before.rate;
+            let time = frame as f32 / rate;
             let message =
                 format!("{label} is too far for its chain: it misses by {:.1} cm at {time:.2} s", gap * 100.0);
             let name = match end {
@@ -172,21 +194,14 @@ impl Apply for Reach {
             draft.warnings.push(warning.with_size(gap, WarningUnit::Metres));
         }
 
-        // What moved of the body is solved again, and holds the end where the chain brought it.
-        let mut bones = chain.iter().filter_map(|named| if let Named::Bone(bone) = named { Some(*bone) } else { None });
-        let Some(last) = bones.next_back().map(|bone| rig.main_bone(bone)) else { return Ok(()) };
-        let point = draft.poses.frame(span.held.start)[last].inverse().point(reached[0]);
-        let path = draft.poses.path(last, point);
-        draft.free(context, last, &span.frames);
+        // The solve holds the end where the chain brought it.
+        let Some(last) = last else { return Ok(()) };
+        let point = carried[0].inverse().point(reached[0]);
+        draft.free(context, last, &span);
         draft.user_constraint(UserConstraintKind::Place, (last, point), label, |frame| {
-            span.held.contains(&frame).then(|| Rigid::shift(path[frame]))
+            span.held.contains(&frame).then(|| Rigid::shift(carried[frame - span.held.start].point(point)))
         });
-        draft.retouch(context, &span.frames, &before, None);
         Ok(())
-    }
-
-    fn solves(&self) -> bool {
-        true
     }
 }
 

@@ -108,7 +108,7 @@ impl Apply for Footprints {
                 let gap = |(frame, pose)| (true_tip(index, frame) - limb.tip_in(pose)) * span.amount(frame);
                 let gaps: Vec<Rigid> = draft.poses.iter().enumerate().map(gap).map(Rigid::shift).collect();
                 draft.move_tip(body, index, &gaps);
-                draft.free(context, limb.last(), &span.held);
+                draft.free(context, limb.last(), &span);
                 let place = |frame| span.held.contains(&frame).then(|| Rigid::shift(true_tip(index, frame)));
                 draft.user_constraint(
                     UserConstraintKind::Place,

@@ -74,7 +74,9 @@ impl Apply for Mirror {
 
         for user_constraint in &mut draft.user_constraints {
             user_constraint.bone = bones[user_constraint.bone].unwrap_or(user_constraint.bone);
-            user_constraint.point = reflected(user_constraint.point);
+            // A key's point is the axis of a turn, whose sense a mirror reverses.
+            let sense = if user_constraint.kind == UserConstraintKind::Key { -1.0 } else { 1.0 };
+            user_constraint.point = reflected(user_constraint.point) * sense;
             user_constraint.targets.iter_mut().for_each(|target| target.place = reflection(target.place));
             if let UserConstraintKind::Extra(joint) = &mut user_constraint.kind {
                 *joint = twin_joint(context, *joint);

@@ -3,5 +3,7 @@
 pub(crate) mod footprints;
 pub(crate) mod mirror;
 pub(crate) mod path;
+mod route;
+mod stairs;
 pub(crate) mod stride;
 pub(crate) mod terrain;

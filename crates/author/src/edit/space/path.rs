@@ -1,17 +1,18 @@
 //! `path`: bends the travel along a curve on the floor.
 
-use retarget_core::anatomy::{Limb, Part};
+use retarget_core::data::poses::velocities;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::curve::{Curve, Ends, Spline};
-use retarget_core::math::rotation::{about, heading, twist, unwrapped};
-use retarget_core::math::signal::{bridged, interpolated, smoothed, smoothstep};
-use retarget_core::math::{FORWARD, Rigid, UP, Vec3, horizontal, unit};
+use retarget_core::math::rotation::{about, twist};
+use retarget_core::math::signal::smoothed;
+use retarget_core::math::{Quat, Rigid, UP, Vec3, horizontal};
 use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
+use super::route::{Polyline, Route, Station, steer};
 use super::stride;
 use crate::draft::authoring::check;
-use crate::draft::moves::{SWING, Trajectory};
+use crate::draft::moves::SWING;
 use crate::draft::{Context, Draft};
 use crate::edit::Apply;
 
@@ -19,12 +20,12 @@ use crate::edit::Apply;
 const SHORTEST_TRAVEL: f32 = 0.3;
 /// The curve is measured in this many straight pieces from each point to the next.
 const PIECES: usize = 32;
-/// The curve's direction is taken from this far behind to this far ahead, in metres, which rounds its corners.
-const CHORD: f32 = 0.25;
-/// In a gait, at least this share of the travel is in one direction as the body sees it.
-const ONE_WAY: f32 = 0.7;
-/// Between these cosines of its angle to that direction, the travel shows the way less and less.
-const AGREEING: (f32, f32) = (0.85, 0.3);
+/// Points that are nearer to each other than this are one, in metres.
+const SAME_POINT: f32 = 0.001;
+/// A walker looks where the path leads in this long, in seconds, but turns the head by no more than this, in radians.
+const GAZE: (f32, f32) = (0.35, 0.6);
+/// Nobody leans into a turn by more than this, in radians.
+const MOST_LEAN: f32 = 0.45;
 
 /// Makes the clip follow a curve from its first point, with new footprints. Past the last, it goes straight on.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -38,12 +39,16 @@ pub struct Path {
     /// Whether to scale the steps, so that the clip ends at the last point.
     #[serde(default)]
     pub fit: bool,
+    /// Whether the curve leads back to its first point, and the clip goes round it again from there. It also does if
+    /// the last point is the first.
+    #[serde(default)]
+    pub closed: bool,
 }
 
 impl Path {
     /// Along a cubic through these points, with the take's own steps.
     pub fn new(points: impl Into<Vec<[f32; 2]>>) -> Self {
-        Self { points: points.into(), spline: None, fit: false }
+        Self { points: points.into(), spline: None, fit: false, closed: false }
     }
 
     fn line(&self, context: &Context) -> Result<Polyline> {
@@ -56,17 +61,30 @@ impl Path {
             let [x, z] = check("points", point)?;
             points.push(horizontal(context.point([x, 0.0, z])));
         }
-        points.dedup_by(|next, last| (*next - *last).norm() < 0.001);
+        points.extend(points.first().filter(|_| self.closed).copied());
+        points.dedup_by(|next, last| (*next - *last).norm() < SAME_POINT);
+        let count = points.len();
+        let is_closed = count > 3 && (points[0] - points[count - 1]).norm() < SAME_POINT;
+        if self.closed && !is_closed {
+            return Err(Error::invalid("a closed path needs three points that differ")
+                .at("points")
+                .with_help("add a point"));
+        }
+        // The middle one of three laps is as smooth at its ends as anywhere.
+        let lap = if is_closed { count - 1 } else { 0 };
+        points = [&points[..lap], &points[..lap], &points].concat();
         // With its keys spaced as their points are, a curve makes no loops.
-        let Polyline { points, lengths } = Polyline::new(points);
+        let Polyline { points, lengths, .. } = Polyline::new(points);
         let keys: Vec<(f32, Vec3)> = lengths.iter().copied().zip(points).collect();
         let curve = Curve::new(spline, Ends::Moving, &keys).filter(|_| keys.len() > 1).ok_or_else(|| {
             let help = "write them as X and Z, as in [[0, 0], [0, 2], [2, 4]]";
             Error::invalid("a path needs two points that differ").at("points").with_help(help)
         })?;
+        let lengths = &lengths[lap..lap + count];
         let share = |piece: usize| piece as f32 / PIECES as f32;
         let times = lengths.windows(2).flat_map(|ends| (0..PIECES).map(|at| ends[0] + (ends[1] - ends[0]) * share(at)));
-        Ok(Polyline::new(times.chain(lengths.last().copied()).map(|time| curve.at(time)).collect()))
+        let points = times.chain(lengths.last().copied()).map(|time| curve.at(time)).collect();
+        Ok(Polyline { is_closed, ..Polyline::new(points) })
     }
 }
 
@@ -102,121 +120,34 @@ impl Apply for Path {
             let turn = about(UP, new.heading(station.distance * pace) - station.bearing);
             Rigid::new(new.at(station.distance * pace) - turn * station.place, turn)
         };
-        steer(draft, body, &old.0.iter().map(bend).collect::<Vec<_>>());
+        let moves: Vec<Rigid> = old.0.iter().map(bend).collect();
+        steer(draft, body, &moves);
+        lean(draft, body, &moves, context.gravity());
         draft.paths = vec![new.points];
         Ok(())
     }
 }
 
-/// The line that a clip follows by itself, as the point of it that each frame has reached.
-struct Route(Vec<Station>);
-
-struct Station {
-    place: Vec3,
-    bearing: f32,
-    /// The distance along the route. A step backwards takes from it.
-    distance: f32,
-}
-
-impl Route {
-    /// A gait follows its own travel. Any other clip moves about the straight line from its start to its end.
-    fn of(draft: &Draft, body: &TargetBody) -> Self {
-        let travel = draft.travel(body);
-        let start = travel.places[0];
-        let end = travel.places[draft.frames() - 1];
-        let Some(bearings) = bearings(draft, body, &travel) else {
-            let (ahead, bearing) = (unit(end - start), heading(end - start));
-            let station = |distance: f32| Station { place: start + ahead * distance, bearing, distance };
-            return Self(travel.places.iter().map(|place| station((place - start).dot(&ahead))).collect());
-        };
-        let mut last = start;
-        let mut distance = 0.0;
-        let station = |(place, bearing): (Vec3, f32)| {
-            distance += (place - std::mem::replace(&mut last, place)).dot(&(about(UP, bearing) * FORWARD));
-            Station { place, bearing, distance }
-        };
-        Self(travel.places.into_iter().zip(bearings).map(station).collect())
-    }
-
-    fn length(&self) -> f32 {
-        self.0.last().map_or(0.0, |station| station.distance)
-    }
-}
-
-/// Straight pieces on the floor.
-struct Polyline {
-    points: Vec<Vec3>,
-    /// The distance from the first point to each.
-    lengths: Vec<f32>,
-}
-
-impl Polyline {
-    fn new(points: Vec<Vec3>) -> Self {
-        let mut lengths = vec![0.0; points.len()];
-        (1..points.len()).for_each(|at| lengths[at] = lengths[at - 1] + (points[at] - points[at - 1]).norm());
-        Self { points, lengths }
-    }
-
-    fn length(&self) -> f32 {
-        self.lengths.last().copied().unwrap_or(0.0)
-    }
-
-    fn within(&self, distance: f32) -> Vec3 {
-        let after = self.lengths.partition_point(|&length| length < distance).clamp(1, self.points.len() - 1);
-        let share = (distance - self.lengths[after - 1]) / (self.lengths[after] - self.lengths[after - 1]).max(1e-9);
-        self.points[after - 1].lerp(&self.points[after], share.clamp(0.0, 1.0))
-    }
-
-    /// The point at a distance along it. Beyond its ends, it goes straight on.
-    fn at(&self, distance: f32) -> Vec3 {
-        let inside = distance.clamp(0.0, self.length());
-        self.within(inside) + unit(self.within(inside + CHORD) - self.within(inside - CHORD)) * (distance - inside)
-    }
-
-    fn heading(&self, distance: f32) -> f32 {
-        let inside = distance.clamp(0.0, self.length());
-        heading(self.within(inside + CHORD) - self.within(inside - CHORD))
-    }
-}
-
-/// The direction of a gait in each frame; none if the clip goes this way and that, as a dance does.
-///
-/// It is the direction of the travel. Where the body stops or steps aside that would jump, so the facing leads there.
-fn bearings(draft: &Draft, body: &TargetBody, travel: &Trajectory) -> Option<Vec<f32>> {
-    let facings = draft.facings(body);
-    let steps = || travel.places.windows(2).map(|ends| ends[1] - ends[0]);
-    let seen: Vec3 = steps().zip(&facings).map(|(step, facing)| about(UP, -facing) * step).sum();
-    if seen.norm() < ONE_WAY * steps().map(|step| step.norm()).sum::<f32>() {
-        return None;
-    }
-    let bearing = |(facing, lead): (&f32, &Vec3)| {
-        let usual = facing + heading(seen);
-        let trust = smoothstep(AGREEING.1, AGREEING.0, lead.dot(&(about(UP, usual) * FORWARD)));
-        usual + (unwrapped(heading(*lead), usual) - usual) * trust
+/// Leans the body into the turn that some moves have added to its travel, and has the head look into it.
+fn lean(draft: &mut Draft, body: &TargetBody, moves: &[Rigid], gravity: f32) {
+    let rate = draft.poses.rate;
+    let last = moves.len() - 1;
+    let turning = |frame: usize| {
+        let (before, after) = (frame.saturating_sub(1), last.min(frame + 1));
+        twist(moves[after].rotation * moves[before].rotation.inverse(), UP) * rate / (after - before).max(1) as f32
     };
-    Some(smoothed(&facings.iter().zip(&travel.leads).map(bearing).collect::<Vec<_>>(), draft.poses.frames_in(SWING)))
-}
-
-/// Moves the body by `moves`. Each footprint takes the move of the middle of its stance, and the swings make up
-/// for that.
-fn steer(draft: &mut Draft, body: &TargetBody, moves: &[Rigid]) {
-    let of_limb = |(index, limb): (usize, &Limb)| {
-        let own = draft.contacts.supports.iter().filter(|contact| contact.part == Part::End(index));
-        let mut known = vec![None; moves.len()];
-        for stance in bridged(own.map(|contact| contact.frames.clone()), 0) {
-            let held = moves[(stance.start + stance.end) / 2];
-            for frame in stance {
-                // As the clip sees it, so that it turns with the body during the swing.
-                let tip = limb.tip_in(draft.poses.frame(frame));
-                let change = moves[frame].inverse() * held;
-                known[frame] = Some((change.point(tip) - tip).push(twist(change.rotation, UP)));
-            }
-        }
-        [0, 2, 3].map(|part| interpolated(&known.iter().map(|all| all.map(|all| all[part])).collect::<Vec<_>>()))
-    };
-    let changes: Vec<[Vec<f32>; 3]> = body.rig.bone_map.limbs.iter().enumerate().map(of_limb).collect();
-    draft.restep(body, moves, |limb, frame, foot| {
-        let [x, z, turn] = changes[limb].each_ref().map(|values| values[frame]);
-        moves[frame] * Rigid::new(foot.translation + Vec3::new(x, 0.0, z), about(UP, turn) * foot.rotation)
+    let turning = smoothed(&(0..=last).map(turning).collect::<Vec<_>>(), draft.poses.frames_in(SWING));
+    let velocities = velocities(&draft.travel(body).places, rate);
+    let ahead = draft.poses.frames_in(GAZE.0 / 2.0);
+    draft.posture(body, |rig, frame, pose| {
+        let bone_map = &rig.bone_map;
+        // The body lines up with gravity and the pull of the turn together, about the ground under it.
+        let tilt = Quat::from_scaled_axis((velocities[frame] * (-turning[frame] / gravity)).cap_magnitude(MOST_LEAN));
+        let ground = pose[bone_map.hips].translation - UP * rig.leg_length();
+        let lean = Rigid::new(ground - tilt * ground, tilt);
+        pose.iter_mut().for_each(|bone| *bone = lean * *bone);
+        let gaze = (turning[last.min(frame + ahead)] * GAZE.0).clamp(-GAZE.1, GAZE.1);
+        let column: Vec<usize> = bone_map.neck.iter().copied().chain(bone_map.head).collect();
+        column.iter().for_each(|&bone| rig.turn(pose, bone, about(UP, gaze / column.len() as f32)));
     });
 }

@@ -45,17 +45,12 @@ impl Apply for Stride {
             let start = draft.place(body, 0);
             draft.repeat(body, 3);
             draft.stretch(body, |_| gain);
-            draft.cut(&(frames - 1..2 * frames - 1));
+            draft.close(body, Some(frames - 1..2 * frames - 1));
             draft.transform(body, Rigid::shift(start - draft.place(body, 0)));
-            draft.close(body, None);
         } else {
             draft.stretch(body, |frame| gain * span.amount(frame));
         }
         draft.ride(body, belt * (1.0 + gain * span.held.len() as f32 / frames as f32));
         Ok(())
-    }
-
-    fn is_local(&self) -> bool {
-        self.from.is_some() || self.to.is_some()
     }
 }

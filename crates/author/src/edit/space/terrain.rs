@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use retarget_core::anatomy::{LimbKind, Part};
+use retarget_core::data::poses::velocities;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::rotation::arc;
 use retarget_core::math::signal::{interpolated, mean, smoothed, widened};
@@ -11,8 +12,9 @@ use retarget_core::source::contact::{Contact, Slope};
 use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
+use super::stairs;
 use crate::draft::ground::Ground;
-use crate::draft::moves::middle;
+use crate::draft::moves::{Trajectory, middle};
 use crate::draft::{Context, Draft};
 use crate::edit::Apply;
 
@@ -25,6 +27,8 @@ const SHUFFLE: (f32, i32) = (0.6, 6);
 /// The hips follow the feet's ground smoothly over this long each way, and a swinging foot over this long, in seconds.
 pub(crate) const BODY_SMOOTHING: f32 = 0.35;
 const SWING_SMOOTHING: f32 = 0.07;
+/// A climber leans forwards by this many radians, times the sine of the slope.
+const LEAN: f32 = 0.4;
 
 /// Puts each contact on a mesh and lays the soles on its slopes. The hips rise and sink with the feet.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -49,6 +53,7 @@ impl Apply for Terrain {
         let bone_map = &body.rig.bone_map;
         let scale = body.stride_scale();
         draft.ride(body, Vec3::zeros());
+        stairs::take_one_at_a_time(draft, body, &mut ground);
         let trail = trail(draft, body, &mut ground).map_err(|error| error.at("mesh"))?;
 
         let mut supports = draft.contacts.supports.clone();
@@ -78,6 +83,7 @@ impl Apply for Terrain {
             let step = steps[limb][frame];
             Rigid::new(foot.translation + step.translation, step.rotation * foot.rotation)
         });
+        lean_in(draft, body, &rises);
         let lowest = trail.iter().map(|point| point.y).chain(steps.iter().flatten().map(|step| step.translation.y));
         let lowest = lowest.map(|height| height / scale).chain(supports.iter().map(Contact::lowest));
         draft.contacts.floor = lowest.fold(draft.contacts.floor, f32::min);
@@ -94,6 +100,25 @@ impl Apply for Terrain {
     fn locate(&mut self, folder: &Path) {
         self.mesh = crate::edit::located(folder, &self.mesh);
     }
+}
+
+/// Leans the trunk forwards where the body climbs by these rises, and keeps the head level.
+fn lean_in(draft: &mut Draft, body: &TargetBody, rises: &[f32]) {
+    let rate = draft.poses.rate;
+    let Trajectory { places, leads } = draft.travel(body);
+    let path: Vec<Vec3> = places.iter().zip(rises).map(|(place, &rise)| place + UP * rise).collect();
+    let lean = |(velocity, lead): (&Vec3, Vec3)| UP.cross(&lead) * (LEAN * unit(*velocity).y.max(0.0));
+    let leans: Vec<Vec3> = velocities(&path, rate).iter().zip(leads).map(lean).collect();
+    let leans = smoothed(&leans, draft.poses.frames_in(BODY_SMOOTHING));
+    draft.posture(body, |rig, frame, pose| {
+        if leans[frame] != Vec3::zeros() {
+            rig.turn(pose, rig.bone_map.hips, Quat::from_scaled_axis(leans[frame]));
+            rig.bone_map
+                .head
+                .into_iter()
+                .for_each(|head| rig.turn(pose, head, Quat::from_scaled_axis(leans[frame] / -2.0)));
+        }
+    });
 }
 
 /// The ground under the hips in each frame.
@@ -134,7 +159,7 @@ impl<'a> Foot<'a> {
             let patch = surface.of_part.get(&Part::End(limb)).map(|&patch| &surface.patches[patch]);
             let ahead = rest[body.rig.bone_map.limbs[limb].last()].rotation * FORWARD;
             let ankle = body.rig.bone_map.limbs[limb].tip_in(rest).dot(&ahead);
-            patch.map_or(0.0, |patch| patch.lowest(rest, 0, ahead * way) * way - ankle)
+            patch.map_or(0.0, |patch| patch.lowest(rest, ahead * way) * way - ankle)
         };
         let (heel, tip) = (end(1.0).min(-0.01), end(-1.0).max(0.01));
         Self { draft, body, limb, trail, sole: [heel, (heel + tip) / 2.0, tip] }
@@ -158,8 +183,12 @@ impl<'a> Foot<'a> {
         let ahead = self.at(frame).1;
         let length = self.sole[2] - self.sole[0];
         let aside = UP.cross(&ahead);
-        for step in (0..=SHUFFLE.1).flat_map(|step| [-step, step]) {
-            let shift = ahead * (length * SHUFFLE.0 * step as f32 / SHUFFLE.1 as f32);
+        let shifts = || {
+            (0..=SHUFFLE.1)
+                .flat_map(|step| [-step, step])
+                .map(|step| ahead * (length * SHUFFLE.0 * step as f32 / SHUFFLE.1 as f32))
+        };
+        for shift in shifts() {
             let [heel, centre, tip] = self.sole.map(|along| self.height(ground, frame, shift + ahead * along));
             let [left, right] = [1.0, -1.0]
                 .map(|side| self.height(ground, frame, shift + ahead * self.sole[1] + aside * (side * length / 6.0)));
@@ -170,8 +199,15 @@ impl<'a> Foot<'a> {
                 return (shift + UP * height, gradient);
             }
         }
-        let heights = self.sole.map(|along| self.height(ground, frame, ahead * along));
-        (UP * heights.into_iter().fold(f32::MIN, f32::max), Vec3::zeros())
+        // On a tread that is shorter than the foot, the heel or the toes hang over its edge.
+        let heights =
+            |ground: &mut Ground, shift: Vec3| self.sole.map(|along| self.height(ground, frame, shift + ahead * along));
+        let is_borne = |&shift: &Vec3| {
+            let [heel, centre, tip] = heights(ground, shift);
+            (heel.max(tip) - centre).abs() < EVEN
+        };
+        let shift = shifts().find(is_borne).unwrap_or_default();
+        (shift + UP * heights(ground, shift).into_iter().fold(f32::MIN, f32::max), Vec3::zeros())
     }
 
     /// Puts its contacts on the ground. Returns the ankle's shift and the foot's tilt in each frame.
@@ -192,9 +228,17 @@ impl<'a> Foot<'a> {
             let at = horizontal(ankle + shift) / scale;
             contact.slope = (gradient.norm() > 1e-3).then_some(Slope { at, gradient });
         }
+        // A swing that the clip's start or end cuts short leads to the ground under it.
+        let mut passed = known.clone();
+        for frame in [0, known.len() - 1] {
+            passed[frame].get_or_insert_with(|| {
+                let (shift, gradient) = self.foothold(ground, frame);
+                (UP * shift.y, gradient)
+            });
+        }
         let filled = |value: &dyn Fn(&(Vec3, Vec3)) -> Vec3| {
             let along =
-                |axis| interpolated(&known.iter().map(|known| Some(value(known.as_ref()?)[axis])).collect::<Vec<_>>());
+                |axis| interpolated(&passed.iter().map(|known| Some(value(known.as_ref()?)[axis])).collect::<Vec<_>>());
             let [x, y, z] = [0, 1, 2].map(along);
             (0..known.len()).map(|frame| Vec3::new(x[frame], y[frame], z[frame])).collect::<Vec<_>>()
         };

@@ -93,7 +93,13 @@ impl Apply for Loop {
         within("repeat", rounds as f32, (1.0, 10_000.0))?;
         let has_bounds = [self.from, self.to, self.shortest, self.longest].iter().any(Option::is_some);
         if has_bounds || !draft.source.is_loop {
+            draft.pose_pins(body);
             let frames = self.best(draft, body)?;
+            draft.choices.push(format!(
+                "loop kept {} to {}",
+                draft.describe(frames.start),
+                draft.describe(frames.end - 1)
+            ));
             let start = draft.place(body, 0);
             draft.close(body, Some(frames));
             // Ground that was given stays where it is.

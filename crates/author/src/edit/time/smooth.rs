@@ -61,10 +61,6 @@ impl Apply for Smooth {
         smooth(&draft.source.rig, &mut draft.source.poses, &mask.source);
         Ok(())
     }
-
-    fn is_local(&self) -> bool {
-        self.from.is_some() || self.to.is_some()
-    }
 }
 
 fn filtered(track: impl Iterator<Item = Rigid>, radius: usize) -> Vec<Rigid> {

@@ -61,8 +61,4 @@ impl Apply for Speed {
         draft.resample(context.body, &moments.collect::<Vec<_>>());
         Ok(())
     }
-
-    fn is_local(&self) -> bool {
-        self.from.is_some() || self.to.is_some()
-    }
 }

@@ -25,8 +25,8 @@ impl Still {
 }
 
 impl Apply for Still {
-    fn apply(&self, draft: &mut Draft, _: &Context) -> Result<()> {
+    fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
         let frame = draft.frame_at(self.at.unwrap_or(Time::START)).map_err(|error| error.at("at"))?;
-        draft.freeze(frame, self.duration).map_err(|error| error.at("duration"))
+        draft.freeze(context.body, frame, self.duration).map_err(|error| error.at("duration"))
     }
 }

@@ -25,8 +25,8 @@ impl Trim {
 }
 
 impl Apply for Trim {
-    fn apply(&self, draft: &mut Draft, _: &Context) -> Result<()> {
-        draft.cut(&draft.span(self.from, self.to)?);
+    fn apply(&self, draft: &mut Draft, context: &Context) -> Result<()> {
+        draft.trim(context.body, &draft.span(self.from, self.to)?);
         Ok(())
     }
 }

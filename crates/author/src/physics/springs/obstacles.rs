@@ -81,7 +81,7 @@ impl ObstacleShape<'_> {
     #[inline(always)]
     fn normal<S: Simd>(&self, simd: S, point: Vec3, distance: f32) -> Vec3 {
         match *self {
-            Self::Solid(solid) => solid.facing(simd, point, distance).0,
+            Self::Solid(solid) => solid.normal(simd, point, distance),
             Self::Capsule { ends: [a, b], .. } => unit(point - nearest_on_segment(point, a, b).0),
         }
     }

@@ -1,207 +1,125 @@
-//! What the solver may move, and when.
+//! What the solver may move, in which groups.
 
-use std::ops::Range;
-
-use super::Inputs;
-use crate::anatomy::{LimbKind, Part, Rig};
-use crate::math::signal::{bridged, runs, widened};
-use crate::math::{UP, Vec3};
-use crate::retarget::solve::{Axes, Group, Linkage, Pass};
-use crate::source::contact::Region;
+use crate::anatomy::{BoneMap, LimbKind, Part};
+use crate::data::poses::WorldClip;
+use crate::math::signal::widened;
+use crate::math::{FORWARD, LEFT, UP, Vec3};
+use crate::retarget::solve::{Groups, Link, Linkage};
+use crate::source::contact::Contacts;
+use crate::target::TargetBody;
 
 /// The pull back to the take. The hips rise and sink freely, but hold their path; limbs yield before the trunk does.
-const SHIFT_STIFFNESS: Vec3 = Vec3::new(0.3, 0.02, 0.3);
-const HIPS_STIFFNESS: f32 = 0.25;
-const SPINE_STIFFNESS: f32 = 0.3;
-const NECK_STIFFNESS: f32 = 0.3;
+const SHIFT_STIFFNESS: Vec3 = Vec3::new(0.2, 0.02, 0.2);
+const TRUNK_STIFFNESS: f32 = 0.3;
 const LIMB_STIFFNESS: f32 = 0.1;
-/// In a retouch the hips hold their height too, and a limb does nearly all that it can before the trunk helps.
-const RETOUCH_SHIFT_STIFFNESS: Vec3 = Vec3::new(0.8, 0.3, 0.8);
-const RETOUCH_LIMB_STIFFNESS: f32 = 0.03;
-/// A body finds its balance by shifting its hips, more than by leaning.
-const BALANCING_SHIFT_STIFFNESS: Vec3 = Vec3::new(0.05, 0.3, 0.05);
-/// A group starts to move this long before it is needed, in seconds.
-const LEAD_IN: f32 = 0.35;
-
+/// The spine bends for the arms' sake only as a last resort.
+const HELPING_STIFFNESS: f32 = 1.0;
+/// These joints turn by this much for a unit of their unknowns. A shoulder turns the whole arm away from the take, so it
+/// yields after the elbow and the clavicle.
+const CLAVICLE_GEAR: f32 = 1.5;
+const SHOULDER_GEAR: f32 = 0.7;
 /// A flight starts this long after a contact and ends this long before one, in seconds: room for a larger foot's push.
 const PUSH_OFF: f32 = 0.07;
 
-/// The solve may bring a head this much nearer to the floor, in metres.
-const HEAD_ROOM: f32 = 0.15;
-
-/// The hips' turn and the spine.
-pub(super) const TRUNK: Group = Group(1);
-/// The neck and the head. They move only while the trunk does, and mostly have no reason to then.
-pub(super) const NECK: Group = Group(2);
-
-/// A group with no unknowns, which owns the constraints that only count while both arms move.
-pub(super) const BOTH_ARMS: Group = Group(3);
+/// The legs, and the shift of the whole body.
+pub(super) const LEGS: Groups = Groups(1);
+/// The hips' turn and the spine. An ankle's twist is here too: a foot that stands is turned by its thigh.
+pub(super) const TRUNK: Groups = Groups(2);
+/// The neck and the head, and the wrists' twist. The spine bends with these too, so it can help the arms without the legs.
+pub(super) const UPPER: Groups = Groups(4);
+/// Each arm with its clavicle. The first also holds a creature's tail and its other chains.
+pub(super) const ARMS: [Groups; 2] = [Groups(8), Groups(16)];
 
 /// The group of a limb. A creature's other chains are numbered on from its legs.
-pub(super) fn limb_group(limb: usize) -> Group {
-    Group(4 + limb)
+pub(super) fn of_limb(bone_map: &BoneMap, limb: usize) -> Groups {
+    match bone_map.limbs.get(limb) {
+        Some(leg) if leg.kind == LimbKind::Leg => LEGS,
+        Some(arm) => ARMS[arm.side as usize],
+        None => ARMS[0],
+    }
 }
 
 /// The group that answers for a part's constraints.
-pub(super) fn owner(part: Part) -> Group {
+pub(super) fn of_part(bone_map: &BoneMap, part: Part) -> Groups {
     match part {
-        Part::End(limb) | Part::Middle(limb) => limb_group(limb),
-        Part::Seat | Part::Back | Part::Head => Linkage::SHIFT,
+        Part::End(limb) | Part::Middle(limb) => of_limb(bone_map, limb),
+        Part::Seat | Part::Back | Part::Head => LEGS,
     }
 }
 
-/// The group that turns a bone.
-pub(super) fn group_of(rig: &Rig, bone: usize) -> Group {
-    rig.limb_of(bone).map_or(TRUNK, limb_group)
-}
-
-pub(super) fn linkage(rig: &Rig) -> Linkage {
-    stiff_linkage(rig, SHIFT_STIFFNESS, LIMB_STIFFNESS)
-}
-
-/// Every group at once, in some frames.
-pub(super) fn whole_body(inputs: &Inputs, frames: Range<usize>, is_balancing: bool) -> (Linkage, Pass) {
-    let rig = &inputs.body.rig;
-    let chains = rig.bone_map.limbs.len().max(rig.bone_map.chains.len());
-    let groups = [Linkage::SHIFT, TRUNK, NECK, BOTH_ARMS].into_iter().chain((0..chains).map(limb_group));
-    let pass = Pass { moving: groups.map(|group| (group, frames.clone())).collect(), airborne: airborne(inputs) };
-    let shift_stiffness = if is_balancing { BALANCING_SHIFT_STIFFNESS } else { RETOUCH_SHIFT_STIFFNESS };
-    (stiff_linkage(rig, shift_stiffness, RETOUCH_LIMB_STIFFNESS), pass)
-}
-
-fn airborne(inputs: &Inputs) -> Vec<bool> {
-    let (frames, push_off) = (inputs.poses.frames(), inputs.poses.frames_in(PUSH_OFF));
-    let mut airborne = vec![true; frames];
-    inputs
-        .contacts
-        .supports
-        .iter()
-        .for_each(|contact| airborne[widened(&contact.frames, push_off, frames)].fill(false));
-    airborne
-}
-
-fn stiff_linkage(rig: &Rig, shift_stiffness: Vec3, limb_stiffness: f32) -> Linkage {
+pub(super) fn linkage(TargetBody { rig, surface, .. }: &TargetBody) -> Linkage {
     let bone_map = &rig.bone_map;
-    let mut linkage =
-        Linkage::new(rig.bones[..rig.main_bones()].iter().map(|bone| (bone.parent, bone.offset)), shift_stiffness);
-    linkage.free(&[bone_map.hips], Axes::Ball, TRUNK, HIPS_STIFFNESS);
-    linkage.free(&bone_map.spine, Axes::Ball, TRUNK, SPINE_STIFFNESS);
-    linkage.free(
-        &bone_map.neck.iter().copied().chain(bone_map.head).collect::<Vec<_>>(),
-        Axes::Ball,
-        NECK,
-        NECK_STIFFNESS,
-    );
+    let mut links: Vec<Link> = rig
+        .bones
+        .iter()
+        .map(|bone| Link { parent: bone.parent, offset: bone.offset, read_with: Groups::NONE })
+        .collect();
     for (index, limb) in bone_map.limbs.iter().enumerate() {
-        linkage.free(&[limb.upper], Axes::Ball, limb_group(index), limb_stiffness);
-        linkage.free(limb.lower.as_slice(), Axes::Hinge(limb.hinge()), limb_group(index), limb_stiffness);
-        if bone_map.is_creature() {
-            free_chain(rig, index, &mut linkage);
+        // Hands are kept out of the thighs, so those are read with the arms too.
+        let own = limb.segments().map(|(_, bone)| bone).filter(|&bone| limb.kind == LimbKind::Arm || bone > limb.upper);
+        let fingers = limb.fingers.iter().flat_map(|finger| finger.bones.iter().copied());
+        own.chain(fingers)
+            .filter(|_| !bone_map.is_creature())
+            .for_each(|bone| links[bone].read_with = of_limb(bone_map, index));
+    }
+    // So is any bone that the skin of another group is weighted to.
+    let owners: Vec<Groups> = links.iter().map(|link| link.read_with).collect();
+    for patch in &surface.patches {
+        let foreign = patch.layers.iter().filter(|layer| owners[layer.bone] != owners[patch.bone]);
+        foreign.flat_map(|layer| rig.lineage(layer.bone)).for_each(|bone| links[bone].read_with = Groups::NONE);
+    }
+    let mut linkage = Linkage::new(links);
+    let ball = [LEFT, UP, FORWARD];
+    let first_leg = bone_map.limbs.iter().position(|limb| limb.kind == LimbKind::Leg).unwrap_or(0);
+    for (index, limb) in bone_map.limbs.iter().enumerate() {
+        let group = of_limb(bone_map, index);
+        // A clavicle moves the shoulder, and leaves the arm pointing as it was.
+        if let Some(clavicle) = limb.clavicle {
+            linkage.gear(
+                &[(clavicle, CLAVICLE_GEAR), (limb.upper, -CLAVICLE_GEAR)],
+                &[UP, FORWARD],
+                group,
+                LIMB_STIFFNESS,
+            );
         }
-        linkage.free(limb.end.as_slice(), Axes::Ball, limb_group(index), limb_stiffness);
-        // Six unknowns can put a foot anywhere, and two such legs and the shift fit two vectors. Kneeling needs all seven.
-        if let Some(foot) = limb.end.filter(|_| limb.kind == LimbKind::Leg && limb.lower.is_some()) {
-            linkage.tie(foot, limb.along().iamax(), TRUNK);
+        let gear = if limb.kind == LimbKind::Arm { SHOULDER_GEAR } else { 1.0 };
+        linkage.gear(&[(limb.upper, gear)], &ball, group, LIMB_STIFFNESS);
+        linkage.turn(limb.lower.as_slice(), &[limb.hinge()], group, LIMB_STIFFNESS);
+        if bone_map.is_creature() {
+            bone_map
+                .hinges(index, &rig.rest)
+                .into_iter()
+                .for_each(|hinge| linkage.turn(&[hinge.bone], &[hinge.axis], group, LIMB_STIFFNESS));
+        }
+        let twisting = match limb.kind {
+            _ if limb.lower.is_none() => group,
+            LimbKind::Leg => TRUNK,
+            LimbKind::Arm => UPPER,
+        };
+        linkage.turn(limb.end.as_slice(), &[limb.hinge(), limb.hinge().cross(&limb.along())], group, LIMB_STIFFNESS);
+        linkage.turn(limb.end.as_slice(), &[limb.along()], twisting, LIMB_STIFFNESS);
+        // Between two legs, the shift leaves each of them a panel of its own.
+        if index == first_leg {
+            linkage.slide(bone_map.hips, LEGS, SHIFT_STIFFNESS);
         }
     }
-    (bone_map.limbs.len()..bone_map.chains.len()).for_each(|chain| free_chain(rig, chain, &mut linkage));
+    linkage.turn(&[bone_map.hips], &ball, TRUNK, TRUNK_STIFFNESS);
+    linkage.turn(&bone_map.spine, &ball, TRUNK, TRUNK_STIFFNESS);
+    linkage.turn(&bone_map.spine, &ball, UPPER, HELPING_STIFFNESS);
+    linkage.turn(&[&bone_map.neck, bone_map.head.as_slice()].concat(), &ball, UPPER, TRUNK_STIFFNESS);
+    let carries_legs = |bone: &usize| bone_map.limbs.iter().any(|leg| rig.bones[leg.upper].parent == Some(*bone));
+    for chain in bone_map.chains.iter().skip(bone_map.limbs.len()).filter(|chain| !chain.bones.iter().any(carries_legs))
+    {
+        linkage.turn(&chain.bones, &ball, ARMS[0], LIMB_STIFFNESS);
+    }
     linkage
 }
 
-/// First whatever carries the body, all together; then each arm on the body as it now moves; then arms that meet.
-/// The trunk also moves in the `constrained` frames.
-pub(super) fn passes(inputs: &Inputs, constrained: Vec<Range<usize>>) -> Vec<Pass> {
-    let bone_map = &inputs.body.rig.bone_map;
-    let poses = inputs.poses;
-    let supports = &inputs.contacts.supports;
-    let all = 0..poses.frames();
-    let lead_in = poses.frames_in(LEAD_IN);
-    let during = |group: Group, mut spans: Vec<Range<usize>>| {
-        spans.sort_by_key(|span| span.start);
-        bridged(spans.iter().map(|span| widened(span, lead_in, poses.frames())), lead_in)
-            .into_iter()
-            .map(move |span| (group, span))
-    };
-
-    let mut on_the_floor: Vec<Range<usize>> = supports
-        .iter()
-        .filter(|contact| !bone_map.is_foot(contact.part))
-        .map(|contact| contact.frames.clone())
-        .collect();
-    for patch in
-        bone_map.trunk().skip(1).filter_map(|bone| Some(&inputs.patches[*inputs.body.surface.of_bone.get(&bone)?]))
-    {
-        let sinks = poses
-            .iter()
-            .enumerate()
-            .map(|(frame, pose)| patch.centre_in(pose).y < patch.radius && patch.lowest(pose, frame, UP) < 0.0);
-        on_the_floor.extend(runs(sinks));
+/// Whether nothing carries the body, in each frame.
+pub(super) fn airborne(contacts: &Contacts, poses: &WorldClip) -> Vec<bool> {
+    let mut airborne = vec![true; poses.frames()];
+    for contact in &contacts.supports {
+        airborne[widened(&contact.frames, poses.frames_in(PUSH_OFF), poses.frames())].fill(false);
     }
-    // Legs at both ends of a trunk need it to pitch.
-    let whole: Vec<Range<usize>> = constrained.into_iter().chain(bone_map.is_creature().then(|| all.clone())).collect();
-    let neck = [head_on_the_floor(inputs, &on_the_floor), whole.clone()].concat();
-    on_the_floor.extend(whole);
-    let mut carriers = Pass {
-        moving: [(Linkage::SHIFT, all.clone())]
-            .into_iter()
-            .chain(during(TRUNK, on_the_floor))
-            .chain(during(NECK, neck))
-            .collect(),
-        airborne: airborne(inputs),
-    };
-    let mut joined = Pass::default();
-    let mut alone = Vec::new();
-    for (index, limb) in bone_map.limbs.iter().enumerate() {
-        let group = limb_group(index);
-        if limb.kind == LimbKind::Leg {
-            carriers.moving.push((group, all.clone()));
-            continue;
-        }
-        let carrying = supports.iter().filter(|contact| owner(contact.part) == group);
-        carriers.moving.extend(during(group, carrying.map(|contact| contact.frames.clone()).collect()));
-        let meetings = inputs
-            .contacts
-            .touches
-            .iter()
-            .filter(|touch| matches!(touch.region, Region::Hand(other) if other == index || touch.limb == index));
-        joined.moving.extend(
-            [group, BOTH_ARMS]
-                .into_iter()
-                .flat_map(|group| during(group, meetings.clone().map(|touch| touch.frames()).collect())),
-        );
-        alone.push(Pass { moving: vec![(group, all.clone())], ..Pass::default() });
-    }
-    [carriers].into_iter().chain(alone).chain(chain_passes(inputs)).chain([joined]).collect()
-}
-
-/// The frames of some spans in which the head rests on something, or may meet the floor.
-fn head_on_the_floor(inputs: &Inputs, spans: &[Range<usize>]) -> Vec<Range<usize>> {
-    let body = inputs.body;
-    let mut is_down = vec![false; inputs.poses.frames()];
-    spans.iter().for_each(|span| is_down[span.clone()].fill(true));
-    let bones = body.rig.bone_map.neck.iter().chain(&body.rig.bone_map.head);
-    let patches: Vec<_> = bones.filter_map(|bone| Some(&inputs.patches[*body.surface.of_bone.get(bone)?])).collect();
-    let is_low = |pose| patches.iter().any(|patch| patch.centre_in(pose).y < patch.radius + HEAD_ROOM);
-    let low = runs(is_down.into_iter().zip(inputs.poses.iter()).map(|(is_down, pose)| is_down && is_low(pose)));
-    let resting = inputs.contacts.supports.iter().filter(|contact| contact.part == Part::Head);
-    low.into_iter().chain(resting.map(|contact| contact.frames.clone())).collect()
-}
-
-/// Frees the joints within a creature's leg, or lets any other of its chains bend as a whole.
-fn free_chain(rig: &Rig, chain: usize, linkage: &mut Linkage) {
-    if chain >= rig.bone_map.limbs.len() {
-        return linkage.free(&rig.bone_map.chains[chain].bones, Axes::Ball, limb_group(chain), LIMB_STIFFNESS);
-    }
-    for hinge in rig.bone_map.hinges(chain, &rig.rest) {
-        linkage.free(&[hinge.bone], Axes::Hinge(hinge.axis), limb_group(chain), LIMB_STIFFNESS);
-    }
-}
-
-/// A pass for each of a creature's other chains, which keeps a tail above the floor. One that carries legs is left out.
-fn chain_passes<'a>(inputs: &'a Inputs) -> impl Iterator<Item = Pass> + 'a {
-    let rig = &inputs.body.rig;
-    let carries = |bone: &usize| rig.bone_map.limbs.iter().any(|leg| rig.bones[leg.upper].parent == Some(*bone));
-    let free = (rig.bone_map.limbs.len()..rig.bone_map.chains.len())
-        .filter(move |&chain| !rig.bone_map.chains[chain].bones.iter().any(carries));
-    free.map(|chain| Pass { moving: vec![(limb_group(chain), 0..inputs.poses.frames())], ..Pass::default() })
+    airborne
 }

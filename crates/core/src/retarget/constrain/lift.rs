@@ -4,7 +4,6 @@
 use crate::anatomy::Part;
 use crate::data::poses::WorldClip;
 use crate::math::UP;
-use crate::math::patch::Patch;
 use crate::math::signal::{interpolated, smoothed};
 use crate::source::contact::Contacts;
 use crate::target::TargetBody;
@@ -13,7 +12,7 @@ use crate::target::TargetBody;
 const EASE: f32 = 0.15;
 
 /// Raises or lowers the body, wherever only its hands or its head carry it, until it just rests on the floor.
-pub(super) fn onto_hands(body: &TargetBody, patches: &[Patch], contacts: &Contacts, poses: &mut WorldClip) {
+pub(super) fn onto_hands(body: &TargetBody, contacts: &Contacts, poses: &mut WorldClip) {
     let bone_map = &body.rig.bone_map;
     let surface = &body.surface;
     let is_upper = |part: Part| matches!(part, Part::End(_) | Part::Head) && !bone_map.is_foot(part);
@@ -26,7 +25,7 @@ pub(super) fn onto_hands(body: &TargetBody, patches: &[Patch], contacts: &Contac
             .chain(surface.of_part.get(&contact.part));
         let ground = contact.height * body.stride_scale();
         for frame in contact.frames.clone() {
-            let depths = bearing.clone().map(|&patch| ground - patches[patch].lowest(poses.frame(frame), frame, UP));
+            let depths = bearing.clone().map(|&patch| ground - surface.patches[patch].lowest(poses.frame(frame), UP));
             lifts[frame] = depths.chain(lifts[frame]).reduce(f32::max);
         }
     }

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use super::swivel::swivels;
 use crate::anatomy::{LimbKind, Part};
 use crate::data::poses::WorldClip;
-use crate::math::rotation::{about, arc, blend};
-use crate::math::signal::{smoothed, smoothstep, widened};
-use crate::math::{FORWARD, LEFT, Quat, UP, Vec3, atan2, unit};
+use crate::math::rotation::{about, arc, blend, log};
+use crate::math::signal::{smoothed, smoothstep};
+use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, atan2, product, turned, unit};
 use crate::source::contact::{Contact, Contacts};
 use crate::source::motion::SourceMotion;
 use crate::target::TargetBody;
@@ -17,9 +17,10 @@ use crate::target::TargetBody;
 pub const SOLE_TILT: (f32, f32) = (0.07, 0.33);
 const SLOPE_TILT: (f32, f32) = (0.06, 0.2);
 const PALM_TILT: (f32, f32) = (0.45, 0.95);
-/// The levelling fades in and out over this long, in seconds. Toes straighten more slowly, or they would dig in.
+/// The levelling fades in and out over this long, in seconds.
 const FADE: f32 = 0.07;
-const TOE_FADE: f32 = 0.17;
+/// Toes bend and straighten no faster than this, in radians a second.
+const TOE_SPEED: f32 = 3.8;
 /// Toes bend back to lie on the floor by up to this, in radians. A foot that points down more than this is on its
 /// tips, or on its instep.
 const TOE_BEND: f32 = 1.1;
@@ -34,14 +35,14 @@ pub(super) fn doubtful<'a>(body: &TargetBody, source: &SourceMotion, contacts: &
     let gains_toes =
         |limb: usize| body.rig.bone_map.limbs[limb].toes.is_some() && source.rig.bone_map.limbs[limb].toes.is_none();
     let is_doubtful =
-        |contact: &&Contact| contact.slope.is_some() || matches!(contact.part, Part::End(limb) if gains_toes(limb));
+        |contact: &&Contact| contact.plane().0 != UP || matches!(contact.part, Part::End(limb) if gains_toes(limb));
     Cow::Owned(Contacts {
         supports: contacts.supports.iter().filter(is_doubtful).cloned().collect(),
         ..Contacts::default()
     })
 }
 
-/// Levels planted soles and palms. Fingers are left for [`Fingers::restore`](super::hands::Fingers::restore).
+/// Levels planted soles and palms.
 pub(super) fn level(body: &TargetBody, source: &SourceMotion, contacts: &Contacts, poses: &mut WorldClip) {
     let rig = &body.rig;
     let fade = poses.frames_in(FADE);
@@ -51,32 +52,58 @@ pub(super) fn level(body: &TargetBody, source: &SourceMotion, contacts: &Contact
         if own().next().is_none() {
             continue;
         }
-        let (mut planted, mut tilts) = (vec![0.0; poses.frames()], vec![Vec3::zeros(); poses.frames()]);
-        let mut normals = vec![UP; poses.frames()];
+        let mut grounds = vec![None; poses.frames()];
+        let mut tilts = vec![Vec3::zeros(); poses.frames()];
         for contact in own() {
             let normal = unit(contact.plane().0);
-            normals[widened(&contact.frames, poses.frames_in(TOE_FADE), poses.frames())].fill(normal);
             let range = match limb.kind {
                 LimbKind::Leg if source.has_feet && contact.height > 0.0 && contact.slope.is_none() => SLOPE_TILT,
                 LimbKind::Leg if source.has_feet || rig.bone_map.is_creature() => SOLE_TILT,
                 _ => PALM_TILT,
             };
             for frame in contact.frames.clone() {
-                (planted[frame], tilts[frame]) = (1.0, excess_tilt(poses.frame(frame)[end].rotation, normal, range));
+                grounds[frame] = Some(normal);
+                tilts[frame] = excess_tilt(poses.frame(frame)[end].rotation, normal, range);
             }
         }
         let swivels = swivels(own().filter(|contact| contact.stuck), end, poses);
-        let changes =
-            smoothed(&planted, poses.frames_in(TOE_FADE)).into_iter().zip(smoothed(&tilts, fade)).zip(swivels);
-        for ((pose, normal), ((planted, tilt), swivel)) in poses.iter_mut().zip(normals).zip(changes) {
-            let turn = about(UP, -swivel) * Quat::from_scaled_axis(-tilt);
-            [end].into_iter().chain(limb.toes).for_each(|bone| pose[bone].rotation = turn * pose[bone].rotation);
-            if let Some(toes) = limb.toes.filter(|_| planted > 0.0) {
-                pose[toes].rotation = laid_toes(pose[end].rotation, pose[toes].rotation, normal, planted);
+        let carried: Vec<usize> = limb.extremity().collect();
+        for ((pose, tilt), swivel) in poses.iter_mut().zip(smoothed(&tilts, fade)).zip(swivels) {
+            let (pivot, turn) = (pose[end].translation, about(UP, -swivel) * Quat::from_scaled_axis(-tilt));
+            for &bone in carried.iter().filter(|_| swivel != 0.0 || tilt != Vec3::zeros()) {
+                pose[bone] = Rigid::new(
+                    pivot + turned(turn, pose[bone].translation - pivot),
+                    product(turn, pose[bone].rotation),
+                );
             }
-            if let Some(toes) = limb.toes {
-                pose[toes].translation = pose[end].point(rig.bones[toes].offset);
-            }
+        }
+        if let Some(toes) = limb.toes {
+            lay_toes([end, toes], &grounds, poses);
+        }
+    }
+}
+
+/// Bends toes to lie on the ground in the frames that have its normal, and straightens them no faster than toes do.
+fn lay_toes([foot, toes]: [usize; 2], grounds: &[Option<Vec3>], poses: &mut WorldClip) {
+    let bend = |(pose, ground): (&[Rigid], &Option<Vec3>)| {
+        let (foot, toes) = (pose[foot].rotation, pose[toes].rotation);
+        ground.map_or(Vec3::zeros(), |normal| {
+            log(foot.inverse() * laid_toes(foot, toes, normal, 1.0) * toes.inverse() * foot)
+        })
+    };
+    let bends: Vec<Vec3> = poses.iter().zip(grounds).map(bend).collect();
+    // Of the bend that lags and the one that leads, the larger never digs into the ground.
+    let step = TOE_SPEED / poses.rate;
+    let follow = |last: &mut Option<Vec3>, &wanted: &Vec3| {
+        *last = Some(last.map_or(wanted, |last| last + (wanted - last).cap_magnitude(step)));
+        *last
+    };
+    let late: Vec<Vec3> = bends.iter().scan(None, follow).collect();
+    let early: Vec<Vec3> = bends.iter().rev().scan(None, follow).collect();
+    for ((pose, late), early) in poses.iter_mut().zip(late).zip(early.into_iter().rev()) {
+        let bend = if late.norm() > early.norm() { late } else { early };
+        if bend != Vec3::zeros() {
+            pose[toes].rotation = Quat::from_scaled_axis(pose[foot].rotation * bend) * pose[toes].rotation;
         }
     }
 }

@@ -2,23 +2,22 @@
 
 use std::ops::Range;
 
-use super::freedoms::{TRUNK, limb_group, owner};
+use super::freedoms::{LEGS, TRUNK, of_limb, of_part};
 use super::{Inputs, strength};
 use crate::anatomy::{LimbKind, Part};
-use crate::math::rotation::blend;
-use crate::math::signal::{runs, smoothstep, widened};
-use crate::math::{Quat, Rigid, UP, Vec3, unit};
-use crate::retarget::solve::{Aim, Constraint, Floor, Linkage, Rest, Stick, Term};
+use crate::data::poses::WorldClip;
+use crate::math::signal::{bridged, runs, smoothstep, widened};
+use crate::math::{FORWARD, LEFT, Quat, UP, Vec3, centroid, unit};
+use crate::retarget::solve::{Aim, Between, Constraint, Floor, Place, Rest, Stick};
 use crate::source::contact::Contact;
+use crate::target::TargetBody;
 
 /// A sole or a palm counts as flat between these two cosines of its tilt.
 const FLAT: (f32, f32) = (0.99, 0.9995);
-
-/// A swinging foot clears the ground by at least this at each key, in metres; higher up, its dips do not matter.
-const SWING_CLEARANCE: (f32, f32) = (0.003, 0.05);
-
-/// A hand on the floor yields early, so it comes to rest in more and smaller steps than a foot.
-const HAND_PRECISION: f32 = 3.0;
+/// A swinging foot clears the ground by this, in metres.
+const SWING_CLEARANCE: f32 = 0.003;
+/// In this many frames after it lands and before it leaves, a foot rolls so fast that it is held between them too.
+const ROLLING: usize = 9;
 
 pub(super) fn add(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
     let body = inputs.body;
@@ -33,16 +32,18 @@ pub(super) fn add(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
             Part::End(_) => (strength::HAND_DOWN, strength::HAND_STUCK),
             _ => (strength::BODY_DOWN, strength::BODY_STUCK),
         };
+        let group = of_part(bone_map, part);
         let may_rock = !matches!(part, Part::End(limb) if bone_map.is_foot(part) && bone_map.limbs[limb].end.is_some());
         for contact in &contacts {
             let (up, height) = contact.plane();
             let rest = Rest { patch, up, height: height * scale, may_rock };
-            constraints.push(Constraint::new(Term::Rest(rest), contact.frames.clone(), down, owner(part)));
+            constraints.push(Constraint::new(rest, contact.frames.clone(), down, group));
+            for span in rolling(&contact.frames).into_iter().filter(|_| bone_map.is_foot(part)) {
+                let between = Between { patch, up, height: height * scale, rests: true };
+                constraints.push(Constraint::new(between, span, down, group));
+            }
             let stick = Stick { patch, up, velocity: inputs.contacts.belt * scale };
-            let stick = Constraint::new(Term::Stick(stick), contact.frames.clone(), stuck, owner(part));
-            let is_hand = matches!(part, Part::End(_)) && !bone_map.is_foot(part);
-            let precision = if is_hand { HAND_PRECISION } else { 1.0 };
-            constraints.extend(contact.stuck.then_some(Constraint { precision, ..stick }));
+            constraints.extend(contact.stuck.then(|| Constraint::new(stick, contact.frames.clone(), stuck, group)));
         }
         if let Part::End(limb) = part {
             let mut is_down = vec![false; frames];
@@ -50,66 +51,70 @@ pub(super) fn add(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
             keep_orientation(inputs, limb, &is_down, constraints);
             // A planted foot is held at its height firmly enough without the floor.
             for span in runs(is_down.iter().map(|&is_down| !(is_down && bone_map.is_foot(part)))) {
-                // Between two stairs the ground is at least as high as the lower.
-                let beside = contacts
-                    .iter()
-                    .filter(|contact| contact.frames.end == span.start || contact.frames.start == span.end);
-                let heights: Vec<f32> = beside.map(|contact| contact.lowest() * scale).collect();
-                let height = if let [before, after] = heights[..] { before.min(after) } else { lowest };
+                let is_beside =
+                    |contact: &&Contact| contact.frames.end == span.start || contact.frames.start == span.end;
+                let beside: Vec<&Contact> = contacts.iter().copied().filter(is_beside).collect();
+                let (up, height) = if let [before, after] = beside[..] {
+                    before.ground_towards(after)
+                } else {
+                    (UP, inputs.contacts.floor)
+                };
+                let height = height * scale;
                 // Between two steps on the floor, an animator's foot may dip below it.
                 let height = if height == 0.0 && inputs.contacts.are_finished() { lowest } else { height };
-                let mut heights = if bone_map.is_foot(part) && !inputs.contacts.are_finished() {
-                    swing_clearances(inputs, limb, patch, span.clone())
-                } else {
-                    vec![0.0]
-                };
-                heights.iter_mut().for_each(|clearance| *clearance += height);
-                constraints.push(Constraint::new(
-                    Term::Floor(Floor { patch, heights }),
-                    span,
-                    strength::FLOOR,
-                    owner(part),
-                ));
+                let swings = bone_map.is_foot(part) && !inputs.contacts.are_finished();
+                let height = if swings { height + SWING_CLEARANCE } else { height };
+                if swings {
+                    let between = Between { patch, up, height, rests: false };
+                    constraints.push(Constraint::new(between, widened(&span, 1, frames), strength::FLOOR, group));
+                }
+                constraints.push(Constraint::new(Floor { patch, up, height }, span, strength::FLOOR, group));
             }
         }
     }
+    keep_footprints(inputs, constraints);
     stay_inverted(inputs, constraints);
     for (&bone, &patch) in &body.surface.of_bone {
         let limb = bone_map.limbs.iter().position(|limb| limb.upper == bone || limb.lower == Some(bone));
         let limb = limb.or_else(|| bone_map.chains.iter().position(|chain| chain.bones.contains(&bone)));
-        let floor = Term::Floor(Floor { patch, heights: vec![lowest] });
-        constraints.push(Constraint::new(floor, 0..frames, strength::FLOOR, limb.map_or(Linkage::SHIFT, limb_group)));
+        let group = limb.map_or(LEGS, |limb| of_limb(bone_map, limb));
+        constraints.push(Constraint::new(Floor { patch, up: UP, height: lowest }, 0..frames, strength::FLOOR, group));
     }
 }
 
-/// A foot that turns fast dips between its keys, so a key near the ground must be higher by as much.
-fn swing_clearances(inputs: &Inputs, limb: usize, patch: usize, frames: Range<usize>) -> Vec<f32> {
-    let rig = &inputs.body.rig;
-    let poses = inputs.poses;
-    let patch = &inputs.patches[patch];
-    let bones = rig.bone_map.bones_of(limb);
-    let mut between = Vec::new();
-    let lowest: Vec<f32> =
-        widened(&frames, 1, poses.frames()).map(|frame| patch.lowest(poses.frame(frame), frame, UP)).collect();
-    let first = frames.start.saturating_sub(1);
-    let mut clearances = vec![SWING_CLEARANCE.0; lowest.len()];
-    for (step, ends) in lowest.windows(2).enumerate().filter(|(_, ends)| ends[0].min(ends[1]) <= SWING_CLEARANCE.1) {
-        let (here, there) = (poses.frame(first + step), poses.frame(first + step + 1));
-        here[..rig.main_bones()].clone_into(&mut between);
-        for (index, &bone) in bones.iter().enumerate() {
-            let on_parent = rig.bones[bone]
-                .parent
-                .filter(|_| index > 0)
-                .map(|parent| between[parent].point(rig.bones[bone].offset));
-            let place = on_parent.unwrap_or(here[bone].translation.lerp(&there[bone].translation, 0.5));
-            between[bone] = Rigid::new(place, blend(here[bone].rotation, there[bone].rotation, 0.5));
-        }
-        let dip = ends[0] + ends[1] - 2.0 * patch.lowest(&between, first + step, UP);
-        for end in (step..step + 2).filter(|&end| lowest[end] <= SWING_CLEARANCE.1) {
-            clearances[end] = clearances[end].max(dip);
-        }
+/// The start and the end of a stance.
+fn rolling(&Range { start, end }: &Range<usize>) -> Vec<Range<usize>> {
+    bridged([start..end.min(start + ROLLING), start.max(end.saturating_sub(ROLLING))..end], 0)
+}
+
+/// A footprint stays near the middle of where the take's foot slid. Left free, it would pass any change on to all the
+/// frames of its contact, and from step to step. Only a body that also rests on something else must be free to move it.
+fn keep_footprints(&Inputs { body, contacts, poses }: &Inputs, constraints: &mut Vec<Constraint>) {
+    let is_foot = |contact: &&Contact| body.rig.bone_map.is_foot(contact.part);
+    let mut is_upright = vec![true; poses.frames()];
+    contacts
+        .supports
+        .iter()
+        .filter(|contact| !is_foot(contact))
+        .for_each(|contact| is_upright[contact.frames.clone()].fill(false));
+    for Contact { part, frames, .. } in contacts.supports.iter().filter(is_foot).filter(|contact| contact.stuck) {
+        let (&Part::End(limb), false) = (part, is_upright[frames.clone()].contains(&false)) else { continue };
+        let mut place = footprint(body, limb, poses, frames);
+        let carried = |index: usize| contacts.belt * body.stride_scale() * index as f32 / poses.rate;
+        let middle = centroid(
+            place.positions.iter().enumerate().map(|(index, position)| position - place.positions[0] - carried(index)),
+        );
+        place.positions = (0..frames.len()).map(|index| place.positions[0] + middle + carried(index)).collect();
+        constraints.push(Constraint::new(place, frames.clone(), strength::NEAR_FOOTPRINT, LEGS));
     }
-    clearances[frames.start - first..][..frames.len()].to_vec()
+}
+
+/// Holds a foot or a hand over where some poses have it in some frames.
+pub(super) fn footprint(body: &TargetBody, limb: usize, poses: &WorldClip, frames: &Range<usize>) -> Place {
+    let own = &body.rig.bone_map.limbs[limb];
+    let (bone, point) = (own.last(), if own.kind == LimbKind::Leg { body.ball(limb) } else { own.tip });
+    let positions = frames.clone().map(|frame| poses.frame(frame)[bone].point(point)).collect();
+    Place { bone, point, positions, weights: LEFT + FORWARD }
 }
 
 /// A body that is upside down stays so. Tipping over would be the cheapest way to get a large head off the floor.
@@ -123,7 +128,7 @@ fn stay_inverted(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
         .flat_map(|span| [bone_map.hips, bone_map.chest()].map(|bone| (span.clone(), bone)))
     {
         let rotations = span.clone().map(|frame| poses.frame(frame)[bone].rotation).collect();
-        let aim = Term::Aim(Aim { bone, rotations, weights: vec![Vec3::repeat(1.0)] });
+        let aim = Aim { bone, rotations, weights: vec![Vec3::repeat(1.0)] };
         let fade = inverted[span.clone()].to_vec();
         constraints.push(Constraint { fade, ..Constraint::new(aim, span, strength::INVERTED, TRUNK) });
     }
@@ -141,8 +146,7 @@ fn keep_orientation(inputs: &Inputs, limb: usize, is_down: &[bool], constraints:
             Vec3::new(tilt, 1.0 + f32::from(is_down) * strength::HEADING, tilt)
         };
         let weights = rotations.iter().zip(&is_down[span.clone()]).map(firmness).collect();
-        let aim = Term::Aim(Aim { bone, rotations, weights });
-        let stride = inputs.loose_stride();
-        constraints.push(Constraint { stride, ..Constraint::new(aim, span, strength::ORIENTATION, limb_group(limb)) });
+        let group = of_limb(&inputs.body.rig.bone_map, limb);
+        constraints.push(Constraint::new(Aim { bone, rotations, weights }, span, strength::ORIENTATION, group));
     }
 }

@@ -2,17 +2,14 @@
 
 use std::ops::Range;
 
-use super::freedoms::{TRUNK, group_of};
 use super::{Inputs, strength};
 use crate::anatomy::{LimbKind, Rig};
-use crate::data::poses::WorldClip;
-use crate::data::user_constraint::{UserConstraint, UserConstraintKind};
+use crate::data::user_constraint::{Target, UserConstraint, UserConstraintKind};
 use crate::error::{Warning, WarningKind, WarningUnit};
 use crate::math::hull::outline;
-use crate::math::patch::POINTS;
 use crate::math::signal::runs;
-use crate::math::{FORWARD, LEFT, Rigid, UP, Vec3, unit};
-use crate::retarget::solve::{Aim, Balance, Carry, Constraint, Linkage, Locus, Look, Miss, Place, Shapes, Term, Turn};
+use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, best_by, horizontal, unit};
+use crate::retarget::solve::{Aim, Balance, Carry, Constraint, Groups, Locus, Look, Miss, Place, Solver, Term, Turn};
 use crate::target::TargetBody;
 
 /// The hips go about this far out of their way for a joint that reaches, in metres. A target beyond that is not
@@ -26,59 +23,44 @@ const MARGIN: f32 = 0.03;
 const FAR: f32 = 0.005;
 const ASKEW: f32 = 0.5;
 
-/// The solver's constraints that user constraints ask for, each with the one that it comes from.
-pub(super) struct UserTerms<'a>(Vec<(&'a UserConstraint, Constraint)>);
+/// The solver's constraints that user constraints ask for.
+pub(super) struct UserTerms<'a> {
+    /// Each with the user constraint that it comes from.
+    asked: Vec<(&'a UserConstraint, Constraint)>,
+    /// The same with each place brought within reach.
+    pub chased: Vec<Constraint>,
+}
 
 impl<'a> UserTerms<'a> {
     pub fn new(inputs: &Inputs, user_constraints: &'a [UserConstraint]) -> Self {
         let of = |user_constraint: &'a UserConstraint| {
-            let spans = runs(user_constraint.targets.iter().map(|target| target.weight > 0.0));
+            let spans = runs(user_constraint.targets.iter().map(Target::holds));
             spans
                 .into_iter()
                 .filter_map(move |span| Some((user_constraint, constraint(inputs, user_constraint, span)?)))
         };
-        Self(user_constraints.iter().flat_map(of).collect())
+        let asked: Vec<_> = user_constraints.iter().flat_map(of).collect();
+        Self { chased: asked.iter().map(|(_, constraint)| within_reach(inputs, constraint.clone())).collect(), asked }
     }
 
-    /// Adds the constraints, with each place brought within reach.
-    pub fn add(&self, inputs: &Inputs, constraints: &mut Vec<Constraint>) {
-        let rig = &inputs.body.rig;
-        for (user_constraint, constraint) in &self.0 {
-            let mut constraint = constraint.clone();
-            if let Term::Place(place) = &mut constraint.term
-                && place.bone != rig.bone_map.hips
-            {
-                for (frame, position) in constraint.frames.clone().zip(&mut place.positions) {
-                    let pose = inputs.poses.frame(frame);
-                    let hips = pose[rig.bone_map.hips].translation;
-                    let range = range(rig, pose, user_constraint.bone);
-                    *position = hips + (*position - hips).cap_magnitude(range + user_constraint.point.norm());
-                }
-            }
-            constraints.push(constraint);
+    /// Whether something is asked of a limb in any of some frames.
+    pub fn steers(&self, rig: &Rig, limb: usize, frames: &Range<usize>) -> bool {
+        self.asked.iter().any(|(asker, Constraint { frames: asked, .. })| {
+            asked.start < frames.end && frames.start < asked.end && rig.limb_of(asker.bone) == Some(limb)
+        })
+    }
+
+    /// One warning for each user constraint that the solver's motion misses, with its worst moment.
+    pub fn unmet(&self, body: &TargetBody, solver: &mut Solver, shown: &Range<usize>, rate: f32) -> Vec<Warning> {
+        if self.asked.is_empty() {
+            return Vec::new();
         }
-    }
-
-    pub fn has_balance(&self) -> bool {
-        self.0.iter().any(|(user_constraint, _)| user_constraint.kind == UserConstraintKind::Balance)
-    }
-
-    /// The frames in which something is asked of the trunk.
-    pub fn of_trunk(&self) -> Vec<Range<usize>> {
-        self.0
-            .iter()
-            .filter(|(_, constraint)| constraint.owner == TRUNK)
-            .map(|(_, constraint)| constraint.frames.clone())
-            .collect()
-    }
-
-    /// One warning for each user constraint that the poses miss, with its worst moment.
-    pub fn unmet(&self, body: &TargetBody, poses: &WorldClip, time_of: impl Fn(usize) -> f32) -> Vec<Warning> {
+        let mut indices = solver.add(self.asked.iter().map(|(_, constraint)| constraint.clone()));
+        solver.measure(|index, _| indices.contains(&index));
         let warning = |spans: &[(&UserConstraint, Constraint)]| {
             let UserConstraint { kind, bone, label, .. } = spans[0].0;
-            let misses =
-                spans.iter().map(|(_, constraint)| constraint.miss(&Shapes { patches: &[], solids: &[] }, poses));
-            let Miss { frame, size, .. } = crate::math::best_by(misses, |miss| miss.size)?;
+            let misses = indices.by_ref().take(spans.len()).filter_map(|index| solver.worst(index, shown));
+            let Miss { frame, size, .. } = best_by(misses, |miss| miss.size)?;
             let length = |on_stage: f32| {
                 let metres = on_stage / body.stage.scale;
                 (on_stage > FAR).then(|| (metres, WarningUnit::Metres, format!("{:.1} cm", metres * 100.0)))
@@ -92,13 +74,27 @@ impl<'a> UserTerms<'a> {
                 UserConstraintKind::Balance => length(size - MARGIN),
                 _ => length(size),
             }?;
-            let time = time_of(frame);
+            let time = (frame - shown.start) as f32 / rate;
             let message = format!("{label} cannot be met: it misses by {gap} at {time:.2} s");
             let warning = Warning { constraint: Some(label.clone()), ..Warning::new(WarningKind::Unmet, message) };
             Some(warning.with_bone(&body.rig.names[*bone]).with_time(time).with_size(size, unit))
         };
-        self.0.chunk_by(|a, b| std::ptr::eq(a.0, b.0)).filter_map(warning).collect()
+        self.asked.chunk_by(|a, b| std::ptr::eq(a.0, b.0)).filter_map(warning).collect()
     }
+}
+
+fn within_reach(inputs: &Inputs, mut constraint: Constraint) -> Constraint {
+    let rig = &inputs.body.rig;
+    if let Term::Place(place) = &mut constraint.term
+        && place.bone != rig.bone_map.hips
+    {
+        for (frame, position) in constraint.frames.clone().zip(&mut place.positions) {
+            let pose = inputs.poses.frame(frame);
+            let hips = pose[rig.bone_map.hips].translation;
+            *position = hips + (*position - hips).cap_magnitude(range(rig, pose, place.bone) + place.point.norm());
+        }
+    }
+    constraint
 }
 
 /// How far from the hips a bone can be brought. An arm has the whole trunk to lean with, and needs no lunge.
@@ -126,7 +122,7 @@ fn constraint(inputs: &Inputs, user_constraint: &UserConstraint, frames: Range<u
         return None;
     }
     let (term, strength) = match (user_constraint.kind, rig.bones[bone].parent) {
-        (UserConstraintKind::Place, _) => {
+        (UserConstraintKind::Place | UserConstraintKind::Pin, _) => {
             (Term::Place(Place { bone, point, positions: positions(), weights: Vec3::repeat(1.0) }), strength::PIN)
         }
         (UserConstraintKind::Footprint, _) => {
@@ -137,10 +133,13 @@ fn constraint(inputs: &Inputs, user_constraint: &UserConstraint, frames: Range<u
         }
         (UserConstraintKind::Orientation, _) => (aim(places().map(|place| place.rotation).collect()), strength::LOOK),
         (UserConstraintKind::Look, _) => (Term::Look(Look { bone, axis: point, targets: positions() }), strength::LOOK),
-        (UserConstraintKind::Key, None) => (aim(poses().map(|pose| pose[bone].rotation).collect()), strength::KEY),
-        (UserConstraintKind::Key, Some(parent)) => {
-            let rotations = poses().map(|pose| pose[parent].rotation.inverse() * pose[bone].rotation).collect();
-            (Term::Turn(Turn { bone, parent, rotations }), strength::KEY)
+        (UserConstraintKind::Key, parent) => {
+            let rotations =
+                poses().map(|pose| rig.local(pose, bone).rotation * Quat::from_scaled_axis(point)).collect();
+            match parent {
+                Some(parent) => (Term::Turn(Turn { bone, parent, rotations }), strength::KEY),
+                None => (aim(rotations), strength::KEY),
+            }
         }
         (UserConstraintKind::Mass, _) => {
             (Term::Carry(Carry { masses: body.masses().clone(), positions: positions() }), strength::FLIGHT)
@@ -151,10 +150,7 @@ fn constraint(inputs: &Inputs, user_constraint: &UserConstraint, frames: Range<u
         }
         (UserConstraintKind::Extra(_), _) => return None,
     };
-    let is_whole_body = bone == rig.bone_map.hips && matches!(term, Term::Place(_) | Term::Carry(_) | Term::Balance(_));
-    let owner = if is_whole_body { Linkage::SHIFT } else { group_of(rig, bone) };
-    let fade = targets.iter().map(|target| target.weight).collect();
-    Some(Constraint { fade, ..Constraint::new(term, frames, strength, owner) })
+    Some(Constraint::new(term, frames, strength, Groups::ALL))
 }
 
 /// The edges of the polygon around all that bears weight in a frame, each moved inwards by the margin.
@@ -163,10 +159,9 @@ fn support(inputs: &Inputs, frame: usize) -> Vec<(Vec3, Vec3)> {
     let mut points = Vec::new();
     let contacts = inputs.contacts.supports.iter().filter(|contact| contact.frames.contains(&frame));
     for &patch in contacts.filter_map(|contact| inputs.body.surface.of_part.get(&contact.part)) {
-        let [x, y, z] = [LEFT, UP, FORWARD].map(|axis| inputs.patches[patch].heights(pose, frame, axis, Vec3::zeros()));
-        let lowest = inputs.patches[patch].lowest(pose, frame, UP);
-        let bearing = (0..POINTS).filter(|&point| y.0[point] < lowest + BEARING);
-        points.extend(bearing.map(|point| Vec3::new(x.0[point], 0.0, z.0[point])));
+        let patch = &inputs.body.surface.patches[patch];
+        let lowest = patch.lowest(pose, UP);
+        points.extend(patch.places(pose).into_iter().filter(|place| place.y < lowest + BEARING).map(horizontal));
     }
     let corners = outline(points);
     let edge = |(&from, &to): (&Vec3, &Vec3)| {

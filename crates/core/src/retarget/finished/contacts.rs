@@ -9,9 +9,9 @@ use std::ops::Range;
 use super::Performer;
 use crate::data::cycle::Cycle;
 use crate::data::poses::WorldClip;
-use crate::math::patch::{POINTS, Patch};
+use crate::math::patch::Patch;
 use crate::math::signal::{median, runs};
-use crate::math::{FORWARD, LEFT, UP, Vec3, best_by};
+use crate::math::{UP, Vec3, best_by, horizontal};
 use crate::retarget::constrain::misses;
 use crate::source::contact::{Contact, Contacts};
 use crate::source::motion::SourceMotion;
@@ -47,7 +47,7 @@ impl Performer {
         contacts.touches.retain(|touch| misses::of_touch(body, &poses, touch) < SLACK);
         contacts.overlaps = Some(misses::overlaps(body, &poses));
         let on_floor = body.surface.of_part.values().chain(body.surface.of_bone.values());
-        let heights = on_floor.flat_map(|&patch| poses.iter().map(move |pose| patches[patch].lowest(pose, 0, UP)));
+        let heights = on_floor.flat_map(|&patch| poses.iter().map(move |pose| patches[patch].lowest(pose, UP)));
         contacts.floor = heights.fold(0.0, f32::min) / scale;
     }
 
@@ -98,7 +98,7 @@ fn level_spans(
     frames: Range<usize>,
     is_free: &dyn Fn(usize) -> bool,
 ) -> (f32, Vec<Range<usize>>) {
-    let height = |frame: usize| patch.lowest(poses.frame(frame), 0, UP);
+    let height = |frame: usize| patch.lowest(poses.frame(frame), UP);
     let level = median(frames.clone().map(height)).unwrap_or(0.0);
     let is_near = |frame: usize, distance: f32| (height(frame) - level).abs() < distance;
     let landed = |run: Range<usize>| {
@@ -135,13 +135,7 @@ fn plants(slips: &[Vec3], poses: &WorldClip) -> Vec<Range<usize>> {
 
 /// How far the lowest point of a patch has slipped over the floor since the frame before.
 fn slip(patch: &Patch, poses: &WorldClip, frame: usize, belt: Vec3) -> Vec3 {
-    let along =
-        |axis: Vec3| [frame - 1, frame].map(|frame| patch.heights(poses.frame(frame), 0, axis, Vec3::zeros()).0);
-    let [before, after] = along(UP);
-    let lowest = best_by(0..POINTS, |&point| -before[point] - after[point]).unwrap_or(0);
-    let moved = |axis: Vec3| {
-        let [before, after] = along(axis);
-        axis * (after[lowest] - before[lowest])
-    };
-    moved(LEFT) + moved(FORWARD) - belt / poses.rate
+    let [before, after] = [frame - 1, frame].map(|frame| patch.places(poses.frame(frame)));
+    let lowest = best_by(0..patch.points, |&point| -before[point].y - after[point].y).unwrap_or(0);
+    horizontal(after[lowest] - before[lowest]) - belt / poses.rate
 }

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use super::linkage::Group;
+use fearless_simd::Simd;
+
+use super::linkage::Groups;
 use super::row::Rows;
 use super::terms::{
-    Aim, Angle, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn,
+    Aim, Balance, Between, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn,
 };
-use super::view::{FrameView, Shapes};
-use crate::data::poses::WorldClip;
-use crate::math::{Quat, best_by};
+use super::view::View;
+use crate::math::lanes::kernel;
 
 /// One term of the cost, with the frames in which it applies and how strongly.
 #[derive(Debug, Clone)]
@@ -17,18 +18,10 @@ pub(crate) struct Constraint {
     pub term: Term,
     pub frames: Range<usize>,
     pub strength: Strength,
-    /// A factor on the strength for each of the frames, or empty.
+    /// A factor on the strength: one for all frames, or one for each.
     pub fade: Vec<f32>,
-    /// The constraint applies only in the frames in which this group moves.
-    pub owner: Group,
-    /// Whether every moving group helps to meet it, and not the owner alone.
-    pub is_shared: bool,
-    /// The constraint is evaluated in one of this many frames, with that many times the weight. The smoothness cost
-    /// takes care of the frames between.
-    pub stride: usize,
-    /// How many times tighter than usual the solver's stopping test is, in the frames where this constraint is missed.
-    /// At 1, a frame stops once its step is below [`SETTLED`](super::SETTLED); at 10, below a tenth of that.
-    pub precision: f32,
+    /// The constraint applies only where all of these move. Whatever else moves there helps to meet it.
+    pub groups: Groups,
 }
 
 /// The Huber loss of a constraint: its cost is quadratic in a small error, and linear in a large one.
@@ -43,89 +36,38 @@ pub(crate) struct Strength {
     pub huber: f32,
 }
 
-/// What a constraint measures. Each kind turns a frame into rows of errors and their derivatives.
-#[derive(Debug, Clone)]
-pub(crate) enum Term {
-    Floor(Floor),
-    Rest(Rest),
-    Stick(Stick),
-    Aim(Aim),
-    Place(Place),
-    Meet(Meet),
-    Graze(Graze),
-    Outside(Outside),
-    Limit(Limit),
-    Turn(Turn),
-    Look(Look),
-    Locus(Locus),
-    Carry(Carry),
-    Balance(Balance),
-}
+macro_rules! terms {
+    ($($kind:ident),*) => {
+        /// What a constraint measures. Each kind turns a block of frames into rows of errors and their derivatives.
+        #[derive(Debug, Clone)]
+        pub(crate) enum Term {
+            $($kind($kind),)*
+        }
 
-/// The frame in which a constraint is farthest from holding at its full strength, and by how much.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Miss {
-    pub frame: usize,
-    pub size: f32,
-    /// For about how many frames in all the miss is over half of that size.
-    pub lasting: usize,
-}
+        $(impl From<$kind> for Term {
+            fn from(term: $kind) -> Self {
+                Self::$kind(term)
+            }
+        })*
 
-impl Term {
-    /// Whether the term is left out of a frame's first step. A ball joint's range holds until then, and if the step is
-    /// large enough to matter, another follows. A straight knee needs its limit at once.
-    pub(super) fn skips_first_step(&self) -> bool {
-        matches!(self, Self::Limit(Limit { angle: Angle::Swing { .. } | Angle::Twist { .. }, .. }))
-    }
+        impl Term {
+            pub(super) fn rows<S: Simd>(&self, view: &View<S>, rows: &mut Rows<S>) {
+                match self {
+                    $(Self::$kind(term) => kernel!(view.simd, term.rows(view, rows)),)*
+                }
+            }
+        }
+    };
 }
+terms!(Floor, Between, Rest, Stick, Aim, Place, Meet, Graze, Outside, Limit, Turn, Look, Locus, Carry, Balance);
 
 impl Constraint {
-    /// A constraint at full strength throughout, which all moving groups help to meet.
-    pub fn new(term: Term, frames: Range<usize>, strength: Strength, owner: Group) -> Self {
-        Self { term, frames, strength, fade: Vec::new(), owner, is_shared: true, stride: 1, precision: 1.0 }
+    /// A constraint at full strength throughout.
+    pub fn new(term: impl Into<Term>, frames: Range<usize>, strength: Strength, groups: Groups) -> Self {
+        Self { term: term.into(), frames, strength, fade: vec![1.0], groups }
     }
 
-    pub(super) fn rows(&self, shapes: &Shapes, poses: &WorldClip, originals: &[Quat], frame: usize, rows: &mut Rows) {
-        rows.clear();
-        let view = FrameView { shapes, poses, frame, originals, index: frame - self.frames.start };
-        match &self.term {
-            Term::Floor(term) => term.rows(&view, rows),
-            Term::Rest(term) => term.rows(&view, rows),
-            Term::Stick(term) => term.rows(&view, rows),
-            Term::Aim(term) => term.rows(&view, rows),
-            Term::Place(term) => term.rows(&view, rows),
-            Term::Meet(term) => term.rows(&view, rows),
-            Term::Graze(term) => term.rows(&view, rows),
-            Term::Outside(term) => term.rows(&view, rows),
-            Term::Limit(term) => term.rows(&view, rows),
-            Term::Turn(term) => term.rows(&view, rows),
-            Term::Look(term) => term.rows(&view, rows),
-            Term::Locus(term) => term.rows(&view, rows),
-            Term::Carry(term) => term.rows(&view, rows),
-            Term::Balance(term) => term.rows(&view, rows),
-        }
-    }
-
-    /// How far a motion is from meeting the constraint, where that has its full strength. The term must not be a
-    /// [`Limit`].
-    pub fn miss(&self, shapes: &Shapes, poses: &WorldClip) -> Miss {
-        let mut rows = Rows::default();
-        self.worst(self.frames.clone(), |frame| {
-            self.rows(shapes, poses, &[], frame, &mut rows);
-            rows.miss()
-        })
-    }
-
-    /// The largest miss in those of the `frames` in which the constraint has about its full strength.
-    pub(super) fn worst(&self, frames: Range<usize>, mut size: impl FnMut(usize) -> f32) -> Miss {
-        let firm = frames.filter(|&frame| self.fade_at(frame) > 0.9);
-        let misses: Vec<(usize, f32)> =
-            firm.map(|frame| (frame, size(frame))).filter(|&(_, size)| size > 0.0).collect();
-        let &(frame, size) = best_by(&misses, |(_, size)| *size).unwrap_or(&(self.frames.start, 0.0));
-        Miss { frame, size, lasting: misses.iter().filter(|miss| miss.1 > size / 2.0).count() * self.stride }
-    }
-
-    pub(super) fn fade_at(&self, frame: usize) -> f32 {
-        self.fade.get(frame - self.frames.start).copied().unwrap_or(1.0)
+    pub fn fade_at(&self, frame: usize) -> f32 {
+        self.fade[(frame - self.frames.start).min(self.fade.len() - 1)]
     }
 }

@@ -1,216 +1,242 @@
 //! The normal equations of one Gauss-Newton step over a window of frames.
+//!
+//! Each frame has a panel of the banded matrix for each of the linkage's panels that moves in it.
 
 use std::ops::Range;
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 
-use super::active::ActiveSet;
-use super::columns::Columns;
-use super::constraint::Constraint;
-use super::jacobian::Jacobian;
-use super::linkage::{Linkage, Unknown};
-use super::pass::Pass;
-use super::row::{Bound, Rows};
-use super::state::State;
-use super::view::{REFERENCE_RATE, Shapes};
+use super::constraint::Strength;
+use super::linkage::{Groups, Linkage};
+use super::motion::Motion;
+use super::row::{Bound, Pull, Rows};
+use super::view::{REFERENCE_RATE, View};
 use crate::math::banded::Banded;
-use crate::math::lanes::{LANES, Lanes, Real, vectorised};
+use crate::math::lanes::{Floats, LANES, Lanes, Real, Vectors, kernel, transposed};
 
 /// The costs of the displacement's speed and acceleration, per frame at 30 Hz, beside an unknown's stiffness.
-const SPEED_COST: f64 = 1.0;
-const ACCELERATION_COST: f64 = 50.0;
-/// Nothing can push a body that is in the air, so there the shift's acceleration costs this many times more.
-const BALLISTIC: f64 = 10.0;
-/// No unknown changes by more than this in one step: the equations only hold for small turns.
-const LONGEST_STEP: f32 = 0.45;
-/// The damping of the diagonal, which grows with each step after the first few, so that a frame whose active set keeps
-/// changing settles.
-const DAMPING: f32 = 0.6;
-const UNDAMPED_STEPS: usize = 3;
-/// The diagonal grows by this many roundings, so that rounding never makes the matrix indefinite.
-const ROUNDINGS: f32 = 8.0;
+const SPEED_COST: f32 = 1.0;
+const ACCELERATION_COST: f32 = 66.0;
+/// Nothing can push a body that is in the air, so there the acceleration of its shift costs this many times more.
+const BALLISTIC: f32 = 10.0;
 /// Near a bound that is not yet reached, steps are slowed as by a barrier of this force.
 const BARRIER: f32 = 0.15;
-/// All constraints see this many frames before any sees the next, so that poses and matrix stay in the cache.
-const BLOCK: usize = 24;
 
-#[derive(Default)]
-pub(super) struct Equations<T> {
-    columns: Columns,
-    jacobian: Jacobian,
+/// The place in the matrix of a panel that holds still.
+const STILL: usize = usize::MAX;
+
+pub(super) struct Equations<S: Simd, T> {
+    simd: S,
+    window: Range<usize>,
+    /// The number of the linkage's panels.
+    width: usize,
+    /// The place in the matrix of each of the linkage's panels, for each frame from the one before the window to the
+    /// second after it.
+    places: Vec<usize>,
     system: Banded<T>,
-    /// Scratch space for the rows of one constraint in one frame, and for the derivatives of one row.
-    rows: Rows,
-    derivatives: Vec<(usize, Lanes<T>)>,
+    /// The derivatives of one row by the unknowns of the frame before, and then by those of its own.
+    pub derivatives: Vec<[Floats<S>; LANES]>,
+    /// The indices of the `derivatives` that are not all zero, each with its part of the Jacobian's row in each frame.
+    used: Vec<usize>,
+    jacobian: Vec<[Lanes<T>; LANES]>,
+    /// For each bone, the force and the torque that it has yet to pass on to its parent.
+    wrenches: Vec<Option<[Vectors<S>; 2]>>,
 }
 
-impl<T: Real> Equations<T> {
-    /// Makes the equations of a window: the cost of the displacement itself, and the errors of the constraints.
-    pub fn gather(
-        &mut self,
-        state: &State,
-        shapes: &Shapes,
-        pass: &Pass,
-        window: Range<usize>,
-        tracked: &mut [&mut (&Constraint, ActiveSet)],
-    ) {
-        self.columns.reset(state.linkage, pass, window.clone());
-        self.system.lay_out(self.columns.len(), |column| self.columns.reach(column));
-        // A row may reach back one frame, so the frame after the window still counts.
-        let is_near = |frames: &Range<usize>| frames.start <= window.end && window.start < frames.end;
-        let mut near: Vec<_> = tracked.iter_mut().filter(|(constraint, _)| is_near(&constraint.frames)).collect();
-        for start in window.clone().step_by(BLOCK) {
-            let end = window.end.min(start + BLOCK);
-            self.system.open(self.columns.before(end));
-            self.add_smoothness(state, pass, start..end);
-            vectorised!(_simd => self.jacobian.reset(state, &self.columns, start.saturating_sub(1).max(window.start)..end));
-            let end = end + usize::from(end == window.end);
-            for (constraint, active) in near.iter_mut().map(|tracked| &mut ***tracked) {
-                let frames = start.max(constraint.frames.start)..end.min(constraint.frames.end);
-                if !frames.is_empty() {
-                    self.add(state, shapes, constraint, active, frames);
-                }
-            }
-        }
+impl<S: Simd, T: Real> Equations<S, T> {
+    pub fn new(simd: S, linkage: &Linkage) -> Self {
+        let width = linkage.panels.len();
+        let derivatives = vec![[Floats::splat(simd, 0.0); LANES]; 2 * width];
+        let (jacobian, wrenches) = (vec![Default::default(); 2 * width], vec![None; linkage.links.len()]);
+        let (window, places, system, used) = Default::default();
+        Self { simd, window, width, places, system, derivatives, used, jacobian, wrenches }
     }
 
-    fn add_smoothness(&mut self, state: &State, pass: &Pass, block: Range<usize>) {
-        let unknowns = &state.linkage.unknowns;
-        let frames = state.poses.frames();
-        let squared_rate = f64::from(state.poses.rate / REFERENCE_RATE).powi(2);
-        for frame in block {
-            let in_flight = |middle: usize| if pass.airborne.get(middle) == Some(&true) { BALLISTIC } else { 1.0 };
-            let stencils =
-                [stencil(frame, frames, squared_rate, |_| 1.0), stencil(frame, frames, squared_rate, in_flight)];
-            let around = [0, 1, 2, 3, 4].map(|step| (frame + step).saturating_sub(2).min(frames - 1));
-            let is_displaced = around.iter().any(|&frame| state.travel(frame) > 0.0);
-            let nearby = around.map(|frame| state.at(frame));
-            let later = [1, 2].map(|step| self.columns.all(frame + step));
-            self.columns.padding(frame).for_each(|column| *self.system.entry(column, column) = T::from(1f32));
-            for (column, unknown) in self.columns.in_frame(frame) {
-                let Unknown { group, stiffness } = unknowns[unknown];
-                let stencil = &stencils[usize::from(group == Linkage::SHIFT)];
-                let stiffness = f64::from(stiffness);
-                if is_displaced {
-                    let slope: f64 = (0..5).map(|step| stencil[step] * f64::from(nearby[step][unknown])).sum();
-                    *self.system.value(column) = T::rounded(-slope - stiffness * f64::from(nearby[2][unknown]));
-                }
-                *self.system.entry(column, column) = T::rounded(stencil[2] + stiffness);
-                for (later, &coupling) in later.iter().zip(&stencil[3..]) {
-                    if let Some(later) = later.of(unknown) {
-                        *self.system.entry(later, column) = T::rounded(coupling);
+    /// Starts the equations of a window, given the groups that move in each frame of the clip.
+    pub fn lay_out(&mut self, linkage: &Linkage, window: Range<usize>, moving: &[Groups]) {
+        let mut count = 0;
+        // For each place, how many places the matrix has up to and including it.
+        let mut counts = Vec::with_capacity((window.len() + 3) * self.width);
+        self.places.clear();
+        for groups in [&[Groups::NONE], &moving[window.clone()], &[Groups::NONE; 2]].into_iter().flatten() {
+            for panel in &linkage.panels {
+                let moves = groups.contains(panel.group);
+                self.places.push(if moves { count } else { STILL });
+                count += usize::from(moves);
+                counts.push(count);
+            }
+        }
+        // A panel is coupled to all that follows it, up to itself two frames later.
+        let ends = self.places.iter().zip(&counts[2 * self.width..]).filter(|(place, _)| **place != STILL);
+        self.system.lay_out(ends.map(|(_, &end)| end));
+        self.window = window;
+    }
+
+    /// The places of the panels from a frame on.
+    #[inline(always)]
+    fn places(&self, frame: usize) -> &[usize] {
+        &self.places[(frame + 1 - self.window.start) * self.width..]
+    }
+
+    /// Adds the cost of the displacement itself in one block, whose constraints may then be added. The window's end
+    /// counts as the clip's.
+    pub fn add_smoothness(&mut self, motion: &Motion, airborne: &[bool], dampings: &[f32], block: usize) {
+        let (simd, width, end) = (self.simd, self.width, self.window.end);
+        let squared_rate = (motion.rate / REFERENCE_RATE).powi(2);
+        kernel!(simd, {
+            for frame in (block * LANES).max(self.window.start)..((block + 1) * LANES).min(end) {
+                let speed = |is_inside: bool| T::from(if is_inside { SPEED_COST * squared_rate } else { 0.0 });
+                let (arriving, leaving) = (speed(frame > 0), speed(frame + 1 < end));
+                for (index, panel) in motion.linkage.panels.iter().enumerate() {
+                    let [place, next, after] = [0, 1, 2].map(|step| self.places(frame)[step * width + index]);
+                    if place == STILL {
+                        continue;
+                    }
+                    let stiffness = panel.stiffness.widened::<T>().load(simd);
+                    let mut values = [stiffness; 5];
+                    for (step, value) in values.iter_mut().enumerate() {
+                        let near = (frame + step).saturating_sub(2).min(end - 1);
+                        *value = motion.displacement[near * width + index].widened::<T>().load(simd);
+                    }
+                    // The cost of the acceleration, and that times the acceleration, in this frame and beside it.
+                    let (mut costs, mut bends) = ([stiffness; 3], [stiffness; 3]);
+                    for step in 0..3 {
+                        let is_inside = frame + step >= 2 && frame + step < end;
+                        let cost = if is_inside { ACCELERATION_COST * squared_rate * squared_rate } else { 0.0 };
+                        let extra = if is_inside && airborne[frame + step - 1] { BALLISTIC - 1.0 } else { 0.0 };
+                        costs[step] =
+                            panel.slides.widened::<T>().load(simd).mul_add(T::from(extra * cost), T::from(cost));
+                        bends[step] =
+                            costs[step] * ((values[step + 2] - values[step + 1]) - (values[step + 1] - values[step]));
+                    }
+                    let slope = stiffness * values[2] + (values[2] - values[1]) * arriving
+                        - (values[3] - values[2]) * leaving
+                        + ((bends[2] - bends[1]) - (bends[1] - bends[0]));
+                    let own = stiffness
+                        + (arriving + leaving + T::from(dampings[frame]))
+                        + costs[0]
+                        + costs[1] * T::from(4f32)
+                        + costs[2];
+                    self.system.open(place);
+                    self.system.panel(place).store(-slope);
+                    self.system.set_diagonal(place, place, own.to_array());
+                    for (later, coupling) in
+                        [(next, (costs[1] + costs[2]) * T::from(-2f32) - leaving), (after, costs[2])]
+                    {
+                        if later != STILL {
+                            self.system.set_diagonal(later, place, coupling.to_array());
+                        }
                     }
                 }
             }
-        }
+        });
     }
 
-    fn add(
-        &mut self,
-        state: &State,
-        shapes: &Shapes,
-        constraint: &Constraint,
-        active: &mut ActiveSet,
-        frames: Range<usize>,
-    ) {
-        let Self { columns, jacobian, system, rows, derivatives } = self;
-        let (window, Some(moves)) = (&columns.window, columns.moves(constraint.owner)) else { return };
-        let mut frame = frames.start.next_multiple_of(constraint.stride);
-        while frame < frames.end {
-            if moves[frame.min(window.end - 1) - window.start]
-                && active.evaluate(constraint, shapes, state, frame, rows)
-            {
-                let gather = Gather { state, jacobian, constraint, frame };
-                vectorised!(simd => gather.add(simd, rows, derivatives, system));
-            }
-            frame += constraint.stride;
-        }
-    }
-
-    /// Solves the equations and takes the step. Tells `moved` each frame with the size of its step.
-    pub fn step(&mut self, state: &mut State, steps_taken: usize, mut moved: impl FnMut(usize, f32)) {
-        let Self { columns, system, .. } = self;
-        let damping = T::from(DAMPING * (steps_taken.saturating_sub(UNDAMPED_STEPS) as f32).powi(2));
-
-        for column in 0..columns.len() {
-            let diagonal = system.entry(column, column);
-            *diagonal += *diagonal * T::from(ROUNDINGS * T::EPSILON) + damping;
-        }
-        if system.values().all(|value| value == T::default()) || !system.solve() {
-            return;
-        }
-        let mut changes = Vec::with_capacity(columns.len() + LANES);
-        system.panels().for_each(|values| changes.extend(values.map(|change| change.into() as f32)));
-        if !changes.iter().fold(true, |all, change| all & change.is_finite()) {
-            return;
-        }
-        let largest = |most: f32, change: f32| if change.abs() > most { change.abs() } else { most };
-        let scale = (LONGEST_STEP / changes.iter().copied().fold(0.0, largest)).min(1.0);
-        for frame in columns.window.clone() {
-            let wanted = columns.in_frame(frame).map(|(column, unknown)| (unknown, changes[column]));
-            let size = wanted.clone().map(|(_, change)| change).fold(0.0, largest);
-            if size > 0.0 {
-                let changes = wanted.map(|(unknown, change)| (unknown, change * scale));
-                vectorised!(_simd => state.displace(frame, changes, &columns.is_turned));
-                moved(frame, size);
-            }
-        }
-    }
-}
-
-/// A frame's row of the matrix of the smoothness cost, from two frames before it to two after. The acceleration at
-/// each frame costs `factor` times the usual.
-#[inline]
-fn stencil(frame: usize, frames: usize, squared_rate: f64, factor: impl Fn(usize) -> f64) -> [f64; 5] {
-    let speed = |is_inside: bool| if is_inside { SPEED_COST * squared_rate } else { 0.0 };
-    let acceleration = |middle: usize| {
-        if (1..frames - 1).contains(&middle) { ACCELERATION_COST * squared_rate.powi(2) * factor(middle) } else { 0.0 }
-    };
-    let arriving = speed(frame > 0);
-    let leaving = speed(frame + 1 < frames);
-    let before = acceleration(frame.saturating_sub(1));
-    let here = acceleration(frame);
-    let after = acceleration(frame + 1);
-    [
-        before,
-        -2.0 * (before + here) - arriving,
-        before + 4.0 * here + after + arriving + leaving,
-        -2.0 * (here + after) - leaving,
-        after,
-    ]
-}
-
-/// Adds the rows of one constraint in one frame.
-struct Gather<'a> {
-    state: &'a State<'a>,
-
-    jacobian: &'a Jacobian,
-    constraint: &'a Constraint,
-    frame: usize,
-}
-
-impl Gather<'_> {
-    #[inline(always)]
-    fn add<S: Simd, T: Real>(
-        &self,
-        simd: S,
-        rows: &Rows,
-        derivatives: &mut Vec<(usize, Lanes<T>)>,
-        system: &mut Banded<T>,
-    ) {
-        let Self { state, jacobian, constraint, frame } = *self;
-        let only = (!constraint.is_shared).then_some(constraint.owner);
-        for (row, pulls) in rows.iter() {
-            let weight = row.weight * constraint.stride as f32;
-            let full = constraint.strength.weight * constraint.fade_at(frame) * weight;
-            let (weight, error) = match row.bound {
-                Bound::Steady => (full, 0.0),
-                Bound::NotNegative if row.error >= 0.0 => (full.min(BARRIER * weight / row.error), 0.0),
+    /// Adds the rows of a constraint. Its `fade` is zero in the lanes that do not count.
+    pub fn add(&mut self, view: &View<S>, rows: &Rows<S>, strength: Strength, fade: Lanes) {
+        let simd = self.simd;
+        kernel!(simd, {
+            let zero = view.all(0.0);
+            for index in 0..rows.len() {
+                let (row, pulls) = rows.get(index);
+                let share = fade.load(simd) * row.weight;
+                let full = share * strength.weight;
                 // Iteratively reweighted least squares: scaling the weight so gives the Huber loss.
-                _ => (full * (constraint.strength.huber / row.error.abs()).min(1.0), row.error),
-            };
-            jacobian.differentiate(simd, state, frame, pulls, only, derivatives);
-            system.add_equation(simd, derivatives, T::from(-error), T::from(weight));
+                let missed = full * (view.all(strength.huber) / row.error.abs().max(strength.huber));
+                let (weight, error) = match row.bound {
+                    Bound::Zero => (missed, row.error),
+                    Bound::Steady => (full, zero),
+                    Bound::NotNegative { near } => {
+                        let barrier =
+                            (row.error.max(f32::MIN_POSITIVE).recip() - 1.0 / near).max(0.0).min(1e9) * share * BARRIER;
+                        (row.error.simd_lt(0.0).select(missed, barrier.min(full)), row.error.min(0.0))
+                    }
+                };
+                if weight.simd_gt(0.0).any_true() {
+                    for earlier in [false, true] {
+                        self.differentiate(view, pulls, earlier);
+                    }
+                    self.add_lanes(view.block.index * LANES, error.to_array(), weight.to_array());
+                }
+            }
+        });
+    }
+
+    /// Adds the derivatives of those pulls that act in a row's own frame, or of those that act `earlier`. The pulls on a
+    /// branch are summed on the way to the root, so each joint is visited once.
+    #[inline(always)]
+    pub fn differentiate(&mut self, view: &View<S>, pulls: &[Pull<S>], earlier: bool) {
+        let mut end = 0;
+        for pull in pulls.iter().filter(|pull| pull.earlier == earlier) {
+            // The screws of the frame before are about its own origin.
+            let torque = if earlier { pull.torque + view.travel().cross(pull.force) } else { pull.torque };
+            add_wrench(&mut self.wrenches[pull.bone], [pull.force, torque]);
+            end = end.max(pull.bone + 1);
+        }
+        let derivatives = self.derivatives[if earlier { 0 } else { self.width }..].as_flattened_mut();
+        for bone in (0..end).rev() {
+            let Some([force, torque]) = self.wrenches[bone] else { continue };
+            self.wrenches[bone] = None;
+            for (screw, last) in view.block.screws[bone].iter().zip(&view.before.screws[bone]) {
+                derivatives[screw.unknown] += if earlier {
+                    screw.spin.earlier(last.spin).dot(torque) + screw.sweep.earlier(last.sweep).dot(force)
+                } else {
+                    screw.spin.dot(torque) + screw.sweep.dot(force)
+                };
+            }
+            if let Some(parent) = view.motion.linkage.links[bone].parent {
+                add_wrench(&mut self.wrenches[parent], [force, torque]);
+            }
         }
     }
+
+    /// Adds an equation for each frame that has a weight, and leaves the derivatives zero.
+    #[inline(always)]
+    fn add_lanes(&mut self, first: usize, errors: [f32; LANES], weights: [f32; LANES]) {
+        let simd = self.simd;
+        self.used.clear();
+        for (index, panel) in self.derivatives.iter_mut().enumerate() {
+            let mut any = panel[0].to_bits();
+            for derivative in &panel[1..] {
+                any |= derivative.to_bits();
+            }
+            if any.simd_eq(0).any_false() {
+                for (row, lanes) in self.jacobian[index].iter_mut().zip(transposed(*panel)) {
+                    *row = Lanes(lanes.to_array()).widened();
+                }
+                *panel = [Floats::splat(simd, 0.0); LANES];
+                self.used.push(index);
+            }
+        }
+        for lane in (0..LANES).filter(|&lane| weights[lane] > 0.0) {
+            let places = &self.places[(first + lane - self.window.start) * self.width..];
+            let row = self.used.iter().map(|&index| (places[index], &self.jacobian[index][lane]));
+            self.system.add_equation(
+                simd,
+                row.filter(|&(place, _)| place != STILL),
+                T::from(-errors[lane]),
+                T::from(weights[lane]),
+            );
+        }
+    }
+
+    /// Solves the equations. False if that fails.
+    pub fn solve(&mut self) -> bool {
+        self.system.harden();
+        self.system.solve()
+    }
+
+    /// Each panel of the linkage that moves in a frame, with its step.
+    pub fn steps(&self, frame: usize) -> impl Iterator<Item = (usize, [f32; LANES])> {
+        let places = self.places(frame)[..self.width].iter().enumerate().filter(|(_, place)| **place != STILL);
+        places.map(|(panel, &place)| (panel, self.system.solved(place).map(|step| step.into() as f32)))
+    }
+}
+
+#[inline(always)]
+fn add_wrench<S: Simd>(sum: &mut Option<[Vectors<S>; 2]>, [force, torque]: [Vectors<S>; 2]) {
+    *sum = Some(match *sum {
+        Some([forces, torques]) => [forces + force, torques + torque],
+        None => [force, torque],
+    });
 }

@@ -1,102 +1,115 @@
-//! The tree of bones that the solver moves, and its unknowns.
+//! The trees of bones that the solver moves, and its unknowns.
+
+use std::ops::BitOr;
 
 use crate::math::Vec3;
+use crate::math::lanes::{LANES, Lanes};
 
 /// The distance that counts as much as one radian, in metres: about a limb's bone.
-pub(crate) const REACH: f32 = 0.4;
+pub(super) const REACH: f32 = 0.4;
 
-/// Unknowns that start and stop moving together, such as those of one limb.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Group(pub usize);
+/// A set of groups, a bit for each. The unknowns of a group start and stop moving together.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Groups(pub u8);
 
-/// How a bone can turn on its parent.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Axes {
-    Ball,
-    /// A turn about one axis, which is given in the parent's frame.
-    Hinge(Vec3),
-}
+impl Groups {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u8::MAX);
 
-impl Axes {
-    pub(super) fn count(self) -> usize {
-        if matches!(self, Self::Ball) { 3 } else { 1 }
+    pub fn contains(self, others: Self) -> bool {
+        self.0 & others.0 == others.0
     }
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Link {
-    pub parent: Option<usize>,
-    pub offset: Vec3,
-    pub freedom: Option<Freedom>,
-    /// The bone's own place in a depth-first order of the bones, and the place after the last bone below it.
-    pub ranks: [f32; 2],
+impl BitOr for Groups {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
 }
 
+/// One bone of a tree.
+#[derive(Debug, Clone)]
+pub(crate) struct Link {
+    pub parent: Option<usize>,
+    /// The bone's place in its parent's frame.
+    pub offset: Vec3,
+    /// No constraint reads the bone unless these groups move, so it need not be posed then.
+    pub read_with: Groups,
+}
+
+/// How one unknown moves one bone.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Freedom {
-    pub axes: Axes,
-    /// The index of the bone's first unknown.
-    pub first: usize,
-    /// The bones of a spine share their unknowns, each taking this much of the turn.
-    pub share: f32,
+    /// The unknown's panel times [`LANES`], plus its lane.
+    pub unknown: usize,
+    /// The axis in the parent's frame, times how far the bone moves for one unit of the unknown.
+    pub axis: Vec3,
+    /// Whether the bone moves along the axis. Otherwise it turns about it.
+    pub slides: bool,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Unknown {
-    pub group: Group,
-    /// How strongly the unknown is pulled back to the original motion.
-    pub stiffness: f32,
+/// Up to one vector of a group's unknowns.
+#[derive(Debug, Clone)]
+pub(super) struct Panel {
+    pub group: Groups,
+    /// How strongly each unknown is pulled back to the base motion.
+    pub stiffness: Lanes,
+    /// One for each unknown that shifts a whole tree, and otherwise zero.
+    pub slides: Lanes,
+    used: usize,
 }
 
-/// Bones with parents first. The first three unknowns of a frame shift the whole tree along the world's axes.
+/// Bones with parents first. There may be several roots, such as a character's hips and a prop.
 #[derive(Debug, Clone)]
 pub(crate) struct Linkage {
     pub(super) links: Vec<Link>,
-    pub(super) unknowns: Vec<Unknown>,
+    /// The freedoms of each bone.
+    pub(super) freedoms: Vec<Vec<Freedom>>,
+    pub(super) panels: Vec<Panel>,
 }
 
 impl Linkage {
-    /// The group of the shift.
-    pub const SHIFT: Group = Group(0);
+    /// A linkage in which nothing can move yet.
+    pub fn new(links: Vec<Link>) -> Self {
+        Self { freedoms: vec![Vec::new(); links.len()], links, panels: Vec::new() }
+    }
 
-    /// A linkage in which no bone can turn yet. Each bone is given as its parent and its place in the parent's frame.
-    pub fn new(bones: impl IntoIterator<Item = (Option<usize>, Vec3)>, shift_stiffness: Vec3) -> Self {
-        let mut links: Vec<Link> =
-            bones.into_iter().map(|(parent, offset)| Link { parent, offset, freedom: None, ranks: [0.0; 2] }).collect();
-        let mut sizes = vec![1.0; links.len()];
-        for (bone, link) in links.iter().enumerate().rev() {
-            link.parent.into_iter().for_each(|parent| sizes[parent] += sizes[bone]);
-        }
-        // A bone's second rank grows as its children take their places.
-        for (bone, size) in sizes.into_iter().enumerate() {
-            let rank = links[bone].parent.map_or(0.0, |parent| {
-                links[parent].ranks[1] += size;
-                links[parent].ranks[1] - size
+    /// Lets some bones turn as one about each of some axes, each bone by an equal share.
+    pub fn turn(&mut self, bones: &[usize], axes: &[Vec3], group: Groups, stiffness: f32) {
+        let geared: Vec<_> = bones.iter().map(|&bone| (bone, 1.0 / bones.len() as f32)).collect();
+        self.gear(&geared, axes, group, stiffness);
+    }
+
+    /// Lets some bones turn as one about each of some axes, each bone by its own factor.
+    pub fn gear(&mut self, bones: &[(usize, f32)], axes: &[Vec3], group: Groups, stiffness: f32) {
+        for axis in axes.iter().filter(|_| !bones.is_empty()) {
+            let unknown = self.unknown(group, stiffness);
+            bones.iter().for_each(|&(bone, factor)| {
+                self.freedoms[bone].push(Freedom { unknown, axis: axis * factor, slides: false })
             });
-            links[bone].ranks = [rank, rank + 1.0];
-        }
-        Self {
-            links,
-            unknowns: shift_stiffness.iter().map(|&stiffness| Unknown { group: Self::SHIFT, stiffness }).collect(),
         }
     }
 
-    pub(super) fn group(&self, freedom: Freedom) -> Group {
-        self.unknowns[freedom.first].group
-    }
-
-    /// Makes one axis of a ball joint move only while another group does too.
-    pub fn tie(&mut self, bone: usize, axis: usize, group: Group) {
-        if let Some(freedom) = self.links[bone].freedom {
-            self.unknowns[freedom.first + axis].group = group;
+    /// Lets a root move along the world's axes, with a stiffness for each.
+    pub fn slide(&mut self, root: usize, group: Groups, stiffness: Vec3) {
+        for axis in 0..3 {
+            let unknown = self.unknown(group, stiffness[axis]);
+            self.panels[unknown / LANES].slides.0[unknown % LANES] = 1.0;
+            self.freedoms[root].push(Freedom { unknown, axis: Vec3::ith(axis, REACH), slides: true });
         }
     }
 
-    /// Lets some bones turn as one, each by an equal share.
-    pub fn free(&mut self, bones: &[usize], axes: Axes, group: Group, stiffness: f32) {
-        let freedom = Freedom { axes, first: self.unknowns.len(), share: 1.0 / bones.len() as f32 };
-        bones.iter().for_each(|&bone| self.links[bone].freedom = Some(freedom));
-        self.unknowns
-            .extend(std::iter::repeat_n(Unknown { group, stiffness }, if bones.is_empty() { 0 } else { axes.count() }));
+    fn unknown(&mut self, group: Groups, stiffness: f32) -> usize {
+        let index =
+            self.panels.iter().position(|panel| panel.group == group && panel.used < LANES).unwrap_or_else(|| {
+                self.panels.push(Panel { group, stiffness: Lanes([1.0; LANES]), slides: Lanes::default(), used: 0 });
+                self.panels.len() - 1
+            });
+        let panel = &mut self.panels[index];
+        panel.stiffness.0[panel.used] = stiffness;
+        panel.used += 1;
+        index * LANES + panel.used - 1
     }
 }

@@ -1,24 +1,24 @@
-//! The whole-clip solver: the smoothest displacement of a motion that meets a list of constraints.
+//! The whole-clip solver: the smoothest displacement of a base motion that meets a list of constraints.
 //!
-//! It knows no anatomy. A [`Linkage`] says which bones can turn, a [`Constraint`] says what must hold in which frames,
-//! and a [`Pass`] says which groups of bones move together. The displacement is in joint space, where a straight knee
-//! is not singular, and is found by Gauss-Newton steps on banded equations, so the time is linear in the clip's length.
-//! The motion itself is never smoothed.
+//! It knows no anatomy. A [`Linkage`] says which bones can move, and a [`Constraint`] says what must hold in which
+//! frames. The displacement is in joint space, where a straight knee is not singular, and is found by Gauss-Newton
+//! steps on banded equations, so the time is linear in the clip's length. The motion itself is never smoothed.
 //!
 //! The cost is the size, speed and acceleration of the displacement, plus a Huber loss for each constraint: quadratic
 //! in a small error and linear in a large one, so that a constraint that cannot be met pulls with a bounded force. Of
-//! two that conflict, the one with the greater `weight * huber` in its [`Strength`] wins. Each step uses only the
-//! [`active`] set: the equalities, and the inequalities that are at their bound or near it.
+//! two that conflict, the one with the greater `weight * huber` in its [`Strength`] wins.
+//!
+//! A band's cost grows with the cube of its width, so a caller [settles](Solver::settle) a few [`Groups`] at a time.
+//! All of those calls lower one cost, of one displacement. What happens to a frame depends on the frames near it, and
+//! never on its number, although the terms work on blocks of eight.
 
-mod active;
-mod columns;
 mod constraint;
 mod equations;
-mod jacobian;
 mod linkage;
-mod pass;
+mod misses;
+mod motion;
 mod row;
-mod state;
+mod sweep;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -26,154 +26,194 @@ mod view;
 
 use std::ops::Range;
 
-pub(crate) use constraint::{Constraint, Miss, Strength, Term};
-pub(crate) use linkage::{Axes, Group, Linkage};
-pub(crate) use pass::Pass;
-pub(crate) use terms::{
-    Aim, Angle, Balance, Carry, Floor, Graze, Limit, Locus, Look, Meet, Outside, Place, Rest, Stick, Turn,
+use fearless_simd::Simd;
+
+pub(crate) use self::constraint::{Constraint, Strength, Term};
+use self::equations::Equations;
+pub(crate) use self::linkage::{Groups, Link, Linkage};
+pub(crate) use self::misses::Miss;
+use self::misses::Misses;
+use self::motion::Motion;
+use self::sweep::Sweep;
+pub(crate) use self::terms::{
+    Aim, Angle, Balance, Between, Carry, Floor, Graze, Limit, Locus, Look, Meet, Obstacle, Outside, Place, Rest, Stick,
+    Turn,
 };
-pub(crate) use view::Shapes;
-
-use active::ActiveSet;
-use equations::Equations;
-use row::Rows;
-use state::State;
-
+pub(crate) use self::view::{REFERENCE_RATE, Shapes};
 use crate::data::poses::WorldClip;
-use crate::math::lanes::Real;
-use crate::math::signal::{bridged, runs, widened};
+use crate::math::best_by;
+use crate::math::lanes::{LANES, Real, vectorised};
+use crate::math::signal::{bridged, runs};
 
-/// A frame has converged once its last step is smaller than this, in radians or multiples of [`linkage::REACH`]. The
-/// error that such a step leaves is about its square: under a millimetre.
-const SETTLED: f32 = 0.05;
-/// A step larger than this may make another point of a patch the lowest, so the frame's contacts are checked again.
-const SWITCHING: f32 = 0.01;
-/// A contact that is checked again and misses by more than this needs another step, in metres.
-const NOTABLE_MISS: f32 = 0.002;
-/// The most Gauss-Newton steps in one pass.
-const MOST_STEPS: usize = 16;
-/// A frame that has not settled keeps those within this time of it moving too, in seconds.
-const UNSETTLING: f32 = 0.1;
-/// A correction fades out within this time, in seconds.
-const FADING: f32 = 0.6;
-/// A limb is taken to approach an obstacle no faster than this, in m/s.
-const FASTEST_APPROACH: f32 = 3.0;
+/// A frame has converged once its step is smaller than the first of these, in radians or multiples of
+/// [`linkage::REACH`]. Up to the second it is held back ever less, so no rounding decides whether it takes a whole step.
+const SETTLED: (f32, f32) = (0.016, 0.032);
+/// The damping of a frame that is half way between those two.
+const HOLD: f32 = 0.5;
+/// No unknown changes by more than this in one step: the equations only hold for small turns.
+const LONGEST_STEP: f32 = 0.45;
+/// A step counts for its neighbours too, falling by a factor of e in this long, in seconds.
+const NEIGHBOURHOOD: f32 = 0.2;
+/// The damping grows with the square of the steps after the first few, so that constraints which take turns come to rest.
+const DAMPING: f32 = 0.6;
+const UNDAMPED_STEPS: usize = 3;
+const MOST_STEPS: usize = 24;
 /// Smoothness outweighs stiffness by the fourth power of the frame rate. Above this one, that needs double precision.
 const MOST_SINGLE_RATE: f32 = 61.0;
-/// Long takes are solved in overlapping windows of this many frames, which bounds the memory.
-const WINDOW: usize = 480;
-const OVERLAP: usize = 48;
+/// A long take is stepped in windows, which bounds the memory. Each keeps the steps of this many frames, and looks this
+/// many seconds beyond them.
+const WINDOW: usize = 1024;
+const LOOK_AHEAD: f32 = 1.5;
 
-/// Displaces the first bones of `poses`, those of the linkage, to meet the constraints as nearly as they can be met.
-/// Returns how far each is missed.
-pub(crate) fn solve(
-    linkage: &Linkage,
-    shapes: &Shapes,
-    constraints: &[Constraint],
-    passes: &[Pass],
-    poses: &mut WorldClip,
-) -> Vec<Miss> {
-    let mut tracked: Vec<_> = constraints.iter().map(|constraint| (constraint, ActiveSet::new(constraint))).collect();
-    let run = if poses.rate > MOST_SINGLE_RATE { run::<f64> } else { run::<f32> };
-    let mut state = State::new(linkage, poses);
-    run(&mut state, shapes, &mut tracked, passes);
-    tracked.iter_mut().for_each(|(constraint, active)| active.confirm(constraint, shapes, &state));
-    tracked.iter().map(|(constraint, active)| active.worst(constraint)).collect()
+pub(crate) struct Solver<'a> {
+    motion: Motion<'a>,
+    shapes: Shapes<'a>,
+    /// Whether the body is in flight in each frame.
+    airborne: Vec<bool>,
+    constraints: Vec<Constraint>,
+    misses: Vec<Misses>,
+    /// For each block, the indices of the constraints that reach into it.
+    by_block: Vec<Vec<u32>>,
 }
 
-fn run<T: Real>(state: &mut State, shapes: &Shapes, tracked: &mut [(&Constraint, ActiveSet)], passes: &[Pass]) {
-    let (frames, margin) = (state.poses.frames(), state.poses.frames_in(UNSETTLING));
-    let mut equations = Equations::<T>::default();
-    for pass in passes {
-        let mut relevant: Vec<_> = tracked.iter_mut().filter(|(constraint, _)| pass.moves(constraint.owner)).collect();
-        let mut spans = first_spans(state, shapes, &mut relevant, pass);
-        for step in 0..MOST_STEPS {
-            let mut sizes = vec![0f32; frames];
-            for window in spans.iter().flat_map(windows) {
-                equations.gather(state, shapes, pass, window, &mut relevant);
-                equations.step(state, step, |frame, size| sizes[frame] = sizes[frame].max(size));
-            }
-            spans = bridged(
-                unsettled(state, shapes, &mut relevant, &sizes).iter().map(|run| widened(run, margin, frames)),
-                margin,
-            );
-            if spans.is_empty() {
-                break;
-            }
+impl<'a> Solver<'a> {
+    pub fn new(linkage: &'a Linkage, shapes: Shapes<'a>, base: &WorldClip, airborne: Vec<bool>) -> Self {
+        let by_block = vec![Vec::new(); base.frames().div_ceil(LANES)];
+        Self {
+            motion: Motion::new(linkage, base),
+            shapes,
+            airborne,
+            constraints: Vec::new(),
+            misses: Vec::new(),
+            by_block,
         }
     }
-}
 
-/// The frames that need another step, given the size of each one's last.
-fn unsettled(
-    state: &State,
-    shapes: &Shapes,
-    tracked: &mut [&mut (&Constraint, ActiveSet)],
-    sizes: &[f32],
-) -> Vec<Range<usize>> {
-    let mut is_unsettled: Vec<bool> = sizes.iter().map(|&size| size > SETTLED).collect();
-    for (constraint, active) in tracked.iter().filter(|(constraint, _)| constraint.precision > 1.0) {
-        for frame in
-            active.frames_with_misses(constraint).filter(|&frame| sizes[frame] * constraint.precision > SETTLED)
-        {
-            is_unsettled[frame] |= active.miss(constraint, frame) > 0.0;
+    /// Adds some constraints, and returns their indices.
+    pub fn add(&mut self, constraints: impl IntoIterator<Item = Constraint>) -> Range<usize> {
+        let first = self.constraints.len();
+        for constraint in constraints {
+            let blocks = constraint.frames.start / LANES..constraint.frames.end.div_ceil(LANES);
+            self.by_block[blocks].iter_mut().for_each(|block| block.push(self.constraints.len() as u32));
+            self.constraints.push(constraint);
+            self.misses.push(Misses::default());
         }
+        first..self.constraints.len()
     }
-    let doubtful: Vec<usize> =
-        (0..sizes.len()).filter(|&frame| sizes[frame] > SWITCHING && !is_unsettled[frame]).collect();
-    let mut rows = Rows::default();
-    let can_switch = |term: &Term| matches!(term, Term::Floor(_) | Term::Rest(_));
-    for (constraint, active) in tracked.iter_mut().filter(|(constraint, _)| can_switch(&constraint.term)) {
-        let from = doubtful.partition_point(|&frame| frame < constraint.frames.start);
-        for &frame in doubtful[from..].iter().take_while(|&&frame| frame < constraint.frames.end) {
-            is_unsettled[frame] = is_unsettled[frame]
-                || active.evaluate(constraint, shapes, state, frame, &mut rows)
-                    && active.miss(constraint, frame) * constraint.fade_at(frame) > NOTABLE_MISS;
-        }
-    }
-    runs(is_unsettled)
-}
 
-/// The frames to start with. What carries the body always has work to do, but a limb alone is mostly idle.
-fn first_spans(
-    state: &State,
-    shapes: &Shapes,
-    tracked: &mut [&mut (&Constraint, ActiveSet)],
-    pass: &Pass,
-) -> Vec<Range<usize>> {
-    let frames = state.poses.frames();
-    let mut is_needed = vec![false; frames];
-    if pass.moves(Linkage::SHIFT) {
-        pass.moving.iter().for_each(|(_, span)| is_needed[span.clone()].fill(true));
-        return runs(is_needed);
+    pub fn constraints(&self) -> &[Constraint] {
+        &self.constraints
     }
-    let mut rows = Rows::default();
-    // A limit is never violated until something else displaces its joint.
-    for (constraint, active) in tracked.iter_mut().filter(|(constraint, _)| !matches!(constraint.term, Term::Limit(_)))
-    {
-        let strides_per_metre = state.poses.rate / FASTEST_APPROACH / constraint.stride as f32;
-        for (_, span) in pass.moving.iter().filter(|(group, _)| *group == constraint.owner) {
-            let mut frame = span.start.max(constraint.frames.start).next_multiple_of(constraint.stride);
-            let end = span.end.min(constraint.frames.end);
-            while frame < end {
-                let mut slack = 0.0;
-                if !is_needed[frame] {
-                    let is_active = active.evaluate(constraint, shapes, state, frame, &mut rows);
-                    is_needed[frame] = is_active && active.miss(constraint, frame) > 0.0;
-                    slack = active.slack(constraint, state, frame);
+
+    /// Lowers the cost by the groups that are `moving` in each frame, while all else holds still. If that does not
+    /// converge, the error is the frame that is farthest from it.
+    pub fn settle(&mut self, moving: &[Groups]) -> Result<(), usize> {
+        if moving.iter().all(|&groups| groups == Groups::NONE) {
+            Ok(())
+        } else if self.motion.rate > MOST_SINGLE_RATE {
+            vectorised!(simd => self.iterate::<_, f64>(simd, moving))
+        } else {
+            vectorised!(simd => self.iterate::<_, f32>(simd, moving))
+        }
+    }
+
+    fn iterate<S: Simd, T: Real>(&mut self, simd: S, allowed: &[Groups]) -> Result<(), usize> {
+        let Motion { frames, rate, linkage, .. } = self.motion;
+        let look_ahead = (LOOK_AHEAD * rate).ceil() as usize;
+        let mut equations = Equations::<S, T>::new(simd, linkage);
+        let mut sweep = Sweep::new(simd, linkage);
+        let mut moving = allowed.to_vec();
+        let (mut sizes, mut dampings) = (vec![0.0; frames], vec![0.0; frames]);
+        for step in 1..=MOST_STEPS {
+            sizes.fill(0.0);
+            // Frames that are more than two apart are not coupled.
+            for span in bridged(runs(moving.iter().map(|&groups| groups != Groups::NONE)), 2) {
+                let length = WINDOW.max(2 * look_ahead);
+                for start in span.clone().step_by(length) {
+                    let kept = start..span.end.min(start + length);
+                    let end = frames.min(span.end + 2).min(kept.end + look_ahead);
+                    sweep.gather(self, &mut equations, start..end, &moving, &dampings);
+                    // The frames of equations that cannot be solved stay as they are, and unsettled.
+                    if !(equations.solve() && self.step(&equations, kept.clone(), &mut sizes[kept.clone()])) {
+                        sizes[kept].fill(LONGEST_STEP);
+                    }
                 }
-                let next = frame + (1 + (slack * strides_per_metre) as u32 as usize) * constraint.stride;
-                active.assume_clear(constraint, state, frame + 1..next.min(end));
-                frame = next;
+            }
+            let (settled, free) = SETTLED;
+            if sizes.iter().all(|&size| size <= settled) {
+                return Ok(());
+            }
+            let annealing = DAMPING * (step.saturating_sub(UNDAMPED_STEPS) as f32).powi(2);
+            for (frame, size) in envelope(&sizes, rate).into_iter().enumerate() {
+                moving[frame] = if size > settled { allowed[frame] } else { Groups::NONE };
+                dampings[frame] = annealing + HOLD * ((free - size).max(0.0) / (size - settled)).powi(2);
             }
         }
+        Err(best_by(0..frames, |&frame| sizes[frame]).unwrap_or(0))
     }
-    bridged(runs(is_needed).iter().map(|run| widened(run, state.poses.frames_in(FADING), frames)), 0)
+
+    /// Takes the step that the equations ask for in some frames, and notes its size in each. False if it is not finite.
+    fn step<S: Simd, T: Real>(&mut self, equations: &Equations<S, T>, frames: Range<usize>, sizes: &mut [f32]) -> bool {
+        // The bits of a size are in the same order as the sizes, and those of NaN come last.
+        for (frame, size) in frames.clone().zip(&mut *sizes) {
+            let largest = |most: u32, (_, steps): (usize, [f32; LANES])| {
+                steps.iter().fold(most, |most, step| most.max(step.abs().to_bits()))
+            };
+            *size = f32::from_bits(equations.steps(frame).fold(0, largest));
+        }
+        if !sizes.iter().all(|size| size.is_finite()) {
+            return false;
+        }
+        // A long step is shortened, and its neighbours less and less, so that the displacement stays smooth.
+        let width = self.motion.linkage.panels.len();
+        for (frame, size) in frames.zip(envelope(sizes, self.motion.rate)) {
+            let share = (LONGEST_STEP / size).min(1.0);
+            for (panel, steps) in equations.steps(frame) {
+                let values = &mut self.motion.displacement[frame * width + panel].0;
+                values.iter_mut().zip(steps).for_each(|(value, step)| *value += step * share);
+            }
+        }
+        true
+    }
+
+    /// Measures the misses of the constraints that are `chosen` by their index.
+    pub fn measure(&mut self, chosen: impl Fn(usize, &Constraint) -> bool) {
+        let chosen: Vec<bool> = self.constraints.iter().enumerate().map(|(index, one)| chosen(index, one)).collect();
+        vectorised!(simd => Sweep::new(simd, self.motion.linkage).measure(self, &|index, _| chosen[index]));
+    }
+
+    /// Measures again wherever a miss is over some size, since the last step came after it was measured.
+    pub fn confirm(&mut self, least: f32) {
+        let is_large = |_, misses: &[f32]| misses.iter().any(|&miss| miss > least);
+        vectorised!(simd => Sweep::new(simd, self.motion.linkage).measure(self, &is_large));
+    }
+
+    /// Each frame in which a constraint was missed when it was last measured, with the miss in metres or radians.
+    pub fn misses(&self, index: usize) -> impl Iterator<Item = (usize, f32)> {
+        self.misses[index].iter(&self.constraints[index])
+    }
+
+    /// A constraint's worst miss in some frames.
+    pub fn worst(&self, index: usize, frames: &Range<usize>) -> Option<Miss> {
+        self.misses[index].worst(&self.constraints[index], frames)
+    }
+
+    /// Gives some poses, which are the size of the base motion, those of the solution so far.
+    pub fn write(&self, poses: &mut WorldClip) {
+        self.motion.write(poses);
+    }
 }
 
-fn windows(span: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
-    let Range { start, end } = *span;
-    (start..end.saturating_sub(OVERLAP).max(start + 1))
-        .step_by(WINDOW - OVERLAP)
-        .map(move |start| start..(start + WINDOW).min(end))
+/// The size of each frame's step, or of a neighbour's as far as that counts for it.
+fn envelope(sizes: &[f32], rate: f32) -> Vec<f32> {
+    let decay = (-1.0 / (NEIGHBOURHOOD * rate)).exp();
+    // A size that has died away would be subnormal, and slow.
+    let follow = |last: f32, size: &mut f32| {
+        *size = size.max(last * decay).max(f32::EPSILON);
+        *size
+    };
+    let mut sizes = sizes.to_vec();
+    sizes.iter_mut().fold(0.0, follow);
+    sizes.iter_mut().rev().fold(0.0, follow);
+    sizes
 }

@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
+use fearless_simd::Simd;
+
 use crate::anatomy::{Digit, Finger, HandShape, Limb, LimbKind, Part, standard};
 use crate::data::poses::WorldClip;
-use crate::math::rotation::{arc, blend, log};
+use crate::math::lanes::{Poses, Rigids, Rotations};
+use crate::math::rotation::{arc, blend, log, slerp};
 use crate::math::signal::{mean, smoothstep, widened};
 use crate::math::{Quat, Rigid, UP, Vec3, best_by, product, unit};
 use crate::source::contact::{Contacts, Region};
@@ -60,11 +63,13 @@ impl FingerTransfer {
         all
     }
 
-    #[inline]
-    pub fn apply(&self, from: &[Rigid], pose: &mut [Rigid]) {
+    #[inline(always)]
+    pub fn apply<S: Simd>(&self, simd: S, from: &Poses, pose: &mut [Rigids<S>]) {
         match *self {
-            Self::Copied { bone, source } => pose[bone].rotation = from[source].rotation,
-            Self::Shaped { bone, hand, on_hand } => pose[bone].rotation = product(pose[hand].rotation, on_hand),
+            Self::Copied { bone, source } => pose[bone].rotation = from.rotation(simd, source),
+            Self::Shaped { bone, hand, on_hand } => {
+                pose[bone].rotation = pose[hand].rotation * Rotations::splat(simd, on_hand);
+            }
         }
     }
 }
@@ -82,7 +87,7 @@ fn shaped(shape: &HandShape, body: &TargetBody, arm: &Limb, finger: &Finger, ind
 pub fn open_hands(source: &SourceMotion, contacts: &Contacts, body: &TargetBody, poses: &mut WorldClip) {
     for (limb, arm) in unperformed(source, body) {
         lay_palm(source, contacts, body, limb, poses);
-        let flat = flat_fingers(body, arm);
+        let flat = on_hand(&HandShape::FLAT, body, arm);
         let amounts = openness(contacts, limb, arm, poses, source.is_loop);
         for (pose, amount) in poses.iter_mut().zip(amounts) {
             open(body, arm, &flat, amount, pose);
@@ -96,7 +101,7 @@ pub fn open_low_hands(source: &SourceMotion, body: &TargetBody, pose: &mut [Rigi
         let height = source.rig.bone_map.limbs[limb].tip_in(source.poses.frame(0)).y;
         let amount = smoothstep(NEAR_THE_FLOOR.1, NEAR_THE_FLOOR.0, height) * facing(pose[arm.last()], UP);
         if amount > 0.0 {
-            open(body, arm, &flat_fingers(body, arm), amount, pose);
+            open(body, arm, &on_hand(&HandShape::FLAT, body, arm), amount, pose);
         }
     }
 }
@@ -107,14 +112,36 @@ fn unperformed<'a>(source: &'a SourceMotion, body: &'a TargetBody) -> impl Itera
     body.rig.bone_map.limbs.iter().enumerate().filter(move |(_, arm)| is_free(arm))
 }
 
-/// Each finger bone of an arm, with its rotation on a flat hand.
-fn flat_fingers(body: &TargetBody, arm: &Limb) -> Vec<(usize, Quat)> {
-    let mut flat = Vec::new();
+/// Takes an arm's fingers, in each frame, some `amount` of the way to a shape.
+pub fn shape_hand(
+    body: &TargetBody,
+    arm: &Limb,
+    shape: &HandShape,
+    amount: impl Fn(usize) -> f32,
+    poses: &mut WorldClip,
+) {
+    let rig = &body.rig;
+    let wanted = on_hand(shape, body, arm);
+    let of = |bone: usize| wanted.iter().find(|(other, _)| *other == bone).map_or(Quat::identity(), |&(_, turn)| turn);
+    for (frame, pose) in poses.iter_mut().enumerate().filter(|&(frame, _)| amount(frame) > 0.0) {
+        // A fingertip may turn by more than half a turn, so each joint is blended on its parent.
+        let locals: Vec<Rigid> = wanted.iter().map(|&(bone, _)| rig.local(pose, bone)).collect();
+        for (&(bone, turn), local) in wanted.iter().zip(locals) {
+            let parent = rig.bones[bone].parent.unwrap_or(bone);
+            pose[bone] = pose[parent]
+                * Rigid::new(local.translation, slerp(local.rotation, of(parent).inverse() * turn, amount(frame)));
+        }
+    }
+}
+
+/// Each finger bone of an arm, with its rotation on the hand in a shape.
+fn on_hand(shape: &HandShape, body: &TargetBody, arm: &Limb) -> Vec<(usize, Quat)> {
+    let mut rotations = Vec::new();
     for finger in &arm.fingers {
         let bones = finger.bones.iter().enumerate();
-        flat.extend(bones.map(|(index, &bone)| (bone, shaped(&HandShape::FLAT, body, arm, finger, index))));
+        rotations.extend(bones.map(|(index, &bone)| (bone, shaped(shape, body, arm, finger, index))));
     }
-    flat
+    rotations
 }
 
 /// Takes an arm's fingers an `amount` of the way to flat.

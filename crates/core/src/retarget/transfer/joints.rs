@@ -3,15 +3,16 @@
 //! Working in the world until this last step is why a detached foot or a split hierarchy needs no path of its own:
 //! such a joint simply comes out with a translation that changes.
 
-use nalgebra::{Matrix4, Quaternion, Vector4};
+use fearless_simd::prelude::*;
 
 use crate::anatomy::LimbKind;
 use crate::data::clip::{Keyed, LocalClip, Track};
 use crate::data::poses::WorldClip;
 use crate::data::skeleton::Skeleton;
-use crate::math::rotation::{self, about, twist, unwrapped};
+use crate::math::lanes::{LANES, Poses, Rigids, Rotations, Vectors, append, vectorised};
+use crate::math::rotation::{self, twist, unwrapped};
 use crate::math::signal::smoothstep;
-use crate::math::{Quat, Rigid, Vec3, product};
+use crate::math::{Quat, Rigid, Vec3};
 use crate::target::{TargetBody, Twist};
 
 /// A joint that stays this near its rest place, in metres on the stage, or this near one rotation, is constant.
@@ -26,8 +27,6 @@ const MOST_TWIST: f32 = 2.6;
 
 /// The number of unrelated poses in which a joint must keep its place to count as fixed.
 const TRIAL_POSES: usize = 12;
-/// Frames are read this many at a time, so that a long take's poses stay in the cache from joint to joint.
-const BLOCK: usize = 64;
 
 /// What moves a joint: a bone, its fixed place on that bone, and the index of its roll about the bone, if any.
 #[derive(Clone, Copy)]
@@ -38,16 +37,27 @@ struct Mount {
 }
 
 impl Mount {
-    /// The bone, with its roll.
+    /// The joint's rotations in the world, given those of the bones and the rolls.
     #[inline(always)]
-    fn turn(&self, pose: &[Rigid], rolls: &[Quat]) -> Quat {
-        let Some(bone) = self.bone else { return Quat::identity() };
-        self.roll.map_or(pose[bone].rotation, |roll| pose[bone].rotation * rolls[roll])
+    fn rotation<S: Simd>(&self, simd: S, bones: &[Rotations<S>], rolls: &[Rotations<S>]) -> Rotations<S> {
+        self.turn(simd, bones, rolls) * Rotations::splat(simd, self.place.rotation)
     }
 
-    #[inline]
-    fn at(&self, pose: &[Rigid], rolls: &[Quat]) -> Rigid {
-        self.bone.map_or(self.place, |bone| Rigid::new(pose[bone].translation, self.turn(pose, rolls)) * self.place)
+    /// The joint's places in the world.
+    #[inline(always)]
+    fn place<S: Simd>(&self, simd: S, poses: &Poses, bones: &[Rotations<S>], rolls: &[Rotations<S>]) -> Vectors<S> {
+        let translation = if let Some(bone) = self.bone { poses.translation(simd, bone) } else { Vectors::zero(simd) };
+        Rigids { translation, rotation: self.turn(simd, bones, rolls) }.point(self.place.translation)
+    }
+
+    /// The bone, with its roll.
+    #[inline(always)]
+    fn turn<S: Simd>(&self, simd: S, bones: &[Rotations<S>], rolls: &[Rotations<S>]) -> Rotations<S> {
+        match (self.bone, self.roll) {
+            (Some(bone), Some(roll)) => bones[bone] * rolls[roll],
+            (Some(bone), None) => bones[bone],
+            (None, _) => Rotations::identity(simd),
+        }
     }
 }
 
@@ -58,36 +68,24 @@ struct Link {
     parent: Mount,
 }
 
-impl Link {
-    /// The joint's place relative to its parent, on the stage's scale.
-    #[inline]
-    fn place(&self, pose: &[Rigid], rolls: &[Quat]) -> Vec3 {
-        let (parent, joint) = (self.parent.at(pose, rolls), self.mount.at(pose, rolls));
-        parent.rotation.inverse() * (joint.translation - parent.translation)
+/// Adds the block that starts at frame `first` to the rotations of a track, which will have this many `frames`. They
+/// stay a single value until they first change.
+#[inline(always)]
+fn extend<S: Simd>(rotations: &mut Vec<Quat>, block: Rotations<S>, first: usize, frames: usize) {
+    let block = block.normalized().following(rotations[rotations.len() - 1]);
+    if first == 0 {
+        rotations[0] = block.lane(0);
     }
-
-    /// The joint's rotations on its parent, given the turns of its bone relative to the parent's bone.
-    fn rotations(&self, mut turns: Vec<Quat>, rest: Quat) -> Vec<Quat> {
-        let first = turns[0].coords;
-        let squared_angle = |turn: &Quat| 4.0 * (turn.coords - first * turn.coords.dot(&first).signum()).norm_squared();
-        if turns.iter().all(|turn| squared_angle(turn) < SAME_TURN * SAME_TURN) {
-            turns = vec![turns[0]];
+    if let [only] = rotations[..] {
+        let constant = Rotations::splat(block.real.simd, only);
+        let gap = Rotations { imaginary: block.imaginary - constant.imaginary, real: block.real - constant.real };
+        if gap.dot(gap).simd_lt(SAME_TURN * SAME_TURN / 4.0).all_true() {
+            return;
         }
-        // The fixed rotations on both sides make one linear map.
-        let (before, after) = (*self.parent.place.rotation.inverse(), *self.mount.place.rotation);
-        let column = |axis| (before * Quaternion::from(Vector4::ith(axis, 1.0)) * after).coords;
-        let map = Matrix4::from_columns(&[0, 1, 2, 3].map(column));
-        let mut previous = rest.coords;
-        for turn in &mut turns {
-            // So near unit length, one step of Newton's is exact.
-            let next = map * turn.coords;
-            let next = next * (1.5 - 0.5 * next.norm_squared());
-            previous = if next.dot(&previous) < 0.0 { -next } else { next };
-            *turn = Quat::new_unchecked(previous.into());
-        }
-        // Without its rounding, a joint at rest has the same key in every clip, which a file stores once.
-        if matches!(turns[..], [only] if rotation::distance(only, rest) < SAME_TURN) { vec![rest] } else { turns }
+        rotations.reserve_exact(frames - 1);
+        rotations.resize(first, only);
     }
+    append(rotations, block, frames);
 }
 
 /// For each joint, the properties that any motion at all can change. It is the same for all clips of a character.
@@ -102,12 +100,9 @@ pub fn keyed(body: &TargetBody, skeleton: &Skeleton, root: Option<usize>) -> Vec
     });
     let mut keyed = vec![Keyed::default(); skeleton.len()];
     let mut links = Links::new(body, skeleton, root);
-    let rolls = links.rolls(&trials);
-    for link in &links.links {
-        let rest = skeleton.rest()[link.joint].translation * body.stage.scale;
-        let translation = (0..TRIAL_POSES)
-            .any(|frame| (link.place(trials.frame(frame), links.in_frame(&rolls, frame)) - rest).norm() >= SAME_PLACE);
-        keyed[link.joint] = Keyed { translation, rotation: true };
+    let tracks = links.tracks(&trials, body, skeleton, &|_| true);
+    for &Link { joint, .. } in &links.links {
+        keyed[joint] = Keyed { translation: tracks[joint].translations.len() > 1, rotation: true };
     }
     keyed
 }
@@ -123,50 +118,61 @@ impl Links {
     ///
     /// Rotations are of unit length, and each has the sign that is nearer to the one before.
     pub fn clip(&mut self, poses: &WorldClip, body: &TargetBody, skeleton: &Skeleton, keyed: &[Keyed]) -> LocalClip {
-        let rolls = self.rolls(poses);
-        let links = &self.links;
+        let mut tracks = self.tracks(poses, body, skeleton, &|joint| keyed[joint].translation || poses.stretches);
+        for end in body.rig.bone_map.limbs.iter().filter_map(|limb| limb.end) {
+            round_out(&mut tracks[body.rig.bones[end].joint].translations, body.stage.scale);
+        }
+        LocalClip { rate: f64::from(poses.rate), frames: poses.frames(), tracks }
+    }
+
+    /// A track for each joint. Only one that `may_shift` can leave its rest place.
+    fn tracks(
+        &mut self,
+        poses: &WorldClip,
+        body: &TargetBody,
+        skeleton: &Skeleton,
+        may_shift: &dyn Fn(usize) -> bool,
+    ) -> Vec<Track> {
         let frames = poses.frames();
         let scale = body.stage.scale;
-        let mut turns: Vec<Vec<Quat>> = links.iter().map(|_| Vec::with_capacity(frames)).collect();
-        for first in (0..frames).step_by(BLOCK) {
-            for (Link { mount, parent, .. }, turns) in links.iter().zip(&mut turns) {
-                turns.extend((first..frames.min(first + BLOCK)).map(|frame| {
-                    let pose = poses.frame(frame);
-                    let rolls = self.in_frame(&rolls, frame);
-                    product(parent.turn(pose, rolls).inverse(), mount.turn(pose, rolls))
-                }));
-            }
-        }
-
         let mut tracks: Vec<Track> = skeleton.rest().iter().copied().map(Track::constant).collect();
-        for (link, turns) in links.iter().zip(turns) {
-            let track = &mut tracks[link.joint];
-            let rest = skeleton.rest()[link.joint];
-            track.rotations = link.rotations(turns, rest.rotation);
-            if keyed[link.joint].translation || poses.stretches {
-                let place = |frame| link.place(poses.frame(frame), self.in_frame(&rolls, frame)) / scale;
-                let places: Vec<Vec3> = (0..frames).map(place).collect();
-                if places.iter().any(|place| (place - rest.translation).norm() * scale >= SAME_PLACE) {
-                    track.translations = places;
+        let mut places: Vec<Option<Vec<Vec3>>> =
+            self.links.iter().map(|link| may_shift(link.joint).then(|| Vec::with_capacity(frames))).collect();
+        vectorised!(simd => {
+            let mut bones = vec![Rotations::identity(simd); body.rig.bones.len()];
+            let mut rolls = vec![Rotations::identity(simd); self.rolls.len()];
+            for (block, first) in poses.blocks().zip((0..).step_by(LANES)) {
+                for (index, bone) in bones.iter_mut().enumerate() {
+                    *bone = block.rotation(simd, index);
+                }
+                for (turn, roll) in rolls.iter_mut().zip(&mut self.rolls) {
+                    *turn = roll.next(&bones);
+                }
+                for (Link { joint, mount, parent }, places) in self.links.iter().zip(&mut places) {
+                    let back = parent.rotation(simd, &bones, &rolls).inverse();
+                    extend(&mut tracks[*joint].rotations, back * mount.rotation(simd, &bones, &rolls), first, frames);
+                    if let Some(places) = places {
+                        let origin = parent.place(simd, &block, &bones, &rolls);
+                        let offset = mount.place(simd, &block, &bones, &rolls) - origin;
+                        append(places, back.turn(offset) * scale.recip(), frames);
+                    }
                 }
             }
-        }
-        for end in body.rig.bone_map.limbs.iter().filter_map(|limb| limb.end) {
-            round_out(&mut tracks[body.rig.bones[end].joint].translations, scale);
-        }
-        LocalClip { rate: f64::from(poses.rate), frames, tracks }
-    }
+        });
 
-    /// Each roll in each frame.
-    fn rolls(&mut self, poses: &WorldClip) -> Vec<Quat> {
-        let mut all = Vec::with_capacity(poses.frames() * self.rolls.len());
-        poses.iter().for_each(|pose| all.extend(self.rolls.iter_mut().map(|roll| roll.next(pose))));
-        all
-    }
-
-    #[inline(always)]
-    fn in_frame<'a>(&self, rolls: &'a [Quat], frame: usize) -> &'a [Quat] {
-        &rolls[frame * self.rolls.len()..]
+        for (link, places) in self.links.iter().zip(places) {
+            let track = &mut tracks[link.joint];
+            let rest = skeleton.rest()[link.joint];
+            // Without its rounding, a joint at rest has the same key in every clip, which a file stores once.
+            if matches!(track.rotations[..], [only] if rotation::distance(only, rest.rotation) < SAME_TURN) {
+                track.rotations[0] = rest.rotation;
+            }
+            let is_shifted = |place: &Vec3| (place - rest.translation).norm() * scale >= SAME_PLACE;
+            if let Some(places) = places.filter(|places| places.iter().any(is_shifted)) {
+                track.translations = places;
+            }
+        }
+        tracks
     }
 
     /// A `root` that is to carry the travel is left at rest, even if it has weights.
@@ -220,10 +226,9 @@ pub fn round_out_ends(poses: &mut WorldClip, body: &TargetBody, keyed: &[Keyed])
     {
         let mut path = poses.path(end, Vec3::zeros());
         round_out(&mut path, 1.0);
-        let carried: Vec<usize> = (0..rig.bones.len()).filter(|&bone| rig.lineage(bone).any(|at| at == end)).collect();
         for (pose, place) in poses.iter_mut().zip(path) {
             let shift = place - pose[end].translation;
-            carried.iter().for_each(|&bone| pose[bone].translation += shift);
+            rig.carried(end).iter().for_each(|&bone| pose[bone].translation += shift);
         }
     }
 }
@@ -255,16 +260,18 @@ impl Roll {
             Some(parent) => ([parent, joint.bone], joint.along - 1.0),
             None => ([joint.bone, limb.last()], joint.along),
         };
-        let roll = Self { bones, along: limb.along(), share, neutral: 0.0, last: 0.0 };
-        Self { neutral: roll.angle(&body.neutral), ..roll }
+        let [from, to] = bones.map(|bone| body.neutral[bone].rotation);
+        Self { bones, along: limb.along(), share, neutral: twist(from.inverse() * to, limb.along()), last: 0.0 }
     }
 
-    fn angle(&self, pose: &[Rigid]) -> f32 {
-        twist(pose[self.bones[0]].rotation.inverse() * pose[self.bones[1]].rotation, self.along)
-    }
-
-    fn next(&mut self, pose: &[Rigid]) -> Quat {
-        self.last = unwrapped(self.angle(pose) - self.neutral, self.last).clamp(-MOST_TWIST, MOST_TWIST);
-        about(self.along, self.last * self.share)
+    /// The rolls of the next block, given its bones.
+    #[inline(always)]
+    fn next<S: Simd>(&mut self, bones: &[Rotations<S>]) -> Rotations<S> {
+        let mut twists = (bones[self.bones[0]].inverse() * bones[self.bones[1]]).twist(self.along) - self.neutral;
+        for twist in twists.as_mut_slice() {
+            self.last = unwrapped(*twist, self.last).clamp(-MOST_TWIST, MOST_TWIST);
+            *twist = self.last;
+        }
+        Rotations::about(self.along, twists * self.share)
     }
 }

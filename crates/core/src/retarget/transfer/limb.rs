@@ -1,10 +1,14 @@
 //! Points one limb of the target the way the source's points, with the knee or elbow working as a hinge.
 
+use std::f32::consts::PI;
+
+use fearless_simd::prelude::*;
+
 use super::roll::{Shoulder, Steady};
 use crate::anatomy::{Limb, LimbKind};
-use crate::math::rotation::{about, about_towards, arc, twist, unwrapped};
-use crate::math::signal::smoothstep;
-use crate::math::{Quat, Rigid, Vec3, unit};
+use crate::math::Vec3;
+use crate::math::lanes::{Floats, Poses, Rigids, Rotations, Vectors, smoothstep};
+use crate::math::rotation::{twist, unwrapped};
 use crate::target::TargetBody;
 
 /// While a limb is nearly straight, its plane says little about the upper bone's roll. This much flexion, as a sine,
@@ -52,88 +56,101 @@ impl LimbTransfer {
         }
     }
 
-    /// Sets the rotations of the limb's bones. Frames must come in order, for twists are followed through time.
-    pub fn apply(&mut self, source: &[Rigid], pose: &mut [Rigid], chest: usize) {
+    /// Sets the rotations of the limb's bones. Blocks must come in order, for twists are followed through time.
+    #[inline(always)]
+    pub fn apply<S: Simd>(&mut self, simd: S, source: &Poses, pose: &mut [Rigids<S>], chest: usize) {
         let from = &self.from;
         let to = &self.to;
-        let along = self.to.along();
+        let along = to.along();
+        let chest = pose[chest].rotation;
         if let Some(clavicle) = to.clavicle {
-            pose[clavicle].rotation = from.clavicle.map_or(pose[chest].rotation, |clavicle| source[clavicle].rotation);
+            pose[clavicle].rotation = if let Some(own) = from.clavicle { source.rotation(simd, own) } else { chest };
         }
-        let [socket, middle, tip] = from.points_in(source);
-        let pointed = |rotation: Quat, direction: Vec3| arc(rotation * along, direction) * rotation;
-        let upper = pointed(source[from.upper].rotation, middle - socket);
-        let end = source[from.last()].rotation;
+        let [socket, middle, tip] = from.points_in_block(simd, source);
+        let upper = pointed(source.rotation(simd, from.upper), along, middle - socket);
+        let end = source.rotation(simd, from.last());
         match to.lower {
-            None => pose[to.upper].rotation = pointed(upper, tip - socket),
+            None => pose[to.upper].rotation = pointed(upper, along, tip - socket),
             Some(lower) => {
-                let direction = unit(tip - middle);
+                let direction = (tip - middle).unit();
                 let mut rolled = self.hinged(upper, direction);
                 if let Some(shoulder) = &self.shoulder {
-                    rolled = shoulder.limited(pose[chest].rotation, rolled, direction);
+                    rolled = shoulder.limited(chest, rolled, direction);
                 }
-                let rolled = self.steady[0].next(rolled, upper);
+                let rolled = self.steady[0].next(rolled, upper, source.frames);
                 let bent = self.bent(rolled, direction);
-                let source_lower = from.lower.map_or(bent, |lower| source[lower].rotation);
-                for (last, rotation) in self.last_twists.iter_mut().zip([source_lower, end]) {
-                    *last = followed(twist(bent.inverse() * rotation, along), *last);
-                }
+                let source_lower = if let Some(own) = from.lower { source.rotation(simd, own) } else { bent };
+                let source_roll = followed((bent.inverse() * source_lower).twist(along), &mut self.last_twists[0]);
+                let end_twist = followed((bent.inverse() * end).twist(along), &mut self.last_twists[1]);
+                let wanted = bent * Rotations::about(along, self.roll(source_roll, end_twist));
                 pose[to.upper].rotation = rolled;
-                pose[lower].rotation = self.steady[1].next(bent * about(along, self.roll()), source_lower);
+                pose[lower].rotation = self.steady[1].next(wanted, source_lower, source.frames);
             }
         }
         if let Some(bone) = to.end {
             pose[bone].rotation = end;
         }
         if let Some(toes) = to.toes {
-            pose[toes].rotation = from.toes.map_or(end, |toes| source[toes].rotation);
+            pose[toes].rotation = if let Some(own) = from.toes { source.rotation(simd, own) } else { end };
         }
     }
 
     /// Rolls the upper bone until the lower one lies in the plane of its hinge.
-    fn hinged(&self, upper: Quat, lower_direction: Vec3) -> Quat {
+    #[inline(always)]
+    fn hinged<S: Simd>(&self, upper: Rotations<S>, lower_direction: Vectors<S>) -> Rotations<S> {
         let (along, hinge) = (self.to.along(), self.to.hinge());
-        let flexion = hinge.cross(&along);
-        let local = upper.inverse() * lower_direction;
-        let bias = STRAIGHT_BIAS * smoothstep(BIAS_FADE.1.cos(), BIAS_FADE.0.cos(), local.dot(&along));
-        let mut aside = local.dot(&hinge);
+        let local = upper.inverse().turn(lower_direction);
+        let flexion = local.along(hinge.cross(&along));
+        let bias = smoothstep(BIAS_FADE.1.cos(), BIAS_FADE.0.cos(), local.along(along)) * STRAIGHT_BIAS;
+        let mut aside = local.along(hinge);
         if self.to.kind == LimbKind::Arm {
-            let slack = CARRYING_ANGLE * local.dot(&flexion).clamp(0.0, 1.0);
+            let slack = flexion.max(0.0).min(1.0) * CARRYING_ANGLE;
             aside -= aside.max(-slack).min(slack);
         }
-        upper * about_towards(along, aside, local.dot(&flexion) + bias)
+        upper * Rotations::about_towards(along, aside, flexion + bias)
     }
 
     /// The lower bone before it rolls. A knee only flexes, while a forearm also leaves the plane of its hinge.
-    fn bent(&self, upper: Quat, lower_direction: Vec3) -> Quat {
+    #[inline(always)]
+    fn bent<S: Simd>(&self, upper: Rotations<S>, lower_direction: Vectors<S>) -> Rotations<S> {
         let (along, hinge) = (self.to.along(), self.to.hinge());
-        let flexion = hinge.cross(&along);
-        let local = upper.inverse() * lower_direction;
-        let bent = about_towards(hinge, local.dot(&flexion).max(0.0), local.dot(&along));
-        match self.to.kind {
-            LimbKind::Leg => upper * bent,
-            LimbKind::Arm => upper * arc(bent * along, local) * bent,
-        }
+        let local = upper.inverse().turn(lower_direction);
+        let bent = Rotations::about_towards(hinge, local.along(hinge.cross(&along)).max(0.0), local.along(along));
+        upper * if self.to.kind == LimbKind::Arm { pointed(bent, along, local) } else { bent }
     }
 
-    /// How far the lower bone turns about itself, given the source's latest twists.
-    fn roll(&self) -> f32 {
-        let [source_roll, end_twist] = self.last_twists;
+    /// How far the lower bone turns about itself, given the twists of the source's lower bone and of its end.
+    #[inline(always)]
+    fn roll<S: Simd>(&self, source_roll: Floats<S>, end_twist: Floats<S>) -> Floats<S> {
         let wanted = end_twist - self.neutral_twist;
         let roll = match self.to.end {
-            Some(_) if self.has_twist_bones => 0.0,
+            Some(_) if self.has_twist_bones => Floats::splat(wanted.simd, 0.0),
             Some(_) => {
                 let at_wrist = wanted - source_roll;
-                source_roll + (at_wrist - at_wrist.clamp(-WRIST_TWIST, WRIST_TWIST)) / 2.0
+                source_roll + (at_wrist - at_wrist.max(-WRIST_TWIST).min(WRIST_TWIST)) * 0.5
             }
             None if self.to.kind == LimbKind::Arm => wanted,
             None => source_roll,
         };
-        roll.clamp(-ELBOW_TWIST, ELBOW_TWIST)
+        roll.max(-ELBOW_TWIST).min(ELBOW_TWIST)
     }
 }
 
-/// A twist, followed on from the frame before.
-fn followed(twist: f32, last: f32) -> f32 {
-    Some(unwrapped(twist, last)).filter(|twist| twist.abs() < FULL_REACH).unwrap_or(twist)
+/// A bone, swung the shortest way until its axis `along` has a direction.
+#[inline(always)]
+fn pointed<S: Simd>(bone: Rotations<S>, along: Vec3, direction: Vectors<S>) -> Rotations<S> {
+    Rotations::arc(bone.direction(along), direction) * bone
+}
+
+/// Twists, each followed on from the frame before, starting from the `last`.
+#[inline(always)]
+fn followed<S: Simd>(mut twists: Floats<S>, last: &mut f32) -> Floats<S> {
+    for twist in twists.as_mut_slice() {
+        // Few twists wrap round, and the others need not wait for the frame before.
+        if (*twist - *last).abs() > PI {
+            *twist = Some(unwrapped(*twist, *last)).filter(|twist| twist.abs() < FULL_REACH).unwrap_or(*twist);
+        }
+        *last = *twist;
+    }
+    twists
 }

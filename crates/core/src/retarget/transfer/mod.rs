@@ -11,15 +11,17 @@ mod roll;
 mod root;
 
 pub use creature::check_pairing;
-pub use fingers::{open_hands, open_low_hands};
+pub use fingers::{open_hands, open_low_hands, shape_hand};
 pub use joints::{Links, keyed, round_out_ends};
 pub use root::{Root, Travel};
+
+use fearless_simd::Simd;
 
 use self::fingers::FingerTransfer;
 use self::limb::LimbTransfer;
 use crate::anatomy::{BoneMap, LimbKind, Rig};
 use crate::data::poses::WorldClip;
-use crate::math::rotation::blend;
+use crate::math::lanes::{Poses, Rigids, Vectors, vectorised, write_poses};
 use crate::math::{Rigid, UP, Vec3};
 use crate::source::contact::Contacts;
 use crate::source::motion::SourceMotion;
@@ -30,16 +32,13 @@ pub fn transfer(source: &SourceMotion, contacts: &Contacts, body: &TargetBody) -
     if body.rig.bone_map.is_creature() {
         return creature::transfer(source, body);
     }
-    let mut transfer = Transfer::new(source, body);
-    let poses = &source.poses;
-    let mut poses = WorldClip::from_fn(poses.rate, poses.frames(), body.rig.bones.len(), |frame, pose| {
-        transfer.apply(poses.frame(frame), body, pose);
-    });
+    let mut poses = WorldClip::new(source.poses.rate, source.poses.frames(), body.rig.bones.len());
+    Transfer::new(source, body).apply_to_blocks(&mut source.poses.blocks().zip(poses.blocks_mut()), &body.rig);
     open_hands(source, contacts, body, &mut poses);
     poses
 }
 
-/// The transfer from one humanoid to another, a frame at a time.
+/// The transfer from one humanoid to another.
 pub struct Transfer {
     source: BoneMap,
     mixes: Vec<Mix>,
@@ -65,19 +64,54 @@ impl Transfer {
         }
     }
 
-    /// Frames must come in order, for twists are followed through time.
+    /// Transfers one frame. Frames must come in order, for twists are followed through time.
     pub fn apply(&mut self, from: &[Rigid], body: &TargetBody, pose: &mut [Rigid]) {
-        let target = &body.rig;
-        for mix in &self.mixes {
-            pose[mix.bone].rotation = blend(from[mix.between[0]].rotation, from[mix.between[1]].rotation, mix.amount);
+        self.apply_to_blocks(&mut std::iter::once((Poses::new(from, from.len()), pose)), &body.rig);
+    }
+
+    /// Transfers each block of the source's poses to the target's poses that come with it.
+    fn apply_to_blocks(&mut self, blocks: &mut dyn Iterator<Item = (Poses, &mut [Rigid])>, target: &Rig) {
+        vectorised!(simd => {
+            let mut pose = vec![Rigids::identity(simd); target.bones.len()];
+            for (from, to) in blocks {
+                self.turn(simd, &from, target, &mut pose);
+                self.place(simd, &from, target, &mut pose);
+                write_poses(&pose, to);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn turn<S: Simd>(&mut self, simd: S, from: &Poses, target: &Rig, pose: &mut [Rigids<S>]) {
+        for &Mix { bone, between: [before, after], amount } in &self.mixes {
+            pose[bone].rotation = from.rotation(simd, before).blend(from.rotation(simd, after), amount);
         }
-        self.limbs.iter_mut().for_each(|limb| limb.apply(from, pose, target.bone_map.chest()));
-        self.fingers.iter().for_each(|finger| finger.apply(from, pose));
-        pose[target.bone_map.hips].translation = Vec3::zeros();
-        target.connect(pose);
-        let shift = self.source.between_sockets(LimbKind::Leg, from) * self.scale + self.lift
-            - target.bone_map.between_sockets(LimbKind::Leg, pose);
-        pose.iter_mut().for_each(|bone| bone.translation += shift);
+        for limb in &mut self.limbs {
+            limb.apply(simd, from, pose, target.bone_map.chest());
+        }
+        for finger in &self.fingers {
+            finger.apply(simd, from, pose);
+        }
+    }
+
+    /// Joins the bones, and puts the point between the hip sockets on the source's scaled path.
+    #[inline(always)]
+    fn place<S: Simd>(&self, simd: S, from: &Poses, target: &Rig, pose: &mut [Rigids<S>]) {
+        for (index, bone) in target.bones.iter().enumerate() {
+            pose[index].translation = match bone.parent {
+                Some(parent) => pose[parent].point(bone.offset),
+                None => Vectors::zero(simd),
+            };
+        }
+        let path = self.source.between_sockets_in_block(simd, LimbKind::Leg, from);
+        let mut shift = path * self.scale + Vectors::splat(simd, self.lift);
+        let share = (target.bone_map.limbs_of(LimbKind::Leg).count() as f32).recip();
+        for leg in target.bone_map.limbs_of(LimbKind::Leg) {
+            shift = shift - pose[leg.upper].translation * share;
+        }
+        for bone in pose {
+            bone.translation = bone.translation + shift;
+        }
     }
 }
 

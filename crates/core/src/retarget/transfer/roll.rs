@@ -2,11 +2,12 @@
 
 use std::f32::consts::{PI, TAU};
 
+use fearless_simd::prelude::*;
+
 use crate::anatomy::Limb;
 use crate::anatomy::limits::{SKIN_TWIST, socket_centre};
-use crate::math::rotation::{about, twist};
-use crate::math::signal::smoothstep;
-use crate::math::{LEFT, Quat, Vec3, angle_between};
+use crate::math::lanes::{Rotations, Vectors, kernel, smoothstep, wrapped};
+use crate::math::{LEFT, Quat, Vec3};
 use crate::target::TargetBody;
 
 /// A shoulder rolls this far each way from the middle of its range, in radians.
@@ -39,36 +40,39 @@ impl Shoulder {
     }
 
     /// An upper arm, rolled back to where the joint can go and the skin can follow. All is in the world.
-    pub fn limited(&self, chest: Quat, upper: Quat, forearm: Vec3) -> Quat {
-        let on_chest = self.in_range(chest.inverse() * upper, || angle_between(upper * self.along, forearm));
-        chest * self.unwrung(on_chest)
+    #[inline(always)]
+    pub fn limited<S: Simd>(&self, chest: Rotations<S>, upper: Rotations<S>, forearm: Vectors<S>) -> Rotations<S> {
+        chest * self.unwrung(self.in_range(chest.inverse() * upper, chest.inverse().turn(forearm)))
     }
 
     /// An elbow that seems to roll the shoulder by half a turn is bent backwards, and the arm is not rolled at all. So
     /// the rolls beyond the range are folded back onto it, from one limit to the other, and none is next to a jump.
-    fn in_range(&self, upper: Quat, bend: impl Fn() -> f32) -> Quat {
+    #[inline(always)]
+    fn in_range<S: Simd>(&self, upper: Rotations<S>, forearm: Vectors<S>) -> Rotations<S> {
         // Both arms roll inwards about the body's left.
-        let roll = twist(self.centre.inverse() * upper, LEFT);
-        if roll.abs() <= SHOULDER_ROLL {
+        let roll = (Rotations::splat(upper.real.simd, self.centre.inverse()) * upper).twist(LEFT);
+        let is_beyond = roll.abs().simd_gt(SHOULDER_ROLL);
+        if is_beyond.all_false() {
             return upper;
         }
-        let bent = smoothstep(WELL_BENT.0, WELL_BENT.1, bend());
-        let cocked = bent * smoothstep(COCKED_HEIGHT.0, COCKED_HEIGHT.1, (upper * self.along).y);
-        let middle = -cocked * COCKED_ROLL / 2.0;
-        let reach = SHOULDER_ROLL + bent * BENT_ROLL - middle;
+        let direction = upper.direction(self.along);
+        let bent = smoothstep(WELL_BENT.0, WELL_BENT.1, direction.angle_to(forearm));
+        let cocked = bent * smoothstep(COCKED_HEIGHT.0, COCKED_HEIGHT.1, direction.y);
+        let middle = cocked * (-COCKED_ROLL / 2.0);
+        let reach = bent * BENT_ROLL + SHOULDER_ROLL - middle;
         // This is zero half a turn from the middle, and 1 or -1 at the limits.
-        let share = (PI - (roll - middle).rem_euclid(TAU)) / (PI - reach);
-        if share.abs() < 1.0 { upper * about(LEFT, middle + reach * share * share.abs() - roll) } else { upper }
+        let share = wrapped(middle - roll + PI, TAU) / (-reach + PI);
+        let folded = upper * Rotations::about(LEFT, middle + reach * share * share.abs() - roll);
+        folded.or_else(is_beyond & share.abs().simd_lt(1.0), upper)
     }
 
-    fn unwrung(&self, upper: Quat) -> Quat {
-        let turn = self.neutral.inverse() * upper;
-        let roll = twist(turn, LEFT);
-        if roll.abs() <= SKIN_TWIST {
-            return upper;
-        }
-        let meaning = smoothstep(REVERSED.0, REVERSED.1, turn.w.hypot(turn.i));
-        upper * about(LEFT, (SKIN_TWIST.copysign(roll) - roll) * meaning)
+    #[inline(always)]
+    fn unwrung<S: Simd>(&self, upper: Rotations<S>) -> Rotations<S> {
+        let turn = Rotations::splat(upper.real.simd, self.neutral.inverse()) * upper;
+        let roll = turn.twist(LEFT);
+        let unswung = (turn.real * turn.real + turn.imaginary.x * turn.imaginary.x).sqrt();
+        let meaning = smoothstep(REVERSED.0, REVERSED.1, unswung);
+        upper * Rotations::about(LEFT, (roll.max(-SKIN_TWIST).min(SKIN_TWIST) - roll) * meaning)
     }
 }
 
@@ -90,16 +94,32 @@ impl Steady {
         Self { along, step, cosine: (step / 2.0).cos(), last: None }
     }
 
-    /// The `wanted` rotation, with no more roll since the frame before than the `source` bone's explains.
-    #[inline]
-    pub fn next(&mut self, wanted: Quat, source: Quat) -> Quat {
-        let mut rotation = wanted;
-        if let Some([last, last_source]) = self.last.filter(|[last, _]| last.dot(&wanted).abs() < self.cosine) {
-            let roll = twist(last.inverse() * wanted, self.along);
-            let most = self.step + last_source.angle_to(&source);
-            rotation *= about(self.along, roll.min(most).max(-most) - roll);
-        }
-        self.last = Some([rotation, source]);
-        rotation
+    /// The `wanted` rotations of some `frames`, each with no more roll since the frame before than the `source` bone's
+    /// explains.
+    pub fn next<S: Simd>(&mut self, wanted: Rotations<S>, source: Rotations<S>, frames: usize) -> Rotations<S> {
+        let simd = wanted.real.simd;
+        kernel!(simd, {
+            let [last, last_source] = self.last.unwrap_or([wanted.lane(0), source.lane(0)]);
+            let mut rotations = wanted;
+            // Each round settles at least one more frame, and without a flip the first settles them all.
+            for _ in 0..frames {
+                let turn = rotations.earlier(Rotations::splat(simd, last)).inverse() * wanted;
+                let is_fast = turn.real.abs().simd_lt(self.cosine);
+                let mut limited = wanted;
+                if is_fast.any_true() {
+                    let roll = turn.twist(self.along);
+                    let most =
+                        (source.earlier(Rotations::splat(simd, last_source)).inverse() * source).angle() + self.step;
+                    let slowed = wanted * Rotations::about(self.along, roll.min(most).max(-most) - roll);
+                    limited = slowed.or_else(is_fast, wanted);
+                }
+                if limited.equals(rotations).all_true() {
+                    break;
+                }
+                rotations = limited;
+            }
+            self.last = Some([rotations.lane(frames - 1), source.lane(frames - 1)]);
+            rotations
+        })
     }
 }

@@ -20,7 +20,7 @@ use super::motion::SourceMotion;
 use crate::anatomy::Part;
 use crate::data::cycle::Cycle;
 use crate::error::{Warning, WarningKind, WarningUnit};
-use crate::math::signal::mean;
+use crate::math::signal::{mean, median};
 use crate::math::{Rigid, UP, Vec3, horizontal};
 
 /// A floor that wanders by more than this is worth a warning, in metres.
@@ -66,6 +66,14 @@ impl Contact {
         self.slope.map_or(self.height, |slope| self.height - slope.gradient.norm() * SLOPE_REACH)
     }
 
+    /// A [plane](Self::plane) that the ground is nowhere below, on the way to the part's next contact: the slope that
+    /// both lie on, or else the lower stair.
+    pub fn ground_towards(&self, next: &Self) -> (Vec3, f32) {
+        let [(up, height), (next_up, next_height)] = [self, next].map(Self::plane);
+        let is_one_slope = (up - next_up).push(height - next_height).norm() < 1e-3;
+        if is_one_slope { (up, height.min(next_height)) } else { (UP, self.lowest().min(next.lowest())) }
+    }
+
     /// This contact with its ground shifted, and turned about the vertical.
     pub fn moved(&self, by: Rigid) -> Self {
         let moved = |Slope { at, gradient }| Slope { at: horizontal(by.point(at)), gradient: by.rotation * gradient };
@@ -107,12 +115,13 @@ impl Contacts {
         self.floor = self.floor.min(other.floor);
     }
 
-    /// The mean speed of the hips over the floor while a foot is planted, in m/s.
-    pub fn pace(&self, SourceMotion { rig, poses, .. }: &SourceMotion) -> f32 {
+    /// The hips' speed over the floor in a typical step, in m/s, and the mean number of frames for which a foot is planted.
+    pub fn gait(&self, SourceMotion { rig, poses, .. }: &SourceMotion) -> (f32, f32) {
         let hips = |frame: usize| poses.frame(frame)[rig.bone_map.hips].translation;
         let steps = self.supports.iter().filter(|contact| contact.stuck && rig.bone_map.is_foot(contact.part));
-        let frames = steps.flat_map(|contact| contact.frames.clone().skip(1));
-        mean(frames.map(|frame| horizontal((hips(frame) - hips(frame - 1)) * poses.rate - self.belt).norm()))
+        let speed = |frame: usize| horizontal((hips(frame) - hips(frame - 1)) * poses.rate - self.belt).norm();
+        let pace = median(steps.clone().map(|step| mean(step.frames.clone().skip(1).map(speed))));
+        (pace.unwrap_or(0.0), mean(steps.map(|step| step.frames.len() as f32)))
     }
 }
 

@@ -1,7 +1,10 @@
 //! Follows each part of the body through a source motion: how high it is, and whether it is still.
 
+use fearless_simd::prelude::*;
+
 use crate::anatomy::{Limb, LimbKind, Part, standard};
 use crate::data::poses::velocities;
+use crate::math::lanes::{Floats, LANES, Vectors, append, read, vectorised};
 use crate::math::signal::{percentile, smoothed};
 use crate::math::{FORWARD, UP, Vec3, best_by, horizontal};
 use crate::source::motion::SourceMotion;
@@ -36,12 +39,20 @@ struct Point {
 }
 
 impl Probe {
-    fn low_points(&self, frame: usize) -> impl Iterator<Item = &Point> {
-        self.points.iter().filter(move |point| point.path[frame].y - point.radius < self.heights[frame] + CARRYING)
-    }
-
-    fn speed(&self, frame: usize, belt: Vec3) -> f32 {
-        self.low_points(frame).map(|point| (point.velocities[frame] - belt).norm()).fold(f32::MAX, f32::min)
+    /// In each frame, the speed over the floor of the slowest of the points that may carry the part.
+    fn speeds(&self, belt: Vec3) -> Vec<f32> {
+        let frames = self.heights.len();
+        let mut speeds = Vec::with_capacity(frames);
+        vectorised!(simd => for first in (0..frames).step_by(LANES) {
+            let highest = read(simd, &self.heights, first) + CARRYING;
+            let mut least = Floats::splat(simd, f32::MAX);
+            for Point { path, velocities, radius } in &self.points {
+                let speed = (read(simd, velocities, first) - Vectors::splat(simd, belt)).norm();
+                least = (read(simd, path, first).y - *radius).simd_lt(highest).select(speed.min(least), least);
+            }
+            append(&mut speeds, least, frames);
+        });
+        speeds
     }
 
     pub fn place(&self, frame: usize) -> Vec3 {
@@ -70,9 +81,10 @@ pub(super) fn probes(source: &SourceMotion) -> Vec<Probe> {
             }
         };
         let points: Vec<Point> = spheres(source, part).into_iter().map(point).collect();
-        let lowest =
-            |frame: usize| points.iter().map(|point| point.path[frame].y - point.radius).fold(f32::MAX, f32::min);
-        let heights = (0..poses.frames()).map(lowest).collect();
+        let mut heights = vec![f32::MAX; poses.frames()];
+        for Point { path, radius, .. } in &points {
+            heights.iter_mut().zip(path).for_each(|(height, place)| *height = height.min(place.y - radius));
+        }
         (!points.is_empty()).then(|| Probe { part, heights, motion: Vec::new(), points })
     };
     source.rig.bone_map.parts().filter_map(probe).collect()
@@ -83,19 +95,19 @@ pub(super) fn mark_still(source: &SourceMotion, probes: &mut [Probe], belt: Vec3
     let bone_map = &source.rig.bone_map;
     let poses = &source.poses;
     let hips: Vec<Vec3> = poses.iter().map(|pose| bone_map.between_sockets(LimbKind::Leg, pose)).collect();
-    let slowest_foot = |frame| {
-        probes
-            .iter()
-            .filter(|probe| bone_map.is_foot(probe.part))
-            .map(|foot| foot.speed(frame, belt))
-            .fold(f32::MAX, f32::min)
-    };
-    let noise = (2.0 * percentile((0..poses.frames()).map(slowest_foot), 0.3).unwrap_or(0.0)).min(MOST_NOISE);
+    let mut slowest_foot = vec![f32::MAX; poses.frames()];
+    for probe in probes.iter_mut() {
+        probe.motion = probe.speeds(belt);
+        if bone_map.is_foot(probe.part) {
+            slowest_foot.iter_mut().zip(&probe.motion).for_each(|(slowest, &speed)| *slowest = slowest.min(speed));
+        }
+    }
+    let noise = (2.0 * percentile(slowest_foot, 0.3).unwrap_or(0.0)).min(MOST_NOISE);
     let limit =
         |pace: &Vec3| (STILL_SPEED + STILL_SHARE_OF_PACE * (pace - belt).norm() + UNEVEN_BELT * belt.norm()).max(noise);
     let limits: Vec<f32> = velocities(&hips, poses.rate).iter().map(limit).collect();
     for probe in probes {
-        probe.motion = limits.iter().enumerate().map(|(frame, limit)| probe.speed(frame, belt) / limit).collect();
+        probe.motion.iter_mut().zip(&limits).for_each(|(speed, limit)| *speed /= limit);
     }
 }
 

@@ -1,9 +1,12 @@
 //! Finds where the hands rest on the performer's own body, and where they meet.
 
+use fearless_simd::prelude::*;
+
 use crate::anatomy::{BoneMap, Limb, LimbKind, standard};
 use crate::data::poses::velocities;
+use crate::math::lanes::{self, Floats, LANES, Packed, Poses, Vectors, append, read, vectorised};
 use crate::math::signal::{runs, smoothed, smoothstep};
-use crate::math::{Rigid, UP, Vec3, angle_between, best_by, nearest_on_segment, unit};
+use crate::math::{Rigid, UP, Vec3, best_by, unit};
 use crate::source::motion::SourceMotion;
 
 /// A hand touches the body fully at the first gap and not at all at the second, in metres.
@@ -122,68 +125,71 @@ fn on_hand(source: &SourceMotion, limb: usize, other: usize) -> Vec<Place> {
     offsets.iter().zip(sides).map(place).collect()
 }
 
-/// A region's bone, and the ends of its axis.
-#[inline]
-fn axis(bone_map: &BoneMap, region: Region, pose: &[Rigid]) -> (usize, [Vec3; 2]) {
-    match region {
-        Region::Head => {
-            let head = bone_map.head.unwrap_or(bone_map.chest());
-            (head, [pose[head].point(UP * standard::HEAD_CENTRE); 2])
-        }
-        Region::Thigh(leg) => {
-            let [socket, knee, _] = bone_map.limbs[leg].points_in(pose);
-            (bone_map.limbs[leg].upper, [socket, knee])
-        }
-        _ => (bone_map.chest(), [LimbKind::Leg, LimbKind::Arm].map(|kind| bone_map.between_sockets(kind, pose))),
-    }
-}
-
-/// The palm's place on a region in each frame; none if it never comes near, which a look at every few frames tells.
+/// The palm's place on a region in each frame; none if it never comes near.
 fn on_body(source: &SourceMotion, limb: usize, palms: &[Vec3], region: Region) -> Option<Vec<Place>> {
     let bone_map = &source.rig.bone_map;
     let poses = &source.poses;
-    let widest = match region {
-        Region::Head => standard::HEAD_RADIUS,
-        Region::Thigh(_) => standard::THIGH_RADIUS,
-        _ => standard::TRUNK_RADII[0],
+    let bone = match region {
+        Region::Head => bone_map.head?,
+        Region::Thigh(leg) => bone_map.limbs[leg].upper,
+        _ => bone_map.hips,
     };
-    let is_near = |frame: usize| {
-        let (_, [start, end]) = axis(bone_map, region, poses.frame(frame));
-        let distance = (palms[frame] - nearest_on_segment(palms[frame], start, end).0).norm();
-        distance < widest + standard::PALM_RADIUS + BODY_GAP.1 + PASSING.1 * FADE
-    };
-    (0..poses.frames()).step_by(poses.frames_in(FADE).max(1)).find(|&frame| is_near(frame))?;
-
-    let arm = &bone_map.limbs[limb];
-    let (mut places, mut in_bone) = (Vec::with_capacity(palms.len()), Vec::with_capacity(palms.len()));
-    for (pose, &hand) in poses.iter().zip(palms) {
-        let (bone, [start, end]) = axis(bone_map, region, pose);
-        let (nearest, along) = nearest_on_segment(hand, start, end);
-        let outwards = hand - nearest;
-        let bone = if region == Region::Trunk && along < 0.5 { bone_map.hips } else { bone };
+    let mut places = Vec::with_capacity(palms.len());
+    let mut in_bone = Vec::with_capacity(palms.len());
+    vectorised!(simd => for (block, first) in poses.blocks().zip((0..).step_by(LANES)) {
+        let hand = read(simd, palms, first);
+        let carrier = block.bone(simd, bone);
+        let [start, end] = match region {
+            Region::Head => [carrier.point(UP * standard::HEAD_CENTRE); 2],
+            Region::Thigh(leg) => [carrier.translation, bone_map.limbs[leg].points_in_block(simd, &block)[1]],
+            _ => trunk(simd, bone_map, &block),
+        };
+        let axis = end - start;
+        let along = ((hand - start).dot(axis) / axis.dot(axis).max(1e-20)).max(0.0).min(1.0);
+        let outwards = hand - axis.mul_add(along, start);
         let radius = match region {
-            Region::Head => standard::HEAD_RADIUS,
-            Region::Thigh(_) => standard::THIGH_RADIUS + (standard::KNEE_RADIUS - standard::THIGH_RADIUS) * along,
+            Region::Head => Floats::splat(simd, standard::HEAD_RADIUS),
+            Region::Thigh(_) => along * (standard::KNEE_RADIUS - standard::THIGH_RADIUS) + standard::THIGH_RADIUS,
             _ => {
                 let [width, depth] = standard::TRUNK_RADII;
-                let direction = pose[bone].rotation.inverse() * unit(outwards);
-                1.0 / direction.component_div(&Vec3::new(width, 0.5 * depth, depth)).norm().max(1.0)
+                let nearer = carrier.rotation.or_else(along.simd_lt(0.5), block.rotation(simd, bone_map.chest()));
+                let Vectors { x, y, z } = nearer.inverse().turn(outwards.unit());
+                Vectors::new(x / width, y / (0.5 * depth), z / depth).norm().max(1.0).recip()
             }
         };
         let gap = outwards.norm() - radius - standard::PALM_RADIUS;
-        let mut weight = smoothstep(BODY_GAP.1, BODY_GAP.0, gap);
-        if weight > 0.0 {
-            let [shoulder, elbow, wrist] = arm.points_in(pose);
-            let is_at_knee = matches!(region, Region::Thigh(_)) && along > 0.65;
-            let bend = angle_between(elbow - shoulder, wrist - elbow)
-                .max(angle_between(wrist - shoulder, -bone_map.trunk_axis(pose)));
-            weight *= if is_at_knee { 1.0 } else { smoothstep(HANGING.0, HANGING.1, bend) };
+        let mut weight = lanes::smoothstep(BODY_GAP.1, BODY_GAP.0, gap);
+        if weight.simd_gt(0.0).any_true() {
+            let is_at_knee = along.simd_gt(if matches!(region, Region::Thigh(_)) { 0.65 } else { 1.0 });
+            weight = is_at_knee.select(weight, weight * raised(simd, bone_map, &bone_map.limbs[limb], &block));
         }
-        places.push(Place { along, outwards, gap, weight });
-        in_bone.push(pose[if region == Region::Trunk { bone_map.hips } else { bone }].inverse().point(hand));
-    }
+        let outwards = Vec3::unpack(outwards);
+        for (lane, &outwards) in outwards[..block.frames].iter().enumerate() {
+            places.push(Place { along: along[lane], outwards, gap: gap[lane], weight: weight[lane] });
+        }
+        append(&mut in_bone, carrier.back(hand), palms.len());
+    });
+    places.iter().find(|place| place.gap < BODY_GAP.1)?;
     for (place, velocity) in places.iter_mut().zip(velocities(&in_bone, poses.rate)) {
         place.weight *= smoothstep(PASSING.1, PASSING.0, velocity.norm());
     }
     Some(places)
+}
+
+/// The lower and the upper end of the trunk's axis.
+#[inline(always)]
+fn trunk<S: Simd>(simd: S, bone_map: &BoneMap, poses: &Poses) -> [Vectors<S>; 2] {
+    [
+        bone_map.between_sockets_in_block(simd, LimbKind::Leg, poses),
+        bone_map.between_sockets_in_block(simd, LimbKind::Arm, poses),
+    ]
+}
+
+/// How surely an arm is bent or raised and does not just hang, from 0 to 1.
+#[inline(always)]
+fn raised<S: Simd>(simd: S, bone_map: &BoneMap, arm: &Limb, poses: &Poses) -> Floats<S> {
+    let [shoulder, elbow, wrist] = arm.points_in_block(simd, poses);
+    let [hips, shoulders] = trunk(simd, bone_map, poses);
+    let bend = (elbow - shoulder).angle_to(wrist - elbow).max((wrist - shoulder).angle_to(hips - shoulders));
+    lanes::smoothstep(HANGING.0, HANGING.1, bend)
 }

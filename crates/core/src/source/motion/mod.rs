@@ -19,11 +19,12 @@ pub use self::calibration::Calibration;
 pub use self::fingers::FingerData;
 pub use self::repair::Glitch;
 use crate::anatomy::{LimbKind, Rig, standard};
-use crate::data::clip::{LocalClip, RawTake, frames_for};
+use crate::data::clip::{LocalClip, RawTake, Track, frames_for};
 use crate::data::cycle::Cycle;
 use crate::data::poses::WorldClip;
 use crate::data::skeleton::Skeleton;
 use crate::error::{Result, Warning, WarningKind};
+use crate::math::lanes::{LANES, Rigids, Rotations, Vectors, read, vectorised, write_poses};
 use crate::math::rotation::arc;
 use crate::math::{Quat, Rigid, UP, Vec3};
 
@@ -111,15 +112,27 @@ impl SourceMotion {
 fn in_world(clip: &LocalClip, skeleton: &Skeleton, rig: &Rig, turn: Quat, scale: f32) -> WorldClip {
     let mut is_needed = vec![false; skeleton.len()];
     rig.bones.iter().flat_map(|bone| skeleton.lineage(bone.joint)).for_each(|joint| is_needed[joint] = true);
-    // The turn is the parent of the roots, in the last place.
-    let (root, parents) = (skeleton.len(), skeleton.parents());
-    let needed = (0..root).filter(|&joint| is_needed[joint]);
-    let mut order: Vec<_> = needed.map(|joint| (joint, parents[joint].unwrap_or(root), &clip.tracks[joint])).collect();
-    // Level by level, a joint seldom has to wait for the one before it.
-    order.sort_by_cached_key(|&(joint, ..)| skeleton.lineage(joint).count());
-    let mut joints = vec![Rigid::new(Vec3::zeros(), turn); root + 1];
-    WorldClip::from_fn(clip.rate as f32, clip.frames, rig.bones.len(), |frame, pose| {
-        order.iter().for_each(|&(joint, parent, track)| joints[joint] = joints[parent] * track.at(frame));
-        rig.pose_from_joints(&joints, scale, pose);
-    })
+    let mut poses = WorldClip::new(clip.rate as f32, clip.frames, rig.bones.len());
+    vectorised!(simd => {
+        let world = Rigids::splat(simd, Rigid::new(Vec3::zeros(), turn));
+        let mut joints = vec![world; skeleton.len()];
+        let mut bones = vec![world; rig.bones.len()];
+        for (block, first) in poses.blocks_mut().zip((0..).step_by(LANES)) {
+            for joint in (0..skeleton.len()).filter(|&joint| is_needed[joint]) {
+                let Track { translations, rotations } = &clip.tracks[joint];
+                let translation = match translations[..] {
+                    [only] => Vectors::splat(simd, only),
+                    _ => read(simd, translations, first),
+                };
+                let parent = skeleton.parents()[joint].map_or(&world, |parent| &joints[parent]);
+                joints[joint] = *parent * Rigids { translation, rotation: read(simd, rotations, first) };
+            }
+            for (placed, bone) in bones.iter_mut().zip(&rig.bones) {
+                placed.translation = joints[bone.joint].translation * scale;
+                placed.rotation = joints[bone.joint].rotation * Rotations::splat(simd, bone.frame);
+            }
+            write_poses(&bones, block);
+        }
+    });
+    poses
 }

@@ -18,6 +18,8 @@ use crate::math::{Vec3, best_by, centroid, sort_by_rank};
 /// A leap is a step of more than this in radians, plus what a joint can reverse in a frame at this many a second.
 const SMALLEST_LEAP: f32 = 0.15;
 const FASTEST_REVERSAL_PER_S: f32 = 5.0;
+/// A leap is also larger than this share of its track's steps.
+const USUAL: f32 = 0.9;
 /// A radian of a rotation counts as much as this many limb lengths of a translation.
 const LIMBS_PER_RADIAN: f32 = 0.5;
 /// A step beside a leap is calm if it is less than this share of it.
@@ -139,8 +141,12 @@ fn mended<T: Sample>(
     const FEWEST_FRAMES: usize = 5;
     let Some(own) = values.get(first..).filter(|own| own.len() >= FEWEST_FRAMES) else { return Vec::new() };
     let way = |from: usize, to: usize| own[to].since(own[from]);
-    let leaps = || (1..own.len()).filter(|&frame| own[frame].is_beyond(own[frame - 1], smallest)).collect();
-    let mut gaps = find(&Steps { way: &way, leaps: &leaps, frames: own.len(), smallest, rate });
+    // What a joint does all the time is no glitch, however fast it is: a galloping paw flicks over in one frame.
+    let leaps = |size: f32| (1..own.len()).filter(move |&frame| own[frame].is_beyond(own[frame - 1], size));
+    let is_restless = leaps(smallest).count() as f32 > (1.0 - USUAL) * (own.len() - 1) as f32;
+    let usual = is_restless.then(|| percentile((1..own.len()).map(|frame| way(frame - 1, frame).norm()), USUAL));
+    let smallest = smallest.max(usual.flatten().unwrap_or(0.0));
+    let mut gaps = find(&Steps { way: &way, leaps: &|| leaps(smallest).collect(), frames: own.len(), smallest, rate });
     sort_by_rank(&mut gaps, |gap| gap.start);
     let mut gaps = bridged(gaps, 0);
     gaps.retain(|gap| gap.len() < own.len());
@@ -155,7 +161,7 @@ fn mended<T: Sample>(
 struct Steps<'a> {
     /// The change from one frame to another.
     way: &'a dyn Fn(usize, usize) -> Vec3,
-    /// Finds the leaps. That is the only pass over all frames of a clean take.
+    /// Finds the leaps.
     leaps: &'a dyn Fn() -> Vec<usize>,
     frames: usize,
     /// The size of the smallest leap.
@@ -197,7 +203,7 @@ impl Steps<'_> {
                 if 2 * leap < self.frames { (0..leap, leap + 1) } else { (leap..self.frames, leap - 1) };
             let is_cut = self.is_snap(leap, LONE_SNAP) || self.size(leap) > IMPOSSIBLE && self.is_calm(leap, kept);
             let cut_off = Some(cut_off).filter(|frames| is_cut && frames.len() <= longest);
-            let lasting = (turns_limb && self.size(leap) > IMPOSSIBLE).then(|| leap - 1..leap + 1);
+            let lasting = (turns_limb && self.is_snap(leap, IMPOSSIBLE)).then(|| leap - 1..leap + 1);
             glitches.extend(detour.or(cut_off).or(lasting).map(|frames| self.with_smear(frames)));
         }
         glitches

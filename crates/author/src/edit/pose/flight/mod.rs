@@ -10,6 +10,7 @@ use retarget_core::data::user_constraint::UserConstraintKind;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::signal::widened;
 use retarget_core::math::{Rigid, UP, Vec3, horizontal};
+use retarget_core::source::contact::Slope;
 use serde::Deserialize;
 
 use self::arc::{Jump, NEIGHBOURS};
@@ -18,8 +19,6 @@ use crate::draft::authoring::{check, ease};
 use crate::draft::{Context, Draft, Time, posing};
 use crate::edit::Apply;
 
-/// Gravity in the character's world, in m/s².
-const GRAVITY: f32 = 9.81;
 /// The push and the landing each take as long as the flight, within these bounds, in seconds.
 const PREPARATION: (f32, f32) = (0.7, 1.0);
 /// The deepest crouch, and how far the body leans out over its feet at most, in leg lengths.
@@ -66,12 +65,18 @@ impl Apply for Flight {
             return Err(Error::invalid("a flight needs a frame in the air").at("to").with_help(help));
         }
         let duration = (on - off) as f32 / rate;
-        let gravity = context.length(GRAVITY);
+        let gravity = context.gravity();
         let preparation = ease(self.ease.or(Some(duration.clamp(PREPARATION.0, PREPARATION.1))))?;
         let landing = context.vector(check("landing", self.landing.unwrap_or_default())?);
         let frames = widened(&span, draft.poses.frames_in(preparation).max(NEIGHBOURS) + NEIGHBOURS, draft.frames());
 
-        draft.solve(context);
+        // The solve raises or lowers a body until its feet are on the floor, and the arc must start and end there.
+        let lifts = draft
+            .solved_view(context, &span, |view| [off, on].map(|frame| body.masses().centre(view.poses.frame(frame))));
+        let lifts = [
+            lifts[0] - body.masses().centre(draft.poses.frame(off)),
+            lifts[1] - body.masses().centre(draft.poses.frame(on)),
+        ];
         let centres: Vec<Vec3> = frames.clone().map(|frame| body.masses().centre(draft.poses.frame(frame))).collect();
         bone_map.parts().for_each(|part| draft.contacts.lift(part, &(off + 1..on)));
         move_landing(draft, context, off..=on, landing)?;
@@ -117,14 +122,10 @@ impl Apply for Flight {
             &mut draft.poses,
         );
         let label = format!("the flight from {:.2} s", off as f32 / rate);
-        let place = |frame| span.contains(&frame).then(|| Rigid::shift(path[frame - frames.start]));
+        let lift = |frame: usize| lifts[0].lerp(&lifts[1], (frame - off) as f32 / (on - off) as f32);
+        let place = |frame| span.contains(&frame).then(|| Rigid::shift(path[frame - frames.start] + lift(frame)));
         draft.user_constraint(UserConstraintKind::Mass, (bone_map.hips, Vec3::zeros()), label, place);
-        draft.retouch(context, &frames, &before, None);
         Ok(())
-    }
-
-    fn solves(&self) -> bool {
-        true
     }
 }
 
@@ -133,6 +134,10 @@ fn move_landing(draft: &mut Draft, context: &Context, flight: RangeInclusive<usi
     let (off, on) = flight.into_inner();
     let in_take = landing / context.body.stride_scale();
     for contact in draft.contacts.supports.iter_mut().filter(|contact| contact.frames.start >= on) {
+        // What takes the floor's place is as level as the floor.
+        if contact.height == 0.0 {
+            contact.slope.get_or_insert(Slope { at: Vec3::zeros(), gradient: Vec3::zeros() });
+        }
         contact.height += in_take.y;
         if contact.height < 0.0 && landing.y < 0.0 {
             let help = "a flight can land on something, and come down from it again, but not go below the floor";

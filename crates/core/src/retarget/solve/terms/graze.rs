@@ -1,11 +1,11 @@
 //! Two patches of skin touch, at whichever of their points are nearest to each other.
 
-use super::support::Load;
-use crate::math::lanes::vectorised;
-use crate::math::patch::POINTS;
-use crate::math::{FORWARD, LEFT, UP, best_by};
-use crate::retarget::solve::row::{Bound, Row, Rows};
-use crate::retarget::solve::view::FrameView;
+use fearless_simd::prelude::*;
+
+use super::support::{PerPoint, SOFTNESS};
+use super::{AXES, Bound, Rows, View};
+use crate::math::lanes::Vectors;
+use crate::math::patch::{POINTS, Patch};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Graze {
@@ -13,27 +13,41 @@ pub(crate) struct Graze {
 }
 
 impl Graze {
-    pub(in crate::retarget::solve) fn rows(&self, view: &FrameView, rows: &mut Rows) {
-        let pose = view.poses.frame(view.frame);
-        let patches = self.patches.map(|patch| &view.shapes.patches[patch]);
-        let origin = pose[patches[0].bone()].translation;
-        let [ours, theirs] =
-            patches.map(|patch| [LEFT, UP, FORWARD].map(|axis| patch.heights(pose, view.frame, axis, origin).0));
-        let squared_gap =
-            |a: usize, b: usize| (0..3).map(|axis| (ours[axis][a] - theirs[axis][b]).powi(2)).sum::<f32>();
-        let mut nearest = [f32::MAX; POINTS];
-        for other in 0..POINTS {
-            nearest = std::array::from_fn(|own| nearest[own].min(squared_gap(own, other)));
+    #[inline(always)]
+    pub(in crate::retarget::solve) fn rows<S: Simd>(&self, view: &View<S>, rows: &mut Rows<S>) {
+        let [ours, theirs] = self.patches.map(|patch| &view.shapes.patches[patch]);
+        let (our_places, their_places) = (places(view, ours), places(view, theirs));
+        let mut loads = [PerPoint::all(ours, view.all(f32::MAX)), PerPoint::all(theirs, view.all(f32::MAX))];
+        let [our_gaps, their_gaps] = &mut loads;
+        for (our_gap, &our_place) in our_gaps.values_mut().iter_mut().zip(&our_places) {
+            for (their_gap, &their_place) in their_gaps.values_mut().iter_mut().zip(&their_places) {
+                let squared = (our_place - their_place).dot(our_place - their_place);
+                (*our_gap, *their_gap) = (our_gap.min(squared), their_gap.min(squared));
+            }
         }
-        let own = best_by(0..POINTS, |&own| -nearest[own]).unwrap_or(0);
-        let other = best_by(0..POINTS, |&other| -squared_gap(own, other)).unwrap_or(0);
-        let [a, b] = [(own, patches[0]), (other, patches[1])]
-            .map(|(point, patch)| vectorised!(simd => Load::on(point).support(simd, patch, pose, view.frame)));
-        for (axis, direction) in [LEFT, UP, FORWARD].into_iter().enumerate() {
-            rows.push(
-                Row::new(ours[axis][own] - theirs[axis][other], Bound::Zero),
-                a.pulls(direction).chain(b.pulls(-direction)),
-            );
+        for load in &mut loads {
+            for gap in load.values_mut() {
+                *gap = gap.sqrt();
+            }
+            load.bear(load.least(), SOFTNESS);
+        }
+        for axis in AXES {
+            let axis = view.axis(axis);
+            let gap = loads[0].pull(view, ours, axis, rows) - loads[1].pull(view, theirs, -axis, rows);
+            rows.push(gap.dot(axis), Bound::Zero, 1.0);
         }
     }
+}
+
+#[inline(always)]
+fn places<S: Simd>(view: &View<S>, patch: &Patch) -> [Vectors<S>; POINTS] {
+    let mut places = [Vectors::zero(view.simd); POINTS];
+    for layer in &patch.layers {
+        let bone = view.bone(layer.bone);
+        for share in &layer.shares {
+            places[share.point] =
+                places[share.point] + bone.rotation.direction(share.weighted) + bone.translation * share.weight;
+        }
+    }
+    places
 }

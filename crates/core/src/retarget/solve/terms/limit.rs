@@ -1,11 +1,12 @@
 //! A joint stays within its range: a hinge's bend, a ball joint's swing cone, or its twist.
 
-use crate::math::rotation::twist;
-use crate::math::{Quat, Rigid, Vec3, atan2, product, turned, unit};
-use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
-use crate::retarget::solve::view::FrameView;
+use fearless_simd::prelude::*;
 
-/// A bound is inactive while the joint is farther from it than this, in radians.
+use super::{Bound, Pull, Rows, View};
+use crate::math::lanes::{Floats, Rotations, Vectors, atan2};
+use crate::math::{Quat, Vec3};
+
+/// A bound counts for nothing while the joint is farther from it than this, in radians.
 const NEAR: f32 = 0.1;
 
 /// A joint limit. It never fights the motion itself: where that is out of bounds, the joint only goes no farther out.
@@ -30,56 +31,59 @@ pub(crate) enum Angle {
 }
 
 impl Limit {
-    /// The limited angle, given the bone's rotation on its parent.
-    #[inline]
-    fn measure(&self, local: Quat) -> f32 {
-        match self.angle {
-            Angle::Bend { along, hinge } => {
-                let direction = turned(local, along);
-                // Measured from a right angle, so that the seam is as far as can be from the range.
-                atan2(-direction.dot(&along), direction.dot(&hinge.cross(&along))) + std::f32::consts::FRAC_PI_2
-            }
-            Angle::Swing { along, centre } => {
-                // What is left of the turn from the centre without its twist, which takes no vector to be rotated.
-                let turn = product(centre.inverse(), local);
-                let axial = turn.imag().dot(&along);
-                let imaginary = turn.imag();
-                2.0 * atan2((imaginary - along * axial).norm(), (turn.w * turn.w + axial * axial).sqrt())
-            }
-            Angle::Twist { along, centre } => twist(product(centre.inverse(), local), along),
+    #[inline(always)]
+    pub(in crate::retarget::solve) fn rows<S: Simd>(&self, view: &View<S>, rows: &mut Rows<S>) {
+        let (parent, bone) = (view.bone(self.parent).rotation, view.bone(self.bone).rotation);
+        let [least, most] = self.bounds;
+        let angle = self.measure(view, parent.inverse() * bone);
+        if (angle.simd_gt(least + NEAR) & angle.simd_lt(most - NEAR)).all_true() {
+            return;
         }
+        let base = self.measure(view, view.motion.base_rotation(view.simd, view.block.index, self.bone));
+        let (above, below) = (angle - base.min(least), base.max(most) - angle);
+        let axis = self.gradient(view, parent, bone) * view.all(1.0).copysign(below - above);
+        rows.pull(Pull::about(self.bone, axis));
+        rows.pull(Pull::about(self.parent, -axis));
+        rows.push(above.min(below), Bound::NotNegative { near: NEAR }, 1.0);
+    }
+
+    /// The limited angle, given the bone's rotation on its parent.
+    #[inline(always)]
+    fn measure<S: Simd>(&self, view: &View<S>, local: Rotations<S>) -> Floats<S> {
+        let (sine, cosine, factor, start) = match self.angle {
+            Angle::Bend { along, hinge } => {
+                // Measured from a right angle, so that the seam is as far as can be from the range.
+                let direction = local.direction(along);
+                (
+                    direction.dot(view.axis(-along)),
+                    direction.dot(view.axis(hinge.cross(&along))),
+                    1.0,
+                    std::f32::consts::FRAC_PI_2,
+                )
+            }
+            Angle::Swing { along, centre } | Angle::Twist { along, centre } => {
+                let Rotations { imaginary, real } = (Rotations::splat(view.simd, centre.inverse()) * local).shortest();
+                let axial = imaginary.dot(view.axis(along));
+                if matches!(self.angle, Angle::Twist { .. }) {
+                    (axial, real, 2.0, 0.0)
+                } else {
+                    ((imaginary - view.axis(along) * axial).norm(), real.mul_add(real, axial * axial).sqrt(), 2.0, 0.0)
+                }
+            }
+        };
+        atan2(sine, cosine).mul_add(factor, start)
     }
 
     /// The world axis about which turning the bone increases the angle, times the rate.
-    fn gradient(&self, pose: &[Rigid]) -> Vec3 {
-        let (parent, bone) = (pose[self.parent].rotation, pose[self.bone].rotation);
+    #[inline(always)]
+    fn gradient<S: Simd>(&self, view: &View<S>, parent: Rotations<S>, bone: Rotations<S>) -> Vectors<S> {
         match self.angle {
-            Angle::Bend { hinge, .. } => parent * hinge,
-            Angle::Swing { along, centre } => unit((parent * centre * along).cross(&(bone * along))),
+            Angle::Bend { hinge, .. } => parent.direction(hinge),
+            Angle::Swing { along, centre } => parent.direction(centre * along).cross(bone.direction(along)).unit(),
             Angle::Twist { along, centre } => {
-                let from = parent * centre * along;
-                let to = bone * along;
-                (from + to) / (1.0 + from.dot(&to)).max(0.1)
+                let (from, to) = (parent.direction(centre * along), bone.direction(along));
+                (from + to) * (view.all(1.0) + from.dot(to)).max(0.1).recip()
             }
         }
-    }
-
-    pub(in crate::retarget::solve) fn rows(&self, view: &FrameView, rows: &mut Rows) {
-        let pose = view.poses.frame(view.frame);
-        let [mut least, mut most] = self.bounds;
-        let angle = self.measure(product(pose[self.parent].rotation.inverse(), pose[self.bone].rotation));
-        if !(least + NEAR..most - NEAR).contains(&angle) {
-            let original = self.measure(view.originals[self.bone]);
-            (least, most) = (least.min(original), most.max(original));
-        }
-        let (room, sign) = if angle - least < most - angle { (angle - least, 1.0) } else { (most - angle, -1.0) };
-        if room < NEAR {
-            let axis = self.gradient(pose) * sign;
-            rows.push(
-                Row::new(room, Bound::NotNegative),
-                [Pull::about(self.bone, axis), Pull::about(self.parent, -axis)],
-            );
-        }
-        rows.slack = room - NEAR;
     }
 }

@@ -1,13 +1,11 @@
 //! The centre of mass is at a place, or stays over a polygon.
 
-use super::at;
-use crate::math::mass::Masses;
-use crate::math::{FORWARD, LEFT, Rigid, UP, Vec3};
-use crate::retarget::solve::row::{Bound, Pull, Row, Rows};
-use crate::retarget::solve::view::FrameView;
+use fearless_simd::prelude::*;
 
-/// An edge is inactive while the centre is farther inside it than this, in metres.
-const NEAR: f32 = 0.03;
+use super::{AXES, Bound, CLEAR, NEAR, Pull, Rows, View};
+use crate::math::Vec3;
+use crate::math::lanes::{LANES, Vectors};
+use crate::math::mass::Masses;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Carry {
@@ -24,28 +22,45 @@ pub(crate) struct Balance {
 }
 
 impl Carry {
-    pub(in crate::retarget::solve) fn rows(&self, view: &FrameView, rows: &mut Rows) {
-        let pose = view.poses.frame(view.frame);
-        let gap = self.masses.centre(pose) - at(&self.positions, view.index);
-        for direction in [LEFT, UP, FORWARD] {
-            rows.push(Row::new(gap.dot(&direction), Bound::Zero), pulls(&self.masses, pose, direction));
+    #[inline(always)]
+    pub(in crate::retarget::solve) fn rows<S: Simd>(&self, view: &View<S>, rows: &mut Rows<S>) {
+        let gap = centre(&self.masses, view) - view.places(&self.positions);
+        for (axis, gap) in AXES.into_iter().zip(gap.coordinates()) {
+            pull(&self.masses, view, view.axis(axis), rows);
+            rows.push(gap, Bound::Zero, 1.0);
         }
     }
 }
 
 impl Balance {
-    pub(in crate::retarget::solve) fn rows(&self, view: &FrameView, rows: &mut Rows) {
-        let pose = view.poses.frame(view.frame);
-        let centre = self.masses.centre(pose);
-        for &(point, inwards) in &self.edges[view.index] {
-            let room = (centre - point).dot(&inwards);
-            if room < NEAR {
-                rows.push(Row::new(room, Bound::NotNegative), pulls(&self.masses, pose, inwards));
+    #[inline(always)]
+    pub(in crate::retarget::solve) fn rows<S: Simd>(&self, view: &View<S>, rows: &mut Rows<S>) {
+        let centre = centre(&self.masses, view);
+        for edge in 0..(0..LANES).map(|lane| view.item(&self.edges, lane).len()).max().unwrap_or(0) {
+            // A frame that has fewer edges gets a normal of zero, and so no weight.
+            let edge = |lane: usize| view.item(&self.edges, lane).get(edge).copied().unwrap_or_default();
+            let inwards = Vectors::from_fn(view.simd, |lane| edge(lane).1);
+            let room = (centre - (Vectors::from_fn(view.simd, |lane| edge(lane).0) - view.block.origin)).dot(inwards);
+            if room.simd_lt(NEAR).any_true() {
+                pull(&self.masses, view, inwards, rows);
+                rows.push(room, CLEAR, inwards.dot(inwards));
             }
         }
     }
 }
 
-fn pulls(masses: &Masses, pose: &[Rigid], direction: Vec3) -> impl Iterator<Item = Pull> {
-    masses.0.iter().map(move |mass| Pull::at(pose, mass.bone, mass.centre, direction * mass.share))
+#[inline(always)]
+fn centre<S: Simd>(masses: &Masses, view: &View<S>) -> Vectors<S> {
+    let mut centre = Vectors::zero(view.simd);
+    for mass in &masses.0 {
+        centre = centre + view.bone(mass.bone).point(mass.centre) * mass.share;
+    }
+    centre
+}
+
+#[inline(always)]
+fn pull<S: Simd>(masses: &Masses, view: &View<S>, direction: Vectors<S>, rows: &mut Rows<S>) {
+    for mass in &masses.0 {
+        rows.pull(Pull::at(mass.bone, view.bone(mass.bone).point(mass.centre), direction * mass.share));
+    }
 }

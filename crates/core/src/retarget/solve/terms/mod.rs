@@ -1,34 +1,28 @@
-//! The kinds of term, one a file. Each turns a frame into rows: errors, and how the bones change them.
+//! The kinds of term. Each turns a block of frames into rows: errors, and how the bones change them.
 
-mod aim;
 mod graze;
 mod ground;
 mod limit;
-mod locus;
-mod look;
 mod mass;
-mod meet;
 mod outside;
-mod place;
-mod stick;
+mod points;
 mod support;
-mod turn;
+mod turns;
 
-pub(crate) use aim::Aim;
 pub(crate) use graze::Graze;
-pub(crate) use ground::{Floor, Rest};
+pub(crate) use ground::{Between, Floor, Rest, Stick};
 pub(crate) use limit::{Angle, Limit};
-pub(crate) use locus::Locus;
-pub(crate) use look::Look;
 pub(crate) use mass::{Balance, Carry};
-pub(crate) use meet::Meet;
-pub(crate) use outside::Outside;
-pub(crate) use place::Place;
-pub(crate) use stick::Stick;
-pub(crate) use turn::Turn;
+pub(crate) use outside::{Obstacle, Outside};
+pub(crate) use points::{Locus, Meet, Place};
+pub(crate) use turns::{Aim, Look, Turn};
 
-/// The value for a frame, from a list with one for each frame of the constraint, or just one for all.
-#[inline]
-fn at<T: Copy>(values: &[T], index: usize) -> T {
-    values[index.min(values.len() - 1)]
-}
+use super::row::{Bound, Pull, Rows};
+use super::view::View;
+use crate::math::{FORWARD, LEFT, UP, Vec3};
+
+const AXES: [Vec3; 3] = [LEFT, UP, FORWARD];
+
+/// A bound counts for nothing while it is farther off than this, in metres.
+const NEAR: f32 = 0.03;
+const CLEAR: Bound = Bound::NotNegative { near: NEAR };

@@ -2,98 +2,128 @@
 
 use fearless_simd::prelude::*;
 
-use crate::math::lanes::vectorised;
-use crate::math::patch::{POINTS, Patch, PerPoint};
-use crate::math::{Rigid, Vec3, turned};
-use crate::retarget::solve::row::Pull;
+use super::{Pull, Rows, View};
+use crate::math::lanes::{Floats, Rigids, Vectors};
+use crate::math::patch::{Layer, POINTS, Patch};
 
 /// Points within this of the lowest share the load, in metres, so the place moves smoothly as a sole rolls.
-const SOFTNESS: f32 = 0.007;
-/// Skin is seldom weighted to more bones than this; the lightest of any more are taken to hold still.
-const MOST_LAYERS: usize = 5;
+pub(super) const SOFTNESS: f32 = 0.007;
 
-/// How much each point of a patch bears. The shares sum to one.
-pub(super) struct Load(PerPoint);
-
-impl Load {
-    /// The load on points at these heights, of which `lowest` is the least.
-    #[inline(always)]
-    pub fn new<S: Simd>(simd: S, heights: &PerPoint, lowest: f32) -> Self {
-        let mut shares = heights.load(simd);
-        for share in &mut shares {
-            let nearness = (*share - lowest).mul_add(-1.0 / SOFTNESS, 1.0).max(0.0);
-            *share = nearness * nearness * nearness;
-        }
-        let mut total = shares[0];
-        for &share in &shares[1..] {
-            total += share;
-        }
-        let scale = 1.0 / total.reduce_sum();
-        for share in &mut shares {
-            *share *= scale;
-        }
-        Self(PerPoint::from_vectors(shares))
-    }
-
-    /// All of the load on one point.
-    pub fn on(point: usize) -> Self {
-        Self(PerPoint(std::array::from_fn::<_, POINTS, _>(|other| f32::from(other == point))))
-    }
-
-    /// The bearing place, as a point of the skin in this frame.
-    #[inline(always)]
-    pub fn support<S: Simd>(&self, simd: S, patch: &Patch, pose: &[Rigid], frame: usize) -> Support {
-        let mut support = Support {
-            arms: [(0, Vec3::zeros(), 0.0); MOST_LAYERS],
-            count: 0,
-            origin: pose[0].translation,
-            offset: Vec3::zeros(),
-        };
-        for layer in &patch.layers {
-            let [x, y, z, weights] = &layer.at(frame).0;
-            let weight = self.0.dot(simd, weights);
-            if weight > 0.0 {
-                let weighted = Vec3::new(self.0.dot(simd, x), self.0.dot(simd, y), self.0.dot(simd, z));
-                let bone = &pose[layer.bone];
-                let arm = turned(bone.rotation, weighted) + (bone.translation - support.origin) * weight;
-                support.offset += arm;
-                if let Some(slot) = support.arms.get_mut(support.count) {
-                    *slot = (layer.bone, arm, weight);
-                    support.count += 1;
-                }
-            }
-        }
-        support
-    }
-
-    /// How widely the load is spread along a direction in the world, as a variance.
-    pub fn spread(&self, patch: &Patch, pose: &[Rigid], frame: usize, direction: Vec3) -> f32 {
-        let places = patch.heights(pose, frame, direction, pose[patch.bone()].translation);
-        let weighted = places.combined(&self.0, |place, share| place * share);
-        vectorised!(simd => weighted.dot(simd, &places) - self.0.dot(simd, &places).powi(2)).max(0.0)
-    }
-}
-
-/// A point of the skin: for each bone that moves it, its weighted arm from the root in the world, and its weight.
-pub(super) struct Support {
-    arms: [(usize, Vec3, f32); MOST_LAYERS],
+/// A number for each point of a patch.
+pub(super) struct PerPoint<S: Simd> {
+    values: [Floats<S>; POINTS],
     count: usize,
-    /// The point is `origin + offset`. The two are kept apart because a path may be kilometres long, and a slip
-    /// microns.
-    pub origin: Vec3,
-    pub offset: Vec3,
 }
 
-impl Support {
-    /// The gradient of the point's distance along a direction.
+/// What one layer adds to a place on the skin: a point in its bone's frame times a weight, and that weight.
+#[derive(Clone, Copy)]
+pub(super) struct Part<S: Simd> {
+    pub weighted: Vectors<S>,
+    pub weight: Floats<S>,
+}
+
+impl<S: Simd> PerPoint<S> {
     #[inline(always)]
-    pub fn pulls(&self, direction: Vec3) -> impl Iterator<Item = Pull> {
-        let pull = move |&(bone, arm, weight): &(usize, Vec3, f32)| Pull {
-            bone,
-            earlier: false,
-            force: direction * weight,
-            torque: arm.cross(&direction),
-        };
-        self.arms[..self.count].iter().map(pull)
+    pub fn all(patch: &Patch, value: Floats<S>) -> Self {
+        Self { values: [value; POINTS], count: patch.points }
+    }
+
+    /// How far each point lies along a direction, from the origin.
+    #[inline(always)]
+    pub fn heights(view: &View<S>, patch: &Patch, up: Vectors<S>) -> Self {
+        let mut heights = Self::all(patch, view.all(0.0));
+        for layer in &patch.layers {
+            heights.add_heights(layer, view.bone(layer.bone), up);
+        }
+        heights
+    }
+
+    /// Adds one layer's part of the [`heights`](Self::heights).
+    #[inline(always)]
+    pub fn add_heights(&mut self, layer: &Layer, bone: Rigids<S>, up: Vectors<S>) {
+        let (local, height) = (bone.rotation.inverse().turn(up), bone.translation.dot(up));
+        for share in &layer.shares {
+            let [x, y, z] = share.weighted.data.0[0];
+            let sum = &mut self.values[share.point];
+            *sum = local.z.mul_add(z, local.y.mul_add(y, local.x.mul_add(x, height.mul_add(share.weight, *sum))));
+        }
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> &[Floats<S>] {
+        &self.values[..self.count]
+    }
+
+    #[inline(always)]
+    pub fn values_mut(&mut self) -> &mut [Floats<S>] {
+        &mut self.values[..self.count]
+    }
+
+    #[inline(always)]
+    pub fn least(&self) -> Floats<S> {
+        let mut least = self.values[0];
+        for &value in self.values() {
+            least = least.min(value);
+        }
+        least
+    }
+
+    /// Turns heights, of which `lowest` is the least, into the share of the load that each point bears. A point
+    /// that is higher by the `softness` bears none.
+    #[inline(always)]
+    pub fn bear(&mut self, lowest: Floats<S>, softness: f32) {
+        let mut total = Floats::splat(lowest.simd, 0.0);
+        for value in self.values_mut() {
+            let nearness = (*value - lowest).mul_add(-1.0 / softness, 1.0).max(0.0);
+            *value = nearness * nearness * nearness;
+            total += *value;
+        }
+        let scale = total.recip();
+        for value in self.values_mut() {
+            *value *= scale;
+        }
+    }
+
+    /// One layer's part of the place that bears these shares of the load.
+    #[inline(always)]
+    pub fn part(&self, layer: &Layer) -> Part<S> {
+        let simd = self.values[0].simd;
+        let mut part = Part { weighted: Vectors::zero(simd), weight: Floats::splat(simd, 0.0) };
+        for share in &layer.shares {
+            let load = self.values[share.point];
+            part.weighted = Vectors::splat(simd, share.weighted).mul_add(load, part.weighted);
+            part.weight = load.mul_add(share.weight, part.weight);
+        }
+        part
+    }
+
+    /// Adds the gradient of the distance along a direction of the place that bears these shares of the load, and
+    /// returns that place.
+    #[inline(always)]
+    pub fn pull(&self, view: &View<S>, patch: &Patch, direction: Vectors<S>, rows: &mut Rows<S>) -> Vectors<S> {
+        let mut place = Vectors::zero(view.simd);
+        for layer in &patch.layers {
+            place = place + self.part(layer).pull(layer.bone, view.bone(layer.bone), false, direction, rows);
+        }
+        place
+    }
+}
+
+impl<S: Simd> Part<S> {
+    /// Adds the gradient of this part's distance along a direction, and returns the part as its bone has `placed` it.
+    #[inline(always)]
+    pub fn pull(
+        self,
+        bone: usize,
+        placed: Rigids<S>,
+        earlier: bool,
+        direction: Vectors<S>,
+        rows: &mut Rows<S>,
+    ) -> Vectors<S> {
+        let arm = placed.translation.mul_add(self.weight, placed.rotation.turn(self.weighted));
+        if self.weight.simd_gt(0.0).any_true() {
+            rows.pull(Pull { bone, earlier, force: direction * self.weight, torque: arm.cross(direction) });
+        }
+        arm
     }
 }
