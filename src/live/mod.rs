@@ -33,7 +33,7 @@ use retarget_core::error::{Error, Result};
 use retarget_core::source::motion::SourceMotion;
 
 use crate::Take;
-use crate::motion::placement_at_start;
+use crate::motion::grounded::placement_at_start;
 use crate::options::FRAME_RATES;
 pub use retarget_author::live::{Counts, Pose, Receiver};
 

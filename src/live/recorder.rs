@@ -13,7 +13,7 @@ use retarget_core::quality::{self, Report, Subject};
 
 use super::{Pose, Puppet};
 use crate::disk::write;
-use crate::motion::draft;
+use crate::motion::grounded::Grounded;
 use crate::{Align, Character, Take};
 
 /// The longest recording, in seconds. With the highest rate, it bounds the recorder's memory.
@@ -115,7 +115,7 @@ impl Recorder {
     pub fn measure(&self, take: &Take) -> Result<Report> {
         let Character { body, model, .. } = &self.character;
         retarget_core::retarget::transfer::check_pairing(&take.calibration.recognised.bone_map, &body.rig.bone_map)?;
-        let draft = draft(body, take, SHOWN_RATE, Align::Start)?;
+        let draft = Grounded::new(take, body, SHOWN_RATE, Align::Start)?.draft(&self.character, take);
         let shown = self.shown(take, &draft.poses)?;
         let [plain, shown] =
             [&draft.poses, &shown].map(|poses| model.animation("", self.character.baker().clip(poses)));

@@ -1,7 +1,7 @@
 //! One take through the whole pipeline.
 
 mod check;
-mod finish;
+pub(crate) mod grounded;
 mod measure;
 pub(crate) mod poses;
 
@@ -10,22 +10,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use retarget_author::draft::{Context, Draft, Solved};
-use retarget_core::anatomy::LimbKind;
 use retarget_core::data::clip::frames_for;
 use retarget_core::data::extra::Extra;
 use retarget_core::data::poses::WorldClip;
 use retarget_core::data::user_constraint::UserConstraint;
 use retarget_core::error::{Error, Result, Warning};
-use retarget_core::math::rotation::{about, heading};
-use retarget_core::math::{Rigid, UP, Vec3, horizontal};
+use retarget_core::math::{Vec3, horizontal};
 use retarget_core::retarget::constrain::Demands;
 use retarget_core::retarget::transfer;
-use retarget_core::source::contact::{self, Contact, Contacts};
-use retarget_core::source::motion::{Glitch, SourceMotion};
+use retarget_core::source::contact::{Contact, Contacts};
+use retarget_core::source::motion::SourceMotion;
 use retarget_core::target::TargetBody;
 use retarget_formats::files::{Inputs, Reader};
 use serde::{Deserialize, Serialize};
 
+use self::grounded::Grounded;
 use crate::bake::Baked;
 use crate::disk::ReadOptions;
 use crate::options::FRAME_RATES;
@@ -40,8 +39,6 @@ const STEP_FRAMES: f64 = 10.0;
 const RUNNING_PACE: f32 = 2.5;
 /// Under [`FrameRate::Auto`], finished animation keeps its own frame rate if that is in this range.
 const OWN_RATES: std::ops::RangeInclusive<f64> = 23.9..=RUNNING_RATE;
-/// A path shorter than this, in metres, has no clear direction to align by.
-const SHORTEST_TRAVEL: f32 = 0.3;
 
 /// A take that has been retargeted onto one character, ready to be saved, measured or previewed.
 #[derive(Debug, Clone)]
@@ -247,17 +244,18 @@ pub(crate) fn edited(
         return Err(Error::invalid(format!("{rate} is no usable frame rate")).with_help("choose one from 1 to 1000"));
     }
     transfer::check_pairing(&take.calibration.recognised.bone_map, &body.rig.bone_map)?;
-    let mut draft = finish::draft(character, take, rate, options.align)?;
-    let (pace, step_frames) = draft.contacts.gait(&draft.source);
+    let mut grounded = Grounded::new(take, body, rate, options.align)?;
+    let (pace, step_frames) = grounded.contacts.gait(&grounded.source);
     if options.frame_rate == FrameRate::Auto && pace > RUNNING_PACE {
         let doubled = (RUNNING_RATE / rate).floor();
         let factor = if doubled * f64::from(step_frames) < STEP_FRAMES { 2.0 * doubled } else { doubled };
         // A run that is too long for the higher rate keeps the usual one.
-        if factor > 1.0 && frames_for((draft.frames() - 1) as f64 * factor).is_ok() {
+        if factor > 1.0 && frames_for((grounded.source.poses.frames() - 1) as f64 * factor).is_ok() {
             rate *= factor;
-            draft = finish::draft(character, take, rate, options.align)?;
+            grounded = Grounded::new(take, body, rate, options.align)?;
         }
     }
+    let mut draft = grounded.draft(character, take);
     if options.edits.is_empty() {
         let Draft { source, contacts, poses, .. } = &mut draft;
         let plain = take.performer.as_ref().map(|_| poses.clone());
@@ -273,7 +271,7 @@ pub(crate) fn edited(
         let other = Take::read(path, &Map::read(maps, &reading)?, &reading)?;
         transfer::check_pairing(&other.calibration.recognised.bone_map, &body.rig.bone_map)
             .map_err(|error| error.in_file(path))?;
-        let mut draft = finish::draft(character, &other, rate, options.align)?;
+        let mut draft = Grounded::new(&other, body, rate, options.align)?.draft(character, &other);
         draft.warnings.extend_from_slice(other.warnings());
         Ok((draft, other.calibration.leg_length))
     };
@@ -292,45 +290,4 @@ pub(crate) fn edited(
     draft.solve(body, &character.ranges, options.contacts);
     retarget_author::simulate(&options.edits, &mut draft, &context)?;
     Ok((draft, unedited))
-}
-
-/// Transfers a take to a target body and finds its contacts, before any edit.
-pub(crate) fn draft(body: &TargetBody, take: &Take, rate: f64, align: Align) -> Result<Draft> {
-    let mut warnings = Vec::from_iter(Glitch::warning(&take.glitches, &take.raw, &take.calibration));
-    let mut source = SourceMotion::new(&take.raw, &take.calibration, rate, &mut warnings)
-        .map_err(|error| error.in_file(&take.path))?;
-    let placement = placement(&source, body, align);
-    source.poses.transform(placement);
-    let contacts = contact::ground(&mut source, &mut warnings);
-    let poses = transfer::transfer(&source, &contacts, body);
-    Ok(Draft::new(&take.name, source, contacts, poses, warnings))
-}
-
-/// The turn and shift that put a source motion where it belongs on the target body's stage.
-fn placement(source: &SourceMotion, body: &TargetBody, align: Align) -> Rigid {
-    let bone_map = &source.rig.bone_map;
-    let poses = &source.poses;
-    let hips = |frame| horizontal(bone_map.between_sockets(LimbKind::Leg, poses.frame(frame)));
-
-    let travel = hips(poses.frames() - 1) - hips(0);
-    let facing = match align {
-        Align::None => {
-            return Rigid::new(horizontal(body.stage.point(Vec3::zeros())) / body.stride_scale(), body.stage.turn);
-        }
-        Align::Travel if travel.norm() > SHORTEST_TRAVEL => travel,
-        Align::Start | Align::Travel => return placement_at_start(source),
-    };
-    to_origin(hips(0), facing)
-}
-
-/// The turn and shift that start a source motion at the origin, facing +Z, as [`Align::Start`] asks.
-pub(crate) fn placement_at_start(SourceMotion { rig, poses, .. }: &SourceMotion) -> Rigid {
-    let bone_map = &rig.bone_map;
-    let first = poses.frame(0);
-    to_origin(horizontal(bone_map.between_sockets(LimbKind::Leg, first)), bone_map.across(first).cross(&UP))
-}
-
-fn to_origin(place: Vec3, facing: Vec3) -> Rigid {
-    let turn = about(UP, -heading(facing));
-    Rigid::new(turn * -place, turn)
 }

@@ -6,7 +6,8 @@ use nalgebra::Vector4;
 
 use super::hull::{directions, extremes, face_normals};
 use super::lanes::{Floats, LANES, Lanes, Vectors, vectorised};
-use super::{Vec3, axes, centroid, unit};
+use super::patch::Patch;
+use super::{Rigid, Vec3, axes, centroid, unit};
 
 /// The hull is built from the outermost points in this many directions.
 const DIRECTIONS: usize = 72;
@@ -114,6 +115,19 @@ impl Solid {
         }
         let scale = normal.norm().max(1e-20).recip();
         Some((normal * scale, offset * scale))
+    }
+
+    /// How far a patch reaches behind the plane that [faces](Self::facing) its middle, in a pose; from zero.
+    pub fn depth(&self, patch: &Patch, pose: &[Rigid]) -> f32 {
+        let bone = pose[self.bone];
+        let centre = bone.inverse().point(patch.centre_in(pose));
+        let plane = vectorised!(simd => match self.facing(Vectors::splat(simd, centre), Vec3::zeros(), patch.radius) {
+            Some((normal, offset)) => Some((bone.rotation * normal.lane(0), offset[0])),
+            None => None,
+        });
+        plane.map_or(0.0, |(normal, offset)| {
+            (bone.translation.dot(&normal) + offset + patch.margin - patch.lowest(pose, normal)).max(0.0)
+        })
     }
 
     /// The [`distance`](Self::distance) of each of some points.

@@ -5,6 +5,7 @@
 //! soles of its rest pose at zero. A target body is worked out once, and shared by all clips.
 
 mod bind;
+mod clearance;
 mod creature;
 mod loose;
 mod mass;
@@ -17,6 +18,7 @@ mod surface;
 
 use std::sync::OnceLock;
 
+pub(crate) use clearance::Clearance;
 pub(crate) use loose::Loose;
 pub(crate) use riders::{Follower, Twist};
 pub use shell::Shell;

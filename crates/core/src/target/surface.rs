@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Stage;
 use super::skin::{Skin, Vertex};
+use super::{Clearance, Stage};
 use crate::anatomy::{Limb, LimbKind, Part, Rig, standard};
 use crate::data::model::Model;
 use crate::math::hull::{directions, extremes, farthest_first, greatest};
@@ -36,6 +36,7 @@ pub struct Surface {
     pub palm_of_limb: BTreeMap<usize, usize>,
     /// The solids of the trunk's bones, the thighs, the feet and the palms.
     pub solids: Vec<Solid>,
+    pub clearances: Vec<Clearance>,
 }
 
 impl Surface {
@@ -57,6 +58,7 @@ impl Surface {
             pieces: BTreeMap::new(),
             palm_of_limb: BTreeMap::new(),
             solids: Vec::new(),
+            clearances: Vec::new(),
         };
         let mut add = |patch: Option<Patch>| {
             surface.patches.push(patch?);
@@ -106,6 +108,7 @@ impl Surface {
         surface.of_part.extend(back.map(|&patch| (Part::Back, patch)));
         surface.of_part.extend(bone_map.head.and_then(|head| Some((Part::Head, *surface.of_bone.get(&head)?))));
         surface.solids = solids(rig, skin, &flesh);
+        surface.clearances = surface.find_clearances(rig);
         surface
     }
 

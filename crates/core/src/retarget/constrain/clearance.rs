@@ -1,12 +1,13 @@
 //! Hands and forearms stay out of the trunk, the head and the thighs, and feet out of each other.
 
+use std::ops::Range;
+
 use super::{Inputs, freedoms, strength};
-use crate::anatomy::{LimbKind, Part};
-use crate::data::poses::WorldClip;
+use crate::anatomy::{Part, Side};
 use crate::math::Vec3;
-use crate::retarget::solve::{Constraint, Groups, Obstacle, Outside, Solver, Term};
+use crate::retarget::solve::{Constraint, Obstacle, Outside, Solver, Term};
 use crate::source::contact::Overlaps;
-use crate::target::TargetBody;
+use crate::target::{Clearance, TargetBody};
 
 /// How far a part may always press into what it meets, in metres.
 const HAND_OVERLAP: f32 = 0.002;
@@ -21,84 +22,43 @@ const GIVE: (f32, f32) = (0.02, 0.25);
 const SIDEWAYS: Vec3 = Vec3::new(1.2, 0.0, 0.2);
 const FORWARDS: Vec3 = Vec3::new(0.2, 0.0, 0.4);
 
-/// Each part that must stay out of some solids, with those solids.
-pub(super) fn pairs(body: &TargetBody) -> Vec<(Part, Vec<usize>)> {
-    let bone_map = &body.rig.bone_map;
-    let legs = || bone_map.limbs_of(LimbKind::Leg);
-    let solids = |bones: &mut dyn Iterator<Item = usize>| bones.filter_map(|bone| body.surface.solid(bone)).collect();
-    let of = |&part: &Part| match part {
-        Part::End(limb) if bone_map.is_foot(part) => (
-            part,
-            solids(&mut legs().filter(|other| other.upper != bone_map.limbs[limb].upper).filter_map(|other| other.end)),
-        ),
-        _ => (part, solids(&mut bone_map.trunk().chain(legs().map(|leg| leg.upper)))),
-    };
-    body.surface.pieces.keys().map(of).collect()
-}
-
-/// How deep each of the [`pairs`] goes into each of its solids in some poses, at most.
-pub(super) fn depths(body: &TargetBody, poses: &WorldClip) -> Vec<Vec<f32>> {
-    let pairs = pairs(body);
-    let linkage = freedoms::linkage(body);
-    let mut solver = Solver::new(&linkage, super::shapes(body), poses, Vec::new());
-    let mut add = |(part, solids): &(Part, Vec<usize>)| {
-        solver.add(solids.iter().map(|&solid| {
-            let obstacles = vec![Obstacle { solid, overlap: 0.0, escape: Vec3::zeros() }];
-            let outside = Outside { patches: body.surface.pieces[part].clone(), obstacles, give: vec![0.0] };
-            Constraint::new(outside, 0..poses.frames(), strength::OUTSIDE, Groups::NONE)
-        }))
-    };
-    let indices: Vec<_> = pairs.iter().map(&mut add).collect();
-    solver.measure(|_, _| true);
-    indices
-        .into_iter()
-        .map(|indices| {
-            indices.map(|index| solver.worst(index, &(0..poses.frames())).map_or(0.0, |miss| miss.size)).collect()
-        })
-        .collect()
-}
-
+/// Whatever overlap the character was modelled with is allowed, and so is what was animated.
 pub(super) fn add(&Inputs { body, contacts, poses }: &Inputs, constraints: &mut Vec<Constraint>) {
     let bone_map = &body.rig.bone_map;
-    // Whatever overlap the character was modelled with is allowed, and so is what was animated.
-    let modelled = depths(
-        body,
-        &WorldClip::from_fn(poses.rate, 1, body.rig.rest.len(), |_, pose| pose.copy_from_slice(&body.rig.rest)),
-    );
     let Overlaps { arms, legs } = contacts.overlaps.unwrap_or_default();
-    let linkage = freedoms::linkage(body);
-    let mut probe = Solver::new(&linkage, super::shapes(body), poses, Vec::new());
-    for ((part, solids), modelled) in pairs(body).into_iter().zip(modelled) {
+    for &Clearance { part, ref solids } in &body.surface.clearances {
         let (Part::End(limb) | Part::Middle(limb)) = part else { continue };
-        let side = bone_map.limbs[limb].side;
         let (overlap, strength) = match part {
             _ if bone_map.is_foot(part) => (FEET_OVERLAP.max(legs), strength::FEET_APART),
             Part::End(_) => (HAND_OVERLAP.max(arms), strength::OUTSIDE),
             _ => (arms, strength::FOREARM_OUTSIDE),
         };
-        let obstacle = |(solid, modelled): (usize, f32)| {
-            let is_own_thigh =
-                bone_map.limbs.iter().any(|leg| leg.side == side && leg.upper == body.surface.solids[solid].bone);
-            let escape = if is_own_thigh || bone_map.is_foot(part) { SIDEWAYS } else { FORWARDS };
-            Obstacle {
-                solid,
-                overlap: overlap.max(modelled),
-                escape: escape.component_mul(&Vec3::new(side.sign(), 1.0, 1.0)),
-            }
-        };
-        let obstacles = solids.into_iter().zip(modelled).map(obstacle).collect();
+        let obstacle =
+            |&(solid, modelled): &(usize, f32)| obstacle(body, bone_map.limbs[limb].side, solid, overlap.max(modelled));
+        let obstacles = solids.iter().map(obstacle).collect();
         let outside = Outside { patches: body.surface.pieces[&part].clone(), obstacles, give: vec![0.0] };
-        probe.add([Constraint::new(outside, 0..poses.frames(), strength, freedoms::of_part(bone_map, part))]);
+        constraints.push(Constraint::new(outside, 0..poses.frames(), strength, freedoms::of_part(bone_map, part)));
     }
-    probe.measure(|_, _| true);
-    for (index, mut constraint) in probe.constraints().iter().cloned().enumerate() {
-        if let Term::Outside(Outside { patches, give, .. }) = &mut constraint.term {
+}
+
+/// A solid as an obstacle to a limb on one side.
+fn obstacle(body: &TargetBody, side: Side, solid: usize, overlap: f32) -> Obstacle {
+    let bone = body.surface.solids[solid].bone;
+    let limbs = &body.rig.bone_map.limbs;
+    let is_beside = limbs.iter().any(|leg| leg.end == Some(bone) || leg.side == side && leg.upper == bone);
+    let escape = if is_beside { SIDEWAYS } else { FORWARDS };
+    Obstacle { solid, overlap, escape: escape.component_mul(&Vec3::new(side.sign(), 1.0, 1.0)) }
+}
+
+/// Lets flesh give way wherever the base motion is deep in it. The `indices` are of what [`add`] has made.
+pub(super) fn let_flesh_give(solver: &mut Solver, indices: Range<usize>, body: &TargetBody) {
+    solver.measure(|index, _| indices.contains(&index));
+    for index in indices {
+        let mut depths = vec![0.0; solver.constraints()[index].frames.end];
+        solver.misses(index).for_each(|(frame, depth)| depths[frame] = depth);
+        if let Term::Outside(Outside { patches, give, .. }) = solver.term_mut(index) {
             let radius = patches.first().map_or(0.0, |&patch| body.surface.patches[patch].margin);
-            *give = vec![0.0; poses.frames()];
-            for (frame, depth) in probe.misses(index) {
-                give[frame] = (depth - SLIGHT).clamp(0.0, GIVE.0 + GIVE.1 * radius);
-            }
+            *give = depths.iter().map(|depth| (depth - SLIGHT).clamp(0.0, GIVE.0 + GIVE.1 * radius)).collect();
         }
-        constraints.push(constraint);
     }
 }

@@ -1,16 +1,18 @@
 //! How far poses are from what the solve would ask of the hands and feet, without solving.
 
-use super::{clearance, touches};
+use super::touches;
 use crate::data::poses::WorldClip;
 use crate::source::contact::{Overlaps, Touch};
-use crate::target::TargetBody;
+use crate::target::{Clearance, TargetBody};
 
 /// How deep the limbs of a body go into it.
 pub(crate) fn overlaps(body: &TargetBody, poses: &WorldClip) -> Overlaps {
     let mut overlaps = Overlaps::default();
-    for ((part, _), depths) in clearance::pairs(body).into_iter().zip(clearance::depths(body, poses)) {
-        let deepest = if body.rig.bone_map.is_foot(part) { &mut overlaps.legs } else { &mut overlaps.arms };
-        *deepest = depths.into_iter().fold(*deepest, f32::max);
+    for Clearance { part, solids } in &body.surface.clearances {
+        let deepest = if body.rig.bone_map.is_foot(*part) { &mut overlaps.legs } else { &mut overlaps.arms };
+        let pieces = &body.surface.pieces[part];
+        let depths = poses.iter().flat_map(|pose| solids.iter().map(|solid| body.surface.depth(pieces, solid.0, pose)));
+        *deepest = depths.fold(*deepest, f32::max);
     }
     overlaps
 }

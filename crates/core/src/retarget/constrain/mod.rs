@@ -85,7 +85,7 @@ impl Demands<'_> {
     /// they would by themselves.
     fn solve_open(&self, poses: &mut WorldClip, shown: Range<usize>, joins: bool) -> Vec<Warning> {
         let body = self.body;
-        let mut constraints = Vec::new();
+        let [mut constraints, mut clearances] = [Vec::new(), Vec::new()];
         let no_contacts = Contacts::default();
         let contacts = self.contacts.unwrap_or(&no_contacts);
         if self.contacts.is_some() {
@@ -100,9 +100,10 @@ impl Demands<'_> {
             }
             soles::level(body, self.source, &soles::doubtful(body, self.source, contacts), poses);
             lift::onto_hands(body, contacts, poses);
-            for add in [supports::add, touches::add, clearance::add] {
-                add(&Inputs { body, contacts, poses }, &mut constraints);
-            }
+            let inputs = Inputs { body, contacts, poses };
+            supports::add(&inputs, &mut constraints);
+            touches::add(&inputs, &mut constraints);
+            clearance::add(&inputs, &mut clearances);
         }
         let inputs = Inputs { body, contacts, poses };
         limits::add(&inputs, self.ranges, &mut constraints);
@@ -111,7 +112,9 @@ impl Demands<'_> {
 
         let linkage = freedoms::linkage(body);
         let mut solver = Solver::new(&linkage, shapes(body), poses, freedoms::airborne(contacts, poses));
-        let held = solver.add(constraints);
+        let clearances = solver.add(clearances);
+        clearance::let_flesh_give(&mut solver, clearances, body);
+        let held = 0..solver.add(constraints).end;
         let carried = solver.settle(&carriers);
         let reached = passes::arms(&mut solver, held.clone(), &carriers, poses);
         let outcome = carried.and(reached).and(passes::whole_body(&mut solver, &user_terms, body, contacts, poses));

@@ -105,6 +105,10 @@ impl<'a> Solver<'a> {
         &self.constraints
     }
 
+    pub fn term_mut(&mut self, index: usize) -> &mut Term {
+        &mut self.constraints[index].term
+    }
+
     /// Lowers the cost by the groups that are `moving` in each frame, while all else holds still. If that does not
     /// converge, the error is the frame that is farthest from it.
     pub fn settle(&mut self, moving: &[Groups]) -> Result<(), usize> {
