@@ -1,15 +1,18 @@
-//! The transfer scales the hips' height by the legs, which is wrong while the body is on its hands. Left to the solver,
-//! so large a correction would cost less as a tilt of the whole body, and a cartwheel would topple.
+//! The transfer scales the hips' height by the legs, which is wrong while the body is on its hands, or stoops on arms
+//! that are long for its legs. Left to the solver, so large a correction would cost less as a tilt of the whole body: a
+//! cartwheel would topple, and an ape would pitch onto its head.
 
-use crate::anatomy::Part;
+use crate::anatomy::{Limb, LimbKind, Part};
 use crate::data::poses::WorldClip;
-use crate::math::UP;
 use crate::math::signal::{interpolated, smoothed};
+use crate::math::{Quat, Rigid, UP, Vec3, horizontal};
 use crate::source::contact::Contacts;
 use crate::target::TargetBody;
 
 /// The lift is eased over this long, in seconds.
 const EASE: f32 = 0.15;
+/// An elbow takes up this share of an arm's length, and the trunk rises for the rest.
+const FOLDING: f32 = 0.2;
 
 /// Raises or lowers the body, wherever only its hands or its head carry it, until it just rests on the floor.
 pub(super) fn onto_hands(body: &TargetBody, contacts: &Contacts, poses: &mut WorldClip) {
@@ -37,5 +40,28 @@ pub(super) fn onto_hands(body: &TargetBody, contacts: &Contacts, poses: &mut Wor
     let lifts = smoothed(&interpolated(&lifts), poses.frames_in(EASE));
     for (pose, lift) in poses.iter_mut().zip(lifts).filter(|(_, lift)| *lift != 0.0) {
         pose.iter_mut().for_each(|bone| bone.translation.y += lift);
+    }
+}
+
+/// Raises the trunk of a stooping body whose arms are too long for their elbows to keep them out of the floor.
+pub(super) fn over_long_arms(body: &TargetBody, contacts: &Contacts, poses: &mut WorldClip) {
+    let rig = &body.rig;
+    let bone_map = &rig.bone_map;
+    let lowest = |arm: &Limb| contacts.floor * body.stride_scale() - FOLDING * arm.length_in(&rig.rest);
+    let arms: Vec<(&Limb, f32)> = bone_map.limbs_of(LimbKind::Arm).map(|arm| (arm, lowest(arm))).collect();
+    let turn = |pose: &[Rigid]| {
+        let rise = arms.iter().map(|(arm, lowest)| lowest - arm.tip_in(pose).y).fold(0.0, f32::max);
+        if rise == 0.0 {
+            return Vec3::zeros();
+        }
+        let trunk = bone_map.trunk_axis(pose);
+        let pitch = |height: f32| (height / trunk.norm()).clamp(-1.0, 1.0).asin();
+        horizontal(trunk).cross(&UP) / trunk.norm() * (pitch(trunk.y + rise) - pitch(trunk.y))
+    };
+    let turns = smoothed(&poses.iter().map(turn).collect::<Vec<_>>(), poses.frames_in(2.0 * EASE));
+    for (pose, turn) in poses.iter_mut().zip(turns).filter(|(_, turn)| *turn != Vec3::zeros()) {
+        let turn = Quat::from_scaled_axis(turn);
+        rig.turn(pose, bone_map.hips, turn);
+        bone_map.limbs.iter().for_each(|limb| rig.turn(pose, limb.upper, turn.inverse()));
     }
 }

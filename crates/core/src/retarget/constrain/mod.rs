@@ -100,6 +100,7 @@ impl Demands<'_> {
             }
             soles::level(body, self.source, &soles::doubtful(body, self.source, contacts), poses);
             lift::onto_hands(body, contacts, poses);
+            lift::over_long_arms(body, contacts, poses);
             let inputs = Inputs { body, contacts, poses };
             supports::add(&inputs, &mut constraints);
             touches::add(&inputs, &mut constraints);
