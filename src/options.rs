@@ -25,10 +25,10 @@ macro_rules! option_table {
                 in_graphs: true,
             }
             /// Where the result starts, and which way it faces.
-            align: Align = Align::Start, Item::read, {
+            align: Align = Align::Auto, Item::read, {
                 key: "align",
-                flag: Flag::Value("start|travel|none"),
-                help: "Face the character's way at the start, travel that way, or stay as captured [default: start]",
+                flag: Flag::Value("auto|start|travel|none"),
+                help: "Face the character's way at the start, travel that way, or stay as captured [default: auto, which keeps a game clip's heading]",
                 in_graphs: false,
             }
             /// Whether to keep the contacts. Without, the result is a plain transfer of rotations, for comparison.
@@ -44,6 +44,34 @@ macro_rules! option_table {
                 flag: Flag::Value("hips|root|in-place"),
                 help: "What carries the body over the floor [default: hips]",
                 in_graphs: true,
+            }
+            /// Whether the root turns with the body. If not, the turn stays in the hips.
+            root_turn: bool = true, Item::read, {
+                key: "root-turn",
+                flag: Flag::Off("no-root-turn"),
+                help: "Leave the turn in the hips",
+                in_graphs: false,
+            }
+            /// Whether the root travels sideways with the body. If not, it only goes the way that it faces.
+            root_sideways: bool = true, Item::read, {
+                key: "root-sideways",
+                flag: Flag::Off("no-root-sideways"),
+                help: "Leave the sideways travel in the hips",
+                in_graphs: false,
+            }
+            /// Whether the root rises and sinks with the ground under the feet.
+            root_height: bool = false, Item::read, {
+                key: "root-height",
+                flag: Flag::On,
+                help: "Let the root rise with the ground, for stairs and climbs",
+                in_graphs: false,
+            }
+            /// Whether a take that ends as it began is a loop.
+            cycle: bool = true, Item::read, {
+                key: "cycle",
+                flag: Flag::Off("no-cycle"),
+                help: "Treat a take as no loop even if it ends as it began, as an attack does",
+                in_graphs: false,
             }
             /// How far leaving out keys may move the skin, in millimetres on a character 175 cm tall. Zero keeps every
             /// frame.
@@ -157,6 +185,9 @@ impl FrameRate {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Align {
+    /// Finished animation keeps its heading and its origin. A cycle starts where the character stands, with its root
+    /// facing the same way. Any other capture is aligned by its [`Start`](Self::Start).
+    Auto,
     /// The clip starts where the character stands, facing the same way.
     Start,
     /// The clip starts where the character stands, and travels the way that the character faces.

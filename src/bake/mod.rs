@@ -18,7 +18,7 @@ use retarget_core::keys::{self, Strict, Tolerances};
 use retarget_core::math::signal::runs;
 use retarget_core::math::{Quat, Trs, Vec3};
 use retarget_core::retarget::finished::held_joints;
-use retarget_core::retarget::transfer::{self, Links, Root, Travel};
+use retarget_core::retarget::transfer::{self, Links, Root, RootTakes, Travel};
 use retarget_core::source::contact::Contacts;
 use retarget_core::target::TargetBody;
 
@@ -58,7 +58,8 @@ pub(crate) struct Baked {
 }
 
 impl Layout {
-    pub fn new(model: &Model, body: &TargetBody) -> Self {
+    /// The `root` is searched for, unless a map names it.
+    pub fn new(model: &Model, body: &TargetBody, root: Option<usize>) -> Result<Self> {
         let skeleton = &model.skeleton;
         let mut keyed = transfer::keyed(body, skeleton, None);
         let above_hips: Vec<usize> = skeleton.lineage(body.rig.bones[0].joint).skip(1).collect();
@@ -66,7 +67,8 @@ impl Layout {
         let is_root =
             |joint: usize| above_hips.contains(&joint) && body.rig.bones.iter().all(|bone| bone.joint != joint);
         let driven: Vec<usize> = (0..keyed.len()).filter(|&joint| keyed[joint].rotation && !is_root(joint)).collect();
-        let root = Root::new(model, body, &driven);
+        let root =
+            root.map_or_else(|| Ok(Root::new(model, body, &driven)), |root| Root::named(root, model, &driven))?;
         if keyed.get(root.joint).is_some_and(|own| own.rotation) {
             let with_travel = transfer::keyed(body, skeleton, Some(root.joint));
             keyed.iter_mut().zip(with_travel).for_each(|(keyed, other)| keyed.translation |= other.translation);
@@ -77,7 +79,7 @@ impl Layout {
         if let Some(own) = keyed.get_mut(root.joint) {
             *own = Keyed { translation: true, rotation: true };
         }
-        Self { root, keyed, radii: keys::skin_radii(model, 1.0 / body.stage.scale) }
+        Ok(Self { root, keyed, radii: keys::skin_radii(model, 1.0 / body.stage.scale) })
     }
 }
 
@@ -106,7 +108,8 @@ impl Baker<'_> {
         }
         let Draft { name, poses, contacts, .. } = draft;
         let is_loop = draft.source.is_loop;
-        let travel = Travel::new(poses, body, is_loop);
+        let takes = RootTakes { turn: options.root_turn, sideways: options.root_sideways, height: options.root_height };
+        let travel = draft.traveller(body).travel(takes);
         let mut clip = if root_motion == RootMotion::Hips {
             self.clip(poses)
         } else {

@@ -98,7 +98,9 @@ impl Character {
         mut inputs: Inputs,
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
-        let given = map.target.resolve(&joint::of_model(&model), path)?;
+        map.hide(&mut model, path)?;
+        let joints = joint::of_model(&model);
+        let given = map.target.resolve(&joints, path)?;
         let body = match plan {
             Some(plan) => TargetBody::of_creature(&model, plan),
             None => reading::body_of(&mut model, &given),
@@ -107,7 +109,7 @@ impl Character {
         warnings.extend(doubts::about(&body.recognised, &given));
         warnings.extend(repairs::about(&model, &body).map_err(|error| error.in_file(path))?);
         inputs.extend(&map.inputs);
-        let layout = Layout::new(&model, &body);
+        let layout = map.with_root(&joints, path, |root| Layout::new(&model, &body, root))?;
         let naming = document.settle_names(&skeleton_nodes(&model, &layout))?;
         Ok(Self {
             document: document.into(),

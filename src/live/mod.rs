@@ -33,7 +33,7 @@ use retarget_core::error::{Error, Result};
 use retarget_core::source::motion::SourceMotion;
 
 use crate::Take;
-use crate::motion::grounded::placement_at_start;
+use crate::motion::placement;
 use crate::options::FRAME_RATES;
 pub use retarget_author::live::{Counts, Pose, Receiver};
 
@@ -45,7 +45,7 @@ pub fn replay(take: &Take) -> Result<impl ExactSizeIterator<Item = Pose> + Clone
     let rate = take.raw.clip.rate.clamp(*FRAME_RATES.start(), *FRAME_RATES.end());
     let mut source = SourceMotion::new(&take.raw, &take.calibration, rate, &mut Vec::new())
         .map_err(|error| error.in_file(&take.path))?;
-    source.poses.transform(placement_at_start(&source));
+    source.poses.transform(placement::at_start(&source));
     Ok(stream::poses_of(source))
 }
 

@@ -14,7 +14,7 @@ use retarget_core::quality::{self, Report, Subject};
 use super::{Pose, Puppet};
 use crate::disk::write;
 use crate::motion::grounded::Grounded;
-use crate::{Align, Character, Take};
+use crate::{Align, Character, Options, Take};
 
 /// The longest recording, in seconds. With the highest rate, it bounds the recorder's memory.
 const LONGEST_TAKE: f64 = 1800.0;
@@ -115,7 +115,8 @@ impl Recorder {
     pub fn measure(&self, take: &Take) -> Result<Report> {
         let Character { body, model, .. } = &self.character;
         retarget_core::retarget::transfer::check_pairing(&take.calibration.recognised.bone_map, &body.rig.bone_map)?;
-        let draft = Grounded::new(take, body, SHOWN_RATE, Align::Start)?.draft(&self.character, take);
+        let options = Options { align: Align::Start, ..Options::default() };
+        let draft = Grounded::new(take, &self.character, SHOWN_RATE, &options)?.draft();
         let shown = self.shown(take, &draft.poses)?;
         let [plain, shown] =
             [&draft.poses, &shown].map(|poses| model.animation("", self.character.baker().clip(poses)));

@@ -113,7 +113,7 @@ fn a_long_walk_stays_with_its_performer() {
     let hero = hero();
     let (take, poses) = sample("walk");
     let shown = perform(&hero, poses).1;
-    let plain = Grounded::new(&take, &hero.body, 30.0, Align::Start).unwrap().draft(&hero, &take).poses;
+    let plain = Grounded::new(&take, &hero, 30.0, &Default::default()).unwrap().draft().poses;
     let gap = |frame: usize| horizontal(shown[2 * frame][0].translation - plain.frame(frame)[0].translation).norm();
     let most = |frames: std::ops::Range<usize>| frames.map(gap).fold(0.0, f32::max);
     assert!(most(0..150) < 0.15 && most(115..150) < most(80..115) + 0.01, "{} {}", most(80..115), most(115..150));

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use retarget_core::anatomy::limits::Range;
 use retarget_core::anatomy::{Role, RoleOverrides};
+use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::Vec3;
 use retarget_core::wording::{nearest, quote};
@@ -44,6 +45,8 @@ const LIST_HELP: &str = "`retarget inspect FILE --write-map new.toml` lists ever
 /// [target]                # characters
 /// head = 12               # by index
 /// neck = false            # there is none
+/// root = "Armature"       # carries the travel
+/// hide = ["Shield"]       # a spare prop
 ///
 /// [limits.lowerLeg]       # both knees, in degrees
 /// bend = [0, 120]
@@ -57,6 +60,9 @@ pub struct Map {
     pub(crate) source_chains: Chains,
     pub(crate) target_chains: Chains,
     pub(crate) up: Option<Vec3>,
+    root: Option<Entry>,
+    /// The nodes whose meshes are left out of the solve and the previews.
+    hidden: Vec<Entry>,
     pub(crate) ranges: BTreeMap<Role, Range>,
     /// The files that the map was read from, which no output may replace.
     pub(crate) inputs: Inputs,
@@ -108,7 +114,34 @@ impl Map {
 
     /// Whether the map says anything about a character.
     pub(crate) fn has_target(&self) -> bool {
-        !self.target.0.is_empty() || !self.target_chains.is_empty() || !self.ranges.is_empty()
+        !self.target.0.is_empty()
+            || !self.target_chains.is_empty()
+            || !self.ranges.is_empty()
+            || self.root.is_some()
+            || !self.hidden.is_empty()
+    }
+
+    /// Hands `make` the joint that the map names as a character's root, if any. Its error is blamed on that line.
+    pub(crate) fn with_root<T>(
+        &self,
+        joints: &[Joint],
+        path: &Path,
+        make: impl FnOnce(Option<usize>) -> Result<T>,
+    ) -> Result<T> {
+        let Some(entry) = &self.root else { return make(None) };
+        make(entry.resolve(joints, path)?).map_err(|error| entry.blame(error))
+    }
+
+    /// Takes the meshes that are on a hidden node, or below one, out of a character's model.
+    pub(crate) fn hide(&self, model: &mut Model, path: &Path) -> Result<()> {
+        let joints = joint::of_model(model);
+        for entry in &self.hidden {
+            let hidden = entry.resolve(&joints, path)?;
+            let below = (0..joints.len()).filter(|&joint| model.skeleton.lineage(joint).any(|at| Some(at) == hidden));
+            let nodes: Vec<usize> = below.map(|joint| joints[joint].index).collect();
+            model.meshes.retain(|mesh| !nodes.contains(&mesh.node));
+        }
+        Ok(())
     }
 
     /// Both maps in one. Where they differ, `later` wins.
@@ -119,6 +152,8 @@ impl Map {
         self.source_chains.extend(later.source_chains);
         self.target_chains.extend(later.target_chains);
         self.up = later.up.or(self.up);
+        self.root = later.root.or(self.root);
+        self.hidden.extend(later.hidden);
         for (role, range) in later.ranges {
             let earlier = self.ranges.entry(role).or_default();
             *earlier = range.or(*earlier);

@@ -33,6 +33,8 @@ struct MapFile {
 #[serde(default)]
 struct SkeletonTable {
     up: Option<Item>,
+    root: Option<Item>,
+    hide: Vec<Item>,
     legs: Named<Vec<Item>>,
     chains: Named<Vec<Item>>,
     #[serde(rename = "$entries")]
@@ -42,7 +44,7 @@ struct SkeletonTable {
 pub(crate) fn map(text: &str, path: &Path) -> Result<Map> {
     toml::read(text, path, &FORMAT, |file: MapFile| {
         match file.strays.first() {
-            Some(stray) if stray.key == "up" || Role::named(&stray.key).is_some() => {
+            Some(stray) if ["up", "root", "hide"].contains(&&*stray.key) || Role::named(&stray.key).is_some() => {
                 let help = "put it under [source] for a take, or [target] for a character";
                 return Err(stray.error(format!("{} is outside any table", stray.key), help));
             }
@@ -52,11 +54,20 @@ pub(crate) fn map(text: &str, path: &Path) -> Result<Map> {
         if let Some(up) = &file.target.up {
             return Err(up.error("only a take has an up axis to choose", "put it under [source]"));
         }
+        if let Some(item) = file.source.root.as_ref().or(file.source.hide.first()) {
+            return Err(item.error(format!("{} is for a character", item.key), "put it under [target]"));
+        }
+        let node = |item: &Item| {
+            let help = "give a node's name in quotes, or its index";
+            joint_entry(item, path).ok_or_else(|| item.error(format!("the value of {} is not a node", item.key), help))
+        };
+        let root = file.target.root.as_ref().map(node).transpose()?;
+        let hidden = file.target.hide.iter().map(node).collect::<Result<_>>()?;
         let (source, source_chains) = skeleton(&file.source, true, path)?;
         let (target, target_chains) = skeleton(&file.target, false, path)?;
         let up = file.source.up.as_ref().map(axis).transpose()?;
         let ranges = limits::ranges(&file.limits)?;
-        Ok(Map { source, target, source_chains, target_chains, up, ranges, inputs: Default::default() })
+        Ok(Map { source, target, source_chains, target_chains, up, root, hidden, ranges, inputs: Default::default() })
     })
 }
 
@@ -73,7 +84,8 @@ fn skeleton(table: &SkeletonTable, is_take: bool, path: &Path) -> Result<(Roles,
     for item in &table.roles {
         let Some(role) = Role::named(&item.key) else {
             let names = Role::all().into_iter().map(|role| role.to_string());
-            let other_keys = is_take.then_some("up").into_iter().chain(["legs", "chains"]);
+            let other_keys =
+                if is_take { &["up"][..] } else { &["root", "hide"] }.iter().copied().chain(["legs", "chains"]);
             let keys: Vec<String> = names.chain(other_keys.map(str::to_owned)).collect();
             return Err(item.unknown("a role", &keys));
         };

@@ -43,6 +43,7 @@ fn keeps_poses(op: &Op) -> bool {
             | Op::Still(_)
             | Op::Mirror(_)
             | Op::Append(_)
+            | Op::Event(_)
     )
 }
 

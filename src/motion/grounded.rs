@@ -1,43 +1,54 @@
 //! A take on a character's stage, with its contacts: all that comes before the first edit.
 
+use std::f32::consts::FRAC_PI_4;
+
 use retarget_author::draft::Draft;
-use retarget_core::anatomy::LimbKind;
 use retarget_core::error::{Result, Warning};
-use retarget_core::math::rotation::{about, heading};
-use retarget_core::math::{Rigid, UP, Vec3, horizontal};
+use retarget_core::math::rotation::{about, heading, snapped};
+use retarget_core::math::{UP, Vec3};
+use retarget_core::retarget::constrain::End;
 use retarget_core::retarget::finished::Pairing;
 use retarget_core::retarget::transfer::transfer;
 use retarget_core::source::contact::{self, Contacts};
 use retarget_core::source::motion::{Glitch, SourceMotion};
-use retarget_core::target::TargetBody;
 
-use crate::{Align, Character, Take};
+use super::placement;
+use crate::{Align, Character, Options, Take};
 
-/// A path shorter than this, in metres, has no clear direction to align by.
-const SHORTEST_TRAVEL: f32 = 0.3;
+/// An animator's cycle in place that goes this nearly along an axis or a diagonal is meant to, in radians.
+const NEARLY_STRAIGHT: f32 = 0.1;
 
 /// A source motion on its floor.
-pub(crate) struct Grounded {
+pub(crate) struct Grounded<'a> {
     pub source: SourceMotion,
     pub contacts: Contacts,
+    take: &'a Take,
+    character: &'a Character,
+    align: Align,
     warnings: Vec<Warning>,
 }
 
-impl Grounded {
-    pub fn new(take: &Take, body: &TargetBody, rate: f64, align: Align) -> Result<Self> {
-        let mut warnings = Vec::from_iter(Glitch::warning(&take.glitches, &take.raw, &take.calibration));
-        let mut source = SourceMotion::new(&take.raw, &take.calibration, rate, &mut warnings)
+impl<'a> Grounded<'a> {
+    pub fn new(take: &'a Take, character: &'a Character, rate: f64, options: &Options) -> Result<Self> {
+        let (calibration, body, align) = (&take.calibration, &character.body, options.align);
+        let mut warnings = Vec::from_iter(Glitch::warning(&take.glitches, &take.raw, calibration));
+        let mut source = SourceMotion::with_cycle(&take.raw, calibration, rate, options.cycle, &mut warnings)
             .map_err(|error| error.in_file(&take.path))?;
-        let placement = placement(&source, body, align);
+        let placement = placement::of_take(&source, calibration, body, align);
         source.poses.transform(placement);
         let mut contacts = contact::ground(&mut source, &mut warnings);
+        let course = heading(placement.rotation.inverse() * contacts.belt);
+        let veer = snapped(course, FRAC_PI_4) - course;
+        if calibration.home.is_some() && veer.abs() < NEARLY_STRAIGHT {
+            contacts.belt = about(UP, veer) * contacts.belt;
+        }
         take.performer.iter().for_each(|performer| performer.review(&source, &mut contacts));
-        Ok(Self { source, contacts, warnings })
+        Ok(Self { source, contacts, take, character, align, warnings })
     }
 
-    /// Transfers the motion to a character, along with the extra joints and curves that its take and the character share.
-    pub fn draft(self, Character { model, body, layout, .. }: &Character, take: &Take) -> Draft {
-        let Self { source, contacts, warnings } = self;
+    /// Transfers the motion to the character, along with the extra joints and curves that it shares with the take.
+    pub fn draft(self) -> Draft {
+        let Self { source, contacts, take, character: Character { model, body, layout, .. }, align, warnings } = self;
         let poses = transfer(&source, &contacts, body);
         let mut draft = Draft::new(&take.name, source, contacts, poses, warnings);
         let performer = take.performer.as_deref();
@@ -45,35 +56,17 @@ impl Grounded {
         pairing.keep_limbs(&mut draft.poses);
         draft.extras = pairing.extras(&draft.poses, &layout.keyed);
         draft.curves = pairing.curves(&take.deformation);
+        draft.keeps_heading = placement::keeps_heading(&take.calibration, align);
+        if draft.source.is_loop || draft.contacts.belt != Vec3::zeros() {
+            placement::align_cycle(&mut draft, body, align);
+        }
+        if let Some(performer) = performer {
+            let end = |frame: usize| End {
+                pose: draft.poses.frame(frame).to_vec(),
+                contacts: performer.contacts_in(&draft.source, frame),
+            };
+            draft.ends = [0, draft.frames() - 1].map(end).into();
+        }
         draft
     }
-}
-
-/// The turn and shift that put a source motion where it belongs on the target body's stage.
-fn placement(source: &SourceMotion, body: &TargetBody, align: Align) -> Rigid {
-    let bone_map = &source.rig.bone_map;
-    let poses = &source.poses;
-    let hips = |frame| horizontal(bone_map.between_sockets(LimbKind::Leg, poses.frame(frame)));
-
-    let travel = hips(poses.frames() - 1) - hips(0);
-    let facing = match align {
-        Align::None => {
-            return Rigid::new(horizontal(body.stage.point(Vec3::zeros())) / body.stride_scale(), body.stage.turn);
-        }
-        Align::Travel if travel.norm() > SHORTEST_TRAVEL => travel,
-        Align::Start | Align::Travel => return placement_at_start(source),
-    };
-    to_origin(hips(0), facing)
-}
-
-/// The turn and shift that start a source motion at the origin, facing +Z, as [`Align::Start`] asks.
-pub(crate) fn placement_at_start(SourceMotion { rig, poses, .. }: &SourceMotion) -> Rigid {
-    let bone_map = &rig.bone_map;
-    let first = poses.frame(0);
-    to_origin(horizontal(bone_map.between_sockets(LimbKind::Leg, first)), bone_map.across(first).cross(&UP))
-}
-
-fn to_origin(place: Vec3, facing: Vec3) -> Rigid {
-    let turn = about(UP, -heading(facing));
-    Rigid::new(turn * -place, turn)
 }

@@ -3,6 +3,7 @@
 mod check;
 pub(crate) mod grounded;
 mod measure;
+pub(crate) mod placement;
 pub(crate) mod poses;
 
 use std::borrow::Cow;
@@ -107,7 +108,11 @@ impl Motion {
     fn new(character: &Character, take: &Take, options: &Options) -> Result<Self> {
         let reader = Arc::new(Reader::new(take.files.clone()));
         reader.include(&take.inputs);
-        let (draft, unedited) = edited(character, take, options, &reader)?;
+        let (mut draft, mut unedited) = edited(character, take, options, &reader)?;
+        if options.root_motion == RootMotion::Root {
+            let drafts = [&mut draft].into_iter().chain(unedited.as_deref_mut());
+            drafts.for_each(|draft| draft.ride(&character.body, Vec3::zeros()));
+        }
         let mut motion =
             Self { unedited, inputs: reader.take_inputs(), ..Self::of(character, draft, &take.path, options)? };
         for warning in check::warnings(character, &motion, take, options) {
@@ -244,7 +249,7 @@ pub(crate) fn edited(
         return Err(Error::invalid(format!("{rate} is no usable frame rate")).with_help("choose one from 1 to 1000"));
     }
     transfer::check_pairing(&take.calibration.recognised.bone_map, &body.rig.bone_map)?;
-    let mut grounded = Grounded::new(take, body, rate, options.align)?;
+    let mut grounded = Grounded::new(take, character, rate, options)?;
     let (pace, step_frames) = grounded.contacts.gait(&grounded.source);
     if options.frame_rate == FrameRate::Auto && pace > RUNNING_PACE {
         let doubled = (RUNNING_RATE / rate).floor();
@@ -252,15 +257,15 @@ pub(crate) fn edited(
         // A run that is too long for the higher rate keeps the usual one.
         if factor > 1.0 && frames_for((grounded.source.poses.frames() - 1) as f64 * factor).is_ok() {
             rate *= factor;
-            grounded = Grounded::new(take, body, rate, options.align)?;
+            grounded = Grounded::new(take, character, rate, options)?;
         }
     }
-    let mut draft = grounded.draft(character, take);
+    let mut draft = grounded.draft();
     if options.edits.is_empty() {
-        let Draft { source, contacts, poses, .. } = &mut draft;
+        let Draft { source, contacts, ends, poses, .. } = &mut draft;
         let plain = take.performer.as_ref().map(|_| poses.clone());
         let demands =
-            Demands { body, ranges: &character.ranges, source, contacts: Some(contacts), user_constraints: &[] };
+            Demands { body, ranges: &character.ranges, source, contacts: Some(contacts), user_constraints: &[], ends };
         let hold = || demands.solve(poses, 0..poses.frames());
         draft.solved = options.contacts.then(hold).map(|unmet| Solved { plain, unmet });
         return Ok((draft, None));
@@ -271,7 +276,7 @@ pub(crate) fn edited(
         let other = Take::read(path, &Map::read(maps, &reading)?, &reading)?;
         transfer::check_pairing(&other.calibration.recognised.bone_map, &body.rig.bone_map)
             .map_err(|error| error.in_file(path))?;
-        let mut draft = Grounded::new(&other, body, rate, options.align)?.draft(character, &other);
+        let mut draft = Grounded::new(&other, character, rate, options)?.draft();
         draft.warnings.extend_from_slice(other.warnings());
         Ok((draft, other.calibration.leg_length))
     };
@@ -279,6 +284,7 @@ pub(crate) fn edited(
     let context = Context {
         files: &**reader,
         open: &open,
+        align_cycle: &|draft| placement::align_cycle(draft, body, options.align),
         performer_leg: take.calibration.leg_length,
         origin,
         model,

@@ -1,5 +1,6 @@
 //! A character's file with motions in it.
 
+mod events;
 pub(crate) mod export;
 pub(crate) mod extras;
 

@@ -121,7 +121,8 @@ impl Take {
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
         let given = map.source.resolve(&joints, path)?;
-        let StoredTake { mut raw, mut deformation, performer, name } = stored;
+        let StoredTake { mut raw, mut deformation, performer, is_bound, name } = stored;
+        let (performer, unbound) = if is_bound { (performer, None) } else { (None, performer) };
         let has_whole_skin = plan.is_none() && skin::covers_body(&raw, performer.as_ref(), &given);
         if plan.is_none() && !has_whole_skin {
             skin::reveal_bones(&mut raw);
@@ -145,6 +146,9 @@ impl Take {
 
         calibration.is_authored = is_authored;
         let performer = own.and_then(|(model, body)| Performer::new(&model, body, &raw, &mut calibration));
+        if let Some(model) = unbound.filter(|_| plan.is_none() && added == 0) {
+            finished::calibrate_if_placed(model, &raw, &given, &mut calibration);
+        }
         calibration.name_by_roles(&raw.skeleton, &mut warnings);
         warnings.extend(map.up.is_none().then(|| calibration.level(&mut raw)).flatten());
         warnings.extend(calibration.mend_splices(&mut raw));

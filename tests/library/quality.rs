@@ -9,7 +9,7 @@ use retarget_core::error::Warning;
 use retarget_core::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3};
 use retarget_core::quality::*;
 use retarget_core::source::contact::{Contact, Contacts, Place, Region, Touch};
-use retarget_core::source::motion::SourceMotion;
+use retarget_core::source::motion::{FloorLevel, SourceMotion};
 use retarget_core::target::TargetBody;
 use retarget_formats::gltf::Document;
 
@@ -43,8 +43,8 @@ impl Fixture {
             has_feet: true,
             fingers: Default::default(),
             is_loop: false,
-            has_reference: false,
-            has_floor: true,
+            joins: false,
+            floor: FloorLevel::Zero,
         };
         Self { model, body, source, contacts: Contacts { supports, ..Contacts::default() } }
     }

@@ -23,9 +23,10 @@ use crate::{bvh, gaps, sampling};
 pub struct StoredTake {
     pub raw: RawTake,
     pub deformation: Deformation,
-    /// The character that the animation moves, from glTF or from FBX with a skin or a bind pose.
-    /// It has the take's joints.
+    /// The character that the animation moves, from glTF or FBX. It has the take's joints.
     pub performer: Option<Model>,
+    /// Whether the performer's rest is surely meant as one. In FBX without a skin or a bind pose it may be any frame.
+    pub is_bound: bool,
     /// The name of the animation, if the file has several.
     pub name: Option<String>,
 }
@@ -71,7 +72,7 @@ impl TakeList {
 impl StoredTake {
     /// A take that is only a skeleton and its motion.
     pub fn bare(raw: RawTake) -> Self {
-        Self { raw, deformation: Deformation::default(), performer: None, name: None }
+        Self { raw, deformation: Deformation::default(), performer: None, is_bound: false, name: None }
     }
 
     pub fn read(path: &Path, animation: Option<&str>, files: &dyn Files, warnings: &mut Vec<Warning>) -> Result<Self> {
@@ -98,8 +99,9 @@ impl StoredTake {
             Format::Fbx => {
                 let scene = fbx::Scene::parse(&bytes)?;
                 let (index, name) = choose(scene.animation_names(), animation)?;
-                let (raw, deformation, performer) = scene.take(index)?;
-                Self { raw, deformation, performer, name }.without_gaps(warnings)
+                let (raw, deformation, model) = scene.take(index)?;
+                let is_bound = !model.meshes.is_empty() || scene.has_bind_pose();
+                Self { raw, deformation, performer: Some(model), is_bound, name }.without_gaps(warnings)
             }
             #[cfg(not(feature = "fbx"))]
             Format::Fbx => Err(crate::not_built("fbx")),
@@ -117,7 +119,7 @@ impl StoredTake {
         let morph_keys = document.morph_keys(indices[index], &model)?;
         let (raw, deformation) = sampling::keys(&model, &document.animation(indices[index], &model)?, &morph_keys)
             .map_err(|error| error.at(format!("/animations/{}", indices[index])))?;
-        Self { raw, deformation, performer: Some(model), name }.without_gaps(warnings)
+        Self { raw, deformation, performer: Some(model), is_bound: true, name }.without_gaps(warnings)
     }
 
     fn without_gaps(mut self, warnings: &mut Vec<Warning>) -> Result<Self> {

@@ -25,6 +25,8 @@ pub struct Context<'a> {
     /// Where the files that an op names are read from.
     pub files: &'a dyn Files,
     pub open: &'a Opener<'a>,
+    /// Aligns a cycle that has been cut from the clip, as the options ask.
+    pub align_cycle: &'a dyn Fn(&mut Draft),
     /// The length of the performer's legs, in the take's units.
     pub performer_leg: f32,
     /// Where the origin of the capture is on the stage, if the take kept it; else zero.

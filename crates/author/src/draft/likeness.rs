@@ -1,9 +1,11 @@
 //! How alike two frames are, for finding where a clip can be joined to itself or to another.
 
-use retarget_core::data::poses::velocities;
-use retarget_core::math::rotation::about;
+use retarget_core::anatomy::{BoneMap, LimbKind};
+use retarget_core::data::poses::{WorldClip, velocities};
+use retarget_core::math::rotation::{about, heading};
 use retarget_core::math::signal::widened;
-use retarget_core::math::{UP, Vec3};
+use retarget_core::math::{UP, Vec3, horizontal};
+use retarget_core::source::contact::Contacts;
 use retarget_core::target::TargetBody;
 
 use super::Draft;
@@ -20,18 +22,20 @@ pub struct Features(Vec<Vec<f32>>);
 
 impl Features {
     pub fn of(draft: &Draft, body: &TargetBody) -> Self {
-        let bone_map = &body.rig.bone_map;
-        let poses = &draft.poses;
-        let paths = paths(draft, body);
+        Self::new(&body.rig.bone_map, &draft.poses, &draft.contacts)
+    }
+
+    pub fn new(bone_map: &BoneMap, poses: &WorldClip, contacts: &Contacts) -> Self {
+        let paths = paths(bone_map, poses);
         let speeds: Vec<Vec<Vec3>> = paths.iter().map(|path| velocities(path, poses.rate)).collect();
         let mut down = vec![vec![0.0; bone_map.parts().count()]; poses.frames()];
-        for contact in &draft.contacts.supports {
+        for contact in &contacts.supports {
             let slot = bone_map.parts().position(|part| part == contact.part).unwrap_or(0);
             down[contact.frames.clone()].iter_mut().for_each(|parts| parts[slot] = OTHER_CONTACT);
         }
         let features = |(frame, mut features): (usize, Vec<f32>)| {
-            let turn = about(UP, -draft.heading(body, frame..frame + 1));
-            let origin = draft.place(body, frame);
+            let turn = about(UP, -heading(bone_map.across(poses.frame(frame)).cross(&UP)));
+            let origin = horizontal(bone_map.between_sockets(LimbKind::Leg, poses.frame(frame)));
             for (path, speeds) in paths.iter().zip(&speeds) {
                 features.extend((turn * (path[frame] - origin)).iter().chain(&(turn * speeds[frame] * LOOKAHEAD)));
             }
@@ -47,14 +51,14 @@ impl Features {
 }
 
 /// How near each frame is to a joint's hardest jolt in the time around it, from 0 to 1. The clip's ends count as 1.
-pub(crate) fn jolts(draft: &Draft, body: &TargetBody) -> Vec<f32> {
-    let mut jolts = vec![1.0f32; draft.frames()];
+pub(crate) fn jolts(bone_map: &BoneMap, poses: &WorldClip) -> Vec<f32> {
+    let mut jolts = vec![1.0f32; poses.frames()];
     let inner = jolts.len().saturating_sub(2);
     jolts.iter_mut().skip(1).take(inner).for_each(|jolt| *jolt = 0.0);
-    for path in paths(draft, body) {
+    for path in paths(bone_map, poses) {
         let bends: Vec<f32> = path.windows(3).map(|three| (three[0] + three[2] - three[1] * 2.0).norm()).collect();
         for (index, bend) in bends.iter().enumerate() {
-            let around = &bends[widened(&(index..index + 1), draft.poses.frames_in(AROUND), inner)];
+            let around = &bends[widened(&(index..index + 1), poses.frames_in(AROUND), inner)];
             jolts[index + 1] = jolts[index + 1].max(bend / around.iter().copied().fold(f32::MIN_POSITIVE, f32::max));
         }
     }
@@ -62,9 +66,7 @@ pub(crate) fn jolts(draft: &Draft, body: &TargetBody) -> Vec<f32> {
 }
 
 /// The paths of the hips, the head, and the middle and the tip of each limb.
-fn paths(draft: &Draft, body: &TargetBody) -> Vec<Vec<Vec3>> {
-    let bone_map = &body.rig.bone_map;
-    let poses = &draft.poses;
+fn paths(bone_map: &BoneMap, poses: &WorldClip) -> Vec<Vec<Vec3>> {
     let mut paths = vec![
         poses.path(bone_map.hips, Vec3::zeros()),
         poses.path(bone_map.head.unwrap_or(bone_map.chest()), Vec3::zeros()),

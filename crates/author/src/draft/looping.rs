@@ -51,6 +51,28 @@ impl Draft {
         }
     }
 
+    /// Changes a loop between two other rounds, so that its ends are treated alike. `change` may retime all three, and
+    /// returns the first frame of the round that is to be kept.
+    pub(crate) fn amid_rounds(&mut self, body: &TargetBody, change: impl FnOnce(&mut Self) -> usize) {
+        let (start, keeps_heading) = (self.place(body, 0), self.keeps_heading);
+        self.transform(body, Cycle::of(&self.poses).step.inverse());
+        self.repeat(body, 3);
+        let first = change(self);
+        self.close(body, Some(first..first + (self.frames() - 1) / 3 + 1));
+        self.transform(body, Rigid::shift(start - self.place(body, 0)));
+        self.keeps_heading = keeps_heading;
+    }
+
+    /// Gives a loop another number of frames in a round.
+    pub(crate) fn retime_round(&mut self, body: &TargetBody, period: usize) {
+        let pace = (self.frames() - 1) as f32 / period as f32;
+        self.amid_rounds(body, |draft| {
+            let last = (draft.frames() - 1) as f32;
+            draft.resample(body, &(0..=3 * period).map(|frame| (frame as f32 * pace).min(last)).collect::<Vec<_>>());
+            period
+        });
+    }
+
     /// Plays a loop several times.
     pub(crate) fn repeat(&mut self, body: &TargetBody, rounds: usize) {
         let step = Cycle::of(&self.poses).step;

@@ -43,6 +43,7 @@ use retarget_core::data::poses::WorldClip;
 use retarget_core::data::user_constraint::UserConstraint;
 use retarget_core::error::Warning;
 use retarget_core::math::{Rigid, Vec3, rotation};
+use retarget_core::retarget::constrain::End;
 use retarget_core::source::contact::Contacts;
 use retarget_core::source::motion::SourceMotion;
 
@@ -77,6 +78,10 @@ pub struct Draft {
     pub choices: Vec<String>,
     /// What `trim` has cut off before the first frame and after the last, each with that frame; or nothing.
     pub margins: Vec<Draft>,
+    /// The first and the last pose of finished animation, as they were before any edit.
+    pub ends: Vec<End>,
+    /// Whether it still starts with the heading that an animator gave it.
+    pub keeps_heading: bool,
     /// The outcome of the solve; none before it, or if it held no contacts.
     pub solved: Option<Solved>,
 }
@@ -108,6 +113,8 @@ impl Draft {
             warnings,
             choices,
             margins,
+            ends: Vec::new(),
+            keeps_heading: false,
             solved,
         }
     }

@@ -1,10 +1,11 @@
 //! Moves a draft over the floor, with all that belongs to it.
 
-use retarget_core::anatomy::{LimbKind, Rig};
+use retarget_core::anatomy::{BoneMap, LimbKind, Rig};
 use retarget_core::data::poses::WorldClip;
 use retarget_core::math::rotation::{self, about, unwrapped};
 use retarget_core::math::signal::{runs, smoothed};
-use retarget_core::math::{Rigid, UP, Vec3, horizontal, unit};
+use retarget_core::math::{Quat, Rigid, UP, Vec3, horizontal, unit};
+use retarget_core::retarget::transfer::Traveller;
 use retarget_core::source::contact::Contact;
 use retarget_core::target::TargetBody;
 
@@ -20,12 +21,21 @@ const AMBLE: f32 = 0.3;
 const KNEE_SMOOTHING: f32 = 0.07;
 /// A limb is stretched to no more than this share of its length, unless the take has it so.
 const STRAIGHTEST: f32 = 0.99;
+/// A smaller turn is rounding, in radians.
+const UNTURNED: f32 = 1e-3;
 
 /// Where a draft goes, on the floor of the stage.
 pub struct Trajectory {
     pub places: Vec<Vec3>,
     /// The direction in each frame. It fades to nothing as the body stops.
     pub leads: Vec<Vec3>,
+}
+
+/// The way that a body faces in each frame, without the swing of its strides and without jumps of a whole turn.
+pub(crate) fn facings(bone_map: &BoneMap, poses: &WorldClip) -> Vec<f32> {
+    let mut facings: Vec<f32> = poses.iter().map(|pose| rotation::heading(bone_map.across(pose).cross(&UP))).collect();
+    (1..facings.len()).for_each(|frame| facings[frame] = unwrapped(facings[frame], facings[frame - 1]));
+    smoothed(&facings, poses.frames_in(SWING))
 }
 
 impl Draft {
@@ -41,11 +51,8 @@ impl Draft {
         )
     }
 
-    /// The way that the body faces in each frame, without the swing of its strides and without jumps of a whole turn.
     pub(crate) fn facings(&self, body: &TargetBody) -> Vec<f32> {
-        let mut facings: Vec<f32> = (0..self.frames()).map(|frame| self.heading(body, frame..frame + 1)).collect();
-        (1..facings.len()).for_each(|frame| facings[frame] = unwrapped(facings[frame], facings[frame - 1]));
-        smoothed(&facings, self.poses.frames_in(SWING))
+        facings(&body.rig.bone_map, &self.poses)
     }
 
     /// The smoothed path of the hips over the floor.
@@ -62,6 +69,11 @@ impl Draft {
         Trajectory { leads: (0..=last).map(lead).collect(), places }
     }
 
+    pub fn traveller<'a>(&'a self, body: &'a TargetBody) -> Traveller<'a> {
+        let &Self { ref poses, ref contacts, keeps_heading, .. } = self;
+        Traveller { body, poses, contacts, is_loop: self.source.is_loop, keeps_heading }
+    }
+
     /// Moves each frame by its own turn about the vertical and shift, on the stage.
     pub(crate) fn carry(&mut self, body: &TargetBody, moves: &[Rigid]) {
         let in_source = |by: Rigid| Rigid::new(by.translation / body.stride_scale(), by.rotation);
@@ -69,6 +81,11 @@ impl Draft {
             pose.iter_mut().for_each(|bone| *bone = by * *bone);
             performed.iter_mut().for_each(|bone| *bone = in_source(by) * *bone);
         }
+        let plain = self.solved.iter_mut().filter_map(|solved| solved.plain.as_mut());
+        for (pose, &by) in plain.flat_map(WorldClip::iter_mut).zip(moves) {
+            pose.iter_mut().for_each(|bone| *bone = by * *bone);
+        }
+        self.keeps_heading &= rotation::distance(moves[0].rotation, Quat::identity()) < UNTURNED;
         for touch in &mut self.contacts.touches {
             let places = touch.places.iter_mut().zip(&moves[touch.first_frame..]);
             places.for_each(|(place, by)| place.outwards = by.rotation * place.outwards);
@@ -98,7 +115,7 @@ impl Draft {
     }
 
     /// Puts the clip on a floor that moves at this velocity in the source's space. At zero, a cycle in place travels.
-    pub(crate) fn ride(&mut self, body: &TargetBody, belt: Vec3) {
+    pub fn ride(&mut self, body: &TargetBody, belt: Vec3) {
         let step = (belt - self.contacts.belt) * body.stride_scale() / self.poses.rate;
         if step != Vec3::zeros() {
             let moves: Vec<Rigid> = (0..self.frames()).map(|frame| Rigid::shift(step * frame as f32)).collect();

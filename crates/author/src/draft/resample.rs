@@ -9,9 +9,9 @@ use retarget_core::data::poses::{cubic, keep, sampled};
 use retarget_core::data::user_constraint::Target;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::signal::runs;
-use retarget_core::math::{Rigid, Vec3};
+use retarget_core::math::{Rigid, Vec3, angle_between, horizontal};
+use retarget_core::retarget::transfer::STANCE;
 use retarget_core::source::contact::{Contact, Contacts, Place, Touch};
-use retarget_core::source::motion::SourceMotion;
 use retarget_core::target::TargetBody;
 
 use super::Draft;
@@ -22,6 +22,8 @@ const LONGEST_STILL: f32 = 600.0;
 impl Draft {
     /// Keeps some of the frames; at least one.
     pub fn cut(&mut self, frames: &Range<usize>) {
+        let across = |frame: usize| horizontal(self.source.rig.bone_map.across(self.source.poses.frame(frame)));
+        self.keeps_heading &= angle_between(across(0), across(frames.start)) < STANCE;
         self.source.is_loop &= frames.len() == self.frames();
         self.source.poses.keep(frames);
         self.contacts = self.contacts.cut(frames);
@@ -33,12 +35,7 @@ impl Draft {
 
     /// A copy of some of the frames, without what has been said of the whole.
     pub fn part(&self, frames: &Range<usize>) -> Self {
-        let source = SourceMotion {
-            rig: self.source.rig.clone(),
-            poses: self.source.poses.cut(frames),
-            is_loop: self.source.is_loop && frames.len() == self.frames(),
-            ..self.source
-        };
+        let source = self.source.part(frames);
         Self {
             extras: self
                 .extras
@@ -51,6 +48,7 @@ impl Draft {
                 .map(|curve| Curve { changes: curve.changes[frames.clone()].to_vec(), ..*curve })
                 .collect(),
             user_constraints: self.user_constraints.iter().map(|user_constraint| user_constraint.cut(frames)).collect(),
+            ends: self.ends.clone(),
             ..Self::new(&self.name, source, self.contacts.cut(frames), self.poses.cut(frames), Vec::new())
         }
     }

@@ -43,8 +43,8 @@ impl Draft {
         holds_contacts: bool,
         shown: Range<usize>,
     ) -> Vec<Warning> {
-        let Self { source, contacts, user_constraints, poses, .. } = self;
-        Demands { body, ranges, source, contacts: holds_contacts.then_some(contacts), user_constraints }
+        let Self { source, contacts, user_constraints, ends, poses, .. } = self;
+        Demands { body, ranges, source, contacts: holds_contacts.then_some(contacts), user_constraints, ends }
             .solve(poses, shown)
     }
 
@@ -102,7 +102,6 @@ impl Draft {
             widened(frames, self.poses.frames_in(HORIZON), self.frames())
         };
         let mut part = self.part(&near);
-        part.source.has_reference &= near.len() == self.frames();
         part.margins.clone_from(&self.margins);
         part.solve(context.body, context.ranges, context.holds_contacts);
         let mut swap = |draft: &mut Self| {

@@ -78,4 +78,5 @@ ops! {
     "blend" => Blend,
     "layer" => Layer,
     "smooth" => Smooth,
+    "event" => Event,
 }

@@ -1,10 +1,9 @@
 //! A clip made ready to be blended: its poses in place, and apart from them the way that its root goes.
 
 use retarget_core::data::poses::WorldClip;
-use retarget_core::math::rotation::{about, heading, unwrapped};
-use retarget_core::math::signal::mean;
+use retarget_core::math::rotation::about;
 use retarget_core::math::{Quat, Rigid, UP, Vec3};
-use retarget_core::retarget::transfer::Travel;
+use retarget_core::retarget::transfer::{RootTakes, STANCE, Travel};
 use retarget_core::target::TargetBody;
 
 use super::gait::Gait;
@@ -12,12 +11,6 @@ use crate::draft::{Draft, Features};
 
 /// A loop that turns less than this in a round goes straight, in radians.
 const STRAIGHT: f32 = 0.05;
-/// A loop whose heading swings farther than this within a round winds, even if it ends as it began, in radians.
-const WINDING: f32 = 0.7;
-/// A loop that is slower than this stays on the spot, in m/s.
-const STILL: f32 = 0.02;
-/// A loop that travels within this angle of the way that its hips face is meant to go forwards, in radians.
-const FORWARDS: f32 = 0.5;
 
 /// A clip on a target body. A *moment* of it is a frame with its fraction. In a loop it counts on through the rounds.
 pub struct BoundClip {
@@ -59,13 +52,10 @@ impl BoundClip {
         let last = draft.frames() - 1;
         let features = Features::of(&draft, body);
         let gait = is_loop.then(|| Gait::of(&draft, body)).flatten();
-        let mut travel = Travel::new(&draft.poses, body, is_loop);
+        let travel = draft.traveller(body).travel(RootTakes::default());
         let [least, most] = [f32::min, f32::max].map(|pick| travel.headings.iter().copied().fold(f32::NAN, pick));
-        let is_straight = (travel.headings[last] - travel.headings[0]).abs() < STRAIGHT && most - least < WINDING;
-        if is_loop && is_straight {
-            travel = evened(&travel, draft.poses.rate);
-        }
-        let speed = mean(travel.places.windows(2).map(|pair| (pair[1] - pair[0]).norm())) * draft.poses.rate;
+        let is_straight = (travel.headings[last] - travel.headings[0]).abs() < STRAIGHT && most - least < STANCE;
+        let speed = travel.speed(Vec3::zeros(), draft.poses.rate);
         draft.carry(body, &(0..=last).map(|frame| travel.at(frame).inverse()).collect::<Vec<_>>());
         draft.paths.clear();
         Self { draft, features, gait, speed, bend: (!is_straight).then_some(most - least), travel }
@@ -105,21 +95,10 @@ impl BoundClip {
     }
 
     fn root(&self, frame: f32) -> (Vec3, f32) {
-        let Travel { places, headings } = &self.travel;
+        let Travel { places, headings, .. } = &self.travel;
         let from = frame as usize;
         let share = frame.fract();
         let to = (from + 1).min(places.len() - 1);
         (places[from].lerp(&places[to], share), headings[from] + (headings[to] - headings[from]) * share)
     }
-}
-
-/// The travel of a straight loop at one velocity and heading, so that all of a stride's sway stays in the pose.
-fn evened(Travel { places, headings }: &Travel, rate: f32) -> Travel {
-    let last = places.len() - 1;
-    let step = (places[last] - places[0]) / last as f32;
-    let facing = mean(headings[..last].iter().copied());
-    let course = unwrapped(heading(step), facing);
-    let heading = if step.norm() * rate > STILL && (course - facing).abs() < FORWARDS { course } else { facing };
-    let start = (0..last).map(|frame| places[frame] - step * frame as f32).sum::<Vec3>() / last as f32;
-    Travel { places: (0..=last).map(|frame| start + step * frame as f32).collect(), headings: vec![heading; last + 1] }
 }

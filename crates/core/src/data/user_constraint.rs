@@ -29,6 +29,11 @@ impl UserConstraint {
         Self { targets: sources.iter().map(target).collect(), label: self.label.clone(), ..*self }
     }
 
+    /// Whether it has any say in a frame's pose.
+    pub fn applies_in(&self, frame: usize) -> bool {
+        self.targets[frame].weight > 0.0 && self.kind != UserConstraintKind::Event
+    }
+
     pub fn cut(&self, frames: &std::ops::Range<usize>) -> Self {
         Self { targets: self.targets[frames.clone()].to_vec(), label: self.label.clone(), ..*self }
     }
@@ -57,6 +62,8 @@ pub enum UserConstraintKind {
     Balance,
     /// This joint of the model has no bone, and a key that key reduction must keep.
     Extra(usize),
+    /// Nothing is asked of the body. The label names an event for the game.
+    Event,
 }
 
 /// A [`UserConstraint`] in one frame.

@@ -121,6 +121,11 @@ pub fn heading(direction: Vec3) -> f32 {
     direction.x.atan2(direction.z)
 }
 
+/// The multiple of a `step` that is nearest to an angle.
+pub fn snapped(angle: f32, step: f32) -> f32 {
+    (angle / step).round() * step
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -16,6 +16,7 @@ mod stance;
 mod strands;
 mod surface;
 
+use std::f32::consts::FRAC_PI_2;
 use std::sync::OnceLock;
 
 pub(crate) use clearance::Clearance;
@@ -33,7 +34,7 @@ use crate::anatomy::{
 use crate::data::model::Model;
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::mass::Masses;
-use crate::math::rotation::{about, aligning, heading};
+use crate::math::rotation::{about, aligning, heading, snapped};
 use crate::math::{FORWARD, LEFT, Quat, Rigid, UP, Vec3, angle_between, horizontal, unit};
 
 /// Feet without skin stand on zero if the ankles are within this many leg lengths of it.
@@ -44,6 +45,8 @@ const LEAST_UPRIGHT: f32 = 0.35;
 const LEANING: f32 = 0.14;
 /// The head of a rig without skin reaches this many leg lengths above its joint.
 const BARE_HEAD: f32 = 0.22;
+/// A character that rests this near the world's origin and one of its axes is meant to, in metres and in radians.
+const AT_HOME: (f32, f32) = (0.3, 0.3);
 
 /// A character's rig and the shapes of its skin, on the stage.
 #[derive(Debug, Clone)]
@@ -88,6 +91,17 @@ impl Stage {
 
     pub fn to_world(self, on_stage: Vec3) -> Vec3 {
         self.turn.inverse() * on_stage / self.scale + self.origin
+    }
+
+    /// The place on the floor and the heading that the character was made for, in the world. A pose seldom has the hips
+    /// just there.
+    pub fn home(&self) -> Rigid {
+        let (place, facing) = (horizontal(self.origin), heading(self.turn.inverse() * FORWARD));
+        let axis = snapped(facing, FRAC_PI_2);
+        Rigid::new(
+            if place.norm() * self.scale < AT_HOME.0 { Vec3::zeros() } else { place },
+            about(UP, if (axis - facing).abs() < AT_HOME.1 { axis } else { facing }),
+        )
     }
 
     /// A move on the stage, as the same move in the world.

@@ -61,8 +61,8 @@ impl Scene {
     }
 
     /// Samples the animation with this index among the [names](Self::animation_names). Also returns the character that
-    /// it moves, if the file has a skin or a bind pose.
-    pub fn take(&self, index: usize) -> Result<(RawTake, Deformation, Option<Model>)> {
+    /// it moves.
+    pub fn take(&self, index: usize) -> Result<(RawTake, Deformation, Model)> {
         let stack = self.stacks().nth(index).ok_or_else(|| Error::invalid("the file has no such animation"))?;
         let nodes: Vec<&Node> = self.0.nodes.iter().map(|node| &**node).collect();
         let meshes = nodes.iter().filter_map(|node| skin::mesh(node)).collect();
@@ -86,9 +86,11 @@ impl Scene {
                 deformation.morphs.push(MorphTrack { node, name, weights });
             }
         }
-        let is_bound =
-            !model.meshes.is_empty() || nodes.iter().any(|node| node.bone.is_some() && node.bind_pose.is_some());
-        Ok((raw, deformation, is_bound.then_some(model)))
+        Ok((raw, deformation, model))
+    }
+
+    pub fn has_bind_pose(&self) -> bool {
+        self.0.nodes.iter().any(|node| node.bone.is_some() && node.bind_pose.is_some())
     }
 
     /// The animation stacks that have keys. Exporters leave an empty `Take 001` beside the real one.

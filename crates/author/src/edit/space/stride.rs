@@ -1,7 +1,7 @@
 //! `stride`: longer or shorter steps at the same pace.
 
 use retarget_core::error::Result;
-use retarget_core::math::{Rigid, Vec3};
+use retarget_core::math::Vec3;
 use serde::Deserialize;
 
 use crate::draft::{Context, Draft, Time};
@@ -41,12 +41,10 @@ impl Apply for Stride {
         let frames = draft.frames();
         draft.ride(body, Vec3::zeros());
         if draft.source.is_loop && span.held.len() == frames {
-            // Between two other rounds, its ends are treated alike.
-            let start = draft.place(body, 0);
-            draft.repeat(body, 3);
-            draft.stretch(body, |_| gain);
-            draft.close(body, Some(frames - 1..2 * frames - 1));
-            draft.transform(body, Rigid::shift(start - draft.place(body, 0)));
+            draft.amid_rounds(body, |draft| {
+                draft.stretch(body, |_| gain);
+                frames - 1
+            });
         } else {
             draft.stretch(body, |frame| gain * span.amount(frame));
         }

@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 
+use retarget_core::anatomy::{LimbKind, Part, Side};
 use retarget_core::data::clip::frames_for;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::{Rigid, best_by};
+use retarget_core::retarget::transfer::RootTakes;
 use retarget_core::target::TargetBody;
 use serde::Deserialize;
 
 use crate::draft::likeness::{Features, jolts};
 use crate::draft::looping::STRAIGHT;
+use crate::draft::moves::facings;
 use crate::draft::{Context, Draft, Time};
-use crate::edit::{Apply, within};
+use crate::edit::{Apply, Stride, within};
 
 /// The lengths of a cycle that are tried, unless the edit says, in seconds.
 const SHORTEST: f32 = 0.5;
@@ -23,6 +26,8 @@ const PER_SECOND: f32 = 0.1;
 const PER_RADIAN: f32 = 2.0;
 /// A seam at a hardest jolt costs this many times more.
 const JOLT: f32 = 3.0;
+/// A cycle's steps can be made this many times as long, at least and at most.
+const STRIDES: (f32, f32) = (0.25, 2.0);
 
 /// Keeps the cycle whose ends are most alike, and makes them match in pose, velocity and contacts.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -39,11 +44,44 @@ pub struct Loop {
     pub longest: Option<Time>,
     /// How many rounds to play; one, if none.
     pub repeat: Option<u32>,
+    /// The foot on whose landing the cycle starts. The cycle is then one stride, unless its length is bounded.
+    pub foot: Option<Foot>,
+    /// The speed over the floor, in metres a second. The steps and their pace share the change, unless `duration` sets
+    /// the pace.
+    pub speed: Option<f32>,
+    /// The length of a round, in seconds. It is rounded to whole frames.
+    pub duration: Option<f32>,
+}
+
+/// One of the feet. Of a creature's, it is the first on that side.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Foot {
+    /// The left foot.
+    Left,
+    /// The right foot.
+    Right,
+}
+
+impl Foot {
+    /// The frames in which it lands. It is an error if there are none.
+    fn landings(self, draft: &Draft) -> Result<Vec<usize>> {
+        let side = if self == Self::Left { Side::Left } else { Side::Right };
+        let limbs = &draft.source.rig.bone_map.limbs;
+        let leg = limbs.iter().position(|limb| limb.kind == LimbKind::Leg && limb.side == side);
+        let stances = leg.map_or(Vec::new(), |leg| draft.stances_of(Part::End(leg)));
+        let landings: Vec<usize> = stances.iter().map(|stance| stance.start).filter(|&start| start > 0).collect();
+        if landings.is_empty() {
+            let cause = format!("the {} foot does not land in the cycle of {:?}", side.name(), draft.name);
+            return Err(Error::invalid(cause).at("foot").with_help("leave the foot out, or choose a span with steps"));
+        }
+        Ok(landings)
+    }
 }
 
 impl Loop {
-    /// The frames of the cycle, with both of its ends.
-    fn best(&self, draft: &Draft, body: &TargetBody) -> Result<Range<usize>> {
+    /// The frames of the cycle, with both of its ends. They are chosen on the performer, and so alike for all characters.
+    fn best(&self, draft: &Draft, landings: Option<&[usize]>) -> Result<Range<usize>> {
         let span = draft.span(self.from, self.to)?;
         if span.len() < 4 {
             let cause = format!("{} frames of the clip {:?} are too few for a cycle", span.len(), draft.name);
@@ -66,9 +104,10 @@ impl Loop {
         let shortest = self.longest.map_or(shortest, |_| shortest.min(longest)).clamp(3, span.len() - 1);
         let longest = longest.clamp(shortest, span.len() - 1);
 
-        let features = Features::of(draft, body);
-        let jolts = jolts(draft, body);
-        let facings = draft.facings(body);
+        let (bone_map, performed) = (&draft.source.rig.bone_map, &draft.source.poses);
+        let features = Features::new(bone_map, performed, &draft.contacts);
+        let jolts = jolts(bone_map, performed);
+        let facings = facings(bone_map, performed);
         let mut motion = vec![0.0];
         (1..draft.frames()).for_each(|at| motion.push(motion[at - 1] + features.distance(at - 1, &features, at)));
         let cost = |&(first, last): &(usize, usize)| {
@@ -81,9 +120,67 @@ impl Loop {
             (features.distance(first, &features, last) + NEAR) * burden * calm / liveliness
         };
         let ends = |first: usize| (first + shortest..span.end.min(first + longest + 1)).map(move |last| (first, last));
-        Ok(best_by(span.clone().flat_map(ends), |ends| -cost(ends))
-            .map_or(span.clone(), |(first, last)| first..last + 1))
+        let is_stride = |&(first, last): &(usize, usize)| {
+            let landed = |frame: usize, landings: &[usize]| landings.partition_point(|&landing| landing <= frame);
+            landings.is_none_or(|landings| landed(last, landings) - landed(first, landings) == 1)
+        };
+        let best = best_by(span.clone().flat_map(ends).filter(is_stride), |ends| -cost(ends));
+        Ok(best.map_or(span.clone(), |(first, last)| first..last + 1))
     }
+
+    /// Keeps the best cycle of a clip, unless it is one already.
+    fn cut(&self, draft: &mut Draft, context: &Context) -> Result<()> {
+        let body = context.body;
+        let is_bounded = self.shortest.or(self.longest).is_some();
+        let landings = self.foot.filter(|_| !is_bounded).map(|foot| foot.landings(draft)).transpose()?;
+        let is_cycle = draft.source.is_loop && landings.as_ref().is_none_or(|landings| landings.len() == 1);
+        if is_cycle && !is_bounded && self.from.or(self.to).is_none() {
+            return Ok(());
+        }
+        draft.pose_pins(body);
+        let frames = self.best(draft, landings.as_deref())?;
+        draft.choices.push(format!("loop kept {} to {}", draft.describe(frames.start), draft.describe(frames.end - 1)));
+        let start = draft.place(body, 0);
+        draft.close(body, Some(frames));
+        // Ground that was given stays where it is.
+        if draft.paths.is_empty() {
+            draft.transform(body, Rigid::shift(start - draft.place(body, 0)));
+            (context.align_cycle)(draft);
+        }
+        Ok(())
+    }
+
+    /// Gives a cycle its speed and its duration.
+    fn pace(&self, draft: &mut Draft, context: &Context) -> Result<()> {
+        let (body, rate) = (context.body, draft.poses.rate);
+        let wanted = self.speed.map(|speed| within("speed", speed, (0.001, 1000.0))).transpose()?;
+        let wanted = wanted.map(|speed| context.length(speed));
+        let own = (draft.frames() - 1) as f32 / rate;
+        let duration = match (self.duration, wanted) {
+            (Some(duration), _) => within("duration", duration, (3.0 / rate, 600.0))?,
+            (None, Some(wanted)) => own * (speed(draft, body) / wanted).sqrt(),
+            (None, None) => own,
+        };
+        let period = frames_for((duration * rate).round().max(3.0))? - 1;
+        let factor = wanted.map(|wanted| wanted * period as f32 / rate / (speed(draft, body) * own));
+        if factor.is_some_and(|factor| !(STRIDES.0..=STRIDES.1).contains(&factor)) {
+            let has = speed(draft, body) / context.length(1.0);
+            let cause = format!("the cycle of {:?} goes at {has:.2} m/s on this character", draft.name);
+            return Err(Error::invalid(format!("{cause}, and its steps cannot be changed so much"))
+                .at("speed")
+                .with_help("choose a speed nearer to that, or another cycle"));
+        }
+        if period != draft.frames() - 1 {
+            draft.retime_round(body, period);
+        }
+        factor.map_or(Ok(()), |factor| Stride::new(factor).apply(draft, context))
+    }
+}
+
+/// The mean speed of a loop's root over the floor, on the stage.
+fn speed(draft: &Draft, body: &TargetBody) -> f32 {
+    let belt = draft.contacts.belt * body.stride_scale();
+    draft.traveller(body).travel(RootTakes::default()).speed(belt, draft.poses.rate)
 }
 
 impl Apply for Loop {
@@ -91,20 +188,17 @@ impl Apply for Loop {
         let body = context.body;
         let rounds = self.repeat.unwrap_or(1);
         within("repeat", rounds as f32, (1.0, 10_000.0))?;
-        let has_bounds = [self.from, self.to, self.shortest, self.longest].iter().any(Option::is_some);
-        if has_bounds || !draft.source.is_loop {
-            draft.pose_pins(body);
-            let frames = self.best(draft, body)?;
-            draft.choices.push(format!(
-                "loop kept {} to {}",
-                draft.describe(frames.start),
-                draft.describe(frames.end - 1)
-            ));
-            let start = draft.place(body, 0);
-            draft.close(body, Some(frames));
-            // Ground that was given stays where it is.
+        self.cut(draft, context)?;
+        self.pace(draft, context)?;
+        if let Some(foot) = self.foot {
+            foot.landings(draft)?;
+            // Only between two other rounds does a stance that spans the seam show whole.
+            let period = draft.frames() - 1;
+            draft.amid_rounds(body, |draft| {
+                foot.landings(draft).into_iter().flatten().find(|&landing| landing >= period).unwrap_or(period)
+            });
             if draft.paths.is_empty() {
-                draft.transform(body, Rigid::shift(start - draft.place(body, 0)));
+                (context.align_cycle)(draft);
             }
         }
         frames_for((draft.frames() - 1) as f32 * rounds as f32).map_err(|error| error.at("repeat"))?;

@@ -21,6 +21,8 @@ mod user_constraints;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use self::anchors::Anchor;
+pub use self::anchors::End;
 pub use self::soles::{SOLE_TILT, excess_tilt, laid_toes};
 pub use self::swivel::{MOST_SWIVEL, PIVOT};
 use self::user_constraints::UserTerms;
@@ -31,6 +33,7 @@ use crate::data::cycle::Cycle;
 use crate::data::poses::WorldClip;
 use crate::data::user_constraint::UserConstraint;
 use crate::error::Warning;
+use crate::math::Rigid;
 use crate::source::contact::{Contact, Contacts};
 use crate::source::motion::SourceMotion;
 use crate::target::TargetBody;
@@ -54,6 +57,7 @@ pub struct Demands<'a> {
     /// The contacts to hold; none for a plain transfer, which only has to meet the user constraints.
     pub contacts: Option<&'a Contacts>,
     pub user_constraints: &'a [UserConstraint],
+    pub ends: &'a [End],
 }
 
 impl Demands<'_> {
@@ -63,16 +67,48 @@ impl Demands<'_> {
         if self.contacts.is_none() && self.user_constraints.is_empty() {
             return Vec::new();
         }
-        if !self.source.is_loop {
-            return self.solve_open(poses, shown, self.source.has_reference);
-        }
+        let anchors = self.anchors(poses);
+        let warnings = if self.source.is_loop {
+            self.solve_cycle(poses, &anchors)
+        } else {
+            self.solve_open(poses, shown, &anchors)
+        };
+        let is_free = |frame: usize| self.user_constraints.iter().all(|asked| !asked.applies_in(frame));
+        anchors.iter().filter(|anchor| is_free(anchor.frame)).for_each(|anchor| anchor.meet(&self.body.rig, poses));
+        warnings
+    }
+
+    /// The first and the last frame as they come out by themselves, if the clip joins others.
+    fn anchors(&self, poses: &WorldClip) -> Vec<Anchor> {
+        let last = poses.frames() - 1;
+        let Some(contacts) = self.contacts.filter(|_| self.source.joins && last > 0) else { return Vec::new() };
+        let anchor = |frame: usize| {
+            let mut alone = poses.cut(&(frame..frame + 1));
+            let end = self.ends.iter().find(|end| end.is(alone.frame(0)));
+            let contacts = end.map_or_else(|| contacts.cut(&(frame..frame + 1)), |end| end.contacts.clone());
+            Demands { contacts: Some(&contacts), user_constraints: &[], ..*self }.solve_open(&mut alone, 0..1, &[]);
+            Anchor { frame, pose: alone.frame(0).to_vec() }
+        };
+        let first = anchor(0);
+        let last = match self.source.is_loop {
+            true => Anchor { frame: last, pose: moved(&first.pose, Cycle::of(poses).step) },
+            false => anchor(last),
+        };
+        vec![first, last]
+    }
+
+    fn solve_cycle(&self, poses: &mut WorldClip, anchors: &[Anchor]) -> Vec<Warning> {
         let cycle = Cycle::of(poses);
         let mut unrolled = cycle.unroll(poses);
         let sources = cycle.sources();
         let contacts = self.contacts.map(|contacts| contacts.unrolled(&cycle));
         let user_constraints: Vec<_> = self.user_constraints.iter().map(|one| one.excerpt(&sources)).collect();
+        let repeat = |(frame, &(source, by)): (usize, &(usize, Rigid))| {
+            Some(Anchor { frame, pose: moved(&anchors.iter().find(|anchor| anchor.frame == source)?.pose, by) })
+        };
+        let anchors: Vec<Anchor> = sources.iter().enumerate().filter_map(repeat).collect();
         let demands = Demands { contacts: contacts.as_ref(), user_constraints: &user_constraints, ..*self };
-        let warnings = demands.solve_open(&mut unrolled, cycle.middle(), self.source.has_reference);
+        let warnings = demands.solve_open(&mut unrolled, cycle.middle(), &anchors);
         *poses = unrolled.cut(&cycle.middle());
         cycle.close(poses);
         if !poses.stretches {
@@ -81,23 +117,14 @@ impl Demands<'_> {
         warnings
     }
 
-    /// Solves a clip that does not repeat. If it `joins` others, the first and the last of the `shown` frames come out as
-    /// they would by themselves.
-    fn solve_open(&self, poses: &mut WorldClip, shown: Range<usize>, joins: bool) -> Vec<Warning> {
+    /// Solves a clip that does not repeat.
+    fn solve_open(&self, poses: &mut WorldClip, shown: Range<usize>, anchors: &[Anchor]) -> Vec<Warning> {
         let body = self.body;
         let [mut constraints, mut clearances] = [Vec::new(), Vec::new()];
         let no_contacts = Contacts::default();
         let contacts = self.contacts.unwrap_or(&no_contacts);
         if self.contacts.is_some() {
-            for frame in [shown.start, shown.end - 1].into_iter().filter(|_| joins && shown.len() > 1) {
-                let (mut alone, contacts) = (poses.cut(&(frame..frame + 1)), contacts.cut(&(frame..frame + 1)));
-                Demands { contacts: Some(&contacts), user_constraints: &[], ..*self }.solve_open(
-                    &mut alone,
-                    0..1,
-                    false,
-                );
-                anchors::add(&body.rig.bone_map, frame, alone.frame(0), &mut constraints);
-            }
+            anchors.iter().for_each(|anchor| anchor.hold(&body.rig.bone_map, &mut constraints));
             soles::level(body, self.source, &soles::doubtful(body, self.source, contacts), poses);
             lift::onto_hands(body, contacts, poses);
             lift::over_long_arms(body, contacts, poses);
@@ -127,6 +154,10 @@ impl Demands<'_> {
         warnings.extend(user_terms.unmet(body, &mut solver, &shown, poses.rate));
         warnings
     }
+}
+
+fn moved(pose: &[Rigid], by: Rigid) -> Vec<Rigid> {
+    pose.iter().map(|&bone| by * bone).collect()
 }
 
 fn shapes(body: &TargetBody) -> Shapes<'_> {

@@ -148,7 +148,7 @@ fn constraint(inputs: &Inputs, user_constraint: &UserConstraint, frames: Range<u
             let edges = frames.clone().map(|frame| support(inputs, frame)).collect();
             (Term::Balance(Balance { masses: body.masses().clone(), edges }), strength::BALANCE)
         }
-        (UserConstraintKind::Extra(_), _) => return None,
+        (UserConstraintKind::Extra(_) | UserConstraintKind::Event, _) => return None,
     };
     Some(Constraint::new(term, frames, strength, Groups::ALL))
 }

@@ -13,7 +13,7 @@ mod riders;
 
 pub use self::pairing::Pairing;
 pub use self::riders::held_joints;
-use crate::anatomy::{LimbKind, Neutral, RoleOverrides};
+use crate::anatomy::{LimbKind, Neutral, RoleOverrides, standard};
 use crate::data::clip::RawTake;
 use crate::data::model::Model;
 use crate::math::signal::{mean, spread};
@@ -45,6 +45,16 @@ pub fn own_body(mut model: Model, raw: &RawTake, given: &RoleOverrides) -> Optio
     }
     let body = TargetBody::new(&mut model, given).ok()?;
     (body.stance.lay_along.is_none() && !contradicts(raw, &body)).then_some((model, body))
+}
+
+/// Calibrates a take that has neither a skin nor a bind pose by its file, if it was placed for a game. All clips of a
+/// pack then share their floor, and their frames too if the rest pose stands. It may yet be a capture, and is cleaned.
+pub fn calibrate_if_placed(model: Model, raw: &RawTake, given: &RoleOverrides, calibration: &mut Calibration) {
+    if calibration.starts_over_origin(raw) {
+        calibration.home = Some(Rigid::identity());
+        own_body(model, raw, given).and_then(|(model, body)| Performer::new(&model, body, raw, calibration));
+        calibration.is_authored = false;
+    }
 }
 
 /// Whether a take shows that its own character was read back to front: its knees bend the wrong way.
@@ -80,6 +90,8 @@ impl Performer {
         rig.rescale(1.0 / stage.scale);
         let soles = stage.origin.dot(&calibration.up);
         *calibration = calibration.with_rig(raw, rig, &rest, body.ankle_height / stage.scale, soles)?;
+        let home = stage.home();
+        calibration.home = Some(Rigid::new(home.translation * standard::LEG / calibration.leg_length, home.rotation));
         Some(Self { body, rest })
     }
 }

@@ -9,11 +9,13 @@ mod joints;
 mod limb;
 mod roll;
 mod root;
+mod travel;
 
 pub use creature::check_pairing;
 pub use fingers::{open_hands, open_low_hands, shape_hand};
 pub use joints::{Links, keyed, round_out_ends};
-pub use root::{Root, Travel};
+pub use root::Root;
+pub use travel::{RootTakes, SHORTEST_TRAVEL, STANCE, Travel, Traveller};
 
 use fearless_simd::Simd;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::probe::Probe;
 use crate::math::signal::{interpolated, median, percentile, runs, smoothed, spread, widened};
 use crate::math::{Vec3, sort_by_rank};
-use crate::source::motion::SourceMotion;
+use crate::source::motion::{FloorLevel, SourceMotion};
 
 /// A still foot carries the body if no other part is more than this far below it, in metres.
 const LOWEST_PART: f32 = 0.03;
@@ -31,6 +31,8 @@ const LONGEST_FLIGHT: f32 = 1.2;
 const BOUNCE: f32 = 0.3;
 /// A bounce farther than this from the floor is on something else, in metres.
 const MOST_HOVER: f32 = 0.25;
+/// Feet that stand this near a floor that is known stand on it, in metres.
+const ON_THE_FLOOR: f32 = 0.025;
 
 pub(super) struct Floor {
     /// The floor's level in each frame. On terrain, it is that of the lowest ground.
@@ -67,7 +69,17 @@ pub(super) fn find(source: &SourceMotion, probes: &[Probe]) -> Floor {
     sort_by_rank(&mut stands, |stand| stand.frames.start);
 
     let level = |level: Option<f32>| vec![level.unwrap_or(0.0); poses.frames()];
-    if stands.is_empty() {
+    // Feet that are only ever far above a known floor hang in the air, or stand on something.
+    let is_known = match source.floor {
+        FloorLevel::Unknown => false,
+        FloorLevel::NearZero => {
+            stands.iter().all(|stand| stand.height > LOWEST_STEP || stand.height.abs() < ON_THE_FLOOR)
+        }
+        FloorLevel::Zero => true,
+    };
+    if is_known {
+        Floor { levels: level(None), is_terrain: is_terrain(&stands) }
+    } else if stands.is_empty() {
         Floor { levels: level(percentile(lowest, 0.1)), is_terrain: false }
     } else if is_terrain(&stands) {
         Floor { levels: level(stands.iter().map(|stand| stand.height).reduce(f32::min)), is_terrain: true }

@@ -143,10 +143,7 @@ fn find(source: &mut SourceMotion, warnings: &mut Vec<Warning>) -> Contacts {
     let belt = belt::velocity(source, &probes);
     probe::mark_still(source, &mut probes, belt);
 
-    let mut floor = floor::find(source, &probes);
-    if source.has_floor {
-        floor.levels.fill(0.0);
-    }
+    let floor = floor::find(source, &probes);
     for (frame, level) in floor.levels.iter().enumerate() {
         source.poses.frame_mut(frame).iter_mut().for_each(|bone| bone.translation.y -= level);
         probes.iter_mut().for_each(|probe| probe.heights[frame] -= level);

@@ -4,13 +4,15 @@
 use super::calibration::{Calibration, POSES_TO_CALIBRATE, spread_poses};
 use crate::anatomy::{LimbKind, Rig, standard};
 use crate::data::clip::RawTake;
-use crate::math::{Rigid, rotation};
+use crate::math::{Rigid, reject, rotation};
 
 /// Legs stretch and squash by less than this factor for most of a clip. Beyond it, the keys are in other units than the
 /// rest pose is.
 const MOST_STRETCH: f32 = 1.5;
 /// A pasted frame is the rest pose if no limb is turned from it by more than this, in radians.
 const AT_REST: f32 = 0.1;
+/// A clip that was placed for a game starts within this many leg lengths of the origin, and not so far below it.
+const OVER_ORIGIN: f32 = 0.5;
 
 /// How a character stands.
 #[derive(Debug, Clone, Copy)]
@@ -22,6 +24,15 @@ pub(super) struct Footing {
 }
 
 impl Calibration {
+    /// Whether a take starts over the origin of its file, as one that was made for a game does. A capture starts anywhere.
+    pub fn starts_over_origin(&self, raw: &RawTake) -> bool {
+        let bone_map = &self.recognised.bone_map;
+        let first = raw.clip.world(&raw.skeleton, self.lead_frames);
+        let reach = OVER_ORIGIN * self.leg_length;
+        reject(bone_map.between_sockets(LimbKind::Leg, &first), self.up).norm() < reach
+            && bone_map.limbs_of(LimbKind::Leg).all(|leg| leg.tip_in(&first).dot(&self.up) > -reach)
+    }
+
     /// This calibration with the rig of the take's own character, unless the motion is of another size.
     ///
     /// `rest` has every joint in the world, and `soles` is their level in that pose. Lengths are in the file's units.

@@ -29,6 +29,8 @@ pub struct Calibration {
     pub has_neutral_pose: bool,
     /// Whether it is a character's finished animation. Its kinks are keys, and no noise of a capture.
     pub is_authored: bool,
+    /// For a clip that was placed for a game, where its character stands and faces, in a source motion's space.
+    pub home: Option<Rigid>,
     pub(super) has_feet: bool,
     pub(super) rig: Rig,
     /// The ankle's height, which is known only where a reference take has calibrated the feet.
@@ -82,6 +84,7 @@ impl Calibration {
             leg_length,
             has_neutral_pose: neutral.is_some(),
             is_authored: false,
+            home: None,
             has_feet,
             rig,
             ankle_height: None,
@@ -91,7 +94,8 @@ impl Calibration {
 
     /// A reference take's calibration, applied to this take.
     pub fn calibrated_by(&self, reference: &Self) -> Self {
-        Self { lead_frames: self.lead_frames, tilt: self.tilt, is_authored: self.is_authored, ..reference.clone() }
+        let Self { lead_frames, tilt, is_authored, home, .. } = *self;
+        Self { lead_frames, tilt, is_authored, home, ..reference.clone() }
     }
 }
 

@@ -70,6 +70,7 @@ impl Calibration {
             leg_length,
             has_neutral_pose: false,
             is_authored: false,
+            home: None,
             has_feet: false,
             rig,
             ankle_height: None,

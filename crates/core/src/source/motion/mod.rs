@@ -15,6 +15,8 @@ mod splices;
 mod stances;
 mod upright;
 
+use std::ops::Range;
+
 pub use self::calibration::Calibration;
 pub use self::fingers::FingerData;
 pub use self::repair::Glitch;
@@ -44,10 +46,18 @@ pub struct SourceMotion {
     pub fingers: [FingerData; 2],
     /// Whether its last frame is its first again, so that it is treated as a [`Cycle`].
     pub is_loop: bool,
-    /// Whether it was calibrated by a reference take, and so is meant to join others.
-    pub has_reference: bool,
-    /// Whether its floor is known to be at zero, and need not be found.
-    pub has_floor: bool,
+    /// Whether it is meant to join others: it was placed for a game, or calibrated by a reference take.
+    pub joins: bool,
+    pub floor: FloorLevel,
+}
+
+/// What is known of a source motion's floor before it is looked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FloorLevel {
+    Unknown,
+    /// The clip was placed for a game, but may be a capture that drifts.
+    NearZero,
+    Zero,
 }
 
 impl Calibration {
@@ -61,9 +71,20 @@ impl Calibration {
 
 impl SourceMotion {
     pub fn new(raw: &RawTake, calibration: &Calibration, rate: f64, warnings: &mut Vec<Warning>) -> Result<Self> {
+        Self::with_cycle(raw, calibration, rate, true, warnings)
+    }
+
+    /// As [`new`](Self::new). Unless the take `may_loop`, it is no loop even if its ends match.
+    pub fn with_cycle(
+        raw: &RawTake,
+        calibration: &Calibration,
+        rate: f64,
+        may_loop: bool,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Self> {
         let duration = (raw.clip.frames - 1 - calibration.lead_frames) as f64 / raw.clip.rate;
         frames_for(duration * rate)?;
-        let is_loop = duration * rate >= 2.0 && ends::do_match(raw, calibration);
+        let is_loop = may_loop && duration * rate >= 2.0 && ends::do_match(raw, calibration);
         // A loop must end on a frame, so it plays faster or slower by up to half of one.
         let fitted = if is_loop { (duration * rate).round() / duration } else { rate };
         let mut clip = LocalClip { rate, ..raw.clip.resampled(calibration.lead_frames, fitted) };
@@ -101,9 +122,19 @@ impl SourceMotion {
             has_feet: calibration.has_feet,
             fingers,
             is_loop,
-            has_reference: calibration.ankle_height.is_some(),
-            has_floor: calibration.footing.is_some(),
+            joins: calibration.ankle_height.is_some() || calibration.home.is_some(),
+            floor: match (calibration.footing, calibration.home) {
+                (Some(_), _) if calibration.is_authored => FloorLevel::Zero,
+                (_, Some(_)) => FloorLevel::NearZero,
+                _ => FloorLevel::Unknown,
+            },
         })
+    }
+
+    /// A copy of some of the frames.
+    pub fn part(&self, frames: &Range<usize>) -> Self {
+        let is_loop = self.is_loop && frames.len() == self.poses.frames();
+        Self { rig: self.rig.clone(), poses: self.poses.cut(frames), is_loop, ..*self }
     }
 }
 
