@@ -45,6 +45,7 @@ pub use retarget_core::anatomy::Finding;
 pub use retarget_core::error::{Error, ErrorKind, Result, Warning, WarningKind, WarningUnit};
 pub use retarget_core::quality::{ByPart, ContactTotal, Coverage, Measure, Measures, Report};
 pub use retarget_core::skin::SkinMethod;
+pub use retarget_core::source::activity::Action;
 pub use retarget_formats::files::{Files, MemoryFiles, Stamp};
 
 pub use self::asset::posed::{MeshFormat, PosedMesh, SkinOptions, Skinner};
@@ -56,6 +57,7 @@ pub use self::compose::{Graph, Machine};
 pub use self::disk::ReadOptions;
 pub use self::disk::write::check_replaceable;
 pub use self::fault::{Fault, Flaw, Spot};
+pub use self::inspect::activities::{Activity, write_recipe};
 pub use self::inspect::facts::{CharacterFacts, TakeFacts};
 pub use self::inspect::template::{map_text, overwrite_map, write_map};
 pub use self::inspect::{Assignment, Chain, FileKind, Inspection, inspect, inspect_with};

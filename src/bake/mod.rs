@@ -124,6 +124,7 @@ impl Baker<'_> {
         let tolerances = Tolerances { tolerance, is_cubic, radii: &layout.radii, strict: &strict };
         let mut channels = keys::reduce(&clip, &model.skeleton, &layout.keyed, &tolerances);
         channels.iter_mut().for_each(|channel| model.put_on_node(channel));
+        self.rest_sockets(&mut channels);
         channels.extend(keys::of_curves(&draft.curves, model, clip.rate, tolerance == 0.0));
         let mut animation = Animation { name: name.to_owned(), channels };
         arcs::follow(&mut animation, model, body, poses);
@@ -153,6 +154,19 @@ impl Baker<'_> {
             self.dissolve_root(animation.to_mut(), baked);
         }
         animation
+    }
+
+    /// Adds the channels of each socket that stays at rest, since another clip may have left it turned.
+    fn rest_sockets(&self, channels: &mut Vec<Channel>) {
+        for &(joint, _) in self.body.attachments.iter().flat_map(|attachment| &attachment.sockets) {
+            let Trs { translation, rotation, .. } = self.model.nodes[joint].rest;
+            for values in [Values::Translations(vec![translation]), Values::Rotations(vec![rotation])] {
+                let resting = Channel { joint, times: vec![0.0], values };
+                if channels.iter().all(|channel| channel.property() != resting.property()) {
+                    channels.push(resting);
+                }
+            }
+        }
     }
 
     /// The channels that hold an added root bone at rest.

@@ -225,10 +225,13 @@ pub struct InspectArgs {
     #[arg(long)]
     pub allow_outside_files: bool,
     /// Write the roles of a take, a character or one of each, to correct and pass with --map
-    #[arg(long, value_name = "MAP.toml")]
+    #[arg(long, value_name = "MAP.toml", group = "written")]
     pub write_map: Option<PathBuf>,
-    /// Replace that map even if it has been corrected
-    #[arg(long, requires = "write_map")]
+    /// Write a clip for each idle, gait, turn and jump of the takes, to rename and pass with --recipe
+    #[arg(long, value_name = "RECIPE.toml", group = "written")]
+    pub write_recipe: Option<PathBuf>,
+    /// Replace that map or recipe even if it has been changed
+    #[arg(long, requires = "written")]
     pub force: bool,
 }
 

@@ -1,8 +1,8 @@
 //! The `inspect` command.
 
 use mocap_retarget::{
-    Actor, Chain, CharacterFacts, FileKind, Inspection, Joint, Map, ReadOptions, Result, TakeFacts, inspect_with,
-    overwrite_map, write_map,
+    Activity, Actor, Chain, CharacterFacts, FileKind, Inspection, Joint, Map, ReadOptions, Result, TakeFacts,
+    inspect_with, overwrite_map, write_map, write_recipe,
 };
 
 use super::args::InspectArgs;
@@ -45,6 +45,12 @@ pub fn run(args: &InspectArgs, terminal: &mut Terminal) -> Result<()> {
             terminal.print([summary::written(path)]);
         }
     }
+    if let Some(path) = args.write_recipe.as_ref().filter(|_| inspections.len() == args.files.len()) {
+        write_recipe(&inspections, path, args.force)?;
+        if !args.json {
+            terminal.print([summary::written(path)]);
+        }
+    }
     Ok(())
 }
 
@@ -66,10 +72,14 @@ fn describe(inspection: &Inspection) -> Vec<String> {
         .findings
         .iter()
         .map(|finding| row(finding.subject, &format!("{:.0}% sure: {}", finding.confidence * 100.0, finding.reason)));
+    let activities = inspection.activities.iter().map(|activity @ Activity { action, from, to, .. }| {
+        row(action.name(), format!("{from:6.2} to {to:6.2} s  {}", activity.details()).trim_end())
+    });
 
     let mut lines = vec![format!("{}: a {kind}", inspection.file.display())];
-    for block in
-        [facts, findings.collect(), roles(inspection), chains(inspection)].into_iter().filter(|block| !block.is_empty())
+    for block in [facts, findings.collect(), roles(inspection), chains(inspection), activities.collect()]
+        .into_iter()
+        .filter(|block| !block.is_empty())
     {
         lines.extend(block.iter().map(|line| format!("  {line}")).chain([String::new()]));
     }

@@ -1,5 +1,6 @@
 //! What was recognised in a file, why, and how surely.
 
+pub(crate) mod activities;
 pub(crate) mod facts;
 pub(crate) mod template;
 
@@ -17,7 +18,7 @@ use serde::{Serialize, Serializer};
 use crate::disk::ReadOptions;
 use crate::joint::{self, Joint};
 use crate::take::actors::{Cast, Solo, Wanted};
-use crate::{Actor, Character, CharacterFacts, Map, Take, TakeFacts};
+use crate::{Activity, Actor, Character, CharacterFacts, Map, Take, TakeFacts};
 
 /// How a take or a character was understood.
 #[derive(Debug, Clone, Serialize)]
@@ -35,6 +36,10 @@ pub struct Inspection {
     pub actors: Vec<Actor>,
     /// The number of the actor that this inspection describes.
     pub actor: Option<usize>,
+    /// The animation that was chosen, if any.
+    pub animation: Option<String>,
+    /// What happens in a take. Only [`inspect`] looks for that: see [`Take::activities`].
+    pub activities: Vec<Activity>,
     /// The facts of a take that was recognised.
     pub take: Option<TakeFacts>,
     /// The facts of a character that was recognised.
@@ -117,7 +122,12 @@ pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) ->
                 || solo.map.source.resolve(&bare.joints, path).map(|given| !given.is_empty() || humanoid().is_ok());
             let plan = or_proposed(plan, is_humanoid, || Calibration::propose(&solo.stored.raw), &mut warnings)?;
             let bare = bare.with_cast(&solo.cast);
-            (bare, Take::new(path, solo, plan.as_ref(), reader, warnings).map(|take| take.inspection()))
+            let inspection = |take: Take| {
+                // A take that is too long to convert can still be mapped.
+                let activities = take.activities().unwrap_or_default();
+                Inspection { animation: options.animation.clone(), activities, ..take.inspection() }
+            };
+            (bare, Take::new(path, solo, plan.as_ref(), reader, warnings).map(inspection))
         }
         Contents::Character(document) => {
             let model = document.model().map_err(|error| error.in_file(path))?;
@@ -186,6 +196,8 @@ impl Inspection {
             unrecognised: None,
             actors: Vec::new(),
             actor: None,
+            animation: None,
+            activities: Vec::new(),
             take: None,
             character: None,
             roles: Vec::new(),

@@ -41,21 +41,32 @@ const FOOTER: &str = "
 /// Passed back unchanged, it changes nothing. Of a skeleton that was not recognised, it lists the joints and leaves
 /// the roles to be filled in. A map that somebody has written or corrected is kept, with an error.
 pub fn write_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<()> {
-    save(inspections, path.as_ref(), false)
+    save_map(inspections, path.as_ref(), false)
 }
 
 /// Writes a map as [`write_map`] does, but replaces an existing file even if somebody has corrected it.
 pub fn overwrite_map(inspections: &[Inspection], path: impl AsRef<Path>) -> Result<()> {
-    save(inspections, path.as_ref(), true)
+    save_map(inspections, path.as_ref(), true)
 }
 
-fn save(inspections: &[Inspection], path: &Path, force: bool) -> Result<()> {
-    // A forgotten name would otherwise put the map in the place of the first take on the command line.
+fn save_map(inspections: &[Inspection], path: &Path, force: bool) -> Result<()> {
+    save("map", map_text(inspections).map_err(|error| error.in_file(path)), inspections, path, force)
+}
+
+/// Writes the `text` of a `kind` of TOML file that was made of some inspections.
+pub(super) fn save(
+    kind: &str,
+    text: Result<String>,
+    inspections: &[Inspection],
+    path: &Path,
+    force: bool,
+) -> Result<()> {
+    // A forgotten name would otherwise put the file in the place of the first take on the command line.
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-        let error = Error::invalid("a map is written only to a .toml file").in_file(path);
-        return Err(error.with_help("choose a name such as map.toml"));
+        let error = Error::invalid(format!("a {kind} is written only to a .toml file")).in_file(path);
+        return Err(error.with_help(format!("choose a name such as {kind}.toml")));
     }
-    let text = map_text(inspections).map_err(|error| error.in_file(path))?;
+    let text = text?;
     let mut inputs = Inputs::default();
     inspections.iter().for_each(|inspection| inputs.extend(&inspection.inputs));
     write::check_is_no_input(path, &inputs)?;

@@ -9,7 +9,7 @@ use retarget_core::math::{Quat, Rigid, UP, Vec3, angle_between, horizontal};
 
 use super::{Pose, Puppet, Receiver, Recorder, replay};
 use crate::motion::grounded::Grounded;
-use crate::{Align, Character, Options, Report, Take};
+use crate::{Character, Options, Report, Take};
 
 fn hero() -> Character {
     Character::open("rigs/hero.gltf").unwrap()

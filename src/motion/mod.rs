@@ -262,11 +262,11 @@ pub(crate) fn edited(
     }
     let mut draft = grounded.draft();
     if options.edits.is_empty() {
-        let Draft { source, contacts, ends, poses, .. } = &mut draft;
+        let Draft { source, contacts, ends, poses, extras, .. } = &mut draft;
         let plain = take.performer.as_ref().map(|_| poses.clone());
         let demands =
             Demands { body, ranges: &character.ranges, source, contacts: Some(contacts), user_constraints: &[], ends };
-        let hold = || demands.solve(poses, 0..poses.frames());
+        let hold = || demands.solve(poses, extras, 0..poses.frames());
         draft.solved = options.contacts.then(hold).map(|unmet| Solved { plain, unmet });
         return Ok((draft, None));
     }

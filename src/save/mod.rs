@@ -6,7 +6,6 @@ pub(crate) mod extras;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::mem::{Discriminant, discriminant};
 use std::path::Path;
 
 use retarget_core::data::animation::{Channel, Values};
@@ -103,8 +102,8 @@ impl Character {
             if adds_root && !is_rooted(motion) {
                 animation.to_mut().channels.extend(self.baker().resting_root());
             }
-            let own: HashSet<_> = animation.channels.iter().map(property).collect();
-            for channel in resting.iter().filter(|channel| !own.contains(&property(channel))) {
+            let own: HashSet<_> = animation.channels.iter().map(Channel::property).collect();
+            for channel in resting.iter().filter(|channel| !own.contains(&channel.property())) {
                 animation.to_mut().channels.push(channel.clone());
             }
             // A file without meshes has no morph targets to weigh.
@@ -125,7 +124,7 @@ impl Character {
             let joint = channel.joint;
             let rest = self.model.nodes.get(joint)?.rest;
             let morphs = self.model.morphs.iter().filter(|morph| morph.joint == joint);
-            let values = match plain_values(channel) {
+            let values = match channel.plain_values() {
                 Values::Translations(_) => Values::Translations(vec![rest.translation]),
                 Values::Scales(_) => Values::Scales(vec![rest.scale]),
                 Values::Weights(_) => Values::Weights(vec![morphs.map(|morph| morph.weight).collect()]),
@@ -134,7 +133,7 @@ impl Character {
             Some(Channel { joint, times: vec![0.0], values })
         };
         let channels = motions.iter().flat_map(|motion| &motion.baked.animation.channels);
-        channels.filter(|channel| seen.insert(property(channel))).filter_map(resting).collect()
+        channels.filter(|channel| seen.insert(channel.property())).filter_map(resting).collect()
     }
 
     fn edition(&self, options: &SaveOptions, adds_root: bool) -> Result<&Document> {
@@ -157,13 +156,4 @@ impl Character {
         };
         self.saved_documents.0[kept][usize::from(adds_root)].get_or_init(make).as_ref().map_err(Clone::clone)
     }
-}
-
-/// A channel's joint, and which of its properties it changes.
-fn property(channel: &Channel) -> (usize, Discriminant<Values>) {
-    (channel.joint, discriminant(plain_values(channel)))
-}
-
-fn plain_values(channel: &Channel) -> &Values {
-    if let Values::Cubic(values) = &channel.values { values } else { &channel.values }
 }

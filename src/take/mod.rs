@@ -195,8 +195,7 @@ impl Take {
             let cause = format!("its skeleton is not that of the reference take {}", reference.path.display());
             return Err(Error::invalid(cause).in_file(&self.path).with_help("choose a take of the same performer"));
         }
-        let settled = reference.as_reference.get_or_init(|| reference.calibration.as_reference(&reference.raw));
-        let settled = settled.as_ref().map_err(|error| error.clone().in_file(&reference.path))?;
+        let settled = reference.as_reference()?;
         self.inputs.extend(&reference.inputs);
         let performer = reference.performer.clone();
         Ok(Self {
@@ -205,6 +204,11 @@ impl Take {
             as_reference: OnceLock::new(),
             ..self
         })
+    }
+
+    fn as_reference(&self) -> Result<&Calibration> {
+        let settled = self.as_reference.get_or_init(|| self.calibration.as_reference(&self.raw));
+        settled.as_ref().map_err(|error| error.clone().in_file(&self.path))
     }
 
     /// A named part of the take, between two times in seconds, both included. Without `to` it runs to the end.
@@ -224,7 +228,8 @@ impl Take {
         let frames = frame(from)..frame(to) + 1;
         let clip = clip.part(frames.clone());
         let raw = RawTake { skeleton: skeleton.clone(), clip, is_tip: is_tip.clone() };
-        let mut calibration = self.calibration.clone();
+        // The whole may be too long to convert, and so to calibrate the feet by.
+        let mut calibration = self.as_reference().unwrap_or(&self.calibration).clone();
         calibration.lead_frames = 0;
         Ok(Self {
             name,

@@ -17,6 +17,8 @@ const CELL: f32 = 0.5;
 const HIGHEST_STEP: f32 = 0.6;
 /// A point this far outside a triangle, as a share of its size, is on its edge.
 const EDGE: f32 = 1e-4;
+/// Triangles within about this of one height are one surface, in metres.
+const LEVEL: f32 = 0.05;
 /// The knots of a net are this far apart, in metres, and it has this many to each side of a trail.
 const NET_MESH: f32 = 0.2;
 const NET_REACH: i32 = 3;
@@ -53,6 +55,18 @@ impl Ground {
         let near = self.cells.entry(cell).or_insert_with(|| all.filter(|&at| is_over(&self.triangles[at])).collect());
         let heights = near.iter().filter_map(|&at| height_in(self.triangles[at], point));
         best_by(heights, |&height| if height <= point.y + HIGHEST_STEP { height } else { -1e4 - height })
+    }
+
+    /// The middle of the largest level surface above the floor, such as a chair's seat.
+    pub fn widest_top(&self) -> Option<Vec3> {
+        let mut levels: BTreeMap<i32, (f32, Vec3)> = BTreeMap::new();
+        for &[a, b, c] in &self.triangles {
+            let (area, middle) = ((b - a).cross(&(c - a)).y.abs(), (a + b + c) / 3.0);
+            let level = levels.entry((middle.y / LEVEL).round() as i32).or_default();
+            *level = (level.0 + area, level.1 + middle * area);
+        }
+        let (area, sum) = best_by(levels.range(1..).map(|(_, level)| *level), |level| level.0)?;
+        (area > 0.0).then(|| sum / area)
     }
 
     /// The lines of a net that is laid on the ground along a trail, for previews.

@@ -1,8 +1,8 @@
 //! Moves a draft over the floor, with all that belongs to it.
 
-use retarget_core::anatomy::{BoneMap, LimbKind, Rig};
+use retarget_core::anatomy::{LimbKind, Rig};
 use retarget_core::data::poses::WorldClip;
-use retarget_core::math::rotation::{self, about, unwrapped};
+use retarget_core::math::rotation::{self, about};
 use retarget_core::math::signal::{runs, smoothed};
 use retarget_core::math::{Quat, Rigid, UP, Vec3, horizontal, unit};
 use retarget_core::retarget::transfer::Traveller;
@@ -31,13 +31,6 @@ pub struct Trajectory {
     pub leads: Vec<Vec3>,
 }
 
-/// The way that a body faces in each frame, without the swing of its strides and without jumps of a whole turn.
-pub(crate) fn facings(bone_map: &BoneMap, poses: &WorldClip) -> Vec<f32> {
-    let mut facings: Vec<f32> = poses.iter().map(|pose| rotation::heading(bone_map.across(pose).cross(&UP))).collect();
-    (1..facings.len()).for_each(|frame| facings[frame] = unwrapped(facings[frame], facings[frame - 1]));
-    smoothed(&facings, poses.frames_in(SWING))
-}
-
 impl Draft {
     /// The point of the floor under the hips.
     pub fn place(&self, body: &TargetBody, frame: usize) -> Vec3 {
@@ -51,8 +44,9 @@ impl Draft {
         )
     }
 
+    /// The way that the body faces in each frame, without the swing of its strides.
     pub(crate) fn facings(&self, body: &TargetBody) -> Vec<f32> {
-        facings(&body.rig.bone_map, &self.poses)
+        body.rig.bone_map.facings(&self.poses, SWING)
     }
 
     /// The smoothed path of the hips over the floor.

@@ -24,7 +24,8 @@ impl Draft {
         let unmet = match self.amid_margins() {
             Some((mut whole, shown)) => {
                 let unmet = whole.meet_demands(body, ranges, holds_contacts, shown.clone());
-                self.poses = whole.poses.cut(&shown);
+                whole.cut(&shown);
+                (self.poses, self.extras) = (whole.poses, whole.extras);
                 unmet
             }
             None => self.meet_demands(body, ranges, holds_contacts, 0..self.frames()),
@@ -43,9 +44,9 @@ impl Draft {
         holds_contacts: bool,
         shown: Range<usize>,
     ) -> Vec<Warning> {
-        let Self { source, contacts, user_constraints, ends, poses, .. } = self;
+        let Self { source, contacts, user_constraints, ends, poses, extras, .. } = self;
         Demands { body, ranges, source, contacts: holds_contacts.then_some(contacts), user_constraints, ends }
-            .solve(poses, shown)
+            .solve(poses, extras, shown)
     }
 
     /// Keeps some of the frames. They are solved amid those that were around them, so the cut changes none of them.

@@ -46,6 +46,7 @@ pub use self::simulate::springs::Springs;
 pub use self::space::footprints::Footprints;
 pub use self::space::mirror::Mirror;
 pub use self::space::path::Path;
+pub use self::space::seat::Seat;
 pub use self::space::stride::Stride;
 pub use self::space::terrain::Terrain;
 pub use self::time::event::Event;

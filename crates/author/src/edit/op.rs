@@ -71,6 +71,7 @@ ops! {
     "path" => Path,
     "stride" => Stride,
     "terrain" => Terrain,
+    "seat" => Seat,
     "mirror" => Mirror,
     "footprints" => Footprints,
     "loop" => Loop,

@@ -3,9 +3,10 @@
 use fearless_simd::Simd;
 
 use super::role::{Digit, LimbKind, Role, Segment, Side};
+use crate::data::poses::WorldClip;
 use crate::math::lanes::{Poses, Vectors, kernel};
-use crate::math::rotation::aligning;
-use crate::math::signal::mean;
+use crate::math::rotation::{aligning, heading, unwrapped};
+use crate::math::signal::{mean, smoothed};
 use crate::math::two_bone::TwoBoneChain;
 use crate::math::{LEFT, Quat, Rigid, UP, Vec3, centroid};
 
@@ -224,6 +225,13 @@ impl BoneMap {
             return self.facing(pose) * LEFT;
         }
         self.across_sockets(LimbKind::Leg, pose) + self.across_sockets(LimbKind::Arm, pose)
+    }
+
+    /// The way that the body faces in each frame, counting whole turns, and averaged over some seconds each way.
+    pub fn facings(&self, poses: &WorldClip, seconds: f32) -> Vec<f32> {
+        let mut facings: Vec<f32> = poses.iter().map(|pose| heading(self.across(pose).cross(&UP))).collect();
+        (1..facings.len()).for_each(|frame| facings[frame] = unwrapped(facings[frame], facings[frame - 1]));
+        smoothed(&facings, poses.frames_in(seconds))
     }
 
     /// The vector from between the hip sockets to between the shoulders. For a creature it is the leg axis.

@@ -39,6 +39,6 @@ pub use proposal::propose;
 pub use recognise::Finding;
 pub(crate) use recognise::recognise;
 pub use recognise::{Recognised, RoleOverrides};
-pub use rig::Rig;
+pub use rig::{Bone, Rig};
 pub use role::{Digit, LimbKind, Role, Segment, Side};
 pub(crate) use upper_body::{SHOULDER_WIDTH, UpperBody};

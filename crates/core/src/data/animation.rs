@@ -1,5 +1,7 @@
 //! Keyed motion as glTF stores and plays it, in each node's own space and scale.
 
+use std::mem::{Discriminant, discriminant};
+
 use nalgebra::Quaternion;
 
 use crate::math::rotation::slerp;
@@ -58,6 +60,16 @@ impl Animation {
 }
 
 impl Channel {
+    /// Its values without the rule between them.
+    pub fn plain_values(&self) -> &Values {
+        if let Values::Cubic(values) | Values::Stepped(values) = &self.values { values } else { &self.values }
+    }
+
+    /// Its joint, and which of that joint's properties it changes.
+    pub fn property(&self) -> (usize, Discriminant<Values>) {
+        (self.joint, discriminant(self.plain_values()))
+    }
+
     /// Sets the channel's property to its value at `time`. The first and last keys hold beyond the ends.
     pub fn apply(&self, time: f32, node: &mut Trs) {
         self.apply_near(&mut self.times.partition_point(|&key| key <= time), time, node);

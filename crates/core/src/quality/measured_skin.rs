@@ -10,7 +10,7 @@ use crate::data::model::Model;
 use crate::math::hull::{directions, extremes};
 use crate::math::signal::spread;
 use crate::math::{Affine, UP, Vec3, horizontal};
-use crate::target::TargetBody;
+use crate::target::{TargetBody, Vertex};
 
 /// A bone's outer vertices are its farthest in this many directions. The trunk's are round and large, so they need
 /// the most to find the lowest point; a finger's are small.
@@ -62,12 +62,14 @@ impl MeasuredSkin {
         let ends = parts.iter().filter(|(part, _)| matches!(part, Part::End(_))).map(|(_, cloud)| cloud.clone());
         let inner = bone_map.trunk().chain(bone_map.limbs.iter().flat_map(inner_bones)).chain(bone_map.loose_bones());
         let pieces = inner.map(|bone| by_bone.cloud(bone, outer[bone].clone())).chain(ends);
+        let (worn, held) = by_bone.things();
+        let pieces = pieces.chain(worn).chain(held.iter().map(|(_, cloud)| cloud.clone()));
         let with_reach = |cloud: PointCloud| {
             let gaps = cloud.points.iter().map(|point| (point.rest - rig.rest[cloud.bone].translation).norm());
             let reach = gaps.fold(0.0, f32::max) * REACH_SLACK;
             (cloud, reach)
         };
-        let (hulls, intruders) = by_bone.obstacles(&parts, &outer);
+        let (hulls, intruders) = by_bone.obstacles(&parts, &held, &outer);
         Self { rig: measured_rig, pieces: pieces.map(with_reach).collect(), parts, hulls, intruders }
     }
 
@@ -122,6 +124,27 @@ impl<'a> SkinByBone<'a> {
         let vertices = if is_foot { self.vertices[bone].clone() } else { thinned(&self.vertices[bone]) };
         let outer = extremes(&self.places(&vertices), directions(count).chain(sole));
         outer.into_iter().map(|index| Point::of_vertex(self.model, &self.body.skin.vertices[vertices[index]])).collect()
+    }
+
+    /// What the head wears, and what each hand holds.
+    fn things(&self) -> (Option<PointCloud>, Vec<(Part, PointCloud)>) {
+        let (body, bone_map) = (self.body, &self.body.rig.bone_map);
+        let cloud = |bone: usize, is_own: &dyn Fn(&Vertex) -> bool| {
+            let own: Vec<&Vertex> = body.skin.vertices.iter().filter(|vertex| is_own(vertex)).collect();
+            // Each mesh has its own outer points, since a hull around a sword and a shield would be mostly air.
+            let outer = own.chunk_by(|a, b| a.mesh == b.mesh).flat_map(|mesh| {
+                let places: Vec<Vec3> = mesh.iter().map(|vertex| vertex.place).collect();
+                extremes(&places, directions(LIMB_DIRECTIONS))
+                    .into_iter()
+                    .map(|at| Point::of_vertex(self.model, mesh[at]))
+            });
+            Some(self.cloud(bone, outer.collect())).filter(|cloud| cloud.is_surface)
+        };
+        let held = |arm: usize| {
+            Some((Part::End(arm), cloud(bone_map.limbs[arm].last(), &|vertex| body.holder(vertex) == Some(arm))?))
+        };
+        let worn = bone_map.head.and_then(|head| cloud(head, &|vertex| !vertex.is_body && vertex.bone == Some(head)));
+        (worn, (0..bone_map.limbs.len()).filter_map(held).collect())
     }
 
     /// A point that is fixed to a bone.
@@ -204,6 +227,7 @@ impl<'a> SkinByBone<'a> {
     fn obstacles(
         &self,
         parts: &[(Part, PointCloud)],
+        held: &[(Part, PointCloud)],
         outer: &[Vec<Point>],
     ) -> (Vec<Hull>, Vec<(PointCloud, Vec<usize>)>) {
         let bone_map = &self.body.rig.bone_map;
@@ -224,6 +248,7 @@ impl<'a> SkinByBone<'a> {
             let obstacles: Vec<usize> = (0..hulls.len()).filter(|&hull| is_obstacle(bones[hull])).collect();
             let forearm = limb.lower.filter(|_| limb.kind == LimbKind::Arm);
             let clouds = forearm.map(|bone| self.cloud(bone, outer[bone].clone())).into_iter().chain([end.clone()]);
+            let clouds = clouds.chain(held.iter().filter(|thing| thing.0 == *part).map(|thing| thing.1.clone()));
             intruders.extend(clouds.filter(|_| !obstacles.is_empty()).map(|cloud| (cloud, obstacles.clone())));
         }
         (hulls, intruders)

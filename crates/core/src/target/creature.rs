@@ -53,6 +53,7 @@ impl TargetBody {
             ankle_height: 0.0,
             skin,
             surface,
+            attachments: Vec::new(),
             twists,
             followers,
             carriers,

@@ -4,6 +4,7 @@
 //! All of it is on the *stage*: the character's world, turned to face +Z and scaled to the standard height, with the
 //! soles of its rest pose at zero. A target body is worked out once, and shared by all clips.
 
+mod attachments;
 mod bind;
 mod clearance;
 mod creature;
@@ -19,6 +20,7 @@ mod surface;
 use std::f32::consts::FRAC_PI_2;
 use std::sync::OnceLock;
 
+pub use attachments::Attachment;
 pub(crate) use clearance::Clearance;
 pub(crate) use loose::Loose;
 pub(crate) use riders::{Follower, Twist};
@@ -61,6 +63,7 @@ pub struct TargetBody {
     pub ankle_height: f32,
     pub skin: Skin,
     pub surface: Surface,
+    pub attachments: Vec<Attachment>,
     pub twists: Vec<Twist>,
     pub followers: Vec<Follower>,
     /// For each joint, the bone that it moves with.
@@ -138,7 +141,8 @@ impl TargetBody {
     /// As [`new`](Self::new), with a choice of how far the file's tree is believed.
     pub fn with_trust(model: &mut Model, corrections: &RoleOverrides, trust: Trust) -> Result<Self> {
         let given = given(model, corrections);
-        stance::settle(model, &|model| Self::at_rest(model, &given, trust))
+        let body = stance::settle(model, &|model| Self::at_rest(model, &given, trust))?;
+        Ok(Self { attachments: attachments::find(model, &body), ..body })
     }
 
     fn at_rest(model: &Model, given: &RoleOverrides, trust: Trust) -> Result<Self> {
@@ -176,6 +180,7 @@ impl TargetBody {
             ankle_height,
             skin,
             surface,
+            attachments: Vec::new(),
             twists,
             followers,
             carriers,
@@ -192,6 +197,16 @@ impl TargetBody {
     /// What hangs loose on this body, and what is firm, worked out on first use. `model` is the one it was made from.
     pub fn loose(&self, model: &Model) -> &Loose {
         self.loose.get_or_init(|| Loose::new(model, self))
+    }
+
+    /// The arm that holds a vertex, if it is a prop's.
+    pub fn holder(&self, vertex: &Vertex) -> Option<usize> {
+        let bone = self.carriers[vertex.joint].filter(|_| !vertex.is_body || vertex.bone.is_none())?;
+        self.rig
+            .bone_map
+            .limbs
+            .iter()
+            .position(|arm| arm.kind == LimbKind::Arm && arm.extremity().any(|own| own == bone))
     }
 
     /// The middle of a palm in its bone's frame, and how much larger than the standard one the hand is.

@@ -89,12 +89,9 @@ pub(super) fn shells(body: &TargetBody, is_loose: &[bool]) -> Vec<Shell> {
 
 /// For each bone of the rig, the vertices of the props that it holds.
 fn held(body: &TargetBody) -> Vec<Vec<Vec3>> {
-    let rig = &body.rig;
-    let is_hand = |&bone: &usize| rig.bone_map.limbs_of(LimbKind::Arm).any(|arm| arm.last() == rig.main_bone(bone));
-    let holders: Vec<Option<usize>> = body.carriers.iter().map(|bone| bone.filter(is_hand)).collect();
-    let mut held = vec![Vec::new(); rig.bones.len()];
-    for vertex in body.skin.vertices.iter().filter(|vertex| !vertex.is_body || vertex.bone.is_none()) {
-        holders[vertex.joint].into_iter().for_each(|bone| held[bone].push(vertex.place));
+    let mut held = vec![Vec::new(); body.rig.bones.len()];
+    for vertex in body.skin.vertices.iter().filter(|vertex| body.holder(vertex).is_some()) {
+        body.carriers[vertex.joint].into_iter().for_each(|bone| held[bone].push(vertex.place));
     }
     held
 }

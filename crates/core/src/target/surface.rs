@@ -67,7 +67,11 @@ impl Surface {
 
         let long_bones = bone_map.limbs.iter().flat_map(|limb| [limb.clavicle, Some(limb.upper), limb.lower]).flatten();
         for bone in bone_map.trunk().chain(long_bones).chain(bone_map.loose_bones()) {
-            surface.of_bone.extend(add(builder.outermost(bone, &flesh[bone])).map(|patch| (bone, patch)));
+            // A tall hat is no part of the head's shape, but the floor bears it.
+            let hat = skin.vertices.iter().filter(|_| Some(bone) == bone_map.head);
+            let hat = hat.filter(|vertex| !vertex.is_body && vertex.bone == Some(bone));
+            let borne: Vec<&Vertex> = flesh[bone].iter().copied().chain(hat).collect();
+            surface.of_bone.extend(add(builder.outermost(bone, &borne)).map(|patch| (bone, patch)));
         }
         for (index, limb) in bone_map.limbs.iter().enumerate() {
             let outline = builder.extremity(limb, &skin.of_end(rig, limb));

@@ -65,7 +65,7 @@ impl Apply for Mirror {
         contacts.supports.sort_by_key(|contact| (contact.part, contact.frames.start));
         for touch in &mut contacts.touches {
             touch.limb = limbs[touch.limb];
-            if let Region::Thigh(limb) | Region::Hand(limb) = &mut touch.region {
+            if let Region::Thigh(limb) | Region::Hand(limb) | Region::Across(limb) = &mut touch.region {
                 *limb = limbs[*limb];
             }
             touch.places.iter_mut().for_each(|place| place.outwards = reflected(place.outwards));

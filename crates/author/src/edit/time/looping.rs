@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use crate::draft::likeness::{Features, jolts};
 use crate::draft::looping::STRAIGHT;
-use crate::draft::moves::facings;
+use crate::draft::moves::SWING;
 use crate::draft::{Context, Draft, Time};
 use crate::edit::{Apply, Stride, within};
 
@@ -107,7 +107,7 @@ impl Loop {
         let (bone_map, performed) = (&draft.source.rig.bone_map, &draft.source.poses);
         let features = Features::new(bone_map, performed, &draft.contacts);
         let jolts = jolts(bone_map, performed);
-        let facings = facings(bone_map, performed);
+        let facings = bone_map.facings(performed, SWING);
         let mut motion = vec![0.0];
         (1..draft.frames()).for_each(|at| motion.push(motion[at - 1] + features.distance(at - 1, &features, at)));
         let cost = |&(first, last): &(usize, usize)| {

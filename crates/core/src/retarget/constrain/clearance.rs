@@ -25,7 +25,7 @@ const FORWARDS: Vec3 = Vec3::new(0.2, 0.0, 0.4);
 /// Whatever overlap the character was modelled with is allowed, and so is what was animated.
 pub(super) fn add(&Inputs { body, contacts, poses }: &Inputs, constraints: &mut Vec<Constraint>) {
     let bone_map = &body.rig.bone_map;
-    let Overlaps { arms, legs } = contacts.overlaps.unwrap_or_default();
+    let Overlaps { arms, legs, .. } = contacts.overlaps.unwrap_or_default();
     for &Clearance { part, ref solids } in &body.surface.clearances {
         let (Part::End(limb) | Part::Middle(limb)) = part else { continue };
         let (overlap, strength) = match part {
@@ -42,7 +42,7 @@ pub(super) fn add(&Inputs { body, contacts, poses }: &Inputs, constraints: &mut 
 }
 
 /// A solid as an obstacle to a limb on one side.
-fn obstacle(body: &TargetBody, side: Side, solid: usize, overlap: f32) -> Obstacle {
+pub(super) fn obstacle(body: &TargetBody, side: Side, solid: usize, overlap: f32) -> Obstacle {
     let bone = body.surface.solids[solid].bone;
     let limbs = &body.rig.bone_map.limbs;
     let is_beside = limbs.iter().any(|leg| leg.end == Some(bone) || leg.side == side && leg.upper == bone);

@@ -1,11 +1,11 @@
 //! How far poses are from what the solve would ask of the hands and feet, without solving.
 
-use super::touches;
+use super::{attachments, touches};
 use crate::data::poses::WorldClip;
 use crate::source::contact::{Overlaps, Touch};
 use crate::target::{Clearance, TargetBody};
 
-/// How deep the limbs of a body go into it.
+/// How deep the limbs of a body, and what it carries, go into it and into the floor.
 pub(crate) fn overlaps(body: &TargetBody, poses: &WorldClip) -> Overlaps {
     let mut overlaps = Overlaps::default();
     for Clearance { part, solids } in &body.surface.clearances {
@@ -13,6 +13,13 @@ pub(crate) fn overlaps(body: &TargetBody, poses: &WorldClip) -> Overlaps {
         let pieces = &body.surface.pieces[part];
         let depths = poses.iter().flat_map(|pose| solids.iter().map(|solid| body.surface.depth(pieces, solid.0, pose)));
         *deepest = depths.fold(*deepest, f32::max);
+    }
+    for attachment in &body.attachments {
+        let sunk = &mut overlaps.sunk[usize::from(attachment.arm.is_some())];
+        *sunk = poses.iter().map(|pose| -attachments::lowest(attachment, pose)).fold(*sunk, f32::max);
+        let pieces = attachments::pieces(body, attachment);
+        let depths = poses.iter().flat_map(|pose| attachments::depths(body, attachment, &pieces, pose));
+        overlaps.held = depths.map(|(_, depth)| depth).fold(overlaps.held, f32::max);
     }
     overlaps
 }

@@ -4,12 +4,14 @@
 //! then touch, then likeness.
 
 mod anchors;
+mod attachments;
 mod clearance;
 mod freedoms;
 mod lift;
 mod limits;
 pub(crate) mod misses;
 mod passes;
+mod repeatable;
 mod shortfall;
 mod soles;
 mod strength;
@@ -29,11 +31,10 @@ use self::user_constraints::UserTerms;
 use super::solve::{Shapes, Solver};
 use super::transfer::open_hands;
 use crate::anatomy::{Role, limits as ranges};
-use crate::data::cycle::Cycle;
+use crate::data::extra::Extra;
 use crate::data::poses::WorldClip;
 use crate::data::user_constraint::UserConstraint;
 use crate::error::Warning;
-use crate::math::Rigid;
 use crate::source::contact::{Contact, Contacts};
 use crate::source::motion::SourceMotion;
 use crate::target::TargetBody;
@@ -63,57 +64,13 @@ pub struct Demands<'a> {
 impl Demands<'_> {
     /// Changes a base motion as little as it can, so that it keeps the contacts and meets the user constraints.
     /// Returns what could not be kept in the frames that will be `shown`, with times from the first of those.
-    pub fn solve(&self, poses: &mut WorldClip, shown: Range<usize>) -> Vec<Warning> {
+    pub fn solve(&self, poses: &mut WorldClip, extras: &mut Vec<Extra>, shown: Range<usize>) -> Vec<Warning> {
         if self.contacts.is_none() && self.user_constraints.is_empty() {
             return Vec::new();
         }
-        let anchors = self.anchors(poses);
-        let warnings = if self.source.is_loop {
-            self.solve_cycle(poses, &anchors)
-        } else {
-            self.solve_open(poses, shown, &anchors)
-        };
-        let is_free = |frame: usize| self.user_constraints.iter().all(|asked| !asked.applies_in(frame));
-        anchors.iter().filter(|anchor| is_free(anchor.frame)).for_each(|anchor| anchor.meet(&self.body.rig, poses));
-        warnings
-    }
-
-    /// The first and the last frame as they come out by themselves, if the clip joins others.
-    fn anchors(&self, poses: &WorldClip) -> Vec<Anchor> {
-        let last = poses.frames() - 1;
-        let Some(contacts) = self.contacts.filter(|_| self.source.joins && last > 0) else { return Vec::new() };
-        let anchor = |frame: usize| {
-            let mut alone = poses.cut(&(frame..frame + 1));
-            let end = self.ends.iter().find(|end| end.is(alone.frame(0)));
-            let contacts = end.map_or_else(|| contacts.cut(&(frame..frame + 1)), |end| end.contacts.clone());
-            Demands { contacts: Some(&contacts), user_constraints: &[], ..*self }.solve_open(&mut alone, 0..1, &[]);
-            Anchor { frame, pose: alone.frame(0).to_vec() }
-        };
-        let first = anchor(0);
-        let last = match self.source.is_loop {
-            true => Anchor { frame: last, pose: moved(&first.pose, Cycle::of(poses).step) },
-            false => anchor(last),
-        };
-        vec![first, last]
-    }
-
-    fn solve_cycle(&self, poses: &mut WorldClip, anchors: &[Anchor]) -> Vec<Warning> {
-        let cycle = Cycle::of(poses);
-        let mut unrolled = cycle.unroll(poses);
-        let sources = cycle.sources();
-        let contacts = self.contacts.map(|contacts| contacts.unrolled(&cycle));
-        let user_constraints: Vec<_> = self.user_constraints.iter().map(|one| one.excerpt(&sources)).collect();
-        let repeat = |(frame, &(source, by)): (usize, &(usize, Rigid))| {
-            Some(Anchor { frame, pose: moved(&anchors.iter().find(|anchor| anchor.frame == source)?.pose, by) })
-        };
-        let anchors: Vec<Anchor> = sources.iter().enumerate().filter_map(repeat).collect();
-        let demands = Demands { contacts: contacts.as_ref(), user_constraints: &user_constraints, ..*self };
-        let warnings = demands.solve_open(&mut unrolled, cycle.middle(), &anchors);
-        *poses = unrolled.cut(&cycle.middle());
-        cycle.close(poses);
-        if !poses.stretches {
-            poses.iter_mut().for_each(|pose| self.body.rig.connect(pose));
-        }
+        let solve = |demands: &Demands, poses: &mut _, shown, anchors: &_| demands.solve_open(poses, shown, anchors);
+        let mut warnings = self.repeatably(&self.body.rig, poses, shown.clone(), &solve);
+        warnings.extend(self.clear_attachments(poses, extras, shown));
         warnings
     }
 
@@ -154,10 +111,6 @@ impl Demands<'_> {
         warnings.extend(user_terms.unmet(body, &mut solver, &shown, poses.rate));
         warnings
     }
-}
-
-fn moved(pose: &[Rigid], by: Rigid) -> Vec<Rigid> {
-    pose.iter().map(|&bone| by * bone).collect()
 }
 
 fn shapes(body: &TargetBody) -> Shapes<'_> {

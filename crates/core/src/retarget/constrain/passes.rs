@@ -116,7 +116,7 @@ pub(super) fn whole_body(
 }
 
 /// The spans of those frames that `count` in which a constraint, as far as it has faded in, misses by more than `least`.
-fn missed(solver: &Solver, index: usize, least: f32, counts: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+pub(super) fn missed(solver: &Solver, index: usize, least: f32, counts: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
     let constraint = &solver.constraints()[index];
     let misses =
         solver.misses(index).filter(|&(frame, size)| size * constraint.fade_at(frame) > least && counts(frame));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::anatomy::{BoneMap, Part};
 use crate::error::{Warning, WarningKind, WarningUnit};
 use crate::retarget::solve::{Miss, REFERENCE_RATE, Solver, Term};
-use crate::target::TargetBody;
+use crate::target::{Attachment, TargetBody};
 
 /// A miss that an animator would see, in metres on the stage.
 const VISIBLE: f32 = 0.025;
@@ -82,6 +82,30 @@ pub(super) fn warnings(
             .with_size(size, unit)
     };
     misses.into_iter().map(warning).collect()
+}
+
+/// The warning for an attachment that is seen in the floor, or else in the body.
+pub(super) fn of_attachment(
+    body: &TargetBody,
+    attachment: &Attachment,
+    is_floor: bool,
+    Miss { frame, size, lasting }: Miss,
+    shown: &Range<usize>,
+    rate: f32,
+) -> Option<Warning> {
+    let bone = &body.rig.names[attachment.bone];
+    let thing = match attachment.arm {
+        Some(arm) => format!("what the {} holds", body.rig.bone_map.describe(Part::End(arm))),
+        None => format!("what hangs on the {bone}"),
+    };
+    let (failure, is_seen) = match is_floor {
+        true => ("above the floor", size > VISIBLE),
+        false => ("out of the body", size > BURIED && lasting as f32 >= STAYING * rate),
+    };
+    let (what, time) = (format!("{thing} cannot stay {failure}"), (frame - shown.start) as f32 / rate);
+    let message = format!("{what}: it misses by {:.0} cm at {time:.2} s", size * 100.0);
+    let warning = Warning { constraint: Some(what), ..Warning::new(WarningKind::Unmet, message) };
+    is_seen.then(|| warning.with_bone(bone).with_time(time).with_size(size, WarningUnit::ScaledMetres))
 }
 
 /// The warning for a solve that did not converge.

@@ -3,11 +3,12 @@
 use super::freedoms::of_limb;
 use super::{Inputs, strength};
 use crate::anatomy::{LimbKind, Part, standard};
-use crate::math::signal::smoothstep;
+use crate::data::poses::WorldClip;
+use crate::math::signal::{mean, smoothstep};
 use crate::math::solid::Solid;
-use crate::math::{Rigid, Vec3, best_by, unit};
+use crate::math::{Rigid, Vec3, best_by, centroid, unit};
 use crate::retarget::solve::{Constraint, Graze, Meet, Obstacle, Outside};
-use crate::source::contact::{Place, Region};
+use crate::source::contact::{Place, Region, Touch};
 use crate::target::TargetBody;
 
 /// Palms that meet are drawn to this share of their distance in the take, and may press this far into each other, in
@@ -21,6 +22,10 @@ pub(super) fn add(&Inputs { body, contacts, poses }: &Inputs, constraints: &mut 
     let bone_map = &body.rig.bone_map;
     let surface = &body.surface;
     for touch in &contacts.touches {
+        if let Region::Across(other) = touch.region {
+            constraints.push(across(body, poses, touch, other));
+            continue;
+        }
         let targets = touch
             .frames()
             .zip(&touch.places)
@@ -56,6 +61,26 @@ pub(super) fn add(&Inputs { body, contacts, poses }: &Inputs, constraints: &mut 
     }
 }
 
+/// Two hands on one thing. The thing has the size, and the place in the `other` hand, that the base motion gives it on
+/// average. Around that the palm moves only as it does in the take.
+fn across(body: &TargetBody, poses: &WorldClip, touch: &Touch, other: usize) -> Constraint {
+    let bone_map = &body.rig.bone_map;
+    let [(bone, point), (holder, palm)] = [touch.limb, other].map(|arm| (bone_map.limbs[arm].last(), body.palm(arm).0));
+    let in_hand = |(frame, place): (usize, &Place)| {
+        let pose = poses.frame(frame);
+        (pose[holder].inverse().point(pose[bone].point(point)) - palm, pose[holder].rotation.inverse() * place.outwards)
+    };
+    let (own, performed): (Vec<Vec3>, Vec<Vec3>) = touch.frames().zip(&touch.places).map(in_hand).unzip();
+    let [length, performed_length] = [&own, &performed].map(|offsets| mean(offsets.iter().map(Vec3::norm)));
+    let scale = length / performed_length;
+    let shift = centroid(own.iter().zip(&performed).map(|(own, performed)| own - performed * scale));
+    let target = |offset: &Vec3| palm + unit(offset * scale + shift) * offset.norm() * scale;
+    let meet = Meet { bone, point, other: holder, targets: performed.iter().map(target).collect() };
+    let groups = of_limb(bone_map, touch.limb) | of_limb(bone_map, other);
+    let fade = touch.places.iter().map(|place| place.weight.powi(3)).collect();
+    Constraint { fade, ..Constraint::new(meet, touch.frames(), strength::HANDS_MEET, groups) }
+}
+
 /// Where the palm belongs: a bone, and a point in its frame.
 pub(super) fn target(body: &TargetBody, pose: &[Rigid], region: Region, place: &Place) -> Option<(usize, Vec3)> {
     let bone_map = &body.rig.bone_map;
@@ -74,6 +99,7 @@ pub(super) fn target(body: &TargetBody, pose: &[Rigid], region: Region, place: &
                         * (reach * size.min(1.0) * PRESS + place.gap),
             ));
         }
+        Region::Across(_) => return None,
         Region::Head => {
             let head = solid(bone_map.head?)?;
             (head.bone, &[], pose[head.bone].point(head.centre))

@@ -92,12 +92,12 @@ impl Linkage {
         }
     }
 
-    /// Lets a root move along the world's axes, with a stiffness for each.
-    pub fn slide(&mut self, root: usize, group: Groups, stiffness: Vec3) {
+    /// Lets a bone move along its parent's axes, or a root along the world's, with a stiffness for each.
+    pub fn slide(&mut self, bone: usize, group: Groups, stiffness: Vec3) {
         for axis in 0..3 {
             let unknown = self.unknown(group, stiffness[axis]);
             self.panels[unknown / LANES].slides.0[unknown % LANES] = 1.0;
-            self.freedoms[root].push(Freedom { unknown, axis: Vec3::ith(axis, REACH), slides: true });
+            self.freedoms[bone].push(Freedom { unknown, axis: Vec3::ith(axis, REACH), slides: true });
         }
     }
 

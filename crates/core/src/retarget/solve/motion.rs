@@ -151,7 +151,7 @@ impl<'a> Motion<'a> {
                     let axis = Vectors::splat(simd, freedom.axis);
                     let spin = above.rotation.turn((axis + half.cross(axis)) * rate);
                     let (spin, sweep) = if freedom.slides {
-                        (Vectors::zero(simd), axis)
+                        (Vectors::zero(simd), above.rotation.turn(axis))
                     } else {
                         (spin, placed.translation.cross(spin))
                     };

@@ -198,6 +198,7 @@ fn openness(contacts: &Contacts, limb: usize, arm: &Limb, poses: &WorldClip, is_
     for touch in &contacts.touches {
         let (side, share) = match touch.region {
             Region::Hand(other) if other == limb => (-1.0, 1.0),
+            Region::Across(_) => continue,
             _ if touch.limb != limb => continue,
             Region::Hand(_) => (1.0, 1.0),
             _ => (1.0, ON_THE_BODY),

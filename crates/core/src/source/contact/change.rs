@@ -20,7 +20,8 @@ impl Contacts {
         self.lift(part, frames);
         let Part::End(limb) = part else { return };
         let remains = |touch: Touch| {
-            let gone = if touch.limb == limb || touch.region == Region::Hand(limb) { frames } else { &(0..0) };
+            let is_other = [Region::Hand(limb), Region::Across(limb)].contains(&touch.region);
+            let gone = if touch.limb == limb || is_other { frames } else { &(0..0) };
             without(touch.frames(), gone).map(move |frames| {
                 let places = touch.places[frames.start - touch.first_frame..][..frames.len()].to_vec();
                 Touch { first_frame: frames.start, places, ..touch }

@@ -2,6 +2,7 @@
 //!
 //! Lengths are metres on the standard body. Contacts are plain data, so an edit can move them with the motion.
 
+mod across;
 mod belt;
 mod causal;
 mod change;
@@ -17,7 +18,7 @@ pub use causal::{Footing, Tracker};
 pub use touch::{Place, Region, Touch};
 
 use super::motion::SourceMotion;
-use crate::anatomy::Part;
+use crate::anatomy::{LimbKind, Part};
 use crate::data::cycle::Cycle;
 use crate::error::{Warning, WarningKind, WarningUnit};
 use crate::math::signal::{mean, median};
@@ -100,6 +101,10 @@ pub struct Contacts {
 pub struct Overlaps {
     pub arms: f32,
     pub legs: f32,
+    /// How deep what the hands hold may go into the body.
+    pub held: f32,
+    /// How far below the floor may go what hangs on the body, and what the hands hold.
+    pub sunk: [f32; 2],
 }
 
 impl Contacts {
@@ -110,7 +115,12 @@ impl Contacts {
 
     /// Allows what another clip's contacts allow too, as the two become one clip.
     pub fn allow(&mut self, other: &Self) {
-        let deeper = |(a, b): (Overlaps, Overlaps)| Overlaps { arms: a.arms.max(b.arms), legs: a.legs.max(b.legs) };
+        let deeper = |(a, b): (Overlaps, Overlaps)| Overlaps {
+            arms: a.arms.max(b.arms),
+            legs: a.legs.max(b.legs),
+            held: a.held.max(b.held),
+            sunk: [0, 1].map(|kind| a.sunk[kind].max(b.sunk[kind])),
+        };
         self.overlaps = self.overlaps.zip(other.overlaps).map(deeper);
         self.floor = self.floor.min(other.floor);
     }
@@ -156,10 +166,9 @@ fn find(source: &mut SourceMotion, warnings: &mut Vec<Warning>) -> Contacts {
                 .with_size(drift, WarningUnit::ScaledMetres),
         );
     }
-    Contacts {
-        supports: supports::find(source, &probes, floor.is_terrain),
-        touches: touch::find(source),
-        belt,
-        ..Contacts::default()
-    }
+    let mut touches = touch::find(source);
+    let limbs = &source.rig.bone_map.limbs;
+    let arms: Vec<usize> = (0..limbs.len()).filter(|&limb| limbs[limb].kind == LimbKind::Arm).collect();
+    touches.extend(arms.first_chunk().into_iter().flat_map(|&arms| across::find(source, arms)));
+    Contacts { supports: supports::find(source, &probes, floor.is_terrain), touches, belt, ..Contacts::default() }
 }

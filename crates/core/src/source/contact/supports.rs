@@ -42,6 +42,8 @@ const DEAD_STILL: f32 = 0.25;
 const LEVEL_THIGH: f32 = 0.5;
 /// Hips this far from above the feet are not balanced on them, in metres.
 const SITTING_BACK: f32 = 0.24;
+/// A sitter has left the seat once the hips have moved this far, in metres.
+const SEATED: f32 = 0.02;
 
 /// Finds all supports. The surest come first, and the later kinds fill in where those leave the body unexplained.
 pub(super) fn find(source: &SourceMotion, probes: &[Probe], is_terrain: bool) -> Vec<Contact> {
@@ -83,7 +85,20 @@ fn on_ground(source: &SourceMotion, probe: &Probe, is_terrain: bool) -> Vec<Cont
 /// The contacts in which a part that is not yet `held` is still on something above the floor.
 fn perches(source: &SourceMotion, probe: &Probe, held: &[bool], carried: &[bool]) -> Vec<Contact> {
     let may_rest = |frame: usize| !held[frame] && is_perched(source, probe, frame, carried[frame]);
-    stays(source, probe, SHORTEST_PERCH, may_rest).map(|frames| stuck(probe, frames, 0.0)).collect()
+    let mut stays: Vec<Range<usize>> = stays(source, probe, SHORTEST_PERCH, may_rest).collect();
+    // A clip that stands up, or sits down, may show the seat for no more than a frame.
+    let last = held.len() - 1;
+    for end in [0, last].into_iter().filter(|_| probe.part == Part::Seat) {
+        let is_there = |&frame: &usize| {
+            let shift = probe.place(frame) - probe.place(end) + UP * (probe.heights[frame] - probe.heights[end]);
+            may_rest(frame) && shift.norm() < SEATED && stays.iter().all(|stay| !stay.contains(&frame))
+        };
+        let count = (0..=last).map(|step| step.abs_diff(end)).take_while(is_there).count();
+        let is_calm = probe.motion[end] < SURELY_MOVING;
+        stays.extend((count > 0 && is_calm).then(|| if end == 0 { 0..count } else { last + 1 - count..last + 1 }));
+    }
+    stays.sort_by_key(|stay| stay.start);
+    bridged(stays, 0).into_iter().map(|frames| stuck(probe, frames, 0.0)).collect()
 }
 
 /// The contacts in which a part that is not yet `held` moves along the floor. A limb beside another support may only be

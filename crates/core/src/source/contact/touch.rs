@@ -13,15 +13,15 @@ use crate::source::motion::SourceMotion;
 const BODY_GAP: (f32, f32) = (0.025, 0.08);
 /// Two hands touch fully when the middles of their palms are at the first distance, and not at all at the second, in
 /// metres.
-const HANDS_GAP: (f32, f32) = (0.09, 0.19);
+pub(super) const HANDS_GAP: (f32, f32) = (0.09, 0.19);
 /// A hand that passes the body faster than this is not resting on it, in m/s.
 const PASSING: (f32, f32) = (0.25, 0.6);
 /// An arm that hangs with its elbow bent less than this only brushes the thigh, in radians.
-const HANGING: (f32, f32) = (0.55, 0.9);
+pub(super) const HANGING: (f32, f32) = (0.55, 0.9);
 /// Two hands take about this long to meet, in seconds.
 const APPROACH: f32 = 0.2;
 /// Touches fade in and out over about this long, in seconds.
-const FADE: f32 = 0.15;
+pub(super) const FADE: f32 = 0.15;
 
 /// A stretch of time in which a hand is on or near one region of the body.
 #[derive(Debug, Clone, PartialEq)]
@@ -41,6 +41,8 @@ pub enum Region {
     /// The thigh of the limb with this index.
     Thigh(usize),
     Hand(usize),
+    /// The hand of the limb with this index, across something that both hold.
+    Across(usize),
 }
 
 /// Where a palm is on a region, in terms that any body shares.
@@ -106,7 +108,7 @@ pub(super) fn find(source: &SourceMotion) -> Vec<Touch> {
     touches
 }
 
-fn palm(arm: &Limb, pose: &[Rigid]) -> Vec3 {
+pub(super) fn palm(arm: &Limb, pose: &[Rigid]) -> Vec3 {
     pose[arm.last()].point(arm.tip + arm.along() * standard::PALM_LENGTH)
 }
 

@@ -1,0 +1,77 @@
+//! Makes the solve of an open clip serve a loop, whose ends must match, and a clip that must join others.
+
+use std::ops::Range;
+
+use super::Demands;
+use super::anchors::Anchor;
+use crate::anatomy::Rig;
+use crate::data::cycle::Cycle;
+use crate::data::poses::WorldClip;
+use crate::error::Warning;
+use crate::math::Rigid;
+
+/// Solves an open clip, which is held to some anchors, and tells what is missed in the frames that are shown.
+type Solve<'a> = dyn Fn(&Demands, &mut WorldClip, Range<usize>, &[Anchor]) -> Vec<Warning> + 'a;
+
+impl Demands<'_> {
+    pub(super) fn repeatably(
+        &self,
+        rig: &Rig,
+        poses: &mut WorldClip,
+        shown: Range<usize>,
+        solve: &Solve,
+    ) -> Vec<Warning> {
+        let anchors = self.anchors(poses, solve);
+        let warnings = if self.source.is_loop {
+            self.solve_cycle(poses, &anchors, solve)
+        } else {
+            solve(self, poses, shown, &anchors)
+        };
+        let is_free = |frame: usize| self.user_constraints.iter().all(|asked| !asked.applies_in(frame));
+        anchors.iter().filter(|anchor| is_free(anchor.frame)).for_each(|anchor| anchor.meet(rig, poses));
+        warnings
+    }
+
+    /// The first and the last frame as they come out by themselves, if the clip joins others.
+    fn anchors(&self, poses: &WorldClip, solve: &Solve) -> Vec<Anchor> {
+        let last = poses.frames() - 1;
+        let Some(contacts) = self.contacts.filter(|_| self.source.joins && last > 0) else { return Vec::new() };
+        let anchor = |frame: usize| {
+            let mut alone = poses.cut(&(frame..frame + 1));
+            let end = self.ends.iter().find(|end| end.is(alone.frame(0)));
+            let contacts = end.map_or_else(|| contacts.cut(&(frame..frame + 1)), |end| end.contacts.clone());
+            solve(&Demands { contacts: Some(&contacts), user_constraints: &[], ..*self }, &mut alone, 0..1, &[]);
+            Anchor { frame, pose: alone.frame(0).to_vec() }
+        };
+        let first = anchor(0);
+        let last = match self.source.is_loop {
+            true => Anchor { frame: last, pose: moved(&first.pose, Cycle::of(poses).step) },
+            false => anchor(last),
+        };
+        vec![first, last]
+    }
+
+    fn solve_cycle(&self, poses: &mut WorldClip, anchors: &[Anchor], solve: &Solve) -> Vec<Warning> {
+        let cycle = Cycle::of(poses);
+        let mut unrolled = cycle.unroll(poses);
+        let sources = cycle.sources();
+        let contacts = self.contacts.map(|contacts| contacts.unrolled(&cycle));
+        let user_constraints: Vec<_> = self.user_constraints.iter().map(|one| one.excerpt(&sources)).collect();
+        let repeat = |(frame, &(source, by)): (usize, &(usize, Rigid))| {
+            Some(Anchor { frame, pose: moved(&anchors.iter().find(|anchor| anchor.frame == source)?.pose, by) })
+        };
+        let anchors: Vec<Anchor> = sources.iter().enumerate().filter_map(repeat).collect();
+        let demands = Demands { contacts: contacts.as_ref(), user_constraints: &user_constraints, ..*self };
+        let warnings = solve(&demands, &mut unrolled, cycle.middle(), &anchors);
+        *poses = unrolled.cut(&cycle.middle());
+        cycle.close(poses);
+        if !poses.stretches {
+            poses.iter_mut().for_each(|pose| self.body.rig.connect(pose));
+        }
+        warnings
+    }
+}
+
+fn moved(pose: &[Rigid], by: Rigid) -> Vec<Rigid> {
+    pose.iter().map(|&bone| by * bone).collect()
+}
