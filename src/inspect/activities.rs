@@ -51,7 +51,9 @@ impl Activity {
             (Action::Walk | Action::Run, ..45.0) => format!("{:.2} m/s", self.speed),
             (Action::Walk | Action::Run, 135.0..) => format!("{:.2} m/s backwards", self.speed),
             (Action::Walk | Action::Run, _) => format!("{:.2} m/s to the {}", self.speed, side(self.direction_deg)),
-            (Action::Turn, _) => format!("{:.0}° to the {}", self.turn_deg.abs(), side(self.turn_deg)),
+            (Action::Turn, _) => {
+                format!("{:.0}° to the {} at {:.2} m/s", self.turn_deg.abs(), side(self.turn_deg), self.speed)
+            }
             _ => String::new(),
         }
     }

@@ -3,6 +3,7 @@
 use std::f32::consts::FRAC_PI_4;
 
 use retarget_author::draft::Draft;
+use retarget_core::anatomy::{Limb, LimbKind};
 use retarget_core::error::{Result, Warning};
 use retarget_core::math::rotation::{about, heading, snapped};
 use retarget_core::math::{UP, Vec3};
@@ -48,7 +49,8 @@ impl<'a> Grounded<'a> {
 
     /// Transfers the motion to the character, along with the extra joints and curves that it shares with the take.
     pub fn draft(self) -> Draft {
-        let Self { source, contacts, take, character: Character { model, body, layout, .. }, align, warnings } = self;
+        let Self { source, contacts, take, character, align, warnings } = self;
+        let Character { model, body, layout, .. } = character;
         let poses = transfer(&source, &contacts, body);
         let mut draft = Draft::new(&take.name, source, contacts, poses, warnings);
         let performer = take.performer.as_deref();
@@ -60,13 +62,27 @@ impl<'a> Grounded<'a> {
         if draft.source.is_loop || draft.contacts.belt != Vec3::zeros() {
             placement::align_cycle(&mut draft, body, align);
         }
-        if let Some(performer) = performer {
-            let end = |frame: usize| End {
-                pose: draft.poses.frame(frame).to_vec(),
-                contacts: performer.contacts_in(&draft.source, frame),
-            };
-            draft.ends = [0, draft.frames() - 1].map(end).into();
+        if performer.is_some() {
+            draft.ends = [0, draft.frames() - 1].map(|frame| end(&draft, frame, take, character)).into();
         }
         draft
     }
+}
+
+/// A frame of finished animation as it would be if it were a clip by itself.
+fn end(draft: &Draft, frame: usize, take: &Take, Character { model, body, .. }: &Character) -> End {
+    let performer = take.performer.as_deref();
+    let mut source = draft.source.part(&(frame..frame + 1));
+    let mut contacts = contact::ground(&mut source, &mut Vec::new());
+    performer.iter().for_each(|performer| performer.review(&source, &mut contacts));
+    let mut still = transfer(&source, &contacts, body);
+    Pairing::new((&take.raw, &take.calibration, performer), &source, model, body).keep_limbs(&mut still);
+
+    // The roll of a limb follows from the frames before, and stays as it is.
+    let pose = draft.poses.frame(frame).to_vec();
+    let mut alone = pose.clone();
+    for bone in body.rig.bone_map.limbs_of(LimbKind::Arm).filter(|arm| arm.end.is_some()).flat_map(Limb::extremity) {
+        body.rig.orient(&mut alone, bone, still.frame(0)[bone].rotation);
+    }
+    End { pose, alone, contacts }
 }

@@ -47,7 +47,7 @@ pub struct Strict {
     pub share: f32,
 }
 
-/// The channels of a clip, in the space of the skeleton's joints: one for all that moves or is `keyed`.
+/// The channels of a clip, in the space of the skeleton's joints: one for all that is off its rest or is `keyed`.
 pub fn reduce(clip: &LocalClip, skeleton: &Skeleton, keyed: &[Keyed], wanted: &Tolerances) -> Vec<Channel> {
     let parents = skeleton.parents();
     let reaches = reach::reaches(clip, skeleton, wanted.radii);
@@ -76,10 +76,10 @@ pub fn reduce(clip: &LocalClip, skeleton: &Skeleton, keyed: &[Keyed], wanted: &T
             drift.cover(clip.frames);
             tolerances = wanted.tolerances(skeleton, joint, clip.frames);
         }
-        let reach = reaches[joint];
+        let (reach, rest) = (reaches[joint], skeleton.rest()[joint]);
 
         if let [place] = track.translations[..] {
-            channels.extend(keyed[joint].translation.then(|| constant(joint, place)));
+            channels.extend((keyed[joint].translation || place != rest.translation).then(|| constant(joint, place)));
             drift.move_to(place);
         } else {
             let Aims { values, rooms } = drift.aim_places(&track.translations, &tolerances, reach);
@@ -89,7 +89,7 @@ pub fn reduce(clip: &LocalClip, skeleton: &Skeleton, keyed: &[Keyed], wanted: &T
         }
 
         if let [turn] = track.rotations[..] {
-            channels.extend(keyed[joint].rotation.then(|| constant(joint, turn)));
+            channels.extend((keyed[joint].rotation || turn != rest.rotation).then(|| constant(joint, turn)));
             drift.turn_to(turn);
         } else {
             let Aims { values, rooms } = drift.aim_turns(&track.rotations, &tolerances, reach);

@@ -99,12 +99,8 @@ impl Stage {
     /// The place on the floor and the heading that the character was made for, in the world. A pose seldom has the hips
     /// just there.
     pub fn home(&self) -> Rigid {
-        let (place, facing) = (horizontal(self.origin), heading(self.turn.inverse() * FORWARD));
-        let axis = snapped(facing, FRAC_PI_2);
-        Rigid::new(
-            if place.norm() * self.scale < AT_HOME.0 { Vec3::zeros() } else { place },
-            about(UP, if (axis - facing).abs() < AT_HOME.1 { axis } else { facing }),
-        )
+        let place = horizontal(self.origin);
+        Rigid::new(if place.norm() * self.scale < AT_HOME.0 { Vec3::zeros() } else { place }, self.turn.inverse())
     }
 
     /// A move on the stage, as the same move in the world.
@@ -293,9 +289,10 @@ fn stage(rig: &Rig, skin: &Skin) -> Result<Stage> {
         .with_help("export it standing; if it is, or if it is a creature, run `retarget inspect FILE --write-map map.toml` and name its limbs there"));
     }
     let facing = heading(bone_map.across_sockets(LimbKind::Leg, rest).cross(&UP));
+    let axis = snapped(facing, FRAC_PI_2);
     Ok(Stage {
         origin: horizontal(bone_map.between_sockets(LimbKind::Leg, rest)) + UP * floor,
-        turn: about(UP, -facing),
+        turn: about(UP, if (axis - facing).abs() < AT_HOME.1 { -axis } else { -facing }),
         scale,
     })
 }

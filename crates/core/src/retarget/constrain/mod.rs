@@ -87,13 +87,16 @@ impl Demands<'_> {
             lift::over_long_arms(body, contacts, poses);
             let inputs = Inputs { body, contacts, poses };
             supports::add(&inputs, &mut constraints);
+            supports::keep_footprints(&inputs, anchors, &mut constraints);
             touches::add(&inputs, &mut constraints);
             clearance::add(&inputs, &mut clearances);
         }
         let inputs = Inputs { body, contacts, poses };
         limits::add(&inputs, self.ranges, &mut constraints);
         let user_terms = UserTerms::new(&inputs, self.user_constraints);
-        let carriers = passes::moving(poses, self.contacts.map_or(Vec::new(), |_| passes::carriers(&inputs)));
+        let mut needs = self.contacts.map_or(Vec::new(), |_| passes::carriers(&inputs));
+        needs.extend(anchors.iter().filter_map(|anchor| anchor.trunk_need(&body.rig.bone_map, poses)));
+        let carriers = passes::moving(poses, needs);
 
         let linkage = freedoms::linkage(body);
         let mut solver = Solver::new(&linkage, shapes(body), poses, freedoms::airborne(contacts, poses));

@@ -9,6 +9,7 @@ use crate::data::cycle::Cycle;
 use crate::data::poses::WorldClip;
 use crate::error::Warning;
 use crate::math::Rigid;
+use crate::retarget::solve::REFERENCE_RATE;
 
 /// Solves an open clip, which is held to some anchors, and tells what is missed in the frames that are shown.
 type Solve<'a> = dyn Fn(&Demands, &mut WorldClip, Range<usize>, &[Anchor]) -> Vec<Warning> + 'a;
@@ -38,8 +39,15 @@ impl Demands<'_> {
         let Some(contacts) = self.contacts.filter(|_| self.source.joins && last > 0) else { return Vec::new() };
         let anchor = |frame: usize| {
             let mut alone = poses.cut(&(frame..frame + 1));
-            let end = self.ends.iter().find(|end| end.is(alone.frame(0)));
-            let contacts = end.map_or_else(|| contacts.cut(&(frame..frame + 1)), |end| end.contacts.clone());
+            // Clips that join may differ in their rates.
+            alone.rate = REFERENCE_RATE;
+            let contacts = match self.ends.iter().find_map(|end| Some((end, end.shift_to(alone.frame(0))?))) {
+                Some((end, shift)) => {
+                    alone.frame_mut(0).copy_from_slice(&moved(&end.alone, shift));
+                    end.contacts.clone()
+                }
+                None => contacts.cut(&(frame..frame + 1)),
+            };
             solve(&Demands { contacts: Some(&contacts), user_constraints: &[], ..*self }, &mut alone, 0..1, &[]);
             Anchor { frame, pose: alone.frame(0).to_vec() }
         };

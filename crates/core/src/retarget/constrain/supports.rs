@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::anchors::Anchor;
 use super::freedoms::{LEGS, TRUNK, of_limb, of_part};
 use super::{Inputs, strength};
 use crate::anatomy::{LimbKind, Part};
@@ -72,7 +73,6 @@ pub(super) fn add(inputs: &Inputs, constraints: &mut Vec<Constraint>) {
             }
         }
     }
-    keep_footprints(inputs, constraints);
     stay_inverted(inputs, constraints);
     for (&bone, &patch) in &body.surface.of_bone {
         let limb = bone_map.limbs.iter().position(|limb| limb.upper == bone || limb.lower == Some(bone));
@@ -89,7 +89,8 @@ fn rolling(&Range { start, end }: &Range<usize>) -> Vec<Range<usize>> {
 
 /// A footprint stays near the middle of where the take's foot slid. Left free, it would pass any change on to all the
 /// frames of its contact, and from step to step. Only a body that also rests on something else must be free to move it.
-fn keep_footprints(&Inputs { body, contacts, poses }: &Inputs, constraints: &mut Vec<Constraint>) {
+/// One that an anchor places is left to that.
+pub(super) fn keep_footprints(&Inputs { body, contacts, poses }: &Inputs, anchors: &[Anchor], constraints: &mut Vec<Constraint>) {
     let is_foot = |contact: &&Contact| body.rig.bone_map.is_foot(contact.part);
     let mut is_upright = vec![true; poses.frames()];
     contacts
@@ -99,6 +100,9 @@ fn keep_footprints(&Inputs { body, contacts, poses }: &Inputs, constraints: &mut
         .for_each(|contact| is_upright[contact.frames.clone()].fill(false));
     for Contact { part, frames, .. } in contacts.supports.iter().filter(is_foot).filter(|contact| contact.stuck) {
         let (&Part::End(limb), false) = (part, is_upright[frames.clone()].contains(&false)) else { continue };
+        if anchors.iter().any(|anchor| frames.contains(&anchor.frame)) {
+            continue;
+        }
         let mut place = footprint(body, limb, poses, frames);
         let carried = |index: usize| contacts.belt * body.stride_scale() * index as f32 / poses.rate;
         let middle = centroid(

@@ -13,7 +13,7 @@ use crate::math::patch::Patch;
 use crate::math::signal::{median, runs};
 use crate::math::{UP, Vec3, best_by, horizontal};
 use crate::retarget::constrain::misses;
-use crate::source::contact::{self, Contact, Contacts};
+use crate::source::contact::{Contact, Contacts};
 use crate::source::motion::SourceMotion;
 
 /// An animator who misses a place by less than this meant to be there, in metres on the stage.
@@ -49,14 +49,6 @@ impl Performer {
         let on_floor = body.surface.of_part.values().chain(body.surface.of_bone.values());
         let heights = on_floor.flat_map(|&patch| poses.iter().map(move |pose| patches[patch].lowest(pose, UP)));
         contacts.floor = heights.fold(0.0, f32::min) / scale;
-    }
-
-    /// The contacts that one frame shows by itself.
-    pub fn contacts_in(&self, source: &SourceMotion, frame: usize) -> Contacts {
-        let mut still = source.part(&(frame..frame + 1));
-        let mut contacts = contact::ground(&mut still, &mut Vec::new());
-        self.review(&still, &mut contacts);
-        contacts
     }
 
     /// The supports as the performer keeps them in these poses, which are on its stage.

@@ -122,7 +122,10 @@ impl Pairing<'_> {
             };
             let mounts = skeleton.lineage(joint).find_map(mount_at);
             let hips = [rig, &self.source.rig].map(|rig| rig.bones[rig.bone_map.hips].joint);
-            let Some((mount, source_mount)) = mounts.or(moves.then_some(hips.into())) else { continue };
+            let (pose, rest) = (track.at(0), raw.skeleton.rest()[paired]);
+            let is_posed = (pose.translation - rest.translation).norm() > LEAST_SHIFT * self.calibration.leg_length
+                || rotation::distance(pose.rotation, rest.rotation) > LEAST_TURN;
+            let Some((mount, source_mount)) = mounts.or((moves || is_posed).then_some(hips.into())) else { continue };
             let axes = self.axes(joint, paired);
             riders[joint] = Some(Rider { paired, mount, source_mount, is_loose: mounts.is_none(), axes });
         }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Contact;
 use super::probe::Probe;
 use crate::math::signal::{interpolated, median, percentile, runs, smoothed, spread, widened};
 use crate::math::{Vec3, sort_by_rank};
@@ -33,6 +34,9 @@ const BOUNCE: f32 = 0.3;
 const MOST_HOVER: f32 = 0.25;
 /// Feet that stand this near a floor that is known stand on it, in metres.
 const ON_THE_FLOOR: f32 = 0.025;
+/// A body hovers if it is free for this many seconds, and rises by less than this share of what a jump would.
+const HOVERING: (f32, f32) = (0.6, 0.33);
+const GRAVITY: f32 = 9.81;
 
 pub(super) struct Floor {
     /// The floor's level in each frame. On terrain, it is that of the lowest ground.
@@ -90,6 +94,20 @@ pub(super) fn find(source: &SourceMotion, probes: &[Probe]) -> Floor {
         slow_down(&mut levels, FASTEST_DRIFT / poses.rate);
         Floor { levels: smoothed(&levels, poses.frames_in(DRIFT_WINDOW)), is_terrain: false }
     }
+}
+
+/// Whether a clip that was placed for a game falls, flies or swims on the spot: for most of it nothing carries the body,
+/// which yet does not drop. Its feet may then pass the floor's level, but never land.
+pub(super) fn is_in_the_air(SourceMotion { poses, floor, .. }: &SourceMotion, supports: &[Contact]) -> bool {
+    let mut is_free = vec![*floor != FloorLevel::Unknown; poses.frames()];
+    supports.iter().for_each(|contact| is_free[contact.frames.clone()].fill(false));
+    let hovers = |flight: &Range<usize>| {
+        let heights = || flight.clone().map(|frame| poses.frame(frame)[0].translation.y);
+        let rise = heights().fold(f32::MIN, f32::max) - heights().fold(f32::MAX, f32::min);
+        let seconds = flight.len() as f32 / poses.rate;
+        seconds > HOVERING.0 && rise < HOVERING.1 * GRAVITY * seconds * seconds / 8.0
+    };
+    2 * runs(is_free).into_iter().filter(hovers).map(|flight| flight.len()).sum::<usize>() > poses.frames()
 }
 
 /// Nobody stays in the air for long. Where no foot seems to stand, the feet touch down whenever they are lowest.

@@ -154,9 +154,19 @@ fn find(source: &mut SourceMotion, warnings: &mut Vec<Warning>) -> Contacts {
     probe::mark_still(source, &mut probes, belt);
 
     let floor = floor::find(source, &probes);
-    for (frame, level) in floor.levels.iter().enumerate() {
-        source.poses.frame_mut(frame).iter_mut().for_each(|bone| bone.translation.y -= level);
-        probes.iter_mut().for_each(|probe| probe.heights[frame] -= level);
+    let lower = |source: &mut SourceMotion, share: f32| {
+        for (pose, level) in source.poses.iter_mut().zip(&floor.levels) {
+            pose.iter_mut().for_each(|bone| bone.translation.y -= level * share);
+        }
+    };
+    lower(source, 1.0);
+    for probe in &mut probes {
+        probe.heights.iter_mut().zip(&floor.levels).for_each(|(height, level)| *height -= level);
+    }
+    let supports = supports::find(source, &probes, floor.is_terrain);
+    if floor::is_in_the_air(source, &supports) {
+        lower(source, -1.0);
+        return Contacts { touches: touches(source), ..Contacts::default() };
     }
     let drift = floor.levels.iter().fold(f32::MIN, |most, &level| most.max(level))
         - floor.levels.iter().fold(f32::MAX, |least, &level| least.min(level));
@@ -166,9 +176,13 @@ fn find(source: &mut SourceMotion, warnings: &mut Vec<Warning>) -> Contacts {
                 .with_size(drift, WarningUnit::ScaledMetres),
         );
     }
+    Contacts { supports, touches: touches(source), belt, ..Contacts::default() }
+}
+
+fn touches(source: &SourceMotion) -> Vec<Touch> {
     let mut touches = touch::find(source);
     let limbs = &source.rig.bone_map.limbs;
     let arms: Vec<usize> = (0..limbs.len()).filter(|&limb| limbs[limb].kind == LimbKind::Arm).collect();
     touches.extend(arms.first_chunk().into_iter().flat_map(|&arms| across::find(source, arms)));
-    Contacts { supports: supports::find(source, &probes, floor.is_terrain), touches, belt, ..Contacts::default() }
+    touches
 }

@@ -103,7 +103,7 @@ impl SourceMotion {
         let mut rig = calibration.rig.clone();
         let mut poses = in_world(&clip, &raw.skeleton, &rig, turn, scale);
         rig.rescale(scale);
-        warnings.extend(positions::overrule_rotations(&rig, &mut poses));
+        warnings.extend((!calibration.is_authored).then(|| positions::overrule_rotations(&rig, &mut poses)).flatten());
         let mut fingers = [FingerData::Missing; 2];
         for arm in rig.bone_map.limbs_of(LimbKind::Arm) {
             fingers[arm.side as usize] = FingerData::of(arm, &rig, &clip, poses.frame(0), calibration.is_authored);
