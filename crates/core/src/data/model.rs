@@ -226,8 +226,12 @@ impl Mesh {
     /// A vertex in the world, by linear-blend skinning.
     #[inline]
     pub fn vertex(&self, index: usize, palette: &[Affine]) -> Vec3 {
-        let influences = &self.influences[index * self.influences_per_vertex..][..self.influences_per_vertex];
-        blend(self.positions[index], influences, palette)
+        blend(self.positions[index], self.influences_of(index), palette)
+    }
+
+    #[inline]
+    pub fn influences_of(&self, vertex: usize) -> &[Influence] {
+        &self.influences[vertex * self.influences_per_vertex..][..self.influences_per_vertex]
     }
 }
 

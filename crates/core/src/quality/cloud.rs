@@ -38,8 +38,7 @@ impl Point {
     pub fn of_vertex(model: &Model, vertex: &Vertex) -> Self {
         let mesh = &model.meshes[vertex.mesh as usize];
         let index = vertex.index as usize;
-        let influences = &mesh.influences[index * mesh.influences_per_vertex..][..mesh.influences_per_vertex];
-        let terms = influences.iter().filter(|influence| influence.weight > 0.0).map(|influence| {
+        let terms = mesh.influences_of(index).iter().filter(|influence| influence.weight > 0.0).map(|influence| {
             let bone = &mesh.bones[influence.bone as usize];
             let weight = influence.weight;
             Share {

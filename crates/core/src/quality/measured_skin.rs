@@ -24,6 +24,8 @@ const SOLE_RINGS: (usize, [f32; 2]) = (8, [0.08, 0.4]);
 const MOST_VERTICES: usize = 1000;
 /// A knee or an elbow, and the seat on the thighs, reach this share of the limb's length from their joint.
 const JOINT_REACH: f32 = 0.25;
+/// The fold under a buttock reaches this share of the leg below its socket, and has this many points.
+const FOLD: (f32, usize) = (0.15, 60);
 /// Bending and blended weights take skin at most this many times as far from its joint as it is at rest.
 const REACH_SLACK: f32 = 1.5;
 
@@ -189,7 +191,18 @@ impl<'a> SkinByBone<'a> {
             }
             Part::Seat => {
                 let thighs = bone_map.limbs_of(LimbKind::Leg).flat_map(|leg| near(leg, rest[leg.upper].translation));
-                self.cloud(bone_map.hips, of(vec![bone_map.hips]).chain(thighs).collect())
+                // What a sitter rests on is hollow at rest, and so has no outer points.
+                let folds = bone_map.limbs_of(LimbKind::Leg).flat_map(|leg| {
+                    let socket = rest[leg.upper].translation;
+                    let all = [bone_map.hips, leg.upper].into_iter().flat_map(|bone| &self.vertices[bone]);
+                    let is_in_fold = |vertex: &&Vertex| {
+                        let offset = rest[bone_map.hips].rotation.inverse() * (vertex.place - socket);
+                        offset.z < 0.0 && (0.0..FOLD.0 * leg.length_in(rest)).contains(&-offset.y)
+                    };
+                    let fold: Vec<&Vertex> = all.map(|&index| &self.body.skin.vertices[index]).filter(is_in_fold).collect();
+                    spread(fold.len(), FOLD.1).map(move |index| Point::of_vertex(self.model, fold[index]))
+                });
+                self.cloud(bone_map.hips, of(vec![bone_map.hips]).chain(thighs).chain(folds).collect())
             }
             Part::Back => {
                 let clavicles = bone_map.limbs.iter().filter_map(|limb| limb.clavicle);

@@ -1,16 +1,18 @@
 //! Cuts a character's skin into the patches and solids that constraints act on.
 
 use std::collections::BTreeMap;
+use std::f32::consts::FRAC_PI_2;
 
 use super::skin::{Skin, Vertex};
 use super::{Clearance, Stage};
 use crate::anatomy::{Limb, LimbKind, Part, Rig, standard};
-use crate::data::model::Model;
+use crate::data::model::{Influence, Model};
 use crate::math::hull::{directions, extremes, farthest_first, greatest};
 use crate::math::patch::{Layer, POINTS, Patch, Share};
+use crate::math::rotation::about;
 use crate::math::signal::{mean, median};
 use crate::math::solid::Solid;
-use crate::math::{Affine, FORWARD, Rigid, UP, Vec3, centroid, horizontal, nearest_on_segment};
+use crate::math::{Affine, FORWARD, LEFT, Rigid, UP, Vec3, centroid, horizontal, nearest_on_segment};
 
 /// A patch's points are chosen from the outermost in this many directions.
 const DIRECTIONS: usize = 96;
@@ -107,7 +109,7 @@ impl Surface {
             })
         });
         let seat: Vec<&Vertex> = flesh[bone_map.hips].iter().chain(buttocks).copied().collect();
-        surface.of_part.extend(add(builder.outermost(bone_map.hips, &seat)).map(|patch| (Part::Seat, patch)));
+        surface.of_part.extend(add(builder.seat(&seat)).map(|patch| (Part::Seat, patch)));
         let back = bone_map.spine.iter().rev().find_map(|bone| surface.of_bone.get(bone));
         surface.of_part.extend(back.map(|&patch| (Part::Back, patch)));
         surface.of_part.extend(bone_map.head.and_then(|head| Some((Part::Head, *surface.of_bone.get(&head)?))));
@@ -235,6 +237,27 @@ impl PatchBuilder<'_> {
         self.patch(bone, &outer(vertices, directions(DIRECTIONS), POINTS))
     }
 
+    /// The patch of the seat. The fold under the buttocks is hollow at rest, and is what a sitter rests on.
+    fn seat(&self, vertices: &[&Vertex]) -> Option<Patch> {
+        let Rig { bone_map, rest, .. } = self.rig;
+        let seated = |vertex: &&Vertex| {
+            let mesh = &self.model.meshes[vertex.mesh as usize];
+            let share = |influence: &Influence| {
+                let carrier = self.carriers[mesh.bones[influence.bone as usize].joint];
+                let thigh = bone_map.limbs_of(LimbKind::Leg).find(|leg| Some(leg.upper) == carrier);
+                let socket = thigh.map_or(vertex.place, |leg| rest[leg.upper].translation);
+                let turn = about(rest[bone_map.hips].rotation * LEFT, -FRAC_PI_2);
+                (socket + turn * (vertex.place - socket)) * influence.weight
+            };
+            mesh.influences_of(vertex.index as usize).iter().map(share).sum()
+        };
+        let places: Vec<Vec3> = vertices.iter().map(seated).collect();
+        let lowest = extremes(&places, directions(DIRECTIONS).map(|direction| direction - UP * 1.5));
+        let mut chosen: Vec<&Vertex> = farthest_first(&places, lowest, POINTS / 2).iter().map(|&at| vertices[at]).collect();
+        chosen.extend(outer(vertices, directions(DIRECTIONS), POINTS - chosen.len()));
+        self.patch(bone_map.hips, &chosen)
+    }
+
     /// The outline of a foot or a hand. Toes and fingers bend, so each of their bones brings outer points of its own.
     fn extremity<'v>(&self, limb: &Limb, vertices: &[&'v Vertex]) -> Vec<&'v Vertex> {
         let on = |bone: usize| vertices.iter().copied().filter(|vertex| vertex.bone == Some(bone)).collect::<Vec<_>>();
@@ -294,10 +317,7 @@ impl PatchBuilder<'_> {
         for (point, vertex) in vertices.iter().enumerate() {
             let mesh = &self.model.meshes[vertex.mesh as usize];
             let index = vertex.index as usize;
-            for influence in mesh.influences[index * mesh.influences_per_vertex..][..mesh.influences_per_vertex]
-                .iter()
-                .filter(|influence| influence.weight > 0.0)
-            {
+            for influence in mesh.influences_of(index).iter().filter(|influence| influence.weight > 0.0) {
                 let carrier = self.carriers[mesh.bones[influence.bone as usize].joint]
                     .filter(|_| influence.weight > LEAST_LAYER_WEIGHT);
                 let carrier = carrier.or(vertex.bone).unwrap_or(bone);

@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use retarget_core::anatomy::{LimbKind, Part};
+use retarget_core::anatomy::Part;
 use retarget_core::error::{Error, Result};
+use retarget_core::math::patch::Patch;
+use retarget_core::math::rotation::{about, heading};
 use retarget_core::math::signal::{runs, smoothstep};
 use retarget_core::math::{FORWARD, LEFT, Rigid, UP, horizontal};
 use retarget_core::source::contact::Contact;
@@ -107,7 +109,7 @@ impl Apply for Seat {
             let before = sittings.get(index + 1).map_or(draft.frames() - 1, |later| later.frames.start);
             let Range { start, end } = sitting.frames;
             let eased = after.max(start.saturating_sub(ease)).min(start)..before.min(end - 1 + ease).max(end - 1) + 1;
-            sit(draft, body, patch, height, [&sitting.frames, &eased]);
+            sit(draft, body, &body.surface.patches[patch], height, [&sitting.frames, &eased]);
             draft.contacts.add(Contact { height: height / body.stride_scale(), ..sitting.clone() });
             let centre = draft.place(body, middle(sitting)) + UP * height;
             let corners = [(1.0, 1.0), (1.0, -1.0), (-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)];
@@ -125,48 +127,82 @@ impl Apply for Seat {
     }
 }
 
-/// Puts the seat's patch at a height in the `seated` frames, and goes from there to the take within the `eased` ones.
-fn sit(draft: &mut Draft, body: &TargetBody, patch: usize, height: f32, [seated, eased]: [&Range<usize>; 2]) {
-    let rig = &body.rig;
-    let legs: Vec<usize> =
-        (0..rig.bone_map.limbs.len()).filter(|&leg| rig.bone_map.limbs[leg].kind == LimbKind::Leg).collect();
-    // How far the hips must rise in a pose, and each foot.
-    let rises = |pose: &[Rigid]| {
-        let (mut hips, mut feet) = (0.0, vec![0.0; legs.len()]);
-        let mut tried = pose.to_vec();
+/// What a sitter's legs do.
+struct Legs<'a> {
+    body: &'a TargetBody,
+    limbs: Vec<usize>,
+    /// Whether the performer's feet dangle, so that the character's must be put down.
+    dangle: bool,
+}
+
+impl Legs<'_> {
+    /// How far the hips must rise in a pose to bring the seat's patch to a height, and for each foot its place and
+    /// whether that is off the floor.
+    fn seated(&self, pose: &[Rigid], patch: &Patch, height: f32) -> (f32, Vec<(Rigid, bool)>) {
+        let body = self.body;
+        let (mut rise, mut feet, mut tried) = (0.0, Vec::new(), pose.to_vec());
         for _ in 0..ROUNDS {
-            hips += height - body.surface.patches[patch].lowest(&tried, UP);
-            for (foot, &leg) in feet.iter_mut().zip(&legs) {
-                let [socket, knee, ankle] = rig.bone_map.limbs[leg].points_in(pose);
-                let lowest = socket.y + hips - STEEPEST_THIGH * (knee - socket).norm() - (ankle - knee).norm();
-                *foot = (lowest - ankle.y).max(0.0);
-            }
+            rise += height - patch.lowest(&tried, UP);
+            let foot = |&limb: &usize| {
+                let leg = &body.rig.bone_map.limbs[limb];
+                let [socket, knee, ankle] = leg.points_in(pose);
+                let mut foot = pose[leg.last()];
+                if self.dangle {
+                    let level = about(UP, heading((foot.rotation * LEFT).cross(&UP)));
+                    foot = Rigid::new(horizontal(knee) + UP * body.ankle_height - level * leg.tip, level);
+                }
+                let lowest = socket.y + rise - STEEPEST_THIGH * (knee - socket).norm() - (ankle - knee).norm();
+                let lift = (lowest - foot.point(leg.tip).y).max(0.0);
+                (Rigid::shift(UP * lift) * foot, lift > LIFTED)
+            };
+            feet = self.limbs.iter().map(foot).collect();
             tried.copy_from_slice(pose);
-            raise(body, &mut tried, &legs, (hips, &feet), 1.0);
+            self.pose(&mut tried, rise, pose, &feet, 1.0);
         }
-        (hips, feet)
+        (rise, feet)
+    }
+
+    /// Raises the hips by a share of their `rise`, and moves the feet by that share of their way from a `seated` pose.
+    fn pose(&self, pose: &mut [Rigid], rise: f32, seated: &[Rigid], feet: &[(Rigid, bool)], share: f32) {
+        let before = pose.to_vec();
+        posing::shift(pose, UP * rise * share);
+        for (&limb, &(foot, _)) in self.limbs.iter().zip(feet) {
+            let leg = &self.body.rig.bone_map.limbs[limb];
+            let (own, from) = (before[leg.last()], seated[leg.last()]);
+            let moved = Rigid::new(own.translation + foot.translation - from.translation, foot.rotation * from.rotation.inverse() * own.rotation);
+            posing::plant(&self.body.rig, pose, leg, own.blend(moved, share));
+        }
+    }
+}
+
+/// Puts the seat's patch at a height in the `seated` frames, and goes from there to the take within the `eased` ones.
+fn sit(draft: &mut Draft, body: &TargetBody, patch: &Patch, height: f32, [seated, eased]: [&Range<usize>; 2]) {
+    let bone_map = &body.rig.bone_map;
+    let is_on_floor = |contact: &Contact| {
+        bone_map.is_foot(contact.part) && contact.height == 0.0 && contact.frames.start < seated.end && seated.start < contact.frames.end
     };
-    let all: Vec<(f32, Vec<f32>)> = seated.clone().map(|frame| rises(draft.poses.frame(frame))).collect();
-    let mut lifts = vec![vec![false; draft.frames()]; legs.len()];
+    let limbs = (0..bone_map.limbs.len()).filter(|&limb| bone_map.is_foot(Part::End(limb))).collect();
+    let legs = Legs { body, limbs, dangle: !draft.contacts.supports.iter().any(is_on_floor) };
+    let base = draft.poses.cut(seated);
+    let sittings: Vec<_> = base.iter().map(|pose| legs.seated(pose, patch, height)).collect();
+    let mut is_lifted = vec![vec![false; draft.frames()]; legs.limbs.len()];
     for frame in eased.clone() {
         let nearest = frame.clamp(seated.start, seated.end - 1);
         let edge = if frame < nearest { eased.start } else { eased.end - 1 };
         let share = if frame == nearest { 1.0 } else { smoothstep(edge as f32, nearest as f32, frame as f32) };
-        let (hips, feet) = &all[nearest - seated.start];
-        raise(body, draft.poses.frame_mut(frame), &legs, (*hips, feet), share);
-        lifts.iter_mut().zip(feet).for_each(|(lifts, foot)| lifts[frame] = foot * share > LIFTED);
+        let (rise, feet) = &sittings[nearest - seated.start];
+        let from = base.frame(nearest - seated.start);
+        legs.pose(draft.poses.frame_mut(frame), *rise, from, feet, share);
+        for ((is_lifted, &(foot, is_off)), &limb) in is_lifted.iter_mut().zip(feet).zip(&legs.limbs) {
+            let way = foot.translation - from[bone_map.limbs[limb].last()].translation;
+            is_lifted[frame] = way.norm() * share > LIFTED && (is_off || frame != nearest);
+        }
     }
-    for (&leg, lifts) in legs.iter().zip(lifts) {
-        runs(lifts).iter().for_each(|frames| draft.contacts.release(Part::End(leg), frames));
-    }
-}
-
-/// Raises the hips and the feet of some legs by a share of their rises.
-fn raise(body: &TargetBody, pose: &mut [Rigid], legs: &[usize], (hips, feet): (f32, &[f32]), share: f32) {
-    let before = pose.to_vec();
-    posing::shift(pose, UP * hips * share);
-    for (&leg, &foot) in legs.iter().zip(feet) {
-        let leg = &body.rig.bone_map.limbs[leg];
-        posing::plant(&body.rig, pose, leg, Rigid::shift(UP * foot * share) * before[leg.last()]);
+    for (&limb, is_lifted) in legs.limbs.iter().zip(is_lifted) {
+        let part = Part::End(limb);
+        if legs.dangle {
+            draft.contacts.add(Contact { part, frames: seated.clone(), height: 0.0, stuck: true, slope: None });
+        }
+        runs(is_lifted).iter().for_each(|frames| draft.contacts.release(part, frames));
     }
 }

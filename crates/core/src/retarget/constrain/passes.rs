@@ -7,13 +7,13 @@ use std::ops::Range;
 
 use super::freedoms::{ARMS, LEGS, TRUNK, UPPER, of_part};
 use super::user_constraints::UserTerms;
-use super::{Inputs, strength, supports};
+use super::{Inputs, strength, supports, touches};
 use crate::anatomy::Part;
 use crate::data::poses::WorldClip;
 use crate::math::UP;
 use crate::math::signal::{bridged, runs, widened};
 use crate::retarget::solve::{Constraint, Groups, Solver, Term};
-use crate::source::contact::{Contact, Contacts};
+use crate::source::contact::{Contact, Contacts, Region, Touch};
 use crate::target::TargetBody;
 
 /// A group starts to move this long before it is needed, in seconds.
@@ -22,6 +22,8 @@ const LEAD_IN: f32 = 0.5;
 const HEAD_ROOM: f32 = 0.15;
 /// The trunk helps a hand that misses its place on the body by more than this, in metres.
 const OUT_OF_REACH: f32 = 0.08;
+/// A hand that strays by less than this from what it holds needs no work, in metres.
+const HELD: f32 = 0.008;
 /// A user constraint that misses by less than this needs no work, in metres or radians.
 const MET: f32 = 1e-3;
 
@@ -84,6 +86,21 @@ pub(super) fn arms(
     let alone = arms.map(|groups| settle(&|constraint| constraint.groups == groups, 0.0, Groups::NONE));
     let helped = settle(&|constraint| matches!(constraint.term, Term::Meet(_)), OUT_OF_REACH, UPPER | arms[2]);
     alone.into_iter().fold(helped, Result::and)
+}
+
+/// Settles both arms wherever the hands hold one thing, and stray from it. Its size is that of the arms as they now are,
+/// out of the body. The `poses` are overwritten.
+pub(super) fn grips(solver: &mut Solver, body: &TargetBody, contacts: &Contacts, poses: &mut WorldClip) -> Result<(), usize> {
+    let other = |touch: &Touch| if let Region::Across(other) = touch.region { Some(other) } else { None };
+    let grips: Vec<(&Touch, usize)> = contacts.touches.iter().filter_map(|touch| Some((touch, other(touch)?))).collect();
+    if grips.is_empty() {
+        return Ok(());
+    }
+    solver.write(poses);
+    let indices = solver.add(grips.into_iter().map(|(touch, other)| touches::across(&Inputs { body, contacts, poses }, touch, other)));
+    solver.measure(|index, _| indices.contains(&index));
+    let needs = indices.flat_map(|index| missed(solver, index, HELD, |_| true));
+    solver.settle(&moving(poses, needs.map(|span| (ARMS[0] | ARMS[1], span))))
 }
 
 /// Adds the user's constraints, and settles the whole body wherever it misses one. The `poses` are overwritten.

@@ -3,7 +3,6 @@
 use super::freedoms::of_limb;
 use super::{Inputs, strength};
 use crate::anatomy::{LimbKind, Part, standard};
-use crate::data::poses::WorldClip;
 use crate::math::signal::{mean, smoothstep};
 use crate::math::solid::Solid;
 use crate::math::{Rigid, Vec3, best_by, centroid, unit};
@@ -17,15 +16,13 @@ const PRESS: f32 = 0.7;
 const PALM_OVERLAP: f32 = 0.018;
 /// Hands whose gap in the take is below the first length are skin to skin, and above the second not, in metres.
 const SKIN_TO_SKIN: (f32, f32) = (0.0, 0.025);
+/// Captured hands seem to slip this far on a thing that they hold firmly, in metres.
+const SLIPPING: f32 = 0.02;
 
 pub(super) fn add(&Inputs { body, contacts, poses }: &Inputs, constraints: &mut Vec<Constraint>) {
     let bone_map = &body.rig.bone_map;
     let surface = &body.surface;
     for touch in &contacts.touches {
-        if let Region::Across(other) = touch.region {
-            constraints.push(across(body, poses, touch, other));
-            continue;
-        }
         let targets = touch
             .frames()
             .zip(&touch.places)
@@ -61,9 +58,9 @@ pub(super) fn add(&Inputs { body, contacts, poses }: &Inputs, constraints: &mut 
     }
 }
 
-/// Two hands on one thing. The thing has the size, and the place in the `other` hand, that the base motion gives it on
-/// average. Around that the palm moves only as it does in the take.
-fn across(body: &TargetBody, poses: &WorldClip, touch: &Touch, other: usize) -> Constraint {
+/// Two hands on one thing. The thing has the size, and the place in the `other` hand, that some poses give it on average.
+/// Around that the palm moves only as it does in the take.
+pub(super) fn across(&Inputs { body, contacts, poses }: &Inputs, touch: &Touch, other: usize) -> Constraint {
     let bone_map = &body.rig.bone_map;
     let [(bone, point), (holder, palm)] = [touch.limb, other].map(|arm| (bone_map.limbs[arm].last(), body.palm(arm).0));
     let in_hand = |(frame, place): (usize, &Place)| {
@@ -74,7 +71,11 @@ fn across(body: &TargetBody, poses: &WorldClip, touch: &Touch, other: usize) -> 
     let [length, performed_length] = [&own, &performed].map(|offsets| mean(offsets.iter().map(Vec3::norm)));
     let scale = length / performed_length;
     let shift = centroid(own.iter().zip(&performed).map(|(own, performed)| own - performed * scale));
-    let target = |offset: &Vec3| palm + unit(offset * scale + shift) * offset.norm() * scale;
+    let slipping = if contacts.are_finished() { 0.0 } else { SLIPPING };
+    let target = |offset: &Vec3| {
+        let noise = (offset.norm() - performed_length).clamp(-slipping, slipping);
+        palm + unit(offset * scale + shift) * (offset.norm() - noise) * scale
+    };
     let meet = Meet { bone, point, other: holder, targets: performed.iter().map(target).collect() };
     let groups = of_limb(bone_map, touch.limb) | of_limb(bone_map, other);
     let fade = touch.places.iter().map(|place| place.weight.powi(3)).collect();

@@ -8,7 +8,7 @@ use crate::math::{Rigid, Vec3, angle_between};
 use crate::source::motion::SourceMotion;
 
 /// Hands hold one thing if their distance varies by less than this, in metres, for this long, in seconds.
-const STEADY: (f32, f32) = (0.025, 0.7);
+const STEADY: (f32, f32) = (0.04, 0.6);
 /// Nothing that is carried is wider than this, in metres.
 const WIDEST: f32 = 0.8;
 /// Palms that are lower than this are on the floor, in metres.
