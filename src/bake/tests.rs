@@ -12,7 +12,7 @@ use crate::{Character, Interpolation, Motion, Options, RootMotion, Take};
 const SAMPLES: [&str; 6] = ["walk", "run", "jump", "idle", "clap", "pushup"];
 const MODES: [RootMotion; 3] = [RootMotion::Hips, RootMotion::Root, RootMotion::InPlace];
 
-/// The hero, and the hero with its root bone made a mere node, so that it needs a new one.
+/// The hero, and the hero with its root bone made a mere node of another name, so that it needs a new one.
 static HEROES: LazyLock<[Character; 2]> = LazyLock::new(|| {
     let hero = Character::open("rigs/hero.gltf").unwrap();
     let mut json: Value = serde_json::from_slice(&std::fs::read("rigs/hero.gltf").unwrap()).unwrap();
@@ -21,6 +21,7 @@ static HEROES: LazyLock<[Character; 2]> = LazyLock::new(|| {
     let hips = node(hero.body.rig.bones[hero.body.rig.bone_map.hips].joint);
     let joints = json["skins"][0]["joints"].as_array_mut().unwrap();
     joints.iter_mut().filter(|joint| **joint == root).for_each(|joint| *joint = hips.into());
+    json["nodes"][root]["name"] = "Armature".into();
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, json.to_string()).unwrap();
     [hero, Character::open(&file).unwrap()]
@@ -107,7 +108,8 @@ fn the_root_stays_on_the_floor_and_travels_as_the_extras_say() {
 #[test]
 fn footsteps_alternate_and_begin_contacts() {
     let (.., extras) = saved(&HEROES[0], &[motion(&HEROES[0], "walk", Options::default())]);
-    let (steps, contacts) = (extras["events"].as_array().unwrap(), extras["contacts"].as_array().unwrap());
+    let (events, contacts) = (extras["events"].as_array().unwrap(), extras["contacts"].as_array().unwrap());
+    let steps: Vec<&Value> = events.iter().filter(|event| event["name"] == "footstep").collect();
     assert!(steps.len() > 2 && steps.windows(2).all(|pair| pair[0]["part"] != pair[1]["part"]));
     assert!(steps.iter().all(|step| contacts.iter().any(|c| c["part"] == step["part"] && c["start"] == step["time"])));
 }

@@ -229,8 +229,7 @@ impl Take {
         let clip = clip.part(frames.clone());
         let raw = RawTake { skeleton: skeleton.clone(), clip, is_tip: is_tip.clone() };
         // The whole may be too long to convert, and so to calibrate the feet by.
-        let mut calibration = self.as_reference().unwrap_or(&self.calibration).clone();
-        calibration.lead_frames = 0;
+        let calibration = self.as_reference().unwrap_or(&self.calibration).of_part(&self.raw, &frames);
         Ok(Self {
             name,
             path: self.path.clone(),

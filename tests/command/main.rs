@@ -10,5 +10,6 @@ mod maps;
 mod outputs;
 mod preview;
 mod project;
+mod sets;
 mod skin;
 mod watching;

@@ -43,7 +43,7 @@ impl Fixture {
             has_feet: true,
             fingers: Default::default(),
             is_loop: false,
-            joins: false,
+            joins: [false; 2],
             floor: FloorLevel::Zero,
         };
         Self { model, body, source, contacts: Contacts { supports, ..Contacts::default() } }

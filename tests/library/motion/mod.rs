@@ -8,6 +8,7 @@ mod compose;
 mod crowd;
 mod dressing;
 mod edits;
+mod game;
 mod hands;
 mod length;
 pub mod playback;
@@ -18,6 +19,7 @@ mod samples;
 mod shaping;
 mod springs;
 mod stacking;
+mod things;
 mod together;
 mod warnings;
 

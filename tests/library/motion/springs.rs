@@ -55,10 +55,17 @@ fn channels(bytes: &[u8]) -> Vec<BTreeSet<String>> {
     gltf::Gltf::from_slice(bytes).unwrap().animations().map(|clip| clip.channels().map(name).collect()).collect()
 }
 
-/// The nodes that some edits key on a walk, and that it does not key without them.
+/// The nodes that some edits move in a walk, and that are still without them.
 fn moved(character: &Character, edits: &[&str]) -> Vec<String> {
-    let [with, without] = [edits, &[]].map(|edits| channels(&on(character, sample("walk"), edits).bytes).remove(0));
-    with.difference(&without).map(|channel| channel.split(' ').next().unwrap().to_owned()).collect()
+    let moving = |edits: &[&str]| -> BTreeSet<String> {
+        let file = gltf::Gltf::from_slice(&on(character, sample("walk"), edits).bytes).unwrap();
+        let moving =
+            file.animations().flat_map(|clip| clip.channels()).filter(|channel| channel.sampler().input().count() > 1);
+        moving
+            .map(|channel| format!("{} {:?}", channel.target().node().name().unwrap(), channel.target().property()))
+            .collect()
+    };
+    moving(edits).difference(&moving(&[])).map(|channel| channel.split(' ').next().unwrap().to_owned()).collect()
 }
 
 /// A performer who stands like a statue, and is moved to the side by some centimetres at each time.

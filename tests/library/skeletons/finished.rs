@@ -23,7 +23,7 @@ use super::{X, Y, Z, joint_of};
 const RATE: usize = 24;
 
 /// A puppet with names, a sword, a tail and a twist joint within each upper arm.
-fn knight() -> Puppet {
+pub fn knight() -> Puppet {
     let mut knight = Puppet { label: str::to_owned, ..Puppet::human() };
     knight.twist("leftArmTwist", "leftUpperArm", "leftLowerArm", 0.5).hang("leftLowerArm", "leftArmTwist");
     knight.bone("leftSword", "leftHand", [0.8, 1.43, 0.0], [0.8, 1.43, 0.7], 0.01);
@@ -32,7 +32,7 @@ fn knight() -> Puppet {
 }
 
 /// A puppet's file while it is being changed.
-struct File {
+pub struct File {
     folder: TempDir,
     puppet: Puppet,
     json: Value,
@@ -40,7 +40,7 @@ struct File {
 }
 
 impl File {
-    fn of(puppet: &Puppet) -> Self {
+    pub fn of(puppet: &Puppet) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let json = serde_json::from_slice(&fs::read(puppet.write(folder.path())).unwrap()).unwrap();
         let bytes = fs::read(folder.path().join("puppet.bin")).unwrap();
@@ -102,11 +102,11 @@ impl File {
         self
     }
 
-    fn turn(&mut self, name: &str, turn: &dyn Fn(f32) -> Quat<f32>) -> &mut Self {
+    pub fn turn(&mut self, name: &str, turn: &dyn Fn(f32) -> Quat<f32>) -> &mut Self {
         self.keys(self.node(name), "rotation", "VEC4", &|time| turn(time).coords.as_slice().to_vec())
     }
 
-    fn shift(&mut self, name: &str, shift: &dyn Fn(f32) -> Vec3) -> &mut Self {
+    pub fn shift(&mut self, name: &str, shift: &dyn Fn(f32) -> Vec3) -> &mut Self {
         let node = self.node(name);
         let rest: [f32; 3] = serde_json::from_value(self.json["nodes"][node]["translation"].clone()).unwrap();
         self.keys(node, "translation", "VEC3", &|time| (Vec3::from(rest) + shift(time)).as_slice().to_vec())
@@ -116,7 +116,7 @@ impl File {
         self.keys(self.node(name), "scale", "VEC3", &|time| vec![factor(time); 3])
     }
 
-    fn write(&mut self) -> PathBuf {
+    pub fn write(&mut self) -> PathBuf {
         self.json["buffers"][0]["byteLength"] = self.bytes.len().into();
         fs::write(self.folder.path().join("puppet.bin"), &self.bytes).unwrap();
         fs::write(self.folder.path().join("puppet.gltf"), self.json.to_string()).unwrap();
@@ -124,7 +124,7 @@ impl File {
     }
 
     /// Puts takes on this character, and writes them beside it.
-    fn given(&mut self, takes: &[&Path], options: &Options, saving: &SaveOptions) -> PathBuf {
+    pub fn given(&mut self, takes: &[&Path], options: &Options, saving: &SaveOptions) -> PathBuf {
         let character = Character::open(self.write()).unwrap();
         let motion = |take: &&Path| character.retarget(&Take::open(take).unwrap(), options).unwrap();
         let motions: Vec<Motion> = takes.iter().map(motion).collect();
@@ -133,7 +133,7 @@ impl File {
         path
     }
 
-    fn plays(&mut self, take: &mut Self, contacts: bool) -> Played {
+    pub fn plays(&mut self, take: &mut Self, contacts: bool) -> Played {
         Played::of(&self.given(&[&take.write()], &options(contacts), &SaveOptions::default()), 0)
     }
 }
@@ -144,14 +144,14 @@ fn options(contacts: bool) -> Options {
     options
 }
 
-fn wave(time: f32) -> f32 {
+pub fn wave(time: f32) -> f32 {
     (TAU * time).sin()
 }
 
-struct Played(Model, Animation);
+pub struct Played(Model, Animation);
 
 impl Played {
-    fn of(path: &Path, animation: usize) -> Self {
+    pub fn of(path: &Path, animation: usize) -> Self {
         let mut files = MemoryFiles::default();
         files.insert(path.with_file_name("puppet.bin"), fs::read(path.with_file_name("puppet.bin")).unwrap());
         let document = Document::without_images(fs::read(path).unwrap(), path, &files).unwrap();
@@ -167,13 +167,13 @@ impl Played {
     }
 
     /// The farthest that any vertex is from another's in any frame, in metres.
-    fn gap(&self, other: &Self) -> f32 {
+    pub fn gap(&self, other: &Self) -> f32 {
         let times = (0..=RATE).map(|frame| frame as f32 / RATE as f32);
         let pairs = times.flat_map(|time| self.skin(time).into_iter().zip(other.skin(time)));
         pairs.map(|(ours, theirs)| (ours - theirs).norm()).fold(0.0, f32::max)
     }
 
-    fn joint(&self, name: &str, time: f32) -> Affine {
+    pub fn joint(&self, name: &str, time: f32) -> Affine {
         self.0.play(&self.1, time)[self.0.skeleton.names().iter().position(|own| own == name).expect(name)]
     }
 

@@ -6,6 +6,7 @@ mod capture;
 mod characters;
 mod creatures;
 mod finished;
+mod packs;
 mod partial;
 pub mod puppet;
 mod refusals;

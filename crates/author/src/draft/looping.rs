@@ -39,7 +39,7 @@ impl Draft {
         self.close_curves();
         self.source.poses = performed;
         self.source.is_loop = true;
-        self.source.joins = false;
+        self.source.joins = [false; 2];
         // The last frame has the contacts of the first.
         let cycle = Cycle::of(&self.source.poses);
         self.contacts = self.contacts.unrolled(&cycle).cut(&cycle.middle());

@@ -25,6 +25,7 @@ use self::value::Value;
 use crate::data::animation::{Channel, Values};
 use crate::data::clip::{Keyed, LocalClip, Track};
 use crate::data::skeleton::Skeleton;
+use crate::math::rotation::distance;
 
 /// About what a channel's own list of times adds to a file's JSON, in bytes.
 const TIMES_OVERHEAD: usize = 110;
@@ -38,6 +39,9 @@ pub struct Tolerances<'a> {
     pub radii: &'a [f32],
     pub strict: &'a [Strict],
 }
+
+/// A joint that is this near to its rest is there, in radians or as a share of its distance from its parent.
+const AT_REST: f32 = 1e-4;
 
 /// Frames in which a joint, and all that it carries, has only a share of the tolerance. A share of zero keeps them.
 #[derive(Debug, Clone)]
@@ -79,7 +83,10 @@ pub fn reduce(clip: &LocalClip, skeleton: &Skeleton, keyed: &[Keyed], wanted: &T
         let (reach, rest) = (reaches[joint], skeleton.rest()[joint]);
 
         if let [place] = track.translations[..] {
-            channels.extend((keyed[joint].translation || place != rest.translation).then(|| constant(joint, place)));
+            channels.extend(
+                (keyed[joint].translation || (place - rest.translation).norm() > AT_REST * rest.translation.norm())
+                    .then(|| constant(joint, place)),
+            );
             drift.move_to(place);
         } else {
             let Aims { values, rooms } = drift.aim_places(&track.translations, &tolerances, reach);
@@ -89,7 +96,9 @@ pub fn reduce(clip: &LocalClip, skeleton: &Skeleton, keyed: &[Keyed], wanted: &T
         }
 
         if let [turn] = track.rotations[..] {
-            channels.extend((keyed[joint].rotation || turn != rest.rotation).then(|| constant(joint, turn)));
+            channels.extend(
+                (keyed[joint].rotation || distance(turn, rest.rotation) > AT_REST).then(|| constant(joint, turn)),
+            );
             drift.turn_to(turn);
         } else {
             let Aims { values, rooms } = drift.aim_turns(&track.rotations, &tolerances, reach);

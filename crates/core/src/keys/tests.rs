@@ -1,7 +1,7 @@
 use super::*;
 use crate::data::animation::Animation;
 use crate::data::model::{Model, NodeSpec};
-use crate::math::{Affine, Quat, Rigid, Trs, Vec3};
+use crate::math::{Affine, Quat, Trs, Vec3};
 
 const RATE: f64 = 60.0;
 const FRAMES: usize = 400;
@@ -89,7 +89,8 @@ fn no_tolerance_keeps_every_frame() {
 
 #[test]
 fn a_tremor_within_the_tolerance_is_one_key_and_a_straight_line_two() {
-    let mut clip = LocalClip { rate: RATE, frames: FRAMES, tracks: vec![Track::constant(Rigid::identity()); JOINTS] };
+    let mut clip =
+        LocalClip { rate: RATE, frames: FRAMES, tracks: vec![Track::constant(chain().skeleton.rest()[0]); JOINTS] };
     clip.tracks[0].translations = (0..FRAMES).map(|frame| Vec3::z() * frame as f32 * 0.01).collect();
     clip.tracks[2].rotations =
         (0..FRAMES).map(|frame| Quat::from_scaled_axis(Vec3::x() * (frame % 2) as f32 * 1e-3)).collect();

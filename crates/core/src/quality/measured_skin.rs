@@ -199,7 +199,8 @@ impl<'a> SkinByBone<'a> {
                         let offset = rest[bone_map.hips].rotation.inverse() * (vertex.place - socket);
                         offset.z < 0.0 && (0.0..FOLD.0 * leg.length_in(rest)).contains(&-offset.y)
                     };
-                    let fold: Vec<&Vertex> = all.map(|&index| &self.body.skin.vertices[index]).filter(is_in_fold).collect();
+                    let fold: Vec<&Vertex> =
+                        all.map(|&index| &self.body.skin.vertices[index]).filter(is_in_fold).collect();
                     spread(fold.len(), FOLD.1).map(move |index| Point::of_vertex(self.model, fold[index]))
                 });
                 self.cloud(bone_map.hips, of(vec![bone_map.hips]).chain(thighs).chain(folds).collect())

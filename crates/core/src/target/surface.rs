@@ -253,7 +253,8 @@ impl PatchBuilder<'_> {
         };
         let places: Vec<Vec3> = vertices.iter().map(seated).collect();
         let lowest = extremes(&places, directions(DIRECTIONS).map(|direction| direction - UP * 1.5));
-        let mut chosen: Vec<&Vertex> = farthest_first(&places, lowest, POINTS / 2).iter().map(|&at| vertices[at]).collect();
+        let mut chosen: Vec<&Vertex> =
+            farthest_first(&places, lowest, POINTS / 2).iter().map(|&at| vertices[at]).collect();
         chosen.extend(outer(vertices, directions(DIRECTIONS), POINTS - chosen.len()));
         self.patch(bone_map.hips, &chosen)
     }

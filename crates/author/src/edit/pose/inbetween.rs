@@ -9,6 +9,7 @@ use retarget_core::error::{Error, Result};
 use retarget_core::math::fairing::{ACCELERATION, Fairing, JERK, VELOCITY};
 use retarget_core::math::rotation::{about, distance, normalized, signed_like, twist};
 use retarget_core::math::{Quat, Rigid, UP, best_by};
+use retarget_core::source::contact::{Region, Touch};
 use serde::Deserialize;
 
 use super::gait;
@@ -63,6 +64,9 @@ impl Apply for Inbetween {
             gap.keep(frame);
         }
 
+        // Hands that are steady only within the gap were frozen, and hold nothing.
+        let is_within = |touch: &Touch| frames.contains(&((touch.first_frame + touch.frames().end) / 2));
+        draft.contacts.touches.retain(|touch| !(matches!(touch.region, Region::Across(_)) && is_within(touch)));
         let before = draft.poses.clone();
         let old = |bone: usize, frame: usize| rig.local(before.frame(frame), bone);
         let (roots, locals): (Vec<Rigid>, Vec<Vec<Rigid>>) =

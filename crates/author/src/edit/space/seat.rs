@@ -169,7 +169,10 @@ impl Legs<'_> {
         for (&limb, &(foot, _)) in self.limbs.iter().zip(feet) {
             let leg = &self.body.rig.bone_map.limbs[limb];
             let (own, from) = (before[leg.last()], seated[leg.last()]);
-            let moved = Rigid::new(own.translation + foot.translation - from.translation, foot.rotation * from.rotation.inverse() * own.rotation);
+            let moved = Rigid::new(
+                own.translation + foot.translation - from.translation,
+                foot.rotation * from.rotation.inverse() * own.rotation,
+            );
             posing::plant(&self.body.rig, pose, leg, own.blend(moved, share));
         }
     }
@@ -179,7 +182,10 @@ impl Legs<'_> {
 fn sit(draft: &mut Draft, body: &TargetBody, patch: &Patch, height: f32, [seated, eased]: [&Range<usize>; 2]) {
     let bone_map = &body.rig.bone_map;
     let is_on_floor = |contact: &Contact| {
-        bone_map.is_foot(contact.part) && contact.height == 0.0 && contact.frames.start < seated.end && seated.start < contact.frames.end
+        bone_map.is_foot(contact.part)
+            && contact.height == 0.0
+            && contact.frames.start < seated.end
+            && seated.start < contact.frames.end
     };
     let limbs = (0..bone_map.limbs.len()).filter(|&limb| bone_map.is_foot(Part::End(limb))).collect();
     let legs = Legs { body, limbs, dangle: !draft.contacts.supports.iter().any(is_on_floor) };

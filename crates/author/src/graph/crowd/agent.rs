@@ -24,8 +24,9 @@ const START_SPREAD: f32 = 0.8;
 /// An agent slows down for its last goal over this long, in seconds. It has arrived within this many radii.
 const ARRIVAL: f32 = 1.2;
 const ARRIVED: f32 = 1.0;
-/// An agent settles for a radius more for each this many seconds without progress, up to this many radii.
-const GIVING_UP: (f32, f32) = (0.5, 8.0);
+/// An agent settles for a radius more for each this many seconds without progress, up to this many radii. A way
+/// round another takes a few seconds.
+const GIVING_UP: (f32, f32) = (1.5, 8.0);
 /// Steering forces that sum to less than this slow an agent down. Larger ones only turn it.
 const TORN: f32 = 0.5;
 /// An agent turns towards its course at this many times the angle a second, and at most this fast, in rad/s.

@@ -30,7 +30,7 @@ const AT_ONCE: f32 = 0.1;
 const INERTIA: f32 = 0.4;
 /// A collision in a second, or a stop, costs this many times the agent's speed: setting out again is slow.
 const CAUTION: f32 = 3.0;
-const STOPPING: f32 = 1.0;
+const STOPPING: f32 = 2.0;
 /// Agents plan to pass this many radii wider than they must.
 const BERTH: f32 = 0.15;
 

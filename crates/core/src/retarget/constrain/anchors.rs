@@ -34,7 +34,8 @@ impl End {
     /// The way along the floor from this pose to another; none if they are different poses.
     pub(super) fn shift_to(&self, pose: &[Rigid]) -> Option<Rigid> {
         let shift = horizontal(pose[0].translation - self.pose[0].translation);
-        let is_same = |(own, other): (&Rigid, &Rigid)| (own.translation + shift - other.translation).norm() < SAME_PLACE;
+        let is_same =
+            |(own, other): (&Rigid, &Rigid)| (own.translation + shift - other.translation).norm() < SAME_PLACE;
         self.pose.iter().zip(pose).all(is_same).then(|| Rigid::shift(shift))
     }
 }

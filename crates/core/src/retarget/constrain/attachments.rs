@@ -23,7 +23,7 @@ const WRIST_STIFFNESS: f32 = 0.1;
 const SOCKET_STIFFNESS: f32 = 0.3;
 const SHIFT_STIFFNESS: f32 = 5.0;
 /// A thing may press this far into the body, in metres.
-const PRESSING: f32 = 0.02;
+const PRESSING: f32 = 0.01;
 /// A smaller miss needs no work, in metres.
 const MET: f32 = 2e-3;
 

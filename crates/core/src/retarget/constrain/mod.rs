@@ -105,8 +105,9 @@ impl Demands<'_> {
         let held = 0..solver.add(constraints).end;
         let carried = solver.settle(&carriers);
         let reached = passes::arms(&mut solver, held.clone(), &carriers, poses);
-        let gripped = passes::grips(&mut solver, body, contacts, poses);
-        let outcome = carried.and(reached).and(gripped).and(passes::whole_body(&mut solver, &user_terms, body, contacts, poses));
+        let gripped = passes::grips(&mut solver, &user_terms, body, contacts, poses);
+        let outcome =
+            carried.and(reached).and(gripped).and(passes::whole_body(&mut solver, &user_terms, body, contacts, poses));
 
         solver.write(poses);
         let time_of = |frame: usize| frame.saturating_sub(shown.start) as f32 / poses.rate;

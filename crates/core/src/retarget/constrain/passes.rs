@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::freedoms::{ARMS, LEGS, TRUNK, UPPER, of_part};
+use super::freedoms::{ARMS, LEGS, TRUNK, UPPER, of_limb, of_part};
 use super::user_constraints::UserTerms;
 use super::{Inputs, strength, supports, touches};
 use crate::anatomy::Part;
@@ -90,14 +90,27 @@ pub(super) fn arms(
 
 /// Settles both arms wherever the hands hold one thing, and stray from it. Its size is that of the arms as they now are,
 /// out of the body. The `poses` are overwritten.
-pub(super) fn grips(solver: &mut Solver, body: &TargetBody, contacts: &Contacts, poses: &mut WorldClip) -> Result<(), usize> {
+pub(super) fn grips(
+    solver: &mut Solver,
+    user_terms: &UserTerms,
+    body: &TargetBody,
+    contacts: &Contacts,
+    poses: &mut WorldClip,
+) -> Result<(), usize> {
     let other = |touch: &Touch| if let Region::Across(other) = touch.region { Some(other) } else { None };
-    let grips: Vec<(&Touch, usize)> = contacts.touches.iter().filter_map(|touch| Some((touch, other(touch)?))).collect();
+    // An edit that poses an arm means to part the hands.
+    let is_left_alone = |touch: &&Touch| {
+        (0..body.rig.bone_map.limbs.len())
+            .all(|arm| !user_terms.steers(&body.rig, arm, &touch.frames()) || of_limb(&body.rig.bone_map, arm) == LEGS)
+    };
+    let grips: Vec<(&Touch, usize)> =
+        contacts.touches.iter().filter(is_left_alone).filter_map(|touch| Some((touch, other(touch)?))).collect();
     if grips.is_empty() {
         return Ok(());
     }
     solver.write(poses);
-    let indices = solver.add(grips.into_iter().map(|(touch, other)| touches::across(&Inputs { body, contacts, poses }, touch, other)));
+    let indices = solver
+        .add(grips.into_iter().map(|(touch, other)| touches::across(&Inputs { body, contacts, poses }, touch, other)));
     solver.measure(|index, _| indices.contains(&index));
     let needs = indices.flat_map(|index| missed(solver, index, HELD, |_| true));
     solver.settle(&moving(poses, needs.map(|span| (ARMS[0] | ARMS[1], span))))

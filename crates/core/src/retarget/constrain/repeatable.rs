@@ -8,8 +8,9 @@ use crate::anatomy::Rig;
 use crate::data::cycle::Cycle;
 use crate::data::poses::WorldClip;
 use crate::error::Warning;
-use crate::math::Rigid;
+use crate::math::{Rigid, Vec3};
 use crate::retarget::solve::REFERENCE_RATE;
+use crate::retarget::transfer::SHORTEST_TRAVEL;
 
 /// Solves an open clip, which is held to some anchors, and tells what is missed in the frames that are shown.
 type Solve<'a> = dyn Fn(&Demands, &mut WorldClip, Range<usize>, &[Anchor]) -> Vec<Warning> + 'a;
@@ -36,7 +37,7 @@ impl Demands<'_> {
     /// The first and the last frame as they come out by themselves, if the clip joins others.
     fn anchors(&self, poses: &WorldClip, solve: &Solve) -> Vec<Anchor> {
         let last = poses.frames() - 1;
-        let Some(contacts) = self.contacts.filter(|_| self.source.joins && last > 0) else { return Vec::new() };
+        let Some(contacts) = self.contacts.filter(|_| last > 0) else { return Vec::new() };
         let anchor = |frame: usize| {
             let mut alone = poses.cut(&(frame..frame + 1));
             // Clips that join may differ in their rates.
@@ -51,12 +52,20 @@ impl Demands<'_> {
             solve(&Demands { contacts: Some(&contacts), user_constraints: &[], ..*self }, &mut alone, 0..1, &[]);
             Anchor { frame, pose: alone.frame(0).to_vec() }
         };
-        let first = anchor(0);
-        let last = match self.source.is_loop {
-            true => Anchor { frame: last, pose: moved(&first.pose, Cycle::of(poses).step) },
-            false => anchor(last),
-        };
-        vec![first, last]
+        if self.source.is_loop {
+            let step = Cycle::of(poses).step;
+            // A gait is faded in and out. Held in the middle of a stride, it would only slide and stray more.
+            let is_gait = contacts.belt != Vec3::zeros() || step.translation.norm() > SHORTEST_TRAVEL;
+            let first = (self.source.joins.contains(&true) && !is_gait).then(|| anchor(0));
+            let both = |first: Anchor| [Anchor { frame: last, pose: moved(&first.pose, step) }, first];
+            return first.into_iter().flat_map(both).collect();
+        }
+        [0, last]
+            .into_iter()
+            .zip(self.source.joins)
+            .filter(|&(_, joins)| joins)
+            .map(|(frame, _)| anchor(frame))
+            .collect()
     }
 
     fn solve_cycle(&self, poses: &mut WorldClip, anchors: &[Anchor], solve: &Solve) -> Vec<Warning> {

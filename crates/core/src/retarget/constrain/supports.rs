@@ -90,7 +90,11 @@ fn rolling(&Range { start, end }: &Range<usize>) -> Vec<Range<usize>> {
 /// A footprint stays near the middle of where the take's foot slid. Left free, it would pass any change on to all the
 /// frames of its contact, and from step to step. Only a body that also rests on something else must be free to move it.
 /// One that an anchor places is left to that.
-pub(super) fn keep_footprints(&Inputs { body, contacts, poses }: &Inputs, anchors: &[Anchor], constraints: &mut Vec<Constraint>) {
+pub(super) fn keep_footprints(
+    &Inputs { body, contacts, poses }: &Inputs,
+    anchors: &[Anchor],
+    constraints: &mut Vec<Constraint>,
+) {
     let is_foot = |contact: &&Contact| body.rig.bone_map.is_foot(contact.part);
     let mut is_upright = vec![true; poses.frames()];
     contacts

@@ -71,7 +71,9 @@ impl Performer {
             if !is_foot && contact.height == 0.0 && level > 2.0 * SLACK {
                 continue;
             }
-            let height = if is_foot && level.abs() < SLACK { 0.0 } else { level / scale };
+            // A pose alone cannot show that a foot just above the floor is meant to be on it.
+            let slack = if poses.frames() > 1 { SLACK } else { LANDED };
+            let height = if is_foot && level.abs() < slack { 0.0 } else { level / scale };
             for span in spans {
                 let mut is_stuck = vec![false; span.len()];
                 if contact.stuck {

@@ -50,7 +50,7 @@ pub fn own_body(mut model: Model, raw: &RawTake, given: &RoleOverrides) -> Optio
 /// Calibrates a take that has neither a skin nor a bind pose by its file, if it was placed for a game. All clips of a
 /// pack then share their floor, and their frames too if the rest pose stands. It may yet be a capture, and is cleaned.
 pub fn calibrate_if_placed(model: Model, raw: &RawTake, given: &RoleOverrides, calibration: &mut Calibration) {
-    if calibration.starts_over_origin(raw) {
+    if calibration.is_placed(raw) {
         calibration.home = Some(Rigid::identity());
         own_body(model, raw, given).and_then(|(model, body)| Performer::new(&model, body, raw, calibration));
         calibration.is_authored = false;

@@ -67,16 +67,17 @@ impl Traveller<'_> {
         let Self { body, poses, is_loop, .. } = *self;
         let hips = |pose| horizontal(body.rig.bone_map.between_sockets(LimbKind::Leg, pose));
         let mut places = pinned(&poses.iter().map(hips).collect::<Vec<_>>(), poses.frames_in(PATH_SMOOTHING), is_loop);
-        let (mut headings, turns_evenly) = self.headings(takes.turn);
+        let (mut headings, turns_evenly) = self.headings();
+        let offset = self.offset(&places, &headings);
+        let start = headings[0];
+        headings.iter_mut().for_each(|heading| *heading = offset + if takes.turn { *heading } else { start });
         let even = evenly(&places, headings[headings.len() - 1] - headings[0]);
         let leash = if is_loop { LEASH.0 } else { LEASH.1 };
-        let is_even = turns_evenly && even.iter().zip(&places).all(|(even, place)| (even - place).norm() < leash);
+        let is_even = (turns_evenly || !takes.turn)
+            && even.iter().zip(&places).all(|(even, place)| (even - place).norm() < leash);
         if is_even {
             places = even;
         }
-
-        let offset = self.offset(&places, &headings);
-        headings.iter_mut().for_each(|heading| *heading += offset);
         if !takes.sideways {
             let steps = steps(&places, &headings, Vec3::zeros()).collect::<Vec<_>>();
             for (frame, step) in steps.into_iter().enumerate() {
@@ -89,7 +90,7 @@ impl Traveller<'_> {
     }
 
     /// The way that the body stands in each frame, and whether that changes at one rate.
-    fn headings(&self, takes_turn: bool) -> (Vec<f32>, bool) {
+    fn headings(&self) -> (Vec<f32>, bool) {
         let Self { poses, is_loop, .. } = *self;
         let mut stances = self.stances();
         let last = stances.len() - 1;
@@ -100,9 +101,6 @@ impl Traveller<'_> {
             stances.iter_mut().enumerate().for_each(|(frame, stance)| *stance += (turn - found) * share(frame));
         }
         let stances = pinned(&stances, poses.frames_in(HEADING_SMOOTHING), is_loop);
-        if !takes_turn {
-            return (vec![stances[0]; last + 1], true);
-        }
         let uneven = || stances.iter().enumerate().map(|(frame, stance)| stance - turn * share(frame));
         if uneven().fold(f32::MIN, f32::max) - uneven().fold(f32::MAX, f32::min) > STANCE {
             return (stances, false);

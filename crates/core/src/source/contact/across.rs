@@ -4,7 +4,7 @@ use super::touch::{FADE, HANDS_GAP, HANGING, palm};
 use super::{Place, Region, Touch};
 use crate::anatomy::Limb;
 use crate::math::signal::{runs, smoothed};
-use crate::math::{Rigid, Vec3, angle_between};
+use crate::math::{Rigid, UP, Vec3, angle_between};
 use crate::source::motion::SourceMotion;
 
 /// Hands hold one thing if their distance varies by less than this, in metres, for this long, in seconds.
@@ -21,7 +21,8 @@ pub(super) fn find(SourceMotion { rig, poses, .. }: &SourceMotion, [limb, other]
     let distances: Vec<f32> = offsets.iter().map(Vec3::norm).collect();
     let may_hold = |arm: &Limb, pose: &[Rigid]| {
         let [shoulder, elbow, wrist] = arm.points_in(pose);
-        wrist.y > LOWEST && angle_between(elbow - shoulder, wrist - elbow) > HANGING.0
+        let raised = angle_between(elbow - shoulder, wrist - elbow).max(angle_between(wrist - shoulder, -UP));
+        wrist.y > LOWEST && raised > HANGING.0
     };
 
     let length = poses.frames_in(STEADY.1).max(2);

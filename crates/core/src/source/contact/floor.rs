@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Contact;
 use super::probe::Probe;
+use crate::anatomy::Part;
 use crate::math::signal::{interpolated, median, percentile, runs, smoothed, spread, widened};
 use crate::math::{Vec3, sort_by_rank};
 use crate::source::motion::{FloorLevel, SourceMotion};
@@ -100,7 +101,9 @@ pub(super) fn find(source: &SourceMotion, probes: &[Probe]) -> Floor {
 /// which yet does not drop. Its feet may then pass the floor's level, but never land.
 pub(super) fn is_in_the_air(SourceMotion { poses, floor, .. }: &SourceMotion, supports: &[Contact]) -> bool {
     let mut is_free = vec![*floor != FloorLevel::Unknown; poses.frames()];
-    supports.iter().for_each(|contact| is_free[contact.frames.clone()].fill(false));
+    // Knees that are drawn up for a moment look like sitting.
+    let is_sure = |contact: &&Contact| contact.part != Part::Seat || contact.frames.len() > poses.frames_in(HOVERING.0);
+    supports.iter().filter(is_sure).for_each(|contact| is_free[contact.frames.clone()].fill(false));
     let hovers = |flight: &Range<usize>| {
         let heights = || flight.clone().map(|frame| poses.frame(frame)[0].translation.y);
         let rise = heights().fold(f32::MIN, f32::max) - heights().fold(f32::MAX, f32::min);

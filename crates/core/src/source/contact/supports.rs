@@ -42,6 +42,8 @@ const DEAD_STILL: f32 = 0.25;
 const LEVEL_THIGH: f32 = 0.5;
 /// Hips this far from above the feet are not balanced on them, in metres.
 const SITTING_BACK: f32 = 0.24;
+/// The sine of the slope of a trunk that sits, and does not lie, is above this.
+const UPRIGHT: f32 = 0.5;
 /// A sitter has left the seat once the hips have moved this far, in metres.
 const SEATED: f32 = 0.02;
 
@@ -94,7 +96,8 @@ fn perches(source: &SourceMotion, probe: &Probe, held: &[bool], carried: &[bool]
             may_rest(frame) && shift.norm() < SEATED && stays.iter().all(|stay| !stay.contains(&frame))
         };
         let count = (0..=last).map(|step| step.abs_diff(end)).take_while(is_there).count();
-        let is_calm = probe.motion[end] < SURELY_MOVING;
+        let is_upright = unit(source.rig.bone_map.trunk_axis(source.poses.frame(end))).y > UPRIGHT;
+        let is_calm = is_upright && probe.motion[end] < SURELY_MOVING;
         stays.extend((count > 0 && is_calm).then(|| if end == 0 { 0..count } else { last + 1 - count..last + 1 }));
     }
     stays.sort_by_key(|stay| stay.start);

@@ -2,6 +2,7 @@
 //! guessed from the motion: the frames of the bones, the height of the ankles and the level of the floor.
 
 use super::calibration::{Calibration, POSES_TO_CALIBRATE, spread_poses};
+use super::ends;
 use crate::anatomy::{LimbKind, Rig, standard};
 use crate::data::clip::RawTake;
 use crate::math::{Rigid, reject, rotation};
@@ -11,8 +12,6 @@ use crate::math::{Rigid, reject, rotation};
 const MOST_STRETCH: f32 = 1.5;
 /// A pasted frame is the rest pose if no limb is turned from it by more than this, in radians.
 const AT_REST: f32 = 0.1;
-/// A clip that was placed for a game starts within this many leg lengths of the origin, and not so far below it.
-const OVER_ORIGIN: f32 = 0.5;
 
 /// How a character stands.
 #[derive(Debug, Clone, Copy)]
@@ -24,13 +23,17 @@ pub(super) struct Footing {
 }
 
 impl Calibration {
-    /// Whether a take starts over the origin of its file, as one that was made for a game does. A capture starts anywhere.
-    pub fn starts_over_origin(&self, raw: &RawTake) -> bool {
+    /// Whether a take was made for a game: it starts over the origin of its file, and stays there or is a cycle. A capture
+    /// goes anywhere.
+    pub fn is_placed(&self, raw: &RawTake) -> bool {
         let bone_map = &self.recognised.bone_map;
-        let first = raw.clip.world(&raw.skeleton, self.lead_frames);
-        let reach = OVER_ORIGIN * self.leg_length;
-        reject(bone_map.between_sockets(LimbKind::Leg, &first), self.up).norm() < reach
-            && bone_map.limbs_of(LimbKind::Leg).all(|leg| leg.tip_in(&first).dot(&self.up) > -reach)
+        let is_at_home = |pose: &Vec<Rigid>| {
+            reject(bone_map.between_sockets(LimbKind::Leg, pose), self.up).norm() < self.leg_length
+                && bone_map.limbs_of(LimbKind::Leg).all(|leg| leg.tip_in(pose).dot(&self.up) > -self.leg_length / 2.0)
+        };
+        is_at_home(&raw.clip.world(&raw.skeleton, self.lead_frames))
+            && (ends::do_match(raw, self)
+                || spread_poses(raw, self.lead_frames, POSES_TO_CALIBRATE).iter().all(is_at_home))
     }
 
     /// This calibration with the rig of the take's own character, unless the motion is of another size.

@@ -31,6 +31,10 @@ pub struct Calibration {
     pub is_authored: bool,
     /// For a clip that was placed for a game, where its character stands and faces, in a source motion's space.
     pub home: Option<Rigid>,
+    /// Whether the first and the last frame are meant to join other clips.
+    pub joins: [bool; 2],
+    /// False for a part of a take that is known not to jitter. A short and lively part may look as if it did.
+    pub(super) may_jitter: bool,
     pub(super) has_feet: bool,
     pub(super) rig: Rig,
     /// The ankle's height, which is known only where a reference take has calibrated the feet.
@@ -85,6 +89,8 @@ impl Calibration {
             has_neutral_pose: neutral.is_some(),
             is_authored: false,
             home: None,
+            joins: [false; 2],
+            may_jitter: true,
             has_feet,
             rig,
             ankle_height: None,
@@ -94,8 +100,8 @@ impl Calibration {
 
     /// A reference take's calibration, applied to this take.
     pub fn calibrated_by(&self, reference: &Self) -> Self {
-        let Self { lead_frames, tilt, is_authored, home, .. } = *self;
-        Self { lead_frames, tilt, is_authored, home, ..reference.clone() }
+        let Self { lead_frames, tilt, is_authored, home, may_jitter, .. } = *self;
+        Self { lead_frames, tilt, is_authored, home, may_jitter, joins: [true; 2], ..reference.clone() }
     }
 }
 

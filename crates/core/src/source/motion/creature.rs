@@ -71,6 +71,8 @@ impl Calibration {
             has_neutral_pose: false,
             is_authored: false,
             home: None,
+            joins: [false; 2],
+            may_jitter: true,
             has_feet: false,
             rig,
             ankle_height: None,

@@ -32,6 +32,9 @@ use crate::math::{Quat, Rigid, UP, Vec3};
 
 /// The feet of a reference take are calibrated at this many frames a second.
 const REFERENCE_RATE: f64 = 30.0;
+/// A performer whose hips are slower than this is at rest, in leg lengths a second.
+const AT_REST: f32 = 0.4;
+const JITTERS: &str = "the take jitters, and was smoothed where it does";
 
 /// The motion of a body in metres with Y up, on legs of the standard length, with the floor near zero.
 #[derive(Debug, Clone)]
@@ -46,8 +49,8 @@ pub struct SourceMotion {
     pub fingers: [FingerData; 2],
     /// Whether its last frame is its first again, so that it is treated as a [`Cycle`].
     pub is_loop: bool,
-    /// Whether it is meant to join others: it was placed for a game, or calibrated by a reference take.
-    pub joins: bool,
+    /// Whether its first and its last frame are meant to join other clips.
+    pub joins: [bool; 2],
     pub floor: FloorLevel,
 }
 
@@ -63,9 +66,24 @@ pub enum FloorLevel {
 impl Calibration {
     /// This calibration as a reference for other takes of its skeleton, with its feet calibrated too.
     pub fn as_reference(&self, raw: &RawTake) -> Result<Self> {
-        let SourceMotion { mut rig, ankle_height, .. } = SourceMotion::new(raw, self, REFERENCE_RATE, &mut Vec::new())?;
+        let mut warnings = Vec::new();
+        let SourceMotion { mut rig, ankle_height, .. } = SourceMotion::new(raw, self, REFERENCE_RATE, &mut warnings)?;
         rig.rescale(self.leg_length / standard::LEG);
-        Ok(Self { rig, ankle_height: Some(ankle_height), ..self.clone() })
+        let may_jitter = warnings.iter().any(|warning| warning.message == JITTERS);
+        Ok(Self { rig, ankle_height: Some(ankle_height), may_jitter, ..self.clone() })
+    }
+
+    /// This calibration for some frames of its take. Parts that are cut where the performer rests join each other.
+    /// Holding a cut in the middle of a stride would only make the feet slide.
+    pub fn of_part(&self, raw: &RawTake, frames: &Range<usize>) -> Self {
+        let hips = |frame: usize| {
+            let pose = raw.clip.world(&raw.skeleton, frame.clamp(self.lead_frames, raw.clip.frames - 1));
+            self.recognised.bone_map.between_sockets(LimbKind::Leg, &pose)
+        };
+        let speed =
+            |frame: usize| (hips(frame + 1) - hips(frame.saturating_sub(1))).norm() * raw.clip.rate as f32 / 2.0;
+        let rests = [frames.start, frames.end - 1].map(|frame| speed(frame) < AT_REST * self.leg_length);
+        Self { lead_frames: 0, joins: [0, 1].map(|end| self.joins[end] || rests[end]), ..self.clone() }
     }
 }
 
@@ -90,12 +108,13 @@ impl SourceMotion {
         let mut clip = LocalClip { rate, ..raw.clip.resampled(calibration.lead_frames, fitted) };
 
         // An animal's quick steps have the spectrum of a person's jitter, and so do the keys of a cycle.
-        if !calibration.is_authored
+        if calibration.may_jitter
+            && !calibration.is_authored
             && !is_loop
             && !calibration.rig.bone_map.is_creature()
             && jitter::calm(&mut clip, &raw.clip, calibration)
         {
-            warnings.push(Warning::new(WarningKind::Capture, "the take jitters, and was smoothed where it does"));
+            warnings.push(Warning::new(WarningKind::Capture, JITTERS));
         }
 
         let turn = arc(calibration.up, UP);
@@ -122,7 +141,7 @@ impl SourceMotion {
             has_feet: calibration.has_feet,
             fingers,
             is_loop,
-            joins: calibration.ankle_height.is_some() || calibration.home.is_some(),
+            joins: calibration.joins.map(|joins| joins || calibration.home.is_some()),
             floor: match (calibration.footing, calibration.home) {
                 (Some(_), _) if calibration.is_authored => FloorLevel::Zero,
                 (_, Some(_)) => FloorLevel::NearZero,
