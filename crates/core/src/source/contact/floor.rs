@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Contact;
 use super::probe::Probe;
+use super::supports::is_level;
 use crate::anatomy::Part;
 use crate::math::signal::{interpolated, median, percentile, runs, smoothed, spread, widened};
 use crate::math::{Vec3, sort_by_rank};
@@ -99,10 +100,15 @@ pub(super) fn find(source: &SourceMotion, probes: &[Probe]) -> Floor {
 
 /// Whether a clip that was placed for a game falls, flies or swims on the spot: for most of it nothing carries the body,
 /// which yet does not drop. Its feet may then pass the floor's level, but never land.
-pub(super) fn is_in_the_air(SourceMotion { poses, floor, .. }: &SourceMotion, supports: &[Contact]) -> bool {
+pub(super) fn is_in_the_air(source: &SourceMotion, supports: &[Contact]) -> bool {
+    let SourceMotion { poses, floor, .. } = source;
     let mut is_free = vec![*floor != FloorLevel::Unknown; poses.frames()];
-    // Knees that are drawn up for a moment look like sitting.
-    let is_sure = |contact: &&Contact| contact.part != Part::Seat || contact.frames.len() > poses.frames_in(HOVERING.0);
+    // Knees that are drawn up for a moment look like sitting, and a foot that dangles like one on a box.
+    let is_sure = |contact: &&Contact| match contact.part {
+        Part::Seat => contact.frames.len() > poses.frames_in(HOVERING.0),
+        Part::End(limb) if contact.height > 0.0 => contact.frames.clone().any(|frame| is_level(source, limb, frame)),
+        _ => true,
+    };
     supports.iter().filter(is_sure).for_each(|contact| is_free[contact.frames.clone()].fill(false));
     let hovers = |flight: &Range<usize>| {
         let heights = || flight.clone().map(|frame| poses.frame(frame)[0].translation.y);

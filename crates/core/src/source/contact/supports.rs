@@ -34,8 +34,8 @@ const SHORTEST_PERCH: f32 = 0.4;
 /// A moving part slides if it stays this low, in metres: a foot beside another support, or any part alone.
 const DRAGGING: f32 = 0.008;
 const SKIDDING: f32 = 0.03;
-/// A raised foot stands on something if its sole is level to this cosine, or it moves by less than this share of what
-/// counts as still. Beside another support it must do both: nobody holds a foot in the air so.
+/// A raised foot beside another support stands on something if its sole is level to this cosine, and it moves by less
+/// than this share of what counts as still. Nobody holds a foot in the air so.
 const LEVEL_SOLE: f32 = 0.96;
 const DEAD_STILL: f32 = 0.25;
 /// The sine of the slope of a sitter's thighs is below this.
@@ -167,9 +167,7 @@ fn is_perched(source: &SourceMotion, probe: &Probe, frame: usize, is_carried: bo
     let pose = source.poses.frame(frame);
     match probe.part {
         Part::End(limb) if bone_map.is_foot(probe.part) => {
-            let is_level = (pose[bone_map.limbs[limb].last()].rotation * UP).y > LEVEL_SOLE;
-            let is_dead_still = probe.motion[frame] < DEAD_STILL;
-            if is_carried { is_level && is_dead_still } else { is_level || is_dead_still }
+            !is_carried || is_level(source, limb, frame) && probe.motion[frame] < DEAD_STILL
         }
         Part::Seat => {
             let legs = || bone_map.limbs_of(LimbKind::Leg).map(|leg| leg.points_in(pose));
@@ -180,4 +178,9 @@ fn is_perched(source: &SourceMotion, probe: &Probe, frame: usize, is_carried: bo
         }
         _ => false,
     }
+}
+
+/// Whether the sole of a leg faces down.
+pub(super) fn is_level(source: &SourceMotion, limb: usize, frame: usize) -> bool {
+    (source.poses.frame(frame)[source.rig.bone_map.limbs[limb].last()].rotation * UP).y > LEVEL_SOLE
 }
