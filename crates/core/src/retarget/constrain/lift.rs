@@ -51,9 +51,10 @@ pub(super) fn over_long_arms(body: &TargetBody, contacts: &Contacts, poses: &mut
     let arms: Vec<(&Limb, f32)> = bone_map.limbs_of(LimbKind::Arm).map(|arm| (arm, lowest(arm))).collect();
     let depth = |pose: &[Rigid]| arms.iter().map(|(arm, lowest)| lowest - arm.tip_in(pose).y).fold(0.0, f32::max);
     let depths: Vec<f32> = poses.iter().map(depth).collect();
+    let ease = poses.frames_in(2.0 * EASE);
     let turn = |(frame, pose): (usize, &[Rigid])| {
         // Only a stoop that lasts is raised. In a cartwheel or a fall there is no time to.
-        let around = widened(&(frame..frame + 1), poses.frames_in(EASE), depths.len());
+        let around = widened(&(frame..frame + 1), ease, depths.len());
         let rise = depths[around].iter().copied().fold(f32::MAX, f32::min);
         if rise == 0.0 {
             return Vec3::zeros();
@@ -62,7 +63,7 @@ pub(super) fn over_long_arms(body: &TargetBody, contacts: &Contacts, poses: &mut
         let pitch = |height: f32| (height / trunk.norm()).clamp(-1.0, 1.0).asin();
         horizontal(trunk).cross(&UP) / trunk.norm() * (pitch(trunk.y + rise) - pitch(trunk.y))
     };
-    let turns = smoothed(&poses.iter().enumerate().map(turn).collect::<Vec<_>>(), poses.frames_in(2.0 * EASE));
+    let turns = smoothed(&poses.iter().enumerate().map(turn).collect::<Vec<_>>(), ease);
     for (pose, turn) in poses.iter_mut().zip(turns).filter(|(_, turn)| *turn != Vec3::zeros()) {
         let turn = Quat::from_scaled_axis(turn);
         rig.turn(pose, bone_map.hips, turn);
