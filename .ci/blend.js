@@ -40,8 +40,11 @@ const actions = gltf.animations.map((clip) => mixer.clipAction(clip).play());
 const extras = gltf.parser.json.animations.map((/** @type {{ extras: Extras }} */ animation) => animation.extras);
 const root = await gltf.parser.getDependency("node", extras[0].rootNode);
 
-/** Each vertex of the soles, by its foot. The character faces +Z. */
-const soles = { "left foot": /** @type {[SkinnedMesh, number][]} */ ([]), "right foot": /** @type {[SkinnedMesh, number][]} */ ([]) };
+/**
+ * Each vertex of the soles, by its foot. The character faces +Z.
+ * @type {Record<"left foot" | "right foot", [SkinnedMesh, number][]>}
+ */
+const soles = { "left foot": [], "right foot": [] };
 gltf.scene.updateMatrixWorld();
 gltf.scene.traverse((mesh) => {
   if (!(mesh instanceof SkinnedMesh)) return;
@@ -85,7 +88,8 @@ function sliding(weights) {
         const [from, to] = phases.map((phase) => phase * durations[clip]);
         // A contact ends in the frame after its last.
         const frame = 1 / gltf.parser.json.animations[clip].extras.frameRate;
-        const holds = (/** @type {Contact} */ own) => own.part === part && own.stuck && own.start <= from + 1e-4 && to <= own.end - frame + 1e-4;
+        const holds = (/** @type {Contact} */ own) =>
+          own.part === part && own.stuck && own.start <= from + 1e-4 && to <= own.end - frame + 1e-4;
         return weights[clip] === 0 || contacts.some(holds);
       });
       if (!isPlanted) continue;
@@ -105,7 +109,8 @@ for (const share of [0, 0.25, 0.5, 0.75, 1]) {
   const [start, end] = [0, 1].map((phase) => (pose(phase, weights), root.getWorldPosition(new Vector3())));
   const [speed, planted] = sliding(weights);
   const passes = speed < LIMIT && planted > 0.3 && end.z - start.z > 0.5;
-  const figures = `${speed.toFixed(1)} cm/s in ${(100 * planted).toFixed(0)}% of a stride of ${(end.z - start.z).toFixed(2)} m`;
+  const stride = (end.z - start.z).toFixed(2);
+  const figures = `${speed.toFixed(1)} cm/s in ${(100 * planted).toFixed(0)}% of a stride of ${stride} m`;
   console.log(`${passes ? "ok  " : "FAIL"} ${100 * share}% run: ${figures}`);
   if (!passes) process.exitCode = 1;
 }

@@ -121,10 +121,9 @@ impl Solid {
     pub fn depth(&self, patch: &Patch, pose: &[Rigid]) -> f32 {
         let bone = pose[self.bone];
         let centre = bone.inverse().point(patch.centre_in(pose));
-        let plane = vectorised!(simd => match self.facing(Vectors::splat(simd, centre), Vec3::zeros(), patch.radius) {
-            Some((normal, offset)) => Some((bone.rotation * normal.lane(0), offset[0])),
-            None => None,
-        });
+        let plane = vectorised!(simd => self
+            .facing(Vectors::splat(simd, centre), Vec3::zeros(), patch.radius)
+            .map(|(normal, offset)| (bone.rotation * normal.lane(0), offset[0])));
         plane.map_or(0.0, |(normal, offset)| {
             (bone.translation.dot(&normal) + offset + patch.margin - patch.lowest(pose, normal)).max(0.0)
         })
