@@ -44,6 +44,17 @@ fn a_sword_stays_out_of_the_floor_and_the_report_counts_it() {
 }
 
 #[test]
+fn a_sword_on_a_finger_stays_out_of_the_floor_as_the_finger_bends() {
+    let mut sunk = 0;
+    for tip in [TIP, [0.9, 0.0, 0.0], [-0.9, 0.0, 0.0], [0.0, 0.0, 0.9], [0.0, 0.0, -0.9]] {
+        let [(held, _), (plain, _)] = lowest_tips(&with_spike("index.02.R", tip), "walk", tip);
+        assert!(held > -0.005, "{tip:?}: {held} m");
+        sunk += usize::from(plain < -0.1);
+    }
+    assert!(sunk > 0);
+}
+
+#[test]
 fn a_hand_that_rests_on_the_floor_stays_there_while_its_sword_turns_in_it() {
     let tips = [[0.7, 0.0, 0.0], [-0.7, 0.0, 0.0], [0.0, 0.0, 0.7], [0.0, 0.0, -0.7]];
     let sunk = |tip: &[f32; 3]| lowest_tips(&with_spike("hand.R", *tip), "pushup", *tip)[1].0 < -0.3;

@@ -128,8 +128,8 @@ impl<'a> SkinByBone<'a> {
         outer.into_iter().map(|index| Point::of_vertex(self.model, &self.body.skin.vertices[vertices[index]])).collect()
     }
 
-    /// What the head wears, and what each hand holds.
-    fn things(&self) -> (Option<PointCloud>, Vec<(Part, PointCloud)>) {
+    /// What the trunk and the head wear, and what each hand holds.
+    fn things(&self) -> (Vec<PointCloud>, Vec<(Part, PointCloud)>) {
         let (body, bone_map) = (self.body, &self.body.rig.bone_map);
         let cloud = |bone: usize, is_own: &dyn Fn(&Vertex) -> bool| {
             let own: Vec<&Vertex> = body.skin.vertices.iter().filter(|vertex| is_own(vertex)).collect();
@@ -145,8 +145,8 @@ impl<'a> SkinByBone<'a> {
         let held = |arm: usize| {
             Some((Part::End(arm), cloud(bone_map.limbs[arm].last(), &|vertex| body.holder(vertex) == Some(arm))?))
         };
-        let worn = bone_map.head.and_then(|head| cloud(head, &|vertex| !vertex.is_body && vertex.bone == Some(head)));
-        (worn, (0..bone_map.limbs.len()).filter_map(held).collect())
+        let worn = |bone: usize| cloud(bone, &|vertex| !vertex.is_body && vertex.bone == Some(bone));
+        (bone_map.trunk().filter_map(worn).collect(), (0..bone_map.limbs.len()).filter_map(held).collect())
     }
 
     /// A point that is fixed to a bone.

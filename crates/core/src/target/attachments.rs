@@ -88,7 +88,10 @@ fn held(model: &Model, body: &TargetBody, arm: usize) -> Option<Attachment> {
         let joint = if mesh.is_skinned { vertex.joint } else { mesh.bones[0].joint };
         riders(model, body, joint).last()
     };
-    vertices.first()?;
+    // A socket may be on a finger, or on a hand's second joint.
+    let carrier = |vertex: &&Vertex| body.carriers[vertex.joint];
+    let first = carrier(vertices.first()?);
+    let bone = first.filter(|_| vertices.iter().all(|vertex| carrier(vertex) == first)).unwrap_or(hand);
     let mut sockets = vertices.iter().map(socket).collect::<Option<Vec<usize>>>().unwrap_or_default();
     sockets.sort_unstable();
     sockets.dedup();
@@ -98,7 +101,7 @@ fn held(model: &Model, body: &TargetBody, arm: usize) -> Option<Attachment> {
     }
     let places = with_edges(model, &vertices);
     let palm = body.rig.rest[hand].point(body.palm(arm).0);
-    let mut held = Attachment { arm: Some(arm), ..new(model, body, (hand, palm), &sockets, &places) };
+    let mut held = Attachment { arm: Some(arm), ..new(model, body, (bone, palm), &sockets, &places) };
 
     let from_stage = held.in_pose(&body.rig.rest).inverse();
     let points: Vec<Vec3> = places.iter().map(|&place| from_stage.point(place)).collect();

@@ -93,7 +93,7 @@ pub(super) fn of_attachment(
     shown: &Range<usize>,
     rate: f32,
 ) -> Option<Warning> {
-    let bone = &body.rig.names[attachment.bone];
+    let bone = &body.rig.names[body.rig.main_bone(attachment.bone)];
     let thing = match attachment.arm {
         Some(arm) => format!("what the {} holds", body.rig.bone_map.describe(Part::End(arm))),
         None => format!("what hangs on the {bone}"),

@@ -26,7 +26,7 @@ pub(super) const HANDS_GRAZE: Strength = Strength { weight: 600.0, huber: 0.008 
 pub(super) const HAND_ON_BODY: Strength = Strength { weight: 10.0, huber: 0.04 };
 /// What a hand holds, or what hangs on the body. Only a wrist and a socket answer for these.
 pub(super) const THING_ABOVE: Strength = Strength { weight: 3000.0, huber: 0.02 };
-pub(super) const THING_OUTSIDE: Strength = Strength { weight: 100.0, huber: 0.01 };
+pub(super) const THING_OUTSIDE: Strength = Strength { weight: 50.0, huber: 0.02 };
 
 /// What a user asks for holds exactly if it can, and yields to the feet if not.
 pub(super) const PIN: Strength = Strength { weight: 10000.0, huber: 0.003 };
