@@ -1,7 +1,7 @@
 // Runs the Khronos validator on what `retarget` writes: node .ci/validate.js RETARGET ENGINE_CASES RIGS
 //
 // The samples must give no error. A rig in the folder RIGS may keep its own errors, but must gain none, in any
-// kind of output that the example ENGINE_CASES writes.
+// kind of output that the example ENGINE_CASES writes. The FBX files in RIGS/../fbx are tried as characters too.
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -92,6 +92,14 @@ for (const name of Object.keys(labels).filter((name) => labels[name].humanoid)) 
   const [crowd, twice] = [join(scratch, "pair.glb"), new Map([...errors(input)].map(([code, n]) => [code, 2 * n]))];
   execFileSync(retarget, ["compose", pair, rig, "-o", crowd, "--quiet"], { stdio: "pipe" });
   passes.push(await check(`${name} as a crowd`, crowd, twice));
+}
+
+// An FBX character becomes glTF here, so it may have no error at all.
+const fbx = join(rigs, "../fbx");
+for (const name of readdirSync(fbx).filter((name) => name.endsWith(".fbx"))) {
+  const output = join(scratch, `${name}.glb`);
+  execFileSync(retarget, ["mocap/walk.bvh", join(fbx, name), "-o", output, "--quiet"], { stdio: "pipe" });
+  passes.push(await check(`${name} as .glb`, output, new Map()));
 }
 
 const failed = passes.filter((passed) => !passed).length;

@@ -1,4 +1,4 @@
-//! A rigged glTF file as it is, with its own animations.
+//! A rigged file as it is, with its own animations.
 
 pub(crate) mod posed;
 
@@ -9,11 +9,12 @@ use retarget_core::data::animation::Animation;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Result, Warning};
 use retarget_formats::files::{Inputs, MemoryFiles};
-use retarget_formats::gltf::Document;
+use retarget_formats::gltf::{Document, read_file};
+use retarget_formats::parse_character;
 
 use crate::disk::ReadOptions;
 
-/// A rigged glTF file. Unlike a [`Character`](crate::Character) it is not recognised, so it may have any shape.
+/// A rigged file. Unlike a [`Character`](crate::Character) it is not recognised, so it may have any shape.
 ///
 /// A clone shares its data.
 #[derive(Clone)]
@@ -37,25 +38,25 @@ pub struct AnimationInfo {
 }
 
 impl Asset {
-    /// Reads a .gltf, .glb or .vrm file.
+    /// Reads a .gltf, .glb, .vrm or .fbx file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::read(path, &ReadOptions::default())
     }
 
-    /// Reads a .gltf, .glb or .vrm file, with options that say where files are read from.
+    /// Reads a .gltf, .glb, .vrm or .fbx file, with options that say where files are read from.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let reader = options.reader();
         let mut warnings = Vec::new();
-        let document = Document::read(path, &reader, &mut warnings)?;
+        let document = parse_character(read_file(path, &reader)?, path, &reader, &mut warnings)?;
         Self::new(path, document, reader.take_inputs(), warnings)
     }
 
-    /// Reads a self-contained glTF or VRM file from its bytes. `name` stands for the file in messages.
+    /// Reads a self-contained glTF, VRM or FBX file from its bytes. `name` stands for the file in messages.
     pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let path = Path::new(name);
         let mut warnings = Vec::new();
-        let document = Document::with_side_files(bytes.into(), path, &MemoryFiles::default(), &mut warnings)?;
+        let document = parse_character(bytes.into(), path, &MemoryFiles::default(), &mut warnings)?;
         Self::new(path, document, Inputs::default(), warnings)
     }
 

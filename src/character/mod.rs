@@ -18,7 +18,8 @@ use retarget_core::reading;
 use retarget_core::target::TargetBody;
 use retarget_formats::bvh::Hierarchy;
 use retarget_formats::files::{Inputs, MemoryFiles};
-use retarget_formats::gltf::{Document, Naming};
+use retarget_formats::gltf::{Document, Naming, read_file};
+use retarget_formats::parse_character;
 
 use self::documents::{SavedDocuments, skeleton_nodes};
 use crate::bake::{Baker, Layout};
@@ -27,7 +28,7 @@ use crate::doubts;
 use crate::joint::{self, Joint};
 use crate::map::Map;
 
-/// A glTF character whose skeleton has been recognised and whose skin has been measured.
+/// A character whose skeleton has been recognised and whose skin has been measured.
 ///
 /// A clone shares that analysis, and accepts the motions that the original made.
 #[derive(Clone)]
@@ -55,30 +56,30 @@ pub struct Character {
 }
 
 impl Character {
-    /// Reads a .gltf, .glb or .vrm file.
+    /// Reads a .gltf, .glb, .vrm or .fbx file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(path, &Map::default())
     }
 
-    /// Reads a .gltf, .glb or .vrm file, with the corrections in a map's `[target]` and `[limits]`.
+    /// Reads a .gltf, .glb, .vrm or .fbx file, with the corrections in a map's `[target]` and `[limits]`.
     pub fn open_with(path: impl AsRef<Path>, map: &Map) -> Result<Self> {
         Self::read(path, map, &ReadOptions::default())
     }
 
-    /// Reads a .gltf, .glb or .vrm file, with a map's corrections and options that say where files are read from.
+    /// Reads a .gltf, .glb, .vrm or .fbx file, with a map's corrections and options that say where files are read from.
     pub fn read(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let reader = options.reader();
         let mut warnings = Vec::new();
-        let document = Document::read(path, &reader, &mut warnings)?;
+        let document = parse_character(read_file(path, &reader)?, path, &reader, &mut warnings)?;
         Self::of_document(path, document, map, reader.take_inputs(), warnings)
     }
 
-    /// Reads a self-contained glTF or VRM file from its bytes. `name` stands for the file in messages.
+    /// Reads a self-contained glTF, VRM or FBX file from its bytes. `name` stands for the file in messages.
     pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>, map: &Map) -> Result<Self> {
         let path = Path::new(name);
         let mut warnings = Vec::new();
-        let document = Document::with_side_files(bytes.into(), path, &MemoryFiles::default(), &mut warnings)?;
+        let document = parse_character(bytes.into(), path, &MemoryFiles::default(), &mut warnings)?;
         Self::of_document(path, document, map, Inputs::default(), warnings)
     }
 

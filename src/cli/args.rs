@@ -78,7 +78,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct ConvertArgs {
-    /// The clips (.bvh, .fbx, .gltf, .glb or .vrma files, folders, globs or @LIST), and last the character (.gltf, .glb or .vrm)
+    /// The clips (.bvh, .fbx, .gltf, .glb or .vrma files, folders, globs or @LIST), and last the character (.gltf, .glb, .vrm or .fbx)
     // One list, so that options may stand anywhere among the files.
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,

@@ -27,7 +27,7 @@ pub fn gap(a: &Paths, b: &Paths) -> f32 {
 }
 
 /// Each joint's path in a BVH file by its name, as an independent reader sees it.
-fn played(bvh: &bvh_anim::Bvh) -> BTreeMap<String, Vec<Vector3<f32>>> {
+pub fn played(bvh: &bvh_anim::Bvh) -> BTreeMap<String, Vec<Vector3<f32>>> {
     let mut paths: BTreeMap<String, Vec<_>> = BTreeMap::new();
     for row in bvh.frames() {
         let mut world: Vec<Isometry3<f32>> = Vec::new();
@@ -53,7 +53,7 @@ fn played(bvh: &bvh_anim::Bvh) -> BTreeMap<String, Vec<Vector3<f32>>> {
 
 /// A BVH take as an FBX file in text, which also has an empty animation, as many do.
 #[cfg(feature = "fbx")]
-fn as_fbx(bvh: &bvh_anim::Bvh) -> String {
+pub fn as_fbx(bvh: &bvh_anim::Bvh) -> String {
     const TICKS_A_SECOND: f64 = 46_186_158_000.0;
     let frames = bvh.frames().count();
     let rate = bvh.frame_time().as_secs_f64().recip().round();
@@ -116,7 +116,7 @@ fn an_fbx_take_gives_what_its_bvh_does_under_any_name() {
 
     project.write("cut.fbx", &fbx[..fbx.len() / 2]);
     assert_says(&project.run("cut.fbx hero.gltf", 1).err, &["cut.fbx", "cut short"]);
-    assert_says(&project.run("walk.bvh renamed.bvh", 1).err, &["FBX", "Blender"]);
+    assert_says(&project.run("walk.bvh cut.fbx", 1).err, &["cut.fbx", "cut short"]);
 }
 
 #[test]

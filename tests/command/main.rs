@@ -3,6 +3,8 @@
 mod actors;
 mod batch;
 mod cli;
+#[cfg(feature = "fbx")]
+mod fbx_characters;
 mod formats;
 mod inputs;
 mod live;

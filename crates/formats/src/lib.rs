@@ -50,8 +50,25 @@ pub enum Contents {
     Character(gltf::Document),
 }
 
-/// Reads a take or a character, whichever the file is. glTF is a take if it is a VRM animation, or if
-/// `is_take` says so.
+/// Reads a character from the contents of the glTF, VRM or FBX file at `path`, and the files that they name.
+pub fn parse_character(
+    bytes: Vec<u8>,
+    path: &Path,
+    files: &dyn Files,
+    warnings: &mut Vec<Warning>,
+) -> Result<gltf::Document> {
+    let bytes = match Format::of(&bytes, path) {
+        #[cfg(feature = "fbx")]
+        Format::Fbx => fbx::character::to_glb(&bytes, &gltf::uri::SideFiles { owner: path, files }, warnings),
+        #[cfg(not(feature = "fbx"))]
+        Format::Fbx => Err(not_built("fbx")),
+        _ => Ok(bytes),
+    };
+    gltf::Document::with_side_files(bytes.map_err(|error| error.in_file(path))?, path, files, warnings)
+}
+
+/// Reads a take or a character, whichever the file is. glTF is a take if it is a VRM animation, and FBX unless it has a
+/// mesh and no motion. Either is one if `is_take` says so.
 pub fn read_either(
     path: &Path,
     animation: Option<&str>,
@@ -60,8 +77,14 @@ pub fn read_either(
     warnings: &mut Vec<Warning>,
 ) -> Result<Contents> {
     let bytes = gltf::read_file(path, files)?;
-    let contents = if Format::of(&bytes, path) == Format::Gltf && !is_take {
-        gltf::Document::with_side_files(bytes, path, files, warnings).and_then(|document| {
+    let is_character = match Format::of(&bytes, path) {
+        Format::Gltf => !is_take,
+        #[cfg(feature = "fbx")]
+        Format::Fbx => !is_take && fbx::Scene::parse(&bytes).is_ok_and(|scene| scene.is_character()),
+        _ => false,
+    };
+    let contents = if is_character {
+        parse_character(bytes, path, files, warnings).and_then(|document| {
             if document.is_vrm_animation() {
                 return StoredTake::of_document(&document, animation, warnings).map(Contents::Take);
             }

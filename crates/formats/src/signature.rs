@@ -52,9 +52,8 @@ pub(crate) fn instead_of_gltf(text: &str) -> Option<Error> {
         return Some(Error::invalid("this is a BVH take, where a glTF character was expected").with_help(help));
     }
     if starts_with(text, FBX) {
-        let help = "in Blender, use File > Import > FBX and then File > Export > glTF 2.0, or run `FBX2glTF --binary`";
-        let error = Error::unsupported("this is an FBX file, and a character must be glTF");
-        return Some(error.with_help(format!("{help}; if it is a clip, {ORDER_HELP}")));
+        let help = "in Blender, use File > Import > FBX and then File > Export > glTF 2.0";
+        return Some(Error::unsupported("this is an FBX file, where glTF was expected").with_help(help));
     }
     foreign(text)
 }

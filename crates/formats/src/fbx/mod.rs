@@ -1,5 +1,8 @@
-//! Reads the animations of FBX files, binary or text, through ufbx.
+//! Reads FBX files, binary or text, through ufbx. An animation is sampled as a take, and a [`character`] becomes glTF.
 
+pub(crate) mod character;
+mod materials;
+mod meshes;
 mod skin;
 
 use nalgebra::Quaternion;
@@ -20,6 +23,8 @@ use crate::sampling::{self, Span};
 const MAX_BYTES: usize = 1 << 30;
 /// The longest chain of nodes. A fingertip is about twenty deep, and a rope a few hundred.
 const MAX_DEPTH: u32 = 1_000;
+/// An animation that lasts no longer than this only holds a pose, in seconds.
+const POSE: f64 = 0.1;
 /// The frame rates that are believed when a file states one.
 const RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
 
@@ -28,27 +33,21 @@ pub(crate) struct Scene(SceneRoot);
 
 impl Scene {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let limited = || AllocatorOpts { memory_limit: MAX_BYTES, ..Default::default() };
+        Self::load(bytes, LoadOpts { skip_mesh_parts: true, ignore_embedded: true, ..Default::default() })
+    }
+
+    fn load(bytes: &[u8], options: LoadOpts) -> Result<Self> {
         let options = LoadOpts {
             temp_allocator: limited(),
             result_allocator: limited(),
-            skip_mesh_parts: true,
-            ignore_embedded: true,
             node_depth_limit: MAX_DEPTH,
             file_format: ufbx::FileFormat::Fbx,
             target_axes: CoordinateAxes::right_handed_y_up(),
             // Maya's joints do not inherit scale, and a model's nodes do.
             inherit_mode_handling: InheritModeHandling::Compensate,
-            ..Default::default()
+            ..options
         };
-        ufbx::load_memory(bytes, options).map(Self).map_err(|error| match error.type_ {
-            ErrorType::MemoryLimit | ErrorType::NodeDepthLimit => {
-                Error::unsupported(format!("the FBX file is too large to read: {}", error.description))
-                    .with_help("export only the performer's skeleton and its animation")
-            }
-            _ => Error::malformed(format!("the FBX file is cut short or damaged: {}", error.description))
-                .with_help("export or download it again"),
-        })
+        ufbx::load_memory(bytes, options).map(Self).map_err(refusal)
     }
 
     pub fn animation_names(&self) -> Vec<String> {
@@ -89,6 +88,15 @@ impl Scene {
         Ok((raw, deformation, model))
     }
 
+    /// Whether it has a mesh and no motion. Exporters key a character's pose in a frame or two.
+    pub fn is_character(&self) -> bool {
+        !self.0.meshes.is_empty() && self.motions().next().is_none()
+    }
+
+    fn motions(&self) -> impl Iterator<Item = &AnimStack> {
+        self.stacks().filter(|stack| self.span(stack).duration > POSE)
+    }
+
     pub fn has_bind_pose(&self) -> bool {
         self.0.nodes.iter().any(|node| node.bone.is_some() && node.bind_pose.is_some())
     }
@@ -114,6 +122,21 @@ impl Scene {
         let settings = &self.0.settings;
         let is_stated = settings.props.find_prop("TimeMode").is_some();
         Some(settings.frames_per_second).filter(|rate| is_stated && RATES.contains(rate))
+    }
+}
+
+fn limited() -> AllocatorOpts {
+    AllocatorOpts { memory_limit: MAX_BYTES, ..Default::default() }
+}
+
+fn refusal(error: ufbx::Error) -> Error {
+    match error.type_ {
+        ErrorType::MemoryLimit | ErrorType::NodeDepthLimit => {
+            Error::unsupported(format!("the FBX file is too large to read: {}", error.description))
+                .with_help("export only one skeleton, with its meshes or its animation")
+        }
+        _ => Error::malformed(format!("the FBX file is cut short or damaged: {}", error.description))
+            .with_help("export or download it again"),
     }
 }
 

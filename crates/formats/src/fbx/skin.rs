@@ -4,8 +4,8 @@ use retarget_core::data::model::{Bone, Influence, Mesh};
 use retarget_core::math::{Affine, Mat3, Vec3};
 use ufbx::{Matrix, Node};
 
-/// A vertex keeps this many of its weights, which ufbx sorts with the heaviest first.
-const INFLUENCES: usize = 4;
+/// A vertex keeps up to this many of its weights, which ufbx sorts with the heaviest first.
+const MOST_INFLUENCES: usize = 8;
 
 /// The mesh that a node shows, if it has a skin.
 pub(super) fn mesh(node: &Node) -> Option<Mesh> {
@@ -19,10 +19,11 @@ pub(super) fn mesh(node: &Node) -> Option<Mesh> {
     let mut bones: Vec<Bone> = skin.clusters.iter().map(|cluster| bone(cluster)).collect::<Option<_>>()?;
     // A vertex without weights stays on the mesh's own node.
     let unweighted = bones.len() as u32;
-    let mut influences = Vec::with_capacity(INFLUENCES * mesh.vertices.len());
+    let count = skin.max_weights_per_vertex.clamp(1, MOST_INFLUENCES).next_multiple_of(4);
+    let mut influences = Vec::with_capacity(count * mesh.vertices.len());
     for vertex in 0..mesh.vertices.len() {
         let all = skin.vertices.get(vertex).and_then(|vertex| {
-            skin.weights.get(vertex.weight_begin as usize..)?.get(..INFLUENCES.min(vertex.num_weights as usize))
+            skin.weights.get(vertex.weight_begin as usize..)?.get(..count.min(vertex.num_weights as usize))
         });
         let kept = || all.into_iter().flatten().filter(|one| one.weight > 0.0 && one.cluster_index < unweighted);
         let total: f64 = kept().map(|one| one.weight).sum();
@@ -32,7 +33,7 @@ pub(super) fn mesh(node: &Node) -> Option<Mesh> {
         } else {
             influences.push(Influence { bone: unweighted, weight: 1.0 });
         }
-        influences.resize(INFLUENCES * (vertex + 1), Influence { bone: 0, weight: 0.0 });
+        influences.resize(count * (vertex + 1), Influence { bone: 0, weight: 0.0 });
     }
     if influences.iter().any(|influence| influence.bone == unweighted) {
         bones.push(Bone { joint: own, node_from_mesh: affine(&node.geometry_to_node) });
@@ -50,7 +51,7 @@ pub(super) fn mesh(node: &Node) -> Option<Mesh> {
         positions,
         triangles,
         bones,
-        influences_per_vertex: INFLUENCES,
+        influences_per_vertex: count,
         influences,
         is_skinned: true,
         node: own,
@@ -58,7 +59,7 @@ pub(super) fn mesh(node: &Node) -> Option<Mesh> {
     })
 }
 
-fn affine(m: &Matrix) -> Affine {
+pub(super) fn affine(m: &Matrix) -> Affine {
     let linear = [m.m00, m.m10, m.m20, m.m01, m.m11, m.m21, m.m02, m.m12, m.m22];
     Affine {
         linear: Mat3::from_iterator(linear.map(|entry| entry as f32)),

@@ -17,7 +17,7 @@ const MAX_NUMBERS: usize = 80_000_000;
 const BYTE: u32 = 5120;
 const UNSIGNED_BYTE: u32 = 5121;
 const SHORT: u32 = 5122;
-const UNSIGNED_SHORT: u32 = 5123;
+pub(super) const UNSIGNED_SHORT: u32 = 5123;
 pub(super) const UNSIGNED_INT: u32 = 5125;
 pub(super) const FLOAT: u32 = 5126;
 

@@ -153,7 +153,7 @@ fn load_image(uri: &str, side_files: &SideFiles, held: usize) -> Result<(Vec<u8>
 }
 
 /// The media type of an image, by its signature.
-pub(super) fn image_type(bytes: &[u8]) -> Option<&'static str> {
+pub(crate) fn image_type(bytes: &[u8]) -> Option<&'static str> {
     let known = IMAGE_TYPES.iter().find(|(_, start, mark)| bytes.get(*start..).is_some_and(|at| at.starts_with(mark)));
     known.map(|(mime_type, ..)| *mime_type)
 }

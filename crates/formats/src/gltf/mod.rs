@@ -8,16 +8,17 @@
 //! [`node_names`] makes sure that a player can tell the nodes apart.
 //! [`accessor`] decodes [`draco`] and [`meshopt`] data as it is asked for, so the document stays compressed.
 //! [`still`] writes posed meshes as a new file, [`bare`] makes one of a skeleton, and [`outline`] lists a file's takes.
-//! [`authorship`] knows this program's own files.
+//! [`builder`] makes the buffer of a new file. [`authorship`] knows this program's own files.
 
 mod accessor;
 mod animations;
 mod authorship;
 mod bare;
+pub(crate) mod builder;
 mod container;
 mod copies;
 mod draco;
-mod embed;
+pub(crate) mod embed;
 mod encode;
 mod instancing;
 mod json;
@@ -37,7 +38,7 @@ pub mod still;
 #[cfg(test)]
 mod tests;
 mod trim;
-mod uri;
+pub(crate) mod uri;
 mod vrm;
 
 use std::path::{Path, PathBuf};
@@ -76,11 +77,6 @@ struct Named {
 }
 
 impl Document {
-    /// Reads a `.gltf`, `.glb` or `.vrm` file, whatever its extension.
-    pub fn read(path: &Path, files: &dyn Files, warnings: &mut Vec<Warning>) -> Result<Self> {
-        Self::with_side_files(read_file(path, files)?, path, files, warnings)
-    }
-
     /// Reads the contents of the file at `path`, and the files that they name.
     pub fn with_side_files(
         bytes: Vec<u8>,

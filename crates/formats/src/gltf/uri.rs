@@ -18,7 +18,7 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 /// Loads the URIs of one glTF file.
-pub(super) struct SideFiles<'a> {
+pub(crate) struct SideFiles<'a> {
     /// The path of the glTF file that holds the URIs.
     pub owner: &'a Path,
     pub files: &'a dyn Files,

@@ -12,7 +12,8 @@ fn save(fixture: &Fixture, buffer_name: &str) -> MemoryFiles {
 }
 
 fn read(files: &MemoryFiles, warnings: &mut Vec<Warning>) -> Result<Document> {
-    Document::read(Path::new("rig/rig.gltf"), files, warnings)
+    let path = Path::new("rig/rig.gltf");
+    Document::with_side_files(crate::gltf::read_file(path, files)?, path, files, warnings)
 }
 
 fn with_image(uri: &str) -> Fixture {
