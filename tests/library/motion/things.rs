@@ -55,6 +55,18 @@ fn a_sword_on_a_finger_stays_out_of_the_floor_as_the_finger_bends() {
 }
 
 #[test]
+fn a_whirling_sword_stays_out_of_the_floor_between_its_keys() {
+    let take = Bvh::sample("idle");
+    let arm = take.angles("RightArm");
+    let whirling = take.edit(|time, row| row[arm] = 900.0 * time);
+    let knight = with_spike("hand.R", TIP);
+    let outcome = Outcome::with(&knight, &whirling, |_| ());
+    let report = outcome.report();
+    assert!(worst(&report.before.sinking_cm) > 10.0);
+    assert_under(worst(&report.after.sinking_cm), 1.5, "sinking, cm");
+}
+
+#[test]
 fn a_hand_that_rests_on_the_floor_stays_there_while_its_sword_turns_in_it() {
     let tips = [[0.7, 0.0, 0.0], [-0.7, 0.0, 0.0], [0.0, 0.0, 0.7], [0.0, 0.0, -0.7]];
     let sunk = |tip: &[f32; 3]| lowest_tips(&with_spike("hand.R", *tip), "pushup", *tip)[1].0 < -0.3;

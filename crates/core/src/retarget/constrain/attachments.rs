@@ -14,7 +14,7 @@ use crate::error::Warning;
 use crate::math::patch::Patch;
 use crate::math::signal::runs;
 use crate::math::{FORWARD, LEFT, Rigid, UP, Vec3};
-use crate::retarget::solve::{Aim, Constraint, Floor, Groups, Link, Linkage, Outside, Shapes, Solver, Term};
+use crate::retarget::solve::{Aim, Between, Constraint, Floor, Groups, Link, Linkage, Outside, Shapes, Solver, Term};
 use crate::source::contact::{Contacts, Region};
 use crate::target::{Attachment, TargetBody};
 
@@ -177,12 +177,16 @@ impl<'a> Attached<'a> {
         for (attachment, bone, group) in self.each() {
             let outline = patches.len();
             patches.extend(attachment.patches(bone));
-            let floor = Floor { patch: outline, up: UP, height: floor(body, contacts, attachment) };
+            let height = floor(body, contacts, attachment);
+            let floor = Floor { patch: outline, up: UP, height };
             aims.push((attachment, Constraint::new(floor, frames.clone(), strength::THING_ABOVE, group)));
             for Anchor { frame, pose } in anchors {
                 bounds.extend([attachment.bone, bone].map(|bone| hold(bone, [&pose[..]], *frame, group)));
             }
             let Some(arm) = attachment.arm else { continue };
+            // A blade that whirls goes far in half a frame.
+            let between = Between { patch: outline, up: UP, height, rests: false };
+            aims.push((attachment, Constraint::new(between, frames.clone(), strength::THING_ABOVE, group)));
             let allowed = PRESSING.max(contacts.overlaps.unwrap_or_default().held);
             let side = body.rig.bone_map.limbs[arm].side;
             let obstacles = depths(body, attachment, &pieces(body, attachment), &body.rig.rest)
@@ -209,7 +213,7 @@ impl<'a> Attached<'a> {
         solver.write(poses);
         solver.confirm(MET);
         let warning = |(index, (attachment, constraint)): (usize, &(&Attachment, Constraint))| {
-            let is_floor = matches!(constraint.term, Term::Floor(_));
+            let is_floor = matches!(constraint.term, Term::Floor(_) | Term::Between(_));
             super::shortfall::of_attachment(
                 body,
                 attachment,
