@@ -33,17 +33,11 @@ fn forearms_go_around_a_fat_belly() {
 #[test]
 fn forearms_that_stay_buried_in_a_barrel_are_told_of() {
     let result = Comparison::new(&performer::carrying(), &builds::barrel());
-    let mut count = 0;
     for forearm in FOREARMS {
         let told = result.warnings.iter().find(|warning| warning.bone.as_deref() == Some(forearm));
-        let depth = |times| result.solved.depth(&[forearm], &BODY, times);
-        match told.and_then(|warning| warning.time) {
-            Some(time) => assert!(depth(time - 0.02..=time + 0.02) > FOREARM_DEPTH + 2.5),
-            None => assert!(depth(HELD) < FOREARM_DEPTH + 2.5, "{forearm} is buried without a warning"),
-        }
-        count += usize::from(told.is_some());
+        let Some(time) = told.and_then(|warning| warning.time) else { panic!("{:?}", result.warnings) };
+        assert!(result.solved.depth(&[forearm], &BODY, time - 0.02..=time + 0.02) > FOREARM_DEPTH + 2.5);
     }
-    assert!(count > 0);
 }
 
 #[test]
