@@ -48,7 +48,7 @@ impl Asset {
         let path = path.as_ref();
         let reader = options.reader();
         let mut warnings = Vec::new();
-        let document = parse_character(read_file(path, &reader)?, path, &reader, &mut warnings)?;
+        let (document, _) = parse_character(read_file(path, &reader)?, path, &reader, &mut warnings)?;
         Self::new(path, document, reader.take_inputs(), warnings)
     }
 
@@ -56,7 +56,7 @@ impl Asset {
     pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let path = Path::new(name);
         let mut warnings = Vec::new();
-        let document = parse_character(bytes.into(), path, &MemoryFiles::default(), &mut warnings)?;
+        let (document, _) = parse_character(bytes.into(), path, &MemoryFiles::default(), &mut warnings)?;
         Self::new(path, document, Inputs::default(), warnings)
     }
 

@@ -5,14 +5,20 @@ use std::sync::OnceLock;
 
 use retarget_core::data::model::Model;
 use retarget_core::error::Result;
+use retarget_formats::fbx;
 use retarget_formats::gltf::Document;
 
 use crate::bake::Layout;
 
-/// A cache of the variants of a character's document. The first index is what is kept (the skeleton, all but the
-/// animations, or everything), and the second is whether a root bone is added.
+/// Variants of a character. The first index is what is [`Kept`](retarget_formats::Kept), and the second is whether a root
+/// bone is added.
+type Editions<T> = [[OnceLock<Result<T>>; 2]; 3];
+
 #[derive(Default)]
-pub(crate) struct SavedDocuments(pub [[OnceLock<Result<Document>>; 2]; 3]);
+pub(crate) struct SavedDocuments {
+    pub gltf: Editions<Document>,
+    pub fbx: Editions<fbx::Writer>,
+}
 
 /// The nodes that a clip may move or be bound through: the bones, and then all that is above or below one.
 pub(crate) fn skeleton_nodes(model: &Model, layout: &Layout) -> Vec<usize> {

@@ -17,7 +17,8 @@ use retarget_core::quality::{MeasuredRig, MeasuredSkin};
 use retarget_core::reading;
 use retarget_core::target::TargetBody;
 use retarget_formats::bvh::Hierarchy;
-use retarget_formats::files::{Inputs, MemoryFiles};
+use retarget_formats::fbx::Rig;
+use retarget_formats::files::{Files, Inputs, MemoryFiles};
 use retarget_formats::gltf::{Document, Naming, read_file};
 use retarget_formats::parse_character;
 
@@ -52,6 +53,10 @@ pub struct Character {
     pub(crate) identity: Arc<()>,
     /// The joints and channels of the BVH file that the character was made from; none for a glTF character.
     pub(crate) hierarchy: Option<Arc<Hierarchy>>,
+    /// The nodes of the FBX file that the character was made from, as that spelt them.
+    pub(crate) fbx_rig: Option<Arc<Rig>>,
+    /// Whether it was read for its skeleton, so that outputs leave out any meshes.
+    pub(crate) is_skeleton: bool,
     pub(crate) warnings: Vec<Warning>,
 }
 
@@ -70,23 +75,28 @@ impl Character {
     pub fn read(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let reader = options.reader();
-        let mut warnings = Vec::new();
-        let document = parse_character(read_file(path, &reader)?, path, &reader, &mut warnings)?;
-        Self::of_document(path, document, map, reader.take_inputs(), warnings)
+        Self::parse(read_file(path, &reader)?, path, map, &reader, || reader.take_inputs())
     }
 
     /// Reads a self-contained glTF, VRM or FBX file from its bytes. `name` stands for the file in messages.
     pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>, map: &Map) -> Result<Self> {
-        let path = Path::new(name);
-        let mut warnings = Vec::new();
-        let document = parse_character(bytes.into(), path, &MemoryFiles::default(), &mut warnings)?;
-        Self::of_document(path, document, map, Inputs::default(), warnings)
+        Self::parse(bytes.into(), Path::new(name), map, &MemoryFiles::default(), Inputs::default)
     }
 
-    fn of_document(path: &Path, document: Document, map: &Map, inputs: Inputs, warnings: Vec<Warning>) -> Result<Self> {
+    /// `inputs` lists the files that have been read, once all are.
+    fn parse(
+        bytes: Vec<u8>,
+        path: &Path,
+        map: &Map,
+        files: &dyn Files,
+        inputs: impl FnOnce() -> Inputs,
+    ) -> Result<Self> {
+        let mut warnings = Vec::new();
+        let (document, rig) = parse_character(bytes, path, files, &mut warnings)?;
         let model = document.model().map_err(|error| error.in_file(path))?;
         let plan = map.target_chains.resolve(&joint::of_model(&model), path, false)?;
-        Self::new(path, document, model, map, plan.as_ref(), inputs, warnings)
+        let character = Self::new(path, document, model, map, plan.as_ref(), inputs(), warnings)?;
+        Ok(Self { fbx_rig: rig.map(Arc::new), ..character })
     }
 
     /// Recognises a model's skeleton and measures its skin. If `plan` gives chains, the character is a creature.
@@ -126,6 +136,8 @@ impl Character {
             measured_skin: Arc::default(),
             identity: Arc::default(),
             hierarchy: None,
+            fbx_rig: None,
+            is_skeleton: false,
             warnings,
         })
     }

@@ -1,4 +1,4 @@
-//! A BVH skeleton as a character without a mesh.
+//! A skeleton as a character whose outputs have no mesh.
 
 use std::path::Path;
 
@@ -9,28 +9,33 @@ use retarget_core::error::Result;
 use retarget_core::math::rotation::arc;
 use retarget_core::math::{Rigid, Trs, UP, Vec3};
 use retarget_core::source::motion::Calibration;
-use retarget_formats::StoredTake;
 use retarget_formats::bvh::Hierarchy;
 use retarget_formats::files::Files;
 use retarget_formats::gltf::Document;
+use retarget_formats::{StoredTake, is_scene};
 
 use crate::disk::ReadOptions;
 use crate::{Character, Map, doubts, joint};
 
 impl Character {
-    /// Reads the skeleton of a BVH file, with the corrections in a map's `[target]` and `[limits]`.
+    /// Reads the skeleton of a BVH, FBX or glTF file, with the corrections in a map's `[target]` and `[limits]`.
     ///
-    /// Motions on it that are saved as .bvh keep its joints, offsets, channels, units and up axis.
+    /// Motions on it that are saved in its own format keep its joints, units and axes. A skin serves the contacts, and
+    /// is not written.
     pub fn of_skeleton(path: impl AsRef<Path>, map: &Map) -> Result<Self> {
         Self::read_skeleton(path, map, &ReadOptions::default())
     }
 
-    /// Reads the skeleton of a BVH file, with a map's corrections and options that say where files are read from.
+    /// Reads the skeleton of a file, with a map's corrections and options that say where files are read from.
     pub fn read_skeleton(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) -> Result<Self> {
         let path = path.as_ref();
         let reader = options.reader();
+        let bytes = reader.read(path)?;
+        if is_scene(&bytes, path) {
+            return Ok(Self { is_skeleton: true, ..Self::parse(bytes, path, map, &reader, || reader.take_inputs())? });
+        }
         let mut warnings = Vec::new();
-        let parsed = Hierarchy::parse(&reader.read(path)?, &mut warnings);
+        let parsed = Hierarchy::parse(&bytes, &mut warnings);
         let (hierarchy, raw) = parsed.map_err(|error| error.in_file(path))?;
         let stored = StoredTake::bare(raw);
         let given = map.target.resolve(&joint::of_take(&stored), path)?;

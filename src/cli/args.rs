@@ -15,7 +15,7 @@ use super::skin::SkinArgs;
 
 const USAGE: &str = "\
 retarget TAKE... CHARACTER [OPTIONS]
-       retarget TAKE... --skeleton FILE.bvh [OPTIONS]
+       retarget TAKE... --skeleton FILE [OPTIONS]
        retarget preview [TAKE...] CHARACTER [OPTIONS]
        retarget live CHARACTER [--listen ADDRESS | --replay TAKE] [OPTIONS]
        retarget inspect FILE... [OPTIONS]
@@ -32,6 +32,7 @@ Examples:
   retarget mocap/ hero.gltf --max-slide 2 -q                fails if planted feet slide more than 2 cm/s
   retarget run.bvh hero.gltf --root-motion in-place         leaves the travel to the game
   retarget moves.glb hero.gltf --animation run              one character's clip on another
+  retarget walk.bvh mannequin.fbx -o walk.fbx               on an FBX character's own skeleton
   retarget walk.bvh hero.gltf -o walk.vrma                  an animation for any VRM avatar
   retarget preview walk.bvh hero.gltf -o walk.png           draws the result; .gif and .html move
   retarget inspect walk.bvh hero.gltf --write-map map.toml  shows what was recognised
@@ -82,11 +83,11 @@ pub struct ConvertArgs {
     // One list, so that options may stand anywhere among the files.
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// A .glb, .gltf, .vrm, .vrma or .bvh file, a .html, .png or .gif preview, or a folder for one file a clip [default: out/]
+    /// A .glb, .gltf, .fbx, .vrm, .vrma or .bvh file, a .html, .png or .gif preview, or a folder for one file a clip [default: out/]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
-    /// The format of the files in a folder [default: glb, or bvh with --skeleton]
-    #[arg(long, value_name = "glb|gltf|vrm|vrma|bvh", value_parser = format)]
+    /// The format of the files in a folder [default: glb, or that of the --skeleton]
+    #[arg(long, value_name = "glb|gltf|fbx|vrm|vrma|bvh", value_parser = format)]
     pub format: Option<SaveFormat>,
     /// Clips to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = jobs)]
@@ -123,7 +124,7 @@ pub struct MotionArgs {
     /// Only this actor of a file with several skeletons, by name or number [default: all that move]
     #[arg(long, value_name = "NAME")]
     pub actor: Option<String>,
-    /// Put the clips on this BVH file's skeleton, in place of a character
+    /// Put the clips on this BVH, FBX or glTF file's skeleton, in place of a character
     #[arg(long, value_name = "FILE.bvh")]
     pub skeleton: Option<PathBuf>,
     /// Let a glTF file use buffers and textures outside its folder; they end up in the output
@@ -247,7 +248,7 @@ fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
 }
 
 fn format(text: &str) -> Result<SaveFormat, &'static str> {
-    SaveFormat::of(format!("clip.{text}")).map_err(|_| "give glb, gltf, vrm, vrma or bvh")
+    SaveFormat::of(format!("clip.{text}")).map_err(|_| "give glb, gltf, fbx, vrm, vrma or bvh")
 }
 
 fn trim(text: &str) -> Result<Trim, &'static str> {

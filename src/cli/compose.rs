@@ -25,7 +25,7 @@ pub struct ComposeArgs {
     graph: PathBuf,
     /// A .gltf, .glb or .vrm file
     character: PathBuf,
-    /// A .glb, .gltf, .vrm, .vrma or .bvh file, or a .html, .png or .gif preview [default: out/<graph>.glb]
+    /// A .glb, .gltf, .fbx, .vrm, .vrma or .bvh file, or a .html, .png or .gif preview [default: out/<graph>.glb]
     #[arg(short, long, value_name = "OUT", value_parser = PathBufValueParser::new().try_map(output))]
     output: Option<PathBuf>,
     /// Corrections to what is recognised in the character; may repeat
@@ -156,5 +156,5 @@ fn crowd(
 
 fn output(path: PathBuf) -> Result<PathBuf, &'static str> {
     let is_known = SaveFormat::of(&path).is_ok() || PreviewFormat::of(&path).is_ok();
-    is_known.then_some(path).ok_or("the name must end in .glb, .gltf, .vrm, .vrma, .bvh, .html, .png or .gif")
+    is_known.then_some(path).ok_or("the name must end in .glb, .gltf, .fbx, .vrm, .vrma, .bvh, .html, .png or .gif")
 }

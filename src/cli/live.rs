@@ -258,5 +258,5 @@ fn percent(text: &str) -> Result<f32, &'static str> {
 }
 
 fn output(path: PathBuf) -> Result<PathBuf, &'static str> {
-    SaveFormat::of(&path).map(|_| path).map_err(|_| "name a .glb, .gltf, .vrm, .vrma or .bvh file")
+    SaveFormat::of(&path).map(|_| path).map_err(|_| "name a .glb, .gltf, .fbx, .vrm, .vrma or .bvh file")
 }

@@ -11,10 +11,17 @@ pub(super) struct Event {
     name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     part: Option<String>,
-    time: f32,
+    pub time: f32,
     /// For a take-off, whether it leaves the whole body in the air.
     #[serde(skip_serializing_if = "Option::is_none")]
     airborne: Option<bool>,
+}
+
+impl Event {
+    /// Its name, with its part if it has one.
+    pub fn title(&self) -> String {
+        self.part.as_ref().map_or_else(|| self.name.clone(), |part| format!("{} {part}", self.name))
+    }
 }
 
 /// Each landing and take-off of a foot, and each named event, in order.

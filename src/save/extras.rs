@@ -21,14 +21,14 @@ pub(crate) struct Extras {
     root_motion: &'static str,
     /// The index of the root bone's node, whether or not this clip's travel is on it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    root_node: Option<usize>,
+    pub(super) root_node: Option<usize>,
     travel: [f32; 3],
     speed: f32,
     turn: f32,
     /// For a clip in place that does not travel evenly, the `travel` and the `turn` up to each frame.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     path: Vec<[f32; 4]>,
-    events: Vec<Event>,
+    pub(super) events: Vec<Event>,
     contacts: Vec<ContactSpan>,
     /// The file's checksum. It is in the extras so that an editor that keeps them keeps it too, and its changes show.
     seal: &'static str,

@@ -11,6 +11,7 @@ use std::path::Path;
 use retarget_core::data::animation::{Channel, Values};
 use retarget_core::error::{Result, Warning, WarningKind};
 use retarget_core::math::Affine;
+use retarget_formats::Kept;
 use retarget_formats::gltf::{Addition, Container, Document, Parts};
 
 use crate::character::documents::is_bone;
@@ -31,9 +32,18 @@ pub struct SaveOptions {
     pub drop_animations: bool,
 }
 
+/// Motions as the animations of one file.
+struct Clips<'a> {
+    /// Whether they need a root bone that the character lacks.
+    adds_root: bool,
+    /// The node of each joint that a channel can name.
+    nodes: Vec<usize>,
+    additions: Vec<Addition<'a, Extras>>,
+}
+
 impl Character {
-    /// Writes these motions in the [`SaveFormat`] that the path's extension names. A glTF or VRM file is the character
-    /// with the motions added to its animations.
+    /// Writes these motions in the [`SaveFormat`] that the path's extension names. A glTF, VRM or FBX file is the
+    /// character with the motions added to its animations.
     ///
     /// The file appears whole or not at all, and never replaces a file that was read for it. A motion that another
     /// `Character` made is an error.
@@ -64,14 +74,20 @@ impl Character {
         let is_at_risk = |joint: usize| {
             is_bone(&self.model, &self.layout, joint) && self.model.skeleton.lineage(joint).any(is_ambiguous)
         };
+        let is_bare = self.kept(options) == Kept::Skeleton;
         match SaveFormat::of(path) {
             Ok(SaveFormat::Vrm) => {
                 let message =
                     "a VRM player plays no clip that is inside a .vrm: write a .vrma for it to play on the avatar";
                 vec![Warning::new(WarningKind::Unused, message)]
             }
-            Ok(SaveFormat::Glb | SaveFormat::Gltf)
-                if options.animation_only && (0..self.model.nodes.len()).any(is_at_risk) =>
+            Ok(SaveFormat::Fbx) if self.fbx_rig.is_some() => {
+                let lost: Vec<&str> = self.fbx_rig.iter().flat_map(|rig| rig.lost(!is_bare)).collect();
+                let message = format!("the output leaves out the character's {}", lost.join(", "));
+                Vec::from_iter((!lost.is_empty()).then(|| Warning::new(WarningKind::Unused, message)))
+            }
+            Ok(SaveFormat::Glb | SaveFormat::Gltf | SaveFormat::Fbx)
+                if is_bare && (0..self.model.nodes.len()).any(is_at_risk) =>
             {
                 let message = "clips bind by name, and this skeleton has missing or repeated names, \
                     which outputs replace: take the mesh from an output without --animation-only, not from this file";
@@ -87,9 +103,22 @@ impl Character {
         container: Container,
         options: &SaveOptions,
     ) -> Result<Parts<'_>> {
+        let kept = self.kept(options);
+        let Clips { adds_root, nodes, additions } = self.clips(motions, kept);
+        self.edition(kept, adds_root)?.encode(&nodes, &additions, container, options.replace)
+    }
+
+    fn kept(&self, options: &SaveOptions) -> Kept {
+        match options {
+            _ if options.animation_only || self.is_skeleton => Kept::Skeleton,
+            SaveOptions { drop_animations: true, .. } => Kept::Meshes,
+            _ => Kept::Everything,
+        }
+    }
+
+    fn clips<'a>(&self, motions: &'a [Motion], kept: Kept) -> Clips<'a> {
         let is_rooted = |motion: &Motion| motion.baked.root_motion != RootMotion::Hips;
         let adds_root = self.layout.root.is_new() && motions.iter().any(is_rooted);
-        let document = self.edition(options, adds_root)?;
         let mut nodes: Vec<usize> = self.model.nodes.iter().map(|node| node.index).collect();
         nodes.extend(adds_root.then(|| self.document.node_count()));
 
@@ -108,12 +137,12 @@ impl Character {
             }
             // A file without meshes has no morph targets to weigh.
             let is_weights = |channel: &Channel| matches!(channel.values, Values::Weights(_));
-            if options.animation_only && animation.channels.iter().any(is_weights) {
+            if kept == Kept::Skeleton && animation.channels.iter().any(is_weights) {
                 animation.to_mut().channels.retain(|channel| !is_weights(channel));
             }
             additions.push(Addition { animation, extras: Some(Extras::new(motion, &self.body, root_node)) });
         }
-        document.encode(&nodes, &additions, container, options.replace)
+        Clips { adds_root, nodes, additions }
     }
 
     /// A channel with the rest value for each property that any of the motions animates. A motion that lacks the
@@ -136,12 +165,12 @@ impl Character {
         channels.filter(|channel| seen.insert(channel.property())).filter_map(resting).collect()
     }
 
-    fn edition(&self, options: &SaveOptions, adds_root: bool) -> Result<&Document> {
-        let (kept, trim): (_, fn(&Document) -> Result<Document>) = match options {
-            SaveOptions { animation_only: true, .. } => (0, Document::skeleton_only),
-            SaveOptions { drop_animations: true, .. } => (1, Document::without_animations),
-            _ if adds_root => (2, |document| Ok(document.clone())),
-            _ => return Ok(&self.document),
+    fn edition(&self, kept: Kept, adds_root: bool) -> Result<&Document> {
+        let trim: fn(&Document) -> Result<Document> = match kept {
+            Kept::Skeleton => Document::skeleton_only,
+            Kept::Meshes => Document::without_animations,
+            Kept::Everything if adds_root => |document| Ok(document.clone()),
+            Kept::Everything => return Ok(&self.document),
         };
         let make = || {
             let mut document = trim(&self.document)?;
@@ -154,6 +183,9 @@ impl Character {
             }
             Ok(document)
         };
-        self.saved_documents.0[kept][usize::from(adds_root)].get_or_init(make).as_ref().map_err(Clone::clone)
+        self.saved_documents.gltf[kept as usize][usize::from(adds_root)]
+            .get_or_init(make)
+            .as_ref()
+            .map_err(Clone::clone)
     }
 }

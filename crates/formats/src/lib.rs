@@ -1,19 +1,20 @@
 //! Bytes to data and back. This crate opens no file itself: it reads whatever it is given as [`files::Files`].
 //!
 //! A [`StoredTake`] comes from [`bvh`], or by [`sampling`] from [`gltf`] or FBX, as the first bytes of its file say.
-//! A character is a [`gltf::Document`], which is kept whole and written back with new animations. Posed meshes are
-//! written as [`obj`] or glTF from their [`Part`]s. [`toml`] reads the files that users write, and every output carries
+//! A character is a [`gltf::Document`], which is kept whole and written back with new animations, as glTF or
+//! [`fbx`]. Posed meshes are written as [`obj`] or glTF from their [`Part`]s. [`toml`] reads the files that users write, and every output carries
 //! a [`seal`].
 
 pub mod authorship;
 pub mod bvh;
 #[cfg(test)]
 mod damage;
-#[cfg(feature = "fbx")]
-mod fbx;
+mod euler;
+pub mod fbx;
 pub mod files;
 mod gaps;
 pub mod gltf;
+mod names;
 pub mod obj;
 pub mod sampling;
 pub mod seal;
@@ -40,6 +41,15 @@ pub struct Part<'a> {
     pub look: &'a Look,
 }
 
+/// What an output keeps of its character.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kept {
+    Skeleton,
+    /// All but its own animations.
+    Meshes,
+    Everything,
+}
+
 /// The extensions of the files in a folder that may be takes. A file that is named by itself may have any.
 pub const TAKE_EXTENSIONS: [&str; 5] = ["bvh", "fbx", "glb", "gltf", "vrma"];
 
@@ -51,20 +61,28 @@ pub enum Contents {
 }
 
 /// Reads a character from the contents of the glTF, VRM or FBX file at `path`, and the files that they name.
+/// An FBX file also has a rig.
 pub fn parse_character(
     bytes: Vec<u8>,
     path: &Path,
     files: &dyn Files,
     warnings: &mut Vec<Warning>,
-) -> Result<gltf::Document> {
-    let bytes = match Format::of(&bytes, path) {
+) -> Result<(gltf::Document, Option<fbx::Rig>)> {
+    let read = match Format::of(&bytes, path) {
         #[cfg(feature = "fbx")]
-        Format::Fbx => fbx::character::to_glb(&bytes, &gltf::uri::SideFiles { owner: path, files }, warnings),
+        Format::Fbx => fbx::read::character::read(&bytes, &gltf::uri::SideFiles { owner: path, files }, warnings)
+            .map(|(glb, rig)| (glb, Some(rig))),
         #[cfg(not(feature = "fbx"))]
         Format::Fbx => Err(not_built("fbx")),
-        _ => Ok(bytes),
+        _ => Ok((bytes, None)),
     };
-    gltf::Document::with_side_files(bytes.map_err(|error| error.in_file(path))?, path, files, warnings)
+    let (bytes, rig) = read.map_err(|error| error.in_file(path))?;
+    Ok((gltf::Document::with_side_files(bytes, path, files, warnings)?, rig))
+}
+
+/// Whether a file is glTF or FBX, and so may be a character.
+pub fn is_scene(bytes: &[u8], path: &Path) -> bool {
+    matches!(Format::of(bytes, path), Format::Gltf | Format::Fbx)
 }
 
 /// Reads a take or a character, whichever the file is. glTF is a take if it is a VRM animation, and FBX unless it has a
@@ -80,11 +98,11 @@ pub fn read_either(
     let is_character = match Format::of(&bytes, path) {
         Format::Gltf => !is_take,
         #[cfg(feature = "fbx")]
-        Format::Fbx => !is_take && fbx::Scene::parse(&bytes).is_ok_and(|scene| scene.is_character()),
+        Format::Fbx => !is_take && fbx::read::Scene::parse(&bytes).is_ok_and(|scene| scene.is_character()),
         _ => false,
     };
     let contents = if is_character {
-        parse_character(bytes, path, files, warnings).and_then(|document| {
+        parse_character(bytes, path, files, warnings).and_then(|(document, _)| {
             if document.is_vrm_animation() {
                 return StoredTake::of_document(&document, animation, warnings).map(Contents::Take);
             }

@@ -58,7 +58,7 @@ impl TakeList {
                 is_output: outline.is_output,
             }),
             #[cfg(feature = "fbx")]
-            Some(Format::Fbx) => fbx::Scene::parse(&files.read(path)?).map(|scene| {
+            Some(Format::Fbx) => fbx::read::Scene::parse(&files.read(path)?).map(|scene| {
                 let names = distinct(scene.animation_names());
                 Self { may_have_actors: !names.is_empty() && may_be_several(&scene.parents()), names, is_output: false }
             }),
@@ -97,7 +97,7 @@ impl StoredTake {
             Format::Gltf => Self::of_document(&Document::without_images(bytes, path, files)?, animation, warnings),
             #[cfg(feature = "fbx")]
             Format::Fbx => {
-                let scene = fbx::Scene::parse(&bytes)?;
+                let scene = fbx::read::Scene::parse(&bytes)?;
                 let (index, name) = choose(scene.animation_names(), animation)?;
                 let (raw, deformation, model) = scene.take(index)?;
                 let is_bound = !model.meshes.is_empty() || scene.has_bind_pose();

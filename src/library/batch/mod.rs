@@ -47,9 +47,9 @@ use crate::{Character, Map, PreviewOptions, Recipe};
 pub struct Batch {
     /// The takes to convert: files, folders, globs, and lists of those as `@FILE`.
     pub clips: Vec<PathBuf>,
-    /// The character's file: .gltf, .glb or .vrm, or .bvh with `is_skeleton`.
+    /// The character's file: .gltf, .glb, .vrm or .fbx, or also .bvh with `is_skeleton`.
     pub character: PathBuf,
-    /// Whether `character` names a BVH file, whose skeleton receives the clips.
+    /// Whether `character` is read for its skeleton alone.
     pub is_skeleton: bool,
     /// Where to write: a folder for one file a clip, or one file for all clips, whose extension gives its format.
     pub output: PathBuf,

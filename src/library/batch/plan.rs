@@ -50,8 +50,7 @@ impl Layout {
         if PreviewFormat::of(out).is_ok() {
             return Ok(Self::Preview);
         }
-        let help =
-            "use .glb, .gltf, .vrm, .vrma or .bvh, or end a folder's name with /; a preview is .html, .png or .gif";
+        let help = "use .glb, .gltf, .fbx, .vrm, .vrma or .bvh, or end a folder's name with /; a preview is .html, .png or .gif";
         SaveFormat::of(out).map(|_| Self::OneFile).map_err(|error| error.with_help(help))
     }
 }
@@ -77,7 +76,8 @@ impl Plan {
             // Any name but that of the take's own file came from inside some file.
             let is_own = |job: &Job| job.take.file_stem().is_some_and(|stem| stem.to_string_lossy() == job.name);
             let stem = |job: &Job| if is_own(job) { job.name.clone() } else { names::file_stem(&job.name) };
-            let usual = if batch.is_skeleton { SaveFormat::Bvh } else { SaveFormat::Glb };
+            let of_skeleton = SaveFormat::of(&batch.character).unwrap_or(SaveFormat::Bvh);
+            let usual = if batch.is_skeleton && of_skeleton != SaveFormat::Vrm { of_skeleton } else { SaveFormat::Glb };
             let extension = format!(".{}", batch.recipe.format.unwrap_or(usual).extension());
             let stems = names::unique(folders.iter().zip(&jobs).map(|(folder, job)| folder.join(stem(job))).collect());
             let output = |(index, mut name): (usize, PathBuf)| {

@@ -65,7 +65,7 @@ const MOST_LINES: usize = 5;
 pub struct Recipe {
     /// How the clips are added to the character's file.
     pub save: SaveOptions,
-    /// The format of the files in an output folder. By default it is .glb, or .bvh on a BVH skeleton.
+    /// The format of the files in an output folder. By default it is .glb, or on a skeleton that of its file.
     pub format: Option<SaveFormat>,
     /// See [`ReadOptions::allow_outside_files`].
     pub allow_outside_files: bool,

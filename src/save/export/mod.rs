@@ -1,11 +1,13 @@
 //! The kinds of file that motions are saved as.
 
 mod bvh;
+mod fbx;
 mod vrma;
 
 use std::path::Path;
 
 use retarget_core::error::{Error, Result};
+use retarget_formats::Kept;
 use retarget_formats::gltf::{Container, Parts};
 
 use crate::{Character, Motion, SaveOptions};
@@ -24,15 +26,17 @@ pub enum SaveFormat {
     Vrma,
     /// One motion on the character's skeleton.
     Bvh,
+    /// The character with the motions, as binary FBX.
+    Fbx,
 }
 
 impl SaveFormat {
-    pub(crate) const ALL: [Self; 5] = [Self::Glb, Self::Gltf, Self::Vrm, Self::Vrma, Self::Bvh];
+    pub(crate) const ALL: [Self; 6] = [Self::Glb, Self::Gltf, Self::Vrm, Self::Vrma, Self::Bvh, Self::Fbx];
 
     /// The format that a path's extension names, in any letter case.
     pub fn of(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let help = "use .glb, .gltf, .vrm, .vrma or .bvh";
+        let help = "use .glb, .gltf, .fbx, .vrm, .vrma or .bvh";
         let is_named =
             |format: &Self| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(format.extension()));
         let unknown =
@@ -48,13 +52,14 @@ impl SaveFormat {
             Self::Vrm => "vrm",
             Self::Vrma => "vrma",
             Self::Bvh => "bvh",
+            Self::Fbx => "fbx",
         }
     }
 
-    /// Whether the format is the character's own glTF file, which takes a motion's baked keys. The other formats are
+    /// Whether the format holds the character's own nodes, which take a motion's baked keys. The other formats are
     /// made from its poses.
     pub(crate) fn holds_character(self) -> bool {
-        matches!(self, Self::Glb | Self::Gltf | Self::Vrm)
+        matches!(self, Self::Glb | Self::Gltf | Self::Vrm | Self::Fbx)
     }
 }
 
@@ -63,13 +68,14 @@ impl Character {
     pub(crate) fn encode(&self, motions: &[Motion], format: SaveFormat, options: &SaveOptions) -> Result<Parts<'_>> {
         motions.iter().try_for_each(|motion| self.check(motion))?;
         match format {
-            SaveFormat::Vrm if options.animation_only || !self.document.is_vrm() => {
+            SaveFormat::Vrm if self.kept(options) == Kept::Skeleton || !self.document.is_vrm() => {
                 let error = Error::invalid("only a whole VRM avatar can be written as .vrm");
                 Err(error.with_help("use .glb, or .vrma for an animation that plays on any avatar"))
             }
             SaveFormat::Glb | SaveFormat::Vrm => self.encode_gltf(motions, Container::Glb, options),
             SaveFormat::Gltf => self.encode_gltf(motions, Container::Gltf, options),
             SaveFormat::Vrma => vrma::encode(self, motions).map(|bytes| vec![bytes.into()]),
+            SaveFormat::Fbx => fbx::encode(self, motions, options).map(|bytes| vec![bytes.into()]),
             SaveFormat::Bvh => bvh::encode(self, motions).map(|bytes| vec![bytes.into()]),
         }
     }

@@ -82,7 +82,13 @@ impl Channel {
         let from = next.saturating_sub(1);
         let to = (*next).min(self.times.len() - 1);
         let span = self.times[to] - self.times[from];
-        let share = if from == to { 0.0 } else { (time - self.times[from]) / span };
+        self.apply_between(from, to, if from == to { 0.0 } else { (time - self.times[from]) / span }, node);
+    }
+
+    /// Applies the channel at a share of the way from one key to the next.
+    #[inline]
+    pub fn apply_between(&self, from: usize, to: usize, share: f32, node: &mut Trs) {
+        let span = self.times[to] - self.times[from];
         match &self.values {
             Values::Translations(keys) => node.translation = keys[from].lerp(&keys[to], share),
             Values::Rotations(keys) => node.rotation = slerp(keys[from], keys[to], share),

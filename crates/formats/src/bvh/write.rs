@@ -1,15 +1,14 @@
 //! Writes a clip on a hierarchy as BVH.
 
-use std::f64::consts::{PI, TAU};
 use std::fmt::{self, Write};
 
-use nalgebra::{UnitQuaternion, Vector3};
+use nalgebra::Vector3;
 use retarget_core::data::clip::{LocalClip, Track};
 use retarget_core::math::{Quat, Vec3, rotation};
 
 use super::Hierarchy;
 use super::hierarchy::{Joint, Property};
-use crate::seal;
+use crate::{euler, seal};
 
 /// The order of the axes of a joint that has none yet: Z, X, Y, which is the one that most readers expect.
 pub(super) const USUAL_ORDER: [usize; 3] = [2, 0, 1];
@@ -17,9 +16,6 @@ pub(super) const USUAL_ORDER: [usize; 3] = [2, 0, 1];
 const STRAYS: f32 = 1e-3;
 /// A joint without rotation channels gets them if it turns by more than this, in radians.
 const TURNS: f32 = 1e-4;
-/// The gimbal-lock threshold. Below this cosine of the middle angle, the first and last axes coincide, so the first
-/// angle is free.
-const LOCKED: f64 = 1e-6;
 
 /// What a joint's columns hold, each with its axis.
 type Columns = Vec<(Property, usize)>;
@@ -101,7 +97,7 @@ fn motion(text: &mut String, clip: &LocalClip, columns: &[Columns]) -> fmt::Resu
     for frame in 0..clip.frames {
         let mut gap = "";
         for (((track, columns), &order), angles) in clip.tracks.iter().zip(columns).zip(&orders).zip(&mut angles) {
-            *angles = euler(track.rotation(frame), order, *angles);
+            *angles = euler::nearest(euler::precise(track.rotation(frame)), order, *angles);
             let place: Vec3 = track.translation(frame);
             for &(property, axis) in columns {
                 match property {
@@ -115,48 +111,4 @@ fn motion(text: &mut String, clip: &LocalClip, columns: &[Columns]) -> fmt::Resu
         writeln!(text)?;
     }
     Ok(())
-}
-
-/// A rotation's Euler angles in radians, indexed by axis. Of all equivalent sets this is the nearest to `previous`, so
-/// that a curve editor shows no jumps.
-fn euler(turn: Quat, [first, middle, last]: [usize; 3], previous: Vector3<f64>) -> Vector3<f64> {
-    let turn = UnitQuaternion::new_normalize(turn.into_inner().cast::<f64>());
-    let matrix = turn.to_rotation_matrix();
-    let sign = if middle == (first + 1) % 3 { 1.0 } else { -1.0 };
-    let sine = -sign * matrix[(middle, last)];
-    let cosine = matrix[(last, last)];
-    let mut angles = Vector3::zeros();
-    angles[first] = if sine.hypot(cosine) < LOCKED { previous[first] } else { sine.atan2(cosine) };
-    angles[middle] = (sign * matrix[(first, last)]).atan2(sine.hypot(cosine));
-    // The last angle takes up what is left, which stays exact where the first is ill defined.
-    let about = |axis: usize| UnitQuaternion::from_scaled_axis(Vector3::ith(axis, angles[axis]));
-    let left = (about(first) * about(middle)).inverse() * turn;
-    angles[last] = 2.0 * left.coords[last].atan2(left.w);
-
-    let mut flipped = angles.add_scalar(PI);
-    flipped[middle] = PI - angles[middle];
-    let [plain, flipped] =
-        [angles, flipped].map(|angles| (angles - previous).map(|step| step - TAU * (step / TAU).round()));
-    previous + if plain.norm() <= flipped.norm() { plain } else { flipped }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn angles_give_the_rotation_in_every_order_without_jumps_even_through_gimbal_lock() {
-        for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
-            let compose = |angles: Vec3| order.map(|axis| rotation::about(Vec3::ith(axis, 1.0), angles[axis]));
-            let compose = |angles: Vec3| compose(angles).into_iter().fold(Quat::identity(), |all, turn| all * turn);
-            let mut previous = Vector3::zeros();
-            for degrees in 0..500 {
-                let mut wanted = Vec3::repeat(0.3);
-                wanted[order[1]] = (degrees as f32).to_radians();
-                previous = euler(compose(wanted), order, previous);
-                assert!(rotation::distance(compose(previous.cast()), compose(wanted)) < 1e-3, "{order:?} {degrees}");
-                assert!((previous.cast() - wanted).norm() < 0.01, "{order:?} {degrees}: {previous}");
-            }
-        }
-    }
 }

@@ -13,9 +13,9 @@ use serde_json::value::RawValue;
 
 use super::container::{self, Container, Parts};
 use super::json::{Change, Changes, Json, Object, raw};
-use super::names::Names;
 use super::samplers::Keys;
 use super::{Document, scene, uri};
+use crate::names::Names;
 use crate::seal;
 
 /// A new animation.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use retarget_core::data::appearance::{Appearance, Look};
+use retarget_core::data::appearance::{Appearance, Image, Look};
 use retarget_core::data::model::{Mesh, Model};
 use retarget_core::error::{Result, Warning};
 use retarget_core::math::{UP, Vec3, unit};
@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::accessor::{Accessors, type_name};
 use super::json::Json;
-use super::materials::{Materials, Paint};
+use super::materials::{Finish, Materials, Paint};
 use super::mesh::{Primitive, Primitives, check_count, morphed};
 
 #[derive(Deserialize)]
@@ -25,11 +25,59 @@ struct Typed {
     r#type: String,
 }
 
+/// All that a new file needs to know of a mesh, beyond its model.
+pub(crate) struct Surface {
+    /// It has texture coordinates even without a texture.
+    pub look: Look,
+    pub material: Option<usize>,
+    pub finish: Finish,
+    /// The offsets of each morph target; none if it moves no vertex.
+    pub shapes: Vec<Vec<Vec3>>,
+}
+
+/// A primitive as its node shows it.
+struct Shown<'a> {
+    mesh: &'a Mesh,
+    primitive: &'a Primitive,
+    morph_weights: &'a [f32],
+    path: String,
+}
+
 pub(super) fn read(json: &Json, binary: &[u8], model: &Model, warnings: &mut Vec<Warning>) -> Result<Appearance> {
-    let mut accessors = Accessors::new(json, binary);
     let mut materials = Materials::new(json, binary, warnings)?;
+    let looks = each(json, binary, model, |shown, accessors| {
+        let look = look(shown, json, accessors, &mut materials)?;
+        Ok(if look.image.is_some() { look } else { Look { uvs: Vec::new(), ..look } })
+    })?;
+    Ok(Appearance { looks, images: materials.into_images() })
+}
+
+/// A surface for each mesh, and the images that they use.
+pub(super) fn surfaces(json: &Json, binary: &[u8], model: &Model) -> Result<(Vec<Surface>, Vec<Image>)> {
+    // Reading the character has warned of its textures.
+    let mut warnings = Vec::new();
+    let mut materials = Materials::new(json, binary, &mut warnings)?;
+    let surfaces = each(json, binary, model, |shown, accessors| {
+        let material = shown.primitive.material.and_then(|index| usize::try_from(index).ok());
+        Ok(Surface {
+            look: look(shown, json, accessors, &mut materials)?,
+            material,
+            finish: materials.finish(material),
+            shapes: shown.primitive.shapes(accessors, &shown.path)?,
+        })
+    })?;
+    Ok((surfaces, materials.into_images()))
+}
+
+fn each<T>(
+    json: &Json,
+    binary: &[u8],
+    model: &Model,
+    mut read: impl FnMut(&Shown, &mut Accessors) -> Result<T>,
+) -> Result<Vec<T>> {
+    let mut accessors = Accessors::new(json, binary);
     let mut parsed: HashMap<usize, Primitives> = HashMap::new();
-    let mut looks = Vec::with_capacity(model.meshes.len());
+    let mut all = Vec::with_capacity(model.meshes.len());
     for meshes in model.meshes.chunk_by(|a, b| a.node == b.node) {
         let node: Node = json.get("nodes", meshes[0].node, "")?;
         let source = match parsed.entry(node.mesh) {
@@ -41,24 +89,28 @@ pub(super) fn read(json: &Json, binary: &[u8], model: &Model, warnings: &mut Vec
             let primitive = &source.primitives[mesh.primitive];
             let path = format!("/meshes/{}/primitives/{}", node.mesh, mesh.primitive);
             primitive.unpack(json, &mut accessors, &path)?;
-            let paint = materials.paint(primitive.material);
-            let normals = morphed("NORMAL", primitive, morph_weights, &mut accessors, &path)?;
-            let uvs = uvs(primitive, &paint, &mut accessors, &path)?;
-            let colors = colors(primitive, json, &mut accessors, &path)?;
-            for count in [normals.len(), uvs.len(), colors.len()].into_iter().filter(|&count| count > 0) {
-                check_count(count, mesh.positions.len(), &format!("{path}/attributes"))?;
-            }
-            let image = paint.texture.filter(|_| !uvs.is_empty()).and_then(|texture| materials.image(texture.index));
-            let uvs = if image.is_some() { uvs } else { Vec::new() };
-            let Paint { base_color, alpha_cutoff, .. } = paint;
-            looks.push(Look { normals: completed(normals, mesh), uvs, colors, base_color, image, alpha_cutoff });
+            all.push(read(&Shown { mesh, primitive, morph_weights, path }, &mut accessors)?);
         }
     }
-    Ok(Appearance { looks, images: materials.into_images() })
+    Ok(all)
+}
+
+fn look(shown: &Shown, json: &Json, accessors: &mut Accessors, materials: &mut Materials) -> Result<Look> {
+    let Shown { mesh, primitive, morph_weights, path } = shown;
+    let paint = materials.paint(primitive.material);
+    let normals = morphed("NORMAL", primitive, morph_weights, accessors, path)?;
+    let uvs = uvs(primitive, &paint, accessors, path)?;
+    let colors = colors(primitive, json, accessors, path)?;
+    for count in [normals.len(), uvs.len(), colors.len()].into_iter().filter(|&count| count > 0) {
+        check_count(count, mesh.positions.len(), &format!("{path}/attributes"))?;
+    }
+    let image = paint.texture.filter(|_| !uvs.is_empty()).and_then(|texture| materials.image(texture.index));
+    let Paint { base_color, alpha_cutoff, .. } = paint;
+    Ok(Look { normals: completed(normals, mesh), uvs, colors, base_color, image, alpha_cutoff })
 }
 
 fn uvs(primitive: &Primitive, paint: &Paint, accessors: &mut Accessors, path: &str) -> Result<Vec<[f32; 2]>> {
-    let Some(texture) = paint.texture else { return Ok(Vec::new()) };
+    let texture = paint.texture.unwrap_or_default();
     let attribute = format!("TEXCOORD_{}", texture.uv_set());
     let Some(&accessor) = primitive.attributes.get(&attribute) else { return Ok(Vec::new()) };
     let uvs = accessors.read::<f32, 2>(accessor, &format!("{path}/attributes/{attribute}"))?;

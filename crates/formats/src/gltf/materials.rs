@@ -31,12 +31,21 @@ pub(super) struct Paint {
     pub alpha_cutoff: f32,
 }
 
+/// What else a new file keeps of a material.
+pub(crate) struct Finish {
+    pub name: Option<String>,
+    pub roughness: f32,
+    pub normal_image: Option<usize>,
+}
+
 const PLAIN: Paint = Paint { base_color: [1.0; 4], texture: None, alpha_cutoff: 0.0 };
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Material {
+    name: Option<String>,
     pbr_metallic_roughness: Base,
+    normal_texture: Option<TextureUse>,
     alpha_mode: String,
     alpha_cutoff: Option<f32>,
     extensions: MaterialExtensions,
@@ -54,10 +63,12 @@ struct Base {
     factor: Option<[f32; 4]>,
     #[serde(rename = "baseColorTexture", alias = "diffuseTexture")]
     texture: Option<TextureUse>,
+    #[serde(rename = "roughnessFactor")]
+    roughness: Option<f32>,
 }
 
 /// A texture, and how it lies on a mesh.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct TextureUse {
     pub index: usize,
@@ -149,6 +160,16 @@ impl<'a> Materials<'a> {
             _ => 0.0,
         };
         Paint { base_color, texture: base.texture, alpha_cutoff }
+    }
+
+    pub fn finish(&mut self, material: Option<usize>) -> Finish {
+        let material = material.and_then(|index| element::<Material>(&self.materials, "materials", index).ok());
+        let Material { name, pbr_metallic_roughness, normal_texture, .. } = material.unwrap_or_default();
+        Finish {
+            name: name.filter(|name| !name.is_empty()),
+            roughness: pbr_metallic_roughness.roughness.unwrap_or(1.0).clamp(0.0, 1.0),
+            normal_image: normal_texture.and_then(|texture| self.image(texture.index)),
+        }
     }
 
     /// The index of a texture's image among those gathered; none, with a warning, if it cannot be read.

@@ -77,6 +77,17 @@ impl Primitive {
         }
         accessors.unpack(draco, &self.attributes, self.indices, path).map(|()| true)
     }
+
+    /// The offsets of the positions in each morph target; none where it has only normals.
+    pub fn shapes(&self, accessors: &mut Accessors, path: &str) -> Result<Vec<Vec<Vec3>>> {
+        let mut shapes = Vec::new();
+        for (index, target) in self.targets.iter().enumerate() {
+            let accessor = target.get("POSITION").and_then(super::json::whole);
+            let offsets = accessor.map(|accessor| accessors.floats::<3>(accessor, &format!("{path}/targets/{index}")));
+            shapes.push(offsets.transpose()?.into_iter().flatten().map(Vec3::from).collect());
+        }
+        Ok(shapes)
+    }
 }
 
 /// One mesh for each primitive that has positions.

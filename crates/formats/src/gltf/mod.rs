@@ -27,7 +27,6 @@ mod materials;
 mod mesh;
 mod meshopt;
 mod morphs;
-mod names;
 mod node_names;
 mod outline;
 mod root;
@@ -50,10 +49,11 @@ pub(crate) use self::authorship::is_unsealed_output;
 pub use self::container::{Container, Parts, read_file};
 pub use self::encode::Addition;
 use self::json::Json;
+pub(crate) use self::looks::Surface;
 pub use self::node_names::Naming;
 pub(crate) use self::outline::Outline;
 use retarget_core::data::animation::{Animation, Channel};
-use retarget_core::data::appearance::Appearance;
+use retarget_core::data::appearance::{Appearance, Image};
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::{Affine, Rigid};
@@ -165,6 +165,11 @@ impl Document {
     /// The normals, colours and textures of the meshes of `model`. A texture that cannot be had is a warning.
     pub fn appearance(&self, model: &Model, warnings: &mut Vec<Warning>) -> Result<Appearance> {
         looks::read(&self.json, &self.binary, model, warnings).map_err(|error| self.blame(error))
+    }
+
+    /// The surface of each mesh of `model`, and the images that they use.
+    pub(crate) fn surfaces(&self, model: &Model) -> Result<(Vec<Surface>, Vec<Image>)> {
+        looks::surfaces(&self.json, &self.binary, model).map_err(|error| self.blame(error))
     }
 
     /// The character as one self-contained file, with new animations after those that it has. `nodes` has the node of

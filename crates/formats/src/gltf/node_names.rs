@@ -11,7 +11,7 @@ use serde::de::IgnoredAny;
 
 use super::Named;
 use super::json::{Json, Object};
-use super::names::Names;
+use crate::names::Names;
 
 const ROOT: &str = "root";
 

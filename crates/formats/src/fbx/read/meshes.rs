@@ -7,15 +7,16 @@ use retarget_core::math::{Affine, Mat3, UP, Vec3};
 use serde_json::{Value, json};
 use ufbx::{BlendChannel, Mesh, MeshPart, Node};
 
-use super::{skin, vector};
+use super::{materials, skin, vector};
 use crate::gltf::builder::Builder;
 
-/// FBX has normals and texture coordinates for each corner of a face, and glTF for each vertex. These are their bits.
+/// FBX has a look for each corner of a face, and glTF for each vertex. These are its bits.
 #[derive(PartialEq, Eq, Hash)]
 struct Vertex {
     point: u32,
     normal: [u32; 3],
     uv: [u32; 2],
+    color: [u32; 4],
 }
 
 /// A mesh on its way to glTF.
@@ -25,6 +26,7 @@ struct Source<'a> {
     placed: Affine,
     skin: Option<model::Mesh>,
     shapes: Vec<&'a BlendChannel>,
+    has_colors: bool,
 }
 
 /// The mesh that a node shows, if it has faces, and its skin.
@@ -35,8 +37,7 @@ pub(super) fn of(node: &Node, builder: &mut Builder) -> Result<Option<(Value, Op
         return Err(damaged("skin"));
     }
     let placed = skin::affine(&if skin.is_some() { ufbx::Matrix::identity() } else { node.geometry_to_node });
-    let channels = mesh.blend_deformers.iter().flat_map(|deformer| deformer.channels.iter());
-    let source = Source { mesh, placed, skin, shapes: channels.map(|channel| &**channel).collect() };
+    let source = Source { mesh, placed, skin, shapes: shapes(node), has_colors: shows_colors(node) };
 
     let mut primitives = Vec::new();
     for part in mesh.material_parts.iter().filter(|part| part.num_triangles > 0) {
@@ -54,6 +55,17 @@ pub(super) fn of(node: &Node, builder: &mut Builder) -> Result<Option<(Value, Op
         written["extras"]["targetNames"] = source.shapes.iter().map(|shape| &*shape.element.name).collect();
     }
     Ok(Some((written, source.skin.map(|skin| skin_of(&skin, builder)).transpose()?)))
+}
+
+pub(super) fn shapes(node: &Node) -> Vec<&BlendChannel> {
+    let deformers = node.mesh.iter().flat_map(|mesh| mesh.blend_deformers.iter());
+    deformers.flat_map(|deformer| deformer.channels.iter()).map(|channel| &**channel).collect()
+}
+
+/// Whether a mesh is painted by its vertex colours. Under a texture they are masks for a shader, and glTF would tint it.
+pub(super) fn shows_colors(node: &Node) -> bool {
+    node.mesh.as_ref().is_some_and(|mesh| mesh.vertex_color.exists)
+        && node.materials.iter().all(|own| own.textures.is_empty())
 }
 
 fn damaged(what: &str) -> Error {
@@ -95,6 +107,10 @@ impl Source<'_> {
             "NORMAL": builder.floats(&normals),
             "TEXCOORD_0": builder.floats(&uvs),
         });
+        if self.has_colors {
+            let colors: Vec<_> = vertices.iter().map(|vertex| vertex.color.map(f32::from_bits)).collect();
+            attributes["COLOR_0"] = builder.floats(&colors).into();
+        }
         for (skin, set) in
             self.skin.iter().flat_map(|skin| (0..skin.influences_per_vertex / 4).map(move |set| (skin, set)))
         {
@@ -135,7 +151,11 @@ impl Source<'_> {
             // glTF counts from the top of an image.
             let uv = uv.map(|uv| [uv.x as f32, 1.0 - uv.y as f32]).filter(|[u, v]| (u + v).is_finite());
             let (normal, uv) = (<[f32; 3]>::from(normal).map(f32::to_bits), uv.unwrap_or_default().map(f32::to_bits));
-            Some(vertices.insert_full(Vertex { point, normal, uv }).0 as u32)
+            let color = mesh.vertex_color.indices.get(at).and_then(|&at| mesh.vertex_color.values.get(at as usize));
+            let color =
+                color.filter(|_| self.has_colors).map_or([1.0; 4], |color| [color.x, color.y, color.z, color.w]);
+            let color = color.map(|part| (materials::share(part) as f32).to_bits());
+            Some(vertices.insert_full(Vertex { point, normal, uv, color }).0 as u32)
         };
         let is_mirrored = self.placed.linear.determinant() < 0.0;
         let (mut triangles, mut corners) = (Vec::new(), vec![0; 3 * mesh.max_face_triangles]);

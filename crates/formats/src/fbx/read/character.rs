@@ -4,18 +4,27 @@ use retarget_core::error::{Error, Result, Warning};
 use retarget_core::math::Trs;
 use retarget_core::wording::quote;
 use serde_json::{Value, json};
-use ufbx::{AnimStack, BakeOpts, LoadOpts, Node, SpaceConversion};
+use ufbx::{AnimStack, BakeOpts, LoadOpts, Node, PivotHandling, SpaceConversion};
 
-use super::{Scene, limited, materials, meshes, refusal, trs};
+use super::{Scene, limited, load, materials, meshes, refusal, rig, trs};
+use crate::fbx::Rig;
 use crate::gltf::builder::Builder;
 use crate::gltf::uri::SideFiles;
 
 /// The name of the node above all others, which FBX leaves unnamed.
 const TOP: &str = "RootNode";
 
-/// A GLB with the nodes, meshes, materials and animations of an FBX file. The nodes keep their order.
-pub(crate) fn to_glb(bytes: &[u8], side_files: &SideFiles, warnings: &mut Vec<Warning>) -> Result<Vec<u8>> {
+/// A GLB with the nodes, meshes, materials and animations of an FBX file. The nodes keep their order, and the rig
+/// says how the file spelt them.
+pub(crate) fn read(bytes: &[u8], side_files: &SideFiles, warnings: &mut Vec<Warning>) -> Result<(Vec<u8>, Rig)> {
+    let stored = load(bytes, LoadOpts { ignore_all_content: true, ..Default::default() })?;
     let options = LoadOpts {
+        // Without bones, the joints of a body are the pivots of its parts.
+        pivot_handling: if stored.bones.is_empty() {
+            PivotHandling::AdjustToRotationPivot
+        } else {
+            PivotHandling::Retain
+        },
         target_unit_meters: 1.0,
         space_conversion: SpaceConversion::ModifyGeometry,
         generate_missing_normals: true,
@@ -48,7 +57,7 @@ pub(crate) fn to_glb(bytes: &[u8], side_files: &SideFiles, warnings: &mut Vec<Wa
     let looks = materials::of(&scene.0, side_files, &mut builder, warnings)?;
     let root = json!({ "asset": { "version": "2.0" }, "scene": 0, "scenes": [{ "nodes": [0] }] });
     let lists = [("nodes", nodes), ("meshes", meshes), ("skins", skins), ("animations", animations)];
-    builder.into_glb(root, lists.into_iter().chain(looks))
+    Ok((builder.into_glb(root, lists.into_iter().chain(looks))?, rig::of(&stored, &scene.0)))
 }
 
 fn node_of(node: &Node) -> Result<Value> {
@@ -93,8 +102,39 @@ fn animation(scene: &Scene, stack: &AnimStack, builder: &mut Builder) -> Result<
         }
         builder.make_room(0)?;
     }
+    for node in scene.0.nodes.iter().filter(|node| node.mesh.as_ref().is_some_and(|mesh| mesh.num_triangles > 0)) {
+        if let Some(sampler) = weights(node, &baked, start, builder)? {
+            let target = json!({ "node": node.element.typed_id, "path": "weights" });
+            channels.push(json!({ "sampler": samplers.len(), "target": target }));
+            samplers.push(sampler);
+        }
+    }
     let name: &str = &stack.element.name;
     Ok((!channels.is_empty()).then(|| json!({ "name": name, "samplers": samplers, "channels": channels })))
+}
+
+/// The weights of all of a node's blend shapes, at each time that any of them has a key.
+fn weights(node: &Node, baked: &ufbx::BakedAnim, start: f64, builder: &mut Builder) -> Result<Option<Value>> {
+    let keys_of = |shape: &ufbx::BlendChannel| {
+        let element = baked.elements.iter().find(|element| element.element_id == shape.element.element_id)?;
+        element.props.iter().find(|prop| &*prop.name == "DeformPercent").map(|prop| &*prop.keys)
+    };
+    let shapes: Vec<_> = meshes::shapes(node).into_iter().map(|shape| (shape.weight, keys_of(shape))).collect();
+    let keys = shapes.iter().flat_map(|(_, keys)| keys.unwrap_or_default());
+    let mut times: Vec<[f32; 1]> = keys.map(|key| [(key.time - start).max(0.0) as f32]).collect();
+    times.retain(|[time]| time.is_finite());
+    times.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    times.dedup();
+    builder.make_room(times.len().saturating_mul(shapes.len() * size_of::<f32>()))?;
+    let at = |&[time]: &[f32; 1]| {
+        shapes.iter().map(move |&(rest, keys)| {
+            let weight =
+                keys.map_or(rest, |keys| ufbx::evaluate_baked_vec3(keys, f64::from(time) + start).x / 100.0) as f32;
+            [if weight.is_finite() { weight } else { 0.0 }]
+        })
+    };
+    let values: Vec<[f32; 1]> = times.iter().flat_map(at).collect();
+    Ok((!times.is_empty()).then(|| json!({ "input": builder.times(&times), "output": builder.values(&values) })))
 }
 
 /// glTF's times rise from zero in single precision, so of keys that fall together the last counts.

@@ -1,11 +1,12 @@
 //! The skinned meshes of an FBX file.
 
+use indexmap::IndexMap;
 use retarget_core::data::model::{Bone, Influence, Mesh};
 use retarget_core::math::{Affine, Mat3, Vec3};
 use ufbx::{Matrix, Node};
 
 /// A vertex keeps up to this many of its weights, which ufbx sorts with the heaviest first.
-const MOST_INFLUENCES: usize = 8;
+pub(super) const MOST_INFLUENCES: usize = 8;
 
 /// The mesh that a node shows, if it has a skin.
 pub(super) fn mesh(node: &Node) -> Option<Mesh> {
@@ -16,27 +17,43 @@ pub(super) fn mesh(node: &Node) -> Option<Mesh> {
         let joint = cluster.bone_node.as_ref()?.element.typed_id as usize;
         Some(Bone { joint, node_from_mesh: affine(&cluster.geometry_to_bone) })
     };
-    let mut bones: Vec<Bone> = skin.clusters.iter().map(|cluster| bone(cluster)).collect::<Option<_>>()?;
+    // glTF lists a joint once, so of several clusters on one bone the first stands for all.
+    let mut bones = IndexMap::new();
+    let mut place = |cluster| {
+        let bone = bone(cluster)?;
+        let entry = bones.entry(bone.joint);
+        let place = entry.index() as u32;
+        entry.or_insert(bone);
+        Some(place)
+    };
+    let places: Vec<u32> = skin.clusters.iter().map(|cluster| place(&**cluster)).collect::<Option<_>>()?;
     // A vertex without weights stays on the mesh's own node.
-    let unweighted = bones.len() as u32;
+    let unweighted = bones.get_index_of(&own).unwrap_or(bones.len()) as u32;
     let count = skin.max_weights_per_vertex.clamp(1, MOST_INFLUENCES).next_multiple_of(4);
     let mut influences = Vec::with_capacity(count * mesh.vertices.len());
     for vertex in 0..mesh.vertices.len() {
         let all = skin.vertices.get(vertex).and_then(|vertex| {
             skin.weights.get(vertex.weight_begin as usize..)?.get(..count.min(vertex.num_weights as usize))
         });
-        let kept = || all.into_iter().flatten().filter(|one| one.weight > 0.0 && one.cluster_index < unweighted);
-        let total: f64 = kept().map(|one| one.weight).sum();
+        let weighted = || all.into_iter().flatten().filter(|one| one.weight > 0.0);
+        let kept = || weighted().filter_map(|one| Some((*places.get(one.cluster_index as usize)?, one.weight)));
+        let total: f64 = kept().map(|(_, weight)| weight).sum();
         if total.is_normal() {
-            influences
-                .extend(kept().map(|one| Influence { bone: one.cluster_index, weight: (one.weight / total) as f32 }));
+            let start = influences.len();
+            for (bone, weight) in kept().map(|(bone, weight)| (bone, (weight / total) as f32)) {
+                match influences[start..].iter_mut().find(|earlier: &&mut Influence| earlier.bone == bone) {
+                    Some(earlier) => earlier.weight += weight,
+                    None => influences.push(Influence { bone, weight }),
+                }
+            }
+            influences[start..].sort_by(|a, b| b.weight.total_cmp(&a.weight));
         } else {
             influences.push(Influence { bone: unweighted, weight: 1.0 });
         }
         influences.resize(count * (vertex + 1), Influence { bone: 0, weight: 0.0 });
     }
     if influences.iter().any(|influence| influence.bone == unweighted) {
-        bones.push(Bone { joint: own, node_from_mesh: affine(&node.geometry_to_node) });
+        bones.entry(own).or_insert(Bone { joint: own, node_from_mesh: affine(&node.geometry_to_node) });
     }
 
     let positions: Vec<Vec3> = mesh.vertices.iter().map(|&place| super::vector(place)).collect();
@@ -50,7 +67,7 @@ pub(super) fn mesh(node: &Node) -> Option<Mesh> {
     (is_sound && !positions.is_empty()).then_some(Mesh {
         positions,
         triangles,
-        bones,
+        bones: bones.into_values().collect(),
         influences_per_vertex: count,
         influences,
         is_skinned: true,

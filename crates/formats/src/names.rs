@@ -6,7 +6,7 @@ use std::collections::HashMap;
 const LOOP_ENDINGS: [&str; 2] = ["_loop", "-loop"];
 
 /// The names that are taken, each with the last number that was tried after it.
-pub(super) struct Names(HashMap<String, usize>);
+pub(crate) struct Names(HashMap<String, usize>);
 
 impl Names {
     pub fn new(taken: impl Iterator<Item = String>) -> Self {

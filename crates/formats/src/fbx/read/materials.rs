@@ -1,7 +1,9 @@
 //! The materials of an FBX character as glTF, with their textures.
 
 use std::collections::HashMap;
+use std::io::Cursor;
 
+use image::ImageFormat;
 use retarget_core::error::{Error, ErrorKind, Result, Warning, WarningKind};
 use retarget_core::wording::quote;
 use serde_json::{Value, json};
@@ -46,7 +48,6 @@ pub(super) fn of(
 }
 
 fn material(material: &Material, texture: &mut impl FnMut(&MaterialMap) -> Result<Option<usize>>) -> Result<Value> {
-    let share = |value: f64| if value.is_nan() { 1.0 } else { value.clamp(0.0, 1.0) };
     let value = |map: &MaterialMap, usual: f64| if map.has_value { share(map.value_vec4.x) } else { usual };
     let pbr = &material.pbr;
     let mut base =
@@ -69,6 +70,16 @@ fn material(material: &Material, texture: &mut impl FnMut(&MaterialMap) -> Resul
     Ok(written)
 }
 
+pub(super) fn share(value: f64) -> f64 {
+    if value.is_nan() { 1.0 } else { value.clamp(0.0, 1.0) }
+}
+
+/// Whether a texture's file is one that its material keeps.
+pub(super) fn is_read(texture: &Texture, material: &Material) -> bool {
+    let mut read = [&material.pbr.base_color, &material.pbr.normal_map].into_iter().flat_map(|map| &map.texture);
+    read.any(|own| own.file_index == texture.file_index)
+}
+
 /// A texture's image. Its path is often that of the artist's machine, so it is first looked for by its name alone.
 fn image(texture: &Texture, side_files: &SideFiles, builder: &mut Builder) -> Result<Value> {
     let path =
@@ -82,7 +93,20 @@ fn image(texture: &Texture, side_files: &SideFiles, builder: &mut Builder) -> Re
         let found = found.find(|found| !found.as_ref().is_err_and(|error| error.kind() == ErrorKind::Io));
         bytes = found.ok_or_else(|| Error::new(ErrorKind::Io, format!("{} is missing", quote(name))))??;
     }
-    let kind = image_type(&bytes).filter(|kind| ["image/png", "image/jpeg"].contains(kind));
-    let kind = kind.ok_or_else(|| Error::malformed(format!("{} is neither PNG nor JPEG", quote(name))))?;
+    let (kind, bytes) = match image_type(&bytes).filter(|kind| ["image/png", "image/jpeg"].contains(kind)) {
+        Some(kind) => (kind, bytes),
+        None => {
+            let unread =
+                |error| Error::malformed(format!("{} is no PNG, JPEG, TGA or BMP image: {error}", quote(name)));
+            ("image/png", as_png(&bytes, name).map_err(unread)?)
+        }
+    };
     Ok(json!({ "name": name, "mimeType": kind, "bufferView": builder.image(&bytes) }))
+}
+
+/// glTF has only PNG and JPEG. The name tells an image's format, since TGA has no signature.
+fn as_png(bytes: &[u8], name: &str) -> image::ImageResult<Vec<u8>> {
+    let mut png = Cursor::new(Vec::new());
+    image::load_from_memory_with_format(bytes, ImageFormat::from_path(name)?)?.write_to(&mut png, ImageFormat::Png)?;
+    Ok(png.into_inner())
 }

@@ -1,0 +1,150 @@
+//! Fits FBX's curves, three at a time, to a value that is known at every moment.
+//!
+//! A rotation that turns evenly between two keys has Euler angles that do not. Tangents make up for that, so a curve
+//! needs further keys only in very wide turns and near gimbal lock.
+
+use nalgebra::Vector3;
+
+use super::objects::Objects;
+use crate::fbx::record::Record;
+
+const TICKS_A_SECOND: f64 = 46_186_158_000.0;
+/// A segment is not cut below this length, in frames. It then spans a jump.
+const SHORTEST: f64 = 1.0 / 256.0;
+/// The shares of a segment at which a cubic through its thirds strays most.
+const FARTHEST: [f64; 3] = [0.5, 0.13, 0.87];
+
+const CONSTANT: i32 = 0x2;
+const LINEAR: i32 = 0x4;
+/// A cubic with its own slope on each side of a key.
+const CUBIC: i32 = 0x8 | 0x400 | 0x800;
+/// Two tangent weights of a third, packed as the format has them.
+const PLAIN_WEIGHTS: u32 = 0x0d05_0d05;
+
+type Triple = Vector3<f64>;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Key {
+    pub frame: f64,
+    pub value: Triple,
+    /// How the value comes here from the key before.
+    pub arrival: Arrival,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Arrival {
+    Step,
+    Linear,
+    /// With its slopes at both ends, in change a frame.
+    Cubic([Triple; 2]),
+}
+
+/// A value through time, which may have several spellings.
+pub(super) trait Signal {
+    /// The spelling at a frame that is nearest to `previous`.
+    fn at(&self, frame: f64, previous: Triple) -> Triple;
+
+    /// How far a value is from the right one.
+    fn miss(&self, frame: f64, value: Triple) -> f64 {
+        (self.at(frame, value) - value).norm()
+    }
+}
+
+impl<F: Fn(f64) -> Triple> Signal for F {
+    fn at(&self, frame: f64, _: Triple) -> Triple {
+        self(frame)
+    }
+}
+
+pub(super) struct Limits {
+    /// How far the curves may stray.
+    pub miss: f64,
+    /// The greatest change from one key to the next.
+    pub step: f64,
+}
+
+/// Keys at these frames, and between them where the curves would stray. The first is spelt nearest to `rest`.
+pub(super) fn fit(signal: &impl Signal, frames: &[f64], is_stepped: bool, rest: Triple, limits: &Limits) -> Vec<Key> {
+    let mut keys: Vec<Key> = Vec::with_capacity(frames.len());
+    for &frame in frames {
+        let last = keys.last().copied();
+        match last.filter(|_| !is_stepped) {
+            Some(last) => drop(extend(signal, last, frame, limits, &mut keys)),
+            None => {
+                let value = signal.at(frame, last.map_or(rest, |last| last.value));
+                keys.push(Key { frame, value, arrival: Arrival::Step });
+            }
+        }
+    }
+    keys
+}
+
+/// Adds the keys after `from`, up to the frame `to`, and returns the last.
+fn extend(signal: &impl Signal, from: Key, to: f64, limits: &Limits, keys: &mut Vec<Key>) -> Key {
+    let span = to - from.frame;
+    let early = signal.at(from.frame + span / 3.0, from.value);
+    let late = signal.at(to - span / 3.0, early);
+    let value = signal.at(to, late);
+    // How far the thirds are from the straight line.
+    let change = value - from.value;
+    let bulges = [early - from.value - change / 3.0, late - value + change / 3.0];
+    let bends = [9.0 * bulges[0] - 4.5 * bulges[1], 4.5 * bulges[0] - 9.0 * bulges[1]];
+    let cubic = |share: f64| {
+        let left = 1.0 - share;
+        from.value + change * share + (bends[0] * left - bends[1] * share) * share * left
+    };
+    let is_short = change.amax() <= limits.step;
+    let is_straight = bulges.iter().all(|bulge| 2.0 * bulge.norm() <= limits.miss);
+    let strays = |&share: &f64| signal.miss(from.frame + span * share, cubic(share)) > limits.miss;
+    let arrival = if span <= SHORTEST || is_short && is_straight {
+        Arrival::Linear
+    } else if is_short && !FARTHEST.iter().any(strays) {
+        Arrival::Cubic(bends.map(|bend| (change + bend) / span))
+    } else if change.sum().is_finite() {
+        let middle = from.frame + span / 2.0;
+        let middle = Some(middle.round()).filter(|&whole| from.frame < whole && whole < to).unwrap_or(middle);
+        let middle = extend(signal, from, middle, limits, keys);
+        return extend(signal, middle, to, limits, keys);
+    } else {
+        Arrival::Step
+    };
+    let key = Key { frame: to, value, arrival };
+    keys.push(key);
+    key
+}
+
+pub(super) fn ticks(frame: f64, rate: f64) -> i64 {
+    (frame * TICKS_A_SECOND / rate).round() as i64
+}
+
+/// Adds the curve of one part of the keys' values, multiplied by `unit`, and returns its id.
+pub(super) fn add(keys: &[Key], part: usize, unit: f64, rate: f64, objects: &mut Objects) -> i64 {
+    // A key describes the segment that leaves it, and a run of keys may share one description.
+    let (mut flags, mut data, mut counts) = (Vec::new(), Vec::new(), Vec::<i32>::new());
+    for arrival in keys.iter().skip(1).map(|key| key.arrival).chain([Arrival::Linear]) {
+        let (flag, slopes) = match arrival {
+            Arrival::Step => (CONSTANT, [0.0; 2]),
+            Arrival::Linear => (LINEAR, [0.0; 2]),
+            Arrival::Cubic(slopes) => (CUBIC, slopes.map(|slope| (slope[part] * unit * rate) as f32)),
+        };
+        match counts.last_mut().filter(|_| flag != CUBIC && flags.last() == Some(&flag)) {
+            Some(count) => *count += 1,
+            None => {
+                flags.push(flag);
+                data.extend([slopes[0], slopes[1], f32::from_bits(PLAIN_WEIGHTS), 0.0]);
+                counts.push(1);
+            }
+        }
+    }
+    let values: Vec<f32> = keys.iter().map(|key| (key.value[part] * unit) as f32).collect();
+    let records = [
+        Record::leaf("Default", f64::from(values.first().copied().unwrap_or_default())),
+        Record::leaf("KeyVer", 4009),
+        Record::leaf("KeyTime", keys.iter().map(|key| ticks(key.frame, rate)).collect::<Vec<_>>()),
+        Record::leaf("KeyValueFloat", values),
+        Record::leaf("KeyAttrFlags", flags),
+        Record::leaf("KeyAttrDataFloat", data),
+        Record::leaf("KeyAttrRefCount", counts),
+    ];
+    objects.add(["AnimationCurve", "AnimCurve", ""], "", records)
+}
