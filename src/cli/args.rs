@@ -125,9 +125,9 @@ pub struct MotionArgs {
     #[arg(long, value_name = "NAME")]
     pub actor: Option<String>,
     /// Put the clips on this BVH, FBX or glTF file's skeleton, in place of a character
-    #[arg(long, value_name = "FILE.bvh")]
+    #[arg(long, value_name = "FILE")]
     pub skeleton: Option<PathBuf>,
-    /// Let a glTF file use buffers and textures outside its folder; they end up in the output
+    /// Let a glTF or FBX file use buffers and textures outside its folder; they end up in the output
     #[arg(long, switch())]
     pub allow_outside_files: Option<bool>,
     /// Corrections to what is recognised; may repeat, and later ones win
@@ -208,8 +208,11 @@ pub struct PreviewArgs {
 #[derive(clap::Args)]
 pub struct InspectArgs {
     /// Takes and characters, in any order
-    #[arg(value_name = "FILE", required = true)]
+    #[arg(value_name = "FILE", required_unless_present = "characters")]
     pub files: Vec<PathBuf>,
+    /// Read this FBX file as a character, although it has motion; may repeat
+    #[arg(long = "character", value_name = "FILE")]
+    pub characters: Vec<PathBuf>,
     /// Print a JSON array, with an object for each file
     #[arg(long)]
     pub json: bool,
@@ -222,7 +225,7 @@ pub struct InspectArgs {
     /// Read this actor of a take with several skeletons, by name or number [default: the first that moves]
     #[arg(long, value_name = "NAME")]
     pub actor: Option<String>,
-    /// Let a glTF file use buffers and textures outside its folder
+    /// Let a glTF or FBX file use buffers and textures outside its folder
     #[arg(long)]
     pub allow_outside_files: bool,
     /// Write the roles of a take, a character or one of each, to correct and pass with --map

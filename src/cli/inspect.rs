@@ -19,7 +19,9 @@ pub fn run(args: &InspectArgs, terminal: &mut Terminal) -> Result<()> {
     options.actor.clone_from(&args.actor);
     options.allow_outside_files = args.allow_outside_files;
     let mut inspections = Vec::new();
-    for file in &args.files {
+    let count = args.files.len() + args.characters.len();
+    for (index, file) in args.files.iter().chain(&args.characters).enumerate() {
+        options.is_character = index >= args.files.len();
         match inspect_with(file, &map, &options) {
             Ok(inspection) => {
                 if !args.json {
@@ -39,13 +41,13 @@ pub fn run(args: &InspectArgs, terminal: &mut Terminal) -> Result<()> {
         }
     }
     // Half of a map must not take the place of a whole one.
-    if let Some(path) = args.write_map.as_ref().filter(|_| inspections.len() == args.files.len()) {
+    if let Some(path) = args.write_map.as_ref().filter(|_| inspections.len() == count) {
         if args.force { overwrite_map(&inspections, path) } else { write_map(&inspections, path) }?;
         if !args.json {
             terminal.print([summary::written(path)]);
         }
     }
-    if let Some(path) = args.write_recipe.as_ref().filter(|_| inspections.len() == args.files.len()) {
+    if let Some(path) = args.write_recipe.as_ref().filter(|_| inspections.len() == count) {
         write_recipe(&inspections, path, args.force)?;
         if !args.json {
             terminal.print([summary::written(path)]);

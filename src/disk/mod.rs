@@ -23,7 +23,9 @@ pub struct ReadOptions {
     pub animation: Option<String>,
     /// Which of a file's [actors](crate::Actor) is the take, by name or number. It is needed only if several move.
     pub actor: Option<String>,
-    /// Whether a glTF file on the disk may name buffers and textures outside its own folder. They end up in the output,
+    /// Whether to inspect an FBX file as a character even if it has motion or lacks a mesh.
+    pub is_character: bool,
+    /// Whether a glTF or FBX file on the disk may name buffers and textures outside its own folder. They end up in the output,
     /// so allow it only for files that you trust. Nothing is ever fetched from a network.
     pub allow_outside_files: bool,
     /// Where files are read from, if not from the disk. The files that an edit or a graph names come from there too.
@@ -41,7 +43,7 @@ pub(crate) const DISK: Disk = Disk { allows_outside_files: false };
 impl ReadOptions {
     pub(crate) fn of(files: Arc<dyn Files>, animation: Option<&str>, actor: Option<&str>) -> Self {
         let [animation, actor] = [animation, actor].map(|name| name.map(str::to_owned));
-        Self { animation, actor, allow_outside_files: false, files: Some(files) }
+        Self { animation, actor, files: Some(files), ..Self::default() }
     }
 
     pub(crate) fn reader(&self) -> Reader {

@@ -107,7 +107,8 @@ pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) ->
     let path = path.as_ref();
     let mut warnings = Vec::new();
     let reader = options.reader();
-    let is_take = options.animation.is_some() || options.actor.is_some();
+    let names_take = options.animation.is_some() || options.actor.is_some();
+    let is_take = (names_take || options.is_character).then_some(!options.is_character);
     let contents = retarget_formats::read_either(path, options.animation.as_deref(), is_take, &reader, &mut warnings)?;
     let mut inputs = reader.take_inputs();
     inputs.extend(&map.inputs);

@@ -87,7 +87,7 @@ pub fn map_text(inspections: &[Inspection]) -> Result<String> {
             [inspection] => text += &table(name, inspection),
             _ => {
                 return Err(Error::invalid("a map describes one take and one character at most")
-                    .with_help("write a map for each"));
+                    .with_help("write a map for each, or name an FBX character that has motion with --character"));
             }
         }
     }

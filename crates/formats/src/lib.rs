@@ -86,19 +86,21 @@ pub fn is_scene(bytes: &[u8], path: &Path) -> bool {
 }
 
 /// Reads a take or a character, whichever the file is. glTF is a take if it is a VRM animation, and FBX unless it has a
-/// mesh and no motion. Either is one if `is_take` says so.
+/// mesh and no motion. `is_take` decides instead, if it is given.
 pub fn read_either(
     path: &Path,
     animation: Option<&str>,
-    is_take: bool,
+    is_take: Option<bool>,
     files: &dyn Files,
     warnings: &mut Vec<Warning>,
 ) -> Result<Contents> {
     let bytes = gltf::read_file(path, files)?;
     let is_character = match Format::of(&bytes, path) {
-        Format::Gltf => !is_take,
+        Format::Gltf => is_take != Some(true),
         #[cfg(feature = "fbx")]
-        Format::Fbx => !is_take && fbx::read::Scene::parse(&bytes).is_ok_and(|scene| scene.is_character()),
+        Format::Fbx => {
+            !is_take.unwrap_or_else(|| !fbx::read::Scene::parse(&bytes).is_ok_and(|scene| scene.is_character()))
+        }
         _ => false,
     };
     let contents = if is_character {

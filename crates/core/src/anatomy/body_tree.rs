@@ -73,9 +73,12 @@ fn carries_most(file: &Evidence, joint: usize) -> bool {
 /// Whether a joint at the top of the file's tree has weights by mistake, as a root or an exporter's spare bone may.
 fn is_stray(file: &Evidence, joint: usize) -> bool {
     let flesh = &file.flesh[joint];
-    let is_slight = flesh.points.is_empty() || flesh.area < STRAY * file.total_area();
+    // Automatic weights give an IK handle a share in a bone's skin, but it leads no face.
+    let leads_none = flesh.points.iter().all(|point| *point == flesh.points[0]);
+    let is_slight = leads_none || flesh.area < STRAY * file.total_area();
     (flesh.centre - file.place(joint)).norm() > FAR * file.size + 2.0 * flesh.radius()
         || is_slight && carries_most(file, joint)
+        || leads_none && file.live_children(joint).next().is_none()
 }
 
 /// The bone that a control copies: one at its place that it does not carry. A mere pad on a joint is no such bone.

@@ -6,13 +6,10 @@ use retarget_core::wording::quote;
 use serde_json::{Value, json};
 use ufbx::{AnimStack, BakeOpts, LoadOpts, Node, PivotHandling, SpaceConversion};
 
-use super::{Scene, limited, load, materials, meshes, refusal, rig, trs};
+use super::{Scene, gltf_node, limited, load, materials, meshes, refusal, rig, trs};
 use crate::fbx::Rig;
 use crate::gltf::builder::Builder;
 use crate::gltf::uri::SideFiles;
-
-/// The name of the node above all others, which FBX leaves unnamed.
-const TOP: &str = "RootNode";
 
 /// A GLB with the nodes, meshes, materials and animations of an FBX file. The nodes keep their order, and the rig
 /// says how the file spelt them.
@@ -34,10 +31,10 @@ pub(crate) fn read(bytes: &[u8], side_files: &SideFiles, warnings: &mut Vec<Warn
     let scene = Scene::load(bytes, options)?;
     let mut builder = Builder::default();
     let (mut nodes, mut meshes, mut skins) = (Vec::new(), Vec::new(), Vec::new());
-    for node in scene.0.nodes.iter() {
+    for node in scene.0.nodes.iter().filter(|node| !node.is_root) {
         let at_node = |error: Error| error.at(format!("node {}", quote(&node.element.name)));
         let mut written = node_of(node).map_err(at_node)?;
-        if let Some((mesh, skin)) = meshes::of(node, &mut builder).map_err(at_node)? {
+        if let Some((mesh, skin)) = meshes::of(node, &mut builder, warnings).map_err(at_node)? {
             written["mesh"] = meshes.len().into();
             meshes.push(mesh);
             if let Some(skin) = skin {
@@ -49,13 +46,14 @@ pub(crate) fn read(bytes: &[u8], side_files: &SideFiles, warnings: &mut Vec<Warn
     }
     // Only a skin tells bones from other nodes.
     let bones = scene.0.nodes.iter().filter(|node| node.bone.is_some() && !super::is_in_skin(node));
-    let unweighted: Vec<u32> = bones.map(|node| node.element.typed_id).collect();
+    let unweighted: Vec<usize> = bones.filter_map(|node| gltf_node(node.element.typed_id)).collect();
     skins.extend((!unweighted.is_empty()).then(|| json!({ "name": "Unweighted bones", "joints": unweighted })));
 
     let animations = scene.motions().map(|stack| animation(&scene, stack, &mut builder));
     let animations = animations.filter_map(Result::transpose).collect::<Result<_>>()?;
     let looks = materials::of(&scene.0, side_files, &mut builder, warnings)?;
-    let root = json!({ "asset": { "version": "2.0" }, "scene": 0, "scenes": [{ "nodes": [0] }] });
+    let root =
+        json!({ "asset": { "version": "2.0" }, "scene": 0, "scenes": [{ "nodes": children(&scene.0.root_node) }] });
     let lists = [("nodes", nodes), ("meshes", meshes), ("skins", skins), ("animations", animations)];
     Ok((builder.into_glb(root, lists.into_iter().chain(looks))?, rig::of(&stored, &scene.0)))
 }
@@ -66,15 +64,19 @@ fn node_of(node: &Node) -> Result<Value> {
         return Err(Error::malformed("the node's transform is not finite").with_help("export the character again"));
     }
     let mut written = json!({
-        "name": if node.is_root { TOP } else { &node.element.name },
+        "name": &*node.element.name,
         "translation": translation.as_slice(),
         "rotation": rotation.coords.as_slice(),
         "scale": scale.as_slice(),
     });
     if !node.children.is_empty() {
-        written["children"] = node.children.iter().map(|child| child.element.typed_id).collect();
+        written["children"] = children(node).into();
     }
     Ok(written)
+}
+
+fn children(node: &Node) -> Vec<usize> {
+    node.children.iter().filter_map(|child| gltf_node(child.element.typed_id)).collect()
 }
 
 /// One of the character's own animations, as linear keys on its nodes.
@@ -84,6 +86,7 @@ fn animation(scene: &Scene, stack: &AnimStack, builder: &mut Builder) -> Result<
     let start = scene.span(stack).start;
     let (mut samplers, mut channels) = (Vec::new(), Vec::new());
     for node in baked.nodes.iter() {
+        let Some(index) = gltf_node(node.typed_id) else { continue };
         let vectors = |keys: &[ufbx::BakedVec3], builder: &mut Builder| {
             sampler(keys.iter().map(|key| (key.time - start, [key.value.x, key.value.y, key.value.z])), builder)
         };
@@ -96,7 +99,7 @@ fn animation(scene: &Scene, stack: &AnimStack, builder: &mut Builder) -> Result<
             ("rotation", sampler(rotations, builder)),
             ("scale", vectors(&node.scale_keys, builder)),
         ] {
-            let channel = json!({ "sampler": samplers.len(), "target": { "node": node.typed_id, "path": path } });
+            let channel = json!({ "sampler": samplers.len(), "target": { "node": index, "path": path } });
             channels.extend(sampler.is_some().then_some(channel));
             samplers.extend(sampler);
         }
@@ -104,7 +107,7 @@ fn animation(scene: &Scene, stack: &AnimStack, builder: &mut Builder) -> Result<
     }
     for node in scene.0.nodes.iter().filter(|node| node.mesh.as_ref().is_some_and(|mesh| mesh.num_triangles > 0)) {
         if let Some(sampler) = weights(node, &baked, start, builder)? {
-            let target = json!({ "node": node.element.typed_id, "path": "weights" });
+            let target = json!({ "node": gltf_node(node.element.typed_id), "path": "weights" });
             channels.push(json!({ "sampler": samplers.len(), "target": target }));
             samplers.push(sampler);
         }

@@ -2,12 +2,13 @@
 
 use indexmap::IndexSet;
 use retarget_core::data::model;
-use retarget_core::error::{Error, Result};
+use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::math::{Affine, Mat3, UP, Vec3};
+use retarget_core::wording::quote;
 use serde_json::{Value, json};
 use ufbx::{BlendChannel, Mesh, MeshPart, Node};
 
-use super::{materials, skin, vector};
+use super::{gltf_node, materials, skin, vector};
 use crate::gltf::builder::Builder;
 
 /// FBX has a look for each corner of a face, and glTF for each vertex. These are its bits.
@@ -30,9 +31,19 @@ struct Source<'a> {
 }
 
 /// The mesh that a node shows, if it has faces, and its skin.
-pub(super) fn of(node: &Node, builder: &mut Builder) -> Result<Option<(Value, Option<Value>)>> {
+pub(super) fn of(
+    node: &Node,
+    builder: &mut Builder,
+    warnings: &mut Vec<Warning>,
+) -> Result<Option<(Value, Option<Value>)>> {
     let Some(mesh) = node.mesh.as_ref().filter(|mesh| mesh.num_triangles > 0) else { return Ok(None) };
-    let skin = skin::mesh(node);
+    let mut skin = skin::mesh(node);
+    if let Some(count @ 1..) = skin.as_mut().map(|skin| skin::adopt_strays(skin, node)) {
+        let name = quote(&node.element.name);
+        let message =
+            format!("the mesh {name} has vertices without weights, {count} in all, so each follows the nearest bone");
+        warnings.push(Warning::new(WarningKind::Skeleton, message));
+    }
     if skin.as_ref().map_or(!mesh.skin_deformers.is_empty(), |skin| skin.bones.len() > usize::from(u16::MAX)) {
         return Err(damaged("skin"));
     }
@@ -82,7 +93,8 @@ fn skin_of(skin: &model::Mesh, builder: &mut Builder) -> Result<Value> {
     if !matrices.as_flattened().iter().all(|value| value.is_finite()) {
         return Err(damaged("bind pose"));
     }
-    let joints: Vec<usize> = skin.bones.iter().map(|bone| bone.joint).collect();
+    let joints: Option<Vec<usize>> = skin.bones.iter().map(|bone| gltf_node(bone.joint as u32)).collect();
+    let joints = joints.ok_or_else(|| damaged("skin"))?;
     Ok(json!({ "joints": joints, "inverseBindMatrices": builder.values(&matrices) }))
 }
 

@@ -178,6 +178,11 @@ fn spec((index, node): (usize, &&Node)) -> NodeSpec {
     }
 }
 
+/// The index of a character's node in glTF, which has none for the scene itself.
+fn gltf_node(id: u32) -> Option<usize> {
+    (id as usize).checked_sub(1)
+}
+
 fn is_in_skin(node: &Node) -> bool {
     node.element.connections_src.iter().any(|link| link.dst.type_ == ufbx::ElementType::SkinCluster)
 }

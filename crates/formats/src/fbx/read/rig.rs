@@ -6,7 +6,7 @@ use nalgebra::Vector3;
 use ufbx::{CoordinateAxis, ElementType, InheritMode, Material, Mesh, Prop, PropFlags, PropType, Scene};
 
 use super::skin::{MOST_INFLUENCES, affine};
-use super::{materials, meshes};
+use super::{gltf_node, materials, meshes};
 use crate::fbx::placement::{KEYED, PIVOTS, Placement, TURNS};
 use crate::fbx::record::{Record, Value};
 use crate::fbx::rig::{EVENT, Kind, Node, Rig, Space};
@@ -30,7 +30,7 @@ pub(super) fn of(stored: &Scene, converted: &Scene) -> Rig {
         // A node whose children do not inherit its scale may have been split in two.
         let twin = twins.get(&node.element.element_id).copied();
         let parts = twin.into_iter().chain(twin.and_then(|twin| twin.scale_helper.as_deref()));
-        let sources: Vec<usize> = parts.map(|part| part.element.typed_id as usize).collect();
+        let sources: Vec<usize> = parts.filter_map(|part| gltf_node(part.element.typed_id)).collect();
         let kind = kind(node);
         let attribute = node.attrib.as_ref().filter(|_| kind != Kind::NULL);
         let is_kept = |prop: &&Prop| prop.flags.has_any(PropFlags::USER_DEFINED) || &*prop.name == "Visibility";

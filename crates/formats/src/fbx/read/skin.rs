@@ -76,6 +76,37 @@ pub(super) fn mesh(node: &Node) -> Option<Mesh> {
     })
 }
 
+/// Gives each vertex without weights to the bone whose skin is nearest, and counts them. They would stay behind when the
+/// body moves, unless the mesh's own node hangs from a bone.
+pub(super) fn adopt_strays(mesh: &mut Mesh, node: &Node) -> usize {
+    let is_carried = std::iter::successors(Some(node), |node| node.parent.as_deref()).any(super::is_in_skin);
+    let Some(own) = mesh.bones.len().checked_sub(1).filter(|&last| !is_carried && mesh.bones[last].joint == mesh.node)
+    else {
+        return 0;
+    };
+    let mut sums = vec![(Vec3::zeros(), 0.0); mesh.bones.len()];
+    for (place, heaviest) in mesh.positions.iter().zip(mesh.influences.iter().step_by(mesh.influences_per_vertex)) {
+        let (sum, count) = &mut sums[heaviest.bone as usize];
+        (*sum, *count) = (*sum + place, *count + 1.0);
+    }
+    let centres: Vec<(u32, Vec3)> = (0..)
+        .zip(&sums[..own])
+        .filter(|(_, own)| own.1 > 0.0)
+        .map(|(bone, (sum, count))| (bone, sum / *count))
+        .collect();
+    if centres.is_empty() {
+        return 0;
+    }
+    let heaviest = mesh.influences.iter_mut().step_by(mesh.influences_per_vertex);
+    for (place, stray) in mesh.positions.iter().zip(heaviest).filter(|(_, heaviest)| heaviest.bone as usize == own) {
+        let nearest =
+            centres.iter().min_by(|a, b| (a.1 - place).norm_squared().total_cmp(&(b.1 - place).norm_squared()));
+        stray.bone = nearest.map_or(0, |&(bone, _)| bone);
+    }
+    mesh.bones.pop();
+    sums[own].1 as usize
+}
+
 pub(super) fn affine(m: &Matrix) -> Affine {
     let linear = [m.m00, m.m10, m.m20, m.m01, m.m11, m.m21, m.m02, m.m12, m.m22];
     Affine {

@@ -39,6 +39,12 @@ pub(super) enum Arrival {
     Cubic([Triple; 2]),
 }
 
+impl Key {
+    pub fn step(frame: f64, value: Triple) -> Self {
+        Self { frame, value, arrival: Arrival::Step }
+    }
+}
+
 /// A value through time, which may have several spellings.
 pub(super) trait Signal {
     /// The spelling at a frame that is nearest to `previous`.
@@ -70,10 +76,7 @@ pub(super) fn fit(signal: &impl Signal, frames: &[f64], is_stepped: bool, rest: 
         let last = keys.last().copied();
         match last.filter(|_| !is_stepped) {
             Some(last) => drop(extend(signal, last, frame, limits, &mut keys)),
-            None => {
-                let value = signal.at(frame, last.map_or(rest, |last| last.value));
-                keys.push(Key { frame, value, arrival: Arrival::Step });
-            }
+            None => keys.push(Key::step(frame, signal.at(frame, last.map_or(rest, |last| last.value)))),
         }
     }
     keys

@@ -155,7 +155,7 @@ impl Geometry {
         }
         let deformer = objects.add(["Deformer", "Deformer", "BlendShape"], name, [Record::leaf("Version", 100)]);
         objects.connect(deformer, geometry);
-        let mut shapes: HashMap<usize, Shape> = HashMap::new();
+        let mut shapes: HashMap<usize, Offsets> = HashMap::new();
         for (index, point) in self.points.iter().enumerate() {
             for &(shape, offset) in &point.offsets {
                 let shape = shapes.entry(shape).or_default();
@@ -164,7 +164,7 @@ impl Geometry {
             }
         }
         // Importers drop a shape that lists no point.
-        let still = || Shape { points: vec![0], offsets: vec![0.0; 3] };
+        let still = || Offsets { points: vec![0], offsets: vec![0.0; 3] };
         let add = |(index, morph): (usize, &&Morph)| {
             shapes.remove(&index).unwrap_or_else(still).add(morph, deformer, objects)
         };
@@ -193,12 +193,12 @@ fn clusters(points: &IndexSet<Point>, links: &IndexMap<usize, Affine>) -> IndexM
 
 /// The points that a blend shape moves.
 #[derive(Default)]
-struct Shape {
+struct Offsets {
     points: Vec<i32>,
     offsets: Vec<f64>,
 }
 
-impl Shape {
+impl Offsets {
     /// Adds the shape to a deformer, and returns the id of its channel.
     fn add(self, morph: &Morph, deformer: i64, objects: &mut Objects) -> i64 {
         let normals = Record::leaf("Normals", vec![0.0f64; self.offsets.len()]);

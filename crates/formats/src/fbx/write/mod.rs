@@ -18,6 +18,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
 use retarget_core::data::animation::Channel;
+use retarget_core::data::deformation::Morph;
 use retarget_core::data::model::Model;
 use retarget_core::error::Result;
 
@@ -26,7 +27,7 @@ use self::motion::Follower;
 use self::objects::{Objects, SCENE, node_id, object};
 use self::skins::Binder;
 pub use self::stacks::{Clip, Event};
-use self::stacks::{Stack, Stage};
+use self::stacks::{Shape, Stack, Stage};
 use super::record::Record;
 use super::rig::{Kind, Rig};
 use crate::Kept;
@@ -47,7 +48,7 @@ pub struct Writer {
     dress: Objects,
     /// The nodes that show a mesh.
     holders: HashSet<usize>,
-    shapes: HashMap<(usize, usize), i64>,
+    shapes: Vec<Shape>,
     animations: Vec<OwnAnimation>,
 }
 
@@ -64,27 +65,19 @@ impl Writer {
     /// nodes of the document.
     pub fn new(document: &Document, original: Option<&Rig>, bones: &[usize], kept: Kept) -> Result<Self> {
         let model = document.model()?;
-        let rig = original
-            .map_or_else(|| nodes::made(&model, bones, kept != Kept::Skeleton), |rig| nodes::original(rig, &model));
+        let made = || nodes::made(&model, bones, kept != Kept::Skeleton);
+        let mut rig = original.map_or_else(made, |rig| nodes::original(rig, &model));
+        // Even a file without meshes has the bind pose, since some importers take it for the rest pose.
+        let binder = Binder::new(&rig, &model);
+        let bound = binder.bind(&mut rig);
         let mut writer = Self {
             followers: motion::followers(&rig, &model),
             rig,
             dress: Objects::new(),
             holders: HashSet::new(),
-            shapes: HashMap::new(),
+            shapes: Vec::new(),
             animations: if kept == Kept::Everything { own_animations(document, &model)? } else { Vec::new() },
         };
-        // Even a file without meshes has the bind pose, since some importers take it for the rest pose.
-        let binder = Binder::new(&writer.rig, &model);
-        let bound: Vec<_> = (model.meshes.iter())
-            .map(|mesh| {
-                if mesh.is_skinned {
-                    binder.bind(mesh, &mut writer.rig)
-                } else {
-                    binder.world_from_mesh(&mesh.bones[0])
-                }
-            })
-            .collect();
         if kept != Kept::Skeleton {
             let (surfaces, images) = document.surfaces(&model)?;
             let materials = materials::add(&surfaces, images, &mut writer.dress);
@@ -95,9 +88,7 @@ impl Writer {
             });
             writer.add_meshes(&primitives.collect::<Vec<_>>(), &materials, &model, &binder);
         }
-        let skinned: HashSet<usize> =
-            model.meshes.iter().filter(|mesh| mesh.is_skinned).map(|mesh| mesh.node).collect();
-        skins::add_pose(&writer.rig, &skinned, &mut writer.dress);
+        skins::add_pose(&writer.rig, &mut writer.dress);
         Ok(writer)
     }
 
@@ -121,7 +112,12 @@ impl Writer {
             }
             geometry.materials.iter().for_each(|material| self.dress.connect(materials[material], node_id(holder)));
             let channels = geometry.add(holder, &morphs, &self.rig, &mut self.dress);
-            self.shapes.extend((0..).map(|target| (source, target)).zip(channels));
+            let shape = |(place, (id, morph)): (usize, (i64, &&Morph))| Shape {
+                target: (source, place),
+                id,
+                weight: morph.weight,
+            };
+            self.shapes.extend(channels.into_iter().zip(&morphs).enumerate().map(shape));
             self.holders.insert(holder);
         }
     }

@@ -41,6 +41,8 @@ pub(super) struct Follower {
     turns: [UnitQuaternion<f64>; 2],
     /// How far the node may stray, in its parent's units and in radians.
     strays: [f64; 2],
+    /// Whether every clip must key it. Some importers leave a node without keys in its bind pose, and others at rest.
+    is_always_keyed: bool,
 }
 
 /// A channel with its times in frames. Seconds in single precision are too coarse to divide a frame of a long clip.
@@ -83,6 +85,10 @@ pub(super) fn followers(rig: &Rig, model: &Model) -> Vec<Follower> {
             origin: origin.unwrap_or_default(),
             shift: into_parent.linear.cast::<f64>() * outside.linear.cast::<f64>(),
             turns: [before, (before * precise(rest.rotation)).inverse() * node.placement.rotation()],
+            is_always_keyed: node.bind.is_some_and(|bind| {
+                let turned = (bind.linear - node.world.linear).norm() / node.world.linear.norm();
+                f64::from((bind.translation - node.world.translation).norm()) + f64::from(turned) * reach > stray
+            }),
             strays: [stray * f64::from(into_parent.linear.column(0).norm()), stray / reach],
         });
     }
@@ -194,11 +200,16 @@ impl Follower {
         let [moving, turning, scaling] =
             [&moving, &turning, &scaling].map(|some| some.iter().map(|(_, track)| *track).collect::<Vec<_>>());
         let angles = Angles { rotation, order: placement.axes() };
-        [
-            fit(&translation, &moving, placement.translation, &limits(stray, f64::INFINITY)),
-            fit(&angles, &turning, placement.angles.map(f64::to_radians), &limits(turn, WIDEST_TURN)),
-            fit(&scale, &scaling, placement.scale, &limits(turn * placement.scale.amax(), f64::INFINITY)),
-        ]
+        let rests = [placement.translation, placement.angles.map(f64::to_radians), placement.scale];
+        let mut keys = [
+            fit(&translation, &moving, rests[0], &limits(stray, f64::INFINITY)),
+            fit(&angles, &turning, rests[1], &limits(turn, WIDEST_TURN)),
+            fit(&scale, &scaling, rests[2], &limits(turn * placement.scale.amax(), f64::INFINITY)),
+        ];
+        for (keys, value) in keys.iter_mut().zip(rests).filter(|(keys, _)| keys.is_empty() && self.is_always_keyed) {
+            keys.push(Key::step(0.0, value));
+        }
+        keys
     }
 
     /// The glTF nodes as one transform, under these tracks, each of which has its node's place among the sources.

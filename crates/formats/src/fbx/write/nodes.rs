@@ -16,7 +16,7 @@ pub(super) fn original(original: &Rig, model: &Model) -> Rig {
     let mut rig = original.clone();
     let known: HashSet<usize> = rig.nodes.iter().flat_map(|node| &node.sources).copied().collect();
     let parents = model.skeleton.parents();
-    let is_added = |&joint: &usize| parents[joint].is_some() && !known.contains(&model.nodes[joint].index);
+    let is_added = |&joint: &usize| !known.contains(&model.nodes[joint].index);
     let Some(root) = (0..parents.len()).find(is_added) else { return rig };
     let children = (0..parents.len()).filter(|&joint| parents[joint] == Some(root));
     let children: HashSet<usize> = children.map(|joint| model.nodes[joint].index).collect();
@@ -81,7 +81,8 @@ pub(super) fn made(model: &Model, bones: &[usize], with_meshes: bool) -> Rig {
         }
         // A skin places its mesh, and a node is either a bone or a mesh.
         if is_shown && (!is_rigid || is_bone && is_in_skeleton) {
-            let name = if is_in_skeleton { names.claim(&format!("{name}_mesh")) } else { name.clone() };
+            let is_free = !is_in_skeleton && !name.is_empty();
+            let name = if is_free { name.clone() } else { names.claim(format!("{name}_mesh").trim_start_matches('_')) };
             let parent = places[joint].map(|(place, _)| place).filter(|_| is_rigid);
             nodes.push(Node { mesh: Some(index), ..Node::new(&name, Kind::NULL, parent, Trs::identity(), &nodes) });
         }

@@ -1,8 +1,6 @@
 //! The objects of a file, and the connections between them.
 
-use retarget_core::math::Affine;
-
-use crate::fbx::record::{Record, Value};
+use crate::fbx::record::Record;
 
 /// The id of the scene, to which the top nodes are connected.
 pub(super) const SCENE: i64 = 0;
@@ -54,10 +52,4 @@ pub(super) fn object(id: i64, [record, class, subclass]: [&'static str; 3], name
 /// A user's text as FBX can hold it. A zero byte would end it, and make the rest a class.
 pub(super) fn text(name: &str) -> String {
     name.replace('\0', "_")
-}
-
-pub(super) fn matrix(Affine { linear, translation }: Affine) -> Value {
-    let mut matrix = linear.to_homogeneous();
-    matrix.set_column(3, &translation.push(1.0));
-    Value::ArrF64(matrix.iter().map(|&entry| entry.into()).collect())
 }

@@ -9,7 +9,7 @@ use nalgebra::Vector3;
 use retarget_core::data::animation::{Animation, Channel, Values};
 use retarget_core::math::Vec3;
 
-use super::curve::{self, Arrival, Key, ticks};
+use super::curve::{self, Key, ticks};
 use super::motion::{Follower, Track, frame_at};
 use super::objects::{Objects, node_id, text};
 use crate::fbx::placement::KEYED;
@@ -47,12 +47,22 @@ pub(super) struct Stack<'a> {
     pub clip: Option<&'a Clip<'a>>,
 }
 
+/// A blend shape that has been written.
+#[derive(Debug)]
+pub(super) struct Shape {
+    /// Its glTF node, and its place there.
+    pub target: (usize, usize),
+    /// The id of its channel.
+    pub id: i64,
+    /// Its weight at rest.
+    pub weight: f32,
+}
+
 /// What the stacks of a file are connected to.
 pub(super) struct Stage<'a> {
     pub rig: &'a Rig,
     pub followers: &'a [Follower],
-    /// The id of each blend shape's channel, by its glTF node and its place there.
-    pub shapes: &'a HashMap<(usize, usize), i64>,
+    pub shapes: &'a [Shape],
     /// The node that has the events as its properties.
     pub herald: usize,
     pub rate: f64,
@@ -136,11 +146,14 @@ impl<'a> Stack<'a> {
                 animate((node_id(index), property), name, &["X", "Y", "Z"], &keys, unit);
             }
         }
-        for (id, channel) in
-            self.shapes.iter().filter_map(|(shape, channel)| Some((*stage.shapes.get(shape)?, channel)))
-        {
+        let weighed: HashMap<_, &Channel> = self.shapes.iter().map(|(target, channel)| (*target, &**channel)).collect();
+        for &Shape { target, id, weight } in stage.shapes {
+            // Some importers take the weight of a shape without keys to be zero.
+            let resting = || Vec::from_iter((weight != 0.0).then(|| Key::step(0.0, Vector3::x() * f64::from(weight))));
+            let keys =
+                weighed.get(&target).map_or_else(resting, |channel| Track::new(channel, rate).keys(WEIGHT_STRAY));
             let name = "DeformPercent";
-            animate((id, name), name, &[name], &Track::new(channel, rate).keys(WEIGHT_STRAY), PERCENT);
+            animate((id, name), name, &[name], &keys, PERCENT);
         }
         for (name, keys) in self.pulses(frames, rate) {
             animate((node_id(stage.herald), &name), &name, &[&name], &keys, 1.0);
@@ -154,7 +167,7 @@ impl<'a> Stack<'a> {
 
     /// For each of its events' properties, keys that are one in the frame of an event, and zero in any other.
     fn pulses(&self, frames: f64, rate: f64) -> IndexMap<String, Vec<Key>> {
-        let key = |frame: f64, value: f64| Key { frame, value: Vector3::x() * value, arrival: Arrival::Step };
+        let key = |frame: f64, value: f64| Key::step(frame, Vector3::x() * value);
         let mut pulses = IndexMap::new();
         for (name, event) in self.event_names().zip(self.clip.iter().flat_map(|clip| &clip.events)) {
             let frame = frame_at(event.time, rate).round();
