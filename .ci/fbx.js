@@ -63,7 +63,10 @@ function fromThree(file) {
   const blank = Object.assign(new TextureLoader(), { load: () => new Texture() });
   const warn = console.warn;
   console.warn = () => {};
-  const scene = new FBXLoader(new LoadingManager().addHandler(/./, blank)).parse(new Uint8Array(readFileSync(file)).buffer, "");
+  const scene = new FBXLoader(new LoadingManager().addHandler(/./, blank)).parse(
+    new Uint8Array(readFileSync(file)).buffer,
+    "",
+  );
   console.warn = warn;
   scene.scale.multiplyScalar(scene.userData.unitScaleFactor / 100);
   return player(scene, scene.animations);
@@ -93,7 +96,8 @@ function vertices(scene) {
   scene.traverse((mesh) => {
     if (!(mesh instanceof Mesh) || !mesh.geometry.attributes.position) return;
     const used = mesh.geometry.index?.array ?? Array(mesh.geometry.attributes.position.count).keys();
-    for (const index of new Set(used)) all.push(mesh.getVertexPosition(index, new Vector3()).applyMatrix4(mesh.matrixWorld));
+    for (const index of new Set(used))
+      all.push(mesh.getVertexPosition(index, new Vector3()).applyMatrix4(mesh.matrixWorld));
   });
   return all;
 }
@@ -105,7 +109,8 @@ function vertices(scene) {
  */
 function farthest(points, others) {
   const chosen = points.filter((_, index) => index % Math.ceil(points.length / SKIN_VERTICES) === 0);
-  const gap = (/** @type {Vector3} */ point) => others.reduce((least, other) => Math.min(least, point.distanceToSquared(other)), Infinity);
+  const gap = (/** @type {Vector3} */ point) =>
+    others.reduce((least, other) => Math.min(least, point.distanceToSquared(other)), Infinity);
   return Math.sqrt(Math.max(0, ...chosen.map(gap)));
 }
 
@@ -121,7 +126,10 @@ function misses(right, found, hasSkin) {
   right.scene.traverse((bone) => bone instanceof Bone && pairs.push([bone, found.scene.getObjectByName(bone.name)]));
   const place = (/** @type {Object3D} */ node) => node.getWorldPosition(new Vector3());
   const [posers, moments] = [[right, found].map(poser), Math.round(right.clip.duration * RATE)];
-  let [joints, skin] = [pairs.length > 0 && Math.abs(right.clip.duration - found.clip.duration) < 1e-4 ? 0 : Infinity, 0];
+  let [joints, skin] = [
+    pairs.length > 0 && Math.abs(right.clip.duration - found.clip.duration) < 1e-4 ? 0 : Infinity,
+    0,
+  ];
   for (let moment = 0; moment <= moments; moment++) {
     posers.forEach((pose) => pose(moment / RATE));
     for (const [bone, twin] of pairs) joints = Math.max(joints, twin ? place(bone).distanceTo(place(twin)) : Infinity);
@@ -137,15 +145,20 @@ for (const character of characters) {
   for (const options of CASES) {
     const [glb, fbx] = [join(scratch, "right.glb"), join(scratch, "clip.fbx")];
     const whole = options.filter((option) => option !== "--animation-only");
-    const convert = (/** @type {string[]} */ rest) => execFileSync(retarget, [take, character, "--replace", "--quiet", ...rest], { stdio: "pipe" });
+    const convert = (/** @type {string[]} */ rest) =>
+      execFileSync(retarget, [take, character, "--replace", "--quiet", ...rest], { stdio: "pipe" });
     convert(["-o", glb, ...whole]);
     convert(["-o", fbx, ...options]);
     for (const [reader, read] of Object.entries({ "the SDK": fromSdk, "three.js": fromThree })) {
       const right = await fromGlb(glb);
-      const found = Object.entries(misses(right, await read(fbx), whole.length === options.length && vertices(right.scene).length > 0));
+      const found = Object.entries(
+        misses(right, await read(fbx), whole.length === options.length && vertices(right.scene).length > 0),
+      );
       const passes = found.every(([, miss]) => miss <= TOLERANCE);
       const figures = found.map(([part, miss]) => `${part} ${(miss * 1000).toFixed(2)} mm`).join(", ");
-      console.log(`${passes ? "ok  " : "FAIL"} ${[basename(character), ...options].join(" ")} in ${reader}: ${figures}`);
+      console.log(
+        `${passes ? "ok  " : "FAIL"} ${[basename(character), ...options].join(" ")} in ${reader}: ${figures}`,
+      );
       if (!passes) process.exitCode = 1;
     }
   }

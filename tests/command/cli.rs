@@ -171,7 +171,7 @@ fn a_failure_explains_itself_and_leaves_nothing() {
         ("walk.bvh hero.gltf --fps 0", 2, "1 to 1000"),
         ("walk.bvh hero.gltf --fps nan", 2, "1 to 1000"),
         ("walk.bvh hero.gltf --align north", 2, "travel"),
-        ("gone.bvh hero.gltf -o out/walk.fbx", 2, "use .glb, .gltf, .vrm, .vrma or .bvh"),
+        ("gone.bvh hero.gltf -o out/walk.dae", 2, "use .glb, .gltf, .fbx, .vrm, .vrma or .bvh"),
     ] {
         let printed = project.run(arguments, exit_code);
         assert_says(&printed.err, &[message]);
@@ -251,7 +251,7 @@ fn a_graph_is_composed_and_no_input_is_replaced() {
     assert_says(&printed.err, &["warning: alone.toml: line 12", "unreachable"]);
     assert_eq!(animation_names(&project, "out/alone.glb"), ["alone"]);
     assert_says(&project.run("compose alone.toml hero.gltf -o mocap/walk.bvh", 1).err, &["mocap/walk.bvh"]);
-    project.run("compose alone.toml hero.gltf -o alone.fbx", 2);
+    project.run("compose alone.toml hero.gltf -o alone.dae", 2);
 
     project.write("many.toml", format!("{graph}[[crowd.group]]\ncount = 3\narea = [[0, 0], [4, 4]]\nspeed = 0.7"));
     assert_says(&project.run("compose many.toml hero.gltf -o many.gltf", 0).out, &["3 agents", "cm/s"]);

@@ -9,12 +9,12 @@ use crate::project::{Project, assert_says};
 /// Only its signature is read.
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n";
 
-fn walk(project: &Project) -> bvh_anim::Bvh {
+pub fn walk(project: &Project) -> bvh_anim::Bvh {
     bvh_anim::from_bytes(project.read("mocap/walk.bvh")).unwrap()
 }
 
 /// The sample walk in centimetres, with a textured triangle on each joint, and a shape that raises the first corner.
-fn dressed(bvh: &bvh_anim::Bvh, texture: &str) -> String {
+pub fn dressed(bvh: &bvh_anim::Bvh, texture: &str) -> String {
     let array = |values: Vec<i32>| {
         format!("*{} {{\na: {}\n}}", values.len(), values.iter().map(i32::to_string).collect::<Vec<_>>().join(","))
     };
@@ -47,28 +47,29 @@ fn dressed(bvh: &bvh_anim::Bvh, texture: &str) -> String {
     as_fbx(bvh).replace("}\nConnections: {\n", &format!("{objects}}}\nConnections: {{\n{links}"))
 }
 
+/// The same numbers in a file that has Z up.
+pub fn z_up(fbx: &str) -> String {
+    let axes = [("Up", 2, 1), ("Front", 1, -1), ("Coord", 0, 1)].map(|(name, axis, sign)| {
+        format!("P: \"{name}Axis\", \"int\", \"\", \"\",{axis}\nP: \"{name}AxisSign\", \"int\", \"\", \"\",{sign}\n")
+    });
+    fbx.replace("P: \"TimeMode\"", &format!("{}P: \"TimeMode\"", axes.concat()))
+}
+
+/// The vertices that the `skin` command gives for these arguments.
+pub fn skin(project: &Project, arguments: &str) -> Vec<Vector3<f32>> {
+    project.run(&format!("skin {arguments} -o posed.obj -q"), 0);
+    let vertex = |line: &str| Vector3::from_iterator(line.split(' ').take(3).map(|x| x.parse().unwrap()));
+    project.text("posed.obj").lines().filter_map(|line| line.strip_prefix("v ")).map(vertex).collect()
+}
+
 #[test]
 fn its_skin_follows_its_own_animation_in_metres_whichever_axis_is_up() {
     let project = Project::new();
     let bvh = walk(&project);
-    let z_up = [
-        ("UpAxis", 2),
-        ("UpAxisSign", 1),
-        ("FrontAxis", 1),
-        ("FrontAxisSign", -1),
-        ("CoordAxis", 0),
-        ("CoordAxisSign", 1),
-    ]
-    .map(|(key, value)| format!("P: \"{key}\", \"int\", \"Integer\", \"\",{value}\n"))
-    .concat();
     let joints = played(&bvh);
     for is_z_up in [false, true] {
-        let settings = format!("{}P: \"TimeMode\"", if is_z_up { &z_up } else { "" });
-        project.write("body.fbx", dressed(&bvh, "").replace("P: \"TimeMode\"", &settings));
-        project.run("skin body.fbx --time 1 -o body.obj -q", 0);
-        let text = project.text("body.obj");
-        let vertex = |line: &str| Vector3::<f32>::from_iterator(line.split(' ').take(3).map(|x| x.parse().unwrap()));
-        let vertices: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("v ")).map(vertex).collect();
+        project.write("body.fbx", if is_z_up { z_up(&dressed(&bvh, "")) } else { dressed(&bvh, "") });
+        let vertices = skin(&project, "body.fbx --time 1");
         for joint in bvh.joints() {
             let place = joints[&joint.data().name().to_string()][60] / 100.0;
             let place = if is_z_up { Vector3::new(place.x, place.z, -place.y) } else { place };
@@ -113,4 +114,45 @@ fn a_damaged_mesh_is_refused_by_the_name_of_its_node() {
     let project = Project::new();
     project.write("body.fbx", dressed(&walk(&project), "").replace("a: 0,5,0", "a: 0,1e300,0"));
     assert_says(&project.run("run.bvh body.fbx", 1).err, &["body.fbx", "Body", "damaged"]);
+}
+
+#[test]
+fn a_tga_texture_becomes_a_png_of_the_same_pixels() {
+    let project = Project::new();
+    project.write("body.fbx", dressed(&walk(&project), "cloth.tga"));
+    // Two pixels in a row, each as blue, green and red.
+    project.write("cloth.tga", [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2, 0, 1, 0, 24, 0, 1, 2, 3, 4, 5, 6]);
+    project.run("run.bvh body.fbx -o out.glb", 0);
+    let out = project.read("out.glb");
+    let start = out.windows(PNG.len()).position(|bytes| bytes == PNG).unwrap();
+    let mut pixels = [0; 6];
+    png::Decoder::new(std::io::Cursor::new(&out[start..])).read_info().unwrap().next_frame(&mut pixels).unwrap();
+    assert_eq!(pixels, [3, 2, 1, 6, 5, 4]);
+}
+
+#[test]
+fn a_vertex_without_weights_goes_with_the_body() {
+    let project = Project::new();
+    let stray = dressed(&walk(&project), "").replacen(
+        "Indexes: *3 {\na: 0,1,2\n}\nWeights: *3 {\na: 1,1,1",
+        "Indexes: *2 {\na: 0,1\n}\nWeights: *2 {\na: 1,1",
+        1,
+    );
+    project.write("body.fbx", stray);
+    assert_says(&project.run("run.bvh body.fbx -q", 0).err, &["Body", "without weights, 1 in all"]);
+    let vertices = skin(&project, "body.fbx --time 4");
+    let spread = vertices.iter().map(|vertex| (vertex - vertices[0]).norm()).fold(0.0, f32::max);
+    assert!(vertices[0].xz().norm() > 3.0 && spread < 1.5, "{spread} m");
+}
+
+#[test]
+fn one_that_has_motion_is_inspected_as_a_character_on_request() {
+    let project = Project::new();
+    project.write("body.fbx", dressed(&walk(&project), ""));
+    assert_says(&project.run("inspect walk.bvh body.fbx --write-map map.toml", 1).err, &["--character"]);
+    assert_says(
+        &project.run("inspect walk.bvh --character body.fbx --write-map map.toml", 0).out,
+        &["body.fbx: a character"],
+    );
+    project.run("run.bvh body.fbx --map map.toml", 0);
 }

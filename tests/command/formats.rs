@@ -139,7 +139,10 @@ fn each_output_is_a_take_that_gives_the_same_motion_again() {
     let hero = Character::open("rigs/hero.gltf").unwrap();
     let mut as_placed = Options::default();
     as_placed.align = Align::None;
-    for name in ["walk.glb", "walk.gltf", "walk.vrma", "walk.bvh"] {
+    for name in ["walk.glb", "walk.gltf", "walk.vrma", "walk.bvh"]
+        .into_iter()
+        .chain(cfg!(feature = "fbx").then_some("walk.fbx"))
+    {
         project.run(&format!("mocap/walk.bvh hero.gltf -q -o out/{name}"), 0);
         let again = hero.retarget(&Take::open(project.path(&format!("out/{name}"))).unwrap(), &as_placed).unwrap();
         let gap = gap(&hero.joint_paths(&again).unwrap(), &first);

@@ -5,6 +5,8 @@ mod batch;
 mod cli;
 #[cfg(feature = "fbx")]
 mod fbx_characters;
+#[cfg(feature = "fbx")]
+mod fbx_outputs;
 mod formats;
 mod inputs;
 mod live;

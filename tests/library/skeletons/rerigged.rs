@@ -205,6 +205,26 @@ fn stray_weights_on_a_root_or_a_spare_bone_go_with_the_body() {
 }
 
 #[test]
+fn an_ik_handle_with_a_share_in_the_shin_is_no_foot() {
+    let mut puppet = Puppet::human();
+    puppet.remove("leftToes").remove("leftFoot").helper("leftHandle", "", [0.1, 0.05, 0.0]);
+    let joints = puppet.nodes();
+    let character = tampered(&puppet, |json, buffer| {
+        let attributes = &json["meshes"][0]["primitives"][0]["attributes"];
+        let owners = joints.iter().flat_map(|joint| std::iter::repeat_n(&joint.name, joint.skin.len()));
+        for (corner, side) in owners.enumerate().filter_map(|(at, name)| Some((at, name.strip_suffix("LowerLeg")?))) {
+            let handle = joints.iter().position(|joint| joint.name == format!("{side}Handle")).unwrap() as u16;
+            patch(json, buffer, &attributes["JOINTS_0"], 8 * corner + 2, &handle.to_le_bytes());
+            patch(json, buffer, &attributes["WEIGHTS_0"], 16 * corner, &[0.7f32, 0.3].map(f32::to_le_bytes).concat());
+        }
+    });
+    let character = character.unwrap();
+    assert_eq!(joint_of(&character.inspection(), "leftFoot"), None);
+    let off = gap(&walking(&puppet), &played(&character, RootMotion::Hips, &TIMES));
+    assert!(off < 0.005, "the skin is {off} m off");
+}
+
+#[test]
 fn a_character_that_lies_or_hangs_upside_down_is_stood_up() {
     for arms in [0.0, -80.0] {
         let mut plain = Puppet::human();

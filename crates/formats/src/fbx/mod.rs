@@ -12,3 +12,6 @@ mod write;
 
 pub use self::rig::Rig;
 pub use self::write::{Clip, Event, Writer};
+
+/// The program that an output names as its creator.
+const CREATOR: &str = "retarget";

@@ -64,6 +64,10 @@ pub(super) enum Kind {
 impl Kind {
     pub const LIMB: Self = Self::Bone("LimbNode");
     pub const NULL: Self = Self::Other("Null");
+
+    pub fn is_bone(self) -> bool {
+        matches!(self, Self::Bone(_))
+    }
 }
 
 impl Rig {

@@ -24,6 +24,7 @@ pub(crate) fn read(bytes: &[u8], side_files: &SideFiles, warnings: &mut Vec<Warn
         },
         target_unit_meters: 1.0,
         space_conversion: SpaceConversion::ModifyGeometry,
+        handedness_conversion_axis: ufbx::MirrorAxis::X,
         generate_missing_normals: true,
         use_blender_pbr_material: true,
         ..Default::default()
@@ -63,8 +64,9 @@ fn node_of(node: &Node) -> Result<Value> {
     if !translation.iter().chain(&rotation.coords).chain(&scale).all(|value| value.is_finite()) {
         return Err(Error::malformed("the node's transform is not finite").with_help("export the character again"));
     }
+    let owner = node.parent.as_ref().filter(|_| node.is_scale_helper);
     let mut written = json!({
-        "name": &*node.element.name,
+        "name": owner.map_or_else(|| node.element.name.to_string(), |owner| format!("{}_scale", owner.element.name)),
         "translation": translation.as_slice(),
         "rotation": rotation.coords.as_slice(),
         "scale": scale.as_slice(),

@@ -22,7 +22,9 @@ pub(super) fn of(
 ) -> Result<[(&'static str, Vec<Value>); 3]> {
     let (mut images, mut known) = (Vec::new(), HashMap::new());
     let mut texture = |map: &MaterialMap| {
-        let Some(file) = map.texture.as_ref().and_then(|texture| texture.file_textures.first()) else {
+        let Some(file) =
+            map.texture.as_ref().and_then(|texture| texture.file_textures.first()).filter(|file| file.has_file)
+        else {
             return Ok(None);
         };
         if let Some(&index) = known.get(&file.file_index) {

@@ -94,6 +94,11 @@ impl Scene {
         self.stacks().filter(|stack| self.span(stack).duration > POSE)
     }
 
+    /// Whether this program wrote it last.
+    pub fn is_output(&self) -> bool {
+        &*self.0.metadata.creator == super::CREATOR
+    }
+
     pub fn has_bind_pose(&self) -> bool {
         self.0.nodes.iter().any(|node| node.bone.is_some() && node.bind_pose.is_some())
     }

@@ -148,7 +148,6 @@ fn lost(scene: &Scene) -> Vec<&'static str> {
 fn lost_of_meshes(scene: &Scene) -> Vec<&'static str> {
     let any = |has: &dyn Fn(&Mesh) -> bool| scene.meshes.iter().any(|mesh| has(mesh));
     let skins = || scene.skin_deformers.iter();
-    let is_linear = |method| matches!(method, ufbx::SkinningMethod::Linear | ufbx::SkinningMethod::Rigid);
     let has_other_maps =
         |material: &Material| material.textures.iter().any(|own| !materials::is_read(&own.texture, material));
     let drops_colors = |node: &ufbx::Node| {
@@ -161,7 +160,7 @@ fn lost_of_meshes(scene: &Scene) -> Vec<&'static str> {
         (any(&|mesh| mesh.edge_crease.iter().any(|&crease| crease > 0.0)), "creases"),
         (any(&|mesh| mesh.skin_deformers.len() > 1), "second skins"),
         (skins().any(|skin| skin.max_weights_per_vertex > MOST_INFLUENCES), "weights beyond eight a vertex"),
-        (skins().any(|skin| !is_linear(skin.skinning_method)), "dual-quaternion skinning"),
+        (skins().any(|skin| skin.vertices.iter().any(|vertex| vertex.dq_weight > 0.0)), "dual-quaternion skinning"),
         (scene.blend_channels.iter().any(|channel| channel.keyframes.len() > 1), "in-between shapes"),
         (!scene.cache_deformers.is_empty(), "geometry caches"),
         (scene.materials.iter().any(|material| has_other_maps(material)), "textures other than colour and normal maps"),

@@ -6,6 +6,7 @@ use retarget_core::error::Result;
 use super::curve::ticks;
 use super::objects::{Objects, SCENE, text};
 use super::stacks::Stack;
+use crate::fbx::CREATOR;
 use crate::fbx::record::{self, Record};
 use crate::fbx::rig::Space;
 use crate::seal;
@@ -24,7 +25,6 @@ const TIME_MODES: [(f64, i32); 10] = [
     (72.0, 16),
 ];
 const CUSTOM_TIME_MODE: i32 = 14;
-const CREATOR: &str = "retarget";
 /// Any id that no object has.
 const DOCUMENT: i64 = 999_999;
 

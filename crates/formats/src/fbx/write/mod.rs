@@ -141,7 +141,7 @@ impl Writer {
         stacks.extend(clips.iter().map(|clip| Stack::of_clip(names.claim(&clip.animation.name), clip, nodes)));
 
         let rig = &self.rig;
-        let herald = rig.nodes.iter().position(|node| matches!(node.kind, Kind::Bone(_))).unwrap_or_default();
+        let herald = rig.nodes.iter().position(|node| node.kind.is_bone()).unwrap_or_default();
         let stage = Stage { rig, followers: &self.followers, shapes: &self.shapes, herald, rate: common_rate(clips) };
         let mut skeleton = self.dress.sequel();
         self.add_nodes(herald, &stacks.iter().flat_map(Stack::event_names).collect(), &mut skeleton);

@@ -12,7 +12,7 @@ use super::curve::{self, Key, Limits, Signal};
 use super::nodes::chained;
 use crate::euler::{self, precise};
 use crate::fbx::placement::Placement;
-use crate::fbx::rig::{Kind, Rig};
+use crate::fbx::rig::Rig;
 
 /// How far the curves of one node may move what it carries, as a share of the skeleton's size. A limb's whole chain
 /// then stays well within the tolerance of the keys.
@@ -31,6 +31,9 @@ const ON_FRAME: f64 = 1e-3;
 pub(super) struct Follower {
     /// The glTF nodes, the outermost first, each with its rest.
     sources: Vec<(usize, Trs)>,
+    /// Whether the first of them is a sibling that the FBX parent includes, and so must be undone. The reader splits a
+    /// node's scale off like that, for children that do not inherit it.
+    undoes_first: bool,
     /// All of them as one, at rest.
     rest: Trs,
     /// The FBX node's origin in the innermost glTF node. It is elsewhere only if that one is on a pivot.
@@ -41,7 +44,7 @@ pub(super) struct Follower {
     turns: [UnitQuaternion<f64>; 2],
     /// How far the node may stray, in its parent's units and in radians.
     strays: [f64; 2],
-    /// Whether every clip must key it. Some importers leave a node without keys in its bind pose, and others at rest.
+    /// Whether every clip must key it. Some importers leave a bone without keys in its bind pose, and others at rest.
     is_always_keyed: bool,
 }
 
@@ -68,9 +71,13 @@ pub(super) fn followers(rig: &Rig, model: &Model) -> Vec<Follower> {
     let mut fbx_turns = Vec::new();
     let mut followers = Vec::new();
     for (node, reach) in rig.nodes.iter().zip(reaches) {
-        let chain: Vec<usize> = node.sources.iter().filter_map(|source| joints.get(source)).copied().collect();
-        let rest = chained(chain.iter().map(|&joint| model.nodes[joint].rest));
-        let gltf_parent = chain.first().and_then(|&joint| model.skeleton.parents()[joint]);
+        let mut chain: Vec<usize> = node.sources.iter().filter_map(|source| joints.get(source)).copied().collect();
+        let own_parent = chain.first().and_then(|&joint| model.skeleton.parents()[joint]);
+        let sibling = node.parent.and_then(|parent| joints.get(rig.nodes[parent].sources.last()?)).copied();
+        let sibling = sibling.filter(|&sibling| own_parent.is_some_and(|own_parent| own_parent != sibling));
+        chain.splice(..0, sibling);
+        let rest = joined(chain.iter().map(|&joint| model.nodes[joint].rest), sibling.is_some());
+        let gltf_parent = sibling.or(own_parent);
         let outside = rig.space.place(gltf_parent.map_or_else(Affine::identity, |parent| world[parent]));
         let inside = chain.last().and_then(|&joint| rig.space.place(world[joint]).inverse());
         let origin = inside.filter(|_| node.placement.has_pivots()).map(|inside| inside.point(node.world.translation));
@@ -81,11 +88,12 @@ pub(super) fn followers(rig: &Rig, model: &Model) -> Vec<Follower> {
         let before = above.inverse() * gltf_parent.map_or(top, |parent| gltf_turns[parent]);
         followers.push(Follower {
             sources: chain.iter().map(|&joint| (model.nodes[joint].index, model.nodes[joint].rest)).collect(),
+            undoes_first: sibling.is_some(),
             rest,
             origin: origin.unwrap_or_default(),
             shift: into_parent.linear.cast::<f64>() * outside.linear.cast::<f64>(),
             turns: [before, (before * precise(rest.rotation)).inverse() * node.placement.rotation()],
-            is_always_keyed: node.bind.is_some_and(|bind| {
+            is_always_keyed: node.bind.filter(|_| node.kind.is_bone()).is_some_and(|bind| {
                 let turned = (bind.linear - node.world.linear).norm() / node.world.linear.norm();
                 f64::from((bind.translation - node.world.translation).norm()) + f64::from(turned) * reach > stray
             }),
@@ -95,10 +103,17 @@ pub(super) fn followers(rig: &Rig, model: &Model) -> Vec<Follower> {
     followers
 }
 
+fn joined(mut chain: impl Iterator<Item = Trs>, undoes_first: bool) -> Trs {
+    let Some(undone) = undoes_first.then(|| chain.next()).flatten() else { return chained(chain) };
+    let Trs { translation, rotation, scale } = chained(chain);
+    let translation = Affine::from(undone).inverse().map_or(translation, |inverse| inverse.point(translation));
+    Trs { translation, rotation: undone.rotation.inverse() * rotation, scale }
+}
+
 /// The size of the skeleton, and how far each node can reach, in the file's units.
 fn reaches(rig: &Rig) -> (f64, Vec<f64>) {
     let place = |node: usize| rig.nodes[node].world.translation.cast::<f64>();
-    let bones = (0..rig.nodes.len()).filter(|&node| matches!(rig.nodes[node].kind, Kind::Bone(_))).map(place);
+    let bones = (0..rig.nodes.len()).filter(|&node| rig.nodes[node].kind.is_bone()).map(place);
     let bounds = bones.map(|place| (place, place)).reduce(|a, b| (a.0.inf(&b.0), a.1.sup(&b.1)));
     let size = bounds.map(|(low, high)| (high - low).norm()).filter(|size| size.is_normal());
     let size = size.unwrap_or(rig.space.metre().into());
@@ -214,15 +229,49 @@ impl Follower {
 
     /// The glTF nodes as one transform, under these tracks, each of which has its node's place among the sources.
     fn local(&self, tracks: &[(usize, &Track)], frame: f64) -> Trs {
-        chained(self.sources.iter().enumerate().map(|(link, &(_, mut node))| {
+        let posed = self.sources.iter().enumerate().map(|(link, &(_, mut node))| {
             tracks.iter().filter(|(own, _)| *own == link).for_each(|(_, track)| track.apply(frame, &mut node));
             node
-        }))
+        });
+        joined(posed, self.undoes_first)
     }
 
     fn scale(&self, placement: &Placement, local: Trs) -> Vector3<f64> {
         local.scale.cast::<f64>().zip_zip_map(&self.rest.scale.cast::<f64>(), &placement.scale, |scale, rest, own| {
             if rest == 0.0 { scale } else { own * scale / rest }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The value of the curves, by the format's rule.
+    fn value_at(keys: &[Key], frame: f64) -> Vector3<f64> {
+        let next = keys.partition_point(|key| key.frame <= frame).min(keys.len() - 1);
+        let (from, to) = (keys[next - 1], keys[next]);
+        let span = to.frame - from.frame;
+        let share = (frame - from.frame) / span;
+        let curve::Arrival::Cubic([leaving, arriving]) = to.arrival else { return from.value.lerp(&to.value, share) };
+        let eased = from.value.lerp(&to.value, share * share * (3.0 - 2.0 * share));
+        eased + (leaving * (1.0 - share) - arriving * share) * share * (1.0 - share) * span
+    }
+
+    #[test]
+    fn angles_hold_a_steady_turn_without_jumps_however_near_it_passes_gimbal_lock() {
+        let limits = Limits { miss: 1e-4, step: WIDEST_TURN };
+        let frames: Vec<f64> = (0..=40).map(f64::from).collect();
+        for (tilt, most_keys) in [(0.0, 41), (1e-6, 160), (1e-3, 160), (0.05, 100), (0.6, 41)] {
+            let axis = Vector3::new(tilt, 1.0, 0.0).normalize();
+            let angles = Angles { rotation: |frame: f64| UnitQuaternion::new(axis * frame * 0.17), order: [2, 1, 0] };
+            let keys = curve::fit(&angles, &frames, false, Vector3::zeros(), &limits);
+            assert!(keys.len() <= most_keys, "{} keys at a tilt of {tilt}", keys.len());
+            assert!(keys.windows(2).all(|pair| (pair[1].value - pair[0].value).amax() < 2.0 * WIDEST_TURN));
+            for frame in (0..40_000).map(|step| f64::from(step) / 1000.0) {
+                let miss = angles.miss(frame, value_at(&keys, frame));
+                assert!(miss < 3e-4, "{miss} rad in frame {frame} at a tilt of {tilt}");
+            }
+        }
     }
 }
