@@ -11,6 +11,7 @@ pub mod deformation;
 pub mod extra;
 pub mod gaps;
 pub mod model;
+pub mod points;
 pub mod poses;
 pub mod skeleton;
 pub mod spring_bones;
