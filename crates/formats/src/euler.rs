@@ -1,6 +1,6 @@
 //! Rotations as Euler angles, for the formats that store them. An order lists the axes from the outermost turn inwards.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use nalgebra::{UnitQuaternion, Vector3};
 use retarget_core::math::Quat;
@@ -20,12 +20,21 @@ pub(crate) fn nearest(
     let sign = if middle == (first + 1) % 3 { 1.0 } else { -1.0 };
     let sine = -sign * matrix[(middle, last)];
     let cosine = matrix[(last, last)];
+    let spread = (sine * sine + cosine * cosine).sqrt();
     let mut angles = Vector3::zeros();
-    angles[first] = if sine.hypot(cosine) < LOCKED { previous[first] } else { sine.atan2(cosine) };
-    angles[middle] = (sign * matrix[(first, last)]).atan2(sine.hypot(cosine));
-    // The last angle takes up what is left, which stays exact where the first is ill defined.
-    let left = (about(first, angles[first]) * about(middle, angles[middle])).inverse() * turn;
-    angles[last] = 2.0 * left.coords[last].atan2(left.w);
+    angles[middle] = (sign * matrix[(first, last)]).atan2(spread);
+    if spread < LOCKED {
+        // The last angle takes up what the first leaves.
+        angles[first] = previous[first];
+        let left = (about(first, angles[first]) * about(middle, angles[middle])).inverse() * turn;
+        angles[last] = 2.0 * left.coords[last].atan2(left.w);
+    } else {
+        angles[first] = sine.atan2(cosine);
+        angles[last] = (-sign * matrix[(first, middle)]).atan2(matrix[(first, first)]);
+    }
+    if (angles - previous).abs().sum() < FRAC_PI_2 {
+        return angles;
+    }
 
     let mut flipped = angles.add_scalar(PI);
     flipped[middle] = PI - angles[middle];

@@ -10,9 +10,9 @@ use crate::fbx::record::Record;
 
 const TICKS_A_SECOND: f64 = 46_186_158_000.0;
 /// A segment is not cut below this length, in frames. It then spans a jump.
-const SHORTEST: f64 = 1.0 / 256.0;
-/// The shares of a segment at which a cubic through its thirds strays most.
-const FARTHEST: [f64; 3] = [0.5, 0.13, 0.87];
+const SHORTEST: f64 = 1.0 / 4096.0;
+/// The shares of a segment at which a cubic through its quarters strays most.
+const FARTHEST: [f64; 3] = [0.5, 0.1, 0.9];
 
 const CONSTANT: i32 = 0x2;
 const LINEAR: i32 = 0x4;
@@ -50,6 +50,14 @@ pub(super) trait Signal {
     /// The spelling at a frame that is nearest to `previous`.
     fn at(&self, frame: f64, previous: Triple) -> Triple;
 
+    /// The greatest change from one key to the next.
+    const LONGEST_STEP: f64 = f64::INFINITY;
+
+    /// Whether it is known to stay within `miss` of a parabola, on its way from one key's value to the next.
+    fn is_parabolic(&self, _from: Triple, _to: Triple, _miss: f64) -> bool {
+        false
+    }
+
     /// How far a value is from the right one.
     fn miss(&self, frame: f64, value: Triple) -> f64 {
         (self.at(frame, value) - value).norm()
@@ -62,20 +70,14 @@ impl<F: Fn(f64) -> Triple> Signal for F {
     }
 }
 
-pub(super) struct Limits {
-    /// How far the curves may stray.
-    pub miss: f64,
-    /// The greatest change from one key to the next.
-    pub step: f64,
-}
-
-/// Keys at these frames, and between them where the curves would stray. The first is spelt nearest to `rest`.
-pub(super) fn fit(signal: &impl Signal, frames: &[f64], is_stepped: bool, rest: Triple, limits: &Limits) -> Vec<Key> {
+/// Keys at these frames, and between them where the curves would stray by more than `miss`.
+/// The first is spelt nearest to `rest`.
+pub(super) fn fit(signal: &impl Signal, frames: &[f64], is_stepped: bool, rest: Triple, miss: f64) -> Vec<Key> {
     let mut keys: Vec<Key> = Vec::with_capacity(frames.len());
     for &frame in frames {
         let last = keys.last().copied();
         match last.filter(|_| !is_stepped) {
-            Some(last) => drop(extend(signal, last, frame, limits, &mut keys)),
+            Some(last) => drop(extend(signal, last, frame, miss, &mut keys)),
             None => keys.push(Key::step(frame, signal.at(frame, last.map_or(rest, |last| last.value)))),
         }
     }
@@ -83,47 +85,58 @@ pub(super) fn fit(signal: &impl Signal, frames: &[f64], is_stepped: bool, rest: 
 }
 
 /// Adds the keys after `from`, up to the frame `to`, and returns the last.
-fn extend(signal: &impl Signal, from: Key, to: f64, limits: &Limits, keys: &mut Vec<Key>) -> Key {
+fn extend(signal: &impl Signal, from: Key, to: f64, miss: f64, keys: &mut Vec<Key>) -> Key {
     let span = to - from.frame;
-    let early = signal.at(from.frame + span / 3.0, from.value);
-    let late = signal.at(to - span / 3.0, early);
-    let value = signal.at(to, late);
-    // How far the thirds are from the straight line.
+    let halfway = signal.at(from.frame + span / 2.0, from.value);
+    let value = signal.at(to, halfway);
     let change = value - from.value;
-    let bulges = [early - from.value - change / 3.0, late - value + change / 3.0];
-    let bends = [9.0 * bulges[0] - 4.5 * bulges[1], 4.5 * bulges[0] - 9.0 * bulges[1]];
-    let cubic = |share: f64| {
-        let left = 1.0 - share;
-        from.value + change * share + (bends[0] * left - bends[1] * share) * share * left
-    };
-    let is_short = change.amax() <= limits.step;
-    let is_straight = bulges.iter().all(|bulge| 2.0 * bulge.norm() <= limits.miss);
-    let strays = |&share: &f64| signal.miss(from.frame + span * share, cubic(share)) > limits.miss;
-    let arrival = if span <= SHORTEST || is_short && is_straight {
-        Arrival::Linear
-    } else if is_short && !FARTHEST.iter().any(strays) {
-        Arrival::Cubic(bends.map(|bend| (change + bend) / span))
-    } else if change.sum().is_finite() {
-        let middle = from.frame + span / 2.0;
-        let middle = Some(middle.round()).filter(|&whole| from.frame < whole && whole < to).unwrap_or(middle);
-        let middle = extend(signal, from, middle, limits, keys);
-        return extend(signal, middle, to, limits, keys);
-    } else {
-        Arrival::Step
+    let arrival = match bends(signal, from, span, [halfway, value], miss) {
+        Some(bends) if bends.iter().any(|bend| bend.norm() > 4.0 * miss) => {
+            Arrival::Cubic(bends.map(|bend| (change + bend) / span))
+        }
+        None if span > SHORTEST && change.sum().is_finite() => {
+            let middle = from.frame + span / 2.0;
+            let middle = Some(middle.round()).filter(|&whole| from.frame < whole && whole < to).unwrap_or(middle);
+            let middle = extend(signal, from, middle, miss, keys);
+            return extend(signal, middle, to, miss, keys);
+        }
+        _ => Arrival::Linear,
     };
     let key = Key { frame: to, value, arrival };
     keys.push(key);
     key
 }
 
+/// A cubic that follows a segment closely enough, if there is one, as how far its slopes at both ends are from the
+/// straight line's.
+fn bends<S: Signal>(signal: &S, from: Key, span: f64, [halfway, end]: [Triple; 2], miss: f64) -> Option<[Triple; 2]> {
+    let change = end - from.value;
+    let line = |share: f64| from.value + change * share;
+    let bulge = halfway - line(0.5);
+    if signal.is_parabolic(from.value, end, miss) {
+        return Some([4.0 * bulge, -4.0 * bulge]);
+    }
+    if change.amax() > S::LONGEST_STEP {
+        return None;
+    }
+    let [early, late] = [0.25, 0.75].map(|share| signal.at(from.frame + span * share, halfway) - line(share));
+    let bends = [8.0 * early - late * 8.0 / 3.0, early * 8.0 / 3.0 - 8.0 * late];
+    let cubic = |share: f64| line(share) + (bends[0] * (1.0 - share) - bends[1] * share) * share * (1.0 - share);
+    // Near gimbal lock, angles that are far off can still spell the right rotation.
+    let is_near = |&share: &f64| signal.miss(from.frame + span * share, cubic(share)) <= miss;
+    ((cubic(0.5) - halfway).norm() <= miss / 2.0 || FARTHEST.iter().all(is_near)).then_some(bends)
+}
+
 pub(super) fn ticks(frame: f64, rate: f64) -> i64 {
-    (frame * TICKS_A_SECOND / rate).round() as i64
+    (frame * (TICKS_A_SECOND / rate) + 0.5f64.copysign(frame)) as i64
 }
 
 /// Adds the curve of one part of the keys' values, multiplied by `unit`, and returns its id.
 pub(super) fn add(keys: &[Key], part: usize, unit: f64, rate: f64, objects: &mut Objects) -> i64 {
     // A key describes the segment that leaves it, and a run of keys may share one description.
-    let (mut flags, mut data, mut counts) = (Vec::new(), Vec::new(), Vec::<i32>::new());
+    let mut flags = Vec::with_capacity(keys.len());
+    let mut data = Vec::with_capacity(4 * keys.len());
+    let mut counts: Vec<i32> = Vec::with_capacity(keys.len());
     for arrival in keys.iter().skip(1).map(|key| key.arrival).chain([Arrival::Linear]) {
         let (flag, slopes) = match arrival {
             Arrival::Step => (CONSTANT, [0.0; 2]),

@@ -1,14 +1,14 @@
 //! From the channels of glTF nodes to the curves of FBX nodes, whose units, axes and pivots are their own.
 
+use std::cell::Cell;
 use std::collections::HashMap;
-use std::f64::consts::FRAC_PI_4;
 
 use nalgebra::{Matrix3, UnitQuaternion, Vector3};
 use retarget_core::data::animation::{Channel, Values};
 use retarget_core::data::model::Model;
 use retarget_core::math::{Affine, Trs, Vec3};
 
-use super::curve::{self, Key, Limits, Signal};
+use super::curve::{self, Key, Signal};
 use super::nodes::chained;
 use crate::euler::{self, precise};
 use crate::fbx::placement::Placement;
@@ -21,8 +21,8 @@ const STRAY: f64 = 2.5e-5;
 const LARGEST: f64 = 2.0;
 /// How far skin is taken to reach beyond a node, as a share of the skeleton's size.
 const FLESH: f64 = 0.125;
-/// The most that an angle changes between two keys, so that no importer doubts which way it turns.
-const WIDEST_TURN: f64 = FRAC_PI_4;
+/// An even turn strays from a parabola by less than this share of the cube of its angle.
+const CUBE_SHARE: f64 = 0.02;
 /// A key this near to a frame is on it, in frames.
 const ON_FRAME: f64 = 1e-3;
 
@@ -52,6 +52,8 @@ pub(super) struct Follower {
 pub(super) struct Track<'a> {
     channel: &'a Channel,
     frames: Vec<f64>,
+    /// The first key after the frame that was last asked for.
+    next: Cell<usize>,
 }
 
 /// A follower for each node of the rig.
@@ -126,11 +128,14 @@ fn reaches(rig: &Rig) -> (f64, Vec<f64>) {
 
 impl<'a> Track<'a> {
     pub fn new(channel: &'a Channel, rate: f64) -> Self {
-        Self { channel, frames: channel.times.iter().map(|&time| frame_at(time, rate)).collect() }
+        Self { channel, frames: channel.times.iter().map(|&time| frame_at(time, rate)).collect(), next: Cell::new(0) }
     }
 
     fn apply(&self, frame: f64, node: &mut Trs) {
-        let next = self.frames.partition_point(|&key| key <= frame);
+        let mut next = self.next.get();
+        next -= self.frames[..next].iter().rev().take_while(|&&key| key > frame).count();
+        next += self.frames[next..].iter().take_while(|&&key| key <= frame).count();
+        self.next.set(next);
         let (from, to) = (next.saturating_sub(1), next.min(self.frames.len() - 1));
         let share = if from == to { 0.0 } else { (frame - self.frames[from]) / (self.frames[to] - self.frames[from]) };
         self.channel.apply_between(from, to, share as f32, node);
@@ -143,7 +148,7 @@ impl<'a> Track<'a> {
             self.apply(frame, &mut node);
             node.translation.cast()
         };
-        fit(&at, &[self], Vector3::zeros(), &Limits { miss, step: f64::INFINITY })
+        fit(&at, &[self], Vector3::zeros(), miss)
     }
 }
 
@@ -151,25 +156,38 @@ impl<'a> Track<'a> {
 pub(super) fn frame_at(time: f32, rate: f64) -> f64 {
     let frame = f64::from(time) * rate;
     let rounding = ON_FRAME.max(frame * f64::from(f32::EPSILON));
-    if (frame - frame.round()).abs() <= rounding { frame.round() } else { frame }
+    let whole = frame.round();
+    if (frame - whole).abs() <= rounding { whole } else { frame }
 }
 
 /// Keys wherever any of the tracks has one. Without a track there are none.
-fn fit(signal: &impl Signal, tracks: &[&Track], rest: Vector3<f64>, limits: &Limits) -> Vec<Key> {
+fn fit(signal: &impl Signal, tracks: &[&Track], rest: Vector3<f64>, miss: f64) -> Vec<Key> {
     let mut frames: Vec<f64> = tracks.iter().flat_map(|track| &track.frames).copied().collect();
     frames.sort_by(f64::total_cmp);
     frames.dedup();
     let is_stepped = tracks.iter().all(|track| matches!(track.channel.values, Values::Stepped(_)));
-    curve::fit(signal, &frames, is_stepped, rest, limits)
+    curve::fit(signal, &frames, is_stepped, rest, miss)
 }
 
 /// Euler angles in radians.
 struct Angles<F> {
     rotation: F,
     order: [usize; 3],
+    /// Whether it turns about one axis at one speed between two keys.
+    turns_evenly: bool,
 }
 
 impl<F: Fn(f64) -> UnitQuaternion<f64>> Signal for Angles<F> {
+    /// No importer then doubts which way it turns.
+    const LONGEST_STEP: f64 = std::f64::consts::FRAC_PI_4;
+
+    /// The angles of an even turn leave a parabola by the cube of their change, and by more towards gimbal lock.
+    fn is_parabolic(&self, from: Vector3<f64>, to: Vector3<f64>, miss: f64) -> bool {
+        let change = (to - from).amax();
+        let clearance = from[self.order[1]].cos().abs() - change;
+        self.turns_evenly && CUBE_SHARE * change.powi(3) < miss * clearance.abs() * clearance
+    }
+
     fn at(&self, frame: f64, previous: Vector3<f64>) -> Vector3<f64> {
         euler::nearest((self.rotation)(frame), self.order, previous)
     }
@@ -211,15 +229,15 @@ impl Follower {
         let scale = |frame: f64| self.scale(placement, self.local(&scaling, frame));
 
         let [stray, turn] = self.strays;
-        let limits = |miss: f64, step: f64| Limits { miss, step };
+        let turns_evenly = matches!(turning[..], [(_, only)] if matches!(only.channel.values, Values::Rotations(_)));
         let [moving, turning, scaling] =
             [&moving, &turning, &scaling].map(|some| some.iter().map(|(_, track)| *track).collect::<Vec<_>>());
-        let angles = Angles { rotation, order: placement.axes() };
+        let angles = Angles { rotation, order: placement.axes(), turns_evenly };
         let rests = [placement.translation, placement.angles.map(f64::to_radians), placement.scale];
         let mut keys = [
-            fit(&translation, &moving, rests[0], &limits(stray, f64::INFINITY)),
-            fit(&angles, &turning, rests[1], &limits(turn, WIDEST_TURN)),
-            fit(&scale, &scaling, rests[2], &limits(turn * placement.scale.amax(), f64::INFINITY)),
+            fit(&translation, &moving, rests[0], stray),
+            fit(&angles, &turning, rests[1], turn),
+            fit(&scale, &scaling, rests[2], turn * placement.scale.amax()),
         ];
         for (keys, value) in keys.iter_mut().zip(rests).filter(|(keys, _)| keys.is_empty() && self.is_always_keyed) {
             keys.push(Key::step(0.0, value));
@@ -260,17 +278,39 @@ mod tests {
 
     #[test]
     fn angles_hold_a_steady_turn_without_jumps_however_near_it_passes_gimbal_lock() {
-        let limits = Limits { miss: 1e-4, step: WIDEST_TURN };
         let frames: Vec<f64> = (0..=40).map(f64::from).collect();
         for (tilt, most_keys) in [(0.0, 41), (1e-6, 160), (1e-3, 160), (0.05, 100), (0.6, 41)] {
             let axis = Vector3::new(tilt, 1.0, 0.0).normalize();
-            let angles = Angles { rotation: |frame: f64| UnitQuaternion::new(axis * frame * 0.17), order: [2, 1, 0] };
-            let keys = curve::fit(&angles, &frames, false, Vector3::zeros(), &limits);
+            let angles = Angles {
+                rotation: |frame: f64| UnitQuaternion::new(axis * frame * 0.17),
+                order: [2, 1, 0],
+                turns_evenly: true,
+            };
+            let keys = curve::fit(&angles, &frames, false, Vector3::zeros(), 1e-4);
             assert!(keys.len() <= most_keys, "{} keys at a tilt of {tilt}", keys.len());
-            assert!(keys.windows(2).all(|pair| (pair[1].value - pair[0].value).amax() < 2.0 * WIDEST_TURN));
+            assert!(keys.windows(2).all(|pair| (pair[1].value - pair[0].value).amax() < std::f64::consts::FRAC_PI_2));
             for frame in (0..40_000).map(|step| f64::from(step) / 1000.0) {
                 let miss = angles.miss(frame, value_at(&keys, frame));
                 assert!(miss < 3e-4, "{miss} rad in frame {frame} at a tilt of {tilt}");
+            }
+        }
+    }
+
+    #[test]
+    fn angles_hold_any_even_turn() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut vector = |size: f64| Vector3::from_fn(|_, _| (random.f64() * 2.0 - 1.0) * size);
+        for speed in (1..=3000).map(|step| f64::from(step % 60) / 100.0) {
+            let (start, turn) = (UnitQuaternion::new(vector(2.0)), vector(speed));
+            let angles = Angles {
+                rotation: |frame: f64| start * UnitQuaternion::new(turn * frame),
+                order: [2, 1, 0],
+                turns_evenly: true,
+            };
+            let keys = curve::fit(&angles, &[0.0, 1.0], false, Vector3::zeros(), 1e-4);
+            for frame in (0..50).map(|step| f64::from(step) / 50.0) {
+                let miss = angles.miss(frame, value_at(&keys, frame));
+                assert!(miss < 3e-4, "{miss} rad from {start:?} by {turn:?}");
             }
         }
     }
