@@ -7,6 +7,7 @@
 
 pub mod authorship;
 pub mod bvh;
+pub mod containers;
 #[cfg(test)]
 mod damage;
 mod euler;
