@@ -7,6 +7,7 @@
 //! [`keys`] reduces that to an `Animation`, and [`quality`] measures the animation on the [`skin`].
 //! By that measure [`reading`] also checks a target body, and tries another if it fails.
 //!
+//! A take of bare [`points`] first gets a skeleton fitted to it, by the same solver.
 //! [`ik`] solves single poses of any tree of joints, and knows nothing of the rest.
 
 pub mod anatomy;
@@ -15,6 +16,7 @@ pub mod error;
 pub mod ik;
 pub mod keys;
 pub mod math;
+pub mod points;
 pub mod quality;
 pub mod reading;
 pub mod retarget;

@@ -115,12 +115,12 @@ impl Limb {
 
     /// The direction of the limb's long bones in their anatomical frames: as in a T-pose.
     pub fn along(&self) -> Vec3 {
-        if self.kind == LimbKind::Leg { -UP } else { LEFT * self.side.sign() }
+        self.kind.along(self.side)
     }
 
     /// The axis that the knee or elbow flexes about, in the anatomical frame of the upper bone.
     pub fn hinge(&self) -> Vec3 {
-        if self.kind == LimbKind::Leg { LEFT } else { -UP * self.side.sign() }
+        self.kind.hinge(self.side)
     }
 
     /// The limb's bones from the trunk outwards, without the fingers.

@@ -1,7 +1,6 @@
 //! How far each joint of a body can turn.
 
-use super::bone_map::Limb;
-use super::role::{LimbKind, Role, Segment};
+use super::role::{LimbKind, Role, Segment, Side};
 use crate::math::rotation::arc;
 use crate::math::{FORWARD, Quat, UP, Vec3};
 
@@ -46,11 +45,11 @@ impl Range {
 }
 
 /// The middle of the range of a hip or a shoulder, as a turn from the T-pose: both reach farther forwards than back.
-pub fn socket_centre(limb: &Limb) -> Quat {
-    let outwards = Vec3::x() * limb.side.sign();
+pub fn socket_centre(kind: LimbKind, side: Side) -> Quat {
+    let outwards = Vec3::x() * side.sign();
     arc(
-        limb.along(),
-        match limb.kind {
+        kind.along(side),
+        match kind {
             LimbKind::Leg => -UP + FORWARD + outwards * 0.3,
             LimbKind::Arm => outwards + FORWARD * 0.7 - UP * 0.3,
         },

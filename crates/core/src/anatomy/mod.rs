@@ -23,6 +23,7 @@ mod rig;
 mod role;
 mod search;
 pub mod standard;
+pub mod template;
 mod trunk;
 mod upper_body;
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::math::{LEFT, UP, Vec3};
+
 /// A side of the body.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Side {
@@ -27,6 +29,18 @@ impl Side {
 pub enum LimbKind {
     Leg,
     Arm,
+}
+
+impl LimbKind {
+    /// The direction of such a limb in a T-pose.
+    pub fn along(self, side: Side) -> Vec3 {
+        if self == Self::Leg { -UP } else { LEFT * side.sign() }
+    }
+
+    /// The axis that its knee or elbow flexes about in a T-pose.
+    pub fn hinge(self, side: Side) -> Vec3 {
+        if self == Self::Leg { LEFT } else { -UP * side.sign() }
+    }
 }
 
 /// A bone of a limb, from the trunk outwards.

@@ -38,7 +38,7 @@ pub(super) fn add(inputs: &Inputs, ranges: &BTreeMap<Role, Range>, constraints: 
         for (segment, bone) in
             limb.segments().filter(|(segment, _)| matches!(segment, Segment::Upper | Segment::Lower | Segment::End))
         {
-            let centre = if segment == Segment::Upper { socket_centre(limb) } else { Quat::identity() };
+            let centre = if segment == Segment::Upper { socket_centre(limb.kind, limb.side) } else { Quat::identity() };
             limit(bone, limb.role(segment), of_limb(&rig.bone_map, index), limb.along(), limb.hinge(), centre);
         }
     }

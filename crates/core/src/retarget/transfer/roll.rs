@@ -36,7 +36,7 @@ pub(super) struct Shoulder {
 impl Shoulder {
     pub fn new(arm: &Limb, body: &TargetBody) -> Self {
         let neutral = body.neutral[body.rig.bone_map.chest()].rotation.inverse() * body.neutral[arm.upper].rotation;
-        Self { along: arm.along(), centre: socket_centre(arm), neutral }
+        Self { along: arm.along(), centre: socket_centre(arm.kind, arm.side), neutral }
     }
 
     /// An upper arm, rolled back to where the joint can go and the skin can follow. All is in the world.

@@ -13,6 +13,7 @@ mod positions;
 mod repair;
 mod splices;
 mod stances;
+mod travel;
 mod upright;
 
 use std::ops::Range;
