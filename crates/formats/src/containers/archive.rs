@@ -9,7 +9,7 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::budget::{Budget, SMALLER_HELP};
-use super::{Arrays, npy};
+use super::{Arrays, npy, pickle};
 
 /// The most files in a zip. PyTorch writes one for each tensor, and some programs save a few tensors for each frame.
 pub(super) const MAX_MEMBERS: usize = 100_000;
@@ -31,9 +31,10 @@ pub(super) fn read(bytes: &[u8], arrays: &mut Arrays, budget: &mut Budget) -> Re
     let names: Vec<String> =
         zip.file_names().flatten().filter(|name| !name.starts_with("__MACOSX/")).map(String::from).collect();
     if !names.iter().any(|name| name.ends_with(".npy")) {
-        return Err(
-            Error::unsupported("this is a compressed archive with no arrays in it").with_help("unpack it first")
-        );
+        let no_arrays =
+            || Error::unsupported("this is a compressed archive with no arrays in it").with_help("unpack it first");
+        let folder = names.iter().find_map(|name| name.strip_suffix("/data.pkl")).ok_or_else(no_arrays)?;
+        return read_torch(&mut zip, folder, arrays, budget);
     }
     for name in &names {
         if let Some(key) = name.strip_suffix(".npy") {
@@ -42,6 +43,14 @@ pub(super) fn read(bytes: &[u8], arrays: &mut Arrays, budget: &mut Budget) -> Re
         }
     }
     Ok(())
+}
+
+fn read_torch(zip: &mut Zip, folder: &str, arrays: &mut Arrays, budget: &mut Budget) -> Result<()> {
+    let order = format!("{folder}/byteorder");
+    let is_big_endian = zip.index_for_name(&order).is_some() && member(zip, &order, budget)?.starts_with(b"big");
+    let bytes = member(zip, &format!("{folder}/data.pkl"), budget)?;
+    let storage = |key: &str, budget: &mut Budget| member(zip, &format!("{folder}/data/{key}"), budget);
+    pickle::read_with_storages(&bytes, is_big_endian, storage, arrays, budget)
 }
 
 fn open(bytes: &[u8]) -> Result<Zip<'_>> {

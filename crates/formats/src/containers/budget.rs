@@ -26,6 +26,11 @@ impl Budget {
         if self.bytes > MAX_BYTES { Err(too_large()) } else { Ok(()) }
     }
 
+    /// The bytes that may still be spent.
+    pub fn left(&self) -> usize {
+        MAX_BYTES.saturating_sub(self.bytes)
+    }
+
     /// Accounts for arrays that are about to be made.
     pub fn count(&mut self, arrays: usize) -> Result<()> {
         self.arrays = self.arrays.saturating_add(arrays);

@@ -20,6 +20,14 @@ impl<'a> Cursor<'a> {
         let length = self.unsigned(width)?;
         self.take(length)
     }
+
+    /// The bytes up to the end of the line.
+    pub fn line(&mut self) -> Result<&'a [u8]> {
+        let length = memchr::memchr(b'\n', self.0).ok_or_else(cut_short)?;
+        let line = &self.take(length + 1)?[..length];
+        // Python 2 on Windows wrote pickles as text.
+        Ok(line.strip_suffix(b"\r").unwrap_or(line))
+    }
 }
 
 pub(super) fn cut_short() -> Error {

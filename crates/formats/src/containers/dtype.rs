@@ -6,6 +6,8 @@ use retarget_core::wording::quote;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Float,
+    /// The upper half of a single-precision number, which is called bfloat16.
+    Brain,
     Signed,
     Unsigned,
     /// A string of bytes, padded with zeros.
@@ -55,6 +57,7 @@ impl Dtype {
             (Kind::Float, 2) => half(bits),
             (Kind::Float, 4) => f32::from_bits(bits as u32).into(),
             (Kind::Float, _) => f64::from_bits(bits),
+            (Kind::Brain, _) => f32::from_bits((bits as u32) << 16).into(),
             (Kind::Signed, size) => ((bits << (64 - 8 * size)) as i64 >> (64 - 8 * size)) as f64,
             _ => bits as f64,
         }

@@ -5,12 +5,16 @@
 
 mod archive;
 mod budget;
+mod compressed;
 mod cursor;
 mod dtype;
 mod npy;
+mod pickle;
+#[cfg(test)]
+mod tests;
 mod view;
 
-use retarget_core::error::{Error, Result};
+use retarget_core::error::Result;
 
 use self::budget::Budget;
 
@@ -33,12 +37,13 @@ pub enum Values {
 /// the whole file has the empty key.
 pub type Arrays = indexmap::IndexMap<String, Array>;
 
-/// Whether a file starts as a `.npy` file, a zip, or a pickle of protocol 2 or later does.
+/// Whether a file starts as a `.npy` file, a zip, or a pickle of protocol 2 or later does. The pickle may be compressed.
 pub fn is_container(head: &[u8]) -> bool {
-    head.starts_with(npy::MAGIC) || archive::is_zip(head) || matches!(head, [0x80, 2..=5, ..])
+    head.starts_with(npy::MAGIC) || archive::is_zip(head) || pickle::is_pickle(head) || compressed::is_pickle(head)
 }
 
-/// Reads all the arrays of a file, whose kind is told by its content.
+/// Reads all the arrays of a file, whose kind is told by its content. What has no signature is taken for a pickle
+/// of protocol 0 or 1. A pickle is only read as data, and is refused if it asks for more than arrays and containers.
 pub fn read(bytes: &[u8]) -> Result<Arrays> {
     let mut arrays = Arrays::new();
     let budget = &mut Budget::default();
@@ -46,8 +51,10 @@ pub fn read(bytes: &[u8]) -> Result<Arrays> {
         npy::read(bytes, "", &mut arrays, budget)?;
     } else if archive::is_zip(bytes) {
         archive::read(bytes, &mut arrays, budget)?;
+    } else if compressed::is_pickle(bytes) {
+        pickle::read(&compressed::inflate(bytes, budget)?, "", &mut arrays, budget)?;
     } else {
-        return Err(Error::unsupported("this is neither a .npy nor a .npz file"));
+        pickle::read(bytes, "", &mut arrays, budget)?;
     }
     Ok(arrays)
 }

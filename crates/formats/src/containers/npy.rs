@@ -10,9 +10,10 @@ use super::budget::{Budget, MAX_DEPTH};
 use super::cursor::Cursor;
 use super::dtype::{Dtype, Kind};
 use super::view::View;
-use super::{Array, Arrays, Values};
+use super::{Array, Arrays, Values, pickle};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
+const QUOTES: [char; 2] = ['\'', '"'];
 
 /// Adds the file's array under `key`, or the arrays in its objects below `key`.
 pub(super) fn read(bytes: &[u8], key: &str, arrays: &mut Arrays, budget: &mut Budget) -> Result<()> {
@@ -24,7 +25,7 @@ pub(super) fn read(bytes: &[u8], key: &str, arrays: &mut Arrays, budget: &mut Bu
     };
     let view = view(&String::from_utf8_lossy(cursor.counted(width)?))?;
     if view.dtype.kind == Kind::Object {
-        return Err(Error::unsupported("arrays of objects cannot be read"));
+        return pickle::read(cursor.0, key, arrays, budget);
     }
     view.check(cursor.0)?;
     budget.count(1)?;
@@ -45,8 +46,6 @@ fn view(header: &str) -> Result<View> {
     let is_by_column = order.ok_or_else(damaged)?.starts_with("True");
     View::dense(dtype, field(header, "shape").and_then(shape).ok_or_else(damaged)?, is_by_column)
 }
-
-const QUOTES: [char; 2] = ['\'', '"'];
 
 /// The header from the value of a field on.
 fn field<'a>(header: &'a str, name: &str) -> Option<&'a str> {
