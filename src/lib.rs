@@ -74,4 +74,4 @@ pub use self::save::SaveOptions;
 pub use self::save::export::SaveFormat;
 pub use self::take::Take;
 pub use self::take::actors::Actor;
-pub use self::take::arrays::TakeArrays;
+pub use self::take::arrays::{PointArrays, SmplArrays, TakeArrays};

@@ -79,7 +79,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct ConvertArgs {
-    /// The clips (.bvh, .fbx, .gltf, .glb or .vrma files, folders, globs or @LIST), and last the character (.gltf, .glb, .vrm or .fbx)
+    /// The clips (BVH, FBX, glTF, VRMA, TRC, C3D or array files, folders, globs or @LIST), and last the character (.gltf, .glb, .vrm or .fbx)
     // One list, so that options may stand anywhere among the files.
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
@@ -118,12 +118,15 @@ pub struct MotionArgs {
     /// A project file with options, overrides by glob and clips to cut; flags win over it
     #[arg(long, value_name = "FILE.toml")]
     pub recipe: Option<PathBuf>,
-    /// Only this animation of a glTF or FBX file [default: all]
+    /// Only this motion of a file that has several [default: all]
     #[arg(long, value_name = "NAME")]
     pub animation: Option<String>,
     /// Only this actor of a file with several skeletons, by name or number [default: all that move]
     #[arg(long, value_name = "NAME")]
     pub actor: Option<String>,
+    /// The frames a second of the takes [default: the file's, or else its producer's]
+    #[arg(long, value_name = "N", value_parser = source_fps)]
+    pub source_fps: Option<f64>,
     /// Put the clips on this BVH, FBX or glTF file's skeleton, in place of a character
     #[arg(long, value_name = "FILE")]
     pub skeleton: Option<PathBuf>,
@@ -225,6 +228,9 @@ pub struct InspectArgs {
     /// Read this actor of a take with several skeletons, by name or number [default: the first that moves]
     #[arg(long, value_name = "NAME")]
     pub actor: Option<String>,
+    /// The frames a second of the takes [default: the file's, or else its producer's]
+    #[arg(long, value_name = "N", value_parser = source_fps)]
+    pub source_fps: Option<f64>,
     /// Let a glTF or FBX file use buffers and textures outside its folder
     #[arg(long)]
     pub allow_outside_files: bool,
@@ -265,4 +271,8 @@ fn trim(text: &str) -> Result<Trim, &'static str> {
 
 fn speed(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|factor| (0.01..=100.0).contains(factor)).ok_or("give a number from 0.01 to 100")
+}
+
+fn source_fps(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|rate| (0.5..=10_000.0).contains(rate)).ok_or("give a number from 0.5 to 10000")
 }

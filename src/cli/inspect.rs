@@ -17,6 +17,7 @@ pub fn run(args: &InspectArgs, terminal: &mut Terminal) -> Result<()> {
     let mut options = ReadOptions::default();
     options.animation.clone_from(&args.animation);
     options.actor.clone_from(&args.actor);
+    options.source_fps = args.source_fps;
     options.allow_outside_files = args.allow_outside_files;
     let mut inspections = Vec::new();
     let count = args.files.len() + args.characters.len();
@@ -63,6 +64,8 @@ fn describe(inspection: &Inspection) -> Vec<String> {
     facts.extend(inspection.character.iter().flat_map(character));
     let outcome = if inspection.unrecognised.is_some() {
         "not recognised as a humanoid".to_owned()
+    } else if let Some(landmarks) = &inspection.landmarks {
+        format!("only points, of which {} are landmarks", landmarks.len())
     } else if !inspection.chains.is_empty() {
         format!("a creature with {} legs", inspection.chains.iter().filter(|chain| chain.is_leg).count())
     } else {
@@ -149,7 +152,7 @@ fn chains(inspection: &Inspection) -> Vec<String> {
 fn roles(inspection: &Inspection) -> Vec<String> {
     let cell = |role: &str| inspection.joint(role).map_or("-".to_owned(), Joint::to_string);
     let mut rows: Vec<[String; 3]> = Vec::new();
-    for role in inspection.roles.iter().map(|assignment| assignment.role.as_str()) {
+    for role in inspection.roles.iter().chain(inspection.landmarks.iter().flatten()).map(|assignment| assignment.role.as_str()) {
         let cells = match role.strip_prefix("left").or(role.strip_prefix("right")) {
             Some(part) => [format!("left/right{part}"), cell(&format!("left{part}")), cell(&format!("right{part}"))],
             None => [role.to_owned(), cell(role), String::new()],

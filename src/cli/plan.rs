@@ -162,6 +162,7 @@ fn choices(args: &MotionArgs) -> Choices {
     let mut choices = args.options.0.clone();
     choices.animation.clone_from(&args.animation);
     choices.actor.clone_from(&args.actor);
+    choices.source_fps = args.source_fps;
     choices.edits.extend(args.trim.clone().map(Edit::from));
     choices.edits.extend(args.speed.map(|factor| Speed::new(factor).into()));
     choices.edits.extend(args.mirror.then(|| Mirror::default().into()));

@@ -19,10 +19,12 @@ const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct ReadOptions {
-    /// Which of a glTF or FBX file's animations is the take. A file that has only one needs no name.
+    /// Which of a file's motions is the take. A file that has only one needs no name.
     pub animation: Option<String>,
     /// Which of a file's [actors](crate::Actor) is the take, by name or number. It is needed only if several move.
     pub actor: Option<String>,
+    /// The frames a second of a take, in place of those that its file has or that are assumed.
+    pub source_fps: Option<f64>,
     /// Whether to inspect an FBX file as a character even if it has motion or lacks a mesh.
     pub is_character: bool,
     /// Whether a glTF or FBX file on the disk may name buffers and textures outside its own folder. They end up in the output,

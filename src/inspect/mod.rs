@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use retarget_core::anatomy::{CreatureChains, Finding, NECK, Recognised, Role, SPINE};
 use retarget_core::error::{Error, ErrorKind, Result, Warning, WarningKind};
-use retarget_core::reading;
+use retarget_core::{points, reading};
+use retarget_core::points::Landmark;
 use retarget_core::source::motion::Calibration;
 use retarget_core::target::TargetBody;
 use retarget_formats::Contents;
@@ -18,6 +19,7 @@ use serde::{Serialize, Serializer};
 use crate::disk::ReadOptions;
 use crate::joint::{self, Joint};
 use crate::take::actors::{Cast, Solo, Wanted};
+use crate::take::set_rate;
 use crate::{Activity, Actor, Character, CharacterFacts, Map, Take, TakeFacts};
 
 /// How a take or a character was understood.
@@ -46,6 +48,8 @@ pub struct Inspection {
     pub character: Option<CharacterFacts>,
     /// The joints that have a role: the trunk, the legs, the arms, then the fingers.
     pub roles: Vec<Assignment>,
+    /// For a take that is only points, the landmarks among its `joints`, in place of roles.
+    pub landmarks: Option<Vec<Assignment>>,
     /// The roles that have no joint, leaving aside the fingers and the upper levels of the spine.
     pub missing: Vec<String>,
     /// A creature's chains, in place of roles. They come from the map, or else are proposed with a warning.
@@ -75,7 +79,7 @@ pub enum FileKind {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Assignment {
-    /// The role's name in VRM 1.0, such as `leftUpperArm`.
+    /// The role's name in VRM 1.0, such as `leftUpperArm`, or a landmark's, such as `leftKnee`.
     pub role: String,
     /// The joint that has the role.
     pub joint: Joint,
@@ -113,16 +117,18 @@ pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) ->
     let mut inputs = reader.take_inputs();
     inputs.extend(&map.inputs);
     let (bare, outcome) = match contents {
-        Contents::Take(stored) => {
+        Contents::Take(mut stored) => {
+            set_rate(&mut stored, options.source_fps, &mut warnings).map_err(|error| error.in_file(path))?;
             let wanted = options.actor.as_deref().map_or(Wanted::First, Wanted::Named);
             let solo = Solo::new(path, stored, wanted, map, &mut warnings)?;
             let bare = Inspection::bare(path, FileKind::Take, solo.joints.clone(), &warnings, &inputs);
             let plan = solo.map.source_chains.resolve(&bare.joints, path, true)?;
             let humanoid = || Take::new(path, solo.clone(), None, options.reader(), Vec::new());
+            let are_points = points::are_all_of(&solo.stored.raw);
             let is_humanoid =
-                || solo.map.source.resolve(&bare.joints, path).map(|given| !given.is_empty() || humanoid().is_ok());
+                || solo.map.source.resolve(&bare.joints, path).map(|given| are_points || !given.is_empty() || humanoid().is_ok());
             let plan = or_proposed(plan, is_humanoid, || Calibration::propose(&solo.stored.raw), &mut warnings)?;
-            let bare = bare.with_cast(&solo.cast);
+            let bare = Inspection { landmarks: are_points.then(Vec::new), ..bare.with_cast(&solo.cast) };
             let inspection = |take: Take| {
                 // A take that is too long to convert can still be mapped.
                 let activities = take.activities().unwrap_or_default();
@@ -173,6 +179,11 @@ impl Take {
         let joints = self.joints.clone();
         let take = Some(TakeFacts::new(&self.raw.clip, &self.calibration));
         let bare = Inspection::bare(&self.path, FileKind::Take, joints, self.warnings(), &self.inputs);
+        if let Some(marked) = &self.marked {
+            let assignment = |(landmark, &point): (&Landmark, &usize)| Assignment { role: landmark.to_string(), joint: marked.points[point].clone() };
+            let landmarks = Some(marked.landmarks.iter().map(assignment).collect());
+            return Inspection { take, landmarks, joints: marked.points.clone(), ..bare.with_cast(&self.cast) };
+        }
         let added = self.raw.skeleton.len() - self.joints.len();
         Inspection { take, ..bare.with_cast(&self.cast).with_bone_map(&self.calibration.recognised, added) }
     }
@@ -202,6 +213,7 @@ impl Inspection {
             take: None,
             character: None,
             roles: Vec::new(),
+            landmarks: None,
             missing: Vec::new(),
             chains: Vec::new(),
             findings: Vec::new(),
@@ -250,9 +262,10 @@ impl Inspection {
         }
     }
 
-    /// The joint that has a role, given by its name in VRM 1.0.
+    /// The joint that has a role, given by its name in VRM 1.0, or the point that marks a landmark.
     pub fn joint(&self, role: &str) -> Option<&Joint> {
-        self.roles.iter().find(|assignment| assignment.role == role).map(|assignment| &assignment.joint)
+        let mut all = self.roles.iter().chain(self.landmarks.iter().flatten());
+        all.find(|assignment| assignment.role == role).map(|assignment| &assignment.joint)
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use retarget_core::anatomy::Role;
 use retarget_core::error::{Error, Result};
+use retarget_core::points::Landmark;
 use retarget_formats::files::{Files, Inputs};
 use retarget_formats::seal;
 
@@ -109,7 +110,10 @@ fn table(name: &str, inspection: &Inspection) -> String {
         None => format!("up = \"{}\"", take.up),
         Some(tilt) => format!("# up = \"{}\"    # would keep the floor's tilt of {tilt:.0}°", take.up),
     }));
-    if inspection.chains.is_empty() {
+    if inspection.landmarks.is_some() {
+        lines.extend([String::new(), format!("[{name}.points]")]);
+        lines.extend(Landmark::all().map(|landmark| entry(&landmark.to_string(), inspection)));
+    } else if inspection.chains.is_empty() {
         lines.extend(Role::all().into_iter().map(|role| entry(&role.to_string(), inspection)));
     } else {
         for (key, is_leg) in [("chains", false), ("legs", true)] {

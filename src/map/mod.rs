@@ -15,6 +15,7 @@ use retarget_core::anatomy::{Role, RoleOverrides};
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result};
 use retarget_core::math::Vec3;
+use retarget_core::points::Landmark;
 use retarget_core::wording::{nearest, quote};
 use retarget_formats::files::{Files, Inputs};
 use retarget_formats::text;
@@ -42,6 +43,9 @@ const LIST_HELP: &str = "`retarget inspect FILE --write-map new.toml` lists ever
 /// up = "z"
 /// leftHand = "L_Wrist"
 ///
+/// [source.points]         # takes that are only points
+/// leftKnee = 13
+///
 /// [target]                # characters
 /// head = 12               # by index
 /// neck = false            # there is none
@@ -60,6 +64,8 @@ pub struct Map {
     pub(crate) source_chains: Chains,
     pub(crate) target_chains: Chains,
     pub(crate) up: Option<Vec3>,
+    /// The point that marks each landmark, in a take without rotations.
+    points: BTreeMap<Landmark, Entry>,
     root: Option<Entry>,
     /// The nodes whose meshes are left out of the solve and the previews.
     hidden: Vec<Entry>,
@@ -132,6 +138,11 @@ impl Map {
         make(entry.resolve(joints, path)?).map_err(|error| entry.blame(error))
     }
 
+    /// The point that the map gives each landmark, among those of the file at `path`; none where it says false.
+    pub(crate) fn landmarks(&self, points: &[Joint], path: &Path) -> Result<BTreeMap<Landmark, Option<usize>>> {
+        self.points.iter().map(|(&landmark, entry)| Ok((landmark, entry.resolve(points, path)?))).collect()
+    }
+
     /// Takes the meshes that are on a hidden node, or below one, out of a character's model.
     pub(crate) fn hide(&self, model: &mut Model, path: &Path) -> Result<()> {
         let joints = joint::of_model(model);
@@ -151,6 +162,7 @@ impl Map {
         self.target.0.extend(later.target.0);
         self.source_chains.extend(later.source_chains);
         self.target_chains.extend(later.target_chains);
+        self.points.extend(later.points);
         self.up = later.up.or(self.up);
         self.root = later.root.or(self.root);
         self.hidden.extend(later.hidden);

@@ -5,6 +5,7 @@ use std::path::Path;
 use retarget_core::anatomy::{LimbKind, Role, Segment};
 use retarget_core::error::Result;
 use retarget_core::math::Vec3;
+use retarget_core::points::Landmark;
 use retarget_formats::toml::{self, Format, Item, Named, Value};
 use serde::Deserialize;
 
@@ -35,10 +36,18 @@ struct SkeletonTable {
     up: Option<Item>,
     root: Option<Item>,
     hide: Vec<Item>,
+    points: PointsTable,
     legs: Named<Vec<Item>>,
     chains: Named<Vec<Item>>,
     #[serde(rename = "$entries")]
     roles: Vec<Item>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PointsTable {
+    #[serde(rename = "$entries")]
+    entries: Vec<Item>,
 }
 
 pub(crate) fn map(text: &str, path: &Path) -> Result<Map> {
@@ -57,6 +66,10 @@ pub(crate) fn map(text: &str, path: &Path) -> Result<Map> {
         if let Some(item) = file.source.root.as_ref().or(file.source.hide.first()) {
             return Err(item.error(format!("{} is for a character", item.key), "put it under [target]"));
         }
+        if let Some(item) = file.target.points.entries.first() {
+            return Err(item.error("only a take has points", "put them under [source.points]"));
+        }
+        let points = file.source.points.entries.iter().map(|item| point(item, path)).collect::<Result<_>>()?;
         let node = |item: &Item| {
             let help = "give a node's name in quotes, or its index";
             joint_entry(item, path).ok_or_else(|| item.error(format!("the value of {} is not a node", item.key), help))
@@ -67,8 +80,20 @@ pub(crate) fn map(text: &str, path: &Path) -> Result<Map> {
         let (target, target_chains) = skeleton(&file.target, false, path)?;
         let up = file.source.up.as_ref().map(axis).transpose()?;
         let ranges = limits::ranges(&file.limits)?;
-        Ok(Map { source, target, source_chains, target_chains, up, root, hidden, ranges, inputs: Default::default() })
+        Ok(Map { source, target, source_chains, target_chains, up, points, root, hidden, ranges, inputs: Default::default() })
     })
+}
+
+fn point(item: &Item, path: &Path) -> Result<(Landmark, Entry)> {
+    let known = || Landmark::all().map(|landmark| landmark.to_string()).collect::<Vec<_>>();
+    let landmark = Landmark::named(&item.key).ok_or_else(|| item.unknown("a landmark", &known()))?;
+    let entry = joint_entry(item, path).or_else(|| matches!(item.value, Value::Flag(false)).then(|| absent(item, path)));
+    let help = "give a point's name in quotes, its index, or false if none marks it";
+    Ok((landmark, entry.ok_or_else(|| item.error(format!("the value of {landmark} is not a point"), help))?))
+}
+
+fn absent(item: &Item, path: &Path) -> Entry {
+    Entry { choice: Choice::Absent, file: path.to_owned(), line: item.line.clone() }
 }
 
 fn axis(item: &Item) -> Result<Vec3> {
@@ -85,7 +110,7 @@ fn skeleton(table: &SkeletonTable, is_take: bool, path: &Path) -> Result<(Roles,
         let Some(role) = Role::named(&item.key) else {
             let names = Role::all().into_iter().map(|role| role.to_string());
             let other_keys =
-                if is_take { &["up"][..] } else { &["root", "hide"] }.iter().copied().chain(["legs", "chains"]);
+                if is_take { &["up", "points"][..] } else { &["root", "hide"] }.iter().copied().chain(["legs", "chains"]);
             let keys: Vec<String> = names.chain(other_keys.map(str::to_owned)).collect();
             return Err(item.unknown("a role", &keys));
         };
@@ -110,7 +135,7 @@ fn entry(item: &Item, role: Role, is_take: bool, path: &Path) -> Result<Entry> {
         Value::Flag(false) if is_needed => {
             Err(item.error(format!("a body cannot do without {role}"), "name its joint, or remove the line"))
         }
-        Value::Flag(false) => Ok(Entry { choice: Choice::Absent, file: path.to_owned(), line: item.line.clone() }),
+        Value::Flag(false) => Ok(absent(item, path)),
         _ => joint_entry(item, path).ok_or_else(|| item.error(format!("the value of {role} is not a joint"), help)),
     }
 }

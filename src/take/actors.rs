@@ -147,8 +147,8 @@ impl<'a> Solo<'a> {
             raw: stored.raw.only(kept(actor)),
             deformation: stored.deformation.only(kept(actor)),
             performer: stored.performer.map(|model| model.only(kept(actor))),
-            is_bound: stored.is_bound,
             name: cast.clip_name(stored.name.as_deref(), actor),
+            ..stored
         };
         Ok(Self { stored, joints: joints_of(actor), map, cast: Cast { chosen: Some(actor.number), ..cast.clone() } })
     }

@@ -2,13 +2,14 @@
 
 use retarget_core::data::clip::RawTake;
 use retarget_core::data::model::{Model, NodeSpec};
-use retarget_core::error::{Error, Result};
-use retarget_core::math::Trs;
+use retarget_core::error::{Error, Result, Warning};
+use retarget_core::math::{Trs, Vec3};
 use retarget_core::math::rotation::normalized;
+use retarget_core::data::points::Points;
+use retarget_formats::StoredTake;
+use retarget_formats::arrays::RATES;
+use retarget_formats::arrays::smpl::Parameters;
 use retarget_formats::sampling::{self, Span};
-
-/// The frame rates that a capture can have.
-const RATES: std::ops::RangeInclusive<f64> = 0.5..=10_000.0;
 
 /// A skeleton and its motion, in any one unit of length and with any axis up.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -25,6 +26,58 @@ pub struct TakeArrays {
     pub rotations: Vec<[f32; 4]>,
     /// Local translations that replace the offsets in each frame: for all joints, for the first alone, or for none.
     pub translations: Vec<[f32; 3]>,
+}
+
+/// The places of joints or markers, in any one unit of length and with any axis up.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct PointArrays {
+    /// The name of each point, or none. Without names, the layout is told from the number of points.
+    pub names: Vec<String>,
+    /// The number of points in a frame.
+    pub points: usize,
+    /// All points of the first frame, then of the next. NaN marks a point that was not seen.
+    pub positions: Vec<[f32; 3]>,
+    /// Frames a second.
+    pub rate: f64,
+}
+
+/// The parameters of SMPL, SMPL-H or SMPL-X.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct SmplArrays {
+    /// The number of joints in a frame: 22 or 24, or with hands 52 or 55.
+    pub joints: usize,
+    /// Each joint's rotation as an axis times an angle in radians: all joints of the first frame, then of the next.
+    pub rotations: Vec<[f32; 3]>,
+    /// The body's translation in each frame, in metres. Without any, the travel is worked out from the contacts.
+    pub translations: Vec<[f32; 3]>,
+    /// Frames a second.
+    pub rate: f64,
+}
+
+pub(super) fn checked_rate(rate: f64) -> Result<f64> {
+    let error = || Error::invalid(format!("a take cannot have {rate} frames a second")).with_help("give from 0.5 to 10000");
+    RATES.contains(&rate).then_some(rate).ok_or_else(error)
+}
+
+impl PointArrays {
+    pub(super) fn raw_take(&self) -> Result<RawTake> {
+        let Self { names, points, positions, rate } = self;
+        if positions.is_empty() || !positions.len().is_multiple_of(*points) || ![0, *points].contains(&names.len()) {
+            let cause = format!("{} places and {} names do not suit {points} points", positions.len(), names.len());
+            return Err(Error::invalid(cause).with_help("give a place for each point in each frame, and a name for each or none"));
+        }
+        let place = |&place: &[f32; 3]| Some(Vec3::from(place)).filter(|place| place.sum().is_finite()).unwrap_or(Vec3::repeat(f32::NAN));
+        let paths = (0..*points).map(|point| positions[point..].iter().step_by(*points).map(place).collect()).collect();
+        let names = (0..*points).map(|point| names.get(point).cloned().unwrap_or_default()).collect();
+        Points { names, paths, rate: checked_rate(*rate)? }.into_take()
+    }
+}
+
+impl SmplArrays {
+    pub(super) fn stored_take(&self, warnings: &mut Vec<Warning>) -> Result<StoredTake> {
+        let parameters = Parameters::new(self.joints, &self.rotations, &self.translations)?;
+        StoredTake::of_parameters(parameters, checked_rate(self.rate)?, warnings)
+    }
 }
 
 impl TakeArrays {

@@ -2,15 +2,16 @@
 
 pub(crate) mod actors;
 pub(crate) mod arrays;
+mod points;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use retarget_core::anatomy::CreatureChains;
+use retarget_core::anatomy::{CreatureChains, template};
 use retarget_core::data::clip::RawTake;
 use retarget_core::data::deformation::Deformation;
 use retarget_core::data::model::Model;
-use retarget_core::error::{Error, Result, Warning};
+use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::math::UP;
 use retarget_core::retarget::finished::{self, Performer};
 use retarget_core::source::body::{legs, skin};
@@ -19,10 +20,11 @@ use retarget_formats::files::{Files, Inputs, MemoryFiles, Reader};
 use retarget_formats::{StoredTake, TakeList};
 
 use self::actors::{Cast, Solo, Wanted};
-use self::arrays::TakeArrays;
+use self::arrays::{PointArrays, SmplArrays, TakeArrays};
+use self::points::Marked;
 use crate::disk::{DISK, ReadOptions};
 use crate::doubts;
-use crate::joint::Joint;
+use crate::joint::{self, Joint};
 use crate::map::Map;
 
 /// A cut may end this many seconds after its take, to allow for a length that was rounded or counted in whole frames.
@@ -42,6 +44,8 @@ pub struct Take {
     pub(crate) performer: Option<Arc<Performer>>,
     /// The joints that the file has. In the skeleton they come last, after any legs that were added to an upper body.
     pub(crate) joints: Vec<Joint>,
+    /// The points to which the `joints` were fitted, if the file has no rotations.
+    pub(crate) marked: Option<Marked>,
     pub(crate) cast: Cast,
     /// Where the take was read from. The files that its edits name are read from there too.
     pub(crate) files: Arc<dyn Files>,
@@ -54,7 +58,8 @@ pub struct Take {
 }
 
 impl Take {
-    /// Reads a BVH file, or a glTF, VRMA or FBX file with one animation. The format is told by the content.
+    /// Reads a file with one motion: BVH, glTF, VRMA, FBX, TRC, C3D, or arrays of joints or of SMPL parameters. The format
+    /// is told by the content.
     ///
     /// Of several skeletons, the one that moves is read. If several move, the error lists them.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -72,7 +77,8 @@ impl Take {
         let path = path.as_ref();
         let reader = options.reader();
         let mut warnings = Vec::new();
-        let stored = StoredTake::read(path, options.animation.as_deref(), &reader, &mut warnings)?;
+        let mut stored = StoredTake::read(path, options.animation.as_deref(), &reader, &mut warnings)?;
+        set_rate(&mut stored, options.source_fps, &mut warnings).map_err(|error| error.in_file(path))?;
         Self::of_stored(path, stored, options.actor.as_deref(), map, reader, warnings)
     }
 
@@ -82,18 +88,34 @@ impl Take {
         let reader = Reader::new(Arc::new(MemoryFiles::default()));
         let mut warnings = Vec::new();
         let stored = StoredTake::parse(bytes.into(), path, None, &reader, &mut warnings);
-        Self::of_stored(path, stored.map_err(|error| error.in_file(path))?, None, map, reader, warnings)
+        let mut stored = stored.map_err(|error| error.in_file(path))?;
+        set_rate(&mut stored, None, &mut warnings)?;
+        Self::of_stored(path, stored, None, map, reader, warnings)
     }
 
     /// Makes a take of a skeleton and its poses. A map's indices are those of the arrays.
     pub fn from_arrays(name: &str, arrays: &TakeArrays, map: &Map) -> Result<Self> {
-        let path = Path::new(name);
-        let raw = arrays.raw_take().map_err(|error| error.in_file(path))?;
-        let stored = StoredTake { name: Some(name.to_owned()), ..StoredTake::bare(raw) };
-        Self::of_stored(path, stored, None, map, Reader::new(Arc::new(MemoryFiles::default())), Vec::new())
+        Self::in_memory(name, map, |_| arrays.raw_take().map(StoredTake::bare))
     }
 
-    /// The distinct names by which the animations of a glTF, VRMA or FBX file are chosen. A BVH file has none.
+    /// Makes a take of the places of joints or markers, by fitting a skeleton to them.
+    pub fn from_positions(name: &str, arrays: &PointArrays, map: &Map) -> Result<Self> {
+        Self::in_memory(name, map, |_| arrays.raw_take().map(StoredTake::bare))
+    }
+
+    /// Makes a take of the parameters of SMPL, SMPL-H or SMPL-X.
+    pub fn from_smpl(name: &str, arrays: &SmplArrays, map: &Map) -> Result<Self> {
+        Self::in_memory(name, map, |warnings| arrays.stored_take(warnings))
+    }
+
+    fn in_memory(name: &str, map: &Map, make: impl FnOnce(&mut Vec<Warning>) -> Result<StoredTake>) -> Result<Self> {
+        let path = Path::new(name);
+        let mut warnings = Vec::new();
+        let stored = StoredTake { name: Some(name.to_owned()), ..make(&mut warnings).map_err(|error| error.in_file(path))? };
+        Self::of_stored(path, stored, None, map, Reader::new(Arc::new(MemoryFiles::default())), warnings)
+    }
+
+    /// The distinct names by which the motions of a file are chosen. A BVH file has none.
     pub fn animations(path: impl AsRef<Path>) -> Result<Vec<String>> {
         Ok(TakeList::read(path.as_ref(), &DISK)?.unwrap_or_default().names)
     }
@@ -120,8 +142,15 @@ impl Take {
         reader: Reader,
         mut warnings: Vec<Warning>,
     ) -> Result<Self> {
-        let given = map.source.resolve(&joints, path)?;
-        let StoredTake { mut raw, mut deformation, performer, is_bound, name } = stored;
+        let (stored, joints, given, marked) = if plan.is_none() && retarget_core::points::are_all_of(&stored.raw) {
+            let (stored, marked) = points::fit(stored, joints, &map, path, &mut warnings)?;
+            let (joints, given) = (joint::of_take(&stored), template::roles(&stored.raw.skeleton));
+            (stored, joints, given, Some(marked))
+        } else {
+            let given = map.source.resolve(&joints, path)?;
+            (stored, joints, given, None)
+        };
+        let StoredTake { mut raw, mut deformation, performer, is_bound, name, .. } = stored;
         let (performer, unbound) = if is_bound { (performer, None) } else { (None, performer) };
         let has_whole_skin = plan.is_none() && skin::covers_body(&raw, performer.as_ref(), &given);
         if plan.is_none() && !has_whole_skin {
@@ -150,6 +179,7 @@ impl Take {
             finished::calibrate_if_placed(model, &raw, &given, &mut calibration);
         }
         calibration.name_by_roles(&raw.skeleton, &mut warnings);
+        warnings.extend((added == 0 && performer.is_none()).then(|| calibration.recover_travel(&mut raw)).flatten());
         warnings.extend(map.up.is_none().then(|| calibration.level(&mut raw)).flatten());
         warnings.extend(calibration.mend_splices(&mut raw));
         warnings.extend(doubts::about(&calibration.recognised, &given));
@@ -162,6 +192,7 @@ impl Take {
             deformation,
             performer: performer.map(Arc::new),
             joints,
+            marked,
             cast,
             calibration,
             inputs: reader.take_inputs(),
@@ -238,6 +269,7 @@ impl Take {
             performer: self.performer.clone(),
             calibration,
             joints: self.joints.clone(),
+            marked: self.marked.clone(),
             cast: self.cast.clone(),
             files: self.files.clone(),
             inputs: self.inputs.clone(),
@@ -257,4 +289,15 @@ impl Take {
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
+}
+
+/// Gives a take the frame rate that a user has set, or else says which one was assumed.
+pub(crate) fn set_rate(stored: &mut StoredTake, given: Option<f64>, warnings: &mut Vec<Warning>) -> Result<()> {
+    if let Some(rate) = given {
+        stored.raw.clip.rate = arrays::checked_rate(rate)?;
+    } else if let Some((rate, producer)) = stored.assumed_rate {
+        let message = format!("the file has no frame rate, so it is played at {rate} fps, as {producer} is; --source-fps sets another");
+        warnings.push(Warning::new(WarningKind::File, message));
+    }
+    Ok(())
 }

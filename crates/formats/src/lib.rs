@@ -1,10 +1,12 @@
 //! Bytes to data and back. This crate opens no file itself: it reads whatever it is given as [`files::Files`].
 //!
 //! A [`StoredTake`] comes from [`bvh`], or by [`sampling`] from [`gltf`] or FBX, as the first bytes of its file say.
+//! It may also be one of the [`arrays`] in [`containers`], or the markers of [`trc`] or [`c3d`].
 //! A character is a [`gltf::Document`], which is kept whole and written back with new animations, as glTF or
 //! [`fbx`]. Posed meshes are written as [`obj`] or glTF from their [`Part`]s. [`toml`] reads the files that users write, and every output carries
 //! a [`seal`].
 
+pub mod arrays;
 pub mod authorship;
 pub mod bvh;
 pub mod containers;
@@ -52,7 +54,7 @@ pub enum Kept {
 }
 
 /// The extensions of the files in a folder that may be takes. A file that is named by itself may have any.
-pub const TAKE_EXTENSIONS: [&str; 5] = ["bvh", "fbx", "glb", "gltf", "vrma"];
+pub const TAKE_EXTENSIONS: [&str; 12] = ["bvh", "fbx", "glb", "gltf", "vrma", "npy", "npz", "smpl", "pkl", "pt", "trc", "c3d"];
 
 /// What a file turned out to hold.
 #[expect(clippy::large_enum_variant, reason = "it is taken apart at once")]

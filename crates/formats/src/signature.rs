@@ -4,7 +4,7 @@ use std::path::Path;
 
 use retarget_core::error::Error;
 
-use crate::text;
+use crate::{c3d, containers, text, trc};
 
 /// How many bytes to look at: signatures come first, after blank lines at most.
 pub(crate) const HEAD_BYTES: usize = 256;
@@ -20,21 +20,31 @@ pub(crate) enum Format {
     Bvh,
     Gltf,
     Fbx,
+    Arrays,
+    Trc,
+    C3d,
 }
 
 impl Format {
     /// The format of a file, by its first bytes. If they match no signature, the extension decides, so that the error
     /// comes from the reader of the format that the user meant.
     pub fn of(bytes: &[u8], path: &Path) -> Self {
-        let head = text::decode(&bytes[..bytes.len().min(HEAD_BYTES)]);
+        let start = &bytes[..bytes.len().min(HEAD_BYTES)];
+        let head = text::decode(start);
         let signatures = [(BVH, Self::Bvh), (GLTF, Self::Gltf), (FBX, Self::Fbx)];
         let by_content = signatures.into_iter().find(|(marks, _)| starts_with(&head, marks));
+        let others = [(containers::is_container(start), Self::Arrays), (trc::is_trc(start), Self::Trc), (c3d::is_c3d(start), Self::C3d)];
+        let by_content = by_content.map(|(_, format)| format).or(others.into_iter().find(|(is_it, _)| *is_it).map(|(_, format)| format));
         let by_name = || match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "gltf" | "glb" | "vrm" | "vrma" => Self::Gltf,
-            "fbx" if foreign(&head).is_none() => Self::Fbx,
+            _ if foreign(&head).is_some() => Self::Bvh,
+            "fbx" => Self::Fbx,
+            "npy" | "npz" | "smpl" | "pkl" | "pt" => Self::Arrays,
+            "trc" => Self::Trc,
+            "c3d" => Self::C3d,
             _ => Self::Bvh,
         };
-        by_content.map_or_else(by_name, |(_, format)| format)
+        by_content.unwrap_or_else(by_name)
     }
 }
 

@@ -11,12 +11,20 @@ use retarget_core::data::deformation::Deformation;
 use retarget_core::data::model::Model;
 use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::source::body::actors::may_be_several;
+use indexmap::IndexMap;
+use retarget_core::data::points::Points;
+use retarget_core::points::by_names;
 use retarget_core::wording::{listed, nearest};
 
+use crate::arrays::smpl::Parameters;
+use crate::arrays::{self, AssumedRate};
 use crate::files::Files;
 use crate::gltf::{self, Document, Outline};
 use crate::signature::{self, Format};
-use crate::{bvh, gaps, sampling};
+use crate::{bvh, c3d, containers, gaps, sampling, trc};
+
+/// A performer has at least so many markers on known places.
+const FEWEST_LANDMARKS: usize = 8;
 
 /// A take, in the units and axes of its file.
 #[derive(Clone)]
@@ -29,6 +37,10 @@ pub struct StoredTake {
     pub is_bound: bool,
     /// The name of the animation, if the file has several.
     pub name: Option<String>,
+    /// What was assumed, if the file has no frame rate.
+    pub assumed_rate: Option<AssumedRate>,
+    /// The arrays that the take was found among, for a message.
+    pub arrays: Option<String>,
 }
 
 /// The takes in a file, as far as they can be told without reading their motion.
@@ -57,6 +69,13 @@ impl TakeList {
                 may_have_actors: may_be_several(&outline.parents),
                 is_output: outline.is_output,
             }),
+            Some(Format::Arrays) => containers::read(&files.read(path)?).map(|arrays| {
+                // Arrays that are no motion are no take, as a model without animations is none.
+                let names = arrays::find(&arrays).unwrap_or_default().into_iter().map(|found| found.name);
+                Self { names: distinct(names), ..Self::default() }
+            }),
+            Some(format @ (Format::Trc | Format::C3d)) => markers(&files.read(path)?, format, &mut Vec::new())
+                .map(|subjects| Self { names: distinct(subjects.into_keys()), ..Self::default() }),
             #[cfg(feature = "fbx")]
             Some(Format::Fbx) => fbx::read::Scene::parse(&files.read(path)?).map(|scene| {
                 let names = distinct(scene.animation_names());
@@ -76,7 +95,7 @@ impl TakeList {
 impl StoredTake {
     /// A take that is only a skeleton and its motion.
     pub fn bare(raw: RawTake) -> Self {
-        Self { raw, deformation: Deformation::default(), performer: None, is_bound: false, name: None }
+        Self { raw, deformation: Deformation::default(), performer: None, is_bound: false, name: None, assumed_rate: None, arrays: None }
     }
 
     pub fn read(path: &Path, animation: Option<&str>, files: &dyn Files, warnings: &mut Vec<Warning>) -> Result<Self> {
@@ -99,17 +118,35 @@ impl StoredTake {
                 Ok(Self::bare(bvh::parse(&bytes, warnings)?))
             }
             Format::Gltf => Self::of_document(&Document::without_images(bytes, path, files)?, animation, warnings),
+            Format::Arrays => {
+                let arrays = containers::read(&bytes)?;
+                let mut all = arrays::find(&arrays)?;
+                let (index, name) = choose(all.iter().map(|found| found.name.clone()).collect(), animation)?;
+                let found = all.swap_remove(index);
+                let (assumed_rate, arrays) = (found.rate.err(), Some(arrays::describe(&arrays)));
+                Self { name, assumed_rate, arrays, ..Self::bare(found.into_take()?) }.without_gaps(warnings)
+            }
+            format @ (Format::Trc | Format::C3d) => {
+                let subjects = markers(&bytes, format, warnings)?;
+                let (index, name) = choose(subjects.keys().cloned().collect(), animation)?;
+                let points = subjects.into_values().nth(index).ok_or_else(|| Error::invalid("the file has no markers"))?;
+                Ok(Self { name, ..Self::bare(points.into_take()?) })
+            }
             #[cfg(feature = "fbx")]
             Format::Fbx => {
                 let scene = fbx::read::Scene::parse(&bytes)?;
                 let (index, name) = choose(scene.animation_names(), animation)?;
                 let (raw, deformation, model) = scene.take(index)?;
                 let is_bound = !model.meshes.is_empty() || scene.has_bind_pose();
-                Self { raw, deformation, performer: Some(model), is_bound, name }.without_gaps(warnings)
+                Self { deformation, performer: Some(model), is_bound, name, ..Self::bare(raw) }.without_gaps(warnings)
             }
             #[cfg(not(feature = "fbx"))]
             Format::Fbx => Err(crate::not_built("fbx")),
         }
+    }
+
+    pub fn of_parameters(parameters: Parameters, rate: f64, warnings: &mut Vec<Warning>) -> Result<Self> {
+        Self::bare(parameters.into_take(rate)?).without_gaps(warnings)
     }
 
     pub(crate) fn of_document(
@@ -123,13 +160,30 @@ impl StoredTake {
         let morph_keys = document.morph_keys(indices[index], &model)?;
         let (raw, deformation) = sampling::keys(&model, &document.animation(indices[index], &model)?, &morph_keys)
             .map_err(|error| error.at(format!("/animations/{}", indices[index])))?;
-        Self { raw, deformation, performer: Some(model), is_bound: true, name }.without_gaps(warnings)
+        Self { deformation, performer: Some(model), is_bound: true, name, ..Self::bare(raw) }.without_gaps(warnings)
     }
 
     fn without_gaps(mut self, warnings: &mut Vec<Warning>) -> Result<Self> {
-        gaps::fill(&mut self.raw, warnings)?;
+        // The gaps of points are bridged as a skeleton is fitted to them.
+        if self.raw.skeleton.parents().iter().any(Option::is_some) || self.arrays.is_none() {
+            gaps::fill(&mut self.raw, warnings)?;
+        }
         Ok(self)
     }
+}
+
+/// The markers of each performer in a file, by the prefix of their labels. A few with another prefix are a prop.
+fn markers(bytes: &[u8], format: Format, warnings: &mut Vec<Warning>) -> Result<IndexMap<String, Points>> {
+    let all = if format == Format::Trc { trc::parse(bytes, warnings) } else { c3d::parse(bytes, warnings) }?;
+    let mut subjects: IndexMap<String, Points> = IndexMap::new();
+    for (name, path) in all.names.iter().zip(&all.paths) {
+        let subject = name.rsplit_once(':').map_or("", |(subject, _)| subject).to_owned();
+        let own = subjects.entry(subject).or_insert_with(|| Points { names: Vec::new(), paths: Vec::new(), ..all });
+        own.names.push(name.clone());
+        own.paths.push(path.clone());
+    }
+    subjects.retain(|_, own| by_names(&own.names).len() >= FEWEST_LANDMARKS);
+    Ok(if subjects.len() > 1 { subjects } else { IndexMap::from([(String::new(), all)]) })
 }
 
 /// The index of the wanted animation, and its name if the file has several.

@@ -44,8 +44,8 @@ impl Cache {
         paths.iter().fold(Map::default(), |map, path| map.merged(self.maps[path].clone()))
     }
 
-    fn read(&self, path: &Path, Reading { maps, animation, actor }: &Reading) -> Result<Take> {
-        let options = ReadOptions { animation: animation.clone(), actor: actor.clone(), ..self.options.clone() };
+    fn read(&self, path: &Path, Reading { maps, animation, actor, source_fps }: &Reading) -> Result<Take> {
+        let options = ReadOptions { animation: animation.clone(), actor: actor.clone(), source_fps: source_fps.map(f64::from_bits), ..self.options.clone() };
         Take::read(path, &self.map(maps), &options)
     }
 

@@ -19,10 +19,12 @@ macro_rules! choices {
             $($(#[$doc])* pub $field: Option<$type>,)*
             /// Changes to the motion, which follow those of earlier layers.
             pub edits: Vec<Edit>,
-            /// The one animation to take from a glTF or FBX file. Without it, each is a clip.
+            /// The one animation to take from a file of several. Without it, each is a clip.
             pub animation: Option<String>,
             /// The one actor to take from a file of several, by name or number. Without it, each that moves is a clip.
             pub actor: Option<String>,
+            /// The frames a second of the take, in place of those that its file has or that are assumed.
+            pub source_fps: Option<f64>,
             /// Files of corrections, which add to the earlier ones. Later ones win.
             pub maps: Vec<PathBuf>,
             /// Takes to calibrate by, which add to the earlier ones. A take uses the last that has its skeleton.
@@ -43,6 +45,7 @@ macro_rules! choices {
                 self.edits.extend_from_slice(&later.edits);
                 self.animation = later.animation.clone().or(self.animation);
                 self.actor = later.actor.clone().or(self.actor);
+                self.source_fps = later.source_fps.or(self.source_fps);
                 self.maps.extend_from_slice(&later.maps);
                 self.references.extend_from_slice(&later.references);
                 self.limits.extend(&later.limits);
@@ -54,9 +57,10 @@ macro_rules! choices {
             pub(super) fn read(&mut self, item: &Item, what: &str, other_keys: &[&str]) -> Result<()> {
                 match &*item.key {
                     $($key => self.$field = Some($read(item)?),)*
+                    "source-fps" => self.source_fps = Some(amount(item, "frames a second")?.into()),
                     key => {
                         let fault = Fault::ALL.into_iter().find(|fault| fault.limit_name() == key);
-                        let keys = || [other_keys, &[$($key),*], &Fault::ALL.map(Fault::limit_name)].concat();
+                        let keys = || [other_keys, &[$($key),*, "source-fps"], &Fault::ALL.map(Fault::limit_name)].concat();
                         let fault = fault.ok_or_else(|| item.unknown(what, &keys()))?;
                         self.limits.insert(fault, amount(item, fault.unit())?);
                     }

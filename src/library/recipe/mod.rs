@@ -113,6 +113,8 @@ pub(crate) struct Reading {
     maps: Vec<PathBuf>,
     animation: Option<String>,
     actor: Option<String>,
+    /// The bits of the rate.
+    source_fps: Option<u64>,
 }
 
 /// The times of a [`Cut`], and where it was written.
@@ -250,8 +252,8 @@ fn clips_of(whole: &Take, jobs: &[Job]) -> Result<Vec<(Take, Options)>> {
 }
 
 impl Reading {
-    fn of(Choices { maps, animation, actor, .. }: &Choices) -> Self {
-        Self { maps: maps.clone(), animation: animation.clone(), actor: actor.clone() }
+    fn of(Choices { maps, animation, actor, source_fps, .. }: &Choices) -> Self {
+        Self { maps: maps.clone(), animation: animation.clone(), actor: actor.clone(), source_fps: source_fps.map(f64::to_bits) }
     }
 }
 
@@ -279,6 +281,7 @@ impl Job {
         self.take == other.take
             && self.choices.animation == other.choices.animation
             && self.choices.actor == other.choices.actor
+            && self.choices.source_fps == other.choices.source_fps
     }
 
     /// Splits the job into one for each wanted actor. `is_animation` says that the job is named after one of several

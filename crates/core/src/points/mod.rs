@@ -32,6 +32,8 @@ const NOTABLE_MISS: f32 = 0.05;
 /// Hips that stay this near one place, beyond their noise, were put there by the producer, in metres.
 const CENTRED: f32 = 0.003;
 
+pub const MAP_HELP: &str = "name them under [source.points], and pass that with --map; `retarget inspect FILE --write-map map.toml` lists them";
+
 /// Whether a take is only points: several of its joints move on their parents, and none turns on one.
 pub fn are_all_of(RawTake { skeleton, clip, .. }: &RawTake) -> bool {
     let is_flat = skeleton.parents().iter().all(Option::is_none);
@@ -112,8 +114,7 @@ pub fn fit(points: &Points, landmarks: &Landmarks, warnings: &mut Vec<Warning>) 
 }
 
 fn lacking(cause: &str) -> Error {
-    Error::new(ErrorKind::Unrecognised, cause)
-        .with_help("name the points in a map's [source.points]; `retarget inspect FILE --write-map map.toml` lists them")
+    Error::new(ErrorKind::Unrecognised, cause).with_help(MAP_HELP)
 }
 
 /// Refuses a body without hips, and names the parts that another lacks.
