@@ -7,6 +7,7 @@
 
 pub mod authorship;
 pub mod bvh;
+pub mod c3d;
 pub mod containers;
 #[cfg(test)]
 mod damage;
@@ -23,6 +24,7 @@ mod signature;
 mod takes;
 pub mod text;
 pub mod toml;
+pub mod trc;
 
 use std::path::Path;
 
