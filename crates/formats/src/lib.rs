@@ -9,6 +9,7 @@
 pub mod arrays;
 pub mod authorship;
 pub mod bvh;
+pub mod c3d;
 pub mod containers;
 #[cfg(test)]
 mod damage;
@@ -25,6 +26,7 @@ mod signature;
 mod takes;
 pub mod text;
 pub mod toml;
+pub mod trc;
 
 use std::path::Path;
 
