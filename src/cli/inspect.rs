@@ -152,7 +152,9 @@ fn chains(inspection: &Inspection) -> Vec<String> {
 fn roles(inspection: &Inspection) -> Vec<String> {
     let cell = |role: &str| inspection.joint(role).map_or("-".to_owned(), Joint::to_string);
     let mut rows: Vec<[String; 3]> = Vec::new();
-    for role in inspection.roles.iter().chain(inspection.landmarks.iter().flatten()).map(|assignment| assignment.role.as_str()) {
+    for role in
+        inspection.roles.iter().chain(inspection.landmarks.iter().flatten()).map(|assignment| assignment.role.as_str())
+    {
         let cells = match role.strip_prefix("left").or(role.strip_prefix("right")) {
             Some(part) => [format!("left/right{part}"), cell(&format!("left{part}")), cell(&format!("right{part}"))],
             None => [role.to_owned(), cell(role), String::new()],

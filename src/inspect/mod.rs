@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 use retarget_core::anatomy::{CreatureChains, Finding, NECK, Recognised, Role, SPINE};
 use retarget_core::error::{Error, ErrorKind, Result, Warning, WarningKind};
-use retarget_core::{points, reading};
 use retarget_core::points::Landmark;
 use retarget_core::source::motion::Calibration;
 use retarget_core::target::TargetBody;
+use retarget_core::{points, reading};
 use retarget_formats::Contents;
 use retarget_formats::files::Inputs;
 use serde::{Serialize, Serializer};
@@ -125,8 +125,12 @@ pub fn inspect_with(path: impl AsRef<Path>, map: &Map, options: &ReadOptions) ->
             let plan = solo.map.source_chains.resolve(&bare.joints, path, true)?;
             let humanoid = || Take::new(path, solo.clone(), None, options.reader(), Vec::new());
             let are_points = points::are_all_of(&solo.stored.raw);
-            let is_humanoid =
-                || solo.map.source.resolve(&bare.joints, path).map(|given| are_points || !given.is_empty() || humanoid().is_ok());
+            let is_humanoid = || {
+                solo.map
+                    .source
+                    .resolve(&bare.joints, path)
+                    .map(|given| are_points || !given.is_empty() || humanoid().is_ok())
+            };
             let plan = or_proposed(plan, is_humanoid, || Calibration::propose(&solo.stored.raw), &mut warnings)?;
             let bare = Inspection { landmarks: are_points.then(Vec::new), ..bare.with_cast(&solo.cast) };
             let inspection = |take: Take| {
@@ -180,7 +184,10 @@ impl Take {
         let take = Some(TakeFacts::new(&self.raw.clip, &self.calibration));
         let bare = Inspection::bare(&self.path, FileKind::Take, joints, self.warnings(), &self.inputs);
         if let Some(marked) = &self.marked {
-            let assignment = |(landmark, &point): (&Landmark, &usize)| Assignment { role: landmark.to_string(), joint: marked.points[point].clone() };
+            let assignment = |(landmark, &point): (&Landmark, &usize)| Assignment {
+                role: landmark.to_string(),
+                joint: marked.points[point].clone(),
+            };
             let landmarks = Some(marked.landmarks.iter().map(assignment).collect());
             return Inspection { take, landmarks, joints: marked.points.clone(), ..bare.with_cast(&self.cast) };
         }

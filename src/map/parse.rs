@@ -80,14 +80,26 @@ pub(crate) fn map(text: &str, path: &Path) -> Result<Map> {
         let (target, target_chains) = skeleton(&file.target, false, path)?;
         let up = file.source.up.as_ref().map(axis).transpose()?;
         let ranges = limits::ranges(&file.limits)?;
-        Ok(Map { source, target, source_chains, target_chains, up, points, root, hidden, ranges, inputs: Default::default() })
+        Ok(Map {
+            source,
+            target,
+            source_chains,
+            target_chains,
+            up,
+            points,
+            root,
+            hidden,
+            ranges,
+            inputs: Default::default(),
+        })
     })
 }
 
 fn point(item: &Item, path: &Path) -> Result<(Landmark, Entry)> {
     let known = || Landmark::all().map(|landmark| landmark.to_string()).collect::<Vec<_>>();
     let landmark = Landmark::named(&item.key).ok_or_else(|| item.unknown("a landmark", &known()))?;
-    let entry = joint_entry(item, path).or_else(|| matches!(item.value, Value::Flag(false)).then(|| absent(item, path)));
+    let entry =
+        joint_entry(item, path).or_else(|| matches!(item.value, Value::Flag(false)).then(|| absent(item, path)));
     let help = "give a point's name in quotes, its index, or false if none marks it";
     Ok((landmark, entry.ok_or_else(|| item.error(format!("the value of {landmark} is not a point"), help))?))
 }
@@ -109,8 +121,10 @@ fn skeleton(table: &SkeletonTable, is_take: bool, path: &Path) -> Result<(Roles,
     for item in &table.roles {
         let Some(role) = Role::named(&item.key) else {
             let names = Role::all().into_iter().map(|role| role.to_string());
-            let other_keys =
-                if is_take { &["up", "points"][..] } else { &["root", "hide"] }.iter().copied().chain(["legs", "chains"]);
+            let other_keys = if is_take { &["up", "points"][..] } else { &["root", "hide"] }
+                .iter()
+                .copied()
+                .chain(["legs", "chains"]);
             let keys: Vec<String> = names.chain(other_keys.map(str::to_owned)).collect();
             return Err(item.unknown("a role", &keys));
         };

@@ -2,10 +2,10 @@
 
 use retarget_core::data::clip::RawTake;
 use retarget_core::data::model::{Model, NodeSpec};
-use retarget_core::error::{Error, Result, Warning};
-use retarget_core::math::{Trs, Vec3};
-use retarget_core::math::rotation::normalized;
 use retarget_core::data::points::Points;
+use retarget_core::error::{Error, Result, Warning};
+use retarget_core::math::rotation::normalized;
+use retarget_core::math::{Trs, Vec3};
 use retarget_formats::StoredTake;
 use retarget_formats::arrays::RATES;
 use retarget_formats::arrays::smpl::Parameters;
@@ -55,7 +55,8 @@ pub struct SmplArrays {
 }
 
 pub(super) fn checked_rate(rate: f64) -> Result<f64> {
-    let error = || Error::invalid(format!("a take cannot have {rate} frames a second")).with_help("give from 0.5 to 10000");
+    let error =
+        || Error::invalid(format!("a take cannot have {rate} frames a second")).with_help("give from 0.5 to 10000");
     RATES.contains(&rate).then_some(rate).ok_or_else(error)
 }
 
@@ -64,9 +65,12 @@ impl PointArrays {
         let Self { names, points, positions, rate } = self;
         if positions.is_empty() || !positions.len().is_multiple_of(*points) || ![0, *points].contains(&names.len()) {
             let cause = format!("{} places and {} names do not suit {points} points", positions.len(), names.len());
-            return Err(Error::invalid(cause).with_help("give a place for each point in each frame, and a name for each or none"));
+            return Err(Error::invalid(cause)
+                .with_help("give a place for each point in each frame, and a name for each or none"));
         }
-        let place = |&place: &[f32; 3]| Some(Vec3::from(place)).filter(|place| place.sum().is_finite()).unwrap_or(Vec3::repeat(f32::NAN));
+        let place = |&place: &[f32; 3]| {
+            Some(Vec3::from(place)).filter(|place| place.sum().is_finite()).unwrap_or(Vec3::repeat(f32::NAN))
+        };
         let paths = (0..*points).map(|point| positions[point..].iter().step_by(*points).map(place).collect()).collect();
         let names = (0..*points).map(|point| names.get(point).cloned().unwrap_or_default()).collect();
         Points { names, paths, rate: checked_rate(*rate)? }.into_take()

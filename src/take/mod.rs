@@ -111,7 +111,8 @@ impl Take {
     fn in_memory(name: &str, map: &Map, make: impl FnOnce(&mut Vec<Warning>) -> Result<StoredTake>) -> Result<Self> {
         let path = Path::new(name);
         let mut warnings = Vec::new();
-        let stored = StoredTake { name: Some(name.to_owned()), ..make(&mut warnings).map_err(|error| error.in_file(path))? };
+        let stored =
+            StoredTake { name: Some(name.to_owned()), ..make(&mut warnings).map_err(|error| error.in_file(path))? };
         Self::of_stored(path, stored, None, map, Reader::new(Arc::new(MemoryFiles::default())), warnings)
     }
 
@@ -296,7 +297,9 @@ pub(crate) fn set_rate(stored: &mut StoredTake, given: Option<f64>, warnings: &m
     if let Some(rate) = given {
         stored.raw.clip.rate = arrays::checked_rate(rate)?;
     } else if let Some((rate, producer)) = stored.assumed_rate {
-        let message = format!("the file has no frame rate, so it is played at {rate} fps, as {producer} is; --source-fps sets another");
+        let message = format!(
+            "the file has no frame rate, so it is played at {rate} fps, as {producer} is; --source-fps sets another"
+        );
         warnings.push(Warning::new(WarningKind::File, message));
     }
     Ok(())

@@ -32,7 +32,8 @@ pub(super) fn fit(
         given.entry(landmark).or_insert(point);
     }
     // A map that names the limbs leaves nothing to guess, and a guess could only add wrong points to it.
-    let is_whole = Landmark::all().filter(|landmark| landmark.is_centre()).all(|landmark| given.contains_key(&landmark));
+    let is_whole =
+        Landmark::all().filter(|landmark| landmark.is_centre()).all(|landmark| given.contains_key(&landmark));
     let mut landmarks = if is_whole {
         Landmarks::new()
     } else if joints.iter().filter(|joint| joint.parent.is_some_and(|parent| parent > 0)).count() > joints.len() / 2 {
@@ -42,11 +43,13 @@ pub(super) fn fit(
         let guessed = || layout::guess(&points.paths).map(|(_, landmarks)| landmarks).unwrap_or_default();
         if named.is_empty() { guessed() } else { named }
     };
-    landmarks.retain(|landmark, point| !given.contains_key(landmark) && !given.values().any(|own| *own == Some(*point)));
+    landmarks
+        .retain(|landmark, point| !given.contains_key(landmark) && !given.values().any(|own| *own == Some(*point)));
     landmarks.extend(given.iter().filter_map(|(&landmark, &point)| Some((landmark, point?))));
     if landmarks.is_empty() {
         let among = stored.arrays.map(|arrays| format!("; the file has {arrays}")).unwrap_or_default();
-        let error = Error::new(ErrorKind::Unrecognised, format!("its {} points are of no known layout{among}", joints.len()));
+        let error =
+            Error::new(ErrorKind::Unrecognised, format!("its {} points are of no known layout{among}", joints.len()));
         return Err(error.in_file(path).with_help(points::MAP_HELP));
     }
     let raw = points::fit(&points, &landmarks, warnings).map_err(|error| error.in_file(path))?;

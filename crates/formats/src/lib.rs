@@ -56,7 +56,8 @@ pub enum Kept {
 }
 
 /// The extensions of the files in a folder that may be takes. A file that is named by itself may have any.
-pub const TAKE_EXTENSIONS: [&str; 12] = ["bvh", "fbx", "glb", "gltf", "vrma", "npy", "npz", "smpl", "pkl", "pt", "trc", "c3d"];
+pub const TAKE_EXTENSIONS: [&str; 12] =
+    ["bvh", "fbx", "glb", "gltf", "vrma", "npy", "npz", "smpl", "pkl", "pt", "trc", "c3d"];
 
 /// What a file turned out to hold.
 #[expect(clippy::large_enum_variant, reason = "it is taken apart at once")]

@@ -33,8 +33,14 @@ impl Format {
         let head = text::decode(start);
         let signatures = [(BVH, Self::Bvh), (GLTF, Self::Gltf), (FBX, Self::Fbx)];
         let by_content = signatures.into_iter().find(|(marks, _)| starts_with(&head, marks));
-        let others = [(containers::is_container(start), Self::Arrays), (trc::is_trc(start), Self::Trc), (c3d::is_c3d(start), Self::C3d)];
-        let by_content = by_content.map(|(_, format)| format).or(others.into_iter().find(|(is_it, _)| *is_it).map(|(_, format)| format));
+        let others = [
+            (containers::is_container(start), Self::Arrays),
+            (trc::is_trc(start), Self::Trc),
+            (c3d::is_c3d(start), Self::C3d),
+        ];
+        let by_content = by_content
+            .map(|(_, format)| format)
+            .or(others.into_iter().find(|(is_it, _)| *is_it).map(|(_, format)| format));
         let by_name = || match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "gltf" | "glb" | "vrm" | "vrma" => Self::Gltf,
             _ if foreign(&head).is_some() => Self::Bvh,

@@ -6,14 +6,14 @@ use std::path::Path;
 
 #[cfg(feature = "fbx")]
 use crate::fbx;
+use indexmap::IndexMap;
 use retarget_core::data::clip::RawTake;
 use retarget_core::data::deformation::Deformation;
 use retarget_core::data::model::Model;
-use retarget_core::error::{Error, Result, Warning, WarningKind};
-use retarget_core::source::body::actors::may_be_several;
-use indexmap::IndexMap;
 use retarget_core::data::points::Points;
+use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::points::by_names;
+use retarget_core::source::body::actors::may_be_several;
 use retarget_core::wording::{listed, nearest};
 
 use crate::arrays::smpl::Parameters;
@@ -95,7 +95,15 @@ impl TakeList {
 impl StoredTake {
     /// A take that is only a skeleton and its motion.
     pub fn bare(raw: RawTake) -> Self {
-        Self { raw, deformation: Deformation::default(), performer: None, is_bound: false, name: None, assumed_rate: None, arrays: None }
+        Self {
+            raw,
+            deformation: Deformation::default(),
+            performer: None,
+            is_bound: false,
+            name: None,
+            assumed_rate: None,
+            arrays: None,
+        }
     }
 
     pub fn read(path: &Path, animation: Option<&str>, files: &dyn Files, warnings: &mut Vec<Warning>) -> Result<Self> {
@@ -129,7 +137,8 @@ impl StoredTake {
             format @ (Format::Trc | Format::C3d) => {
                 let subjects = markers(&bytes, format, warnings)?;
                 let (index, name) = choose(subjects.keys().cloned().collect(), animation)?;
-                let points = subjects.into_values().nth(index).ok_or_else(|| Error::invalid("the file has no markers"))?;
+                let points =
+                    subjects.into_values().nth(index).ok_or_else(|| Error::invalid("the file has no markers"))?;
                 Ok(Self { name, ..Self::bare(points.into_take()?) })
             }
             #[cfg(feature = "fbx")]

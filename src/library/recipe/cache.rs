@@ -45,7 +45,12 @@ impl Cache {
     }
 
     fn read(&self, path: &Path, Reading { maps, animation, actor, source_fps }: &Reading) -> Result<Take> {
-        let options = ReadOptions { animation: animation.clone(), actor: actor.clone(), source_fps: source_fps.map(f64::from_bits), ..self.options.clone() };
+        let options = ReadOptions {
+            animation: animation.clone(),
+            actor: actor.clone(),
+            source_fps: source_fps.map(f64::from_bits),
+            ..self.options.clone()
+        };
         Take::read(path, &self.map(maps), &options)
     }
 

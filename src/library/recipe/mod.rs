@@ -253,7 +253,12 @@ fn clips_of(whole: &Take, jobs: &[Job]) -> Result<Vec<(Take, Options)>> {
 
 impl Reading {
     fn of(Choices { maps, animation, actor, source_fps, .. }: &Choices) -> Self {
-        Self { maps: maps.clone(), animation: animation.clone(), actor: actor.clone(), source_fps: source_fps.map(f64::to_bits) }
+        Self {
+            maps: maps.clone(),
+            animation: animation.clone(),
+            actor: actor.clone(),
+            source_fps: source_fps.map(f64::to_bits),
+        }
     }
 }
 

@@ -55,7 +55,8 @@ pub(crate) fn aligning(from: (Vec3, Vec3), to: (Vec3, Vec3)) -> Quat {
 /// The rotation that takes the first vector of each pair nearest to the second. What they leave open is decided by a
 /// `prior` rotation, which counts as much as three pairs of the given length.
 pub(crate) fn best_fit(pairs: impl IntoIterator<Item = (Vec3, Vec3)>, prior: Option<(Quat, f32)>) -> Quat {
-    let start = prior.map_or_else(Mat3::zeros, |(turn, length)| turn.to_rotation_matrix().into_inner() * length * length);
+    let start =
+        prior.map_or_else(Mat3::zeros, |(turn, length)| turn.to_rotation_matrix().into_inner() * length * length);
     let sum = pairs.into_iter().fold(start, |sum, (from, to)| sum + to * from.transpose());
     let parts = sum.try_svd(true, true, f32::EPSILON, 64).and_then(|svd| svd.u.zip(svd.v_t));
     let Some((mut left, right)) = parts else { return Quat::identity() };

@@ -10,7 +10,7 @@ pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
 }
 
 /// The value that a `share` of the values lies below.
-pub(crate) fn percentile(values: impl IntoIterator<Item = f32>, share: f32) -> Option<f32> {
+pub fn percentile(values: impl IntoIterator<Item = f32>, share: f32) -> Option<f32> {
     let mut values: Vec<f32> = values.into_iter().collect();
     let rank = (values.len().checked_sub(1)? as f32 * share).round() as usize;
     Some(*values.select_nth_unstable_by(rank, f32::total_cmp).1)

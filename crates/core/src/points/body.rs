@@ -28,10 +28,14 @@ pub(super) struct Limb {
     pub upper: usize,
 }
 
-pub(super) const LEGS: [Limb; 2] =
-    [Limb { kind: LimbKind::Leg, side: Side::Left, upper: 6 }, Limb { kind: LimbKind::Leg, side: Side::Right, upper: 9 }];
-pub(super) const ARMS: [Limb; 2] =
-    [Limb { kind: LimbKind::Arm, side: Side::Left, upper: 13 }, Limb { kind: LimbKind::Arm, side: Side::Right, upper: 17 }];
+pub(super) const LEGS: [Limb; 2] = [
+    Limb { kind: LimbKind::Leg, side: Side::Left, upper: 6 },
+    Limb { kind: LimbKind::Leg, side: Side::Right, upper: 9 },
+];
+pub(super) const ARMS: [Limb; 2] = [
+    Limb { kind: LimbKind::Arm, side: Side::Left, upper: 13 },
+    Limb { kind: LimbKind::Arm, side: Side::Right, upper: 17 },
+];
 pub(super) const LIMBS: [Limb; 4] = [LEGS[0], LEGS[1], ARMS[0], ARMS[1]];
 
 pub(super) fn roles() -> Vec<Role> {
@@ -56,7 +60,8 @@ impl Centres {
                 let beside: Vec<(&Landmark, &Path)> = of_kind(Kind::Beside).collect();
                 let parent = parent.filter(|_| !beside.is_empty())?;
                 let place = |frame: usize| {
-                    let offset = |own: &Landmark| turns.map_or(Vec3::zeros(), |turns| turns[frame][parent] * own.offset());
+                    let offset =
+                        |own: &Landmark| turns.map_or(Vec3::zeros(), |turns| turns[frame][parent] * own.offset());
                     centroid(beside.iter().map(|(own, path)| path.places[frame] - offset(own)))
                 };
                 Some(derived(paths.frames, place, &beside))
@@ -83,7 +88,8 @@ impl Centres {
                 offsets[bone] = offsets[bone].normalize() * from.distance(to).min(1.0);
             }
         }
-        let usual = |length: &dyn Fn(usize) -> Option<f32>, share: f32| percentile((0..frames).filter_map(length), share);
+        let usual =
+            |length: &dyn Fn(usize) -> Option<f32>, share: f32| percentile((0..frames).filter_map(length), share);
         if let Some(width) = usual(&|frame| Some(self.girdle(LEGS, frame)?.1.norm()), 0.5) {
             LEGS.iter().for_each(|leg| offsets[leg.upper].x = leg.side.sign() * width / 2.0);
         }

@@ -62,7 +62,8 @@ impl Paths {
             let places = path[frames.clone()].to_vec();
             (landmark, Path { seen: places.iter().map(|place| f32::from(!place.is_lost())).collect(), places })
         };
-        let mut paths: Vec<(Landmark, Path)> = used.into_iter().map(cut).filter(|(_, path)| path.seen.contains(&1.0)).collect();
+        let mut paths: Vec<(Landmark, Path)> =
+            used.into_iter().map(cut).filter(|(_, path)| path.seen.contains(&1.0)).collect();
         paths.sort_by_key(|(_, path)| path.seen.iter().filter(|&&seen| seen == 0.0).count());
         for index in 0..paths.len() {
             let (whole, [(_, path), ..]) = paths.split_at_mut(index) else { break };
@@ -95,7 +96,8 @@ impl Paths {
 
     /// The best path that there is of a joint: its centre, or else a marker beside it.
     pub fn near(&self, joint: Role) -> Option<&Path> {
-        let is_near = |landmark: &Landmark| landmark.bone() == joint && matches!(landmark.kind(), Kind::Centre | Kind::Beside);
+        let is_near =
+            |landmark: &Landmark| landmark.bone() == joint && matches!(landmark.kind(), Kind::Centre | Kind::Beside);
         self.of.iter().find(|(landmark, _)| is_near(landmark)).map(|(_, path)| path)
     }
 
@@ -134,7 +136,8 @@ impl Paths {
 impl Path {
     /// The usual distance between two paths.
     pub fn distance(&self, other: &Self) -> f32 {
-        let seen: Vec<usize> = (0..self.seen.len()).filter(|&frame| self.seen[frame] * other.seen[frame] > 0.0).collect();
+        let seen: Vec<usize> =
+            (0..self.seen.len()).filter(|&frame| self.seen[frame] * other.seen[frame] > 0.0).collect();
         let frames = spread(seen.len(), 256).map(|index| seen[index]);
         median(frames.map(|frame| (self.places[frame] - other.places[frame]).norm())).unwrap_or(f32::MAX)
     }
@@ -145,13 +148,15 @@ impl Path {
         for gap in runs(self.seen.iter().map(|&seen| seen == 0.0)) {
             let around = widened(&gap, (CONTEXT * rate).ceil() as usize + 1, frames);
             for axis in 0..3 {
-                let known = |frame: usize| (self.seen[frame] > 0.0).then(|| self.places[frame][axis] - base(frame)[axis]);
+                let known =
+                    |frame: usize| (self.seen[frame] > 0.0).then(|| self.places[frame][axis] - base(frame)[axis]);
                 let known: Vec<Option<f32>> = around.clone().map(known).collect();
                 let mut fairing = Fairing::new(&known);
                 fairing.calm(ACCELERATION, (MOMENTUM * rate).powi(2));
                 fairing.calm(VELOCITY, 1.0);
                 let filled = fairing.solve();
-                gap.clone().for_each(|frame| self.places[frame][axis] = filled[frame - around.start] + base(frame)[axis]);
+                gap.clone()
+                    .for_each(|frame| self.places[frame][axis] = filled[frame - around.start] + base(frame)[axis]);
             }
         }
     }
@@ -161,7 +166,8 @@ impl Path {
         let per_frame = rate.powi(-3) as f32;
         let (lively, least) = (JERKS.0 * per_frame, JERKS.1 * per_frame);
         let rough = self.faired(&vec![lively.powi(2); self.places.len()], noise);
-        let jerks = rough.windows(JERK.len()).map(|near| (near[3] - near[0] - (near[2] - near[1]) * 3.0).norm_squared() / 3.0);
+        let jerks =
+            rough.windows(JERK.len()).map(|near| (near[3] - near[0] - (near[2] - near[1]) * 3.0).norm_squared() / 3.0);
         let jerks = smoothed(&jerks.collect::<Vec<_>>(), (LIVELY * rate).ceil() as usize);
         let variances: Vec<f32> = jerks.into_iter().map(|jerk| HIDDEN * jerk + least.powi(2)).collect();
         self.places = self.faired(&variances, noise);

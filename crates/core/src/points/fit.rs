@@ -36,7 +36,8 @@ pub(super) fn poses(paths: &Paths, centres: &Centres, offsets: &[Vec3], turns: &
         let sockets = centres.girdle(LEGS, frame).unwrap_or_default().0;
         let hips = sockets - turns[frame][HIPS] * UP * offsets[LEGS[0].upper].y;
         for (bone, parent) in parents.iter().enumerate() {
-            pose[bone] = Rigid::new(parent.map_or(hips, |parent| pose[parent].point(offsets[bone])), turns[frame][bone]);
+            pose[bone] =
+                Rigid::new(parent.map_or(hips, |parent| pose[parent].point(offsets[bone])), turns[frame][bone]);
         }
     });
 
@@ -52,7 +53,8 @@ pub(super) fn poses(paths: &Paths, centres: &Centres, offsets: &[Vec3], turns: &
         Constraint { fade: path.seen.clone(), ..Constraint::new(term, frames.clone(), strength, groups) }
     };
     let joints = || centres.0.iter().enumerate().filter_map(|(bone, path)| Some((bone, path.as_ref()?)));
-    let mut constraints: Vec<Constraint> = joints().map(|(bone, path)| place(bone, Vec3::zeros(), path, CENTRE)).collect();
+    let mut constraints: Vec<Constraint> =
+        joints().map(|(bone, path)| place(bone, Vec3::zeros(), path, CENTRE)).collect();
     for (&landmark, path) in paths.of.iter().filter(|(own, _)| matches!(own.kind(), Kind::Cue | Kind::Loose)) {
         let (bone, point) = attached(landmark, path, &poses);
         // A foot or a hand on a limb that was not captured has nothing to hang from.
@@ -81,7 +83,10 @@ pub(super) fn poses(paths: &Paths, centres: &Centres, offsets: &[Vec3], turns: &
     }
     solver.write(&mut poses);
     let miss = |(bone, path): (usize, &Path)| {
-        median(spread(paths.frames, FRAMES).map(|frame| (poses.frame(frame)[bone].translation - path.places[frame]).norm()))
+        median(
+            spread(paths.frames, FRAMES)
+                .map(|frame| (poses.frame(frame)[bone].translation - path.places[frame]).norm()),
+        )
     };
     let worst = joints().filter_map(miss).fold(0.0, f32::max);
     (poses, worst)
@@ -91,12 +96,15 @@ pub(super) fn poses(paths: &Paths, centres: &Centres, offsets: &[Vec3], turns: &
 fn attached(landmark: Landmark, path: &Path, poses: &WorldClip) -> (usize, Vec3) {
     let on = |bone: usize| {
         let frames = spread(poses.frames(), FRAMES);
-        let places: Vec<Vec3> = frames.map(|frame| poses.frame(frame)[bone].inverse().point(path.places[frame])).collect();
+        let places: Vec<Vec3> =
+            frames.map(|frame| poses.frame(frame)[bone].inverse().point(path.places[frame])).collect();
         (bone, Vec3::from_fn(|axis, _| median(places.iter().map(|place| place[axis])).unwrap_or(0.0)))
     };
     let (bone, mut point) = match landmark.bone() {
         // A joint of the spine is carried by the bone below it.
-        Role::Spine(0) => best_by((HIPS..=CHEST).map(on), |(_, point)| -(point.y - 0.08).abs()).unwrap_or_else(|| on(HIPS)),
+        Role::Spine(0) => {
+            best_by((HIPS..=CHEST).map(on), |(_, point)| -(point.y - 0.08).abs()).unwrap_or_else(|| on(HIPS))
+        }
         role => on(body::roles().iter().position(|&own| own == role).unwrap_or(HIPS)),
     };
     // What is on the body's middle stays there, so a head that is turned throughout still is.

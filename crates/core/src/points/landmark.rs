@@ -184,10 +184,12 @@ impl fmt::Display for Landmark {
 
 /// The landmarks that some points' names tell.
 pub fn by_names(names: &[impl AsRef<str>]) -> Landmarks {
-    let points: HashMap<String, usize> = names.iter().enumerate().rev().map(|(at, name)| (plain(name.as_ref()), at)).collect();
+    let points: HashMap<String, usize> =
+        names.iter().enumerate().rev().map(|(at, name)| (plain(name.as_ref()), at)).collect();
     let matched = |are_markers: bool| {
         let mut points = points.clone();
-        let mut take = |landmark: Landmark| landmark.spellings(are_markers).find_map(|spelling| points.remove(&spelling));
+        let mut take =
+            |landmark: Landmark| landmark.spellings(are_markers).find_map(|spelling| points.remove(&spelling));
         Landmark::all().filter_map(|landmark| Some((landmark, take(landmark)?))).collect::<Landmarks>()
     };
     // A `knee` is a marker beside the knee if the hips, too, are known only by markers.

@@ -25,7 +25,11 @@ const SMPL: &str = "pelvis lhip rhip spine lknee rknee chest lankle rankle upper
 
 pub const LAYOUTS: [Layout; 11] = [
     Layout { name: "SMPL", counts: &[22, 24, 45], names: "+ lhand rhand" },
-    Layout { name: "SMPL-H", counts: &[52, 73], names: "+ lindex - - lhand - - llittle - - - - - - - - rindex - - rhand - - rlittle" },
+    Layout {
+        name: "SMPL-H",
+        counts: &[52, 73],
+        names: "+ lindex - - lhand - - llittle - - - - - - - - rindex - - rhand - - rlittle",
+    },
     Layout {
         name: "SMPL-X",
         counts: &[55, 127, 144],
@@ -101,11 +105,13 @@ pub fn guess(paths: &[Vec<Vec3>]) -> Option<(&'static Layout, Landmarks)> {
 /// How far the limbs and the trunk are from keeping a body's proportions. None if too few of them are seen.
 fn oddness(paths: &[Vec<Vec3>], landmarks: &Landmarks) -> Option<f32> {
     let path = |role: Role| Some(&paths[*landmarks.get(&Landmark::of_role(role)?)?]);
-    let standing = |role: Role| std::iter::successors(Some(role), |role| role.above()).map(template::offset).sum::<Vec3>();
+    let standing =
+        |role: Role| std::iter::successors(Some(role), |role| role.above()).map(template::offset).sum::<Vec3>();
     let mut pairs = Vec::new();
     for side in Side::BOTH {
         for kind in [LimbKind::Leg, LimbKind::Arm] {
-            let [upper, lower, end] = [Segment::Upper, Segment::Lower, Segment::End].map(|at| Role::Limb(kind, side, at));
+            let [upper, lower, end] =
+                [Segment::Upper, Segment::Lower, Segment::End].map(|at| Role::Limb(kind, side, at));
             pairs.extend([(upper, lower), (lower, end)]);
         }
         pairs.push((Role::Limb(LimbKind::Leg, side, Segment::Upper), Role::Limb(LimbKind::Arm, side, Segment::Upper)));

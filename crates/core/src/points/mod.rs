@@ -37,7 +37,8 @@ pub const MAP_HELP: &str = "name them under [source.points], and pass that with 
 /// Whether a take is only points: several of its joints move on their parents, and none turns on one.
 pub fn are_all_of(RawTake { skeleton, clip, .. }: &RawTake) -> bool {
     let is_flat = skeleton.parents().iter().all(Option::is_none);
-    let below = || clip.tracks.iter().zip(skeleton.parents()).filter(|(_, parent)| parent.is_some()).map(|(track, _)| track);
+    let below =
+        || clip.tracks.iter().zip(skeleton.parents()).filter(|(_, parent)| parent.is_some()).map(|(track, _)| track);
     let moves = |track: &&Track| track.translations.iter().any(|place| *place != track.translations[0]);
     let is_unturned = |track: &Track| track.rotations.iter().all(|turn| *turn == track.rotations[0]);
     skeleton.len() > LIMBS.len() && (is_flat || below().all(is_unturned) && below().filter(moves).count() > LIMBS.len())
@@ -46,7 +47,8 @@ pub fn are_all_of(RawTake { skeleton, clip, .. }: &RawTake) -> bool {
 /// The landmarks of points that hang together as a skeleton does, by its shape and the `given` roles.
 pub fn by_tree(raw: &RawTake, given: &RoleOverrides) -> Result<Landmarks> {
     let bone_map = Calibration::of(raw, given, None)?.recognised.bone_map;
-    let mut landmarks: Landmarks = bone_map.roles().into_iter().filter_map(|(role, joint)| Some((Landmark::of_role(role)?, joint))).collect();
+    let mut landmarks: Landmarks =
+        bone_map.roles().into_iter().filter_map(|(role, joint)| Some((Landmark::of_role(role)?, joint))).collect();
     // A foot without toes ends in a tip that does as well.
     for leg in bone_map.limbs_of(LimbKind::Leg) {
         let tip = (0..raw.skeleton.len()).find(|&joint| leg.end.is_some() && raw.skeleton.parents()[joint] == leg.end);
@@ -59,11 +61,14 @@ pub fn by_tree(raw: &RawTake, given: &RoleOverrides) -> Result<Landmarks> {
 
 /// A take on the [`template`], in the units and axes of the points, with their body's lengths.
 pub fn fit(points: &Points, landmarks: &Landmarks, warnings: &mut Vec<Warning>) -> Result<RawTake> {
-    let (mut paths, frames) = Paths::bridged(points, landmarks).ok_or_else(|| lacking("none of its points is ever seen"))?;
+    let (mut paths, frames) =
+        Paths::bridged(points, landmarks).ok_or_else(|| lacking("none of its points is ever seen"))?;
     let mut warn = |message: String| warnings.push(Warning::new(WarningKind::Capture, message));
     if frames.len() < points.frames() {
         let [start, end] = [frames.start, points.frames() - frames.end];
-        warn(format!("left out {start} frames at the start and {end} at the end, in which most of the body is missing"));
+        warn(format!(
+            "left out {start} frames at the start and {end} at the end, in which most of the body is missing"
+        ));
     }
     let hidden = 100.0 * mean(paths.of.values().flat_map(|path| &path.seen).map(|seen| 1.0 - seen));
     if hidden > 0.0 {
@@ -71,7 +76,9 @@ pub fn fit(points: &Points, landmarks: &Landmarks, warnings: &mut Vec<Warning>) 
     }
 
     let ratios = paths.bones().map(|(end, [from, to])| from.distance(to) / template::offset(end).norm());
-    let size = median(ratios).filter(|size| size.is_normal() && *size < 1e9).ok_or_else(|| lacking("no limb is found among its points"))?;
+    let size = median(ratios)
+        .filter(|size| size.is_normal() && *size < 1e9)
+        .ok_or_else(|| lacking("no limb is found among its points"))?;
     let origin = centroid(paths.of.values().map(|path| path.places[0]));
     paths.transform(|place| (place - origin) / size);
     let noise = paths.noise();
@@ -109,7 +116,8 @@ pub fn fit(points: &Points, landmarks: &Landmarks, warnings: &mut Vec<Warning>) 
     tracks.tracks[HIPS].translations.iter_mut().for_each(|place| *place += origin.component_mul(&mirror));
     let roles = body::roles();
     let feet = LEGS.map(|leg| roles[leg.upper + 2]).into_iter();
-    let blunt: Vec<_> = feet.filter(|&foot| pose::cues(&paths, foot).iter().all(|(offset, _)| offset.z == 0.0)).collect();
+    let blunt: Vec<_> =
+        feet.filter(|&foot| pose::cues(&paths, foot).iter().all(|(offset, _)| offset.z == 0.0)).collect();
     template::take(&roles, tracks, size, &blunt)
 }
 
@@ -137,7 +145,8 @@ fn check(centres: &Centres, warn: &mut impl FnMut(String)) -> Result<()> {
 /// Whether the knees bend forwards, as they seem to if the axes are left-handed.
 fn is_mirrored(centres: &Centres, frames: usize) -> bool {
     let bend = |frame: usize, upper: usize| {
-        let [hip, knee, ankle] = [centres.at(upper, frame)?, centres.at(upper + 1, frame)?, centres.at(upper + 2, frame)?];
+        let [hip, knee, ankle] =
+            [centres.at(upper, frame)?, centres.at(upper + 1, frame)?, centres.at(upper + 2, frame)?];
         Some(unit(knee - hip).cross(&unit(ankle - knee)).dot(&unit(centres.girdle(LEGS, frame)?.1)))
     };
     // A knee that is locked bends a little the wrong way.

@@ -42,7 +42,8 @@ pub(super) fn turns(paths: &Paths, centres: &Centres) -> Vec<Turns> {
         let pelvis = aligning((LEFT, UP), (across, along));
         // Thighs go farther forwards than back, so the angle's seam is behind the trunk's line.
         let thighs = pelvis.inverse() * thighs(frame);
-        let flexion = (std::f32::consts::FRAC_PI_2 - angle_about(LEFT, FORWARD, thighs)) * smoothstep(0.0, 1.0, thighs.yz().norm());
+        let flexion = (std::f32::consts::FRAC_PI_2 - angle_about(LEFT, FORWARD, thighs))
+            * smoothstep(0.0, 1.0, thighs.yz().norm());
         let pelvis = pelvis * about(LEFT, -RHYTHM.0 * flexion);
         let chest = aligning((LEFT, UP), (shoulders, along)) * about(LEFT, RHYTHM.1 * flexion);
         let mut turns = [chest; BONES];
@@ -90,10 +91,15 @@ fn turn_limb(limb @ Limb { kind, side, upper }: Limb, paths: &Paths, centres: &C
     let girdle = if kind == LimbKind::Leg { HIPS } else { CHEST };
     let direction = |bone: usize, frame: usize| Some(unit(centres.at(bone + 1, frame)? - centres.at(bone, frame)?));
     if direction(upper, 0).is_none() {
-        let (hanging, bend) = if kind == LimbKind::Leg { (Quat::identity(), 0.0) } else { (arc(along, along * HANGING.0 - UP), HANGING.1) };
+        let (hanging, bend) = if kind == LimbKind::Leg {
+            (Quat::identity(), 0.0)
+        } else {
+            (arc(along, along * HANGING.0 - UP), HANGING.1)
+        };
         for turns in turns {
             turns[upper] = turns[girdle] * hanging;
-            (turns[upper + 1], turns[upper + 2]) = (turns[upper] * about(hinge, bend), turns[upper] * about(hinge, bend));
+            (turns[upper + 1], turns[upper + 2]) =
+                (turns[upper] * about(hinge, bend), turns[upper] * about(hinge, bend));
         }
         return;
     }
@@ -128,7 +134,13 @@ fn turn_limb(limb @ Limb { kind, side, upper }: Limb, paths: &Paths, centres: &C
 
 /// The roll of a limb's first bone in each frame, from the swing that it has in `turns`. Where the limb is straight, the
 /// roll goes smoothly from what was seen before to what is seen after, and in time to what is natural.
-fn rolls(Limb { kind, side, upper }: Limb, paths: &Paths, bones: &[[Vec3; 2]], turns: &[Turns], girdle: usize) -> Vec<f32> {
+fn rolls(
+    Limb { kind, side, upper }: Limb,
+    paths: &Paths,
+    bones: &[[Vec3; 2]],
+    turns: &[Turns],
+    girdle: usize,
+) -> Vec<f32> {
     let (along, hinge) = (kind.along(side), kind.hinge(side));
     let role = |segment: Segment| Role::Limb(kind, side, segment);
     let [least, most] = Range::usual(role(Segment::Upper)).twist.unwrap_or_default();
@@ -156,7 +168,8 @@ fn rolls(Limb { kind, side, upper }: Limb, paths: &Paths, bones: &[[Vec3; 2]], t
         let plane = first.cross(&second);
         let beyond = (roll_to(plane) - most).max(least - roll_to(plane));
         let bend = angle_between(first, second);
-        let is_possible = 1.0 - smoothstep(0.0, SUPPLE, beyond) * (1.0 - smoothstep(TELLING_BEND.1, 2.0 * TELLING_BEND.1, bend));
+        let is_possible =
+            1.0 - smoothstep(0.0, SUPPLE, beyond) * (1.0 - smoothstep(TELLING_BEND.1, 2.0 * TELLING_BEND.1, bend));
         wish(plane, f64::from(smoothstep(TELLING_BEND.0, TELLING_BEND.1, bend).powi(2) * is_possible));
     }
     fairing.calm(VELOCITY, (ROLL_TIME * paths.rate).powi(2));

@@ -41,9 +41,17 @@ impl<'a> Reading<'a> {
     fn all(Numbers { shape, values }: Numbers<'a>) -> Vec<Self> {
         let mut all = Vec::new();
         let mut add = |motions: usize, frames: usize, points: usize, width: usize, strides: [usize; 3]| {
-            let of_vector = VECTORS.iter().find(|(length, _)| points == 1 && *length == width).map(|&(_, joints)| joints);
+            let of_vector =
+                VECTORS.iter().find(|(length, _)| points == 1 && *length == width).map(|&(_, joints)| joints);
             let points = of_vector.or(Some(points).filter(|&points| points >= FEWEST && (3..=4).contains(&width)));
-            all.extend(points.filter(|_| !values.is_empty()).map(|points| Self { values, motions, frames, points, width, strides }));
+            all.extend(points.filter(|_| !values.is_empty()).map(|points| Self {
+                values,
+                motions,
+                frames,
+                points,
+                width,
+                strides,
+            }));
         };
         let (motions, own) = match shape {
             [motions, own @ ..] if shape.len() == 4 => (*motions, own),

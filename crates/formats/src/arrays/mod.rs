@@ -91,14 +91,20 @@ impl<'a> Group<'a> {
         let posed = self.numbers(&["posed_joints"]).next().zip(self.numbers(&["global_rot_mats"]).next());
         if let Some((places, rotations, joints)) = posed.and_then(|(a, b)| Some((a, b, posed::joints(a, b)?))) {
             let each = places.shape[places.shape.len() - 3] * joints * 3;
-            let source = |(places, rotations)| (String::new(), (30.0, "Kimodo"), Source::Posed { places, rotations, joints });
-            return (Sureness::Named, places.values.chunks(each).zip(rotations.values.chunks(3 * each)).map(source).collect());
+            let source =
+                |(places, rotations)| (String::new(), (30.0, "Kimodo"), Source::Posed { places, rotations, joints });
+            return (
+                Sureness::Named,
+                places.values.chunks(each).zip(rotations.values.chunks(3 * each)).map(source).collect(),
+            );
         }
         let (mut best, mut motions) = (Sureness::None, Vec::new());
         for (key, numbers) in self.0.iter().filter_map(|(key, array)| Some((*key, Numbers::of(array)?))) {
             let (sureness, own) = match (Reading::of(numbers), Parameters::of_bare(numbers)) {
                 (Some((reading, true)), _) => (Sureness::Shaped, self.of_joints(key, reading)),
-                (_, Some(parameters)) => (Sureness::Shaped, vec![(key.to_owned(), VIDEO, Source::Parameters(Ok(parameters)))]),
+                (_, Some(parameters)) => {
+                    (Sureness::Shaped, vec![(key.to_owned(), VIDEO, Source::Parameters(Ok(parameters)))])
+                }
                 (Some((reading, false)), _) => (Sureness::Possible, self.of_joints(key, reading)),
                 (None, None) => continue,
             };
@@ -122,7 +128,8 @@ impl<'a> Group<'a> {
         let lengths = self.numbers(&["lengths"]).next().map_or(&[][..], |lengths| lengths.values);
         let of_motion = |motion: usize| {
             let name = prompts.get(motion).map_or(key, |prompt| prompt.trim()).chars().take(LONGEST_NAME).collect();
-            let frames = lengths.get(motion).filter(|&&length| length >= 1.0).map_or(usize::MAX, |&length| length as usize);
+            let frames =
+                lengths.get(motion).filter(|&&length| length >= 1.0).map_or(usize::MAX, |&length| length as usize);
             (name, rate, Source::Joints { reading, motion, frames, names })
         };
         (0..reading.motions).map(of_motion).collect()
@@ -166,7 +173,8 @@ pub(crate) fn find(arrays: &Arrays) -> Result<Vec<Found<'_>>> {
     }
     if found.is_empty() {
         let help = "give SMPL's poses and trans, joints of the shape (frames, joints, 3), or HumanML3D's vectors";
-        return Err(Error::new(ErrorKind::Unrecognised, format!("no motion is found among {}", describe(arrays))).with_help(help));
+        return Err(Error::new(ErrorKind::Unrecognised, format!("no motion is found among {}", describe(arrays)))
+            .with_help(help));
     }
     Ok(found)
 }

@@ -19,13 +19,15 @@ const NEARNESS: f32 = 1e-3;
 
 /// The number of joints, if the arrays are the places and the matrices of the same joints in the same frames.
 pub(super) fn joints(places: Numbers, rotations: Numbers) -> Option<usize> {
-    let [.., 1.., joints @ 1..=MOST_JOINTS, 3] = *places.shape else { return None };
+    let [.., 1..=usize::MAX, joints @ 1..=MOST_JOINTS, 3] = *places.shape else { return None };
     (rotations.shape.strip_suffix(&[3]) == Some(places.shape)).then_some(joints)
 }
 
 pub(super) fn take(places: &[f32], rotations: &[f32], joints: usize, rate: f64) -> Result<RawTake> {
     if !places.iter().chain(rotations).all(|number| (number * number).is_finite()) {
-        return Err(Error::malformed("some of the joints' places or rotations are no numbers").with_help("generate it again"));
+        return Err(
+            Error::malformed("some of the joints' places or rotations are no numbers").with_help("generate it again")
+        );
     }
     let posed = places.as_chunks::<3>().0.iter().zip(rotations.chunks_exact(9));
     let posed: Vec<Rigid> = posed.map(|(&place, rows)| Rigid::new(place.into(), from_rows(rows))).collect();
@@ -35,7 +37,9 @@ pub(super) fn take(places: &[f32], rotations: &[f32], joints: usize, rate: f64) 
     for joint in 0..joints {
         // A joint keeps its place on its parent, which comes before it.
         let on = |parent: usize| {
-            let places = || spread(poses.len(), FRAMES).map(|at| poses[at][parent].inverse().point(poses[at][joint].translation));
+            let places = || {
+                spread(poses.len(), FRAMES).map(|at| poses[at][parent].inverse().point(poses[at][joint].translation))
+            };
             let offset = centroid(places());
             (parent, offset, mean(places().map(|place| (place - offset).norm())) + NEARNESS * offset.norm())
         };
@@ -48,7 +52,8 @@ pub(super) fn take(places: &[f32], rotations: &[f32], joints: usize, rate: f64) 
             last = signed_like(above.inverse() * pose[joint].rotation, last);
             last
         });
-        let translations = if parent.is_some() { vec![offset] } else { poses.iter().map(|pose| pose[joint].translation).collect() };
+        let translations =
+            if parent.is_some() { vec![offset] } else { poses.iter().map(|pose| pose[joint].translation).collect() };
         tracks.push(Track { translations, rotations: rotations.collect() });
     }
     Ok(RawTake { skeleton, clip: LocalClip { rate, frames: poses.len(), tracks }, is_tip: vec![false; joints] })

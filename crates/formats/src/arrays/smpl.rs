@@ -27,8 +27,10 @@ const SLIGHT: f32 = 0.6;
 const POSES: &[&str] = &["pose_world", "poses", "smpl_poses", "pose", "fullpose", "full_pose", "bodyPose", "thetas"];
 const ROOTS: &[&str] = &["root_orient", "global_orient", "root_pose"];
 const BODIES: &[&str] = &["pose_body", "body_pose"];
-const HANDS: [&[&str]; 2] = [&["left_hand_pose", "leftHandPose", "lhand_pose"], &["right_hand_pose", "rightHandPose", "rhand_pose"]];
-const TRANSLATIONS: &[&str] = &["trans_world", "trans", "transl", "smpl_trans", "bodyTranslation", "translation", "root_trans"];
+const HANDS: [&[&str]; 2] =
+    [&["left_hand_pose", "leftHandPose", "lhand_pose"], &["right_hand_pose", "rightHandPose", "rhand_pose"]];
+const TRANSLATIONS: &[&str] =
+    &["trans_world", "trans", "transl", "smpl_trans", "bodyTranslation", "translation", "root_trans"];
 
 /// The rotation of each joint on its parent, through time.
 type Joints = Vec<Vec<Quat>>;
@@ -76,7 +78,9 @@ impl Parameters {
     /// An array without a name, if its numbers are such as a body's rotations have.
     pub(super) fn of_bare(numbers: Numbers) -> Option<Self> {
         let joints = whole(numbers)?;
-        let is_slight = |joint: usize| mean(joints[joint].iter().map(|turn| turn.angle()).filter(|angle| angle.is_finite())) < SLIGHT;
+        let is_slight = |joint: usize| {
+            mean(joints[joint].iter().map(|turn| turn.angle()).filter(|angle| angle.is_finite())) < SLIGHT
+        };
         [3, 6, 9, 10, 11].into_iter().all(is_slight).then_some(Self { joints, translations: Vec::new() })
     }
 
@@ -110,7 +114,12 @@ impl Parameters {
             }
             Track { translations: vec![template::offset(role) * SIZE], rotations }
         };
-        let mut raw = template::take(&roles, LocalClip { rate, frames, tracks: joints.into_iter().map(track).collect() }, SIZE, &[])?;
+        let mut raw = template::take(
+            &roles,
+            LocalClip { rate, frames, tracks: joints.into_iter().map(track).collect() },
+            SIZE,
+            &[],
+        )?;
         if !self.translations.is_empty() {
             raw.clip.tracks[0].translations = self.translations;
         }
@@ -127,7 +136,8 @@ impl Parameters {
             })
         };
         let middle = fingers().filter(|&(.., bone)| bone == 1);
-        let curls = middle.flat_map(|(joint, axis, _)| self.joints[joint].iter().map(move |turn| log(*turn).dot(&axis)));
+        let curls =
+            middle.flat_map(|(joint, axis, _)| self.joints[joint].iter().map(move |turn| log(*turn).dot(&axis)));
         if percentile(curls.filter(|curl| curl.is_finite()), 0.1).is_some_and(|curl| curl < -STRAIGHTEST) {
             for (joint, axis, _) in fingers().collect::<Vec<_>>() {
                 self.joints[joint].iter_mut().for_each(|turn| *turn *= about(axis, RELAXED));
@@ -157,7 +167,8 @@ fn roles() -> impl Iterator<Item = Role> {
         pair(arm, Segment::End),
     ];
     let digits = [Digit::Index, Digit::Middle, Digit::Little, Digit::Ring, Digit::Thumb];
-    let hand = move |side| digits.into_iter().flat_map(move |digit| [0, 1, 2].map(|bone| Role::Finger(side, digit, bone)));
+    let hand =
+        move |side| digits.into_iter().flat_map(move |digit| [0, 1, 2].map(|bone| Role::Finger(side, digit, bone)));
     body.into_iter().flatten().chain(Side::BOTH.into_iter().flat_map(hand))
 }
 

@@ -236,7 +236,9 @@ fn freedom(context: &Context, named: Named) -> Joint {
     match (limb, range) {
         (Some(limb), Range { bend: Some([least, most]), .. }) => Joint::revolute(limb.hinge(), least..=most),
         (_, Range { swing: Some(swing), twist: Some([least, most]), .. }) => {
-            let centre = limb.filter(|limb| limb.upper == bone).map_or(Quat::identity(), socket_centre);
+            let centre = limb
+                .filter(|limb| limb.upper == bone)
+                .map_or(Quat::identity(), |limb| socket_centre(limb.kind, limb.side));
             Joint::spherical(limb.map_or(UP, |limb| limb.along()), swing, least..=most).turned(centre.coords)
         }
         _ => Joint::ball(),

@@ -142,7 +142,13 @@ fn of_role(role: Role, limb: Option<&Limb>, given: Range, now: Quat) -> Option<L
                 LimbKind::Leg => (-UP + FORWARD * 0.6 + outwards * 0.1, HIP_SHARE),
                 LimbKind::Arm => (-UP + FORWARD * 0.3 + outwards * 0.6, 1.0),
             };
-            Some(LimitedJoint::ball(along, socket_centre(limb.kind, limb.side), cone(share)?, arc(along, hanging), SOCKET_TONE))
+            Some(LimitedJoint::ball(
+                along,
+                socket_centre(limb.kind, limb.side),
+                cone(share)?,
+                arc(along, hanging),
+                SOCKET_TONE,
+            ))
         }
         (Role::Limb(_, _, Segment::Lower), Some(limb)) => {
             Some(LimitedJoint::hinge(limb.hinge(), now, given.or(usual).bend?, RELAXED_BEND, MIDDLE_TONE))

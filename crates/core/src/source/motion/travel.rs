@@ -89,7 +89,8 @@ impl Calibration {
         let root = raw.skeleton.lineage(bone_map.hips).last().unwrap_or(0);
         let child = |joint: usize| raw.skeleton.parents().iter().position(|&parent| parent == Some(joint));
         let legs = || bone_map.limbs_of(LimbKind::Leg);
-        let mut joints: Vec<(usize, Vec3, f32)> = legs().map(|leg| (leg.last(), leg.tip, standard::ANKLE_HEIGHT)).collect();
+        let mut joints: Vec<(usize, Vec3, f32)> =
+            legs().map(|leg| (leg.last(), leg.tip, standard::ANKLE_HEIGHT)).collect();
         let balls = legs().filter_map(|leg| leg.toes.or(leg.end.and_then(child)));
         let trunk = [bone_map.hips, bone_map.chest()].into_iter().chain(bone_map.head);
         let mut add = |joint: usize, radius: f32| joints.push((joint, Vec3::zeros(), radius));
@@ -103,7 +104,10 @@ impl Calibration {
         for frame in 0..raw.clip.frames {
             let pose: Vec<Rigid> = raw.clip.world(&raw.skeleton, frame);
             let from_root = |place: Vec3| (place - pose[root].translation) * scale;
-            bearers.iter_mut().zip(&joints).for_each(|(own, &(joint, at, _))| own.path.push(from_root(pose[joint].point(at))));
+            bearers
+                .iter_mut()
+                .zip(&joints)
+                .for_each(|(own, &(joint, at, _))| own.path.push(from_root(pose[joint].point(at))));
             // The sockets of the four limbs and the knees weigh about as a body does.
             let sockets = bone_map.limbs.iter().map(|limb| pose[limb.upper].translation);
             middles.push(from_root(centroid(sockets.chain(legs().map(|leg| leg.points_in(&pose)[1])))));
@@ -128,7 +132,8 @@ fn balance(bearers: &[Bearer], middles: &[Vec3]) -> Vec3 {
         let height = standing_height(bearers, frame);
         // A tilt lifts one end of a foot, and one foot, by centimetres.
         let loads = || bearers.iter().map(|own| (own.path[frame], load(own, frame, height).powf(0.15)));
-        let borne = loads().map(|(place, load)| place * load).sum::<Vec3>() / loads().map(|(_, load)| load).sum::<f32>();
+        let borne =
+            loads().map(|(place, load)| place * load).sum::<Vec3>() / loads().map(|(_, load)| load).sum::<f32>();
         Some(middle - borne).filter(|lean| lean.norm() > UPRIGHT)
     };
     let leans: Vec<Vec3> = middles.iter().enumerate().filter_map(lean).collect();
@@ -151,7 +156,9 @@ fn path(bearers: &[Bearer], rate: f64) -> Vec<Vec3> {
         let mut fairings = [0, 2].map(|axis| (axis, Fairing::new(&known)));
         for (frame, bearer) in (0..frames - 1).flat_map(|frame| bearers.iter().map(move |own| (frame, own))) {
             let step = horizontal(bearer.path[frame] - bearer.path[frame + 1]);
-            let slip = path.as_ref().map_or(0.0, |path| (horizontal(path[frame + 1] - path[frame]) - step).norm() * rate as f32);
+            let slip = path
+                .as_ref()
+                .map_or(0.0, |path| (horizontal(path[frame + 1] - path[frame]) - step).norm() * rate as f32);
             let load = [frame, frame + 1].map(|at| load(bearer, at, heights[at]));
             let weight = load[0].min(load[1]) / (1.0 + (slip / SLIPPING).powi(2));
             fairings.iter_mut().for_each(|(axis, fairing)| fairing.wish(frame, VELOCITY, step[*axis], weight.into()));
