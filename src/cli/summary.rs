@@ -139,7 +139,10 @@ pub fn file(inspection: &Inspection) -> String {
     }
     facts.extend(inspection.character.iter().map(|character| format!("{:.2} m tall", character.height)));
     let in_chains: usize = inspection.chains.iter().map(|chain| chain.joints.len()).sum();
-    facts.push(format!("{} joints recognised", inspection.roles.len() + in_chains));
+    facts.push(match &inspection.landmarks {
+        Some(landmarks) => format!("a skeleton fitted to {} of {} points", landmarks.len(), inspection.joints.len()),
+        None => format!("{} joints recognised", inspection.roles.len() + in_chains),
+    });
     if !inspection.missing.is_empty() {
         facts.push(format!("missing {}", both_sides_as_one(&inspection.missing).join(", ")));
     }

@@ -12,6 +12,7 @@ mod inputs;
 mod live;
 mod maps;
 mod outputs;
+mod points;
 mod preview;
 mod project;
 mod sets;

@@ -1,7 +1,7 @@
 //! The bones that are fitted, and where their joints are among the landmarks.
 
-use super::clean::{Path, Paths};
 use super::landmark::{Kind, Landmark};
+use super::paths::{Path, Paths};
 use crate::anatomy::{LimbKind, Role, Segment, Side, template};
 use crate::math::rotation::best_fit;
 use crate::math::signal::{mean, percentile};

@@ -1,8 +1,8 @@
 //! Refines the first poses over the whole clip, so that a skeleton of constant lengths passes nearest to all landmarks.
 
 use super::body::{self, ARMS, CHEST, Centres, HEAD, HIPS, LEGS, LIMBS, Limb, NECK, Turns};
-use super::clean::{Path, Paths};
 use super::landmark::{Kind, Landmark};
+use super::paths::{Path, Paths};
 use crate::anatomy::limits::Range;
 use crate::anatomy::{LimbKind, Role};
 use crate::data::poses::WorldClip;

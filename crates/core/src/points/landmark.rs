@@ -156,6 +156,16 @@ impl Landmark {
         }
     }
 
+    /// Whether two landmarks keep their distance. One that is at a joint is on the bones on both sides of it.
+    pub(super) fn shares_bone_with(self, other: Self) -> bool {
+        let bones = |own: Self| match own.kind() {
+            Kind::Centre | Kind::Beside => [Some(own.bone()), own.bone().above()],
+            Kind::Cue => [Some(own.bone()), None],
+            Kind::Loose => [None; 2],
+        };
+        bones(self).into_iter().flatten().any(|bone| bones(other).contains(&Some(bone)))
+    }
+
     pub(super) fn offset(self) -> Vec3 {
         let [x, y, z] = ROWS[self.row].offset;
         Vec3::new(x * self.side.map_or(1.0, Side::sign), y, z)

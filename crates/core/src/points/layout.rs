@@ -7,7 +7,7 @@ use crate::math::signal::{mean, median, spread};
 use crate::math::{Vec3, best_by};
 
 /// A body's lengths are within this of the standard adult's proportions, and as steady, as a mean of logarithms.
-const HUMAN: f32 = 0.3;
+const HUMAN: f32 = 0.4;
 /// Lengths are judged by this many frames.
 const FRAMES: usize = 64;
 
@@ -122,7 +122,7 @@ fn oddness(paths: &[Vec<Vec3>], landmarks: &Landmarks) -> Option<f32> {
         let gaps = spread(from.len(), FRAMES).map(|frame| from[frame] - to[frame]).filter(|gap| !gap.is_lost());
         let sizes: Vec<f32> = gaps.map(|gap| (gap.norm() / usual).ln()).collect();
         let size = median(sizes.iter().copied())?;
-        Some((size, mean(sizes.iter().map(|other| (other - size).abs()))))
+        Some((size, median(sizes.iter().map(|other| (other - size).abs()))?))
     };
     let sizes: Vec<(f32, f32)> = pairs.iter().filter_map(judge).collect();
     let size = median(sizes.iter().map(|(size, _)| *size)).filter(|_| 2 * sizes.len() > pairs.len())?;

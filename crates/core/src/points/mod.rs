@@ -1,21 +1,24 @@
 //! From points to joint angles, by one method for joints and for markers.
 //!
-//! Each point that is used marks a [`Landmark`], as its name, its [`layout`] or its place in a tree tells. `clean` bridges
-//! and calms their paths. `body` finds the joints' centres among them, and from those the lengths of the bones. `pose`
+//! Each point that is used marks a [`Landmark`], as its name, its [`layout`] or its place in a tree tells. Their `paths`
+//! lose their `gaps` and their `noise`. `body` finds the joints' centres among them, and from those the lengths of the bones. `pose`
 //! gives each frame a first pose, and `fit` refines all of them together with the solver.
 
 mod body;
-mod clean;
 mod fit;
+mod gaps;
 mod landmark;
 pub mod layout;
+mod noise;
+mod paths;
 mod pose;
 
 use self::body::{ARMS, Centres, HIPS, LEGS, LIMBS};
-use self::clean::Paths;
 pub use self::landmark::{Landmark, Landmarks, by_names};
+use self::paths::Paths;
 use crate::anatomy::{LimbKind, RoleOverrides, template};
 use crate::data::clip::{LocalClip, RawTake, Track};
+use crate::data::gaps::bridge;
 use crate::data::points::Points;
 use crate::data::poses::WorldClip;
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind, WarningUnit};
@@ -61,34 +64,31 @@ pub fn by_tree(raw: &RawTake, given: &RoleOverrides) -> Result<Landmarks> {
 
 /// A take on the [`template`], in the units and axes of the points, with their body's lengths.
 pub fn fit(points: &Points, landmarks: &Landmarks, warnings: &mut Vec<Warning>) -> Result<RawTake> {
-    let (mut paths, frames) =
-        Paths::bridged(points, landmarks).ok_or_else(|| lacking("none of its points is ever seen"))?;
+    let mut paths = Paths::new(points, landmarks);
+    let ratios = paths.bones().map(|(end, [from, to])| from.distance(to) / template::offset(end).norm());
+    let size =
+        median(ratios).filter(|size| size.is_normal()).ok_or_else(|| lacking("no limb is found among its points"))?;
+    paths.transform(|place| place / size);
+    paths.drop_strays();
+    let kept = paths.trim();
     let mut warn = |message: String| warnings.push(Warning::new(WarningKind::Capture, message));
-    if frames.len() < points.frames() {
-        let [start, end] = [frames.start, points.frames() - frames.end];
-        warn(format!(
-            "left out {start} frames at the start and {end} at the end, in which most of the body is missing"
-        ));
+    if kept.len() < points.frames() {
+        let [start, end] = [kept.start, points.frames() - kept.end].map(|frames| frames as f64 / points.rate);
+        warn(format!("left out {start:.2} s at the start and {end:.2} s at the end, where the body is mostly missing"));
     }
     let hidden = 100.0 * mean(paths.of.values().flat_map(|path| &path.seen).map(|seen| 1.0 - seen));
     if hidden > 0.0 {
-        warn(format!("bridged the gaps in the points, which are {hidden:.1}% of them"));
+        warn(format!("bridged the points where they are missing or stray, which is {hidden:.1}% of the time"));
     }
-
-    let ratios = paths.bones().map(|(end, [from, to])| from.distance(to) / template::offset(end).norm());
-    let size = median(ratios)
-        .filter(|size| size.is_normal() && *size < 1e9)
-        .ok_or_else(|| lacking("no limb is found among its points"))?;
-    let origin = centroid(paths.of.values().map(|path| path.places[0]));
-    paths.transform(|place| (place - origin) / size);
+    paths.bridge();
+    paths.slow_down();
     let noise = paths.noise();
     paths.calm(noise);
     let mut centres = Centres::new(&paths, None);
     check(&centres, &mut warn)?;
-    let mirror = if is_mirrored(&centres, paths.frames) { Vec3::new(-1.0, 1.0, 1.0) } else { Vec3::repeat(1.0) };
-    if mirror.x < 0.0 {
+    if is_mirrored(&centres, paths.frames) {
         warn("the knees and feet point backwards, so the axes were taken to be left-handed, and X was mirrored".into());
-        paths.transform(|place| place.component_mul(&mirror));
+        paths.transform(|place| Vec3::new(-place.x, place.y, place.z));
         centres = Centres::new(&paths, None);
     }
     let mut turns = pose::turns(&paths, &centres);
@@ -109,11 +109,17 @@ pub fn fit(points: &Points, landmarks: &Landmarks, warnings: &mut Vec<Warning>) 
     note(miss > NOTABLE_MISS, "a joint is usually {} from its point; see which is which with `retarget inspect`", miss);
 
     let mut tracks = tracks(&poses, &offsets, paths.rate);
+    let absences = paths.long_absences();
+    for Track { translations, rotations } in tracks.tracks.iter_mut().filter(|_| !absences.is_empty()) {
+        bridge(rotations, &absences, paths.rate as f32);
+        if translations.len() > 1 {
+            bridge(translations, &absences, paths.rate as f32);
+        }
+    }
     if is_centred(&centres, paths.frames, noise) {
         tracks.tracks[HIPS].translations.truncate(1);
     }
     tracks.tracks.iter_mut().flat_map(|track| &mut track.translations).for_each(|place| *place *= size);
-    tracks.tracks[HIPS].translations.iter_mut().for_each(|place| *place += origin.component_mul(&mirror));
     let roles = body::roles();
     let feet = LEGS.map(|leg| roles[leg.upper + 2]).into_iter();
     let blunt: Vec<_> =

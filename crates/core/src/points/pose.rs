@@ -2,8 +2,8 @@
 //! usually does where they say nothing.
 
 use super::body::{ARMS, BONES, CHEST, Centres, HEAD, HIPS, LEGS, LIMBS, Limb, NECK, Turns};
-use super::clean::{Path, Paths};
 use super::landmark::{Kind, Landmark};
+use super::paths::{Path, Paths};
 use crate::anatomy::limits::{Range, socket_centre};
 use crate::anatomy::{LimbKind, Role, Segment};
 use crate::math::fairing::{Fairing, VALUE, VELOCITY};

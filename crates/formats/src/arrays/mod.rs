@@ -5,6 +5,8 @@
 mod joints;
 mod posed;
 pub mod smpl;
+#[cfg(test)]
+mod tests;
 
 use indexmap::IndexMap;
 use retarget_core::data::clip::RawTake;
