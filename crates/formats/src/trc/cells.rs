@@ -20,8 +20,7 @@ pub(super) fn split(line: &str, has_commas: bool) -> Cells<'_> {
         is_quoted ^= letter == '"';
         !is_quoted && mark.map_or(letter.is_whitespace(), |mark| letter == mark)
     });
-    let texts =
-        parts.map(|part| part.trim_matches(is_padding)).filter(|text| mark.is_some() || !text.is_empty());
+    let texts = parts.map(|part| part.trim_matches(is_padding)).filter(|text| mark.is_some() || !text.is_empty());
     Cells { texts: texts.collect(), is_delimited: mark.is_some() }
 }
 
