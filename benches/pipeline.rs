@@ -3,7 +3,7 @@
 //! An item is one frame of the result at 30 fps, so item/s divided by 30 is the multiple of real time.
 
 use divan::Bencher;
-use mocap_retarget::{Character, Motion, Options, Take};
+use mocap_retarget::{Character, Map, Motion, Options, PointArrays, Take};
 
 const HERO: &str = "rigs/hero.gltf";
 /// Feet alone; hands and feet on the floor; hands on each other and on the body.
@@ -31,6 +31,20 @@ fn on_hero(name: &str) -> (Character, Motion) {
 #[divan::bench(args = TAKES)]
 fn read(bencher: Bencher, name: &str) {
     bencher.counter(on_hero(name).1.frames()).bench_local(|| open_take(name));
+}
+
+/// Fits a skeleton to a take's joints, under so much noise in metres, and puts that on the character.
+#[divan::bench(args = [0.0, 0.01])]
+fn from_points(bencher: Bencher, noise: f32) {
+    let (hero, motion) = on_hero("walk");
+    let names: Vec<String> = hero.joints().into_iter().map(|joint| joint.name).collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    let shake = |place: [f32; 3]| place.map(|part| part + (random.f32() - 0.5) * noise * 12f32.sqrt());
+    let positions = hero.world_poses(&motion).unwrap().translations.into_iter().map(shake).collect();
+    let arrays = PointArrays { points: names.len(), names, positions, rate: 30.0 };
+    bencher.counter(motion.frames()).bench_local(|| {
+        hero.retarget(&Take::from_positions("walk", &arrays, &Map::default()).unwrap(), &Options::default()).unwrap()
+    });
 }
 
 /// Reads the character, recognises its skeleton and fits its shapes. This is done once for any number of takes.

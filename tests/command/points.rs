@@ -58,7 +58,7 @@ struct Played(BTreeMap<String, Vec<Vec3>>, Vec<UnitQuaternion<f32>>);
 fn on_hero(take: &Take) -> Played {
     let hero = Character::open("rigs/hero.gltf").unwrap();
     let mut options = Options::default();
-    options.fps = mocap_retarget::FrameRate::Fixed(30.0);
+    options.frame_rate = mocap_retarget::FrameRate::Fixed(30.0);
     let motion = hero.retarget(take, &options).unwrap();
     let (paths, roles) = (hero.joint_paths(&motion).unwrap(), hero.inspection());
     let poses = hero.world_poses(&motion).unwrap();
