@@ -19,9 +19,16 @@
 
 #![warn(missing_docs)]
 
+// The command names the library as any other program does.
+#[cfg(feature = "cli")]
+extern crate self as mocap_retarget;
+
 mod asset;
 mod bake;
 mod character;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod compose;
 mod disk;
 mod doubts;

@@ -13,8 +13,8 @@ use retarget_formats::authorship::{Author, author};
 use retarget_formats::files::Files;
 use retarget_formats::{Part, gltf, obj};
 
-use crate::Asset;
 use crate::disk::{DISK, write};
+use crate::{Asset, Character, Motion};
 
 /// How far past its end an animation may be asked for, in seconds, so that a duration rounded for print is accepted.
 const END_TOLERANCE: f32 = 1e-3;
@@ -119,6 +119,22 @@ impl Asset {
             };
             Error::invalid(format!("no animation is named {}", quote(name))).in_file(&self.path).with_help(help)
         })
+    }
+}
+
+impl Character {
+    /// Prepares to pose the character's meshes in a motion, as [`Asset::skinner`] would in the saved file. Meshes that
+    /// a map hides are left out.
+    pub fn skinner(&self, motion: &Motion, options: &SkinOptions) -> Result<Skinner> {
+        let asset = Asset {
+            path: self.path.clone(),
+            document: self.document.clone(),
+            model: self.model.clone(),
+            animations: [self.shown(motion)?].into(),
+            inputs: self.inputs_with(std::slice::from_ref(motion)),
+            warnings: Vec::new(),
+        };
+        Ok(Skinner { duration: Some(motion.duration()), ..asset.skinner(options)? })
     }
 }
 

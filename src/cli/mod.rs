@@ -1,4 +1,4 @@
-//! The command line.
+//! The command line. It is in the library so that the program and the Python package share it.
 //!
 //! [`args`] is its grammar, and [`plan`] resolves that once into checked values. [`convert`], [`preview`] and
 //! [`inspect`] do the work. [`compose`], [`live`] and [`skin`] declare their own arguments, with the shared [`flags`].
@@ -24,17 +24,22 @@ mod summary;
 mod terminal;
 mod watch;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
 
 use self::args::Args;
+pub use self::flags::view;
 use self::plan::Plan;
 use self::terminal::Terminal;
 
-pub fn run() -> ExitCode {
+/// Runs the command with these arguments, of which the first is its own name.
+///
+/// It must have the process to itself: it prints, sizes the global pool of threads, and may handle signals.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let mut terminal = Terminal::default();
-    let outcome = match Args::try_parse().and_then(Plan::new) {
+    let outcome = match Args::try_parse_from(arguments).and_then(Plan::new) {
         Ok(Plan::Convert(conversion)) => convert::run(&conversion, &mut terminal),
         Ok(Plan::Inspect(args)) => inspect::run(&args, &mut terminal),
         Ok(Plan::Skin(args)) => skin::run(&args, &mut terminal),

@@ -18,6 +18,7 @@ use retarget_core::math::Vec3;
 use retarget_core::wording::{nearest, quote};
 use retarget_formats::files::{Files, Inputs};
 use retarget_formats::text;
+use retarget_formats::toml::Source;
 
 use self::chains::Chains;
 use crate::disk::ReadOptions;
@@ -100,6 +101,11 @@ impl Map {
     /// Reads the text of a map.
     pub fn from_text(text: &str) -> Result<Self> {
         parse::map(text, Path::new("map"))
+    }
+
+    /// Reads a map's tables from a JSON object. `name` stands for the file in messages.
+    pub fn from_json(name: &str, json: &str) -> Result<Self> {
+        parse::map(Source::Json(json), Path::new(name))
     }
 
     /// Reads any number of files as one map, in which later ones win, with options that say where they are read from.

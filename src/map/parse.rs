@@ -5,7 +5,7 @@ use std::path::Path;
 use retarget_core::anatomy::{LimbKind, Role, Segment};
 use retarget_core::error::Result;
 use retarget_core::math::Vec3;
-use retarget_formats::toml::{self, Format, Item, Named, Value};
+use retarget_formats::toml::{self, Format, Item, Named, Source, Value};
 use serde::Deserialize;
 
 use super::chains::{Chains, joint_entry};
@@ -41,7 +41,7 @@ struct SkeletonTable {
     roles: Vec<Item>,
 }
 
-pub(crate) fn map(text: &str, path: &Path) -> Result<Map> {
+pub(crate) fn map<'a>(text: impl Into<Source<'a>>, path: &Path) -> Result<Map> {
     toml::read(text, path, &FORMAT, |file: MapFile| {
         match file.strays.first() {
             Some(stray) if ["up", "root", "hide"].contains(&&*stray.key) || Role::named(&stray.key).is_some() => {

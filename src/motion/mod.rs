@@ -186,6 +186,11 @@ impl Motion {
         self.source.poses.frames()
     }
 
+    /// Frames a second.
+    pub fn rate(&self) -> f32 {
+        self.poses.rate
+    }
+
     /// The time from the first frame to the last, in seconds.
     pub fn duration(&self) -> f32 {
         (self.frames() - 1) as f32 / self.source.poses.rate

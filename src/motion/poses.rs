@@ -1,6 +1,5 @@
 //! A motion's poses as plain arrays.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use retarget_core::data::animation::Animation;
@@ -48,19 +47,26 @@ impl Character {
         })
     }
 
+    /// A motion's keys on the character's own nodes, as a player shows them.
+    pub(crate) fn shown(&self, motion: &Motion) -> Result<Animation> {
+        self.check(motion)?;
+        let mut animation = match motion.baked.root_motion {
+            RootMotion::InPlace => motion.baked.animation.clone(),
+            RootMotion::Hips | RootMotion::Root => self.baker().played(&motion.baked).into_owned(),
+        };
+        // The only channels without a node are those of a new root that stays at rest.
+        animation.channels.retain(|channel| channel.joint < self.model.nodes.len());
+        Ok(animation)
+    }
+
     /// Samples a motion's keys in every frame. `convert` changes each local pose into the wanted space.
     fn pose_arrays(&self, motion: &Motion, convert: impl Fn(&mut [Trs])) -> Result<PoseArrays> {
-        self.check(motion)?;
-        let animation: Cow<Animation> = match motion.baked.root_motion {
-            RootMotion::InPlace => Cow::Borrowed(&motion.baked.animation),
-            RootMotion::Hips | RootMotion::Root => self.baker().played(&motion.baked),
-        };
+        let animation = self.shown(motion)?;
         let rate = motion.poses.rate;
         let mut arrays = PoseArrays { rate, frames: motion.frames(), translations: Vec::new(), rotations: Vec::new() };
         for frame in 0..arrays.frames {
             let mut pose: Vec<Trs> = self.model.nodes.iter().map(|node| node.rest).collect();
-            // The only channels without a node are those of a new root that stays at rest.
-            for channel in animation.channels.iter().filter(|channel| channel.joint < self.model.nodes.len()) {
+            for channel in &animation.channels {
                 channel.apply(frame as f32 / rate, &mut pose[channel.joint]);
             }
             convert(&mut pose);

@@ -172,6 +172,12 @@ impl Take {
         })
     }
 
+    /// The take with the files that its edits name read as these options say, which by default is from the disk.
+    /// Without this, a take that came from bytes or arrays reads none.
+    pub fn with_files_of(self, options: &ReadOptions) -> Self {
+        Self { files: options.reader().files, ..self }
+    }
+
     /// Whether two takes have the same joints, with bones of the same lengths.
     pub fn has_skeleton_of(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.raw.skeleton, &other.raw.skeleton);

@@ -60,7 +60,11 @@ impl TakeList {
             #[cfg(feature = "fbx")]
             Some(Format::Fbx) => fbx::read::Scene::parse(&files.read(path)?).map(|scene| {
                 let names = distinct(scene.animation_names());
-                Self { may_have_actors: !names.is_empty() && may_be_several(&scene.parents()), names, is_output: scene.is_output() }
+                Self {
+                    may_have_actors: !names.is_empty() && may_be_several(&scene.parents()),
+                    names,
+                    is_output: scene.is_output(),
+                }
             }),
             #[cfg(not(feature = "fbx"))]
             Some(Format::Fbx) => Err(crate::not_built("fbx")),

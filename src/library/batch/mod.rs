@@ -17,6 +17,7 @@ mod work;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use retarget_formats::files::digest;
 
@@ -28,6 +29,9 @@ use retarget_core::error::{Error, Result};
 
 use super::report::ReportFormat;
 use crate::{Character, Map, PreviewOptions, Recipe};
+
+/// The file that holds this code, if that is not the process's executable.
+static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
 /// Converts a library of takes, on all cores, redoing only what has changed since the last run.
 ///
@@ -112,6 +116,12 @@ impl Batch {
         }
     }
 
+    /// Names the file that holds this code, where that is a plug-in and not the process's executable. Batches redo
+    /// their clips when it changes. Only the first call counts.
+    pub fn set_program(path: PathBuf) {
+        PROGRAM.get_or_init(|| path);
+    }
+
     /// Refuses the names of the output and the reports as [`run`](Self::run) would, without reading anything.
     pub fn check(&self) -> Result<()> {
         Layout::of(&self.output)?;
@@ -151,7 +161,8 @@ impl Batch {
 
     /// A digest of all that decides the character, apart from the contents of the files.
     fn character_digest(&self) -> u64 {
-        digest((&self.character, self.is_skeleton, self.recipe.character_maps(), self.recipe.allow_outside_files))
+        let maps = (self.recipe.character_maps(), format!("{:?}", self.recipe.overriding_map));
+        digest((&self.character, self.is_skeleton, maps, self.recipe.allow_outside_files))
     }
 }
 

@@ -41,7 +41,8 @@ impl<'a> Run<'a> {
             Layout::Preview => None,
         };
         // The version alone would not tell two builds apart.
-        let program = (env!("CARGO_PKG_VERSION"), std::env::current_exe().ok().and_then(|path| DISK.stamp(&path)));
+        let program = super::PROGRAM.get().cloned().or_else(|| std::env::current_exe().ok());
+        let program = (env!("CARGO_PKG_VERSION"), program.and_then(|path| DISK.stamp(&path)));
         Ok(Self {
             batch,
             plan,

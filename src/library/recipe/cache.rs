@@ -12,13 +12,15 @@ use crate::{Map, Take};
 #[derive(Default)]
 pub(crate) struct Cache {
     maps: BTreeMap<PathBuf, Map>,
+    overriding_map: Map,
     references: BTreeMap<PathBuf, Take>,
     options: ReadOptions,
 }
 
 impl Cache {
     pub fn open<'a>(recipe: &Recipe, jobs: impl IntoIterator<Item = &'a Job>) -> Result<Self> {
-        let mut cache = Self { options: recipe.read_options(), ..Self::default() };
+        let mut cache =
+            Self { options: recipe.read_options(), overriding_map: recipe.overriding_map.clone(), ..Self::default() };
         for job in jobs {
             cache.open_maps(&job.choices.maps)?;
             for (path, reading) in job.choices.references.iter().zip(&job.reference_reading) {
@@ -41,7 +43,8 @@ impl Cache {
     }
 
     fn map(&self, paths: &[PathBuf]) -> Map {
-        paths.iter().fold(Map::default(), |map, path| map.merged(self.maps[path].clone()))
+        let maps = paths.iter().map(|path| &self.maps[path]).chain([&self.overriding_map]);
+        maps.cloned().fold(Map::default(), Map::merged)
     }
 
     fn read(&self, path: &Path, Reading { maps, animation, actor }: &Reading) -> Result<Take> {

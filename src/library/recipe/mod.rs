@@ -24,6 +24,7 @@ pub(crate) use self::cache::Cache;
 pub use self::choices::Choices;
 use retarget_author::edit::Edit;
 use retarget_core::error::{Result, Warning, WarningKind};
+use retarget_formats::toml::Source;
 use retarget_formats::{TakeList, text};
 
 use self::pattern::Pattern;
@@ -73,6 +74,8 @@ pub struct Recipe {
     pub files: Option<Arc<dyn Files>>,
     /// Choices that win over all in the file, as the command's flags do.
     pub overriding: Choices,
+    /// Corrections that win over the maps in files, for the character and for every take and reference.
+    pub overriding_map: Map,
     file: Option<PathBuf>,
     common: Choices,
     overrides: Picker<Rule>,
@@ -136,9 +139,21 @@ impl Recipe {
         parse::recipe(text, Path::new("recipe"))
     }
 
+    /// Reads a recipe's tables from a JSON object. `name` stands for the file in messages, and the place of a mistake
+    /// is its path, such as `edit[0].from`.
+    pub fn from_json(name: &str, json: &str) -> Result<Self> {
+        parse::recipe(Source::Json(json), Path::new(name))
+    }
+
+    /// The recipe with the keys of a JSON object winning over all in it, as the command's flags do. They are read as
+    /// by [`from_json`](Self::from_json), but cannot be `override` or `clip`.
+    pub fn overridden_by(self, name: &str, json: &str) -> Result<Self> {
+        parse::overridden(self, json, Path::new(name))
+    }
+
     /// The corrections to open the character with.
     pub fn map(&self) -> Result<Map> {
-        Map::read(&self.character_maps(), &self.read_options())
+        Ok(Map::read(&self.character_maps(), &self.read_options())?.merged(self.overriding_map.clone()))
     }
 
     /// Reads a take, and gives each of its clips with the options for it. A take that is not cut is one clip.

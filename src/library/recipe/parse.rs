@@ -4,7 +4,7 @@ use std::path::Path;
 
 use retarget_author::edit::{Edit, Op};
 use retarget_core::error::Result;
-use retarget_formats::toml::{self, Format, Item, Located};
+use retarget_formats::toml::{self, Format, Item, Located, Source};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -29,10 +29,10 @@ struct RecipeFile {
     #[serde(rename = "version")]
     _version: IgnoredAny,
     format: Option<Item>,
-    allow_outside_files: bool,
-    replace: bool,
-    animation_only: bool,
-    drop_animations: bool,
+    allow_outside_files: Option<bool>,
+    replace: Option<bool>,
+    animation_only: Option<bool>,
+    drop_animations: Option<bool>,
     r#override: Vec<Located<OverrideTable>>,
     clip: Vec<Located<ClipTable>>,
     #[serde(rename = "$rest")]
@@ -70,20 +70,44 @@ struct Layer {
     settings: Vec<Item>,
 }
 
-pub(crate) fn recipe(text: &str, path: &Path) -> Result<Recipe> {
+pub(crate) fn recipe<'a>(text: impl Into<Source<'a>>, path: &Path) -> Result<Recipe> {
     toml::read(text, path, &FORMAT, |file: RecipeFile| {
-        let extensions = SaveFormat::ALL.map(SaveFormat::extension);
-        let RecipeFile { replace, animation_only, drop_animations, .. } = file;
         Ok(Recipe {
-            save: SaveOptions { replace, animation_only, drop_animations },
-            format: file.format.map(|item| item.choice(&extensions)).transpose()?.map(|index| SaveFormat::ALL[index]),
-            allow_outside_files: file.allow_outside_files,
             file: Some(path.to_owned()),
             common: choices(&file.layer, path, "a recipe", &[&TOP_KEYS, &TAKE_KEYS])?,
             overrides: file.r#override.iter().map(|entry| rule(entry, path)).collect::<Result<_>>()?,
             cuts: file.clip.iter().map(|entry| cut(entry, path)).collect::<Result<_>>()?,
-            ..Recipe::default()
+            ..with_top_keys(Recipe::default(), &file)?
         })
+    })
+}
+
+/// Lets the keys of a JSON object win over all in a recipe.
+pub(super) fn overridden(mut recipe: Recipe, json: &str, path: &Path) -> Result<Recipe> {
+    toml::read(Source::Json(json), path, &FORMAT, |file: RecipeFile| {
+        let (cause, help) = ("such an entry cannot be added to a recipe", "put it in the recipe itself");
+        let of_override = file.r#override.first().map(|entry| entry.error(cause, help));
+        if let Some(error) = of_override.or(file.clip.first().map(|entry| entry.error(cause, help))) {
+            return Err(error);
+        }
+        recipe.overriding = recipe.overriding.under(&choices(&file.layer, path, "a recipe", &[&TOP_KEYS, &TAKE_KEYS])?);
+        with_top_keys(recipe, &file)
+    })
+}
+
+/// Sets what a file says about the whole recipe, and keeps what it leaves open.
+fn with_top_keys(recipe: Recipe, file: &RecipeFile) -> Result<Recipe> {
+    let extensions = SaveFormat::ALL.map(SaveFormat::extension);
+    let format = file.format.as_ref().map(|item| item.choice(&extensions)).transpose()?;
+    Ok(Recipe {
+        save: SaveOptions {
+            replace: file.replace.unwrap_or(recipe.save.replace),
+            animation_only: file.animation_only.unwrap_or(recipe.save.animation_only),
+            drop_animations: file.drop_animations.unwrap_or(recipe.save.drop_animations),
+        },
+        format: format.map(|index| SaveFormat::ALL[index]).or(recipe.format),
+        allow_outside_files: file.allow_outside_files.unwrap_or(recipe.allow_outside_files),
+        ..recipe
     })
 }
 

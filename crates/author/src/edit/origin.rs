@@ -41,8 +41,8 @@ impl Origin {
         let Some(lines) = &self.0 else { return error.moved_to(format!("edit {}, {what}", index + 1)) };
         let line = lines.keys.iter().find(|(known, _)| Some(known) == key.as_ref());
         let error = match &key {
-            // A nested edit has named its own line.
-            Some(place) if place.starts_with("line ") => error,
+            // A nested edit has named its own line, or its own path within this one.
+            Some(place) if place.starts_with("line ") || place.starts_with(&lines.entry) => error,
             _ => error.moved_to(format!("{}, {what}", line.map_or(&lines.entry, |(_, line)| line))),
         };
         lines.file.iter().fold(error, |error, file| error.in_file(file))

@@ -1,5 +1,6 @@
 //! The TOML files that people write. A format is declared as serde types, and [`read`] fills them in, so that every
 //! mistake names its line and the nearest valid choice. Checks between entries follow as plain code.
+//! A program may give the same tables as JSON.
 //!
 //! Unknown keys are refused, an enum's words may have any letter case, and one value may stand for a `Vec` of it. A
 //! struct's `expecting` is the help for a missing key. These names, given with `rename`, have a meaning of their own:
@@ -12,6 +13,7 @@
 //! | An enum `$op` | The variant that a table's key `op` names, and so on. Unlike serde's `tag`, it keeps the lines |
 
 mod deserializer;
+mod json;
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -40,7 +42,7 @@ pub struct Format {
 pub struct Located<T> {
     #[serde(rename = "$key")]
     pub key: String,
-    /// Where the value was written, as in `line 12`; empty if it is from no file.
+    /// Where the value was written, as in `line 12` or `edit[0].from`; empty if it is from no file.
     #[serde(rename = "$line")]
     pub line: String,
     #[serde(rename = "$rest")]
@@ -73,14 +75,29 @@ pub enum Value {
 /// A key with a value of any type.
 pub type Item = Located<Value>;
 
+/// The text of a file's tables.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// As a person writes them.
+    Toml(&'a str),
+    /// As a program makes them. No one sees this text, so a value's place is its path, such as `edit[0].from`.
+    Json(&'a str),
+}
+
+impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Source<'a> {
+    fn from(text: &'a T) -> Self {
+        Self::Toml(text.as_ref())
+    }
+}
+
 /// Reads the `text` of a file as a `T`, and hands that to `check`.
-pub fn read<T: DeserializeOwned, R>(
-    text: &str,
+pub fn read<'a, T: DeserializeOwned, R>(
+    text: impl Into<Source<'a>>,
     path: &Path,
     format: &Format,
     check: impl FnOnce(T) -> Result<R>,
 ) -> Result<R> {
-    parse(text, format).and_then(|root| root.read()).and_then(check).map_err(|error| error.in_file(path))
+    root(text.into(), format).and_then(|root| root.read()).and_then(check).map_err(|error| error.in_file(path))
 }
 
 /// For `deserialize_with`: a choice by name or by number, as its text.
@@ -113,16 +130,12 @@ pub fn located(folder: &Path, path: &Path) -> PathBuf {
     folder.join(path.to_string_lossy().replace('\\', "/"))
 }
 
-fn parse(text: &str, format: &Format) -> Result<Item> {
-    // TOML knows no line that ends in a lone CR, but some editors write them.
-    let text = if text.contains('\n') { text } else { &text.replace('\r', "\n") };
-    let document = DeTable::parse(text).map_err(|error| {
-        Error::malformed(format!("this is not valid TOML: {}", error.message()))
-            .at(line_at(text, error.span().map_or(0, |span| span.start)))
-            .with_help(format.syntax_help)
-    })?;
-    let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
-    let root = item(&format!("a {}", format.name), 0, &DeValue::Table(document.into_inner()), &breaks);
+fn root(source: Source, format: &Format) -> Result<Item> {
+    let key = format!("a {}", format.name);
+    let root = match source {
+        Source::Toml(text) => parse(text, &key, format)?,
+        Source::Json(text) => json::parse(text, &key)?,
+    };
     // The version comes first, as the keys of a later one are no spelling mistakes.
     if let Some(version) = root.entries()?.iter().find(|entry| entry.key == "version")
         && version.number(1.0..=f64::MAX, "a version, from 1")? > format.version
@@ -131,6 +144,18 @@ fn parse(text: &str, format: &Format) -> Result<Item> {
         return Err(version.error(cause, "update the program"));
     }
     Ok(root)
+}
+
+fn parse(text: &str, key: &str, format: &Format) -> Result<Item> {
+    // TOML knows no line that ends in a lone CR, but some editors write them.
+    let text = if text.contains('\n') { text } else { &text.replace('\r', "\n") };
+    let document = DeTable::parse(text).map_err(|error| {
+        Error::malformed(format!("this is not valid TOML: {}", error.message()))
+            .at(line_at(text, error.span().map_or(0, |span| span.start)))
+            .with_help(format.syntax_help)
+    })?;
+    let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+    Ok(item(key, 0, &DeValue::Table(document.into_inner()), &breaks))
 }
 
 /// Converts a parsed value to an item with its line. `offset` is where it starts in the file, and `breaks` are the
