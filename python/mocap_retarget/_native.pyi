@@ -5,6 +5,20 @@ from typing import TypeAlias, final
 _Path: TypeAlias = str | PathLike[str]
 _Saving: TypeAlias = tuple[bool, bool, bool]
 
+__all__ = [
+    "Character",
+    "Map",
+    "Motion",
+    "Picture",
+    "Reading",
+    "Recipe",
+    "Take",
+    "VERSION",
+    "batch",
+    "command",
+    "set_program",
+]
+
 VERSION: str
 
 def command(arguments: list[str]) -> int: ...

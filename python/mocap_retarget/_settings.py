@@ -55,7 +55,7 @@ def _plain(value: Any, place: str, levels: int, is_recipe: bool) -> Any:
     if isinstance(value, (str, os.PathLike)):
         return os.fsdecode(value)
     if value is None or isinstance(value, int):
-        return value
+        return value if value is None or value.bit_length() < 64 else None
     if isinstance(value, (float, np.floating)):
         return float(value) if math.isfinite(value) else None
     if levels == 0:

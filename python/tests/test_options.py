@@ -53,7 +53,7 @@ def test_values_may_be_numpy_tuples_and_paths(hero):
         ({"root_motoin": "root"}, "root-motoin", "the nearest is root-motion"),
         ({"align": "travle"}, "align", "the nearest is travel"),
         ({"fps": float("nan")}, "fps", "from 1 to 1000"),
-        ({"fps": 10**40}, "fps", "from 1 to 1000"),
+        ({"fps": 10**400}, "fps", "from 1 to 1000"),
         ({"fps": np.longdouble("inf")}, "fps", "from 1 to 1000"),
         ({"contacts": 1}, "contacts", "neither true nor false"),
         ({"edit": [{"op": "mirror"}, {"op": "sped"}]}, "edit[1].op", "the nearest is speed"),
