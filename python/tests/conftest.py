@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mocap_retarget as mr
@@ -49,4 +50,6 @@ def roles():
 @pytest.fixture(scope="session")
 def joints(hero, walk):
     """The walk as 22 points at 30 fps."""
-    return walk.positions[:, [hero.roles[role] for role in SMPL_ROLES]]
+    places = {role: walk.positions[:, joint] for role, joint in hero.roles.items()}
+    places["upperChest"] = (places["chest"] + places["neck"]) / 2
+    return np.stack([places[role] for role in SMPL_ROLES], axis=1)
