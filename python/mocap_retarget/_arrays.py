@@ -34,8 +34,8 @@ def shaped(values: ArrayLike, name: str, *shape: int | str) -> Floats:
     return array
 
 
-def read_only(buffer: bytearray, *shape: int) -> Floats:
+def read_only(buffer: NDArray[np.uint8], *shape: int) -> Floats:
     """An array for a motion to keep. Writing to it would not change what is saved."""
-    array = np.frombuffer(buffer, np.float32).reshape(shape)
+    array = buffer.view(np.float32).reshape(shape)
     array.flags.writeable = False
     return array

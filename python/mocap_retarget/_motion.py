@@ -89,11 +89,11 @@ class Motion:
         """The skinned vertices in the world: (T, V, 3) for all frames or for some times, and (V, 3) for one time."""
         seconds = self.times if times is None else floats(times, "times")
         count, buffer = self._native.vertices(seconds.tobytes(), method)
-        return np.frombuffer(buffer, np.float32).reshape(*seconds.shape, count, 3)
+        return buffer.view(np.float32).reshape(*seconds.shape, count, 3)
 
     def triangles(self) -> NDArray[np.uint32]:
         """(F, 3): the indices of each triangle's `vertices`, anticlockwise from outside."""
-        return np.frombuffer(self._native.triangles(), np.uint32).reshape(-1, 3)
+        return self._native.triangles().view(np.uint32).reshape(-1, 3)
 
     def __repr__(self) -> str:
         return f"<Motion {self.name!r}: {self.frames} frames at {self.fps:g} fps>"

@@ -9,9 +9,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from . import _native
+from . import _native, _smpl
 from ._arrays import floats, shaped
-from ._problems import RetargetWarning, issue, parse_warnings
+from ._problems import RetargetError, RetargetWarning, issue, parse_warnings
 from ._settings import Map, Path, native_map
 
 
@@ -24,13 +24,59 @@ class Take:
         *,
         animation: str | None = None,
         actor: str | int | None = None,
+        source_fps: float | None = None,
         map: Map | None = None,
         allow_outside_files: bool = False,
     ) -> None:
         """Reads one take from a file. If it has several animations or moving actors, one must be chosen."""
-        reading = _native.Reading(allow_outside_files, animation, None if actor is None else str(actor))
+        reading = _native.Reading(allow_outside_files, animation, None if actor is None else str(actor), source_fps)
         self._native = _native.Take(path, native_map(map), reading)
         issue(parse_warnings(self._native.warnings(), os.fspath(path)))
+
+    @classmethod
+    def from_positions(
+        cls,
+        joints: ArrayLike,
+        fps: float,
+        names: Sequence[str] | None = None,
+        name: str = "take",
+        map: Map | None = None,
+    ) -> Take:
+        """Makes a take of joint positions (T, J, 3), in any one unit and with any axis up. NaN is a gap.
+
+        Without `names`, the layout is told from the number of joints.
+        """
+        positions = shaped(joints, "joints", "frames", "joints", 3)
+        listed = [] if names is None else list(names)
+        points = positions.shape[1]
+        return cls._new(_native.Take.from_positions(name, listed, points, positions.tobytes(), fps, native_map(map)))
+
+    @classmethod
+    def from_smpl(
+        cls,
+        poses: ArrayLike | None = None,
+        trans: ArrayLike | None = None,
+        fps: float = 30,
+        *,
+        global_orient: ArrayLike | None = None,
+        body_pose: ArrayLike | None = None,
+        left_hand_pose: ArrayLike | None = None,
+        right_hand_pose: ArrayLike | None = None,
+        transl: ArrayLike | None = None,
+        name: str = "take",
+        map: Map | None = None,
+    ) -> Take:
+        """Makes a take of SMPL, SMPL-H or SMPL-X rotation vectors in radians, given as whole `poses` or by parts.
+
+        Each is (T, 3J) or (T, J, 3). `trans`, or `transl`, is (T, 3) in metres.
+        """
+        if trans is not None and transl is not None:
+            raise RetargetError("trans and transl are the same thing", help="give one of them")
+        turns = _smpl.rotations(poses, global_orient, body_pose, left_hand_pose, right_hand_pose)
+        frames, joints, _ = turns.shape
+        travel = transl if trans is None else trans
+        places = b"" if travel is None else shaped(travel, "the translation", frames, 3).tobytes()
+        return cls._new(_native.Take.from_smpl(name, joints, turns.tobytes(), places, fps, native_map(map)))
 
     @classmethod
     def from_arrays(
@@ -63,7 +109,7 @@ class Take:
 
     @staticmethod
     def animations(path: Path) -> list[str]:
-        """The names of the animations in a glTF, VRMA or FBX file. A BVH file has none."""
+        """The names by which the motions of a file are chosen. A BVH file has none."""
         return _native.Take.animations(path)
 
     @property

@@ -36,14 +36,16 @@ impl Character {
         guard::run(py, || {
             let clips = match &take {
                 Source::Take(take) => recipe.0.clips_of(&take.get().0)?,
-                Source::File(path) => recipe.0.clips(path)?,
+                Source::File(path) => {
+                    recipe.0.clips(path)?.into_iter().map(|(clip, options)| (Cow::Owned(clip), options)).collect()
+                }
             };
             if wants_one && clips.len() != 1 {
                 let names: Vec<&str> = clips.iter().map(|(clip, _)| clip.name()).collect();
                 return Err(Error::invalid(format!("there are {} clips: {}", names.len(), names.join(", ")))
                     .with_help("call retarget_all, or choose one with Take(path, animation=..., actor=...)"));
             }
-            let retarget = |(clip, options): &(library::Take, Options)| {
+            let retarget = |(clip, options): &(Cow<library::Take>, Options)| {
                 let motion = Motion { character: self.0.clone(), motion: self.0.retarget(clip, options)? };
                 let told: &[Warning] = if matches!(take, Source::File(_)) { clip.warnings() } else { &[] };
                 Ok((motion, json(told)))

@@ -2,12 +2,11 @@
 
 use mocap_retarget::{self as library, Error, SkinMethod, SkinOptions, Skinner};
 use pyo3::prelude::*;
-use pyo3::types::PyByteArray;
 
-use crate::arrays::{buffer, rows};
+use crate::arrays::{buffer, copy, filled, rows};
 use crate::guard::{self, json};
 
-type Buffer<'py> = Bound<'py, PyByteArray>;
+type Buffer<'py> = Bound<'py, PyAny>;
 
 #[pyclass(frozen)]
 pub struct Motion {
@@ -40,16 +39,15 @@ impl Motion {
             Ok((skinner, vertices))
         })?;
         let frame_bytes = vertices * size_of::<[f32; 3]>();
-        // Python allocates the result, which may be too large, and no other thread sees it until it is filled.
-        let filled = PyByteArray::new_with(py, times.len().saturating_mul(frame_bytes), |bytes| {
+        let positions = filled(py, times.len().saturating_mul(frame_bytes), |bytes| {
             guard::run_in_pool(py, || {
                 for (frame, &time) in bytes.chunks_exact_mut(frame_bytes).zip(&times) {
-                    frame.copy_from_slice(bytemuck::cast_slice(skinner.pose(time)?.positions()));
+                    copy(skinner.pose(time)?.positions(), frame);
                 }
                 Ok(())
             })
         })?;
-        Ok((vertices, filled))
+        Ok((vertices, positions))
     }
 
     fn triangles<'py>(&self, py: Python<'py>) -> PyResult<Buffer<'py>> {

@@ -65,12 +65,18 @@ pub struct Reading(pub ReadOptions);
 #[pymethods]
 impl Reading {
     #[new]
-    #[pyo3(signature = (allow_outside_files, animation = None, actor = None))]
-    fn new(allow_outside_files: bool, animation: Option<String>, actor: Option<String>) -> Self {
+    #[pyo3(signature = (allow_outside_files, animation = None, actor = None, source_fps = None))]
+    fn new(
+        allow_outside_files: bool,
+        animation: Option<String>,
+        actor: Option<String>,
+        source_fps: Option<f64>,
+    ) -> Self {
         let mut options = ReadOptions::default();
         options.allow_outside_files = allow_outside_files;
         options.animation = animation;
         options.actor = actor;
+        options.source_fps = source_fps;
         Self(options)
     }
 }

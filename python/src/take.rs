@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mocap_retarget::{self as library, ReadOptions, TakeArrays};
+use mocap_retarget::{self as library, PointArrays, ReadOptions, SmplArrays, TakeArrays};
 use pyo3::prelude::*;
 
 use crate::arrays::rows;
@@ -40,6 +40,38 @@ impl Take {
                 translations: rows(translations),
             };
             library::Take::from_arrays(name, &arrays, &map.0).map(Self::on_disk)
+        })
+    }
+
+    #[staticmethod]
+    fn from_positions(
+        py: Python,
+        name: &str,
+        names: Vec<String>,
+        points: usize,
+        positions: &[u8],
+        rate: f64,
+        map: &Map,
+    ) -> PyResult<Self> {
+        guard::run(py, || {
+            let arrays = PointArrays { names, points, positions: rows(positions), rate };
+            library::Take::from_positions(name, &arrays, &map.0).map(Self::on_disk)
+        })
+    }
+
+    #[staticmethod]
+    fn from_smpl(
+        py: Python,
+        name: &str,
+        joints: usize,
+        rotations: &[u8],
+        translations: &[u8],
+        rate: f64,
+        map: &Map,
+    ) -> PyResult<Self> {
+        guard::run(py, || {
+            let arrays = SmplArrays { joints, rotations: rows(rotations), translations: rows(translations), rate };
+            library::Take::from_smpl(name, &arrays, &map.0).map(Self::on_disk)
         })
     }
 

@@ -56,7 +56,8 @@ fn a_take_becomes_a_glb_with_no_file_touched() {
 #[test]
 fn what_came_from_bytes_never_reaches_for_the_disk() {
     let recipe = Recipe::from_text("[[edit]]\nop = 'append'\ntake = 'mocap/run.bvh'").unwrap();
-    let (take, options) = recipe.clips_of(&walk()).unwrap().remove(0);
+    let whole = walk();
+    let (take, options) = recipe.clips_of(&whole).unwrap().remove(0);
     assert_eq!(hero().retarget(&take, &options).unwrap_err().kind(), ErrorKind::Io);
 
     let mut json: serde_json::Value = serde_json::from_slice(HERO).unwrap();

@@ -12,6 +12,7 @@ mod picker;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -165,14 +166,15 @@ impl Recipe {
         let cache = Cache::open(self, &jobs)?;
         let mut clips = Vec::new();
         for group in jobs.chunk_by(Job::shares_take_with) {
-            clips.extend(clips_of(&cache.take(&group[0])?, group)?);
+            let whole = cache.take(&group[0])?;
+            clips.extend(clips_of(&whole, group)?.into_iter().map(|(clip, options)| (clip.into_owned(), options)));
         }
         Ok(clips)
     }
 
     /// Gives the [`clips`](Self::clips) of a take that is already read. The recipe's maps and references are not
     /// applied to it.
-    pub fn clips_of(&self, take: &Take) -> Result<Vec<(Take, Options)>> {
+    pub fn clips_of<'a>(&self, take: &'a Take) -> Result<Vec<(Cow<'a, Take>, Options)>> {
         clips_of(take, &self.jobs(&take.path))
     }
 
@@ -262,8 +264,8 @@ impl Recipe {
     }
 }
 
-fn clips_of(whole: &Take, jobs: &[Job]) -> Result<Vec<(Take, Options)>> {
-    jobs.iter().map(|job| Ok((job.cut(whole)?.unwrap_or_else(|| whole.clone()), job.choices.options()))).collect()
+fn clips_of<'a>(whole: &'a Take, jobs: &[Job]) -> Result<Vec<(Cow<'a, Take>, Options)>> {
+    jobs.iter().map(|job| Ok((job.cut(whole)?.map_or(Cow::Borrowed(whole), Cow::Owned), job.choices.options()))).collect()
 }
 
 impl Reading {
