@@ -117,12 +117,16 @@ def test_smpl_bends_the_elbow_and_travels(hero, count):
     poses = np.zeros((FRAMES, count, 3))
     poses[:, LEFT_ELBOW, 1] = np.linspace(0, -np.pi / 2, FRAMES)
     trans = np.linspace([0, 0, 0], [0, 0, 0.5], FRAMES)
-    motion = hero.retarget(mr.Take.from_smpl(poses.reshape(FRAMES, -1), trans, fps=30), contacts=False)
+    take = mr.Take.from_smpl(poses.reshape(FRAMES, -1), trans, fps=30)
+    motion = hero.retarget(take, contacts=False)
     assert motion.frames == FRAMES
     assert bend_deg(hero, motion, "leftUpperArm", "leftLowerArm", "leftHand")[-1] == pytest.approx(90, abs=10)
     assert bend_deg(hero, motion, "rightUpperArm", "rightLowerArm", "rightHand").max() < 15
     hips = motion.positions[:, hero.roles["hips"]]
-    assert hips[-1, 2] - hips[0, 2] == pytest.approx(0.5, abs=0.1)
+    # Travel goes by the ratio of the legs' lengths.
+    leg = motion.positions[0, [hero.roles[role] for role in ("leftUpperLeg", "leftLowerLeg", "leftFoot")]]
+    ratio = np.linalg.norm(np.diff(leg, axis=0), axis=1).sum() / take.inspect()["take"]["leg_length"]
+    assert hips[-1, 2] - hips[0, 2] == pytest.approx(0.5 * ratio, rel=0.02)
 
 
 def test_smpl_by_parts_is_smpl_whole(hero):

@@ -265,7 +265,9 @@ impl Recipe {
 }
 
 fn clips_of<'a>(whole: &'a Take, jobs: &[Job]) -> Result<Vec<(Cow<'a, Take>, Options)>> {
-    jobs.iter().map(|job| Ok((job.cut(whole)?.map_or(Cow::Borrowed(whole), Cow::Owned), job.choices.options()))).collect()
+    jobs.iter()
+        .map(|job| Ok((job.cut(whole)?.map_or(Cow::Borrowed(whole), Cow::Owned), job.choices.options())))
+        .collect()
 }
 
 impl Reading {
