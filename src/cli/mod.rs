@@ -6,6 +6,9 @@
 //! [`watch`] keeps a preview up to date through the [`server`]. [`live`] serves a performer or a [`replay`] there, and
 //! [`keep`] writes its recording.
 
+// The command keeps to what another crate may do, and none may build a non-exhaustive struct by its fields.
+#![allow(clippy::field_reassign_with_default)]
+
 mod args;
 mod browser;
 mod compose;
