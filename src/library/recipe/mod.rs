@@ -12,6 +12,7 @@ mod picker;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,6 +25,7 @@ pub(crate) use self::cache::Cache;
 pub use self::choices::Choices;
 use retarget_author::edit::Edit;
 use retarget_core::error::{Result, Warning, WarningKind};
+use retarget_formats::toml::Source;
 use retarget_formats::{TakeList, text};
 
 use self::pattern::Pattern;
@@ -73,6 +75,8 @@ pub struct Recipe {
     pub files: Option<Arc<dyn Files>>,
     /// Choices that win over all in the file, as the command's flags do.
     pub overriding: Choices,
+    /// Corrections that win over the maps in files, for the character and for every take and reference.
+    pub overriding_map: Map,
     file: Option<PathBuf>,
     common: Choices,
     overrides: Picker<Rule>,
@@ -138,9 +142,21 @@ impl Recipe {
         parse::recipe(text, Path::new("recipe"))
     }
 
+    /// Reads a recipe's tables from a JSON object. `name` stands for the file in messages, and the place of a mistake
+    /// is its path, such as `edit[0].from`.
+    pub fn from_json(name: &str, json: &str) -> Result<Self> {
+        parse::recipe(Source::Json(json), Path::new(name))
+    }
+
+    /// The recipe with the keys of a JSON object winning over all in it, as the command's flags do. They are read as
+    /// by [`from_json`](Self::from_json), but cannot be `override` or `clip`.
+    pub fn overridden_by(self, name: &str, json: &str) -> Result<Self> {
+        parse::overridden(self, json, Path::new(name))
+    }
+
     /// The corrections to open the character with.
     pub fn map(&self) -> Result<Map> {
-        Map::read(&self.character_maps(), &self.read_options())
+        Ok(Map::read(&self.character_maps(), &self.read_options())?.merged(self.overriding_map.clone()))
     }
 
     /// Reads a take, and gives each of its clips with the options for it. A take that is not cut is one clip.
@@ -150,14 +166,15 @@ impl Recipe {
         let cache = Cache::open(self, &jobs)?;
         let mut clips = Vec::new();
         for group in jobs.chunk_by(Job::shares_take_with) {
-            clips.extend(clips_of(&cache.take(&group[0])?, group)?);
+            let whole = cache.take(&group[0])?;
+            clips.extend(clips_of(&whole, group)?.into_iter().map(|(clip, options)| (clip.into_owned(), options)));
         }
         Ok(clips)
     }
 
     /// Gives the [`clips`](Self::clips) of a take that is already read. The recipe's maps and references are not
     /// applied to it.
-    pub fn clips_of(&self, take: &Take) -> Result<Vec<(Take, Options)>> {
+    pub fn clips_of<'a>(&self, take: &'a Take) -> Result<Vec<(Cow<'a, Take>, Options)>> {
         clips_of(take, &self.jobs(&take.path))
     }
 
@@ -247,8 +264,10 @@ impl Recipe {
     }
 }
 
-fn clips_of(whole: &Take, jobs: &[Job]) -> Result<Vec<(Take, Options)>> {
-    jobs.iter().map(|job| Ok((job.cut(whole)?.unwrap_or_else(|| whole.clone()), job.choices.options()))).collect()
+fn clips_of<'a>(whole: &'a Take, jobs: &[Job]) -> Result<Vec<(Cow<'a, Take>, Options)>> {
+    jobs.iter()
+        .map(|job| Ok((job.cut(whole)?.map_or(Cow::Borrowed(whole), Cow::Owned), job.choices.options())))
+        .collect()
 }
 
 impl Reading {
