@@ -1,6 +1,7 @@
 """Times calls from Python beside the same calls from Rust: `pip install . && python python/benches/overhead.py`.
 
 The two sides take turns, so that a machine whose speed varies slows both alike.
+On a busy one the medians mostly show the other work.
 """
 
 import os
@@ -16,9 +17,9 @@ import numpy as np
 
 import mocap_retarget as mr
 
-ROUNDS = 40
+ROUNDS = 100
 # Each turn is this many calls, of which the first ones warm the caches.
-CALLS = 7
+CALLS = 3
 RUST = "cargo bench --quiet --locked --profile wheel --package retarget-python --bench calls --".split()
 HERO = "../rigs/hero.gltf"
 WALK = "../mocap/walk.bvh"
@@ -67,16 +68,20 @@ def compare(folder: Path) -> None:
     named = calls(folder)
     with subprocess.Popen([*RUST, folder], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as rust:
         assert rust.stdin and rust.stdout
-        print(f"{'call':28}{'Rust, ms':>10}{'Python, ms':>12}{'extra':>8}")
+        print(f"{'':28}{'best, ms':^26}{'median, ms':^26}\n{'call':28}" + f"{'Rust':>9}{'Python':>9}{'extra':>8}" * 2)
         for name, call in named.items():
-            turns = []
+            in_rust: list[float] = []
+            in_python: list[float] = []
             for _ in range(ROUNDS):
                 print(f"{name}\n" * CALLS, end="", file=rust.stdin, flush=True)
-                in_rust = median(float(rust.stdout.readline()) for _ in range(CALLS))
-                turns.append((in_rust, median(seconds(call) for _ in range(CALLS))))
-            in_rust, in_python = (median(side) * 1000 for side in zip(*turns))
-            extra = median(theirs / ours for ours, theirs in turns) - 1
-            print(f"{name:28}{in_rust:10.3f}{in_python:12.3f}{extra:+8.1%}", flush=True)
+                in_rust += [float(rust.stdout.readline()) for _ in range(CALLS)]
+                in_python += [seconds(call) for _ in range(CALLS)]
+            best = columns(min(in_rust), min(in_python))
+            print(f"{name:28}{best}{columns(median(in_rust), median(in_python))}", flush=True)
+
+
+def columns(in_rust: float, in_python: float) -> str:
+    return f"{in_rust * 1000:9.3f}{in_python * 1000:9.3f}{in_python / in_rust - 1:+8.1%}"
 
 
 if __name__ == "__main__":
