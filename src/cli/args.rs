@@ -32,7 +32,7 @@ Examples:
   retarget mocap/ hero.gltf --max-slide 2 -q                fails if planted feet slide more than 2 cm/s
   retarget run.bvh hero.gltf --root-motion in-place         leaves the travel to the game
   retarget moves.glb hero.gltf --animation run              one character's clip on another
-  retarget walk.bvh mannequin.fbx -o walk.fbx               on an FBX character's own skeleton
+  retarget walk.bvh hero.gltf -o walk.fbx                   for Unity or Unreal
   retarget walk.bvh hero.gltf -o walk.vrma                  an animation for any VRM avatar
   retarget preview walk.bvh hero.gltf -o walk.png           draws the result; .gif and .html move
   retarget inspect walk.bvh hero.gltf --write-map map.toml  shows what was recognised

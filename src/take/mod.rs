@@ -182,6 +182,7 @@ impl Take {
         calibration.name_by_roles(&raw.skeleton, &mut warnings);
         warnings.extend((added == 0 && performer.is_none()).then(|| calibration.recover_travel(&mut raw)).flatten());
         warnings.extend(map.up.is_none().then(|| calibration.level(&mut raw)).flatten());
+        marked.iter().for_each(|marked| retarget_core::points::bend_toes(&mut raw, &calibration, marked.shows_feet));
         warnings.extend(calibration.mend_splices(&mut raw));
         warnings.extend(doubts::about(&calibration.recognised, &given));
         let name = name.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());

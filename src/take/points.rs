@@ -15,6 +15,7 @@ use crate::map::Map;
 pub(crate) struct Marked {
     pub points: Vec<Joint>,
     pub landmarks: Landmarks,
+    pub shows_feet: bool,
 }
 
 /// The take on a fitted skeleton, and which of its `joints` were used for that.
@@ -53,5 +54,8 @@ pub(super) fn fit(
         return Err(error.in_file(path).with_help(points::MAP_HELP));
     }
     let raw = points::fit(&points, &landmarks, warnings).map_err(|error| error.in_file(path))?;
-    Ok((StoredTake { name: stored.name, ..StoredTake::bare(raw) }, Marked { points: joints, landmarks }))
+    Ok((
+        StoredTake { name: stored.name, ..StoredTake::bare(raw) },
+        Marked { points: joints, shows_feet: points::show_feet(&points, &landmarks), landmarks },
+    ))
 }

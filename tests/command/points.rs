@@ -179,7 +179,16 @@ fn a_squat_without_a_translation_keeps_its_feet_on_the_floor() {
         SmplArrays { joints: 22, rotations: (0..80).flat_map(pose).collect(), translations: Vec::new(), rate: 30.0 };
     let Played(paths, _) = on_hero(&Take::from_smpl("squat", &arrays, &Map::default()).unwrap());
     let range = |role: &str| paths[role].iter().map(|place| (place - paths[role][0]).norm()).fold(0.0, f32::max);
-    assert!(range("leftFoot") < 0.01 && range("hips") > 0.25, "{} m and {} m", range("leftFoot"), range("hips"));
+    let length = |from: &str, to: &str| (paths[from][0] - paths[to][0]).norm();
+    let [thigh, shin] = [length("leftUpperLeg", "leftLowerLeg"), length("leftLowerLeg", "leftFoot")];
+    let lowered = |angle: f32| Vec3::new(0.0, angle.cos() - 1.0, angle.sin());
+    let depth = (lowered(-1.1) * thigh + lowered(0.6) * shin).norm();
+    let sunk = range("leftUpperLeg");
+    assert!(
+        range("leftFoot") < 0.01 && (sunk - depth).abs() < 0.02,
+        "{} m, and {sunk} m for {depth} m",
+        range("leftFoot")
+    );
 }
 
 /// A TRC file in millimetres, of markers where Plug-in Gait has them on the walk, which goes straight along +Z.

@@ -11,7 +11,7 @@ use retarget_core::data::clip::RawTake;
 use retarget_core::data::deformation::Deformation;
 use retarget_core::data::model::Model;
 use retarget_core::data::points::Points;
-use retarget_core::error::{Error, ErrorKind, Result, Warning, WarningKind};
+use retarget_core::error::{Error, Result, Warning, WarningKind};
 use retarget_core::points::by_names;
 use retarget_core::source::body::actors::may_be_several;
 use retarget_core::wording::{listed, nearest};
@@ -69,14 +69,11 @@ impl TakeList {
                 may_have_actors: may_be_several(&outline.parents),
                 is_output: outline.is_output,
             }),
-            // Arrays that are no motion, and a pickled model, are no take, as a character without animations is none.
-            Some(Format::Arrays) => match containers::read(&files.read(path)?) {
-                Err(error) if error.kind() == ErrorKind::Unsupported => Ok(Self::default()),
-                read => read.map(|arrays| {
-                    let names = arrays::find(&arrays).unwrap_or_default().into_iter().map(|found| found.name);
-                    Self { names: distinct(names), ..Self::default() }
-                }),
-            },
+            Some(Format::Arrays) => containers::read(&files.read(path)?).map(|arrays| {
+                // Arrays that are no motion are no take, as a character without animations is none.
+                let names = arrays::find(&arrays).unwrap_or_default().into_iter().map(|found| found.name);
+                Self { names: distinct(names), ..Self::default() }
+            }),
             Some(format @ (Format::Trc | Format::C3d)) => markers(&files.read(path)?, format, &mut Vec::new())
                 .map(|subjects| Self { names: distinct(subjects.into_keys()), ..Self::default() }),
             #[cfg(feature = "fbx")]

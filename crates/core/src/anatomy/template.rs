@@ -40,7 +40,6 @@ pub fn sided(role: Role, left: Vec3) -> Vec3 {
 fn tip(role: Role) -> Vec3 {
     match role {
         Role::Head => Vec3::y() * (standard::HEAD_CENTRE + standard::HEAD_RADIUS),
-        Role::Limb(LimbKind::Leg, side, Segment::End) => offset(Role::Limb(LimbKind::Leg, side, Segment::Toes)),
         Role::Limb(LimbKind::Leg, ..) => Vec3::z() * standard::TOE_LENGTH,
         Role::Limb(..) => sided(role, Vec3::x() * standard::HAND_LENGTH),
         _ => offset(role),
@@ -48,14 +47,14 @@ fn tip(role: Role) -> Vec3 {
 }
 
 /// A take whose joints are named after their roles, which come parents first. A track's first translation is its
-/// offset. Each last bone gets a tip on a body of this `size`, unless it is `blunt`.
-pub fn take(roles: &[Role], mut clip: LocalClip, size: f32, blunt: &[Role]) -> Result<RawTake> {
+/// offset. Each last bone gets a tip on a body of this `size`.
+pub fn take(roles: &[Role], mut clip: LocalClip, size: f32) -> Result<RawTake> {
     let mut skeleton = Skeleton::default();
     for (role, track) in roles.iter().zip(&clip.tracks) {
         let parent = roles.iter().position(|&other| Some(other) == role.above());
         skeleton.push(role.to_string(), parent, Rigid::shift(track.translation(0)))?;
     }
-    for (joint, &role) in roles.iter().enumerate().filter(|(_, role)| !blunt.contains(role)) {
+    for (joint, &role) in roles.iter().enumerate() {
         if roles.iter().all(|other| other.above() != Some(role)) {
             let rest = Rigid::shift(tip(role) * size);
             skeleton.push(format!("{role}/end"), Some(joint), rest)?;

@@ -12,19 +12,21 @@ pub mod layout;
 mod noise;
 mod paths;
 mod pose;
+mod toes;
 
 use self::body::{ARMS, Centres, HIPS, LEGS, LIMBS};
 pub use self::landmark::{Landmark, Landmarks, by_names};
 use self::paths::Paths;
-use crate::anatomy::{LimbKind, RoleOverrides, template};
+pub use self::toes::bend_toes;
+use crate::anatomy::{LimbKind, Role, RoleOverrides, Segment, Side, template};
 use crate::data::clip::{LocalClip, RawTake, Track};
-use crate::data::gaps::bridge;
+use crate::data::gaps::{Sample, bridge};
 use crate::data::points::Points;
 use crate::data::poses::WorldClip;
 use crate::error::{Error, ErrorKind, Result, Warning, WarningKind, WarningUnit};
 use crate::math::rotation::signed_like;
 use crate::math::signal::{mean, median, percentile};
-use crate::math::{Quat, Vec3, centroid, unit};
+use crate::math::{Quat, Rigid, Vec3, centroid, unit};
 use crate::source::motion::Calibration;
 
 /// Markers beside the joints are moved onto them this many times, each by the turns that the time before gave.
@@ -120,11 +122,20 @@ pub fn fit(points: &Points, landmarks: &Landmarks, warnings: &mut Vec<Warning>) 
         tracks.tracks[HIPS].translations.truncate(1);
     }
     tracks.tracks.iter_mut().flat_map(|track| &mut track.translations).for_each(|place| *place *= size);
-    let roles = body::roles();
-    let feet = LEGS.map(|leg| roles[leg.upper + 2]).into_iter();
-    let blunt: Vec<_> =
-        feet.filter(|&foot| pose::cues(&paths, foot).iter().all(|(offset, _)| offset.z == 0.0)).collect();
-    template::take(&roles, tracks, size, &blunt)
+    let mut roles = body::roles();
+    for toes in Side::BOTH.map(|side| Role::Limb(LimbKind::Leg, side, Segment::Toes)) {
+        roles.push(toes);
+        tracks.tracks.push(Track::constant(Rigid::shift(template::offset(toes) * size)));
+    }
+    template::take(&roles, tracks, size)
+}
+
+/// Whether the points show where the feet point.
+pub fn show_feet(points: &Points, landmarks: &Landmarks) -> bool {
+    let is_seen = |&point: &usize| !points.paths[point].iter().all(Vec3::is_lost);
+    let is_on_foot =
+        |own: &Landmark| own.kind() == landmark::Kind::Cue && matches!(own.bone(), Role::Limb(LimbKind::Leg, ..));
+    landmarks.iter().any(|(landmark, point)| is_on_foot(landmark) && is_seen(point))
 }
 
 fn lacking(cause: &str) -> Error {

@@ -67,7 +67,7 @@ fn standing(paths: &Paths, centres: &Centres) -> Vec3 {
 }
 
 /// The landmarks that show how a bone is turned.
-pub(super) fn cues(paths: &Paths, bone: Role) -> Vec<(Vec3, &Path)> {
+fn cues(paths: &Paths, bone: Role) -> Vec<(Vec3, &Path)> {
     let is_cue = |own: &Landmark| own.bone() == bone && matches!(own.kind(), Kind::Cue | Kind::Beside);
     paths.of.iter().filter(|(own, _)| is_cue(own)).map(|(own, path)| (own.offset(), path)).collect()
 }

@@ -114,12 +114,8 @@ impl Parameters {
             }
             Track { translations: vec![template::offset(role) * SIZE], rotations }
         };
-        let mut raw = template::take(
-            &roles,
-            LocalClip { rate, frames, tracks: joints.into_iter().map(track).collect() },
-            SIZE,
-            &[],
-        )?;
+        let mut raw =
+            template::take(&roles, LocalClip { rate, frames, tracks: joints.into_iter().map(track).collect() }, SIZE)?;
         if !self.translations.is_empty() {
             raw.clip.tracks[0].translations = self.translations;
         }

@@ -63,7 +63,8 @@ fn joints_stay_within_the_ranges_of_the_anatomy_in_hard_falls() {
             let range = Range::usual(role);
             let limb = rig.limb_of(bone).map(|limb| &rig.bone_map.limbs[limb]);
             let is_socket = matches!(role, Role::Limb(_, _, Segment::Upper));
-            let centre = limb.filter(|_| is_socket).map_or(Quat::identity(), socket_centre);
+            let centre =
+                limb.filter(|_| is_socket).map_or(Quat::identity(), |limb| socket_centre(limb.kind, limb.side));
             let (along, hinge) = limb.map_or((UP, LEFT), |limb| (limb.along(), limb.hinge()));
             for pose in fallen.poses.iter() {
                 let local = pose[rig.bones[bone].parent.unwrap()].rotation.inverse() * pose[bone].rotation;
