@@ -202,6 +202,15 @@ fn a_deliberate_slide_is_kept() {
 }
 
 #[test]
+fn feet_that_carry_the_body_and_slip_by_a_few_centimetres_stay_planted() {
+    let outcome = Outcome::of(&Bvh::sample("idle").edit(|time, row| row[X] += 8.0 * ease(1.5, 1.8, time)));
+    let ankle = outcome.played.path("foot.L");
+    assert_eq!(outcome.contacts("left foot").len(), 1);
+    assert_under((ankle[frame(4.0)] - ankle[0]).norm() * outcome.scale(), 0.5, "slide, cm");
+    outcome.assert_planted();
+}
+
+#[test]
 fn alignment_follows_the_start_the_path_or_the_capture() {
     // Away from the origin, the performer faces +X and jumps 60 cm forwards and 60 cm to the left.
     let take = Bvh::sample("jump").edit(|time, row| {

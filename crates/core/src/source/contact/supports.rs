@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::Contact;
 use super::probe::Probe;
+use super::{Contact, Contacts};
 use crate::anatomy::{LimbKind, Part};
 use crate::math::signal::{bridged, median, runs};
-use crate::math::{UP, centroid, horizontal, unit};
+use crate::math::{UP, Vec3, centroid, horizontal, unit};
 use crate::source::motion::SourceMotion;
 
 /// How far above the floor a still part can seem and yet be on it, in metres. Wrists are captured least well, and
@@ -34,6 +34,8 @@ const SHORTEST_PERCH: f32 = 0.4;
 /// A moving part slides if it stays this low, in metres: a foot beside another support, or any part alone.
 const DRAGGING: f32 = 0.008;
 const SKIDDING: f32 = 0.03;
+/// A foot that ends within half its length of where it began has not slid, but was captured badly, in metres.
+const SHORTEST_SLIDE: f32 = 0.12;
 /// A raised foot beside another support stands on something if its sole is level to this cosine, and it moves by less
 /// than this share of what counts as still. Nobody holds a foot in the air so.
 const LEVEL_SOLE: f32 = 0.96;
@@ -47,19 +49,28 @@ const UPRIGHT: f32 = 0.5;
 /// A sitter has left the seat once the hips have moved this far, in metres.
 const SEATED: f32 = 0.02;
 
+/// Finds one kind of contact of a part, given the frames in which it is held, and those in which the body is carried.
+type Kind = fn(&SourceMotion, &Probe, &[bool], &[bool]) -> Vec<Contact>;
+
 /// Finds all supports. The surest come first, and the later kinds fill in where those leave the body unexplained.
 pub(super) fn find(source: &SourceMotion, probes: &[Probe], is_terrain: bool) -> Vec<Contact> {
     let frames = source.poses.frames();
     let mut contacts: Vec<Contact> = probes.iter().flat_map(|probe| on_ground(source, probe, is_terrain)).collect();
-    for kind in [perches, slides] {
-        let carried = carried_frames(&contacts, frames);
-        for probe in probes {
+    let others = |kind: Kind, contacts: &[Contact]| {
+        let carried = carried_frames(contacts, frames);
+        let of_part = |probe: &Probe| {
             let held = carried_frames(contacts.iter().filter(|contact| contact.part == probe.part), frames);
-            contacts.extend(kind(source, probe, &held, &carried));
-        }
-    }
+            kind(source, probe, &held, &carried)
+        };
+        probes.iter().flat_map(of_part).collect::<Vec<_>>()
+    };
+    contacts.extend(others(perches, &contacts));
+    let (scuffs, slides): (Vec<_>, Vec<_>) = others(slides, &contacts).into_iter().partition(|slide| slide.stuck);
+    contacts.extend(slides);
     contacts.sort_by_key(Contact::order);
-    contacts
+    let mut contacts = Contacts { supports: contacts, ..Contacts::default() };
+    scuffs.into_iter().for_each(|scuff| contacts.add(scuff));
+    contacts.supports
 }
 
 /// The contacts in which a part is still on the floor, or a foot on terrain.
@@ -121,10 +132,12 @@ fn slides(source: &SourceMotion, probe: &Probe, held: &[bool], carried: &[bool])
         Part::Seat | Part::Back => below(SKIDDING, SHORTEST_REST, None),
         _ => [below(SKIDDING, SHORTEST_REST, Some(false)), below(DRAGGING, SHORTEST_PERCH, Some(true))].concat(),
     };
-    slides
-        .into_iter()
-        .map(|frames| Contact { part: probe.part, frames, height: 0.0, stuck: false, slope: None })
-        .collect()
+    let contact = |frames: Range<usize>| {
+        let way = horizontal(frames.clone().map(|frame| probe.velocity(frame)).sum::<Vec3>()).norm() / poses.rate;
+        let stuck = source.rig.bone_map.is_foot(probe.part) && !carried[frames.start] && way < SHORTEST_SLIDE;
+        Contact { part: probe.part, frames, height: 0.0, stuck, slope: None }
+    };
+    slides.into_iter().map(contact).collect()
 }
 
 /// The stretches in which a part is still and may be resting.

@@ -11,6 +11,11 @@ use crate::fbx::record::Record;
 const TICKS_A_SECOND: f64 = 46_186_158_000.0;
 /// A segment is not cut below this length, in frames. It then spans a jump.
 const SHORTEST: f64 = 1.0 / 4096.0;
+/// No more keys than this are added between two given ones for each frame that they are apart. A pass through gimbal
+/// lock takes a few for each halving, but a damaged value would never be met.
+const MOST_ADDED: f64 = 64.0;
+/// A value is known to this share of its size, since it is sampled and stored in single precision.
+const PRECISION: f64 = 4.0 * f32::EPSILON as f64;
 /// The shares of a segment at which a cubic through its quarters strays most.
 const FARTHEST: [f64; 3] = [0.5, 0.1, 0.9];
 
@@ -77,28 +82,32 @@ pub(super) fn fit(signal: &impl Signal, frames: &[f64], is_stepped: bool, rest: 
     for &frame in frames {
         let last = keys.last().copied();
         match last.filter(|_| !is_stepped) {
-            Some(last) => drop(extend(signal, last, frame, miss, &mut keys)),
+            Some(last) => {
+                let most_keys = keys.len() + (MOST_ADDED * (frame - last.frame).ceil()) as usize;
+                extend(signal, last, frame, (miss, most_keys), &mut keys);
+            }
             None => keys.push(Key::step(frame, signal.at(frame, last.map_or(rest, |last| last.value)))),
         }
     }
     keys
 }
 
-/// Adds the keys after `from`, up to the frame `to`, and returns the last.
-fn extend(signal: &impl Signal, from: Key, to: f64, miss: f64, keys: &mut Vec<Key>) -> Key {
+/// Adds the keys after `from`, up to the frame `to`, and returns the last. With `most_keys` it stops cutting.
+fn extend(signal: &impl Signal, from: Key, to: f64, (miss, most_keys): (f64, usize), keys: &mut Vec<Key>) -> Key {
     let span = to - from.frame;
     let halfway = signal.at(from.frame + span / 2.0, from.value);
     let value = signal.at(to, halfway);
     let change = value - from.value;
-    let arrival = match bends(signal, from, span, [halfway, value], miss) {
-        Some(bends) if bends.iter().any(|bend| bend.norm() > 4.0 * miss) => {
+    let allowed = miss.max(PRECISION * value.amax());
+    let arrival = match bends(signal, from, span, [halfway, value], allowed) {
+        Some(bends) if bends.iter().any(|bend| bend.norm() > 4.0 * allowed) => {
             Arrival::Cubic(bends.map(|bend| (change + bend) / span))
         }
-        None if span > SHORTEST && change.sum().is_finite() => {
+        None if span > SHORTEST && keys.len() < most_keys && change.sum().is_finite() => {
             let middle = from.frame + span / 2.0;
             let middle = Some(middle.round()).filter(|&whole| from.frame < whole && whole < to).unwrap_or(middle);
-            let middle = extend(signal, from, middle, miss, keys);
-            return extend(signal, middle, to, miss, keys);
+            let middle = extend(signal, from, middle, (miss, most_keys), keys);
+            return extend(signal, middle, to, (miss, most_keys), keys);
         }
         _ => Arrival::Linear,
     };

@@ -297,6 +297,15 @@ mod tests {
     }
 
     #[test]
+    fn rounding_far_from_the_origin_adds_no_keys_and_noise_adds_few() {
+        let frames: Vec<f64> = (0..=100).map(f64::from).collect();
+        let far = |frame: f64| Vector3::new(f64::from(500_000.0 + frame as f32 * 4.37), 90.0, 0.0);
+        assert_eq!(curve::fit(&far, &frames, false, Vector3::zeros(), 4e-3).len(), frames.len());
+        let noise = |frame: f64| Vector3::repeat(fastrand::Rng::with_seed(frame.to_bits()).f64());
+        assert!(curve::fit(&noise, &frames, false, Vector3::zeros(), 1e-6).len() < 100 * frames.len());
+    }
+
+    #[test]
     fn angles_hold_any_even_turn() {
         let mut random = fastrand::Rng::with_seed(1);
         let mut vector = |size: f64| Vector3::from_fn(|_, _| (random.f64() * 2.0 - 1.0) * size);
