@@ -203,7 +203,9 @@ fn a_deliberate_slide_is_kept() {
 
 #[test]
 fn feet_that_carry_the_body_and_slip_by_a_few_centimetres_stay_planted() {
-    let outcome = Outcome::of(&Bvh::sample("idle").edit(|time, row| row[X] += 8.0 * ease(1.5, 1.8, time)));
+    let take = Bvh::sample("idle").edit(|time, row| row[X] += 8.0 * ease(1.5, 1.8, time));
+    // The sample's ends match, and a loop keeps its travel.
+    let outcome = Outcome::with(&HERO, &take, |options| options.cycle = false);
     let ankle = outcome.played.path("foot.L");
     assert_eq!(outcome.contacts("left foot").len(), 1);
     assert_under((ankle[frame(4.0)] - ankle[0]).norm() * outcome.scale(), 0.5, "slide, cm");
