@@ -6,7 +6,7 @@ use super::probe::Probe;
 use super::{Contact, Contacts};
 use crate::anatomy::{LimbKind, Part};
 use crate::math::signal::{bridged, median, runs};
-use crate::math::{UP, Vec3, centroid, horizontal, unit};
+use crate::math::{UP, Vec3, angle_between, centroid, horizontal, unit};
 use crate::source::motion::SourceMotion;
 
 /// How far above the floor a still part can seem and yet be on it, in metres. Wrists are captured least well, and
@@ -34,8 +34,10 @@ const SHORTEST_PERCH: f32 = 0.4;
 /// A moving part slides if it stays this low, in metres: a foot beside another support, or any part alone.
 const DRAGGING: f32 = 0.008;
 const SKIDDING: f32 = 0.03;
-/// A foot that ends within half its length of where it began has not slid, but was captured badly, in metres.
+/// A foot that stays within half its length of where it began has not slid, but was captured badly, in metres.
 const SHORTEST_SLIDE: f32 = 0.12;
+/// A body that turns by more than this meanwhile scrapes its feet round, in radians.
+const SPIN: f32 = std::f32::consts::FRAC_PI_4;
 /// A raised foot beside another support stands on something if its sole is level to this cosine, and it moves by less
 /// than this share of what counts as still. Nobody holds a foot in the air so.
 const LEVEL_SOLE: f32 = 0.96;
@@ -49,28 +51,45 @@ const UPRIGHT: f32 = 0.5;
 /// A sitter has left the seat once the hips have moved this far, in metres.
 const SEATED: f32 = 0.02;
 
-/// Finds one kind of contact of a part, given the frames in which it is held, and those in which the body is carried.
-type Kind = fn(&SourceMotion, &Probe, &[bool], &[bool]) -> Vec<Contact>;
-
 /// Finds all supports. The surest come first, and the later kinds fill in where those leave the body unexplained.
 pub(super) fn find(source: &SourceMotion, probes: &[Probe], is_terrain: bool) -> Vec<Contact> {
     let frames = source.poses.frames();
     let mut contacts: Vec<Contact> = probes.iter().flat_map(|probe| on_ground(source, probe, is_terrain)).collect();
-    let others = |kind: Kind, contacts: &[Contact]| {
-        let carried = carried_frames(contacts, frames);
-        let of_part = |probe: &Probe| {
+    for kind in [perches, slides] {
+        let carried = carried_frames(&contacts, frames);
+        for probe in probes {
             let held = carried_frames(contacts.iter().filter(|contact| contact.part == probe.part), frames);
-            kind(source, probe, &held, &carried)
-        };
-        probes.iter().flat_map(of_part).collect::<Vec<_>>()
-    };
-    contacts.extend(others(perches, &contacts));
-    let (scuffs, slides): (Vec<_>, Vec<_>) = others(slides, &contacts).into_iter().partition(|slide| slide.stuck);
-    contacts.extend(slides);
+            contacts.extend(kind(source, probe, &held, &carried));
+        }
+    }
     contacts.sort_by_key(Contact::order);
     let mut contacts = Contacts { supports: contacts, ..Contacts::default() };
-    scuffs.into_iter().for_each(|scuff| contacts.add(scuff));
+    for probe in probes.iter().filter(|probe| source.rig.bone_map.is_foot(probe.part)) {
+        plant_slips(&mut contacts, probe, source);
+    }
     contacts.supports
+}
+
+/// Plants a foot where it seems to slide, but gets nowhere in all of the contact that it then has.
+fn plant_slips(contacts: &mut Contacts, foot: &Probe, SourceMotion { rig, poses, .. }: &SourceMotion) {
+    let across = |frame: usize| horizontal(rig.bone_map.across(poses.frame(frame)));
+    let slides = contacts.supports.iter().filter(|contact| contact.part == foot.part && !contact.stuck);
+    for slide in slides.cloned().collect::<Vec<_>>() {
+        let Range { mut start, mut end } = slide.frames;
+        for other in contacts.supports.iter().filter(|other| other.part == foot.part && other.stuck) {
+            start = if other.frames.end == start { other.frames.start } else { start };
+            end = if other.frames.start == end { other.frames.end } else { end };
+        }
+        let mut way = Vec3::zeros();
+        let stays = |frame: usize| {
+            way += horizontal(foot.velocity(frame)) / poses.rate;
+            way.norm() < SHORTEST_SLIDE
+        };
+        let spins = angle_between(across(slide.frames.start), across(slide.frames.end - 1)) > SPIN;
+        if !spins && (start..end).all(stays) {
+            contacts.add(Contact { stuck: true, ..slide });
+        }
+    }
 }
 
 /// The contacts in which a part is still on the floor, or a foot on terrain.
@@ -132,12 +151,10 @@ fn slides(source: &SourceMotion, probe: &Probe, held: &[bool], carried: &[bool])
         Part::Seat | Part::Back => below(SKIDDING, SHORTEST_REST, None),
         _ => [below(SKIDDING, SHORTEST_REST, Some(false)), below(DRAGGING, SHORTEST_PERCH, Some(true))].concat(),
     };
-    let contact = |frames: Range<usize>| {
-        let way = horizontal(frames.clone().map(|frame| probe.velocity(frame)).sum::<Vec3>()).norm() / poses.rate;
-        let stuck = source.rig.bone_map.is_foot(probe.part) && !carried[frames.start] && way < SHORTEST_SLIDE;
-        Contact { part: probe.part, frames, height: 0.0, stuck, slope: None }
-    };
-    slides.into_iter().map(contact).collect()
+    slides
+        .into_iter()
+        .map(|frames| Contact { part: probe.part, frames, height: 0.0, stuck: false, slope: None })
+        .collect()
 }
 
 /// The stretches in which a part is still and may be resting.
